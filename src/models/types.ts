@@ -1,0 +1,89 @@
+import type { Block, Effort, Finish, Model, Provider, Speed, Usage } from '../protocol/model.ts';
+import type { Settings } from '../protocol/settings.ts';
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema, with an object at its root. */
+  schema: Record<string, unknown>;
+}
+
+/** The head of every request. Siblings hold the same object, and it never changes. */
+export interface Prefix {
+  id: string;
+  system: string;
+  tools: ToolSpec[];
+}
+
+export type Part = { kind: 'text'; text: string } | { kind: 'image'; mediaType: string; base64: string };
+
+/**
+ * A message never changes once it has been sent, so its encoding can be kept by identity.
+ * Every call is followed by its result. Call ids are unique and portable. `user` may follow `user` or `tool`.
+ * A block has `opaque` only where the same model issued it, under the same prefix.
+ */
+export type Message =
+  | { role: 'user'; parts: Part[] }
+  | { role: 'assistant'; blocks: Block[] }
+  | { role: 'tool'; results: { callId: string; tool: string; text: string; error: boolean }[] };
+
+export interface ModelRequest {
+  /** Who asks, so that the scheduler can favour an agent whose prompt is still warm. */
+  agent: string;
+  model: Model;
+  /** Absent for the provider's default. */
+  effort?: Effort;
+  speed: Speed;
+  prefix: Prefix;
+  messages: Message[];
+  /** At most the model's own limit, and small enough to fit the window beside the input. */
+  maxOutput: number;
+}
+
+export type Pause = { reason: 'queue' } | { reason: 'rate_limit'; until: number; detail: string };
+
+export interface ReplyListener {
+  /** Text of the block that is being written. */
+  delta(kind: 'thought' | 'text', text: string): void;
+  /** A finished block. A call comes as soon as it is surely whole; one that the output limit cut never comes. */
+  block(block: Block): void;
+  /** The attempt failed before any call had finished, and is made again. Its blocks are void. */
+  retry(cause: string, usage: Usage): void;
+  /** Wraps each wait that is not the model's own work. A `rate_limit` pause holds no place at the endpoint. */
+  pause(pause: Pause, over: Promise<void>): Promise<void>;
+}
+
+export type FailureKind = 'auth' | 'out_of_funds' | 'overflow' | 'bad_model' | 'bad_request' | 'stalled' | 'error';
+
+export interface Reply {
+  /** `broken` without a `failure`: the stream ended early after a finished call, so it was not retried. */
+  finish: Finish;
+  /** What the last attempt used, estimated where the stream ended before it said. */
+  usage: Usage;
+  /** Why no further attempt is made, in one line that names the cause and the fix. */
+  failure?: { kind: FailureKind; message: string };
+}
+
+export interface Models {
+  providers(settings: Settings): Provider[];
+  /** The known models of connected providers, and `demo`. Makes no request. */
+  list(settings: Settings): Model[];
+  /**
+   * The model named by `provider/id`, `demo`, a bare id or an alias such as `haiku`; the last two are looked up at
+   * `near` first. Throws a UserError, listing what is valid, for a provider that is unknown or not connected, or for
+   * a bare name that nobody knows. An unknown id at a connected provider is passed on.
+   */
+  resolve(name: string, settings: Settings, near?: string): Model;
+  /** The saved model, else a good one of the first connected provider, else a UserError that says what to set. */
+  preferred(settings: Settings): Promise<Model>;
+  /** Asks a provider for its models, which also tests the connection. `list` includes them from then on. */
+  discover(provider: string, settings: Settings): Promise<Model[]>;
+  saveKey(provider: string, key: string | null): void;
+  /** Every key in use, for keeping them out of commands and records. */
+  secrets(): string[];
+  /**
+   * One reply, through the endpoint's scheduler. It never rejects. An abort closes the stream before it returns and
+   * finishes as `stopped`. `settings` is read afresh for each wait, so an allowance can be raised live.
+   */
+  reply(request: ModelRequest, listener: ReplyListener, signal: AbortSignal, settings: () => Settings): Promise<Reply>;
+}

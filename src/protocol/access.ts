@@ -1,0 +1,34 @@
+/** Permission modes, from narrowest to widest. */
+export const MODES = ['read-only', 'ask', 'workspace', 'full'] as const;
+export type Mode = (typeof MODES)[number];
+
+export const narrowest = (a: Mode, b: Mode): Mode => (MODES.indexOf(a) < MODES.indexOf(b) ? a : b);
+
+/**
+ * What a call does, as a row of the permission table:
+ * `read` stays inside the conversation, `look` reads outside the workspace,
+ * `change` writes inside it, and `outside` is anything else.
+ */
+export type Effect = 'read' | 'look' | 'change' | 'outside';
+
+/** What a tool call is about to do. The gate judges this, never the raw arguments. */
+export interface Intent {
+  tool: string;
+  effect: Effect;
+  /** What the user is shown: the path after symlinks resolve, or the whole command. */
+  subject: string;
+  /** What rules are matched against when that is not `subject`: each simple command of a compound one. */
+  parts?: string[];
+  /** The rules that "Allow for chat" adds, such as `bash(npm test *)`. */
+  rules: string[];
+  /** Anything more that the user should know before answering. */
+  warning?: string;
+}
+
+export interface Access {
+  mode: Mode;
+  /** Whether the agent may put a question to the user; if not, whatever would ask is refused. */
+  asks: boolean;
+  allow: string[];
+  deny: string[];
+}

@@ -1,0 +1,41 @@
+import type { Effort } from './model.ts';
+
+/** A named role for a sub-agent. */
+export interface Definition {
+  name: string;
+  description: string;
+  prompt: string;
+  /** The file's path, or `built-in`. */
+  source: string;
+  scope: 'built-in' | 'global' | 'project';
+  /** The full list, in Coppice's own names. */
+  tools: string[];
+  /** Rules that narrow a tool to patterns, such as `bash(git diff *)`. A tool with no such rule is whole. */
+  only: string[];
+  /** Rules that the role may never match. */
+  deny: string[];
+  /** Narrows the role, and all that it delegates to, to `read-only`. */
+  readOnly: boolean;
+  /** `provider/id`, a bare id, an alias such as `haiku`, or `inherit`. */
+  model?: string;
+  thinking?: Effort | 'inherit';
+  /** A lower bound than the chat's on model calls in one run. */
+  modelCalls?: number;
+  /** False for a file that its own tool would not offer as a sub-agent. */
+  delegable: boolean;
+}
+
+export interface Problem {
+  source: string;
+  line?: number;
+  message: string;
+}
+
+export interface Definitions {
+  agents: Definition[];
+  problems: Problem[];
+}
+
+export const WORK_TOOLS = ['read', 'write', 'edit', 'grep', 'glob', 'bash'] as const;
+/** These come with `delegate`. */
+export const DELEGATION_TOOLS = ['delegate', 'message_agent', 'wait_agents', 'stop_agent', 'read_agent'] as const;

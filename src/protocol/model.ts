@@ -1,0 +1,85 @@
+/** Thinking levels, from least to most. */
+export const EFFORTS = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
+export type Effort = (typeof EFFORTS)[number];
+export type Speed = 'standard' | 'fast';
+
+/** Dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+export interface Model {
+  /** `provider/id`, or `demo`: how users, settings and records name the model. */
+  ref: string;
+  provider: string;
+  id: string;
+  name: string;
+  contextWindow: number;
+  maxOutput: number;
+  /** The levels on offer, least first. Empty when the model has no such control. */
+  efforts: Effort[];
+  /** Whether the provider sells a fast tier of it. */
+  fast: boolean;
+  /** Absent when unknown; all zero for a local model. */
+  price?: Price;
+}
+
+export interface Provider {
+  name: string;
+  label: string;
+  baseUrl: string;
+  payer: 'key' | 'local';
+  /** The environment variable that holds its key. */
+  keyVariable?: string;
+  /** Where its key comes from. The key itself never leaves `models/`. */
+  key?: 'environment' | 'saved';
+  connected: boolean;
+  custom: boolean;
+}
+
+/** `inputTokens` leaves out what was read from or written to the cache. */
+export interface Usage {
+  modelCalls: number;
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  /** Null once any call had no known price. */
+  costUsd: number | null;
+}
+
+export const NO_USAGE: Usage = {
+  modelCalls: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  costUsd: 0,
+};
+
+export const addUsage = (a: Usage, b: Usage): Usage => ({
+  modelCalls: a.modelCalls + b.modelCalls,
+  inputTokens: a.inputTokens + b.inputTokens,
+  outputTokens: a.outputTokens + b.outputTokens,
+  cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
+  cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
+  costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + b.costUsd,
+});
+
+export const totalTokens = (usage: Usage): number =>
+  usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+
+/** Provider data, such as a signature, that goes back unchanged and only to the model that issued it. */
+export type Opaque = unknown;
+
+/** One finished piece of a model's reply. A call's `input` is the JSON text as it arrived, valid or not. */
+export type Block =
+  | { kind: 'thought'; text: string; opaque?: Opaque }
+  | { kind: 'text'; text: string; opaque?: Opaque }
+  | { kind: 'call'; callId: string; tool: string; input: string; opaque?: Opaque };
+
+/** `broken` and `stopped` replies ended early; their finished calls stand. */
+export type Finish = 'stop' | 'length' | 'paused' | 'refused' | 'broken' | 'stopped';

@@ -1,0 +1,58 @@
+import type { Mode } from './access.ts';
+import type { Effort, Speed } from './model.ts';
+
+/** Each scope overrides those before it. */
+export const SCOPES = ['default', 'global', 'project', 'chat'] as const;
+export type Scope = (typeof SCOPES)[number];
+
+export interface SettingValues {
+  model: string | undefined;
+  thinking: Effort | undefined;
+  permissions: Mode;
+  /** Rules add up across scopes. */
+  allow: string[];
+  deny: string[];
+  'subagents.parallel': number;
+  'subagents.whenFull': 'queue' | 'refuse';
+  'subagents.depth': number;
+  'subagents.total': number;
+  'subagents.modelCalls': number;
+  'subagents.toolCalls': number;
+  'subagents.minutes': number;
+  'subagents.approvals': 'ask' | 'never';
+  'subagents.access': 'inherit' | 'read-only';
+  'budget.usd': number;
+  'budget.tokens': number;
+  'background.hours': number;
+  'notify.webhook': string | undefined;
+  'otherProviders.enabled': boolean;
+  'otherProviders.allowed': string[];
+  'otherProviders.automatic': boolean;
+  'otherProviders.modelCalls': number;
+  [key: `agents.${string}.model`]: string | undefined;
+  [key: `agents.${string}.pinned`]: boolean | undefined;
+  [key: `providers.${string}.baseUrl`]: string | undefined;
+  [key: `providers.${string}.wire`]: 'anthropic' | 'chat' | 'responses' | 'gemini' | 'ollama' | undefined;
+  [key: `providers.${string}.contextWindow`]: number | undefined;
+  [key: `providers.${string}.concurrency`]: number | undefined;
+  [key: `providers.${string}.firstTokenSeconds`]: number | undefined;
+  [key: `providers.${string}.progressSeconds`]: number | undefined;
+  [key: `providers.${string}.subagentEffort`]: Effort | undefined;
+  [key: `providers.${string}.subagentSpeed`]: Speed | undefined;
+}
+export type SettingKey = keyof SettingValues;
+
+/** The values that one scope sets, by dotted key. */
+export type Overrides = Partial<SettingValues>;
+
+/** All scopes, resolved. */
+export interface Settings {
+  get<Key extends SettingKey>(key: Key): SettingValues[Key];
+  source(key: SettingKey): Scope;
+  /** Every key that has a default or a value. */
+  keys(): SettingKey[];
+  /** Whether the user trusts the folder, so that its own files may widen access or pick a provider. */
+  trusted: boolean;
+  /** Project values that were left out because the folder is not trusted. */
+  ignored: SettingKey[];
+}

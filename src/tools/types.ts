@@ -1,0 +1,68 @@
+import type { ZodMiniType } from 'zod/mini';
+import type { Intent, Mode } from '../protocol/access.ts';
+import type { Settings } from '../protocol/settings.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Outcome {
+  /** What the model reads. Bounded: more than about 50 KB goes to a file, and this is its preview. */
+  text: string;
+  error?: boolean;
+  /** The file that the agent now knows, and a stamp of that version. */
+  saw?: { path: string; stamp: string };
+  /** The file that the call changed, relative to the workspace when inside it. */
+  changed?: string;
+  /** The command that the call ran; `exit` is null when it was killed or is still running. */
+  ran?: { command: string; exit: number | null };
+}
+
+/** What the runtime remembers about files. Paths are absolute, after symlinks resolve. */
+export interface FileLedger {
+  /** The stamp of the version that this agent last read or wrote. */
+  seen(path: string): string | undefined;
+  /** The agent whose file tool last wrote the path, with the content that it left. */
+  lastWrite(path: string): { by: string; content: Buffer } | undefined;
+  /** Stores both versions, and resolves once they are committed. Write only after that. */
+  keep(path: string, before: Buffer | null, after: Buffer): Promise<void>;
+}
+
+/** Enough to find a command's processes again after a crash, and never a stranger that has reused its pid. */
+export interface ProcessMark {
+  pid: number;
+  stamp: string;
+}
+
+export interface StartedProcess {
+  mark: ProcessMark;
+  command: string;
+  /** Set for a background command: the file that takes its output. */
+  log?: string;
+  /** Settles once the shell has exited and all that it left behind has been ended. */
+  exited: Promise<number | null>;
+  /** SIGTERM, then SIGKILL after a grace period. */
+  end(): Promise<void>;
+}
+
+export interface ToolContext {
+  workspace: Workspace;
+  /** This agent's own folder for spilled output, and its `TMPDIR`. It may not exist yet. */
+  scratch: string;
+  /** The mode that the gate applies to this call. */
+  mode: Mode;
+  settings: Settings;
+  signal: AbortSignal;
+  files: FileLedger;
+  /** Records a process, so that it is shown, ended with its agent and reaped after a crash. */
+  track(process: StartedProcess): void;
+}
+
+/** Expected failures are an `error` outcome or a thrown UserError; the model reads either. */
+export interface Tool<Input = unknown, Context = ToolContext> {
+  name: string;
+  description: string;
+  /** The runtime drops blank, null and empty optional arguments, then validates with this. */
+  input: ZodMiniType<Input>;
+  /** Whether it may have side effects: it then keeps its order, and is never run again after a crash. */
+  changes: boolean;
+  intent(input: Input, context: Context): Intent | Promise<Intent>;
+  run(input: Input, context: Context): Promise<Outcome>;
+}

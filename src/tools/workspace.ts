@@ -1,0 +1,4 @@
+/** Where an agent's files and commands live. */
+export interface Workspace {
+  root: string;
+}
