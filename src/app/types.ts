@@ -1,0 +1,54 @@
+import type { Models } from '../models/types.ts';
+import type { Chat, Command } from '../protocol/chat.ts';
+import type { Definitions } from '../protocol/definition.ts';
+import type { Draft } from '../protocol/record.ts';
+import type { Overrides, Settings } from '../protocol/settings.ts';
+import type { Store } from '../store/store.ts';
+
+export interface AppOptions {
+  env: NodeJS.ProcessEnv;
+  /** A server's chats keep their background commands between turns, and are resumed when it restarts. */
+  kind: 'run' | 'serve';
+  /** Whether anyone can answer approvals. If not, they end at once as `unanswered`. */
+  attended: boolean;
+}
+
+/** Coppice, wired together. Expected failures are UserErrors; a disk that cannot be written is a StoreError. */
+export interface App {
+  home: string;
+  /** For reading, in `store.db.snapshot`, and for its events. Chats change only through the methods below. */
+  store: Store;
+  models: Models;
+  settings(folder?: string, chat?: Overrides): Settings;
+  definitions(folder: string): Promise<Definitions>;
+
+  /** A new chat with its first message, running in this process. A repeated `commandId` returns the same chat. */
+  start(
+    chat: { folder: string; text: string; attachments?: string[]; settings?: Overrides },
+    commandId?: string,
+  ): Promise<Chat>;
+  /** A new, idle chat that carries this one's history and settings. */
+  fork(chatId: string): Promise<Chat>;
+  rename(chatId: string, title: string): Promise<void>;
+  /** Stops the chat first. */
+  delete(chatId: string): Promise<void>;
+  /**
+   * Carries out a command: here, taking the chat if no process holds it, or else through its holder. Resolves once its
+   * effect is committed; a stop may take a little longer to end every agent. A repeated `commandId` takes effect once.
+   */
+  command(chatId: string, command: Command, commandId?: string): Promise<void>;
+  /** Whether this process is running the chat. */
+  holds(chatId: string): boolean;
+  /** Resolves once no agent of the chat is live in this process. Rejects if its writes were cut off. */
+  settled(chatId: string): Promise<void>;
+
+  /** What an agent that runs in this process is writing now. */
+  draft(agentId: string): Draft | undefined;
+  /** Each piece of text as it streams, for all agents in this process. Returns a function that unsubscribes. */
+  onDelta(listener: (agentId: string, kind: Draft['kind'], text: string) => void): () => void;
+
+  /** Resumes what a server was running when it died, in the last ten minutes and at most three times. */
+  recover(): Promise<void>;
+  /** Ends this process's commands and closes the store. Runs that are still live become `interrupted`. */
+  close(): Promise<void>;
+}

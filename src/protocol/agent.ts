@@ -1,0 +1,111 @@
+import type { Access } from './access.ts';
+import type { Effort, Speed, Usage } from './model.ts';
+
+export type LiveState = 'queued' | 'running' | 'waiting';
+export type EndState = 'completed' | 'failed' | 'stopped' | 'not_started' | 'unknown';
+/** `interrupted` is a live state whose process has died. Resuming carries on the same run. */
+export type State = LiveState | 'interrupted' | EndState;
+
+export type WaitReason = 'children' | 'approval' | 'rate_limit' | 'budget' | 'answer';
+export type FailReason =
+  | 'error'
+  | 'call_limit'
+  | 'time_limit'
+  | 'budget'
+  | 'out_of_funds'
+  | 'loop'
+  | 'stalled'
+  | 'refused'
+  | 'overflow'
+  | 'output_limit'
+  | 'no_result'
+  | 'schema'
+  | 'check'
+  | 'declined'
+  | 'unanswered';
+/** Who stopped it. Those stopped with an `ancestor` go on when that ancestor is resumed. */
+export type StopReason = 'user' | 'parent' | 'ancestor';
+export type Reason = WaitReason | FailReason | StopReason;
+
+export const isLive = (state: State): state is LiveState =>
+  state === 'queued' || state === 'running' || state === 'waiting';
+
+export type ModelSource = 'task' | 'call' | 'chat' | 'project' | 'global' | 'definition' | 'parent' | 'default';
+
+/** Who an agent is and how it stands: all that a row, a card or a header shows. A chat's id is its root agent's. */
+export interface Agent {
+  id: string;
+  chatId: string;
+  parentId: string | null;
+  /** The `call` entry, in the parent's record, that started it. */
+  call: number | null;
+  depth: number;
+  /** The task's short description. */
+  name: string;
+  /** Unique in its chat. */
+  nickname: string;
+  role: string;
+  background: boolean;
+  continuable: boolean;
+  model: string;
+  modelSource: ModelSource;
+  effort?: Effort;
+  speed: Speed;
+  state: State;
+  reason?: Reason;
+  /** What it waits for, or why it failed, in a sentence. */
+  detail?: string;
+  /** When a rate limit ends. */
+  until?: number;
+  /** Its own, over all its runs. */
+  usage: Usage;
+  toolCalls: number;
+  /** Its newest step, such as `Read index.ts`, or the end of its text. */
+  latest: string;
+  contextTokens: number;
+  contextWindow: number;
+  createdAt: number;
+  /** When its record last grew. */
+  activeAt: number;
+  endedAt?: number;
+  /** Working time, without the stretch that began at `workingSince`. */
+  workedMs: number;
+  workingSince?: number;
+  /** The `ending` entry of its latest finished run. */
+  ending?: number;
+}
+
+export const workingTime = (agent: Agent, now: number): number =>
+  agent.workedMs + (agent.state === 'running' && agent.workingSince ? Math.max(0, now - agent.workingSince) : 0);
+
+/** Whether a message can reach it. A one-shot sub-agent that has completed is only a record. */
+export const takesMessages = (agent: Agent): boolean =>
+  agent.state !== 'not_started' && (agent.continuable || agent.state !== 'completed');
+
+export interface Limits {
+  modelCalls: number;
+  toolCalls: number;
+  minutes: number;
+}
+
+/** What is frozen when an agent starts. The model and its source are on the Agent, since the user may switch them. */
+export interface Launch {
+  engine: string;
+  /** The definition's file, or `built-in`. */
+  source: string;
+  /** The stored system prompt and tool list. */
+  prefix: string;
+  /** The tools that it may call. A fork is shown its parent's list, which can be longer. */
+  tools: string[];
+  /** Rules that narrow a tool to patterns. */
+  only: string[];
+  /** Absent for a chat's own agent, which always has the chat's access and no limits but the budget. */
+  access?: Access;
+  limits?: Limits;
+  /** The history that it carries: that agent's entries up to this one. */
+  fork?: { agent: string; until: number };
+  /** The chain step before it. */
+  after?: string;
+  schema?: Record<string, unknown>;
+  check?: string;
+}

@@ -1,0 +1,50 @@
+/** Words and figures that the terminal and the browser show alike. */
+
+export function formatTokens(count: number): string {
+  if (count < 1000) return String(count);
+  const [value, unit] = count < 999_500 ? [count / 1000, 'k'] : [count / 1e6, 'M'];
+  return `${value < 99.95 ? Number(value.toFixed(1)) : Math.round(value)}${unit}`;
+}
+
+export const formatUsd = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  if (seconds < 10) return `${(Math.floor(ms / 100) / 10).toFixed(1)}s`;
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** One line of at most `max` characters. */
+export function clip(text: string, max: number): string {
+  const line = text
+    .slice(0, max * 4)
+    .replace(/\s+/g, ' ')
+    .trim();
+  return line.length > max ? `${line.slice(0, max - 1).toWellFormed()}…` : line;
+}
+
+/** A call's arguments, or none where they are not a JSON object. */
+export function argumentsOf(input: string): Record<string, unknown> {
+  try {
+    const value: unknown = JSON.parse(input);
+    return typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
+  } catch {
+    return {};
+  }
+}
+
+/** A call as a verb and its target, such as `Read` and `index.ts`. */
+export function describeCall(tool: string, input: string): { verb: string; target: string } {
+  const { command, pattern, path, description, id, tasks, chain } = argumentsOf(input);
+  const many = [tasks, chain].find((list) => Array.isArray(list) && list.length > 0) as unknown[] | undefined;
+  const file = typeof path === 'string' ? path.split('/').findLast(Boolean) : undefined;
+  const target = [many && plural(many.length, 'task'), command, pattern, file, description, id].find(
+    (value) => typeof value === 'string' && value,
+  );
+  const verb = tool === 'bash' ? 'Run' : tool.charAt(0).toUpperCase() + tool.slice(1).replaceAll('_', ' ');
+  return { verb: clip(verb, 40), target: clip(String(target ?? ''), 120) };
+}

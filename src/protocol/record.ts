@@ -1,0 +1,85 @@
+import type { Agent, EndState, Reason } from './agent.ts';
+import type { Block, Effort, Finish, Usage } from './model.ts';
+
+/** What the runtime saw a run do, whatever the agent says. */
+export interface Facts {
+  modelCalls: number;
+  toolCalls: number;
+  filesChanged: string[];
+  commands: number;
+  /** What the user told it along the way. */
+  steered: string[];
+}
+
+export interface Ending {
+  state: EndState;
+  reason?: Reason;
+  detail?: string;
+  /** Whole; partial work unless the state is `completed`. */
+  result: string;
+  facts: Facts;
+}
+
+/** A child's ending as its parent gets it. `id` is the `ending` entry, where the text is stored. */
+export interface Report extends Ending {
+  id: number;
+  agent: Pick<Agent, 'id' | 'name' | 'nickname'>;
+}
+
+export interface Attachment {
+  id: string;
+  name: string;
+  mediaType: string;
+  size: number;
+}
+
+/** A message, in the inbox or in the record. One from a `child` has reports; `runtime` is Coppice's own voice. */
+export interface Mail {
+  from: 'user' | 'parent' | 'child' | 'runtime';
+  text: string;
+  attachments?: Attachment[];
+  reports?: Report[];
+}
+
+/** Mail that waits in an inbox. Once read, it is a `message` entry. */
+export interface QueuedMail extends Mail {
+  id: number;
+}
+
+export type EntryBody =
+  | ({ kind: 'message' } & Mail)
+  | Block
+  /** Closes one model call. Blocks before a `broken` step with no call were retried, and are not in the context. */
+  | { kind: 'step'; finish: Finish; model: string; usage: Usage; startedAt: number; purpose?: 'compaction' }
+  /** A call with side effects is about to run. */
+  | { kind: 'start'; call: number }
+  | {
+      kind: 'result';
+      /** The `call` entry that it answers. Results are stored as they finish, not in call order. */
+      call: number;
+      text: string;
+      error?: boolean;
+      reports?: Report[];
+      saw?: { path: string; stamp: string };
+      changed?: string;
+      ran?: { command: string; exit: number | null };
+    }
+  /** A sub-agent was started by that call. */
+  | { kind: 'child'; call: number; agent: string }
+  /** For the user; the model never sees it. */
+  | { kind: 'note'; text: string }
+  /** Each result and message since the last step reaches the model cut to this many characters. */
+  | { kind: 'fit'; chars: number }
+  /** The request's prefix changes here. A `summary` replaces the history before `keepFrom`. */
+  | { kind: 'epoch'; model: string; effort?: Effort; summary?: string; keepFrom?: number }
+  | ({ kind: 'ending' } & Ending);
+
+/** `id` is the change number at which it was appended, so ids rise across the whole home. */
+export type Entry = EntryBody & { id: number; agentId: string; at: number };
+export type EntryOf<Kind extends Entry['kind']> = Extract<Entry, { kind: Kind }>;
+
+/** Text that is still being written. It is never stored: the finished block replaces it. */
+export interface Draft {
+  kind: 'thought' | 'text';
+  text: string;
+}

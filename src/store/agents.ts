@@ -1,0 +1,95 @@
+import { type Agent, isLive, type Launch } from '../protocol/agent.ts';
+import type { Chats } from './chats.ts';
+import type { Database } from './database.ts';
+
+export class Agents {
+  /** An agent may change many times in a tick, and is written once. */
+  readonly #unsaved = new Map<string, Agent>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly chats: Chats,
+    private readonly onSaved: (agent: Agent) => void,
+  ) {}
+
+  create(agent: Agent, launch: Launch): void {
+    this.db.run(
+      `INSERT INTO agents (id, chat_id, parent_id, call, nickname, state, change, summary, launch)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[agent.id, agent.chatId, agent.parentId, agent.call, agent.nickname, agent.state],
+      ...[this.db.nextChange(), JSON.stringify(agent), JSON.stringify(launch)],
+    );
+    this.onSaved(agent);
+  }
+
+  save(agent: Agent): void {
+    this.db.begin();
+    this.#unsaved.set(agent.id, agent);
+  }
+
+  writeUnsaved(): void {
+    for (const agent of this.#unsaved.values()) {
+      const sql = 'UPDATE agents SET state = ?, change = ?, summary = ? WHERE id = ?';
+      this.db.run(sql, agent.state, this.db.nextChange(), JSON.stringify(agent), agent.id);
+      this.onSaved(agent);
+    }
+    this.#unsaved.clear();
+  }
+
+  dropUnsaved(): void {
+    this.#unsaved.clear();
+  }
+
+  /** An agent that is stored as live, in a chat that no process holds, reads as `interrupted`. */
+  #select(where: string, ...values: unknown[]): Agent[] {
+    const rows = this.db.all<{ id: string; summary: string }>(
+      `SELECT id, summary FROM agents WHERE ${where}`,
+      ...values,
+    );
+    const agents = rows.map((row) => this.#unsaved.get(row.id) ?? (JSON.parse(row.summary) as Agent));
+    const live = agents.filter((agent) => isLive(agent.state) && !this.#unsaved.has(agent.id));
+    if (live[0] && !this.chats.get(live[0].chatId)?.holder) live.forEach(markInterrupted);
+    return agents;
+  }
+
+  get(id: string): Agent | undefined {
+    return this.#select('id = ?', id)[0];
+  }
+
+  byNickname(chatId: string, nickname: string): Agent | undefined {
+    return this.#select('chat_id = ? AND nickname = ?', chatId, nickname)[0];
+  }
+
+  /** The chat's own agent first, then parents before children, in call order. */
+  inChat(chatId: string, changedSince = 0): Agent[] {
+    return this.#select('chat_id = ? AND change > ? ORDER BY call, rowid', chatId, changedSince);
+  }
+
+  /** Those whose run has not ended. */
+  unfinished(chatId: string): Agent[] {
+    return this.#select("chat_id = ? AND state IN ('queued', 'running', 'waiting', 'interrupted')", chatId);
+  }
+
+  /** In call order; with `call`, only those that it started. */
+  children(parentId: string, call?: number): Agent[] {
+    return call === undefined
+      ? this.#select('parent_id = ? ORDER BY call, rowid', parentId)
+      : this.#select('parent_id = ? AND call = ? ORDER BY rowid', parentId, call);
+  }
+
+  count(chatId: string): number {
+    return this.db.get<{ count: number }>('SELECT count(*) AS count FROM agents WHERE chat_id = ?', chatId)?.count ?? 0;
+  }
+
+  launch(id: string): Launch {
+    const row = this.db.get<{ launch: string }>('SELECT launch FROM agents WHERE id = ?', id);
+    if (!row) throw new Error(`No agent ${id}`);
+    return JSON.parse(row.launch);
+  }
+}
+
+export function markInterrupted(agent: Agent): void {
+  const lastStretch = agent.workingSince ? Math.max(0, agent.activeAt - agent.workingSince) : 0;
+  const cleared = { reason: undefined, detail: undefined, until: undefined, workingSince: undefined };
+  Object.assign(agent, cleared, { state: 'interrupted', workedMs: agent.workedMs + lastStretch });
+}

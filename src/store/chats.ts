@@ -1,0 +1,123 @@
+import { isLive, type State } from '../protocol/agent.ts';
+import { type Chat, NEW_TURN, type Turn } from '../protocol/chat.ts';
+import type { Overrides } from '../protocol/settings.ts';
+import type { Database } from './database.ts';
+import { holderOf, type IsAlive, type LeaseRow } from './leases.ts';
+
+interface Row extends LeaseRow {
+  id: string;
+  folder: string;
+  title: string;
+  settings: string;
+  turn: string;
+  deleted: number;
+  created_at: number;
+  updated_at: number;
+  state: State | null;
+  asking: number;
+}
+
+const SELECT = `
+  SELECT *, (SELECT state FROM agents WHERE id = chats.id) AS state,
+    (SELECT count(*) FROM approvals WHERE chat_id = chats.id AND answer IS NULL) AS asking
+  FROM chats`;
+const OWNED_TABLES = ['prefixes', 'approvals', 'commands', 'processes', 'edits'];
+
+export class Chats {
+  constructor(
+    private readonly db: Database,
+    private readonly isAlive: IsAlive,
+  ) {}
+
+  #toChat = (row: Row): Chat => {
+    const holder = holderOf(row, this.isAlive);
+    const state = row.state ?? 'not_started';
+    return {
+      id: row.id,
+      folder: row.folder,
+      title: row.title,
+      state: isLive(state) && !holder ? 'interrupted' : state,
+      asking: row.asking,
+      settings: JSON.parse(row.settings),
+      turn: JSON.parse(row.turn),
+      createdAt: row.created_at,
+      updatedAt: row.updated_at,
+      ...(holder && { holder: { pid: holder.pid, kind: holder.kind, reachable: holder.reachable } }),
+      ...(row.deleted ? { deleted: true } : {}),
+    };
+  };
+
+  get(id: string): Chat | undefined {
+    const row = this.db.get<Row>(`${SELECT} WHERE id = ? AND NOT deleted`, id);
+    return row && this.#toChat(row);
+  }
+
+  /** Newest first. `before` is the `updatedAt` of the last chat on the page before. */
+  list({ folder, limit = -1, before = Infinity }: { folder?: string; limit?: number; before?: number } = {}): Chat[] {
+    const sql = `${SELECT} WHERE NOT deleted AND updated_at < ? ${folder ? 'AND folder = ?' : ''}
+      ORDER BY updated_at DESC LIMIT ?`;
+    return this.db.all<Row>(sql, before, ...(folder ? [folder] : []), limit).map(this.#toChat);
+  }
+
+  /** Deleted chats included. */
+  changedSince(change: number): Chat[] {
+    return this.db.all<Row>(`${SELECT} WHERE change > ?`, change).map(this.#toChat);
+  }
+
+  create(chat: { id: string; folder: string; title: string; settings: Overrides; forkedFrom?: string }): void {
+    const now = Date.now();
+    this.db.run(
+      `INSERT INTO chats (id, folder, title, settings, turn, forked_from, created_at, updated_at, change)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[chat.id, chat.folder, chat.title, JSON.stringify(chat.settings), JSON.stringify(NEW_TURN)],
+      ...[chat.forkedFrom ?? null, now, now, this.db.nextChange()],
+    );
+  }
+
+  rename(id: string, title: string): void {
+    this.#set(id, 'title', title);
+  }
+
+  saveSettings(id: string, settings: Overrides): void {
+    this.#set(id, 'settings', JSON.stringify(settings));
+  }
+
+  saveTurn(id: string, turn: Turn): void {
+    this.#set(id, 'turn', JSON.stringify(turn));
+  }
+
+  /** Marks the chat as just used, and as changed. */
+  touch(id: string): void {
+    this.#set(id, 'updated_at', Date.now());
+  }
+
+  #set(id: string, column: string, value: unknown): void {
+    this.db.run(`UPDATE chats SET ${column} = ?, change = ? WHERE id = ?`, value, this.db.nextChange(), id);
+  }
+
+  /** Leaves an empty row, so that open pages learn of it. Records that a fork points into go with the last fork. */
+  delete(id: string): void {
+    const sql = `UPDATE chats SET deleted = 1, title = '', settings = '{}', holder = NULL, fence = fence + 1, change = ?
+      WHERE id = ?`;
+    this.db.run(sql, this.db.nextChange(), id);
+    for (const table of OWNED_TABLES) this.db.run(`DELETE FROM ${table} WHERE chat_id = ?`, id);
+    this.#purge(id);
+    this.db.run(`DELETE FROM blobs WHERE hash NOT IN (
+      SELECT before FROM edits WHERE before IS NOT NULL UNION SELECT after FROM edits WHERE after IS NOT NULL
+      UNION SELECT blob FROM attachments)`);
+  }
+
+  #purge(id: string): void {
+    const chat = this.db.get<{ forked_from: string | null }>(
+      'SELECT forked_from FROM chats WHERE id = @id AND deleted AND NOT EXISTS (SELECT 1 FROM chats WHERE forked_from = @id)',
+      { id },
+    );
+    if (!chat) return;
+    for (const table of ['entries', 'inbox']) {
+      this.db.run(`DELETE FROM ${table} WHERE agent_id IN (SELECT id FROM agents WHERE chat_id = ?)`, id);
+    }
+    for (const table of ['agents', 'attachments']) this.db.run(`DELETE FROM ${table} WHERE chat_id = ?`, id);
+    this.db.run('UPDATE chats SET forked_from = NULL WHERE id = ?', id);
+    if (chat.forked_from) this.#purge(chat.forked_from);
+  }
+}

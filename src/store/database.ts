@@ -1,0 +1,174 @@
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import { MIGRATIONS } from './migrations.ts';
+
+/** Nothing more can be written for now: the disk is full, say, or another process has taken the chat. */
+export class StoreError extends Error {}
+
+export interface CommitHooks {
+  /** The last chance to write in this transaction. */
+  closing(): void;
+  committed(change: number): void;
+  /** The open transaction is lost, as in a crash. */
+  failed(error: StoreError): void;
+}
+
+const BUSY_TIMEOUT_MS = 20_000;
+const CACHE_KB = 1024;
+
+/** Ids name things and guard nothing, so they need not be unguessable. */
+export const newId = (): string => Math.random().toString(36).slice(2, 12).padEnd(10, '0');
+
+/**
+ * One SQLite connection. All writes of an event-loop tick share a transaction, so a thousand agents cost one commit,
+ * and writes with no `await` between them are atomic.
+ */
+export class Database {
+  readonly #sqlite: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+  readonly #path: string;
+  #open: { done: Promise<void>; settle(error?: Error): void } | undefined;
+  #change = 0;
+  /** Rises with each write transaction of this connection. */
+  transaction = 0;
+
+  constructor(
+    home: string,
+    private readonly hooks: CommitHooks,
+  ) {
+    this.#path = join(home, 'coppice.db');
+    try {
+      mkdirSync(home, { recursive: true, mode: 0o700 });
+      closeSync(openSync(this.#path, 'a', 0o600));
+      this.#sqlite = new Sqlite(this.#path, { timeout: BUSY_TIMEOUT_MS });
+      this.#migrate();
+    } catch (error) {
+      throw error instanceof UserError ? error : new StoreError(`Cannot open ${this.#path}: ${messageOf(error)}`);
+    }
+  }
+
+  #migrate(): void {
+    const sqlite = this.#sqlite;
+    const version = (): number => sqlite.pragma('user_version', { simple: true }) as number;
+    sqlite.exec(`PRAGMA synchronous = NORMAL; PRAGMA cache_size = -${CACHE_KB}`);
+    if (version() > MIGRATIONS.length) throw new UserError(`${this.#path} was written by a newer Coppice. Upgrade it.`);
+    if (version() === MIGRATIONS.length) return;
+    // Switching to WAL does not wait for other processes unless the lock is taken first.
+    sqlite.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT; PRAGMA locking_mode = NORMAL');
+    sqlite.pragma('journal_mode = WAL');
+    const upgrade = sqlite.transaction(() => {
+      for (const sql of MIGRATIONS.slice(version())) sqlite.exec(sql);
+      sqlite.pragma(`user_version = ${MIGRATIONS.length}`);
+    });
+    upgrade.immediate();
+  }
+
+  #prepare(sql: string): Sqlite.Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#sqlite.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  get<Row>(sql: string, ...values: unknown[]): Row | undefined {
+    return this.#prepare(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: unknown[]): Row[] {
+    return this.#prepare(sql).all(...values) as Row[];
+  }
+
+  run(sql: string, ...values: unknown[]): Sqlite.RunResult {
+    this.begin();
+    return this.#guarded(() => this.#prepare(sql).run(...values));
+  }
+
+  /** Takes the write lock for the rest of this tick. What is read after this cannot change underneath. */
+  begin(): void {
+    if (this.#open) return;
+    this.#guarded(() => this.#prepare('BEGIN IMMEDIATE').run());
+    let settle: (error?: Error) => void = () => {};
+    const done = new Promise<void>((resolve, reject) => {
+      settle = (error) => (error ? reject(error) : resolve());
+    });
+    done.catch(() => {}); // A failure reaches the hooks, whether or not anyone waits here.
+    this.#open = { done, settle };
+    this.#change = this.change();
+    this.transaction++;
+    setImmediate(() => this.flush());
+  }
+
+  /** The latest committed change number. */
+  change(): number {
+    return this.get<{ change: number }>('SELECT change FROM counter')?.change ?? 0;
+  }
+
+  nextChange(): number {
+    this.begin();
+    return ++this.#change;
+  }
+
+  /** Differs whenever another process has committed. */
+  foreignVersion(): number {
+    return this.get<{ data_version: number }>('PRAGMA data_version')?.data_version ?? 0;
+  }
+
+  /** Resolves once all that was written so far is committed. */
+  committed(): Promise<void> {
+    return this.#open?.done ?? Promise.resolve();
+  }
+
+  /** Commits now. */
+  flush(): void {
+    const open = this.#open;
+    if (!open) return;
+    try {
+      this.hooks.closing();
+      this.run('UPDATE counter SET change = ?', this.#change);
+      this.run('COMMIT');
+    } catch (error) {
+      if (error instanceof StoreError) return;
+      throw error;
+    }
+    this.#open = undefined;
+    open.settle();
+    this.hooks.committed(this.#change);
+  }
+
+  /** Reads committed data only, all as of one moment. `read` must not write. */
+  snapshot<Value>(read: (change: number) => Value): Value {
+    this.flush();
+    return this.#sqlite.transaction(() => read(this.change()))();
+  }
+
+  /** What `PRAGMA quick_check` finds wrong. */
+  problems(): string[] {
+    return this.all<{ quick_check: string }>('PRAGMA quick_check').flatMap((row) =>
+      row.quick_check === 'ok' ? [] : [row.quick_check],
+    );
+  }
+
+  close(): void {
+    this.flush();
+    this.#sqlite.close();
+  }
+
+  #guarded<Value>(write: () => Value): Value {
+    try {
+      return write();
+    } catch (cause) {
+      const error = new StoreError(
+        `Cannot write to ${this.#path}: ${messageOf(cause)}. What was saved is intact; if the disk is full, free some space and resume.`,
+      );
+      if (this.#sqlite.inTransaction) this.#sqlite.exec('ROLLBACK');
+      this.#open?.settle(error);
+      this.#open = undefined;
+      this.hooks.failed(error);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import type { Attachment } from '../protocol/record.ts';
+import { type Database, newId } from './database.ts';
+
+/** One write by a file tool. `before` is null for a new file. */
+export interface Edit {
+  id: number;
+  agentId: string;
+  path: string;
+  before: Buffer | null;
+  after: Buffer | null;
+}
+
+const SELECT_EDITS = `
+  SELECT id, agent_id AS agentId, path, (SELECT content FROM blobs WHERE hash = before) AS before,
+    (SELECT content FROM blobs WHERE hash = after) AS after
+  FROM edits`;
+
+/** File versions and attachments. Equal content is stored once. */
+export class Files {
+  constructor(private readonly db: Database) {}
+
+  #blob(content: Buffer | null): string | null {
+    if (!content) return null;
+    // Loaded here, since a run that writes no file never needs it.
+    const hash = process.getBuiltinModule('node:crypto').hash('sha256', content, 'base64url');
+    this.db.run('INSERT OR IGNORE INTO blobs VALUES (?, ?)', hash, content);
+    return hash;
+  }
+
+  keepEdit(chatId: string, { agentId, path, before, after }: Omit<Edit, 'id'>): void {
+    const values = [this.db.nextChange(), chatId, agentId, path, this.#blob(before), this.#blob(after)];
+    this.db.run('INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?)', ...values);
+  }
+
+  lastEdit(path: string): Edit | undefined {
+    return this.db.get<Edit>(`${SELECT_EDITS} WHERE path = ? ORDER BY id DESC LIMIT 1`, path);
+  }
+
+  edits(chatId: string, agentId: string): Edit[] {
+    return this.db.all<Edit>(`${SELECT_EDITS} WHERE chat_id = ? AND agent_id = ? ORDER BY id`, chatId, agentId);
+  }
+
+  /** Stores an upload. It belongs to no chat until a message claims it. */
+  upload(name: string, mediaType: string, content: Buffer): Attachment {
+    const id = newId();
+    this.db.run(
+      'INSERT INTO attachments VALUES (?, NULL, ?, ?, ?, ?)',
+      id,
+      name,
+      mediaType,
+      this.#blob(content),
+      Date.now(),
+    );
+    return { id, name, mediaType, size: content.length };
+  }
+
+  claim(id: string, chatId: string): void {
+    this.db.run('UPDATE attachments SET chat_id = ? WHERE id = ? AND chat_id IS NULL', chatId, id);
+  }
+
+  attachment(id: string): (Attachment & { content: Buffer }) | undefined {
+    return this.db.get(
+      `SELECT id, name, media_type AS mediaType, length(content) AS size, content
+       FROM attachments JOIN blobs ON hash = blob WHERE id = ?`,
+      id,
+    );
+  }
+}

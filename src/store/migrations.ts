@@ -1,0 +1,102 @@
+/** Applied in order; `PRAGMA user_version` counts those done. A released migration never changes. */
+export const MIGRATIONS: string[] = [
+  `
+  CREATE TABLE counter (change INTEGER NOT NULL) STRICT;
+  INSERT INTO counter VALUES (0);
+
+  CREATE TABLE chats (
+    id TEXT PRIMARY KEY,
+    folder TEXT NOT NULL,
+    title TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    turn TEXT NOT NULL,
+    forked_from TEXT,
+    deleted INTEGER NOT NULL DEFAULT 0,
+    holder TEXT,
+    renewed_at INTEGER NOT NULL DEFAULT 0,
+    fence INTEGER NOT NULL DEFAULT 0,
+    recoveries INTEGER NOT NULL DEFAULT 0,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    change INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX chats_by_folder ON chats (folder, updated_at);
+  CREATE INDEX chats_by_time ON chats (updated_at);
+  CREATE INDEX chats_by_change ON chats (change);
+  CREATE INDEX chats_held ON chats (id) WHERE holder IS NOT NULL;
+
+  CREATE TABLE agents (
+    id TEXT NOT NULL UNIQUE,
+    chat_id TEXT NOT NULL,
+    parent_id TEXT,
+    call INTEGER,
+    nickname TEXT NOT NULL,
+    state TEXT NOT NULL,
+    change INTEGER NOT NULL,
+    summary TEXT NOT NULL,
+    launch TEXT NOT NULL
+  ) STRICT;
+  CREATE UNIQUE INDEX agents_by_chat ON agents (chat_id, nickname);
+  CREATE INDEX agents_by_parent ON agents (parent_id, call);
+
+  CREATE TABLE entries (
+    id INTEGER PRIMARY KEY,
+    agent_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX entries_by_agent ON entries (agent_id);
+
+  CREATE TABLE inbox (id INTEGER PRIMARY KEY, agent_id TEXT NOT NULL, report INTEGER UNIQUE, body TEXT NOT NULL) STRICT;
+  CREATE INDEX inbox_by_agent ON inbox (agent_id);
+
+  CREATE TABLE prefixes (id INTEGER PRIMARY KEY AUTOINCREMENT, chat_id TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE INDEX prefixes_by_chat ON prefixes (chat_id);
+
+  CREATE TABLE approvals (
+    id TEXT PRIMARY KEY,
+    chat_id TEXT NOT NULL,
+    key TEXT NOT NULL,
+    body TEXT NOT NULL,
+    answer TEXT,
+    change INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX approvals_by_chat ON approvals (chat_id, key);
+  CREATE INDEX approvals_by_change ON approvals (change);
+
+  CREATE TABLE commands (id TEXT PRIMARY KEY, chat_id TEXT NOT NULL, body TEXT, outcome TEXT) STRICT;
+  CREATE INDEX commands_by_chat ON commands (chat_id, outcome);
+
+  CREATE TABLE processes (
+    id INTEGER PRIMARY KEY,
+    chat_id TEXT NOT NULL,
+    mark TEXT,
+    job TEXT,
+    change INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX processes_by_chat ON processes (chat_id);
+
+  CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;
+
+  CREATE TABLE edits (
+    id INTEGER PRIMARY KEY,
+    chat_id TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    path TEXT NOT NULL,
+    before TEXT,
+    after TEXT
+  ) STRICT;
+  CREATE INDEX edits_by_path ON edits (path);
+  CREATE INDEX edits_by_agent ON edits (chat_id, agent_id);
+
+  CREATE TABLE attachments (
+    id TEXT PRIMARY KEY,
+    chat_id TEXT,
+    name TEXT NOT NULL,
+    media_type TEXT NOT NULL,
+    blob TEXT NOT NULL,
+    created_at INTEGER NOT NULL
+  ) STRICT;
+  `,
+];

@@ -1,0 +1,128 @@
+import type { Agent } from '../protocol/agent.ts';
+import type { Ending, Entry, EntryBody, EntryOf, Mail, QueuedMail, Report } from '../protocol/record.ts';
+import type { Agents } from './agents.ts';
+import type { Database } from './database.ts';
+
+/** A result as the text entries that hold it, by id, with literal text between them. */
+export type ResultParts = (number | string)[];
+
+interface Row {
+  id: number;
+  agent_id: string;
+  kind: Entry['kind'];
+  at: number;
+  body: string;
+}
+
+export interface Page {
+  /** Entry ids, both exclusive. */
+  after?: number;
+  before?: number;
+  limit?: number;
+  /** Take the last `limit` entries of the range, not the first. */
+  tail?: boolean;
+}
+
+/** Records and inboxes. A result is stored once, as its agent's text; endings and reports point to it. */
+export class Records {
+  constructor(
+    private readonly db: Database,
+    private readonly agents: Agents,
+    private readonly onAppended: (entry: Entry) => void,
+  ) {}
+
+  /** An entry that carries reports takes them out of the inbox, so each is read exactly once. */
+  append<Body extends EntryBody>(agentId: string, body: Body): Body & Entry {
+    const reports = 'reports' in body ? body.reports?.map((report) => report.id) : undefined;
+    for (const report of reports ?? []) this.withdrawReport(report);
+    return this.#insert(agentId, body, { reports });
+  }
+
+  end(agentId: string, ending: Ending, parts: ResultParts): EntryOf<'ending'> {
+    return this.#insert(agentId, { kind: 'ending', ...ending }, { result: parts });
+  }
+
+  #insert<Body extends EntryBody>(agentId: string, body: Body, pointers: object): Body & Entry {
+    const entry = { id: this.db.nextChange(), agentId, at: Date.now(), ...body } as Body & Entry;
+    const stored = JSON.stringify({ ...body, kind: undefined, ...pointers });
+    this.db.run('INSERT INTO entries VALUES (?, ?, ?, ?, ?)', entry.id, agentId, body.kind, entry.at, stored);
+    this.onAppended(entry);
+    return entry;
+  }
+
+  #toEntry = (row: Row): Entry => {
+    const entry = { id: row.id, agentId: row.agent_id, at: row.at, kind: row.kind, ...JSON.parse(row.body) };
+    if (entry.reports) entry.reports = entry.reports.map((id: number) => this.report(id));
+    if (row.kind === 'ending') entry.result = this.textOf(entry.result);
+    return entry;
+  };
+
+  textOf(parts: ResultParts): string {
+    return parts.map((part) => (typeof part === 'string' ? part : (this.get(part) as EntryOf<'text'>).text)).join('');
+  }
+
+  get(id: number): Entry | undefined {
+    const row = this.db.get<Row>('SELECT * FROM entries WHERE id = ?', id);
+    return row && this.#toEntry(row);
+  }
+
+  report(endingId: number): Report {
+    const ending = this.get(endingId) as EntryOf<'ending'>;
+    return reportOf(this.agents.get(ending.agentId) as Agent, ending);
+  }
+
+  /** An agent's own entries, oldest first. */
+  page(agentId: string, { after = 0, before = Infinity, limit = -1, tail = false }: Page = {}): Entry[] {
+    const sql = `SELECT * FROM entries WHERE agent_id = ? AND id > ? AND id < ? ORDER BY id ${tail ? 'DESC' : ''} LIMIT ?`;
+    const entries = this.db.all<Row>(sql, agentId, after, before, limit).map(this.#toEntry);
+    return tail ? entries.reverse() : entries;
+  }
+
+  /** An agent's entries up to `until`, after those that it carries as a fork. */
+  history(agentId: string, until = Infinity): Entry[] {
+    const { fork } = this.agents.launch(agentId);
+    const own = this.page(agentId, { before: until + 1 });
+    return fork ? [...this.history(fork.agent, fork.until), ...own] : own;
+  }
+
+  post(agentId: string, mail: Mail): QueuedMail {
+    const id = this.db.nextChange();
+    const body = JSON.stringify({ ...mail, reports: undefined });
+    this.db.run('INSERT INTO inbox VALUES (?, ?, ?, ?)', id, agentId, mail.reports?.[0]?.id ?? null, body);
+    return { ...mail, id };
+  }
+
+  inbox(agentId: string): QueuedMail[] {
+    const sql = 'SELECT id, report, body FROM inbox WHERE agent_id = ? ORDER BY id';
+    return this.db.all<{ id: number; report: number | null; body: string }>(sql, agentId).map((row) => ({
+      ...JSON.parse(row.body),
+      id: row.id,
+      ...(row.report && { reports: [this.report(row.report)] }),
+    }));
+  }
+
+  withdrawMail(id: number): void {
+    this.db.run('DELETE FROM inbox WHERE id = ?', id);
+  }
+
+  /** Returns whether it was still unread. */
+  withdrawReport(endingId: number): boolean {
+    return this.db.run('DELETE FROM inbox WHERE report = ?', endingId).changes > 0;
+  }
+
+  /** Stores a system prompt and tool list, once for each chat, and returns its id. */
+  savePrefix(chatId: string, body: string): string {
+    const known = this.db.get<{ id: number }>('SELECT id FROM prefixes WHERE chat_id = ? AND body = ?', chatId, body);
+    const sql = 'INSERT INTO prefixes (chat_id, body) VALUES (?, ?)';
+    return String(known?.id ?? this.db.run(sql, chatId, body).lastInsertRowid);
+  }
+
+  prefix(id: string): string {
+    return this.db.get<{ body: string }>('SELECT body FROM prefixes WHERE id = ?', Number(id))?.body ?? '';
+  }
+}
+
+export function reportOf({ id, name, nickname }: Agent, ending: EntryOf<'ending'>): Report {
+  const { state, reason, detail, result, facts } = ending;
+  return { id: ending.id, agent: { id, name, nickname }, state, reason, detail, result, facts };
+}
