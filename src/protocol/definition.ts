@@ -16,8 +16,10 @@ export interface Definition {
   deny: string[];
   /** Narrows the role, and all that it delegates to, to `read-only`. */
   readOnly: boolean;
-  /** `provider/id`, a bare id, an alias such as `haiku`, or `inherit`. */
+  /** `provider/id`, a bare id, a display name, an alias such as `haiku`, or `inherit`. */
   model?: string;
+  /** What to try, in order, when `model` cannot be used. */
+  fallbackModels?: string[];
   thinking?: Effort | 'inherit';
   /** A lower bound than the chat's on model calls in one run. */
   modelCalls?: number;
