@@ -1,0 +1,50 @@
+import { readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+
+const MAX_BYTES = 1024 * 1024;
+/** File clocks are coarse: a second edit this soon after the first may leave the same stamp. */
+const SETTLE_MS = 2000;
+
+/** Follows symlinks. Undefined when nothing is there. */
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export const realPath = (path: string): string => (statOf(path) ? realpathSync.native(path) : resolve(path));
+
+/** Whether `path` is still inside `folder` once symlinks resolve. */
+export function staysInside(folder: string, path: string): boolean {
+  const route = relative(realPath(folder), realPath(path));
+  return route.split(sep)[0] !== '..' && !isAbsolute(route);
+}
+
+/** Drops a BOM and ends every line in `\n`. */
+export const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+
+export function readText(path: string, stats: Stats): string {
+  if (!stats.isFile()) throw new Error('it is not a regular file');
+  if (stats.size > MAX_BYTES) throw new Error('it is larger than the limit of 1 MB');
+  return decode(readFileSync(path));
+}
+
+/** A reader that parses a file again only when it has changed. It gives undefined for a missing file. */
+export function cachedReader<Parsed>(parse: (text: string) => Parsed): (path: string) => Parsed | undefined {
+  const cache = new Map<string, { stamp: string; parsed: Parsed }>();
+  return (path) => {
+    const stats = statOf(path);
+    const stamp = stats && `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
+    const known = cache.get(path);
+    if (known && known.stamp === stamp) return known.parsed;
+    cache.delete(path);
+    if (!stats || !stamp) return undefined;
+    const settled = Date.now() - stats.ctimeMs > SETTLE_MS;
+    const parsed = parse(readText(path, stats));
+    if (settled) cache.set(path, { stamp, parsed });
+    return parsed;
+  };
+}

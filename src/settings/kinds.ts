@@ -1,0 +1,85 @@
+import { DELEGATION_TOOLS, WORK_TOOLS } from '../protocol/definition.ts';
+import { nearest } from './nearest.ts';
+
+/** The type of a setting's value. */
+export interface Kind<Value> {
+  /** Completes "must be ...". */
+  expects: string;
+  accepts(value: unknown): value is Value;
+  /** Reads what was typed after `KEY=`. Without this, the text is the value. */
+  fromText?(text: string): unknown;
+}
+
+export const text: Kind<string> = {
+  expects: 'text that is not blank',
+  accepts: (value): value is string => typeof value === 'string' && value.trim() !== '',
+};
+
+export const url: Kind<string> = {
+  expects: 'a URL that starts with http:// or https://',
+  accepts: (value): value is string => typeof value === 'string' && /^https?:\/\//i.test(value) && URL.canParse(value),
+};
+
+/** Text that is not JSON stays as it is, to be refused with the kind's own message. */
+function json(typed: string): unknown {
+  try {
+    return JSON.parse(typed);
+  } catch {
+    return typed;
+  }
+}
+
+const decimal = (typed: string): unknown => (/^-?\d*\.?\d+(e\d+)?$/i.test(typed) ? Number(typed) : typed);
+
+export const flag: Kind<boolean> = {
+  expects: 'true or false',
+  accepts: (value) => typeof value === 'boolean',
+  fromText: json,
+};
+
+export const count = (least: number): Kind<number> => ({
+  expects: `a whole number, ${least} or more`,
+  accepts: (value): value is number => Number.isSafeInteger(value) && Number(value) >= least,
+  fromText: decimal,
+});
+
+export const amount: Kind<number> = {
+  expects: 'a number above 0',
+  accepts: (value): value is number => Number.isFinite(value) && Number(value) > 0,
+  fromText: decimal,
+};
+
+/** Node's timers fire at once past 24.8 days, so a longer time would act as none. */
+export function duration(unitSeconds: number): Kind<number> {
+  const most = (24 * 86_400) / unitSeconds;
+  return {
+    expects: `a number above 0 and at most ${most} (24 days)`,
+    accepts: (value): value is number => amount.accepts(value) && value <= most,
+    fromText: decimal,
+  };
+}
+
+export const oneOf = <const Value extends string>(values: readonly Value[]): Kind<Value> => ({
+  expects: `one of ${values.join(', ')}`,
+  accepts: (value): value is Value => values.includes(value as Value),
+});
+
+export const names: Kind<string[]> = {
+  expects: 'a list of names',
+  accepts: (value) => Array.isArray(value) && value.every(text.accepts),
+  fromText: (typed) => (typed.startsWith('[') ? json(typed) : (typed.match(/[^\s,]+/g) ?? [])),
+};
+
+const TOOLS = [...WORK_TOOLS, ...DELEGATION_TOOLS];
+
+/** Other tools may exist, but a near miss of a built-in one is a typo, and would deny nothing. */
+function isRule(rule: unknown): boolean {
+  const tool = typeof rule === 'string' && /^([a-z][\w.*-]*)(?:\(\s*\S.*\))?$/s.exec(rule)?.[1];
+  return !!tool && (nearest(tool, TOOLS, 1) ?? tool) === tool;
+}
+
+export const rules: Kind<string[]> = {
+  expects: `a list of rules, each "tool" or "tool(pattern)" with a tool such as ${WORK_TOOLS.join(', ')}`,
+  accepts: (value): value is string[] => Array.isArray(value) && value.every(isRule),
+  fromText: (typed) => (typed.startsWith('[') ? json(typed) : [typed]),
+};

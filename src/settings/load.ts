@@ -1,0 +1,79 @@
+import { messageOf, UserError } from '../protocol/errors.ts';
+import type { Overrides, Scope, SettingKey, Settings, SettingValues } from '../protocol/settings.ts';
+import { cachedReader, realPath } from './files.ts';
+import { globalFile, projectFile } from './home.ts';
+import { checkOverrides, combine, isTree, type Tree } from './overrides.ts';
+import { SCHEMA, settingAt } from './schema.ts';
+import { isTrusted } from './trust.ts';
+
+export interface Place {
+  home: string;
+  folder?: string;
+}
+
+function parseTree(text: string): Tree {
+  let tree: unknown;
+  try {
+    tree = JSON.parse(text.trim() ? text : '{}');
+  } catch (error) {
+    // The parser's own message quotes the file, which may be a link to a private one.
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    const where = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
+    throw new UserError(`Not valid JSON${where}. Use UTF-8 and double quotes, with no comments or trailing commas.`);
+  }
+  if (!isTree(tree)) throw new UserError('It must hold a JSON object, such as {"subagents.depth": 1}.');
+  return tree;
+}
+
+const readCached = cachedReader((text) => {
+  const tree = parseTree(text);
+  return { tree, values: checkOverrides(tree) };
+});
+
+export function readSettingsFile(path: string): { tree: Tree; values: Overrides } | undefined {
+  try {
+    return readCached(path);
+  } catch (error) {
+    throw new UserError(`${path}: ${messageOf(error)}`);
+  }
+}
+
+/** True in the user's home folder, where `.coppice` holds the global settings. */
+export const projectIsGlobal = (home: string, folder: string): boolean =>
+  realPath(projectFile(folder)) === realPath(globalFile(home));
+
+/** Whether a folder that is not trusted may lay `value` over `current`. */
+export const onlyTightens = (key: string, value: unknown, current: unknown): boolean =>
+  JSON.stringify(value) === JSON.stringify(current) || !!settingAt(key)?.narrows?.(value, current);
+
+const DEFAULT_KEYS = Object.keys(SCHEMA).filter((key) => SCHEMA[key]?.default !== undefined);
+
+/** Resolves default < global < project < chat. Cheap enough to call before every tool call. */
+export function loadSettings({ home, folder, chat }: Place & { chat?: Overrides }): Settings {
+  const set = new Map<string, { value: unknown; scope: Scope }>();
+  const get = (key: string): unknown => set.get(key)?.value ?? SCHEMA[key]?.default;
+  const trusted = folder !== undefined && isTrusted(home, folder);
+  const ignored: string[] = [];
+
+  const lay = (scope: Scope, values: Overrides = {}): void => {
+    for (const [key, value] of Object.entries(values)) {
+      if (value === undefined) continue;
+      if (scope === 'project' && !trusted && !onlyTightens(key, value, get(key))) ignored.push(key);
+      else set.set(key, { value: combine(settingAt(key), get(key), value), scope });
+    }
+  };
+  lay('global', readSettingsFile(globalFile(home))?.values);
+  if (folder !== undefined) {
+    const project = readSettingsFile(projectFile(folder));
+    if (project && !projectIsGlobal(home, folder)) lay('project', project.values);
+  }
+  lay('chat', chat);
+
+  return {
+    get: <Key extends SettingKey>(key: Key) => get(key) as SettingValues[Key],
+    source: (key) => set.get(key)?.scope ?? 'default',
+    keys: () => [...new Set([...DEFAULT_KEYS, ...set.keys()])] as SettingKey[],
+    trusted,
+    ignored: ignored as SettingKey[],
+  };
+}

@@ -1,0 +1,71 @@
+import { UserError } from '../protocol/errors.ts';
+import type { Overrides } from '../protocol/settings.ts';
+import { nearest } from './nearest.ts';
+import { nameIn, SCHEMA, type Setting, settingAt } from './schema.ts';
+
+export type Tree = Record<string, unknown>;
+
+export const isTree = (value: unknown): value is Tree => !!value && typeof value === 'object' && !Array.isArray(value);
+
+const shown = (value: unknown): string => String(JSON.stringify(value)).replace(/^(.{80}).+/, '$1...');
+
+/** The key that was probably meant: a near miss, or else the right word in the wrong group. */
+function suggest(key: string): string | undefined {
+  const keys = Object.keys(SCHEMA).map((known) => known.replace('NAME', () => nameIn(key) ?? 'NAME'));
+  const lastWord = (dotted: string): string => dotted.slice(dotted.lastIndexOf('.') + 1).toLowerCase();
+  const misplaced = keys.filter((known) => lastWord(known) === lastWord(key));
+  return nearest(key, keys, 2) ?? nearest(key, misplaced) ?? nearest(key, keys);
+}
+
+export function knownSetting(key: string): Setting {
+  const setting = settingAt(key);
+  if (!setting) throw new UserError(`There is no setting ${shown(key)}. The nearest is "${suggest(key)}".`);
+  return setting;
+}
+
+/** Each value in a tree of dotted or nested keys, with the object and the property that hold it. */
+export function* leaves(holder: Tree, prefix = ''): Generator<{ key: string; holder: Tree; property: string }> {
+  for (const [property, value] of Object.entries(holder)) {
+    const key = prefix + property;
+    if (isTree(value) && !settingAt(key) && key.length < 500) yield* leaves(value, `${key}.`);
+    else if (key !== '$schema') yield { key, holder, property };
+  }
+}
+
+/** Checks dotted or nested values, and gives them by dotted key. Null counts as not set. */
+export function checkOverrides(values: Record<string, unknown>): Overrides {
+  const checked: Tree = {};
+  for (const { key, holder, property } of leaves(values)) {
+    const { kind } = knownSetting(key);
+    const value = holder[property];
+    if (value === null || value === undefined) continue;
+    if (!kind.accepts(value)) {
+      const items: unknown[] = Array.isArray(value) && kind.accepts([]) ? [value].flat() : [];
+      const culprit = items.find((item) => !kind.accepts([item])) ?? value;
+      throw new UserError(`The setting "${key}" must be ${kind.expects}, not ${shown(culprit)}.`);
+    }
+    if (key in checked) throw new UserError(`The setting "${key}" is given twice. Keep one.`);
+    checked[key] = value;
+  }
+  return checked as Overrides;
+}
+
+/** The value that holds once `value` is laid over `current`. */
+export const combine = (setting: Setting | undefined, current: unknown, value: unknown): unknown =>
+  setting?.addsUp && Array.isArray(current) ? [...new Set(current.concat(value))] : value;
+
+/** Reads `KEY=VALUE` arguments. Of a repeated key the last wins, except that rules add up. */
+export function parseOverrides(pairs: string[]): Overrides {
+  const values: Tree = {};
+  for (const pair of pairs) {
+    const equals = pair.indexOf('=');
+    if (equals < 0) throw new UserError(`Write a setting as KEY=VALUE, such as subagents.depth=1, not ${shown(pair)}.`);
+    const key = pair.slice(0, equals).trim();
+    const typed = pair.slice(equals + 1).trim();
+    const setting = knownSetting(key);
+    values[key] = combine(setting, values[key], setting.kind.fromText?.(typed) ?? typed);
+  }
+  return checkOverrides(values);
+}
+
+export const describeSetting = (key: string): string => knownSetting(key).about;

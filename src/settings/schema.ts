@@ -1,0 +1,95 @@
+import { MODES } from '../protocol/access.ts';
+import { EFFORTS } from '../protocol/model.ts';
+import type { SettingValues } from '../protocol/settings.ts';
+import { amount, count, duration, flag, type Kind, names, oneOf, rules, text, url } from './kinds.ts';
+
+export interface Setting<Value = unknown> {
+  kind: Kind<Value>;
+  default?: Value;
+  about: string;
+  /** Whether `value` allows no more than `current` does. Without this, only a trusted folder may set the key. */
+  narrows?(value: Value, current: Value | undefined): boolean;
+  /** Whether the lists of all scopes are joined, rather than the last one winning. */
+  addsUp?: true;
+}
+
+/** A choice among values that are listed from narrowest to widest. */
+const ranked = <const Value extends string>(order: readonly Value[], about: string, initial?: NoInfer<Value>) => ({
+  kind: oneOf(order),
+  default: initial,
+  about,
+  narrows: (value: Value, current = order[0]) => !!current && order.indexOf(value) <= order.indexOf(current),
+});
+
+const limit = (kind: Kind<number>, about: string, initial?: number): Setting<number> => ({
+  kind,
+  default: initial,
+  about,
+  narrows: (value, current = Infinity) => value <= current,
+});
+
+const optIn = (about: string): Setting<boolean> => ({ kind: flag, default: false, about, narrows: (value) => !value });
+
+type Schema = { [Key in keyof SettingValues]: Setting<NonNullable<SettingValues[Key]>> };
+
+/** Every setting. `NAME` in a key stands for the name of a definition or a provider. */
+export const SCHEMA: Record<string, Setting> = {
+  model: { kind: text, about: "The chat's model, as PROVIDER/ID" },
+  thinking: ranked(EFFORTS, "The chat's thinking level"),
+  permissions: ranked(MODES, "The chat's permission mode", 'ask'),
+  allow: { kind: rules, default: [], addsUp: true, about: 'Tool calls that run without a question' },
+  deny: { kind: rules, default: [], addsUp: true, narrows: () => true, about: 'Tool calls that never run' },
+
+  'subagents.parallel': limit(count(1), 'Sub-agents working at once under one chat, at all depths', 8),
+  'subagents.whenFull': ranked(['refuse', 'queue'], 'What happens to a new sub-agent when no slot is free', 'queue'),
+  'subagents.depth': limit(count(0), 'Levels of sub-agents: 0 turns them off, 1 lets only the chat start them', 2),
+  'subagents.total': limit(count(1), 'Sub-agents started in one turn', 200),
+  'subagents.modelCalls': limit(count(1), 'Model calls in one run of a sub-agent', 200),
+  'subagents.toolCalls': limit(count(1), 'Tool calls in one run of a sub-agent', 500),
+  'subagents.minutes': limit(duration(60), 'Minutes of working time in one run of a sub-agent', 60),
+  'subagents.approvals': ranked(['never', 'ask'], 'Whether a sub-agent may ask you for more access', 'ask'),
+  'subagents.access': ranked(['read-only', 'inherit'], "Whether sub-agents get their parent's access", 'inherit'),
+
+  'budget.usd': limit(amount, "Dollars for one turn's whole tree", 25),
+  'budget.tokens': limit(count(1), "Tokens for one turn's whole tree, where the price is unknown", 50_000_000),
+  'background.hours': limit(duration(3600), 'Hours that background work may go on', 4),
+  'notify.webhook': { kind: url, about: 'Where notifications are posted' },
+
+  'otherProviders.enabled': optIn("Whether sub-agents may use a provider other than the chat's"),
+  'otherProviders.allowed': {
+    kind: names,
+    default: [],
+    about: 'The other providers that sub-agents may use',
+    narrows: (value, current = []) => value.every((name) => current.includes(name)),
+  },
+  'otherProviders.automatic': optIn('Whether an agent may pick an allowed provider that you did not name'),
+  'otherProviders.modelCalls': limit(count(1), 'Model calls of a sub-agent on another provider', 32),
+
+  'agents.NAME.model': { kind: text, about: "The model for this definition; inherit means the parent's" },
+  'agents.NAME.pinned': { kind: flag, about: 'Whether that model also beats the one that a task asks for' },
+
+  'providers.NAME.baseUrl': { kind: url, about: "The provider's address" },
+  'providers.NAME.wire': {
+    kind: oneOf(['anthropic', 'chat', 'responses', 'gemini', 'ollama']),
+    about: 'The protocol that the provider speaks',
+  },
+  'providers.NAME.contextWindow': { kind: count(1), about: 'The context window in tokens, in place of the catalogue' },
+  'providers.NAME.concurrency': limit(count(1), 'Requests to the provider at once'),
+  'providers.NAME.firstTokenSeconds': { kind: duration(1), about: 'Seconds to wait for the start of a reply' },
+  'providers.NAME.progressSeconds': { kind: duration(1), about: 'Seconds of silence that end a reply' },
+  'providers.NAME.subagentEffort': ranked(
+    EFFORTS,
+    "The default and highest thinking level of the provider's sub-agents",
+  ),
+  'providers.NAME.subagentSpeed': ranked(['standard', 'fast'], 'The default and highest speed of its sub-agents'),
+} satisfies Schema;
+
+/** A name may hold dots, as in `agents.queue-2.0.model`. */
+const NAMED_KEY = /^([^.]+)\.(.+)\.([^.]+)$/;
+
+export const nameIn = (key: string): string | undefined => NAMED_KEY.exec(key)?.[2];
+
+export function settingAt(key: string): Setting | undefined {
+  const entry = Object.hasOwn(SCHEMA, key) ? key : key.replace(NAMED_KEY, '$1.NAME.$3');
+  return Object.hasOwn(SCHEMA, entry) ? SCHEMA[entry] : undefined;
+}
