@@ -1,0 +1,51 @@
+import { DELEGATION_TOOLS, type Definition, WORK_TOOLS } from '../protocol/definition.ts';
+
+const REPORT =
+  'Your final message is your whole report: whoever asked sees nothing else of your work. ' +
+  'Put the result itself in it, and say what you did not finish or could not check.';
+
+type Role = Pick<Definition, 'name' | 'description' | 'prompt' | 'tools' | 'readOnly' | 'thinking'>;
+
+const builtIn = (role: Role): Definition => ({
+  ...role,
+  prompt: `${role.prompt}\n\n${REPORT}`,
+  source: 'built-in',
+  scope: 'built-in',
+  only: [],
+  deny: [],
+  delegable: true,
+});
+
+export const BUILT_IN: Definition[] = [
+  builtIn({
+    name: 'general',
+    description: 'Does any task of several steps: reads, edits files and runs commands.',
+    prompt:
+      'Do the task that you were given, completely, and nothing beyond it. Read code before you change it, ' +
+      'and check your change where you can. Other agents may be working in the same folder: leave their changes alone. ' +
+      'Name each file that you changed.',
+    tools: [...WORK_TOOLS, ...DELEGATION_TOOLS],
+    readOnly: false,
+  }),
+  builtIn({
+    name: 'explore',
+    description: 'Finds and reads code to answer a question. Changes nothing and runs no commands.',
+    prompt:
+      'Answer the question by searching and reading; you cannot change anything. Search widely first, with several ' +
+      'calls at once, then read only what matters, and stop when you have the answer. Give the answer first, ' +
+      'then the evidence as path:line. Keep what you read apart from what you infer.',
+    tools: ['read', 'grep', 'glob', ...DELEGATION_TOOLS],
+    readOnly: true,
+  }),
+  builtIn({
+    name: 'review',
+    description: 'Reviews code or a change for real defects. Changes nothing.',
+    prompt:
+      'Review what you were given for defects that matter: wrong results, lost data, security holes, missing tests. ' +
+      'You cannot change anything. Read the surrounding code and confirm each finding before you report it. ' +
+      'List findings worst first, each with path:line, the case that fails, and a fix. If you find none, say so.',
+    tools: ['read', 'grep', 'glob', 'bash'],
+    readOnly: true,
+    thinking: 'inherit',
+  }),
+];

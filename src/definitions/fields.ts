@@ -1,0 +1,90 @@
+import { nearest } from '../settings/nearest.ts';
+
+/** Scalars stay text: each field knows what it expects. A map keeps its order and its repeats. */
+export type Value = string | Value[] | { entries: [string, Value][] };
+
+export interface Field {
+  /** Coppice's word for the field, or undefined for one that it does not use. */
+  meaning: Meaning | undefined;
+  key: string;
+  value: Value;
+  line: number;
+  /** The lines that it was written on. */
+  lines: string[];
+}
+
+/** Notes a mistake that the file can load in spite of. */
+export type Report = (line: number, message: string) => void;
+
+/** A mistake that keeps a file from loading. */
+export class Unreadable extends Error {
+  constructor(
+    message: string,
+    readonly line?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** Keys are compared without case, hyphens or underscores. */
+const LIMITS = {
+  tools: 'tools allowedTools',
+  without: 'disallowedTools deniedTools excludeTools',
+  permission: 'permission permissions',
+  sandbox: 'permissionMode sandbox_mode',
+  readOnly: 'readOnly',
+  children: 'agents',
+  features: 'features',
+};
+const OTHERS = {
+  name: 'name',
+  description: 'description',
+  prompt: 'developer_instructions',
+  model: 'model',
+  fallbackModels: 'fallbackModels',
+  thinking: 'thinking effort reasoningEffort model_reasoning_effort',
+  variant: 'variant',
+  modelCalls: 'modelCalls maxTurns steps maxSteps',
+  mode: 'mode',
+  kind: 'kind',
+  disabled: 'disable disable-model-invocation',
+  infer: 'infer',
+};
+export type Meaning = keyof typeof LIMITS | keyof typeof OTHERS;
+
+export const squash = (word: string): string => word.toLowerCase().replace(/[-_]/g, '');
+
+const MEANINGS = new Map(
+  Object.entries({ ...LIMITS, ...OTHERS }).flatMap(([meaning, keys]) =>
+    keys.split(' ').map((key) => [squash(key), meaning as Meaning]),
+  ),
+);
+const GUARDED = [LIMITS.tools, LIMITS.without, LIMITS.permission, LIMITS.sandbox, LIMITS.readOnly].join(' ').split(' ');
+const GUARDED_BY_SQUASHED = new Map(GUARDED.map((key) => [squash(key), key]));
+
+/** The limit that an unknown key is a slip for. Ignoring `tool: Read` would hand out every tool. */
+export function misspeltLimit(key: string): string | undefined {
+  const word = squash(key);
+  if (MEANINGS.has(word)) return undefined;
+  return GUARDED_BY_SQUASHED.get(nearest(word, GUARDED_BY_SQUASHED.keys(), word.length > 9 ? 2 : 1) ?? '');
+}
+
+export const meaningOf = (key: string): Meaning | undefined => MEANINGS.get(squash(misspeltLimit(key) ?? key));
+
+export const isLimit = (meaning: Meaning | undefined): boolean => !!meaning && meaning in LIMITS;
+
+export const entriesOf = (value: Value): [string, Value][] | undefined =>
+  typeof value === 'string' || Array.isArray(value) ? undefined : value.entries;
+
+export const wordOf = (value: Value | undefined): string =>
+  typeof value === 'string' ? value.trim().toLowerCase() : '';
+
+export const isYes = (value: Value | undefined): boolean => /^(true|yes|on|1)$/.test(wordOf(value));
+export const isNo = (value: Value | undefined): boolean => /^(false|no|off|0)$/.test(wordOf(value));
+
+/** The line of the field that holds `word`. */
+export function lineOf(field: Field, word: string): number {
+  const whole = field.lines.findIndex((line) => line.split(/[\s,:'"[\]]+/).includes(word));
+  const index = whole < 0 ? field.lines.findIndex((line) => line.includes(word)) : whole;
+  return field.line + Math.max(index, 0);
+}

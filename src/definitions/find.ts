@@ -1,0 +1,80 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { realPath, statOf } from '../settings/files.ts';
+import { Unreadable } from './fields.ts';
+import { type Format, isDefinitionFile } from './formats.ts';
+
+const MAX_FILES = 2000;
+const MAX_ENTRIES = 20_000;
+
+/** The folder, then its parents up to the root of its git repository. Outside a repository, the folder alone. */
+export function projectLevels(folder: string): string[] {
+  const levels = [folder];
+  for (let level = folder; !existsSync(join(level, '.git')); levels.push(level)) {
+    if (level === dirname(level)) return [folder];
+    level = dirname(level);
+  }
+  return levels;
+}
+
+export interface Search {
+  format: Format;
+  /** The real paths already met, so that no link is followed twice or in a circle. */
+  seen: Set<string>;
+  /** Throws for a path that may not be read. */
+  checkLink(path: string): void;
+  fail(path: string, error: unknown): void;
+}
+
+/** The definition files under `root`: the shallowest first, then by name. */
+export function findFiles(root: string, { format, seen, checkLink, fail }: Search): string[] {
+  const files: string[] = [];
+  const folders: { path: string; real: string }[] = [];
+  let entries = 0;
+  const add = (path: string, real: string, isFolder: boolean): void => {
+    if (seen.has(real)) return;
+    seen.add(real);
+    if (isFolder) folders.push({ path, real });
+    else files.push(path);
+  };
+  const attempt = (path: string, step: () => void): void => {
+    try {
+      step();
+    } catch (error) {
+      fail(path, error);
+    }
+  };
+
+  attempt(root, () => {
+    if (!statOf(root)?.isDirectory() || seen.has(realPath(root))) return;
+    checkLink(root);
+    add(root, realPath(root), true);
+  });
+  for (const folder of folders) {
+    attempt(folder.path, () => {
+      for (const entry of readdirSync(folder.path, { withFileTypes: true }).sort((a, b) =>
+        a.name < b.name ? -1 : 1,
+      )) {
+        if (++entries > MAX_ENTRIES || files.length > MAX_FILES) return;
+        if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
+        const path = join(folder.path, entry.name);
+        attempt(path, () => {
+          const isLink = entry.isSymbolicLink();
+          const target = isLink ? statOf(path) : entry;
+          const isFolder = !!target?.isDirectory();
+          if (isFolder ? format.flat : !isDefinitionFile(format, entry.name)) return;
+          if (!target) throw new Unreadable('It is a link to a file that does not exist.');
+          const real = isLink ? realPath(path) : join(folder.real, entry.name);
+          if (isLink && !seen.has(real)) checkLink(path);
+          add(path, real, isFolder);
+        });
+      }
+    });
+    if (entries > MAX_ENTRIES || files.length > MAX_FILES) {
+      const limit = `${MAX_FILES} definitions or ${MAX_ENTRIES} files`;
+      fail(root, new Unreadable(`The folder holds more than ${limit}. The rest are not loaded.`));
+      break;
+    }
+  }
+  return files.slice(0, MAX_FILES);
+}

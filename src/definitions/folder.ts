@@ -1,0 +1,77 @@
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import type { Definition, Problem } from '../protocol/definition.ts';
+import { cachedReader, realPath, statOf } from '../settings/files.ts';
+import { Unreadable } from './fields.ts';
+import { findFiles, type Search } from './find.ts';
+import { FORMATS, type Format } from './formats.ts';
+import { parseDefinition } from './parse.ts';
+import { type Role, readRoles } from './toml.ts';
+
+const MAX_NAME = 100;
+
+export interface Found {
+  definition: Omit<Definition, 'scope'>;
+  nameLine?: number;
+  problems: Problem[];
+}
+
+const readers = new Map(FORMATS.map((format) => [format, cachedReader((text) => parseDefinition(text, format))]));
+const readConfig = cachedReader(readRoles);
+
+/** Terminals act on control characters. */
+export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, '');
+
+function nameFromPath(root: string, path: string, { tool, needsName }: Format): string {
+  if (needsName) return '';
+  const file = tool === 'opencode' ? relative(root, path).replaceAll(sep, '/') : basename(path);
+  return file.replace(/(\.agent)?\.md$/i, '');
+}
+
+async function readOne(root: string, source: string, format: Format, declared?: Role): Promise<Found | undefined> {
+  const parsed = await readers.get(format)?.(source);
+  if (!parsed) return undefined;
+  const { role, nameLine } = parsed;
+  const name = printable(role.name || declared?.name || nameFromPath(root, source, format)).replace(/\s+/g, ' ');
+  if (!name.trim()) throw new Unreadable('The definition has no name. Add a "name" field.', 1);
+  if (name.length > MAX_NAME) throw new Unreadable(`The name is longer than ${MAX_NAME} characters.`, nameLine);
+  const description = printable(role.description || declared?.description || '');
+  const problems = parsed.problems.map((problem) => ({ source, ...problem }));
+  return { definition: { ...role, name, description, source }, nameLine, problems };
+}
+
+/** The files that Codex's `config.toml` names, each with its role. */
+async function declaredFiles(root: string, { seen, checkLink, fail }: Search): Promise<[string, Role][]> {
+  const config = join(dirname(root), 'config.toml');
+  const declared: [string, Role][] = [];
+  try {
+    if (!statOf(config) || seen.has(realPath(config))) return [];
+    seen.add(realPath(config));
+    checkLink(config);
+    for (const role of (await readConfig(config)) ?? []) {
+      const path = role.file && resolve(dirname(config), role.file);
+      if (path && statOf(path)) declared.push([path, role]);
+      else fail(config, new Unreadable(`The role "${role.name}" needs a config_file that exists.`));
+    }
+  } catch (error) {
+    fail(config, error);
+  }
+  for (const [path] of declared) seen.add(realPath(path));
+  return declared;
+}
+
+/** The definitions in one tool's folder. One that is broken is reported, and the others load. */
+export async function readFolder(root: string, search: Search): Promise<Found[]> {
+  const declared = search.format.tool === 'codex' ? await declaredFiles(root, search) : [];
+  const files: [string, Role?][] = [...declared, ...findFiles(root, search).map((path): [string] => [path])];
+  const found: Found[] = [];
+  for (const [path, role] of files) {
+    try {
+      if (role) search.checkLink(path);
+      const one = await readOne(root, path, search.format, role);
+      if (one) found.push(one);
+    } catch (error) {
+      search.fail(path, error);
+    }
+  }
+  return found;
+}

@@ -1,0 +1,97 @@
+// Many real files are not strict YAML, and loading a YAML library costs a fifth of a run's start-up,
+// so this one reader serves for all of them.
+import { type Field, isLimit, type Meaning, meaningOf, Unreadable } from './fields.ts';
+import { BLOCK_HEADER, indentOf, isContent, readProse, readValue, unquote } from './yaml-values.ts';
+
+const MAX_CHARACTERS = 32_000;
+const OPENING = /^\s*---+[ \t]*(?:#.*)?\n/;
+const FENCE = /^(---+|\.\.\.)\s*$/;
+const KEY = /^\s*(["']?)([\w.$<-]+)\1\s*:(.*)$/s;
+/** How the examples in a description begin their lines. */
+const EXAMPLE_LINE = /^([A-Z]|user$|assistant$|context$|commentary$|examples?$)/;
+
+interface Draft {
+  key: string;
+  meaning: Meaning | undefined;
+  head: string;
+  line: number;
+  lines: string[];
+}
+
+function keyLine(text: string, line: number): Draft | undefined {
+  const [, , key, tail = ''] = KEY.exec(text) ?? [];
+  if (!key) return undefined;
+  const meaning = meaningOf(key);
+  return meaning || /^(\s|$)/.test(tail) ? { key, meaning, head: tail.trim(), line, lines: [text] } : undefined;
+}
+
+/** Whether an indented line that looks like a key is rightly part of the field above it. */
+function nests({ head, meaning, lines }: Draft, text: string): boolean {
+  if (BLOCK_HEADER.test(head)) return indentOf(text) >= indentOf(lines.slice(1).find(isContent) ?? text);
+  if (/^["']/.test(head)) return unquote([head, ...lines.slice(1)].join('\n').trim()) === undefined;
+  if (/^[[{]/.test(head)) return !/[\]}]\s*$/.test(lines.findLast(isContent) ?? '');
+  return (!isContent(head) || head[0] === '&') && meaning !== 'description';
+}
+
+function beginsField(found: Draft, text: string, above: Draft, margin: number): boolean {
+  if (indentOf(text) > margin) return !!found.meaning && !nests(above, text) && !isCommonWord(found, above);
+  if (found.meaning) return !isCommonWord(found, above);
+  // Members that lost their indent still belong to the limit above them.
+  if (isLimit(above.meaning) && !above.head && /^(false|deny)\b/.test(found.head)) return false;
+  return above.meaning !== 'description' || !EXAMPLE_LINE.test(found.key);
+}
+
+/** `Features: fast, small` inside a description is a sentence. */
+const isCommonWord = ({ key }: Draft, above: Draft): boolean =>
+  above.meaning === 'description' && /^(Features|Agents|Steps|Kind|Mode)$/.test(key);
+
+/** Whether a `---` is only a rule inside a description that has spilt over, with limits still to come. */
+function isRuleInDescription(above: Draft | undefined, after: string[]): boolean {
+  if (above?.meaning !== 'description') return false;
+  const spilt = above.lines.slice(1).some((line) => /^[^\s#]/.test(line)) || above.head.includes('<example>');
+  const upToFence = after.slice(
+    0,
+    Math.max(
+      after.findLastIndex((line) => FENCE.test(line)),
+      0,
+    ),
+  );
+  return spilt && upToFence.some((line) => !indentOf(line) && keyLine(line, 0)?.meaning?.match(/tools|without/));
+}
+
+function finish({ head, ...field }: Draft): Field {
+  const { key, meaning, line, lines } = field;
+  if (key === '<<') throw new Unreadable('YAML merge keys are not supported. Write the fields out.', line);
+  try {
+    if (meaning === 'name' || meaning === 'description') return { ...field, value: readProse(head, lines.slice(1)) };
+    return { ...field, value: meaning ? readValue(head, lines.slice(1)) : '' };
+  } catch (error) {
+    throw error instanceof Unreadable ? new Unreadable(error.message, line) : error;
+  }
+}
+
+/** Undefined for text that does not start with front matter. */
+export function readFrontMatter(text: string): { fields: Field[]; body: string } | undefined {
+  const opening = OPENING.exec(text)?.[0];
+  if (!opening) return undefined;
+  const lines = text.slice(0, MAX_CHARACTERS).split('\n');
+  const first = opening.split('\n').length - 1;
+  const fenceMargin = indentOf(lines[first - 1] ?? '');
+  const drafts: Draft[] = [];
+  let offset = opening.length;
+  for (let index = first; index < lines.length; index++) {
+    const line = lines[index] ?? '';
+    const above = drafts.at(-1);
+    offset += line.length + 1;
+    const isFence = indentOf(line) <= fenceMargin && FENCE.test(line.trim());
+    if (isFence && !isRuleInDescription(above, lines.slice(index + 1, index + 100))) {
+      return { fields: drafts.map(finish), body: text.slice(offset).trim() };
+    }
+    const found = keyLine(line, index + 1);
+    if (found && (!above || beginsField(found, line, above, indentOf(drafts[0]?.lines[0] ?? '')))) drafts.push(found);
+    else if (above) above.lines.push(line);
+    else if (isContent(line)) throw new Unreadable('Front matter must start with a "key: value" line.', index + 1);
+  }
+  const within = text.length > MAX_CHARACTERS ? ` within ${MAX_CHARACTERS} characters` : '';
+  throw new Unreadable(`The front matter has no closing "---" line${within}.`, first);
+}

@@ -1,0 +1,2 @@
+export { loadInstructions } from './instructions.ts';
+export { loadDefinitions } from './load.ts';

@@ -1,0 +1,36 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import { decode, statOf, staysInside } from '../settings/files.ts';
+
+const MAX_BYTES = 64 * 1024;
+
+function readStart(folder: string, name: string): string {
+  const path = join(folder, name);
+  if (!statOf(path)?.isFile() || !staysInside(folder, path)) return '';
+  const bytes = Buffer.allocUnsafe(MAX_BYTES + 1);
+  const descriptor = openSync(path, 'r');
+  try {
+    const length = readSync(descriptor, bytes);
+    const text = decode(bytes.subarray(0, length)).trim();
+    if (length <= MAX_BYTES) return text;
+    return `${text.slice(0, -1).replace(/\n[^\n]*$/, '')}\n\n[Cut at 64 KB. Read ${name} for the rest.]`;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** The workspace's AGENTS.md, else its CLAUDE.md, else nothing. A link that leaves the folder is not followed. */
+export function loadInstructions(folder: string): string {
+  for (const name of ['AGENTS.md', 'CLAUDE.md']) {
+    try {
+      const text = readStart(folder, name);
+      if (text) return text;
+    } catch (error) {
+      // A link that goes in a circle leads to no file.
+      if ((error as NodeJS.ErrnoException).code === 'ELOOP') continue;
+      throw new UserError(`Could not read ${join(folder, name)}: ${messageOf(error)}`);
+    }
+  }
+  return '';
+}

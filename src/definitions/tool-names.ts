@@ -1,0 +1,50 @@
+import { DELEGATION_TOOLS } from '../protocol/definition.ts';
+import { nearest } from '../settings/nearest.ts';
+import { squash } from './fields.ts';
+
+/** Names are matched whole: `TodoWrite` writes no file, and `execute/getTerminalOutput` runs nothing. */
+const EQUIVALENTS: [tools: readonly string[], names: string][] = [
+  [['read'], 'read view read_file read/readFile search/readFile read_many_files'],
+  [['grep'], 'grep grep_search search_file_content textSearch search/textSearch'],
+  [['glob'], 'glob find fileSearch search/fileSearch ls list list_dir list_directory search/listDirectory'],
+  [['read', 'grep', 'glob'], 'search codebase search/codebase semantic_search'],
+  [['write'], 'write write_file create createFile edit/createFile'],
+  [['edit'], 'edit replace patch MultiEdit NotebookEdit replace_string_in_file'],
+  [['write', 'edit'], 'edit/* editFiles edit/editFiles apply_patch'],
+  [['bash'], 'bash shell PowerShell execute run_shell_command terminal runCommands runInTerminal'],
+  [['bash'], 'execute/runInTerminal runCommands/runInTerminal'],
+  [DELEGATION_TOOLS, 'delegate agent task subagent custom-agent runSubagent agent/runSubagent'],
+  ...DELEGATION_TOOLS.slice(1).map((tool): [string[], string] => [[tool], tool]),
+  // Real tools of other products that Coppice has nothing like.
+  [[], 'WebFetch WebSearch web fetch web_fetch google_web_search fetch_content get_search_content codesearch'],
+  [[], 'TodoWrite TodoRead todo todos write_todos TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop'],
+  [[], 'AskUserQuestion ask_user question Skill activate_skill SlashCommand ToolSearch LSP NotebookRead save_memory'],
+  [[], 'BashOutput KillBash KillShell Monitor EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree SendMessage'],
+  [[], 'TeamCreate TeamDelete CronCreate CronDelete CronList ListMcpResourcesTool ReadMcpResourceTool intercom'],
+  [[], 'problems changes usages githubRepo extensions vscode vscodeAPI new think openSimpleBrowser searchResults'],
+  [[], 'findTestFiles runTests runTasks runNotebooks testFailure terminalLastCommand terminalSelection'],
+  [[], 'external_directory doom_loop none'],
+];
+
+const NAMES = EQUIVALENTS.flatMap(([tools, names]) => names.split(' ').map((name) => ({ name, tools })));
+const BY_NAME = new Map(NAMES.map((entry) => [squash(entry.name), entry]));
+
+/** Each does only part of a Coppice tool's job, so forbidding it leaves that tool alone. */
+const PARTIAL = /^(ls|list|listdir|listdirectory|readmanyfiles|multiedit|notebookedit)$/;
+/** `mcp__server__tool`, `mcp:server/tool`, `server/tool`, `server_*` and `vendor.server`. */
+const SERVER_TOOL = /^mcp[_:-]|^[\w-]+[/.][\w./*-]+$|^[\w-]+\*$/i;
+
+/** Coppice's tools for a name from any product. Undefined when no product is known to have it. */
+export function toolsNamed(name: string): readonly string[] | undefined {
+  const word = squash(name);
+  const entry = BY_NAME.get(word) ?? BY_NAME.get(word.replace(/\/\*$/, ''));
+  return entry?.tools ?? (SERVER_TOOL.test(name) ? [] : undefined);
+}
+
+export const isPartialTool = (name: string): boolean => PARTIAL.test(squash(name));
+
+/** The tool that an unknown name is probably a slip for. */
+export function misspeltTool(name: string): { name: string; tools: readonly string[] } | undefined {
+  const word = squash(name);
+  return BY_NAME.get(nearest(word, BY_NAME.keys(), word.length > 6 ? 2 : 1) ?? '');
+}
