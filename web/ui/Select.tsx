@@ -39,7 +39,7 @@ export function Select<Value extends string>(props: Props<Value>) {
   const shown = options.find((option) => option.value === value)?.label ?? value ?? placeholder ?? 'Choose';
   const searchable = options.length >= SEARCH_FROM;
   const items = (
-    <Menu.RadioGroup value={value ?? ''} onValueChange={onChange}>
+    <Menu.RadioGroup value={value ?? ('' as Value)} onValueChange={onChange}>
       {options.map((option) => (
         <Menu.RadioItem
           key={option.value}
