@@ -1,0 +1,111 @@
+import type { Agent, Launch } from '../agent.ts';
+import type { Model, Provider } from '../model.ts';
+import type { Entry } from '../record.ts';
+import type { Scope } from '../settings.ts';
+
+/** How many entries or chats one request gives, and how much of a long result. */
+export const PAGE_ENTRIES = 2000;
+export const PAGE_CHATS = 500;
+export const PREVIEW_BYTES = 4096;
+
+/** Providers refuse larger images. */
+export const UPLOAD_BYTES = 5 * 1024 * 1024;
+export const uploadRefusal = (name: string): string =>
+  `${name} is larger than the limit of ${UPLOAD_BYTES / 1024 / 1024} MB for an attachment.`;
+
+export interface Session {
+  /** Where the server was started. */
+  folder: string;
+  /** False on a paired device, which cannot pair or revoke others. */
+  owner: boolean;
+  /** Where another device can reach the server. Absent while it listens on loopback only. */
+  remoteUrl?: string;
+}
+
+export interface Project {
+  folder: string;
+  name: string;
+  trusted: boolean;
+}
+
+/**
+ * An entry as a list shows it. A `call` or `result` has `size`, the bytes of its whole input or text. `cut` says that
+ * its input, its text or a report's result is only the start. A cut input is still JSON: each long string is cut.
+ */
+export type ShownEntry = Entry & { size?: number; cut?: true };
+
+export interface RecordPage {
+  /** Oldest first. Those that a forked chat carries keep the `agentId` of the chat that wrote them. */
+  entries: ShownEntry[];
+  /** Whether the record goes on in the direction that was read. */
+  more: boolean;
+  /** The agent's chat, then each chat whose history it carries. */
+  chats: string[];
+}
+
+export interface AgentDetails extends Pick<Launch, 'engine' | 'source' | 'tools' | 'access' | 'limits'> {
+  agent: Agent;
+  /** Its first message, whole. */
+  task: string;
+  /** Of its latest finished run, whole. */
+  result?: string;
+}
+
+export interface JobLog {
+  text: string;
+  /** The bytes of the whole log, of which `text` is the end. */
+  size: number;
+}
+
+export interface Sourced {
+  value?: unknown;
+  source: Scope;
+}
+
+/** A key's effective value at one scope. It is overridden there when `own` is present. */
+export interface SettingView extends Sourced {
+  own?: unknown;
+  /** What holds without this scope. */
+  inherited: Sourced;
+}
+
+export interface SettingsView {
+  scope: Exclude<Scope, 'default'>;
+  folder?: string;
+  trusted: boolean;
+  /** Project values that are left out because the folder is not trusted. */
+  ignored: string[];
+  /** Every key that has a default or a value. */
+  values: Record<string, SettingView>;
+}
+
+export interface ProviderView extends Provider {
+  /** Whether `otherProviders.allowed` covers it at its present address, and the item of that list that does or would. */
+  allowed: boolean;
+  consent: string;
+}
+
+export interface ModelList {
+  models: Model[];
+  /** What a new chat would run on. Absent until a provider is connected or a model is saved. */
+  preferred?: string;
+}
+
+export interface Device {
+  id: string;
+  name: string;
+  pairedAt: number;
+  seenAt: number;
+}
+
+export interface Pairing {
+  /** Works once. */
+  url: string;
+  expiresAt: number;
+  /** The URL as a QR code: rows of `1` for dark and `0` for light. */
+  qr: string[];
+}
+
+export interface Failure {
+  error: { code: string; message: string };
+}

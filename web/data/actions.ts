@@ -1,0 +1,36 @@
+import type { Input, RouteName } from '../../src/protocol/api/routes.ts';
+import { UPLOAD_BYTES, uploadRefusal } from '../../src/protocol/api/views.ts';
+import type { Chat, Command } from '../../src/protocol/chat.ts';
+import type { Attachment, Entry } from '../../src/protocol/record.ts';
+import { learnChat } from './chats.ts';
+import { ApiError, call, request } from './client.ts';
+import { refresh } from './queries.ts';
+
+type Body<Name extends RouteName> = Input<Name> extends { body: infer Sent } ? Sent : never;
+
+export const startChat = (body: Body<'POST /chats'>): Promise<Chat> => call('POST /chats', { body }).then(learnChat);
+export const forkChat = (id: string): Promise<Chat> => call('POST /chats/:id/fork', { id }).then(learnChat);
+export const renameChat = (id: string, title: string): Promise<void> =>
+  call('PATCH /chats/:id', { id, body: { title } });
+export const deleteChat = (id: string): Promise<void> => call('DELETE /chats/:id', { id });
+
+export const sendCommand = (chatId: string, command: Command): Promise<void> =>
+  call('POST /chats/:id/commands', { id: chatId, body: command as Body<'POST /chats/:id/commands'> });
+
+export const fetchEntry = (id: number): Promise<Entry> => call('GET /entries/:id', { id: String(id) });
+
+export async function saveSettings(scope: { folder?: string; chat?: string }, body: Body<'PATCH /settings'>) {
+  await call('PATCH /settings', { query: scope, body }).finally(refresh);
+}
+
+export async function trustFolder(folder: string, trusted = true): Promise<void> {
+  await call('PUT /projects/trust', { body: { folder, trusted } }).finally(refresh);
+}
+
+export async function upload(file: File): Promise<Attachment> {
+  if (file.size > UPLOAD_BYTES) throw new ApiError(uploadRefusal(file.name), 'too_large');
+  const init = { method: 'POST', headers: { 'content-type': 'application/octet-stream' }, body: file };
+  return (await request(`/api/attachments?${new URLSearchParams({ name: file.name })}`, init)) as Attachment;
+}
+
+export const attachmentUrl = (id: string): string => `/api/attachments/${encodeURIComponent(id)}`;

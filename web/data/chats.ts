@@ -1,0 +1,71 @@
+import { useEffect, useSyncExternalStore } from 'react';
+import type { HomeUpdate } from '../../src/protocol/api/stream.ts';
+import { PAGE_CHATS } from '../../src/protocol/api/views.ts';
+import type { Approval, Chat } from '../../src/protocol/chat.ts';
+import { Cell, Family, NONE, shared } from './cells.ts';
+import { call } from './client.ts';
+import { type Connection, connection, watch } from './socket.ts';
+
+interface ChatList {
+  /** Newest first. */
+  chats: Chat[];
+  loaded: boolean;
+  hasOlder: boolean;
+}
+
+/** Undefined until known; null for a chat that does not exist. */
+export const chatCells = new Family(() => new Cell<Chat | null | undefined>(undefined));
+const list = new Cell<ChatList>({ chats: NONE, loaded: false, hasOlder: false });
+const approvals = new Cell<Approval[]>(NONE);
+let cursor = 0;
+/** Every chat that was used since this time is listed. */
+let listedSince = Infinity;
+
+function relist(more?: Partial<ChatList>): void {
+  const chats = [...chatCells.values()].flatMap((cell) => cell.get() ?? []);
+  list.set({ ...list.get(), ...more, chats: chats.sort((a, b) => b.updatedAt - a.updatedAt) });
+}
+
+export function putChat(id: string, chat: Chat | null): void {
+  chatCells.at(id).set(chat);
+  relist();
+}
+
+/** Lists a chat that a request returned, unless the stream has already brought a later view of it. */
+export function learnChat(chat: Chat): Chat {
+  if (chatCells.at(chat.id).get() === undefined) putChat(chat.id, chat);
+  return chat;
+}
+
+function notePage(chats: Chat[]): Partial<ChatList> {
+  listedSince = chats[PAGE_CHATS - 1]?.updatedAt ?? 0;
+  return { loaded: true, hasOlder: listedSince > 0 };
+}
+
+function apply(update: HomeUpdate, change: number): void {
+  for (const chat of update.chats) chatCells.at(chat.id).set(chat.deleted ? null : chat);
+  if (!list.get().loaded) relist(notePage(update.chats));
+  else if (update.chats.length) relist();
+  cursor = change;
+
+  if (!update.approvals.length && !update.chats.some((chat) => chat.deleted)) return;
+  const known = new Map([...approvals.get(), ...update.approvals].map((approval) => [approval.id, approval]));
+  approvals.set([...known.values()].filter(({ answer, chatId }) => !answer && chatCells.at(chatId).get() !== null));
+}
+
+const retainHome = shared(() => watch('home', { cursor: () => cursor, apply }));
+
+function useHome<Value>(cell: Cell<Value>): Value {
+  useEffect(retainHome, []);
+  return useSyncExternalStore(cell.subscribe, cell.get);
+}
+
+export async function loadOlderChats(): Promise<void> {
+  const chats = await call('GET /chats', { query: { before: listedSince + 1 } });
+  for (const chat of chats) if (chatCells.at(chat.id).get() === undefined) chatCells.at(chat.id).set(chat);
+  relist(notePage(chats));
+}
+
+export const useChats = (): ChatList => useHome(list);
+export const useApprovals = (): Approval[] => useHome(approvals);
+export const useConnection = (): Connection => useHome(connection);

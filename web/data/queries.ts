@@ -1,0 +1,117 @@
+import { useEffect, useMemo, useRef, useSyncExternalStore } from 'react';
+import type { Input, Output, RouteName } from '../../src/protocol/api/routes.ts';
+import type { SettingsView } from '../../src/protocol/api/views.ts';
+import { messageOf } from '../../src/protocol/errors.ts';
+import type { SettingKey, SettingValues } from '../../src/protocol/settings.ts';
+import { Cell, Family, shared } from './cells.ts';
+import { useChats } from './chats.ts';
+import { call } from './client.ts';
+import { connection } from './socket.ts';
+import { useAgent, useChat } from './trees.ts';
+
+export interface Loaded<Data> {
+  data?: Data;
+  error?: string;
+  retry(): void;
+}
+
+const KEEP_MS = 5000;
+
+/** The answer to one GET, shared by all who ask it. Old data stays on show while new is fetched. */
+class Query {
+  readonly state = new Cell<{ data?: unknown; error?: string }>({});
+  used = false;
+  #reads = 0;
+
+  constructor(private readonly key: string) {}
+
+  retain = shared(() => {
+    this.used = true;
+    this.load();
+    return () => {
+      this.used = false;
+      this.state.set({});
+    };
+  }, KEEP_MS);
+
+  load = async (): Promise<void> => {
+    const turn = ++this.#reads;
+    const [route, input] = JSON.parse(this.key);
+    const state = await call(route, input).then(
+      (data) => ({ data }),
+      (error) => ({ data: this.state.get().data, error: messageOf(error) }),
+    );
+    if (turn === this.#reads) this.state.set(state);
+  };
+}
+
+const queries = new Family((key) => new Query(key));
+
+/** Fetches again whatever is on show. Entries never change, so they are left. */
+export async function refresh(): Promise<void> {
+  const stale = [...queries].filter(([key, query]) => query.used && !key.includes('GET /entries/'));
+  await Promise.all(stale.map(([, query]) => query.load()));
+}
+
+// Settings and definitions are files, which the user may have edited meanwhile.
+addEventListener('focus', refresh);
+connection.subscribe(() => connection.get() === 'live' && refresh());
+
+/** Any GET route. Without `input` it asks nothing; when `version` changes it asks again. */
+export function useQuery<Name extends RouteName & `GET ${string}`>(
+  route: Name,
+  input: Input<Name> | undefined,
+  version?: unknown,
+): Loaded<Output<Name>> {
+  const query = queries.at(JSON.stringify([route, input]));
+  const wanted = input !== undefined;
+  useEffect(() => (wanted ? query.retain() : undefined), [query, wanted]);
+  const asked = useRef(version);
+  useEffect(() => {
+    if (wanted && asked.current !== version) query.load();
+    asked.current = version;
+  }, [query, wanted, version]);
+  const state = useSyncExternalStore(query.state.subscribe, query.state.get);
+  return useMemo(() => ({ ...state, retry: query.load }) as Loaded<Output<Name>>, [state, query]);
+}
+
+export const useSession = () => useQuery('GET /session', {});
+export const useModels = (folder?: string) => useQuery('GET /models', { query: { folder } });
+export const useProviders = (folder?: string) => useQuery('GET /providers', { query: { folder } });
+export const useEntry = (id?: number) => useQuery('GET /entries/:id', id ? { id: String(id) } : undefined);
+
+export function useProjects(): Loaded<Output<'GET /projects'>> {
+  return useQuery('GET /projects', {}, new Set(useChats().chats.map((chat) => chat.folder)).size);
+}
+
+export function useAgentDetails(id: string | undefined): Loaded<Output<'GET /agents/:id'>> {
+  return useQuery('GET /agents/:id', id ? { id } : undefined, useAgent(id)?.ending);
+}
+
+export function useSettings({ folder, chat }: { folder?: string; chat?: string }): Loaded<SettingsView> {
+  return useQuery('GET /settings', { query: { folder, chat } }, JSON.stringify(useChat(chat)?.settings));
+}
+
+export const settingValue = <Key extends SettingKey>(view: SettingsView | undefined, key: Key) =>
+  view?.values[key]?.value as SettingValues[Key] | undefined;
+
+const NO_FILES: string[] = [];
+
+export function useFileSearch(folder: string | undefined, search: string | undefined): string[] {
+  const { data } = useQuery('GET /projects/files', search === undefined ? undefined : { query: { folder, search } });
+  // The last matches stay until the next arrive, so the list does not blink at each key.
+  const last = useRef(NO_FILES);
+  last.current = search === undefined ? NO_FILES : (data ?? last.current);
+  return last.current;
+}
+
+const LOG_POLL_MS = 1000;
+
+export function useJobLog(job: { chatId: string; id: number; endedAt?: number }) {
+  const log = useQuery('GET /chats/:id/jobs/:job/log', { id: job.chatId, job: String(job.id) }, job.endedAt);
+  useEffect(() => {
+    const timer = job.endedAt ? undefined : setInterval(log.retry, LOG_POLL_MS);
+    return () => clearInterval(timer);
+  }, [job.endedAt, log.retry]);
+  return log;
+}

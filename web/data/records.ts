@@ -1,0 +1,154 @@
+import { useEffect, useMemo, useSyncExternalStore } from 'react';
+import type { RecordUpdate } from '../../src/protocol/api/stream.ts';
+import type { ShownEntry } from '../../src/protocol/api/views.ts';
+import { messageOf } from '../../src/protocol/errors.ts';
+import type { Draft, QueuedMail } from '../../src/protocol/record.ts';
+import { Cell, Family, NONE, shared } from './cells.ts';
+import { call } from './client.ts';
+import { connection, watch } from './socket.ts';
+import { trees } from './trees.ts';
+
+type Edge = 'start' | 'end';
+type Read = Edge | 'older' | 'newer';
+
+interface Window {
+  /** Of the first page. */
+  status: 'loading' | 'ready' | 'error';
+  /** Why the last read failed. */
+  error?: string;
+  /** The read that is under way. */
+  loading?: Read;
+  entries: ShownEntry[];
+  hasOlder: boolean;
+  hasNewer: boolean;
+}
+
+export interface RecordView extends Window {
+  loadOlder(): void;
+  loadNewer(): void;
+  /** Makes sure that the window reaches that end of the record. */
+  jumpTo(edge: Edge): void;
+  retry(): void;
+}
+
+const EMPTY: Window = { status: 'loading', entries: NONE, hasOlder: false, hasNewer: false };
+
+/** A run of consecutive entries. While it reaches the record's end, it grows with it. */
+class LiveRecord {
+  readonly window = new Cell(EMPTY);
+  readonly draft = new Cell<Draft | undefined>(undefined);
+  readonly mail = new Cell<QueuedMail[]>(NONE);
+  from: Edge = 'end';
+  #lastRead: Read = 'end';
+  /** Rises with each read, so that one which is overtaken is dropped. */
+  #reads = 0;
+  #release: (() => void)[] = [];
+
+  constructor(private readonly id: string) {}
+
+  retain = shared(() => {
+    this.#read(this.from);
+    const stopRetrying = connection.subscribe(() => {
+      if (connection.get() === 'live' && this.window.get().error) this.actions.retry();
+    });
+    return () => {
+      stopRetrying();
+      this.#reads++;
+      this.#letGo();
+      this.window.set(EMPTY);
+      this.draft.set(undefined);
+      this.mail.set(NONE);
+    };
+  });
+
+  actions = {
+    loadOlder: () => this.#extend('older', this.window.get().hasOlder),
+    loadNewer: () => this.#extend('newer', this.window.get().hasNewer),
+    jumpTo: (edge: Edge) => {
+      if (this.window.get()[edge === 'start' ? 'hasOlder' : 'hasNewer']) this.#read(edge);
+    },
+    retry: () => void this.#read(this.#lastRead),
+  };
+
+  #extend(read: Read, possible: boolean): void {
+    if (possible && !this.window.get().loading) this.#read(read);
+  }
+
+  #update(change: Partial<Window>): void {
+    this.window.set({ ...this.window.get(), ...change });
+  }
+
+  #lastId = (): number => this.window.get().entries.at(-1)?.id ?? 0;
+
+  async #read(read: Read): Promise<void> {
+    const turn = ++this.#reads;
+    this.#lastRead = read;
+    const first = this.window.get().status !== 'ready';
+    this.#update({ loading: read, error: undefined, status: first ? 'loading' : 'ready' });
+    const before = this.window.get().entries[0]?.id;
+    const query = { start: { after: 0 }, end: {}, older: { before }, newer: { after: this.#lastId() } }[read];
+    try {
+      const { entries, more, chats } = await call('GET /agents/:id/record', { id: this.id, query });
+      if (turn !== this.#reads) return;
+      const held = this.window.get().entries;
+      const grown = {
+        start: { entries, hasOlder: false, hasNewer: more },
+        end: { entries, hasOlder: more, hasNewer: false },
+        older: { entries: [...entries, ...held], hasOlder: more },
+        newer: { entries: [...held, ...entries], hasNewer: more },
+      }[read];
+      this.#update({ ...grown, status: 'ready', loading: undefined });
+      if (read !== 'older') this.#follow(chats);
+    } catch (error) {
+      if (turn !== this.#reads) return;
+      this.#update({ error: messageOf(error), loading: undefined, status: first ? 'error' : 'ready' });
+    }
+  }
+
+  #letGo(): void {
+    for (const release of this.#release.splice(0)) release();
+  }
+
+  #follow(chats: string[]): void {
+    this.#letGo();
+    // Short of the end, only the draft and the mail are wanted.
+    const cursor = (): number => (this.window.get().hasNewer ? Number.MAX_SAFE_INTEGER : this.#lastId());
+    this.#release = chats.map((chat) => trees.at(chat).retain());
+    this.#release.push(watch(`record:${this.id}`, { cursor, apply: this.#apply }));
+  }
+
+  #apply = ({ after, entries, draft, delta, mail }: RecordUpdate): void => {
+    const lastId = this.#lastId();
+    // An update from before the window moved may overlap it, or lie beyond it.
+    const fresh = after <= lastId && !this.window.get().hasNewer ? entries.filter(({ id }) => id > lastId) : NONE;
+    if (fresh.length) this.#update({ entries: [...this.window.get().entries, ...fresh] });
+    if (mail) this.mail.set(mail.length ? mail : NONE);
+    if (draft !== undefined) this.draft.set(draft ?? undefined);
+    const written = this.draft.get();
+    if (delta && written) this.draft.set({ kind: written.kind, text: written.text + delta });
+  };
+}
+
+const records = new Family((id) => new LiveRecord(id));
+
+function useLive<Value>(record: LiveRecord, cell: Cell<Value>): Value {
+  useEffect(() => record.retain(), [record]);
+  return useSyncExternalStore(cell.subscribe, cell.get);
+}
+
+export function useRecord(agentId: string, from: Edge = 'end'): RecordView {
+  const record = records.at(agentId);
+  record.from = from;
+  const window = useLive(record, record.window);
+  return useMemo(() => ({ ...window, ...record.actions }), [window, record]);
+}
+
+export function useDraft(agentId: string): Draft | undefined {
+  const record = records.at(agentId);
+  return useLive(record, record.draft);
+}
+
+export function useQueuedMail(agentId: string): QueuedMail[] {
+  const record = records.at(agentId);
+  return useLive(record, record.mail);
+}
