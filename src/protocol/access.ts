@@ -19,6 +19,8 @@ export interface Intent {
   subject: string;
   /** What rules are matched against when that is not `subject`: each simple command of a compound one. */
   parts?: string[];
+  /** Other spellings, which only deny rules look at: a path before symlinks resolve, a command without its wrapper. */
+  aliases?: string[];
   /** The rules that "Allow for chat" adds, such as `bash(npm test *)`. */
   rules: string[];
   /** Anything more that the user should know before answering. */
