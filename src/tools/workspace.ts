@@ -1,4 +1,89 @@
-/** Where an agent's files and commands live. */
+import type { StartedProcess } from './types.ts';
+
+/** What decides which paths are open to one agent. */
+export interface Reach {
+  scratch: string;
+  /** More paths that count as inside for reading. */
+  read: string[];
+  denyRead: string[];
+  /** The deny rules in force. */
+  deny: string[];
+}
+
+/**
+ * `shared` can be read like the workspace but is not part of it, `guarded` can be read but never written,
+ * and `secret` can be neither.
+ */
+export type Zone = 'workspace' | 'scratch' | 'shared' | 'guarded' | 'secret' | 'outside';
+
+export interface Place {
+  /** Absolute, after symlinks resolve. */
+  path: string;
+  /** Relative to the workspace when inside it. */
+  shown: string;
+  zone: Zone;
+  /** Whether reading it needs no approval. */
+  inside: boolean;
+  /** Whether it is a folder outside, which an approval then covers in place of its parent. */
+  folder: boolean;
+}
+
+export interface SearchRequest {
+  /** A resolved file or folder. */
+  path: string;
+  /** A regular expression. Without one, the search lists files. */
+  pattern?: string;
+  /** Relative to `path`. */
+  glob?: string;
+  limit: number;
+}
+
+export interface Found {
+  lines: string[];
+  /** Whether the limit or the deadline left some out. */
+  cut: boolean;
+}
+
+/** How far a command reaches, from narrowest to widest. All but `full` are sandboxed. */
+export type Confinement = 'read' | 'write' | 'network' | 'full';
+
+export interface CommandRequest {
+  command: string;
+  confinement: Confinement;
+  /** Opens the network to a sandboxed command whatever its confinement. */
+  network: boolean;
+  seconds: number;
+  background: boolean;
+}
+
+export interface CommandResult {
+  /** Null when a signal ended it. */
+  exit: number | null;
+  timedOut: boolean;
+  /** All of the output, or its head and tail with the name of the file that has more. */
+  output: string;
+}
+
+export interface RunningCommand extends StartedProcess {
+  result: Promise<CommandResult>;
+}
+
+export interface SandboxStatus {
+  available: boolean;
+  advice?: string;
+}
+
+/** Where an agent's files and commands live. Requests and answers are plain data, so it can be on another machine. */
 export interface Workspace {
   root: string;
+  locate(path: string, reach: Reach): Promise<Place>;
+  /** Null if there is no such file. Throws a UserError for whatever is not a regular file of a readable size. */
+  read(path: string): Promise<Buffer | null>;
+  /** Writes in one step, and only if the file still holds `before`. Null stands for no file. */
+  replace(path: string, before: Buffer | null, after: Buffer | null): Promise<boolean>;
+  search(request: SearchRequest, reach: Reach, signal: AbortSignal): Promise<Found>;
+  start(request: CommandRequest, reach: Reach): Promise<RunningCommand>;
+  sandbox(): Promise<SandboxStatus>;
+  /** Masks provider keys. This alone always runs in Coppice's own process, where the keys are. */
+  redact(text: string): string;
 }

@@ -1,0 +1,50 @@
+import { UserError } from '../../protocol/errors.ts';
+import { KEY_MASK } from '../secrets.ts';
+import { inTurn } from '../turns.ts';
+import type { FileLedger, Outcome, ToolContext } from '../types.ts';
+import type { Place } from '../workspace.ts';
+import { placeOf } from './place.ts';
+import { stampOf } from './text.ts';
+
+interface Change {
+  after: Buffer;
+  /** What the model is told once it is written. */
+  text: string;
+}
+
+function stale({ path, shown }: Place, now: Buffer | null, files: FileLedger): UserError {
+  const last = files.lastWrite(path);
+  const who = now && last?.content.equals(now) ? last.by : 'a command or the user';
+  const what = files.seen(path) ? `was changed by ${who} since you read it` : `was written by ${who}`;
+  return new UserError(`${shown} ${what}. Nothing was written: read it, then redo your change.`, 'conflict');
+}
+
+/** The one way that a file tool writes: from a fresh read, and after both versions have been kept. */
+export async function changeFile(
+  call: { path: string },
+  context: ToolContext,
+  make: (before: Buffer | null, shown: string) => Change,
+): Promise<Outcome> {
+  const { workspace, files } = context;
+  const place = await placeOf(call, call.path, 'write', context);
+  const { path, shown } = place;
+  return inTurn(path, async () => {
+    const before = await workspace.read(path);
+    if (before && files.seen(path) !== stampOf(before)) {
+      if (files.seen(path) || files.lastWrite(path)) throw stale(place, before, files);
+      throw new UserError(`${shown} exists and you have not read it. Read it first.`, 'conflict');
+    }
+    const { after, text } = make(before, shown);
+    const saw = { path, stamp: stampOf(after) };
+    if (before?.equals(after)) return { text: `${shown} already has this content.`, saw };
+    if (before && after.includes(KEY_MASK) && !before.includes(KEY_MASK)) {
+      throw new UserError(
+        `${KEY_MASK} only masks a key in ${shown}; writing it would destroy the key. Edit around it.`,
+      );
+    }
+    context.signal.throwIfAborted();
+    await files.keep(path, before, after);
+    if (!(await workspace.replace(path, before, after))) throw stale(place, await workspace.read(path), files);
+    return place.zone === 'scratch' ? { text, saw } : { text, saw, changed: shown };
+  });
+}

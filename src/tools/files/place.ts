@@ -1,0 +1,56 @@
+import { dirname, normalize } from 'node:path';
+import type { Intent } from '../../protocol/access.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { reachOf } from '../reach.ts';
+import { literalPath } from '../rules.ts';
+import type { ToolContext } from '../types.ts';
+import type { Place } from '../workspace.ts';
+
+type Use = 'read' | 'write';
+
+/** Where each call's path led when the gate judged it. An approval can take hours, and a symlink can move meanwhile. */
+const judged = new WeakMap<object, string>();
+
+/** Resolves a call's path, and refuses what no mode or rule opens. */
+export async function placeOf(call: object, path: string, use: Use, context: ToolContext): Promise<Place> {
+  const place = await context.workspace.locate(path, reachOf(context));
+  if (place.zone === 'secret') {
+    throw new UserError(`${place.shown} is closed to agents: it holds credentials or Coppice's data, or is denied.`);
+  }
+  if (use === 'write' && place.zone === 'guarded') {
+    throw new UserError(
+      `${place.shown} is protected: file tools never write git's or Coppice's own files, or files that belong to another agent.`,
+    );
+  }
+  if ((judged.get(call) ?? place.path) !== place.path) {
+    throw new UserError(`${path} now leads to ${place.shown}, which is not what was allowed. Call again.`);
+  }
+  return place;
+}
+
+/** The place's folder, unless that is the whole workspace or the whole disk. */
+function patternFor({ shown, folder }: Place): string {
+  const parent = folder ? shown : dirname(shown);
+  return parent === '.' || parent === '/' ? literalPath(shown) : `${literalPath(parent)}/**`;
+}
+
+export async function fileIntent(
+  tool: string,
+  call: object,
+  path: string,
+  use: Use,
+  context: ToolContext,
+): Promise<Intent> {
+  judged.delete(call);
+  const place = await placeOf(call, path, use, context);
+  judged.set(call, place.path);
+  const about = { tool, subject: place.shown, aliases: [place.path, normalize(path)] };
+  if (use === 'read')
+    return { ...about, effect: place.inside ? 'read' : 'look', rules: [`read(${patternFor(place)})`] };
+  if (place.zone === 'workspace') return { ...about, effect: 'change', rules: [`edit(${patternFor(place)})`] };
+  return {
+    ...about,
+    effect: place.zone === 'scratch' ? 'read' : 'outside',
+    rules: [`edit(${literalPath(place.shown)})`],
+  };
+}

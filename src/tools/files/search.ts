@@ -1,0 +1,54 @@
+import { isAbsolute, join } from 'node:path';
+import * as z from 'zod/mini';
+import { reachOf } from '../reach.ts';
+import type { Outcome, Tool, ToolContext } from '../types.ts';
+import type { SearchRequest } from '../workspace.ts';
+import { fileIntent, placeOf } from './place.ts';
+
+const MAX_TEXT = 50_000;
+
+async function search(call: object, request: SearchRequest, none: string, context: ToolContext): Promise<Outcome> {
+  const { workspace } = context;
+  const { path } = await placeOf(call, request.path, 'read', context);
+  const { lines, cut } = await workspace.search({ ...request, path }, reachOf(context), context.signal);
+  let size = 0;
+  const shown = lines.filter((line) => {
+    size += line.length + 1;
+    return size <= MAX_TEXT;
+  });
+  if (cut || shown.length < lines.length) shown.push(`[Cut after ${shown.length}. Narrow the pattern or the path.]`);
+  return { text: workspace.redact(shown.join('\n')) || none };
+}
+
+const grepInput = z.object({ pattern: z.string(), path: z.optional(z.string()), glob: z.optional(z.string()) });
+
+export const grep: Tool<z.infer<typeof grepInput>> = {
+  name: 'grep',
+  description:
+    'Search files for a ripgrep regex; (?i) ignores case. Gives path:line:text. Narrow with path, or glob such as *.ts. Skips ignored files.',
+  input: grepInput,
+  changes: false,
+  intent: (call, context) => fileIntent('grep', call, call.path ?? '.', 'read', context),
+  run: (call, context) => search(call, { ...call, path: call.path ?? '.', limit: 200 }, '[No matches.]', context),
+};
+
+const globInput = z.object({ pattern: z.string(), path: z.optional(z.string()) });
+
+/** A pattern that starts outside its folder is judged, and searched, where it leads. */
+function startOf({ pattern, path = '.' }: z.infer<typeof globInput>): { path: string; glob: string } {
+  const base = /^(?:~|\.\.)?\/(?:[^*?[{(/]*\/)*/.exec(pattern)?.[0];
+  if (base === undefined) return { path, glob: pattern };
+  return { path: isAbsolute(base) || base.startsWith('~') ? base : join(path, base), glob: pattern.slice(base.length) };
+}
+
+export const glob: Tool<z.infer<typeof globInput>> = {
+  name: 'glob',
+  description: 'List the files that match a pattern such as src/**/*.ts, under path if given. Skips ignored files.',
+  input: globInput,
+  changes: false,
+  intent: (call, context) => fileIntent('glob', call, startOf(call).path, 'read', context),
+  run(call, context) {
+    const none = call.pattern.includes('**') ? '[No files match.]' : '[No files match. Use **/ to look in subfolders.]';
+    return search(call, { ...startOf(call), limit: 1000 }, none, context);
+  },
+};

@@ -1,0 +1,22 @@
+import * as z from 'zod/mini';
+import type { Tool } from '../types.ts';
+import { changeFile } from './change.ts';
+import { fileIntent } from './place.ts';
+import { decode, encode, lineEnding, plural, withEnding } from './text.ts';
+
+const input = z.object({ path: z.string(), content: z.string() });
+
+export const write: Tool<z.infer<typeof input>> = {
+  name: 'write',
+  description:
+    'Create a file (and its folders), or replace one that you have read. To change part of a file, use edit.',
+  input,
+  changes: true,
+  intent: (call, context) => fileIntent('write', call, call.path, 'write', context),
+  run: (call, context) =>
+    changeFile(call, context, (before, shown) => {
+      const file = before && decode(before);
+      const after = file ? encode(withEnding(call.content, lineEnding(file.text)), file) : Buffer.from(call.content);
+      return { after, text: `${before ? 'Replaced' : 'Created'} ${shown} (${plural(after.length, 'byte')}).` };
+    }),
+};

@@ -1,0 +1,16 @@
+import { edit } from './files/edit.ts';
+import { read } from './files/read.ts';
+import { glob, grep } from './files/search.ts';
+import { write } from './files/write.ts';
+import { bash } from './shell/bash.ts';
+import type { ProcessMark, Tool } from './types.ts';
+
+export { localWorkspace } from './local/workspace.ts';
+
+export const workTools: Tool[] = [read, write, edit, grep, glob, bash];
+
+/** Ends what a crashed Coppice left of a command. */
+export async function reap(mark: ProcessMark): Promise<void> {
+  const { endProcesses } = await import('./local/processes.ts');
+  await endProcesses(mark, { watched: false });
+}

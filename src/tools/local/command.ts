@@ -1,0 +1,94 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import { markOf } from '../process-mark.ts';
+import { withoutSecrets } from '../secrets.ts';
+import type { CommandRequest, CommandResult, Reach, RunningCommand } from '../workspace.ts';
+import { uniqueName } from './files.ts';
+import { Output } from './output.ts';
+import { endProcesses, tagVariable } from './processes.ts';
+import { isFolder, type Zones } from './zones.ts';
+
+/**
+ * Node gives a child sockets, which `/dev/stdout` cannot reopen. So both streams go, in order, through a real pipe,
+ * and the relay outlives SIGTERM to pass on the last of it.
+ */
+const RELAY = `exec > >(trap '' TERM; exec cat 2>&-) 2>&1; exec "$@"`;
+/** How long the output may stay open after every process that could be found has ended. */
+const DRAIN_MS = 500;
+
+/** Nobody is there to page through output or to answer a prompt. */
+const UNATTENDED = {
+  TERM: 'dumb',
+  NO_COLOR: '1',
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  GIT_EDITOR: 'true',
+  GIT_TERMINAL_PROMPT: '0',
+};
+
+export async function start(
+  request: CommandRequest,
+  zones: Zones,
+  reach: Reach,
+  env: NodeJS.ProcessEnv,
+  secrets: string[],
+): Promise<RunningCommand> {
+  const { root } = zones.layout;
+  if (!isFolder(root)) throw new UserError(`The workspace ${root} no longer exists.`, 'not_found');
+  const scratch = zones.scratch(reach);
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
+  const tag = uniqueName();
+  const output = new Output(scratch, secrets, request.background);
+  const child = spawn('bash', ['--norc', '-c', RELAY, 'bash', 'bash', '-c', request.command], {
+    cwd: root,
+    env: { ...withoutSecrets(env, secrets), ...UNATTENDED, PWD: root, TMPDIR: scratch, [tagVariable(tag)]: '1' },
+    stdio: ['ignore', 'pipe', 'ignore'],
+    detached: true,
+  });
+  if (child.pid === undefined) {
+    const [error] = await once(child, 'error');
+    output.finish('');
+    throw new UserError(`Cannot start bash: ${messageOf(error)}`);
+  }
+  const mark = markOf(child.pid, tag);
+  const drained = once(child.stdout, 'close').catch(() => {});
+  child.stdout.on('data', (chunk) => output.add(chunk));
+
+  let ending: Promise<void> | undefined;
+  const endAll = () => {
+    ending ??= endProcesses(mark, { watched: true });
+    return ending;
+  };
+  let timedOut = false;
+  const deadline = setTimeout(() => {
+    timedOut = true;
+    void endAll();
+  }, request.seconds * 1000);
+
+  async function finish(): Promise<CommandResult> {
+    const [code] = await once(child, 'exit');
+    clearTimeout(deadline);
+    const ended = ending !== undefined;
+    await endAll();
+    const giveUp = setTimeout(() => child.stdout.destroy(), DRAIN_MS);
+    await drained;
+    clearTimeout(giveUp);
+    const exit: number | null = ended ? null : code;
+    const how = timedOut ? 'Timed out' : exit === null ? 'Ended' : `Exit code ${exit}`;
+    return { exit, timedOut, output: output.finish(request.background ? `\n[${how}.]\n` : '') };
+  }
+  const result = finish();
+  return {
+    mark,
+    command: request.command,
+    log: request.background ? output.path : undefined,
+    result,
+    exited: result.then(({ exit }) => exit),
+    async end() {
+      await endAll();
+      await result;
+    },
+  };
+}

@@ -1,0 +1,89 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, statSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import type { Readable } from 'node:stream';
+import picomatch from 'picomatch';
+import { UserError } from '../../protocol/errors.ts';
+import { denies } from '../rules.ts';
+import type { Found, Reach, SearchRequest } from '../workspace.ts';
+import type { Zones } from './zones.ts';
+
+const DEADLINE_MS = 60_000;
+/** More than is shown is gathered and sorted, so that the same search gives the same answer. */
+const GATHER = 20_000;
+
+const inRepository = (path: string): boolean =>
+  existsSync(join(path, '.git')) || (path !== '/' && inRepository(dirname(path)));
+
+function argumentsFor({ path, pattern }: SearchRequest): string[] {
+  const what =
+    pattern === undefined
+      ? ['--files']
+      : ['--line-number', '--with-filename', '--crlf', '--max-columns=400', '--max-columns-preview', '-e', pattern];
+  const ignoring = inRepository(path) ? [] : ['--no-require-git'];
+  return ['--no-config', '--no-messages', '--null', '--hidden', '--glob=!.git', ...ignoring, ...what, '--', path];
+}
+
+/** Globs are matched here because ripgrep's own would override .gitignore. */
+function globFilter({ path, pattern, glob }: SearchRequest): (file: string) => boolean {
+  if (!glob) return () => true;
+  const byName = pattern !== undefined && !glob.includes('/');
+  const matches = picomatch(glob.endsWith('/') ? `${glob}**` : glob, { dot: true });
+  return (file) => matches(byName || file === path ? basename(file) : relative(path, file));
+}
+
+/** ripgrep ends each path with NUL, and in a search the rest of the match with a newline. */
+async function* records(output: Readable, listing: boolean): AsyncGenerator<{ file: string; match: string }[]> {
+  const record = listing ? /([^\0]*)\0()/gy : /([^\0]*)\0([^\n]*?)\r?\n/gy;
+  let rest = '';
+  for await (const chunk of output.setEncoding('utf8')) {
+    rest += chunk;
+    const found = [...rest.matchAll(record)];
+    rest = rest.slice(found.reduce((length, [whole]) => length + whole.length, 0));
+    // A notice about a binary file has no NUL, and so ends up before the next path.
+    yield found.map(([, file = '', match = '']) => ({
+      file: file.replace(/^.*byte around offset \d+\)\r?\n/s, ''),
+      match,
+    }));
+  }
+}
+
+export async function search(request: SearchRequest, zones: Zones, reach: Reach, signal: AbortSignal): Promise<Found> {
+  const stats = statSync(request.path, { throwIfNoEntry: false });
+  if (!stats) throw new UserError(`${zones.shown(request.path)} does not exist.`, 'not_found');
+  if (!stats.isFile() && !stats.isDirectory()) throw new UserError(`${request.path} is not a regular file or folder.`);
+  const listing = request.pattern === undefined;
+  const wanted = globFilter(request);
+  const regions = zones.regions(reach);
+  const tool = listing ? 'glob' : 'grep';
+  const isOpen = (file: string) =>
+    zones.zoneOf(file, regions) !== 'secret' &&
+    !denies(reach.deny, { tool, effect: 'read', subject: zones.shown(file), aliases: [file], rules: [] });
+
+  const { rgPath } = await import('@vscode/ripgrep');
+  const child = spawn(rgPath, argumentsFor(request), {
+    stdio: ['ignore', 'pipe', 'pipe'],
+    env: { HOME: zones.layout.userHome },
+    timeout: DEADLINE_MS,
+    signal,
+  });
+  let complaint = '';
+  child.stderr.on('data', (chunk) => {
+    complaint = (complaint + chunk).slice(0, 2000);
+  });
+  const found: { file: string; match: string }[] = [];
+  const gather = async () => {
+    for await (const batch of records(child.stdout, listing)) {
+      found.push(...batch.filter(({ file }) => wanted(file) && isOpen(file)));
+      if (found.length > GATHER) return void child.kill();
+    }
+  };
+  const [[exit]] = await Promise.all([once(child, 'close'), gather()]);
+  if (exit === 2 && found.length === 0 && complaint) throw new UserError(complaint.replace(/^rg: /, '').trim());
+  const lines = found
+    .sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file))
+    .slice(0, request.limit)
+    .map(({ file, match }) => zones.shown(file) + (listing ? '' : `:${match}`));
+  return { lines, cut: exit === null || found.length > lines.length };
+}

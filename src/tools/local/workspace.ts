@@ -1,0 +1,37 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { maskKeys } from '../secrets.ts';
+import type { Workspace } from '../workspace.ts';
+import { readFile, replaceFile } from './files.ts';
+import { resolveLinks } from './paths.ts';
+import { Zones } from './zones.ts';
+
+export interface LocalOptions {
+  root: string;
+  /** COPPICE_HOME. */
+  home: string;
+  env: NodeJS.ProcessEnv;
+  /** The provider keys in use. */
+  secrets(): string[];
+  /** Folders that can be read from here but must not be changed. */
+  borrowed?: string[];
+}
+
+export function localWorkspace({ root, home, env, secrets, borrowed = [] }: LocalOptions): Workspace {
+  const zones = new Zones({
+    root: resolveLinks(resolve(root)),
+    home: resolveLinks(resolve(home)),
+    userHome: env.HOME || homedir(),
+    borrowed,
+  });
+  return {
+    root: zones.layout.root,
+    locate: async (path, reach) => zones.locate(path, reach),
+    read: async (path) => readFile(path),
+    replace: async (path, before, after) => replaceFile(path, before, after),
+    search: async (request, reach, signal) => (await import('./search.ts')).search(request, zones, reach, signal),
+    start: async (request, reach) => (await import('./command.ts')).start(request, zones, reach, env, secrets()),
+    sandbox: async () => ({ available: false }),
+    redact: (text) => maskKeys(text, secrets()),
+  };
+}

@@ -1,0 +1,104 @@
+import { statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { UserError } from '../../protocol/errors.ts';
+import type { Place, Reach, Zone } from '../workspace.ts';
+import { resolveLinks, within } from './paths.ts';
+
+/** Under the user's home folder. */
+const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc .pypirc .pgpass .vault-token
+  .password-store .cargo/credentials .cargo/credentials.toml .gem/credentials .terraform.d/credentials.tfrc.json
+  .config/gcloud .config/gh .config/glab-cli .config/op .config/rclone .config/git/credentials .config/github-copilot
+  .cache/huggingface/token .local/share/keyrings .local/share/opencode/auth.json .claude/.credentials.json .claude.json
+  .codex/auth.json .gemini/oauth_creds.json .coppice .mozilla .config/google-chrome .config/chromium .bash_history
+  .zsh_history Library/Keychains Library/Cookies`.split(/\s+/);
+
+const OWN_FILES = /(^|\/)\.(git|coppice)(\/|$)/i;
+const MAX_PATH = 4096;
+
+export interface Region {
+  path: string;
+  zone: Zone;
+}
+
+export interface Layout {
+  root: string;
+  home: string;
+  userHome: string;
+  /** Folders that a private checkout reads but must not change. */
+  borrowed: string[];
+}
+
+/** Which zone each path is in, for file tools and the sandbox alike. The innermost region decides. */
+export class Zones {
+  #fixed: Region[] | undefined;
+  readonly #chatFolders = new Map<string, string>();
+
+  constructor(readonly layout: Layout) {}
+
+  resolve(path: string): string {
+    if (path.includes('\0') || path.length > MAX_PATH) throw new UserError('That is not a valid path.');
+    const { root, userHome } = this.layout;
+    const expanded = path === '~' || path.startsWith('~/') ? userHome + path.slice(1) : path;
+    // Not joined: `link/..` must mean what it means to the system.
+    return resolveLinks(isAbsolute(expanded) ? expanded : `${root}/${expanded}`);
+  }
+
+  scratch(reach: Reach): string {
+    const given = dirname(reach.scratch);
+    const folder = this.#chatFolders.get(given) ?? resolveLinks(given);
+    this.#chatFolders.set(given, folder);
+    return join(folder, basename(reach.scratch));
+  }
+
+  /** Of two regions at one path, the later decides. */
+  regions(reach: Reach): Region[] {
+    const { root, home, borrowed } = this.layout;
+    const at = (zone: Zone) => (path: string) => ({ path: this.resolve(path), zone });
+    this.#fixed ??= [
+      { path: root, zone: 'workspace' },
+      ...['.coppice', '.git/hooks', '.git/config', '~/.gitconfig', '~/.config/git', ...borrowed].map(at('guarded')),
+      // /proc has every process's environment, and so the provider keys.
+      ...[home, '/proc', ...CREDENTIALS.map((name) => `~/${name}`)].map(at('secret')),
+    ];
+    const scratch = this.scratch(reach);
+    const opened = reach.read.map(at('shared')).filter(({ path }) => !within(root, path) && !within(home, path));
+    return [
+      ...this.#fixed,
+      ...opened,
+      { path: dirname(scratch), zone: within(home, scratch) ? 'guarded' : 'shared' },
+      { path: scratch, zone: 'scratch' },
+      ...reach.denyRead.map(at('secret')),
+    ];
+  }
+
+  zoneOf(path: string, regions: Region[]): Zone {
+    let inner: Region = { path: '', zone: 'outside' };
+    for (const region of regions) {
+      if (region.path.length >= inner.path.length && within(region.path, path)) inner = region;
+    }
+    const writable = inner.zone !== 'secret' && inner.zone !== 'scratch';
+    return writable && OWN_FILES.test(path.slice(inner.path.length)) ? 'guarded' : inner.zone;
+  }
+
+  shown(path: string): string {
+    const { root } = this.layout;
+    return within(root, path) ? relative(root, path) || '.' : path;
+  }
+
+  locate(given: string, reach: Reach): Place {
+    const path = this.resolve(given);
+    const regions = this.regions(reach);
+    const zone = this.zoneOf(path, regions);
+    const open = [this.layout.root, dirname(this.scratch(reach)), ...this.layout.borrowed];
+    const inside = zone === 'shared' || open.some((folder) => within(folder, path));
+    return { path, shown: this.shown(path), zone, inside, folder: !inside && isFolder(path) };
+  }
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}

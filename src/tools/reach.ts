@@ -1,0 +1,9 @@
+import type { ToolContext } from './types.ts';
+import type { Reach } from './workspace.ts';
+
+export const reachOf = ({ scratch, settings }: ToolContext): Reach => ({
+  scratch,
+  read: [],
+  denyRead: [],
+  deny: settings.get('deny'),
+});

@@ -1,0 +1,97 @@
+import { homedir } from 'node:os';
+import picomatch from 'picomatch';
+import type { Intent } from '../protocol/access.ts';
+
+/** File tools that one rule covers together. */
+const COVERS: Record<string, string[]> = {
+  read: ['read', 'grep', 'glob'],
+  write: ['write', 'edit'],
+  edit: ['write', 'edit'],
+};
+const FILE_TOOLS = new Set(Object.values(COVERS).flat());
+
+/** The patterns of the rules that speak of this tool; undefined stands for a rule without one. */
+export function patternsFor(rules: string[], tool: string): (string | undefined)[] {
+  return rules.flatMap((rule) => {
+    const [, name = '', pattern] = /^([^(]*)(?:\((.*)\))?$/s.exec(rule.trim()) ?? [];
+    return COVERS[name]?.includes(tool) || matchesText(name, tool) ? [pattern] : [];
+  });
+}
+
+/** `*` stands for any text and `\` makes the next `*` or `\` literal. A final ` *` also matches nothing at all. */
+function matchesText(pattern: string, text: string): boolean {
+  if (pattern.endsWith(' *') && matchesText(pattern.slice(0, -2), text)) return true;
+  const pieces = [''];
+  for (const [token, escaped] of pattern.matchAll(/\\([*\\])|\*|\\|[^*\\]+/g)) {
+    if (token === '*') pieces.push('');
+    else pieces[pieces.length - 1] += escaped ?? token;
+  }
+  const [first = '', ...middle] = pieces;
+  const last = middle.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let at = first.length;
+  for (const piece of middle) {
+    const found = text.indexOf(piece, at);
+    if (found < 0) return false;
+    at = found + piece.length;
+  }
+  return text.length - last.length >= at && text.endsWith(last);
+}
+
+export const literalText = (text: string): string => text.replace(/[*\\]/g, '\\$&');
+export const literalPath = (path: string): string => path.replace(/[*?[\]{}()!+@|"\\]|^~/g, '\\$&');
+
+const expand = (pattern: string): string => pattern.replace(/^~(?=\/|$)/, homedir).replace(/^\.\/(?=.)|(?<=.)\/$/g, '');
+
+/** A pattern without wildcards names a file, or a folder with all that is in it. */
+function matchesPath(pattern: string, path: string): boolean {
+  if (pattern === '') return false;
+  const folder = pattern.replace(/(^|\/)\*\*$/, '') || (pattern === '**' ? '.' : '/');
+  if (/[*?{]/.test(folder.replace(/\\./gs, ''))) return picomatch.isMatch(path, pattern, { dot: true, nonegate: true });
+  const name = folder.replace(/\\(.)/gs, '$1');
+  return name === '.' ? !path.startsWith('/') : path === name || path.startsWith(name === '/' ? name : `${name}/`);
+}
+
+function allowsPath(pattern: string, path: string): boolean {
+  const glob = expand(pattern);
+  return glob.startsWith('/') === path.startsWith('/') && matchesPath(glob, path);
+}
+
+/** As in .gitignore, a bare name counts at any depth, and a folder stands for all that is in it. */
+function deniesPath(pattern: string, path: string): boolean {
+  const glob = expand(pattern);
+  const anywhere = /\/./.test(pattern) || glob.startsWith('/') ? glob : `**/${glob}`;
+  return [glob, anywhere, `${anywhere}/**`].some((each) => matchesPath(each, path));
+}
+
+/** A command that needs more than the workspace says so before each part, and only a rule that says so too covers it. */
+const GRANTS = ['network: ', 'full: '];
+function splitGrant(text: string): [level: number, rest: string] {
+  const level = GRANTS.findIndex((grant) => text.startsWith(grant));
+  return [level, text.slice(GRANTS[level]?.length ?? 0)];
+}
+
+function allowsCommand(pattern: string, part: string): boolean {
+  const [granted, allowed] = splitGrant(pattern);
+  const [needed, command] = splitGrant(part);
+  return pattern === '*' || (granted >= needed && matchesText(allowed, command));
+}
+
+const partsOf = (intent: Intent): string[] => (intent.parts?.length ? intent.parts : [intent.subject]);
+
+/** Whether the rules together cover every part of the call. */
+export function allows(rules: string[], intent: Intent): boolean {
+  const patterns = patternsFor(rules, intent.tool);
+  const matches = FILE_TOOLS.has(intent.tool) ? allowsPath : intent.tool === 'bash' ? allowsCommand : matchesText;
+  return partsOf(intent).every((part) => patterns.some((pattern) => pattern === undefined || matches(pattern, part)));
+}
+
+/** Whether any rule names any part of the call, in any of its spellings. */
+export function denies(rules: string[], intent: Intent): boolean {
+  const matches = FILE_TOOLS.has(intent.tool) ? deniesPath : matchesText;
+  return patternsFor(rules, intent.tool).some(
+    (pattern) =>
+      pattern === undefined || [...partsOf(intent), ...(intent.aliases ?? [])].some((part) => matches(pattern, part)),
+  );
+}

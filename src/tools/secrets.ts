@@ -1,0 +1,22 @@
+export const KEY_MASK = '[provider key]';
+
+/** Local servers take dummy keys such as `ollama`, and masking those would garble ordinary text. */
+export const realKeys = (secrets: string[]): string[] => secrets.filter((secret) => secret.length >= 12);
+
+export const maskKeys = (text: string, secrets: string[]): string =>
+  realKeys(secrets).reduce((masked, key) => masked.replaceAll(key, KEY_MASK), text);
+
+const PROVIDER_KEY =
+  /^(ANTHROPIC|CLAUDE_CODE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE|GOOGLE_GENERATIVE_AI|CUSTOM|OPENROUTER|DEEPSEEK|GROQ|MISTRAL|XAI|TOGETHER|FIREWORKS|CEREBRAS|MOONSHOT|OLLAMA)_(API_KEY|ADMIN_KEY|AUTH_TOKEN|OAUTH_TOKEN)$/;
+/** All of Coppice's variables but the two that a Coppice started by a command needs. */
+const OWN = /^COPPICE_(?!HOME$|COMMAND_)/;
+
+export function withoutSecrets(env: NodeJS.ProcessEnv, secrets: string[]): NodeJS.ProcessEnv {
+  const keys = realKeys(secrets);
+  const isSecret = ([name, value = '']: [string, string | undefined]) =>
+    PROVIDER_KEY.test(name) ||
+    OWN.test(name) ||
+    keys.some((key) => value.includes(key)) ||
+    (/KEY|TOKEN/.test(name) && secrets.includes(value));
+  return Object.fromEntries(Object.entries(env).filter((entry) => !isSecret(entry)));
+}

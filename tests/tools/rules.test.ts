@@ -1,0 +1,120 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { allows, denies } from '../../src/tools/rules.ts';
+import { world } from './support.ts';
+
+const command = (text, more = {}) =>
+  world()
+    .agent()
+    .intent('bash', { command: text, ...more });
+const file = (tool, subject) => ({ tool, subject, effect: 'read', rules: [] });
+
+test.each([
+  'npm test',
+  'npm   test -- --grep "a; b"',
+  'npm test 2>&1',
+  'npm test > /dev/null && npm test $NAME | tail -5',
+  '(npm test) # rm -rf x',
+])('a command rule covers %s', async (text) => {
+  expect(allows(['bash(npm test *)', 'bash(tail *)'], await command(text))).toBe(true);
+});
+
+test.each([
+  'npm testing',
+  'npm test; touch x',
+  'npm test\ntouch x',
+  'npm test & touch x',
+  'npm test $(touch x)',
+  'npm test "`touch x`"',
+  'npm test <(touch x)',
+  'npm test > x',
+  'npm test >& x',
+  '> x npm test',
+  '{ npm test; } >> x',
+  'npm test < x',
+  'npm test <<EOF\n$(touch x)\nEOF',
+  'NODE_OPTIONS=-rx npm test',
+  'PATH=.; npm test',
+  'for PATH in .; do npm test; done',
+  'npm test $((x))',
+  `npm test $\{x@P}`,
+  'npm() { npm test; }; npm test',
+  'sudo npm test',
+  './npm test',
+  'npm test "unclosed',
+  'npm test $(',
+  '# nothing',
+])('a command rule does not cover %j, but the rules offered for it do', async (text) => {
+  const intent = await command(text);
+  expect(allows(['bash(npm test *)'], intent)).toBe(false);
+  expect(allows(intent.rules, intent)).toBe(true);
+});
+
+test.each([
+  'git push',
+  'ls && git push origin',
+  'echo $(git push)',
+  'A=1 git push',
+  '/usr/bin/git "push"',
+  'git -C sub push',
+  'timeout 5 env A=1 git push',
+  `bash -c 'ls; git push'`,
+  'eval git push',
+  'for a in b; do git push; done',
+  'git push; "unclosed',
+])('a deny rule catches %j', async (text) => {
+  expect(denies(['bash(git push *)'], await command(text))).toBe(true);
+});
+
+test('a deny rule passes over a mere mention', async () => {
+  expect(denies(['bash(git push *)'], await command('echo git push; git commit -m "git push"'))).toBe(false);
+});
+
+test.each([
+  ['npm test -- a', ['bash(npm test *)']],
+  ['npm run build && ls dist', ['bash(npm run build *)', 'bash(ls *)']],
+  ['rm -rf *', ['bash(rm -rf \\*)']],
+  ['git -c a=b log', ['bash(git -c a=b log)']],
+  ['python3 x.py > out', ['bash(python3 x.py)', 'bash(> out)']],
+])('the rules offered for %j are narrow', async (text, rules) => {
+  expect((await command(text)).rules).toEqual(rules);
+});
+
+test('the rules offered for any command or path cover it', async () => {
+  const { intent } = world().agent();
+  const unit = fc.constantFrom(...'ab *\\"\'$(){}[]!|&;<>\n/.~@+?,#=', 'npm ', 'git ', 'full: ', '**');
+  const property = fc.asyncProperty(fc.string({ unit }), async (text) => {
+    for (const tool of ['bash', 'read', 'write']) {
+      const judged = await intent(tool, { command: `a${text}`, path: `./${text}x` });
+      expect(allows(judged.rules, judged)).toBe(true);
+    }
+  });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test.each([
+  ['edit(src/**)', 'write', 'src/a/.b', true],
+  ['write(src)', 'edit', 'src/a', true],
+  ['write(./src/*.ts)', 'edit', 'src/a.ts', true],
+  ['write(src/*.ts)', 'edit', 'src/a/b.ts', false],
+  ['write(src)', 'write', 'src2/a', false],
+  ['write(**)', 'write', 'a/b', true],
+  ['write(**)', 'write', '/etc/a', false],
+  ['write(**/*.ts)', 'write', '/etc/a.ts', false],
+  ['write()', 'write', 'a', false],
+  ['read(/data/**)', 'grep', '/data', true],
+  ['read', 'glob', '/data', true],
+  ['read', 'write', 'a', false],
+  ['grep', 'read', 'a', false],
+])('%s on %s %s: %s', (rule, tool, subject, expected) => {
+  expect(allows([rule], file(tool, subject))).toBe(expected);
+});
+
+test('a denied name counts at any depth, and a denied folder with all in it', async () => {
+  for (const path of ['.env', 'app/.env', '/other/.env', 'keys/a/b', 'a/b.pem']) {
+    expect(denies(['read(.env)', 'read(keys/)', 'read(*.pem)'], file('read', path))).toBe(true);
+  }
+  expect(denies(['read(.env)', 'read(./top)'], file('read', 'a/top'))).toBe(false);
+  const w = world();
+  expect(denies([`edit(${w.root}/a)`], await w.agent().intent('write', { path: 'a' }))).toBe(true);
+});

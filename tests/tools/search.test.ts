@@ -1,0 +1,81 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { KEY, put, world } from './support.ts';
+
+const FILES = {
+  '.gitignore': 'build/\n*.log\n',
+  '.github/ci.yml': 'needle\n',
+  'a.ts': 'one\r\nneedle two\r\n',
+  'src/b.ts': 'needle\nNEEDLE\n',
+  'src/odd: name.md': 'needle\n',
+  'build/c.ts': 'needle\n',
+  'debug.log': 'needle\n',
+};
+
+test.each([true, false])('glob lists sorted relative paths and skips ignored files (repository: %s)', async (git) => {
+  const w = world(FILES);
+  if (git) w.commitAll();
+  const list = async (input) => (await w.agent().call('glob', input)).text.split('\n');
+  expect(await list({ pattern: '**/*' })).toEqual([
+    '.github/ci.yml',
+    '.gitignore',
+    'a.ts',
+    'src/b.ts',
+    'src/odd: name.md',
+  ]);
+  expect(await list({ pattern: '*.ts' })).toEqual(['a.ts']);
+  expect(await list({ pattern: './src/*.ts' })).toEqual(['src/b.ts']);
+  expect(await list({ pattern: '*.ts', path: 'src' })).toEqual(['src/b.ts']);
+  expect(await list({ pattern: `${w.root}/src/*.ts` })).toEqual(['src/b.ts']);
+  expect(await list({ pattern: '*', path: 'build' })).toEqual(['build/c.ts']);
+  expect(await list({ pattern: '*.md' })).toEqual(['[No files match. Use **/ to look in subfolders.]']);
+});
+
+test('grep gives path, line and text, narrowed by path or glob', async () => {
+  const { call } = world(FILES).agent();
+  expect((await call('grep', { pattern: 'needle', glob: '*.ts' })).text).toBe('a.ts:2:needle two\nsrc/b.ts:1:needle');
+  expect((await call('grep', { pattern: '(?i)needle', path: 'src/b.ts' })).text).toBe(
+    'src/b.ts:1:needle\nsrc/b.ts:2:NEEDLE',
+  );
+  expect((await call('grep', { pattern: 'two$' })).text).toBe('a.ts:2:needle two');
+  expect((await call('grep', { pattern: '--files' })).text).toBe('[No matches.]');
+  expect(await call('grep', { pattern: 'f(' })).toMatchObject({
+    error: true,
+    text: expect.stringContaining('unclosed group'),
+  });
+  expect(await call('grep', { pattern: 'x', path: 'gone' })).toEqual({ error: true, text: 'gone does not exist.' });
+});
+
+test('a long answer is cut, and says so in its last line', async () => {
+  const { call } = world(Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [`f${n}`, 'x\n']))).agent();
+  for (const [tool, pattern, count] of [
+    ['glob', '*', 1000],
+    ['grep', 'x', 200],
+  ]) {
+    const lines = (await call(tool, { pattern })).text.split('\n');
+    expect(lines).toHaveLength(count + 1);
+    expect(lines.at(-1)).toMatch(/^\[Cut after/);
+  }
+});
+
+test("searches pass over credentials, Coppice's home and denied files, and mask keys", async () => {
+  const w = world(
+    { '.ssh/id': 'needle', 'data/db': 'needle', 'app/.env': 'needle', notes: `needle ${KEY}` },
+    { rootName: 'user' },
+  );
+  symlinkSync('.ssh', join(w.root, 'keys'));
+  const { call } = w.agent('ash', { settings: { deny: ['read(.env)'] } });
+  expect((await call('grep', { pattern: 'needle' })).text).toBe('notes:1:needle [provider key]');
+  expect((await call('glob', { pattern: '**' })).text).toBe('.gitconfig\nnotes');
+  expect((await call('grep', { pattern: 'needle', path: 'keys' })).text).toMatch(/closed to agents/);
+});
+
+test('a pattern that leads out of the workspace is judged where it leads', async () => {
+  const w = world();
+  put(w.base, { 'other/a.txt': '' });
+  expect(await w.agent().intent('glob', { pattern: '../other/*.txt' })).toMatchObject({
+    effect: 'look',
+    rules: [`read(${w.base}/other/**)`],
+  });
+});
