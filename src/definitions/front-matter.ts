@@ -1,12 +1,15 @@
 // Many real files are not strict YAML, and loading a YAML library costs a fifth of a run's start-up,
 // so this one reader serves for all of them.
 import { type Field, isLimit, type Meaning, meaningOf, Unreadable } from './fields.ts';
-import { BLOCK_HEADER, indentOf, isContent, readProse, readValue, unquote } from './yaml-values.ts';
+import { toolsNamed } from './tool-names.ts';
+import { BLOCK_HEADER, ITEM, indentOf, isContent, readProse, readValue } from './yaml-values.ts';
 
 const MAX_CHARACTERS = 32_000;
 const OPENING = /^\s*---+[ \t]*(?:#.*)?\n/;
 const FENCE = /^(---+|\.\.\.)\s*$/;
-const KEY = /^\s*(["']?)([\w.$<-]+)\1\s*:(.*)$/s;
+const KEY = /^\s*(["']?)(?<key>[\w.$<-]+)\1\s*:(?<tail>.*)$/s;
+/** `- tools: Read`, `tools = Read` and `tools Read`. Passing over one would hand out every tool. */
+const MANGLED_KEY = /^\s*(- )?(?<key>(dis)?allowed[-_]?[tT]ools|tools)( ?[:=：]| (?=[A-Z[]))(?<tail>.*)$/s;
 /** How the examples in a description begin their lines. */
 const EXAMPLE_LINE = /^([A-Z]|user$|assistant$|context$|commentary$|examples?$)/;
 
@@ -19,25 +22,27 @@ interface Draft {
 }
 
 function keyLine(text: string, line: number): Draft | undefined {
-  const [, , key, tail = ''] = KEY.exec(text) ?? [];
+  const { key, tail = '' } = (KEY.exec(text) ?? MANGLED_KEY.exec(text))?.groups ?? {};
   if (!key) return undefined;
   const meaning = meaningOf(key);
   return meaning || /^(\s|$)/.test(tail) ? { key, meaning, head: tail.trim(), line, lines: [text] } : undefined;
 }
 
 /** Whether an indented line that looks like a key is rightly part of the field above it. */
-function nests({ head, meaning, lines }: Draft, text: string): boolean {
-  if (BLOCK_HEADER.test(head)) return indentOf(text) >= indentOf(lines.slice(1).find(isContent) ?? text);
-  if (/^["']/.test(head)) return unquote([head, ...lines.slice(1)].join('\n').trim()) === undefined;
-  if (/^[[{]/.test(head)) return !/[\]}]\s*$/.test(lines.findLast(isContent) ?? '');
-  return (!isContent(head) || head[0] === '&') && meaning !== 'description';
+function nests(found: Draft, text: string, { head, meaning, lines }: Draft): boolean {
+  const member = lines.slice(1).find(isContent) ?? text;
+  if (BLOCK_HEADER.test(head)) return indentOf(text) >= indentOf(member);
+  if (/^[[{]/.test(head) && meaning !== 'description') return !/[\]}]\s*$/.test(lines.findLast(isContent) ?? '');
+  if ((isContent(head) && head[0] !== '&') || (meaning && !isLimit(meaning))) return !isLimit(found.meaning);
+  return !ITEM.test(member) || ITEM.test(text) || indentOf(text) > indentOf(member);
 }
 
 function beginsField(found: Draft, text: string, above: Draft, margin: number): boolean {
-  if (indentOf(text) > margin) return !!found.meaning && !nests(above, text) && !isCommonWord(found, above);
-  if (found.meaning) return !isCommonWord(found, above);
+  if (isCommonWord(found, above)) return false;
+  if (indentOf(text) > margin || ITEM.test(text)) return !!found.meaning && !nests(found, text, above);
+  if (found.meaning) return true;
   // Members that lost their indent still belong to the limit above them.
-  if (isLimit(above.meaning) && !above.head && /^(false|deny)\b/.test(found.head)) return false;
+  if (isLimit(above.meaning) && !above.head && toolsNamed(found.key)) return false;
   return above.meaning !== 'description' || !EXAMPLE_LINE.test(found.key);
 }
 

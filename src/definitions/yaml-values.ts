@@ -4,10 +4,13 @@ import { Unreadable, type Value } from './fields.ts';
 const MAX_DEPTH = 20;
 const QUOTED = /"(?:[^"\\]|\\[\s\S])*"|'(?:[^']|'')*'/.source;
 const WHOLLY_QUOTED = new RegExp(`^(${QUOTED})(?:\\s+#.*(?!.))*$`);
-const PAIR = new RegExp(`^(${QUOTED}|[^\\s"'[{#].*?) ?:(?:\\s+|$)(.*)$`);
-const ITEM = /^\s*-(\s|$)/;
+const PAIR = new RegExp(`^(${QUOTED}|[^\\s"'[{#](?:(?!\\s#).)*?) ?:(?:\\s+|$)(.*)$`);
+export const ITEM = /^\s*-(\s|$)/;
 /** Punctuation, a comment, a quoted scalar or a plain one, in which parentheses may hold commas. */
-const FLOW_TOKEN = new RegExp(`[[\\]{},:]|#.*|${QUOTED}|(?=\\S)(?:\\([^()]*\\)|:(?=\\S)|(?!\\s#)[^[\\]{},:\\n])+`, 'g');
+const FLOW_TOKEN = new RegExp(
+  `[[\\]{},]|:(?![^\\s,[\\]{}])|(?<=["']):|#.*|${QUOTED}|(?=\\S)(?:\\([^()]*\\)|:(?=\\S)|(?!\\s#)[^[\\]{},:\\n])+`,
+  'g',
+);
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', '"': '"', '\\': '\\', '/': '/', ' ': ' ' };
 
 export const BLOCK_HEADER = /^[|>][-+\d]{0,2}\s*(#.*)?$/;
@@ -65,8 +68,8 @@ function readFlow(text: string): Value {
     const items: Value[] = [];
     const entries: [string, Value][] = [];
     while (tokens.length && !/^[\]}]$/.test(tokens.at(-1) ?? '')) {
+      if (tokens.at(-1) === ',' && tokens.pop()) continue;
       const item = next(depth + 1);
-      if (item === ',') continue;
       const paired = tokens.at(-1) === ':' && tokens.pop();
       const entry: [string, Value] = [String(item), paired ? next(depth + 1) : ''];
       entries.push(entry);
@@ -100,9 +103,7 @@ function readBlock(lines: string[], depth: number): Value {
       readValue('', [item.replace(ITEM, (dash) => ' '.repeat(dash.length)), ...rest], depth + 1),
     );
   }
-  if (!PAIR.test(first.trim().replace(/\s#.*/, '')) && !PAIR.test(first.trim().replace(/^[^"'].*/, ''))) {
-    return readValue(first.trim(), lines.slice(1), depth + 1);
-  }
+  if (!PAIR.test(first.trim())) return readValue(first.trim(), lines.slice(1), depth + 1);
   const starts = (line: string, pair: string): boolean =>
     !ITEM.test(line) && (indentOf(line) <= indentOf(pair) || /:\s+\w+\s*$/.test(pair));
   const entries = members(lines, starts).map(([pair, ...rest]): [string, Value] => {

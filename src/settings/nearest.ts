@@ -6,7 +6,8 @@ function distance(a: string, b: string): number {
   for (let i = 0; i <= a.length; i++) {
     for (let j = 0; j <= b.length; j++) {
       const swapped = i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
-      const diagonal = swapped ? at(i - 2, j - 2) + 1 : at(i - 1, j - 1) + Number(a[i - 1] !== b[j - 1]);
+      const replaced = at(i - 1, j - 1) + Number(a[i - 1] !== b[j - 1]);
+      const diagonal = swapped ? Math.min(replaced, at(i - 2, j - 2) + 1) : replaced;
       table[i * width + j] = i && j ? Math.min(diagonal, at(i - 1, j) + 1, at(i, j - 1) + 1) : i + j;
     }
   }
