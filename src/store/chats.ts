@@ -59,6 +59,17 @@ export class Chats {
     return this.db.all<Row>(sql, before, ...(folder ? [folder] : []), limit).map(this.#toChat);
   }
 
+  /** Those that a process holds, or held when it died. Their state can change with no change to their row. */
+  held(): Chat[] {
+    return this.db.all<Row>(`${SELECT} WHERE holder IS NOT NULL`).map(this.#toChat);
+  }
+
+  /** Each folder that has a chat, the last used first. */
+  folders(): string[] {
+    const sql = 'SELECT folder FROM chats WHERE NOT deleted GROUP BY folder ORDER BY max(updated_at) DESC';
+    return this.db.all<{ folder: string }>(sql).map((row) => row.folder);
+  }
+
   /** Deleted chats included. */
   changedSince(change: number): Chat[] {
     return this.db.all<Row>(`${SELECT} WHERE change > ?`, change).map(this.#toChat);

@@ -58,6 +58,11 @@ export class Files {
     this.db.run('UPDATE attachments SET chat_id = ? WHERE id = ? AND chat_id IS NULL', chatId, id);
   }
 
+  /** Drops uploads from before that time that no message has claimed. Their content goes when a chat is next deleted. */
+  dropUnclaimed(before: number): void {
+    this.db.run('DELETE FROM attachments WHERE chat_id IS NULL AND created_at < ?', before);
+  }
+
   attachment(id: string): (Attachment & { content: Buffer }) | undefined {
     return this.db.get(
       `SELECT id, name, media_type AS mediaType, length(content) AS size, content

@@ -101,6 +101,12 @@ export class Records {
     }));
   }
 
+  /** The inbox without its reports, which are costly to read. */
+  letters(agentId: string): QueuedMail[] {
+    const sql = 'SELECT id, body FROM inbox WHERE agent_id = ? AND report IS NULL ORDER BY id';
+    return this.db.all<{ id: number; body: string }>(sql, agentId).map(({ id, body }) => ({ ...JSON.parse(body), id }));
+  }
+
   withdrawMail(id: number): void {
     this.db.run('DELETE FROM inbox WHERE id = ?', id);
   }
