@@ -87,7 +87,7 @@ export const ROUTES = {
   'PATCH /settings': { about: 'Set or reset keys at one scope', query: scope, body: z.strictObject(change) },
   'POST /settings/webhook-test': { about: 'Post a sample notification to `notify.webhook`', query: scope },
   'GET /definitions': {
-    about: 'Agent definitions and their problems. Without `folder`, only those that every project has',
+    about: 'The agent definitions that apply in a folder, and their problems',
     query: inFolder,
     returns: returns.definitions,
   },

@@ -228,6 +228,7 @@ export const definitions = named<Definitions>(
         deny: texts,
         readOnly: flag,
         model: maybe(text),
+        fallbackModels: maybe(texts),
         thinking: maybe(z.enum([...EFFORTS, 'inherit'])),
         modelCalls: maybe(number),
         delegable: flag,

@@ -1,0 +1,81 @@
+import { hash, randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Device } from '../../protocol/api/views.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { found } from '../errors.ts';
+
+const CODE_MS = 10 * 60_000;
+const SEEN_EVERY_MS = 60_000;
+const LEAST_TOKEN_LENGTH = 32;
+
+const newSecret = (): string => randomBytes(24).toString('hex');
+/** Secrets are compared and looked up by digest, so timing tells nothing about them. */
+const digest = (secret: string): string => hash('sha256', secret);
+
+/** It outlives the server, so that an open page carries on after a restart. */
+function ownersToken(path: string): string {
+  if (!existsSync(path)) writeFileSync(path, `${newSecret()}\n`, { mode: 0o600 });
+  const token = readFileSync(path, 'utf8').trim();
+  if (token.length >= LEAST_TOKEN_LENGTH) return token;
+  throw new UserError(`${path} must hold at least ${LEAST_TOKEN_LENGTH} characters. Delete it to get a new token.`);
+}
+
+/** Who may use the server. A device is a file named by its token's digest, so all servers of a home agree on them. */
+export class Credentials {
+  readonly token: string;
+  /** Cookies do not tell ports apart, so each home has its own name. */
+  readonly cookie: string;
+  readonly #devices: string;
+  readonly #codes = new Map<string, { expiresAt: number; owner: boolean }>();
+
+  constructor(home: string) {
+    this.#devices = join(home, 'devices');
+    mkdirSync(this.#devices, { recursive: true, mode: 0o700 });
+    this.token = ownersToken(join(home, 'token'));
+    this.cookie = `coppice-${digest(home).slice(0, 8)}`;
+  }
+
+  identify(secret: string): 'owner' | 'device' | undefined {
+    if (digest(secret) === digest(this.token)) return 'owner';
+    const path = join(this.#devices, digest(secret));
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats && Date.now() - stats.mtimeMs > SEEN_EVERY_MS) utimesSync(path, new Date(), new Date());
+    return stats && 'device';
+  }
+
+  /** A code that signs in one browser, as the owner or as a new device. */
+  invite(as: 'owner' | 'device'): { code: string; expiresAt: number } {
+    const code = newSecret();
+    const expiresAt = Date.now() + CODE_MS;
+    this.#codes.set(digest(code), { expiresAt, owner: as === 'owner' });
+    return { code, expiresAt };
+  }
+
+  /** The lasting secret that a link's token or code is good for. */
+  redeem(offered: string, deviceName: string): string | undefined {
+    if (this.identify(offered) === 'owner') return offered;
+    const invitation = this.#codes.get(digest(offered));
+    this.#codes.delete(digest(offered));
+    if (!invitation || invitation.expiresAt < Date.now()) return undefined;
+    if (invitation.owner) return this.token;
+    const secret = newSecret();
+    writeFileSync(join(this.#devices, digest(secret)), JSON.stringify({ name: deviceName, pairedAt: Date.now() }));
+    return secret;
+  }
+
+  devices(): Device[] {
+    return readdirSync(this.#devices)
+      .filter((id) => /^[\da-f]{64}$/.test(id))
+      .map((id): Device => {
+        const path = join(this.#devices, id);
+        return { id, ...JSON.parse(readFileSync(path, 'utf8')), seenAt: Math.round(statSync(path).mtimeMs) };
+      })
+      .sort((a, b) => a.pairedAt - b.pairedAt);
+  }
+
+  revoke(id: string): void {
+    const device = this.devices().find((each) => each.id === id);
+    rmSync(join(this.#devices, found(device, 'such device').id));
+  }
+}

@@ -1,0 +1,40 @@
+import type { Context } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import type { Failure } from '../protocol/api/views.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import { StoreError } from '../store/database.ts';
+
+const STATUSES = {
+  invalid: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  unsupported: 415,
+  internal: 500,
+  unreachable: 503,
+  storage: 507,
+} satisfies Record<string, ContentfulStatusCode>;
+
+/** A request that is turned down for a reason that only HTTP has. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly code: keyof typeof STATUSES,
+  ) {
+    super(message);
+  }
+}
+
+export function found<Value>(value: Value | undefined, what: string): Value {
+  if (value === undefined) throw new UserError(`There is no ${what}.`, 'not_found');
+  return value;
+}
+
+export function answerError(error: unknown, c: Context): Response {
+  const expected = error instanceof UserError || error instanceof Refusal;
+  const code = expected ? error.code : error instanceof StoreError ? 'storage' : 'internal';
+  if (code === 'internal') console.error(error);
+  return c.json({ error: { code, message: messageOf(error) } } satisfies Failure, STATUSES[code]);
+}

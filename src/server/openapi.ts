@@ -1,0 +1,75 @@
+import * as z from 'zod/mini';
+import { ROUTES, type Route } from '../protocol/api/routes.ts';
+import { attachment, failure } from '../protocol/api/schemas.ts';
+
+type Schema = z.core.JSONSchema.JSONSchema;
+
+const BYTES = { 'application/octet-stream': {} };
+const inPath = (name: string) => ({ name, in: 'path', required: true, schema: { type: 'string' } });
+const IDEMPOTENCY_KEY = {
+  name: 'Idempotency-Key',
+  in: 'header',
+  description: 'Any unique text. A request that is sent again with the same key takes effect once.',
+  schema: { type: 'string' },
+};
+
+export function openApiDocument(): object {
+  const schemas: Record<string, unknown> = {};
+
+  /** Named schemas move to the document's components. */
+  function convert(schema: z.ZodMiniType): Schema {
+    const text = JSON.stringify(z.toJSONSchema(z.array(schema))).replaceAll('#/$defs/', '#/components/schemas/');
+    const { items, $defs } = JSON.parse(text);
+    Object.assign(schemas, $defs);
+    return items;
+  }
+  const json = (schema: z.ZodMiniType) => ({ 'application/json': { schema: convert(schema) } });
+  const failed = { description: 'What went wrong, in a message that is fit to show', content: json(failure) };
+  const responses = (content?: object) => ({
+    ...(content ? { 200: { description: 'OK', content } } : { 204: { description: 'Done' } }),
+    default: failed,
+  });
+
+  const paths: Record<string, Record<string, object>> = {};
+  for (const [name, { about, query, body, returns }] of Object.entries<Route>(ROUTES)) {
+    const [method = '', pattern = ''] = name.split(' ');
+    const path = `/api${pattern.replace(/:(\w+)/g, '{$1}')}`;
+    const inQuery = Object.entries((query && convert(query).properties) ?? {});
+    paths[path] = {
+      ...paths[path],
+      [method.toLowerCase()]: {
+        summary: about,
+        parameters: [
+          ...(pattern.match(/(?<=:)\w+/g) ?? []).map(inPath),
+          ...inQuery.map(([name, schema]) => ({ name, in: 'query', schema })),
+          ...(method === 'GET' ? [] : [IDEMPOTENCY_KEY]),
+        ],
+        ...(body && { requestBody: { required: true, content: json(body) } }),
+        responses: responses(returns && json(returns)),
+      },
+    };
+  }
+
+  paths['/api/attachments'] = {
+    post: {
+      summary: 'Upload an image or a text file, for a message to name in `attachments`',
+      parameters: [{ ...inPath('name'), in: 'query' }],
+      requestBody: { required: true, content: BYTES },
+      responses: responses(json(attachment)),
+    },
+  };
+  paths['/api/attachments/{id}'] = {
+    get: { summary: "An attachment's content", parameters: [inPath('id')], responses: responses(BYTES) },
+  };
+  paths['/api/stream'] = {
+    get: { summary: 'The live stream', responses: { 101: { description: 'A WebSocket' }, default: failed } },
+  };
+
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Coppice', version: '1' },
+    security: [{ token: [] }],
+    paths,
+    components: { schemas, securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+  };
+}

@@ -1,0 +1,81 @@
+import type { Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import type * as z from 'zod/mini';
+import english from 'zod/v4/locales/en.js';
+import { type Input, type Output, ROUTES, type Route, type RouteName } from '../protocol/api/routes.ts';
+import { UserError } from '../protocol/errors.ts';
+import type { Guarded } from './access/guard.ts';
+import { Refusal } from './errors.ts';
+
+interface Caller {
+  owner: boolean;
+  /** The request's Idempotency-Key. */
+  key?: string;
+}
+
+export type Handlers = {
+  [Name in RouteName]: (
+    input: Input<Name>,
+    caller: Caller,
+  ) => Output<Name> extends undefined ? unknown : Output<Name> | Promise<Output<Name>>;
+};
+
+const BODY_MB = 4;
+const KEPT_ANSWERS = 1000;
+const { localeError } = english();
+
+export function check<Value>(schema: z.ZodMiniType<Value>, value: unknown): Value {
+  const { data, error } = schema.safeParse(value, { error: localeError });
+  if (!error) return data;
+  const faults = error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
+  throw new UserError(`${faults.join('. ')}.`);
+}
+
+/** A form on another site cannot send any type but its own three. */
+export function requireType(c: Context, type: string): void {
+  if (c.req.header('content-type')?.split(';')[0]?.trim().toLowerCase() === type) return;
+  throw new Refusal(`Send the body with Content-Type: ${type}.`, 'unsupported');
+}
+
+export const limitBody = (maxSize: number, refusal: (c: Context) => string) =>
+  bodyLimit({
+    maxSize,
+    onError: (c) => {
+      throw new Refusal(refusal(c), 'too_large');
+    },
+  });
+
+async function readInput(c: Context, { query, body }: Route): Promise<object> {
+  if (body || (c.req.method !== 'GET' && c.req.header('content-type'))) requireType(c, 'application/json');
+  const json = () => c.req.json().catch(() => Promise.reject(new UserError('The body is not valid JSON.')));
+  return { ...c.req.param(), query: query && check(query, c.req.query()), body: body && check(body, await json()) };
+}
+
+/** Serves each route of the table with its handler, which gets checked input. */
+export function mountRoutes(api: Hono<Guarded>, handlers: Handlers): void {
+  // Starts and commands keep their keys in the database. This covers the rest, such as a fork.
+  const answers = new Map<string, Promise<unknown>>();
+  function once(id: string, act: () => Promise<unknown>): Promise<unknown> {
+    const answer = answers.get(id) ?? act();
+    answers.set(id, answer);
+    answer.catch(() => answers.delete(id));
+    const [oldest = ''] = answers.keys();
+    if (answers.size > KEPT_ANSWERS) answers.delete(oldest);
+    return answer;
+  }
+
+  const limit = limitBody(BODY_MB * 1024 * 1024, () => `The request is larger than the limit of ${BODY_MB} MB.`);
+  for (const [name, route] of Object.entries<Route>(ROUTES)) {
+    const [method = '', path = ''] = name.split(' ');
+    const handle = handlers[name as RouteName] as (input: object, caller: Caller) => unknown;
+    api.on(method, path, limit, async (c) => {
+      const input = await readInput(c, route);
+      const key = (method !== 'GET' && c.req.header('idempotency-key')) || undefined;
+      const act = async () => handle(input, { owner: c.get('owner'), key });
+      const output = await (key ? once(`${method} ${c.req.path} ${key}`, act) : act());
+      return route.returns ? c.json(output) : c.body(null, 204);
+    });
+  }
+}

@@ -1,0 +1,27 @@
+import type { AgentDetails } from '../../protocol/api/views.ts';
+import type { Site } from '../context.ts';
+import { readPage, whole } from '../entries.ts';
+import { found } from '../errors.ts';
+import type { Handlers } from '../router.ts';
+
+/** Only notes and epochs can come ahead of an agent's task. */
+const OPENING_ENTRIES = 20;
+
+export function agentRoutes({ app: { store } }: Site) {
+  const agentOf = (id: string) => found(store.agents.get(id), `agent ${id}`);
+
+  function details(id: string): AgentDetails {
+    const agent = agentOf(id);
+    const { engine, source, tools, access, limits } = store.agents.launch(id);
+    const read = store.records.page(id, { limit: OPENING_ENTRIES }).filter((entry) => entry.kind === 'message');
+    const task = [...read, ...store.records.letters(id)].find(({ from }) => from === 'parent' || from === 'user');
+    const result = agent.ending ? store.records.report(agent.ending).result : undefined;
+    return { agent, task: task?.text ?? '', result, engine, source, tools, access, limits };
+  }
+
+  return {
+    'GET /agents/:id': ({ id }) => store.db.snapshot(() => details(id)),
+    'GET /agents/:id/record': ({ id, query }) => store.db.snapshot(() => readPage(store, agentOf(id), query)),
+    'GET /entries/:id': ({ id }) => store.db.snapshot(() => whole(found(store.records.get(Number(id)), `entry ${id}`))),
+  } satisfies Partial<Handlers>;
+}

@@ -1,0 +1,56 @@
+import { isUtf8 } from 'node:buffer';
+import { Hono } from 'hono';
+import { UPLOAD_BYTES, uploadRefusal } from '../../protocol/api/views.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import type { Site } from '../context.ts';
+import { found, Refusal } from '../errors.ts';
+import { limitBody, requireType } from '../router.ts';
+
+const UNCLAIMED_MS = 7 * 86_400_000;
+
+/** The images that models take, by their first bytes in hex. A file's name and declared type prove nothing. */
+const IMAGES = {
+  'image/png': /^89504e470d0a1a0a/,
+  'image/jpeg': /^ffd8ff/,
+  'image/gif': /^474946383[79]61/,
+  'image/webp': /^52494646.{8}57454250/,
+};
+
+function identify(name: string, bytes: Buffer): { mediaType: string; content: Buffer } {
+  if (!bytes.length) throw new UserError(`${name} is empty.`);
+  const image = Object.entries(IMAGES).find(([, start]) => start.test(bytes.toString('hex', 0, 12)));
+  if (image) return { mediaType: image[0], content: bytes };
+  if (!isUtf8(bytes) || bytes.includes(0)) {
+    const advice = 'Attach PNG, JPEG, GIF or WebP images, or text saved as UTF-8.';
+    throw new Refusal(`${name} is neither an image nor UTF-8 text. ${advice}`, 'unsupported');
+  }
+  return { mediaType: 'text/plain', content: Buffer.from(new TextDecoder().decode(bytes)) };
+}
+
+const nameOf = (typed?: string): string => clip(typed ?? '', 200) || 'attachment';
+
+export function attachmentRoutes({ app: { store } }: Site): Hono {
+  store.files.dropUnclaimed(Date.now() - UNCLAIMED_MS);
+  const limit = limitBody(UPLOAD_BYTES, (c) => uploadRefusal(nameOf(c.req.query('name'))));
+  return new Hono()
+    .post('/', limit, async (c) => {
+      requireType(c, 'application/octet-stream');
+      const name = nameOf(c.req.query('name'));
+      const { mediaType, content } = identify(name, Buffer.from(await c.req.arrayBuffer()));
+      const attachment = store.files.upload(name, mediaType, content);
+      await store.db.committed();
+      return c.json(attachment);
+    })
+    .get('/:id', (c) => {
+      const { name, mediaType, content } = found(store.files.attachment(c.req.param('id')), 'such attachment');
+      const encoded = encodeURIComponent(name.toWellFormed()).replace(/['()*]/g, escape);
+      return c.body(new Uint8Array(content), 200, {
+        // Markup, such as HTML or SVG, is only ever text.
+        'Content-Type': mediaType in IMAGES ? mediaType : 'text/plain; charset=utf-8',
+        'Content-Disposition': `inline; filename*=UTF-8''${encoded}`,
+        'Content-Security-Policy': "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+        'Cache-Control': 'private, max-age=86400',
+      });
+    });
+}

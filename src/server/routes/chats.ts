@@ -1,0 +1,55 @@
+import { constants } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { type JobLog, PAGE_CHATS } from '../../protocol/api/views.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { checkOverrides } from '../../settings/index.ts';
+import { chatOf, knownFolder, type Site } from '../context.ts';
+import { found } from '../errors.ts';
+import type { Handlers } from '../router.ts';
+
+const LOG_TAIL_BYTES = 32 * 1024;
+
+async function tailOf(path: string): Promise<JobLog> {
+  // The command may have put a link or a pipe in its log's place.
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(() => {
+    throw new UserError(`The log ${path} is gone.`, 'not_found');
+  });
+  try {
+    const { size } = await file.stat();
+    const position = Math.max(0, size - LOG_TAIL_BYTES);
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(size - position), { position });
+    const text = stripVTControlCharacters(buffer.toString('utf8', 0, bytesRead));
+    return { text: position ? text.replace(/^\uFFFD+/, '') : text, size };
+  } finally {
+    await file.close();
+  }
+}
+
+export function chatRoutes(site: Site) {
+  const { app } = site;
+  const { store } = app;
+  const known = (id: string): string => chatOf(site, id).id;
+  return {
+    'GET /chats': ({ query }) => store.db.snapshot(() => store.chats.list({ limit: PAGE_CHATS, ...query })),
+    'POST /chats': ({ body }, { key }) =>
+      app.start(
+        { ...body, folder: knownFolder(site, body.folder), settings: checkOverrides(body.settings ?? {}) },
+        key,
+      ),
+    'GET /chats/:id': ({ id }) => store.db.snapshot(() => chatOf(site, id)),
+    'PATCH /chats/:id': ({ id, body }) => app.rename(known(id), body.title),
+    'DELETE /chats/:id': ({ id }) => app.delete(known(id)),
+    'POST /chats/:id/fork': ({ id }) => app.fork(known(id)),
+    'POST /chats/:id/commands': ({ id, body }, { key }) =>
+      app.command(known(id), body.type === 'configure' ? { ...body, set: checkOverrides(body.set ?? {}) } : body, key),
+    'GET /chats/:id/agents': ({ id }) => store.db.snapshot(() => store.agents.inChat(known(id))),
+    'GET /chats/:id/jobs': ({ id }) => store.db.snapshot(() => store.processes.jobs(known(id))),
+    'GET /chats/:id/jobs/:job/log': ({ id, job }) => {
+      const jobs = store.db.snapshot(() => store.processes.jobs(known(id)));
+      const wanted = jobs.find((each) => each.id === Number(job));
+      return tailOf(found(wanted, `job ${job} in this chat`).log);
+    },
+    'GET /approvals': () => store.db.snapshot(() => store.approvals.pending()),
+  } satisfies Partial<Handlers>;
+}

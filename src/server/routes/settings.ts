@@ -1,0 +1,72 @@
+import type { SettingsView, Sourced } from '../../protocol/api/views.ts';
+import type { Chat } from '../../protocol/chat.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Overrides, SettingKey, Settings } from '../../protocol/settings.ts';
+import { globalFile, projectFile } from '../../settings/home.ts';
+import { checkOverrides, saveSetting } from '../../settings/index.ts';
+import { projectIsGlobal, readSettingsFile } from '../../settings/load.ts';
+import { SCHEMA } from '../../settings/schema.ts';
+import { chatOf, knownFolder, type Site } from '../context.ts';
+import type { Handlers } from '../router.ts';
+import { postNotice } from '../webhook.ts';
+
+type Place =
+  | { scope: 'global'; folder?: undefined; chat?: undefined }
+  | { scope: 'project'; folder: string; chat?: undefined }
+  | { scope: 'chat'; folder: string; chat: Chat };
+
+const sourced = (settings: Settings, key: SettingKey): Sourced => ({
+  value: settings.get(key),
+  source: settings.source(key),
+});
+
+export function settingsRoutes(site: Site) {
+  const { app } = site;
+
+  function placeOf(query: { folder?: string; chat?: string }): Place {
+    if (query.chat !== undefined) {
+      const chat = chatOf(site, query.chat);
+      return { scope: 'chat', folder: chat.folder, chat };
+    }
+    return query.folder === undefined
+      ? { scope: 'global' }
+      : { scope: 'project', folder: knownFolder(site, query.folder) };
+  }
+
+  function ownValues({ folder, chat }: Place): Overrides {
+    if (chat) return chat.settings;
+    if (folder && projectIsGlobal(app.home, folder)) return {};
+    return readSettingsFile(folder ? projectFile(folder) : globalFile(app.home))?.values ?? {};
+  }
+
+  function view(place: Place): SettingsView {
+    const { scope, folder, chat } = place;
+    const settings = app.settings(folder, chat?.settings);
+    const broader = scope === 'global' ? undefined : app.settings(chat?.folder);
+    const own = ownValues(place);
+    const values = [...new Set([...settings.keys(), ...settings.ignored])].map((key) => {
+      const inherited: Sourced = broader ? sourced(broader, key) : { value: SCHEMA[key]?.default, source: 'default' };
+      return [key, { ...sourced(settings, key), own: own[key], inherited }];
+    });
+    return { scope, folder, trusted: settings.trusted, ignored: settings.ignored, values: Object.fromEntries(values) };
+  }
+
+  return {
+    'GET /settings': ({ query }) => view(placeOf(query)),
+    'PATCH /settings': async ({ query, body: { set = {}, unset = [] } }, { key }) => {
+      const place = placeOf(query);
+      const values = checkOverrides(set);
+      if (place.chat) return app.command(place.chat.id, { type: 'configure', set: values, unset }, key);
+      const changes = [...unset.map((name) => [name, undefined] as const), ...Object.entries(values)];
+      for (const [name, value] of changes)
+        saveSetting({ home: app.home, folder: place.folder }, place.scope, name, value);
+    },
+    'POST /settings/webhook-test': ({ query }) => {
+      const { folder, chat } = placeOf(query);
+      const webhook = app.settings(folder, chat?.settings).get('notify.webhook');
+      if (!webhook) throw new UserError('No webhook is set.');
+      return postNotice(webhook, { event: 'test', text: 'Coppice can reach this webhook.' });
+    },
+    'GET /definitions': ({ query }) => app.definitions(knownFolder(site, query.folder)),
+  } satisfies Partial<Handlers>;
+}

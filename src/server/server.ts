@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import type { Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { createAdaptorServer, upgradeWebSocket } from '@hono/node-server';
+import { Hono } from 'hono';
+import { compress } from 'hono/compress';
+import { type WebSocket, WebSocketServer } from 'ws';
+import type { App } from '../app/types.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import { Addresses } from './access/addresses.ts';
+import { Credentials } from './access/credentials.ts';
+import { type Guarded, guard, safeHeaders } from './access/guard.ts';
+import type { Site } from './context.ts';
+import { answerError } from './errors.ts';
+import { servePage } from './page.ts';
+import { mountRoutes } from './router.ts';
+import { agentRoutes } from './routes/agents.ts';
+import { attachmentRoutes } from './routes/attachments.ts';
+import { chatRoutes } from './routes/chats.ts';
+import { deviceRoutes } from './routes/devices.ts';
+import { projectRoutes } from './routes/projects.ts';
+import { providerRoutes } from './routes/providers.ts';
+import { settingsRoutes } from './routes/settings.ts';
+import { Hub } from './stream/hub.ts';
+import { sendNotices } from './webhook.ts';
+
+interface ServerOptions {
+  folder: string;
+  host: string;
+  /** The first that is free is taken. */
+  ports: number[];
+  publicUrl?: string;
+  /** The built web app's folder. */
+  page: string;
+}
+
+const SUBSCRIPTION_BYTES = 256 * 1024;
+
+function apiRoutes(site: Site, hub: Hub): Hono<Guarded> {
+  const api = new Hono<Guarded>();
+  const stream = upgradeWebSocket((c) => ({
+    onOpen: (_, { raw }) => hub.add(raw as WebSocket, () => Boolean(site.credentials.identify(c.get('secret')))),
+  }));
+  api.get('/stream', stream, () => {
+    throw new UserError('Open the live stream as a WebSocket. A proxy must pass the Upgrade header on.');
+  });
+  // On loopback, compressing takes longer than sending.
+  if (site.addresses.remote) api.use(compress());
+  api.get('/openapi.json', async (c) => c.json((await import('./openapi.ts')).openApiDocument()));
+  api.route('/attachments', attachmentRoutes(site));
+  mountRoutes(api, {
+    ...chatRoutes(site),
+    ...agentRoutes(site),
+    ...projectRoutes(site),
+    ...settingsRoutes(site),
+    ...providerRoutes(site),
+    ...deviceRoutes(site),
+  });
+  return api.all('*', (c) => {
+    throw new UserError(`There is no route ${c.req.method} ${c.req.path}. See /api/openapi.json.`, 'not_found');
+  });
+}
+
+async function listen(server: Server, host: string, [port, ...others]: number[]): Promise<number> {
+  try {
+    await once(server.listen(port, host), 'listening');
+    return (server.address() as AddressInfo).port;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') {
+      throw new UserError(`Cannot listen on ${host}, port ${port}: ${messageOf(error)}. Check --host and --port.`);
+    }
+    if (others.length) return listen(server, host, others);
+    throw new UserError(`Port ${port} is in use on ${host}. Choose another with --port.`);
+  }
+}
+
+export async function startServer(app: App, options: ServerOptions): Promise<Site & { close(): void }> {
+  const addresses = new Addresses(options.host, options.publicUrl);
+  const site: Site = { app, folder: options.folder, addresses, credentials: new Credentials(app.home) };
+  const hub = new Hub(app);
+  const routes = new Hono<Guarded>()
+    .onError(answerError)
+    .use(safeHeaders, guard(addresses, site.credentials))
+    .route('/api', apiRoutes(site, hub))
+    .get('*', servePage(options.page));
+  const websocket = { server: new WebSocketServer({ noServer: true, maxPayload: SUBSCRIPTION_BYTES }) };
+  const server = createAdaptorServer({ fetch: routes.fetch, websocket, overrideGlobalObjects: false }) as Server;
+
+  function close(): void {
+    hub.close();
+    server.close().closeAllConnections();
+  }
+  addresses.port = await listen(server, options.host, options.ports).catch((error) => {
+    close();
+    throw error;
+  });
+  sendNotices(site);
+  return { ...site, close };
+}

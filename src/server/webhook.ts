@@ -1,0 +1,55 @@
+import type { Chat } from '../protocol/chat.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import type { Commit } from '../store/store.ts';
+import type { Site } from './context.ts';
+
+interface Notice {
+  event: 'needs_you' | 'turn_ended' | 'test';
+  /** A sentence, under the name that chat services read. */
+  text: string;
+  chat?: Pick<Chat, 'id' | 'title' | 'folder' | 'state'>;
+  url?: string;
+}
+
+const TIMEOUT_MS = 10_000;
+
+/** Errors name only the host, since the rest of a webhook's URL is often its secret. */
+export async function postNotice(webhook: string, notice: Notice): Promise<void> {
+  const url = new URL(webhook);
+  const headers = new Headers({ 'content-type': 'application/json' });
+  if (url.username) headers.set('authorization', `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`);
+  const request = { method: 'POST', headers, body: JSON.stringify(notice), signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const response = await fetch(url.origin + url.pathname + url.search, { ...request, redirect: 'manual' }).catch(
+    (error) => {
+      throw new UserError(`The webhook at ${url.host} cannot be reached: ${messageOf(error.cause ?? error)}`);
+    },
+  );
+  await response.body?.cancel();
+  if (!response.ok) throw new UserError(`The webhook at ${url.host} answered with HTTP ${response.status}.`);
+}
+
+/** Posts to `notify.webhook` when a chat of this process starts to need the user, or ends a turn. */
+export function sendNotices({ app, addresses }: Site): void {
+  async function notify(chatId: string, event: Notice['event']): Promise<void> {
+    const chat = app.store.chats.get(chatId);
+    const webhook = chat && app.settings(chat.folder, chat.settings).get('notify.webhook');
+    if (!webhook) return;
+    const { id, title, folder, state } = chat;
+    const url = `${addresses.remote ?? addresses.local}/chats/${id}`;
+    // Chat services read angle brackets as mentions and links.
+    const name = title.replaceAll('<', '‹').replaceAll('>', '›');
+    const text = `${name}: ${event === 'needs_you' ? 'needs your approval' : state}. ${url}`;
+    await postNotice(webhook, { event, text, chat: { id, title, folder, state }, url });
+  }
+  const report = (error: unknown): void => console.error(messageOf(error));
+
+  app.store.on('commit', ({ entries, approvals }: Commit) => {
+    const asked = approvals.filter((approval) => !approval.answer);
+    for (const chatId of new Set(asked.map((approval) => approval.chatId))) {
+      // While an earlier question waits, the user has been told already.
+      const [oldest] = app.store.approvals.pending(chatId);
+      if (asked.some(({ id }) => id === oldest?.id)) notify(chatId, 'needs_you').catch(report);
+    }
+    for (const { kind, agentId } of entries) if (kind === 'ending') notify(agentId, 'turn_ended').catch(report);
+  });
+}
