@@ -34,6 +34,12 @@ function permits(field: Field, name: string, action: Value, report: Report): boo
   return false;
 }
 
+/** OpenCode's `*` also crosses folders in a path. */
+function asPattern(name: string, written: string): string {
+  if (!/^(read|write|edit|patch|list)$/.test(name)) return written;
+  return written.replace(/^\$HOME\b/, '~').replace(/(?<!\*\*\/)(?<=^|\/)\*(?!\*)/g, '**/*');
+}
+
 /** Applies an OpenCode map of tools to actions, or to maps of patterns. The last match wins. */
 function applyMap(grant: Grant, field: Field, format: Format, report: Report): Grant {
   const { value } = field;
@@ -43,7 +49,8 @@ function applyMap(grant: Grant, field: Field, format: Format, report: Report): G
     return map;
   });
   for (const [index, [name, rule]] of entries.entries()) {
-    for (const [pattern, action] of entriesOf(rule) ?? [['*', rule]]) {
+    for (const [written, action] of entriesOf(rule) ?? [['*', rule]]) {
+      const pattern = asPattern(name, written);
       if (!permits(field, name, action, report)) {
         forbid(grant, withWriters(toolsToForbid(field, name, report)), pattern);
       } else if (index > 0 || name !== '*' || format.tool !== 'opencode') {

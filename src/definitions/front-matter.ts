@@ -1,5 +1,6 @@
 // Many real files are not strict YAML, and loading a YAML library costs a fifth of a run's start-up,
 // so this one reader serves for all of them.
+import { plainSpaces } from '../settings/files.ts';
 import { type Field, isLimit, type Meaning, meaningOf, Unreadable } from './fields.ts';
 import { toolsNamed } from './tool-names.ts';
 import { BLOCK_HEADER, ITEM, indentOf, isContent, readProse, readValue } from './yaml-values.ts';
@@ -8,8 +9,8 @@ const MAX_CHARACTERS = 32_000;
 const OPENING = /^\s*---+[ \t]*(?:#.*)?\n/;
 const FENCE = /^(---+|\.\.\.)\s*$/;
 const KEY = /^\s*(["']?)(?<key>[\w.$<-]+)\1\s*:(?<tail>.*)$/s;
-/** `- tools: Read`, `tools = Read` and `tools Read`. Passing over one would hand out every tool. */
-const MANGLED_KEY = /^\s*(- )?(?<key>(dis)?allowed[-_]?[tT]ools|tools)( ?[:=：]| (?=[A-Z[]))(?<tail>.*)$/s;
+/** `- tools: Read`, `**tools**: Read`, `tools = Read` and `tools Read`. Passing over one would hand out every tool. */
+const MANGLED_KEY = /^[^\w#]*(?<key>(dis)?allowed[-_]?[tT]ools|tools)([^\w:]{0,2}[:=：]| (?=[A-Z[]))(?<tail>.*)$/s;
 /** How the examples in a description begin their lines. */
 const EXAMPLE_LINE = /^([A-Z]|user$|assistant$|context$|commentary$|examples?$)/;
 
@@ -64,6 +65,10 @@ function isRuleInDescription(above: Draft | undefined, after: string[]): boolean
   return spilt && upToFence.some((line) => !indentOf(line) && keyLine(line, 0)?.meaning?.match(/tools|without/));
 }
 
+/** Text that belongs to no field, or that would silently become part of the name. */
+const isStray = (text: string, above: Draft | undefined): boolean =>
+  above ? above.meaning === 'name' && /^[^\s#]/.test(text) : isContent(text);
+
 function finish({ head, ...field }: Draft): Field {
   const { key, meaning, line, lines } = field;
   if (key === '<<') throw new Unreadable('YAML merge keys are not supported. Write the fields out.', line);
@@ -79,7 +84,7 @@ function finish({ head, ...field }: Draft): Field {
 export function readFrontMatter(text: string): { fields: Field[]; body: string } | undefined {
   const opening = OPENING.exec(text)?.[0];
   if (!opening) return undefined;
-  const lines = text.slice(0, MAX_CHARACTERS).split('\n');
+  const lines = plainSpaces(text.slice(0, MAX_CHARACTERS)).split('\n');
   const first = opening.split('\n').length - 1;
   const fenceMargin = indentOf(lines[first - 1] ?? '');
   const drafts: Draft[] = [];
@@ -94,8 +99,8 @@ export function readFrontMatter(text: string): { fields: Field[]; body: string }
     }
     const found = keyLine(line, index + 1);
     if (found && (!above || beginsField(found, line, above, indentOf(drafts[0]?.lines[0] ?? '')))) drafts.push(found);
-    else if (above) above.lines.push(line);
-    else if (isContent(line)) throw new Unreadable('Front matter must start with a "key: value" line.', index + 1);
+    else if (isStray(line, above)) throw new Unreadable('This line is not of the form "key: value".', index + 1);
+    else above?.lines.push(line);
   }
   const within = text.length > MAX_CHARACTERS ? ` within ${MAX_CHARACTERS} characters` : '';
   throw new Unreadable(`The front matter has no closing "---" line${within}.`, first);

@@ -99,9 +99,7 @@ export function denyList(field: Field, report: Report): Grant {
   for (const item of entriesOf(field.value)?.map(([key]) => key) ?? toolItems(field)) {
     const [, name = item, written] = CALL.exec(item.replace(/:(true|false)?$/, '')) ?? [];
     const tools = toolsToForbid(field, name, report);
-    // A path that may not be edited may not be overwritten either.
-    const covered = written && tools.includes('edit') ? [...tools, 'write'] : tools;
-    for (const pattern of patternsFor(name, tools, written || undefined)) forbid(grant, covered, pattern);
+    for (const pattern of patternsFor(name, tools, written || undefined)) forbid(grant, tools, pattern);
   }
   return grant;
 }

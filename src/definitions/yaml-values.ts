@@ -25,7 +25,7 @@ const fold = (lines: string[]): string =>
     .trim()
     .replace(/\n+/g, (breaks) => breaks.slice(1) || ' ');
 
-export function unquote(text: string): string | undefined {
+function unquote(text: string): string | undefined {
   const quoted = WHOLLY_QUOTED.exec(text)?.[1];
   if (!quoted) return undefined;
   if (quoted[0] === "'") return fold(quoted.split('\n')).slice(1, -1).replaceAll("''", "'");

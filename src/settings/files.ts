@@ -26,7 +26,10 @@ export function staysInside(folder: string, path: string): boolean {
 /** Drops a BOM and ends every line in `\n`. */
 export const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
 
-export function readText(path: string, stats: Stats): string {
+/** Text copied from a web page has no-break spaces, with which a deny rule would match nothing. */
+export const plainSpaces = (text: string): string => text.replaceAll('\u00a0', ' ');
+
+function readText(path: string, stats: Stats): string {
   if (!stats.isFile()) throw new Error('it is not a regular file');
   if (stats.size > MAX_BYTES) throw new Error('it is larger than the limit of 1 MB');
   return decode(readFileSync(path));

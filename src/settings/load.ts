@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Overrides, Scope, SettingKey, Settings, SettingValues } from '../protocol/settings.ts';
-import { cachedReader, realPath } from './files.ts';
+import { cachedReader, plainSpaces, realPath } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
 import { checkOverrides, combine, isTree, type Tree } from './overrides.ts';
 import { SCHEMA, settingAt } from './schema.ts';
@@ -26,7 +26,7 @@ function parseTree(text: string): Tree {
 }
 
 const readCached = cachedReader((text) => {
-  const tree = parseTree(text);
+  const tree = parseTree(plainSpaces(text));
   return { tree, values: checkOverrides(tree) };
 });
 

@@ -67,6 +67,8 @@ describe('a slip never gives more tools', () => {
     'tool: Read',
     'toosl: Read',
     'tools Read',
+    '**tools**: Read',
+    '\u200btools: Read',
     'tools = Read',
     'tools：Read',
     'description: x\n- tools: Read',
@@ -99,6 +101,7 @@ describe('a slip never gives more tools', () => {
     ['tools: All except Write, Bash', /not a sentence/],
     ['disallowedTools: Bash(rm, Write', /Cannot tell/],
     ['disallowedTools: *writers', /Cannot tell/],
+    ['only reads', /not of the form/],
     ['<<: *base', /merge keys/],
     ['permission: [edit]', /must map/],
     ['disallowedTools: [Write], Bash', /after the closing bracket/],
@@ -122,7 +125,8 @@ describe('patterns', () => {
     ['tools: Agent(a, b)', ['delegate(a)', 'delegate(b)'], []],
     ['agents: [a]', ['delegate(a)'], []],
     ['tools: run_shell_command(git)', ['bash(git *)'], []],
-    ['disallowedTools: Bash(rm:*), Edit(./db/**)', [], ['write(db/**)', 'edit(db/**)', 'bash(rm *)']],
+    ['disallowedTools: Bash(rm:*), Edit(./db/**)', [], ['edit(db/**)', 'bash(rm *)']],
+    ['disallowedTools:\u00a0Bash(rm\u00a0*)', [], ['bash(rm *)']],
   ])('%j', async (fields, only, deny) => {
     expect(await parse(fields)).toMatchObject({ only, deny, problems: [] });
   });
@@ -136,6 +140,7 @@ describe('OpenCode maps', () => {
     ['tools:\nread: true\nbash: false', { tools: allBut('bash') }],
     ['tools:\n  "*": false\n  read: true', { tools: ['read'] }],
     ['tools:\n  tracker_*: false', { tools: ALL }],
+    ['permission:\n  read: {"src/*.key": deny, "**/*.env": deny}', { deny: ['read(src/**/*.key)', 'read(**/*.env)'] }],
     ['permission: deny', { tools: [] }],
     ['permission:\n  bash: denny', { tools: allBut('bash') }],
     ['permission:\n  bash:\n    "git *": allow\n    "*": deny', { tools: allBut('bash') }],
