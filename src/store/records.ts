@@ -78,6 +78,13 @@ export class Records {
     return tail ? entries.reverse() : entries;
   }
 
+  /** The entries of all of a chat's agents, oldest first. */
+  inChat(chatId: string, after: number, limit: number): Entry[] {
+    const sql = `SELECT entries.* FROM entries CROSS JOIN agents ON agents.id = agent_id
+      WHERE entries.id > ? AND chat_id = ? ORDER BY entries.id LIMIT ?`;
+    return this.db.all<Row>(sql, after, chatId, limit).map(this.#toEntry);
+  }
+
   /** An agent's entries up to `until`, after those that it carries as a fork. */
   history(agentId: string, until = Infinity): Entry[] {
     const { fork } = this.agents.launch(agentId);
