@@ -1,13 +1,60 @@
-// Bundles the CLI into dist/, in chunks, so that a command loads only what it needs.
-import { chmodSync, rmSync } from 'node:fs';
-import { build } from 'rolldown';
+// Builds into dist/ whatever has changed: the CLI, and the web app unless --no-web or COPPICE_SKIP_WEB is set.
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 
-rmSync('dist', { recursive: true, force: true });
-await build({
-  input: { coppice: 'src/cli/main.ts' },
-  platform: 'node',
-  external: ['better-sqlite3', '@vscode/ripgrep'],
-  // CommonJS starts sooner: importing node:http as a module loads all of its lazy parts.
-  output: { dir: 'dist', format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: 'chunks/[name].cjs' },
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+function filesIn(path) {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return stats ? [path] : [];
+  const names = readdirSync(path).filter((name) => name !== 'node_modules');
+  return names.sort().flatMap((name) => filesIn(join(path, name)));
+}
+
+async function whenChanged(name, sources, output, build) {
+  const hash = createHash('sha256');
+  for (const file of [...sources, 'package.json', 'package-lock.json', 'scripts/build.mjs'].flatMap(filesIn)) {
+    hash.update(`${file}\0`).update(readFileSync(file));
+  }
+  const digest = hash.digest('hex');
+  const stamp = `dist/.${name}-sources`;
+  if (existsSync(output) && existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
+  console.error(`Building the ${name}...`);
+  rmSync(stamp, { force: true });
+  await build();
+  writeFileSync(stamp, digest);
+}
+
+// In chunks, so that a command loads only what it needs.
+await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
+  const { build } = await import('rolldown');
+  rmSync('dist/chunks', { recursive: true, force: true });
+  await build({
+    input: { coppice: 'src/cli/main.ts' },
+    platform: 'node',
+    external: ['better-sqlite3', '@vscode/ripgrep'],
+    // CommonJS starts sooner: importing node:http as a module loads all of its lazy parts.
+    output: {
+      dir: 'dist',
+      format: 'cjs',
+      dynamicImportInCjs: false,
+      entryFileNames: '[name].cjs',
+      chunkFileNames: 'chunks/[name].cjs',
+    },
+  });
+  chmodSync('dist/coppice.cjs', 0o755);
 });
-chmodSync('dist/coppice.cjs', 0o755);
+
+if (existsSync('web/vite.config.ts') && !process.argv.includes('--no-web') && !process.env.COPPICE_SKIP_WEB) {
+  await whenChanged('workbench', ['web', 'src/protocol'], 'dist/web/index.html', () => {
+    const args = ['build', '--outDir', '../dist/web', '--emptyOutDir', '--logLevel', 'warn'];
+    execFileSync(process.execPath, ['../node_modules/vite/bin/vite.js', ...args], {
+      cwd: 'web',
+      env: { ...process.env, NODE_ENV: 'production' },
+      stdio: ['ignore', 2, 2],
+    });
+  });
+}
