@@ -1,0 +1,79 @@
+import { UserError } from '../protocol/errors.ts';
+import type { SettingKey, Settings } from '../protocol/settings.ts';
+import {
+  coppiceHome,
+  describeSetting,
+  loadSettings,
+  parseOverrides,
+  saveSetting,
+  trustFolder,
+} from '../settings/index.ts';
+import { commandLine } from './invocation.ts';
+import { EXIT, print, printJson, printTable, say } from './output.ts';
+import { mentionIgnored } from './trust.ts';
+
+const placeOf = (folder: string) => ({ home: coppiceHome(process.env), folder });
+const shown = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
+
+function load(folder: string): Settings {
+  const settings = loadSettings(placeOf(folder));
+  mentionIgnored(settings, `run \`${commandLine('config', 'trust')}\``);
+  return settings;
+}
+
+/** Throws for a key that names no setting. */
+function describe(settings: Settings, key: string) {
+  const description = describeSetting(key);
+  return { key, value: settings.get(key as SettingKey), source: settings.source(key as SettingKey), description };
+}
+
+export function list(folder: string, { json }: { json?: boolean }): number {
+  const settings = load(folder);
+  // The first two have no default, but are what a newcomer looks for.
+  const all = [...new Set(['model', 'thinking', ...settings.keys()])].map((key) => describe(settings, key));
+  const rows = all.map(({ key, value, source }) => [key, source, shown(value) || '(not set)']);
+  if (json) printJson(all.map((setting) => ({ ...setting, value: setting.value ?? null })));
+  else printTable([['KEY', 'SOURCE', 'VALUE'], ...rows]);
+  return EXIT.ok;
+}
+
+export function get(folder: string, key: string, { json }: { json?: boolean }): number {
+  const setting = describe(load(folder), key);
+  if (json) printJson({ ...setting, value: setting.value ?? null });
+  else if (setting.value !== undefined) print(shown(setting.value));
+  return EXIT.ok;
+}
+
+interface WriteOptions {
+  project?: boolean;
+  trust?: boolean;
+}
+
+/** Takes `KEY VALUE` or `KEY=VALUE`. */
+export function set(folder: string, typedKey: string, typedValue: string | undefined, options: WriteOptions): number {
+  if (typedValue === undefined && !typedKey.includes('=')) {
+    throw new UserError(`Give a value too, as in: ${commandLine('config', 'set', typedKey, 'VALUE')}`);
+  }
+  const values = parseOverrides([typedValue === undefined ? typedKey : `${typedKey}=${typedValue}`]);
+  if (options.trust) trustFolder(coppiceHome(process.env), folder);
+  for (const [key, value] of Object.entries(values)) save(folder, key, value, options);
+  return EXIT.ok;
+}
+
+export function unset(folder: string, key: string, options: WriteOptions): number {
+  save(folder, key, undefined, options);
+  return EXIT.ok;
+}
+
+/** Says what holds afterwards, since another scope may beat the one that changed. */
+function save(folder: string, key: string, value: unknown, { project }: WriteOptions): void {
+  saveSetting(placeOf(folder), project ? 'project' : 'global', key, value);
+  const now = describe(loadSettings(placeOf(folder)), key);
+  say(now.value === undefined ? `${key} is not set.` : `${key} is now ${shown(now.value)} here (${now.source}).`);
+}
+
+export function trust(folder: string, { revoke }: { revoke?: boolean }): number {
+  trustFolder(coppiceHome(process.env), folder, !revoke);
+  say(`${folder} is ${revoke ? 'not trusted' : 'trusted'}.`);
+  return EXIT.ok;
+}

@@ -1,0 +1,89 @@
+import { execFileSync } from 'node:child_process';
+import type { App } from '../app/types.ts';
+import { messageOf } from '../protocol/errors.ts';
+import { plural } from '../protocol/format.ts';
+import { describeProblem } from './agents.ts';
+import { commandLine } from './invocation.ts';
+import { EXIT, printJson, printTable } from './output.ts';
+import { withApp } from './with-app.ts';
+
+interface Check {
+  name: string;
+  status: 'ok' | 'warning' | 'failed';
+  detail: string;
+}
+
+/** `look` gives what it found, or throws what is wrong. */
+async function check(
+  name: string,
+  look: () => string | Promise<string>,
+  bad: Check['status'] = 'failed',
+): Promise<Check> {
+  try {
+    return { name, status: 'ok', detail: await look() };
+  } catch (error) {
+    return { name, status: bad, detail: messageOf(error) };
+  }
+}
+
+function versionOf(program: string, fix: string): string {
+  try {
+    const printed = execFileSync(program, ['--version'], { encoding: 'utf8', timeout: 10_000, stdio: 'pipe' });
+    return /\d+\.\d+[\d.]*/.exec(printed)?.[0] ?? 'found';
+  } catch {
+    throw new Error(`It does not run. ${fix}`);
+  }
+}
+
+function checkNode(): string {
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+  if (major * 100 + minor < 2019) throw new Error(`${process.versions.node} is too old. Install 20.19 or later.`);
+  return process.versions.node;
+}
+
+async function checkApp(app: App, folder: string): Promise<Check[]> {
+  const data = await check('data', () => {
+    const [problem] = app.store.db.problems();
+    if (problem) throw new Error(`The database in ${app.home} is damaged: ${problem}. Restore it from a backup.`);
+    return app.home;
+  });
+  const valid = await check(
+    'settings',
+    () => `valid; this folder is ${app.settings(folder).trusted ? '' : 'not '}trusted`,
+  );
+  if (valid.status !== 'ok') return [data, valid];
+
+  const settings = app.settings(folder);
+  const warnings = (await app.definitions(folder)).problems.map((problem): Check => {
+    return { name: 'definition', status: 'warning', detail: describeProblem(problem) };
+  });
+  if (settings.ignored.length) {
+    const detail = `${settings.ignored.join(', ')} ignored until you run \`${commandLine('config', 'trust')}\``;
+    warnings.unshift({ name: 'trust', status: 'warning', detail });
+  }
+  const connected = app.models.providers(settings).filter((provider) => provider.connected);
+  const providers = connected.map(({ name }) =>
+    check(
+      `provider ${name}`,
+      async () => `answers, with ${plural((await app.models.discover(name, settings)).length, 'model')}`,
+    ),
+  );
+  const model = check('model', async () => (await app.models.preferred(settings)).ref);
+  return [data, valid, ...warnings, ...(await Promise.all([...providers, model]))];
+}
+
+export async function doctor(folder: string, { json }: { json?: boolean }): Promise<number> {
+  const programs = await Promise.all([
+    check('node', checkNode),
+    check('bash', () => versionOf('bash', 'Install it, so that agents can run commands.')),
+    check('ripgrep', async () => versionOf((await import('@vscode/ripgrep')).rgPath, 'Install Coppice again.')),
+    check('git', () => versionOf('git', 'Install it to work in repositories.'), 'warning'),
+  ]);
+  const rest = await withApp(false, (app) => checkApp(app, folder)).catch((error): Check[] => [
+    { name: 'data', status: 'failed', detail: messageOf(error) },
+  ]);
+  const checks = [...programs, ...rest];
+  if (json) printJson({ checks });
+  else printTable(checks.map(({ name, status, detail }) => [status, name, detail]));
+  return checks.some(({ status }) => status === 'failed') ? EXIT.failed : EXIT.ok;
+}

@@ -1,0 +1,26 @@
+import type { Agent } from '../protocol/agent.ts';
+import type { Chat } from '../protocol/chat.ts';
+import { UserError } from '../protocol/errors.ts';
+import type { Store } from '../store/store.ts';
+import { commandLine } from './invocation.ts';
+
+/** The agent with this id, or with this nickname in the folder's latest chat. With no name, that chat's own agent. */
+export function findAgent(store: Store, folder: string, name?: string): { agent: Agent; chat: Chat } {
+  const [latest] = store.chats.list({ folder, limit: 1 });
+  const id = name ?? latest?.id;
+  if (id === undefined) {
+    throw new UserError(`There is no chat in ${folder} yet. Start one with: ${commandLine('run', 'your task')}`);
+  }
+  const isNamed = ({ nickname }: Agent): boolean => nickname.toLowerCase() === id.toLowerCase();
+  const agent = store.agents.get(id) ?? (latest && store.agents.inChat(latest.id).find(isNamed));
+  const chat = agent && store.chats.get(agent.chatId);
+  if (agent && chat) return { agent, chat };
+  const fix = `\`${commandLine('list')}\` gives the chats, and \`${commandLine('show', 'ID')}\` the agents of one.`;
+  throw new UserError(`There is no chat or agent "${id}". ${fix}`, 'not_found');
+}
+
+/** What the agent's latest run ended with; nothing while that run is unfinished. */
+export function resultOf(store: Store, agent: Agent): string | undefined {
+  const ending = agent.ending === undefined ? undefined : store.records.get(agent.ending);
+  return ending?.kind === 'ending' && ending.state === agent.state ? ending.result : undefined;
+}

@@ -1,0 +1,79 @@
+import { isatty } from 'node:tty';
+import type { App } from '../../app/types.ts';
+import type { Agent } from '../../protocol/agent.ts';
+import type { Approval } from '../../protocol/chat.ts';
+import type { Commit } from '../../store/store.ts';
+import { print, say } from '../output.ts';
+import { type Asker, announcer } from './announcer.ts';
+import { jsonEvents } from './json-events.ts';
+import { outcomeOf } from './outcome.ts';
+import { plainLines } from './plain-lines.ts';
+import { stopOnSignal } from './signals.ts';
+import type { View } from './view.ts';
+
+export interface FollowOptions {
+  json?: boolean;
+  waitForApprovals?: boolean;
+}
+
+interface Work {
+  /** The agent that the user named, as it was before. Absent for a new chat. */
+  agent?: Agent;
+  /** Sets the work going, and gives the chat's id. */
+  begin(): Promise<string>;
+  /** Gives the exit code if another process turns out to run the chat. */
+  elsewhere?(): number;
+}
+
+const inTerminal = (): boolean => isatty(0) && isatty(2);
+
+export const isAttended = ({ waitForApprovals }: FollowOptions): boolean => inTerminal() || !!waitForApprovals;
+
+async function viewFor(app: App, { json }: FollowOptions, agent?: Agent): Promise<View> {
+  if (json) return jsonEvents(app.store);
+  if (!isatty(2) || process.env.TERM === 'dumb') return plainLines();
+  return (await import('./live-tree.ts')).liveTree(app.store, agent?.chatId);
+}
+
+async function askerFor(app: App, { waitForApprovals }: FollowOptions, view: View): Promise<Asker | undefined> {
+  if (inTerminal()) return (await import('./terminal-asker.ts')).terminalAsker(app, view);
+  return waitForApprovals ? announcer(view) : undefined;
+}
+
+/** Shows a chat until its whole tree has settled, prints the answer, and gives the exit code. */
+export async function follow(app: App, options: FollowOptions, work: Work): Promise<number> {
+  const { store } = app;
+  const view = await viewFor(app, options, work.agent);
+  const asker = await askerFor(app, options, view);
+  const unanswered: Approval[] = [];
+  let ranHere = false;
+  const onCommit = (commit: Commit): void => {
+    ranHere ||= commit.agents.size > 0;
+    view.update(commit);
+    for (const approval of commit.approvals) {
+      if (approval.answer?.verdict === 'unanswered') unanswered.push(approval);
+      asker?.update(approval);
+    }
+  };
+  store.on('commit', onCommit);
+  const signals = stopOnSignal(app);
+
+  const chatId = await work.begin();
+  if (work.elsewhere && !ranHere && !app.holds(chatId)) return work.elsewhere();
+  signals.guard(chatId);
+  // Questions that an earlier process left open.
+  for (const approval of store.approvals.pending(chatId)) asker?.update(approval);
+  const failure = await app.settled(chatId).then(
+    () => undefined,
+    (error: Error) => error,
+  );
+
+  asker?.close();
+  store.db.flush();
+  const outcome = outcomeOf(app, { chatId, named: work.agent, unanswered, signalCode: signals.code(), failure });
+  await view.end(outcome);
+  store.off('commit', onCommit);
+  if (outcome.result && !options.json) print(outcome.result);
+  for (const line of outcome.advice) say(line);
+  return outcome.code;
+}

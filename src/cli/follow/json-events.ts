@@ -1,0 +1,102 @@
+import type { Agent } from '../../protocol/agent.ts';
+import type { Approval } from '../../protocol/chat.ts';
+import type { Entry } from '../../protocol/record.ts';
+import type { Store } from '../../store/store.ts';
+import { flushed, toJson } from '../output.ts';
+import type { Outcome } from './outcome.ts';
+import { BACKLOG_BYTES, type View } from './view.ts';
+
+const RESULT_CHARS = 500;
+const PAGE = 100;
+
+function agentEvent(agent: Agent): object {
+  const { id, parentId, name, nickname, role, depth, model, state, reason, detail, usage } = agent;
+  return { type: 'agent', id, parentId, name, nickname, role, depth, model, state, reason, detail, usage };
+}
+
+function entryEvent(entry: Entry): object | undefined {
+  const agent = entry.agentId;
+  switch (entry.kind) {
+    case 'text':
+    case 'note':
+      return { type: entry.kind, agent, text: entry.text };
+    case 'call':
+      return { type: 'call', agent, id: entry.id, tool: entry.tool, input: entry.input };
+    case 'result': {
+      const preview = entry.text.slice(0, RESULT_CHARS).toWellFormed();
+      return { type: 'result', agent, call: entry.call, error: !!entry.error, preview };
+    }
+    default:
+      return undefined;
+  }
+}
+
+const approvalEvent = ({ id, agentId, path, question, answer }: Approval): object => {
+  return { type: 'approval', id, agent: agentId, path, question, answer };
+};
+
+const doneEvent = ({ agent: { id, state, reason, detail }, result, usage, code }: Outcome): object => {
+  return { type: 'done', id, state, reason, detail, result: result ?? '', usage, exitCode: code };
+};
+
+/** One event a line. Nothing piles up for a slow reader: it gets the entries that it missed from the store. */
+export function jsonEvents(store: Store): View {
+  const { stdout } = process;
+  const told = new Map<string, string>();
+  const changed = new Map<string, Agent>();
+  const approvals = new Map<string, Approval>();
+  let chatId = '';
+  let cursor = store.db.change();
+  let catchingUp: Promise<void> | undefined;
+
+  const standing = ({ state, reason, ending }: Agent): string => `${state} ${reason} ${ending}`;
+
+  /** An agent is introduced before its entries, and its state follows them once `entries` is all that there is. */
+  function write(entries: Entry[], upToDate: boolean): void {
+    let lines = '';
+    const add = (event?: object): void => {
+      if (event) lines += `${toJson(event)}\n`;
+    };
+    const tell = (agent: Agent): void => {
+      add(agentEvent(agent));
+      told.set(agent.id, standing(agent));
+      changed.delete(agent.id);
+    };
+    for (const agent of changed.values()) if (!told.has(agent.id)) tell(agent);
+    for (const entry of entries) add(entryEvent(entry));
+    cursor = entries.at(-1)?.id ?? cursor;
+    if (upToDate) {
+      for (const agent of changed.values()) tell(agent);
+      for (const approval of approvals.values()) add(approvalEvent(approval));
+      approvals.clear();
+    }
+    if (lines) stdout.write(lines);
+  }
+
+  async function catchUp(): Promise<void> {
+    for (let upToDate = false; !upToDate; ) {
+      await flushed(stdout);
+      const entries = store.db.snapshot(() => store.records.inChat(chatId, cursor, PAGE));
+      upToDate = entries.length < PAGE;
+      write(entries, upToDate);
+    }
+    catchingUp = undefined;
+  }
+
+  return {
+    update(commit) {
+      for (const agent of commit.agents) {
+        chatId = agent.chatId;
+        if (changed.has(agent.id) || told.get(agent.id) !== standing(agent)) changed.set(agent.id, { ...agent });
+      }
+      for (const approval of commit.approvals) approvals.set(approval.id, approval);
+      if (catchingUp) return;
+      if (stdout.writableLength > BACKLOG_BYTES) catchingUp = catchUp();
+      else write(commit.entries, true);
+    },
+    async end(outcome) {
+      await catchingUp;
+      stdout.write(`${toJson(doneEvent(outcome))}\n`);
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import type { Agent, State } from '../../protocol/agent.ts';
+import { formatDuration } from '../../protocol/format.ts';
+import type { Store } from '../../store/store.ts';
+import { oneLine, painterFor } from '../output.ts';
+import { branches, formatRows, needsUser, summaryOf } from '../rows.ts';
+import type { View } from './view.ts';
+
+const FRAME_MS = 100;
+const MOST_ROWS = 24;
+const FIRST_SHOWN: State[] = ['running', 'waiting', 'failed', 'interrupted', 'queued'];
+
+function urgency(agent: Agent): number {
+  const place = FIRST_SHOWN.indexOf(agent.state);
+  return needsUser(agent) ? -1 : place < 0 ? FIRST_SHOWN.length : place;
+}
+
+/** At most `height` agents, in their own order: the most urgent, then the last to end, each with its ancestors. */
+function mostUrgent(agents: Map<string, Agent>, height: number): Agent[] {
+  const all = [...agents.values()];
+  const chosen = new Set(all.slice(0, 1));
+  for (const agent of all.toSorted((a, b) => urgency(a) - urgency(b) || (b.endedAt ?? 0) - (a.endedAt ?? 0))) {
+    if (chosen.size >= height) break;
+    const line: Agent[] = [];
+    for (let at: Agent | undefined = agent; at && !chosen.has(at); at = agents.get(at.parentId ?? '')) line.push(at);
+    if (chosen.size + line.length <= height) for (const each of line) chosen.add(each);
+  }
+  return all.filter((agent) => chosen.has(agent));
+}
+
+/** The tree, redrawn in place on a terminal. `chatId` names a chat that has agents already. */
+export function liveTree(store: Store, chatId?: string): View {
+  const { stderr } = process;
+  const paint = painterFor(stderr);
+  const agents = new Map((chatId ? store.agents.inChat(chatId) : []).map((agent) => [agent.id, agent]));
+  const began = Date.now();
+  let timer: NodeJS.Timeout | undefined;
+  let hidden = false;
+  let drawn = 0;
+  let notes: string[] = [];
+
+  function frame(): string[] {
+    const shown = mostUrgent(agents, Math.max(1, Math.min(MOST_ROWS, (stderr.rows || MOST_ROWS) - 3)));
+    if (!shown[0]) return [];
+    const more = agents.size - shown.length;
+    return [
+      ...formatRows(branches(shown[0], shown), stderr.columns || 80, paint),
+      ...(more ? [paint('dim', `  … and ${more} more`)] : []),
+      paint('dim', `${summaryOf([...agents.values()])} · ${formatDuration(Date.now() - began)}`),
+    ];
+  }
+
+  /** Notes scroll away above the tree. Its own lines never wrap, so that the next frame knows where they begin. */
+  function draw(lines: string[]): void {
+    const up = drawn ? `\x1b[${drawn}A` : '';
+    const above = notes.map((note) => `\x1b[2K${paint('dim', note)}\n`).join('');
+    stderr.write(`\r${up}${above}\x1b[?7l${lines.map((line) => `\x1b[2K${line}\n`).join('')}\x1b[?7h\x1b[J`);
+    drawn = lines.length;
+    notes = [];
+  }
+
+  return {
+    update(commit) {
+      for (const agent of commit.agents) agents.set(agent.id, { ...agent });
+      for (const entry of commit.entries) {
+        const agent = agents.get(entry.agentId);
+        if (entry.kind === 'note')
+          notes.push(oneLine(agent?.parentId ? `${agent.nickname}: ${entry.text}` : entry.text));
+      }
+      if (commit.agents.size) timer ??= setInterval(() => hidden || draw(frame()), FRAME_MS).unref();
+    },
+    hide() {
+      draw([]);
+      hidden = true;
+      return () => {
+        hidden = false;
+      };
+    },
+    end() {
+      clearInterval(timer);
+      draw([...frame(), '']);
+    },
+  };
+}

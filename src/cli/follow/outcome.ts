@@ -1,0 +1,75 @@
+import type { App } from '../../app/types.ts';
+import { type Agent, isLive } from '../../protocol/agent.ts';
+import type { Approval } from '../../protocol/chat.ts';
+import { plural } from '../../protocol/format.ts';
+import type { Usage } from '../../protocol/model.ts';
+import { resultOf } from '../find.ts';
+import { commandLine } from '../invocation.ts';
+import { EXIT } from '../output.ts';
+import { askerOf, rulesOf, subjectOf } from '../question.ts';
+import { stateOf, usageOf } from '../rows.ts';
+
+export interface Outcome {
+  /** Whose answer it is. */
+  agent: Agent;
+  result?: string;
+  /** The whole tree's, over the chat's life. */
+  usage: Usage;
+  code: number;
+  /** What went wrong and how to go on, a line each. */
+  advice: string[];
+}
+
+interface Settled {
+  chatId: string;
+  named?: Agent;
+  unanswered: Approval[];
+  signalCode?: number;
+  /** Why the chat's writes were cut off, if they were. */
+  failure?: Error;
+}
+
+const LISTED_QUESTIONS = 5;
+
+export function outcomeOf(app: App, { chatId, named, unanswered, signalCode, failure }: Settled): Outcome {
+  const agents = app.store.agents.inChat(chatId);
+  const [root] = agents;
+  if (!root) throw failure ?? new Error(`Chat ${chatId} has been deleted.`);
+  // A message to a sub-agent wakes its ancestors, unless they have nothing more to hear.
+  const asked = agents.find(({ id }) => id === named?.id) ?? root;
+  const latest = (root.ending ?? 0) >= (asked.ending ?? 0) && asked.ending !== named?.ending ? root : asked;
+  const agent: Agent = isLive(latest.state) ? { ...latest, state: 'interrupted', reason: undefined } : latest;
+  if (failure) agent.detail = failure.message;
+
+  const calls = unanswered.filter(({ question }) => question.kind === 'tool');
+  const completed = agent.state === 'completed' && !failure;
+  const flags = [...new Set(calls.flatMap(rulesOf))].flatMap((rule) => ['--allow', rule]);
+  if (agent.reason === 'budget') flags.push('--set', largerBudget(app, agent));
+  const resume = commandLine('run', '--resume', agent.id, ...flags, ...(completed ? ['Try again.'] : []));
+
+  const advice = calls.slice(0, LISTED_QUESTIONS).map((approval) => {
+    return `Not run, since nobody was there to approve it: ${subjectOf(approval)} (asked by ${askerOf(approval)})`;
+  });
+  if (calls.length > LISTED_QUESTIONS) advice.push(`Likewise ${plural(calls.length - LISTED_QUESTIONS, 'more call')}.`);
+  if (calls.length) advice.push(`To allow ${calls.length > 1 ? 'them' : 'it'} and go on: ${resume}`);
+  else if (!completed) advice.push(`${describeEnding(agent)} To go on: ${resume}`);
+
+  const code = signalCode ?? (calls.length ? EXIT.unanswered : completed ? EXIT.ok : EXIT.failed);
+  return { agent, result: resultOf(app.store, agent), usage: usageOf(agents), code, advice };
+}
+
+function describeEnding(agent: Agent): string {
+  const state = stateOf(agent).replace(/^./, (first) => first.toUpperCase());
+  return agent.detail ? `${state.replace(/: (.+)/, ' ($1)')}: ${agent.detail.replace(/\.?$/, '.')}` : `${state}.`;
+}
+
+/** Twice what the turn has had, of the budget that is nearer to its end. */
+function largerBudget(app: App, agent: Agent): string {
+  const chat = app.store.chats.get(agent.chatId);
+  const settings = app.settings(chat?.folder, chat?.settings);
+  const [usd, tokens] = [settings.get('budget.usd'), settings.get('budget.tokens')];
+  const { usd: spentUsd = 0, unpricedTokens = 0 } = chat?.turn ?? {};
+  return unpricedTokens / tokens > spentUsd / usd
+    ? `budget.tokens=${2 * Math.max(tokens, unpricedTokens)}`
+    : `budget.usd=${Math.ceil(2 * Math.max(usd, spentUsd))}`;
+}

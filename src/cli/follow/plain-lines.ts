@@ -1,0 +1,48 @@
+import { type Agent, workingTime } from '../../protocol/agent.ts';
+import { clip, formatDuration, plural } from '../../protocol/format.ts';
+import { oneLine, say } from '../output.ts';
+import { spendOf, stateOf, stepOf } from '../rows.ts';
+import { BACKLOG_BYTES, type View } from './view.ts';
+
+const speaker = ({ parentId, nickname }: Agent): string => `[${parentId ? nickname : 'chat'}]`;
+
+function describe(agent: Agent, isNew: boolean): string {
+  const who = agent.parentId ? `${clip(agent.name, 80)} (${agent.role}, ${agent.id})` : `${agent.id} (${agent.model})`;
+  const figures = [...spendOf(agent.usage), formatDuration(workingTime(agent, Date.now()))];
+  // The chat's own answer, or why it has none, comes at the end.
+  const step = agent.parentId || !agent.endedAt ? clip(stepOf(agent), 200) : '';
+  const parts = isNew ? [who, stateOf(agent)] : [stateOf(agent), ...figures, step];
+  return `${speaker(agent)} ${parts.filter(Boolean).join(' · ')}`;
+}
+
+/** For a log: a line whenever an agent changes state or makes a call. A reader that falls behind misses lines. */
+export function plainLines(): View {
+  const seen = new Map<string, { speaker: string; progress: string }>();
+  let skipped = 0;
+  const skippedNote = (): string => `(${plural(skipped, 'line')} left out for a slow reader)`;
+  return {
+    update({ agents, entries }) {
+      const lines: string[] = [];
+      for (const agent of agents) {
+        const progress = `${agent.state} ${agent.reason} ${agent.toolCalls}`;
+        const before = seen.get(agent.id);
+        if (before?.progress === progress) continue;
+        seen.set(agent.id, { speaker: speaker(agent), progress });
+        lines.push(describe(agent, !before));
+      }
+      for (const entry of entries) {
+        if (entry.kind === 'note') lines.push(`${seen.get(entry.agentId)?.speaker ?? ''} ${entry.text}`);
+      }
+      if (process.stderr.writableLength > BACKLOG_BYTES) {
+        skipped += lines.length;
+      } else if (lines.length) {
+        if (skipped) lines.unshift(skippedNote());
+        skipped = 0;
+        process.stderr.write(`${lines.map(oneLine).join('\n')}\n`);
+      }
+    },
+    end() {
+      if (skipped) say(skippedNote());
+    },
+  };
+}

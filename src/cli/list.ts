@@ -1,0 +1,29 @@
+import { clip } from '../protocol/format.ts';
+import { commandLine } from './invocation.ts';
+import { EXIT, printJson, printTable, say } from './output.ts';
+import { withStore } from './with-store.ts';
+
+/** Local time, such as `2027-01-02 08:15`. */
+function formatTime(at: number): string {
+  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 16).replace('T', ' ');
+}
+
+export function list(here: string, { all, limit, json }: { all?: boolean; limit?: number; json?: boolean }): number {
+  const chats = withStore((store) => store.chats.list({ folder: all ? undefined : here, limit }));
+  if (json) {
+    printJson(
+      chats.map(({ id, title, state, asking, folder, createdAt, updatedAt }) => {
+        return { id, title, state, asking, folder, createdAt, updatedAt };
+      }),
+    );
+  } else if (chats.length) {
+    const rows = chats.map(({ id, title, state, asking, folder, updatedAt }) => {
+      return [id, asking ? `${state}, asks you` : state, formatTime(updatedAt), clip(title, 60), all ? folder : ''];
+    });
+    printTable([['ID', 'STATE', 'UPDATED', 'TITLE', all ? 'FOLDER' : ''], ...rows]);
+  } else {
+    say(`No chats ${all ? '' : `in ${here} `}yet. Start one with: ${commandLine('run', 'your task')}`);
+  }
+  return EXIT.ok;
+}

@@ -1,0 +1,49 @@
+import { styleText } from 'node:util';
+
+export const EXIT = { ok: 0, failed: 1, usage: 2, unanswered: 3 } as const;
+
+const codeOf = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** Control characters but for tabs and line ends, and those that reorder text. */
+const ACTIVE = /[^\P{Cc}\t\r\n]|\r(?!\n)|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Spells out whatever a terminal would obey. All text from a model or a file goes through this. */
+export const inert = (text: string): string => text.replace(ACTIVE, codeOf);
+
+export const oneLine = (text: string): string => inert(text.trim().replace(/\s*[\t\r\n]\s*/g, ' '));
+
+/** JSON escapes only the first 32 control characters by itself. */
+export const toJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, null, indent).replace(/[\u007f-\u009f]/g, codeOf);
+
+export function print(text: string): void {
+  process.stdout.write(inert(text.endsWith('\n') ? text : `${text}\n`));
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${toJson(value, 2)}\n`);
+}
+
+/** One line for the user, on stderr. */
+export function say(text: string): void {
+  process.stderr.write(`${oneLine(text)}\n`);
+}
+
+export function printTable(rows: string[][]): void {
+  const cells = rows.map((row) => row.map(oneLine));
+  const widths = cells[0]?.map((_, column) => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  const lines = cells.map((row) => row.map((cell, column) => cell.padEnd(widths?.[column] ?? 0)).join('  '));
+  print(lines.map((line) => line.trimEnd()).join('\n'));
+}
+
+export type Style = 'bold' | 'dim' | 'blue' | 'green' | 'red' | 'yellow';
+export type Paint = (style: Style, text: string) => string;
+
+export const painterFor = (stream: NodeJS.WriteStream): Paint =>
+  stream.isTTY && stream.hasColors()
+    ? (style, text) => styleText(style, text, { validateStream: false })
+    : (_, text) => text;
+
+/** Resolves once the reader has taken all that was written, or has gone. */
+export const flushed = (stream: NodeJS.WriteStream): Promise<void> =>
+  new Promise((resolve) => stream.write('', () => resolve()));

@@ -1,0 +1,137 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { description, version } from '../../package.json';
+import { MODES } from '../protocol/access.ts';
+import { EFFORTS } from '../protocol/model.ts';
+import { workingFolder } from './invocation.ts';
+import { say } from './output.ts';
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+const wholeNumber = (least: number, most: number) => (typed: string) => {
+  if (/^\d+$/.test(typed) && Number(typed) >= least && Number(typed) <= most) return Number(typed);
+  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+};
+
+const JSON_FLAG = ['--json', 'print JSON'] as const;
+const TRUST_FLAG = ['--trust', "trust the folder's own settings from now on"] as const;
+const EVENTS_FLAG = ['--json', 'print one JSON event a line, in place of the tree and the answer'] as const;
+const WAIT_FLAG = ['--wait-for-approvals', 'with no terminal, wait for `approve` or `deny` from elsewhere'] as const;
+const PROJECT_FLAG = ['--project', "in this folder's .coppice/settings.json"] as const;
+const AGENT = "an agent's id, or its nickname in the folder's latest chat";
+
+/** Every command and flag. A command's code is loaded only when it runs, and gives its exit code to `exit`. */
+export function createProgram(exit: (code: number) => Promise<void>): Command {
+  const program = new Command('coppice')
+    .description(description)
+    .version(version)
+    .option('-C <dir>', 'work in this folder')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text) => say(`${text.replace(/^error: /, '').trim()} (See --help.)`) })
+    .exitOverride();
+  const folder = (): string => workingFolder(program.opts().C);
+  // Whatever a command does, a relative COPPICE_HOME starts where it was typed.
+  program.hook('preAction', () => void folder());
+
+  program
+    .command('run')
+    .description('do a task, and print the answer')
+    .argument('[prompt...]', 'the task; what is piped in is added, and - waits for it')
+    .option('--model <provider/id>', 'the model, or demo')
+    .addOption(new Option('--thinking <level>', 'how much the model thinks').choices(EFFORTS))
+    .addOption(new Option('--permissions <mode>', 'what agents may do without asking').choices(MODES))
+    .option('--allow <rule>', "allow calls such as 'bash(npm test *)'; may be repeated", collect)
+    .option('--set <key=value>', 'a setting for this chat; may be repeated', collect)
+    .option('--resume [id]', "go on with a chat; by default the folder's latest")
+    .option(...TRUST_FLAG)
+    .option(...WAIT_FLAG)
+    .option(...EVENTS_FLAG)
+    .action(async (words, options) => exit(await (await import('./run.ts')).run(folder(), words, options)));
+
+  program
+    .command('list')
+    .description("list the folder's chats, newest first")
+    .option('--all', 'in every folder')
+    .option('--limit <count>', 'at most this many', wholeNumber(1, 1_000_000))
+    .option(...JSON_FLAG)
+    .action(async (options) => exit((await import('./list.ts')).list(folder(), options)));
+
+  program
+    .command('show')
+    .description('show an agent with its sub-agents, approvals and result')
+    .argument('[id]', `${AGENT}; by default that chat`)
+    .option(...JSON_FLAG)
+    .action(async (id, options) => exit((await import('./show.ts')).show(folder(), id, options)));
+
+  program
+    .command('agents')
+    .description('list the definitions that sub-agents can take')
+    .option(...JSON_FLAG)
+    .action(async (options) => exit(await (await import('./agents.ts')).agents(folder(), options)));
+
+  program
+    .command('send')
+    .description('steer a running agent, or follow up with one that has ended')
+    .argument('<id>', AGENT)
+    .argument('<text...>', 'the message; - reads it from stdin')
+    .option(...WAIT_FLAG)
+    .option(...EVENTS_FLAG)
+    .action(async (id, words, options) => exit(await (await import('./send.ts')).send(folder(), id, words, options)));
+
+  program
+    .command('stop')
+    .description('stop an agent with its sub-agents')
+    .argument('<id>', AGENT)
+    .action(async (id) => exit(await (await import('./stop.ts')).stop(folder(), id)));
+
+  program
+    .command('approve')
+    .description('allow what an agent has asked for')
+    .argument('<id>', "the approval's id")
+    .addOption(new Option('--for <scope>', 'also allow calls like it from now on').choices(['chat', 'project']))
+    .action(async (id, options) => exit(await (await import('./answer.ts')).approve(id, options)));
+
+  program
+    .command('deny')
+    .description('refuse what an agent has asked for')
+    .argument('<id>', "the approval's id")
+    .option('--reason <text>', 'tell the agent why')
+    .action(async (id, options) => exit(await (await import('./answer.ts')).deny(id, options)));
+
+  const config = program.command('config').description('list, read and change settings');
+  const loadConfig = () => import('./config.ts');
+  config
+    .command('list', { isDefault: true })
+    .description('list every setting with its value and source')
+    .option(...JSON_FLAG)
+    .action(async (options) => exit((await loadConfig()).list(folder(), options)));
+  config
+    .command('get <key>')
+    .description("print a setting's value")
+    .option(...JSON_FLAG)
+    .action(async (key, options) => exit((await loadConfig()).get(folder(), key, options)));
+  const writing = (usage: string, about: string): Command =>
+    config
+      .command(usage)
+      .description(about)
+      .addOption(new Option('--global', 'for every folder (the default)').conflicts('project'))
+      .option(...PROJECT_FLAG);
+  writing('set <key> [value]', 'save a setting')
+    .option(...TRUST_FLAG)
+    .action(async (key, value, options) => exit((await loadConfig()).set(folder(), key, value, options)));
+  writing('unset <key>', 'remove a saved setting').action(async (key, options) =>
+    exit((await loadConfig()).unset(folder(), key, options)),
+  );
+  config
+    .command('trust')
+    .description("let this folder's own settings widen access, raise limits and pick a provider")
+    .option('--revoke', 'stop trusting it')
+    .action(async (options) => exit((await loadConfig()).trust(folder(), options)));
+
+  program
+    .command('doctor')
+    .description('check the installation, the settings and the providers')
+    .option(...JSON_FLAG)
+    .action(async (options) => exit(await (await import('./doctor.ts')).doctor(folder(), options)));
+
+  return program;
+}

@@ -1,0 +1,59 @@
+import type { Answer, Approval } from '../protocol/chat.ts';
+import { argumentsOf, clip, plural } from '../protocol/format.ts';
+import { commandLine } from './invocation.ts';
+import { inert, oneLine } from './output.ts';
+
+const PREVIEW_LINES = 30;
+
+const FATES: Record<Answer['verdict'], string> = {
+  once: 'it was approved',
+  chat: 'it was approved for the chat',
+  project: 'it was approved for the project',
+  deny: 'it was denied',
+  unanswered: 'nobody was there to answer it',
+  withdrawn: 'it was withdrawn',
+};
+
+export const fateOf = ({ verdict }: Answer): string => FATES[verdict];
+
+export const rulesOf = ({ question }: Approval): string[] => (question.kind === 'tool' ? question.intent.rules : []);
+
+export const subjectOf = ({ question }: Approval): string =>
+  question.kind === 'tool' ? `${question.intent.tool} ${clip(question.intent.subject, 200)}` : 'a larger budget';
+
+export const askerOf = ({ path }: Approval): string => oneLine(path.map((name) => clip(name, 60)).join(' > '));
+
+/** The mark keeps a model's lines from passing for Coppice's own. */
+const marked = (mark: string, text: string): string[] => text.split(/\r?\n/).map((line) => `  ${mark} ${inert(line)}`);
+
+/** The start of what a file tool would take out or put in. */
+function preview(mark: string, text: unknown): string[] {
+  if (typeof text !== 'string' || !text) return [];
+  const lines = marked(mark, text.replace(/\n$/, '')).map((line) => line.replace(/^(.{200}).+/u, '$1…'));
+  const more = lines.length - PREVIEW_LINES;
+  return more > 0 ? [...lines.slice(0, PREVIEW_LINES), `  ${mark} … ${plural(more, 'more line')}`] : lines;
+}
+
+/** Who asks and for what, with the whole command, safe to print. */
+export function describeQuestion(approval: Approval): string[] {
+  const { question } = approval;
+  if (question.kind === 'budget') {
+    return [`${askerOf(approval)} has spent ${question.spent}, and asks for ${question.topUp} more.`];
+  }
+  const { tool, subject, warning } = question.intent;
+  const input = tool === 'write' || tool === 'edit' ? argumentsOf(question.input) : {};
+  return [
+    `${askerOf(approval)} asks to use ${oneLine(tool)}:`,
+    ...marked('│', subject),
+    ...preview('-', input.old),
+    ...preview('+', input.new ?? input.content),
+    ...(warning ? [`  ${oneLine(warning)}`] : []),
+  ];
+}
+
+/** The question, with the commands that answer it from any terminal. */
+export const describePending = (approval: Approval): string =>
+  [
+    ...describeQuestion(approval),
+    `Answer with \`${commandLine('approve', approval.id)}\` or \`${commandLine('deny', approval.id)}\`.`,
+  ].join('\n');

@@ -1,0 +1,67 @@
+import type { App } from '../app/types.ts';
+import { UserError } from '../protocol/errors.ts';
+import type { Overrides } from '../protocol/settings.ts';
+import { parseOverrides, trustFolder } from '../settings/index.ts';
+import { findAgent } from './find.ts';
+import { type FollowOptions, follow, isAttended } from './follow/follow.ts';
+import { commandLine } from './invocation.ts';
+import { readPrompt } from './stdin.ts';
+import { mentionIgnored } from './trust.ts';
+import { withApp } from './with-app.ts';
+
+interface RunOptions extends FollowOptions {
+  model?: string;
+  thinking?: string;
+  permissions?: string;
+  allow?: string[];
+  set?: string[];
+  trust?: boolean;
+  resume?: string | true;
+}
+
+export async function run(folder: string, words: string[], options: RunOptions): Promise<number> {
+  const settings = settingsOf(options);
+  if (options.resume !== undefined) {
+    return withApp(isAttended(options), (app) => resume(app, folder, words, settings, options));
+  }
+  const text = await readPrompt(words, words.length ? 'optional' : 'required');
+  if (!text) throw new UserError(`Give a prompt, as in: ${commandLine('run', 'review each package')}`);
+  return withApp(isAttended(options), (app) => {
+    settleTrust(app, folder, options);
+    return follow(app, options, { begin: async () => (await app.start({ folder, text, settings })).id });
+  });
+}
+
+async function resume(app: App, here: string, words: string[], set: Overrides, options: RunOptions): Promise<number> {
+  const value = options.resume === true ? undefined : options.resume;
+  const isPrompt = value !== undefined && !words.length && !looksLikeId(value) && !app.store.agents.get(value);
+  const text = await readPrompt(isPrompt ? [value] : words, 'optional');
+  const { agent, chat } = findAgent(app.store, here, isPrompt ? undefined : value);
+  if (chat.holder?.reachable) {
+    const ways = `Steer it with \`${commandLine('send', agent.id, 'TEXT')}\`, or end it with \`${commandLine('stop', agent.id)}\`.`;
+    throw new UserError(`Chat ${chat.id} is running in process ${chat.holder.pid}. ${ways}`, 'conflict');
+  }
+  settleTrust(app, chat.folder, options);
+  return follow(app, options, {
+    agent,
+    async begin() {
+      if (Object.keys(set).length) await app.command(chat.id, { type: 'configure', set });
+      if (text) await app.command(chat.id, { type: 'message', agent: agent.id, text });
+      else if (agent.state !== 'completed') await app.command(chat.id, { type: 'resume', agent: agent.id });
+      return chat.id;
+    },
+  });
+}
+
+/** A mistyped id must not be sent to the latest chat as a prompt, but `--resume continue` should be. */
+const looksLikeId = (value: string): boolean => /^([\w-]{10,}|(?=.*[\d_-])[\w-]{2,}|)$/.test(value);
+
+function settingsOf({ model, thinking, permissions, allow = [], set = [] }: RunOptions): Overrides {
+  const flags = Object.entries({ model, thinking, permissions }).filter(([, value]) => value !== undefined);
+  return parseOverrides([...set, ...flags.map((flag) => flag.join('=')), ...allow.map((rule) => `allow=${rule}`)]);
+}
+
+function settleTrust(app: App, folder: string, { trust }: RunOptions): void {
+  if (trust) trustFolder(app.home, folder);
+  mentionIgnored(app.settings(folder), 'add --trust');
+}

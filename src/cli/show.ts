@@ -1,0 +1,53 @@
+import type { Agent } from '../protocol/agent.ts';
+import type { Approval } from '../protocol/chat.ts';
+import type { Store } from '../store/store.ts';
+import { findAgent, resultOf } from './find.ts';
+import { EXIT, inert, oneLine, painterFor, printJson } from './output.ts';
+import { describePending } from './question.ts';
+import { branches, byParent, formatRows, summaryOf } from './rows.ts';
+import { withStore } from './with-store.ts';
+
+const PIPED_WIDTH = 200;
+
+export function show(folder: string, id: string | undefined, { json }: { json?: boolean }): number {
+  withStore((store) => {
+    const { agent, chat } = findAgent(store, folder, id);
+    const [agents, approvals] = [store.agents.inChat(chat.id), store.approvals.pending(chat.id)];
+    if (json) printJson(asJson(store, agent, agents, approvals));
+    else process.stdout.write(`${asText(store, agent, agents, approvals)}\n`);
+  });
+  return EXIT.ok;
+}
+
+function asJson(store: Store, top: Agent, agents: Agent[], approvals: Approval[]): object {
+  const children = byParent(agents);
+  const describe = (agent: Agent): object => {
+    const { id, name, nickname, role, state, reason = null, detail = null, model, depth, usage } = agent;
+    return {
+      ...{ id, name, nickname, role, state, reason, detail, model, depth },
+      result: resultOf(store, agent) ?? null,
+      usage,
+      approvals: approvals
+        .filter(({ agentId }) => agentId === id)
+        .map(({ id, path, question }) => ({ id, path, question })),
+      children: (children.get(id) ?? []).map(describe),
+    };
+  };
+  return describe(top);
+}
+
+function asText(store: Store, top: Agent, agents: Agent[], approvals: Approval[]): string {
+  const paint = painterFor(process.stdout);
+  const rows = branches(top, agents);
+  const ids = rows.map(({ agent }) => agent.id);
+  const lines = formatRows(rows, (process.stdout.columns || PIPED_WIDTH) - top.id.length - 2, paint);
+  const summary = `${summaryOf(rows.map(({ agent }) => agent))} · ${oneLine(top.model)}`;
+  return [
+    [...lines.map((line, index) => `${paint('dim', ids[index] ?? '')}  ${line}`), paint('dim', summary)].join('\n'),
+    ...approvals.filter(({ agentId }) => ids.includes(agentId)).map(describePending),
+    oneLine(top.detail ?? ''),
+    inert(resultOf(store, top) ?? '').trimEnd(),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

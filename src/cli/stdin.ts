@@ -1,0 +1,57 @@
+import { fstatSync } from 'node:fs';
+import { isatty } from 'node:tty';
+import { UserError } from '../protocol/errors.ts';
+import { say } from './output.ts';
+
+const MAX_MB = 16;
+/** A command in a pipeline may take a moment to begin. A program that starts Coppice over a socket writes at once. */
+const PATIENCE_MS = { pipe: 3000, socket: 100 };
+
+function decode(bytes: Buffer): string {
+  try {
+    if (!bytes.includes(0)) return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    // Refused below.
+  }
+  throw new UserError('What came on stdin is not UTF-8 text. Convert it first, such as with iconv.');
+}
+
+async function readAll(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    size += chunk.length;
+    if (size > MAX_MB * 2 ** 20) {
+      throw new UserError(`More than ${MAX_MB} MB came on stdin. Save it as a file, and name that in the prompt.`);
+    }
+    chunks.push(chunk);
+  }
+  return decode(Buffer.concat(chunks));
+}
+
+/** What is piped in, if anything is. Scripts and CI jobs often leave stdin open and never write to it. */
+async function readIfOffered(): Promise<string> {
+  const stats = fstatSync(0);
+  if (stats.isFile()) return readAll();
+  if (!stats.isFIFO() && !stats.isSocket()) return '';
+  const begun = await new Promise<boolean>((resolve) => {
+    process.stdin.once('readable', () => resolve(true));
+    setTimeout(resolve, stats.isFIFO() ? PATIENCE_MS.pipe : PATIENCE_MS.socket, false).unref();
+  });
+  if (begun) return readAll();
+  process.stdin.destroy();
+  if (stats.isFIFO()) say('Nothing came on stdin, so it was left out. To wait for it, add - to the prompt.');
+  return '';
+}
+
+/** The typed words, then stdin. With `-` among the words it is always awaited, and otherwise as `piped` says. */
+export async function readPrompt(words: string[], piped: 'required' | 'optional' | 'ignored'): Promise<string> {
+  let input = '';
+  if (words.includes('-') || (piped === 'required' && !isatty(0))) input = await readAll();
+  else if (piped === 'optional') input = await readIfOffered();
+  const parts = [words.filter((word) => word !== '-').join(' '), input];
+  return parts
+    .filter((part) => part.trim())
+    .join('\n\n')
+    .trimEnd();
+}

@@ -1,0 +1,43 @@
+import { type Agent, isLive } from '../protocol/agent.ts';
+import type { Store } from '../store/store.ts';
+import { findAgent } from './find.ts';
+import { commandLine } from './invocation.ts';
+import { EXIT, say } from './output.ts';
+import { labelOf, stateOf } from './rows.ts';
+import { withApp } from './with-app.ts';
+
+const PATIENCE_MS = 15_000;
+
+export function stop(folder: string, id: string): Promise<number> {
+  // Attended, so that taking the chat for a moment leaves its approvals open.
+  return withApp(true, async (app) => {
+    const { agent, chat } = findAgent(app.store, folder, id);
+    await app.command(chat.id, { type: 'stop', agent: agent.id });
+    const after = await ended(app.store, agent);
+    if (isLive(after.state)) {
+      say(`${labelOf(agent)} was told to stop, but has not ended yet. Check with: ${commandLine('show', agent.id)}`);
+      return EXIT.failed;
+    }
+    const goOn = agent.parentId ? commandLine('send', agent.id, 'Go on.') : commandLine('run', '--resume', agent.id);
+    if (after.ending === agent.ending) say(`${labelOf(agent)} had already ended: ${stateOf(after)}.`);
+    else say(`Stopped ${labelOf(agent)}. To go on: ${goOn}`);
+    return EXIT.ok;
+  });
+}
+
+/** The agent once the run that it was in is over, whichever process runs it. */
+function ended(store: Store, before: Agent): Promise<Agent> {
+  return new Promise((resolve) => {
+    const look = (lastTime = false): void => {
+      const agent = store.agents.get(before.id) ?? before;
+      if (!lastTime && isLive(agent.state) && agent.ending === before.ending) return;
+      store.off('commit', onChange).off('foreign', onChange);
+      clearTimeout(deadline);
+      resolve(agent);
+    };
+    const onChange = (): void => look();
+    const deadline = setTimeout(look, PATIENCE_MS, true);
+    store.on('commit', onChange).on('foreign', onChange).watch();
+    look();
+  });
+}

@@ -1,0 +1,12 @@
+import { createApp } from '../app/app.ts';
+import type { App } from '../app/types.ts';
+
+/** Opens Coppice for the length of one command. */
+export async function withApp<Value>(attended: boolean, use: (app: App) => Promise<Value>): Promise<Value> {
+  const app = createApp({ env: process.env, kind: 'run', attended });
+  try {
+    return await use(app);
+  } finally {
+    await app.close();
+  }
+}
