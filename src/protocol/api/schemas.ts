@@ -153,7 +153,7 @@ export const job = named<Job>(
   }),
 );
 
-export const jobLog = named<View.JobLog>('JobLog', z.object({ text, size: number }));
+export const jobLog = named<View.JobLog>('JobLog', z.object({ text, size: number, changedAt: maybe(number) }));
 
 export const attachment = named<Attachment>(
   'Attachment',

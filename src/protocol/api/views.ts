@@ -55,6 +55,8 @@ export interface JobLog {
   text: string;
   /** The bytes of the whole log, of which `text` is the end. */
   size: number;
+  /** When it last grew. */
+  changedAt?: number;
 }
 
 export interface Sourced {

@@ -16,11 +16,11 @@ async function tailOf(path: string): Promise<JobLog> {
     throw new UserError(`The log ${path} is gone.`, 'not_found');
   });
   try {
-    const { size } = await file.stat();
+    const { size, mtimeMs } = await file.stat();
     const position = Math.max(0, size - LOG_TAIL_BYTES);
     const { buffer, bytesRead } = await file.read(Buffer.alloc(size - position), { position });
     const text = stripVTControlCharacters(buffer.toString('utf8', 0, bytesRead));
-    return { text: position ? text.replace(/^\uFFFD+/, '') : text, size };
+    return { text: position ? text.replace(/^\uFFFD+/, '') : text, size, changedAt: Math.floor(mtimeMs) };
   } finally {
     await file.close();
   }
