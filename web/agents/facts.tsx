@@ -1,0 +1,85 @@
+import { type Agent, workingTime } from '../../src/protocol/agent.ts';
+import { formatDuration, formatTokens, plural } from '../../src/protocol/format.ts';
+import { cx } from '../ui/cx.ts';
+import { Glyph } from '../ui/Glyph.tsx';
+import { useNow } from '../ui/useNow.ts';
+import { costOf, dotted, explain, MODEL_SOURCES, statusOf, tokensOf } from './status.ts';
+
+export function WorkingTime({ agent }: { agent: Agent }) {
+  const running = agent.state === 'running';
+  const ms = workingTime(agent, useNow(running));
+  // Tenths would only flicker on a clock that ticks once a second.
+  return running && ms < 10_000 ? `${Math.floor(ms / 1000)}s` : formatDuration(ms);
+}
+
+export function StateWord({ agent }: { agent: Agent }) {
+  const { glyph, word } = statusOf(agent);
+  return (
+    <span
+      className={cx(
+        'shrink-0 text-xs',
+        glyph === 'attention' ? 'text-attention' : glyph === 'failed' ? 'text-danger' : 'text-muted',
+      )}
+    >
+      {word}
+    </span>
+  );
+}
+
+function ContextMeter({ agent: { contextTokens, contextWindow } }: { agent: Agent }) {
+  const percent = Math.min(100, Math.round((contextTokens / contextWindow) * 100));
+  return (
+    <span
+      className="flex items-center gap-1.5"
+      title={`${formatTokens(contextTokens)} of ${formatTokens(contextWindow)} tokens`}
+    >
+      <span className="h-1 w-8 overflow-hidden rounded-full bg-line-strong">
+        <span
+          className={cx('block h-full', percent >= 80 ? 'bg-attention' : 'bg-muted')}
+          style={{ width: `${percent}%` }}
+        />
+      </span>
+      {percent}% of context
+    </span>
+  );
+}
+
+/** How a sub-agent stands, under its name in the viewer and on its page. */
+export function Vitals({ agent }: { agent: Agent }) {
+  const { glyph, word } = statusOf(agent);
+  const why = explain(agent);
+  return (
+    <div className="flex flex-col gap-1.5 text-xs text-muted tabular-nums">
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+        <span role="status" className="flex items-center gap-1.5 font-medium text-fg">
+          <Glyph name={glyph} />
+          {word}
+        </span>
+        <span>
+          {dotted(
+            agent.background && 'in the background',
+            tokensOf(agent.usage),
+            costOf(agent.usage),
+            plural(agent.toolCalls, 'tool use'),
+          )}{' '}
+          · <WorkingTime agent={agent} />
+        </span>
+        {agent.contextWindow > 0 && <ContextMeter agent={agent} />}
+      </div>
+      <p className="wrap-anywhere">
+        {dotted(
+          agent.nickname,
+          agent.role,
+          `${agent.model} (${MODEL_SOURCES[agent.modelSource]})`,
+          agent.effort && `thinking ${agent.effort}`,
+          agent.speed === 'fast' && 'fast',
+        )}
+      </p>
+      {why && (
+        <p className={cx('line-clamp-3 wrap-anywhere', agent.state === 'failed' ? 'text-danger' : 'text-soft')}>
+          {why}
+        </p>
+      )}
+    </div>
+  );
+}

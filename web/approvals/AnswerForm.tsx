@@ -1,0 +1,100 @@
+import { type KeyboardEvent, type Ref, useEffect, useId, useState } from 'react';
+import type { Answer, Approval } from '../../src/protocol/chat.ts';
+import { sendCommand } from '../data/index.ts';
+import { Button } from '../ui/Button.tsx';
+import { Field, Input, Textarea } from '../ui/Input.tsx';
+import { Checkbox } from '../ui/Switch.tsx';
+import { useBusy } from '../ui/useBusy.ts';
+import { present } from './questions.tsx';
+
+/** A click that was aimed at whatever stood here before must not approve this. */
+const ARM_MS = 400;
+
+/** A question with its answers. Key it by the approval. With `denyRef` it is in the sheet, and shows every option. */
+export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?: Ref<HTMLButtonElement> }) {
+  const { title, body, allow, rules: offered } = present(approval.question);
+  const [rules, setRules] = useState(offered.join('\n'));
+  const [forProject, setForProject] = useState(false);
+  const [reason, setReason] = useState('');
+  const [armed, setArmed] = useState(false);
+  const [busy, run] = useBusy();
+  const id = useId();
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), ARM_MS);
+    return () => clearTimeout(timer);
+  }, []);
+
+  const give = (answer: Answer): void =>
+    run(() => sendCommand(approval.chatId, { type: 'answer', approval: approval.id, answer }));
+  const deny = (): void => give({ verdict: 'deny', reason: reason.trim() || undefined });
+  const kept = rules.split('\n').flatMap((rule) => rule.trim() || []);
+  const onEnter = (event: KeyboardEvent) => event.key === 'Enter' && !event.nativeEvent.isComposing && deny();
+  const size = denyRef ? 'md' : 'sm';
+  return (
+    <div className="flex min-h-0 flex-col gap-3">
+      <div className="-m-1 flex flex-col gap-3 overflow-y-auto p-1 *:shrink-0">
+        {!denyRef && <p className="-mb-1 font-medium">{title}</p>}
+        {body}
+        {offered.length > 0 && !denyRef && (
+          <p className="text-xs wrap-anywhere text-muted">
+            Allow for chat adds <code>{offered.join(', ')}</code>
+          </p>
+        )}
+        {offered.length > 0 && denyRef && (
+          <div className="flex flex-col gap-2">
+            <Field
+              label={`Allow for ${forProject ? 'project' : 'chat'} adds ${offered.length > 1 ? 'these rules' : 'this rule'}`}
+            >
+              {(control) => (
+                <Textarea
+                  {...control}
+                  spellCheck={false}
+                  value={rules}
+                  onChange={(event) => setRules(event.target.value)}
+                  className="font-mono text-xs leading-5 pointer-coarse:text-lg"
+                />
+              )}
+            </Field>
+            <label htmlFor={id} className="flex w-fit items-center gap-2 text-soft pointer-coarse:min-h-8">
+              <Checkbox id={id} checked={forProject} onCheckedChange={setForProject} />
+              Keep for every chat in this project
+            </label>
+          </div>
+        )}
+      </div>
+      {denyRef && (
+        <Input
+          aria-label="Reason for denying"
+          placeholder="Reason for denying (optional)"
+          value={reason}
+          onChange={(event) => setReason(event.target.value)}
+          onKeyDown={onEnter}
+          className="shrink-0"
+        />
+      )}
+      <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1 [&>:disabled]:opacity-100">
+        <Button
+          ref={denyRef}
+          size={size}
+          className="focus:outline-2 focus:outline-accent md:mr-auto"
+          onKeyDown={(event) => event.repeat && event.preventDefault()}
+          onClick={deny}
+        >
+          Deny
+        </Button>
+        {offered.length > 0 && (
+          <Button
+            size={size}
+            disabled={!armed || busy || kept.length === 0}
+            onClick={() => give({ verdict: forProject ? 'project' : 'chat', rules: kept })}
+          >
+            Allow for {forProject ? 'project' : 'chat'}
+          </Button>
+        )}
+        <Button size={size} variant="primary" disabled={!armed || busy} onClick={() => give({ verdict: 'once' })}>
+          {allow}
+        </Button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,124 @@
+import { useNavigate, useParams } from '@tanstack/react-router';
+import { GitFork, Pencil, Power, SlidersHorizontal, Trash2 } from 'lucide-react';
+import { useState } from 'react';
+import type { Chat } from '../../src/protocol/chat.ts';
+import { deleteChat, forkChat, renameChat, sendCommand } from '../data/index.ts';
+import { ACTIONS, useAction } from '../keyboard/actions.ts';
+import { Button } from '../ui/Button.tsx';
+import { Dialog, DialogActions } from '../ui/Dialog.tsx';
+import { Input } from '../ui/Input.tsx';
+import { MenuItem, MenuSeparator } from '../ui/Menu.tsx';
+import { createStore, useStore } from '../ui/store.ts';
+import { showError } from '../ui/Toasts.tsx';
+import { useBusy } from '../ui/useBusy.ts';
+
+/** The dialogs outlive the menus that open them. */
+const asked = createStore<{ to: 'rename' | 'delete'; chat: Chat } | undefined>(undefined);
+const close = (): void => asked.set(undefined);
+
+function useChatActions(chat: Chat) {
+  const navigate = useNavigate();
+  return {
+    rename: () => asked.set({ to: 'rename', chat }),
+    delete: () => asked.set({ to: 'delete', chat }),
+    fork: () =>
+      forkChat(chat.id).then(({ id }) => navigate({ to: '/chats/$chatId', params: { chatId: id } }), showError),
+    kill: () => sendCommand(chat.id, { type: 'kill' }).catch(showError),
+    settings: () => navigate({ to: '/settings', search: { chat: chat.id } }),
+  };
+}
+
+/** Puts the open chat's menu in the command palette. */
+export function useChatCommands(chat: Chat): void {
+  const actions = useChatActions(chat);
+  useAction('rename', actions.rename);
+  useAction('fork', actions.fork);
+  useAction('kill', actions.kill);
+  useAction('delete', actions.delete);
+}
+
+export function ChatMenuItems({ chat }: { chat: Chat }) {
+  const actions = useChatActions(chat);
+  return (
+    <>
+      <MenuItem icon={<Pencil />} onClick={actions.rename}>
+        {ACTIONS.rename.label}
+      </MenuItem>
+      <MenuItem icon={<GitFork />} onClick={actions.fork}>
+        {ACTIONS.fork.label}
+      </MenuItem>
+      <MenuItem icon={<SlidersHorizontal />} onClick={actions.settings}>
+        Chat settings
+      </MenuItem>
+      <MenuSeparator />
+      <MenuItem icon={<Power />} onClick={actions.kill}>
+        {ACTIONS.kill.label}
+      </MenuItem>
+      <MenuItem danger icon={<Trash2 />} onClick={actions.delete}>
+        {ACTIONS.delete.label}
+      </MenuItem>
+    </>
+  );
+}
+
+function Rename({ chat }: { chat: Chat }) {
+  const [title, setTitle] = useState(chat.title);
+  const [busy, run] = useBusy();
+  return (
+    <Dialog open onClose={close} title={ACTIONS.rename.label}>
+      <form
+        className="flex flex-col gap-4"
+        onSubmit={(event) => {
+          event.preventDefault();
+          run(() => renameChat(chat.id, title).then(close));
+        }}
+      >
+        <Input
+          aria-label="Title"
+          maxLength={200}
+          value={title}
+          onChange={(event) => setTitle(event.target.value)}
+          onFocus={(event) => event.target.select()}
+        />
+        <DialogActions>
+          <Button onClick={close}>Cancel</Button>
+          <Button type="submit" variant="primary" disabled={busy || !title.trim()}>
+            Rename
+          </Button>
+        </DialogActions>
+      </form>
+    </Dialog>
+  );
+}
+
+function Delete({ chat }: { chat: Chat }) {
+  const navigate = useNavigate();
+  const open = useParams({ strict: false }).chatId === chat.id;
+  const [busy, run] = useBusy();
+  async function remove(): Promise<void> {
+    await deleteChat(chat.id);
+    close();
+    if (open) await navigate({ to: '/', replace: true });
+  }
+  return (
+    <Dialog
+      open
+      onClose={close}
+      title={`Delete “${chat.title}”?`}
+      description="Its agents stop and their records go for good. Files in the folder stay as they are."
+    >
+      <DialogActions>
+        <Button onClick={close}>Cancel</Button>
+        <Button variant="danger" disabled={busy} onClick={() => run(remove)}>
+          Delete
+        </Button>
+      </DialogActions>
+    </Dialog>
+  );
+}
+
+export function ChatDialogs() {
+  const ask = useStore(asked);
+  if (!ask) return null;
+  return ask.to === 'rename' ? <Rename chat={ask.chat} /> : <Delete chat={ask.chat} />;
+}

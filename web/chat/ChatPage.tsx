@@ -1,0 +1,60 @@
+import { useParams, useSearch } from '@tanstack/react-router';
+import type { Agent } from '../../src/protocol/agent.ts';
+import { Resume, Stop } from '../agents/controls.tsx';
+import { Vitals } from '../agents/facts.tsx';
+import { Panel } from '../agents/Panel.tsx';
+import { Ticker } from '../agents/Ticker.tsx';
+import { useAgent, useChat } from '../data/index.ts';
+import { Record } from '../record/Record.tsx';
+import { NotFound } from '../shell/NotFound.tsx';
+import { TopBar } from '../shell/TopBar.tsx';
+import { Loading } from '../ui/States.tsx';
+import { Viewer } from '../viewer/Viewer.tsx';
+import { ChatHeader } from './ChatHeader.tsx';
+import { Dock } from './Dock.tsx';
+
+function Heading({ agent }: { agent: Agent }) {
+  return (
+    <div className="border-b">
+      <div className="mx-auto flex max-w-196 flex-col gap-2 px-4 py-3">
+        <div className="flex items-center gap-2">
+          <h1 className="line-clamp-2 flex-1 text-lg font-semibold wrap-anywhere">{agent.name}</h1>
+          <Resume agent={agent} />
+          <Stop key={agent.id} agent={agent} variant="secondary" />
+        </div>
+        <Vitals agent={agent} />
+      </div>
+    </div>
+  );
+}
+
+/** A chat, or the page of one of its sub-agents. */
+export function ChatPage() {
+  const { chatId, agentId = chatId } = useParams({ strict: false });
+  const { view } = useSearch({ strict: false });
+  const chat = useChat(chatId);
+  const loaded = useAgent(chatId) !== undefined;
+  const agent = useAgent(agentId);
+  if (chat === null) return <NotFound title="This chat does not exist" />;
+  if (!chat || !loaded) {
+    return (
+      <div className="flex flex-1 flex-col">
+        <TopBar />
+        <Loading />
+      </div>
+    );
+  }
+  if (agent?.chatId !== chat.id) return <NotFound title="This sub-agent does not exist" />;
+  return (
+    <>
+      <div className="flex min-w-0 flex-1 flex-col">
+        <ChatHeader chat={chat} agent={agent} />
+        {agent.parentId && <Heading agent={agent} />}
+        <Record key={agent.id} agent={agent} place="page" footer={!agent.parentId && <Ticker chatId={chat.id} />} />
+        <Dock key={`dock:${chat.id}`} chat={chat} agent={agent} />
+      </div>
+      <Panel chatId={chat.id} covered={view !== undefined} />
+      <Viewer agentId={view} />
+    </>
+  );
+}

@@ -1,0 +1,82 @@
+import { Lock } from 'lucide-react';
+import { type Agent, isLive, takesMessages } from '../../src/protocol/agent.ts';
+import type { Chat } from '../../src/protocol/chat.ts';
+import { BackgroundTasks } from '../agents/BackgroundTasks.tsx';
+import { Approvals } from '../approvals/Approvals.tsx';
+import { Composer } from '../composer/Composer.tsx';
+import { Pickers } from '../composer/Pickers.tsx';
+import type { Send } from '../composer/useMessage.ts';
+import { sendCommand, settingValue, useSettings } from '../data/index.ts';
+import { sends } from '../record/Scroller.tsx';
+import { showError } from '../ui/Toasts.tsx';
+import { StopControls } from './StopControls.tsx';
+
+/** Why no message can reach the agent, as a title and a sentence. */
+function readOnly(chat: Chat, agent: Agent): [string, string] | undefined {
+  if (chat.holder && !chat.holder.reachable) {
+    return ['Read-only for now', `Process ${chat.holder.pid} holds this chat and is not responding.`];
+  }
+  if (!agent.parentId) return undefined;
+  if (agent.state === 'unknown')
+    return ['Read-only record', 'Its engine never said how it ended, or whether it can go on.'];
+  if (agent.state === 'not_started') return ['Read-only record', 'This sub-agent never started.'];
+  return takesMessages(agent)
+    ? undefined
+    : ['Read-only record', 'This was a one-shot sub-agent, so it takes no follow-ups.'];
+}
+
+function ChatPickers({ chat, model }: { chat: Chat; model: string }) {
+  const { data } = useSettings({ chat: chat.id });
+  const value = {
+    model: chat.settings.model ?? model,
+    thinking: chat.settings.thinking ?? settingValue(data, 'thinking'),
+    permissions: chat.settings.permissions ?? settingValue(data, 'permissions'),
+  };
+  return (
+    <Pickers
+      folder={chat.folder}
+      value={value}
+      onChange={(set) => sendCommand(chat.id, { type: 'configure', set }).catch(showError)}
+    />
+  );
+}
+
+/** What stands under a record: approvals, background tasks and the message box. */
+export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
+  const locked = readOnly(chat, agent);
+  const own = !agent.parentId;
+  const send: Send = async (message) => {
+    await sendCommand(chat.id, { type: 'message', agent: agent.id, ...message });
+    sends.set(sends.get() + 1);
+  };
+  return (
+    <div className="mx-auto w-full max-w-196 px-2 pb-[max(0.5rem,env(safe-area-inset-bottom))] md:px-4 md:pb-4">
+      <Approvals chatId={chat.id} />
+      {own && <BackgroundTasks chatId={chat.id} />}
+      {locked ? (
+        <div role="note" className="flex items-center gap-3 rounded-xl border bg-side px-4 py-3">
+          <Lock className="text-muted" />
+          <p className="text-muted">
+            <span className="block font-medium text-fg">{locked[0]}</span>
+            {locked[1]}
+          </p>
+        </div>
+      ) : (
+        <Composer
+          key={agent.id}
+          name={agent.id}
+          placeholder={
+            isLive(agent.state)
+              ? `Steer ${own ? 'the agent' : agent.nickname} while it works…`
+              : `Message ${own ? 'the agent' : agent.nickname}…`
+          }
+          folder={chat.folder}
+          chatId={chat.id}
+          onSend={send}
+          pickers={own && <ChatPickers chat={chat} model={agent.model} />}
+          controls={own && <StopControls chatId={chat.id} />}
+        />
+      )}
+    </div>
+  );
+}

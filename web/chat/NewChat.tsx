@@ -1,0 +1,85 @@
+import { useNavigate, useSearch } from '@tanstack/react-router';
+import { Play } from 'lucide-react';
+import { useState } from 'react';
+import { Composer } from '../composer/Composer.tsx';
+import { type Choices, Pickers } from '../composer/Pickers.tsx';
+import { settingValue, startChat, useModels, useSession, useSettings } from '../data/index.ts';
+import { TopBar } from '../shell/TopBar.tsx';
+import { Button } from '../ui/Button.tsx';
+import { LoadFailed, Loading } from '../ui/States.tsx';
+import { useBusy } from '../ui/useBusy.ts';
+import { FirstRun } from './FirstRun.tsx';
+import { ProjectPicker, TrustNotice } from './ProjectPicker.tsx';
+
+const DEMO = { text: 'Give me a tour of this folder, using sub-agents.', settings: { model: 'demo' } };
+
+function Start({ folder }: { folder: string }) {
+  const navigate = useNavigate();
+  const models = useModels(folder);
+  const { data: settings } = useSettings({ folder });
+  const [chosen, setChosen] = useState<Choices>({});
+  const [busy, run] = useBusy();
+  const start = async (chat: Parameters<typeof startChat>[0]): Promise<void> => {
+    const { id } = await startChat({ folder, ...chat });
+    navigate({ to: '/chats/$chatId', params: { chatId: id } });
+  };
+  const tryDemo = (): void => run(() => start(DEMO));
+
+  if (!models.data)
+    return models.error ? (
+      <LoadFailed title="This project could not be opened" error={models.error} onRetry={models.retry} />
+    ) : (
+      <Loading />
+    );
+  if (!models.data.preferred) return <FirstRun busy={busy} onDemo={tryDemo} />;
+  const usual = {
+    model: models.data.preferred,
+    thinking: settingValue(settings, 'thinking'),
+    permissions: settingValue(settings, 'permissions'),
+  };
+  return (
+    <div className="m-auto flex w-full max-w-180 flex-col gap-3 px-2 md:px-4 md:pb-[14dvh]">
+      <h1 className="px-2 pb-2 text-center text-xl font-semibold tracking-tight">What needs doing?</h1>
+      <Composer
+        name="new"
+        placeholder="Describe a task. Type @ to mention a file."
+        folder={folder}
+        onSend={(message) => start({ ...message, settings: chosen })}
+        pickers={
+          <Pickers
+            folder={folder}
+            value={{ ...usual, ...chosen }}
+            onChange={(change) => setChosen({ ...chosen, ...change })}
+          />
+        }
+      />
+      <div className="flex justify-between gap-2 px-1">
+        <ProjectPicker folder={folder} />
+        <Button variant="ghost" size="sm" className="font-normal" disabled={busy} onClick={tryDemo}>
+          <Play />
+          Try the demo
+        </Button>
+      </div>
+      {settings && <TrustNotice folder={folder} ignored={settings.ignored} />}
+    </div>
+  );
+}
+
+export function NewChat() {
+  const session = useSession();
+  const folder = useSearch({ strict: false }).folder ?? session.data?.folder;
+  return (
+    <div className="flex min-w-0 flex-1 flex-col">
+      <TopBar bare />
+      <div className="flex flex-1 flex-col overflow-y-auto">
+        {folder ? (
+          <Start folder={folder} />
+        ) : (
+          session.error && (
+            <LoadFailed title="Coppice could not be loaded" error={session.error} onRetry={session.retry} />
+          )
+        )}
+      </div>
+    </div>
+  );
+}

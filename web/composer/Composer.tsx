@@ -1,0 +1,144 @@
+import { ArrowUp, Paperclip, X } from 'lucide-react';
+import {
+  type ClipboardEvent,
+  type DragEvent,
+  type KeyboardEvent,
+  type ReactNode,
+  useEffect,
+  useRef,
+  useState,
+} from 'react';
+import { flushSync } from 'react-dom';
+import { useAction } from '../keyboard/actions.ts';
+import { AttachmentChip } from '../record/Message.tsx';
+import { IconButton } from '../ui/Button.tsx';
+import { Glyph } from '../ui/Glyph.tsx';
+import { isTouch } from '../ui/useWide.ts';
+import { useMentions } from './useMentions.tsx';
+import { type Send, useMessage } from './useMessage.ts';
+
+interface Props {
+  /** Names its unsent message. Key the composer by it. */
+  name: string;
+  placeholder: string;
+  folder?: string;
+  chatId?: string;
+  onSend: Send;
+  pickers?: ReactNode;
+  /** Stands beside Send. */
+  controls?: ReactNode;
+}
+
+export function Composer({ name, placeholder, folder, chatId, onSend, pickers, controls }: Props) {
+  const message = useMessage(name, onSend);
+  const { text, attachments, change, attach } = message;
+  const box = useRef<HTMLTextAreaElement>(null);
+  const files = useRef<HTMLInputElement>(null);
+  const [caret, setCaret] = useState(0);
+  useAction('compose', () => box.current?.focus());
+  useEffect(() => {
+    if (!isTouch() && !document.activeElement?.closest('[role=alertdialog]')) box.current?.focus();
+  }, []);
+
+  const mentions = useMentions({
+    text,
+    caret,
+    folder,
+    chatId,
+    insert(start, mention) {
+      const end = start + mention.length;
+      flushSync(() => {
+        change({ text: text.slice(0, start) + mention + text.slice(caret) });
+        setCaret(end);
+      });
+      box.current?.setSelectionRange(end, end);
+    },
+  });
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (mentions.onKeyDown(event) || event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (isTouch() && !event.metaKey && !event.ctrlKey) return;
+    event.preventDefault();
+    message.send();
+  }
+
+  function take(event: ClipboardEvent | DragEvent, data: DataTransfer): void {
+    // Office programs copy a picture of the text along with the text.
+    if (data.files.length === 0 || data.types.includes('text/rtf')) return;
+    event.preventDefault();
+    attach(data.files);
+  }
+
+  return (
+    <form
+      onSubmit={(event) => event.preventDefault()}
+      onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
+      onDrop={(event) => take(event, event.dataTransfer)}
+      className="@container relative z-10 rounded-xl border border-line-strong bg-raised shadow-xs transition-colors has-[textarea:focus]:border-muted"
+    >
+      {mentions.list}
+      <div className="flex flex-wrap gap-x-2 gap-y-1.5 px-3 pt-3 empty:hidden">
+        {attachments.map((attachment) => (
+          <div key={attachment.id} className="flex items-center">
+            <AttachmentChip attachment={attachment} />
+            <IconButton
+              label={`Remove ${attachment.name}`}
+              onClick={() => change({ attachments: attachments.filter((other) => other !== attachment) })}
+            >
+              <X className="size-3.5" />
+            </IconButton>
+          </div>
+        ))}
+      </div>
+      <textarea
+        ref={box}
+        aria-label="Message"
+        placeholder={placeholder}
+        value={text}
+        onChange={({ target }) => {
+          change({ text: target.value });
+          setCaret(target.selectionStart);
+        }}
+        onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
+        onKeyDown={onKeyDown}
+        onPaste={(event) => take(event, event.clipboardData)}
+        className="block field-sizing-content max-h-[35dvh] min-h-13 w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none pointer-coarse:text-lg"
+        {...mentions.input}
+      />
+      {message.error && (
+        <p role="alert" className="px-3.5 pb-1 text-xs wrap-anywhere text-danger">
+          {message.error}
+        </p>
+      )}
+      <div className="flex flex-wrap items-center justify-end gap-1 p-2 pt-1">
+        <div className="flex min-w-0 flex-1 basis-64 items-center gap-0.5">
+          <input
+            ref={files}
+            type="file"
+            multiple
+            hidden
+            onChange={({ target }) => {
+              attach([...(target.files ?? [])]);
+              target.value = '';
+            }}
+          />
+          <IconButton label="Attach files" onClick={() => files.current?.click()}>
+            <Paperclip className="size-3.5" />
+          </IconButton>
+          {pickers}
+        </div>
+        {controls}
+        <IconButton
+          label="Send"
+          keys="enter"
+          variant="primary"
+          className="ml-1"
+          disabled={!message.ready}
+          onClick={message.send}
+        >
+          {message.busy ? <Glyph name="running" /> : <ArrowUp />}
+        </IconButton>
+      </div>
+    </form>
+  );
+}

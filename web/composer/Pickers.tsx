@@ -1,0 +1,76 @@
+import { Lightbulb, Shield, ShieldAlert } from 'lucide-react';
+import type { Mode } from '../../src/protocol/access.ts';
+import type { Effort } from '../../src/protocol/model.ts';
+import type { SettingValues } from '../../src/protocol/settings.ts';
+import { useModels } from '../data/index.ts';
+import { type Option, Select } from '../ui/Select.tsx';
+
+export type Choices = Partial<Pick<SettingValues, 'model' | 'thinking' | 'permissions'>>;
+
+const MODES: Option<Mode>[] = [
+  { value: 'read-only', label: 'Read only', hint: 'Changes nothing' },
+  { value: 'ask', label: 'Ask', hint: 'Asks before it changes anything' },
+  { value: 'workspace', label: 'Workspace', hint: 'Changes this folder freely, and asks for the rest' },
+  { value: 'full', label: 'Full access', hint: 'Never asks' },
+];
+
+const EFFORTS: Record<Effort, string> = {
+  off: 'Off',
+  minimal: 'Minimal',
+  low: 'Low',
+  medium: 'Medium',
+  high: 'High',
+  xhigh: 'Extra high',
+  max: 'Max',
+};
+
+export function Pickers({
+  folder,
+  value,
+  onChange,
+}: {
+  folder?: string;
+  value: Choices;
+  onChange(change: Choices): void;
+}) {
+  const models = useModels(folder).data?.models ?? [];
+  const efforts = models.find(({ ref }) => ref === value.model)?.efforts ?? [];
+  return (
+    <>
+      <Select
+        quiet
+        label="Model"
+        placeholder="Model"
+        value={value.model}
+        options={models.map(({ ref, name }) => ({ value: ref, label: name, hint: ref }))}
+        onChange={(model) => onChange({ model })}
+      />
+      {efforts.length > 0 && (
+        <Select
+          quiet
+          label="Thinking"
+          placeholder="Default"
+          icon={<Lightbulb className="@max-md:hidden" />}
+          value={efforts.find((effort) => effort === value.thinking)}
+          options={efforts.map((effort) => ({ value: effort, label: EFFORTS[effort] }))}
+          onChange={(thinking) => onChange({ thinking })}
+        />
+      )}
+      <Select
+        quiet
+        label="Permissions"
+        placeholder="Permissions"
+        icon={
+          value.permissions === 'full' ? (
+            <ShieldAlert className="text-attention" />
+          ) : (
+            <Shield className="@max-md:hidden" />
+          )
+        }
+        value={value.permissions}
+        options={MODES}
+        onChange={(permissions) => onChange({ permissions })}
+      />
+    </>
+  );
+}

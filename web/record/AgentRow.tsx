@@ -1,0 +1,71 @@
+import { memo, type ReactNode } from 'react';
+import { type Agent, isLive } from '../../src/protocol/agent.ts';
+import { Stop } from '../agents/controls.tsx';
+import { StateWord, WorkingTime } from '../agents/facts.tsx';
+import { AgentLink } from '../agents/links.tsx';
+import { costOf, dotted, explain, progressOf, shortModel, statusOf, tokensOf } from '../agents/status.ts';
+import { useAgent, useApprovals } from '../data/index.ts';
+import { Chevron } from '../ui/Chevron.tsx';
+import { Glyph } from '../ui/Glyph.tsx';
+import { useFold } from './folds.ts';
+
+/** A folded row shows that something below it needs the user. */
+function AsksBelow({ agent }: { agent: Agent }) {
+  const asks = useApprovals().some(
+    ({ chatId, path }) => chatId === agent.chatId && path.length > agent.depth + 1 && path[agent.depth] === agent.name,
+  );
+  return asks && <Glyph name="attention" label="One of its sub-agents needs approval" />;
+}
+
+/** A sub-agent, folded to a constant height. `unfolded` gives its record, which has rows like this one. */
+export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Agent): ReactNode }) => {
+  const agent = useAgent(id);
+  const [open, toggle] = useFold(`agent:${id}`);
+  if (!agent) return <div className="h-12" />;
+  const live = isLive(agent.state);
+  const spent = dotted(shortModel(agent.model), agent.role, tokensOf(agent.usage), costOf(agent.usage));
+  return (
+    <article aria-label={agent.name}>
+      <div className="relative flex h-12 items-center gap-2 px-3 hover:bg-hover">
+        <button
+          type="button"
+          aria-expanded={open}
+          aria-label={`Steps of ${agent.name}`}
+          onClick={toggle}
+          className="absolute inset-0 -outline-offset-2"
+        />
+        <div className="pointer-events-none min-w-0 flex-1">
+          <div className="flex items-center gap-2">
+            <Glyph name={statusOf(agent).glyph} />
+            <AgentLink
+              agent={agent}
+              opens="viewer"
+              className="pointer-events-auto relative truncate font-medium hover:underline"
+            >
+              {agent.name}
+            </AgentLink>
+            <StateWord agent={agent} />
+            {agent.state === 'waiting' && <AsksBelow agent={agent} />}
+          </div>
+          <p className="truncate pl-5.5 text-xs text-muted tabular-nums">
+            {dotted(
+              agent.background && 'in the background',
+              live ? progressOf(agent) : explain(agent),
+              !live && agent.state !== 'not_started' && spent,
+            )}
+          </p>
+        </div>
+        {agent.state !== 'not_started' && (
+          <span className="text-xs text-muted tabular-nums">
+            <WorkingTime agent={agent} />
+          </span>
+        )}
+        <Stop agent={agent} />
+        <span className="pointer-events-none">
+          <Chevron open={open} />
+        </span>
+      </div>
+      {open && <div className="mr-2 mb-2 ml-4.5 border-l pr-1 pl-3.5">{unfolded(agent)}</div>}
+    </article>
+  );
+});

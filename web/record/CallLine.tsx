@@ -1,0 +1,126 @@
+import {
+  FilePen,
+  FilePlus,
+  FileText,
+  FolderSearch,
+  Globe,
+  type LucideIcon,
+  Network,
+  Search,
+  SquareTerminal,
+  Wrench,
+} from 'lucide-react';
+import { memo } from 'react';
+import { isLive } from '../../src/protocol/agent.ts';
+import { argumentsOf, describeCall, formatDuration } from '../../src/protocol/format.ts';
+import type { Entry } from '../../src/protocol/record.ts';
+import { type ShownEntry, useAgent, useApprovals, useEntry } from '../data/index.ts';
+import { Button } from '../ui/Button.tsx';
+import { CopyButton } from '../ui/CopyButton.tsx';
+import { formatBytes } from '../ui/formatBytes.ts';
+import { Glyph } from '../ui/Glyph.tsx';
+import { outputOf, wholeOutputOf } from './callOutput.ts';
+import { Diff, DiffStat, editOf } from './Diff.tsx';
+import { useFold } from './folds.ts';
+import { Line } from './Line.tsx';
+import type { Shown, Step } from './rows.ts';
+import { Well } from './Well.tsx';
+
+const ICONS: [RegExp, LucideIcon][] = [
+  [/^delegate$|_agents?$/, Network],
+  [/^read$/, FileText],
+  [/^write$/, FilePlus],
+  [/^edit$/, FilePen],
+  [/^grep$/, Search],
+  [/^glob$/, FolderSearch],
+  [/^bash$/, SquareTerminal],
+  [/^web_|^fetch$/, Globe],
+];
+
+/** The entry as it stands until the whole of it has been fetched. */
+function useWhole<Cut extends ShownEntry>(entry: Cut, wanted: boolean): { whole: Cut; error?: string; retry(): void } {
+  const { data, error, retry } = useEntry(entry.cut && wanted ? entry.id : undefined);
+  return { whole: (data as (Entry & Cut) | undefined) ?? entry, error, retry };
+}
+
+function Input({ call }: { call: Shown<'call'> }) {
+  const { whole, error } = useWhole(call, true);
+  const edit = editOf(call.tool, whole.input);
+  const args = Object.entries(argumentsOf(whole.input));
+  const named = args.filter(([name]) => !edit || !['old', 'new', 'content'].includes(name));
+  const text = named
+    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value, null, 2)}`)
+    .join('\n');
+  return (
+    <>
+      {edit ? (
+        <p className="font-mono text-xs wrap-anywhere text-muted">{text.replace(/^path: /, '')}</p>
+      ) : (
+        <Well label="Input">{args.length ? text : whole.input}</Well>
+      )}
+      {edit && <Diff edit={edit} />}
+      {error && <p className="text-xs text-danger">This is only the start. {error}</p>}
+    </>
+  );
+}
+
+function Output({ result }: { result: Shown<'result'> }) {
+  const [all, showAll] = useFold(`all:${result.id}`);
+  const { whole, error, retry } = useWhole(result, all);
+  const text = outputOf(whole);
+  const size = result.reports?.length ? undefined : result.size;
+  return (
+    <>
+      <div className="-my-1 flex items-center gap-1 text-xs text-muted">
+        <span className={result.error ? 'text-danger' : undefined}>{result.error ? 'Error' : 'Result'}</span>
+        <span className="flex-1">{size !== undefined && `· ${formatBytes(size)}`}</span>
+        {result.cut && whole === result && (
+          <Button variant="ghost" size="sm" title={error} onClick={all ? retry : showAll}>
+            {error ? 'Retry' : all ? 'Loading…' : 'Show all'}
+          </Button>
+        )}
+        <CopyButton label="Copy tool output" text={() => wholeOutputOf(result)} />
+      </div>
+      {text && <Well label="Output">{text}</Well>}
+    </>
+  );
+}
+
+/** How a call with no result stands. */
+function Pending({ call, over }: Pick<Step, 'call' | 'over'>) {
+  const agent = useAgent(call.agentId);
+  const asking = useApprovals().some(
+    ({ agentId, question }) => agentId === call.agentId && 'input' in question && question.input === call.input,
+  );
+  if (over || !agent || !isLive(agent.state)) return <Glyph name="stopped" label="No result" />;
+  return asking ? <Glyph name="attention" label="Needs approval" /> : <Glyph name="running" label="Running" />;
+}
+
+export const CallLine = memo(({ call, result, over, showEdit }: Omit<Step, 'agents'> & { showEdit: boolean }) => {
+  const { verb, target } = describeCall(call.tool, call.input);
+  const Icon = ICONS.find(([pattern]) => pattern.test(call.tool))?.[1] ?? Wrench;
+  const edit = result?.error ? undefined : editOf(call.tool, call.input);
+  const took = result ? result.at - call.at : 0;
+  return (
+    <Line
+      fold={`entry:${call.id}`}
+      open={showEdit && edit !== undefined && call.tool === 'edit'}
+      icon={
+        !result ? <Pending call={call} over={over} /> : result.error ? <Glyph name="failed" label="Failed" /> : <Icon />
+      }
+      summary={
+        <>
+          <span className="max-w-1/2 shrink-0 truncate text-soft">{verb}</span>
+          <span className="flex-1 truncate font-mono text-xs">{target}</span>
+          {edit && !call.cut && <DiffStat edit={edit} />}
+          {Boolean(result?.ran?.exit) && <span className="shrink-0 text-xs text-danger">exit {result?.ran?.exit}</span>}
+          {took >= 1000 && <span className="shrink-0 text-xs tabular-nums">{formatDuration(took)}</span>}
+        </>
+      }
+    >
+      <Input call={call} />
+      {result && !(edit && showEdit) && <Output result={result} />}
+      {!result && over && <p className="text-xs text-muted">The run ended before this call returned.</p>}
+    </Line>
+  );
+});

@@ -1,0 +1,94 @@
+import { Archive, Info, Lightbulb, RotateCcw } from 'lucide-react';
+import { memo } from 'react';
+import { clip } from '../../src/protocol/format.ts';
+import { Resume } from '../agents/controls.tsx';
+import { dotted, explain, factsOf, statusOf } from '../agents/status.ts';
+import { fetchEntry, type ShownEntry, useAgent } from '../data/index.ts';
+import { Markdown } from '../markdown/Markdown.tsx';
+import { CopyButton } from '../ui/CopyButton.tsx';
+import { cx } from '../ui/cx.ts';
+import { Glyph } from '../ui/Glyph.tsx';
+import { Line } from './Line.tsx';
+import { Message } from './Message.tsx';
+import type { Shown } from './rows.ts';
+
+const ASIDES = {
+  thought: [Lightbulb, 'Thought'],
+  retried: [RotateCcw, 'Broke off'],
+  summary: [Archive, 'History compacted'],
+} as const;
+
+/** Text that is not part of the conversation, folded to its start. */
+function Aside({ id, kind, text }: { id: number; kind: keyof typeof ASIDES; text: string }) {
+  const [Icon, label] = ASIDES[kind];
+  const summary = (
+    <>
+      <span className="shrink-0 text-soft">{label}</span>
+      <span className="truncate flex-1">{clip(text, 160).replaceAll('**', '')}</span>
+    </>
+  );
+  return (
+    <div className="mx-(--bleed)">
+      <Line fold={`entry:${id}`} icon={<Icon />} summary={summary}>
+        <div className="text-soft *:text-sm">
+          <Markdown text={text} />
+        </div>
+      </Line>
+    </div>
+  );
+}
+
+function Ending({ entry, resumable }: { entry: Shown<'ending'>; resumable: boolean }) {
+  const agent = useAgent(entry.agentId);
+  const { glyph, word } = statusOf(entry);
+  const why = explain(entry);
+  const result = async (): Promise<string> =>
+    (entry.cut ? ((await fetchEntry(entry.id)) as typeof entry) : entry).result;
+  return (
+    <div
+      className={cx(
+        'flex min-h-7 items-center gap-2 text-xs text-muted',
+        entry.state === 'failed' && 'my-1 rounded-lg border border-danger/30 bg-danger/5 px-3 py-2',
+      )}
+    >
+      <Glyph name={glyph} />
+      <p className={cx('min-w-0 wrap-anywhere', entry.state === 'failed' && 'flex-1 text-sm text-fg')}>
+        {dotted(word, why, !why && entry.facts.toolCalls > 0 && factsOf(entry.facts))}
+      </p>
+      {entry.state === 'completed' && !agent?.parentId && <CopyButton label="Copy reply" text={result} />}
+      {resumable && agent?.ending === entry.id && <Resume agent={agent} />}
+    </div>
+  );
+}
+
+interface Props {
+  entry: ShownEntry;
+  retried?: boolean;
+  /** Whose record is on show. A forked chat also shows entries that another wrote. */
+  owner: string;
+  subAgent: boolean;
+}
+
+export const EntryRow = memo(({ entry, retried, owner, subAgent }: Props) => {
+  switch (entry.kind) {
+    case 'message':
+      return <Message id={entry.id} mail={entry} receipt={subAgent ? 'Read' : undefined} />;
+    case 'thought':
+      return <Aside id={entry.id} kind="thought" text={entry.text} />;
+    case 'text':
+      return retried ? <Aside id={entry.id} kind="retried" text={entry.text} /> : <Markdown text={entry.text} />;
+    case 'epoch':
+      return <Aside id={entry.id} kind="summary" text={entry.summary ?? ''} />;
+    case 'note':
+      return (
+        <p className="flex gap-2 wrap-anywhere text-muted">
+          <Info className="mt-0.75 size-3.5" />
+          {entry.text}
+        </p>
+      );
+    case 'ending':
+      return <Ending entry={entry} resumable={!subAgent && entry.agentId === owner} />;
+    default:
+      return null;
+  }
+});

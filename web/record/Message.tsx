@@ -1,0 +1,93 @@
+import { Check, Clock, CornerDownRight, FileText, Info } from 'lucide-react';
+import type { Attachment, Mail, Report } from '../../src/protocol/record.ts';
+import { AgentLink } from '../agents/links.tsx';
+import { statusOf } from '../agents/status.ts';
+import { attachmentUrl, useAgent } from '../data/index.ts';
+import { formatBytes } from '../ui/formatBytes.ts';
+import { LINE, Line } from './Line.tsx';
+
+export function AttachmentChip({ attachment: { id, name, mediaType, size } }: { attachment: Attachment }) {
+  return (
+    <a
+      href={attachmentUrl(id)}
+      target="_blank"
+      rel="noreferrer"
+      className="flex h-9 max-w-56 items-center gap-2 rounded-lg border bg-raised pr-2.5 pl-1 text-xs"
+    >
+      {mediaType.startsWith('image/') ? (
+        <img src={attachmentUrl(id)} alt="" className="size-7 shrink-0 rounded object-cover" />
+      ) : (
+        <FileText className="ml-1 text-muted" />
+      )}
+      <span className="truncate">{name}</span>
+      <span className="shrink-0 text-muted">{formatBytes(size)}</span>
+    </a>
+  );
+}
+
+function Reported({ report }: { report: Report }) {
+  const agent = useAgent(report.agent.id);
+  return (
+    <p className={`${LINE} text-muted`}>
+      <CornerDownRight />
+      <span className="shrink-0">Result from</span>
+      {agent ? (
+        <AgentLink agent={agent} opens="viewer" className="-ml-1 truncate font-medium text-soft hover:underline">
+          {report.agent.name}
+        </AgentLink>
+      ) : (
+        report.agent.name
+      )}
+      <span className="shrink-0 text-xs">{statusOf(report).word}</span>
+    </p>
+  );
+}
+
+export function Message({ id, mail, receipt }: { id: number; mail: Mail; receipt?: 'Queued' | 'Read' }) {
+  if (mail.from === 'runtime' || mail.from === 'child') {
+    const sender = mail.from === 'runtime' ? 'Coppice' : 'Sub-agent';
+    return (
+      <div className="-mx-3">
+        {mail.reports?.map((report) => (
+          <Reported key={report.id} report={report} />
+        ))}
+        {mail.text && (
+          <Line
+            fold={`entry:${id}`}
+            icon={<Info />}
+            summary={
+              <span className="truncate">
+                {sender}: {mail.text.slice(0, 200)}
+              </span>
+            }
+          >
+            <p className="wrap-anywhere whitespace-pre-wrap text-soft">{mail.text}</p>
+          </Line>
+        )}
+      </div>
+    );
+  }
+  return (
+    <div className="flex flex-col items-end gap-1.5 pt-3 pb-2 pl-10">
+      {mail.from === 'parent' && <span className="text-xs text-muted">From its parent</span>}
+      <div className="flex flex-wrap justify-end gap-1.5 empty:hidden">
+        {mail.attachments?.map((attachment) => (
+          <AttachmentChip key={attachment.id} attachment={attachment} />
+        ))}
+      </div>
+      {mail.text && (
+        <p
+          className={`rounded-xl px-3.5 py-2 text-base wrap-anywhere whitespace-pre-wrap ${receipt === 'Queued' ? 'border border-dashed border-line-strong text-soft' : 'bg-active'}`}
+        >
+          {mail.text}
+        </p>
+      )}
+      {receipt && (
+        <span className="flex items-center gap-1 text-xs text-muted">
+          {receipt === 'Queued' ? <Clock className="size-3" /> : <Check className="size-3" />}
+          {receipt}
+        </span>
+      )}
+    </div>
+  );
+}

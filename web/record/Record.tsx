@@ -1,0 +1,147 @@
+import { Ellipsis } from 'lucide-react';
+import { type ReactElement, type ReactNode, useMemo, useState } from 'react';
+import { type Agent, isLive } from '../../src/protocol/agent.ts';
+import { plural } from '../../src/protocol/format.ts';
+import { AgentLink } from '../agents/links.tsx';
+import { useRecord } from '../data/index.ts';
+import { cx } from '../ui/cx.ts';
+import { LoadFailed, Loading } from '../ui/States.tsx';
+import { useStore } from '../ui/store.ts';
+import { ActivityHeader } from './ActivityHeader.tsx';
+import { AgentRow } from './AgentRow.tsx';
+import { Brief } from './Brief.tsx';
+import { CallLine } from './CallLine.tsx';
+import { EntryRow } from './EntryRow.tsx';
+import { folds, useFold } from './folds.ts';
+import { LINE } from './Line.tsx';
+import { itemsOf, type Row, rowsOf } from './rows.ts';
+import { Scroller } from './Scroller.tsx';
+import { Tail } from './Tail.tsx';
+
+/** How many settled lines a card lists where space is short, and how many rows an unfolded sub-agent shows. */
+const CARD_LINES = 6;
+const INLINE_ROWS = 60;
+
+const unfolded = (agent: Agent): ReactNode => <Record agent={agent} place="row" />;
+
+function Earlier({ fold, count }: { fold: string; count: number }) {
+  const [, open] = useFold(fold);
+  return (
+    <button type="button" aria-expanded={false} onClick={open} className={`${LINE} text-muted hover:bg-hover`}>
+      <Ellipsis />
+      Show {plural(count, 'earlier step')}
+    </button>
+  );
+}
+
+function contentOf(row: Row, agent: Agent): ReactNode {
+  switch (row.kind) {
+    case 'entry':
+      return <EntryRow entry={row.entry} retried={row.retried} owner={agent.id} subAgent={agent.parentId !== null} />;
+    case 'activity':
+      return <ActivityHeader fold={row.key} steps={row.steps} />;
+    case 'earlier':
+      return <Earlier fold={row.key} count={row.count} />;
+    case 'step':
+      return <CallLine call={row.step.call} result={row.step.result} over={row.step.over} showEdit={!agent.parentId} />;
+    case 'agent':
+      return <AgentRow id={row.id} unfolded={unfolded} />;
+  }
+}
+
+/** Each row draws its own part of its card, so that a card of any length can be virtual. */
+function framed(row: Row, agent: Agent): ReactElement {
+  const { key, card, kind } = row;
+  const prose = kind === 'entry' && ['text', 'note'].includes(row.entry.kind);
+  return (
+    <div key={key} className={cx(card?.first && 'pt-1.5', card?.last && 'pb-1.5', prose && 'py-1.5')}>
+      <div
+        className={cx(
+          card && 'overflow-hidden border-x',
+          card?.first && 'rounded-t-lg border-t',
+          card?.last && 'rounded-b-lg',
+          (card?.last || kind === 'activity') && 'border-b',
+          // Outside a card, a line's text is flush with the prose and its hover reaches past it.
+          card ? '[--bleed:0px]' : '[--bleed:-0.75rem]',
+        )}
+      >
+        {contentOf(row, agent)}
+      </div>
+    </div>
+  );
+}
+
+interface Props {
+  agent: Agent;
+  /** A chat's transcript is its own agent's `page`. */
+  place: 'page' | 'viewer' | 'row';
+  /** Shown under the last message. */
+  footer?: ReactNode;
+}
+
+/** An agent's record, wherever it is shown. Key it by the agent. */
+export function Record({ agent, place, footer }: Props) {
+  const conversation = place === 'page' && (!agent.parentId || agent.continuable);
+  const [fromEnd] = useState(conversation || place === 'row' || isLive(agent.state));
+  const record = useRecord(agent.id, fromEnd ? 'end' : 'start');
+  const [finding, setFinding] = useState(false);
+  const opened = useStore(folds);
+  const { entries, hasOlder } = record;
+  const subAgent = agent.parentId !== null;
+
+  const items = useMemo(() => {
+    // A sub-agent's first message is its task, which the brief shows. Unfolded, so is its last text.
+    const task =
+      subAgent && !hasOlder && entries.find(({ kind, agentId }) => kind === 'message' && agentId === agent.id);
+    const ending = place === 'row' && entries.at(-1);
+    const result = ending && ending.kind === 'ending' ? ending.result.trim() : undefined;
+    return itemsOf(
+      entries.filter(
+        (entry) =>
+          entry !== task &&
+          !(entry.kind === 'text' && entry.text.trim() === result) &&
+          !(result !== undefined && entry === ending),
+      ),
+    );
+  }, [entries, hasOlder, subAgent, agent.id, place]);
+  const latest = finding || (subAgent && place !== 'row') ? Infinity : CARD_LINES;
+  const rows = useMemo(() => rowsOf(items, opened, latest), [items, opened, latest]);
+
+  if (record.status === 'loading') return <Loading />;
+  if (record.status === 'error')
+    return <LoadFailed title="This record could not be loaded" error={record.error} onRetry={record.retry} />;
+
+  const last = items.at(-1);
+  const calling = last?.kind === 'activity' && last.steps.some(({ result, over }) => !result && !over);
+  const head = subAgent && <Brief agent={agent} inline={place === 'row'} />;
+  const tail = (
+    <>
+      {subAgent && rows.length === 0 && agent.state !== 'running' && agent.state !== 'completed' && (
+        <p className="py-1.5 text-muted">{isLive(agent.state) ? 'Nothing recorded yet.' : 'Nothing was recorded.'}</p>
+      )}
+      <Tail agent={agent} calling={calling} started={entries.length > 0} />
+      {footer}
+    </>
+  );
+  if (place !== 'row') {
+    const label = subAgent ? `Record of ${agent.name}` : 'Transcript';
+    return (
+      <Scroller
+        {...{ label, record, rows, head, tail, fromEnd, finding, setFinding }}
+        renderRow={(row) => framed(row, agent)}
+      />
+    );
+  }
+  return (
+    <div className="@container [--bleed:-0.75rem] [&_.markdown]:text-sm">
+      {head}
+      {(rows.length > INLINE_ROWS || hasOlder) && (
+        <AgentLink agent={agent} opens="viewer" className="block py-1.5 text-accent hover:underline">
+          Open the viewer for earlier entries
+        </AgentLink>
+      )}
+      {rows.slice(-INLINE_ROWS).map((row) => framed(row, agent))}
+      {tail}
+    </div>
+  );
+}

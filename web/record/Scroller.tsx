@@ -1,0 +1,130 @@
+import { ArrowDown } from 'lucide-react';
+import { type ReactElement, type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
+import { Virtualizer, type VirtualizerHandle } from 'virtua';
+import type { RecordView } from '../data/index.ts';
+import { useAction } from '../keyboard/actions.ts';
+import { Button } from '../ui/Button.tsx';
+import { cx } from '../ui/cx.ts';
+import { createStore } from '../ui/store.ts';
+import { Find } from './Find.tsx';
+import type { Row } from './rows.ts';
+import { useFollow } from './useFollow.ts';
+
+/** A list up to this long is mounted whole, so that the browser's own search and selection work in it. */
+const MOUNT_ALL = 50;
+
+/** Counts the user's sends. Whoever writes a message wants to see it. */
+export const sends = createStore(0);
+
+interface Props {
+  label: string;
+  record: RecordView;
+  rows: Row[];
+  renderRow(row: Row): ReactElement;
+  head: ReactNode;
+  tail: ReactNode;
+  fromEnd: boolean;
+  finding: boolean;
+  setFinding(finding: boolean): void;
+}
+
+function More({ record, read }: { record: RecordView; read: 'older' | 'newer' }) {
+  return (
+    <div className="flex flex-col items-center gap-2 py-3">
+      {record.error && <p className="text-danger">{record.error}</p>}
+      <Button
+        size="sm"
+        disabled={record.loading !== undefined}
+        onClick={read === 'older' ? record.loadOlder : record.loadNewer}
+      >
+        {read === 'older' ? 'Load earlier entries' : 'Load later entries'}
+      </Button>
+    </div>
+  );
+}
+
+/** A record's rows as a virtual list that follows its end. */
+export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, finding, setFinding }: Props) {
+  const { scroller, content, following, follow, handlers } = useFollow(fromEnd, !record.hasNewer);
+  const list = useRef<VirtualizerHandle>(null);
+  const long = rows.length > MOUNT_ALL;
+  useAction('find', (long || rows.some(({ kind }) => kind === 'earlier')) && (() => setFinding(true)));
+  useEffect(() => sends.subscribe(() => follow(true)), [follow]);
+
+  const reveal = useEffectEvent((key: string | undefined, align: 'start' | 'center') => {
+    const index = rows.findIndex((row) => row.key === key);
+    if (index < 0) return;
+    follow(false);
+    list.current?.scrollToIndex(index + 1, { align });
+  });
+  const [found, setFound] = useState<string>();
+  useEffect(() => reveal(found, 'center'), [found]);
+
+  // Earlier entries arrive above the row that was first, which stays on screen.
+  const firstKey = rows.find(({ kind }) => kind !== 'activity' && kind !== 'earlier')?.key;
+  const first = useRef({ id: record.entries[0]?.id, key: firstKey });
+  useLayoutEffect(() => {
+    const id = record.entries[0]?.id;
+    if (id && first.current.id && id < first.current.id) reveal(first.current.key, 'start');
+    first.current = { id, key: firstKey };
+  }, [record.entries, firstKey]);
+
+  const lastId = record.entries.at(-1)?.id;
+  const [seenId, setSeenId] = useState(lastId);
+  if (seenId !== lastId && (following || (!fromEnd && record.hasNewer))) setSeenId(lastId);
+
+  return (
+    <div className="relative flex min-h-0 flex-1 flex-col">
+      {finding && <Find rows={rows} onFound={setFound} onClose={() => setFinding(false)} />}
+      <section
+        ref={scroller}
+        aria-label={label}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable from the keyboard
+        tabIndex={0}
+        className="flex-1 overflow-y-auto overscroll-contain outline-none [overflow-anchor:none]"
+        {...handlers}
+      >
+        <div ref={content} className="@container mx-auto max-w-196 px-4 pb-5">
+          <Virtualizer
+            ref={list}
+            scrollRef={scroller}
+            data={[undefined, ...rows]}
+            bufferSize={400}
+            keepMounted={long ? undefined : [...rows.keys(), rows.length]}
+          >
+            {(row) =>
+              row ? (
+                <div
+                  key={row.key}
+                  className={cx(
+                    finding && row.key === found && 'rounded-md outline-2 -outline-offset-2 outline-attention',
+                  )}
+                >
+                  {renderRow(row)}
+                </div>
+              ) : (
+                <div key="head" className="pt-2">
+                  {head}
+                  {record.hasOlder && <More record={record} read="older" />}
+                </div>
+              )
+            }
+          </Virtualizer>
+          {record.hasNewer ? <More record={record} read="newer" /> : tail}
+        </div>
+      </section>
+      {!following && seenId !== lastId && (
+        <button
+          type="button"
+          className="popup absolute bottom-3 left-1/2 flex h-8 -translate-x-1/2 items-center gap-1.5 rounded-full! px-3 font-medium focus-visible:outline-solid pointer-coarse:h-11"
+          onClick={() => {
+            record.jumpTo('end');
+            follow(true);
+          }}
+        >
+          New entries <ArrowDown className="size-3.5" />
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,25 @@
+import type { Agent } from '../../src/protocol/agent.ts';
+import type { EntryOf } from '../../src/protocol/record.ts';
+import { call, fetchEntry } from '../data/index.ts';
+import type { Shown } from './rows.ts';
+
+/** All that a call returned, with the results of the sub-agents that it waited for. */
+export const outputOf = ({ text, reports = [] }: EntryOf<'result'>): string =>
+  [text, ...reports.map(({ agent, state, result, detail }) => `${agent.name} (${state})\n${result || detail || ''}`)]
+    .filter(Boolean)
+    .join('\n\n');
+
+export const wholeOutputOf = async (result: Shown<'result'>): Promise<string> =>
+  outputOf(result.cut ? ((await fetchEntry(result.id)) as EntryOf<'result'>) : result);
+
+/** What the parent got back from the call that started this agent. */
+export async function fetchCallOutput({ parentId, call: callId }: Agent): Promise<string> {
+  let after = callId ?? undefined;
+  while (parentId && after) {
+    const { entries, more } = await call('GET /agents/:id/record', { id: parentId, query: { after } });
+    const found = entries.find((entry) => entry.kind === 'result' && entry.call === callId);
+    if (found?.kind === 'result') return wholeOutputOf(found);
+    after = more ? entries.at(-1)?.id : undefined;
+  }
+  throw new Error('The call that started this sub-agent has returned nothing so far.');
+}

@@ -1,0 +1,135 @@
+// Turns a record's entries into the flat list of rows that a virtual list can show.
+import type { ShownEntry } from '../../src/protocol/api/views.ts';
+
+export type Shown<Kind extends ShownEntry['kind']> = Extract<ShownEntry, { kind: Kind }>;
+
+export interface Step {
+  call: Shown<'call'>;
+  result?: Shown<'result'>;
+  /** The sub-agents that it started. */
+  agents: string[];
+  /** Its run has ended, so no result is on the way. */
+  over: boolean;
+}
+
+type Said = Shown<'message' | 'thought' | 'text' | 'note' | 'epoch' | 'ending'>;
+type Line =
+  { kind: 'entry'; entry: Said; retried?: boolean } | { kind: 'step'; step: Step } | { kind: 'agent'; id: string };
+type Item = Line | { kind: 'activity'; steps: Step[]; lines: Line[] };
+
+export type Row = (Item | { kind: 'earlier'; count: number }) & {
+  key: string;
+  /** Where it stands in an Activity card. */
+  card?: { first: boolean; last: boolean };
+};
+
+/** Pairs calls with their results and children, and drops the bookkeeping. */
+function linesOf(entries: ShownEntry[]): Line[] {
+  const lines: Line[] = [];
+  const steps = new Map<number, Step>();
+  let replyFrom = 0;
+  let unfinished: Step[] = [];
+  for (const entry of entries) {
+    switch (entry.kind) {
+      case 'call': {
+        const step = { call: entry, agents: [], over: false };
+        steps.set(entry.id, step);
+        unfinished.push(step);
+        lines.push({ kind: 'step', step });
+        break;
+      }
+      case 'result': {
+        const step = steps.get(entry.call);
+        if (step) step.result = entry;
+        break;
+      }
+      case 'child': {
+        const step = steps.get(entry.call);
+        // Its call may lie before the loaded entries.
+        if (step) step.agents.push(entry.agent);
+        else lines.push({ kind: 'agent', id: entry.agent });
+        break;
+      }
+      case 'step': {
+        const reply = lines.slice(replyFrom);
+        if (entry.finish === 'broken' && !reply.some(({ kind }) => kind === 'step')) {
+          for (const line of reply)
+            if (line.kind === 'entry') line.retried = ['text', 'thought'].includes(line.entry.kind);
+        }
+        replyFrom = lines.length;
+        break;
+      }
+      case 'start':
+      case 'fit':
+        break;
+      default:
+        if (entry.kind === 'ending') {
+          for (const step of unfinished) step.over = true;
+          unfinished = [];
+        }
+        if (!isBlank(entry)) lines.push({ kind: 'entry', entry });
+    }
+  }
+  return lines;
+}
+
+const isBlank = (entry: Said): boolean =>
+  entry.kind === 'epoch' ? !entry.summary : (entry.kind === 'text' || entry.kind === 'thought') && !entry.text.trim();
+
+const isThought = (item?: Item): item is Line => item?.kind === 'entry' && item.entry.kind === 'thought';
+
+/** Gathers consecutive calls, with the thoughts between them, into activities. */
+export function itemsOf(entries: ShownEntry[]): Item[] {
+  const items: Item[] = [];
+  for (const line of linesOf(entries)) {
+    if (line.kind !== 'step') {
+      items.push(line);
+      continue;
+    }
+    const at = items.findLastIndex((item) => !isThought(item));
+    let activity = items[at];
+    if (activity?.kind === 'activity') activity.lines.push(...items.splice(at + 1).filter(isThought));
+    else {
+      activity = { kind: 'activity', steps: [], lines: [] };
+      items.push(activity);
+    }
+    const { step } = line;
+    activity.steps.push(step);
+    // A call that started sub-agents is shown as their rows, unless it has an error of its own to tell.
+    if (step.agents.length === 0 || (step.result?.error && !step.result.reports?.length)) activity.lines.push(line);
+    activity.lines.push(...step.agents.map((id) => ({ kind: 'agent' as const, id })));
+  }
+  return items;
+}
+
+const keyOf = (line: Line): string =>
+  line.kind === 'agent' ? `agent:${line.id}` : `entry:${line.kind === 'step' ? line.step.call.id : line.entry.id}`;
+
+const isSettled = (line: Line): boolean =>
+  line.kind === 'entry' || (line.kind === 'step' && line.step.result !== undefined);
+
+/**
+ * An open card lists its `latest` settled lines behind one row for the earlier ones. Sub-agents, calls that are still
+ * out and lines that the user opened are never put behind it.
+ */
+export function rowsOf(items: Item[], folds: ReadonlyMap<string, boolean>, latest: number): Row[] {
+  return items.flatMap((item): Row[] => {
+    if (item.kind !== 'activity') return [{ ...item, key: keyOf(item) }];
+    const id = item.steps[0]?.call.id;
+    const lines = item.lines.map((line) => ({ ...line, key: keyOf(line) }));
+    const earlier = new Set(
+      lines.slice(0, Math.max(0, lines.length - latest)).filter((line) => isSettled(line) && !folds.get(line.key)),
+    );
+    const shown: Row[] =
+      earlier.size < 3 || folds.get(`earlier:${id}`)
+        ? lines
+        : [
+            { kind: 'earlier', count: earlier.size, key: `earlier:${id}` },
+            ...lines.filter((line) => !earlier.has(line)),
+          ];
+    const header: Row = { ...item, key: `activity:${id}` };
+    const rows = lines.length === 1 ? shown : folds.get(header.key) === false ? [header] : [header, ...shown];
+    for (const [index, row] of rows.entries()) row.card = { first: index === 0, last: index === rows.length - 1 };
+    return rows;
+  });
+}

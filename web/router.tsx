@@ -1,0 +1,50 @@
+import { createRootRoute, createRoute, createRouter } from '@tanstack/react-router';
+import { ChatPage } from './chat/ChatPage.tsx';
+import { NewChat } from './chat/NewChat.tsx';
+import { NotFound } from './shell/NotFound.tsx';
+import { Shell } from './shell/Shell.tsx';
+import { LoadFailed } from './ui/States.tsx';
+
+/** Keeps the named search parameters. */
+const taking =
+  <Name extends string>(...names: Name[]) =>
+  (search: Record<string, unknown>) =>
+    Object.fromEntries(names.filter((name) => search[name]).map((name) => [name, search[name]])) as {
+      [Key in Name]?: string;
+    };
+
+const root = createRootRoute({ component: Shell });
+const getParentRoute = () => root;
+const chat = createRoute({
+  getParentRoute,
+  path: '/chats/$chatId',
+  validateSearch: taking('view'),
+  component: ChatPage,
+});
+
+export const router = createRouter({
+  routeTree: root.addChildren([
+    createRoute({ getParentRoute, path: '/', validateSearch: taking('folder'), component: NewChat }),
+    chat.addChildren([createRoute({ getParentRoute: () => chat, path: 'agents/$agentId' })]),
+    createRoute({
+      getParentRoute,
+      path: '/settings',
+      validateSearch: taking('section', 'folder', 'chat'),
+      component: () => <NotFound />,
+    }),
+  ]),
+  // Every parameter is text. By default, an id made of digits would be read as a number.
+  parseSearch: (search) => Object.fromEntries(new URLSearchParams(search)),
+  stringifySearch: (search) =>
+    String(new URLSearchParams(Object.entries(search).filter(([, value]) => value))).replace(/^./, '?$&'),
+  defaultNotFoundComponent: () => <NotFound />,
+  defaultErrorComponent: ({ error }) => (
+    <LoadFailed title="This page could not be shown" error={error} onRetry={() => location.reload()} />
+  ),
+});
+
+declare module '@tanstack/react-router' {
+  interface Register {
+    router: typeof router;
+  }
+}

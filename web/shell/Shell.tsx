@@ -1,0 +1,97 @@
+import { Outlet, useNavigate, useParams, useRouter } from '@tanstack/react-router';
+import { KeyRound } from 'lucide-react';
+import { useEffect } from 'react';
+import { createPortal } from 'react-dom';
+import { ChatDialogs } from '../chat/ChatMenu.tsx';
+import { useChats, useConnection } from '../data/index.ts';
+import { onShortcut, useAction } from '../keyboard/actions.ts';
+import { Palette } from '../keyboard/Palette.tsx';
+import { Sheet } from '../ui/Dialog.tsx';
+import { Glyph } from '../ui/Glyph.tsx';
+import { Empty } from '../ui/States.tsx';
+import { useStore } from '../ui/store.ts';
+import { theme } from '../ui/theme.ts';
+import { useWide } from '../ui/useWide.ts';
+import { useAttention } from './attention.ts';
+import { useChatStepping } from './ChatList.tsx';
+import { docked, drawer } from './layout.ts';
+import { Sidebar } from './Sidebar.tsx';
+
+function switchTheme(): void {
+  const dark = theme.get() === 'system' ? matchMedia('(prefers-color-scheme: dark)').matches : theme.get() === 'dark';
+  theme.set(dark ? 'light' : 'dark');
+}
+
+/** What works on every page. It follows the list of chats, so it stands apart from what must not render with that. */
+function Everywhere() {
+  const navigate = useNavigate();
+  const { chatId } = useParams({ strict: false });
+  const folder = useChats().chats.find(({ id }) => id === chatId)?.folder;
+  const sidebar = useWide() ? docked : drawer;
+  useAction('sidebar', () => sidebar.set(!sidebar.get()));
+  useAction('newChat', () => navigate({ to: '/', search: { folder } }));
+  useAction('settings', () => navigate({ to: '/settings', search: {} }));
+  useAction('theme', switchTheme);
+  useChatStepping();
+  useAttention();
+  useEffect(() => {
+    addEventListener('keydown', onShortcut);
+    return () => removeEventListener('keydown', onShortcut);
+  }, []);
+  return null;
+}
+
+function Navigation() {
+  const router = useRouter();
+  const open = useStore(drawer);
+  const shown = useStore(docked);
+  useEffect(() => router.history.subscribe(() => drawer.set(false)), [router]);
+  if (useWide())
+    return (
+      shown && (
+        <div className="w-62 shrink-0 border-r">
+          <Sidebar />
+        </div>
+      )
+    );
+  return (
+    <Sheet place="left" aria-label="Sidebar" open={open} onClose={() => drawer.set(false)}>
+      <Sidebar />
+    </Sheet>
+  );
+}
+
+export function Shell() {
+  const connection = useConnection();
+  if (connection === 'signed_out') {
+    return (
+      <main className="flex h-full">
+        <Empty icon={<KeyRound />} title="This browser is signed out">
+          Open the address that Coppice printed when it started, or pair this device again.
+        </Empty>
+      </main>
+    );
+  }
+  return (
+    <div className="flex h-full">
+      <Everywhere />
+      <Navigation />
+      <main className="flex min-w-0 flex-1">
+        <Outlet />
+      </main>
+      <Palette />
+      <ChatDialogs />
+      {createPortal(
+        <div aria-live="polite" className="pointer-events-none fixed inset-x-0 top-14 z-50 flex justify-center">
+          {connection === 'reconnecting' && (
+            <p className="popup flex h-7 items-center gap-2 rounded-full! px-3 text-xs text-soft delay-500 starting:opacity-0">
+              <Glyph name="running" />
+              Connection lost. Reconnecting…
+            </p>
+          )}
+        </div>,
+        document.body,
+      )}
+    </div>
+  );
+}

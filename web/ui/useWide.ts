@@ -1,0 +1,11 @@
+import { createStore, useStore } from './store.ts';
+
+const query = matchMedia('(min-width: 64rem)');
+const wide = createStore(query.matches);
+query.addEventListener('change', () => wide.set(query.matches));
+
+/** Whether there is room for the sidebar and the panel beside the chat. Without it they are sheets. */
+export const useWide = (): boolean => useStore(wide);
+
+/** On a touch screen, focusing a text box raises the keyboard, and Enter means a new line. */
+export const isTouch = (): boolean => matchMedia('(pointer: coarse)').matches;

@@ -1,0 +1,32 @@
+import type { Agent } from '../../src/protocol/agent.ts';
+import { StateWord } from '../agents/facts.tsx';
+import { AgentLink } from '../agents/links.tsx';
+import { statusOf } from '../agents/status.ts';
+import { useAgents } from '../data/index.ts';
+import { Glyph } from '../ui/Glyph.tsx';
+
+/** The tasks of the call that started this agent, in the call's order. */
+export function Tasks({ agent }: { agent: Agent }) {
+  const tasks = useAgents(agent.chatId).filter(
+    ({ parentId, call }) => parentId === agent.parentId && call === agent.call,
+  );
+  if (tasks.length < 2) return null;
+  return (
+    <nav aria-label="Tasks of this call" className="max-h-33 shrink-0 overflow-y-auto border-b bg-side p-1.5">
+      {tasks.map((task, index) => (
+        <AgentLink
+          key={task.id}
+          agent={task}
+          opens="viewer"
+          aria-current={task.id === agent.id}
+          className="flex h-7 items-center gap-2 rounded-md px-2.5 text-soft hover:bg-hover aria-[current=true]:bg-active aria-[current=true]:text-fg pointer-coarse:h-9"
+        >
+          <Glyph name={statusOf(task).glyph} />
+          <span className="text-xs text-muted tabular-nums">{index + 1}</span>
+          <span className="flex-1 truncate">{task.name}</span>
+          <StateWord agent={task} />
+        </AgentLink>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,104 @@
+import { ChevronLeft, Maximize2, Minimize2, SquareArrowOutUpRight, X } from 'lucide-react';
+import { useRef, useState } from 'react';
+import type { Agent } from '../../src/protocol/agent.ts';
+import { Resume, Stop } from '../agents/controls.tsx';
+import { Vitals } from '../agents/facts.tsx';
+import { AgentLink, useViewer } from '../agents/links.tsx';
+import { useAgent, useAgentDetails } from '../data/index.ts';
+import { fetchCallOutput } from '../record/callOutput.ts';
+import { Record } from '../record/Record.tsx';
+import { buttonClass, IconButton } from '../ui/Button.tsx';
+import { CopyButton } from '../ui/CopyButton.tsx';
+import { Sheet } from '../ui/Dialog.tsx';
+import { LoadFailed, Loading } from '../ui/States.tsx';
+import { Tooltip } from '../ui/Tooltip.tsx';
+import { Tasks } from './Tasks.tsx';
+
+function Parent({ agent }: { agent: Agent }) {
+  const parent = useAgent(agent.parentId);
+  if (!parent?.parentId) return <span className="pl-2 text-muted">Sub-agent</span>;
+  return (
+    <AgentLink
+      agent={parent}
+      opens="viewer"
+      aria-label={`Back to ${parent.name}`}
+      className={`${buttonClass('ghost', 'sm')} min-w-0 shrink! pl-1`}
+    >
+      <ChevronLeft />
+      <span className="truncate">{parent.name}</span>
+    </AgentLink>
+  );
+}
+
+function Missing({ id }: { id: string }) {
+  const { error, retry } = useAgentDetails(id);
+  return error ? <LoadFailed title="This sub-agent could not be loaded" error={error} onRetry={retry} /> : <Loading />;
+}
+
+function Content({ agent }: { agent: Agent }) {
+  return (
+    <>
+      <Tasks agent={agent} />
+      <div className="flex flex-col gap-2 border-b px-4 py-3">
+        <div className="flex items-center gap-2">
+          <h2 className="line-clamp-2 flex-1 text-lg font-semibold wrap-anywhere">{agent.name}</h2>
+          <Resume agent={agent} />
+          <Stop key={agent.id} agent={agent} variant="secondary" />
+        </div>
+        <Vitals agent={agent} />
+      </div>
+      <Record key={agent.id} agent={agent} place="viewer" />
+    </>
+  );
+}
+
+export function Viewer({ agentId }: { agentId?: string }) {
+  const { close } = useViewer();
+  // It keeps showing its agent while it slides away.
+  const [id, setId] = useState(agentId);
+  if (agentId && agentId !== id) setId(agentId);
+  const agent = useAgent(id);
+  const [full, setFull] = useState(false);
+  const top = useRef<HTMLDivElement>(null);
+  return (
+    <Sheet
+      place="right"
+      aria-label={agent?.name ?? 'Sub-agent'}
+      open={agentId !== undefined}
+      onClose={close}
+      initialFocus={top}
+      className={full ? 'max-md:h-dvh max-md:rounded-none' : 'max-md:h-[88dvh]'}
+    >
+      <div ref={top} tabIndex={-1} className="flex h-11 shrink-0 items-center gap-1 border-b px-2 outline-none">
+        {agent && <Parent agent={agent} />}
+        <span className="flex-1" />
+        {agent && (
+          <>
+            <CopyButton label="Copy tool output" text={() => fetchCallOutput(agent)} />
+            <Tooltip label="Open as a page">
+              <AgentLink
+                agent={agent}
+                opens="page"
+                aria-label="Open as a page"
+                className={buttonClass('ghost', 'icon')}
+              >
+                <SquareArrowOutUpRight className="size-3.5" />
+              </AgentLink>
+            </Tooltip>
+          </>
+        )}
+        <IconButton
+          label={full ? 'Leave full screen' : 'Fill the screen'}
+          className="md:hidden"
+          onClick={() => setFull(!full)}
+        >
+          {full ? <Minimize2 className="size-3.5" /> : <Maximize2 className="size-3.5" />}
+        </IconButton>
+        <IconButton label="Close" keys="escape" onClick={close}>
+          <X />
+        </IconButton>
+      </div>
+      {agent ? <Content agent={agent} /> : id && <Missing id={id} />}
+    </Sheet>
+  );
+}
