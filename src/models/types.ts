@@ -45,7 +45,10 @@ export type Pause = { reason: 'queue' } | { reason: 'rate_limit'; until: number;
 export interface ReplyListener {
   /** Text of the block that is being written. */
   delta(kind: 'thought' | 'text', text: string): void;
-  /** A finished block. A call comes as soon as it is surely whole; one that the output limit cut never comes. */
+  /**
+   * A finished block. A call comes as soon as it is surely whole; one that the output limit cut never comes.
+   * When a reply is stopped or breaks for good, the text written so far comes as a last block.
+   */
   block(block: Block): void;
   /** The attempt failed before any call had finished, and is made again. Its blocks are void. */
   retry(cause: string, usage: Usage): void;
@@ -74,13 +77,16 @@ export interface Models {
    * a bare name that nobody knows. An unknown id at a connected provider is passed on.
    */
   resolve(name: string, settings: Settings, near?: string): Model;
-  /** The saved model, else a good one of the first connected provider, else a UserError that says what to set. */
+  /**
+   * The saved model, else a good one of the first connected provider, else a UserError that says what to set.
+   * Before giving up it looks for local servers at their default ports, unless COPPICE_FIND_LOCAL is 0.
+   */
   preferred(settings: Settings): Promise<Model>;
   /** Asks a provider for its models, which also tests the connection. `list` includes them from then on. */
   discover(provider: string, settings: Settings): Promise<Model[]>;
   saveKey(provider: string, key: string | null): void;
-  /** Every key in use, for keeping them out of commands and records. */
-  secrets(): string[];
+  /** Every key in use, for keeping them out of commands and records. `settings` adds its unused custom endpoints. */
+  secrets(settings?: Settings): string[];
   /**
    * One reply, through the endpoint's scheduler. It never rejects. An abort closes the stream before it returns and
    * finishes as `stopped`. `settings` is read afresh for each wait, so an allowance can be raised live.

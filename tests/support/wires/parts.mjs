@@ -3,7 +3,7 @@ import { CHARS_PER_TOKEN } from '../prompt-cache.mjs';
 
 export const json = JSON.stringify;
 
-export function partsOf({ thinking, text, toolCalls = [] }, requestId, sign) {
+export function partsOf({ thinking, text, toolCalls = [], sign }, requestId) {
   const calls = toolCalls.map(({ name, input = {}, id }, i) => ({
     kind: 'tool',
     name,

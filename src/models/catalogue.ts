@@ -1,0 +1,57 @@
+import type { Effort, Price } from '../protocol/model.ts';
+import catalogue from './catalogue.json';
+
+/** What is known of a model, wherever it is served. */
+export interface Facts {
+  id: string;
+  name: string;
+  contextWindow: number;
+  maxOutput: number;
+  efforts: Effort[];
+  images: boolean;
+  /** Whether thinking is set by a number of tokens rather than by level. */
+  budgeted: boolean;
+  /** The price of the fast tier as a multiple of the standard one, or 0 where none is sold. */
+  fastFactor: number;
+  /** Each applies to a request with more input tokens than `above`; the last that does counts. */
+  prices: { above: number; price: Price }[];
+}
+
+const ROWS: Partial<Record<string, string[]>> = catalogue.models;
+const decoded = new Map<string, Facts>();
+
+function decode(row: string): Facts {
+  const [id = '', name = '', window, output, efforts, traits = '', fast, ...prices] = row.split('|');
+  return {
+    id,
+    name,
+    contextWindow: Number(window),
+    maxOutput: Number(output),
+    efforts: efforts ? (efforts.split(',') as Effort[]) : [],
+    images: traits.includes('images'),
+    budgeted: traits.includes('budget'),
+    fastFactor: Number(fast),
+    prices: prices.map((tier) => {
+      const [above = 0, input = 0, output = 0, cacheRead = 0, cacheWrite = 0] = tier.split(',').map(Number);
+      return { above, price: { input, output, cacheRead, cacheWrite } };
+    }),
+  };
+}
+
+const rowsOf = (provider: string): string[] => (Object.hasOwn(ROWS, provider) && ROWS[provider]) || [];
+
+export const catalogueIds = (provider: string): string[] =>
+  rowsOf(provider).map((row) => row.slice(0, row.indexOf('|')));
+
+/** A dated snapshot that the catalogue lacks has the facts of its undated model. */
+export function factsOf(provider: string, id: string): Facts | undefined {
+  const ref = `${provider}/${id}`;
+  const known = decoded.get(ref);
+  if (known) return known;
+  const find = (start: string) => rowsOf(provider).find((row) => row.startsWith(start));
+  const row = find(`${id}|`) ?? find(`${id.replace(/-\d{4}-?\d\d-?\d\d$/, '')}|`);
+  if (!row) return undefined;
+  const facts = decode(row);
+  decoded.set(ref, facts);
+  return facts;
+}

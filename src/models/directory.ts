@@ -1,0 +1,158 @@
+import { UserError } from '../protocol/errors.ts';
+import type { Model, Price, Provider } from '../protocol/model.ts';
+import type { Settings } from '../protocol/settings.ts';
+import { catalogueIds, type Facts, factsOf } from './catalogue.ts';
+import { baseOf, type Endpoint, type Endpoints, isUsable } from './endpoints.ts';
+import type { Listed } from './wires/wire.ts';
+
+const FREE: Price = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+export const DEMO: Model = {
+  ref: 'demo',
+  provider: 'demo',
+  id: 'demo',
+  name: 'Demo (scripted, offline)',
+  contextWindow: 1_000_000,
+  maxOutput: 32_000,
+  efforts: [],
+  fast: false,
+  price: FREE,
+};
+
+/** Each stands for the newest model of its family. */
+const ALIASES = ['haiku', 'sonnet', 'opus', 'fable'];
+const VENDOR_OF_WIRE = { anthropic: 'anthropic', responses: 'openai', gemini: 'google', chat: '', ollama: '' };
+
+/** A gateway that speaks a vendor's own wire serves that vendor's models, though at a price of its own. */
+export function factsAt({ name, preset, wire }: Endpoint, id: string): Facts | undefined {
+  if (preset.kind === 'hosted') return factsOf(name, id);
+  const facts = factsOf(VENDOR_OF_WIRE[wire], id);
+  return facts && { ...facts, prices: [], fastFactor: 0 };
+}
+
+/** Which providers and models there are, and what a name means. */
+export class Directory {
+  private readonly discovered = new Map<string, Listed[]>();
+
+  constructor(private readonly endpoints: Endpoints) {}
+
+  learn(endpoint: Endpoint, listed: Listed[] | undefined): void {
+    if (listed) this.discovered.set(`${endpoint.name} ${endpoint.baseUrl}`, listed);
+    else this.discovered.delete(`${endpoint.name} ${endpoint.baseUrl}`);
+  }
+
+  providers(settings: Settings): Provider[] {
+    return this.endpoints.all(settings).map((endpoint) => {
+      const { name, preset, baseUrl, key, keySource } = endpoint;
+      return {
+        name,
+        label: preset.label,
+        baseUrl: baseUrl.replace(/\/\/[^/]*@/, '//').replace(/\?.*/, ''),
+        payer: preset.kind === 'local' ? 'local' : 'key',
+        keyVariable: keySource ?? preset.keyVariables.at(-1),
+        key: key === undefined ? undefined : keySource ? 'environment' : 'saved',
+        connected: this.isConnected(endpoint),
+        custom: preset.kind === 'custom',
+      };
+    });
+  }
+
+  list(settings: Settings): Model[] {
+    const modelsAt = (endpoint: Endpoint) => this.idsAt(endpoint).map((id) => this.model(endpoint, id, settings));
+    return [...this.connected(settings).flatMap(modelsAt), DEMO];
+  }
+
+  connected(settings: Settings): Endpoint[] {
+    return this.endpoints.all(settings).filter((endpoint) => this.isConnected(endpoint));
+  }
+
+  /** Throws unless requests can be made to the provider. */
+  usable(name: string, settings: Settings): Endpoint {
+    const endpoint = this.endpoints.get(name, settings);
+    if (isUsable(endpoint) && baseOf(endpoint)) return endpoint;
+    const { kind, label, keyVariables, urlVariables } = endpoint.preset;
+    const variable = kind === 'hosted' ? keyVariables.at(-1) : urlVariables[0];
+    const cause = variable
+      ? `${label} is not connected: set ${variable}.`
+      : `There is no provider "${name}" among ${this.endpoints
+          .all(settings)
+          .map((each) => each.name)
+          .join(', ')}.`;
+    throw new UserError(`${cause} ${this.choices(settings)}`);
+  }
+
+  resolve(written: string, settings: Settings, near?: string): Model {
+    const name = written.trim();
+    if (name === 'demo' || name === 'demo/demo') return DEMO;
+    const home = near && near !== 'demo' ? this.endpoints.get(near, settings) : undefined;
+    const slash = name.indexOf('/');
+    if (slash > 0 && slash < name.length - 1) {
+      const [provider, id] = [name.slice(0, slash), name.slice(slash + 1)];
+      // A router's ids hold a slash of their own.
+      if (home && !isUsable(this.endpoints.get(provider, settings)) && this.idsAt(home).includes(name))
+        return this.model(home, name, settings);
+      const endpoint = this.usable(provider, settings);
+      return this.model(endpoint, this.newest(endpoint, id) ?? id, settings);
+    }
+    for (const endpoint of [...(home && isUsable(home) ? [home] : []), ...this.connected(settings)]) {
+      const known = this.idsAt(endpoint).includes(name) || factsOf(endpoint.name, name);
+      const id = known ? name : this.newest(endpoint, name);
+      if (id) return this.model(endpoint, id, settings);
+    }
+    throw new UserError(`No connected provider has a model "${name}": write PROVIDER/ID. ${this.choices(settings)}`);
+  }
+
+  model(endpoint: Endpoint, id: string, settings: Settings): Model {
+    const local = endpoint.preset.kind === 'local';
+    const facts = factsAt(endpoint, id);
+    const contextWindow =
+      settings.get(`providers.${endpoint.name}.contextWindow`) ??
+      facts?.contextWindow ??
+      this.listedAt(endpoint)?.find((listed) => listed.id === id)?.contextWindow ??
+      (local ? 32_768 : 128_000);
+    return {
+      ref: `${endpoint.name}/${id}`,
+      provider: endpoint.name,
+      id,
+      name: facts?.name ?? id,
+      contextWindow,
+      maxOutput: Math.min(facts?.maxOutput ?? 16_384, Math.floor(contextWindow / (facts ? 2 : 4))),
+      efforts: facts?.efforts ?? [],
+      fast: Boolean(facts?.fastFactor),
+      price: local ? FREE : facts?.prices[0]?.price,
+    };
+  }
+
+  private listedAt({ name, baseUrl }: Endpoint): Listed[] | undefined {
+    return this.discovered.get(`${name} ${baseUrl}`);
+  }
+
+  private idsAt(endpoint: Endpoint): string[] {
+    const listed = this.listedAt(endpoint) ?? [];
+    return [...new Set([...catalogueIds(endpoint.name), ...listed.map(({ id }) => id)])];
+  }
+
+  private isConnected(endpoint: Endpoint): boolean {
+    if (endpoint.preset.kind !== 'local') return isUsable(endpoint);
+    return endpoint.urlSource !== undefined || this.listedAt(endpoint) !== undefined;
+  }
+
+  private newest(endpoint: Endpoint, alias: string): string | undefined {
+    if (!ALIASES.includes(alias.toLowerCase())) return undefined;
+    const family = new RegExp(`^(anthropic/)?claude-${alias}-\\d([-.]\\d)?$`, 'i');
+    return this.idsAt(endpoint)
+      .filter((id) => family.test(id))
+      .sort()
+      .at(-1);
+  }
+
+  private choices(settings: Settings): string {
+    const examples = this.connected(settings).flatMap((endpoint) => {
+      const newest = ALIASES.map((alias) => this.newest(endpoint, alias));
+      const others = endpoint.preset.defaultModel ? newest : this.idsAt(endpoint).slice(0, 8);
+      const ids = [...new Set([endpoint.preset.defaultModel, ...others])].filter(Boolean);
+      return (ids.length ? ids : ['ID']).map((id) => `${endpoint.name}/${id}`);
+    });
+    return `Valid models include: ${[...examples, 'demo'].join(', ')}.`;
+  }
+}

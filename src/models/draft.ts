@@ -1,0 +1,110 @@
+import type { Finish, Opaque } from '../protocol/model.ts';
+import { Fault } from './faults.ts';
+import type { Message, ReplyListener } from './types.ts';
+
+/** Far more than any model's output limit allows. */
+export const MAX_REPLY_CHARS = 8 * 2 ** 20;
+const MAX_BLOCKS = 20_000;
+const PORTABLE_ID = /^[\w-]{1,40}$/;
+const CONTENT = /\S/;
+
+export interface Tokens {
+  /** Leaves out the two cached counts. */
+  input?: number;
+  output?: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+/** A reply as it is being written. Wires fill it in; it tells the listener and keeps the counts. */
+export class Draft {
+  /** Set by the wire once the provider has said that the reply is over. */
+  finish?: Finish;
+  tokens: Tokens = {};
+  /** Whether it served the fast tier, where the provider says. */
+  fast?: boolean;
+  /** The price, where the provider states it. */
+  costUsd?: number;
+  /** Characters written so far. */
+  size = 0;
+  readonly callIds = new Set<string>();
+
+  private kind?: 'thought' | 'text';
+  private text = '';
+  /** Written since the last flush. Deltas that arrive together are passed on as one. */
+  private fresh = '';
+  private progressed = false;
+  private blocks = 0;
+
+  constructor(
+    private readonly listener: ReplyListener,
+    private readonly history: Message[],
+  ) {}
+
+  write(kind: 'thought' | 'text', text: string): void {
+    if (typeof text !== 'string' || !text) return;
+    if (kind !== this.kind) this.close();
+    this.kind = kind;
+    this.fresh += text;
+    this.size += text.length;
+  }
+
+  /** Counts content that the listener is not shown yet, such as a piece of a call's arguments. */
+  count(text: string): void {
+    this.size += text.length;
+    this.progressed ||= CONTENT.test(text);
+  }
+
+  /** Ends the open block. */
+  close(): void {
+    if (this.kind) this.seal(this.kind, undefined);
+  }
+
+  /** Ends the block of this kind with the provider's data for it, which is kept even where there was no text. */
+  seal(kind: 'thought' | 'text', opaque: Opaque): void {
+    if (kind !== this.kind) this.close();
+    this.passOn();
+    const { text } = this;
+    this.kind = undefined;
+    this.text = '';
+    if (opaque === undefined && !text) return;
+    this.blocks++;
+    this.progressed ||= opaque !== undefined;
+    this.listener.block(opaque === undefined ? { kind, text } : { kind, text, opaque });
+  }
+
+  call(id: string | null | undefined, tool: string | undefined, input: string, opaque?: Opaque): void {
+    this.close();
+    const callId = typeof id === 'string' && this.isFree(id) ? id : `call_${Math.random().toString(36).slice(2)}`;
+    this.callIds.add(callId);
+    this.blocks++;
+    this.progressed = true;
+    // A call without arguments streams none.
+    const block = { kind: 'call', callId, tool: String(tool ?? ''), input: input.trim() ? input : '{}' } as const;
+    this.listener.block(opaque === undefined ? block : { ...block, opaque });
+  }
+
+  /** Passes on what has arrived, and says whether any of it was real content. */
+  flush(): boolean {
+    this.passOn();
+    if (this.size > MAX_REPLY_CHARS || this.blocks > MAX_BLOCKS)
+      throw new Fault('oversized', 'past 8 MiB or 20,000 blocks');
+    const { progressed } = this;
+    this.progressed = false;
+    return progressed;
+  }
+
+  private passOn(): void {
+    const { fresh, kind } = this;
+    if (!fresh || !kind) return;
+    this.fresh = '';
+    this.text += fresh;
+    this.progressed ||= CONTENT.test(fresh);
+    this.listener.delta(kind, fresh);
+  }
+
+  private isFree(id: string): boolean {
+    const answers = (message: Message) => message.role === 'tool' && message.results.some((it) => it.callId === id);
+    return PORTABLE_ID.test(id) && !this.callIds.has(id) && !this.history.some(answers);
+  }
+}

@@ -1,0 +1,83 @@
+import { UserError } from '../protocol/errors.ts';
+import type { Settings } from '../protocol/settings.ts';
+import type { SavedKeys } from './keys.ts';
+import { customPreset, PRESETS, type Preset } from './presets.ts';
+import type { WireName } from './wires/wire.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+/** A provider as the settings, the environment and the saved keys describe it now. */
+export interface Endpoint {
+  name: string;
+  preset: Preset;
+  wire: WireName;
+  /** Empty when there is none. */
+  baseUrl: string;
+  /** The variable or setting that gave the address, unless it is the preset's. */
+  urlSource?: string;
+  key?: string;
+  /** The variable that gave the key, unless it is a saved one. */
+  keySource?: string;
+}
+
+export class Endpoints {
+  /** Custom endpoints name their own variables, so these are learnt as they are met. */
+  private readonly keyVariables = new Set([...PRESETS.values()].flatMap((preset) => preset.keyVariables));
+
+  constructor(
+    private readonly env: Environment,
+    private readonly saved: SavedKeys,
+  ) {}
+
+  all(settings: Settings): Endpoint[] {
+    const named = settings.keys().flatMap((key) => /^providers\.(.+)\.baseUrl$/.exec(key)?.[1] ?? []);
+    return [...new Set([...PRESETS.keys(), ...named])].map((name) => this.get(name, settings));
+  }
+
+  get(name: string, settings: Settings): Endpoint {
+    const preset = PRESETS.get(name) ?? customPreset(name);
+    if (preset.kind === 'custom') for (const variable of preset.keyVariables) this.keyVariables.add(variable);
+    const setting = `providers.${name}.baseUrl` as const;
+    const configured = settings.get(setting);
+    const urlVariable = preset.urlVariables.find((variable) => this.read(variable));
+    const keySource = preset.keyVariables.find((variable) => this.read(variable));
+    return {
+      name,
+      preset,
+      wire: settings.get(`providers.${name}.wire`) ?? preset.wire,
+      baseUrl: configured || this.address(urlVariable) || preset.baseUrl,
+      urlSource: configured ? setting : urlVariable,
+      key: keySource ? this.read(keySource) : this.saved.all().get(name),
+      keySource,
+    };
+  }
+
+  secrets(settings?: Settings): string[] {
+    if (settings) this.all(settings);
+    const keys = [...[...this.keyVariables].map((variable) => this.read(variable)), ...this.saved.all().values()];
+    return [...new Set(keys)].filter(Boolean);
+  }
+
+  private read(variable: string): string {
+    return this.env[variable]?.trim() ?? '';
+  }
+
+  private address(variable: string | undefined): string {
+    const value = variable ? this.read(variable) : '';
+    if (variable !== 'OLLAMA_HOST' || value.includes('://')) return value;
+    // Ollama's own variable says where it listens: `0.0.0.0`, `box:11500` or `:11500`.
+    const host = value.replace(/^(0\.0\.0\.0|(?=:))/, '127.0.0.1');
+    return `http://${host}${/:\d+$/.test(host) ? '' : ':11434'}`;
+  }
+}
+
+/** Whether requests can be made. A local server may still turn out not to be running. */
+export const isUsable = ({ preset, key, baseUrl }: Endpoint): boolean =>
+  preset.kind === 'hosted' ? key !== undefined : baseUrl !== '';
+
+export const addressSetting = ({ name, urlSource }: Endpoint): string => urlSource ?? `providers.${name}.baseUrl`;
+
+export function baseOf(endpoint: Endpoint): URL {
+  if (/^https?:\/\//i.test(endpoint.baseUrl) && URL.canParse(endpoint.baseUrl)) return new URL(endpoint.baseUrl);
+  throw new UserError(`${addressSetting(endpoint)} is not a web address. Write it like http://127.0.0.1:8080/v1.`);
+}

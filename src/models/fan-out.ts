@@ -1,0 +1,59 @@
+import type { Endpoint } from './endpoints.ts';
+import type { ModelRequest, Prefix } from './types.ts';
+import { type Latch, latch } from './waits.ts';
+
+/** The longest that a sibling waits for the first response to begin. */
+export const FAN_OUT_MS = 5_000;
+/** A little under the life of a cache entry. */
+const WARM_MS = 270_000;
+/** Below about 2,000 tokens the saving is not worth a wait. */
+const WORTHWHILE_CHARS = 8_000;
+/** These models cache nothing under 4,096 tokens. */
+const LARGE_MINIMUM = /opus-4[-.][56]|haiku-4/;
+
+const sizes = new WeakMap<Prefix, number>();
+
+function pays({ model, prefix }: ModelRequest, { name, wire }: Endpoint): boolean {
+  // Only Anthropic says when a new entry becomes readable.
+  if (!model.id.includes('claude') || (wire !== 'anthropic' && name !== 'openrouter')) return false;
+  const size = sizes.get(prefix) ?? prefix.system.length + JSON.stringify(prefix.tools).length;
+  sizes.set(prefix, size);
+  return size >= WORTHWHILE_CHARS * (LARGE_MINIMUM.test(model.id) ? 2 : 1);
+}
+
+export interface Role {
+  /** For a follower: resolves when the leader's response has begun, or never will. */
+  ready?: Promise<void>;
+  /** This request's response has begun, or (`false`) it has ended without one. */
+  settle(begun: boolean): void;
+}
+
+/** Lets one request write a cold prefix to the provider's cache, so that its siblings read it at a tenth of the price. */
+export class FanOut {
+  private readonly leaders = new Map<string, Latch>();
+  /** When each prefix was last used, oldest first. */
+  private readonly used = new Map<string, number>();
+
+  join(request: ModelRequest, endpoint: Endpoint): Role | undefined {
+    if (!pays(request, endpoint)) return undefined;
+    const key = `${request.model.ref} ${request.speed} ${request.prefix.id}`;
+    for (const [old, time] of this.used) {
+      if (Date.now() - time < WARM_MS) break;
+      this.used.delete(old);
+    }
+    const ready = this.leaders.get(key)?.opened;
+    const lead = ready || this.used.has(key) ? undefined : latch();
+    if (lead) this.leaders.set(key, lead);
+    return {
+      ready,
+      settle: (begun) => {
+        if (begun) {
+          this.used.delete(key);
+          this.used.set(key, Date.now());
+        } else if (this.leaders.get(key) !== lead) return;
+        this.leaders.get(key)?.open();
+        this.leaders.delete(key);
+      },
+    };
+  }
+}

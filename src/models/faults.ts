@@ -1,0 +1,134 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { addressSetting, type Endpoint } from './endpoints.ts';
+import type { FailureKind } from './types.ts';
+
+/** Beside the lasting kinds of failure, those that another attempt may cure. */
+export type FaultKind =
+  FailureKind | 'rate_limit' | 'overload' | 'broken' | 'oversized' | 'unreachable' | 'stale_socket';
+
+/** Why one attempt failed. `message` is the provider's own words, or ours. */
+export class Fault extends Error {
+  constructor(
+    readonly kind: FaultKind,
+    message: string,
+    /** How long the provider asked us to wait. */
+    readonly waitMs?: number,
+  ) {
+    super(message);
+  }
+}
+
+// Tried in order on the whole error. Ordinary throttling also speaks of billing and quota, so neither counts alone.
+const SIGNS: [FaultKind, RegExp][] = [
+  ['rate_limit', /openrouter_in_flight_budget/],
+  [
+    'out_of_funds',
+    /billing_error|billing_not_active|insufficient_quota|credit_balance_exhausted|spend_limit_(reached|exceeded)|organization_usage_limit_exceeded|credit balance is too low|reached your specified (workspace )?API usage limits|credits are depleted|insufficient (balance|credits)|used all available credits/i,
+  ],
+  ['auth', /authentication_error|invalid_api_key|API_KEY_INVALID|incorrect API key/i],
+  [
+    'overflow',
+    /prompt is too long|request_too_large|Request too large for|context_length_exceeded|exceed_context_size|exceeds? (the )?(available )?context|input token count.*exceeds the maximum|maximum (context|prompt) length|(greater|longer) than the context length/i,
+  ],
+  ['bad_model', /model_not_found|not a valid model|model not exist|invalid model|does not support tools/i],
+  ['rate_limit', /rate_limit|slow_down|RESOURCE_EXHAUSTED/],
+  ['overload', /overloaded|"UNAVAILABLE"/],
+];
+
+function kindOfStatus(status: number, text: string): FaultKind {
+  if (status === 401 || status === 403) return 'auth';
+  if (status === 402) return 'out_of_funds';
+  if (status === 404 && /model/i.test(text)) return 'bad_model';
+  if (status === 413) return 'overflow';
+  if (status === 429) return 'rate_limit';
+  if (status === 503 || status === 529) return 'overload';
+  if (status === 408 || status === 409 || status >= 500) return 'broken';
+  return status < 400 || status === 404 || status === 405 ? 'error' : 'bad_request';
+}
+
+function askedWait(headers: IncomingHttpHeaders, body: string): number | undefined {
+  const after = headers['retry-after'] ?? '';
+  const waits = [
+    Number.parseFloat(String(headers['retry-after-ms'])),
+    /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now(),
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
+  ];
+  return waits.find(Number.isFinite);
+}
+
+function wordsOf(body: string): string {
+  try {
+    const parsed = JSON.parse(body);
+    const { error, message, detail } = Array.isArray(parsed) ? parsed[0] : parsed;
+    return [error?.metadata?.raw, error?.message, error, message, detail].find((it) => typeof it === 'string') ?? body;
+  } catch {
+    return body.trimStart().startsWith('<') ? 'a web page' : body;
+  }
+}
+
+/** Judges by the error's code and words first, since providers disagree on statuses. */
+function kindOf(status: number, text: string): FaultKind {
+  return SIGNS.find(([, sign]) => sign.test(text))?.[0] ?? kindOfStatus(status, text);
+}
+
+export function httpFault(status: number, headers: IncomingHttpHeaders, body: string): Fault {
+  let kind = kindOf(status, body);
+  if (headers['x-should-retry'] === 'false' && (kind === 'broken' || kind === 'overload')) kind = 'error';
+  if (headers['x-should-retry'] === 'true' && kind === 'bad_request') kind = 'broken';
+  return new Fault(kind, [`HTTP ${status}`, wordsOf(body)].filter(Boolean).join(': '), askedWait(headers, body));
+}
+
+/** An error that arrived inside a successful response. */
+export function streamFault(error: unknown): Fault {
+  const body = JSON.stringify({ error });
+  const status = Number(/"code":"?([45]\d\d)\b/.exec(body)?.[1] ?? (body.includes('invalid_request') ? 400 : 500));
+  return new Fault(kindOf(status, body), wordsOf(body), askedWait({}, body));
+}
+
+/** What happened, in one line that holds no key. */
+export function causeOf(fault: Fault, { preset, key }: Endpoint): string {
+  // A refusal of the key tends to quote part of it.
+  const words =
+    fault.kind === 'auth' && !fault.message.startsWith('HTTP 403') ? fault.message.split(':')[0] : fault.message;
+  const line = (key ? words?.replaceAll(key, '[key]') : words)?.replace(/[\s\p{Cc}]+/gu, ' ').trim() ?? '';
+  const happened: Record<FaultKind, string> = {
+    auth: key ? 'refused the key' : 'wants a key',
+    out_of_funds: 'says that the account is out of funds',
+    overflow: 'says that the request is too long for the model',
+    bad_model: 'cannot serve this model',
+    bad_request: 'refused the request',
+    stalled: 'stalled',
+    oversized: 'sent a reply without end',
+    error: 'gave no usable reply',
+    rate_limit: 'is limiting requests',
+    overload: 'is overloaded',
+    broken: 'failed to finish the reply',
+    stale_socket: 'closed the connection',
+    unreachable: 'cannot be reached',
+  };
+  return `${preset.label} ${happened[fault.kind]} (${line.slice(0, 300).replace(/\.$/, '')})`;
+}
+
+/** The cause and the fix. */
+export function explain(fault: Fault, endpoint: Endpoint): string {
+  const { name, preset, key, keySource } = endpoint;
+  const keyPlace = keySource ?? (key ? 'the key saved in Settings' : preset.keyVariables.at(-1));
+  const address = `Check ${addressSetting(endpoint)}`;
+  const later = 'Resume later, or choose another model';
+  const fixes: Record<FaultKind, string> = {
+    auth: `${key ? 'Check' : 'Set'} ${keyPlace}`,
+    out_of_funds: 'Add credit and resume, or choose another provider',
+    overflow: `If its window is smaller than assumed, set providers.${name}.contextWindow`,
+    bad_model: 'Check its id, or choose another with --model',
+    bad_request: 'Check the model and its settings, or choose another',
+    stalled: `Resume, or raise providers.${name}.firstTokenSeconds or .progressSeconds`,
+    error: `${address} and providers.${name}.wire`,
+    rate_limit: later,
+    overload: later,
+    broken: later,
+    oversized: later,
+    stale_socket: later,
+    unreachable: `${address}, and that ${preset.kind === 'hosted' ? 'the network is up' : 'the server is running'}`,
+  };
+  return `${causeOf(fault, endpoint)}. ${fixes[fault.kind]}.`;
+}

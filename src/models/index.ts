@@ -1,0 +1,64 @@
+import { UserError } from '../protocol/errors.ts';
+import type { Model } from '../protocol/model.ts';
+import type { Settings } from '../protocol/settings.ts';
+import { DEMO, Directory } from './directory.ts';
+import { type Endpoint, Endpoints, type Environment } from './endpoints.ts';
+import { SavedKeys } from './keys.ts';
+import { createReplier } from './reply.ts';
+import type { Models } from './types.ts';
+
+const DISCOVERY_MS = 15_000;
+const PROBE_MS = 2_000;
+const NO_PROVIDER =
+  'No model provider is connected. Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY, ' +
+  'XAI_API_KEY, OPENROUTER_API_KEY or CUSTOM_BASE_URL, start Ollama, LM Studio or llama.cpp, or try --model demo.';
+
+export function createModels({ home, env }: { home: string; env: Environment }): Models {
+  const saved = new SavedKeys(home);
+  const endpoints = new Endpoints({ ...env }, saved);
+  const directory = new Directory(endpoints);
+  const reply = createReplier(directory);
+
+  async function discover(endpoint: Endpoint, settings: Settings, withinMs: number): Promise<Model[]> {
+    const { listModels } = await import('./discovery.ts');
+    const listed = await listModels(endpoint, withinMs).catch((error) => {
+      directory.learn(endpoint, undefined);
+      throw error;
+    });
+    directory.learn(endpoint, listed);
+    return listed.map(({ id }) => directory.model(endpoint, id, settings));
+  }
+
+  async function preferred(settings: Settings): Promise<Model> {
+    const chosen = settings.get('model');
+    if (chosen) return directory.resolve(chosen, settings);
+    const first = directory.connected(settings).find(({ preset }) => preset.kind !== 'local');
+    if (first?.preset.defaultModel) return directory.resolve(`${first.name}/${first.preset.defaultModel}`, settings);
+    if (first) {
+      const [model] = await discover(first, settings, DISCOVERY_MS);
+      if (model) return model;
+      throw new UserError(`${first.preset.label} lists no models. Name one with --model ${first.name}/ID.`);
+    }
+    const probes = endpoints
+      .all(settings)
+      .filter(({ preset, urlSource }) => preset.kind === 'local' && (urlSource || env.COPPICE_FIND_LOCAL !== '0'))
+      .map((endpoint) => discover(endpoint, settings, PROBE_MS).catch(() => []));
+    const [found] = (await Promise.all(probes)).flat();
+    if (found) return found;
+    throw new UserError(NO_PROVIDER);
+  }
+
+  return {
+    providers: (settings) => directory.providers(settings),
+    list: (settings) => directory.list(settings),
+    resolve: (name, settings, near) => directory.resolve(name, settings, near),
+    preferred,
+    discover: async (provider, settings) => discover(directory.usable(provider, settings), settings, DISCOVERY_MS),
+    saveKey: (provider, key) => saved.save(provider, key),
+    secrets: (settings) => endpoints.secrets(settings),
+    reply: (request, listener, signal, settings) =>
+      request.model.ref === DEMO.ref
+        ? import('./demo/stream.ts').then(({ demoReply }) => demoReply(request, listener, signal, env))
+        : reply(request, listener, signal, settings),
+  };
+}

@@ -1,0 +1,70 @@
+import type { WireName } from './wires/wire.ts';
+
+export interface Preset {
+  label: string;
+  wire: WireName;
+  baseUrl: string;
+  /** The first of each that is set counts. */
+  urlVariables: string[];
+  keyVariables: string[];
+  /** A hosted provider needs a key and has a default model; a local or custom one has neither. */
+  kind: 'hosted' | 'local' | 'custom';
+  defaultModel?: string;
+}
+
+const stem = (name: string): string => name.toUpperCase().replace(/\W/g, '_');
+
+const preset = (kind: Preset['kind'], name: string, label: string, wire: WireName, baseUrl: string): Preset => ({
+  kind,
+  label,
+  wire,
+  baseUrl,
+  urlVariables: [`${stem(name)}_BASE_URL`],
+  keyVariables: [`${stem(name)}_API_KEY`],
+});
+
+const hosted = (name: string, label: string, wire: WireName, baseUrl: string, defaultModel: string): Preset => ({
+  ...preset('hosted', name, label, wire, baseUrl),
+  defaultModel,
+});
+
+/** An endpoint that exists only through its `baseUrl` setting. */
+export const customPreset = (name: string): Preset => ({
+  ...preset('custom', name, name, 'chat', ''),
+  urlVariables: [],
+});
+
+/** In the order in which a default model is looked for. */
+export const PRESETS: ReadonlyMap<string, Preset> = new Map(
+  Object.entries({
+    anthropic: hosted('anthropic', 'Anthropic', 'anthropic', 'https://api.anthropic.com', 'claude-sonnet-5-6'),
+    openai: hosted('openai', 'OpenAI', 'responses', 'https://api.openai.com/v1', 'gpt-6.2-sol'),
+    google: {
+      ...hosted('google', 'Google', 'gemini', 'https://generativelanguage.googleapis.com/v1beta', 'gemini-3.8-flash'),
+      urlVariables: ['GEMINI_BASE_URL', 'GOOGLE_GEMINI_BASE_URL'],
+      keyVariables: ['GOOGLE_API_KEY', 'GEMINI_API_KEY'],
+    },
+    deepseek: hosted('deepseek', 'DeepSeek', 'chat', 'https://api.deepseek.com', 'deepseek-flash'),
+    xai: hosted('xai', 'xAI', 'responses', 'https://api.x.ai/v1', 'grok-4.7'),
+    openrouter: hosted(
+      'openrouter',
+      'OpenRouter',
+      'chat',
+      'https://openrouter.ai/api/v1',
+      'anthropic/claude-sonnet-5.6',
+    ),
+    custom: preset('custom', 'custom', 'Custom', 'chat', ''),
+    ollama: {
+      ...preset('local', 'ollama', 'Ollama', 'ollama', 'http://127.0.0.1:11434'),
+      urlVariables: ['OLLAMA_BASE_URL', 'OLLAMA_HOST'],
+    },
+    lmstudio: {
+      ...preset('local', 'lmstudio', 'LM Studio', 'chat', 'http://127.0.0.1:1234/v1'),
+      keyVariables: ['LM_API_TOKEN'],
+    },
+    llamacpp: {
+      ...preset('local', 'llamacpp', 'llama.cpp', 'chat', 'http://127.0.0.1:9931/v1'),
+      keyVariables: ['LLAMA_API_KEY'],
+    },
+  }),
+);

@@ -1,0 +1,27 @@
+/** Resolves after `ms`, on an abort, or when `early` does, whichever is first. */
+export function wait(ms: number, signal: AbortSignal, early?: Promise<void>): Promise<void> {
+  if (signal.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const timer = Number.isFinite(ms) ? setTimeout(done, ms) : undefined;
+    function done(): void {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', done);
+      resolve();
+    }
+    signal.addEventListener('abort', done);
+    early?.then(done);
+  });
+}
+
+export interface Latch {
+  opened: Promise<void>;
+  open(): void;
+}
+
+export function latch(): Latch {
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  return { opened, open };
+}

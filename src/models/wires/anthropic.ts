@@ -1,0 +1,174 @@
+import type { MessageDeltaUsage, RawMessageStreamEvent } from '@anthropic-ai/sdk/resources/messages';
+import type { Block, Finish } from '../../protocol/model.ts';
+import type { Draft } from '../draft.ts';
+import { Fault, streamFault } from '../faults.ts';
+import type { Message, ModelRequest, Part, Prefix } from '../types.ts';
+import {
+  argumentsOf,
+  bodyOf,
+  effortOf,
+  inner,
+  isBlank,
+  json,
+  once,
+  orEmpty,
+  parseObject,
+  partsOf,
+  replayable,
+  thinkingBudget,
+  toolName,
+  wantsFast,
+} from './encoding.ts';
+import type { Target, Wire } from './wire.ts';
+
+type Event = RawMessageStreamEvent | { type: 'error'; error: unknown };
+type Signed = { signature: string } | { redacted: string };
+
+const MIN_BUDGET = 1024;
+const BREAKPOINT = { cache_control: { type: 'ephemeral' } };
+const MARKED_END = `,${inner(BREAKPOINT)}}]}`;
+const FINISHES: Partial<Record<string, Finish>> = {
+  max_tokens: 'length',
+  model_context_window_exceeded: 'length',
+  refusal: 'refused',
+  pause_turn: 'paused',
+};
+
+const encodePart = (part: Part) =>
+  part.kind === 'text'
+    ? { type: 'text', text: part.text }
+    : { type: 'image', source: { type: 'base64', media_type: part.mediaType, data: part.base64 } };
+
+function encodeBlock(block: Block) {
+  if (block.kind === 'text') return { type: 'text', text: block.text };
+  if (block.kind === 'call')
+    return { type: 'tool_use', id: block.callId, name: toolName(block.tool), input: argumentsOf(block.input) };
+  const signed = block.opaque as Signed;
+  return 'redacted' in signed
+    ? { type: 'redacted_thinking', data: signed.redacted }
+    : { type: 'thinking', thinking: block.text, signature: signed.signature };
+}
+
+function contentOf(message: Message): object[] {
+  if (message.role === 'user') return partsOf(message.parts).map(encodePart);
+  if (message.role === 'assistant') return replayable(message.blocks).map(encodeBlock);
+  return message.results.map(({ callId, text, error }) => ({
+    type: 'tool_result',
+    tool_use_id: callId,
+    content: orEmpty(text),
+    is_error: error || undefined,
+  }));
+}
+
+const encodeMessage = once((message: Message) => {
+  const content = contentOf(message);
+  return content.length ? json({ role: message.role === 'assistant' ? 'assistant' : 'user', content }) : '';
+});
+
+const encodePrefix = once(({ system, tools }: Prefix) =>
+  inner({
+    tools: tools.length
+      ? tools.map(({ name, description, schema }) => ({ name, description, input_schema: schema }))
+      : undefined,
+    system: isBlank(system) ? undefined : [{ type: 'text', text: system, ...BREAKPOINT }],
+  }),
+);
+
+/**
+ * Marks the end of this request, and the end of the one before it: a breakpoint looks back only 20 blocks, which a
+ * reply with ten calls outruns. The second mark is also where a fork finds its parent's entry.
+ */
+function withBreakpoints(messages: Message[]): string[] {
+  const encoded = messages.map(encodeMessage);
+  const previous = messages.findLastIndex(({ role }) => role === 'assistant') - 1;
+  for (const index of [previous, messages.length - 1]) {
+    const text = encoded[index];
+    if (text && messages[index]?.role !== 'assistant') encoded[index] = text.slice(0, -'}]}'.length) + MARKED_END;
+  }
+  return encoded;
+}
+
+function thinkingOf(request: ModelRequest, { facts }: Target): object {
+  const effort = effortOf(request);
+  if (!facts?.efforts.length) return {};
+  if (!facts.budgeted) {
+    if (effort === 'off') return { thinking: { type: 'disabled' } };
+    return { thinking: { type: 'adaptive', display: 'summarized' }, output_config: effort && { effort } };
+  }
+  const budget = effort && effort !== 'off' ? thinkingBudget(effort, request.maxOutput) : 0;
+  return budget < MIN_BUDGET ? {} : { thinking: { type: 'enabled', budget_tokens: budget } };
+}
+
+function reader(draft: Draft): (data: string) => void {
+  let signed: Signed | undefined;
+  /** A call that was cut off is closed too, so one that does not parse waits until more is known. */
+  let call: { id: string; name: string; input: string } | undefined;
+  let finish: Finish = 'stop';
+
+  function endCall(): void {
+    if (call) draft.call(call.id, call.name, call.input);
+    call = undefined;
+  }
+
+  function note(usage: (Partial<MessageDeltaUsage> & { speed?: string | null }) | undefined): void {
+    const { tokens } = draft;
+    tokens.input = usage?.input_tokens || (tokens.input ?? usage?.input_tokens ?? undefined);
+    tokens.cacheRead = usage?.cache_read_input_tokens || tokens.cacheRead;
+    tokens.cacheWrite = usage?.cache_creation_input_tokens || tokens.cacheWrite;
+    if (usage?.speed) draft.fast = usage.speed === 'fast';
+  }
+
+  return (data) => {
+    if (draft.finish) return;
+    const event: Event = JSON.parse(data);
+    if (event.type === 'content_block_delta') {
+      const { delta } = event;
+      if (delta.type === 'text_delta') draft.write('text', delta.text);
+      else if (delta.type === 'thinking_delta') draft.write('thought', delta.thinking);
+      else if (delta.type === 'signature_delta' && delta.signature) signed = { signature: delta.signature };
+      else if (delta.type === 'input_json_delta' && call) {
+        call.input += delta.partial_json;
+        draft.count(delta.partial_json);
+      }
+    } else if (event.type === 'content_block_start') {
+      const block = event.content_block;
+      endCall();
+      if (block.type === 'tool_use') call = { id: block.id, name: block.name, input: '' };
+      else if (block.type === 'redacted_thinking') signed = { redacted: block.data };
+      else if (block.type === 'text') draft.write('text', block.text);
+    } else if (event.type === 'content_block_stop') {
+      if (signed) draft.seal('thought', signed);
+      else if (call && parseObject(call.input)) endCall();
+      else draft.close();
+      signed = undefined;
+    } else if (event.type === 'message_start') note(event.message.usage);
+    else if (event.type === 'message_delta') {
+      const reason = String(event.delta.stop_reason);
+      note(event.usage);
+      draft.tokens.output = event.usage?.output_tokens;
+      if (reason === 'schema_enforcement_failed') throw new Fault('broken', reason);
+      finish = FINISHES[reason] ?? 'stop';
+    } else if (event.type === 'message_stop') {
+      if (finish === 'stop') endCall();
+      draft.finish = finish;
+    } else if (event.type === 'error') throw streamFault(event.error);
+  };
+}
+
+export const anthropic: Wire = {
+  framing: 'events',
+  root: (path) => `${path.replace(/\/v1$/, '')}/v1`,
+  listing: '/models?limit=1000',
+  headers: (key) => ({ 'anthropic-version': '2023-06-01', ...(key && { 'x-api-key': key }) }),
+  encode(request, target) {
+    const { model, maxOutput, prefix, messages } = request;
+    const speed = wantsFast(request) ? 'fast' : undefined;
+    const options = { model: model.id, max_tokens: maxOutput, stream: true, speed, ...thinkingOf(request, target) };
+    return {
+      path: '/messages',
+      body: bodyOf(options, encodePrefix(prefix), 'messages', withBreakpoints(messages)),
+      headers: speed && { 'anthropic-beta': 'fast-mode-2026-02-01' },
+    };
+  },
+  reader,
+};

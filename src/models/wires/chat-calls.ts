@@ -1,0 +1,98 @@
+import type { Draft } from '../draft.ts';
+import { isBlank, parseObject } from './encoding.ts';
+
+export interface Fragment {
+  index?: number;
+  id?: string | null;
+  function?: { name?: string | null; arguments?: string | object | null };
+  /** Gemini's signature, on its compatible endpoint. */
+  extra_content?: unknown;
+}
+
+/** One call's arguments, and whether their brackets have closed. */
+class Call {
+  input = '';
+  closed = false;
+  opaque: unknown;
+  private depth = 0;
+  private quoted = false;
+  private escaped = false;
+
+  constructor(
+    readonly id: string | undefined,
+    public tool: string,
+    /** The call before it, where the server gave both the same id and name. */
+    readonly twin?: Call,
+  ) {}
+
+  /** Some servers send `{}` as a placeholder before the real arguments. */
+  get whole(): boolean {
+    return this.closed && this.input !== '{}';
+  }
+
+  add(text: string): void {
+    if (this.input === '{}' && text.startsWith('{')) this.input = '';
+    this.input += text;
+    for (const char of text) {
+      if (this.escaped) this.escaped = false;
+      else if (char === '"') this.quoted = !this.quoted;
+      else if (this.quoted) this.escaped = char === '\\';
+      else if (char === '{') this.depth++;
+      else if (char === '}') this.depth--;
+    }
+    if (!isBlank(text)) this.closed = this.depth === 0 && parseObject(this.input) !== undefined;
+  }
+}
+
+/**
+ * Puts tool calls together from their fragments. The wire marks no call's end, and servers repeat or leave out
+ * indexes and ids, so a call is whole once its arguments parse, and a name after that begins another.
+ */
+export class ChatCalls {
+  private readonly latest = new Map<number, Call>();
+  private readonly unsent: Call[] = [];
+
+  constructor(private readonly draft: Draft) {}
+
+  add(fragment: Fragment): void {
+    const { name, arguments: given } = fragment.function ?? {};
+    const text = typeof given === 'string' ? given : given ? JSON.stringify(given) : '';
+    const call = this.callFor(fragment.index ?? 0, fragment.id || undefined, name ?? '', text);
+    if (call.whole) return;
+    call.tool ||= name ?? '';
+    call.opaque ??= fragment.extra_content;
+    call.add(text);
+    this.draft.count(text);
+    while (this.unsent[0]?.whole && this.unsent[0].tool) this.sendNext();
+  }
+
+  /** The reply is over. Unless it was cut short, what is left is all that there is of each call. */
+  end(cut: boolean): void {
+    while (this.unsent.length) {
+      if (cut && !this.unsent[0]?.whole) this.unsent.shift();
+      else this.sendNext();
+    }
+  }
+
+  private callFor(index: number, id: string | undefined, name: string, text: string): Call {
+    const last = this.latest.get(index);
+    if (last) {
+      const renamed = last.tool !== '' && name !== last.tool;
+      const reopened = id ? id !== (last.id ?? id) : last.closed || (!text && last.input !== '');
+      if (!name || !last.tool || !(last.whole || renamed || reopened)) return last;
+    }
+    const call = new Call(id, name, id && id === last?.id && name === last.tool ? last : undefined);
+    this.latest.set(index, call);
+    this.unsent.push(call);
+    this.draft.size += name.length + 1;
+    return call;
+  }
+
+  private sendNext(): void {
+    const call = this.unsent.shift();
+    if (!call || (!call.tool && isBlank(call.input))) return;
+    // Some servers repeat a finished call's header, or all of it. It must not run twice.
+    if (call.twin && (isBlank(call.input) || call.input === call.twin.input)) return;
+    this.draft.call(call.id, call.tool, call.input, call.opaque);
+  }
+}

@@ -1,0 +1,128 @@
+import type { Finish } from '../../protocol/model.ts';
+import type { Draft } from '../draft.ts';
+import { Fault, streamFault } from '../faults.ts';
+import { ChatCalls, type Fragment } from './chat-calls.ts';
+
+/** A piece of OpenRouter's `reasoning_details`. */
+interface Detail {
+  type: string;
+  index?: number;
+  text?: string;
+  summary?: string;
+  signature?: string;
+}
+
+/** What a thought keeps, to be sent back as it came. */
+export interface Reasoning {
+  field?: 'reasoning' | 'reasoning_content';
+  details?: Detail[];
+}
+
+interface Delta {
+  content?: string | null;
+  refusal?: string | null;
+  reasoning?: string | null;
+  reasoning_content?: string | null;
+  reasoning_details?: Detail[] | null;
+  tool_calls?: Fragment[] | null;
+}
+
+interface ChatUsage {
+  prompt_tokens: number;
+  completion_tokens: number;
+  total_tokens?: number;
+  prompt_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number } | null;
+  prompt_cache_hit_tokens?: number;
+  cost?: number;
+  is_byok?: boolean;
+}
+
+interface Chunk {
+  choices?: { delta?: Delta; finish_reason?: string | null }[];
+  usage?: ChatUsage | null;
+  service_tier?: string;
+  error?: unknown;
+}
+
+const FINISHES: Partial<Record<string, Finish>> = { length: 'length', content_filter: 'refused' };
+
+/** Text and summaries stream in pieces, which go back joined. Encrypted entries stay apart. */
+function addDetail(details: Detail[], next: Detail): void {
+  const last = details.at(-1);
+  const field = next.type === 'reasoning.text' ? 'text' : next.type === 'reasoning.summary' ? 'summary' : undefined;
+  if (field && last?.type === next.type && last.index === next.index && !last.signature) {
+    last[field] = (last[field] ?? '') + (next[field] ?? '');
+    last.signature = next.signature;
+  } else details.push(next);
+}
+
+function noteUsage(draft: Draft, usage: ChatUsage): void {
+  const cacheRead = usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0;
+  const cacheWrite = usage.prompt_tokens_details?.cache_write_tokens ?? 0;
+  // Some servers leave reasoning out of the completion, but not out of the total.
+  const output = Math.max(usage.completion_tokens, (usage.total_tokens ?? 0) - usage.prompt_tokens);
+  draft.tokens = { input: usage.prompt_tokens - cacheRead - cacheWrite, output, cacheRead, cacheWrite };
+  // With the user's own key behind it, a router states only its fee.
+  if (!usage.is_byok) draft.costUsd = usage.cost;
+}
+
+export function reader(draft: Draft): (data: string) => void {
+  let calls: ChatCalls | undefined;
+  let reasoning: Reasoning | undefined;
+  let refused = false;
+
+  function think({ reasoning_content, reasoning: text, reasoning_details }: Delta): void {
+    reasoning ??= {};
+    if (reasoning_content || text) reasoning.field = reasoning_content ? 'reasoning_content' : 'reasoning';
+    draft.write('thought', reasoning_content || text || '');
+    for (const detail of reasoning_details ?? []) {
+      reasoning.details ??= [];
+      addDetail(reasoning.details, detail);
+      if (!reasoning.field) draft.count(JSON.stringify(detail));
+    }
+  }
+
+  function endThought(): void {
+    if (reasoning) draft.seal('thought', reasoning);
+    reasoning = undefined;
+  }
+
+  function read(delta: Delta): void {
+    if (delta.reasoning_content || delta.reasoning || delta.reasoning_details?.length) think(delta);
+    const text = delta.content || delta.refusal;
+    if (text) {
+      refused ||= !delta.content;
+      endThought();
+      draft.write('text', text);
+    }
+    if (!delta.tool_calls?.length) return;
+    endThought();
+    draft.close();
+    calls ??= new ChatCalls(draft);
+    for (const fragment of delta.tool_calls) calls.add(fragment);
+  }
+
+  function finish(reason: string): void {
+    if (reason === 'error') throw new Fault('broken', 'it ended with an error');
+    if (reason === 'insufficient_system_resource') throw new Fault('overload', reason);
+    const ending = refused ? 'refused' : (FINISHES[reason] ?? 'stop');
+    endThought();
+    if (ending !== 'refused') calls?.end(ending === 'length');
+    draft.finish = ending;
+  }
+
+  return (data) => {
+    if (data.startsWith('[DONE]')) {
+      // A few servers give no finish reason at all.
+      if (!draft.finish && draft.size > 0) finish('stop');
+      return;
+    }
+    const chunk: Chunk = JSON.parse(data);
+    if (chunk.error) throw streamFault(chunk.error);
+    if (chunk.usage) noteUsage(draft, chunk.usage);
+    if (chunk.service_tier) draft.fast = chunk.service_tier === 'priority';
+    const choice = chunk.choices?.[0];
+    if (choice?.delta) read(choice.delta);
+    if (choice?.finish_reason) finish(choice.finish_reason);
+  };
+}

@@ -1,0 +1,105 @@
+import type { Block } from '../../protocol/model.ts';
+import type { Message, ModelRequest, Part, Prefix } from '../types.ts';
+import { type Reasoning, reader } from './chat-reader.ts';
+import {
+  argumentText,
+  bearer,
+  bodyOf,
+  dataUrl,
+  effortOf,
+  functionTools,
+  inner,
+  isBlank,
+  json,
+  once,
+  orEmpty,
+  partsOf,
+  textOf,
+  toolName,
+  wantsFast,
+} from './encoding.ts';
+import type { Wire } from './wire.ts';
+
+const EPHEMERAL = { type: 'ephemeral' };
+
+/** Plain text goes as a string, which every server takes. */
+function contentOf(parts: Part[]): string | object[] {
+  if (parts.every(({ kind }) => kind === 'text')) return textOf(parts, 'text', '\n\n');
+  return parts.map((part) =>
+    part.kind === 'text' ? { type: 'text', text: part.text } : { type: 'image_url', image_url: { url: dataUrl(part) } },
+  );
+}
+
+/** Reasoning goes back in the field that it came in. */
+function reasoningOf(blocks: Block[]): object {
+  const thoughts = blocks.filter(({ kind, opaque }) => kind === 'thought' && opaque);
+  const issued = thoughts.map(({ opaque }) => opaque as Reasoning);
+  const details = issued.flatMap((each) => each.details ?? []);
+  if (details.length) return { reasoning_details: details };
+  const field = issued[0]?.field;
+  return field ? { [field]: textOf(thoughts, 'thought') } : {};
+}
+
+function encodeMessage(message: Message, assistantDefaults: object): string {
+  if (message.role === 'user') return json({ role: 'user', content: contentOf(partsOf(message.parts)) });
+  if (message.role === 'tool')
+    return inner(
+      message.results.map(({ callId, text }) => ({ role: 'tool', tool_call_id: callId, content: orEmpty(text) })),
+    );
+  const content = textOf(message.blocks, 'text');
+  const calls = message.blocks
+    .filter((block) => block.kind === 'call')
+    .map(({ callId, tool, input, opaque }) => ({
+      id: callId,
+      type: 'function',
+      function: { name: toolName(tool), arguments: argumentText(input) },
+      extra_content: opaque,
+    }));
+  if (isBlank(content) && !calls.length) return '';
+  const tool_calls = calls.length ? calls : undefined;
+  return json({ role: 'assistant', content, ...assistantDefaults, ...reasoningOf(message.blocks), tool_calls });
+}
+
+const plainMessage = once((message: Message) => encodeMessage(message, {}));
+// DeepSeek refuses an assistant message without the field.
+const deepSeekMessage = once((message: Message) => encodeMessage(message, { reasoning_content: '' }));
+
+const plainSystem = once(({ system }: Prefix) => (isBlank(system) ? '' : json({ role: 'system', content: system })));
+const cachedSystem = once(({ system: text }: Prefix) =>
+  isBlank(text) ? '' : json({ role: 'system', content: [{ type: 'text', text, cache_control: EPHEMERAL }] }),
+);
+
+function optionsOf(request: ModelRequest, provider: string): object {
+  const effort = effortOf(request);
+  const level = effort === 'off' ? 'none' : effort;
+  const limit = { [provider === 'openai' ? 'max_completion_tokens' : 'max_tokens']: request.maxOutput };
+  if (provider === 'openrouter') return { ...limit, reasoning: level && { effort: level } };
+  if (provider === 'deepseek' && effort === 'off') return { ...limit, thinking: { type: 'disabled' } };
+  return { ...limit, reasoning_effort: level, service_tier: wantsFast(request) ? 'priority' : undefined };
+}
+
+export const chat: Wire = {
+  framing: 'events',
+  root: (path, { name }) => path.replace(/\/chat\/completions$/, '') || (name === 'deepseek' ? '' : '/v1'),
+  listing: '/models',
+  headers: bearer,
+  encode(request, { provider }) {
+    const { model, prefix, messages } = request;
+    // Behind OpenRouter, Claude still caches only what is marked.
+    const marked = provider === 'openrouter' && model.id.includes('anthropic/');
+    const options = {
+      model: model.id,
+      stream: true,
+      stream_options: { include_usage: true },
+      cache_control: marked ? EPHEMERAL : undefined,
+      ...optionsOf(request, provider),
+    };
+    const system = marked ? cachedSystem(prefix) : plainSystem(prefix);
+    const history = messages.map(provider === 'deepseek' ? deepSeekMessage : plainMessage);
+    return {
+      path: '/chat/completions',
+      body: bodyOf(options, functionTools(prefix), 'messages', [system, ...history]),
+    };
+  },
+  reader,
+};

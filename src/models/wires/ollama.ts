@@ -1,0 +1,105 @@
+import type { Draft } from '../draft.ts';
+import { streamFault } from '../faults.ts';
+import type { Message, Prefix } from '../types.ts';
+import {
+  argumentsOf,
+  bearer,
+  bodyOf,
+  functionTools,
+  inner,
+  isBlank,
+  json,
+  once,
+  orEmpty,
+  textOf,
+  toolName,
+} from './encoding.ts';
+import type { Wire } from './wire.ts';
+
+interface Line {
+  message?: {
+    content?: string;
+    thinking?: string;
+    tool_calls?: { id?: string; function: { name: string; arguments?: object } }[];
+  };
+  done?: boolean;
+  done_reason?: string;
+  prompt_eval_count?: number;
+  eval_count?: number;
+  error?: unknown;
+}
+
+const encodeMessage = once((message: Message) => {
+  if (message.role === 'user') {
+    const images = message.parts.flatMap((part) => (part.kind === 'image' ? [part.base64] : []));
+    const content = orEmpty(textOf(message.parts, 'text', '\n\n'));
+    return json({ role: 'user', content, images: images.length ? images : undefined });
+  }
+  if (message.role === 'tool')
+    return inner(
+      message.results.map(({ callId, tool, text }) => ({
+        role: 'tool',
+        tool_call_id: callId,
+        tool_name: toolName(tool),
+        content: orEmpty(text),
+      })),
+    );
+  const content = textOf(message.blocks, 'text');
+  const own = message.blocks.filter(({ opaque }) => opaque);
+  const calls = message.blocks
+    .filter((block) => block.kind === 'call')
+    .map(({ callId, tool, input }) => ({
+      id: callId,
+      function: { name: toolName(tool), arguments: argumentsOf(input) },
+    }));
+  if (isBlank(content) && !calls.length) return '';
+  const thinking = textOf(own, 'thought') || undefined;
+  return json({ role: 'assistant', content, thinking, tool_calls: calls.length ? calls : undefined });
+});
+
+const encodeSystem = once(({ system }: Prefix) => (isBlank(system) ? '' : json({ role: 'system', content: system })));
+
+function reader(draft: Draft): (data: string) => void {
+  let thinking = false;
+  return (data) => {
+    const line: Line = JSON.parse(data);
+    if (line.error) throw streamFault(line.error);
+    const { content = '', thinking: thought = '', tool_calls: calls } = line.message ?? {};
+    thinking ||= thought !== '';
+    draft.write('thought', thought);
+    if (thinking && (content || calls?.length || line.done)) {
+      // There is no signature: the mark only says that the thought is this model's own.
+      draft.seal('thought', true);
+      thinking = false;
+    }
+    draft.write('text', content);
+    for (const call of calls ?? []) {
+      const input = JSON.stringify(call.function.arguments ?? {});
+      draft.count(input);
+      draft.call(call.id, call.function.name, input);
+    }
+    if (!line.done) return;
+    draft.tokens = { input: line.prompt_eval_count, output: line.eval_count };
+    draft.finish = line.done_reason === 'length' ? 'length' : 'stop';
+  };
+}
+
+/** Ollama's own API. Its `/v1` cannot set the window, and silently cuts a prompt that does not fit. */
+export const ollama: Wire = {
+  framing: 'lines',
+  root: (path) => `${path.replace(/\/(v1|api)$/, '')}/api`,
+  listing: '/tags',
+  headers: bearer,
+  encode({ model, maxOutput, prefix, messages }) {
+    const options = {
+      model: model.id,
+      stream: true,
+      truncate: false,
+      shift: false,
+      options: { num_ctx: model.contextWindow, num_predict: maxOutput },
+    };
+    const history = [encodeSystem(prefix), ...messages.map(encodeMessage)];
+    return { path: '/chat', body: bodyOf(options, functionTools(prefix), 'messages', history) };
+  },
+  reader,
+};

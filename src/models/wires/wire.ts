@@ -1,0 +1,30 @@
+import type { Facts } from '../catalogue.ts';
+import type { Draft } from '../draft.ts';
+import type { ModelRequest } from '../types.ts';
+
+export type WireName = 'anthropic' | 'chat' | 'responses' | 'gemini' | 'ollama';
+
+export interface Target {
+  /** Providers that share a wire still differ in details. */
+  provider: string;
+  facts?: Facts;
+}
+
+/** A model as its server lists it. */
+export interface Listed {
+  id: string;
+  contextWindow?: number;
+}
+
+/** One HTTP protocol: a request goes in, and events come out. It knows nothing of sockets, waits or retries. */
+export interface Wire {
+  /** Server-sent events, or one JSON object a line. */
+  framing: 'events' | 'lines';
+  /** The path that `listing` and each request's path follow, given that of the address as the user wrote it. */
+  root(path: string, provider: { name: string }): string;
+  listing: string;
+  headers(key: string | undefined): Record<string, string>;
+  encode(request: ModelRequest, target: Target): { path: string; body: string; headers?: Record<string, string> };
+  /** Returns the function that takes each event of one response. It throws a Fault for an error in the stream. */
+  reader(draft: Draft): (data: string) => void;
+}
