@@ -1,7 +1,7 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
-import { createParser } from 'eventsource-parser';
-import { type Draft, MAX_REPLY_CHARS } from './draft.ts';
+import type { Draft } from './draft.ts';
 import { Fault, httpFault } from './faults.ts';
+import { splitter } from './framing.ts';
 import { networkFault, readBody } from './http.ts';
 import type { Wire } from './wires/wire.ts';
 
@@ -15,24 +15,6 @@ export interface Watch {
   allowance(begun: boolean): number;
   /** The response has begun, so the provider has read the prompt. */
   onBegin(): void;
-}
-
-function splitter(framing: Wire['framing'], onEvent: (data: string) => void): (chunk: string) => void {
-  const tooLong = () => new Fault('oversized', 'one event ran past 8 MiB');
-  if (framing === 'events') {
-    const onError = ({ type }: { type: string }) => {
-      if (type === 'max-buffer-size-exceeded') throw tooLong();
-    };
-    return createParser({ onEvent: ({ data }) => data && onEvent(data), onError, maxBufferSize: MAX_REPLY_CHARS }).feed;
-  }
-  let rest = '';
-  return (chunk) => {
-    const lines = chunk.split('\n');
-    lines[0] = rest + lines[0];
-    rest = lines.pop() ?? '';
-    if (rest.length > MAX_REPLY_CHARS) throw tooLong();
-    for (const line of lines) if (line.trim()) onEvent(line);
-  };
 }
 
 /**
@@ -100,8 +82,6 @@ export function attempt(
           if (draft.finish && !finished && !over) checkIn(CLOSING_MS);
         } catch (error) {
           if (error instanceof Fault) end(error);
-          else if (error instanceof SyntaxError || error instanceof TypeError)
-            end(new Fault('broken', 'a garbled event'));
           else {
             reject(error);
             end();

@@ -20,7 +20,6 @@ export class Fault extends Error {
 
 // Tried in order on the whole error. Ordinary throttling also speaks of billing and quota, so neither counts alone.
 const SIGNS: [FaultKind, RegExp][] = [
-  ['rate_limit', /openrouter_in_flight_budget/],
   [
     'out_of_funds',
     /billing_error|billing_not_active|insufficient_quota|credit_balance_exhausted|spend_limit_(reached|exceeded)|organization_usage_limit_exceeded|credit balance is too low|reached your specified (workspace )?API usage limits|credits are depleted|insufficient (balance|credits)|used all available credits/i,
@@ -37,7 +36,6 @@ const SIGNS: [FaultKind, RegExp][] = [
 
 function kindOfStatus(status: number, text: string): FaultKind {
   if (status === 401 || status === 403) return 'auth';
-  if (status === 402) return 'out_of_funds';
   if (status === 404 && /model/i.test(text)) return 'bad_model';
   if (status === 413) return 'overflow';
   if (status === 429) return 'rate_limit';
@@ -68,6 +66,7 @@ function wordsOf(body: string): string {
 
 /** Judges by the error's code and words first, since providers disagree on statuses. */
 function kindOf(status: number, text: string): FaultKind {
+  if (status === 402) return text.includes('openrouter_in_flight_budget') ? 'rate_limit' : 'out_of_funds';
   return SIGNS.find(([, sign]) => sign.test(text))?.[0] ?? kindOfStatus(status, text);
 }
 

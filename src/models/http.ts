@@ -6,7 +6,6 @@ import type { Wire } from './wires/wire.ts';
 
 const PROXY_VARIABLES = ['https_proxy', 'http_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-const POOL = { keepAlive: true, timeout: 30_000 };
 
 /** Starts a request to a path under the endpoint's address: a POST if it has a body. */
 export type Send = (path: string, body?: string, headers?: Record<string, string>) => ClientRequest;
@@ -19,10 +18,10 @@ const clientFor = ({ protocol }: URL) =>
 
 async function agentFor(base: URL): Promise<Agent> {
   if (!LOOPBACK.test(base.hostname) && PROXY_VARIABLES.some((name) => process.env[name])) {
-    const agent = (await import('./proxy.ts')).proxyAgent(base, POOL);
+    const agent = (await import('./proxy.ts')).proxyAgent(base);
     if (agent) return agent;
   }
-  return new (clientFor(base).Agent)(POOL);
+  return new (clientFor(base).Agent)({ keepAlive: true });
 }
 
 export async function connect(endpoint: Endpoint, wire: Wire): Promise<Send> {

@@ -12,8 +12,8 @@ export interface Fragment {
 /** One call's arguments, and whether their brackets have closed. */
 class Call {
   input = '';
-  closed = false;
   opaque: unknown;
+  private closed = false;
   private depth = 0;
   private quoted = false;
   private escaped = false;
@@ -30,6 +30,10 @@ class Call {
     return this.closed && this.input !== '{}';
   }
 
+  get balanced(): boolean {
+    return this.depth === 0;
+  }
+
   add(text: string): void {
     if (this.input === '{}' && text.startsWith('{')) this.input = '';
     this.input += text;
@@ -40,7 +44,7 @@ class Call {
       else if (char === '{') this.depth++;
       else if (char === '}') this.depth--;
     }
-    if (!isBlank(text)) this.closed = this.depth === 0 && parseObject(this.input) !== undefined;
+    if (!isBlank(text)) this.closed = this.balanced && parseObject(this.input) !== undefined;
   }
 }
 
@@ -78,7 +82,7 @@ export class ChatCalls {
     const last = this.latest.get(index);
     if (last) {
       const renamed = last.tool !== '' && name !== last.tool;
-      const reopened = id ? id !== (last.id ?? id) : last.closed || (!text && last.input !== '');
+      const reopened = id ? id !== (last.id ?? id) : last.input !== '' && (last.balanced || !text);
       if (!name || !last.tool || !(last.whole || renamed || reopened)) return last;
     }
     const call = new Call(id, name, id && id === last?.id && name === last.tool ? last : undefined);

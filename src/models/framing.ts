@@ -1,0 +1,38 @@
+import { createParser } from 'eventsource-parser';
+import { MAX_REPLY_CHARS } from './draft.ts';
+import { Fault } from './faults.ts';
+import type { Wire } from './wires/wire.ts';
+
+type Take = (text: string) => void;
+
+const tooLong = () => new Fault('oversized', 'one event ran past 8 MiB');
+
+function events(onEvent: Take): Take {
+  const onError = ({ type }: { type: string }) => {
+    if (type === 'max-buffer-size-exceeded') throw tooLong();
+  };
+  return createParser({ onEvent: ({ data }) => data && onEvent(data), onError, maxBufferSize: MAX_REPLY_CHARS }).feed;
+}
+
+function lines(onEvent: Take): Take {
+  let rest = '';
+  return (chunk) => {
+    const whole = chunk.split('\n');
+    whole[0] = rest + whole[0];
+    rest = whole.pop() ?? '';
+    if (rest.length > MAX_REPLY_CHARS) throw tooLong();
+    for (const line of whole) if (line.trim()) onEvent(line);
+  };
+}
+
+/** Cuts a response's chunks into events. Readers trust an event's shape, so one that trips them is a Fault. */
+export function splitter(framing: Wire['framing'], onEvent: Take): Take {
+  const feed = framing === 'events' ? events(onEvent) : lines(onEvent);
+  return (chunk) => {
+    try {
+      feed(chunk);
+    } catch (error) {
+      throw error instanceof SyntaxError || error instanceof TypeError ? new Fault('broken', 'a garbled event') : error;
+    }
+  };
+}

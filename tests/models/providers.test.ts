@@ -1,0 +1,118 @@
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createModels } from '../../src/models/index.ts';
+import { PRESETS } from '../../src/models/presets.ts';
+import { askWith, KEY, modelsWith, settingsOf, setUp } from './harness.ts';
+
+const NONE = settingsOf();
+
+test.each([
+  [
+    'anthropic/claude-sonnet-4-5',
+    undefined,
+    { name: 'Claude Sonnet 4.5', contextWindow: 200_000, price: { input: 3 } },
+  ],
+  ['anthropic/claude-sonnet-4-5-20250929', undefined, { id: 'claude-sonnet-4-5-20250929', price: { input: 3 } }],
+  ['anthropic/claude-next', undefined, { id: 'claude-next', price: undefined, efforts: [] }],
+  ['haiku', undefined, { ref: 'anthropic/claude-haiku-5-5' }],
+  ['anthropic/opus', undefined, { ref: 'anthropic/claude-opus-5-6', fast: true }],
+  ['sonnet', 'openrouter', { ref: 'openrouter/anthropic/claude-sonnet-5.6' }],
+  ['claude-opus-5', 'demo', { ref: 'anthropic/claude-opus-5' }],
+  ['openai/gpt-6.2-sol', 'openrouter', { ref: 'openrouter/openai/gpt-6.2-sol' }],
+  ['ollama/hf.co/some/model:Q4', undefined, { id: 'hf.co/some/model:Q4', price: { input: 0 } }],
+])('%s near %s', (name, near, model) => {
+  const { models } = modelsWith({ ANTHROPIC_API_KEY: KEY, OPENROUTER_API_KEY: KEY });
+  expect(models.resolve(name, NONE, near)).toMatchObject(model);
+});
+
+test.each([
+  ['openai/gpt-6.2-sol', /OpenAI is not connected: set OPENAI_API_KEY/],
+  ['custom/mock', /set CUSTOM_BASE_URL/],
+  ['antropic/x', /no provider "antropic" among anthropic, /],
+  ['constructor/x', /no provider "constructor"/],
+  ['large', /"large".*anthropic\/claude-sonnet-5-6.*demo/],
+  ['box/m', /providers.box.baseUrl is not a web address/],
+])('%s is refused with the fix', (name, message) => {
+  const { models } = modelsWith({ ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: ' ' });
+  expect(() => models.resolve(name, settingsOf({ 'providers.box.baseUrl': 'box:8080' }))).toThrow(message);
+});
+
+test('each hosted provider has a default model with a known price', async () => {
+  for (const [provider, { kind, keyVariables }] of PRESETS) {
+    if (kind !== 'hosted') continue;
+    const { models } = modelsWith({ [keyVariables[0]]: KEY });
+    expect(await models.preferred(NONE)).toMatchObject({ provider, price: { output: expect.any(Number) } });
+  }
+});
+
+test('with no provider, the error names the variables and the demo', async () => {
+  await expect(modelsWith().models.preferred(NONE)).rejects.toThrow(/ANTHROPIC_API_KEY.*CUSTOM_BASE_URL.*--model demo/);
+});
+
+test('a running local server is found, but only when no keyed provider is connected', async () => {
+  const { server } = await setUp({}, {}, { models: ['nomic-embed-text', 'qwen3:8b'] });
+  const env = { OLLAMA_HOST: new URL(server.origin).host };
+  expect(await modelsWith(env).models.preferred(NONE)).toMatchObject({ ref: 'ollama/qwen3:8b' });
+  expect(await modelsWith({ ...env, XAI_API_KEY: KEY }).models.preferred(NONE)).toMatchObject({ provider: 'xai' });
+  await server.close();
+  await expect(modelsWith(env).models.preferred(NONE)).rejects.toThrow(/No model provider/);
+});
+
+test('a named endpoint has its own wire, window and key', async () => {
+  const { server, requests } = await setUp({ text: 'Done.' });
+  const settings = settingsOf({
+    'providers.my-box.baseUrl': `${server.origin}/gateway/v1/`,
+    'providers.my-box.wire': 'anthropic',
+    'providers.my-box.contextWindow': 16_000,
+  });
+  const { models } = modelsWith({ MY_BOX_API_KEY: 'box-key', ANTHROPIC_API_KEY: KEY });
+  expect(models.secrets(settings).sort()).toEqual(['box-key', KEY]);
+  expect(models.resolve('my-box/m', settings)).toMatchObject({ contextWindow: 16_000, maxOutput: 4000 });
+  await askWith(models, settings, { model: 'my-box/m' });
+  expect(requests[0]).toMatchObject({ wire: 'anthropic', headers: { 'x-api-key': 'box-key' } });
+});
+
+test('a saved key is private to its owner, seen by other processes, and never listed', () => {
+  const { models, home } = modelsWith();
+  const other = createModels({ home, env: {} });
+  const card = () => other.providers(NONE).find(({ name }) => name === 'openai');
+  expect(card().connected).toBe(false);
+  models.saveKey('openai', ` ${KEY}\r\n`);
+  expect(statSync(join(home, 'keys.json')).mode & 0o777).toBe(0o600);
+  expect([card().connected, card().key, other.secrets()]).toEqual([true, 'saved', [KEY]]);
+  expect(JSON.stringify(other.providers(NONE))).not.toContain(KEY);
+  expect(() => models.saveKey('openai', 'sk-“pasted” text')).toThrow(/Copy it again/);
+  models.saveKey('openai', null);
+  expect(card().connected).toBe(false);
+});
+
+test('a damaged key file is named, never quoted and never overwritten', () => {
+  const { models, home } = modelsWith();
+  const path = join(home, 'keys.json');
+  writeFileSync(path, `{"openai": ${KEY}`);
+  expect(() => models.saveKey('xai', 'other')).toThrow(
+    `${path} cannot be read as a JSON object of keys. Mend it, or delete it.`,
+  );
+  expect(readFileSync(path, 'utf8')).toContain(KEY);
+});
+
+test('a remote provider is reached through the proxy, and a loopback one directly', async () => {
+  const { server, ask } = await setUp({ text: 'Done.' }, { 'providers.far.baseUrl': 'http://far.invalid/v1' });
+  const tunnels = [];
+  const proxy = createServer().on('connect', (request, client) => {
+    tunnels.push(request.url);
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    client.pipe(connect(Number(new URL(server.origin).port), '127.0.0.1')).pipe(client);
+  });
+  await new Promise((resolve) => proxy.listen(0, '127.0.0.1', resolve));
+  vi.stubEnv('http_proxy', `http://127.0.0.1:${proxy.address().port}`).stubEnv('no_proxy', 'none.invalid');
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    proxy.close();
+  });
+  expect([(await ask({ model: 'far/m' })).finish, (await ask()).finish]).toEqual(['stop', 'stop']);
+  expect(tunnels).toEqual(['far.invalid:80']);
+});
