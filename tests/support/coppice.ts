@@ -126,7 +126,9 @@ export async function setUp({ agents = {}, script, files = {}, env = {}, wire = 
 
   const server = await startModelServer({ script: answer, ...serverOptions });
   const { model, env: providerEnv } = WIRES[wire](server.origin);
-  const cleanEnv = { PATH: process.env.PATH, HOME: user, TMPDIR: temp, COPPICE_HOME: home, ...providerEnv, ...env };
+  // A test must never find a model server that happens to run on this machine.
+  const own = { HOME: user, TMPDIR: temp, COPPICE_HOME: home, COPPICE_FIND_LOCAL: '0' };
+  const cleanEnv = { PATH: process.env.PATH, ...own, ...providerEnv, ...env };
 
   onTestFinished(async () => {
     // SIGTERM lets a run end the commands that it started.
