@@ -1,6 +1,8 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
 import { MODES } from '../protocol/access.ts';
+import { UserError } from '../protocol/errors.ts';
+import { clip } from '../protocol/format.ts';
 import { EFFORTS } from '../protocol/model.ts';
 import { workingFolder } from './invocation.ts';
 import { say } from './output.ts';
@@ -18,6 +20,12 @@ const EVENTS_FLAG = ['--json', 'print one JSON event a line, in place of the tre
 const WAIT_FLAG = ['--wait-for-approvals', 'with no terminal, wait for `approve` or `deny` from elsewhere'] as const;
 const PROJECT_FLAG = ['--project', "in this folder's .coppice/settings.json"] as const;
 const AGENT = "an agent's id, or its nickname in the folder's latest chat";
+
+/** Commander hands a word that names no command to the default one. */
+function refuseStrayWords({ args: [word], parent }: Command): void {
+  const names = parent?.commands.map((command) => command.name()).join(', ');
+  if (word !== undefined) throw new UserError(`There is no command "${clip(word, 40)}". Use one of: ${names}.`);
+}
 
 /** Every command and flag. A command's code is loaded only when it runs, and gives its exit code to `exit`. */
 export function createProgram(exit: (code: number) => Promise<void>): Command {
@@ -102,6 +110,8 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
   config
     .command('list', { isDefault: true })
     .description('list every setting with its value and source')
+    .allowExcessArguments()
+    .hook('preAction', refuseStrayWords)
     .option(...JSON_FLAG)
     .action(async (options) => exit((await loadConfig()).list(folder(), options)));
   config

@@ -15,8 +15,7 @@ const MARKS: Record<State, [glyph: string, style: Style]> = {
   unknown: ['?', 'yellow'],
 };
 
-export const needsUser = ({ state, reason }: Agent): boolean =>
-  state === 'waiting' && reason !== 'children' && reason !== 'rate_limit';
+export const needsUser = ({ reason }: Agent): boolean => reason === 'approval' || reason === 'answer';
 
 const spaced = (word: string): string => word.replaceAll('_', ' ');
 

@@ -4,18 +4,16 @@ import type { View } from './view.ts';
 
 /** Puts approvals before the user. */
 export interface Asker {
-  /** The approval was asked or answered. It may be told of the same one twice. */
+  /** The approval was asked or answered. */
   update(approval: Approval): void;
   close(): void;
 }
 
 /** Prints each question with its id, to be answered from another terminal. */
 export function announcer(view: View): Asker {
-  const announced = new Set<string>();
   return {
     update(approval) {
-      if (approval.answer || announced.has(approval.id)) return;
-      announced.add(approval.id);
+      if (approval.answer) return;
       const reveal = view.hide?.();
       process.stderr.write(`${describePending(approval)}\n`);
       reveal?.();

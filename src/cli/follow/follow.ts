@@ -40,17 +40,32 @@ async function askerFor(app: App, { waitForApprovals }: FollowOptions, view: Vie
   return waitForApprovals ? announcer(view) : undefined;
 }
 
+/** A question that an earlier process left open is asked again once its agent waits for it again. */
+function reopened(pending: Approval[]): (commit: Commit) => Approval[] {
+  const left = new Map(pending.map((approval) => [approval.id, approval]));
+  return ({ agents, approvals }) => {
+    if (!left.size) return [];
+    for (const { id } of approvals) left.delete(id);
+    const waiting = [...agents].filter(({ reason }) => reason === 'approval').map(({ id }) => id);
+    const asked = [...left.values()].filter(({ agentId }) => waiting.includes(agentId));
+    for (const { id } of asked) left.delete(id);
+    return asked;
+  };
+}
+
 /** Shows a chat until its whole tree has settled, prints the answer, and gives the exit code. */
 export async function follow(app: App, options: FollowOptions, work: Work): Promise<number> {
   const { store } = app;
   const view = await viewFor(app, options, work.agent);
   const asker = await askerFor(app, options, view);
   const unanswered: Approval[] = [];
+  const askedAgain = reopened(work.agent ? store.approvals.pending(work.agent.chatId) : []);
   let ranHere = false;
   const onCommit = (commit: Commit): void => {
     ranHere ||= commit.agents.size > 0;
-    view.update(commit);
-    for (const approval of commit.approvals) {
+    const approvals = [...askedAgain(commit), ...commit.approvals];
+    view.update({ ...commit, approvals });
+    for (const approval of approvals) {
       if (approval.answer?.verdict === 'unanswered') unanswered.push(approval);
       asker?.update(approval);
     }
@@ -61,8 +76,6 @@ export async function follow(app: App, options: FollowOptions, work: Work): Prom
   const chatId = await work.begin();
   if (work.elsewhere && !ranHere && !app.holds(chatId)) return work.elsewhere();
   signals.guard(chatId);
-  // Questions that an earlier process left open.
-  for (const approval of store.approvals.pending(chatId)) asker?.update(approval);
   const failure = await app.settled(chatId).then(
     () => undefined,
     (error: Error) => error,

@@ -30,14 +30,15 @@ interface Settled {
 }
 
 const LISTED_QUESTIONS = 5;
+/** Enough for a few calls, however small the budget was. */
+const ROOM_TOKENS = 50_000;
 
 export function outcomeOf(app: App, { chatId, named, unanswered, signalCode, failure }: Settled): Outcome {
   const agents = app.store.agents.inChat(chatId);
   const [root] = agents;
   if (!root) throw failure ?? new Error(`Chat ${chatId} has been deleted.`);
-  // A message to a sub-agent wakes its ancestors, unless they have nothing more to hear.
-  const asked = agents.find(({ id }) => id === named?.id) ?? root;
-  const latest = (root.ending ?? 0) >= (asked.ending ?? 0) && asked.ending !== named?.ending ? root : asked;
+  // Whatever a sub-agent does anew reaches the chat, which has the last word.
+  const latest = agents.find(({ id, ending }) => id === named?.id && ending === named.ending) ?? root;
   const agent: Agent = isLive(latest.state) ? { ...latest, state: 'interrupted', reason: undefined } : latest;
   if (failure) agent.detail = failure.message;
 
@@ -63,13 +64,11 @@ function describeEnding(agent: Agent): string {
   return agent.detail ? `${state.replace(/: (.+)/, ' ($1)')}: ${agent.detail.replace(/\.?$/, '.')}` : `${state}.`;
 }
 
-/** Twice what the turn has had, of the budget that is nearer to its end. */
-function largerBudget(app: App, agent: Agent): string {
-  const chat = app.store.chats.get(agent.chatId);
-  const settings = app.settings(chat?.folder, chat?.settings);
-  const [usd, tokens] = [settings.get('budget.usd'), settings.get('budget.tokens')];
-  const { usd: spentUsd = 0, unpricedTokens = 0 } = chat?.turn ?? {};
-  return unpricedTokens / tokens > spentUsd / usd
-    ? `budget.tokens=${2 * Math.max(tokens, unpricedTokens)}`
-    : `budget.usd=${Math.ceil(2 * Math.max(usd, spentUsd))}`;
+/** A value well past both the budget that the ending names and what the turn has spent. */
+function largerBudget(app: App, { chatId, detail, contextTokens }: Agent): string {
+  const chat = app.store.chats.get(chatId);
+  const key = detail?.includes('budget.tokens') ? 'budget.tokens' : 'budget.usd';
+  const { usd = 0, tokens = 0 } = chat?.turn ?? {};
+  const spent = key === 'budget.usd' ? usd : tokens + contextTokens + ROOM_TOKENS;
+  return `${key}=${Math.ceil(2 * Math.max(spent, app.settings(chat?.folder, chat?.settings).get(key)))}`;
 }

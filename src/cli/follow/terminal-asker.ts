@@ -98,7 +98,7 @@ export function terminalAsker(app: App, view: View): Asker {
   return {
     update(approval) {
       if (approval.answer) return withdraw(approval.id, fateOf(approval.answer));
-      if (!open.has(approval.id)) open.set(approval.id, { approval, gone: new AbortController() });
+      open.set(approval.id, { approval, gone: new AbortController() });
       if (!asking) void askAll();
     },
     close() {
