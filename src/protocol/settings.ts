@@ -21,6 +21,11 @@ export interface SettingValues {
   'subagents.minutes': number;
   'subagents.approvals': 'ask' | 'never';
   'subagents.access': 'inherit' | 'read-only';
+  'sandbox.enabled': boolean;
+  'sandbox.network': boolean;
+  'sandbox.read': string[];
+  'sandbox.denyRead': string[];
+  'checkout.setup': string | undefined;
   'budget.usd': number;
   'budget.tokens': number;
   'background.hours': number;

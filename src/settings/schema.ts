@@ -50,6 +50,23 @@ export const SCHEMA: Record<string, Setting> = {
   'subagents.approvals': ranked(['never', 'ask'], 'Whether a sub-agent may ask you for more access', 'ask'),
   'subagents.access': ranked(['read-only', 'inherit'], "Whether sub-agents get their parent's access", 'inherit'),
 
+  'sandbox.enabled': {
+    kind: flag,
+    default: true,
+    about: 'Whether commands run in the sandbox; without it, each one counts as unsandboxed',
+    narrows: (value) => value,
+  },
+  'sandbox.network': optIn('Whether commands that may write in the workspace may also use the network'),
+  'sandbox.read': { kind: names, default: [], addsUp: true, about: 'More paths that agents may read without asking' },
+  'sandbox.denyRead': {
+    kind: names,
+    default: [],
+    addsUp: true,
+    narrows: () => true,
+    about: 'Paths that no file tool or sandboxed command may read',
+  },
+  'checkout.setup': { kind: text, about: 'A command that prepares each new private checkout' },
+
   'budget.usd': limit(amount, "Dollars for one turn's whole tree", 25),
   'budget.tokens': limit(count(1), "Tokens for one turn's whole tree, where the price is unknown", 50_000_000),
   'background.hours': limit(duration(3600), 'Hours that background work may go on', 4),
