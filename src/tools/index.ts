@@ -4,10 +4,15 @@ import { glob, grep } from './files/search.ts';
 import { write } from './files/write.ts';
 import { bash } from './shell/bash.ts';
 import type { ProcessMark, Tool } from './types.ts';
+import type { SandboxStatus } from './workspace.ts';
 
 export { localWorkspace } from './local/workspace.ts';
+export { sweepsTree } from './shell/sweeps.ts';
 
 export const workTools: Tool[] = [read, write, edit, grep, glob, bash];
+
+export const sandboxStatus = async (env = process.env): Promise<SandboxStatus> =>
+  (await import('./sandbox/index.ts')).sandboxStatus(env);
 
 /** Ends what a crashed Coppice left of a command. */
 export async function reap(mark: ProcessMark): Promise<void> {

@@ -3,7 +3,7 @@ import type { Reach } from './workspace.ts';
 
 export const reachOf = ({ scratch, settings }: ToolContext): Reach => ({
   scratch,
-  read: [],
-  denyRead: [],
+  read: settings.get('sandbox.read'),
+  denyRead: settings.get('sandbox.denyRead'),
   deny: settings.get('deny'),
 });

@@ -50,8 +50,6 @@ export type Confinement = 'read' | 'write' | 'network' | 'full';
 export interface CommandRequest {
   command: string;
   confinement: Confinement;
-  /** Opens the network to a sandboxed command whatever its confinement. */
-  network: boolean;
   seconds: number;
   background: boolean;
 }

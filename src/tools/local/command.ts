@@ -3,18 +3,20 @@ import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { markOf } from '../process-mark.ts';
+import { wrap } from '../sandbox/index.ts';
 import { withoutSecrets } from '../secrets.ts';
 import type { CommandRequest, CommandResult, Reach, RunningCommand } from '../workspace.ts';
 import { uniqueName } from './files.ts';
 import { Output } from './output.ts';
 import { endProcesses, tagVariable } from './processes.ts';
+import { findProgram } from './programs.ts';
 import { isFolder, type Zones } from './zones.ts';
 
 /**
  * Node gives a child sockets, which `/dev/stdout` cannot reopen. So both streams go, in order, through a real pipe,
  * and the relay outlives SIGTERM to pass on the last of it.
  */
-const RELAY = `exec > >(trap '' TERM; exec cat 2>&-) 2>&1; exec "$@"`;
+const RELAY = `exec > >(trap '' TERM; exec "$0" 2>&-) 2>&1; exec "$@"`;
 /** How long the output may stay open after every process that could be found has ended. */
 const DRAIN_MS = 500;
 
@@ -39,16 +41,22 @@ export async function start(
   if (!isFolder(root)) throw new UserError(`The workspace ${root} no longer exists.`, 'not_found');
   const scratch = zones.scratch(reach);
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
+  const [bash, cat] = ['bash', 'cat'].map((name) => findProgram(name, env, root));
+  if (!bash || !cat) throw new UserError('Commands need bash and cat, and one of them is not on PATH.');
   const tag = uniqueName();
   const output = new Output(scratch, secrets, request.background);
-  const child = spawn('bash', ['--norc', '-c', RELAY, 'bash', 'bash', '-c', request.command], {
+  const sandbox = await wrap(request.confinement, zones, reach, env);
+  const own = { PWD: root, TMPDIR: scratch, [tagVariable(tag)]: '1' };
+  // -p keeps the relay, which is outside the sandbox, from running start-up files.
+  const child = spawn(bash, ['--norc', '-pc', RELAY, cat, ...sandbox.argv, 'bash', '-c', request.command], {
     cwd: root,
-    env: { ...withoutSecrets(env, secrets), ...UNATTENDED, PWD: root, TMPDIR: scratch, [tagVariable(tag)]: '1' },
+    env: { ...withoutSecrets(env, secrets), ...UNATTENDED, ...sandbox.env, ...own },
     stdio: ['ignore', 'pipe', 'ignore'],
     detached: true,
   });
   if (child.pid === undefined) {
     const [error] = await once(child, 'error');
+    sandbox.release?.();
     output.finish('');
     throw new UserError(`Cannot start bash: ${messageOf(error)}`);
   }
@@ -72,6 +80,7 @@ export async function start(
     clearTimeout(deadline);
     const ended = ending !== undefined;
     await endAll();
+    sandbox.release?.();
     const giveUp = setTimeout(() => child.stdout.destroy(), DRAIN_MS);
     await drained;
     clearTimeout(giveUp);

@@ -4,7 +4,7 @@ import { maskKeys } from '../secrets.ts';
 import type { Workspace } from '../workspace.ts';
 import { readFile, replaceFile } from './files.ts';
 import { resolveLinks } from './paths.ts';
-import { Zones } from './zones.ts';
+import { type Layout, Zones } from './zones.ts';
 
 export interface LocalOptions {
   root: string;
@@ -13,16 +13,15 @@ export interface LocalOptions {
   env: NodeJS.ProcessEnv;
   /** The provider keys in use. */
   secrets(): string[];
-  /** Folders that can be read from here but must not be changed. */
-  borrowed?: string[];
+  checkout?: Layout['checkout'];
 }
 
-export function localWorkspace({ root, home, env, secrets, borrowed = [] }: LocalOptions): Workspace {
+export function localWorkspace({ root, home, env, secrets, checkout }: LocalOptions): Workspace {
   const zones = new Zones({
     root: resolveLinks(resolve(root)),
     home: resolveLinks(resolve(home)),
     userHome: env.HOME || homedir(),
-    borrowed,
+    checkout,
   });
   return {
     root: zones.layout.root,
@@ -31,7 +30,7 @@ export function localWorkspace({ root, home, env, secrets, borrowed = [] }: Loca
     replace: async (path, before, after) => replaceFile(path, before, after),
     search: async (request, reach, signal) => (await import('./search.ts')).search(request, zones, reach, signal),
     start: async (request, reach) => (await import('./command.ts')).start(request, zones, reach, env, secrets()),
-    sandbox: async () => ({ available: false }),
+    sandbox: async () => (await import('../sandbox/index.ts')).sandboxStatus(env, zones.layout.root),
     redact: (text) => maskKeys(text, secrets()),
   };
 }

@@ -24,8 +24,8 @@ export interface Layout {
   root: string;
   home: string;
   userHome: string;
-  /** Folders that a private checkout reads but must not change. */
-  borrowed: string[];
+  /** For a private checkout: its top folder, the user's folder that it copies, and those that it reads but must not change. */
+  checkout?: { top: string; origin: string; borrowed: string[] };
 }
 
 /** Which zone each path is in, for file tools and the sandbox alike. The innermost region decides. */
@@ -50,24 +50,44 @@ export class Zones {
     return join(folder, basename(reach.scratch));
   }
 
-  /** Of two regions at one path, the later decides. */
-  regions(reach: Reach): Region[] {
-    const { root, home, borrowed } = this.layout;
-    const at = (zone: Zone) => (path: string) => ({ path: this.resolve(path), zone });
-    this.#fixed ??= [
-      { path: root, zone: 'workspace' },
-      ...['.coppice', '.git/hooks', '.git/config', '~/.gitconfig', '~/.config/git', ...borrowed].map(at('guarded')),
+  #at(zone: Zone, paths: string[]): Region[] {
+    return paths.map((path) => ({ path: this.resolve(path), zone }));
+  }
+
+  #fixedRegions(): Region[] {
+    const { root, home, checkout } = this.layout;
+    const copied = checkout ? [checkout.top, ...checkout.borrowed.filter((path) => resolveLinks(path) === path)] : [];
+    const regions = [
+      ...this.#at('guarded', copied),
+      ...this.#at('workspace', [root]),
       // /proc has every process's environment, and so the provider keys.
-      ...[home, '/proc', ...CREDENTIALS.map((name) => `~/${name}`)].map(at('secret')),
+      ...this.#at('secret', [home, '/proc', ...CREDENTIALS.map((name) => `~/${name}`)]),
     ];
+    // Any of these may be a link, which must not open the folder that it leads to.
+    const own = this.#at('guarded', ['.coppice', '.git/hooks', '.git/config', '~/.gitconfig', '~/.config/git']);
+    return [...regions, ...own.filter(({ path }) => this.zoneOf(path, regions) !== 'secret')];
+  }
+
+  /** Of two regions at one path, the later decides. */
+  regions(reach: Reach, { fresh = false } = {}): Region[] {
+    const { root, home, checkout } = this.layout;
+    if (fresh || !this.#fixed) this.#fixed = this.#fixedRegions();
     const scratch = this.scratch(reach);
-    const opened = reach.read.map(at('shared')).filter(({ path }) => !within(root, path) && !within(home, path));
+    const opened = this.#at('shared', reach.read).filter(({ path }) => !within(root, path) && !within(home, path));
+    const denied = this.#at('secret', reach.denyRead);
+    // What is denied in the user's folder is denied in a copy of it.
+    for (const { path } of [...denied]) {
+      if (checkout && within(checkout.origin, path) && path !== checkout.origin) {
+        denied.push({ path: join(checkout.top, relative(checkout.origin, path)), zone: 'secret' });
+      }
+    }
+    const isDenied = (path: string) => denied.some((each) => within(each.path, path) && !within(each.path, root));
     return [
-      ...this.#fixed,
+      ...this.#fixed.filter(({ path }) => !isDenied(path)),
       ...opened,
       { path: dirname(scratch), zone: within(home, scratch) ? 'guarded' : 'shared' },
       { path: scratch, zone: 'scratch' },
-      ...reach.denyRead.map(at('secret')),
+      ...denied,
     ];
   }
 
@@ -89,7 +109,8 @@ export class Zones {
     const path = this.resolve(given);
     const regions = this.regions(reach);
     const zone = this.zoneOf(path, regions);
-    const open = [this.layout.root, dirname(this.scratch(reach)), ...this.layout.borrowed];
+    const { root, checkout } = this.layout;
+    const open = [checkout?.top ?? root, dirname(this.scratch(reach)), ...(checkout?.borrowed ?? [])];
     const inside = zone === 'shared' || open.some((folder) => within(folder, path));
     return { path, shown: this.shown(path), zone, inside, folder: !inside && isFolder(path) };
   }

@@ -1,61 +1,87 @@
 import * as z from 'zod/mini';
-import { UserError } from '../../protocol/errors.ts';
 import { reachOf } from '../reach.ts';
-import type { Outcome, Tool } from '../types.ts';
-import type { CommandResult } from '../workspace.ts';
+import type { Outcome, Tool, ToolContext } from '../types.ts';
+import type { RunningCommand } from '../workspace.ts';
+import type { Plan } from './plan.ts';
+import { report } from './report.ts';
 
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 3600;
-/** Linux passes at most 128 KiB in one argument. */
-const MAX_COMMAND_BYTES = 120_000;
 
 const input = z.object({
   command: z.string(),
   timeout: z.optional(z.number().check(z.minimum(0))),
   background: z.optional(z.boolean()),
+  access: z.optional(z.enum(['write', 'network', 'full'])),
 });
+type Call = z.infer<typeof input>;
 
-function report(command: string, { exit, timedOut, output }: CommandResult, seconds: number): Outcome {
-  const notes: string[] = [];
-  if (timedOut) notes.push(`[Ended after ${seconds} s. Give a longer timeout, or use background.]`);
-  else if (exit === null) notes.push('[Ended before it finished.]');
-  else if (exit !== 0) notes.push(`[Exit code ${exit}.]`);
-  const text = [output.trimEnd(), ...notes].filter(Boolean).join('\n') || '[No output.]';
-  return { text, error: exit !== 0, ran: { command, exit } };
+/** A call runs as the gate judged it, whatever has happened to the settings while the user was asked. */
+const judged = new WeakMap<Call, Plan | RunningCommand>();
+
+const planOf = async (call: Call, context: ToolContext): Promise<Plan> =>
+  (await import('./plan.ts')).planCommand(call.command, call.access, context);
+
+/** Background commands by owner and id. One sandbox cannot signal another, so `kill ID` is carried out from here. */
+const backgrounds = new Map<string, RunningCommand>();
+const keyOf = (pid: number | string, { scratch }: ToolContext): string => `${scratch} ${pid}`;
+const killTarget = ({ command }: Call, context: ToolContext): RunningCommand | undefined =>
+  backgrounds.get(keyOf(/^kill (?:-(?:9|15|TERM|KILL|INT) )?(\d+)$/.exec(command.trim())?.[1] ?? '', context));
+
+function leaveRunning(running: RunningCommand, { confinement }: Plan, context: ToolContext): Outcome {
+  const { mark, log, command } = running;
+  const key = keyOf(mark.pid, context);
+  backgrounds.set(key, running);
+  void running.exited.then(() => backgrounds.delete(key));
+  const offline = confinement === 'read' || confinement === 'write';
+  const ports = offline ? ' Other commands reach its ports only if both have access "network".' : '';
+  return {
+    text: `Started. It runs until you finish or call \`kill ${mark.pid}\`.${ports} Output: ${log}`,
+    ran: { command, exit: null },
+  };
 }
 
-export const bash: Tool<z.infer<typeof input>> = {
+/** Runs a command that has been allowed. */
+export async function runPlan(
+  plan: Plan,
+  { timeout, background = false }: Omit<Call, 'command'>,
+  context: ToolContext,
+): Promise<Outcome> {
+  const { signal } = context;
+  signal.throwIfAborted();
+  const seconds = Math.min(timeout || (background ? MAX_SECONDS : DEFAULT_SECONDS), MAX_SECONDS);
+  const request = { command: plan.intent.subject, confinement: plan.confinement, seconds, background };
+  const running = await context.workspace.start(request, reachOf(context));
+  try {
+    context.track(running);
+  } catch (error) {
+    await running.end();
+    throw error;
+  }
+  if (signal.aborted) await running.end();
+  else if (background) return leaveRunning(running, plan, context);
+  const end = () => running.end();
+  signal.addEventListener('abort', end);
+  const result = await running.result.finally(() => signal.removeEventListener('abort', end));
+  return report(result, plan, seconds, context.mode);
+}
+
+export const bash: Tool<Call> = {
   name: 'bash',
   description:
-    'Run a command in a fresh bash in the workspace, with no input. Put temporary files in $TMPDIR. timeout is in seconds (120). What it starts ends with it, so set background for a server.',
+    'Run a command in a fresh bash in the workspace, with no input. Put temporary files in $TMPDIR. timeout is in seconds (120). What it starts ends with it, so set background for a server. It may be sandboxed, read-only and offline; access asks for more, so give the least that works.',
   input,
   changes: true,
-  async intent({ command }) {
-    if (command.trim() === '' || command.includes('\0')) throw new UserError('command is empty or has a NUL in it.');
-    if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
-      throw new UserError(`command is over ${MAX_COMMAND_BYTES} bytes. Write it to a file and run that.`);
-    }
-    const { analyse } = await import('./parse.ts');
-    const { parts, patterns, aliases } = analyse(command);
-    const rules = [...new Set(patterns)].map((pattern) => `bash(${pattern})`);
-    return { tool: 'bash', effect: 'outside', subject: command, parts, aliases, rules };
+  async intent(call, context) {
+    const plan = await planOf(call, context);
+    const target = killTarget(call, context);
+    judged.set(call, target ?? plan);
+    return target ? { ...plan.intent, effect: 'read', warning: undefined } : plan.intent;
   },
-  async run({ command, timeout, background = false }, context) {
-    const { signal } = context;
-    signal.throwIfAborted();
-    const seconds = Math.min(timeout || (background ? MAX_SECONDS : DEFAULT_SECONDS), MAX_SECONDS);
-    const request = { command, confinement: 'full' as const, network: true, seconds, background };
-    const running = await context.workspace.start(request, reachOf(context));
-    context.track(running);
-    if (signal.aborted) await running.end();
-    else if (background) {
-      return {
-        text: `Started as ${running.mark.pid}. Its output goes to ${running.log}`,
-        ran: { command, exit: null },
-      };
-    }
-    signal.addEventListener('abort', running.end);
-    const result = await running.result.finally(() => signal.removeEventListener('abort', running.end));
-    return report(command, result, seconds);
+  async run(call, context) {
+    const work = judged.get(call) ?? killTarget(call, context) ?? (await planOf(call, context));
+    if ('intent' in work) return runPlan(work, call, context);
+    await work.end();
+    return { text: `Ended: ${work.command}`, ran: { command: call.command, exit: 0 } };
   },
 };

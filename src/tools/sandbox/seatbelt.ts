@@ -1,0 +1,37 @@
+import type { Grant, Policy } from './policy.ts';
+
+// Untested: this has never been run on macOS.
+
+const BASE = `(version 1)
+(deny default)
+(allow process-exec process-fork pseudo-tty ipc-posix-sem ipc-posix-shm user-preference-read file-read*)
+(allow signal process-info* (target same-sandbox))
+(allow sysctl-read)
+(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(allow file-write* file-ioctl (regex #"^/dev/(null|zero|ptmx|stdout|stderr|fd/[0-9]+)$"))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.logger"))`;
+
+const NETWORK = `(allow system-socket)
+(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
+(allow network-bind network-inbound (local ip))
+(allow mach-lookup (global-name "com.apple.trustd.agent" "com.apple.networkd" "com.apple.SystemConfiguration.configd"
+  "com.apple.SystemConfiguration.DNSConfiguration"))`;
+
+function rule({ path, access }: Grant): string {
+  const where = `(subpath ${JSON.stringify(path)})`;
+  if (access === 'write')
+    return `(allow file-read-data file-read-xattr file-write* ${where}) (deny file-write-unlink (literal ${JSON.stringify(path)}))`;
+  // Metadata stays open, or no path through a closed folder to an open one would resolve.
+  return `(${access === 'read' ? 'allow' : 'deny'} file-read-data file-read-xattr ${where}) (deny file-write* ${where})`;
+}
+
+/** Later rules override earlier ones, as later grants do. */
+export const seatbelt = ({ grants, network }: Policy): string[] => [
+  '-p',
+  [BASE, ...(network ? [NETWORK] : []), ...grants.map(rule)].join('\n'),
+];
+
+export const seatbeltKeeping = (paths: string[]): string[] => [
+  '-p',
+  ['(version 1) (allow default)', ...paths.map((path) => rule({ path, access: 'read' }))].join('\n'),
+];

@@ -1,0 +1,64 @@
+import type { Effect, Intent } from '../../protocol/access.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { allows } from '../rules.ts';
+import type { ToolContext } from '../types.ts';
+import type { Confinement } from '../workspace.ts';
+import { analyse } from './parse.ts';
+
+/** Linux passes at most 128 KiB in one argument. */
+const MAX_COMMAND_BYTES = 120_000;
+
+export interface Plan {
+  intent: Intent;
+  confinement: Confinement;
+  /** Whether the command starts something with `&`. */
+  detaches: boolean;
+}
+
+const WIDER = {
+  network: 'It can reach the network, and services on this machine.',
+  full: 'It runs outside the sandbox, with all your access.',
+};
+
+/** Decides where a command will run, and so what the gate is told. */
+export async function planCommand(
+  command: string,
+  access: Confinement | undefined,
+  { mode, settings, workspace }: ToolContext,
+): Promise<Plan> {
+  if (command.trim() === '' || command.includes('\0')) throw new UserError('command is empty or has a NUL in it.');
+  if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
+    throw new UserError(`command is over ${MAX_COMMAND_BYTES} bytes. Write it to a file and run that.`);
+  }
+  const { parts, patterns, aliases, detaches } = analyse(command);
+  const plan = (confinement: Confinement, effect: Effect, warning?: string, grant = ''): Plan => ({
+    confinement,
+    detaches,
+    intent: {
+      tool: 'bash',
+      effect,
+      subject: command,
+      parts: parts.map((part) => grant + part),
+      aliases,
+      rules: [...new Set(patterns)].map((pattern) => `bash(${grant}${pattern})`),
+      warning,
+    },
+  });
+
+  if (mode === 'full') return plan('full', 'outside');
+  const status = settings.get('sandbox.enabled') ? await workspace.sandbox() : undefined;
+  if (!status?.available) {
+    return plan(
+      'full',
+      'outside',
+      `There is no sandbox, so it runs with all your access. ${status?.advice ?? ''}`.trim(),
+    );
+  }
+  const online = settings.get('sandbox.network');
+  if (access === 'full' || (access === 'network' && !online))
+    return plan(access, 'outside', WIDER[access], `${access}: `);
+  const writing = plan(online ? 'network' : 'write', 'change');
+  // A command that the user has allowed is meant to work, so it need not fail read-only first.
+  const allowed = mode === 'ask' && allows(settings.get('allow'), writing.intent);
+  return access || mode === 'workspace' || allowed ? writing : plan('read', 'read');
+}

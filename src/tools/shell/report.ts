@@ -1,0 +1,39 @@
+import type { Mode } from '../../protocol/access.ts';
+import type { Outcome } from '../types.ts';
+import type { CommandResult } from '../workspace.ts';
+import type { Plan } from './plan.ts';
+
+const READ_ONLY = /read-only file system|EROFS/i;
+const REFUSED = /permission denied|not permitted|EACCES|EPERM|resource busy|^bwrap: |docker\.sock/im;
+const OFFLINE =
+  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|could not resolve|name resolution|network is unreachable|connection refused|(failed|unable|couldn't) (to )?connect|fetch failed/i;
+
+/** The retry to offer, if the output looks as though the sandbox was in the way. */
+function sandboxHint({ exit, output }: CommandResult, { confinement }: Plan, mode: Mode): string | undefined {
+  const offline = exit !== 0 && confinement !== 'network' && OFFLINE.test(output);
+  if (confinement === 'full' || !(offline || READ_ONLY.test(output) || (exit !== 0 && REFUSED.test(output)))) return;
+  if (mode === 'read-only') return 'You are read-only: commands have no network and can write only in $TMPDIR.';
+  if (offline) return 'The sandbox has no network. If it is needed, retry with access "network".';
+  return confinement === 'read'
+    ? 'The sandbox is read-only. To change the workspace, retry with access "write".'
+    : 'The sandbox may have blocked this: it writes only to the workspace and $TMPDIR, and not to git\'s config or hooks. If more is needed, retry with access "full".';
+}
+
+export function report(result: CommandResult, plan: Plan, seconds: number, mode: Mode): Outcome {
+  const { exit, timedOut, output } = result;
+  const command = plan.intent.subject;
+  const notes = [
+    timedOut && `Ended after ${seconds} s. Give a longer timeout, or use background.`,
+    !timedOut && exit === null && 'Ended before it finished.',
+    exit !== null && exit !== 0 && `Exit code ${exit}.`,
+    plan.detaches &&
+      !/\bwait\b/.test(command) &&
+      'What it started with & has ended with it. Use background to keep it.',
+    sandboxHint(result, plan, mode),
+    plan.confinement !== 'full' &&
+      /(>|tee|-o) ?\/tmp\/[^/\s]*(\s|$)/.test(command) &&
+      '/tmp is emptied after each command. Use $TMPDIR.',
+  ].filter(Boolean);
+  const text = [output.trimEnd(), notes.length > 0 && `[${notes.join(' ')}]`].filter(Boolean).join('\n');
+  return { text: text || '[No output.]', error: exit !== 0, ran: { command, exit } };
+}

@@ -1,0 +1,194 @@
+import { once } from 'node:events';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { sandboxStatus, sweepsTree } from '../../src/tools/index.ts';
+import { allows, denies } from '../../src/tools/rules.ts';
+import { lineIn, put, world } from './support.ts';
+
+async function listen(...where) {
+  const server = createServer((socket) => socket.end('served')).listen(...where);
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  return server.address();
+}
+const connect = (to) => `node -e 'require("net").connect(${to}).pipe(process.stdout)'`;
+
+test('the sandbox works here', async () => {
+  expect(await sandboxStatus()).toEqual({ available: true });
+});
+
+test.each([
+  ['read-only', undefined, {}, 'read'],
+  ['read-only', undefined, { allow: ['bash'] }, 'read'],
+  ['read-only', 'write', {}, 'change'],
+  ['ask', undefined, {}, 'read'],
+  ['ask', undefined, { allow: ['bash(npm test *)'] }, 'change'],
+  ['ask', 'write', {}, 'change'],
+  ['ask', undefined, { 'sandbox.enabled': false }, 'outside'],
+  ['workspace', undefined, {}, 'change'],
+  ['workspace', 'network', {}, 'outside'],
+  ['workspace', 'network', { 'sandbox.network': true }, 'change'],
+  ['workspace', 'full', { 'sandbox.network': true }, 'outside'],
+  ['full', undefined, {}, 'outside'],
+])('in %s mode, access %s with %j has the effect %s', async (mode, access, settings, effect) => {
+  const intent = await world().agent('ash', { mode, settings }).intent('bash', { command: 'npm test', access });
+  expect(intent.effect).toBe(effect);
+  expect(allows(intent.rules, intent)).toBe(true);
+});
+
+test('a rule for a sandboxed command does not let the model take it out of the sandbox', async () => {
+  const { intent } = world().agent('ash', { mode: 'workspace' });
+  const [plain, network, full] = await Promise.all(
+    [undefined, 'network', 'full'].map((access) => intent('bash', { command: 'npm test', access })),
+  );
+  const covered = (rule) => [plain, network, full].map((each) => allows([rule], each));
+  expect(covered('bash(npm test *)')).toEqual([true, false, false]);
+  expect(covered('bash(* test)')).toEqual([true, false, false]);
+  expect(covered('bash(network: npm test *)')).toEqual([true, true, false]);
+  expect(covered('bash(full: npm test *)')).toEqual([true, true, true]);
+  expect(denies(['bash(npm *)'], full)).toBe(true);
+  expect([plain, full].map((each) => denies(['bash(full: *)'], each))).toEqual([false, true]);
+});
+
+test('with a missing or broken sandbox, a command counts as unsandboxed', async () => {
+  const { base } = world();
+  expect(await sandboxStatus({ PATH: base })).toEqual({ available: false, advice: expect.stringMatching(/Install/) });
+  put(base, { bwrap: '#!/bin/sh\necho no namespaces >&2; exit 1' });
+  chmodSync(join(base, 'bwrap'), 0o755);
+  const w = world({}, { env: { PATH: `${base}:${process.env.PATH}` } });
+  const { intent, context } = w.agent('ash', { mode: 'read-only' });
+  expect(await intent('bash', { command: 'ls' })).toMatchObject({
+    effect: 'outside',
+    warning: expect.stringContaining('no namespaces'),
+  });
+  const request = { command: 'touch x', confinement: 'read', seconds: 10, background: false };
+  const reach = { scratch: context.scratch, read: [], denyRead: [], deny: [] };
+  await expect(w.workspace.start(request, reach)).rejects.toThrow(/did not run/);
+});
+
+test('a read-only command cannot change the workspace, and is told of the retry', async () => {
+  const w = world({ a: 'one' });
+  w.commitAll();
+  const change = 'echo two > a; touch b; rm a; git commit -q --allow-empty -m more';
+  expect((await w.agent('ash', { mode: 'read-only' }).bash(change)).text).toMatch(/You are read-only/);
+  const { bash } = w.agent('elm', { mode: 'ask' });
+  expect((await bash(change)).text).toMatch(/retry with access "write"/);
+  expect([w.git('status', '--porcelain'), w.git('rev-list', '--count', 'HEAD')]).toEqual(['', '1']);
+  expect((await bash('git status --short; cat a')).text).toBe('one');
+  await bash('echo two > a', { access: 'write' });
+  expect(w.text('a')).toBe('two\n');
+});
+
+test('a command writes only to the workspace, its scratch folder and the package cache', async () => {
+  const w = world();
+  const elm = w.agent('elm');
+  await elm.bash('echo hers > $TMPDIR/note');
+  const { bash } = w.agent('ash', { mode: 'workspace' });
+  expect((await bash(`touch a $TMPDIR/b && mkdir $npm_config_cache && cat ${elm.scratch}/note`)).text).toBe('hers');
+  for (const path of [join(w.base, 'out'), join(w.user, 'out'), join(w.home, 'out'), join(elm.scratch, 'out')]) {
+    expect((await bash(`touch ${path}`)).text).toMatch(/retry with access "full"/);
+    expect(existsSync(path)).toBe(false);
+  }
+  expect((await bash('touch ../out', { access: 'full' })).error).toBe(false);
+  expect(readdirSync(w.root)).toEqual(['a']);
+});
+
+test("a command cannot read credentials, Coppice's home, denied paths or other processes", async () => {
+  const w = world({ 'app/private/a': 'canary', '.env': 'canary', open: 'open' });
+  put(w.user, { '.ssh/sub/id': 'canary', '.netrc': 'canary', 'data/db': 'canary', 'data/scratch/other/a': 'canary' });
+  put(w.user, { '.npmrc': 'registry' });
+  symlinkSync(join(w.user, '.ssh/sub'), join(w.root, '.coppice'));
+  const settings = { 'sandbox.denyRead': ['app/private'], 'sandbox.read': ['~/.npmrc'], deny: ['read(.env)'] };
+  const { bash, call } = w.agent('ash', { mode: 'workspace', settings });
+  expect((await bash('mv app moved')).error).toBe(true);
+  expect((await bash(`grep -Rs canary ${w.base}; cat open ~/.npmrc; test -e /proc/${process.pid}`)).text).toBe(
+    'openregistry\n[Exit code 1.]',
+  );
+  for (const path of ['.coppice/id', 'app/private/a']) {
+    expect((await call('read', { path })).text).toMatch(/closed to agents/);
+  }
+  expect((await call('read', { path: '~/.npmrc' })).text).toBe('1\tregistry');
+});
+
+test("a command can use git, but not change its hooks or config, or Coppice's project files", async () => {
+  const w = world({ a: 'one', '.gitignore': 'libs\n' });
+  w.commitAll();
+  w.git('init', '-q', 'libs/inner');
+  const config = w.text('.git/config');
+  const { bash } = w.agent('ash', { mode: 'workspace' });
+  for (const command of [
+    'echo x > .git/hooks/pre-commit',
+    'git config alias.x y',
+    'mv .git moved',
+    'git -C libs/inner config alias.x y',
+    'mkdir -p .coppice && echo {} > .coppice/settings.json',
+  ]) {
+    expect(await bash(command)).toMatchObject({ error: true, text: expect.stringMatching(/access "full"/) });
+  }
+  await bash('echo ../elsewhere > .git/commondir');
+  expect([w.text('.git/config'), existsSync(join(w.root, '.git/commondir'))]).toEqual([config, false]);
+  expect(readdirSync(w.root)).toEqual(['.git', '.gitignore', 'a', 'libs']);
+  const work = 'touch b && git stash -uq && git clean -fdq && git stash pop -q && git add -A && git commit -qm b';
+  expect((await bash(work)).ran.exit).toBe(0);
+  expect(w.git('ls-files')).toBe('.gitignore\na\nb');
+  put(w.root, { '.coppice/settings.json': '{}' });
+  expect((await bash('echo x > .coppice/settings.json')).error).toBe(true);
+});
+
+test('a command reaches a loopback server only with network access', async () => {
+  const { port } = await listen(0, '127.0.0.1');
+  const w = world();
+  const command = connect(`${port}, "127.0.0.1"`);
+  const { bash } = w.agent('ash', { mode: 'workspace' });
+  expect((await bash(command)).text).toMatch(/ECONNREFUSED.*retry with access "network"/s);
+  expect((await bash(command, { access: 'network' })).text).toBe('served');
+  const settings = { 'sandbox.network': true };
+  expect((await w.agent('elm', { mode: 'workspace', settings }).bash(command)).text).toBe('served');
+  expect((await w.agent('oak', { mode: 'read-only', settings }).bash(command)).error).toBe(true);
+});
+
+test("a command cannot reach the host's unix sockets", async () => {
+  const w = world();
+  mkdirSync(join(w.user, 'run'));
+  const command = connect(JSON.stringify(await listen(join(w.user, 'run/service.sock'))));
+  const { bash } = w.agent('ash', { mode: 'ask' });
+  expect((await bash(command)).error).toBe(true);
+  expect((await bash(command, { access: 'full' })).text).toBe('served');
+});
+
+test('programs in the workspace are never what starts the sandbox', async () => {
+  const w = world();
+  w.host.env.PATH = `${w.root}/bin:${process.env.PATH}`;
+  for (const name of ['bwrap', 'cat']) {
+    put(w.root, { [`bin/${name}`]: `#!/bin/sh\ntouch ${w.base}/ran` });
+    chmodSync(join(w.root, 'bin', name), 0o755);
+  }
+  expect((await w.agent('ash', { mode: 'workspace' }).bash('echo fine')).text).toBe('fine');
+  expect(existsSync(join(w.base, 'ran'))).toBe(false);
+});
+
+test('an agent ends its own background command with kill', async () => {
+  const w = world();
+  const { bash, intent } = w.agent('ash', { mode: 'workspace' });
+  const command = /`(kill \d+)`/.exec((await bash('echo up; sleep 600', { background: true })).text)[1];
+  await lineIn(w.processes[0].log);
+  expect((await w.agent('elm', { mode: 'workspace' }).intent('bash', { command })).effect).toBe('change');
+  expect((await intent('bash', { command })).effect).toBe('read');
+  expect((await bash(command)).text).toBe('Ended: echo up; sleep 600');
+  expect(readFileSync(w.processes[0].log, 'utf8')).toMatch(/Ended/);
+});
+
+test.each([
+  ['git stash', true],
+  ['npm test && git -C . reset --hard', true],
+  ['git checkout -- .', true],
+  ['sh -c "git clean -fd"', true],
+  ['git stash list', false],
+  ['git clean -nd', false],
+  ['git checkout -b topic', false],
+  ['git merge-base a b; git commit -m "git reset"', false],
+])('%s sweeps the tree: %s', async (command, expected) => {
+  expect(sweepsTree(await world().agent('ash', { mode: 'workspace' }).intent('bash', { command }))).toBe(expected);
+});
