@@ -4,6 +4,7 @@ import { code, describeChildren, describeFile, describeFiles, describeNotes, tal
 import { type Done, linesOf, readTranscript } from './transcript.ts';
 
 const LABEL = 'This is the demo model: a fixed script that runs offline, not an AI.';
+const CLOSING = `${LABEL} It gives this survey whatever you ask. Every finding comes from a real tool call.`;
 const FOLLOW_UP = `${LABEL} It cannot understand messages, and its survey is above. Connect a provider and choose one of its models for real work.`;
 const BRIEF = /^Demo survey, level (\d), of the folder (".*")\./gm;
 /** How many sub-folders are handed out at each level: by the chat, then by its sub-agents. */
@@ -55,23 +56,23 @@ function report(folder: string, level: number, listing: Done, done: Done[]): str
     '## Survey of this folder',
     [`- The folder: ${describeFiles(listing)}`, ...own].join('\n'),
     ...(children.length ? ['### What the sub-agents found', children.join('\n')] : []),
-    `${LABEL} It gives this survey whatever you ask. Every finding comes from a real tool call.`,
+    CLOSING,
   ];
   return sections.join('\n\n');
 }
 
 /** Every agent lists its folder, looks inside while handing out the largest sub-folders, and reports. */
 export function nextStep({ prefix, messages }: ModelRequest): Step {
-  const { said, done, answered } = readTranscript(messages);
-  if (answered) return { text: FOLLOW_UP };
-  const [, depth = '0', quoted = '"."'] = [...said.matchAll(BRIEF)].at(-1) ?? [];
+  const { heard, said, done } = readTranscript(messages);
+  if (said.includes(CLOSING)) return { text: FOLLOW_UP };
+  const [, depth = '0', quoted = '"."'] = [...heard.matchAll(BRIEF)].at(-1) ?? [];
   const level = Number(depth);
   const folder: string = JSON.parse(quoted);
   const has = (tool: string) => prefix.tools.some(({ name }) => name === tool);
   const scope = level ? { path: folder } : {};
   const place = level ? code(`${folder}/`) : 'this folder';
 
-  const listing = done.find(({ tool }) => tool === 'glob');
+  const [listing, top] = done.filter(({ tool }) => tool === 'glob');
   if (!listing) {
     if (!has('glob')) return { text: `${LABEL} It surveys folders with the glob tool, which this agent lacks.` };
     const text = level
@@ -80,7 +81,13 @@ export function nextStep({ prefix, messages }: ModelRequest): Step {
     return { text, calls: [{ tool: 'glob', input: { pattern: '**/*', ...scope } }] };
   }
 
-  const files = linesOf(listing).lines;
+  // A cut list ends early in the alphabet, and would hide the folders after that.
+  if (linesOf(listing).cut && !top) {
+    const text = 'There are too many files for one list. Looking at the top two levels.';
+    return { text, calls: [{ tool: 'glob', input: { pattern: '{*,*/*}', ...scope } }] };
+  }
+
+  const files = [listing, top].flatMap((each) => (each ? linesOf(each).lines : []));
   const folders = largestFolders(files, folder, FAN[level] ?? 0);
   const file = tellingFile(files);
   const wanted = [

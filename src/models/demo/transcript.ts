@@ -9,48 +9,46 @@ export interface Done {
 }
 
 export interface Transcript {
-  /** All that the user or the parent has written. */
+  /** All that the user or the parent has written, and all that the model has. */
+  heard: string;
   said: string;
   done: Done[];
-  /** Whether a final answer was given before the latest message. */
-  answered: boolean;
 }
 
 export function readTranscript(messages: Message[]): Transcript {
   const inputs = new Map<string, string>();
-  const transcript: Transcript = { said: '', done: [], answered: false };
+  const transcript: Transcript = { heard: '', said: '', done: [] };
   for (const message of messages) {
-    if (message.role === 'user')
-      for (const part of message.parts) transcript.said += part.kind === 'text' ? `${part.text}\n` : '';
-    else if (message.role === 'assistant') {
-      const calls = message.blocks.filter((block) => block.kind === 'call');
-      for (const { callId, input } of calls) inputs.set(callId, input);
-      transcript.answered ||= !calls.length && transcript.done.length > 0;
-    } else
-      for (const { callId, tool, text, error } of message.results) {
+    if (message.role === 'user') {
+      for (const part of message.parts) if (part.kind === 'text') transcript.heard += `${part.text}\n`;
+    } else if (message.role === 'assistant') {
+      for (const block of message.blocks) {
+        if (block.kind !== 'call') transcript.said += block.text;
         // The chat may have begun on another model.
-        if (callId.startsWith('demo_'))
-          transcript.done.push({ tool, text, error, input: JSON.parse(inputs.get(callId) ?? '{}') });
+        else if (block.callId.startsWith('demo_')) inputs.set(block.callId, block.input);
       }
+    } else {
+      for (const { callId, tool, text, error } of message.results) {
+        const input = inputs.get(callId);
+        if (input) transcript.done.push({ tool, text, error, input: JSON.parse(input) });
+      }
+    }
   }
   return transcript;
 }
 
-/** The lines of a search's result, and whether the tool cut it short. */
-export function linesOf(done: Done | undefined): { lines: string[]; cut: boolean } {
-  const lines = !done || done.error ? [] : done.text.split('\n').filter(Boolean);
-  const noted = /^\[.*\]$/.test(lines.at(-1) ?? '');
+/** The lines of a search's result. A last line in brackets says that there were none, or more. */
+export function linesOf({ text, error }: Done): { lines: string[]; cut: boolean } {
+  const lines = error ? [] : text.split('\n').filter(Boolean);
+  const noted = /^\[.* .*\]$/.test(lines.at(-1) ?? '');
   if (noted) lines.pop();
-  const none = lines.length === 1 && /^\(?No (files|matches)\b/i.test(lines[0] ?? '');
-  return none ? { lines: [], cut: false } : { lines, cut: noted && lines.length > 0 };
+  return { lines, cut: noted && lines.length > 0 };
 }
 
-const ENTITIES: Record<string, string> = { '&lt;': '<', '&gt;': '>', '&quot;': '"', '&amp;': '&' };
-
 export function resultsOf({ text }: Done): { agent: string; state: string; text: string }[] {
-  return [...text.matchAll(/<result\b([^>]*)>([^<]*)/g)].map(([, attributes = '', body = '']) => ({
-    agent: /\bagent="([^"]*)"/.exec(attributes)?.[1] ?? 'a sub-agent',
-    state: /\bstate="([^"]*)"/.exec(attributes)?.[1] ?? 'unknown',
-    text: body.trim().replace(/&(lt|gt|quot|amp);/g, (entity) => ENTITIES[entity] ?? entity),
+  return [...text.matchAll(/<result((?: \w+="[^"]*")*)>(.*?)<\/result>/gs)].map(([, attributes = '', body = '']) => ({
+    agent: / agent="([^"]*)"/.exec(attributes)?.[1] ?? 'a sub-agent',
+    state: / state="([^"]*)"/.exec(attributes)?.[1] ?? 'unknown',
+    text: body.trim(),
   }));
 }

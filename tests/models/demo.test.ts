@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { askWith, callsOf, modelsWith, READ, settingsOf, user } from './harness.ts';
+
+const TOOLS = ['glob', 'grep', 'read', 'delegate'];
+
+/** One reply of the demo model, after calls that gave these results. */
+async function replyAfter(results, { tools = TOOLS, prompt = 'Survey this folder', more = [] } = {}) {
+  const { models } = modelsWith({ COPPICE_DEMO_PACE: '0' });
+  const prefix = { id: 'demo', system: '', tools: tools.map((name) => ({ ...READ, name })) };
+  const messages = [user(prompt)];
+  for (;;) {
+    const { blocks } = await askWith(models, settingsOf(), { model: 'demo', prefix, messages });
+    const calls = callsOf(blocks);
+    const known = calls.length ? calls.every(({ tool }) => results[tool]?.length) : more.length > 0;
+    if (!known)
+      return { text: blocks[0].text, calls: calls.map(({ tool, input }) => ({ tool, ...JSON.parse(input) })) };
+    const answers = calls.map(({ callId, tool }) => ({ callId, tool, text: results[tool].shift(), error: false }));
+    messages.push(
+      { role: 'assistant', blocks },
+      calls.length ? { role: 'tool', results: answers } : user(more.shift()),
+    );
+  }
+}
+
+const found = () => ({
+  glob: ['README.md\nlib/a.ts\nlib/b.ts\ndocs/c.md'],
+  grep: ['lib/a.ts:3:// TODO: mend'],
+  read: ['1\t# Orchard'],
+});
+
+test('an empty folder is reported as empty, by a model that says what it is', async () => {
+  const { text, calls } = await replyAfter({ glob: ['[No files match.]'] });
+  expect(text).toMatch(/no files.*demo model.*not an AI/s);
+  expect(calls).toEqual([]);
+});
+
+test('without the delegate tool it surveys by itself', async () => {
+  const { text } = await replyAfter(found(), { tools: TOOLS.slice(0, 3) });
+  expect(text).toMatch(/4 files \(2 .md, 2 .ts\).*`lib\/a.ts:3`.*`# Orchard`/s);
+});
+
+test('a child that failed is reported as failed, and its sibling as it wrote', async () => {
+  const delegate = [
+    '<result agent="ash" task="a > b" state="completed">\n- `a < b`\n</result>\n<result agent="elm" state="failed">\nAll fine\n</result>',
+  ];
+  const { text } = await replyAfter({ ...found(), delegate });
+  expect(text).toContain('- `a < b`\n- `Survey docs` was not finished: elm ended as failed');
+  expect(text).not.toContain('All fine');
+});
+
+test('a cut list neither hides the later folders nor passes for a full count', async () => {
+  const { text, calls } = await replyAfter({ glob: ['a/x/1.ts\na/x/2.ts\n[Cut after 2.]', 'zoo/1.ts'] });
+  expect(text).toContain('at least 2 files');
+  expect(calls.at(-1).tasks.map(({ description }) => description)).toEqual(['Survey a', 'Survey zoo']);
+});
+
+test('a child surveys the folder that it was handed, whatever its name', async () => {
+  const { calls } = await replyAfter({ glob: ['my "odd". folder/a.ts'] });
+  const prompt = `A preamble.\n\n${calls.at(-1).tasks[0].prompt}`;
+  expect((await replyAfter({}, { prompt })).calls).toEqual([
+    { tool: 'glob', pattern: '**/*', path: 'my "odd". folder' },
+  ]);
+});
+
+test('a follow-up is told that the demo cannot answer it', async () => {
+  const { text, calls } = await replyAfter({ glob: ['[No files match.]'] }, { more: ['Now fix it'] });
+  expect([text, calls]).toEqual([expect.stringContaining('cannot understand messages'), []]);
+});
