@@ -1,4 +1,4 @@
-import type { Answer, Approval } from '../protocol/chat.ts';
+import type { Answer, Approval, Consent } from '../protocol/chat.ts';
 import { argumentsOf, clip, plural } from '../protocol/format.ts';
 import { commandLine } from './invocation.ts';
 import { inert, oneLine } from './output.ts';
@@ -18,8 +18,10 @@ export const fateOf = ({ verdict }: Answer): string => FATES[verdict];
 
 export const rulesOf = ({ question }: Approval): string[] => (question.kind === 'tool' ? question.intent.rules : []);
 
-export const subjectOf = ({ question }: Approval): string =>
-  question.kind === 'tool' ? `${question.intent.tool} ${clip(question.intent.subject, 200)}` : 'a larger budget';
+export function subjectOf({ question }: Approval): string {
+  if (question.kind === 'tool') return `${question.intent.tool} ${clip(question.intent.subject, 200)}`;
+  return question.kind === 'budget' ? 'a larger budget' : `a sub-task on ${question.scope.provider}`;
+}
 
 export const askerOf = ({ path }: Approval): string => oneLine(path.map((name) => clip(name, 60)).join(' > '));
 
@@ -34,12 +36,24 @@ function preview(mark: string, text: unknown): string[] {
   return more > 0 ? [...lines.slice(0, PREVIEW_LINES), `  ${mark} … ${plural(more, 'more line')}`] : lines;
 }
 
+function describeConsent({ scope, task }: Consent): string[] {
+  const { provider, model, vendor, payer, price, modelCalls, host, tools, mode, forked } = scope;
+  const cost = price ? `$${price.input} in and $${price.output} out for a million tokens` : 'price unknown';
+  const lines = [
+    `Send this sub-task to ${provider} ${model}${vendor ? ` (by ${vendor})` : ''}, at ${host}?`,
+    `Who pays: ${payer === 'key' ? 'your API key' : 'local'}; ${cost}; at most ${plural(modelCalls, 'model call')}.`,
+    `It gets ${forked ? 'the forked history' : 'the task only'}, and the results of its tools (${tools.join(', ')}; ${mode}).`,
+  ];
+  return [...lines.map((line) => `  ${oneLine(line)}`), ...preview('│', task)];
+}
+
 /** Who asks and for what, with the whole command, safe to print. */
 export function describeQuestion(approval: Approval): string[] {
   const { question } = approval;
   if (question.kind === 'budget') {
     return [`${askerOf(approval)} has spent ${question.spent}, and asks for ${question.topUp} more.`];
   }
+  if (question.kind === 'consent') return [`${askerOf(approval)} needs your consent.`, ...describeConsent(question)];
   const { tool, subject, warning } = question.intent;
   const input = tool === 'write' || tool === 'edit' ? argumentsOf(question.input) : {};
   return [

@@ -71,6 +71,8 @@ export interface Agent {
   /** Working time, without the stretch that began at `workingSince`. */
   workedMs: number;
   workingSince?: number;
+  /** The part of `workedMs` that earlier runs took. */
+  workedMsBefore: number;
   /** The `ending` entry of its latest finished run. */
   ending?: number;
 }
@@ -104,6 +106,8 @@ export interface Launch {
   limits?: Limits;
   /** The history that it carries: that agent's entries up to this one. */
   fork?: { agent: string; until: number };
+  /** Its provider, where that is not the chat's own and so needs the user's consent. */
+  otherProvider?: string;
   /** The chain step before it. */
   after?: string;
   schema?: Record<string, unknown>;

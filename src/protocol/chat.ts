@@ -1,9 +1,13 @@
-import type { Intent } from './access.ts';
+import type { Intent, Mode } from './access.ts';
 import type { State } from './agent.ts';
+import type { Price, Provider } from './model.ts';
 import type { Overrides } from './settings.ts';
 
 /** What the whole tree has used since the user's last message. */
 export interface Turn {
+  startedAt: number;
+  /** The providers that the message named. */
+  named: string[];
   starts: number;
   usd: number;
   /** All tokens, and those among them with no known price. */
@@ -13,7 +17,7 @@ export interface Turn {
   topUps: number;
 }
 
-export const NEW_TURN: Turn = { starts: 0, usd: 0, tokens: 0, unpricedTokens: 0, topUps: 0 };
+export const NEW_TURN: Turn = { startedAt: 0, named: [], starts: 0, usd: 0, tokens: 0, unpricedTokens: 0, topUps: 0 };
 
 export interface Chat {
   id: string;
@@ -25,6 +29,8 @@ export interface Chat {
   asking: number;
   settings: Overrides;
   turn: Turn;
+  /** When a provider first ran out of funds. Each sub-agent after that needs the user's approval. */
+  outOfFundsAt?: number;
   createdAt: number;
   updatedAt: number;
   /** The live process that runs it now, if any. `reachable` is false once it has stopped renewing its lease. */
@@ -33,8 +39,34 @@ export interface Chat {
   deleted?: true;
 }
 
+/** All that the user is shown before a sub-task goes to a provider. "Allow for chat" covers the same `scope` only. */
+export interface Consent {
+  kind: 'consent';
+  scope: {
+    provider: string;
+    model: string;
+    /** The model's own maker, where the provider is a router. */
+    vendor?: string;
+    host: string;
+    payer: Provider['payer'];
+    price?: Price;
+    modelCalls: number;
+    tools: string[];
+    workspace: string;
+    mode: Mode;
+    network: boolean;
+    /** Paths outside the workspace that it may read, and that it may not. */
+    read: string[];
+    denyRead: string[];
+    /** Whether it carries its parent's history, and not only the task. */
+    forked: boolean;
+  };
+  task: string;
+  attachments: string[];
+}
+
 export type Question =
-  { kind: 'tool'; intent: Intent; input: string } | { kind: 'budget'; spent: string; topUp: string };
+  Consent | { kind: 'tool'; intent: Intent; input: string } | { kind: 'budget'; spent: string; topUp: string };
 
 export interface Answer {
   /** `chat` and `project` allow it and keep `rules` at that scope. The last two are the runtime's own. */

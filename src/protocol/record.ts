@@ -1,5 +1,5 @@
-import type { Agent, EndState, Reason } from './agent.ts';
-import type { Block, Effort, Finish, Usage } from './model.ts';
+import type { Agent, EndState, FailReason, Reason } from './agent.ts';
+import type { Block, Finish, Usage } from './model.ts';
 
 /** What the runtime saw a run do, whatever the agent says. */
 export interface Facts {
@@ -39,6 +39,12 @@ export interface Mail {
   text: string;
   attachments?: Attachment[];
   reports?: Report[];
+  /** The task that a sub-agent was started with. */
+  brief?: true;
+  /** On a nudge from the runtime: how the run fails if nudging does not help. */
+  about?: FailReason;
+  /** On the runtime's request for a last summary: why the run ends. */
+  closing?: string;
 }
 
 /** Mail that waits in an inbox. Once read, it is a `message` entry. */
@@ -71,7 +77,7 @@ export type EntryBody =
   /** Each result and message since the last step reaches the model cut to this many characters. */
   | { kind: 'fit'; chars: number }
   /** The request's prefix changes here. A `summary` replaces the history before `keepFrom`. */
-  | { kind: 'epoch'; model: string; effort?: Effort; summary?: string; keepFrom?: number }
+  | { kind: 'epoch'; model: string; prefix: string; summary?: string; keepFrom?: number }
   | ({ kind: 'ending' } & Ending);
 
 /** `id` is the change number at which it was appended, so ids rise across the whole home. */

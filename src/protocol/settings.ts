@@ -1,5 +1,5 @@
 import type { Mode } from './access.ts';
-import type { Effort, Speed } from './model.ts';
+import type { Effort, Provider, Speed } from './model.ts';
 
 /** Each scope overrides those before it. */
 export const SCOPES = ['default', 'global', 'project', 'chat'] as const;
@@ -60,4 +60,12 @@ export interface Settings {
   trusted: boolean;
   /** Project values that were left out because the folder is not trusted. */
   ignored: SettingKey[];
+}
+
+/** Consent is bound to the address: `NAME@URL`, or a bare name for a provider whose address no setting has changed. */
+export function isChecked({ name, baseUrl }: Provider, settings: Settings): boolean {
+  const allowed = settings.get('otherProviders.allowed');
+  return (
+    allowed.includes(`${name}@${baseUrl}`) || (allowed.includes(name) && !settings.get(`providers.${name}.baseUrl`))
+  );
 }

@@ -41,6 +41,11 @@ export class Approvals {
       : this.#select('answer IS NULL ORDER BY rowid');
   }
 
+  /** Those that the user allowed for the rest of the chat. */
+  standing(chatId: string): Approval[] {
+    return this.#select("chat_id = ? AND answer ->> 'verdict' IN ('chat', 'project')", chatId);
+  }
+
   changedSince(change: number): Approval[] {
     return this.#select('change > ? ORDER BY change', change);
   }

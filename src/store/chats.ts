@@ -10,6 +10,7 @@ interface Row extends LeaseRow {
   title: string;
   settings: string;
   turn: string;
+  out_of_funds_at: number | null;
   deleted: number;
   created_at: number;
   updated_at: number;
@@ -40,6 +41,7 @@ export class Chats {
       asking: row.asking,
       settings: JSON.parse(row.settings),
       turn: JSON.parse(row.turn),
+      outOfFundsAt: row.out_of_funds_at ?? undefined,
       createdAt: row.created_at,
       updatedAt: row.updated_at,
       ...(holder && { holder: { pid: holder.pid, kind: holder.kind, reachable: holder.reachable } }),
@@ -95,6 +97,10 @@ export class Chats {
 
   saveTurn(id: string, turn: Turn): void {
     this.#set(id, 'turn', JSON.stringify(turn));
+  }
+
+  markOutOfFunds(id: string, at: number): void {
+    this.#set(id, 'out_of_funds_at', at);
   }
 
   /** Marks the chat as just used, and as changed. */

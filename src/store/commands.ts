@@ -30,6 +30,10 @@ export class Commands {
     return outcome ? JSON.parse(outcome) : undefined;
   }
 
+  chatOf(id: string): string | undefined {
+    return this.db.get<{ chat_id: string }>('SELECT chat_id FROM commands WHERE id = ?', id)?.chat_id;
+  }
+
   /** Takes back a command that nobody has carried out. */
   withdraw(id: string): boolean {
     return this.db.run('DELETE FROM commands WHERE id = ? AND outcome IS NULL', id).changes > 0;

@@ -10,6 +10,7 @@ export const MIGRATIONS: string[] = [
     title TEXT NOT NULL,
     settings TEXT NOT NULL,
     turn TEXT NOT NULL,
+    out_of_funds_at INTEGER,
     forked_from TEXT,
     deleted INTEGER NOT NULL DEFAULT 0,
     holder TEXT,

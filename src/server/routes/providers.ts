@@ -1,6 +1,6 @@
 import type { ProviderView } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
-import type { Settings } from '../../protocol/settings.ts';
+import { isChecked, type Settings } from '../../protocol/settings.ts';
 import { knownFolder, type Site } from '../context.ts';
 import { found } from '../errors.ts';
 import type { Handlers } from '../router.ts';
@@ -16,12 +16,8 @@ export function providerRoutes(site: Site) {
   }
 
   function views(settings: Settings): ProviderView[] {
-    const allowed = settings.get('otherProviders.allowed');
     return models.providers(settings).map((provider) => {
-      const { name, baseUrl } = provider;
-      const bare = allowed.includes(name) && settings.get(`providers.${name}.baseUrl`) === undefined;
-      const consent = `${name}@${baseUrl}`;
-      return { ...provider, consent, allowed: bare || allowed.includes(consent) };
+      return { ...provider, consent: `${provider.name}@${provider.baseUrl}`, allowed: isChecked(provider, settings) };
     });
   }
 

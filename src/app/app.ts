@@ -1,0 +1,147 @@
+import { rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { loadDefinitions, loadInstructions } from '../definitions/index.ts';
+import { createModels } from '../models/index.ts';
+import type { Chat } from '../protocol/chat.ts';
+import { UserError } from '../protocol/errors.ts';
+import { clip } from '../protocol/format.ts';
+import type { Overrides } from '../protocol/settings.ts';
+import { checkMessage } from '../runtime/commands.ts';
+import { companions } from '../runtime/delegation/companions.ts';
+import { delegate } from '../runtime/delegation/delegate.ts';
+import { Host } from '../runtime/host.ts';
+import { planChat } from '../runtime/launch.ts';
+import { builtInEngine } from '../runtime/loop/loop.ts';
+import type { RuntimeTool, Services } from '../runtime/services.ts';
+import { scratchOfChat } from '../runtime/session.ts';
+import { coppiceHome, loadSettings, saveSetting } from '../settings/index.ts';
+import { newId } from '../store/database.ts';
+import { localWorkspace, workTools } from '../tools/index.ts';
+import { markOf } from '../tools/process-mark.ts';
+import { openStore } from './open-store.ts';
+import type { App, AppOptions } from './types.ts';
+
+const TITLE_CHARS = 80;
+const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
+
+export function createApp({ env, kind, attended }: AppOptions): App {
+  const home = coppiceHome(env);
+  const store = openStore(env);
+  const models = createModels({ home, env });
+  const deltaListeners = new Set<Services['onDelta']>();
+  const settings = (folder?: string, chat?: Overrides) => loadSettings({ home, folder, chat });
+  const definitions = (folder: string) => loadDefinitions({ folder, home, userHome: env.HOME ?? homedir() });
+  const tools = [...workTools, delegate, ...companions] as RuntimeTool[];
+  const host = new Host(
+    {
+      ...{ home, store, models, attended, settings, definitions },
+      tools: new Map(tools.map((tool) => [tool.name, tool])),
+      engines: { 'built-in': builtInEngine },
+      workspace: (root) => localWorkspace({ root, home, env, secrets: () => models.secrets() }),
+      instructions: loadInstructions,
+      allowInProject(folder, rules) {
+        const global = settings().get('allow');
+        const own = settings(folder)
+          .get('allow')
+          .filter((rule) => !global.includes(rule));
+        saveSetting({ home, folder }, 'project', 'allow', [...new Set([...own, ...rules])]);
+      },
+      onDelta(agentId, kind, text) {
+        for (const listener of deltaListeners) listener(agentId, kind, text);
+      },
+    },
+    { ...markOf(process.pid), kind },
+  );
+
+  function find(chatId: string): Chat {
+    const chat = store.chats.get(chatId);
+    if (!chat) throw new UserError(`There is no chat ${chatId}.`, 'not_found');
+    return chat;
+  }
+
+  const toolNames = tools.map((tool) => tool.name);
+
+  return {
+    ...{ home, store, models, settings, definitions },
+
+    async start({ folder, text, attachments, settings: overrides = {} }, commandId = newId()) {
+      checkMessage(text, attachments);
+      const resolved = settings(folder, overrides);
+      const model = await models.preferred(resolved);
+      const startedBefore = store.commands.chatOf(commandId);
+      if (startedBefore) return find(startedBefore);
+      const title = clip(text, TITLE_CHARS) || 'Attachments';
+      const { agent, launch } = planChat(title, model, resolved, toolNames);
+      store.chats.create({ id: agent.id, folder, title, settings: overrides });
+      store.agents.create(agent, launch);
+      try {
+        await host.command(agent.id, { type: 'message', agent: agent.id, text, attachments }, commandId);
+      } catch (error) {
+        if (error instanceof UserError) store.chats.delete(agent.id);
+        throw error;
+      }
+      return find(agent.id);
+    },
+
+    async fork(chatId) {
+      const { folder, title, settings: overrides } = find(chatId);
+      const resolved = settings(folder, overrides);
+      const model = models.resolve(store.agents.get(chatId)?.model ?? '', resolved);
+      const { agent, launch } = planChat(title, model, resolved, toolNames);
+      store.chats.create({ id: agent.id, folder, title: `${title} (fork)`, settings: overrides, forkedFrom: chatId });
+      store.agents.create(agent, { ...launch, fork: { agent: chatId, until: store.db.nextChange() } });
+      await store.db.committed();
+      return find(agent.id);
+    },
+
+    async rename(chatId, title) {
+      if (!title.trim()) throw new UserError('The title is empty.');
+      store.chats.rename(find(chatId).id, clip(title, 200));
+      await store.db.committed();
+    },
+
+    async delete(chatId) {
+      await host.command(chatId, { type: 'kill' }, newId());
+      await host.settled(chatId);
+      await host.sessions.get(chatId)?.jobs.end();
+      store.chats.delete(chatId);
+      await store.db.committed();
+      await rm(scratchOfChat(home, chatId), { recursive: true, force: true });
+    },
+
+    command: (chatId, command, commandId = newId()) => host.command(chatId, command, commandId),
+    holds: (chatId) => Boolean(host.sessions.get(chatId)?.supervisor.runs.size),
+    settled: (chatId) => host.settled(chatId),
+
+    draft(agentId) {
+      for (const session of host.sessions.values()) {
+        const run = session.supervisor.runs.get(agentId);
+        if (run) return run.draft && { ...run.draft };
+      }
+      return undefined;
+    },
+
+    onDelta(listener) {
+      deltaListeners.add(listener);
+      return () => deltaListeners.delete(listener);
+    },
+
+    async recover() {
+      for (const { chatId, kind: heldBy, aliveAt, recoveries } of store.leases.orphans()) {
+        const isRecent = Date.now() - aliveAt < RECOVERY.withinMs && recoveries < RECOVERY.attempts;
+        const resumes = heldBy === 'serve' && isRecent && store.chats.get(chatId)?.state === 'interrupted';
+        if (resumes) store.leases.setRecoveries(chatId, recoveries + 1);
+        // Taking the chat for any command ends the processes that the crash left behind.
+        const command = resumes ? ({ type: 'resume', agent: chatId } as const) : ({ type: 'configure' } as const);
+        await host.command(chatId, command, newId()).catch((error) => {
+          if (!(error instanceof UserError)) throw error;
+        });
+      }
+    },
+
+    async close() {
+      await host.close();
+      store.close();
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import * as z from 'zod/mini';
+import type { ToolSpec } from '../models/types.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import type { RuntimeTool } from './services.ts';
+
+type Schema = { type?: string; properties?: Record<string, Schema>; required?: string[]; items?: Schema };
+
+const specs = new WeakMap<RuntimeTool, ToolSpec>();
+
+export function specOf(tool: RuntimeTool): ToolSpec {
+  let spec = specs.get(tool);
+  if (!spec) {
+    const { $schema: _, ...schema } = z.toJSONSchema(tool.input, { io: 'input', override: dropNoise });
+    spec = { name: tool.name, description: tool.description, schema };
+    specs.set(tool, spec);
+  }
+  return spec;
+}
+
+/** Zod spells out what every model assumes, and each token of a schema is paid for in every request. */
+function dropNoise({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void {
+  for (const bound of ['minimum', 'maximum']) {
+    if (Math.abs(Number(jsonSchema[bound])) === Number.MAX_SAFE_INTEGER) delete jsonSchema[bound];
+  }
+  if (!jsonSchema.propertyNames) return;
+  delete jsonSchema.propertyNames;
+  delete jsonSchema.additionalProperties;
+}
+
+/** A call's validated arguments, and the names of those that the tool does not take. Throws what the model should mend. */
+export function parseArguments(tool: RuntimeTool, json: string): { input: unknown; ignored: string[] } {
+  const schema = specOf(tool).schema as Schema;
+  const takes = (): string => `${tool.name} takes: ${Object.keys(schema.properties ?? {}).join(', ')}.`;
+  let raw: unknown;
+  try {
+    raw = JSON.parse(json.trim() || '{}');
+  } catch (error) {
+    throw new UserError(`The arguments are not valid JSON (${messageOf(error)}). ${takes()}`);
+  }
+  const ignored: string[] = [];
+  const parsed = tool.input.safeParse(tidy(raw, schema, ignored));
+  if (parsed.success) return { input: parsed.data, ignored };
+  throw new UserError(`${parsed.error.issues.slice(0, 5).map(explain).join(' ')} ${takes()}`);
+}
+
+/** Forgives what models often do: blank optional arguments, and numbers, flags or lists sent as strings. */
+function tidy(value: unknown, schema: Schema, ignored: string[]): unknown {
+  if (typeof value === 'string' && schema.type && schema.type !== 'string') {
+    try {
+      const parsed: unknown = JSON.parse(value);
+      return typeof parsed === 'string' ? value : tidy(parsed, schema, ignored);
+    } catch {
+      return value;
+    }
+  }
+  const { items, properties, required } = schema;
+  if (Array.isArray(value)) return items ? value.map((item) => tidy(item, items, ignored)) : value;
+  if (!properties || typeof value !== 'object' || value === null) return value;
+  const kept: Record<string, unknown> = {};
+  for (const [name, given] of Object.entries(value)) {
+    if (isBlank(given) && !required?.includes(name)) continue;
+    if (Object.hasOwn(properties, name)) kept[name] = tidy(given, properties[name] as Schema, ignored);
+    else ignored.push(name);
+  }
+  return kept;
+}
+
+const isBlank = (value: unknown): boolean =>
+  value === null ||
+  (typeof value === 'string' && !value.trim()) ||
+  (typeof value === 'object' && Object.keys(value).length === 0);
+
+function explain(issue: z.core.$ZodIssue): string {
+  const name = issue.path.length > 0 ? `"${issue.path.join('.')}"` : 'The arguments';
+  switch (issue.code) {
+    case 'invalid_type':
+      return `${name} must be given, as ${issue.expected}.`;
+    case 'invalid_value':
+      return `${name} must be one of: ${issue.values.join(', ')}.`;
+    case 'too_small':
+      return `${name} is below its minimum of ${issue.minimum}.`;
+    case 'too_big':
+      return `${name} is above its maximum of ${issue.maximum}.`;
+    default:
+      return `${name}: ${issue.message}.`;
+  }
+}

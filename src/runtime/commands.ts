@@ -1,0 +1,103 @@
+import { type Agent, takesMessages } from '../protocol/agent.ts';
+import { type Command, NEW_TURN } from '../protocol/chat.ts';
+import { UserError } from '../protocol/errors.ts';
+import type { Attachment } from '../protocol/record.ts';
+import type { Overrides } from '../protocol/settings.ts';
+import { offeredEffort, subAgentEffort } from './choose-model.ts';
+import { providersNamed } from './consent.ts';
+import type { Session } from './session.ts';
+
+type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;
+
+const MESSAGE_LIMIT = 10_000_000;
+
+const HANDLERS: { [Type in Command['type']]: (session: Session, command: Of<Type>) => void } = {
+  message,
+  resume,
+  configure,
+  interrupt: (session, { agent }) => session.supervisor.runs.get(find(session, agent).id)?.cutReply(),
+  stop: (session, { agent }) => session.supervisor.stop(find(session, agent).id, 'user'),
+  kill({ supervisor, chat, jobs }) {
+    supervisor.stop(chat.id, 'user');
+    void jobs.end();
+  },
+  end_job: ({ jobs }, { job }) => jobs.endOne(job),
+  answer: ({ approvals }, { approval, answer }) => approvals.answer(approval, answer),
+};
+
+/** Carries out a user's command, at once. It changes nothing if it throws a UserError. */
+export function carryOut(session: Session, command: Command): void {
+  HANDLERS[command.type](session, command as never);
+}
+
+function find({ supervisor }: Session, id: string): Agent {
+  const agent = supervisor.agent(id);
+  if (!agent) throw new UserError(`This chat has no agent ${id}.`, 'not_found');
+  return agent;
+}
+
+export function checkMessage(text: string, attachments: string[] = []): void {
+  if (!text.trim() && attachments.length === 0) throw new UserError('The message is empty.');
+  if (text.length > MESSAGE_LIMIT) throw new UserError('The message is over the limit of 10 million characters.');
+}
+
+function message(session: Session, { agent: id, text, attachments: ids }: Of<'message'>): void {
+  const agent = find(session, id);
+  checkMessage(text, ids);
+  if (!takesMessages(agent)) {
+    const why = agent.state === 'not_started' ? 'never started' : 'was a one-shot task, and has completed';
+    throw new UserError(`Not delivered: ${agent.nickname} ${why}. Message its parent instead.`, 'conflict');
+  }
+  const attachments = ids?.length ? ids.map((each) => claim(session, each)) : undefined;
+  const startsTurn = !agent.parentId || session.supervisor.runs.size === 0;
+  if (startsTurn) session.saveTurn({ ...NEW_TURN, startedAt: Date.now(), named: providersNamed(session, text) });
+  session.supervisor.post(agent, { from: 'user', text, attachments });
+  session.supervisor.wake(agent.id);
+}
+
+function claim(session: Session, id: string): Attachment {
+  const upload = session.store.files.attachment(id);
+  if (!upload) throw new UserError(`There is no attachment ${id}. Upload it again.`, 'not_found');
+  session.fenced.files.claim(id, session.chat.id);
+  const { content: _, ...attachment } = upload;
+  return attachment;
+}
+
+function resume(session: Session, { agent: id, model }: Of<'resume'>): void {
+  const agent = find(session, id);
+  if (agent.state === 'completed' || agent.state === 'not_started') {
+    throw new UserError(`There is nothing to resume: it is ${agent.state.replace('_', ' ')}.`, 'conflict');
+  }
+  if (model && agent.parentId) switchModel(session, agent, model);
+  else if (model) configure(session, { type: 'configure', set: { model } });
+  // A user who resumes after the budget ran out means to go on; the question is put again.
+  if (agent.reason === 'budget') session.saveTurn({ startedAt: Date.now() });
+  session.supervisor.wake(agent.id, true);
+}
+
+function configure(session: Session, { set = {}, unset = [] }: Of<'configure'>): void {
+  const kept = Object.entries(session.chat.settings).filter(([key]) => !unset.includes(key));
+  const overrides: Overrides = { ...Object.fromEntries(kept), ...set };
+  const settings = session.services.settings(session.chat.folder, overrides);
+  const touched = [...Object.keys(set), ...unset];
+  const root = find(session, session.chat.id);
+  const switches = touched.includes('model') || touched.includes('thinking');
+  const name = (touched.includes('model') && settings.get('model')) || root.model;
+  if (switches) session.services.models.resolve(name, settings); // Refuses a wrong one before anything is saved.
+  session.saveSettings(overrides);
+  if (switches) switchModel(session, root, name);
+}
+
+function switchModel(session: Session, agent: Agent, name: string): void {
+  const settings = session.settings();
+  const model = session.services.models.resolve(name, settings, agent.model.split('/')[0]);
+  const effort = agent.parentId
+    ? subAgentEffort(model, agent.effort, settings)
+    : offeredEffort(model, settings.get('thinking'));
+  const hasChanged = model.ref !== agent.model;
+  if (hasChanged) Object.assign(agent, { model: model.ref, modelSource: 'chat', speed: 'standard' });
+  Object.assign(agent, { effort, contextWindow: model.contextWindow });
+  session.fenced.agents.save(agent);
+  // It need not sit out the old model's rate limit.
+  if (hasChanged && agent.reason === 'rate_limit') session.supervisor.runs.get(agent.id)?.restartReply();
+}

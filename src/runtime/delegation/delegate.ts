@@ -1,0 +1,119 @@
+import * as z from 'zod/mini';
+import type { Agent } from '../../protocol/agent.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import { EFFORTS } from '../../protocol/model.ts';
+import { StaysOpen } from '../failure.ts';
+import { planChild, type Task } from '../launch.ts';
+import type { Run } from '../run.ts';
+import type { CallContext, RuntimeTool } from '../services.ts';
+import { escaped } from '../wording.ts';
+import { admit } from './roster.ts';
+
+const text = z.optional(z.string());
+const flag = z.optional(z.boolean());
+const task = z.object({
+  description: text,
+  prompt: text,
+  agent: text,
+  model: text,
+  thinking: z.optional(z.enum([...EFFORTS, 'inherit'])),
+  speed: z.optional(z.enum(['standard', 'fast'])),
+  background: flag,
+  continuable: flag,
+  context: z.optional(z.enum(['fresh', 'fork'])),
+  schema: z.optional(z.record(z.string(), z.unknown())),
+  check: text,
+});
+const input = z.extend(task, { tasks: z.optional(z.array(task)), chain: z.optional(z.array(task)) });
+type Input = z.infer<typeof input>;
+
+export const delegate: RuntimeTool<Input> = {
+  name: 'delegate',
+  description: `Start sub-agents and get their results. Give one task (a description of a few words, and a complete prompt), or tasks to run in parallel, or a chain to run in order, where {previous} in a prompt becomes the step before's result. Options on the call apply to each task that has none of its own.
+background: return at once; the result comes later. continuable: takes follow-ups after it completes. context fork: it sees this conversation. schema: a JSON Schema for its result. check: a command that must pass before its result is accepted.`,
+  input,
+  changes: false,
+  waits: true,
+  intent(call) {
+    const roles = [...new Set(tasksOf(call).map(({ role }) => role))];
+    return { tool: 'delegate', effect: 'read', subject: roles.join(', '), parts: roles, rules: [] };
+  },
+
+  async run(call, context) {
+    const { run } = context;
+    const started = run.spawning.then(() => childrenOf(call, context));
+    run.spawning = started.catch(() => {});
+    const { children, notes } = await started;
+    const foreground = children.filter((child) => !child.background);
+    await awaitAll(run, foreground);
+    const background = children
+      .filter((child) => child.background)
+      .map(({ nickname, name }) => `${nickname} (${name})`);
+    if (background.length > 0) notes.push(`Started in the background: ${background.join(', ')}.`);
+    return {
+      text: escaped(notes.join('\n')),
+      reports: foreground.length > 0 ? run.takeReports(foreground) : undefined,
+    };
+  },
+};
+
+/** A call that is taken up again after a stop or a crash finds its children, so none starts twice. */
+async function childrenOf(call: Input, context: CallContext): Promise<{ children: Agent[]; notes: string[] }> {
+  const { run } = context;
+  const { session } = run;
+  const known = session.supervisor.children(run.agent.id, context.call);
+  if (known.length > 0) return { children: known, notes: [] };
+  if (run.agent.depth >= session.settings().get('subagents.depth')) {
+    throw new UserError('You are at the last depth and cannot delegate. Do the work yourself.');
+  }
+  const tasks = tasksOf(call);
+  const { agents: definitions } = await session.services.definitions(session.chat.folder);
+  context.signal.throwIfAborted();
+
+  const plans = tasks.map((each) => planChild(context, each, definitions));
+  admit(run, plans.length, call.chain ? 1 : plans.length);
+  const notes: string[] = [];
+  for (const [index, { agent, launch, mail, note }] of plans.entries()) {
+    agent.nickname = session.supervisor.nextNickname();
+    if (call.chain) launch.after = plans[index - 1]?.agent.id;
+    const child = session.supervisor.spawn(run, agent, launch, mail, context.replyEnded);
+    run.append({ kind: 'child', call: context.call, agent: agent.id });
+    if (!note) continue;
+    child.append({ kind: 'note', text: note });
+    notes.push(`${agent.nickname} runs on ${agent.model}. ${note}`);
+  }
+  return { children: plans.map((plan) => plan.agent), notes };
+}
+
+function tasksOf({ tasks, chain, ...call }: Input): Task[] {
+  if (tasks && chain) throw new UserError('Give "tasks" or "chain", not both.');
+  const list = tasks ?? chain;
+  if (list && call.prompt && list.every((each) => each.prompt)) {
+    throw new UserError('Give one "prompt", or a prompt in each task, not both.');
+  }
+  return (list ?? [call]).map((own, index) => {
+    const { description, prompt, agent, context, background, continuable, model: _, ...rest } = { ...call, ...own };
+    if (!prompt)
+      throw new UserError(list ? `Task ${index + 1} has no "prompt".` : 'Give a "prompt", "tasks" or a "chain".');
+    return {
+      ...rest,
+      ...{ description: clip(description ?? prompt, 80), prompt, role: agent ?? 'general', fork: context === 'fork' },
+      ...{ background: background ?? false, continuable: continuable ?? false, task: own.model, call: call.model },
+    };
+  });
+}
+
+/** Foreground children belong to the reply: cutting it stops them, and stopping their parent leaves the call open. */
+async function awaitAll(run: Run, children: Agent[]): Promise<void> {
+  const { supervisor } = run.session;
+  // One that has ended can be resumed by the user while its siblings work.
+  for (;;) {
+    if (run.stopping && children.length > 0) throw new StaysOpen();
+    const live = children.flatMap(({ id }) => supervisor.runs.get(id) ?? []);
+    if (live.length === 0) return;
+    const ended: Promise<unknown> = Promise.all(live.map((child) => child.ended.promise));
+    if (run.signal.aborted) for (const { agent } of live) supervisor.stop(agent.id, run.overdue ? 'parent' : 'user');
+    await run.activity.waiting({ reason: 'children' }, run.signal.aborted ? ended : run.unlessCut(ended));
+  }
+}

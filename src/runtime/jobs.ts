@@ -1,0 +1,73 @@
+import { UserError } from '../protocol/errors.ts';
+import { clip } from '../protocol/format.ts';
+import { reap } from '../tools/index.ts';
+import type { StartedProcess } from '../tools/types.ts';
+import { LONGEST_TIMER_MS } from './activity.ts';
+import type { Session } from './session.ts';
+
+/** The commands of one chat. Each is on record while it runs, so none outlives its agent or a crash unseen. */
+export class Jobs {
+  /** Resolves once what an earlier process left running has been ended. */
+  readonly reaped: Promise<unknown>;
+  readonly #running = new Map<number, { agentId: string; process: StartedProcess; gone: Promise<void> }>();
+  #reaping = true;
+
+  constructor(private readonly session: Session) {
+    const leftOver = session.store.processes.running(session.chat.id).map(async ({ id, mark }) => {
+      await reap(mark);
+      session.unlessHalted(() => session.fenced.processes.ended(id, null));
+    });
+    this.#reaping = leftOver.length > 0;
+    this.reaped = Promise.all(leftOver).then(() => {
+      this.#reaping = false;
+      if (leftOver.length > 0) session.onQuiet();
+    });
+  }
+
+  get busy(): boolean {
+    return this.#reaping || this.#running.size > 0;
+  }
+
+  track(agentId: string, process: StartedProcess): void {
+    const { session } = this;
+    const { command, log, mark } = process;
+    if (session.halted) return void process.end();
+    const job = log ? { agentId, command, log, startedAt: Date.now() } : undefined;
+    const id = session.fenced.processes.add(session.chat.id, mark, job);
+    const limitMs = Math.min(session.settings().get('background.hours') * 3.6e6, LONGEST_TIMER_MS);
+    const deadline = log ? setTimeout(() => void process.end(), limitMs) : undefined;
+    const gone = process.exited.then((exit) => {
+      clearTimeout(deadline);
+      this.#running.delete(id);
+      session.unlessHalted(() => {
+        session.fenced.processes.ended(id, exit);
+        const run = session.supervisor.runs.get(agentId);
+        if (!log || !run || run.stopping) return;
+        const how = exit === null ? 'was ended' : `exited with code ${exit}`;
+        const text = `Your background command \`${clip(command, 200)}\` ${how}. Its output is in ${log}.`;
+        session.supervisor.post(run.agent, { from: 'runtime', text });
+      });
+      session.onQuiet();
+    });
+    this.#running.set(id, { agentId, process, gone });
+  }
+
+  endOne(id: number): void {
+    const job = this.#running.get(id);
+    if (!job) throw new UserError('That command is no longer running.', 'conflict');
+    void job.process.end();
+  }
+
+  /** Ends what an agent left running, and says so in a sentence. */
+  endWith(agentId: string): string | undefined {
+    const own = [...this.#running.values()].filter((job) => job.agentId === agentId);
+    for (const { process } of own) void process.end();
+    const commands = own.map(({ process }) => `\`${clip(process.command, 80)}\``).join(', ');
+    return commands ? `Ended with it: ${commands}.` : undefined;
+  }
+
+  async end(): Promise<void> {
+    const jobs = [...this.#running.values()];
+    await Promise.all([this.reaped, ...jobs.flatMap(({ process, gone }) => [process.end(), gone])]);
+  }
+}

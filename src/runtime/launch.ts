@@ -1,0 +1,137 @@
+import type { Access } from '../protocol/access.ts';
+import type { Agent, Launch } from '../protocol/agent.ts';
+import { DELEGATION_TOOLS, type Definition } from '../protocol/definition.ts';
+import { UserError } from '../protocol/errors.ts';
+import { type Model, NO_USAGE } from '../protocol/model.ts';
+import type { Mail } from '../protocol/record.ts';
+import type { Settings } from '../protocol/settings.ts';
+import { newId } from '../store/database.ts';
+import { chooseModel, type ModelWish, offeredEffort } from './choose-model.ts';
+import { ownProvider } from './consent.ts';
+import { accessOf } from './gate.ts';
+import * as prompts from './prompts.ts';
+import type { CallContext } from './services.ts';
+import type { Session } from './session.ts';
+
+/** One sub-agent's job, as its parent put it. */
+export interface Task extends ModelWish {
+  description: string;
+  prompt: string;
+  role: string;
+  background: boolean;
+  continuable: boolean;
+  schema?: Record<string, unknown>;
+  check?: string;
+}
+
+export interface Plan {
+  agent: Agent;
+  launch: Launch;
+  mail: Mail[];
+  note?: string;
+}
+
+const BUILT_IN = 'built-in';
+const ROLES_LISTED = 300;
+
+function newAgent(model: Model): Agent {
+  const [id, now] = [newId(), Date.now()];
+  return {
+    ...{ id, chatId: id, parentId: null, call: null, depth: 0, name: 'Chat', nickname: 'chat', role: 'chat' },
+    ...{ background: false, continuable: true, model: model.ref, modelSource: 'default', speed: 'standard' },
+    ...{ state: 'completed', usage: NO_USAGE, toolCalls: 0, latest: '', createdAt: now, activeAt: now },
+    ...{ contextTokens: 0, contextWindow: model.contextWindow, workedMs: 0, workedMsBefore: 0 },
+  };
+}
+
+/** A chat's own agent, idle. Its prefix is set when it first runs. */
+export function planChat(name: string, model: Model, settings: Settings, tools: string[]): Omit<Plan, 'mail'> {
+  const effort = offeredEffort(model, settings.get('thinking'));
+  return {
+    agent: { ...newAgent(model), name, effort, modelSource: settings.source('model') },
+    launch: { engine: BUILT_IN, source: BUILT_IN, prefix: '', tools, only: [] },
+  };
+}
+
+/** The tools among `names` that an agent at this depth is offered. */
+function offered(session: Session, names: Iterable<string>, depth: number): string[] {
+  const delegates = depth < session.settings().get('subagents.depth');
+  const isOffered = (name: string): boolean => delegates || !DELEGATION_TOOLS.some((each) => each === name);
+  return [...names].filter((name) => session.services.tools.has(name) && isOffered(name));
+}
+
+export async function chatPrefix(session: Session): Promise<string> {
+  const { services, chat } = session;
+  const { agents } = await services.definitions(chat.folder);
+  return session.prefixes.save([prompts.chatPrompt(chat.folder)], offered(session, services.tools.keys(), 0), agents);
+}
+
+/** Freezes all that a sub-agent starts with. Throws, with the valid values, if the task cannot be started. */
+export function planChild({ run: parent, call, historyEnd }: CallContext, task: Task, definitions: Definition[]): Plan {
+  const { session } = parent;
+  const settings = session.settings();
+  const definition = findRole(task.role, definitions);
+  const { model, note, ...choice } = chooseModel(parent, definition, task);
+  const otherProvider = model.provider === ownProvider(session) ? undefined : model.provider;
+  const depth = parent.agent.depth + 1;
+  const access = narrowed(accessOf(parent), definition, settings);
+  const scope = access.asks ? '' : prompts.FIXED_SCOPE;
+  const roleTools = offered(session, definition.tools, depth);
+  const tools = task.fork ? roleTools.filter((name) => parent.launch.tools.includes(name)) : roleTools;
+  const prefix = task.fork
+    ? (parent.tally.prefix ?? parent.launch.prefix)
+    : session.prefixes.save([definition.prompt, `${prompts.SUB_AGENT} ${scope}`.trim()], tools, definitions);
+
+  const modelCalls = Math.min(
+    settings.get('subagents.modelCalls'),
+    definition.modelCalls ?? Infinity,
+    otherProvider ? settings.get('otherProviders.modelCalls') : Infinity,
+  );
+  const { description: name, background, continuable, schema, check } = task;
+  const preamble = [
+    task.fork && prompts.forked([task.role === 'general' ? '' : definition.prompt, scope].join(' ').trim()),
+    schema && prompts.resultSchema(schema),
+    check && prompts.resultCheck(check),
+  ].filter(Boolean);
+  return {
+    agent: {
+      ...newAgent(model),
+      ...{ chatId: parent.agent.chatId, parentId: parent.agent.id, call, depth, name, role: definition.name },
+      ...{ background, continuable, state: 'queued', ...choice },
+    },
+    launch: {
+      ...{ engine: BUILT_IN, source: definition.source, prefix, tools, only: definition.only, access },
+      limits: {
+        modelCalls,
+        toolCalls: settings.get('subagents.toolCalls'),
+        minutes: settings.get('subagents.minutes'),
+      },
+      fork: task.fork ? { agent: parent.agent.id, until: historyEnd } : undefined,
+      ...{ otherProvider, schema, check },
+    },
+    mail: [
+      ...(preamble.length > 0 ? [{ from: 'runtime', text: preamble.join('\n\n'), brief: true } as const] : []),
+      { from: 'parent', text: task.prompt, brief: true },
+    ],
+    note,
+  };
+}
+
+function narrowed(parent: Access, definition: Definition, settings: Settings): Access {
+  const readOnly = definition.readOnly || settings.get('subagents.access') === 'read-only';
+  return {
+    mode: readOnly ? 'read-only' : parent.mode,
+    asks: parent.asks && settings.get('subagents.approvals') === 'ask',
+    allow: parent.allow,
+    deny: [...new Set([...parent.deny, ...definition.deny])],
+  };
+}
+
+function findRole(name: string, definitions: Definition[]): Definition {
+  const roles = definitions.filter((definition) => definition.delegable);
+  const role =
+    roles.find((each) => each.name === name) ?? roles.find((each) => each.name.toLowerCase() === name.toLowerCase());
+  if (role) return role;
+  const names = roles.slice(0, ROLES_LISTED).map((each) => each.name);
+  throw new UserError(`There is no agent "${name}". Valid: ${names.join(', ')}.`);
+}

@@ -1,0 +1,89 @@
+import type { FailReason } from '../../protocol/agent.ts';
+import { argumentsOf, clip } from '../../protocol/format.ts';
+import { Failure } from '../failure.ts';
+import { Refusal } from '../gate.ts';
+import { NUDGES } from '../prompts.ts';
+import type { Run } from '../run.ts';
+import type { RuntimeTool, Verdict } from '../services.ts';
+import { contextFor, runGated, UNKNOWN } from './calls.ts';
+
+const REPAIRS = 2;
+const CONTINUATIONS = 8;
+
+/** Asks the model to mend its reply, or fails the run once it has had its chances. */
+function sendBack(run: Run, about: FailReason, nudge: string, detail: string, chances = REPAIRS): undefined {
+  if ((run.tally.nudges[about] ?? 0) >= chances) throw new Failure(about, detail);
+  run.nudge(nudge, { about });
+}
+
+/** Has a reply go on that the output limit cut. */
+export function continueReply(run: Run): void {
+  sendBack(run, 'output_limit', NUDGES.cut, "Its answer was still cut by the model's output limit.", CONTINUATIONS);
+}
+
+/** Judges a final reply. Returns nothing if the model was asked to mend it. */
+export async function accept(run: Run): Promise<Verdict | undefined> {
+  const { launch, tally, agent } = run;
+  const reply = tally.replies.last.trim();
+  if (!reply) {
+    const hasSaidSomething = tally.replies.result(true).text.trim();
+    const wasAsked = !agent.parentId || tally.nudges.no_result;
+    if (!hasSaidSomething || !wasAsked) return sendBack(run, 'no_result', NUDGES.blank, 'It gave no answer.');
+  }
+  const bare = unwrapped(reply);
+  if (launch.schema) {
+    const problems = await schemaProblems(bare, launch.schema);
+    const nudge = `Your result does not match the schema: ${problems}\nReply with only the corrected JSON.`;
+    if (problems) return sendBack(run, 'schema', nudge, `Its result did not match the schema: ${problems}`);
+  } else if (isPrintedCall(bare, launch.tools)) {
+    return sendBack(run, 'no_result', NUDGES.printedCall, 'The model writes tool calls as text, so nothing ran.');
+  }
+  if (launch.check && !(await passesCheck(run, launch.check))) return undefined;
+  return { state: 'completed', result: launch.schema && bare };
+}
+
+/** The text inside a code fence or a tool-call tag that wraps all of it. */
+const unwrapped = (text: string): string =>
+  (/^```\w*\s*\n([\s\S]*)```$/.exec(text) ?? /^<tool_call>([\s\S]*)<\/tool_call>$/.exec(text))?.[1]?.trim() ?? text;
+
+function isPrintedCall(text: string, tools: string[]): boolean {
+  if (!text.startsWith('{')) return false;
+  const printed = argumentsOf(text);
+  const { name, tool } = (printed.function ?? printed) as Record<string, unknown>;
+  return tools.includes(String(name ?? tool));
+}
+
+async function schemaProblems(text: string, schema: object): Promise<string | undefined> {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return 'it is not valid JSON.';
+  }
+  const { Validator } = await import('@cfworker/json-schema');
+  const { errors } = new Validator(structuredClone(schema), '2020-12', false).validate(value);
+  const problems = errors.map(({ instanceLocation, error }) => `${instanceLocation}: ${error}`);
+  return problems.length > 0 ? clip(problems.join(' '), 1000) : undefined;
+}
+
+/** The check is on record as a call made by the step that it judges. */
+async function passesCheck(run: Run, command: string): Promise<boolean> {
+  const { tally, session } = run;
+  const call = tally.lastStep?.id ?? 0;
+  if (tally.passedCheck === call) return true;
+  const context = contextFor(run, call, call, Promise.resolve());
+  const bash = session.services.tools.get('bash') as RuntimeTool;
+  const result = tally.started.has(call)
+    ? { text: UNKNOWN, error: true }
+    : await runGated(bash, { command }, context).catch((error) => {
+        throw error instanceof Refusal ? new Failure('check', `Its check could not be run. ${error.message}`) : error;
+      });
+  run.append({ kind: 'result', call, ...result });
+  run.signal.throwIfAborted();
+  const passed = tally.passedCheck === call;
+  run.append({ kind: 'note', text: `The check ${passed ? 'passed' : 'failed'}: ${command}` });
+  const nudge = `The check \`${command}\` failed. Mend the cause, then report again.\n${result.text}`;
+  if (!passed)
+    sendBack(run, 'check', nudge, `The check \`${command}\` still failed: ${clip(result.text.slice(-400), 400)}`);
+  return passed;
+}

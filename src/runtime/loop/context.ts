@@ -1,0 +1,182 @@
+import { join } from 'node:path';
+import type { Message, Part } from '../../models/types.ts';
+import { type Block, totalTokens } from '../../protocol/model.ts';
+import type { Attachment, Entry, EntryOf } from '../../protocol/record.ts';
+import type { Run } from '../run.ts';
+import { excerpt, fromRuntime, tokensIn, wordReport } from '../wording.ts';
+
+type BlockEntry = EntryOf<'thought' | 'text' | 'call'>;
+type Unsent = EntryOf<'result' | 'message'>;
+
+const IMAGE_TOKENS = 1600;
+
+export function estimateTokens(messages: Message[]): number {
+  let tokens = 0;
+  for (const message of messages) {
+    const pieces = message.role === 'user' ? message.parts : message.role === 'tool' ? message.results : message.blocks;
+    for (const piece of pieces) {
+      tokens += 8 + ('text' in piece ? tokensIn(piece.text) : 'input' in piece ? tokensIn(piece.input) : IMAGE_TOKENS);
+    }
+  }
+  return tokens;
+}
+
+/**
+ * What the model is shown, as a fold over the record. The same entries always give the same messages, and a new entry
+ * only adds to them, until an `epoch` starts afresh.
+ */
+export class Context {
+  /** Messages whose wording is final. */
+  messages: Message[] = [];
+  prefixId: string;
+  /** The model that last replied. */
+  model: string | undefined;
+  /** Whether the model is the next to speak. */
+  awaitsReply = false;
+  readonly callIds = new Set<string>();
+  /** Where the newest stretch begins that must stay together: in `messages`, and in the record. */
+  tail = { index: 0, entry: 0 };
+  /** The size of the prefix and the first `messages`, as the provider counted it. */
+  #measured = { messages: 0, tokens: 0 };
+  #blocks: BlockEntry[] = [];
+  #calls: EntryOf<'call'>[] = [];
+  #results = new Map<number, EntryOf<'result'>>();
+  #mail: EntryOf<'message'>[] = [];
+  #shedBefore = 0;
+
+  constructor(private readonly run: Run) {
+    const history = run.session.store.records.history(run.agent.id);
+    const epochs = history.filter((entry) => entry.kind === 'epoch');
+    const compaction = epochs.findLast((epoch) => epoch.summary !== undefined);
+    this.prefixId = run.tally.prefix ?? run.launch.prefix;
+    this.#shedBefore = epochs.at(-1)?.id ?? 0;
+    if (compaction) {
+      this.messages.push({ role: 'user', parts: [{ kind: 'text', text: compaction.summary ?? '' }] });
+      this.awaitsReply = true;
+    }
+    const from = compaction ? (compaction.keepFrom ?? compaction.id) : 0;
+    for (const entry of history) if (entry.id >= from) this.add(entry);
+    if (this.#measured.tokens === 0) this.#measured.tokens = this.prefixTokens;
+  }
+
+  get prefixTokens(): number {
+    return this.prefixId ? this.run.session.prefixes.get(this.prefixId).tokens : 0;
+  }
+
+  add(entry: Entry): void {
+    switch (entry.kind) {
+      case 'thought':
+      case 'text':
+      case 'call':
+        if (this.#blocks.length === 0) this.seal();
+        if (entry.kind === 'call') this.callIds.add(entry.callId);
+        this.#blocks.push(entry);
+        break;
+      case 'step':
+        if (!entry.purpose) this.#closeReply(entry);
+        break;
+      case 'result':
+        this.#results.set(entry.call, entry);
+        break;
+      case 'message':
+        this.#blocks = []; // Only a chat forked in mid-reply has any.
+        if (this.#calls.length + this.#mail.length === 0) this.tail = { index: this.messages.length, entry: entry.id };
+        this.#mail.push(entry);
+        this.awaitsReply = true;
+        break;
+      case 'fit':
+        this.seal(entry.chars);
+        break;
+      case 'epoch':
+        this.model = entry.model;
+    }
+  }
+
+  #closeReply(step: EntryOf<'step'>): void {
+    const entries = this.#blocks.splice(0);
+    if (entries.length === 0) this.seal();
+    const calls = entries.filter((entry) => entry.kind === 'call');
+    if (step.finish === 'broken' && calls.length === 0) return;
+    const signed = step.id > this.#shedBefore && step.finish !== 'stopped' && step.finish !== 'refused';
+    const blocks = entries.flatMap((entry) => toBlock(entry, signed));
+    this.tail = { index: this.messages.length, entry: entries[0]?.id ?? step.id };
+    if (blocks.some((block) => block.kind !== 'thought')) this.messages.push({ role: 'assistant', blocks });
+    this.#calls = calls;
+    this.model = step.model;
+    this.awaitsReply =
+      calls.length > 0 || step.finish === 'paused' || (step.finish === 'stopped' && blocks.length === 0);
+    const tokens = totalTokens(step.usage);
+    const counted = step.id > this.#shedBefore && tokens > step.usage.outputTokens;
+    if (counted) this.#measured = { messages: this.messages.length, tokens };
+  }
+
+  /** Results and mail that the model has not been sent. */
+  get unsent(): Unsent[] {
+    return [...this.#calls.flatMap((call) => this.#results.get(call.id) ?? []), ...this.#mail];
+  }
+
+  /** The size of the next request, with what is unsent cut to `chars`. */
+  tokens(chars = Infinity): number {
+    return this.#sealedTokens + estimateTokens(this.wordUnsent(chars));
+  }
+
+  get #sealedTokens(): number {
+    return this.#measured.tokens + estimateTokens(this.messages.slice(this.#measured.messages));
+  }
+
+  /** The size of the messages before the tail. */
+  get historyTokens(): number {
+    return this.#sealedTokens - this.prefixTokens - estimateTokens(this.messages.slice(this.tail.index));
+  }
+
+  /** Fixes the wording of what is unsent. */
+  seal(chars = Infinity): Message[] {
+    this.messages.push(...this.wordUnsent(chars));
+    for (const call of this.#calls.splice(0)) this.#results.delete(call.id);
+    this.#mail = [];
+    return this.messages;
+  }
+
+  /** Where an entry's whole text is put when only an excerpt fits. */
+  overflowPath({ id, agentId }: Unsent): string {
+    return join(this.run.session.scratchOf(agentId), `entry-${id}.txt`);
+  }
+
+  wordUnsent(chars = Infinity): Message[] {
+    const mail = this.#mail.map((entry): Message => {
+      const text = this.#text(entry, chars);
+      const attached = entry.attachments?.map((attachment) => this.#attachment(attachment, chars)) ?? [];
+      return { role: 'user', parts: [...attached, ...(text ? [{ kind: 'text', text } as const] : [])] };
+    });
+    const results = this.#calls.map(({ id, callId, tool }) => {
+      const result = this.#results.get(id);
+      const text = result ? this.#text(result, chars) || '(no output)' : 'This call has no result here.';
+      return { callId, tool, text, error: !result || Boolean(result.error) };
+    });
+    return results.length > 0 ? [{ role: 'tool', results }, ...mail] : mail;
+  }
+
+  #text(entry: Unsent, chars: number): string {
+    const own =
+      entry.text.length > chars ? excerpt(entry.text, chars, `all is in ${this.overflowPath(entry)}`) : entry.text;
+    if (entry.kind === 'message' && entry.from === 'runtime') return fromRuntime(own);
+    if (!entry.reports) return own;
+    return [...entry.reports.map((report) => wordReport(report, chars)), own].filter(Boolean).join('\n');
+  }
+
+  #attachment({ id, name, mediaType }: Attachment, chars: number): Part {
+    const content = this.run.session.store.files.attachment(id)?.content ?? Buffer.alloc(0);
+    if (mediaType.startsWith('image/')) return { kind: 'image', mediaType, base64: content.toString('base64') };
+    const text = excerpt(new TextDecoder().decode(content), chars, 'ask the user to put the file in the workspace');
+    return { kind: 'text', text: `Attached file ${JSON.stringify(name)}:\n${text}` };
+  }
+}
+
+/** Reasoning is `signed` only while the prefix that it was bound to still stands. */
+function toBlock(entry: BlockEntry, signed: boolean): Block[] {
+  const opaque = signed ? entry.opaque : undefined;
+  if (entry.kind === 'call')
+    return [{ kind: 'call', callId: entry.callId, tool: entry.tool, input: entry.input, opaque }];
+  const keep = entry.kind === 'thought' ? signed : entry.text.trim() || opaque;
+  return keep ? [{ kind: entry.kind, text: entry.text, opaque }] : [];
+}

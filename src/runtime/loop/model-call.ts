@@ -1,0 +1,64 @@
+import type { FailureKind, ModelRequest, Reply, ReplyListener } from '../../models/types.ts';
+import type { FailReason } from '../../protocol/agent.ts';
+import type { Finish, Model, Usage } from '../../protocol/model.ts';
+import { Failure } from '../failure.ts';
+import type { Run } from '../run.ts';
+
+const REASONS: Partial<Record<FailureKind, FailReason>> = {
+  out_of_funds: 'out_of_funds',
+  overflow: 'overflow',
+  stalled: 'stalled',
+};
+const LARGEST_OUTPUT = 64_000;
+
+export const failureOf = ({ kind, message }: NonNullable<Reply['failure']>): Failure =>
+  new Failure(REASONS[kind] ?? 'error', message);
+
+interface Call extends Pick<ModelRequest, 'prefix' | 'messages'>, Pick<ReplyListener, 'delta' | 'block'> {
+  model: Model;
+  inputTokens: number;
+  purpose?: 'compaction';
+  /** An attempt is over, and is about to be closed by a step. */
+  attemptEnded(last: boolean): void;
+}
+
+/** One model call: within the budget, holding a slot, and on record as a step for each attempt. */
+export async function callModel(run: Run, call: Call): Promise<Reply> {
+  const { session, agent, activity } = run;
+  const { model, prefix, messages, inputTokens, purpose } = call;
+  await run.committed();
+  const release = await session.budget.reserve(run, model, inputTokens, Boolean(run.tally.closing));
+  if (typeof release === 'string') throw new Failure('budget', release);
+
+  let startedAt = 0;
+  const record = (finish: Finish, usage: Usage, last: boolean): void => {
+    call.attemptEnded(last);
+    run.append({ kind: 'step', finish, model: model.ref, usage, startedAt, purpose });
+    session.budget.charge(usage);
+    startedAt = Date.now();
+  };
+  const listener: ReplyListener = {
+    delta: call.delta,
+    block: (block) => session.unlessHalted(() => call.block(block)),
+    retry: (cause, usage) =>
+      session.unlessHalted(() => {
+        record('broken', usage, false);
+        run.append({ kind: 'note', text: `Trying again: ${cause}` });
+      }),
+    pause: (pause, over) => activity.pausing(pause.reason === 'rate_limit' ? pause : undefined, over),
+  };
+  const room = model.contextWindow - Math.ceil(inputTokens * 1.05);
+  const maxOutput = Math.max(256, Math.min(model.maxOutput, LARGEST_OUTPUT, room));
+  const request = { agent: agent.id, model, effort: agent.effort, speed: agent.speed, prefix, messages, maxOutput };
+
+  try {
+    const reply = await activity.working(() => {
+      startedAt = Date.now();
+      return session.services.models.reply(request, listener, run.signal, () => session.settings());
+    });
+    record(reply.finish, reply.usage, true);
+    return reply;
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,52 @@
+import type { Reply } from '../../models/types.ts';
+import type { Block, Model } from '../../protocol/model.ts';
+import type { Run } from '../run.ts';
+import { Calls } from './calls.ts';
+import type { Context } from './context.ts';
+import { callModel } from './model-call.ts';
+
+const PORTABLE_ID = /^[\w-]{1,40}$/;
+
+/** One reply and the calls that it makes. Each call starts as soon as it is whole and committed. */
+export async function step(run: Run, context: Context, model: Model): Promise<Reply> {
+  const { session, agent } = run;
+  const calls = new Calls(run);
+  const messages = context.seal();
+  const inputTokens = context.tokens();
+  Object.assign(agent, { contextTokens: inputTokens, contextWindow: model.contextWindow });
+
+  const store = (block: Block): void => {
+    if (block.kind !== 'call') {
+      if (run.draft?.kind === block.kind) run.draft = undefined;
+      return void run.append(block);
+    }
+    // Some servers repeat ids or send none, and the next request must still pair each call with its result.
+    const usable = PORTABLE_ID.test(block.callId) && !context.callIds.has(block.callId);
+    calls.start(run.append({ ...block, callId: usable ? block.callId : `call_${session.fenced.db.nextChange()}` }));
+  };
+
+  let reply: Reply | undefined;
+  try {
+    reply = await callModel(run, {
+      model,
+      prefix: session.prefixes.get(context.prefixId),
+      messages,
+      inputTokens,
+      block: store,
+      delta(kind, text) {
+        if (run.draft?.kind === kind) run.draft.text += text;
+        else run.draft = { kind, text };
+        session.services.onDelta(agent.id, kind, text);
+      },
+      attemptEnded() {
+        // Text that was cut short is partial work.
+        if (run.draft?.kind === 'text') store(run.draft);
+        run.draft = undefined;
+      },
+    });
+    agent.contextTokens = context.tokens();
+    return reply;
+  } finally {
+    await calls.finish(reply?.finish === 'refused');
+  }
+}

@@ -1,0 +1,133 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Message } from '../../models/types.ts';
+import { formatTokens } from '../../protocol/format.ts';
+import type { Model } from '../../protocol/model.ts';
+import { listChildren } from '../delegation/roster.ts';
+import { Failure } from '../failure.ts';
+import { NUDGES } from '../prompts.ts';
+import type { Run } from '../run.ts';
+import { excerpt, fromRuntime } from '../wording.ts';
+import { type Context, estimateTokens } from './context.ts';
+import { callModel, failureOf } from './model-call.ts';
+
+const SHORTEST_EXCERPT = 80;
+/** Excerpts fill only this much of the room that is left, so that the next steps have some too. */
+const EXCERPT_SHARE = 0.7;
+/** Less history than this share of the window is not worth a summary. */
+const WORTH_SUMMARISING = 0.2;
+
+/** The largest request that leaves room for a reply. */
+const limitOf = ({ contextWindow, maxOutput }: Model): number =>
+  contextWindow - Math.min(maxOutput, 32_000, Math.floor(contextWindow / 5));
+
+/** The largest whole number from `low` to `high` that fits, if any does. */
+function largest(low: number, high: number, fits: (value: number) => boolean): number | undefined {
+  if (!fits(low)) return undefined;
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (fits(middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+/** Takes one measure towards a request that fits the window. Returns false if it fits already. */
+export async function makeRoom(run: Run, context: Context, model: Model): Promise<boolean> {
+  const limit = limitOf(model);
+  if (context.tokens() <= limit) return false;
+  const history = context.messages.slice(0, context.tail.index);
+  if (history.length > 1 && context.historyTokens > model.contextWindow * WORTH_SUMMARISING) {
+    await compact(run, context, model, history, context.tail.entry);
+    return true;
+  }
+  const floor = context.tokens(SHORTEST_EXCERPT);
+  const target = floor + (limit - floor) * EXCERPT_SHARE;
+  const chars = floor <= limit && largest(SHORTEST_EXCERPT, limit * 4, (cut) => context.tokens(cut) <= target);
+  if (chars) cutUnsent(run, context, chars);
+  else await compactAll(run, context, model);
+  return true;
+}
+
+function cutUnsent(run: Run, context: Context, chars: number): void {
+  for (const entry of context.unsent.filter(({ text }) => text.length > chars)) {
+    mkdirSync(dirname(context.overflowPath(entry)), { recursive: true });
+    writeFileSync(context.overflowPath(entry), entry.text);
+  }
+  run.append({ kind: 'fit', chars });
+}
+
+/** The last resort, also taken when the provider finds a request too long that seemed to fit. */
+export async function compactAll(run: Run, context: Context, model: Model): Promise<void> {
+  if (!context.messages.some((message) => message.role === 'assistant')) {
+    const parts = `${formatTokens(context.prefixTokens)} of prompt and tools, ${formatTokens(context.tokens() - context.prefixTokens)} of messages`;
+    const fix = `If its window is larger, set providers.${model.provider}.contextWindow.`;
+    const size = formatTokens(model.contextWindow);
+    throw new Failure(
+      'overflow',
+      `The request (tokens: ${parts}) does not fit ${model.ref}'s window of ${size}. ${fix}`,
+    );
+  }
+  const budget = Math.min(limitOf(model), context.tokens()) / 2;
+  await compact(run, context, model, shrink([...context.messages, ...context.wordUnsent()], budget), undefined);
+}
+
+/** The same conversation as one message, with each piece cut so that all of it fits. */
+function shrink(messages: Message[], tokens: number): Message[] {
+  const pieces = messages.flatMap((message): string[] => {
+    if (message.role === 'tool') return message.results.map(({ tool, text }) => `Result of ${tool}: ${text}`);
+    if (message.role === 'user')
+      return message.parts.map((part) => `Message: ${'text' in part ? part.text : '(image)'}`);
+    return message.blocks.flatMap((block) =>
+      block.kind === 'call'
+        ? `You called ${block.tool} ${block.input}`
+        : block.kind === 'text'
+          ? `You: ${block.text}`
+          : [],
+    );
+  });
+  const cut = (chars: number): Message[] => {
+    const text = pieces.map((piece) => excerpt(piece, chars, 'cut')).join('\n');
+    return [{ role: 'user', parts: [{ kind: 'text', text: text.slice(-Math.floor(tokens * 3.5)).toWellFormed() }] }];
+  };
+  const size = (chars: number): number => pieces.reduce((sum, piece) => sum + Math.min(piece.length, chars + 40), 0);
+  return cut(largest(SHORTEST_EXCERPT, tokens * 4, (chars) => size(chars) <= tokens * 3) ?? SHORTEST_EXCERPT);
+}
+
+/** Replaces `history` with the model's own notes. The task and the children are written in by the runtime. */
+async function compact(run: Run, context: Context, model: Model, history: Message[], keepFrom?: number): Promise<void> {
+  const limit = limitOf(model);
+  const tooLong = context.prefixTokens + estimateTokens(history) > limit;
+  const messages: Message[] = [
+    ...(tooLong ? shrink(history, Math.max(256, (limit - context.prefixTokens) / 2)) : history),
+    { role: 'user', parts: [{ kind: 'text', text: fromRuntime(NUDGES.summarise) }] },
+  ];
+  let notes = '';
+  const reply = await callModel(run, {
+    ...{ model, messages, purpose: 'compaction', prefix: run.session.prefixes.get(context.prefixId) },
+    inputTokens: context.prefixTokens + estimateTokens(messages),
+    delta() {},
+    block(block) {
+      if (block.kind === 'text') notes += block.text;
+    },
+    attemptEnded(last) {
+      if (!last) notes = '';
+    },
+  });
+  run.signal.throwIfAborted();
+  if (reply.failure?.kind === 'overflow' && history.length > 1) return compactAll(run, context, model);
+  if (reply.failure) throw failureOf(reply.failure);
+
+  const room = Math.floor(limit / 2); // In characters, so about a seventh of the window.
+  // A model that wrote no notes is given the end of the conversation itself.
+  const [fallback] = notes.trim() ? [] : shrink(history, room / 4);
+  const kept = fallback?.role === 'user' && fallback.parts[0]?.kind === 'text' ? fallback.parts[0].text : notes;
+  const children = listChildren(run, Math.floor(room / 200));
+  const intro = `The conversation so far was replaced by your notes:\n${excerpt(kept, room, 'the rest is lost')}`;
+  const summary = [
+    fromRuntime(children ? `${intro}\n\nYour sub-agents; do not start these tasks again:\n${children}` : intro),
+    fromRuntime(run.agent.parentId ? 'Your task, unchanged:' : "The user's latest request, unchanged:"),
+    excerpt(run.tally.task, room * 2, 'the rest did not fit'),
+  ].join('\n');
+  run.append({ kind: 'epoch', model: model.ref, prefix: context.prefixId, summary, keepFrom });
+}

@@ -1,0 +1,173 @@
+import { setMaxListeners } from 'node:events';
+import type { Agent, Launch, StopReason } from '../protocol/agent.ts';
+import { clip, describeCall } from '../protocol/format.ts';
+import { addUsage } from '../protocol/model.ts';
+import type { Draft, Entry, EntryBody, Mail, QueuedMail, Report } from '../protocol/record.ts';
+import { Activity } from './activity.ts';
+import { deferred } from './deferred.ts';
+import type { Session } from './session.ts';
+import { Tally } from './tally.ts';
+
+const LATEST_CHARS = 100;
+
+/** One activation of an agent: its record, its inbox and its signals, whichever engine drives it. */
+export class Run {
+  readonly children = new Set<Run>();
+  readonly activity: Activity;
+  readonly ended = deferred();
+  inbox: QueuedMail[];
+  draft: Draft | undefined;
+  /** Set once it is being stopped, or has failed and is winding down. Nothing new starts beneath it. */
+  stopping: StopReason | undefined;
+  /** Wake-ups that came while it was stopping. */
+  afterwards: (() => void)[] = [];
+  /** Whether the last cut of its reply was only to begin another. */
+  goesOn = false;
+  /** Why its time is up. */
+  overdue: string | undefined;
+  /** Its side effects wait for this: the end of the replies that started it and its ancestors. */
+  mayChange: Promise<unknown> | undefined;
+  /** Keeps its delegations in call order. */
+  spawning: Promise<unknown> = Promise.resolve();
+  onEntry: ((entry: Entry) => void) | undefined;
+  #reply = newController();
+  #cut: ReturnType<typeof deferred<void>> | undefined;
+  #tally: Tally | undefined;
+  #change: ReturnType<typeof deferred<void>> | undefined;
+
+  constructor(
+    readonly session: Session,
+    readonly agent: Agent,
+    readonly launch: Launch,
+    readonly parent: Run | undefined,
+  ) {
+    this.inbox = session.store.records.inbox(agent.id);
+    const allowedMs = agent.workedMsBefore + (launch.limits?.minutes ?? Infinity) * 60_000;
+    this.activity = new Activity(this, parent && session.slots, allowedMs);
+  }
+
+  /** Aborts when the run is stopped, and when only its present reply is cut. */
+  get signal(): AbortSignal {
+    return this.#reply.signal;
+  }
+
+  abort(reason: StopReason): void {
+    this.stopping ??= reason;
+    this.cutReply();
+  }
+
+  /** Drops the reply that is under way, and has the model begin it again. */
+  restartReply(): void {
+    this.cutReply();
+    this.goesOn = true;
+  }
+
+  cutReply(): void {
+    this.goesOn = false;
+    this.#reply.abort();
+    this.#cut?.resolve();
+    this.#cut = undefined;
+    this.activity.cancel();
+    this.notify();
+  }
+
+  /** Waits for something, but no longer than until `signal` aborts. */
+  async unlessCut(over: Promise<unknown> | undefined): Promise<void> {
+    if (this.signal.aborted) return;
+    this.#cut ??= deferred();
+    await Promise.race([over, this.#cut.promise]);
+  }
+
+  /** Lets the run go on after a cut reply. Returns whether there was one; throws if the run itself is stopping. */
+  recoverFromCut(): boolean {
+    if (!this.signal.aborted) return false;
+    if (this.stopping) this.signal.throwIfAborted();
+    this.#reply = newController();
+    return true;
+  }
+
+  expire(why = `It reached its limit of ${this.launch.limits?.minutes} minutes of work.`): void {
+    this.overdue = why;
+    this.restartReply();
+  }
+
+  /** Resolves at the next mail, child's ending or abort. */
+  nextChange(): Promise<void> {
+    this.#change ??= deferred();
+    return this.#change.promise;
+  }
+
+  notify(): void {
+    this.#change?.resolve();
+    this.#change = undefined;
+  }
+
+  /** Loaded on first use, so a queued agent costs little. */
+  get tally(): Tally {
+    this.#tally ??= new Tally(this.agent.depth > 0, this.session.store.records.page(this.agent.id));
+    return this.#tally;
+  }
+
+  append<Body extends EntryBody>(body: Body): Body & Entry {
+    const { agent, tally } = this;
+    const entry = this.session.fenced.records.append(agent.id, body);
+    summarise(agent, entry);
+    this.save();
+    tally.add(entry);
+    this.onEntry?.(entry);
+    return entry;
+  }
+
+  /** Coppice's own word to the model. */
+  nudge(text: string, marks?: Pick<Mail, 'about' | 'closing'>): void {
+    this.append({ kind: 'message', from: 'runtime', text, ...marks });
+  }
+
+  save(): void {
+    this.session.unlessHalted(() => this.session.fenced.agents.save(this.agent));
+  }
+
+  committed(): Promise<void> {
+    return this.session.store.db.committed();
+  }
+
+  /** Moves all waiting mail into the record. */
+  readMail(): void {
+    for (const { id, ...mail } of this.inbox.splice(0)) {
+      this.session.fenced.records.withdrawMail(id);
+      this.append({ kind: 'message', ...mail });
+    }
+  }
+
+  /** Claims these children's unread reports for a call's result, in the children's order. */
+  takeReports(children: Agent[]): Report[] {
+    const order = new Map(children.map((child, index) => [child.id, index]));
+    const place = (report?: Report): number => order.get(report?.agent.id ?? '') ?? -1;
+    const taken = this.inbox.flatMap((mail) => mail.reports?.filter((report) => place(report) >= 0) ?? []);
+    this.inbox = this.inbox.filter((mail) => place(mail.reports?.[0]) < 0);
+    return taken.sort((a, b) => place(a) - place(b));
+  }
+
+  /** Names from the chat down to this agent. */
+  path(): string[] {
+    return this.parent ? [...this.parent.path(), `${this.agent.name} (${this.agent.nickname})`] : ['Chat'];
+  }
+}
+
+function newController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal); // One listener for each call of a reply.
+  return controller;
+}
+
+function summarise(agent: Agent, entry: Entry): void {
+  agent.activeAt = entry.at;
+  if (entry.kind === 'step') agent.usage = addUsage(agent.usage, entry.usage);
+  if (entry.kind === 'text')
+    agent.latest = clip(entry.text.trimEnd().slice(-LATEST_CHARS).toWellFormed(), LATEST_CHARS);
+  if (entry.kind === 'call') {
+    const { verb, target } = describeCall(entry.tool, entry.input);
+    agent.latest = clip(`${verb} ${target}`, LATEST_CHARS);
+    agent.toolCalls++;
+  }
+}

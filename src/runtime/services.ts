@@ -1,0 +1,58 @@
+import type { Models } from '../models/types.ts';
+import type { EndState, Reason } from '../protocol/agent.ts';
+import type { Definitions } from '../protocol/definition.ts';
+import type { Draft, Report } from '../protocol/record.ts';
+import type { Overrides, Settings } from '../protocol/settings.ts';
+import type { Store } from '../store/store.ts';
+import type { Outcome, Tool, ToolContext } from '../tools/types.ts';
+import type { Workspace } from '../tools/workspace.ts';
+import type { Run } from './run.ts';
+
+/** How an engine says that a run went. The result and the facts come from the record, unless it gives a `result`. */
+export interface Verdict {
+  state: EndState;
+  reason?: Reason;
+  detail?: string;
+  result?: string;
+}
+
+/** What runs an agent: it reads the run's mail, appends to its record, and returns soon after `run.signal` aborts. */
+export interface Engine {
+  run(run: Run): Promise<Verdict>;
+}
+
+/** A tool's context, with what only the runtime's own tools use. */
+export interface CallContext extends ToolContext {
+  run: Run;
+  /** The `call` entry. */
+  call: number;
+  /** The last entry before the reply that made the call. */
+  historyEnd: number;
+  /** Resolves once that reply has ended and its calls stand. */
+  replyEnded: Promise<void>;
+}
+
+export type Result = Outcome & { reports?: Report[] };
+
+export interface RuntimeTool<Input = unknown> extends Tool<Input, CallContext> {
+  run(input: Input, context: CallContext): Promise<Result>;
+  /** It spends its time waiting for other agents or the user, so it holds no slot. */
+  waits?: true;
+}
+
+/** All that the runtime needs from outside. */
+export interface Services {
+  home: string;
+  store: Store;
+  models: Models;
+  tools: Map<string, RuntimeTool>;
+  engines: Record<string, Engine>;
+  /** Whether anyone can answer an approval. */
+  attended: boolean;
+  workspace(root: string): Workspace;
+  settings(folder: string, chat: Overrides): Settings;
+  allowInProject(folder: string, rules: string[]): void;
+  definitions(folder: string): Promise<Definitions>;
+  instructions(folder: string): string;
+  onDelta(agentId: string, kind: Draft['kind'], text: string): void;
+}

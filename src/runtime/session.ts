@@ -1,0 +1,108 @@
+import { join } from 'node:path';
+import type { Chat, Turn } from '../protocol/chat.ts';
+import type { Overrides, Settings } from '../protocol/settings.ts';
+import { StoreError } from '../store/database.ts';
+import type { Lease } from '../store/leases.ts';
+import type { Store } from '../store/store.ts';
+import type { Workspace } from '../tools/workspace.ts';
+import { Approvals } from './approvals.ts';
+import { Budget } from './budget.ts';
+import { Jobs } from './jobs.ts';
+import { Prefixes } from './prefixes.ts';
+import type { Services } from './services.ts';
+import { Slots } from './slots.ts';
+import { Supervisor } from './supervisor.ts';
+
+/** A chat while this process holds its lease: the parts that its whole tree shares. */
+export class Session {
+  readonly workspace: Workspace;
+  readonly slots = new Slots(() => this.settings().get('subagents.parallel'));
+  readonly approvals = new Approvals(this);
+  readonly budget = new Budget(this);
+  readonly prefixes = new Prefixes(this);
+  readonly jobs: Jobs;
+  readonly supervisor: Supervisor;
+  /** Why this process can no longer write to the chat. */
+  halted: StoreError | undefined;
+  #settings: Settings | undefined;
+  #settingsReadIn = -1;
+
+  /** `onQuiet` is called whenever the last run or command may have ended, and on a halt. */
+  constructor(
+    readonly services: Services,
+    readonly chat: Chat,
+    readonly lease: Lease,
+    readonly onQuiet: () => void,
+  ) {
+    this.settings(); // A broken settings file stops a chat from opening, and never one that is under way.
+    this.workspace = services.workspace(chat.folder);
+    this.jobs = new Jobs(this);
+    this.supervisor = new Supervisor(this);
+  }
+
+  /** The store, for reading. */
+  get store(): Store {
+    return this.services.store;
+  }
+
+  /** The store, for writing: every write to a chat passes the lease's fence here. */
+  get fenced(): Store {
+    try {
+      this.lease.check();
+    } catch (error) {
+      if (error instanceof StoreError) this.halt(error);
+      throw error;
+    }
+    return this.services.store;
+  }
+
+  /** For writes from timers and stream callbacks, where a halt has nobody to throw to. */
+  unlessHalted(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+    }
+  }
+
+  /** Ends all work and writes nothing more, so that the chat is left as a crash would leave it. */
+  halt(error: StoreError): void {
+    if (this.halted) return;
+    this.halted = error;
+    this.lease.forfeit(error);
+    for (const run of this.supervisor.runs.values()) run.abort('ancestor');
+    void this.jobs.end();
+    this.onQuiet();
+  }
+
+  /** Read afresh once a tick. While a settings file is broken, the last good values hold. */
+  settings(): Settings {
+    const { transaction } = this.store.db;
+    if (this.#settings && this.#settingsReadIn === transaction) return this.#settings;
+    try {
+      this.#settings = this.services.settings(this.chat.folder, this.chat.settings);
+    } catch (error) {
+      if (!this.#settings) throw error;
+    }
+    this.#settingsReadIn = transaction;
+    return this.#settings;
+  }
+
+  saveSettings(overrides: Overrides): void {
+    this.#settings = this.services.settings(this.chat.folder, overrides);
+    this.chat.settings = overrides;
+    this.fenced.chats.saveSettings(this.chat.id, overrides);
+    this.slots.admit();
+  }
+
+  saveTurn(changes: Partial<Turn>): void {
+    this.chat.turn = { ...this.chat.turn, ...changes };
+    this.fenced.chats.saveTurn(this.chat.id, this.chat.turn);
+  }
+
+  scratchOf(agentId: string): string {
+    return join(scratchOfChat(this.services.home, this.chat.id), agentId);
+  }
+}
+
+export const scratchOfChat = (home: string, chatId: string): string => join(home, 'scratch', chatId);

@@ -1,0 +1,116 @@
+import type { FailReason } from '../protocol/agent.ts';
+import { clip } from '../protocol/format.ts';
+import type { Entry, EntryOf, Facts } from '../protocol/record.ts';
+import { Circles } from './circles.ts';
+import { Replies } from './replies.ts';
+
+const noFacts = (): Facts => ({ modelCalls: 0, toolCalls: 0, filesChanged: [], commands: 0, steered: [] });
+
+/** What an agent's own record says about where it stands. It is a fold, so a restart finds the same. */
+export class Tally {
+  /** Facts and replies run on over a stop or a failure, until the task is completed. */
+  facts = noFacts();
+  replies = new Replies();
+  /** These count one run only. */
+  modelCalls = 0;
+  toolCalls = 0;
+  circles = new Circles();
+  nudges: Partial<Record<FailReason, number>> = {};
+  closing: { reason: FailReason; detail: string; asked: boolean } | undefined;
+  /** Calls with no result yet, and those among them that had begun to take effect. */
+  readonly open = new Map<number, EntryOf<'call'>>();
+  readonly started = new Set<number>();
+  /** The version of each file that the agent knows. */
+  readonly seen = new Map<string, string>();
+  /** The message that set the present task. */
+  task = '';
+  /** The step whose result has passed the task's check. */
+  passedCheck: number | undefined;
+  /** Its prefix, where an epoch has replaced the one it was launched with. */
+  prefix: string | undefined;
+  last: Entry | undefined;
+  lastStep: EntryOf<'step'> | undefined;
+  /** The last entry before the newest reply began. */
+  historyEnd = 0;
+  /** Whether blocks have come that no step has closed. */
+  midReply = false;
+
+  constructor(
+    private readonly isSubAgent: boolean,
+    entries: Entry[],
+  ) {
+    for (const entry of entries) this.add(entry);
+  }
+
+  add(entry: Entry): void {
+    if (!this.midReply && (entry.kind === 'thought' || entry.kind === 'text' || entry.kind === 'call')) {
+      this.midReply = true;
+      this.historyEnd = entry.id - 1;
+    }
+    this.last = entry;
+    this.replies.add(entry);
+    switch (entry.kind) {
+      case 'call':
+        this.open.set(entry.id, entry);
+        this.toolCalls++;
+        this.facts.toolCalls++;
+        break;
+      case 'start':
+        this.started.add(entry.call);
+        break;
+      case 'result':
+        this.#addResult(entry);
+        break;
+      case 'step':
+        this.#addStep(entry);
+        break;
+      case 'message':
+        this.#addMessage(entry);
+        break;
+      case 'epoch':
+        this.prefix = entry.prefix;
+        // What a summary left out may fairly be read again.
+        if (entry.summary) this.circles = new Circles();
+        break;
+      case 'ending':
+        this.#beginRun(entry.state === 'completed');
+    }
+  }
+
+  #addStep(step: EntryOf<'step'>): void {
+    this.modelCalls += step.usage.modelCalls;
+    this.facts.modelCalls += step.usage.modelCalls;
+    if (step.purpose) return;
+    this.midReply = false;
+    this.lastStep = step;
+    if (this.closing && step.finish !== 'broken') this.closing.asked = true;
+    if (step.finish === 'stop') this.nudges.output_limit = 0;
+  }
+
+  #addResult(result: EntryOf<'result'>): void {
+    const call = this.open.get(result.call);
+    if (call) this.circles.add(call, result, this.historyEnd);
+    else if (result.ran?.exit === 0) this.passedCheck = result.call;
+    this.open.delete(result.call);
+    this.started.delete(result.call);
+    if (result.saw) this.seen.set(result.saw.path, result.saw.stamp);
+    if (result.ran) this.facts.commands++;
+    const { filesChanged } = this.facts;
+    if (result.changed && !filesChanged.includes(result.changed)) filesChanged.push(result.changed);
+  }
+
+  #addMessage({ from, text, about, closing, brief }: EntryOf<'message'>): void {
+    if (closing && about) this.closing = { reason: about, detail: closing, asked: false };
+    else if (about) this.nudges[about] = (this.nudges[about] ?? 0) + 1;
+    if (from === 'user' || from === 'parent') this.circles = new Circles();
+    if (from === 'user' && this.isSubAgent) this.facts.steered.push(clip(text, 500));
+    if (brief) this.task = this.task ? `${this.task}\n\n${text}` : text;
+    else if (from === 'user' && !this.isSubAgent) this.task = text;
+  }
+
+  #beginRun(newTask: boolean): void {
+    Object.assign(this, { modelCalls: 0, toolCalls: 0, circles: new Circles(), nudges: {}, closing: undefined });
+    this.facts = newTask ? noFacts() : structuredClone(this.facts);
+    if (newTask) this.replies = new Replies();
+  }
+}

@@ -1,0 +1,56 @@
+import { clip, plural } from '../protocol/format.ts';
+import type { Facts, Report } from '../protocol/record.ts';
+
+/** How results and the runtime's notices are set before a model. */
+
+const FILES_NAMED = 20;
+const RESERVED_TAG = /<(?=\s*\/?\s*(?:result|coppice|system|user|human|assistant|function_|tool_|\|))/gi;
+
+const BYTES_PER_TOKEN = 3.5;
+
+/** An estimate that errs on the large side. */
+export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+
+/** Keeps text from closing its wrapper or posing as another speaker. Code, such as `a < b`, passes unchanged. */
+export const escaped = (text: string): string => text.replace(RESERVED_TAG, '&lt;');
+
+const attribute = (name: string, value: string | undefined): string =>
+  value ? ` ${name}="${clip(value, 2000).replaceAll('"', '&quot;').replaceAll('<', '&lt;')}"` : '';
+
+export const fromRuntime = (text: string): string => `<coppice>${escaped(text)}</coppice>`;
+
+/** At most `chars` of the text, with its size and where the rest is. */
+export const excerpt = (text: string, chars: number, handle: string): string =>
+  text.length <= chars
+    ? text
+    : `${text.slice(0, chars).toWellFormed()}\n[${chars} of ${text.length} characters; ${handle}]`;
+
+function observed({ toolCalls, filesChanged, commands }: Facts): string {
+  const more = filesChanged.length > FILES_NAMED ? ', …' : '';
+  const names = filesChanged.length > 0 ? ` (${filesChanged.slice(0, FILES_NAMED).join(', ')}${more})` : '';
+  return `${plural(toolCalls, 'tool call')}, ${plural(commands, 'command')}, ${plural(filesChanged.length, 'file')} changed${names}`;
+}
+
+function advice({ state, reason, detail, facts }: Report): string {
+  const notes = [detail, ...facts.steered.map((text) => `The user told it: ${text}`)];
+  if (reason === 'user') notes.push('The user stopped it; do not restart it unasked.');
+  else if (reason === 'declined' || reason === 'unanswered') notes.push('Do this part yourself.');
+  else if (reason === 'out_of_funds') {
+    notes.push('Tell the user what finished and what remains, and ask before you try another provider.');
+  } else if (state === 'failed' || state === 'stopped') notes.push('message_agent resumes it.');
+  return notes.filter(Boolean).join(' ');
+}
+
+export function wordReport(report: Report, chars = Infinity): string {
+  const { agent, state, reason, result, facts } = report;
+  const head = [
+    attribute('agent', agent.nickname),
+    attribute('task', agent.name),
+    attribute('state', state),
+    attribute('reason', state === 'failed' ? reason : undefined),
+    attribute('partial', state !== 'completed' && result ? 'true' : undefined),
+    attribute('saw', state === 'not_started' ? undefined : observed(facts)),
+    attribute('note', advice(report)),
+  ];
+  return `<result${head.join('')}>\n${escaped(excerpt(result, chars, 'read_agent has all'))}\n</result>`;
+}
