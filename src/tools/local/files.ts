@@ -41,7 +41,7 @@ export const sameBytes = (a: Buffer | null, b: Buffer | null): boolean => (a && 
 export const uniqueName = (): string => Math.random().toString(36).slice(2, 10);
 
 /** Through a new file and a rename, so that a crash or a full disk never leaves half of one. */
-function writeWhole(path: string, content: Buffer): void {
+export function writeWhole(path: string, content: Buffer): void {
   const old = fs.statSync(path, { throwIfNoEntry: false });
   if (old) fs.accessSync(path, W_OK);
   else fs.mkdirSync(dirname(path), { recursive: true });

@@ -12,7 +12,7 @@ const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentia
   .codex/auth.json .gemini/oauth_creds.json .coppice .mozilla .config/google-chrome .config/chromium .bash_history
   .zsh_history Library/Keychains Library/Cookies`.split(/\s+/);
 
-const OWN_FILES = /(^|\/)\.(git|coppice)(\/|$)/i;
+export const OWN_FILES = /(^|\/)\.(git|coppice)(\/|$)/i;
 const MAX_PATH = 4096;
 
 export interface Region {

@@ -1,0 +1,92 @@
+// Measures what the sandbox adds to a command, and how long a private checkout takes. Run: node bench/tools.mjs
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpus, loadavg, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { build } from 'rolldown';
+
+const base = mkdtempSync(join(tmpdir(), 'coppice-bench-'));
+const [root, home] = [join(base, 'project'), join(base, 'home')];
+const env = { PATH: process.env.PATH, HOME: join(base, 'user') };
+const host = { home, env, secrets: () => [] };
+const values = { allow: [], deny: [], 'sandbox.enabled': true, 'sandbox.read': [], 'sandbox.denyRead': [] };
+const settings = { get: (key) => values[key], trusted: false };
+
+function fill(folder, folders, files) {
+  for (let f = 0; f < folders; f++) {
+    mkdirSync(join(folder, `part${f}`), { recursive: true });
+    for (let n = 0; n < files; n++) {
+      writeFileSync(join(folder, `part${f}/${n}.js`), `export const value${n} = ${f};\n`.repeat(80));
+    }
+  }
+}
+
+async function timed(times, work) {
+  const start = performance.now();
+  const result = await work();
+  times.push(performance.now() - start);
+  return result;
+}
+
+const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
+const row = (times) => ({ 'median ms': +median(times).toFixed(1), 'worst ms': +Math.max(...times).toFixed(1) });
+
+try {
+  await build({
+    input: { tools: 'src/tools/index.ts', checkouts: 'src/tools/checkout/index.ts' },
+    platform: 'node',
+    external: ['@vscode/ripgrep'],
+    output: { dir: join(base, 'code'), entryFileNames: '[name].mjs', chunkFileNames: '[name].mjs' },
+  });
+  const { localWorkspace, sandboxStatus, workTools } = await import(join(base, 'code/tools.mjs'));
+  const { Checkouts } = await import(join(base, 'code/checkouts.mjs'));
+  const { available, advice } = await sandboxStatus(env);
+  if (!available) throw new Error(advice);
+
+  fill(join(root, 'src'), 200, 50);
+  fill(join(root, 'node_modules'), 500, 20);
+  writeFileSync(join(root, '.gitignore'), 'node_modules/\n');
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=Bench', '-c', 'user.email=bench@localhost', ...args], { cwd: root, env });
+  git('init', '-q', '-b', 'main');
+  git('add', '-A');
+  git('-c', 'gc.auto=0', 'commit', '-qm', 'Start');
+  git('gc', '-q');
+  writeFileSync(join(root, 'src/part0/0.js'), 'uncommitted\n');
+
+  const bash = workTools.find(({ name }) => name === 'bash');
+  const workspace = localWorkspace({ root, ...host });
+  const context = {
+    workspace,
+    scratch: join(home, 'scratch/chat/agent'),
+    settings,
+    signal: new AbortController().signal,
+    track() {},
+  };
+  const commands = { full: [], 'read-only': [], workspace: [] };
+  for (let round = 0; round < 100; round++) {
+    for (const [mode, times] of Object.entries(commands)) {
+      const { error, text } = await timed(times, () => bash.run({ command: 'true' }, { ...context, mode }));
+      if (error) throw new Error(text);
+    }
+  }
+
+  const checkouts = new Checkouts(host, settings);
+  const [created, saved] = [[], []];
+  for (let round = 0; round < 7; round++) {
+    const checkout = await timed(created, () => checkouts.create(root, 'bench'));
+    writeFileSync(join(checkout.root, 'src/part1/0.js'), 'work\n');
+    await timed(saved, () => checkouts.save(checkout));
+  }
+
+  console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
+  console.table({
+    'command, no sandbox': row(commands.full),
+    'command, read-only sandbox': row(commands['read-only']),
+    'command, writable sandbox': row(commands.workspace),
+    'checkout of 10,000 files': row(created),
+    'saving it': row(saved),
+  });
+} finally {
+  rmSync(base, { recursive: true, force: true });
+}

@@ -1,0 +1,88 @@
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { uniqueName } from '../local/files.ts';
+import { sandboxStatus } from '../sandbox/index.ts';
+import { bringExtras, type Extras } from './extras.ts';
+import { Git, gitOn, type Host } from './git.ts';
+import { copyIndex, type Snapshot } from './snapshot.ts';
+import { type Checkout, isCheckout, type Source } from './types.ts';
+
+/** Beside the working files, out of the agent's reach. It is written last, so it also says that they are complete. */
+const extrasFile = ({ index }: Checkout): string => join(dirname(index), 'extras.json');
+
+export const builtAt = (checkout: Checkout): number => statSync(extrasFile(checkout)).mtimeMs;
+
+/** Undefined for the user's own folder, and for a checkout that is not on disk. */
+export function extrasOf(source: Source): Extras | undefined {
+  if (!isCheckout(source) || !existsSync(source.top) || !existsSync(extrasFile(source))) return undefined;
+  return JSON.parse(readFileSync(extrasFile(source), 'utf8'));
+}
+
+const SHARED_SETTINGS = /^(user\.(name|email)|core\.(autocrlf|eol|filemode|excludesfile)|filter\..*)\n/;
+
+/** A repository of its own, and so its own stash, index and branches, that borrows the user's objects. */
+async function giveRepository(host: Host, checkout: Checkout, commit: string): Promise<void> {
+  const { top, repository, ref } = checkout;
+  const users = gitOn(host, repository, top);
+  const own = new Git(host, top);
+  const branch = basename(ref);
+  const format = `--object-format=${commit.length === 40 ? 'sha1' : 'sha256'}`;
+  const [refs, settings] = await Promise.all([
+    users.run(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags', 'refs/remotes']),
+    users.list(['config', '--local', '--includes', '--list', '-z']),
+    own
+      .with({ GIT_DEFAULT_REF_FORMAT: 'files' })
+      .run(['init', '--quiet', '--template=', format, `--initial-branch=${branch}`]),
+  ]);
+  const inGit = (name: string) => join(top, '.git', name);
+  for (const folder of ['info', 'hooks', 'objects/info']) mkdirSync(inGit(folder), { recursive: true });
+  writeFileSync(inGit('objects/info/alternates'), `${join(repository, 'objects')}\n`);
+  if (refs) writeFileSync(inGit('packed-refs'), `${refs}\n`);
+  writeFileSync(inGit(`refs/heads/${branch}`), `${commit}\n`);
+  for (const name of ['shallow', 'info/exclude', 'info/attributes']) {
+    if (existsSync(join(repository, name))) copyFileSync(join(repository, name), inGit(name));
+  }
+  for (const entry of settings.filter((each) => SHARED_SETTINGS.test(each))) {
+    await own.run(['config', ...entry.split(/\n(.*)/s, 2)]);
+  }
+  copyIndex(checkout.index, inGit('index'));
+}
+
+/** Puts a commit's files on disk, with the parent's ignored ones. */
+export async function build(
+  host: Host,
+  checkout: Checkout,
+  commit: string,
+  from: Snapshot,
+  sandbox: boolean,
+): Promise<Extras> {
+  const { top, root, repository, index, parent } = checkout;
+  await erase(checkout);
+  mkdirSync(dirname(index), { recursive: true, mode: 0o700 });
+  mkdirSync(top, { recursive: true });
+  await gitOn(host, repository, top).with({ GIT_INDEX_FILE: index }).run(['read-tree', '--reset', '-u', commit]);
+  mkdirSync(root, { recursive: true });
+  await giveRepository(host, checkout, commit);
+
+  const inherited = extrasOf(parent);
+  const nested = [...new Set([...from.nested, ...(inherited?.nested ?? [])])];
+  const ignored = [...new Set([...from.ignored, ...(inherited?.brought ?? [])])];
+  const sandboxed = sandbox && (await sandboxStatus(host.env, parent.root)).available;
+  const extras = await bringExtras(parent.top, top, { ignored, nested }, sandboxed);
+  extras.borrowed.push(...(inherited?.borrowed ?? []));
+  const excluded = extras.nested.map((name) => `\n/${name.replace(/[*?[\\]/g, '\\$&')}/\n`);
+  writeFileSync(join(top, '.git/info/exclude'), excluded.join(''), { flag: 'a' });
+  writeFileSync(`${extrasFile(checkout)}.new`, JSON.stringify(extras));
+  renameSync(`${extrasFile(checkout)}.new`, extrasFile(checkout));
+  return extras;
+}
+
+/** By a rename first, so that a crash cannot leave half a checkout to be saved as though files had been deleted. */
+export async function erase({ index }: Checkout): Promise<void> {
+  const folder = dirname(index);
+  if (!existsSync(folder)) return;
+  const trash = `${folder}.removed-${uniqueName()}`;
+  renameSync(folder, trash);
+  await rm(trash, { recursive: true, force: true });
+}

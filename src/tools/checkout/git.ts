@@ -1,0 +1,100 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { buffer, text } from 'node:stream/consumers';
+import { UserError } from '../../protocol/errors.ts';
+import { findProgram } from '../local/programs.ts';
+import type { LocalOptions } from '../local/workspace.ts';
+import { withoutSecrets } from '../secrets.ts';
+
+export type Host = Pick<LocalOptions, 'home' | 'env' | 'secrets'>;
+
+const DEADLINE_MS = 600_000;
+
+/** Git runs outside the sandbox here, so it starts no hook or helper, and does nothing clever with an index. */
+const SETTINGS = `core.hooksPath=/dev/null core.fsmonitor=false core.alternateRefsCommand=true core.splitIndex=false
+  core.untrackedCache=false core.ignoreStat=false core.sparseCheckout=false index.sparse=false core.safecrlf=false
+  core.quotePath=false submodule.recurse=false gc.auto=0 maintenance.auto=false protocol.version=2 checkout.workers=0`
+  .split(/\s+/)
+  .flatMap((setting) => ['-c', setting]);
+
+const FIXED = {
+  LC_ALL: 'C',
+  GIT_ALLOW_PROTOCOL: 'file',
+  GIT_NO_LAZY_FETCH: '1',
+  GIT_OPTIONAL_LOCKS: '0',
+  GIT_AUTHOR_NAME: 'Coppice',
+  GIT_AUTHOR_EMAIL: 'coppice@localhost',
+  GIT_COMMITTER_NAME: 'Coppice',
+  GIT_COMMITTER_EMAIL: 'coppice@localhost',
+};
+
+export class Git {
+  constructor(
+    readonly host: Host,
+    readonly cwd: string,
+    private readonly variables: Record<string, string> = {},
+  ) {}
+
+  with(variables: Record<string, string>): Git {
+    return new Git(this.host, this.cwd, { ...this.variables, ...variables });
+  }
+
+  /** Leaves the exit code to the caller. */
+  async attempt(args: string[], input = ''): Promise<{ exit: number | null; output: Buffer; complaint: string }> {
+    const { env, secrets } = this.host;
+    const program = findProgram('git', env, this.cwd);
+    if (!program) throw new UserError('This needs git, which is not installed.');
+    const inherited = Object.entries(withoutSecrets(env, secrets())).filter(
+      ([name]) => !/^GIT_(?!CONFIG_|EXEC_)/.test(name),
+    );
+    const child = spawn(program, [...SETTINGS, ...args], {
+      cwd: this.cwd,
+      env: { ...Object.fromEntries(inherited), ...FIXED, ...this.variables },
+      timeout: DEADLINE_MS,
+    });
+    child.stdin.on('error', () => {}).end(input);
+    const [[exit], output, complaint] = await Promise.all([
+      once(child, 'close'),
+      buffer(child.stdout),
+      text(child.stderr),
+    ]);
+    return { exit, output, complaint };
+  }
+
+  async run(args: string[], input?: string): Promise<string> {
+    const { exit, output, complaint } = await this.attempt(args, input);
+    // Git only warns of a folder that it cannot list, and carries on as though it were empty.
+    if (exit !== 0 || complaint.includes('could not open directory')) {
+      throw new UserError(`git ${args[0]} failed in ${this.cwd}: ${complaint.trim().split('\n')[0] || `exit ${exit}`}`);
+    }
+    return output.toString().replace(/\n$/, '');
+  }
+
+  /** For a command that prints names with `-z`. */
+  async list(args: string[]): Promise<string[]> {
+    return (await this.run(args)).split('\0').slice(0, -1);
+  }
+
+  /** For a command that reads names with `-z --stdin`. */
+  async feed(args: string[], names: string[]): Promise<void> {
+    if (names.length > 0) await this.run([...args, '-z', '--stdin'], `${names.join('\0')}\0`);
+  }
+}
+
+/** The user's repository, turned on a folder. A checkout's own `.git`, with its config and hooks, is never consulted. */
+export const gitOn = (host: Host, repository: string, folder: string): Git =>
+  new Git(host, folder, { GIT_DIR: repository, GIT_COMMON_DIR: repository, GIT_WORK_TREE: folder });
+
+/** A folder that no agent can reach, for as long as the work takes. */
+export async function withTempFolder<T>({ home }: Host, work: (folder: string) => Promise<T>): Promise<T> {
+  mkdirSync(join(home, 'tmp'), { recursive: true });
+  const folder = mkdtempSync(join(home, 'tmp/git-'));
+  try {
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,151 @@
+import { basename, join, relative, resolve } from 'node:path';
+import { UserError } from '../../protocol/errors.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import { uniqueName } from '../local/files.ts';
+import { resolveLinks } from '../local/paths.ts';
+import { localWorkspace } from '../local/workspace.ts';
+import { maskKeys } from '../secrets.ts';
+import { runPlan } from '../shell/bash.ts';
+import { planCommand } from '../shell/plan.ts';
+import { inTurn } from '../turns.ts';
+import type { ToolContext } from '../types.ts';
+import type { Workspace } from '../workspace.ts';
+import type { Extras } from './extras.ts';
+import { build, erase, extrasOf } from './folder.ts';
+import { type Git, gitOn, type Host } from './git.ts';
+import { type ChangedFile, changedFiles, mergeCommits } from './merge.ts';
+import { findOrigin } from './origin.ts';
+import { save, snapshotOf } from './save.ts';
+import { commitTree } from './snapshot.ts';
+import { type Applied, type Checkout, type FileEdit, isCheckout, type Keep, type Saved, type Source } from './types.ts';
+import { undoEdits } from './undo.ts';
+
+export type { Applied, Checkout, FileEdit } from './types.ts';
+
+const MAX_PATCH = 8 << 20;
+
+const originOf = (source: Source): string => (isCheckout(source) ? originOf(source.parent) : source.top);
+
+/** Private copies of a workspace for writers, and the ways to bring work in and take it back. */
+export class Checkouts {
+  constructor(
+    private readonly host: Host,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Cuts a checkout from the present files of a folder or of another checkout. Throws if that cannot be done. */
+  async create(from: string | Checkout, name: string): Promise<Checkout> {
+    const parent = typeof from === 'string' ? await findOrigin(this.host, from, this.settings.trusted) : from;
+    await this.#ensure(parent);
+    const id = `${name.replace(/\W+/g, '-').replace(/^-|-$/g, '').slice(0, 40) || 'agent'}-${uniqueName()}`;
+    const folder = join(resolveLinks(resolve(this.host.home)), 'checkouts', id);
+    const top = join(folder, 'files', basename(parent.top));
+    const git = this.#git(parent);
+    const files = await snapshotOf(this.host, parent);
+    const checkout: Checkout = {
+      top,
+      root: join(top, relative(parent.top, parent.root)),
+      repository: parent.repository,
+      index: join(folder, 'index'),
+      base: await commitTree(git, files.tree, parent.base ? [parent.base] : [], 'Uncommitted changes at the start'),
+      ref: `refs/coppice/${id}`,
+      parent,
+    };
+    try {
+      await build(this.host, checkout, checkout.base, files, this.settings.get('sandbox.enabled'));
+      await git.run(['update-ref', checkout.ref, checkout.base, '']);
+      return checkout;
+    } catch (error) {
+      await erase(checkout);
+      throw error;
+    }
+  }
+
+  /** Its workspace. One that was removed is put back from its ref, and is then `rebuilt`, and wants `setUp` again. */
+  async open(checkout: Checkout): Promise<{ workspace: Workspace; rebuilt: boolean }> {
+    const rebuilt = !extrasOf(checkout);
+    const { borrowed, nested } = await this.#present(checkout);
+    const { top, root } = checkout;
+    const readOnly = [...borrowed, ...nested.map((name) => join(top, name))];
+    const workspace = localWorkspace({
+      ...this.host,
+      root,
+      checkout: { top, origin: originOf(checkout), borrowed: readOnly },
+    });
+    return { workspace, rebuilt };
+  }
+
+  /** Runs `checkout.setup`, if set, in the context's workspace: sandboxed, with the network. Throws if it fails. */
+  async setUp(context: ToolContext): Promise<void> {
+    const command = context.settings.get('checkout.setup');
+    if (!command) return;
+    const plan = await planCommand(command, 'network', context);
+    if (plan.confinement === 'full' && context.mode !== 'full') {
+      throw new UserError(
+        'checkout.setup needs the sandbox or full permissions, since agents can change what it runs.',
+      );
+    }
+    const { error, text } = await runPlan(plan, { timeout: 900 }, context);
+    if (error) throw new UserError(`checkout.setup failed: ${text.slice(-2000)}`);
+  }
+
+  /** Commits its present files, with the agent's own commits and stash, to its ref. Safe at any time. */
+  save(checkout: Checkout): Promise<Saved> {
+    return inTurn(checkout.ref, () => save(this.host, checkout));
+  }
+
+  /** Saves it, then deletes its folder unless something is `unsaved`. End its commands and its own checkouts' first. */
+  remove(checkout: Checkout): Promise<Saved> {
+    return inTurn(checkout.ref, async () => {
+      const saved = await save(this.host, checkout);
+      if (saved.unsaved.length === 0) await erase(checkout);
+      return saved;
+    });
+  }
+
+  /** Its work up to now, as files and a unified diff. */
+  async diff(checkout: Checkout): Promise<{ files: ChangedFile[]; patch: string }> {
+    const { commit } = await this.save(checkout);
+    const [files, patch] = await Promise.all([
+      changedFiles(this.host, checkout, checkout.base, commit),
+      this.#git(checkout).run(['diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', checkout.base, commit]),
+    ]);
+    const cut = patch.length > MAX_PATCH ? `\n[Cut. See git diff ${checkout.base} ${checkout.ref}]` : '';
+    return { files, patch: maskKeys(patch, this.host.secrets()).slice(0, MAX_PATCH) + cut };
+  }
+
+  /**
+   * Merges its work into its parent's working files, or changes nothing and names the conflicts.
+   * After a follow-up, pass the last merge's `commit` as `since`, unless that merge was undone.
+   */
+  async merge(checkout: Checkout, keep: Keep, since = checkout.base): Promise<Applied & { commit: string }> {
+    const { commit } = await this.save(checkout);
+    await this.#ensure(checkout.parent);
+    const applied = await inTurn(checkout.parent.top, () => mergeCommits(this.host, checkout, since, commit, keep));
+    return { ...applied, commit };
+  }
+
+  /** Takes back kept edits, oldest first, of a file tool or a merge. It needs no repository. */
+  undo(edits: FileEdit[], keep: Keep): Promise<Applied> {
+    return undoEdits(this.host, edits, keep);
+  }
+
+  #git({ repository }: Source): Git {
+    return gitOn(this.host, repository, repository);
+  }
+
+  async #ensure(source: Source): Promise<void> {
+    if (isCheckout(source)) await this.#present(source);
+  }
+
+  async #present(checkout: Checkout): Promise<Extras> {
+    await this.#ensure(checkout.parent);
+    return inTurn(checkout.ref, async () => {
+      const extras = extrasOf(checkout);
+      if (extras) return extras;
+      const commit = await this.#git(checkout).run(['rev-parse', '--verify', checkout.ref]);
+      const files = await snapshotOf(this.host, checkout.parent);
+      return build(this.host, checkout, commit, files, this.settings.get('sandbox.enabled'));
+    });
+  }
+}

@@ -1,0 +1,77 @@
+import { mkdirSync, rmdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { OWN_FILES } from '../local/zones.ts';
+import { gitOn, type Host, withTempFolder } from './git.ts';
+import { applyAll, threeWay, type Write } from './three-way.ts';
+import type { Applied, Checkout, Conflict, Keep } from './types.ts';
+import { versionAt } from './versions.ts';
+
+export interface ChangedFile {
+  /** From the top of the repository. */
+  name: string;
+  change: 'added' | 'deleted' | 'modified';
+}
+
+export async function changedFiles(
+  host: Host,
+  { repository }: Checkout,
+  from: string,
+  to: string,
+): Promise<ChangedFile[]> {
+  const git = gitOn(host, repository, repository);
+  const fields = await git.list([
+    'diff-tree',
+    '-r',
+    '-z',
+    '--name-status',
+    '--no-renames',
+    '--ignore-submodules=all',
+    from,
+    to,
+  ]);
+  return fields.flatMap((status, at): ChangedFile[] => {
+    const change = status === 'A' ? 'added' : status === 'D' ? 'deleted' : 'modified';
+    return at % 2 === 0 ? [{ name: fields[at + 1] ?? '', change }] : [];
+  });
+}
+
+/** As git does, a merge takes away the folders that it has emptied. */
+function dropIfEmpty(folder: string, root: string): void {
+  try {
+    for (let each = folder; each.startsWith(`${root}/`); each = dirname(each)) rmdirSync(each);
+  } catch {
+    // This one is still in use.
+  }
+}
+
+/** Carries the changes between two of a checkout's commits into its parent's working files. */
+export function mergeCommits(host: Host, checkout: Checkout, from: string, to: string, keep: Keep): Promise<Applied> {
+  return withTempFolder(host, async (temp) => {
+    const files = await changedFiles(host, checkout, from, to);
+    // Git writes each side out, so that both are in the form of working files, with line endings and filters applied.
+    const writeOut = async (side: string, commit: string, absent: ChangedFile['change']) => {
+      const folder = join(temp, side);
+      mkdirSync(folder);
+      const git = gitOn(host, checkout.repository, folder).with({ GIT_INDEX_FILE: `${folder}.index` });
+      await git.run(['read-tree', commit]);
+      const names = new Set(files.filter(({ change }) => change !== absent).map(({ name }) => name));
+      await git.feed(['checkout-index'], [...names]);
+      return (name: string) => (names.has(name) ? versionAt(join(folder, name)) : null);
+    };
+    const [base, wanted] = await Promise.all([writeOut('base', from, 'added'), writeOut('work', to, 'deleted')]);
+    const writes: Write[] = [];
+    const conflicts: Conflict[] = [];
+    for (const { name } of files) {
+      const path = join(checkout.parent.top, name);
+      const before = versionAt(path);
+      const after = OWN_FILES.test(name)
+        ? "agents may not change Coppice's project files"
+        : await threeWay(host, before, base(name), wanted(name));
+      if (typeof after === 'string') conflicts.push({ path, reason: after });
+      else writes.push({ path, before, after });
+    }
+    const applied = await applyAll(writes, conflicts, keep);
+    for (const path of applied.changed) dropIfEmpty(dirname(path), checkout.parent.root);
+    return applied;
+  });
+}

@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { UserError } from '../../protocol/errors.ts';
+import { resolveLinks, within } from '../local/paths.ts';
+import { Git, gitOn, type Host } from './git.ts';
+import type { Source } from './types.ts';
+
+/** Whether a setting, as `key<newline>value`, names a program that git runs on files as it copies them. */
+const isProgram = (entry: string): boolean =>
+  /^(filter\..*\.(clean|smudge|process)|lfs\..*\.(path|clean|smudge))\n/.test(entry) &&
+  !/^.*\ngit-lfs (clean|smudge|filter-process)( --skip)?( -- %f)?$/.test(entry);
+
+/** Finds the repository that a user's folder is in, and refuses one that cannot be isolated faithfully and safely. */
+export async function findOrigin(host: Host, folder: string, trusted: boolean): Promise<Source> {
+  const root = resolveLinks(resolve(folder));
+  const refuse = (why: string) => new UserError(`Cannot make a private checkout of ${root}: ${why}`);
+  const here = new Git(host, root);
+  const found = await here.attempt(['rev-parse', '--show-toplevel', '--git-common-dir', '--git-path', 'index']);
+  if (found.exit !== 0) {
+    const outside = found.complaint.includes('not a git repository');
+    throw refuse(outside ? 'it is not in a git repository. Run `git init` there.' : found.complaint.trim());
+  }
+  const paths = found.output.toString().split('\n');
+  const [top = '', repository = '', index = ''] = paths.map((path) => resolveLinks(resolve(root, path)));
+  if (!within(top, root)) throw refuse('its repository has its working files elsewhere.');
+  if (within(top, resolveLinks(host.env.HOME || homedir()))) throw refuse('its repository spans your home folder.');
+  if (existsSync(join(top, '.git/commondir'))) throw refuse('.git/commondir points git at another folder. Remove it.');
+
+  const [config, head, ignored] = await Promise.all([
+    here.list(['config', '--list', '--show-scope', '-z']),
+    here.attempt(['rev-parse', '--verify', '--quiet', 'HEAD^{commit}']),
+    root === top ? undefined : gitOn(host, repository, top).attempt(['check-ignore', '--no-index', '--quiet', root]),
+  ]);
+  if (ignored?.exit === 0) throw refuse('git ignores this folder, so work in it could not be saved.');
+  const program = config.find((entry, at) => /^(local|worktree)$/.test(config[at - 1] ?? '') && isProgram(entry));
+  if (program && !trusted) {
+    throw refuse(`its git setting ${program.split('\n')[0]} runs a program. Trust the folder to allow that.`);
+  }
+  return { top, root, repository, index, base: head.exit === 0 ? head.output.toString().trim() : undefined };
+}

@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import { messageOf } from '../../protocol/errors.ts';
+import { readFile } from '../local/files.ts';
+import { changedSince, isDependency, isRemade } from './extras.ts';
+import { builtAt, extrasOf } from './folder.ts';
+import { type Git, gitOn, type Host } from './git.ts';
+import { commitTree, type Snapshot, snapshot } from './snapshot.ts';
+import type { Checkout, Saved, Source } from './types.ts';
+
+/** What was lent to a checkout stays out of its work, even if the agent rewrites .gitignore. */
+export function snapshotOf(host: Host, source: Source): Promise<Snapshot> {
+  const extras = extrasOf(source);
+  return snapshot(host, source, extras ? [...extras.nested, ...extras.brought.filter(isDependency)] : []);
+}
+
+/**
+ * Fetches the commits that the agent made and the ref does not reach yet: on any branch, on a detached head or in the stash.
+ * Fetching is the one thing that git can safely do with a repository whose config is not trusted.
+ */
+async function fetchCommits(git: Git, { top, ref }: Checkout): Promise<string[]> {
+  const own = join(top, '.git');
+  const stashed =
+    readFile(join(own, 'logs/refs/stash'))
+      ?.toString()
+      .match(/(?<=^\w+ )[0-9a-f]{40,64}/gm) ?? [];
+  const tips = (await git.run(['ls-remote', own])).match(/^[0-9a-f]+(?=\t(HEAD|refs\/heads\/.*)$)/gm) ?? [];
+  const ids = [...new Set([...tips, ...stashed])];
+  const missing = (await git.run(['cat-file', '--batch-check'], ids.join('\n'))).match(/^\w+(?= missing$)/gm);
+  if (missing)
+    await git.run([
+      'fetch',
+      '--quiet',
+      '--no-tags',
+      '--no-write-fetch-head',
+      '--no-recurse-submodules',
+      own,
+      ...missing,
+    ]);
+  const unreached = await git.run(
+    ['rev-list', '--stdin', '--not', ref, '--branches', '--tags', '--remotes'],
+    ids.join('\n'),
+  );
+  return ids.filter((id) => unreached.includes(id));
+}
+
+export async function save(host: Host, checkout: Checkout): Promise<Saved> {
+  const { repository, ref } = checkout;
+  const git = gitOn(host, repository, repository);
+  const last = await git.run(['rev-parse', '--verify', ref]);
+  const extras = extrasOf(checkout);
+  if (!extras) return { commit: last, unsaved: [] };
+
+  const { tree, nested, ignored } = await snapshotOf(host, checkout);
+  const isWork = (name: string) =>
+    !isRemade(name) && (!extras.brought.includes(name) || changedSince(join(checkout.top, name), builtAt(checkout)));
+  const unsaved = [
+    ...nested.map((name) => `the repository ${name}`),
+    ...ignored.filter(isWork).map((name) => `${name}, which git ignores`),
+  ];
+  const commits = await fetchCommits(git, checkout).catch((error) => {
+    unsaved.push(`its own commits and stash (${messageOf(error)})`);
+    return [];
+  });
+  const commit = await commitTree(git, tree, [last, ...commits], 'Work in a private checkout');
+  if (commit !== last) await git.run(['update-ref', ref, commit, last]);
+  return { commit, unsaved };
+}

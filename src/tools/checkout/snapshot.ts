@@ -1,0 +1,86 @@
+import { copyFileSync, existsSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { resolveLinks, within } from '../local/paths.ts';
+import { type Git, gitOn, type Host, withTempFolder } from './git.ts';
+import type { Source } from './types.ts';
+
+export interface Snapshot {
+  tree: string;
+  /** Submodules and other repositories inside it. The tree does not hold their files. */
+  nested: string[];
+  /** The outermost files and folders that git ignores. */
+  ignored: string[];
+}
+
+/** Git trusts an entry only if it is older than the index, so a copy must not look newer. */
+export function copyIndex(from: string, to: string): void {
+  if (!existsSync(from)) return;
+  const written = Math.floor(statSync(from).mtimeMs / 1000);
+  copyFileSync(from, to);
+  utimesSync(to, written, written);
+}
+
+const withoutSlash = (name: string): string => name.replace(/\/$/, '');
+
+async function ignoredIn(git: Git): Promise<string[]> {
+  const listed = await git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+  if (listed.length === 0) return [];
+  // The list also has folders that merely hold nothing but ignored files.
+  const { output } = await git.attempt(
+    ['check-ignore', '-z', '--stdin'],
+    listed.map((name) => `./${withoutSlash(name)}\0`).join(''),
+  );
+  const names = output
+    .toString()
+    .split('\0')
+    .slice(0, -1)
+    .map((name) => name.slice(2));
+  const all = new Set(names);
+  return names.filter((name) => ![...name.matchAll(/\//g)].some(({ index }) => all.has(name.slice(0, index))));
+}
+
+/**
+ * Writes a folder's present files to the repository as a tree, leaving out what is under `skip`.
+ * It is made of plumbing because `git add` would run git, with its config, inside nested repositories.
+ */
+export function snapshot(host: Host, { top, repository, index }: Source, skip: string[]): Promise<Snapshot> {
+  return withTempFolder(host, async (temp) => {
+    copyIndex(index, join(temp, 'index'));
+    const git = gitOn(host, repository, top).with({ GIT_INDEX_FILE: join(temp, 'index') });
+    const home = resolveLinks(host.home);
+    const wanted = (name: string) =>
+      !skip.some((folder) => within(folder, name)) && (within(home, top) || !within(home, join(top, name)));
+
+    const [entries, untracked, ignored] = await Promise.all([
+      git.list(['ls-files', '-z', '-v', '--stage']),
+      git.list(['ls-files', '-z', '--others', '--exclude-standard']),
+      ignoredIn(git),
+    ]);
+    const named = (pattern: RegExp) =>
+      entries.filter((entry) => pattern.test(entry)).map((entry) => entry.slice(entry.indexOf('\t') + 1));
+    // Changes that the user has told git to overlook are still part of what they see.
+    const overlooked = named(/^[hsS]/).filter((name) => existsSync(join(top, name)));
+    await git.feed(['update-index', '--no-assume-unchanged'], overlooked);
+    await git.feed(['update-index', '--no-skip-worktree'], overlooked);
+
+    const changes = await git.list(['diff-files', '-z', '--name-status', '--no-renames', '--ignore-submodules=all']);
+    const changed = (deleted: boolean) =>
+      changes.filter((_, at) => at % 2 === 1 && (changes[at - 1] === 'D') === deleted);
+    const files = untracked.filter((name) => !name.endsWith('/') && wanted(name));
+    await git.feed(['update-index', '--force-remove'], changed(true));
+    await git.feed(['update-index', '--add', '--remove', '--replace'], [...changed(false), ...files]);
+    const repositories = untracked.filter((name) => name.endsWith('/')).map(withoutSlash);
+    return {
+      tree: await git.run(['write-tree']),
+      nested: [...named(/^. 160000/), ...repositories].filter(wanted),
+      ignored: ignored.filter(wanted),
+    };
+  });
+}
+
+/** A commit of the tree, or the only parent itself if that already has it. */
+export async function commitTree(git: Git, tree: string, parents: string[], message: string): Promise<string> {
+  const [first, second] = parents;
+  if (first && !second && (await git.run(['rev-parse', `${first}^{tree}`])) === tree) return first;
+  return git.run(['commit-tree', '--no-gpg-sign', '-m', message, ...parents.flatMap((id) => ['-p', id]), tree]);
+}

@@ -1,0 +1,53 @@
+/** A folder under git that a checkout can be cut from and merged into. */
+export interface Source {
+  /** The top of the working tree. */
+  top: string;
+  /** The workspace: the top, or a folder in it. */
+  root: string;
+  /** The git folder of the user's repository, which holds every checkout's saved work. */
+  repository: string;
+  /** An index that spares git from reading unchanged files. It is only ever copied. */
+  index: string;
+  /** The commit that its files started from. A new repository has none. */
+  base?: string;
+}
+
+/** Plain data: store it as JSON, and it opens the checkout again after a restart or a removal. */
+export interface Checkout extends Source {
+  base: string;
+  ref: string;
+  parent: Source | Checkout;
+}
+
+export const isCheckout = (source: Source): source is Checkout => 'ref' in source;
+
+export type Kind = 'file' | 'executable' | 'link';
+
+/** One file's two versions, by absolute path. Null stands for no file, and a link's content is its target. */
+export interface FileEdit {
+  path: string;
+  before: Buffer | null;
+  after: Buffer | null;
+  /** Set where a link or the executable bit comes or goes. Keep it with the rest, and Undo restores that too. */
+  kinds?: { before?: Kind; after?: Kind };
+}
+
+/** Stores the edits that are about to be written. Nothing is written until it has returned, or if it throws. */
+export type Keep = (edits: FileEdit[]) => void | Promise<void>;
+
+export interface Conflict {
+  path: string;
+  reason: string;
+}
+
+/** Absolute paths. With any conflict, nothing was changed. */
+export interface Applied {
+  changed: string[];
+  conflicts: Conflict[];
+}
+
+export interface Saved {
+  commit: string;
+  /** What the ref does not hold, in words. While there is any, the checkout is not removed. */
+  unsaved: string[];
+}
