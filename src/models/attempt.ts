@@ -30,6 +30,7 @@ export function attempt(
 ): Promise<Fault | undefined> {
   return new Promise((resolve, reject) => {
     let over = false;
+    let answered = false;
     let begun = false;
     let lastContent = performance.now();
     // One timer, which looks at the clock when it fires: content only has to note the time.
@@ -68,7 +69,7 @@ export function attempt(
       const read = wire.reader(draft);
       const feed = splitter(wire.framing, (data) => over || read(data));
       response.setEncoding('utf8').once('data', watch.onBegin);
-      response.on('close', () => end(new Fault('broken', 'the stream ended early')));
+      response.on('close', () => end(draft.finish ? undefined : new Fault('broken', 'the stream ended early')));
       response.on('data', (chunk: string) => {
         try {
           const finished = draft.finish;
@@ -91,9 +92,10 @@ export function attempt(
     }
 
     request.on('error', (error) =>
-      end(draft.size ? new Fault('broken', 'the connection was cut') : networkFault(error, request)),
+      end(answered ? new Fault('broken', 'the connection was cut') : networkFault(error, request)),
     );
     request.on('response', (response) => {
+      answered = true;
       const { statusCode = 0, headers } = response;
       const page = /^(application\/json|text\/html)/.test(headers['content-type'] ?? '');
       if (statusCode === 200 && !page) stream(response);

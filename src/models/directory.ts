@@ -82,6 +82,7 @@ export class Directory {
   }
 
   resolve(written: string, settings: Settings, near?: string): Model {
+    this.endpoints.meet(settings);
     const name = written.trim();
     if (name === 'demo' || name === 'demo/demo') return DEMO;
     const home = near && near !== 'demo' ? this.endpoints.get(near, settings) : undefined;

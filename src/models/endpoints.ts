@@ -21,7 +21,6 @@ export interface Endpoint {
 }
 
 export class Endpoints {
-  /** Custom endpoints name their own variables, so these are learnt as they are met. */
   private readonly keyVariables = new Set([...PRESETS.values()].flatMap((preset) => preset.keyVariables));
 
   constructor(
@@ -30,13 +29,18 @@ export class Endpoints {
   ) {}
 
   all(settings: Settings): Endpoint[] {
+    return [...new Set([...PRESETS.keys(), ...this.meet(settings)])].map((name) => this.get(name, settings));
+  }
+
+  /** The endpoints that the settings name. Their keys are secrets from now on, whether or not they are used. */
+  meet(settings: Settings): string[] {
     const named = settings.keys().flatMap((key) => /^providers\.(.+)\.baseUrl$/.exec(key)?.[1] ?? []);
-    return [...new Set([...PRESETS.keys(), ...named])].map((name) => this.get(name, settings));
+    for (const variable of named.flatMap((name) => customPreset(name).keyVariables)) this.keyVariables.add(variable);
+    return named;
   }
 
   get(name: string, settings: Settings): Endpoint {
     const preset = PRESETS.get(name) ?? customPreset(name);
-    if (preset.kind === 'custom') for (const variable of preset.keyVariables) this.keyVariables.add(variable);
     const setting = `providers.${name}.baseUrl` as const;
     const configured = settings.get(setting);
     const urlVariable = preset.urlVariables.find((variable) => this.read(variable));
@@ -52,8 +56,7 @@ export class Endpoints {
     };
   }
 
-  secrets(settings?: Settings): string[] {
-    if (settings) this.all(settings);
+  secrets(): string[] {
     const keys = [...[...this.keyVariables].map((variable) => this.read(variable)), ...this.saved.all().values()];
     return [...new Set(keys)].filter(Boolean);
   }

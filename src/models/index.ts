@@ -55,7 +55,7 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     preferred,
     discover: async (provider, settings) => discover(directory.usable(provider, settings), settings, DISCOVERY_MS),
     saveKey: (provider, key) => saved.save(provider, key),
-    secrets: (settings) => endpoints.secrets(settings),
+    secrets: () => endpoints.secrets(),
     reply: (request, listener, signal, settings) =>
       request.model.ref === DEMO.ref
         ? import('./demo/stream.ts').then(({ demoReply }) => demoReply(request, listener, signal, env))

@@ -84,7 +84,7 @@ async function converse(job: Job): Promise<Reply> {
       }
       const cause = causeOf(fault, endpoint);
       if (fault.kind === 'rate_limit') backoff = scheduler.throttle(place, fault, cause) ? 0 : undefined;
-      else backoff = fault.kind === 'stale_socket' && !begun ? 0 : scheduler.backoff(fault, retries++);
+      else backoff = fault.kind === 'stale_socket' ? 0 : scheduler.backoff(fault, retries++);
       if (backoff === undefined || draft.callIds.size) {
         draft.close();
         return backoff === undefined ? failed(fault, endpoint, usage) : { finish: 'broken', usage };

@@ -40,7 +40,7 @@ export interface ModelRequest {
   maxOutput: number;
 }
 
-export type Pause = { reason: 'queue' } | { reason: 'rate_limit'; until: number; detail: string };
+type Pause = { reason: 'queue' } | { reason: 'rate_limit'; until: number; detail: string };
 
 export interface ReplyListener {
   /** Text of the block that is being written. */
@@ -85,8 +85,8 @@ export interface Models {
   /** Asks a provider for its models, which also tests the connection. `list` includes them from then on. */
   discover(provider: string, settings: Settings): Promise<Model[]>;
   saveKey(provider: string, key: string | null): void;
-  /** Every key in use, for keeping them out of commands and records. `settings` adds its unused custom endpoints. */
-  secrets(settings?: Settings): string[];
+  /** Every key in use, for keeping them out of commands and records. */
+  secrets(): string[];
   /**
    * One reply, through the endpoint's scheduler. It never rejects. An abort closes the stream before it returns and
    * finishes as `stopped`. `settings` is read afresh for each wait, so an allowance can be raised live.

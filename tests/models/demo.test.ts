@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { setUp } from '../support/coppice.ts';
 import { askWith, callsOf, modelsWith, READ, settingsOf, user } from './harness.ts';
 
 const TOOLS = ['glob', 'grep', 'read', 'delegate'];
@@ -65,4 +66,23 @@ test('a child surveys the folder that it was handed, whatever its name', async (
 test('a follow-up is told that the demo cannot answer it', async () => {
   const { text, calls } = await replyAfter({ glob: ['[No files match.]'] }, { more: ['Now fix it'] });
   expect([text, calls]).toEqual([expect.stringContaining('cannot understand messages'), []]);
+});
+
+test('the command surveys a real folder through nested sub-agents', async () => {
+  const files = {
+    'README.md': '# Orchard\n',
+    'lib/deep/a.ts': 'const a = 1 < 2;\n// TODO: mend\n',
+    'docs/b.md': 'Notes\n',
+  };
+  const coppice = await setUp({ files, env: { COPPICE_DEMO_PACE: '0' } });
+  const { code, stdout } = await coppice.cli('run', '--model', 'demo', 'survey this folder');
+  expect(code).toBe(0);
+  expect(stdout).toMatch(
+    /3 files.*`# Orchard`.*\n {2}- `lib\/deep\/`: 1 file.*`lib\/deep\/a.ts:2`.*`const a = 1 < 2;`/s,
+  );
+  const { children } = await coppice.show();
+  expect(children.map(({ name, children }) => [name, children.length])).toEqual([
+    ['Survey docs', 0],
+    ['Survey lib', 1],
+  ]);
 });

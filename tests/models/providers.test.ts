@@ -69,7 +69,8 @@ test('a named endpoint has its own wire, window and key', async () => {
     'providers.my-box.contextWindow': 16_000,
   });
   const { models } = modelsWith({ MY_BOX_API_KEY: 'box-key', ANTHROPIC_API_KEY: KEY });
-  expect(models.secrets(settings).sort()).toEqual(['box-key', KEY]);
+  models.resolve('haiku', settings);
+  expect(models.secrets().sort()).toEqual(['box-key', KEY]);
   expect(models.resolve('my-box/m', settings)).toMatchObject({ contextWindow: 16_000, maxOutput: 4000 });
   await askWith(models, settings, { model: 'my-box/m' });
   expect(requests[0]).toMatchObject({ wire: 'anthropic', headers: { 'x-api-key': 'box-key' } });

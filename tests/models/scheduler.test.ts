@@ -153,3 +153,28 @@ test('stopped and failed replies give their places back, and a stopped one in th
   expect((await ask({ on: { block } })).failure.message).toBe('The disk is full.');
   expect(await ask()).toMatchObject({ finish: 'stop', pauses: [] });
 });
+
+test('a connection is reused, and one that has gone stale is replaced without a retry', async () => {
+  const { ask, requests } = await setUp(({ entry, socket }) => {
+    if (entry.id === 2) socket.resetAndDestroy();
+    return OK;
+  });
+  await ask();
+  expect(await ask()).toMatchObject({ finish: 'stop', retries: [], pauses: [] });
+  expect(requests.map(({ socket }) => socket === requests[0].socket)).toEqual([true, true, false]);
+});
+
+test('a reused connection that is reset after the response began is tried again', async () => {
+  const { ask } = await setUp(({ entry, socket }) =>
+    entry.id === 2
+      ? {
+          ...OK,
+          holdAfter: 0,
+          onHold: () => setTimeout(() => socket.resetAndDestroy(), 20),
+          release: deferred().promise,
+        }
+      : OK,
+  );
+  await ask();
+  expect(await ask()).toMatchObject({ finish: 'stop', blocks: [OK] });
+});

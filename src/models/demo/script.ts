@@ -87,7 +87,9 @@ export function nextStep({ prefix, messages }: ModelRequest): Step {
     return { text, calls: [{ tool: 'glob', input: { pattern: '{*,*/*}', ...scope } }] };
   }
 
-  const files = [listing, top].flatMap((each) => (each ? linesOf(each).lines : []));
+  const files = [listing, top]
+    .flatMap((each) => (each ? linesOf(each).lines : []))
+    .filter((path) => !path.includes('node_modules/'));
   const folders = largestFolders(files, folder, FAN[level] ?? 0);
   const file = tellingFile(files);
   const wanted = [
