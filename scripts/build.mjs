@@ -50,9 +50,7 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
 
 if (existsSync('web/vite.config.ts') && !process.argv.includes('--no-web') && !process.env.COPPICE_SKIP_WEB) {
   await whenChanged('workbench', ['web', 'src/protocol'], 'dist/web/index.html', () => {
-    const args = ['build', '--outDir', '../dist/web', '--emptyOutDir', '--logLevel', 'warn'];
-    execFileSync(process.execPath, ['../node_modules/vite/bin/vite.js', ...args], {
-      cwd: 'web',
+    execFileSync(process.execPath, ['node_modules/vite/bin/vite.js', 'build', 'web', '--logLevel', 'warn'], {
       env: { ...process.env, NODE_ENV: 'production' },
       stdio: ['ignore', 2, 2],
     });
