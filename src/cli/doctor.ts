@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import type { App } from '../app/types.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { plural } from '../protocol/format.ts';
+import { sandboxStatus } from '../tools/index.ts';
 import { describeProblem } from './agents.ts';
 import { commandLine } from './invocation.ts';
 import { EXIT, printJson, printTable } from './output.ts';
@@ -41,6 +42,12 @@ function checkNode(): string {
   return process.versions.node;
 }
 
+async function checkSandbox(): Promise<string> {
+  const { available, advice = '' } = await sandboxStatus();
+  if (!available) throw new Error(`There is none, so commands need approval. ${advice}`);
+  return 'works';
+}
+
 async function checkApp(app: App, folder: string): Promise<Check[]> {
   const data = await check('data', () => {
     const [problem] = app.store.db.problems();
@@ -77,6 +84,7 @@ export async function doctor(folder: string, { json }: { json?: boolean }): Prom
     check('node', checkNode),
     check('bash', () => versionOf('bash', 'Install it, so that agents can run commands.')),
     check('ripgrep', async () => versionOf((await import('@vscode/ripgrep')).rgPath, 'Install Coppice again.')),
+    check('sandbox', checkSandbox, 'warning'),
     check('git', () => versionOf('git', 'Install it to work in repositories.'), 'warning'),
   ]);
   const rest = await withApp(false, (app) => checkApp(app, folder)).catch((error): Check[] => [

@@ -45,12 +45,21 @@ async function resume(app: App, here: string, words: string[], set: Overrides, o
   return follow(app, options, {
     agent,
     async begin() {
-      if (Object.keys(set).length) await app.command(chat.id, { type: 'configure', set });
+      if (Object.keys(set).length)
+        await app.command(chat.id, { type: 'configure', set: withRules(chat.settings, set) });
       if (text) await app.command(chat.id, { type: 'message', agent: agent.id, text });
       else if (agent.state !== 'completed') await app.command(chat.id, { type: 'resume', agent: agent.id });
       return chat.id;
     },
   });
+}
+
+/** New rules join the chat's own, where any other new value replaces the old. */
+function withRules(old: Overrides, set: Overrides): Overrides {
+  const joined = (['allow', 'deny'] as const).flatMap((key) => {
+    return set[key] ? [[key, [...new Set([...(old[key] ?? []), ...set[key]])]]] : [];
+  });
+  return { ...set, ...Object.fromEntries(joined) };
 }
 
 /** A mistyped id must not be sent to the latest chat as a prompt, but `--resume continue` should be. */

@@ -3,7 +3,7 @@ import { isatty } from 'node:tty';
 import { UserError } from '../protocol/errors.ts';
 import { say } from './output.ts';
 
-const MAX_MB = 16;
+const MAX_MB = 10;
 /** A command in a pipeline may take a moment to begin. A program that starts Coppice over a socket writes at once. */
 const PATIENCE_MS = { pipe: 3000, socket: 100 };
 
@@ -21,7 +21,7 @@ async function readAll(): Promise<string> {
   let size = 0;
   for await (const chunk of process.stdin) {
     size += chunk.length;
-    if (size > MAX_MB * 2 ** 20) {
+    if (size > MAX_MB * 1e6) {
       throw new UserError(`More than ${MAX_MB} MB came on stdin. Save it as a file, and name that in the prompt.`);
     }
     chunks.push(chunk);

@@ -45,6 +45,7 @@ export function outcomeOf(app: App, { chatId, named, unanswered, signalCode, fai
   const calls = unanswered.filter(({ question }) => question.kind === 'tool');
   const completed = agent.state === 'completed' && !failure;
   const flags = [...new Set(calls.flatMap(rulesOf))].flatMap((rule) => ['--allow', rule]);
+  if (calls.some((approval) => !rulesOf(approval).length)) flags.push('--wait-for-approvals');
   if (agent.reason === 'budget') flags.push('--set', largerBudget(app, agent));
   const resume = commandLine('run', '--resume', agent.id, ...flags, ...(completed ? ['Try again.'] : []));
 
@@ -70,5 +71,5 @@ function largerBudget(app: App, { chatId, detail, contextTokens }: Agent): strin
   const key = detail?.includes('budget.tokens') ? 'budget.tokens' : 'budget.usd';
   const { usd = 0, tokens = 0 } = chat?.turn ?? {};
   const spent = key === 'budget.usd' ? usd : tokens + contextTokens + ROOM_TOKENS;
-  return `${key}=${Math.ceil(2 * Math.max(spent, app.settings(chat?.folder, chat?.settings).get(key)))}`;
+  return `${key}=${Math.ceil(Math.max(3 * spent, 2 * app.settings(chat?.folder, chat?.settings).get(key)))}`;
 }

@@ -4,7 +4,15 @@ import { oneLine, say } from '../output.ts';
 import { spendOf, stateOf, stepOf } from '../rows.ts';
 import { BACKLOG_BYTES, type View } from './view.ts';
 
-const speaker = ({ parentId, nickname }: Agent): string => `[${parentId ? nickname : 'chat'}]`;
+const speaker = ({ nickname }: Agent): string => `[${nickname}]`;
+
+/** Moves between these states come with every step, and would drown the rest. */
+const isRoutine = ({ state, reason }: Agent): boolean =>
+  state === 'queued' || state === 'running' || reason === 'children';
+
+/** A commit may hold several versions of one agent. */
+const latestOf = (agents: Set<Agent>): Iterable<Agent> =>
+  new Map([...agents].map((agent) => [agent.id, agent])).values();
 
 function describe(agent: Agent, isNew: boolean): string {
   const who = agent.parentId ? `${clip(agent.name, 80)} (${agent.role}, ${agent.id})` : `${agent.id} (${agent.model})`;
@@ -15,7 +23,7 @@ function describe(agent: Agent, isNew: boolean): string {
   return `${speaker(agent)} ${parts.filter(Boolean).join(' · ')}`;
 }
 
-/** For a log: a line whenever an agent changes state or makes a call. A reader that falls behind misses lines. */
+/** For a log: a line whenever an agent starts, makes a call, is held up or ends. A reader that falls behind misses lines. */
 export function plainLines(): View {
   const seen = new Map<string, { speaker: string; progress: string }>();
   let skipped = 0;
@@ -23,8 +31,8 @@ export function plainLines(): View {
   return {
     update({ agents, entries }) {
       const lines: string[] = [];
-      for (const agent of agents) {
-        const progress = `${agent.state} ${agent.reason} ${agent.toolCalls}`;
+      for (const agent of latestOf(agents)) {
+        const progress = `${isRoutine(agent) || stateOf(agent)} ${agent.toolCalls}`;
         const before = seen.get(agent.id);
         if (before?.progress === progress) continue;
         seen.set(agent.id, { speaker: speaker(agent), progress });

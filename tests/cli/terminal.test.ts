@@ -1,0 +1,111 @@
+// These run the CLI in tmux, on a socket of their own, and read the screen as a user would.
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { BIN, call, delegate, hold, setUp } from '../support/coppice.ts';
+
+async function inTerminal(coppice, ...args) {
+  const options = { cwd: coppice.workspace, env: { ...coppice.env, LANG: 'C.UTF-8' } };
+  const tmux = async (...words) =>
+    (await promisify(execFile)('tmux', ['-S', join(coppice.root, 'tmux'), '-f', '/dev/null', ...words], options))
+      .stdout;
+  const shell = ['sh', '-c', 'trap : INT; "$@"; echo "exit $?"; exec cat', 'sh'];
+  const command = [...shell, process.execPath, BIN, 'run', '--model', coppice.model, ...args];
+  await tmux('new-session', '-d', '-x', '100', '-y', '20', ...command);
+  onTestFinished(() => tmux('kill-session'));
+  /** With what has scrolled away. */
+  const screen = async () => (await tmux('capture-pane', '-p', '-S', '-')).trimEnd();
+  return {
+    type: (...keys) => tmux('send-keys', ...keys),
+    shows: (pattern) =>
+      vi.waitFor(async () => {
+        const text = await screen();
+        expect(text).toMatch(pattern);
+        return text;
+      }, 30_000),
+  };
+}
+
+const touch = (name) => [call('bash', { command: `touch ${name}`, access: 'write' }), 'Tried.'];
+const exists = (coppice, name) => existsSync(join(coppice.workspace, name));
+
+test('the tree shows state, tokens, cost, time and step, and is drawn in place', async () => {
+  const held = hold('Child done.');
+  const coppice = await setUp({
+    files: { 'a.txt': 'alpha' },
+    agents: { ROOT: [delegate('CHILD'), 'All done.'], CHILD: [call('read', { path: 'a.txt' }), held.reply] },
+  });
+  const terminal = await inTerminal(coppice, 'ROOT');
+  await terminal.shows(
+    /^◌ ROOT +waiting.*\n└ ● \w+: CHILD +running +\S+ +<?\$0\.\d\d +\S+s +Read a\.txt\n1 sub-agent: 1 running/,
+  );
+  held.release();
+  await terminal.shows(/^✓ ROOT +completed.*\n└ ✓ .*\n1 sub-agent: 1 completed.*\n\nAll done\.\nexit 0$/);
+});
+
+test('a thousand agents fit the screen, with the running ones in view, and Ctrl-C stops them', async () => {
+  const tasks = Array.from({ length: 1000 }, (_, index) => ({ description: `Task ${index}`, prompt: 'CHILD' }));
+  const coppice = await setUp({ agents: { ROOT: [call('delegate', { tasks })], CHILD: [hold().reply] } });
+  const terminal = await inTerminal(coppice, '--set', 'subagents.total=1000', 'ROOT');
+  const screen = await terminal.shows(/1000 sub-agents: 992 queued, 8 running.*$/);
+  expect(screen.split('\n').length).toBeLessThan(20);
+  expect(screen.match(/^[├└] ●/gm)).toHaveLength(8);
+  await terminal.type('C-c');
+  await terminal.shows(/1000 stopped[\s\S]*coppice run --resume \w+\nexit 130$/);
+});
+
+test('a question names who asks and the whole command, and Enter does not approve', async () => {
+  const command = `touch made.txt # ${'long '.repeat(40)}\necho '\x1b[2Kthe end'`;
+  const coppice = await setUp({
+    agents: { ROOT: [delegate('CHILD'), 'Done.'], CHILD: [call('bash', { command, access: 'write' }), 'Ran.'] },
+  });
+  const terminal = await inTerminal(coppice, 'ROOT');
+  const screen = await terminal.shows(/Chat > CHILD \(\w+\) asks to use bash:[\s\S]*Allow\?/);
+  expect(screen).toContain("│ echo '\\u001b[2Kthe end'");
+  await terminal.type('Enter');
+  await terminal.shows(/Allow\?.*\n +Allow\?/);
+  expect(exists(coppice, 'made.txt')).toBe(false);
+  await terminal.type('y', 'Enter');
+  await terminal.shows(/exit 0$/);
+  expect(exists(coppice, 'made.txt')).toBe(true);
+});
+
+test('several questions come one at a time, and one answered elsewhere goes away', async () => {
+  const markers = ['ONE', 'TWO', 'SIX'];
+  const children = Object.fromEntries(markers.map((marker) => [marker, touch(marker)]));
+  const coppice = await setUp({ agents: { ROOT: [delegate(markers), 'Done.'], ...children } });
+  const terminal = await inTerminal(coppice, 'ROOT');
+  const question = async (count) => {
+    const screen = await terminal.shows(new RegExp(`( asks [^]*){${count}}Allow\\? \\S+$`));
+    const asked = [...screen.matchAll(/Chat > (\w+) \(\w+\) asks/g)].map(([, marker]) => marker);
+    expect(asked).toHaveLength(count);
+    return asked.at(-1);
+  };
+
+  const first = await question(1);
+  const { approvals } = (await coppice.show()).children.find(({ name }) => name === first);
+  await coppice.cli('approve', approvals[0].id);
+  await terminal.shows(/No longer asked: it was approved/);
+  const second = await question(2);
+  await terminal.type('n use the other one', 'Enter');
+  const third = await question(3);
+  await terminal.type('y', 'Enter');
+  await terminal.shows(/exit 0$/);
+  expect([first, second, third].map((name) => exists(coppice, name))).toEqual([true, false, true]);
+  expect(coppice.requestsOf(second)[1].toolResults[0].text).toContain('use the other one');
+});
+
+test('what was typed before a question does not answer it, and Ctrl-C there stops the run', async () => {
+  const held = hold('One moment, please.');
+  const coppice = await setUp({ agents: { ROOT: [{ ...held.reply, ...touch('made.txt')[0] }] } });
+  const terminal = await inTerminal(coppice, 'ROOT');
+  await held.reached;
+  await terminal.type('y', 'Enter', 'y');
+  held.release();
+  await terminal.shows(/Allow\? \S+$/);
+  await terminal.type('C-c');
+  await terminal.shows(/it was withdrawn[\s\S]*exit 130$/);
+  expect(exists(coppice, 'made.txt')).toBe(false);
+});
