@@ -17,6 +17,7 @@ import { mountRoutes } from './router.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { attachmentRoutes } from './routes/attachments.ts';
 import { chatRoutes } from './routes/chats.ts';
+import { definitionRoutes } from './routes/definitions.ts';
 import { deviceRoutes } from './routes/devices.ts';
 import { projectRoutes } from './routes/projects.ts';
 import { providerRoutes } from './routes/providers.ts';
@@ -54,6 +55,7 @@ function apiRoutes(site: Site, hub: Hub): Hono<Guarded> {
     ...projectRoutes(site),
     ...settingsRoutes(site),
     ...providerRoutes(site),
+    ...definitionRoutes(site),
     ...deviceRoutes(site),
   });
   return api.all('*', (c) => {

@@ -101,6 +101,11 @@ export const ROUTES = {
   'PUT /providers/:name/key': { about: "Save a provider's key", body: z.strictObject({ key: words }) },
   'DELETE /providers/:name/key': { about: "Forget a provider's saved key" },
   'POST /providers/:name/test': { about: 'Ask a provider for its models', returns: z.array(returns.model) },
+  'POST /providers/:name/trial': {
+    about: 'The same with another address, wire or key, none of which is saved',
+    body: z.strictObject({ baseUrl: maybe(text), wire: maybe(text), key: maybe(words) }),
+    returns: z.array(returns.model),
+  },
 
   'GET /devices': { about: 'Paired devices', returns: z.array(returns.device) },
   'POST /devices/pairings': { about: 'A link that signs in one device', returns: returns.pairing },

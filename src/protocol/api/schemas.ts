@@ -3,7 +3,6 @@ import * as z from 'zod/mini';
 import { type Access, MODES } from '../access.ts';
 import type { Agent, Reason } from '../agent.ts';
 import type { Approval, Chat, Job } from '../chat.ts';
-import type { Definitions } from '../definition.ts';
 import { EFFORTS, type Model, type Usage } from '../model.ts';
 import type { Attachment } from '../record.ts';
 import { type Overrides, SCOPES } from '../settings.ts';
@@ -223,7 +222,7 @@ export const provider = named<View.ProviderView>(
   }),
 );
 
-export const definitions = named<Definitions>(
+export const definitions = named<View.DefinitionList>(
   'Definitions',
   z.object({
     agents: z.array(
@@ -239,6 +238,7 @@ export const definitions = named<Definitions>(
         readOnly: flag,
         model: maybe(text),
         fallbackModels: maybe(texts),
+        usableModel: maybe(text),
         thinking: maybe(z.enum([...EFFORTS, 'inherit'])),
         modelCalls: maybe(number),
         delegable: flag,

@@ -1,4 +1,5 @@
 import type { Agent, Launch } from '../agent.ts';
+import type { Definition, Problem } from '../definition.ts';
 import type { Model, Provider } from '../model.ts';
 import type { Entry } from '../record.ts';
 import type { Scope } from '../settings.ts';
@@ -91,6 +92,16 @@ export interface ModelList {
   models: Model[];
   /** What a new chat would run on. Absent until a provider is connected or a model is saved. */
   preferred?: string;
+}
+
+export interface DefinitionView extends Definition {
+  /** What its `model`, or else a fallback, stands for among the connected providers. Absent when none can be used. */
+  usableModel?: string;
+}
+
+export interface DefinitionList {
+  agents: DefinitionView[];
+  problems: Problem[];
 }
 
 export interface Device {

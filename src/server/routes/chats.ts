@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { type JobLog, PAGE_CHATS } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { checkOverrides } from '../../settings/index.ts';
+import { maskKeys } from '../../tools/secrets.ts';
 import { chatOf, knownFolder, type Site } from '../context.ts';
 import { found } from '../errors.ts';
 import type { Handlers } from '../router.ts';
@@ -45,10 +46,11 @@ export function chatRoutes(site: Site) {
       app.command(known(id), body.type === 'configure' ? { ...body, set: checkOverrides(body.set ?? {}) } : body, key),
     'GET /chats/:id/agents': ({ id }) => store.db.snapshot(() => store.agents.inChat(known(id))),
     'GET /chats/:id/jobs': ({ id }) => store.db.snapshot(() => store.processes.jobs(known(id))),
-    'GET /chats/:id/jobs/:job/log': ({ id, job }) => {
+    'GET /chats/:id/jobs/:job/log': async ({ id, job }) => {
       const jobs = store.db.snapshot(() => store.processes.jobs(known(id)));
       const wanted = jobs.find((each) => each.id === Number(job));
-      return tailOf(found(wanted, `job ${job} in this chat`).log);
+      const log = await tailOf(found(wanted, `job ${job} in this chat`).log);
+      return { ...log, text: maskKeys(log.text, app.models.secrets()) };
     },
     'GET /approvals': () => store.db.snapshot(() => store.approvals.pending()),
   } satisfies Partial<Handlers>;

@@ -1,18 +1,43 @@
+import { setTimeout } from 'node:timers/promises';
+import { createModels } from '../../models/index.ts';
 import type { ProviderView } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
+import type { Provider } from '../../protocol/model.ts';
 import { isChecked, type Settings } from '../../protocol/settings.ts';
+import { checkOverrides } from '../../settings/index.ts';
 import { knownFolder, type Site } from '../context.ts';
 import { found } from '../errors.ts';
 import type { Handlers } from '../router.ts';
+
+const LOOK_EVERY_MS = 30_000;
+const LOOK_WAIT_MS = 1500;
 
 export function providerRoutes(site: Site) {
   const { app } = site;
   const { models } = app;
   const settingsIn = (folder?: string): Settings => app.settings(folder && knownFolder(site, folder));
 
-  function known(name: string): string {
-    const provider = models.providers(app.settings()).find((each) => each.name === name);
-    return found(provider, `provider ${name}`).name;
+  function providerOf(name: string, settings = app.settings()): Provider {
+    const provider = models.providers(settings).find((each) => each.name === name);
+    return found(provider, `provider ${name}`);
+  }
+  const known = (name: string): string => providerOf(name).name;
+
+  const looks = new Map<string, { at: number; done: Promise<unknown> }>();
+
+  /** Only local and custom servers know their own models. One that is slow or down does not hold up the page. */
+  async function lookForModels(settings: Settings): Promise<void> {
+    const findLocal = process.env.COPPICE_FIND_LOCAL !== '0';
+    const waits = models.providers(settings).map(({ name, baseUrl, payer, custom, connected }) => {
+      if (!(payer === 'local' ? connected || findLocal : custom && connected)) return undefined;
+      const id = `${name}@${baseUrl}`;
+      if (Date.now() - (looks.get(id)?.at ?? 0) > LOOK_EVERY_MS) {
+        const listed = models.discover(name, settings).catch(() => {});
+        looks.set(id, { at: Date.now(), done: Promise.race([listed, setTimeout(LOOK_WAIT_MS)]) });
+      }
+      return looks.get(id)?.done;
+    });
+    await Promise.all(waits);
   }
 
   function views(settings: Settings): ProviderView[] {
@@ -24,14 +49,25 @@ export function providerRoutes(site: Site) {
   return {
     'GET /models': async ({ query }) => {
       const settings = settingsIn(query.folder);
+      await lookForModels(settings);
       const preferred = await models.preferred(settings).catch((error) => {
         if (!(error instanceof UserError)) throw error;
       });
       return { models: models.list(settings), preferred: preferred?.ref };
     },
-    'GET /providers': ({ query }) => views(settingsIn(query.folder)),
+    'GET /providers': async ({ query }) => {
+      const settings = settingsIn(query.folder);
+      await lookForModels(settings);
+      return views(settings);
+    },
     'PUT /providers/:name/key': ({ name, body }) => models.saveKey(known(name), body.key),
     'DELETE /providers/:name/key': ({ name }) => models.saveKey(known(name), null),
     'POST /providers/:name/test': ({ name }) => models.discover(known(name), app.settings()),
+    'POST /providers/:name/trial': ({ name, body: { key, ...tried } }) => {
+      const settings = app.settings(undefined, checkOverrides({ providers: { [name]: tried } }));
+      const { keyVariable = '' } = providerOf(name, settings);
+      const env = { ...process.env, ...(key && { [keyVariable]: key }) };
+      return createModels({ home: app.home, env }).discover(name, settings);
+    },
   } satisfies Partial<Handlers>;
 }

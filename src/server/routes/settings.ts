@@ -67,6 +67,5 @@ export function settingsRoutes(site: Site) {
       if (!webhook) throw new UserError('No webhook is set.');
       return postNotice(webhook, { event: 'test', text: 'Coppice can reach this webhook.' });
     },
-    'GET /definitions': ({ query }) => app.definitions(knownFolder(site, query.folder)),
   } satisfies Partial<Handlers>;
 }
