@@ -7,14 +7,14 @@ import { type Option, Select } from '../ui/Select.tsx';
 
 export type Choices = Partial<Pick<SettingValues, 'model' | 'thinking' | 'permissions'>>;
 
-const MODES: Option<Mode>[] = [
+export const MODES: Option<Mode>[] = [
   { value: 'read-only', label: 'Read only', hint: 'Changes nothing' },
   { value: 'ask', label: 'Ask', hint: 'Asks before it changes anything' },
   { value: 'workspace', label: 'Workspace', hint: 'Changes this folder freely, and asks for the rest' },
   { value: 'full', label: 'Full access', hint: 'Never asks' },
 ];
 
-const EFFORTS: Record<Effort, string> = {
+export const EFFORT_NAMES: Record<Effort, string> = {
   off: 'Off',
   minimal: 'Minimal',
   low: 'Low',
@@ -52,7 +52,7 @@ export function Pickers({
           placeholder="Default"
           icon={<Lightbulb className="@max-md:hidden" />}
           value={efforts.find((effort) => effort === value.thinking)}
-          options={efforts.map((effort) => ({ value: effort, label: EFFORTS[effort] }))}
+          options={efforts.map((effort) => ({ value: effort, label: EFFORT_NAMES[effort] }))}
           onChange={(thinking) => onChange({ thinking })}
         />
       )}
