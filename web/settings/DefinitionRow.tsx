@@ -1,0 +1,108 @@
+import { Fragment } from 'react';
+import type { DefinitionView } from '../../src/protocol/api/views.ts';
+import { EFFORT_NAMES } from '../composer/Pickers.tsx';
+import { Badge } from '../ui/Badge.tsx';
+import { type Option, Select } from '../ui/Select.tsx';
+import { Checkbox } from '../ui/Switch.tsx';
+import { CHOICE, OverriddenBadge } from './controls.tsx';
+import { Fault, Fold, Row, useAttempt } from './layout.tsx';
+import { type Setting, SOURCE_NAMES, useEditor, useSetting } from './scope.tsx';
+
+const ORIGINS = { 'built-in': 'Built-in', global: 'Global', project: 'Project' };
+const PARENT = { value: 'inherit', label: 'Parent model', hint: 'Whatever the agent that starts it runs on' };
+
+const modelName = (model: string): string => (model === 'inherit' ? PARENT.label : model);
+
+/** The model that a definition runs on under this override, and why. */
+function outcome(
+  { model, usableModel }: DefinitionView,
+  { value, source }: Setting<string | undefined>['inherited'],
+): string {
+  if (value) return `${modelName(value)}, from ${SOURCE_NAMES[source]}`;
+  if (usableModel) return `${modelName(usableModel)}, from its definition`;
+  return model ? `${PARENT.label}, since ${model} is not available` : `${PARENT.label}, by default`;
+}
+
+function Details({ definition }: { definition: DefinitionView }) {
+  const { description, source, model, fallbackModels = [], thinking, tools, only, deny, readOnly } = definition;
+  const facts = {
+    Description: description,
+    Source: source,
+    Model: model ? [model, ...fallbackModels].join(', else ') : 'Not set',
+    Thinking: thinking === 'inherit' ? "The parent's" : thinking ? EFFORT_NAMES[thinking] : 'Not set',
+    Tools: tools.join(', ') || 'None',
+    'Only for': only.join(', '),
+    Never: deny.join(', '),
+    Access: readOnly && 'Read only',
+  };
+  return (
+    <dl className="mt-2 grid grid-cols-[auto_1fr] gap-x-4 gap-y-1.5 rounded-md bg-side p-3 text-xs">
+      {Object.entries(facts).map(
+        ([term, value]) =>
+          value && (
+            <Fragment key={term}>
+              <dt className="text-muted">{term}</dt>
+              <dd className="whitespace-pre-line text-soft wrap-anywhere">{value}</dd>
+            </Fragment>
+          ),
+      )}
+    </dl>
+  );
+}
+
+export function DefinitionRow({ definition, models }: { definition: DefinitionView; models: Option[] }) {
+  const { name, description, scope, delegable } = definition;
+  const isGlobal = useEditor().view.scope === 'global';
+  const model = useSetting(`agents.${name}.model`);
+  const pinned = useSetting(`agents.${name}.pinned`);
+  const { run, error } = useAttempt();
+  const none = {
+    value: '',
+    label: isGlobal ? 'Use agent definition' : 'Inherited',
+    hint: outcome(definition, model.inherited),
+  };
+
+  async function choose(value: string): Promise<void> {
+    await model.save(value || undefined);
+    // A pin that is left behind would catch the next override unseen.
+    if (!value && pinned.own !== undefined) await pinned.save(undefined);
+  }
+  const pin = (on: boolean) => run(() => pinned.save(on === Boolean(pinned.inherited.value) ? undefined : on));
+
+  const badges = (
+    <>
+      <span className="text-xs font-normal text-muted">{ORIGINS[scope]}</span>
+      {!delegable && <Badge>Not offered as a sub-agent</Badge>}
+      <OverriddenBadge setting={model} />
+    </>
+  );
+  const below = (
+    <>
+      <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-1.5 text-xs text-soft">
+        <p className="wrap-anywhere">Effective: {outcome(definition, model)}</p>
+        {model.value && (
+          // biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders an input.
+          <label className="flex items-center gap-2 pointer-coarse:min-h-11 @xl:w-56">
+            <Checkbox checked={Boolean(pinned.value)} onCheckedChange={pin} />
+            Pinned: tasks cannot change it
+          </label>
+        )}
+      </div>
+      <Fault>{error}</Fault>
+      <Fold label="Definition and tools" className="w-fit text-xs">
+        <Details definition={definition} />
+      </Fold>
+    </>
+  );
+  return (
+    <Row wide label={name} badge={badges} about={<p className="line-clamp-2">{description}</p>} below={below}>
+      <Select
+        label={`Model for ${name}`}
+        className={CHOICE}
+        value={model.own ?? ''}
+        options={[none, PARENT, ...models]}
+        onChange={(value) => run(() => choose(value))}
+      />
+    </Row>
+  );
+}

@@ -1,0 +1,133 @@
+import { X } from 'lucide-react';
+import { type FormEvent, useState } from 'react';
+import { MODES } from '../composer/Pickers.tsx';
+import { trustFolder } from '../data/index.ts';
+import { Button, IconButton } from '../ui/Button.tsx';
+import { Input } from '../ui/Input.tsx';
+import { showError } from '../ui/Toasts.tsx';
+import { ChoiceSetting, SwitchSetting } from './controls.tsx';
+import { Fault, Group, Row, useAttempt } from './layout.tsx';
+import { useEditor, useSetting } from './scope.tsx';
+
+const ACCESS = [
+  { value: 'inherit', label: "The parent's" },
+  { value: 'read-only', label: 'Read only' },
+];
+const APPROVALS = [
+  { value: 'ask', label: 'Ask me' },
+  { value: 'never', label: 'Refuse without asking' },
+];
+
+const RULE = 'flex min-h-10 items-center gap-3 py-1 pl-4';
+const RULE_TEXT = 'min-w-0 flex-1 font-mono text-xs wrap-anywhere';
+
+function Rules({
+  name,
+  title,
+  about,
+  example,
+}: {
+  name: 'allow' | 'deny';
+  title: string;
+  about: string;
+  example: string;
+}) {
+  const { own = [], inherited, ignored, save } = useSetting(name);
+  const [typed, setTyped] = useState('');
+  const { run, error, clear } = useAttempt();
+  const keep = (rules: string[]) => save(rules.length ? [...new Set(rules)] : undefined);
+
+  function add(event: FormEvent): void {
+    event.preventDefault();
+    run(async () => {
+      await keep([...own, typed.trim()]);
+      setTyped((now) => (now === typed ? '' : now));
+    });
+  }
+
+  return (
+    <Group title={title} about={about}>
+      {inherited.value?.map((rule) => (
+        <div key={rule} className={`${RULE} pr-4 text-soft`}>
+          <code className={RULE_TEXT}>{rule}</code>
+          <span className="text-xs text-muted">Inherited</span>
+        </div>
+      ))}
+      {[...new Set(own)].map((rule) => (
+        <div key={rule} className={`${RULE} pr-2.5`}>
+          <code className={RULE_TEXT}>{rule}</code>
+          {ignored && <span className="text-xs text-attention">Ignored until trusted</span>}
+          <IconButton label={`Remove ${rule}`} onClick={() => run(() => keep(own.filter((each) => each !== rule)))}>
+            <X />
+          </IconButton>
+        </div>
+      ))}
+      <form className="flex flex-col gap-1.5 px-4 py-3" onSubmit={add}>
+        <div className="flex gap-2">
+          <Input
+            aria-label={`New ${name} rule`}
+            aria-invalid={Boolean(error)}
+            className="flex-1 font-mono text-xs"
+            placeholder={example}
+            autoCapitalize="off"
+            spellCheck={false}
+            value={typed}
+            onChange={({ target }) => {
+              clear();
+              setTyped(target.value);
+            }}
+          />
+          <Button type="submit" disabled={!typed.trim()}>
+            Add rule
+          </Button>
+        </div>
+        <Fault>{error}</Fault>
+      </form>
+    </Group>
+  );
+}
+
+export function Permissions() {
+  const { scope, folder, trusted } = useEditor().view;
+  return (
+    <>
+      <Group title="Access" about="A change that allows less applies at once, to running agents too.">
+        <ChoiceSetting name="permissions" label="Mode" about="What a chat may do without asking." options={MODES} />
+        <ChoiceSetting
+          name="subagents.access"
+          label="A sub-agent's access"
+          about="Its definition can narrow this further."
+          options={ACCESS}
+        />
+        <ChoiceSetting
+          name="subagents.approvals"
+          label="When a sub-agent needs more"
+          about="Its question names its place in the tree."
+          options={APPROVALS}
+        />
+        <SwitchSetting
+          name="sandbox.network"
+          label="Network in the sandbox"
+          about="Lets a command that may change the folder also use the network."
+        />
+        {scope === 'project' && folder && trusted && (
+          <Row wide label="Trusted folder" about="Its own files may widen access, raise limits and pick providers.">
+            <Button onClick={() => trustFolder(folder, false).catch(showError)}>Stop trusting</Button>
+          </Row>
+        )}
+      </Group>
+      <Rules
+        name="allow"
+        title="Always allow"
+        about="Tool calls that run without a question. The rules of all scopes add up."
+        example="bash(npm test *)"
+      />
+      <Rules
+        name="deny"
+        title="Never allow"
+        about="Tool calls that are refused, whatever the mode or another rule says."
+        example="read(.env)"
+      />
+    </>
+  );
+}

@@ -1,0 +1,2 @@
+export { ConnectProvider } from './providers/ConnectProvider.tsx';
+export { SettingsPage } from './SettingsPage.tsx';

@@ -1,0 +1,113 @@
+import { useState } from 'react';
+import type { ProviderView } from '../../../src/protocol/api/views.ts';
+import { plural } from '../../../src/protocol/format.ts';
+import { useChats } from '../../data/index.ts';
+import { Checkbox } from '../../ui/Switch.tsx';
+import { NumberSetting, SwitchSetting } from '../controls.tsx';
+import { Fault, Group, ShowMore, useAttempt } from '../layout.tsx';
+import { useSetting } from '../scope.tsx';
+import { withoutConsent } from './connect.ts';
+
+const FIRST_SHOWN = 4;
+
+function noteOn(provider: ProviderView, checked: boolean, allowed: string[]): string {
+  const { name, baseUrl, payer, connected } = provider;
+  if (!connected) return payer === 'local' ? `No server was found at ${baseUrl}.` : 'Connect it above first.';
+  if (!checked && withoutConsent(allowed, name).length < allowed.length) {
+    return `Its address has changed to ${baseUrl}. Check it again to allow that.`;
+  }
+  return `${payer === 'local' ? 'Local' : 'Billed to your key'} · ${baseUrl}`;
+}
+
+function Checklist({ providers }: { providers: ProviderView[] }) {
+  const { value: allowed = [], save } = useSetting('otherProviders.allowed');
+  const { run, error } = useAttempt();
+  const [all, setAll] = useState(false);
+  // Rows keep their place while the list is open, so that none moves under the pointer.
+  const [first] = useState(() => providers.filter((provider) => provider.allowed).map(({ name }) => name));
+  const rank = ({ name, connected }: ProviderView): number => (first.includes(name) ? 0 : connected ? 1 : 2);
+  const shown = providers
+    .toSorted((a, b) => rank(a) - rank(b))
+    .slice(0, all ? undefined : Math.max(FIRST_SHOWN, first.length));
+  const check = ({ name, consent }: ProviderView, on: boolean) =>
+    run(() => save([...withoutConsent(allowed, name), ...(on ? [consent] : [])]));
+
+  return (
+    <fieldset aria-label="Providers that sub-agents may use" className="min-w-0 py-1.5">
+      {shown.map((provider) => {
+        const checked = allowed.includes(provider.consent) || (provider.allowed && allowed.includes(provider.name));
+        const disabled = !provider.connected && !checked;
+        return (
+          // biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders an input.
+          <label key={provider.name} className="flex min-h-9 items-center gap-3 px-4 py-1 pointer-coarse:min-h-12">
+            <Checkbox checked={checked} disabled={disabled} onCheckedChange={(on) => check(provider, on)} />
+            <span className="flex min-w-0 flex-1 flex-col gap-x-4 wrap-anywhere @xl:flex-row @xl:items-baseline">
+              <span className={`shrink-0 @xl:min-w-24 ${disabled ? 'text-muted' : 'font-medium'}`}>
+                {provider.label}
+              </span>
+              <span className="text-xs text-muted">{noteOn(provider, checked, allowed)}</span>
+            </span>
+          </label>
+        );
+      })}
+      <ShowMore count={providers.length - shown.length} onClick={() => setAll(true)} />
+      <div className="px-4">
+        <Fault>{error}</Fault>
+      </div>
+    </fieldset>
+  );
+}
+
+/** Running chats read the settings before each step. These are the ones that a change here does not reach. */
+function Unreached() {
+  const { chats } = useChats();
+  const frozen = chats.filter(({ holder }) => holder && !holder.reachable).length;
+  const own = chats.filter(
+    (chat) => chat.holder && Object.keys(chat.settings).some((key) => key.startsWith('otherProviders.')),
+  ).length;
+  if (!frozen && !own) return null;
+  return (
+    <p role="status" className="px-4 py-3 text-xs text-attention">
+      {frozen > 0 && `${plural(frozen, 'open chat')} cannot be reached, and will use a change here only on going on. `}
+      {own > 0 && `${plural(own, 'open chat')} will keep the choices made for it with --set.`}
+    </p>
+  );
+}
+
+export function OtherProviders({ providers }: { providers: ProviderView[] }) {
+  const enabled = useSetting('otherProviders.enabled').value;
+  const automatic = useSetting('otherProviders.automatic').value;
+  return (
+    <Group title="Agents on other providers" about="Put a cheap model on research, and a strong one on the hard part.">
+      <SwitchSetting
+        name="otherProviders.enabled"
+        label="Let agents use other providers"
+        about={
+          enabled
+            ? 'Sub-agents run on the providers that you check, without asking.'
+            : "Sub-agents stay on their chat's provider."
+        }
+      />
+      {enabled && (
+        <>
+          <Checklist providers={providers} />
+          <SwitchSetting
+            name="otherProviders.automatic"
+            label="Choose providers automatically"
+            about={
+              automatic
+                ? 'An agent may pick a checked provider on its own.'
+                : 'Another provider is used only when your message, your settings or a trusted definition names it.'
+            }
+          />
+          <NumberSetting
+            name="otherProviders.modelCalls"
+            label="Model calls"
+            about="The most that a sub-agent makes on another provider."
+          />
+        </>
+      )}
+      <Unreached />
+    </Group>
+  );
+}

@@ -1,0 +1,186 @@
+import { Ellipsis } from 'lucide-react';
+import { useState } from 'react';
+import type { ProviderView } from '../../../src/protocol/api/views.ts';
+import { formatTokens, plural } from '../../../src/protocol/format.ts';
+import { EFFORTS, type Effort, type Model, type Speed } from '../../../src/protocol/model.ts';
+import { EFFORT_NAMES } from '../../composer/Pickers.tsx';
+import { call, refresh } from '../../data/index.ts';
+import { Button } from '../../ui/Button.tsx';
+import { Dialog, DialogActions } from '../../ui/Dialog.tsx';
+import { Menu, MenuItem } from '../../ui/Menu.tsx';
+import { type Option, Select } from '../../ui/Select.tsx';
+import { NumberSetting } from '../controls.tsx';
+import { CARD, Fault, Fold, Row, useAttempt } from '../layout.tsx';
+import { useSetting } from '../scope.tsx';
+import { disconnect } from './connect.ts';
+
+const SPEEDS: Option<Speed>[] = [
+  { value: 'standard', label: 'Standard' },
+  { value: 'fast', label: 'Fast', hint: 'Costs more' },
+];
+const dollars = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 3 });
+
+function priceOf({ price }: Model): string {
+  if (!price) return 'Unknown';
+  return price.input || price.output ? `${dollars.format(price.input)} / ${dollars.format(price.output)}` : 'Free';
+}
+
+function ModelTable({ label, models }: { label: string; models: Model[] }) {
+  if (!models.length)
+    return <p className="px-4 pb-3 text-xs text-muted">None is known. Test the connection to ask for them.</p>;
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it.
+    <section aria-label={`Models of ${label}`} tabIndex={0} className="mb-2 max-h-64 overflow-y-auto px-4">
+      <table className="w-full text-xs [&_tr>*]:py-1 [&_tr>*+*]:pl-4 [&_tr>*+*]:text-right [&_tr>*+*]:tabular-nums">
+        <thead className="sticky top-0 bg-raised text-left text-muted *:*:font-normal">
+          <tr>
+            <th>Model</th>
+            <th>Context</th>
+            <th>Per million, in / out</th>
+          </tr>
+        </thead>
+        <tbody className="text-soft">
+          {models.map((model) => (
+            <tr key={model.ref}>
+              <td className="font-mono text-fg wrap-anywhere">{model.id}</td>
+              <td>{formatTokens(model.contextWindow)}</td>
+              <td className="whitespace-nowrap">{priceOf(model)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+function SubagentLine({ provider: { name, label }, models }: { provider: ProviderView; models: Model[] }) {
+  const effort = useSetting(`providers.${name}.subagentEffort`);
+  const speed = useSetting(`providers.${name}.subagentSpeed`);
+  const { run, error } = useAttempt();
+  const offered = EFFORTS.filter(
+    (level) => level === effort.value || models.some(({ efforts }) => efforts.includes(level)),
+  );
+  const efforts: Option<Effort | ''>[] = [
+    { value: '', label: 'Lowest effort', hint: 'With no ceiling: a task or definition may ask for more' },
+    ...offered.map((value) => ({ value, label: value === 'off' ? 'No thinking' : `${EFFORT_NAMES[value]} effort` })),
+  ];
+  const sellsFast = speed.value === 'fast' || models.some((model) => model.fast);
+  const about = effort.value
+    ? `Sub-agents on ${label} run at this effort and speed. An agent can ask for less, never more.`
+    : offered.length
+      ? 'A level that you choose is both their default and their ceiling.'
+      : 'Its models have no thinking levels to choose from.';
+  return (
+    <Row wide label="Sub-agents" about={about} below={<Fault>{error}</Fault>}>
+      {offered.length > 0 && (
+        <Select
+          label="Effort"
+          className="flex-1 @xl:w-40 @xl:flex-none"
+          value={effort.value ?? ''}
+          options={efforts}
+          onChange={(value) => run(() => effort.save(value || undefined))}
+        />
+      )}
+      {sellsFast && (
+        <Select
+          label="Speed"
+          className="w-28"
+          value={speed.value ?? 'standard'}
+          options={SPEEDS}
+          onChange={(value) => run(() => speed.save(value))}
+        />
+      )}
+    </Row>
+  );
+}
+
+export function ProviderCard({
+  provider,
+  models,
+  onEdit,
+}: {
+  provider: ProviderView;
+  models: Model[];
+  onEdit(): void;
+}) {
+  const { name, label, baseUrl, key, keyVariable, payer } = provider;
+  const { run, busy, error } = useAttempt();
+  const [answered, setAnswered] = useState<number>();
+  const [leaving, setLeaving] = useState(false);
+  const hasSaved = useSetting(`providers.${name}.baseUrl`).own !== undefined || key === 'saved';
+  const paidBy =
+    key === 'saved' ? 'Saved key' : key ? `Key from ${keyVariable}` : payer === 'local' ? 'Local' : 'No key';
+
+  async function test(): Promise<void> {
+    setAnswered(undefined);
+    setAnswered((await call('POST /providers/:name/test', { name })).length);
+    await refresh();
+  }
+  function leave(): void {
+    setLeaving(false);
+    run(() => disconnect(provider));
+  }
+
+  const outcome = (
+    <>
+      <p role="status" className="text-xs text-success empty:hidden">
+        {answered !== undefined && `It works, and lists ${plural(answered, 'model')}.`}
+      </p>
+      <Fault>{error}</Fault>
+    </>
+  );
+  return (
+    <section aria-label={label} className={CARD}>
+      <Row label={label} about={`${paidBy} · ${baseUrl}`} below={outcome}>
+        <Button aria-disabled={busy} onClick={() => run(test)}>
+          {busy ? 'Testing…' : 'Test'}
+        </Button>
+        <Menu
+          trigger={
+            <Button aria-label={`More for ${label}`} variant="ghost" size="icon" className="-mr-1.5">
+              <Ellipsis />
+            </Button>
+          }
+        >
+          <MenuItem onClick={onEdit}>Change key or address…</MenuItem>
+          {hasSaved && (
+            <MenuItem danger onClick={() => setLeaving(true)}>
+              Disconnect…
+            </MenuItem>
+          )}
+        </Menu>
+      </Row>
+      <Fold label={plural(models.length, 'model')} className="h-10 px-4">
+        <ModelTable label={label} models={models} />
+      </Fold>
+      <SubagentLine provider={provider} models={models} />
+      <Fold label="Limits" className="h-10 px-4">
+        <NumberSetting
+          name={`providers.${name}.concurrency`}
+          label="Requests at once"
+          about="A local server does best with 1."
+          placeholder="No limit"
+        />
+        <NumberSetting
+          name={`providers.${name}.contextWindow`}
+          label="Context window"
+          about="In tokens, for all of its models."
+          placeholder="Automatic"
+        />
+      </Fold>
+      <Dialog
+        open={leaving}
+        onClose={() => setLeaving(false)}
+        title={`Disconnect ${label}?`}
+        description="Its saved key, address and settings are removed. Agents that run on it stop at their next step."
+      >
+        <DialogActions>
+          <Button onClick={() => setLeaving(false)}>Cancel</Button>
+          <Button variant="danger" onClick={leave}>
+            Disconnect
+          </Button>
+        </DialogActions>
+      </Dialog>
+    </section>
+  );
+}
