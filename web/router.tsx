@@ -1,4 +1,4 @@
-import { createRootRoute, createRoute, createRouter } from '@tanstack/react-router';
+import { createRootRoute, createRoute, createRouter, lazyRouteComponent } from '@tanstack/react-router';
 import { ChatPage } from './chat/ChatPage.tsx';
 import { NewChat } from './chat/NewChat.tsx';
 import { NotFound } from './shell/NotFound.tsx';
@@ -30,7 +30,7 @@ export const router = createRouter({
       getParentRoute,
       path: '/settings',
       validateSearch: taking('section', 'folder', 'chat'),
-      component: () => <NotFound />,
+      component: lazyRouteComponent(() => import('./settings/index.ts'), 'SettingsPage'),
     }),
   ]),
   // Every parameter is text. By default, an id made of digits would be read as a number.

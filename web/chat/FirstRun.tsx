@@ -1,6 +1,10 @@
 import { Play } from 'lucide-react';
+import { lazy, Suspense } from 'react';
 import { Button } from '../ui/Button.tsx';
 import { Logo } from '../ui/Logo.tsx';
+import { Loading } from '../ui/States.tsx';
+
+const ConnectProvider = lazy(async () => ({ default: (await import('../settings/index.ts')).ConnectProvider }));
 
 export function FirstRun({ busy, onDemo }: { busy: boolean; onDemo(): void }) {
   return (
@@ -14,6 +18,9 @@ export function FirstRun({ busy, onDemo }: { busy: boolean; onDemo(): void }) {
       </div>
       <section className="flex flex-col gap-3 rounded-xl border p-4">
         <h2 className="font-medium">Connect a provider</h2>
+        <Suspense fallback={<Loading />}>
+          <ConnectProvider />
+        </Suspense>
       </section>
       <section className="flex items-center gap-4 rounded-xl border bg-side p-4">
         <div className="flex-1">
