@@ -1,5 +1,5 @@
 import type { ZodMiniType } from 'zod/mini';
-import type { Intent, Mode } from '../protocol/access.ts';
+import type { Access, Intent, Mode } from '../protocol/access.ts';
 import type { Settings } from '../protocol/settings.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -48,6 +48,8 @@ export interface ToolContext {
   scratch: string;
   /** The mode that the gate applies to this call. */
   mode: Mode;
+  /** The rules that the gate applies to this agent. Without this, those in the settings. */
+  rules?: Pick<Access, 'allow' | 'deny'>;
   settings: Settings;
   signal: AbortSignal;
   files: FileLedger;
@@ -64,5 +66,6 @@ export interface Tool<Input = unknown, Context = ToolContext> {
   /** Whether it may have side effects: it then keeps its order, and is never run again after a crash. */
   changes: boolean;
   intent(input: Input, context: Context): Intent | Promise<Intent>;
+  /** Give it the very object that `intent` judged: it then does no more than was judged. */
   run(input: Input, context: Context): Promise<Outcome>;
 }

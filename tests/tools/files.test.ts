@@ -63,6 +63,7 @@ describe('edit and write', () => {
   test.each([
     ['LF', (text) => Buffer.from(text)],
     ['CRLF', (text) => Buffer.from(text.replaceAll('\n', '\r\n'))],
+    ['CR', (text) => Buffer.from(text.replaceAll('\n', '\r'))],
     ['a byte order mark', (text) => Buffer.from(`\uFEFF${text}`)],
     ['UTF-16', (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le')],
     ['Latin-1', (text) => Buffer.from(text, 'latin1')],

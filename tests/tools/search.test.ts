@@ -71,6 +71,12 @@ test("searches pass over credentials, Coppice's home and denied files, and mask 
   expect((await call('grep', { pattern: 'needle', path: 'keys' })).text).toMatch(/closed to agents/);
 });
 
+test("searches follow an agent's own deny rules", async () => {
+  const { call, context } = world({ a: 'needle', b: 'needle' }).agent();
+  context.rules = { allow: [], deny: ['read(a)'] };
+  expect((await call('grep', { pattern: 'needle' })).text).toBe('b:1:needle');
+});
+
 test('a pattern that leads out of the workspace is judged where it leads', async () => {
   const w = world();
   put(w.base, { 'other/a.txt': '' });

@@ -2,10 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { crc32 } from 'node:zlib';
 import { UserError } from '../../protocol/errors.ts';
 
-export interface TextFile {
+interface TextFile {
   /** Without the byte order mark. */
   text: string;
   bom: boolean;
+  /** Whether its lines end in CR alone. `text` then has LF in their place. */
+  cr: boolean;
   /** `latin1` stands for every legacy encoding: it gives each byte back as it was. */
   encoding: 'utf8' | 'utf16le' | 'latin1';
 }
@@ -22,7 +24,8 @@ export function decode(bytes: Buffer): TextFile | undefined {
   const text = bytes.toString(encoding);
   if (text.includes('\0')) return undefined;
   const bom = text.startsWith(BOM);
-  return { text: bom ? text.slice(1) : text, bom, encoding };
+  const cr = !text.includes('\n') && text.includes('\r');
+  return { text: (cr ? text.replaceAll('\r', '\n') : text).slice(bom ? 1 : 0), bom, cr, encoding };
 }
 
 /** New text for a file, in the file's own encoding. */
@@ -35,7 +38,8 @@ export function encode(text: string, file: TextFile): Buffer {
       );
     }
   }
-  return Buffer.from(file.bom && !text.startsWith(BOM) ? BOM + text : text, file.encoding);
+  const marked = file.bom && !text.startsWith(BOM) ? BOM + text : text;
+  return Buffer.from(file.cr ? withEnding(marked, '\r') : marked, file.encoding);
 }
 
 /** The ending that most of the lines have. */

@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 
@@ -9,7 +9,16 @@ export const within = (folder: string, path: string): boolean =>
 
 function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Asks first, since most of the paths that the sandbox looks for are missing, and an exception costs more. */
+function existing(path: string): string | undefined {
+  try {
+    return existsSync(path) ? realpathSync.native(path) : undefined;
   } catch {
     return undefined;
   }
@@ -17,14 +26,12 @@ function linkTarget(path: string): string | undefined {
 
 /** Where an absolute path leads, even if it, or the target of a link on the way, does not exist yet. */
 export function resolveLinks(path: string, links = { followed: 0 }): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    const folder = resolveLinks(dirname(path), links);
-    const last = join(folder, basename(path));
-    const target = linkTarget(last);
-    if (target === undefined) return last;
-    if (++links.followed > MAX_LINKS) throw new UserError(`${path} is a loop of symbolic links.`);
-    return resolveLinks(isAbsolute(target) ? target : `${folder}/${target}`, links);
-  }
+  const real = existing(path);
+  if (real !== undefined) return real;
+  const folder = resolveLinks(dirname(path), links);
+  const last = join(folder, basename(path));
+  const target = linkTarget(last);
+  if (target === undefined) return last;
+  if (++links.followed > MAX_LINKS) throw new UserError(`${path} is a loop of symbolic links.`);
+  return resolveLinks(isAbsolute(target) ? target : `${folder}/${target}`, links);
 }

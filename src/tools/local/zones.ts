@@ -15,7 +15,7 @@ const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentia
 export const OWN_FILES = /(^|\/)\.(git|coppice)(\/|$)/i;
 const MAX_PATH = 4096;
 
-export interface Region {
+interface Region {
   path: string;
   zone: Zone;
 }
@@ -102,7 +102,7 @@ export class Zones {
 
   shown(path: string): string {
     const { root } = this.layout;
-    return within(root, path) ? relative(root, path) || '.' : path;
+    return within(root, path) ? path.slice(root === '/' ? 1 : root.length + 1) || '.' : path;
   }
 
   locate(given: string, reach: Reach): Place {

@@ -46,7 +46,7 @@ export async function sandboxStatus(env: NodeJS.ProcessEnv, root?: string): Prom
   return status;
 }
 
-export interface Wrapping {
+interface Wrapping {
   /** What goes before the command's own program. */
   argv: string[];
   env?: Record<string, string>;

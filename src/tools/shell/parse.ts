@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash';
 import { literalText } from '../rules.ts';
 
-export interface Analysis {
+interface Analysis {
   /** Each simple command and each redirect, as written. An allow rule must cover them all. */
   parts: string[];
   /** One narrow pattern for each part. */

@@ -24,7 +24,7 @@ const WIDER = {
 export async function planCommand(
   command: string,
   access: Confinement | undefined,
-  { mode, settings, workspace }: ToolContext,
+  { mode, rules, settings, workspace }: ToolContext,
 ): Promise<Plan> {
   if (command.trim() === '' || command.includes('\0')) throw new UserError('command is empty or has a NUL in it.');
   if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
@@ -59,6 +59,6 @@ export async function planCommand(
     return plan(access, 'outside', WIDER[access], `${access}: `);
   const writing = plan(online ? 'network' : 'write', 'change');
   // A command that the user has allowed is meant to work, so it need not fail read-only first.
-  const allowed = mode === 'ask' && allows(settings.get('allow'), writing.intent);
+  const allowed = mode === 'ask' && allows(rules?.allow ?? settings.get('allow'), writing.intent);
   return access || mode === 'workspace' || allowed ? writing : plan('read', 'read');
 }
