@@ -97,7 +97,7 @@ export class Directory {
     }
     for (const endpoint of [...(home && isUsable(home) ? [home] : []), ...this.connected(settings)]) {
       const known = this.idsAt(endpoint).includes(name) || factsOf(endpoint.name, name);
-      const id = known ? name : this.newest(endpoint, name);
+      const id = known ? name : (this.newest(endpoint, name) ?? this.spelt(endpoint, name));
       if (id) return this.model(endpoint, id, settings);
     }
     throw new UserError(`No connected provider has a model "${name}": write PROVIDER/ID. ${this.choices(settings)}`);
@@ -145,6 +145,12 @@ export class Directory {
       .filter((id) => family.test(id))
       .sort()
       .at(-1);
+  }
+
+  /** Agent files often give a display name, such as `Claude Sonnet 4.5`. */
+  private spelt(endpoint: Endpoint, name: string): string | undefined {
+    const plain = (text: string): string => text.toLowerCase().replace(/[\s._-]+/g, '-');
+    return this.idsAt(endpoint).find((id) => plain(id) === plain(name));
   }
 
   private choices(settings: Settings): string {

@@ -113,14 +113,24 @@ export function subAgentEffort(
   return offeredEffort(model, limit && rank(limit) < rank(asked) ? limit : asked);
 }
 
+/** A long list is cut down to the newest model of each family. */
+function shortList(refs: string[]): string[] {
+  if (refs.length <= LISTED_FOR_EACH_PROVIDER) return refs;
+  // Padding sorts 10 after 9, and spares the start-up cost of a collator.
+  const version = (ref: string): string => ref.replace(/\d+/g, (digits) => digits.padStart(3, '0'));
+  const undated = refs.filter((ref) => !/\d{4}/.test(ref)).sort((a, b) => (version(a) < version(b) ? -1 : 1));
+  const families = new Map(undated.map((ref) => [ref.replace(/[\d.-]+/g, ''), ref]));
+  return [...families.values()].slice(-LISTED_FOR_EACH_PROVIDER);
+}
+
 function listModels(session: Session, whyNot: typeof whyClosed): string {
   const own = ownProvider(session);
-  const byProvider = new Map<string, string[]>();
-  for (const { provider, ref } of session.services.models.list(session.settings())) {
-    byProvider.set(provider, [...(byProvider.get(provider) ?? []), ref].slice(0, LISTED_FOR_EACH_PROVIDER));
-  }
-  const open = [...byProvider].filter(([provider]) => provider === own || !whyNot(session, provider));
-  return ['inherit', ...open.flatMap(([, refs]) => refs)].join(', ');
+  const models = session.services.models.list(session.settings());
+  const open = [...new Set(models.map(({ provider }) => provider))].filter(
+    (name) => name === own || !whyNot(session, name),
+  );
+  const refsAt = (name: string): string[] => models.filter(({ provider }) => provider === name).map(({ ref }) => ref);
+  return ['inherit', ...open.flatMap((name) => shortList(refsAt(name)))].join(', ');
 }
 
 /** What `delegate` says of its `model` argument. It must not change from turn to turn. */

@@ -131,7 +131,8 @@ export class Host {
     clearInterval(this.#renewal);
     const closing = [...this.sessions.values(), ...this.#halted.values()].map(async (session) => {
       if (session.supervisor.runs.size > 0) session.halt(new StoreError('Coppice was shut down.'));
-      await session.jobs.end();
+      const runs = [...session.supervisor.runs.values()];
+      await Promise.all([session.jobs.end(), ...runs.map((run) => run.ended.promise)]);
       if (!session.halted) session.unlessHalted(() => session.lease.release());
       this.#settling.get(session)?.resolve();
     });

@@ -199,8 +199,8 @@ export class Supervisor {
   /** The ending and the parent's mail are written with no `await` between them, so they share a transaction. */
   #writeEnding(run: Run, verdict: Verdict): void {
     const { session } = this;
-    const { agent, tally } = run;
     const store = session.fenced;
+    const { agent, tally } = run;
     const { state, reason, result } = verdict;
     session.approvals.withdrawAllOf(agent.id);
     const endedJobs = agent.parentId || state === 'stopped' ? session.jobs.endWith(agent.id) : undefined;

@@ -10,8 +10,8 @@ const RESULT_CHARS = 500;
 const PAGE = 100;
 
 function agentEvent(agent: Agent): object {
-  const { id, parentId, name, nickname, role, depth, model, state, reason, detail, usage } = agent;
-  return { type: 'agent', id, parentId, name, nickname, role, depth, model, state, reason, detail, usage };
+  const { id, parentId, name, nickname, role, depth, model, modelSource, state, reason, detail, usage } = agent;
+  return { type: 'agent', id, parentId, name, nickname, role, depth, model, modelSource, state, reason, detail, usage };
 }
 
 function entryEvent(entry: Entry): object | undefined {
