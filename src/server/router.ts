@@ -1,5 +1,4 @@
 import type { Context, Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import type * as z from 'zod/mini';
 import english from 'zod/v4/locales/en.js';
 import { type Input, type Output, ROUTES, type Route, type RouteName } from '../protocol/api/routes.ts';
@@ -24,7 +23,7 @@ const BODY_MB = 4;
 const KEPT_ANSWERS = 1000;
 const { localeError } = english();
 
-export function check<Value>(schema: z.ZodMiniType<Value>, value: unknown): Value {
+function check<Value>(schema: z.ZodMiniType<Value>, value: unknown): Value {
   const { data, error } = schema.safeParse(value, { error: localeError });
   if (!error) return data;
   const faults = error.issues
@@ -39,18 +38,36 @@ export function requireType(c: Context, type: string): void {
   throw new Refusal(`Send the body with Content-Type: ${type}.`, 'unsupported');
 }
 
-export const limitBody = (maxSize: number, refusal: (c: Context) => string) =>
-  bodyLimit({
-    maxSize,
-    onError: (c) => {
-      throw new Refusal(refusal(c), 'too_large');
-    },
-  });
+/** Stops reading as soon as the body is known to be past the limit. */
+export async function readBody(c: Context, limit: number, refusal: string): Promise<Buffer> {
+  if (Number(c.req.header('content-length')) > limit) throw new Refusal(refusal, 'too_large');
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  // Cancelling would close the connection before the refusal is sent.
+  for await (const chunk of c.req.raw.body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length;
+    if (size > limit) throw new Refusal(refusal, 'too_large');
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function readJson(c: Context): Promise<unknown> {
+  const bytes = await readBody(c, BODY_MB * 1024 * 1024, `The request is larger than the limit of ${BODY_MB} MB.`);
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  } catch {
+    throw new UserError('The body is not valid JSON in UTF-8.');
+  }
+}
 
 async function readInput(c: Context, { query, body }: Route): Promise<object> {
   if (body || (c.req.method !== 'GET' && c.req.header('content-type'))) requireType(c, 'application/json');
-  const json = () => c.req.json().catch(() => Promise.reject(new UserError('The body is not valid JSON.')));
-  return { ...c.req.param(), query: query && check(query, c.req.query()), body: body && check(body, await json()) };
+  return {
+    ...c.req.param(),
+    query: query && check(query, c.req.query()),
+    body: body && check(body, await readJson(c)),
+  };
 }
 
 /** Serves each route of the table with its handler, which gets checked input. */
@@ -66,11 +83,10 @@ export function mountRoutes(api: Hono<Guarded>, handlers: Handlers): void {
     return answer;
   }
 
-  const limit = limitBody(BODY_MB * 1024 * 1024, () => `The request is larger than the limit of ${BODY_MB} MB.`);
   for (const [name, route] of Object.entries<Route>(ROUTES)) {
     const [method = '', path = ''] = name.split(' ');
     const handle = handlers[name as RouteName] as (input: object, caller: Caller) => unknown;
-    api.on(method, path, limit, async (c) => {
+    api.on(method, path, async (c) => {
       const input = await readInput(c, route);
       const key = (method !== 'GET' && c.req.header('idempotency-key')) || undefined;
       const act = async () => handle(input, { owner: c.get('owner'), key });

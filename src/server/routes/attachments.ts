@@ -5,7 +5,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import type { Site } from '../context.ts';
 import { found, Refusal } from '../errors.ts';
-import { limitBody, requireType } from '../router.ts';
+import { readBody, requireType } from '../router.ts';
 
 const UNCLAIMED_MS = 7 * 86_400_000;
 
@@ -28,16 +28,13 @@ function identify(name: string, bytes: Buffer): { mediaType: string; content: Bu
   return { mediaType: 'text/plain', content: Buffer.from(new TextDecoder().decode(bytes)) };
 }
 
-const nameOf = (typed?: string): string => clip(typed ?? '', 200) || 'attachment';
-
 export function attachmentRoutes({ app: { store } }: Site): Hono {
   store.files.dropUnclaimed(Date.now() - UNCLAIMED_MS);
-  const limit = limitBody(UPLOAD_BYTES, (c) => uploadRefusal(nameOf(c.req.query('name'))));
   return new Hono()
-    .post('/', limit, async (c) => {
+    .post('/', async (c) => {
       requireType(c, 'application/octet-stream');
-      const name = nameOf(c.req.query('name'));
-      const { mediaType, content } = identify(name, Buffer.from(await c.req.arrayBuffer()));
+      const name = clip(c.req.query('name') ?? '', 200) || 'attachment';
+      const { mediaType, content } = identify(name, await readBody(c, UPLOAD_BYTES, uploadRefusal(name)));
       const attachment = store.files.upload(name, mediaType, content);
       await store.db.committed();
       return c.json(attachment);
