@@ -41,6 +41,21 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
   program.hook('preAction', () => void folder());
 
   program
+    .command('serve', { isDefault: true })
+    .description('open the workbench on this folder, and print its URL')
+    .option('--port <number>', 'by default the first free one from 4280', wholeNumber(0, 65_535))
+    .option('--host <address>', 'where to listen; by default 127.0.0.1')
+    .option('--public-url <url>', 'the origin at which a proxy serves it')
+    .option('--no-open', 'do not open a browser')
+    .option(...TRUST_FLAG)
+    .allowExcessArguments()
+    .hook('preAction', refuseStrayWords)
+    .action(async (options) => {
+      await (await import('./serve.ts')).serve({ folder: folder(), ...options });
+      await exit(0);
+    });
+
+  program
     .command('run')
     .description('do a task, and print the answer')
     .argument('[prompt...]', 'the task; what is piped in is added, and - waits for it')

@@ -4,6 +4,7 @@ import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createApp } from '../app/app.ts';
 import { startServer } from '../server/server.ts';
+import { trustFolder } from '../settings/index.ts';
 
 interface ServeOptions {
   folder: string;
@@ -11,6 +12,7 @@ interface ServeOptions {
   host?: string;
   open?: boolean;
   publicUrl?: string;
+  trust?: boolean;
 }
 
 /** Without --port, the first free one of these, so that several folders can be open at once. */
@@ -27,9 +29,11 @@ function openBrowser(url: string): void {
 }
 
 /** Serves the workbench until the process is told to end. */
-export async function serve({ folder, port, host = '127.0.0.1', open = true, publicUrl }: ServeOptions): Promise<void> {
+export async function serve(options: ServeOptions): Promise<void> {
+  const { folder, port, host = '127.0.0.1', open = true, publicUrl, trust } = options;
   const app = createApp({ env: process.env, kind: 'serve', attended: true });
   try {
+    if (trust) trustFolder(app.home, folder);
     const page = join(dirname(realpathSync(process.argv[1] ?? '')), 'web');
     const ports = port === undefined ? DEFAULT_PORTS : [port];
     const { addresses, credentials, close } = await startServer(app, { folder, host, ports, publicUrl, page });
