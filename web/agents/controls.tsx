@@ -1,9 +1,11 @@
 import { ChevronDown, Play, RotateCcw, Square } from 'lucide-react';
+import type { ReactElement } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import type { Command } from '../../src/protocol/chat.ts';
 import { sendCommand, useChat, useModels } from '../data/index.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Select } from '../ui/Select.tsx';
+import { showError } from '../ui/Toasts.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 
 interface StopProps {
@@ -38,40 +40,48 @@ export function Stop({ agent, variant }: { agent: Agent; variant?: StopProps['va
   );
 }
 
-function ResumeButtons({ agent }: { agent: Agent }) {
-  const [busy, run] = useBusy();
+function OtherModel({ agent, trigger }: { agent: Agent; trigger: ReactElement }) {
   const models = useModels(useChat(agent.chatId)?.folder).data?.models ?? [];
-  const resume = (model?: string): void =>
-    run(() => sendCommand(agent.chatId, { type: 'resume', agent: agent.id, model }));
-  const verb = agent.state === 'failed' ? 'Retry' : 'Resume';
   return (
-    <div className="flex shrink-0">
-      <Button size="sm" disabled={busy} className="not-last:rounded-r-none" onClick={() => resume()}>
-        {agent.state === 'failed' ? <RotateCcw /> : <Play />}
-        {verb}
-      </Button>
-      {models.length > 1 && agent.parentId && (
-        <Select
-          label="Model"
-          value={agent.model}
-          options={models.map(({ ref, name }) => ({ value: ref, label: name, hint: ref }))}
-          onChange={resume}
-          trigger={
-            <IconButton
-              label={`${verb} on another model`}
-              variant="secondary"
-              size="sm"
-              className="-ml-px rounded-l-none px-1!"
-            >
-              <ChevronDown />
-            </IconButton>
-          }
-        />
-      )}
-    </div>
+    <Select
+      label="Model"
+      value={agent.model}
+      options={models.map(({ ref, name }) => ({ value: ref, label: name, hint: ref }))}
+      onChange={(model) => sendCommand(agent.chatId, { type: 'resume', agent: agent.id, model }).catch(showError)}
+      trigger={trigger}
+    />
   );
 }
 
+/** Lets work go on that has stopped, failed or hit a rate limit. */
 export function Resume({ agent }: { agent: Agent }) {
-  return ['failed', 'stopped', 'interrupted'].includes(agent.state) && <ResumeButtons agent={agent} />;
+  const [busy, run] = useBusy();
+  if (agent.reason === 'rate_limit')
+    return <OtherModel agent={agent} trigger={<Button size="sm">Switch model</Button>} />;
+  if (!['failed', 'stopped', 'interrupted'].includes(agent.state)) return null;
+  const verb = agent.state === 'failed' ? 'Retry' : 'Resume';
+  const more = (
+    <IconButton
+      label={`${verb} on another model`}
+      variant="secondary"
+      size="sm"
+      className="-ml-px rounded-l-none px-1!"
+    >
+      <ChevronDown />
+    </IconButton>
+  );
+  return (
+    <div className="flex shrink-0">
+      <Button
+        size="sm"
+        disabled={busy}
+        className={agent.parentId ? 'rounded-r-none' : undefined}
+        onClick={() => run(() => sendCommand(agent.chatId, { type: 'resume', agent: agent.id }))}
+      >
+        {agent.state === 'failed' ? <RotateCcw /> : <Play />}
+        {verb}
+      </Button>
+      {agent.parentId && <OtherModel agent={agent} trigger={more} />}
+    </div>
+  );
 }

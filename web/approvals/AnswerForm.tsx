@@ -12,7 +12,8 @@ const ARM_MS = 400;
 
 /** A question with its answers. Key it by the approval. With `denyRef` it is in the sheet, and shows every option. */
 export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?: Ref<HTMLButtonElement> }) {
-  const { title, body, allow, rules: offered } = present(approval.question);
+  const { title, body, allow, rules: lasting } = present(approval.question);
+  const offered = lasting ?? [];
   const [rules, setRules] = useState(offered.join('\n'));
   const [forProject, setForProject] = useState(false);
   const [reason, setReason] = useState('');
@@ -82,10 +83,10 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
         >
           Deny
         </Button>
-        {offered.length > 0 && (
+        {lasting && (
           <Button
             size={size}
-            disabled={!armed || busy || kept.length === 0}
+            disabled={!armed || busy || (offered.length > 0 && kept.length === 0)}
             onClick={() => give({ verdict: forProject ? 'project' : 'chat', rules: kept })}
           >
             Allow for {forProject ? 'project' : 'chat'}

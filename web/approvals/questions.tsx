@@ -4,6 +4,7 @@ import type { Intent } from '../../src/protocol/access.ts';
 import type { Question } from '../../src/protocol/chat.ts';
 import { Diff, editOf } from '../record/Diff.tsx';
 import { Well } from '../record/Well.tsx';
+import { ConsentFacts } from './ConsentFacts.tsx';
 
 /** How one kind of question is put. A new kind needs only a case in `present`. */
 interface Presented {
@@ -11,8 +12,8 @@ interface Presented {
   body: ReactNode;
   /** The label of the button that says yes, this once. */
   allow: string;
-  /** What "Allow for chat" adds. With none, it is not offered. */
-  rules: string[];
+  /** What "Allow for chat" adds. Without this, it is not offered. */
+  rules?: string[];
 }
 
 function titleOf({ tool, effect }: Intent): string {
@@ -45,7 +46,7 @@ export function present(question: Question): Presented {
         title: titleOf(question.intent),
         body: <ToolCall {...question} />,
         allow: 'Allow once',
-        rules: question.intent.rules,
+        rules: question.intent.rules.length > 0 ? question.intent.rules : undefined,
       };
     case 'budget':
       return {
@@ -57,6 +58,12 @@ export function present(question: Question): Presented {
           </p>
         ),
         allow: 'Top up',
+      };
+    case 'consent':
+      return {
+        title: `Send this task to ${question.scope.model}?`,
+        body: <ConsentFacts {...question} />,
+        allow: 'Allow once',
         rules: [],
       };
   }

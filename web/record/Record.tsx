@@ -119,7 +119,7 @@ export function Record({ agent, place, footer }: Props) {
       {subAgent && rows.length === 0 && agent.state !== 'running' && agent.state !== 'completed' && (
         <p className="py-1.5 text-muted">{isLive(agent.state) ? 'Nothing recorded yet.' : 'Nothing was recorded.'}</p>
       )}
-      <Tail agent={agent} calling={calling} started={entries.length > 0} />
+      <Tail agent={agent} calling={calling} />
       {footer}
     </>
   );

@@ -55,10 +55,8 @@ function Writing({ text }: { text: string }) {
 }
 
 /** What follows the stored entries: the block being written, and messages that it has yet to read. */
-export function Tail({ agent, calling, started }: { agent: Agent; calling: boolean; started: boolean }) {
-  const mail = useQueuedMail(agent.id);
-  // Until a sub-agent starts, its task is the first thing in its inbox.
-  const queued = agent.parentId && !started ? mail.slice(1) : mail;
+export function Tail({ agent, calling }: { agent: Agent; calling: boolean }) {
+  const queued = useQueuedMail(agent.id).filter(({ brief }) => !brief);
   return (
     <>
       <Now agent={agent} calling={calling} />
