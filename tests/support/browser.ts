@@ -1,0 +1,97 @@
+// Real Chromium on the real server. A test fails on any uncaught error in its pages, or breach of their content policy.
+//
+//   describeSizes('the chat', (size) => {
+//     test('shows the reply', async () => {
+//       const { page } = await openChat({ size, agents: { ROOT: ['Done.'] } });
+//       await shows(page.getByRole('region', { name: 'Transcript' }), 'Done.');
+//       await expectAccessible(page);
+//     });
+//   });
+import { AxeBuilder } from '@axe-core/playwright';
+import { afterAll, describe, expect, onTestFinished } from 'vitest';
+import { BROWSER_PATH, launchBrowser, NO_BROWSER } from './chromium.mjs';
+import { startWorkbench } from './server.ts';
+
+const SIZES = {
+  desktop: { viewport: { width: 1360, height: 860 } },
+  phone: { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true },
+};
+/** It only catches hangs. */
+const PATIENCE_MS = 30_000;
+
+const skipped = !BROWSER_PATH && process.env.CI !== 'true';
+if (skipped) process.stderr.write(`Skipping browser tests. ${NO_BROWSER}\n`);
+
+let browser: ReturnType<typeof launchBrowser> | undefined;
+afterAll(async () => (await browser)?.close());
+
+/** A suite that needs a browser. Without one it is skipped, or with CI=true it fails. */
+export const describeBrowser = describe.skipIf(skipped);
+
+/** The same, once at desktop size and once at phone size. */
+export function describeSizes(name, suite) {
+  for (const size of Object.keys(SIZES)) describeBrowser(`${name}, on a ${size}`, () => suite(size));
+}
+
+/** A page in a browser profile of its own. `init` runs in it before each load; the rest are Playwright's options. */
+export async function openPage(url, { size = 'desktop', init, ...options } = {}) {
+  browser ??= launchBrowser();
+  const permissions = ['clipboard-read', 'clipboard-write'];
+  const context = await (await browser).newContext({
+    ...SIZES[size],
+    reducedMotion: 'reduce',
+    permissions,
+    ...options,
+  });
+  const problems = [];
+  context.setDefaultTimeout(PATIENCE_MS);
+  context.on('weberror', (error) => problems.push(error.error().stack));
+  context.on('console', (message) => /Content Security Policy/.test(message.text()) && problems.push(message.text()));
+  onTestFinished(async () => {
+    await context.close();
+    expect(problems).toEqual([]);
+  });
+  if (init) await context.addInitScript(init);
+  const page = await context.newPage();
+  await page.goto(url);
+  return page;
+}
+
+/** Starts a workbench with these options, and opens a chat whose first message is `ROOT`. */
+export async function openChat({ size, init, settings, ...options }) {
+  const bench = await startWorkbench(options);
+  const chat = await bench.startChat('ROOT', settings);
+  return { bench, chat, page: await openPage(bench.link(`/chats/${chat.id}`), { size, init }) };
+}
+
+/** `expect` on a value that the page will come to have. */
+export const eventually = (read) => expect.poll(read, { timeout: PATIENCE_MS, interval: 30 });
+
+/** Waits until the element is visible and its text has this string or pattern. */
+export async function shows(locator, text) {
+  await locator.waitFor();
+  if (text) await eventually(() => locator.innerText()).toMatch(text);
+}
+
+export const gone = (locator) => locator.waitFor({ state: 'hidden' });
+export const focused = (locator) =>
+  eventually(() => locator.evaluate((element) => element.matches(':focus'))).toBe(true);
+
+/** No serious or critical axe finding, and nothing wider than the screen. */
+export async function expectAccessible(page) {
+  await page.waitForFunction(() =>
+    document.getAnimations().every((animation) => !(animation instanceof CSSTransition)),
+  );
+  // The legacy mode saves opening a second page, which only frames need.
+  const { violations } = await new AxeBuilder({ page })
+    .setLegacyMode()
+    .options({ resultTypes: ['violations'] })
+    .analyze();
+  const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+  expect(
+    serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`)),
+  ).toEqual([]);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(
+    page.viewportSize().width,
+  );
+}
