@@ -153,6 +153,12 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .action(async (options) => exit((await loadConfig()).trust(folder(), options)));
 
   program
+    .command('add')
+    .description('install an optional part, such as an engine; with no name, list them')
+    .argument('[name...]')
+    .action(async (names) => exit(await (await import('./add.ts')).add(names)));
+
+  program
     .command('doctor')
     .description('check the installation, the settings and the providers')
     .option(...JSON_FLAG)

@@ -1,0 +1,57 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { UserError } from '../protocol/errors.ts';
+
+interface AddOn {
+  about: string;
+  /** Exact versions: with a range, npm quietly picks an old release for an older Node. */
+  packages: Record<string, string>;
+}
+
+/** Large optional parts. Each is installed by `coppice add NAME` into a folder of its own in the home. */
+export const ADD_ONS = {
+  claude: {
+    about: 'The Claude Agent SDK, for the claude and deepseek engines',
+    packages: { '@anthropic-ai/claude-agent-sdk': '0.3.358' },
+  },
+  codex: { about: 'Codex, for the codex engine', packages: { '@openai/codex': '0.177.4' } },
+  copilot: { about: 'The Copilot SDK, for the copilot engine', packages: { '@github/copilot-sdk': '1.0.34' } },
+  grok: { about: 'Grok, for the grok engine', packages: { '@xai-official/grok': '1.0.41' } },
+} satisfies Record<string, AddOn>;
+
+export type AddOnName = keyof typeof ADD_ONS;
+
+const folderOf = (home: string, name: AddOnName): string => join(home, 'add-ons', name);
+const manifestOf = (name: AddOnName): string => JSON.stringify({ private: true, dependencies: ADD_ONS[name].packages });
+
+/** Whether it is there at the pinned versions. */
+export function isInstalled(home: string, name: AddOnName): boolean {
+  const manifest = join(folderOf(home, name), 'package.json');
+  return existsSync(manifest) && readFileSync(manifest, 'utf8').trim() === manifestOf(name);
+}
+
+/** A `require` that finds the add-on's packages. Throws, naming the command that installs it, if it is missing. */
+export function requireFrom(home: string, name: AddOnName): NodeJS.Require {
+  if (!isInstalled(home, name)) throw new UserError(`The ${name} add-on is not installed. Run: coppice add ${name}`);
+  return createRequire(join(folderOf(home, name), 'package.json'));
+}
+
+/** Installs beside the folder and then moves in, so that a failed or stopped install leaves the old one as it was. */
+export async function install(home: string, name: AddOnName): Promise<void> {
+  const { spawnSync } = await import('node:child_process');
+  const folder = folderOf(home, name);
+  mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
+  const draft = mkdtempSync(`${folder}.part-`);
+  try {
+    writeFileSync(join(draft, 'package.json'), manifestOf(name));
+    const flags = ['--prefix', draft, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+    const { status, error } = spawnSync('npm', ['install', ...flags], { cwd: draft, stdio: ['ignore', 2, 2] });
+    if (error) throw new UserError(`Adding ${name} needs npm, which could not be run: ${error.message}`);
+    if (status !== 0) throw new UserError(`npm could not install ${name}, for the reason above. Nothing was changed.`);
+    rmSync(folder, { recursive: true, force: true });
+    renameSync(draft, folder);
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+}
