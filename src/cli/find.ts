@@ -1,6 +1,7 @@
 import type { Agent } from '../protocol/agent.ts';
 import type { Chat } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
+import { clip } from '../protocol/format.ts';
 import type { Store } from '../store/store.ts';
 import { commandLine } from './invocation.ts';
 
@@ -23,4 +24,10 @@ export function findAgent(store: Store, folder: string, name?: string): { agent:
 export function resultOf(store: Store, agent: Agent): string | undefined {
   const ending = agent.ending === undefined ? undefined : store.records.get(agent.ending);
   return ending?.kind === 'ending' && ending.state === agent.state ? ending.result : undefined;
+}
+
+/** A copy of the agent for a row. Once it has completed, the start of its result says more than its last words. */
+export function forRow(store: Store, agent: Agent): Agent {
+  const result = agent.state === 'completed' && resultOf(store, agent);
+  return { ...agent, latest: result ? clip(result, 200) : agent.latest };
 }

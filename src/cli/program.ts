@@ -5,7 +5,7 @@ import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { EFFORTS } from '../protocol/model.ts';
 import { workingFolder } from './invocation.ts';
-import { say } from './output.ts';
+import { EXIT, say } from './output.ts';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -35,6 +35,7 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .option('-C <dir>', 'work in this folder')
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: (text) => say(`${text.replace(/^error: /, '').trim()} (See --help.)`) })
+    .helpCommand(true)
     .exitOverride();
   const folder = (): string => workingFolder(program.opts().C);
   // Whatever a command does, a relative COPPICE_HOME starts where it was typed.
@@ -52,7 +53,7 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .hook('preAction', refuseStrayWords)
     .action(async (options) => {
       await (await import('./serve.ts')).serve({ folder: folder(), ...options });
-      await exit(0);
+      await exit(EXIT.ok);
     });
 
   program

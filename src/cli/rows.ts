@@ -23,7 +23,7 @@ export const labelOf = ({ parentId, name, nickname }: Agent): string =>
   parentId ? `${nickname} (${clip(name, 60)})` : `"${clip(name, 60)}"`;
 
 export const stateOf = ({ state, reason }: Agent): string =>
-  reason && state !== 'stopped' ? `${state}: ${spaced(reason)}` : spaced(state);
+  reason && reason !== 'children' && state !== 'stopped' ? `${state}: ${spaced(reason)}` : spaced(state);
 
 /** Why it waits or failed, or else what it did last. */
 export const stepOf = ({ state, detail, latest }: Agent): string => (state !== 'running' && detail) || latest;

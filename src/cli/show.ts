@@ -1,7 +1,7 @@
 import type { Agent } from '../protocol/agent.ts';
 import type { Approval } from '../protocol/chat.ts';
 import type { Store } from '../store/store.ts';
-import { findAgent, resultOf } from './find.ts';
+import { findAgent, forRow, resultOf } from './find.ts';
 import { EXIT, inert, oneLine, painterFor, printJson } from './output.ts';
 import { describePending } from './question.ts';
 import { branches, byParent, formatRows, summaryOf } from './rows.ts';
@@ -38,7 +38,7 @@ function asJson(store: Store, top: Agent, agents: Agent[], approvals: Approval[]
 
 function asText(store: Store, top: Agent, agents: Agent[], approvals: Approval[]): string {
   const paint = painterFor(process.stdout);
-  const rows = branches(top, agents);
+  const rows = branches(top, agents).map(({ agent, stem }) => ({ agent: forRow(store, agent), stem }));
   const ids = rows.map(({ agent }) => agent.id);
   const lines = formatRows(rows, (process.stdout.columns || PIPED_WIDTH) - top.id.length - 2, paint);
   const summary = `${summaryOf(rows.map(({ agent }) => agent))} · ${oneLine(top.model)}`;

@@ -24,6 +24,8 @@ test.each([
   [['-C', 'missing', 'list'], /no folder "missing"/],
   [['-C', 'a.txt', 'list'], /no folder "a.txt"/],
   [['lst'], /lst.*list/],
+  [['review each package'], /no command "review each package".*run/],
+  [['--port', 'eighty'], /whole number/],
   [['list', '--limit', '0'], /whole number/],
   [['show'], /no chat in/],
   [['show', 'nobody'], /no chat or agent "nobody".*coppice list/],

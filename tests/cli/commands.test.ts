@@ -11,6 +11,15 @@ test('--version and --help succeed', async () => {
   expect(await coppice.cli('run', '--help')).toMatchObject({ code: 0, stdout: expect.stringContaining('--resume') });
 });
 
+test('with no command it serves the folder, until it is told to end', async () => {
+  const coppice = await setUp();
+  const server = coppice.start(['--port', '0', '--no-open']);
+  const [, folder] = await server.printed(/serving (\S+) at\s+http:\/\/\S+:\d+\//);
+  expect(folder).toBe(coppice.workspace);
+  server.signal('SIGTERM');
+  expect((await server.exited).code).toBe(0);
+});
+
 test('list gives the chats of the folder, newest first', async () => {
   const coppice = await setUp({ script: () => 'Yes.' });
   const first = await coppice.run('The first task').exited;

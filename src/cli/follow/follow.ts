@@ -31,7 +31,7 @@ export const isAttended = ({ waitForApprovals }: FollowOptions): boolean => inTe
 
 async function viewFor(app: App, { json }: FollowOptions, agent?: Agent): Promise<View> {
   if (json) return jsonEvents(app.store);
-  if (!isatty(2) || process.env.TERM === 'dumb') return plainLines();
+  if (!isatty(2) || process.env.TERM === 'dumb') return plainLines(app.store);
   return (await import('./live-tree.ts')).liveTree(app.store, agent?.chatId);
 }
 

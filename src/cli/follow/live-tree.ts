@@ -1,6 +1,7 @@
 import type { Agent, State } from '../../protocol/agent.ts';
 import { formatDuration } from '../../protocol/format.ts';
 import type { Store } from '../../store/store.ts';
+import { forRow } from '../find.ts';
 import { oneLine, painterFor } from '../output.ts';
 import { branches, formatRows, needsUser, summaryOf } from '../rows.ts';
 import type { View } from './view.ts';
@@ -31,7 +32,7 @@ function mostUrgent(agents: Map<string, Agent>, height: number): Agent[] {
 export function liveTree(store: Store, chatId?: string): View {
   const { stderr } = process;
   const paint = painterFor(stderr);
-  const agents = new Map((chatId ? store.agents.inChat(chatId) : []).map((agent) => [agent.id, agent]));
+  const agents = new Map((chatId ? store.agents.inChat(chatId) : []).map((agent) => [agent.id, forRow(store, agent)]));
   const began = Date.now();
   let timer: NodeJS.Timeout | undefined;
   let hidden = false;
@@ -60,7 +61,7 @@ export function liveTree(store: Store, chatId?: string): View {
 
   return {
     update(commit) {
-      for (const agent of commit.agents) agents.set(agent.id, { ...agent });
+      for (const agent of commit.agents) agents.set(agent.id, forRow(store, agent));
       for (const entry of commit.entries) {
         const agent = agents.get(entry.agentId);
         if (entry.kind === 'note')

@@ -1,5 +1,7 @@
 import { type Agent, workingTime } from '../../protocol/agent.ts';
 import { clip, formatDuration, plural } from '../../protocol/format.ts';
+import type { Store } from '../../store/store.ts';
+import { forRow } from '../find.ts';
 import { oneLine, say } from '../output.ts';
 import { spendOf, stateOf, stepOf } from '../rows.ts';
 import { BACKLOG_BYTES, type View } from './view.ts';
@@ -24,7 +26,7 @@ function describe(agent: Agent, isNew: boolean): string {
 }
 
 /** For a log: a line whenever an agent starts, makes a call, is held up or ends. A reader that falls behind misses lines. */
-export function plainLines(): View {
+export function plainLines(store: Store): View {
   const seen = new Map<string, { speaker: string; progress: string }>();
   let skipped = 0;
   const skippedNote = (): string => `(${plural(skipped, 'line')} left out for a slow reader)`;
@@ -36,7 +38,7 @@ export function plainLines(): View {
         const before = seen.get(agent.id);
         if (before?.progress === progress) continue;
         seen.set(agent.id, { speaker: speaker(agent), progress });
-        lines.push(describe(agent, !before));
+        lines.push(describe(forRow(store, agent), !before));
       }
       for (const entry of entries) {
         if (entry.kind === 'note') lines.push(`${seen.get(entry.agentId)?.speaker ?? ''} ${entry.text}`);
