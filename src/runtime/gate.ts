@@ -51,7 +51,7 @@ export async function pass(tool: RuntimeTool, input: unknown, context: CallConte
   // An answer may take hours, so all is judged again after it: access can tighten, and a path can become a link.
   for (;;) {
     const access = accessOf(run);
-    Object.assign(context, { mode: access.mode, settings: run.session.settings() });
+    Object.assign(context, { mode: access.mode, rules: access, settings: run.session.settings() });
     const intent = await tool.intent(input, context);
     if (!needsAnswer(run, access, intent)) return;
     const key = `${context.call} ${intent.effect} ${intent.subject}`;
