@@ -1,0 +1,44 @@
+import { appendFileSync, cpSync, lstatSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { hold, setUp } from '../support/coppice.ts';
+
+const PROJECT = join(import.meta.dirname, '../..');
+
+/** A copy of the sources that has never been built, with the packages linked in. */
+function checkOut(coppice) {
+  const clone = join(coppice.root, 'clone');
+  mkdirSync(clone);
+  for (const path of ['src', 'scripts', 'package.json', 'package-lock.json']) {
+    cpSync(join(PROJECT, path), join(clone, path), { recursive: true });
+  }
+  symlinkSync(realpathSync(join(PROJECT, 'node_modules')), join(clone, 'node_modules'));
+  const command = ['npm', 'start', '--silent', '--no-update-notifier', '--prefix', clone, '--'];
+  return { clone, npmStart: (...args) => coppice.start(args, { command }) };
+}
+
+test('npm start builds when the sources have changed, off stdout, and works where it was typed', async () => {
+  const coppice = await setUp({ agents: { ROOT: ['Yes.'] } });
+  const { clone, npmStart } = checkOut(coppice);
+  const first = await npmStart('run', '--model', coppice.model, 'ROOT').exited;
+  expect(first).toMatchObject({ code: 0, stdout: 'Yes.\n', stderr: expect.stringContaining('Building') });
+  expect(await coppice.json('list')).toHaveLength(1);
+
+  expect(await npmStart('config', 'get', 'permissions').exited).toMatchObject({ stdout: 'ask\n', stderr: '' });
+  appendFileSync(join(clone, 'src/cli/main.ts'), '// Changed.\n');
+  expect(await npmStart('show', 'nobody').exited).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Building'),
+  });
+  expect(lstatSync(join(clone, 'node_modules')).isSymbolicLink()).toBe(true);
+});
+
+test('a signal to npm start stops the run, which says how to resume through npm', async () => {
+  const held = hold();
+  const coppice = await setUp({ agents: { ROOT: [held.reply] } });
+  const run = checkOut(coppice).npmStart('run', '--model', coppice.model, 'ROOT');
+  await held.reached;
+  run.signal('SIGTERM');
+  await run.printed(/Stopped\. To go on: npm start -- run --resume \w+/);
+  expect((await run.exited).code).toBe(143);
+});
