@@ -40,7 +40,7 @@ const OTHER_NAMES: Record<string, string[]> = {
 export function providersNamed(session: Session, message: string): string[] {
   const words = (text: string): string => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, ' ')} `;
   // A file such as CLAUDE.md names no provider.
-  const said = words(message.replace(/\S+\.(md|json|toml|ya?ml|[jt]sx?|py)\b/gi, ''));
+  const said = words(message.replace(/(?<!\S)\S+\.(md|json|toml|ya?ml|[jt]sx?|py)\b/gi, ''));
   return providersOf(session)
     .filter(({ name, label }) => [name, label, ...(OTHER_NAMES[name] ?? [])].some((each) => said.includes(words(each))))
     .map((provider) => provider.name);
