@@ -43,7 +43,7 @@ export class Hub {
   }
 
   add(socket: WebSocket, isAllowed: () => boolean): void {
-    const reader: Reader = { socket, feeds: new Map(), isAllowed, sentAt: 0 };
+    const reader: Reader = { socket, feeds: new Map(), isAllowed, sentAt: Date.now() };
     this.#readers.add(reader);
     socket.on('close', () => this.#readers.delete(reader));
     socket.on('message', (data) => {

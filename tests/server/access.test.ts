@@ -1,0 +1,158 @@
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { setUp } from '../support/coppice.ts';
+import { serve, startWorkbench } from '../support/server.ts';
+
+const ANONYMOUS = { authorization: undefined };
+const PHONE = 'Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Version/18.0 Mobile/15E148 Safari/604.1';
+const cookieOf = ({ headers }) => headers['set-cookie'][0].split(';')[0];
+
+describe('every route', () => {
+  test('refuses a missing token, a foreign origin, a foreign host and a plain-text body, with no effect', async () => {
+    const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+    const { id } = await bench.startChat('ROOT');
+    await bench.until(id, 'completed');
+    const before = await bench.api('GET /chats');
+    const { paths } = await bench.api('GET /openapi.json');
+    const documented = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace(/{\w+}/g, id)}`),
+    );
+    expect(documented.length).toBeGreaterThan(30);
+
+    for (const route of [...documented, 'GET /api/openapi.json', 'GET /api/nothing', 'GET /', 'GET /favicon.svg']) {
+      const body = route.startsWith('GET') ? undefined : { text: 'ROOT' };
+      const status = async (headers) => (await bench.request(route, { headers, body })).status;
+      expect(await status(ANONYMOUS), route).toBe(401);
+      expect(await status({ authorization: `Bearer ${'0'.repeat(48)}` }), route).toBe(401);
+      expect(await status({ origin: 'http://elsewhere.test' }), route).toBe(403);
+      expect(await status({ origin: 'http://127.0.0.1:1' }), route).toBe(403);
+      expect(await status({ origin: 'null' }), route).toBe(403);
+      expect(await status({ host: `elsewhere.test:${bench.port}` }), route).toBe(403);
+      expect(await status({ host: 'localhost.elsewhere.test' }), route).toBe(403);
+      if (route.includes('/api/')) expect(await status({ 'sec-fetch-site': 'same-site' }), route).toBe(403);
+      if (body) expect(await status({ 'content-type': 'text/plain' }), route).toBe(415);
+    }
+    expect(bench.requests).toHaveLength(1);
+    expect((await bench.api('GET /chats')).map(({ id, title }) => [id, title])).toEqual([[id, before[0].title]]);
+  });
+
+  test('includes the live stream', async () => {
+    const bench = await startWorkbench();
+    const authorization = `Bearer ${bench.token}`;
+    await expect(bench.stream({}, {})).rejects.toThrow('401');
+    await expect(bench.stream({}, { authorization, origin: 'http://elsewhere.test' })).rejects.toThrow('403');
+    await expect(bench.stream({}, { authorization, host: 'elsewhere.test' })).rejects.toThrow('403');
+    const reader = await bench.stream({ home: 0 }, { authorization, origin: bench.origin });
+    expect(await reader.until(({ updates }) => updates[0])).toEqual({ topic: 'home', chats: [], approvals: [] });
+  });
+
+  test('refuses a body past the limit, declared or not', async () => {
+    const bench = await startWorkbench();
+    const body = { text: 'x'.repeat(4 * 1024 * 1024) };
+    for (const headers of [{}, { 'transfer-encoding': 'chunked' }]) {
+      const { status, json } = await bench.request('POST /api/chats', { headers, body });
+      expect([status, json.error.message]).toEqual([413, 'The request is larger than the limit of 4 MB.']);
+    }
+  });
+});
+
+describe('signing in', () => {
+  test('the printed link becomes a cookie that scripts cannot read, and leaves the address bar', async () => {
+    const bench = await startWorkbench();
+    const response = await bench.request(`GET /settings?section=limits&token=${bench.token}`, { headers: ANONYMOUS });
+    expect([response.status, response.headers.location]).toEqual([302, '/settings?section=limits']);
+    expect(response.headers['set-cookie'][0]).toMatch(/HttpOnly; SameSite=Lax$/);
+    const headers = { ...ANONYMOUS, cookie: cookieOf(response) };
+    expect((await bench.request('GET /api/session', { headers })).json).toEqual({
+      folder: bench.workspace,
+      owner: true,
+    });
+    expect((await bench.request(`GET /api/chats?token=${bench.token}`, { headers: ANONYMOUS })).status).toBe(401);
+    expect((await bench.request(`GET //elsewhere.test/?token=${bench.token}`)).headers.location).toBe(
+      '/elsewhere.test/',
+    );
+  });
+
+  test('the token is private, outlives a restart, and is never blank', async () => {
+    const bench = await startWorkbench();
+    expect(statSync(join(bench.home, 'token')).mode & 0o777).toBe(0o600);
+    bench.process.signal('SIGINT');
+    expect((await bench.process.exited).code).toBe(0);
+    expect((await serve(bench)).token).toBe(bench.token);
+    bench.write(join(bench.home, 'token'), '\n');
+    await expect(serve(bench)).rejects.toThrow('Delete it to get a new token');
+  });
+
+  test('the browser is opened with a code that works once, not with the token', async () => {
+    const coppice = await setUp({ files: { 'browser.sh': '#!/bin/sh\nprintf %s "$1" > draft && mv draft opened\n' } });
+    const browser = join(coppice.workspace, 'browser.sh');
+    chmodSync(browser, 0o755);
+    const served = await serve(coppice, { args: [], env: { BROWSER: browser } });
+    await expect.poll(() => existsSync(join(coppice.workspace, 'opened')), { timeout: 30_000 }).toBe(true);
+    const { search } = new URL(coppice.read('opened'));
+    expect(search).not.toContain(served.token);
+    expect(cookieOf(await served.request(`GET /${search}`, { headers: ANONYMOUS }))).toContain(served.token);
+    expect((await served.request(`GET /${search}`, { headers: ANONYMOUS })).status).toBe(401);
+  });
+});
+
+describe('devices', () => {
+  test('a code pairs one device, which cannot pair others and loses its stream when revoked', async () => {
+    const bench = await startWorkbench({ args: ['--public-url', 'https://coppice.test'] });
+    const { url, qr } = await bench.api('POST /devices/pairings');
+    expect(url).toMatch(/^https:\/\/coppice\.test\/\?token=\w{48}$/);
+    expect(qr[0]).toMatch(new RegExp(`^1{7}0[01]{${qr.length - 16}}01{7}$`));
+
+    const phone = { ...ANONYMOUS, host: 'coppice.test', 'user-agent': PHONE };
+    const paired = await bench.request(`GET /${new URL(url).search}`, { headers: phone });
+    expect(paired.headers['set-cookie'][0]).toContain('Secure');
+    expect((await bench.request(`GET /${new URL(url).search}`, { headers: phone })).status).toBe(401);
+    const cookie = cookieOf(paired);
+    const [device] = await bench.api('GET /devices');
+    expect(device.name).toBe('Safari on iPhone');
+    expect(device.id + readFileSync(join(bench.home, 'devices', device.id))).not.toContain(cookie.split('=')[1]);
+
+    const status = async (route, origin = 'https://coppice.test') =>
+      (await bench.request(route, { headers: { ...phone, cookie, origin } })).status;
+    expect(await status('GET /api/chats')).toBe(200);
+    expect(await status('GET /api/chats', 'http://coppice.test')).toBe(403);
+    expect(await status('POST /api/devices/pairings')).toBe(403);
+    expect(await status(`DELETE /api/devices/${device.id}`)).toBe(403);
+    expect((await bench.request('DELETE /api/devices/..%2Ftoken')).status).toBe(404);
+
+    const reader = await bench.stream({ home: 0 }, { cookie });
+    await bench.api(`DELETE /devices/${device.id}`);
+    await reader.closed;
+    expect(await status('GET /api/chats')).toBe(401);
+  });
+
+  test('pairing says what it needs while only this computer can connect', async () => {
+    const bench = await startWorkbench();
+    expect((await bench.request('POST /api/devices/pairings')).json.error.message).toContain('--host or --public-url');
+  });
+});
+
+describe('starting', () => {
+  test('a port in use and a bad public URL are named', async () => {
+    const bench = await startWorkbench();
+    const taken = await bench.cli('serve', '--no-open', '--port', String(bench.port));
+    expect([taken.code, taken.stderr]).toEqual([2, expect.stringContaining(`Port ${bench.port} is in use`)]);
+    const nested = await bench.cli('serve', '--no-open', '--port', '0', '--public-url', 'https://coppice.test/app');
+    expect([nested.code, nested.stderr]).toEqual([2, expect.stringContaining('--public-url must be an origin')]);
+  });
+
+  test('the page comes compressed under a strict policy, and no other file comes at all', async () => {
+    const bench = await startWorkbench();
+    const page = await bench.request('GET /chats/any');
+    expect(page.headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);
+    expect(page.headers['content-security-policy']).not.toMatch(/unsafe|\*|http/);
+    const [script] = /\/assets\/[^"]+\.js/.exec(page.bytes);
+    const packed = await bench.request(`GET ${script}`, { headers: { 'accept-encoding': 'gzip, br' } });
+    expect(packed.headers['cache-control']).toContain('immutable');
+    expect(gunzipSync(packed.bytes).equals((await bench.request(`GET ${script}`)).bytes)).toBe(true);
+    expect((await bench.request('GET /assets/..%2F..%2Fcoppice.cjs')).status).toBe(404);
+    expect((await bench.request('GET /../coppice.cjs')).bytes).toEqual(page.bytes);
+  });
+});

@@ -1,0 +1,160 @@
+import { EventEmitter, on, once } from 'node:events';
+import http from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { call, delegate } from '../support/coppice.ts';
+import { startWorkbench } from '../support/server.ts';
+
+const KEY = 'dummy-key-that-must-stay-home';
+const inProject = (bench) => `?${new URLSearchParams({ folder: bench.workspace })}`;
+
+describe('settings', () => {
+  test('each scope shows its own value, what it inherits, and nothing narrower', async () => {
+    const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+    const { id } = await bench.startChat('ROOT');
+    const scopes = ['', inProject(bench), `?chat=${id}`];
+    const key = 'subagents.parallel';
+    const views = () =>
+      Promise.all(scopes.map(async (scope) => (await bench.api(`GET /settings${scope}`)).values[key]));
+    for (const [index, scope] of scopes.entries())
+      await bench.api(`PATCH /settings${scope}`, { set: { [key]: 6 - index } });
+    expect(await views()).toEqual([
+      { value: 6, source: 'global', own: 6, inherited: { value: 8, source: 'default' } },
+      { value: 5, source: 'project', own: 5, inherited: { value: 6, source: 'global' } },
+      { value: 4, source: 'chat', own: 4, inherited: { value: 5, source: 'project' } },
+    ]);
+    for (const scope of scopes.slice(1)) await bench.api(`PATCH /settings${scope}`, { unset: [key] });
+    expect((await views())[2]).toEqual({ value: 6, source: 'global', inherited: { value: 6, source: 'global' } });
+  });
+
+  test("a folder's wider settings count only while it is trusted", async () => {
+    const bench = await startWorkbench({ files: { '.coppice/settings.json': '{"permissions": "full"}' } });
+    const view = () => bench.api(`GET /settings${inProject(bench)}`);
+    expect(await view()).toMatchObject({
+      ignored: ['permissions'],
+      values: { permissions: { value: 'ask', own: 'full' } },
+    });
+    await bench.api('PUT /projects/trust', { folder: bench.workspace, trusted: true });
+    expect(await view()).toMatchObject({ trusted: true, ignored: [], values: { permissions: { value: 'full' } } });
+    await bench.api('PUT /projects/trust', { folder: bench.workspace, trusted: false });
+    expect((await view()).values.permissions.value).toBe('ask');
+  });
+
+  test('a change with one bad part saves nothing, and a file with a typo is named and kept', async () => {
+    const bench = await startWorkbench();
+    const patch = async (body, scope = '') =>
+      (await bench.request(`PATCH /api/settings${scope}`, { body })).json.error.message;
+    expect(await patch({ set: { 'budget.usd': 5, 'subagents.depth': -1 } })).toContain('"subagents.depth" must be');
+    expect((await bench.api('GET /settings')).values['budget.usd'].value).toBe(25);
+    bench.write('.coppice/settings.json', '{"subagents.dept": 1}');
+    expect(await patch({ set: { 'budget.usd': 5 } }, inProject(bench))).toMatch(/settings\.json: .*"subagents\.dept"/);
+    expect(bench.read('.coppice/settings.json')).toBe('{"subagents.dept": 1}');
+  });
+});
+
+describe('providers', () => {
+  test('a saved key goes to its provider and never comes back', async () => {
+    const bench = await startWorkbench({ agents: { ROOT: ['Done.'] }, env: { ANTHROPIC_API_KEY: '' } });
+    expect((await bench.api('GET /models')).preferred).toBeUndefined();
+    await bench.api('PUT /providers/anthropic/key', { key: ` ${KEY}\r\n` });
+    const { id } = await bench.startChat('ROOT');
+    await bench.until(id, 'completed');
+    expect(bench.requests[0].headers['x-api-key']).toBe(KEY);
+    const routes = [
+      'GET /providers',
+      'GET /models',
+      'GET /settings',
+      'POST /providers/anthropic/test',
+      `GET /agents/${id}`,
+    ];
+    const answers = await Promise.all(routes.map((route) => bench.api(route)));
+    expect(answers[0][0]).toMatchObject({ name: 'anthropic', key: 'saved', connected: true });
+    expect(JSON.stringify(answers)).not.toContain(KEY);
+    await bench.api('DELETE /providers/anthropic/key');
+    expect((await bench.api('GET /providers'))[0].connected).toBe(false);
+  });
+
+  test("a trial saves nothing, and a custom server's models are listed unasked", async () => {
+    const bench = await startWorkbench({ wire: 'chat', models: ['small', 'large'] });
+    const tried = await bench.api('POST /providers/gateway/trial', { baseUrl: `${bench.server.origin}/v1`, key: KEY });
+    expect(tried.map(({ ref }) => ref)).toEqual(['gateway/small', 'gateway/large']);
+    expect((await bench.api('GET /models')).models.map(({ ref }) => ref)).toEqual([
+      'custom/small',
+      'custom/large',
+      'demo',
+    ]);
+    expect((await bench.request('PUT /api/providers/gateway/key', { body: { key: KEY } })).status).toBe(404);
+  });
+
+  test('consent is bound to an address', async () => {
+    const bench = await startWorkbench({ wire: 'chat' });
+    const custom = async () => (await bench.api('GET /providers')).find(({ name }) => name === 'custom');
+    const allowedAfter = async (set) =>
+      bench.api('PATCH /settings', { set }).then(async () => (await custom()).allowed);
+    expect(await allowedAfter({ 'otherProviders.allowed': ['custom'] })).toBe(true);
+    expect(await allowedAfter({ 'providers.custom.baseUrl': `${bench.server.origin}/a` })).toBe(false);
+    expect(await allowedAfter({ 'otherProviders.allowed': [(await custom()).consent] })).toBe(true);
+    expect(await allowedAfter({ 'providers.custom.baseUrl': `${bench.server.origin}/b` })).toBe(false);
+  });
+
+  test('definitions come with the model that they can use, and with their problems', async () => {
+    const file = (name, more) => [
+      `.claude/agents/${name}.md`,
+      `---\nname: ${name}\ndescription: Helps.\n${more}\n---\nHelp.`,
+    ];
+    const files = [file('cheap', 'model: haiku'), file('far', 'model: openai/gpt-5'), file('typo', 'tools: Raed')];
+    const bench = await startWorkbench({ files: Object.fromEntries(files) });
+    const { agents, problems } = await bench.api('GET /definitions');
+    const usable = Object.fromEntries(agents.map(({ name, usableModel }) => [name, usableModel]));
+    expect(usable).toMatchObject({ cheap: expect.stringMatching(/^anthropic\/claude-haiku/), far: undefined });
+    expect(problems).toContainEqual(expect.objectContaining({ source: join(bench.workspace, files[2][0]), line: 4 }));
+  });
+});
+
+describe('the webhook', () => {
+  async function startReceiver(status = 200) {
+    const posts = new EventEmitter();
+    const arrivals = on(posts, 'post');
+    const server = http.createServer(async (request, response) => {
+      posts.emit('post', { path: request.url, authorization: request.headers.authorization, ...(await json(request)) });
+      response.writeHead(status).end();
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close().closeAllConnections());
+    return { host: `127.0.0.1:${server.address().port}`, next: async () => (await arrivals.next()).value[0] };
+  }
+
+  test('hears once that a chat needs the user, and once that its turn has ended', async () => {
+    const write = (path) => [call('write', { path, content: 'x' }), 'Done.'];
+    const bench = await startWorkbench({
+      agents: { ROOT: [delegate(['ONE', 'TWO']), 'Done.'], ONE: write('1'), TWO: write('2') },
+    });
+    const receiver = await startReceiver();
+    await bench.api('PATCH /settings', { set: { 'notify.webhook': `http://me:p%40ss@${receiver.host}/hook?x=1` } });
+    const { id } = await bench.startChat('ROOT <!channel>');
+    const url = `${bench.origin}/chats/${id}`;
+    expect(await receiver.next()).toMatchObject({
+      path: '/hook?x=1',
+      authorization: `Basic ${btoa('me:p@ss')}`,
+      event: 'needs_you',
+      text: `ROOT ‹!channel›: needs your approval. ${url}`,
+      url,
+    });
+    await Promise.all(['ONE', 'TWO'].map((name) => bench.until(id, 'waiting', name)));
+    for (const approval of await bench.api('GET /approvals')) {
+      await bench.command(id, { type: 'answer', approval: approval.id, answer: { verdict: 'once' } });
+    }
+    expect(await receiver.next()).toMatchObject({ event: 'turn_ended', chat: { id, state: 'completed' } });
+  });
+
+  test('a failure is reported without its secret path, and the chat goes on', async () => {
+    const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+    const { host } = await startReceiver(500);
+    await bench.api('PATCH /settings', { set: { 'notify.webhook': `http://${host}/secret` } });
+    const message = `The webhook at ${host} answered with HTTP 500.`;
+    expect((await bench.request('POST /api/settings/webhook-test')).json.error.message).toBe(message);
+    await bench.until((await bench.startChat('ROOT')).id, 'completed');
+    await bench.process.printed(new RegExp(message));
+  });
+});
