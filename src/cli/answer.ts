@@ -1,17 +1,17 @@
-import { type Answer, type Approval, isAllowed } from '../protocol/chat.ts';
+import { type Answer, isAllowed } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
 import { commandLine } from './invocation.ts';
 import { EXIT, say } from './output.ts';
-import { fateOf, rulesOf, subjectOf } from './question.ts';
+import { fateOf, subjectOf } from './question.ts';
 import { withApp } from './with-app.ts';
 
 export const approve = (id: string, options: { for?: 'chat' | 'project' }): Promise<number> =>
-  give(id, (approval) => (options.for ? { verdict: options.for, rules: rulesOf(approval) } : { verdict: 'once' }));
+  give(id, { verdict: options.for ?? 'once' });
 
 export const deny = (id: string, { reason }: { reason?: string }): Promise<number> =>
-  give(id, () => ({ verdict: 'deny', reason }));
+  give(id, { verdict: 'deny', reason });
 
-function give(id: string, decide: (approval: Approval) => Answer): Promise<number> {
+function give(id: string, answer: Answer): Promise<number> {
   // Attended, so that taking the chat for a moment leaves its other approvals open.
   return withApp(true, async (app) => {
     const approval = app.store.approvals.get(id);
@@ -23,7 +23,6 @@ function give(id: string, decide: (approval: Approval) => Answer): Promise<numbe
     }
     if (approval.answer) throw new UserError(`Approval ${id} is closed: ${fateOf(approval.answer)}.`, 'conflict');
     const running = app.store.chats.get(approval.chatId)?.holder?.reachable;
-    const answer = decide(approval);
     await app.command(approval.chatId, { type: 'answer', approval: id, answer });
     say(`${isAllowed(answer) ? 'Approved' : 'Denied'}: ${subjectOf(approval)}`);
     if (!running) say(`The chat is not running. To go on: ${commandLine('run', '--resume', approval.chatId)}`);

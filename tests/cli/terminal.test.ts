@@ -109,3 +109,12 @@ test('what was typed before a question does not answer it, and Ctrl-C there stop
   await terminal.shows(/it was withdrawn[\s\S]*exit 130$/);
   expect(exists(coppice, 'made.txt')).toBe(false);
 });
+
+test('a allows such calls for the rest of the chat', async () => {
+  const coppice = await setUp({ agents: { ROOT: [touch('one')[0], ...touch('two')] } });
+  const terminal = await inTerminal(coppice, 'ROOT');
+  await terminal.shows(/a: allow bash\(touch \*\) for this chat\s+Allow\?/);
+  await terminal.type('a', 'Enter');
+  await terminal.shows(/exit 0$/);
+  expect([exists(coppice, 'one'), exists(coppice, 'two')]).toEqual([true, true]);
+});

@@ -133,7 +133,12 @@ export async function setUp({ agents = {}, script, files = {}, env = {}, wire = 
   onTestFinished(async () => {
     // SIGTERM lets a run end the commands that it started.
     for (const each of running) each.signal('SIGTERM');
-    const force = setTimeout(() => running.map((each) => each.signal('SIGKILL')), 10_000);
+    const force = setTimeout(() => {
+      for (const { child } of running) {
+        child.kill('SIGKILL');
+        for (const stream of child.stdio) stream?.destroy();
+      }
+    }, 10_000);
     for (const { child } of running) child.stdout.resume();
     await Promise.all(running.map((each) => each.exited));
     clearTimeout(force);

@@ -42,21 +42,21 @@ export function outcomeOf(app: App, { chatId, named, unanswered, signalCode, fai
   const agent: Agent = isLive(latest.state) ? { ...latest, state: 'interrupted', reason: undefined } : latest;
   if (failure) agent.detail = failure.message;
 
-  const calls = unanswered.filter(({ question }) => question.kind === 'tool');
   const completed = agent.state === 'completed' && !failure;
-  const flags = [...new Set(calls.flatMap(rulesOf))].flatMap((rule) => ['--allow', rule]);
-  if (calls.some((approval) => !rulesOf(approval).length)) flags.push('--wait-for-approvals');
+  const flags = [...new Set(unanswered.flatMap(rulesOf))].flatMap((rule) => ['--allow', rule]);
+  if (unanswered.some((approval) => !rulesOf(approval).length)) flags.push('--wait-for-approvals');
   if (agent.reason === 'budget') flags.push('--set', largerBudget(app, agent));
   const resume = commandLine('run', '--resume', agent.id, ...flags, ...(completed ? ['Try again.'] : []));
 
-  const advice = calls.slice(0, LISTED_QUESTIONS).map((approval) => {
+  const advice = unanswered.slice(0, LISTED_QUESTIONS).map((approval) => {
     return `Not run, since nobody was there to approve it: ${subjectOf(approval)} (asked by ${askerOf(approval)})`;
   });
-  if (calls.length > LISTED_QUESTIONS) advice.push(`Likewise ${plural(calls.length - LISTED_QUESTIONS, 'more call')}.`);
-  if (calls.length) advice.push(`To allow ${calls.length > 1 ? 'them' : 'it'} and go on: ${resume}`);
+  if (unanswered.length > LISTED_QUESTIONS)
+    advice.push(`Likewise ${plural(unanswered.length - LISTED_QUESTIONS, 'more request')}.`);
+  if (unanswered.length) advice.push(`To allow ${unanswered.length > 1 ? 'them' : 'it'} and go on: ${resume}`);
   else if (!completed) advice.push(`${describeEnding(agent)} To go on: ${resume}`);
 
-  const code = signalCode ?? (calls.length ? EXIT.unanswered : completed ? EXIT.ok : EXIT.failed);
+  const code = signalCode ?? (unanswered.length ? EXIT.unanswered : completed ? EXIT.ok : EXIT.failed);
   return { agent, result: resultOf(app.store, agent), usage: usageOf(agents), code, advice };
 }
 

@@ -11,10 +11,14 @@ import type { View } from './view.ts';
 /** What is typed this long before a question shows was not meant for it. Longer after one that went away mid-answer. */
 const DEAF_MS = { usual: 50, replaced: 1000 };
 
-function parseAnswer(line: string, rules: string[]): Answer | undefined {
+/** What an answer for the whole chat would allow, if the question can have one. */
+const lastingOf = (approval: Approval): string =>
+  approval.question.kind === 'consent' ? 'this model' : oneLine(rulesOf(approval).join(', '));
+
+function parseAnswer(line: string, approval: Approval): Answer | undefined {
   const typed = line.trim();
   if (/^y(es)?$/i.test(typed)) return { verdict: 'once' };
-  if (/^a(lways)?$/i.test(typed) && rules.length) return { verdict: 'chat', rules };
+  if (/^a(lways)?$/i.test(typed) && lastingOf(approval)) return { verdict: 'chat' };
   const denial = /^no?(?:$|[\s,:]+(.*))/i.exec(typed);
   return denial ? { verdict: 'deny', reason: denial[1] || undefined } : undefined;
 }
@@ -32,23 +36,27 @@ async function discardTyping(ms: number, signal: AbortSignal): Promise<void> {
 /** Asks until there is an answer, or until `signal` takes the question away. */
 function prompt(approval: Approval, waiting: number, signal: AbortSignal): Promise<Answer | undefined> {
   const paint = painterFor(process.stderr);
-  const rules = rulesOf(approval);
+  const lasting = lastingOf(approval);
   const [asks = '', ...details] = describeQuestion(approval);
   const choices = ['y: allow once', 'n [reason]: deny'];
-  if (rules.length) choices.push(`a: allow ${oneLine(rules.join(', '))} for this chat`);
+  if (lasting) choices.push(`a: allow ${lasting} for this chat`);
   if (waiting) choices.push(`${waiting} more waiting`);
   const lines = [
     `${paint('yellow', '◆')} ${paint('bold', asks)}`,
     ...details,
     paint('dim', `  ${choices.join(' · ')}`),
   ];
+  const { columns, rows } = process.stderr;
+  const height = details.reduce((sum, line) => sum + Math.ceil(line.length / columns), 4);
+  if (rows && height > rows)
+    lines.push(paint('yellow', '  The request is longer than the screen. Scroll up to read it all.'));
   process.stderr.write(`${lines.join('\n')}\n`);
 
   return new Promise((resolve) => {
     const input = createInterface({ input: process.stdin, output: process.stderr, signal, historySize: 0 });
     let answer: Answer | undefined;
     input.on('SIGINT', interrupt).on('line', (line) => {
-      answer ??= parseAnswer(line, rules);
+      answer ??= parseAnswer(line, approval);
       if (answer) input.close();
       else input.prompt();
     });
@@ -57,7 +65,7 @@ function prompt(approval: Approval, waiting: number, signal: AbortSignal): Promi
       // Otherwise the input has ended, as with Ctrl-D.
       resolve(answer ?? (signal.aborted ? undefined : { verdict: 'deny' }));
     });
-    input.setPrompt(`  Allow? [y/n${rules.length ? '/a' : ''}] `);
+    input.setPrompt(`  Allow? [y/n${lasting ? '/a' : ''}] `);
     input.prompt();
   });
 }
