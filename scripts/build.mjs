@@ -28,6 +28,13 @@ async function whenChanged(name, sources, output, build) {
   writeFileSync(stamp, digest);
 }
 
+// Commander loads child_process for executable subcommands, which Coppice has none of.
+const withoutSubprocesses = {
+  name: 'without-subprocesses',
+  resolveId: (id, importer) => (id === 'node:child_process' && importer?.includes('/commander/') ? '\0none' : null),
+  load: (id) => (id === '\0none' ? 'export {}' : null),
+};
+
 // In chunks, so that a command loads only what it needs.
 await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
   const { build } = await import('rolldown');
@@ -36,11 +43,14 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
     input: { coppice: 'src/cli/main.ts' },
     platform: 'node',
     external: ['better-sqlite3', '@vscode/ripgrep'],
+    plugins: [withoutSubprocesses],
     // CommonJS starts sooner: importing node:http as a module loads all of its lazy parts.
     output: {
       dir: 'dist',
       format: 'cjs',
       dynamicImportInCjs: false,
+      // Names are kept, for stack traces and profiles.
+      minify: { compress: true, mangle: false },
       entryFileNames: '[name].cjs',
       chunkFileNames: 'chunks/[name].cjs',
     },

@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { loadDefinitions, loadInstructions } from '../definitions/index.ts';
 import { createModels } from '../models/index.ts';
@@ -106,7 +106,7 @@ export function createApp({ env, kind, attended }: AppOptions): App {
       await host.sessions.get(chatId)?.jobs.end();
       store.chats.delete(chatId);
       await store.db.committed();
-      await rm(scratchOfChat(home, chatId), { recursive: true, force: true });
+      rmSync(scratchOfChat(home, chatId), { recursive: true, force: true });
     },
 
     command: (chatId, command, commandId = newId()) => host.command(chatId, command, commandId),

@@ -10,6 +10,9 @@ const CONNECT_MS = 20_000;
 const CLOSING_MS = 2_000;
 const MAX_ERROR_CHARS = 65_536;
 
+/** A steady clock. `performance` would load a dozen modules at start-up. */
+const now = (): number => process.uptime() * 1000;
+
 export interface Watch {
   /** Seconds allowed before the first real content, or between pieces of it. */
   allowance(begun: boolean): number;
@@ -32,7 +35,7 @@ export function attempt(
     let over = false;
     let answered = false;
     let begun = false;
-    let lastContent = performance.now();
+    let lastContent = now();
     // One timer, which looks at the clock when it fires: content only has to note the time.
     let timer = setTimeout(check, Math.min(CONNECT_MS, watch.allowance(false) * 1000));
 
@@ -57,7 +60,7 @@ export function attempt(
 
     function check(): void {
       const seconds = watch.allowance(begun);
-      const left = lastContent + seconds * 1000 - performance.now();
+      const left = lastContent + seconds * 1000 - now();
       if (draft.finish) end();
       else if (request.socket?.connecting ?? true)
         end(new Fault('unreachable', `no connection to ${request.getHeader('host')}`));
@@ -76,7 +79,7 @@ export function attempt(
           feed(chunk);
           if (over) return;
           if (draft.flush()) {
-            lastContent = performance.now();
+            lastContent = now();
             if (!begun && !over) checkIn(watch.allowance(true) * 1000);
             begun = true;
           }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { CommandOutcome } from '../store/commands.ts';
@@ -43,7 +42,7 @@ export class Host {
       while (!outcome) {
         const session = this.sessions.get(chatId) ?? this.#open(chatId);
         if (session) this.#obey(session);
-        else await sleep(POLL_MS);
+        else await new Promise((resolve) => setTimeout(resolve, POLL_MS));
         outcome = store.commands.outcome(id);
         if (!outcome && Date.now() > deadline) {
           const holder = store.chats.get(chatId)?.holder;
