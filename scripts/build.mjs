@@ -38,9 +38,9 @@ const withoutSubprocesses = {
 // In chunks, so that a command loads only what it needs.
 await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
   const { build } = await import('rolldown');
-  rmSync('dist/chunks', { recursive: true, force: true });
+  for (const folder of ['dist/chunks', 'dist/.cache']) rmSync(folder, { recursive: true, force: true });
   await build({
-    input: { coppice: 'src/cli/main.ts' },
+    input: { coppice: 'src/cli/bin.ts' },
     platform: 'node',
     external: ['better-sqlite3', '@vscode/ripgrep'],
     plugins: [withoutSubprocesses],

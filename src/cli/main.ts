@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { EXIT, flushed, say } from './output.ts';

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { createApp } from '../app/app.ts';
 import { startServer } from '../server/server.ts';
 import { trustFolder } from '../settings/index.ts';
+import { keepHeapSmall } from './heap.ts';
 
 interface ServeOptions {
   folder: string;
@@ -32,6 +33,7 @@ function openBrowser(url: string): void {
 export async function serve(options: ServeOptions): Promise<void> {
   const { folder, port, host = '127.0.0.1', open = true, publicUrl, trust } = options;
   const app = createApp({ env: process.env, kind: 'serve', attended: true });
+  keepHeapSmall(app.store);
   try {
     if (trust) trustFolder(app.home, folder);
     const page = join(dirname(realpathSync(process.argv[1] ?? '')), 'web');
