@@ -79,7 +79,7 @@ function TypedSetting({ name, show, read, input, ...row }: TypedProps) {
     clear();
   }
   function commit(): void {
-    if (typed === undefined || error) return;
+    if (typed === undefined) return;
     if (typed.trim() === shown) discard();
     else {
       run(async () => {
@@ -106,7 +106,7 @@ function TypedSetting({ name, show, read, input, ...row }: TypedProps) {
           clear();
           setTyped(target.value);
         }}
-        onBlur={commit}
+        onBlur={() => error || commit()}
         onKeyDown={({ key }) => (key === 'Enter' ? commit() : key === 'Escape' && discard())}
       />
     </SettingRow>
