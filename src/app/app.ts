@@ -12,10 +12,12 @@ import { delegate } from '../runtime/delegation/delegate.ts';
 import { Host } from '../runtime/host.ts';
 import { planChat } from '../runtime/launch.ts';
 import { builtInEngine } from '../runtime/loop/loop.ts';
+import { ask } from '../runtime/questions.ts';
 import type { RuntimeTool, Services } from '../runtime/services.ts';
 import { scratchOfChat } from '../runtime/session.ts';
 import { coppiceHome, loadSettings, saveSetting } from '../settings/index.ts';
 import { newId } from '../store/database.ts';
+import type { Checkout } from '../tools/checkout/index.ts';
 import { localWorkspace, workTools } from '../tools/index.ts';
 import { markOf } from '../tools/process-mark.ts';
 import { openStore } from './open-store.ts';
@@ -31,27 +33,38 @@ export function createApp({ env, kind, attended }: AppOptions): App {
   const deltaListeners = new Set<Services['onDelta']>();
   const settings = (folder?: string, chat?: Overrides) => loadSettings({ home, folder, chat });
   const definitions = (folder: string) => loadDefinitions({ folder, home, userHome: env.HOME ?? homedir() });
-  const tools = [...workTools, delegate, ...companions] as RuntimeTool[];
-  const host = new Host(
-    {
-      ...{ home, store, models, attended, settings, definitions },
-      tools: new Map(tools.map((tool) => [tool.name, tool])),
-      engines: { 'built-in': builtInEngine },
-      workspace: (root) => localWorkspace({ root, home, env, secrets: () => models.secrets() }),
-      instructions: loadInstructions,
-      allowInProject(folder, rules) {
-        const global = settings().get('allow');
-        const own = settings(folder)
-          .get('allow')
-          .filter((rule) => !global.includes(rule));
-        saveSetting({ home, folder }, 'project', 'allow', [...new Set([...own, ...rules])]);
-      },
-      onDelta(agentId, kind, text) {
-        for (const listener of deltaListeners) listener(agentId, kind, text);
-      },
+  const tools = [...workTools, ask, delegate, ...companions] as RuntimeTool[];
+  const services: Services = {
+    ...{ home, store, models, attended, settings, definitions },
+    tools: new Map(tools.map((tool) => [tool.name, tool])),
+    engines: { 'built-in': builtInEngine },
+    workspace: (root) => localWorkspace({ root, home, env, secrets: () => models.secrets() }),
+    async checkouts(inForce) {
+      const { Checkouts } = await import('../tools/checkout/index.ts');
+      return new Checkouts({ home, env, secrets: () => models.secrets() }, inForce);
     },
-    { ...markOf(process.pid), kind },
-  );
+    instructions: loadInstructions,
+    allowInProject(folder, rules) {
+      const global = settings().get('allow');
+      const own = settings(folder)
+        .get('allow')
+        .filter((rule) => !global.includes(rule));
+      saveSetting({ home, folder }, 'project', 'allow', [...new Set([...own, ...rules])]);
+    },
+    onDelta(agentId, kind, text) {
+      for (const listener of deltaListeners) listener(agentId, kind, text);
+    },
+  };
+  const host = new Host(services, { ...markOf(process.pid), kind });
+  const changesOf = async (agentId: string) =>
+    (await import('../runtime/changes/changes.ts')).changesOf(services, agentId);
+
+  /** One that cannot be saved stays on disk. */
+  async function eachCheckout(chatId: string, act: 'save' | 'remove'): Promise<void> {
+    for (const { checkout } of store.checkouts.inChat<Checkout>(chatId)) {
+      await (await services.checkouts(settings()))[act](checkout).catch(() => {});
+    }
+  }
 
   function find(chatId: string): Chat {
     const chat = store.chats.get(chatId);
@@ -104,6 +117,7 @@ export function createApp({ env, kind, attended }: AppOptions): App {
       await host.command(chatId, { type: 'kill' }, newId());
       await host.settled(chatId);
       await host.sessions.get(chatId)?.jobs.end();
+      await eachCheckout(chatId, 'remove');
       store.chats.delete(chatId);
       await store.db.committed();
       rmSync(scratchOfChat(home, chatId), { recursive: true, force: true });
@@ -112,6 +126,10 @@ export function createApp({ env, kind, attended }: AppOptions): App {
     command: (chatId, command, commandId = newId()) => host.command(chatId, command, commandId),
     holds: (chatId) => Boolean(host.sessions.get(chatId)?.supervisor.runs.size),
     settled: (chatId) => host.settled(chatId),
+
+    changes: async (agentId) => (await changesOf(agentId)).list(),
+    merge: async (agentId) => (await changesOf(agentId)).merge(),
+    undo: async (agentId) => (await changesOf(agentId)).undo(),
 
     draft(agentId) {
       for (const session of host.sessions.values()) {
@@ -136,6 +154,7 @@ export function createApp({ env, kind, attended }: AppOptions): App {
         await host.command(chatId, command, newId()).catch((error) => {
           if (!(error instanceof UserError)) throw error;
         });
+        if (!resumes) await eachCheckout(chatId, 'save');
       }
     },
 

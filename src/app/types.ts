@@ -1,4 +1,5 @@
 import type { Models } from '../models/types.ts';
+import type { AgentChanges, ChangeOutcome } from '../protocol/changes.ts';
 import type { Chat, Command } from '../protocol/chat.ts';
 import type { Definitions } from '../protocol/definition.ts';
 import type { Draft } from '../protocol/record.ts';
@@ -41,6 +42,13 @@ export interface App {
   holds(chatId: string): boolean;
   /** Resolves once no agent of the chat is live in this process. Rejects if its writes were cut off. */
   settled(chatId: string): Promise<void>;
+
+  /** What an agent and those beneath it have changed. */
+  changes(agentId: string): Promise<AgentChanges>;
+  /** Brings the work of an agent's private checkout into its parent's files. */
+  merge(agentId: string): Promise<ChangeOutcome>;
+  /** Takes its edits, or its merge, back out of its parent's files. */
+  undo(agentId: string): Promise<ChangeOutcome>;
 
   /** What an agent that runs in this process is writing now. */
   draft(agentId: string): Draft | undefined;

@@ -2,7 +2,7 @@ import { type Answer, isAllowed } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
 import { commandLine } from './invocation.ts';
 import { EXIT, say } from './output.ts';
-import { fateOf, subjectOf } from './question.ts';
+import { fateOf, howToAnswer, subjectOf } from './question.ts';
 import { withApp } from './with-app.ts';
 
 export const approve = (id: string, options: { for?: 'chat' | 'project' }): Promise<number> =>
@@ -10,6 +10,9 @@ export const approve = (id: string, options: { for?: 'chat' | 'project' }): Prom
 
 export const deny = (id: string, { reason }: { reason?: string }): Promise<number> =>
   give(id, { verdict: 'deny', reason });
+
+export const answer = (id: string, words: string[]): Promise<number> =>
+  give(id, { verdict: 'once', reply: words.join(' ') });
 
 function give(id: string, answer: Answer): Promise<number> {
   // Attended, so that taking the chat for a moment leaves its other approvals open.
@@ -23,8 +26,10 @@ function give(id: string, answer: Answer): Promise<number> {
     }
     if (approval.answer) throw new UserError(`Approval ${id} is closed: ${fateOf(approval.answer)}.`, 'conflict');
     const running = app.store.chats.get(approval.chatId)?.holder?.reachable;
+    const isQuestion = approval.question.kind === 'question';
+    if (isAllowed(answer) && isQuestion !== (answer.reply !== undefined)) throw new UserError(howToAnswer(approval));
     await app.command(approval.chatId, { type: 'answer', approval: id, answer });
-    say(`${isAllowed(answer) ? 'Approved' : 'Denied'}: ${subjectOf(approval)}`);
+    say(`${!isAllowed(answer) ? 'Denied' : isQuestion ? 'Answered' : 'Approved'}: ${subjectOf(approval)}`);
     if (!running) say(`The chat is not running. To go on: ${commandLine('run', '--resume', approval.chatId)}`);
     return EXIT.ok;
   });

@@ -121,6 +121,26 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .option('--reason <text>', 'tell the agent why')
     .action(async (id, options) => exit(await (await import('./answer.ts')).deny(id, options)));
 
+  program
+    .command('answer')
+    .description("answer a question from the chat's agent")
+    .argument('<id>', "the question's id")
+    .argument('<text...>', 'your answer')
+    .action(async (id, words) => exit(await (await import('./answer.ts')).answer(id, words)));
+
+  for (const [name, about] of [
+    ['diff', 'print what an agent and its sub-agents have changed'],
+    ['merge', "merge an agent's private checkout into its parent's files"],
+    ['undo', "take back an agent's edits or its merge, and keep everyone else's"],
+  ] as const) {
+    program
+      .command(name)
+      .description(about)
+      .argument('<id>', AGENT)
+      .option(...JSON_FLAG)
+      .action(async (id, options) => exit(await (await import('./changes.ts'))[name](folder(), id, options)));
+  }
+
   const config = program.command('config').description('list, read and change settings');
   const loadConfig = () => import('./config.ts');
   config

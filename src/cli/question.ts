@@ -1,5 +1,5 @@
 import type { Answer, Approval, Consent } from '../protocol/chat.ts';
-import { argumentsOf, clip, plural } from '../protocol/format.ts';
+import { argumentsOf, clip, formatEstimate, plural } from '../protocol/format.ts';
 import { commandLine } from './invocation.ts';
 import { inert, oneLine } from './output.ts';
 
@@ -20,6 +20,8 @@ export const rulesOf = ({ question }: Approval): string[] => (question.kind === 
 
 export function subjectOf({ question }: Approval): string {
   if (question.kind === 'tool') return `${question.intent.tool} ${clip(question.intent.subject, 200)}`;
+  if (question.kind === 'question') return clip(question.question, 200);
+  if (question.kind === 'fan-out') return plural(question.count, 'sub-agent');
   return question.kind === 'budget' ? 'a larger budget' : `a sub-task on ${question.scope.provider}`;
 }
 
@@ -51,7 +53,17 @@ function describeConsent({ scope, task }: Consent): string[] {
 export function describeQuestion(approval: Approval): string[] {
   const { question } = approval;
   if (question.kind === 'budget') {
-    return [`${askerOf(approval)} has spent ${question.spent}, and asks for ${question.topUp} more.`];
+    const spender = question.owner ? `${oneLine(question.owner)}, with all beneath it,` : askerOf(approval);
+    return [`${spender} has spent ${question.spent}, and asks for ${question.topUp} more.`];
+  }
+  if (question.kind === 'question') return [`${askerOf(approval)} asks you:`, ...marked('│', question.question)];
+  if (question.kind === 'fan-out') {
+    const { count, started, models } = question;
+    const begun = started ? ` (${started} started already)` : '';
+    return [
+      `${askerOf(approval)} wants ${plural(count, 'sub-agent')}${begun}, at an estimated ${formatEstimate(question)}.`,
+      ...Object.entries(models).map(([model, each]) => `  ${each} on ${oneLine(model)}`),
+    ];
   }
   if (question.kind === 'consent') return [`${askerOf(approval)} needs your consent.`, ...describeConsent(question)];
   const { tool, subject, warning } = question.intent;
@@ -65,9 +77,11 @@ export function describeQuestion(approval: Approval): string[] {
   ];
 }
 
+export function howToAnswer({ id, question }: Approval): string {
+  const yes = question.kind === 'question' ? commandLine('answer', id, 'TEXT') : commandLine('approve', id);
+  return `Answer with \`${yes}\` or \`${commandLine('deny', id)}\`.`;
+}
+
 /** The question, with the commands that answer it from any terminal. */
 export const describePending = (approval: Approval): string =>
-  [
-    ...describeQuestion(approval),
-    `Answer with \`${commandLine('approve', approval.id)}\` or \`${commandLine('deny', approval.id)}\`.`,
-  ].join('\n');
+  [...describeQuestion(approval), howToAnswer(approval)].join('\n');

@@ -1,5 +1,5 @@
 import { type Agent, type State, workingTime } from '../protocol/agent.ts';
-import { clip, formatDuration, formatTokens, formatUsd, plural } from '../protocol/format.ts';
+import { clip, formatCacheHits, formatDuration, formatTokens, formatUsd, plural } from '../protocol/format.ts';
 import { addUsage, NO_USAGE, totalTokens, type Usage } from '../protocol/model.ts';
 import { inert, type Paint, type Style } from './output.ts';
 
@@ -15,7 +15,7 @@ const MARKS: Record<State, [glyph: string, style: Style]> = {
   unknown: ['?', 'yellow'],
 };
 
-export const needsUser = ({ reason }: Agent): boolean => reason === 'approval' || reason === 'answer';
+export const needsUser = ({ reason }: Agent): boolean => reason === 'approval';
 
 const spaced = (word: string): string => word.replaceAll('_', ' ');
 
@@ -28,11 +28,15 @@ export const stateOf = ({ state, reason }: Agent): string =>
 /** Why it waits or failed, or else what it did last. */
 export const stepOf = ({ state, detail, latest }: Agent): string => (state !== 'running' && detail) || latest;
 
+export const describeCheckout = ({ nickname, checkout }: Agent): string | undefined =>
+  checkout && `${nickname} has a private checkout from ${checkout.base.slice(0, 10)}, saved as ${checkout.ref}.`;
+
 export const usageOf = (agents: Agent[]): Usage => agents.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
 
 export const spendOf = (usage: Usage): string[] => [
   `${formatTokens(totalTokens(usage))} tokens`,
   ...(usage.costUsd === null ? [] : [formatUsd(usage.costUsd)]),
+  ...(formatCacheHits(usage) ? [`${formatCacheHits(usage)} cached`] : []),
 ];
 
 /** The whole tree in a line, such as `3 sub-agents: 2 running, 1 completed · 12k tokens · $0.04`. */
@@ -84,7 +88,7 @@ function toWidth(text: string, width: number): string {
   return line + ' '.repeat(width - columnsOf(line));
 }
 
-/** A line for each agent, in aligned columns: name, state, tokens, cost, time and latest step. */
+/** A line for each agent, in aligned columns: name, state, tokens, cost, cache hits, time and latest step. */
 export function formatRows(rows: Branch[], width: number, paint: Paint): string[] {
   const now = Date.now();
   const titleOf = (agent: Agent): string => (agent.parentId ? `${agent.nickname}: ${agent.name}` : agent.name);
@@ -102,6 +106,7 @@ export function formatRows(rows: Branch[], width: number, paint: Paint): string[
     const figures = [
       formatTokens(totalTokens(usage)).padStart(5),
       (usage.costUsd === null ? '-' : formatUsd(usage.costUsd)).padStart(6),
+      (formatCacheHits(usage) ?? '-').padStart(4),
       formatDuration(workingTime(agent, now)).padStart(7),
     ].join(' ');
     const name = toWidth(titleOf(agent), Math.max(2, nameWidth - stem.length));

@@ -1,10 +1,11 @@
 import type { Agent } from '../protocol/agent.ts';
 import type { Approval } from '../protocol/chat.ts';
+import { formatBudget } from '../protocol/format.ts';
 import type { Store } from '../store/store.ts';
 import { findAgent, forRow, resultOf } from './find.ts';
 import { EXIT, inert, oneLine, painterFor, printJson } from './output.ts';
 import { describePending } from './question.ts';
-import { branches, byParent, formatRows, summaryOf } from './rows.ts';
+import { branches, byParent, describeCheckout, formatRows, summaryOf } from './rows.ts';
 import { withStore } from './with-store.ts';
 
 const PIPED_WIDTH = 200;
@@ -27,6 +28,8 @@ function asJson(store: Store, top: Agent, agents: Agent[], approvals: Approval[]
       ...{ id, name, nickname, role, state, reason, detail, model, depth },
       result: resultOf(store, agent) ?? null,
       usage,
+      budget: agent.budget,
+      checkout: agent.checkout,
       approvals: approvals
         .filter(({ agentId }) => agentId === id)
         .map(({ id, path, question }) => ({ id, path, question })),
@@ -45,6 +48,8 @@ function asText(store: Store, top: Agent, agents: Agent[], approvals: Approval[]
   return [
     [...lines.map((line, index) => `${paint('dim', ids[index] ?? '')}  ${line}`), paint('dim', summary)].join('\n'),
     ...approvals.filter(({ agentId }) => ids.includes(agentId)).map(describePending),
+    top.budget && `Budget: ${formatBudget(top.budget)}`,
+    rows.flatMap(({ agent }) => describeCheckout(agent) ?? []).join('\n'),
     oneLine(top.detail ?? ''),
     inert(resultOf(store, top) ?? '').trimEnd(),
   ]

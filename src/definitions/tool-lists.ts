@@ -56,7 +56,9 @@ function patternsFor(name: string, tools: readonly string[], written: string | u
 
 function reportUnknown(field: Field, name: string, outcome: string, report: Report): void {
   const meant = misspeltTool(name)?.name;
-  const hint = meant ? `Did you mean "${meant}"?` : `The tools are ${ALL_TOOLS.slice(0, 7).join(', ')}.`;
+  const hint = meant
+    ? `Did you mean "${meant}"?`
+    : `The tools are ${ALL_TOOLS.slice(0, ALL_TOOLS.indexOf('delegate') + 1).join(', ')}.`;
   report(lineOf(field, name), `There is no tool "${name.slice(0, 80)}", so ${outcome}. ${hint}`);
 }
 

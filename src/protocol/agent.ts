@@ -1,4 +1,5 @@
 import type { Access } from './access.ts';
+import type { CheckoutRef } from './changes.ts';
 import type { Effort, Speed, Usage } from './model.ts';
 
 export type LiveState = 'queued' | 'running' | 'waiting';
@@ -31,6 +32,14 @@ export const isLive = (state: State): state is LiveState =>
   state === 'queued' || state === 'running' || state === 'waiting';
 
 export type ModelSource = 'task' | 'call' | 'chat' | 'project' | 'global' | 'definition' | 'parent' | 'default';
+
+/** What a task may spend in one run, with all beneath it. Each top-up adds as much again. */
+export interface AgentBudget {
+  usd?: number;
+  tokens?: number;
+  spent: { usd: number; tokens: number };
+  topUps: number;
+}
 
 /** Who an agent is and how it stands: all that a row, a card or a header shows. A chat's id is its root agent's. */
 export interface Agent {
@@ -75,6 +84,13 @@ export interface Agent {
   workedMsBefore: number;
   /** The `ending` entry of its latest finished run. */
   ending?: number;
+  budget?: AgentBudget;
+  /** Set where it has a private checkout, apart from its parent's folder. */
+  checkout?: CheckoutRef;
+  /** The `call` entry with which it has asked its parent a question. */
+  asking?: number;
+  /** That another agent has edited the same file during this run. */
+  warning?: string;
 }
 
 export const workingTime = (agent: Agent, now: number): number =>
@@ -108,6 +124,8 @@ export interface Launch {
   fork?: { agent: string; until: number };
   /** Its provider, where that is not the chat's own and so needs the user's consent. */
   otherProvider?: string;
+  /** The private checkout that it works in, by the agent for which that was cut. */
+  checkout?: string;
   /** The chain step before it. */
   after?: string;
   schema?: Record<string, unknown>;

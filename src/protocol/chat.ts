@@ -65,14 +65,34 @@ export interface Consent {
   attachments: string[];
 }
 
+/** The sub-agents that a turn wants, since the user last agreed to some, and what they may cost. */
+export interface FanOut {
+  kind: 'fan-out';
+  count: number;
+  /** Those among them that are under way already. */
+  started: number;
+  /** How many are on each model. */
+  models: Record<string, number>;
+  usd: number;
+  /** For the models with no known price. */
+  unpricedTokens: number;
+}
+
 export type Question =
-  Consent | { kind: 'tool'; intent: Intent; input: string } | { kind: 'budget'; spent: string; topUp: string };
+  | Consent
+  | FanOut
+  | { kind: 'tool'; intent: Intent; input: string }
+  /** `owner` is the sub-agent whose budget it is; without one, it is the turn's. */
+  | { kind: 'budget'; spent: string; topUp: string; owner?: string }
+  | { kind: 'question'; question: string };
 
 export interface Answer {
   /** `chat` and `project` allow it and keep `rules` at that scope. The last two are the runtime's own. */
   verdict: 'once' | 'chat' | 'project' | 'deny' | 'unanswered' | 'withdrawn';
   rules?: string[];
   reason?: string;
+  /** The answer to a `question`. */
+  reply?: string;
 }
 
 export const isAllowed = ({ verdict }: Answer): boolean =>

@@ -38,6 +38,13 @@ export interface Definitions {
   problems: Problem[];
 }
 
-export const WORK_TOOLS = ['read', 'write', 'edit', 'grep', 'glob', 'bash'] as const;
+export const WORK_TOOLS = ['read', 'write', 'edit', 'grep', 'glob', 'bash', 'ask'] as const;
 /** These come with `delegate`. */
-export const DELEGATION_TOOLS = ['delegate', 'message_agent', 'wait_agents', 'stop_agent', 'read_agent'] as const;
+export const DELEGATION_TOOLS = [
+  'delegate',
+  'message_agent',
+  'wait_agents',
+  'stop_agent',
+  'read_agent',
+  'merge_agent',
+] as const;

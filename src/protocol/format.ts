@@ -1,4 +1,7 @@
 /** Words and figures that the terminal and the browser show alike. */
+import type { AgentBudget } from './agent.ts';
+import type { FanOut } from './chat.ts';
+import type { Usage } from './model.ts';
 
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
@@ -7,6 +10,33 @@ export function formatTokens(count: number): string {
 }
 
 export const formatUsd = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
+
+/** The share of input that came from the provider's cache, such as `83%`. A first call has nothing to hit. */
+export function formatCacheHits({
+  modelCalls,
+  inputTokens,
+  cacheReadTokens,
+  cacheWriteTokens,
+}: Usage): string | undefined {
+  const input = inputTokens + cacheReadTokens + cacheWriteTokens;
+  return input > 0 && (modelCalls > 1 || cacheReadTokens > 0)
+    ? `${Math.floor((100 * cacheReadTokens) / input)}%`
+    : undefined;
+}
+
+/** Such as `$0.12 of $1.00`. */
+export function formatBudget({ usd, tokens, spent, topUps }: AgentBudget): string {
+  const parts = [
+    usd && `${formatUsd(spent.usd)} of ${formatUsd(usd * (1 + topUps))}`,
+    tokens && `${formatTokens(spent.tokens)} of ${formatTokens(tokens * (1 + topUps))} tokens`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+export function formatEstimate({ usd, unpricedTokens }: FanOut): string {
+  const unpriced = `${formatTokens(Math.round(unpricedTokens))} tokens at an unknown price`;
+  return unpricedTokens === 0 ? formatUsd(usd) : usd === 0 ? unpriced : `${formatUsd(usd)} and ${unpriced}`;
+}
 
 export function formatDuration(ms: number): string {
   const seconds = Math.floor(ms / 1000);
@@ -39,10 +69,10 @@ export function argumentsOf(input: string): Record<string, unknown> {
 
 /** A call as a verb and its target, such as `Read` and `index.ts`. */
 export function describeCall(tool: string, input: string): { verb: string; target: string } {
-  const { command, pattern, path, description, id, tasks, chain } = argumentsOf(input);
+  const { command, pattern, path, description, question, id, tasks, chain } = argumentsOf(input);
   const many = [tasks, chain].find((list) => Array.isArray(list) && list.length > 0) as unknown[] | undefined;
   const file = typeof path === 'string' ? path.split('/').findLast(Boolean) : undefined;
-  const target = [many && plural(many.length, 'task'), command, pattern, file, description, id].find(
+  const target = [many && plural(many.length, 'task'), command, pattern, file, description, question, id].find(
     (value) => typeof value === 'string' && value,
   );
   const verb = tool === 'bash' ? 'Run' : tool.charAt(0).toUpperCase() + tool.slice(1).replaceAll('_', ' ');

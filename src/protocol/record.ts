@@ -1,4 +1,5 @@
 import type { Agent, EndState, FailReason, Reason } from './agent.ts';
+import type { CheckoutRef } from './changes.ts';
 import type { Block, Finish, Usage } from './model.ts';
 
 /** What the runtime saw a run do, whatever the agent says. */
@@ -9,6 +10,8 @@ export interface Facts {
   commands: number;
   /** What the user told it along the way. */
   steered: string[];
+  /** Where its work is saved, if it had a private checkout. */
+  checkout?: CheckoutRef;
 }
 
 export interface Ending {
@@ -45,6 +48,10 @@ export interface Mail {
   about?: FailReason;
   /** On the runtime's request for a last summary: why the run ends. */
   closing?: string;
+  /** On a child's question. */
+  asker?: Pick<Agent, 'id' | 'nickname'>;
+  /** On the runtime's word that a question will get no answer. */
+  dismisses?: true;
 }
 
 /** Mail that waits in an inbox. Once read, it is a `message` entry. */
@@ -68,12 +75,13 @@ export type EntryBody =
       reports?: Report[];
       saw?: { path: string; stamp: string };
       changed?: string;
+      merged?: string[];
       ran?: { command: string; exit: number | null };
     }
   /** A sub-agent was started by that call. */
   | { kind: 'child'; call: number; agent: string }
   /** For the user; the model never sees it. */
-  | { kind: 'note'; text: string }
+  | { kind: 'note'; text: string; warns?: true }
   /** Each result and message since the last step reaches the model cut to this many characters. */
   | { kind: 'fit'; chars: number }
   /** The request's prefix changes here. A `summary` replaces the history before `keepFrom`. */

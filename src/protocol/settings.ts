@@ -28,6 +28,8 @@ export interface SettingValues {
   'checkout.setup': string | undefined;
   'budget.usd': number;
   'budget.tokens': number;
+  'budget.askAboveUsd': number;
+  'budget.askAboveTokens': number;
   'background.hours': number;
   'notify.webhook': string | undefined;
   'otherProviders.enabled': boolean;

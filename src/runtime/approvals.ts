@@ -57,6 +57,9 @@ export class Approvals {
     if (approval.answer)
       throw new UserError(`Approval ${id} is no longer waiting (${approval.answer.verdict}).`, 'conflict');
     const { question } = approval;
+    if (question.kind === 'question' && isAllowed(answer) && !answer.reply?.trim()) {
+      throw new UserError(`${id} is a question, and needs an answer in words.`);
+    }
     // The user is asked about each outside folder or host only once.
     const lasts = answer.verdict !== 'once' || (question.kind === 'tool' && question.intent.effect === 'look');
     if (!lasts || !isAllowed(answer)) return void this.#settle(approval, answer);
@@ -65,7 +68,9 @@ export class Approvals {
     this.#settle(approval, answer);
     for (const other of this.session.store.approvals.pending(approval.chatId)) {
       const covered =
-        other.question.kind === 'tool' ? allows(rules, other.question.intent) : sameScope(other.question, question);
+        other.question.kind === 'tool'
+          ? other.question.intent.rules.length > 0 && allows(rules, other.question.intent)
+          : sameScope(other.question, question);
       if (covered) this.#settle(other, { verdict: 'chat', rules });
     }
   }
@@ -75,6 +80,14 @@ export class Approvals {
     const { settings, folder } = session.chat;
     if (forProject) session.services.allowInProject(folder, rules);
     session.saveSettings({ ...settings, allow: [...new Set([...(settings.allow ?? []), ...rules])] });
+  }
+
+  /** A user who writes to an agent that has asked a question is answering it. */
+  answerByMessage(agentId: string): void {
+    for (const approval of this.session.store.approvals.pending(this.session.chat.id)) {
+      if (approval.agentId === agentId && approval.question.kind === 'question')
+        this.#settle(approval, { verdict: 'once' });
+    }
   }
 
   /** Takes back what an agent asked before a crash and has not asked again. */

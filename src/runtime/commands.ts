@@ -52,6 +52,7 @@ function message(session: Session, { agent: id, text, attachments: ids }: Of<'me
   const startsTurn = !agent.parentId || session.supervisor.runs.size === 0;
   if (startsTurn) session.saveTurn({ ...NEW_TURN, startedAt: Date.now(), named: providersNamed(session, text) });
   session.supervisor.post(agent, { from: 'user', text, attachments });
+  session.approvals.answerByMessage(agent.id);
   session.supervisor.wake(agent.id);
 }
 

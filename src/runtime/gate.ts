@@ -3,6 +3,7 @@ import { type Answer, isAllowed } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { allows, denies, patternsFor } from '../tools/rules.ts';
+import { sweepOverOthers } from './changes/collisions.ts';
 import type { Run } from './run.ts';
 import type { CallContext, RuntimeTool } from './services.ts';
 
@@ -52,8 +53,10 @@ export async function pass(tool: RuntimeTool, input: unknown, context: CallConte
   for (;;) {
     const access = accessOf(run);
     Object.assign(context, { mode: access.mode, rules: access, settings: run.session.settings() });
-    const intent = await tool.intent(input, context);
-    if (!needsAnswer(run, access, intent)) return;
+    const judged = await tool.intent(input, context);
+    const sweep = sweepOverOthers(run, judged);
+    const intent = sweep ?? judged;
+    if (!needsAnswer(run, access, intent, Boolean(sweep))) return;
     const key = `${context.call} ${intent.effect} ${intent.subject}`;
     if (key === approved) return;
     const question = { kind: 'tool', intent, input: JSON.stringify(input) } as const;
@@ -63,13 +66,14 @@ export async function pass(tool: RuntimeTool, input: unknown, context: CallConte
   }
 }
 
-function needsAnswer({ launch }: Run, access: Access, intent: Intent): boolean {
+/** No mode or rule answers for a call that `endangersOthers`. */
+function needsAnswer({ launch }: Run, access: Access, intent: Intent, endangersOthers: boolean): boolean {
   const only = launch.only.filter((rule) => patternsFor([rule], intent.tool).length > 0);
   if (only.length > 0 && !allows(only, intent)) throw new Refusal(`Refused: your role allows only ${only.join(', ')}.`);
   if (denies(access.deny, intent)) throw new Refusal('Refused: a deny rule covers this call. Do not work around it.');
   const cell = TABLE[intent.effect][access.mode];
   if (cell === 'no') throw new Refusal('Refused: your access is read-only. Report what you would change instead.');
-  if (cell === 'yes' || allows(access.allow, intent)) return false;
+  if (!endangersOthers && (cell === 'yes' || allows(access.allow, intent))) return false;
   if (access.asks) return true;
   throw new Refusal('Refused: this needs approval, and your scope is fixed. Work within it, and report what is left.');
 }

@@ -66,6 +66,11 @@ export class Jobs {
     return commands ? `Ended with it: ${commands}.` : undefined;
   }
 
+  async endAllOf(agentId: string): Promise<void> {
+    const own = [...this.#running.values()].filter((job) => job.agentId === agentId);
+    await Promise.all(own.flatMap(({ process, gone }) => [process.end(), gone]));
+  }
+
   async end(): Promise<void> {
     const jobs = [...this.#running.values()];
     await Promise.all([this.reaped, ...jobs.flatMap(({ process, gone }) => [process.end(), gone])]);

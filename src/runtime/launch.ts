@@ -6,6 +6,7 @@ import { type Model, NO_USAGE } from '../protocol/model.ts';
 import type { Mail } from '../protocol/record.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { newId } from '../store/database.ts';
+import { unspent } from './budget.ts';
 import { chooseModel, type ModelWish, offeredEffort } from './choose-model.ts';
 import { ownProvider } from './consent.ts';
 import { accessOf } from './gate.ts';
@@ -22,6 +23,8 @@ export interface Task extends ModelWish {
   continuable: boolean;
   schema?: Record<string, unknown>;
   check?: string;
+  isolation?: 'checkout';
+  budget?: { usd?: number; tokens?: number };
 }
 
 export interface Plan {
@@ -63,7 +66,8 @@ function offered(session: Session, names: Iterable<string>, depth: number): stri
 export async function chatPrefix(session: Session): Promise<string> {
   const { services, chat } = session;
   const { agents } = await services.definitions(chat.folder);
-  return session.prefixes.save([prompts.chatPrompt(chat.folder)], offered(session, services.tools.keys(), 0), agents);
+  const tools = offered(session, services.tools.keys(), 0).filter((name) => name !== 'ask' || services.attended);
+  return session.prefixes.save([prompts.chatPrompt(chat.folder)], tools, agents);
 }
 
 /** Freezes all that a sub-agent starts with. Throws, with the valid values, if the task cannot be started. */
@@ -88,16 +92,26 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
     otherProvider ? settings.get('otherProviders.modelCalls') : Infinity,
   );
   const { description: name, background, continuable, schema, check } = task;
+  const budget = unspent(task.budget ?? {});
+  if (budget && !budget.tokens && !model.price) {
+    throw new UserError(`The price of ${model.ref} is unknown, so give the budget in tokens.`);
+  }
+  if (task.isolation && narrowed(accessOf(parent), { readOnly: false, deny: [] }, settings).mode === 'read-only') {
+    throw new UserError('Your sub-agents are read-only, so they need no checkout. Leave out "isolation".');
+  }
+  const agent = newAgent(model);
+  const checkout = task.isolation ? agent.id : parent.launch.checkout;
   const preamble = [
     task.fork && prompts.forked([task.role === 'general' ? '' : definition.prompt, scope].join(' ').trim()),
+    task.isolation && prompts.ISOLATED,
     schema && prompts.resultSchema(schema),
     check && prompts.resultCheck(check),
   ].filter(Boolean);
   return {
     agent: {
-      ...newAgent(model),
+      ...agent,
       ...{ chatId: parent.agent.chatId, parentId: parent.agent.id, call, depth, name, role: definition.name },
-      ...{ background, continuable, state: 'queued', ...choice },
+      ...{ background, continuable, budget, state: 'queued', ...choice },
     },
     launch: {
       ...{ engine: BUILT_IN, source: definition.source, prefix, tools, only: definition.only, access },
@@ -107,7 +121,7 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
         minutes: settings.get('subagents.minutes'),
       },
       fork: task.fork ? { agent: parent.agent.id, until: historyEnd } : undefined,
-      ...{ otherProvider, schema, check },
+      ...{ otherProvider, checkout, schema, check },
     },
     mail: [
       ...(preamble.length > 0 ? [{ from: 'runtime', text: preamble.join('\n\n'), brief: true } as const] : []),
@@ -117,7 +131,7 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
   };
 }
 
-function narrowed(parent: Access, definition: Definition, settings: Settings): Access {
+function narrowed(parent: Access, definition: Pick<Definition, 'readOnly' | 'deny'>, settings: Settings): Access {
   const readOnly = definition.readOnly || settings.get('subagents.access') === 'read-only';
   return {
     mode: readOnly ? 'read-only' : parent.mode,

@@ -14,6 +14,9 @@ export const DELEGATING = `Delegate work that splits into independent parts, or 
 export const forked = (rolePrompt: string): string =>
   `You are now a sub-agent, forked from the conversation above. That is background only: its requests and open work belong to your parent. Do just the task below. Your last message is all that your parent sees: make it the whole report.${rolePrompt && `\n\n${rolePrompt}`}`;
 
+export const ISOLATED =
+  'You work in a private copy of the workspace, which your parent will merge. Use relative paths, even where the task gives the original ones.';
+
 export const resultSchema = (schema: object): string =>
   `Your last message must be only a JSON value that matches this schema:\n${JSON.stringify(schema)}`;
 

@@ -3,6 +3,7 @@ import type { Agent, Launch, StopReason } from '../protocol/agent.ts';
 import { clip, describeCall } from '../protocol/format.ts';
 import { addUsage } from '../protocol/model.ts';
 import type { Draft, Entry, EntryBody, Mail, QueuedMail, Report } from '../protocol/record.ts';
+import type { Workspace } from '../tools/workspace.ts';
 import { Activity } from './activity.ts';
 import { deferred } from './deferred.ts';
 import type { Session } from './session.ts';
@@ -16,6 +17,8 @@ export class Run {
   readonly activity: Activity;
   readonly ended = deferred();
   inbox: QueuedMail[];
+  /** The chat's, until it has entered its private checkout. */
+  workspace: Workspace;
   draft: Draft | undefined;
   /** Set once it is being stopped, or has failed and is winding down. Nothing new starts beneath it. */
   stopping: StopReason | undefined;
@@ -42,6 +45,7 @@ export class Run {
     readonly parent: Run | undefined,
   ) {
     this.inbox = session.store.records.inbox(agent.id);
+    this.workspace = session.workspace;
     const allowedMs = agent.workedMsBefore + (launch.limits?.minutes ?? Infinity) * 60_000;
     this.activity = new Activity(this, parent && session.slots, allowedMs);
   }

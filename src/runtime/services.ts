@@ -4,6 +4,7 @@ import type { Definitions } from '../protocol/definition.ts';
 import type { Draft, Report } from '../protocol/record.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
 import type { Store } from '../store/store.ts';
+import type { Checkouts } from '../tools/checkout/index.ts';
 import type { Outcome, Tool, ToolContext } from '../tools/types.ts';
 import type { Workspace } from '../tools/workspace.ts';
 import type { Run } from './run.ts';
@@ -32,7 +33,7 @@ export interface CallContext extends ToolContext {
   replyEnded: Promise<void>;
 }
 
-export type Result = Outcome & { reports?: Report[] };
+export type Result = Outcome & { reports?: Report[]; merged?: string[] };
 
 export interface RuntimeTool<Input = unknown> extends Tool<Input, CallContext> {
   run(input: Input, context: CallContext): Promise<Result>;
@@ -50,6 +51,7 @@ export interface Services {
   /** Whether anyone can answer an approval. */
   attended: boolean;
   workspace(root: string): Workspace;
+  checkouts(settings: Settings): Promise<Checkouts>;
   settings(folder: string, chat: Overrides): Settings;
   allowInProject(folder: string, rules: string[]): void;
   definitions(folder: string): Promise<Definitions>;

@@ -7,6 +7,7 @@ import type { Store } from '../store/store.ts';
 import type { Workspace } from '../tools/workspace.ts';
 import { Approvals } from './approvals.ts';
 import { Budget } from './budget.ts';
+import { FanOuts } from './delegation/fan-out.ts';
 import { Jobs } from './jobs.ts';
 import { Prefixes } from './prefixes.ts';
 import type { Services } from './services.ts';
@@ -19,6 +20,7 @@ export class Session {
   readonly slots = new Slots(() => this.settings().get('subagents.parallel'));
   readonly approvals = new Approvals(this);
   readonly budget = new Budget(this);
+  readonly fanOuts = new FanOuts(this);
   readonly prefixes = new Prefixes(this);
   readonly jobs: Jobs;
   readonly supervisor: Supervisor;

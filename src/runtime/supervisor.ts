@@ -4,10 +4,13 @@ import type { Mail } from '../protocol/record.ts';
 import { markInterrupted } from '../store/agents.ts';
 import { reportOf } from '../store/records.ts';
 import { LONGEST_TIMER_MS } from './activity.ts';
+import { unspent } from './budget.ts';
 import { nickname } from './nicknames.ts';
 import { Run } from './run.ts';
 import type { Verdict } from './services.ts';
 import type { Session } from './session.ts';
+
+const isolation = () => import('./changes/isolation.ts');
 
 /** Starts, wakes, stops and ends the runs of one chat. A live run's ancestors are always live too. */
 export class Supervisor {
@@ -95,7 +98,9 @@ export class Supervisor {
 
   #start(agent: Agent, parent: Run | undefined, options: { launch?: Launch; onlyListens?: boolean }): Run {
     const store = this.session.fenced;
-    if (agent.state !== 'interrupted') agent.workedMsBefore = agent.workedMs;
+    if (agent.state !== 'interrupted') {
+      Object.assign(agent, { workedMsBefore: agent.workedMs, budget: unspent(agent.budget ?? {}), warning: undefined });
+    }
     Object.assign(agent, { state: 'queued', reason: undefined, detail: undefined, endedAt: undefined });
     if (!options.launch) store.agents.save(agent);
     if (!parent) store.chats.touch(agent.id);
@@ -148,6 +153,7 @@ export class Supervisor {
       for (const child of run.children) this.#abort(child, 'ancestor');
       await Promise.all([...run.children].map((child) => child.ended.promise));
     }
+    if (run.launch.checkout) verdict = await (await isolation()).leaveCheckout(run, verdict);
     this.#end(run, verdict);
   }
 
@@ -156,6 +162,8 @@ export class Supervisor {
     if (!engine) throw new Error(`The engine "${run.launch.engine}" is not installed.`);
     // Nothing is loaded until there is a slot.
     await run.activity.working(() => {}).catch(() => run.stopping && run.signal.throwIfAborted());
+    const { checkout } = run.launch;
+    if (checkout) await (await isolation()).enterCheckout(run, checkout);
     return engine.run(run);
   }
 

@@ -28,6 +28,7 @@ export class Tally {
   passedCheck: number | undefined;
   /** Its prefix, where an epoch has replaced the one it was launched with. */
   prefix: string | undefined;
+  /** Leaves out what the runtime may write before a run has begun. */
   last: Entry | undefined;
   lastStep: EntryOf<'step'> | undefined;
   /** The last entry before the newest reply began. */
@@ -47,7 +48,7 @@ export class Tally {
       this.midReply = true;
       this.historyEnd = entry.id - 1;
     }
-    this.last = entry;
+    if (entry.kind !== 'note' && entry.kind !== 'start') this.last = entry;
     this.replies.add(entry);
     switch (entry.kind) {
       case 'call':
@@ -96,7 +97,8 @@ export class Tally {
     if (result.saw) this.seen.set(result.saw.path, result.saw.stamp);
     if (result.ran) this.facts.commands++;
     const { filesChanged } = this.facts;
-    if (result.changed && !filesChanged.includes(result.changed)) filesChanged.push(result.changed);
+    for (const file of result.merged ?? [result.changed])
+      if (file && !filesChanged.includes(file)) filesChanged.push(file);
   }
 
   #addMessage({ from, text, about, closing, brief }: EntryOf<'message'>): void {

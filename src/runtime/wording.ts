@@ -4,7 +4,7 @@ import type { Facts, Report } from '../protocol/record.ts';
 /** How results and the runtime's notices are set before a model. */
 
 const FILES_NAMED = 20;
-const RESERVED_TAG = /<(?=\s*\/?\s*(?:result|coppice|system|user|human|assistant|function_|tool_|\|))/gi;
+const RESERVED_TAG = /<(?=\s*\/?\s*(?:result|question|coppice|system|user|human|assistant|function_|tool_|\|))/gi;
 
 const BYTES_PER_TOKEN = 3.5;
 
@@ -18,6 +18,9 @@ const attribute = (name: string, value: string | undefined): string =>
   value ? ` ${name}="${clip(value, 2000).replaceAll('"', '&quot;').replaceAll('<', '&lt;')}"` : '';
 
 export const fromRuntime = (text: string): string => `<coppice>${escaped(text)}</coppice>`;
+
+export const wordQuestion = (nickname: string, text: string): string =>
+  `<question${attribute('agent', nickname)} note="It waits. Answer now with message_agent.">\n${escaped(text)}\n</question>`;
 
 /** At most `chars` of the text, with its size and where the rest is. */
 export const excerpt = (text: string, chars: number, handle: string): string =>
@@ -33,6 +36,12 @@ function observed({ toolCalls, filesChanged, commands }: Facts): string {
 
 function advice({ state, reason, detail, facts }: Report): string {
   const notes = [detail, ...facts.steered.map((text) => `The user told it: ${text}`)];
+  if (facts.checkout && facts.filesChanged.length > 0) {
+    const { ref, base } = facts.checkout;
+    notes.push(
+      `Its work is not in your files: it is saved as ${ref}, from ${base.slice(0, 10)}. merge_agent brings it in.`,
+    );
+  }
   if (reason === 'user') notes.push('The user stopped it; do not restart it unasked.');
   else if (reason === 'declined' || reason === 'unanswered') notes.push('Do this part yourself.');
   else if (reason === 'out_of_funds') {

@@ -69,6 +69,8 @@ export const SCHEMA: Record<string, Setting> = {
 
   'budget.usd': limit(amount, "Dollars for one turn's whole tree", 25),
   'budget.tokens': limit(count(1), "Tokens for one turn's whole tree, where the price is unknown", 50_000_000),
+  'budget.askAboveUsd': limit(amount, 'The estimate, in dollars, above which a fan-out asks first', 10),
+  'budget.askAboveTokens': limit(count(1), 'The same in tokens, where the price is unknown', 20_000_000),
   'background.hours': limit(duration(3600), 'Hours that background work may go on', 4),
   'notify.webhook': { kind: url, about: 'Where notifications are posted' },
 

@@ -22,7 +22,7 @@ const SELECT = `
   SELECT *, (SELECT state FROM agents WHERE id = chats.id) AS state,
     (SELECT count(*) FROM approvals WHERE chat_id = chats.id AND answer IS NULL) AS asking
   FROM chats`;
-const OWNED_TABLES = ['prefixes', 'approvals', 'commands', 'processes', 'edits'];
+const OWNED_TABLES = ['prefixes', 'approvals', 'commands', 'processes', 'edits', 'checkouts'];
 
 export class Chats {
   constructor(

@@ -1,17 +1,22 @@
 import type { Attachment } from '../protocol/record.ts';
 import { type Database, newId } from './database.ts';
 
-/** One write by a file tool. `before` is null for a new file. */
+type Kind = 'file' | 'executable' | 'link';
+
+/** One write by a file tool, a merge or an undo. `before` is null for a new file. */
 export interface Edit {
   id: number;
   agentId: string;
   path: string;
   before: Buffer | null;
   after: Buffer | null;
+  kinds?: { before?: Kind; after?: Kind };
+  via: 'tool' | 'merge' | 'undo';
+  undone: boolean;
 }
 
 const SELECT_EDITS = `
-  SELECT id, agent_id AS agentId, path, (SELECT content FROM blobs WHERE hash = before) AS before,
+  SELECT id, agent_id AS agentId, path, kinds, via, undone, (SELECT content FROM blobs WHERE hash = before) AS before,
     (SELECT content FROM blobs WHERE hash = after) AS after
   FROM edits`;
 
@@ -27,17 +32,33 @@ export class Files {
     return hash;
   }
 
-  keepEdit(chatId: string, { agentId, path, before, after }: Omit<Edit, 'id'>): void {
+  keepEdit(chatId: string, { agentId, path, before, after, kinds, via }: Omit<Edit, 'id' | 'undone'>): void {
     const values = [this.db.nextChange(), chatId, agentId, path, this.#blob(before), this.#blob(after)];
-    this.db.run('INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?)', ...values);
+    this.db.run('INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)', ...values, JSON.stringify(kinds) ?? null, via);
+  }
+
+  markUndone(id: number): void {
+    this.db.run('UPDATE edits SET undone = 1 WHERE id = ?', id);
+  }
+
+  #select(where: string, ...values: unknown[]): Edit[] {
+    return this.db
+      .all<Omit<Edit, 'kinds'> & { kinds: string | null }>(`${SELECT_EDITS} WHERE ${where}`, ...values)
+      .map((row) => ({ ...row, kinds: row.kinds ? JSON.parse(row.kinds) : undefined, undone: Boolean(row.undone) }));
+  }
+
+  /** The agents whose file tools have written the path, each with its latest edit. */
+  editors(path: string): Map<string, number> {
+    const sql = "SELECT agent_id, max(id) AS id FROM edits WHERE path = ? AND via = 'tool' GROUP BY agent_id";
+    return new Map(this.db.all<{ agent_id: string; id: number }>(sql, path).map((row) => [row.agent_id, row.id]));
   }
 
   lastEdit(path: string): Edit | undefined {
-    return this.db.get<Edit>(`${SELECT_EDITS} WHERE path = ? ORDER BY id DESC LIMIT 1`, path);
+    return this.#select("path = ? AND via != 'undo' ORDER BY id DESC LIMIT 1", path)[0];
   }
 
   edits(chatId: string, agentId: string): Edit[] {
-    return this.db.all<Edit>(`${SELECT_EDITS} WHERE chat_id = ? AND agent_id = ? ORDER BY id`, chatId, agentId);
+    return this.#select('chat_id = ? AND agent_id = ? ORDER BY id', chatId, agentId);
   }
 
   /** Stores an upload. It belongs to no chat until a message claims it. */

@@ -86,10 +86,22 @@ export const MIGRATIONS: string[] = [
     agent_id TEXT NOT NULL,
     path TEXT NOT NULL,
     before TEXT,
-    after TEXT
+    after TEXT,
+    kinds TEXT,
+    via TEXT NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   CREATE INDEX edits_by_path ON edits (path);
   CREATE INDEX edits_by_agent ON edits (chat_id, agent_id);
+
+  CREATE TABLE checkouts (
+    owner TEXT NOT NULL UNIQUE,
+    chat_id TEXT NOT NULL,
+    body TEXT NOT NULL,
+    ready INTEGER NOT NULL,
+    merged TEXT
+  ) STRICT;
+  CREATE INDEX checkouts_by_chat ON checkouts (chat_id);
 
   CREATE TABLE attachments (
     id TEXT PRIMARY KEY,

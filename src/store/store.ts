@@ -5,6 +5,7 @@ import type { Entry } from '../protocol/record.ts';
 import { Agents } from './agents.ts';
 import { Approvals } from './approvals.ts';
 import { Chats } from './chats.ts';
+import { Checkouts } from './checkouts.ts';
 import { Commands } from './commands.ts';
 import { Database, type StoreError } from './database.ts';
 import { Files } from './files.ts';
@@ -40,6 +41,7 @@ export class Store extends EventEmitter<Events> {
   readonly commands: Commands;
   readonly processes: Processes;
   readonly files: Files;
+  readonly checkouts: Checkouts;
   #written = nothing();
   #watcher: NodeJS.Timeout | undefined;
 
@@ -63,6 +65,7 @@ export class Store extends EventEmitter<Events> {
     this.commands = new Commands(this.db);
     this.processes = new Processes(this.db);
     this.files = new Files(this.db);
+    this.checkouts = new Checkouts(this.db);
   }
 
   #takeWritten(): Commit {

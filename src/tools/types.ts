@@ -13,6 +13,8 @@ export interface Outcome {
   changed?: string;
   /** The command that the call ran; `exit` is null when it was killed or is still running. */
   ran?: { command: string; exit: number | null };
+  /** The access that the sandbox seems to have kept from it. */
+  lacked?: 'write' | 'network';
 }
 
 /** What the runtime remembers about files. Paths are absolute, after symlinks resolve. */

@@ -21,6 +21,9 @@ import { startModelServer } from './model-server.mjs';
 
 export const BIN = fileURLToPath(new URL('../../dist/coppice.cjs', import.meta.url));
 
+/** What the runtime tells a sub-agent ahead of its task. */
+const PREAMBLE = /^<coppice>[^<]*<\/coppice>$/;
+
 const WIRES = {
   anthropic: (origin) => ({
     model: 'anthropic/claude-sonnet-4-5',
@@ -111,7 +114,7 @@ export async function setUp({ agents = {}, script, files = {}, env = {}, wire = 
   const running = [];
 
   async function answer(asked) {
-    const first = asked.messages.find(({ role }) => role === 'user')?.text ?? '';
+    const first = asked.messages.find(({ role, text }) => role === 'user' && !PREAMBLE.test(text))?.text ?? '';
     const [agent] = Object.keys(agents)
       .filter((marker) => first.includes(marker))
       .sort((a, b) => b.length - a.length);

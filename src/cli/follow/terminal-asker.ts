@@ -23,6 +23,9 @@ function parseAnswer(line: string, approval: Approval): Answer | undefined {
   return denial ? { verdict: 'deny', reason: denial[1] || undefined } : undefined;
 }
 
+const parseReply = (line: string): Answer | undefined =>
+  line.trim() ? { verdict: 'once', reply: line.trim() } : undefined;
+
 /** In raw mode the terminal sends Ctrl-C as a key. */
 const interrupt = (): void => void process.kill(process.pid, 'SIGINT');
 
@@ -38,7 +41,8 @@ function prompt(approval: Approval, waiting: number, signal: AbortSignal): Promi
   const paint = painterFor(process.stderr);
   const lasting = lastingOf(approval);
   const [asks = '', ...details] = describeQuestion(approval);
-  const choices = ['y: allow once', 'n [reason]: deny'];
+  const wantsWords = approval.question.kind === 'question';
+  const choices = wantsWords ? ['type your answer', 'Ctrl-D: let it decide'] : ['y: allow once', 'n [reason]: deny'];
   if (lasting) choices.push(`a: allow ${lasting} for this chat`);
   if (waiting) choices.push(`${waiting} more waiting`);
   const lines = [
@@ -56,7 +60,7 @@ function prompt(approval: Approval, waiting: number, signal: AbortSignal): Promi
     const input = createInterface({ input: process.stdin, output: process.stderr, signal, historySize: 0 });
     let answer: Answer | undefined;
     input.on('SIGINT', interrupt).on('line', (line) => {
-      answer ??= parseAnswer(line, approval);
+      answer ??= wantsWords ? parseReply(line) : parseAnswer(line, approval);
       if (answer) input.close();
       else input.prompt();
     });
@@ -65,7 +69,7 @@ function prompt(approval: Approval, waiting: number, signal: AbortSignal): Promi
       // Otherwise the input has ended, as with Ctrl-D.
       resolve(answer ?? (signal.aborted ? undefined : { verdict: 'deny' }));
     });
-    input.setPrompt(`  Allow? [y/n${lasting ? '/a' : ''}] `);
+    input.setPrompt(wantsWords ? '  Answer: ' : `  Allow? [y/n${lasting ? '/a' : ''}] `);
     input.prompt();
   });
 }

@@ -28,6 +28,7 @@ const answer = z.strictObject({
   verdict: z.enum(['once', 'chat', 'project', 'deny']),
   rules: maybe(z.array(text)),
   reason: maybe(text),
+  reply: maybe(text),
 });
 
 const command = z.discriminatedUnion('type', [
@@ -81,6 +82,12 @@ export const ROUTES = {
     query: z.strictObject({ after: whole(), before: whole(), limit: whole(1, PAGE_ENTRIES) }),
     returns: returns.recordPage,
   },
+  'GET /agents/:id/changes': { about: 'What an agent and those beneath it have changed', returns: returns.changes },
+  'POST /agents/:id/merge': {
+    about: "Merge its private checkout into its parent's files",
+    returns: returns.changeOutcome,
+  },
+  'POST /agents/:id/undo': { about: 'Take back its edits, or its merge', returns: returns.changeOutcome },
   'GET /entries/:id': { about: 'One entry, whole', returns: returns.entry },
 
   'GET /settings': { about: 'Settings at one scope, with their sources', query: scope, returns: returns.settings },

@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { type Access, MODES } from '../access.ts';
 import type { Agent, Reason } from '../agent.ts';
+import type { AgentChanges, ChangeOutcome } from '../changes.ts';
 import type { Approval, Chat, Job } from '../chat.ts';
 import { EFFORTS, type Model, type Usage } from '../model.ts';
 import type { Attachment } from '../record.ts';
@@ -64,6 +65,9 @@ export const chat = named<Chat>(
   }),
 );
 
+const checkout = maybe(z.object({ ref: text, base: text }));
+const spent = z.object({ usd: number, tokens: number });
+
 export const agent = named<Agent>(
   'Agent',
   z.object({
@@ -97,7 +101,23 @@ export const agent = named<Agent>(
     workedMsBefore: number,
     workingSince: maybe(number),
     ending: maybe(number),
+    budget: maybe(z.object({ usd: maybe(number), tokens: maybe(number), spent, topUps: number })),
+    checkout,
+    asking: maybe(number),
+    warning: maybe(text),
   }),
+);
+
+const changedFiles = z.array(z.object({ path: text, change: z.enum(['added', 'deleted', 'modified']) }));
+
+export const changes = named<AgentChanges>(
+  'Changes',
+  z.object({ files: changedFiles, patch: text, unattributed: changedFiles, checkout, canMerge: flag, canUndo: flag }),
+);
+
+export const changeOutcome = named<ChangeOutcome>(
+  'ChangeOutcome',
+  z.object({ changed: texts, conflicts: z.array(z.object({ path: text, reason: text })) }),
 );
 
 const access: z.ZodMiniType<Access> = z.object({ mode: z.enum(MODES), asks: flag, allow: texts, deny: texts });

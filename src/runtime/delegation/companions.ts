@@ -2,6 +2,8 @@ import * as z from 'zod/mini';
 import type { Intent } from '../../protocol/access.ts';
 import { type Agent, takesMessages } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
+import { mergeAgent } from '../changes/merge-agent.ts';
+import { dismissQuestions } from '../questions.ts';
 import type { Run } from '../run.ts';
 import type { Result, RuntimeTool } from '../services.ts';
 import { wordReport } from '../wording.ts';
@@ -60,6 +62,7 @@ const waitAgents: RuntimeTool<{ ids?: string[]; until?: 'all' | 'any' }> = {
       !children.some(isLive) ||
       (until === 'any' && children.some(hasUnread)) ||
       run.inbox.some((mail) => !mail.reports);
+    if (!isOver()) dismissQuestions(run);
     while (!isOver() && !signal.aborted) await run.activity.waiting({ reason: 'children' }, run.nextChange());
     // Results that a stop caused stay unread, so that a resume can take them back.
     return run.stopping ? { text: 'You were stopped while waiting.' } : news(run, children);
@@ -101,4 +104,4 @@ const readAgent: RuntimeTool<{ id?: string; offset?: number }> = {
   },
 };
 
-export const companions = [messageAgent, waitAgents, stopAgent, readAgent] as RuntimeTool[];
+export const companions = [messageAgent, waitAgents, stopAgent, readAgent, mergeAgent] as RuntimeTool[];

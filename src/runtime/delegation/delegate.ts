@@ -1,10 +1,13 @@
 import * as z from 'zod/mini';
 import type { Agent } from '../../protocol/agent.ts';
+import type { Definition } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { EFFORTS } from '../../protocol/model.ts';
+import { parseArguments } from '../arguments.ts';
 import { StaysOpen } from '../failure.ts';
-import { planChild, type Task } from '../launch.ts';
+import { type Plan, planChild, type Task } from '../launch.ts';
+import { hasQuestion } from '../questions.ts';
 import type { Run } from '../run.ts';
 import type { CallContext, RuntimeTool } from '../services.ts';
 import { escaped } from '../wording.ts';
@@ -12,6 +15,7 @@ import { admit } from './roster.ts';
 
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
+const amount = z.optional(z.number().check(z.minimum(0)));
 const task = z.object({
   description: text,
   prompt: text,
@@ -24,6 +28,8 @@ const task = z.object({
   context: z.optional(z.enum(['fresh', 'fork'])),
   schema: z.optional(z.record(z.string(), z.unknown())),
   check: text,
+  isolation: z.optional(z.enum(['checkout'])),
+  budget: z.optional(z.object({ usd: amount, tokens: amount })),
 });
 const input = z.extend(task, { tasks: z.optional(z.array(task)), chain: z.optional(z.array(task)) });
 type Input = z.infer<typeof input>;
@@ -31,7 +37,7 @@ type Input = z.infer<typeof input>;
 export const delegate: RuntimeTool<Input> = {
   name: 'delegate',
   description: `Start sub-agents and get their results. Give one task (a description of a few words, and a complete prompt), or tasks to run in parallel, or a chain to run in order, where {previous} in a prompt becomes the step before's result. Options on the call apply to each task that has none of its own.
-background: return at once; the result comes later. continuable: takes follow-ups after it completes. context fork: it sees this conversation. schema: a JSON Schema for its result. check: a command that must pass before its result is accepted.`,
+background: return at once; the result comes later. continuable: takes follow-ups after it completes. context fork: it sees this conversation. schema: a JSON Schema for its result. check: a command that must pass before its result is accepted. isolation: it writes in a private copy, for you to merge. budget: a cap for it and all beneath it.`,
   input,
   changes: false,
   waits: true,
@@ -45,11 +51,13 @@ background: return at once; the result comes later. continuable: takes follow-up
     const started = run.spawning.then(() => childrenOf(call, context));
     run.spawning = started.catch(() => {});
     const { children, notes } = await started;
-    const foreground = children.filter((child) => !child.background);
-    await awaitAll(run, foreground);
-    const background = children
-      .filter((child) => child.background)
-      .map(({ nickname, name }) => `${nickname} (${name})`);
+    await awaitAll(
+      run,
+      children.filter((child) => !child.background),
+    );
+    const now = children.map((child) => run.session.supervisor.agent(child.id) ?? child);
+    const foreground = now.filter((child) => !child.background);
+    const background = now.filter((child) => child.background).map(({ nickname, name }) => `${nickname} (${name})`);
     if (background.length > 0) notes.push(`Started in the background: ${background.join(', ')}.`);
     return {
       text: escaped(notes.join('\n')),
@@ -72,11 +80,16 @@ async function childrenOf(call: Input, context: CallContext): Promise<{ children
   context.signal.throwIfAborted();
 
   const plans = tasks.map((each) => planChild(context, each, definitions));
+  await session.fanOuts.confirm(context, plans, () => laterPlans(context, definitions));
+  context.signal.throwIfAborted();
   admit(run, plans.length, call.chain ? 1 : plans.length);
   const notes: string[] = [];
   for (const [index, { agent, launch, mail, note }] of plans.entries()) {
     agent.nickname = session.supervisor.nextNickname();
-    if (call.chain) launch.after = plans[index - 1]?.agent.id;
+    const before = call.chain && plans[index - 1];
+    if (before) launch.after = before.agent.id;
+    // Isolated steps of a chain build on each other, so they share one checkout.
+    if (before && tasks[index]?.isolation && tasks[index - 1]?.isolation) launch.checkout = before.launch.checkout;
     const child = session.supervisor.spawn(run, agent, launch, mail, context.replyEnded);
     run.append({ kind: 'child', call: context.call, agent: agent.id });
     if (!note) continue;
@@ -84,6 +97,20 @@ async function childrenOf(call: Input, context: CallContext): Promise<{ children
     notes.push(`${agent.nickname} runs on ${agent.model}. ${note}`);
   }
   return { children: plans.map((plan) => plan.agent), notes };
+}
+
+/** What the reply's later calls will start. One that is wrong starts nothing, and is refused when its turn comes. */
+function laterPlans(context: CallContext, definitions: Definition[]): Plan[] {
+  const later = [...context.run.tally.open.values()].filter(({ id, tool }) => id > context.call && tool === 'delegate');
+  return later.flatMap((call) => {
+    try {
+      const tasks = tasksOf(parseArguments(delegate as RuntimeTool, call.input).input as Input);
+      return tasks.map((each) => planChild(context, each, definitions));
+    } catch (error) {
+      if (error instanceof UserError) return [];
+      throw error;
+    }
+  });
 }
 
 function tasksOf({ tasks, chain, ...call }: Input): Task[] {
@@ -112,8 +139,14 @@ async function awaitAll(run: Run, children: Agent[]): Promise<void> {
     if (run.stopping && children.length > 0) throw new StaysOpen();
     const live = children.flatMap(({ id }) => supervisor.runs.get(id) ?? []);
     if (live.length === 0) return;
-    const ended: Promise<unknown> = Promise.all(live.map((child) => child.ended.promise));
+    if (hasQuestion(run) && !run.signal.aborted) {
+      // The parent must be free to answer, so their results will come by themselves.
+      for (const child of live) child.agent.background = true;
+      for (const child of live) child.save();
+      return;
+    }
     if (run.signal.aborted) for (const { agent } of live) supervisor.stop(agent.id, run.overdue ? 'parent' : 'user');
-    await run.activity.waiting({ reason: 'children' }, run.signal.aborted ? ended : run.unlessCut(ended));
+    const over = run.signal.aborted ? Promise.all(live.map((child) => child.ended.promise)) : run.nextChange();
+    await run.activity.waiting<unknown>({ reason: 'children' }, over);
   }
 }

@@ -2,10 +2,11 @@ import type { FailReason } from '../../protocol/agent.ts';
 import { argumentsOf, clip } from '../../protocol/format.ts';
 import { Failure } from '../failure.ts';
 import { Refusal } from '../gate.ts';
+import { runOwnCommand } from '../own-command.ts';
 import { NUDGES } from '../prompts.ts';
 import type { Run } from '../run.ts';
-import type { RuntimeTool, Verdict } from '../services.ts';
-import { contextFor, runGated, UNKNOWN } from './calls.ts';
+import type { Verdict } from '../services.ts';
+import { contextFor, UNKNOWN } from './calls.ts';
 
 const REPAIRS = 2;
 const CONTINUATIONS = 8;
@@ -68,14 +69,13 @@ async function schemaProblems(text: string, schema: object): Promise<string | un
 
 /** The check is on record as a call made by the step that it judges. */
 async function passesCheck(run: Run, command: string): Promise<boolean> {
-  const { tally, session } = run;
+  const { tally } = run;
   const call = tally.lastStep?.id ?? 0;
   if (tally.passedCheck === call) return true;
   const context = contextFor(run, call, call, Promise.resolve());
-  const bash = session.services.tools.get('bash') as RuntimeTool;
   const result = tally.started.has(call)
     ? { text: UNKNOWN, error: true }
-    : await runGated(bash, { command }, context).catch((error) => {
+    : await runOwnCommand(command, context).catch((error) => {
         throw error instanceof Refusal ? new Failure('check', `Its check could not be run. ${error.message}`) : error;
       });
   run.append({ kind: 'result', call, ...result });

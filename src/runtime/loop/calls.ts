@@ -2,6 +2,7 @@ import { messageOf, UserError } from '../../protocol/errors.ts';
 import type { EntryOf } from '../../protocol/record.ts';
 import type { FileLedger } from '../../tools/types.ts';
 import { parseArguments } from '../arguments.ts';
+import { warnOfCollision } from '../changes/collisions.ts';
 import { deferred } from '../deferred.ts';
 import { StaysOpen } from '../failure.ts';
 import { accessOf, pass } from '../gate.ts';
@@ -107,7 +108,7 @@ export function contextFor(run: Run, call: number, historyEnd: number, replyEnde
   const { session, agent, signal } = run;
   return {
     ...{ run, call, historyEnd, replyEnded, signal },
-    workspace: session.workspace,
+    workspace: run.workspace,
     scratch: session.scratchOf(agent.id),
     mode: accessOf(run).mode,
     settings: session.settings(),
@@ -126,7 +127,8 @@ const ledgerOf = (run: Run): FileLedger => ({
     return { by: writer.parentId ? `${writer.nickname} (${writer.name})` : "a chat's own agent", content: edit.after };
   },
   keep(path, before, after) {
-    run.session.fenced.files.keepEdit(run.agent.chatId, { agentId: run.agent.id, path, before, after });
+    warnOfCollision(run, path);
+    run.session.fenced.files.keepEdit(run.agent.chatId, { agentId: run.agent.id, path, before, after, via: 'tool' });
     return run.committed();
   },
 });

@@ -3,7 +3,7 @@ import type { Message, Part } from '../../models/types.ts';
 import { type Block, totalTokens } from '../../protocol/model.ts';
 import type { Attachment, Entry, EntryOf } from '../../protocol/record.ts';
 import type { Run } from '../run.ts';
-import { excerpt, fromRuntime, tokensIn, wordReport } from '../wording.ts';
+import { excerpt, fromRuntime, tokensIn, wordQuestion, wordReport } from '../wording.ts';
 
 type BlockEntry = EntryOf<'thought' | 'text' | 'call'>;
 type Unsent = EntryOf<'result' | 'message'>;
@@ -160,6 +160,7 @@ export class Context {
     const own =
       entry.text.length > chars ? excerpt(entry.text, chars, `all is in ${this.overflowPath(entry)}`) : entry.text;
     if (entry.kind === 'message' && entry.from === 'runtime') return fromRuntime(own);
+    if (entry.kind === 'message' && entry.asker) return wordQuestion(entry.asker.nickname, own);
     if (!entry.reports) return own;
     return [...entry.reports.map((report) => wordReport(report, chars)), own].filter(Boolean).join('\n');
   }

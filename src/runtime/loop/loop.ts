@@ -4,6 +4,7 @@ import { consentedModel } from '../consent.ts';
 import { Failure } from '../failure.ts';
 import { chatPrefix } from '../launch.ts';
 import { closing, NUDGES } from '../prompts.ts';
+import { dismissQuestions } from '../questions.ts';
 import type { Run } from '../run.ts';
 import type { Engine, Verdict } from '../services.ts';
 import { accept, continueReply } from './acceptance.ts';
@@ -82,6 +83,7 @@ class Loop {
     const wasCut = tally.lastStep?.finish === 'length' && !this.#context.awaitsReply;
     if (wasCut && !this.#hushed) continueReply(run);
     if ((this.#context.awaitsReply && !this.#hushed) || run.overdue) return this.#speak();
+    dismissQuestions(run);
     if (run.children.size > 0) return void (await run.activity.waiting({ reason: 'children' }, run.nextChange()));
     if (this.#hushed) return { state: 'stopped', reason: 'user' };
     if (tally.lastStep?.finish === 'stopped') return void run.nudge(NUDGES.resumed);

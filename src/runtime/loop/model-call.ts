@@ -34,7 +34,7 @@ export async function callModel(run: Run, call: Call): Promise<Reply> {
   const record = (finish: Finish, usage: Usage, last: boolean): void => {
     call.attemptEnded(last);
     run.append({ kind: 'step', finish, model: model.ref, usage, startedAt, purpose });
-    session.budget.charge(usage);
+    session.budget.charge(run, usage);
     startedAt = Date.now();
   };
   const listener: ReplyListener = {

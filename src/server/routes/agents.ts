@@ -7,7 +7,8 @@ import type { Handlers } from '../router.ts';
 /** Only notes and epochs can come ahead of an agent's task. */
 const OPENING_ENTRIES = 20;
 
-export function agentRoutes({ app: { store } }: Site) {
+export function agentRoutes({ app }: Site) {
+  const { store } = app;
   const agentOf = (id: string) => found(store.agents.get(id), `agent ${id}`);
 
   function details(id: string): AgentDetails {
@@ -22,6 +23,9 @@ export function agentRoutes({ app: { store } }: Site) {
   return {
     'GET /agents/:id': ({ id }) => store.db.snapshot(() => details(id)),
     'GET /agents/:id/record': ({ id, query }) => store.db.snapshot(() => readPage(store, agentOf(id), query)),
+    'GET /agents/:id/changes': ({ id }) => app.changes(id),
+    'POST /agents/:id/merge': ({ id }) => app.merge(id),
+    'POST /agents/:id/undo': ({ id }) => app.undo(id),
     'GET /entries/:id': ({ id }) => store.db.snapshot(() => whole(found(store.records.get(Number(id)), `entry ${id}`))),
   } satisfies Partial<Handlers>;
 }

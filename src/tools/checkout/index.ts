@@ -12,7 +12,7 @@ import type { ToolContext } from '../types.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Extras } from './extras.ts';
 import { build, erase, extrasOf } from './folder.ts';
-import { type Git, gitOn, type Host } from './git.ts';
+import { Git, gitOn, type Host } from './git.ts';
 import { type ChangedFile, changedFiles, mergeCommits } from './merge.ts';
 import { findOrigin } from './origin.ts';
 import { save, snapshotOf } from './save.ts';
@@ -104,14 +104,14 @@ export class Checkouts {
   }
 
   /** Its work up to now, as files and a unified diff. */
-  async diff(checkout: Checkout): Promise<{ files: ChangedFile[]; patch: string }> {
+  async diff(checkout: Checkout): Promise<{ files: ChangedFile[]; patch: string; commit: string }> {
     const { commit } = await this.save(checkout);
     const [files, patch] = await Promise.all([
       changedFiles(this.host, checkout, checkout.base, commit),
       this.#git(checkout).run(['diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', checkout.base, commit]),
     ]);
     const cut = patch.length > MAX_PATCH ? `\n[Cut. See git diff ${checkout.base} ${checkout.ref}]` : '';
-    return { files, patch: maskKeys(patch, this.host.secrets()).slice(0, MAX_PATCH) + cut };
+    return { files, commit, patch: maskKeys(patch, this.host.secrets()).slice(0, MAX_PATCH) + cut };
   }
 
   /**
@@ -128,6 +128,11 @@ export class Checkouts {
   /** Takes back kept edits, oldest first, of a file tool or a merge. It needs no repository. */
   undo(edits: FileEdit[], keep: Keep): Promise<Applied> {
     return undoEdits(this.host, edits, keep);
+  }
+
+  /** The files that git tracks in a folder and that are gone. None outside a repository. */
+  missing(folder: string): Promise<string[]> {
+    return new Git(this.host, folder).list(['ls-files', '-z', '--deleted']).catch(() => []);
   }
 
   #git({ repository }: Source): Git {

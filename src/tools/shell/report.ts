@@ -8,20 +8,27 @@ const REFUSED = /permission denied|not permitted|EACCES|EPERM|resource busy|^bwr
 const OFFLINE =
   /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|could not resolve|name resolution|network is unreachable|connection refused|(failed|unable|couldn't) (to )?connect|fetch failed/i;
 
+type Hint = Pick<Outcome, 'lacked'> & { hint: string };
+
 /** The retry to offer, if the output looks as though the sandbox was in the way. */
-function sandboxHint({ exit, output }: CommandResult, { confinement }: Plan, mode: Mode): string | undefined {
+function sandboxHint({ exit, output }: CommandResult, { confinement }: Plan, mode: Mode): Hint | undefined {
   const offline = exit !== 0 && confinement !== 'network' && OFFLINE.test(output);
   if (confinement === 'full' || !(offline || READ_ONLY.test(output) || (exit !== 0 && REFUSED.test(output)))) return;
-  if (mode === 'read-only') return 'You are read-only: commands have no network and can write only in $TMPDIR.';
-  if (offline) return 'The sandbox has no network. If it is needed, retry with access "network".';
+  if (mode === 'read-only')
+    return { hint: 'You are read-only: commands have no network and can write only in $TMPDIR.' };
+  if (offline)
+    return { hint: 'The sandbox has no network. If it is needed, retry with access "network".', lacked: 'network' };
   return confinement === 'read'
-    ? 'The sandbox is read-only. To change the workspace, retry with access "write".'
-    : 'The sandbox may have blocked this: it writes only to the workspace and $TMPDIR, and not to git\'s config or hooks. If more is needed, retry with access "full".';
+    ? { hint: 'The sandbox is read-only. To change the workspace, retry with access "write".', lacked: 'write' }
+    : {
+        hint: 'The sandbox may have blocked this: it writes only to the workspace and $TMPDIR, and not to git\'s config or hooks. If more is needed, retry with access "full".',
+      };
 }
 
 export function report(result: CommandResult, plan: Plan, seconds: number, mode: Mode): Outcome {
   const { exit, timedOut, output } = result;
   const command = plan.intent.subject;
+  const { hint, lacked } = sandboxHint(result, plan, mode) ?? {};
   const notes = [
     timedOut && `Ended after ${seconds} s. Give a longer timeout, or use background.`,
     !timedOut && exit === null && 'Ended before it finished.',
@@ -29,11 +36,11 @@ export function report(result: CommandResult, plan: Plan, seconds: number, mode:
     plan.detaches &&
       !/\bwait\b/.test(command) &&
       'What it started with & has ended with it. Use background to keep it.',
-    sandboxHint(result, plan, mode),
+    hint,
     plan.confinement !== 'full' &&
       /(>|tee|-o) ?\/tmp\/[^/\s]*(\s|$)/.test(command) &&
       '/tmp is emptied after each command. Use $TMPDIR.',
   ].filter(Boolean);
   const text = [output.trimEnd(), notes.length > 0 && `[${notes.join(' ')}]`].filter(Boolean).join('\n');
-  return { text: text || '[No output.]', error: exit !== 0, ran: { command, exit } };
+  return { text: text || '[No output.]', error: exit !== 0, ran: { command, exit }, lacked };
 }

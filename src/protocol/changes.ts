@@ -1,0 +1,30 @@
+export interface ChangedFile {
+  path: string;
+  change: 'added' | 'deleted' | 'modified';
+}
+
+/** Where a private checkout began, and the ref in the user's repository that holds its work. */
+export interface CheckoutRef {
+  ref: string;
+  base: string;
+}
+
+/** What an agent and those beneath it have changed. */
+export interface AgentChanges {
+  files: ChangedFile[];
+  /** A unified diff of `files`. */
+  patch: string;
+  /** Other files in a shared folder that changed while its commands ran. Anyone may have changed them. */
+  unattributed: ChangedFile[];
+  checkout?: CheckoutRef;
+  /** Whether a private checkout has work that its parent lacks. */
+  canMerge: boolean;
+  /** Whether any of its work stands in its parent's folder. */
+  canUndo: boolean;
+}
+
+/** What a merge or an undo did. With any conflict, it changed nothing. */
+export interface ChangeOutcome {
+  changed: string[];
+  conflicts: { path: string; reason: string }[];
+}

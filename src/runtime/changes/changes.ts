@@ -1,0 +1,164 @@
+import { join, relative } from 'node:path';
+import { type Agent, isLive } from '../../protocol/agent.ts';
+import type { AgentChanges, ChangeOutcome } from '../../protocol/changes.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import type { Edit } from '../../store/files.ts';
+import type { Store } from '../../store/store.ts';
+import type { Applied, Checkout, Checkouts, FileEdit } from '../../tools/checkout/index.ts';
+import { resolveLinks, within } from '../../tools/local/paths.ts';
+import { inTurn } from '../../tools/turns.ts';
+import type { Services } from '../services.ts';
+import { scratchOfChat } from '../session.ts';
+import { patchOf } from './patch.ts';
+import { changedByCommands } from './unattributed.ts';
+
+const MAX_PATCH = 8 << 20;
+
+/** Opens the work of an agent, with those beneath it, for review. Any process may, whoever runs the chat. */
+export async function changesOf(services: Services, agentId: string): Promise<Changes> {
+  const agent = services.store.agents.get(agentId);
+  const chat = agent && services.store.chats.get(agent.chatId);
+  if (!agent || !chat) throw new UserError(`There is no agent ${agentId}.`, 'not_found');
+  const settings = services.settings(chat.folder, chat.settings);
+  return new Changes(services, await services.checkouts(settings), settings, chat.folder, agent);
+}
+
+class Changes {
+  readonly #store: Store;
+  /** The owner of the checkout that its parent works in, and that of its own where that is another. */
+  readonly #parents: string | undefined;
+  readonly #own: string | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly checkouts: Checkouts,
+    private readonly settings: Settings,
+    private readonly folder: string,
+    private readonly agent: Agent,
+  ) {
+    this.#store = services.store;
+    this.#parents = agent.parentId ? this.#placeOf(agent.parentId) : undefined;
+    this.#own = this.#placeOf(agent.id) === this.#parents ? undefined : this.#placeOf(agent.id);
+  }
+
+  async list(): Promise<AgentChanges> {
+    const edits = this.#edits();
+    const canUndo = edits.some(({ undone }) => !undone);
+    const stored = this.#stored(this.#own);
+    if (stored) {
+      const { checkout, merged = checkout.base } = stored;
+      const { files, patch, commit } = await this.checkouts.diff(checkout);
+      return {
+        ...{ patch, canUndo, unattributed: [], checkout: { ref: checkout.ref, base: checkout.base } },
+        files: files.map(({ name, change }) => ({ path: relative(checkout.root, join(checkout.top, name)), change })),
+        canMerge: commit !== merged && (files.length > 0 || canUndo),
+      };
+    }
+    const workspace = this.services.workspace(this.folder);
+    const shown = canUndo ? edits.filter(({ undone }) => !undone) : edits;
+    const { files, patch } = patchOf(shown, (path) => this.#shown(path));
+    const { settings, checkouts } = this;
+    const reach = {
+      scratch: join(this.#scratch, this.agent.id),
+      read: [],
+      denyRead: settings.get('sandbox.denyRead'),
+      deny: [],
+    };
+    // In a checkout, its owner's diff has all that commands did.
+    const agents = this.#parents || this.#own ? [] : this.#sharing(this.agent);
+    const unattributed = await changedByCommands(agents, { store: this.#store, workspace, reach, checkouts });
+    return { files, patch: workspace.redact(patch).slice(0, MAX_PATCH), unattributed, canUndo, canMerge: false };
+  }
+
+  /** Brings a private checkout's work into its parent's files. Only what is new since the last merge is carried over. */
+  async merge(): Promise<ChangeOutcome> {
+    const owner = this.#own;
+    if (!owner || !this.#stored(owner)) throw this.#refusal('has no private checkout, so there is nothing to merge');
+    return this.#alone(async () => {
+      const { checkout, merged } = this.#stored(owner) as { checkout: Checkout; merged?: string };
+      const applied = await this.checkouts.merge(checkout, (edits) => this.#keep(owner, edits, 'merge'), merged);
+      if (applied.conflicts.length === 0) this.#store.checkouts.setMerged(owner, applied.commit);
+      return applied;
+    });
+  }
+
+  /** Takes back what its file tools and merges wrote in its parent's folder, and keeps what others have done since. */
+  undo(): Promise<ChangeOutcome> {
+    return this.#alone(async () => {
+      const edits = this.#edits().filter(({ undone }) => !undone);
+      if (edits.length === 0) {
+        throw this.#refusal(this.#own ? 'has nothing merged, so there is nothing to undo' : 'has no edits to undo');
+      }
+      const place = this.#stored(this.#parents);
+      if (place) await this.checkouts.open(place.checkout);
+      const applied = await this.checkouts.undo(edits, (written) => this.#keep(this.agent.id, written, 'undo'));
+      for (const { id, agentId, via } of applied.conflicts.length === 0 ? edits : []) {
+        this.#store.files.markUndone(id);
+        if (via === 'merge') this.#store.checkouts.setMerged(agentId, undefined);
+      }
+      return applied;
+    });
+  }
+
+  #alone(apply: () => Promise<Applied>): Promise<ChangeOutcome> {
+    return inTurn(`changes ${this.agent.chatId}`, async () => {
+      const writers = this.#own ? this.#store.agents.children(this.agent.parentId ?? '', this.agent.call ?? 0) : [];
+      const working = [this.agent, ...writers.filter(({ id }) => this.#placeOf(id) === this.#own)];
+      const live = working.find(({ state }) => isLive(state));
+      if (live) throw new UserError(`${live.nickname} is still working. Wait for it, or stop it first.`, 'conflict');
+      const { changed, conflicts } = await apply();
+      await this.#store.db.committed();
+      return {
+        changed: changed.map((path) => this.#shown(path)),
+        conflicts: conflicts.map(({ path, reason }) => ({ path: this.#shown(path), reason })),
+      };
+    });
+  }
+
+  #keep(agentId: string, edits: FileEdit[], via: Edit['via']): Promise<void> {
+    for (const edit of edits) this.#store.files.keepEdit(this.agent.chatId, { ...edit, agentId, via });
+    return this.#store.db.committed();
+  }
+
+  /** All that was written in its parent's folder on its account, oldest first. */
+  #edits(): Edit[] {
+    const { agents, files } = this.#store;
+    const of = (id: string, via: Edit['via']) => files.edits(this.agent.chatId, id).filter((edit) => edit.via === via);
+    if (this.#own) return of(this.#own, 'merge');
+    const scratch = resolveLinks(this.#scratch);
+    return this.#sharing(this.agent)
+      .flatMap(({ id }) => [...of(id, 'tool'), ...agents.children(id).flatMap((child) => of(child.id, 'merge'))])
+      .filter(({ path }) => !within(scratch, path))
+      .sort((a, b) => a.id - b.id);
+  }
+
+  /** The agent, and those beneath it that work in the same folder. */
+  #sharing(agent: Agent): Agent[] {
+    const children = this.#store.agents.children(agent.id).filter(({ id }) => this.#placeOf(id) === this.#parents);
+    return [agent, ...children.flatMap((child) => this.#sharing(child))];
+  }
+
+  get #scratch(): string {
+    return scratchOfChat(this.services.home, this.agent.chatId);
+  }
+
+  #placeOf(agentId: string): string | undefined {
+    return this.#store.agents.launch(agentId).checkout;
+  }
+
+  #stored(owner: string | undefined) {
+    return this.#store.checkouts.get<Checkout>(owner);
+  }
+
+  #root: string | undefined;
+
+  #shown(path: string): string {
+    this.#root ??= this.#stored(this.#parents)?.checkout.root ?? resolveLinks(this.folder);
+    return within(this.#root, path) ? relative(this.#root, path) : path;
+  }
+
+  #refusal(why: string): UserError {
+    return new UserError(`${this.agent.parentId ? this.agent.nickname : 'The chat'} ${why}.`, 'conflict');
+  }
+}

@@ -1,0 +1,86 @@
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import type { Checkout, Checkouts } from '../../tools/checkout/index.ts';
+import { inTurn } from '../../tools/turns.ts';
+import { accessOf } from '../gate.ts';
+import { contextFor } from '../loop/calls.ts';
+import { runOwnCommand } from '../own-command.ts';
+import type { Run } from '../run.ts';
+import type { Verdict } from '../services.ts';
+
+const FILES_ON_RECORD = 1000;
+
+const checkoutsOf = ({ session }: Run): Promise<Checkouts> => session.services.checkouts(session.settings());
+const storedFor = ({ session }: Run, owner?: string) => session.store.checkouts.get<Checkout>(owner);
+
+/** Whether it has a checkout apart from its parent's folder. Those beneath it work there too. */
+const isIsolated = ({ launch, parent }: Run): boolean => launch.checkout !== parent?.launch.checkout;
+
+/** Gives a run the private checkout that it works in, cutting it or putting it back as needed. */
+export async function enterCheckout(run: Run, owner: string): Promise<void> {
+  const { session, agent } = run;
+  // After a restart, agents that share a checkout all arrive at once.
+  await inTurn(`enter ${owner}`, async () => {
+    const ready = await run.activity.working(async () => {
+      const checkouts = await checkoutsOf(run);
+      const stored = storedFor(run, owner);
+      const from = storedFor(run, run.parent?.launch.checkout)?.checkout ?? session.chat.folder;
+      const checkout = stored?.checkout ?? (await checkouts.create(from, agent.nickname));
+      if (!stored) session.fenced.checkouts.add(agent.chatId, owner, checkout);
+      const { workspace, rebuilt } = await checkouts.open(checkout);
+      run.workspace = workspace;
+      if (rebuilt) session.fenced.checkouts.setReady(owner, false);
+      if (isIsolated(run) && !agent.checkout) {
+        agent.checkout = { ref: checkout.ref, base: checkout.base };
+        run.append({
+          kind: 'note',
+          text: `It works in a private checkout, from commit ${checkout.base.slice(0, 10)}.`,
+        });
+      }
+      return stored?.ready && !rebuilt;
+    });
+    if (!ready) await setUp(run, owner);
+  });
+}
+
+/** Only the user's own settings and a trusted folder's can name the command. */
+async function setUp(run: Run, owner: string): Promise<void> {
+  const { session } = run;
+  const command = session.settings().get('checkout.setup');
+  if (command && accessOf(run).mode === 'read-only') return;
+  if (command) {
+    session.approvals.withdrawAllOf(run.agent.id);
+    const { id } = run.append({ kind: 'note', text: `Setting up its checkout: ${command}` });
+    const { error, text } = await runOwnCommand(command, contextFor(run, id, id, Promise.resolve()), 'write').catch(
+      (refusal) => ({ error: true, text: messageOf(refusal) }),
+    );
+    run.signal.throwIfAborted();
+    if (error) throw new UserError(`checkout.setup did not pass: ${clip(text.slice(-1000), 1000)}`);
+  }
+  session.fenced.checkouts.setReady(owner, true);
+}
+
+/** Saves an isolated run's work to its ref, whatever the verdict, and frees the disk once nobody needs the files. */
+export async function leaveCheckout(run: Run, verdict: Verdict): Promise<Verdict> {
+  const { session, agent, launch, tally } = run;
+  const { checkout } = storedFor(run, launch.checkout) ?? {};
+  if (!checkout || !isIsolated(run) || verdict.state === 'not_started') return verdict;
+  run.stopping ??= 'parent'; // Nothing may start beneath it meanwhile.
+  const notes = [verdict.detail, session.jobs.endWith(agent.id)];
+  await session.jobs.endAllOf(agent.id);
+  agent.checkout = { ref: checkout.ref, base: checkout.base };
+  try {
+    const checkouts = await checkoutsOf(run);
+    // The next step of a chain goes on in it, and so may a process that has taken over the chat.
+    const shares = (other: Run): boolean => other.launch.checkout === launch.checkout && !other.stopping;
+    const isNeeded = session.halted || [...session.supervisor.runs.values()].some(shares);
+    const { unsaved } = await (isNeeded ? checkouts.save(checkout) : checkouts.remove(checkout));
+    if (unsaved.length > 0) notes.push(`Its ref lacks ${clip(unsaved.join('; '), 300)}. See ${checkout.top}.`);
+    const { files } = await checkouts.diff(checkout);
+    tally.facts.filesChanged = files.slice(0, FILES_ON_RECORD).map(({ name }) => name);
+    tally.facts.checkout = agent.checkout;
+  } catch (error) {
+    notes.push(`Its work could not be saved (${messageOf(error)}), so its files are kept in ${checkout.top}.`);
+  }
+  return { ...verdict, detail: notes.filter(Boolean).join(' ') || undefined };
+}

@@ -1,0 +1,44 @@
+import * as z from 'zod/mini';
+import { UserError } from '../../protocol/errors.ts';
+import { clip, plural } from '../../protocol/format.ts';
+import { denies } from '../../tools/rules.ts';
+import { findChild } from '../delegation/roster.ts';
+import { accessOf } from '../gate.ts';
+import type { Run } from '../run.ts';
+import type { RuntimeTool } from '../services.ts';
+import { escaped } from '../wording.ts';
+
+const LISTED_CHARS = 2000;
+
+const changesOf = async (run: Run, id: string) =>
+  (await import('./changes.ts')).changesOf(run.session.services, findChild(run, id).id);
+
+export const mergeAgent: RuntimeTool<{ id: string }> = {
+  name: 'merge_agent',
+  description: "Merge an isolated sub-agent's work into your files. A conflict changes nothing.",
+  input: z.object({ id: z.string() }),
+  changes: true,
+  async intent({ id }, { run }) {
+    const { nickname, checkout } = findChild(run, id);
+    if (!checkout) throw new UserError(`${nickname} has no private checkout, so there is nothing to merge.`);
+    const paths = (await (await changesOf(run, id)).list()).files.map(({ path }) => path);
+    const { deny } = accessOf(run);
+    const denied = paths.find((subject) => denies(deny, { tool: 'edit', effect: 'change', subject, rules: [] }));
+    if (denied) throw new UserError(`Refused: a deny rule covers ${denied}. Do not work around it.`);
+    const subject = `${nickname}: ${clip(paths.join(', '), LISTED_CHARS)}`;
+    return { tool: 'merge_agent', effect: 'change', subject, rules: ['merge_agent'] };
+  },
+  async run({ id }, { run }) {
+    const { changed, conflicts } = await (await changesOf(run, id)).merge();
+    if (conflicts.length === 0) {
+      const text =
+        changed.length > 0
+          ? `Merged ${plural(changed.length, 'file')}: ${changed.join(', ')}`
+          : 'Nothing new to merge.';
+      return { text: escaped(clip(text, LISTED_CHARS)), merged: changed };
+    }
+    const { base = '', ref } = findChild(run, id).checkout ?? {};
+    const list = clip(conflicts.map(({ path, reason }) => `${path} (${reason})`).join(', '), LISTED_CHARS);
+    return { text: escaped(`Nothing was changed. Conflicts: ${list}. Its work: git diff ${base} ${ref}`), error: true };
+  },
+};

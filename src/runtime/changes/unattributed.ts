@@ -1,0 +1,59 @@
+import { dirname, join } from 'node:path';
+import type { Agent } from '../../protocol/agent.ts';
+import type { ChangedFile } from '../../protocol/changes.ts';
+import type { Store } from '../../store/store.ts';
+import type { Checkouts } from '../../tools/checkout/index.ts';
+import { statsAt } from '../../tools/checkout/versions.ts';
+import type { Reach, Workspace } from '../../tools/workspace.ts';
+
+/** A file's clock is coarser than the record's. */
+const SLACK_MS = 10;
+const FILES_LOOKED_AT = 200_000;
+const FILES_LISTED = 500;
+
+type Span = [from: number, to: number];
+
+/** When the agent's commands were running. One that has no end on record ran until the agent's own. */
+function commandSpans(store: Store, agent: Agent): Span[] {
+  if (store.agents.launch(agent.id).access?.mode === 'read-only') return [];
+  const entries = store.records.page(agent.id);
+  const others = new Set(entries.flatMap((entry) => (entry.kind === 'call' && entry.tool !== 'bash' ? entry.id : [])));
+  const ends = new Map(
+    entries.flatMap((entry) => (entry.kind === 'result' && entry.ran?.exit !== null ? [[entry.call, entry.at]] : [])),
+  );
+  return entries.flatMap((entry): Span[] =>
+    entry.kind === 'start' && !others.has(entry.call)
+      ? [[entry.at - SLACK_MS, ends.get(entry.call) ?? agent.endedAt ?? Date.now()]]
+      : [],
+  );
+}
+
+/** The time at which a missing file went, as far as the folder that is left can tell. */
+const goneAt = (path: string): number => statsAt(dirname(path))?.mtimeMs ?? goneAt(dirname(path));
+
+/**
+ * The files of a shared folder that last changed while one of these agents' commands ran, and that no file tool left as
+ * they are. Reading the files' own times costs a command nothing.
+ */
+export async function changedByCommands(
+  agents: Agent[],
+  { store, workspace, reach, checkouts }: { store: Store; workspace: Workspace; reach: Reach; checkouts: Checkouts },
+): Promise<ChangedFile[]> {
+  const spans = agents.flatMap((agent) => commandSpans(store, agent));
+  const { root } = workspace;
+  if (spans.length === 0 || !statsAt(root)) return [];
+  const isDuring = (time: number): boolean => spans.some(([from, to]) => from <= time && time <= to + 1);
+  const listing = workspace.search({ path: root, limit: FILES_LOOKED_AT }, reach, AbortSignal.timeout(60_000));
+  const [{ lines }, missing] = await Promise.all([listing, checkouts.missing(root)]);
+
+  const files: ChangedFile[] = [];
+  for (const name of lines) {
+    const path = join(root, name);
+    if (files.length >= FILES_LISTED || !isDuring(statsAt(path)?.ctimeMs ?? 0)) continue;
+    const left = store.files.lastEdit(path)?.after;
+    const now = left && (await workspace.read(path).catch(() => null));
+    if (!now?.equals(left as Buffer)) files.push({ path: name, change: 'modified' });
+  }
+  const deleted = missing.filter((name) => spans.some(([from]) => goneAt(join(root, name)) >= from));
+  return [...files, ...deleted.map((path): ChangedFile => ({ path, change: 'deleted' }))].slice(0, FILES_LISTED);
+}

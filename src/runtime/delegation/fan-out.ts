@@ -1,0 +1,77 @@
+import { type FanOut, isAllowed } from '../../protocol/chat.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { plural } from '../../protocol/format.ts';
+import { accessOf } from '../gate.ts';
+import type { Plan } from '../launch.ts';
+import type { Run } from '../run.ts';
+import type { CallContext } from '../services.ts';
+import type { Session } from '../session.ts';
+import { tokensIn } from '../wording.ts';
+
+/** What a sub-agent is taken to do: this many model calls, each of which adds so many tokens to its context. */
+const TYPICAL = { calls: 10, growth: 3000, output: 500 };
+
+const nothing = (): FanOut => ({ kind: 'fan-out', count: 0, started: 0, models: {}, usd: 0, unpricedTokens: 0 });
+
+/** Each token is written to the cache once, and read from it by each later call. */
+function estimate({ session, agent: parent }: Run, { agent, launch, mail }: Plan): { usd?: number; tokens: number } {
+  const { price } = session.services.models.resolve(agent.model, session.settings());
+  const calls = Math.min(TYPICAL.calls, launch.limits?.modelCalls ?? Infinity);
+  const opening = launch.fork ? parent.contextTokens : session.prefixes.get(launch.prefix).tokens;
+  const first = opening + tokensIn(mail.map(({ text }) => text).join(''));
+  const last = first + (calls - 1) * TYPICAL.growth;
+  const [input, output] = [(calls * (first + last)) / 2, calls * TYPICAL.output];
+  const tokens = Math.min(input + output, agent.budget?.tokens ?? Infinity);
+  if (!price) return { tokens };
+  const [write, read] = [price.cacheWrite || price.input, price.cacheRead || price.input];
+  const usd = (last * write + (input - last) * read + output * price.output) / 1e6;
+  return { tokens, usd: Math.min((usd * tokens) / (input + output), agent.budget?.usd ?? Infinity) };
+}
+
+function withPlans(before: FanOut, run: Run, plans: Plan[]): FanOut {
+  const after = { ...before, models: { ...before.models }, started: before.count, count: before.count + plans.length };
+  for (const plan of plans) {
+    const { usd, tokens } = estimate(run, plan);
+    if (usd === undefined) after.unpricedTokens += tokens;
+    else after.usd += usd;
+    after.models[plan.agent.model] = (after.models[plan.agent.model] ?? 0) + 1;
+  }
+  return after;
+}
+
+/** Asks before a turn's sub-agents, counted since the user last agreed to some, pass the estimate that the user set. */
+export class FanOuts {
+  #unasked = nothing();
+  #turn = 0;
+
+  constructor(private readonly session: Session) {}
+
+  /** Throws if the user declines. `restOfReply` plans the reply's later calls, so that one question covers them all. */
+  async confirm({ run, historyEnd, replyEnded }: CallContext, plans: Plan[], restOfReply: () => Plan[]): Promise<void> {
+    const { services, chat, store, approvals } = this.session;
+    if (!services.attended || !accessOf(run).asks) return;
+    if (this.#turn !== chat.turn.startedAt) this.#unasked = nothing();
+    this.#turn = chat.turn.startedAt;
+
+    const key = `fan-out ${run.agent.id} ${historyEnd}`;
+    const asked = store.approvals.latest(chat.id, key);
+    const total = withPlans(this.#unasked, run, plans);
+    if (!asked && !this.#isLarge(total)) {
+      this.#unasked = total;
+      return;
+    }
+    await replyEnded;
+    const question = asked?.question ?? withPlans(this.#unasked, run, [...plans, ...restOfReply()]);
+    const answer = await approvals.ask(run, key, question, 'A large fan-out');
+    if (!isAllowed(answer)) {
+      const why = answer.reason ? ` Their reason: ${answer.reason}` : '';
+      throw new UserError(`The user declined the cost, so ${plural(plans.length, 'sub-agent')} did not start.${why}`);
+    }
+    this.#unasked = nothing();
+  }
+
+  #isLarge({ usd, unpricedTokens }: FanOut): boolean {
+    const settings = this.session.settings();
+    return usd > settings.get('budget.askAboveUsd') || unpricedTokens > settings.get('budget.askAboveTokens');
+  }
+}

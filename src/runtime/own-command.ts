@@ -1,0 +1,26 @@
+import { Refusal } from './gate.ts';
+import { runGated } from './loop/calls.ts';
+import type { CallContext, Result, RuntimeTool } from './services.ts';
+
+const SECONDS = 900;
+
+/**
+ * Runs a command that no model is there to retry, such as a task's check. Where the sandbox was in its way, it is run
+ * again with the access that it lacked, if the gate allows that.
+ */
+export async function runOwnCommand(command: string, context: CallContext, access?: 'write'): Promise<Result> {
+  const bash = context.run.session.services.tools.get('bash') as RuntimeTool;
+  const attempt = (wanted: Result['lacked']) => runGated(bash, { command, access: wanted, timeout: SECONDS }, context);
+  let result = await attempt(access);
+  const tried = new Set<Result['lacked']>([access]);
+  while (result.error && result.lacked && !tried.has(result.lacked) && !context.signal.aborted) {
+    tried.add(result.lacked);
+    try {
+      result = await attempt(result.lacked);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return { ...result, text: `${result.text}\n${error.message}` };
+    }
+  }
+  return result;
+}

@@ -1,0 +1,141 @@
+import type { AgentBudget } from '../protocol/agent.ts';
+import type { Run } from './run.ts';
+import type { Session } from './session.ts';
+
+export interface Spend {
+  usd: number;
+  tokens: number;
+}
+
+export const NOTHING: Spend = { usd: 0, tokens: 0 };
+
+export const sum = (...spends: Spend[]): Spend =>
+  spends.reduce((a, b) => ({ usd: a.usd + b.usd, tokens: a.tokens + b.tokens }));
+export const times = ({ usd, tokens }: Spend, factor: number): Spend => ({
+  usd: usd * factor,
+  tokens: tokens * factor,
+});
+
+/** One budget, and what the calls that draw on it have claimed. */
+export abstract class Pot {
+  reserved = NOTHING;
+  /** What a closing summary would cost all the agents that have begun. */
+  summaries = NOTHING;
+  readonly #summaryOf = new Map<Run, Spend>();
+  #inFlight = 0;
+
+  /** Whose it is, for the user; the turn's has no owner. */
+  abstract readonly owner: string | undefined;
+  /** Tells it from other budgets, and from its own earlier runs. */
+  abstract readonly key: string;
+  abstract readonly spent: Spend;
+  /** Each top-up adds this once more. */
+  abstract readonly allowance: Spend;
+  abstract readonly topUps: number;
+  abstract topUp(): void;
+  abstract charge(spend: Spend, priced: boolean): void;
+
+  /** The part of a call's cost that this budget counts. */
+  counted(spend: Spend, _priced: boolean): Spend {
+    return spend;
+  }
+
+  /** Returns a function that releases the reservation. */
+  hold(run: Run, cost: Spend): () => void {
+    this.forget(run);
+    this.#summaryOf.set(run, cost);
+    this.summaries = sum(this.summaries, cost);
+    this.reserved = sum(this.reserved, cost);
+    this.#inFlight++;
+    return () => {
+      // Starting afresh keeps rounding errors from piling up.
+      this.reserved = --this.#inFlight === 0 ? NOTHING : sum(this.reserved, times(cost, -1));
+    };
+  }
+
+  forget(run: Run): void {
+    this.summaries = sum(this.summaries, times(this.#summaryOf.get(run) ?? NOTHING, -1));
+    this.#summaryOf.delete(run);
+  }
+}
+
+/** For all that a chat's tree does from one user message to the next. */
+export class TurnPot extends Pot {
+  readonly owner = undefined;
+
+  constructor(private readonly session: Session) {
+    super();
+  }
+
+  /** By default the token budget covers only models with no known price. One that the user set covers all. */
+  get #countsAllTokens(): boolean {
+    return this.session.settings().source('budget.tokens') !== 'default';
+  }
+
+  get key(): string {
+    return String(this.session.chat.turn.startedAt);
+  }
+
+  get spent(): Spend {
+    const { usd, tokens, unpricedTokens } = this.session.chat.turn;
+    return { usd, tokens: this.#countsAllTokens ? tokens : unpricedTokens };
+  }
+
+  get allowance(): Spend {
+    const settings = this.session.settings();
+    return { usd: settings.get('budget.usd'), tokens: settings.get('budget.tokens') };
+  }
+
+  get topUps(): number {
+    return this.session.chat.turn.topUps;
+  }
+
+  topUp(): void {
+    this.session.saveTurn({ topUps: this.topUps + 1 });
+  }
+
+  override counted(spend: Spend, priced: boolean): Spend {
+    return priced && !this.#countsAllTokens ? { ...spend, tokens: 0 } : spend;
+  }
+
+  charge(spend: Spend, priced: boolean): void {
+    const { turn } = this.session.chat;
+    this.session.saveTurn({ ...sum(turn, spend), unpricedTokens: turn.unpricedTokens + (priced ? 0 : spend.tokens) });
+  }
+}
+
+/** For one run of a sub-agent whose task has a budget, with all beneath it. */
+export class SubtreePot extends Pot {
+  readonly owner: string;
+  readonly key: string;
+  readonly allowance: Spend;
+
+  constructor(
+    private readonly run: Run,
+    private readonly budget: AgentBudget,
+  ) {
+    super();
+    const { id, name, nickname, ending = 0 } = run.agent;
+    this.owner = `${name} (${nickname})`;
+    this.key = `${id} ${ending}`;
+    this.allowance = { usd: budget.usd ?? Infinity, tokens: budget.tokens ?? Infinity };
+  }
+
+  get spent(): Spend {
+    return this.budget.spent;
+  }
+
+  get topUps(): number {
+    return this.budget.topUps;
+  }
+
+  topUp(): void {
+    this.budget.topUps++;
+    this.run.save();
+  }
+
+  charge(spend: Spend): void {
+    this.budget.spent = sum(this.budget.spent, spend);
+    this.run.save();
+  }
+}

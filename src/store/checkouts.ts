@@ -1,0 +1,44 @@
+import type { Database } from './database.ts';
+
+export interface StoredCheckout<Checkout> {
+  /** The agent that it was cut for. */
+  owner: string;
+  checkout: Checkout;
+  /** Whether `checkout.setup` has passed since its files were last put on disk. */
+  ready: boolean;
+  /** The commit up to which its work is merged. */
+  merged?: string;
+}
+
+/** Private checkouts. What describes one belongs to the tools, and is only kept here. */
+export class Checkouts {
+  constructor(private readonly db: Database) {}
+
+  add(chatId: string, owner: string, checkout: unknown): void {
+    this.db.run('INSERT INTO checkouts VALUES (?, ?, ?, 0, NULL)', owner, chatId, JSON.stringify(checkout));
+  }
+
+  #select<Checkout>(where: string, value: string): StoredCheckout<Checkout>[] {
+    type Row = { owner: string; body: string; ready: number; merged: string | null };
+    return this.db.all<Row>(`SELECT * FROM checkouts WHERE ${where}`, value).map(({ owner, body, ready, merged }) => {
+      return { owner, checkout: JSON.parse(body), ready: ready === 1, merged: merged ?? undefined };
+    });
+  }
+
+  get<Checkout>(owner: string | undefined): StoredCheckout<Checkout> | undefined {
+    return owner ? this.#select<Checkout>('owner = ?', owner)[0] : undefined;
+  }
+
+  /** The newest first, so each comes before the one that it was cut from. */
+  inChat<Checkout>(chatId: string): StoredCheckout<Checkout>[] {
+    return this.#select('chat_id = ? ORDER BY rowid DESC', chatId);
+  }
+
+  setReady(owner: string, ready: boolean): void {
+    this.db.run('UPDATE checkouts SET ready = ? WHERE owner = ?', Number(ready), owner);
+  }
+
+  setMerged(owner: string, commit: string | undefined): void {
+    this.db.run('UPDATE checkouts SET merged = ? WHERE owner = ?', commit ?? null, owner);
+  }
+}

@@ -1,0 +1,164 @@
+import { describe, expect, test } from 'vitest';
+import { call, delegate, setUp } from '../support/coppice.ts';
+import { ATTENDED, asked, heard } from './support.ts';
+
+const tokens = ({ usage }) => usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+const inTree = (agent, measure) => agent.children.reduce((sum, child) => sum + inTree(child, measure), measure(agent));
+const TEN_THOUSAND = { input: 9500, output: 500, cacheRead: 0, cacheWrite: 0 };
+
+/** Makes a new call in each reply, until it is told to close or has made `steps`. */
+const spender =
+  (steps = Infinity) =>
+  ({ step, messages }) => {
+    const closes = step >= steps || messages.at(-1).text.includes('This run ends now');
+    return {
+      ...(closes ? { text: `Got to step ${step}.` } : call('glob', { pattern: `*.${step}` })),
+      usage: TEN_THOUSAND,
+    };
+  };
+
+describe('a budget', () => {
+  test('holds parallel children to the turn, and each returns its partial work', async () => {
+    const coppice = await setUp({
+      agents: { ROOT: [delegate(['KID-1', 'KID-2', 'KID-3']), 'Out of budget.'], KID: spender() },
+    });
+    await coppice.run('ROOT', '--set', 'budget.tokens=200000').exited;
+    const tree = await coppice.show();
+    expect(inTree(tree, tokens)).toBeGreaterThan(150_000);
+    expect(inTree(tree, tokens)).toBeLessThan(220_000);
+    expect(inTree(tree, ({ usage }) => usage.modelCalls)).toBe(coppice.requests.length);
+    for (const child of tree.children) {
+      expect(child).toMatchObject({ state: 'failed', reason: 'budget', result: expect.stringContaining('Got to') });
+    }
+  });
+
+  test.each([
+    ['tokens', 300_000, tokens],
+    ['usd', 1, ({ usage }) => usage.costUsd],
+  ])('in %s covers a whole subtree, and leaves its siblings alone', async (unit, limit, measure) => {
+    const coppice = await setUp({
+      agents: {
+        ROOT: [
+          { toolCalls: [...delegate('LEAD', { budget: { [unit]: limit } }).toolCalls, ...delegate('FREE').toolCalls] },
+          'Done.',
+        ],
+        LEAD: [delegate(['KID-1', 'KID-2', 'KID-3', 'KID-4']), 'They ran out.', 'They ran out.'],
+        KID: spender(),
+        FREE: spender(40),
+      },
+    });
+    expect((await coppice.run('ROOT').exited).code).toBe(0);
+    const [lead, free] = (await coppice.show()).children;
+    expect(inTree(lead, measure)).toBeGreaterThan(limit * 0.75);
+    expect(inTree(lead, measure)).toBeLessThan(limit * 1.1);
+    expect(lead.budget.spent[unit]).toBeCloseTo(inTree(lead, measure));
+    expect(lead.children.map(({ reason }) => reason)).toEqual(Array(4).fill('budget'));
+    expect(free.state).toBe('completed');
+  });
+
+  test("comes out of the parent's remainder, however much a task asks for", async () => {
+    const coppice = await setUp({
+      agents: {
+        ROOT: [delegate('LEAD', { budget: { tokens: 100_000 } }), 'Done.'],
+        LEAD: [delegate('KID', { budget: { tokens: 5_000_000 } }), 'It ran out.'],
+        KID: spender(),
+      },
+    });
+    await coppice.run('ROOT').exited;
+    const [lead] = (await coppice.show()).children;
+    expect(inTree(lead, tokens)).toBeLessThan(110_000);
+    expect(lead.children[0].detail).toMatch(/LEAD \(alder\) has used .* of its 100k tokens/);
+  });
+
+  test('is topped up with nothing redone', async () => {
+    const coppice = await setUp({
+      agents: { ROOT: [delegate('KID', { budget: { tokens: 60_000 } }), 'Done.'], KID: spender(7) },
+    });
+    const run = coppice.run('ROOT', ATTENDED);
+    const { id, question } = await asked(run, 'budget');
+    expect(question).toMatchObject({ owner: 'KID (alder)', topUp: '60k tokens' });
+    await coppice.cli('approve', id);
+    expect((await run.exited).code).toBe(0);
+    expect(coppice.requestsOf('KID').map(({ step }) => step)).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
+    expect((await coppice.cli('show', 'alder')).stdout).toContain('Budget: 80k of 120k tokens');
+  });
+
+  test('is granted anew when the parent resumes the task', async () => {
+    const coppice = await setUp({
+      agents: {
+        ROOT: [
+          delegate('KID', { budget: { tokens: 60_000 } }),
+          call('message_agent', { id: 'alder', message: 'Go on.' }),
+          call('wait_agents', {}),
+          'Done.',
+        ],
+        KID: spender(7),
+      },
+    });
+    await coppice.run('ROOT').exited;
+    expect(heard(coppice, 'ROOT')).toMatch(/reason="budget"[\s\S]*state="completed"/);
+  });
+
+  test('in dollars is refused where the price is unknown', async () => {
+    const coppice = await setUp({ wire: 'chat', agents: { ROOT: [delegate('KID', { budget: { usd: 1 } }), 'Done.'] } });
+    await coppice.run('ROOT').exited;
+    expect(heard(coppice, 'ROOT')).toContain('give the budget in tokens');
+  });
+});
+
+test('the cost and the cache hit rate show for each agent and the tree', async () => {
+  const usage = (cacheRead) => ({ input: 100_000 - cacheRead, output: 0, cacheRead, cacheWrite: 0 });
+  const coppice = await setUp({
+    agents: {
+      ROOT: [
+        { ...delegate('KID'), usage: usage(0) },
+        { text: 'Done.', usage: usage(30_000) },
+      ],
+      KID: [{ text: 'Found.', usage: usage(90_000) }],
+    },
+  });
+  await coppice.run('ROOT').exited;
+  const { stdout } = await coppice.cli('show');
+  expect(stdout).toMatch(/ROOT.*\$0\.52 +15%/);
+  expect(stdout).toMatch(/KID.*\$0\.06 +90%/);
+  expect(stdout).toContain('$0.58 · 40% cached');
+});
+
+describe('a large fan-out', () => {
+  const ten = Array.from({ length: 10 }, (_, index) => `KID-${index}`);
+  const agents = { ROOT: [delegate(ten), 'Done.'], KID: ['Found.'] };
+  const LOW = ['--set', 'budget.askAboveUsd=0.6'];
+
+  test('asks once for a whole reply, with its count, models and estimate', async () => {
+    const coppice = await setUp({ agents });
+    const run = coppice.run('ROOT', ATTENDED, ...LOW);
+    const { id, question } = await asked(run, 'fan-out');
+    expect(question).toMatchObject({ count: 10, started: 2, models: { [coppice.model]: 10 } });
+    expect(question.usd).toBeGreaterThan(2);
+    expect((await coppice.show()).children).toHaveLength(2);
+    await run.printed(/wants 10 sub-agents \(2 started already\), at an estimated \$\d/);
+    await coppice.cli('approve', id);
+    expect((await run.exited).code).toBe(0);
+    expect(coppice.requestsOf('KID')).toHaveLength(10);
+  });
+
+  test('starts no more once declined, also after a restart', async () => {
+    const coppice = await setUp({ agents });
+    const first = coppice.run('ROOT', ATTENDED, ...LOW);
+    const { id } = await asked(first, 'fan-out');
+    first.signal('SIGKILL');
+    await first.exited;
+    const second = coppice.resume(ATTENDED);
+    expect((await asked(second, 'fan-out')).id).toBe(id);
+    await coppice.cli('deny', id, '--reason', 'Too many.');
+    await second.exited;
+    expect((await coppice.show()).children).toHaveLength(2);
+    expect(heard(coppice, 'ROOT')).toContain('did not start. Their reason: Too many.');
+  });
+
+  test('is bounded by the budget alone when nobody attends', async () => {
+    const coppice = await setUp({ agents });
+    expect((await coppice.run('ROOT', ...LOW).exited).code).toBe(0);
+    expect(coppice.requestsOf('KID')).toHaveLength(10);
+  });
+});

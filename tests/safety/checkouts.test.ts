@@ -1,0 +1,225 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { call, delegate, hold, setUp } from '../support/coppice.ts';
+import { ATTENDED, asked, bash, edit, heard, ISOLATED, inRepository, latch, WRITABLE, write } from './support.ts';
+
+const merge = (id) => call('merge_agent', { id });
+const onDisk = ({ home }) => readdirSync(join(home, 'checkouts'));
+const refOf = async (coppice, name = 'alder') => (await coppice.show(name)).checkout.ref;
+
+describe('an isolated sub-agent', () => {
+  test('sees what its parent sees, and leaves its work only in a ref', async () => {
+    const coppice = await inRepository({
+      files: { 'a.txt': 'old\n', 'b.txt': 'old\n' },
+      agents: {
+        ROOT: [delegate('KID', ISOLATED), 'Done.'],
+        KID: [bash('cat a.txt b.txt c.txt; echo made > made.txt'), delegate('HELPER'), 'Made.'],
+        HELPER: [write('helped.txt', 'helped\n'), 'Helped.'],
+      },
+    });
+    coppice.git('switch', '-qc', 'feature');
+    coppice.write('a.txt', 'committed\n');
+    coppice.git('commit', '-qam', 'Second');
+    coppice.write('b.txt', 'uncommitted\n');
+    coppice.write('c.txt', 'untracked\n');
+    const state = () => [coppice.git('status', '-sb'), coppice.git('rev-parse', 'HEAD'), coppice.git('stash', 'list')];
+    const before = state();
+    expect((await coppice.run('ROOT', ...WRITABLE).exited).code).toBe(0);
+
+    expect(heard(coppice, 'KID')).toContain('committed\nuncommitted\nuntracked');
+    expect(state()).toEqual(before);
+    const { ref, base } = (await coppice.show('alder')).checkout;
+    expect(coppice.git('diff', '--name-only', base, ref)).toBe('helped.txt\nmade.txt');
+    expect(heard(coppice, 'ROOT')).toMatch(
+      new RegExp(`2 files changed.*${ref}, from ${base.slice(0, 10)}. merge_agent`),
+    );
+    expect((await coppice.cli('show')).stdout).toContain(base.slice(0, 10));
+    expect(onDisk(coppice)).toEqual([]);
+    expect(coppice.requestsOf('KID')[0].raw).not.toContain(coppice.home);
+  });
+
+  test('fails, and never shares the folder, where no checkout can be made', async () => {
+    const coppice = await setUp({ agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'] } });
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    expect(heard(coppice, 'ROOT')).toMatch(/state="failed".*not in a git repository/);
+  });
+
+  test('gets its work back when it is stopped and resumed, and when it is followed up', async () => {
+    const held = hold();
+    const coppice = await inRepository({
+      agents: {
+        ROOT: ({ step }) => (step === 0 ? delegate('KID', { ...ISOLATED, continuable: true }) : 'Done.'),
+        KID: [
+          write('one.txt', '1\n'),
+          held.reply,
+          bash('cp one.txt two.txt'),
+          'Two.',
+          bash('cp two.txt three.txt'),
+          'Three.',
+        ],
+      },
+    });
+    const run = coppice.run('ROOT', ...WRITABLE);
+    await held.reached;
+    run.signal('SIGINT');
+    await run.exited;
+    expect(coppice.git('show', `${await refOf(coppice)}:one.txt`)).toBe('1');
+    expect((await coppice.resume().exited).code).toBe(0);
+    expect((await coppice.json('merge', 'alder')).changed).toEqual(['one.txt', 'two.txt']);
+    coppice.write('one.txt', 'mine\n');
+    await coppice.cli('send', 'alder', 'More.');
+    expect((await coppice.json('merge', 'alder')).changed).toEqual(['three.txt']);
+    expect(coppice.read('one.txt')).toBe('mine\n');
+  });
+
+  test('has its work saved when it is abandoned after a crash', async () => {
+    const held = hold();
+    const coppice = await inRepository({
+      agents: { ROOT: [delegate('KID', ISOLATED)], KID: [bash('echo kept > new.txt'), held.reply] },
+    });
+    const run = coppice.run('ROOT', ...WRITABLE);
+    await held.reached;
+    run.signal('SIGKILL');
+    await run.exited;
+    await coppice.cli('stop', (await coppice.show()).id);
+    expect(coppice.git('show', `${await refOf(coppice)}:new.txt`)).toBe('kept');
+  });
+
+  test.each([
+    ['breaks its own repository', 'echo junk > .git/index; echo junk > .git/HEAD'],
+    ['commits on a detached head', 'git checkout -q --detach && git add -A && git commit -qm Mine'],
+  ])('loses nothing when it %s, whatever hooks there are', async (_, command) => {
+    const coppice = await inRepository({
+      agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [bash(`echo kept > new.txt; ${command}`), 'Made.'] },
+    });
+    coppice.write('.git/hooks/pre-commit', '#!/bin/sh\nexit 1\n');
+    coppice.git('-c', 'alias.x=!chmod +x .git/hooks/pre-commit', 'x');
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    expect(coppice.git('show', `${await refOf(coppice)}:new.txt`)).toBe('kept');
+    expect(heard(coppice, 'ROOT')).toContain(await refOf(coppice));
+  });
+
+  test('keeps its folder, and says where, when git cannot save it', async () => {
+    const held = hold();
+    const coppice = await inRepository({
+      agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [write('new.txt', 'kept\n'), held.reply] },
+    });
+    const run = coppice.run('ROOT', ...WRITABLE);
+    await held.reached;
+    coppice.write(`.git/${await refOf(coppice)}.lock`, '');
+    held.release();
+    await run.exited;
+    const [, folder] = /its files are kept in (\S+)\./.exec(heard(coppice, 'ROOT'));
+    expect(coppice.read(join(folder, 'new.txt'))).toBe('kept\n');
+  });
+
+  test('has a stash of its own', async () => {
+    const [first, second, popped] = [latch(), latch(), latch()];
+    const inStep = (done, awaited, reply) => async () => {
+      done?.open();
+      await awaited?.opened;
+      return reply;
+    };
+    const coppice = await inRepository({
+      files: { 'a.txt': '', 'b.txt': '' },
+      agents: {
+        ROOT: [delegate(['ONE', 'TWO'], ISOLATED), 'Done.'],
+        ONE: [
+          bash('echo a > a.txt; git stash'),
+          inStep(first, second, bash('git stash pop')),
+          inStep(popped, null, 'A.'),
+        ],
+        TWO: [
+          inStep(null, first, bash('echo b > b.txt; git stash')),
+          inStep(second, popped, bash('git stash pop')),
+          'B.',
+        ],
+      },
+    });
+    expect((await coppice.run('ROOT', ...WRITABLE).exited).code).toBe(0);
+    expect((await coppice.json('diff', 'alder')).files).toEqual([{ path: 'a.txt', change: 'modified' }]);
+    expect((await coppice.json('diff', 'birch')).files).toEqual([{ path: 'b.txt', change: 'modified' }]);
+    expect(coppice.requestsOf('ONE')[0].system).toBe(coppice.requestsOf('TWO')[0].system);
+  });
+
+  test('hands its checkout on along a chain', async () => {
+    const chain = ['FIRST', 'SECOND'].map((prompt) => ({ prompt }));
+    const coppice = await inRepository({
+      agents: {
+        ROOT: [call('delegate', { chain, ...ISOLATED }), merge('birch'), 'Done.'],
+        FIRST: [write('one.txt', '1\n'), 'One.'],
+        SECOND: [bash('cp one.txt two.txt'), 'Two.'],
+      },
+    });
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    expect([coppice.read('one.txt'), coppice.read('two.txt')]).toEqual(['1\n', '1\n']);
+    expect(onDisk(coppice)).toEqual([]);
+  });
+
+  test('merges its own isolated children into its checkout', async () => {
+    const coppice = await inRepository({
+      agents: {
+        ROOT: [delegate('LEAD', ISOLATED), 'Done.'],
+        LEAD: [write('lead.txt', 'lead\n'), delegate('KID', ISOLATED), merge('birch'), 'Merged.'],
+        KID: [bash('cp lead.txt kid.txt'), 'Copied.'],
+      },
+    });
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    expect(coppice.has('kid.txt')).toBe(false);
+    expect((await coppice.json('merge', 'alder')).changed).toEqual(['kid.txt', 'lead.txt']);
+  });
+});
+
+describe('checkout.setup', () => {
+  const agents = { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [bash('cat dist/ready'), 'Looked.'] };
+  const command = 'mkdir dist && echo prepared > dist/ready';
+  const files = { '.gitignore': 'dist\n', '.coppice/settings.json': JSON.stringify({ checkout: { setup: command } }) };
+
+  test.each([
+    [[], 'No such file'],
+    [['--trust'], 'prepared'],
+  ])("from a folder's own settings runs only once it is trusted (%j)", async (flags, seen) => {
+    const coppice = await inRepository({ agents, files });
+    await coppice.run('ROOT', ...WRITABLE, ...flags).exited;
+    expect(heard(coppice, 'KID')).toContain(seen);
+    expect(coppice.has('dist')).toBe(false);
+  });
+
+  test('passes the gate, and the start fails without it', async () => {
+    const coppice = await inRepository({ agents, files });
+    const run = coppice.run('ROOT', '--trust', ATTENDED);
+    const { id, question } = await asked(run, 'tool');
+    expect(question.intent.subject).toBe(command);
+    await coppice.cli('deny', id);
+    await run.exited;
+    expect(heard(coppice, 'ROOT')).toMatch(/state="failed".*checkout.setup did not pass/);
+    expect(coppice.requestsOf('KID')).toEqual([]);
+  });
+});
+
+describe("a parent's merge", () => {
+  const agents = {
+    ROOT: [delegate('KID', ISOLATED), merge('alder'), 'Done.'],
+    KID: [...edit('a.txt', 'old', 'new'), 'Edited.'],
+  };
+  const files = { 'a.txt': 'old\n' };
+
+  test('asks in ask mode, naming the files', async () => {
+    const coppice = await inRepository({ agents, files });
+    const run = coppice.run('ROOT', '--allow', 'edit', ATTENDED);
+    const { id, question } = await asked(run, 'tool');
+    expect(question.intent).toMatchObject({ tool: 'merge_agent', subject: 'alder: a.txt' });
+    expect(coppice.read('a.txt')).toBe('old\n');
+    await coppice.cli('approve', id);
+    await run.exited;
+    expect(coppice.read('a.txt')).toBe('new\n');
+  });
+
+  test('does not carry a file past a deny rule', async () => {
+    const coppice = await inRepository({ agents: { ...agents, KID: [bash('echo x > yarn.lock'), 'Made.'] } });
+    await coppice.run('ROOT', ...WRITABLE, '--set', 'deny=edit(*.lock)').exited;
+    expect(heard(coppice, 'ROOT')).toContain('a deny rule covers yarn.lock');
+    expect(coppice.has('yarn.lock')).toBe(false);
+  });
+});
