@@ -3,6 +3,7 @@ const LAYERS = [
   'cli',
   'server',
   'app',
+  'traces',
   'modes',
   'engines',
   'workers',

@@ -4,8 +4,10 @@ import type { Settings } from '../protocol/settings.ts';
 import { DEMO, Directory } from './directory.ts';
 import { type Endpoint, Endpoints, type Environment } from './endpoints.ts';
 import { SavedKeys } from './keys.ts';
-import { createReplier } from './reply.ts';
+import { createReplier, encode, targetOf } from './reply.ts';
 import type { Models } from './types.ts';
+import { loadWire } from './wires/index.ts';
+import type { WireName } from './wires/wire.ts';
 
 const DISCOVERY_MS = 15_000;
 const PROBE_MS = 2_000;
@@ -54,6 +56,13 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     resolve: (name, settings, near) => directory.resolve(name, settings, near),
     preferred,
     discover: async (provider, settings) => discover(directory.usable(provider, settings), settings, DISCOVERY_MS),
+    async recall(ref, name, settings) {
+      const [provider = '', ...rest] = ref.split('/');
+      const endpoint = { ...endpoints.get(provider, settings), wire: name as WireName };
+      const model = directory.model(endpoint, rest.join('/'), settings);
+      const wire = await loadWire(endpoint.wire);
+      return { model, encode: (request) => encode(wire, request, targetOf(endpoint, model.id)) };
+    },
     saveKey: (provider, key) => saved.save(provider, key),
     secrets: () => endpoints.secrets(),
     reply: (request, listener, signal, settings) =>

@@ -40,11 +40,19 @@ const withoutImages = (message: Message): Message =>
     ? { role: 'user', parts: message.parts.map((part) => (part.kind === 'image' ? UNSEEN : part)) }
     : message;
 
+export const targetOf = (endpoint: Endpoint, id: string): Target => ({
+  provider: endpoint.name,
+  facts: factsAt(endpoint, id),
+});
+
+export function encode(wire: Wire, request: ModelRequest, target: Target): ReturnType<Wire['encode']> {
+  const blind = target.facts?.images === false;
+  return wire.encode(blind ? { ...request, messages: request.messages.map(withoutImages) } : request, target);
+}
+
 /** Apart from the attempt, so that nothing holds the body while the reply streams. */
 function post(send: Send, wire: Wire, request: ModelRequest, target: Target): { sent: ClientRequest; chars: number } {
-  const blind = target.facts?.images === false;
-  const legal = blind ? { ...request, messages: request.messages.map(withoutImages) } : request;
-  const { path, body, headers } = wire.encode(legal, target);
+  const { path, body, headers } = encode(wire, request, target);
   return { sent: send(path, body, headers), chars: body.length };
 }
 
@@ -52,7 +60,7 @@ async function converse(job: Job): Promise<Reply> {
   const { request, endpoint, listener, signal, scheduler, role } = job;
   const wire = await loadWire(endpoint.wire);
   const send = await connect(endpoint, wire);
-  const target = { provider: endpoint.name, facts: factsAt(endpoint, request.model.id) };
+  const target = targetOf(endpoint, request.model.id);
   let begun = false;
   const watch = {
     allowance: (flowing: boolean) =>
@@ -75,6 +83,7 @@ async function converse(job: Job): Promise<Reply> {
     try {
       if (signal.aborted) return STOPPED;
       const { sent, chars } = post(send, wire, request, target);
+      listener.sent?.({ host: String(sent.getHeader('host')), wire: endpoint.wire, chars });
       const fault = await attempt(sent, wire, draft, watch, signal);
       const usage = begun ? usageOf(draft, chars, request, target.facts) : NO_USAGE;
       if (!fault || signal.aborted) {

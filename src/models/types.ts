@@ -1,4 +1,5 @@
 import type { Block, Effort, Finish, Model, Provider, Speed, Usage } from '../protocol/model.ts';
+import type { Sent } from '../protocol/record.ts';
 import type { Settings } from '../protocol/settings.ts';
 
 export interface ToolSpec {
@@ -43,6 +44,8 @@ export interface ModelRequest {
 type Pause = { reason: 'queue' } | { reason: 'rate_limit'; until: number; detail: string };
 
 export interface ReplyListener {
+  /** An attempt's request has just left. */
+  sent?(facts: Pick<Sent, 'host' | 'wire' | 'chars'>): void;
   /** Text of the block that is being written. */
   delta(kind: 'thought' | 'text', text: string): void;
   /**
@@ -84,6 +87,12 @@ export interface Models {
   preferred(settings: Settings): Promise<Model>;
   /** Asks a provider for its models, which also tests the connection. `list` includes them from then on. */
   discover(provider: string, settings: Settings): Promise<Model[]>;
+  /** A model as it was reached over `wire`, with the encoder of its requests. Its provider need not be connected. */
+  recall(
+    ref: string,
+    wire: string,
+    settings: Settings,
+  ): Promise<{ model: Model; encode(request: ModelRequest): { path: string; body: string } }>;
   saveKey(provider: string, key: string | null): void;
   /** Every key in use, for keeping them out of commands and records. */
   secrets(): string[];

@@ -84,6 +84,8 @@ export interface Agent {
   workedMsBefore: number;
   /** The `ending` entry of its latest finished run. */
   ending?: number;
+  /** It has run while `traces.capture` was off. */
+  untraced?: true;
   budget?: AgentBudget;
   /** Set where it has a private checkout, apart from its parent's folder. */
   checkout?: CheckoutRef;

@@ -1,6 +1,6 @@
 import type { Agent, EndState, FailReason, Reason } from './agent.ts';
 import type { CheckoutRef } from './changes.ts';
-import type { Block, Finish, Usage } from './model.ts';
+import type { Block, Effort, Finish, Usage } from './model.ts';
 
 /** What the runtime saw a run do, whatever the agent says. */
 export interface Facts {
@@ -59,11 +59,44 @@ export interface QueuedMail extends Mail {
   id: number;
 }
 
+/** What the record lacks to rebuild a model request. */
+export interface Sent {
+  /** With its port, unless that is the usual one. */
+  host: string;
+  wire: string;
+  /** The length of the body. */
+  chars: number;
+  /** The last entry that it was built from. */
+  upTo: number;
+  maxOutput: number;
+  window: number;
+  effort?: Effort;
+  fast?: true;
+  /** On a compaction: it summarised the newest stretch too. */
+  whole?: true;
+}
+
+/** Retention has replaced this call's input or this result's text, which had `size` bytes. */
+export interface Removal {
+  days: number;
+  size: number;
+  /** The change number at which it did. */
+  change: number;
+}
+
 export type EntryBody =
   | ({ kind: 'message' } & Mail)
   | Block
   /** Closes one model call. Blocks before a `broken` step with no call were retried, and are not in the context. */
-  | { kind: 'step'; finish: Finish; model: string; usage: Usage; startedAt: number; purpose?: 'compaction' }
+  | {
+      kind: 'step';
+      finish: Finish;
+      model: string;
+      usage: Usage;
+      startedAt: number;
+      purpose?: 'compaction';
+      sent?: Sent;
+    }
   /** A call with side effects is about to run. */
   | { kind: 'start'; call: number }
   | {
@@ -89,7 +122,7 @@ export type EntryBody =
   | ({ kind: 'ending' } & Ending);
 
 /** `id` is the change number at which it was appended, so ids rise across the whole home. */
-export type Entry = EntryBody & { id: number; agentId: string; at: number };
+export type Entry = EntryBody & { id: number; agentId: string; at: number; removed?: Removal };
 export type EntryOf<Kind extends Entry['kind']> = Extract<Entry, { kind: Kind }>;
 
 /** Text that is still being written. It is never stored: the finished block replaces it. */

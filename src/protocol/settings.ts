@@ -32,6 +32,10 @@ export interface SettingValues {
   'budget.askAboveTokens': number;
   'background.hours': number;
   'notify.webhook': string | undefined;
+  'traces.capture': boolean;
+  'traces.endpoint': string | undefined;
+  /** A number of days, as a number or as text, or `always`. */
+  'retention.days': number | string;
   'otherProviders.enabled': boolean;
   'otherProviders.allowed': string[];
   'otherProviders.automatic': boolean;

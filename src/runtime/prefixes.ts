@@ -1,6 +1,7 @@
 import type { Prefix, ToolSpec } from '../models/types.ts';
 import type { Definition } from '../protocol/definition.ts';
 import { clip } from '../protocol/format.ts';
+import type { Store } from '../store/store.ts';
 import { specOf } from './arguments.ts';
 import { modelChoices } from './choose-model.ts';
 import { DELEGATING } from './prompts.ts';
@@ -9,6 +10,11 @@ import { tokensIn } from './wording.ts';
 
 /** Past this, roles are listed by name alone, and then not at all: `delegate` lists them when given a wrong one. */
 const ROSTER_CHARS = { described: 3000, named: 1500 };
+
+export function readPrefix(store: Store, id: string): Prefix & { tokens: number } {
+  const stored = store.records.prefix(id);
+  return { id, tokens: tokensIn(stored), ...JSON.parse(stored) };
+}
 
 /** System prompts and tool lists. They hold nothing of any one agent, so that siblings share a cache entry. */
 export class Prefixes {
@@ -20,8 +26,7 @@ export class Prefixes {
   get(id: string): Prefix & { tokens: number } {
     const known = this.#byId.get(id);
     if (known) return known;
-    const stored = this.session.store.records.prefix(id);
-    const prefix = { id, tokens: tokensIn(stored), ...JSON.parse(stored) };
+    const prefix = readPrefix(this.session.store, id);
     this.#byId.set(id, prefix);
     return prefix;
   }

@@ -46,6 +46,7 @@ export class Run {
   ) {
     this.inbox = session.store.records.inbox(agent.id);
     this.workspace = session.workspace;
+    if (!session.settings().get('traces.capture')) agent.untraced = true;
     const allowedMs = agent.workedMsBefore + (launch.limits?.minutes ?? Infinity) * 60_000;
     this.activity = new Activity(this, parent && session.slots, allowedMs);
   }

@@ -30,6 +30,7 @@ function previewInput(input: string): string | undefined {
 /** A provider's signatures are of no use to a reader. */
 export function whole(entry: Entry): ShownEntry {
   const shown = { ...entry, opaque: undefined };
+  if (entry.removed) return { ...shown, size: entry.removed.size };
   if (entry.kind === 'call') return { ...shown, size: Buffer.byteLength(entry.input) };
   return entry.kind === 'result' ? { ...shown, size: Buffer.byteLength(entry.text) } : shown;
 }

@@ -64,6 +64,14 @@ export const oneOf = <const Value extends string>(values: readonly Value[]): Kin
   accepts: (value): value is Value => values.includes(value as Value),
 });
 
+const KEPT_DAYS = oneOf(['7', '14', '30', '90', 'always']);
+
+export const keptDays: Kind<number | string> = {
+  expects: KEPT_DAYS.expects,
+  accepts: (value): value is number | string => KEPT_DAYS.accepts(typeof value === 'number' ? String(value) : value),
+  fromText: decimal,
+};
+
 export const names: Kind<string[]> = {
   expects: 'a list of names',
   accepts: (value) => Array.isArray(value) && value.every(text.accepts),

@@ -1,7 +1,7 @@
 import { MODES } from '../protocol/access.ts';
 import { EFFORTS } from '../protocol/model.ts';
 import type { SettingValues } from '../protocol/settings.ts';
-import { amount, count, duration, flag, type Kind, names, oneOf, rules, text, url } from './kinds.ts';
+import { amount, count, duration, flag, type Kind, keptDays, names, oneOf, rules, text, url } from './kinds.ts';
 
 export interface Setting<Value = unknown> {
   kind: Kind<Value>;
@@ -73,6 +73,15 @@ export const SCHEMA: Record<string, Setting> = {
   'budget.askAboveTokens': limit(count(1), 'The same in tokens, where the price is unknown', 20_000_000),
   'background.hours': limit(duration(3600), 'Hours that background work may go on', 4),
   'notify.webhook': { kind: url, about: 'Where notifications are posted' },
+
+  'traces.capture': {
+    kind: flag,
+    default: true,
+    about: 'Whether runs can be searched and exported as traces, and their requests shown',
+    narrows: (value) => !value,
+  },
+  'traces.endpoint': { kind: url, about: 'The OTLP/HTTP collector that gets a trace of each turn' },
+  'retention.days': { kind: keptDays, default: 90, about: "Days that sub-agents' tool input and output are kept" },
 
   'otherProviders.enabled': optIn("Whether sub-agents may use a provider other than the chat's"),
   'otherProviders.allowed': {

@@ -22,7 +22,7 @@ const SELECT = `
   SELECT *, (SELECT state FROM agents WHERE id = chats.id) AS state,
     (SELECT count(*) FROM approvals WHERE chat_id = chats.id AND answer IS NULL) AS asking
   FROM chats`;
-const OWNED_TABLES = ['prefixes', 'approvals', 'commands', 'processes', 'edits', 'checkouts'];
+const OWNED_TABLES = ['shares', 'prefixes', 'approvals', 'commands', 'processes', 'edits', 'checkouts'];
 
 export class Chats {
   constructor(
@@ -75,6 +75,10 @@ export class Chats {
   /** Deleted chats included. */
   changedSince(change: number): Chat[] {
     return this.db.all<Row>(`${SELECT} WHERE change > ?`, change).map(this.#toChat);
+  }
+
+  deletedSince(change: number): string[] {
+    return this.db.all<Row>('SELECT id FROM chats WHERE change > ? AND deleted', change).map(({ id }) => id);
   }
 
   create(chat: { id: string; folder: string; title: string; settings: Overrides; forkedFrom?: string }): void {

@@ -78,6 +78,8 @@ export const MIGRATIONS: string[] = [
   ) STRICT;
   CREATE INDEX processes_by_chat ON processes (chat_id);
 
+  CREATE TABLE shares (token TEXT PRIMARY KEY, chat_id TEXT NOT NULL, paths TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
   CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;
 
   CREATE TABLE edits (

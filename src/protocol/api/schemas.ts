@@ -101,6 +101,7 @@ export const agent = named<Agent>(
     workedMsBefore: number,
     workingSince: maybe(number),
     ending: maybe(number),
+    untraced: maybe(z.literal(true)),
     budget: maybe(z.object({ usd: maybe(number), tokens: maybe(number), spent, topUps: number })),
     checkout,
     asking: maybe(number),

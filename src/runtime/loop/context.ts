@@ -2,11 +2,19 @@ import { join } from 'node:path';
 import type { Message, Part } from '../../models/types.ts';
 import { type Block, totalTokens } from '../../protocol/model.ts';
 import type { Attachment, Entry, EntryOf } from '../../protocol/record.ts';
-import type { Run } from '../run.ts';
+import type { Store } from '../../store/store.ts';
 import { excerpt, fromRuntime, tokensIn, wordQuestion, wordReport } from '../wording.ts';
 
 type BlockEntry = EntryOf<'thought' | 'text' | 'call'>;
 type Unsent = EntryOf<'result' | 'message'>;
+
+/** What the fold needs of a run. A trace gives the same for a run that is over. */
+interface Subject {
+  agent: { id: string };
+  launch: { prefix: string };
+  tally: { prefix: string | undefined };
+  session: { store: Store; prefixes: { get(id: string): { tokens: number } }; scratchOf(agentId: string): string };
+}
 
 const IMAGE_TOKENS = 1600;
 
@@ -33,6 +41,8 @@ export class Context {
   model: string | undefined;
   /** Whether the model is the next to speak. */
   awaitsReply = false;
+  /** The change number at which retention last removed something that these messages held, else 0. */
+  removedAt = 0;
   readonly callIds = new Set<string>();
   /** Where the newest stretch begins that must stay together: in `messages`, and in the record. */
   tail = { index: 0, entry: 0 };
@@ -44,8 +54,11 @@ export class Context {
   #mail: EntryOf<'message'>[] = [];
   #shedBefore = 0;
 
-  constructor(private readonly run: Run) {
-    const history = run.session.store.records.history(run.agent.id);
+  constructor(
+    private readonly run: Subject,
+    until = Infinity,
+  ) {
+    const history = run.session.store.records.history(run.agent.id, until);
     const epochs = history.filter((entry) => entry.kind === 'epoch');
     const compaction = epochs.findLast((epoch) => epoch.summary !== undefined);
     this.prefixId = run.tally.prefix ?? run.launch.prefix;
@@ -63,7 +76,13 @@ export class Context {
     return this.prefixId ? this.run.session.prefixes.get(this.prefixId).tokens : 0;
   }
 
+  /** Whether the messages are no longer those that this epoch's requests began with. */
+  get swept(): boolean {
+    return this.removedAt > this.#shedBefore;
+  }
+
   add(entry: Entry): void {
+    if (entry.removed) this.removedAt = Math.max(this.removedAt, entry.removed.change);
     switch (entry.kind) {
       case 'thought':
       case 'text':

@@ -94,8 +94,8 @@ class Loop {
   async #speak(): Promise<undefined> {
     const { run } = this;
     const model = await consentedModel(run);
-    const { model: lastModel, prefixId } = this.#context;
-    if (lastModel && lastModel !== model.ref)
+    const { model: lastModel, prefixId, swept } = this.#context;
+    if (swept || (lastModel && lastModel !== model.ref))
       return void run.append({ kind: 'epoch', model: model.ref, prefix: prefixId });
     if (!run.tally.closing) this.#checkLimits();
     if (await makeRoom(run, this.#context, model)) return;

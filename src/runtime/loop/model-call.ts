@@ -1,6 +1,7 @@
 import type { FailureKind, ModelRequest, Reply, ReplyListener } from '../../models/types.ts';
 import type { FailReason } from '../../protocol/agent.ts';
 import type { Finish, Model, Usage } from '../../protocol/model.ts';
+import type { Sent } from '../../protocol/record.ts';
 import { Failure } from '../failure.ts';
 import type { Run } from '../run.ts';
 
@@ -18,6 +19,7 @@ interface Call extends Pick<ModelRequest, 'prefix' | 'messages'>, Pick<ReplyList
   model: Model;
   inputTokens: number;
   purpose?: 'compaction';
+  whole?: true;
   /** An attempt is over, and is about to be closed by a step. */
   attemptEnded(last: boolean): void;
 }
@@ -25,19 +27,28 @@ interface Call extends Pick<ModelRequest, 'prefix' | 'messages'>, Pick<ReplyList
 /** One model call: within the budget, holding a slot, and on record as a step for each attempt. */
 export async function callModel(run: Run, call: Call): Promise<Reply> {
   const { session, agent, activity } = run;
-  const { model, prefix, messages, inputTokens, purpose } = call;
+  const { model, prefix, messages, inputTokens, purpose, whole } = call;
+  const upTo = run.tally.last?.id ?? 0;
   await run.committed();
   const release = await session.budget.reserve(run, model, inputTokens, Boolean(run.tally.closing));
   if (typeof release === 'string') throw new Failure('budget', release);
 
   let startedAt = 0;
+  let sent: Sent | undefined;
   const record = (finish: Finish, usage: Usage, last: boolean): void => {
     call.attemptEnded(last);
-    run.append({ kind: 'step', finish, model: model.ref, usage, startedAt, purpose });
+    run.append({ kind: 'step', finish, model: model.ref, usage, startedAt, purpose, sent });
+    sent = undefined;
     session.budget.charge(run, usage);
     startedAt = Date.now();
   };
   const listener: ReplyListener = {
+    sent(facts) {
+      startedAt = Date.now(); // Until now it was waiting for the endpoint.
+      const { effort, speed, maxOutput } = request;
+      const fast = speed === 'fast' || undefined;
+      if (!agent.untraced) sent = { ...facts, upTo, maxOutput, window: model.contextWindow, effort, fast, whole };
+    },
     delta: call.delta,
     block: (block) => session.unlessHalted(() => call.block(block)),
     retry: (cause, usage) =>

@@ -36,9 +36,8 @@ function largest(low: number, high: number, fits: (value: number) => boolean): n
 export async function makeRoom(run: Run, context: Context, model: Model): Promise<boolean> {
   const limit = limitOf(model);
   if (context.tokens() <= limit) return false;
-  const history = context.messages.slice(0, context.tail.index);
-  if (history.length > 1 && context.historyTokens > model.contextWindow * WORTH_SUMMARISING) {
-    await compact(run, context, model, history, context.tail.entry);
+  if (context.tail.index > 1 && context.historyTokens > model.contextWindow * WORTH_SUMMARISING) {
+    await compact(run, context, model, context.tail.entry);
     return true;
   }
   const floor = context.tokens(SHORTEST_EXCERPT);
@@ -68,8 +67,7 @@ export async function compactAll(run: Run, context: Context, model: Model): Prom
       `The request (tokens: ${parts}) does not fit ${model.ref}'s window of ${size}. ${fix}`,
     );
   }
-  const budget = Math.min(limitOf(model), context.tokens()) / 2;
-  await compact(run, context, model, shrink([...context.messages, ...context.wordUnsent()], budget), undefined);
+  await compact(run, context, model, undefined);
 }
 
 /** The same conversation as one message, with each piece cut so that all of it fits. */
@@ -94,17 +92,32 @@ function shrink(messages: Message[], tokens: number): Message[] {
   return cut(largest(SHORTEST_EXCERPT, tokens * 4, (chars) => size(chars) <= tokens * 3) ?? SHORTEST_EXCERPT);
 }
 
-/** Replaces `history` with the model's own notes. The task and the children are written in by the runtime. */
-async function compact(run: Run, context: Context, model: Model, history: Message[], keepFrom?: number): Promise<void> {
+/** The history before the tail, or the `whole` of it, and the messages that ask for its summary. */
+export function summaryRequest(
+  context: Context,
+  model: Model,
+  whole = false,
+): Record<'history' | 'messages', Message[]> {
   const limit = limitOf(model);
+  const history = whole
+    ? shrink([...context.messages, ...context.wordUnsent()], Math.min(limit, context.tokens()) / 2)
+    : context.messages.slice(0, context.tail.index);
   const tooLong = context.prefixTokens + estimateTokens(history) > limit;
   const messages: Message[] = [
     ...(tooLong ? shrink(history, Math.max(256, (limit - context.prefixTokens) / 2)) : history),
     { role: 'user', parts: [{ kind: 'text', text: fromRuntime(NUDGES.summarise) }] },
   ];
+  return { history, messages };
+}
+
+/** Replaces the history with the model's own notes. The task and the children are written in by the runtime. */
+async function compact(run: Run, context: Context, model: Model, keepFrom?: number): Promise<void> {
+  const limit = limitOf(model);
+  const whole = keepFrom === undefined || undefined;
+  const { history, messages } = summaryRequest(context, model, whole);
   let notes = '';
   const reply = await callModel(run, {
-    ...{ model, messages, purpose: 'compaction', prefix: run.session.prefixes.get(context.prefixId) },
+    ...{ model, messages, whole, purpose: 'compaction', prefix: run.session.prefixes.get(context.prefixId) },
     inputTokens: context.prefixTokens + estimateTokens(messages),
     delta() {},
     block(block) {
