@@ -20,6 +20,7 @@ import { newId } from '../store/database.ts';
 import type { Checkout } from '../tools/checkout/index.ts';
 import { localWorkspace, workTools } from '../tools/index.ts';
 import { markOf } from '../tools/process-mark.ts';
+import { exportTraces } from './export-traces.ts';
 import { openStore } from './open-store.ts';
 import type { App, AppOptions } from './types.ts';
 
@@ -65,6 +66,8 @@ export function createApp({ env, kind, attended }: AppOptions): App {
       await (await services.checkouts(settings()))[act](checkout).catch(() => {});
     }
   }
+
+  const tracesSent = exportTraces({ store, settings }, env);
 
   function find(chatId: string): Chat {
     const chat = store.chats.get(chatId);
@@ -160,6 +163,7 @@ export function createApp({ env, kind, attended }: AppOptions): App {
 
     async close() {
       await host.close();
+      await tracesSent();
       store.close();
     },
   };

@@ -174,6 +174,19 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .action(async (options) => exit((await loadConfig()).trust(folder(), options)));
 
   program
+    .command('trace')
+    .description("print an agent's runs, with all beneath them, as OTLP JSON")
+    .argument('[id]', `${AGENT}; by default that chat`)
+    .option('--send', 'post them to traces.endpoint')
+    .action(async (id, options) => exit(await (await import('./trace.ts')).trace(folder(), id, options)));
+
+  program
+    .command('backup')
+    .description("copy Coppice's home, even while it is in use")
+    .argument('<folder>', 'a new or empty folder')
+    .action(async (target) => exit(await (await import('./backup.ts')).backup(folder(), target)));
+
+  program
     .command('add')
     .description('install an optional part, such as an engine; with no name, list them')
     .argument('[name...]')

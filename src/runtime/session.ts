@@ -103,8 +103,10 @@ export class Session {
   }
 
   scratchOf(agentId: string): string {
-    return join(scratchOfChat(this.services.home, this.chat.id), agentId);
+    return scratchOf(this.services.home, this.chat.id, agentId);
   }
 }
 
 export const scratchOfChat = (home: string, chatId: string): string => join(home, 'scratch', chatId);
+export const scratchOf = (home: string, chatId: string, agentId: string): string =>
+  join(scratchOfChat(home, chatId), agentId);

@@ -4,6 +4,7 @@ import { UserError } from '../protocol/errors.ts';
 import type { Addresses } from './access/addresses.ts';
 import type { Credentials } from './access/credentials.ts';
 import { found } from './errors.ts';
+import type { Upkeep } from './upkeep.ts';
 
 /** What routes work with. */
 export interface Site {
@@ -12,6 +13,7 @@ export interface Site {
   folder: string;
   addresses: Addresses;
   credentials: Credentials;
+  upkeep: Upkeep;
 }
 
 export const chatOf = ({ app }: Site, id: string): Chat => found(app.store.chats.get(id), `chat ${id}`);

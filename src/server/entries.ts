@@ -50,7 +50,7 @@ function shortened(entry: Entry): ShownEntry {
 }
 
 /** The records that make up a forked chat's, newest first. A forked sub-agent's own record starts with its task. */
-function lineage(store: Store, agent: Agent, until = Infinity): { agent: Agent; until: number }[] {
+export function lineage(store: Store, agent: Agent, until = Infinity): { agent: Agent; until: number }[] {
   const fork = agent.parentId ? undefined : store.agents.launch(agent.id).fork;
   const source = fork && store.agents.get(fork.agent);
   return [{ agent, until }, ...(source ? lineage(store, source, Math.min(until, fork.until)) : [])];

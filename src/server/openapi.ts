@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { ROUTES, type Route } from '../protocol/api/routes.ts';
 import { attachment, failure } from '../protocol/api/schemas.ts';
+import { PATH_MODES } from '../protocol/api/traces.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
@@ -60,6 +61,13 @@ export function openApiDocument(): object {
   };
   paths['/api/attachments/{id}'] = {
     get: { summary: "An attachment's content", parameters: [inPath('id')], responses: responses(BYTES) },
+  };
+  paths['/api/chats/{id}/export'] = {
+    get: {
+      summary: 'The chat as one HTML file, filtered as a share is',
+      parameters: [inPath('id'), { name: 'paths', in: 'query', schema: { enum: PATH_MODES } }],
+      responses: responses({ 'text/html': {} }),
+    },
   };
   paths['/api/stream'] = {
     get: { summary: 'The live stream', responses: { 101: { description: 'A WebSocket' }, default: failed } },

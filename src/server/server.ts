@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { createAdaptorServer, upgradeWebSocket } from '@hono/node-server';
 import { Hono } from 'hono';
 import { compress } from 'hono/compress';
@@ -22,7 +23,10 @@ import { deviceRoutes } from './routes/devices.ts';
 import { projectRoutes } from './routes/projects.ts';
 import { providerRoutes } from './routes/providers.ts';
 import { settingsRoutes } from './routes/settings.ts';
+import { traceRoutes } from './routes/traces.ts';
+import { exportRoute, sharedPages, shareRoutes } from './shares/routes.ts';
 import { Hub } from './stream/hub.ts';
+import { Upkeep } from './upkeep.ts';
 import { sendNotices } from './webhook.ts';
 
 interface ServerOptions {
@@ -37,7 +41,7 @@ interface ServerOptions {
 
 const SUBSCRIPTION_BYTES = 256 * 1024;
 
-function apiRoutes(site: Site, hub: Hub): Hono<Guarded> {
+function apiRoutes(site: Site, hub: Hub, sharePage: string): Hono<Guarded> {
   const api = new Hono<Guarded>();
   const stream = upgradeWebSocket((c) => ({
     onOpen: (_, { raw }) => hub.add(raw as WebSocket, () => Boolean(site.credentials.identify(c.get('secret')))),
@@ -49,7 +53,10 @@ function apiRoutes(site: Site, hub: Hub): Hono<Guarded> {
   if (site.addresses.remote) api.use(compress());
   api.get('/openapi.json', async (c) => c.json((await import('./openapi.ts')).openApiDocument()));
   api.route('/attachments', attachmentRoutes(site));
+  api.route('/', exportRoute(site, sharePage));
   mountRoutes(api, {
+    ...traceRoutes(site),
+    ...shareRoutes(site),
     ...chatRoutes(site),
     ...agentRoutes(site),
     ...projectRoutes(site),
@@ -78,18 +85,27 @@ async function listen(server: Server, host: string, [port, ...others]: number[])
 
 export async function startServer(app: App, options: ServerOptions): Promise<Site & { close(): void }> {
   const addresses = new Addresses(options.host, options.publicUrl);
-  const site: Site = { app, folder: options.folder, addresses, credentials: new Credentials(app.home) };
+  const site: Site = {
+    app,
+    folder: options.folder,
+    addresses,
+    credentials: new Credentials(app.home),
+    upkeep: new Upkeep(app),
+  };
+  const sharePage = join(options.page, '../share');
   const hub = new Hub(app);
   const routes = new Hono<Guarded>()
     .onError(answerError)
     .use(safeHeaders, guard(addresses, site.credentials))
-    .route('/api', apiRoutes(site, hub))
+    .route('/shared', sharedPages(site, sharePage))
+    .route('/api', apiRoutes(site, hub, sharePage))
     .get('*', servePage(options.page));
   const websocket = { server: new WebSocketServer({ noServer: true, maxPayload: SUBSCRIPTION_BYTES }) };
   const server = createAdaptorServer({ fetch: routes.fetch, websocket, overrideGlobalObjects: false }) as Server;
 
   function close(): void {
     hub.close();
+    site.upkeep.close();
     server.close().closeAllConnections();
   }
   addresses.port = await listen(server, options.host, options.ports).catch((error) => {

@@ -78,6 +78,11 @@ export class Records {
     return tail ? entries.reverse() : entries;
   }
 
+  /** The entries of the whole home, oldest first. */
+  after(id: number, limit: number): Entry[] {
+    return this.db.all<Row>('SELECT * FROM entries WHERE id > ? ORDER BY id LIMIT ?', id, limit).map(this.#toEntry);
+  }
+
   /** The entries of all of a chat's agents, oldest first. */
   inChat(chatId: string, after: number, limit: number): Entry[] {
     const sql = `SELECT entries.* FROM entries CROSS JOIN agents ON agents.id = agent_id

@@ -24,7 +24,7 @@ describe('chats', () => {
     const id = await finish(bench, 'ROOT');
     const { paths, components } = await bench.api('GET /openapi.json');
     const readable = Object.keys(paths).filter(
-      (path) => paths[path].get && !/stream|attachments|log|entries/.test(path),
+      (path) => paths[path].get && !/stream|attachments|log|entries|export/.test(path),
     );
     expect(readable.length).toBeGreaterThan(12);
     for (const path of readable) {

@@ -1,6 +1,7 @@
 // Every JSON route under /api. The server's checks, its OpenAPI document and the browser's types all come from here.
 import * as z from 'zod/mini';
 import * as returns from './schemas.ts';
+import * as traces from './traces.ts';
 import { PAGE_CHATS, PAGE_ENTRIES } from './views.ts';
 
 export interface Route {
@@ -89,6 +90,39 @@ export const ROUTES = {
   },
   'POST /agents/:id/undo': { about: 'Take back its edits, or its merge', returns: returns.changeOutcome },
   'GET /entries/:id': { about: 'One entry, whole', returns: returns.entry },
+
+  'GET /chats/:id/timeline': {
+    about: 'A lane for each agent of one `turn`, counted from 0; by default the latest in which `agent` ran',
+    query: z.strictObject({ turn: whole(), agent: maybe(text) }),
+    returns: traces.timeline,
+  },
+  'GET /entries/:id/request': {
+    about: "What a `step` entry's model call sent, and to whom",
+    returns: traces.sentRequest,
+  },
+  'GET /traces': {
+    about: 'Agents of all chats, newest first, that pass the filters and have the words of `search` in one entry',
+    query: z.strictObject({
+      ...traces.traceFilters,
+      since: whole(),
+      search: maybe(text.check(z.maxLength(200))),
+      before: whole(),
+    }),
+    returns: traces.tracePage,
+  },
+  'GET /traces/stats': {
+    about: 'Success, cost and working time for each definition and model',
+    query: z.strictObject({ ...traces.traceFilters, since: whole() }),
+    returns: traces.traceStats,
+  },
+
+  'GET /chats/:id/share': { about: "The chat's read-only link, if it has one", returns: traces.sharing },
+  'PUT /chats/:id/share': {
+    about: 'Make the link, or change how much of a path it shows',
+    body: z.strictObject({ paths: maybe(z.enum(traces.PATH_MODES)) }),
+    returns: traces.sharing,
+  },
+  'DELETE /chats/:id/share': { about: 'Revoke the link' },
 
   'GET /settings': { about: 'Settings at one scope, with their sources', query: scope, returns: returns.settings },
   'PATCH /settings': { about: 'Set or reset keys at one scope', query: scope, body: z.strictObject(change) },

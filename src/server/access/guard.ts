@@ -37,16 +37,23 @@ export const safeHeaders: MiddlewareHandler = async (c, next) => {
   }
 };
 
-const SIGN_IN_STYLE =
+const PLAIN_STYLE =
   'html{color-scheme:light dark}main{font:15px/1.6 system-ui;max-width:26rem;margin:24vh auto;padding:0 1.5rem}h1{font-size:1.25rem}';
 
-function signInPage(c: Context, heading: string): Response {
-  const policy = `default-src 'none'; style-src 'sha256-${hash('sha256', SIGN_IN_STYLE, 'base64')}'`;
+/** A page for whoever cannot be given the app. Both texts are Coppice's own. */
+export function plainPage(c: Context, status: 401 | 404 | 413 | 500, heading: string, advice: string): Response {
+  const policy = `default-src 'none'; style-src 'sha256-${hash('sha256', PLAIN_STYLE, 'base64')}'`;
   const page = `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Coppice</title>
-<style>${SIGN_IN_STYLE}</style><main><h1>${heading}</h1><p>Open the link that Coppice printed when it started.
-On another device, scan a new code from Settings, under Devices.</p></main></html>`;
-  return c.html(page, 401, { 'Content-Security-Policy': policy });
+<style>${PLAIN_STYLE}</style><main><h1>${heading}</h1><p>${advice}</p></main></html>`;
+  return c.html(page, status, { 'Content-Security-Policy': policy });
 }
+
+const SIGN_IN_ADVICE =
+  'Open the link that Coppice printed when it started. On another device, scan a new code from Settings, under Devices.';
+const signInPage = (c: Context, heading: string): Response => plainPage(c, 401, heading, SIGN_IN_ADVICE);
+
+/** A shared chat's page checks its own token, which is good for nothing else. */
+const SHARED = /^\/shared\/\w+(\/snapshot)?$/;
 
 const BROWSERS = {
   Edg: 'Edge',
@@ -97,6 +104,7 @@ export function guard(addresses: Addresses, credentials: Credentials): Middlewar
     const host = c.req.header('host') ?? '';
     const api = /^\/api(\/|$)/.test(c.req.path);
     checkSource(c, host, api);
+    if (c.req.method === 'GET' && SHARED.test(c.req.path)) return next();
     const bearer = /^Bearer +(.+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
     const secret = bearer ?? getCookie(c, credentials.cookie) ?? '';
     const who = credentials.identify(secret);

@@ -56,6 +56,7 @@ export function settingsRoutes(site: Site) {
     'PATCH /settings': async ({ query, body: { set = {}, unset = [] } }, { key }) => {
       const place = placeOf(query);
       const values = checkOverrides(set);
+      if ([...Object.keys(values), ...unset].includes('retention.days')) site.upkeep.sweepSoon();
       if (place.chat) return app.command(place.chat.id, { type: 'configure', set: values, unset }, key);
       const changes = [...unset.map((name) => [name, undefined] as const), ...Object.entries(values)];
       for (const [name, value] of changes)

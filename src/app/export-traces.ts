@@ -1,0 +1,22 @@
+import { messageOf } from '../protocol/errors.ts';
+import type { EntryOf } from '../protocol/record.ts';
+import type { App } from './types.ts';
+
+/** Posts each turn to `traces.endpoint` as it ends. Returns a function that waits for those on their way. */
+export function exportTraces({ store, settings }: Pick<App, 'store' | 'settings'>, env: NodeJS.ProcessEnv) {
+  let sending = Promise.resolve();
+  async function send(ending: EntryOf<'ending'>): Promise<void> {
+    const chat = store.chats.get(ending.agentId);
+    const endpoint = chat && settings(chat.folder, chat.settings).get('traces.endpoint');
+    if (endpoint) await (await import('../traces/otlp.ts')).exportTurn(store, ending, endpoint, env);
+  }
+  store.on('commit', ({ entries }) => {
+    for (const entry of entries) {
+      if (entry.kind !== 'ending') continue;
+      const report = (error: unknown): void =>
+        console.error(`${messageOf(error)} To send the trace later: coppice trace ${entry.agentId} --send`);
+      sending = sending.then(() => send(entry)).catch(report);
+    }
+  });
+  return (): Promise<void> => sending;
+}

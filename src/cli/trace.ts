@@ -1,0 +1,27 @@
+import { UserError } from '../protocol/errors.ts';
+import { plural } from '../protocol/format.ts';
+import { coppiceHome, loadSettings } from '../settings/index.ts';
+import { otlpDocument, postSpans, spansOf } from '../traces/otlp.ts';
+import { turnsOf } from '../traces/runs.ts';
+import { findAgent } from './find.ts';
+import { EXIT, say, toJson } from './output.ts';
+import { withStore } from './with-store.ts';
+
+export async function trace(folder: string, id: string | undefined, { send }: { send?: boolean }): Promise<number> {
+  const { chat, spans } = withStore((store) => {
+    const { agent, chat } = findAgent(store, folder, id);
+    if (agent.untraced) throw new UserError(`${agent.id} ran while traces.capture was off, so it has no trace.`);
+    return { chat, spans: spansOf(turnsOf(store, chat.id), agent.id) };
+  });
+  if (!send) {
+    process.stdout.write(`${toJson(otlpDocument(spans))}\n`);
+    return EXIT.ok;
+  }
+  const settings = loadSettings({ home: coppiceHome(process.env), folder: chat.folder, chat: chat.settings });
+  const endpoint = settings.get('traces.endpoint');
+  if (!endpoint)
+    throw new UserError('There is nowhere to send it. Name a collector: coppice config set traces.endpoint URL');
+  await postSpans(endpoint, spans, process.env);
+  say(`Sent ${plural(spans.length, 'span')} to ${new URL(endpoint).host}.`);
+  return EXIT.ok;
+}

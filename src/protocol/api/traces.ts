@@ -1,0 +1,111 @@
+// What the routes for traces and shares return.
+import * as z from 'zod/mini';
+import type { Agent } from '../agent.ts';
+import type { Draft } from '../record.ts';
+import { agent } from './schemas.ts';
+import type { AgentDetails, ShownEntry } from './views.ts';
+
+const text = z.string();
+const number = z.number();
+const flag = z.boolean();
+const maybe = z.optional;
+const stretch = { start: number, end: number };
+
+const span = z.object({
+  ...stretch,
+  /** A `wait` is a call that only waits for other agents. */
+  kind: z.enum(['model', 'tool', 'wait']),
+  label: text,
+  /** Its `step` or its `call`. A model call that is under way has none. */
+  entry: maybe(number),
+  failed: maybe(flag),
+  critical: maybe(flag),
+});
+export type Span = z.output<typeof span>;
+
+const lane = z.object({
+  agentId: text,
+  runs: z.array(z.object(stretch)),
+  spans: z.array(span),
+  /** These three add up to the length of its runs. A tool that runs while the model still writes adds nothing. */
+  modelMs: number,
+  toolMs: number,
+  waitMs: number,
+  costUsd: z.nullable(number),
+});
+export type Lane = z.output<typeof lane>;
+
+export const timeline = z.object({
+  /** Each run of the chat's own agent, and which of them the lanes show. */
+  turns: z.array(z.object(stretch)),
+  turn: number,
+  /** Each agent comes before its children. */
+  lanes: z.array(lane),
+});
+export type Timeline = z.output<typeof timeline>;
+
+export const sentRequest = z.object({
+  model: text,
+  host: text,
+  wire: text,
+  path: text,
+  body: text,
+  /** False when the rebuilt body is not as long as the one that left, as after an upgrade that rewords requests. */
+  exact: flag,
+});
+export type SentRequest = z.output<typeof sentRequest>;
+
+export const OUTCOMES = ['completed', 'failed', 'stopped', 'unfinished'] as const;
+
+export const traceFilters = {
+  folder: maybe(text),
+  role: maybe(text),
+  model: maybe(text),
+  outcome: maybe(z.enum(OUTCOMES)),
+};
+export type TraceFilters = z.output<z.ZodMiniObject<typeof traceFilters>> & { since?: number };
+
+const hit = z.object({
+  agent,
+  chatTitle: text,
+  /** Its newest entry that has the words. `pieces` alternate between plain and matching text. */
+  match: maybe(z.object({ entry: number, kind: text, pieces: z.array(text) })),
+});
+export type TraceHit = z.output<typeof hit>;
+
+export const tracePage = z.object({
+  hits: z.array(hit),
+  /** The `before` of the next page. */
+  next: maybe(number),
+  /** The index is still catching up, so the newest entries may be missing. */
+  behind: flag,
+});
+
+const group = z.object({
+  name: text,
+  agents: number,
+  completed: number,
+  /** Those that completed or failed. */
+  judged: number,
+  /** Null where any of them had no known price. */
+  costUsd: z.nullable(number),
+  workedMs: number,
+});
+export type TraceGroup = z.output<typeof group>;
+
+export const traceStats = z.object({ roles: z.array(group), models: z.array(group) });
+
+/** How much of a host path a share shows. */
+export const PATH_MODES = ['name', 'relative', 'full'] as const;
+export type PathMode = (typeof PATH_MODES)[number];
+
+export const sharing = z.object({ link: maybe(z.object({ url: text, paths: z.enum(PATH_MODES) })) });
+
+/** All that a share's page or an export holds. */
+export interface SharedChat {
+  id: string;
+  title: string;
+  takenAt: number;
+  /** The chat's own agent first, and each parent before its children. */
+  records: { agent: Agent; details: Omit<AgentDetails, 'agent'>; entries: ShownEntry[]; draft?: Draft }[];
+}

@@ -1,0 +1,72 @@
+import type { PathMode } from '../../protocol/api/traces.ts';
+
+export interface Host {
+  workspace: string;
+  userHome: string;
+  /** More folders that are known to be on the host. They are found even inside other text, and may hold spaces. */
+  folders: string[];
+  /** The names in the root of its file system. */
+  tops: string[];
+}
+
+const USUAL_TOPS = 'home Users root tmp var etc opt usr srv mnt media private Volumes Library Applications'.split(' ');
+
+const STOPS = String.raw`\s/\\'"\x60<>|:;,=&`;
+/** A folder's name may have escaped spaces, or go on with capitalised words, as `Application Support` does. */
+const FOLDER = String.raw`(?:[^${STOPS}]|\\ ){1,255}(?: (?:[A-Z]|\(x86)[^${STOPS}]{0,40}){0,3}`;
+const LAST = String.raw`(?:[^${STOPS}()[\]{}*?]|\\ )*`;
+const REST = `/+(?:${FOLDER}/+){0,200}${LAST}`;
+/** Where a word begins: also after an escaped line end, a colour code, a flag such as `-I`, or Markdown's `_`. */
+const BOUNDARY = String.raw`(?<=^|[^\p{L}\p{N}_./~<)\]}*-]|\\[nrt]|\[[\d;]{0,12}m|(?:^|\s)-[A-Za-z]|(?:^|\s)[_*<>-]{1,3}|\.\.\.)`;
+const POSIX = new RegExp(`${BOUNDARY}(?:file://[\\w.]*|~[\\w-]*|(?!//))${REST}`, 'gu');
+const WINDOWS = new RegExp(String.raw`\b[A-Z]:(?:\\+|/(?!/))(?:${FOLDER}[\\/]+){1,200}${LAST}`, 'gu');
+const ENCODED = /(?<![^\s"'=&?])[^\s"'=&?]*?(?:%2F|\\\/)[^\s"'&]*/gi;
+
+const literal = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+const namesIn = (path: string): string[] => path.split(/\/|\\(?! )/).filter(Boolean);
+
+/** The last name says nothing of the host, unless it is a user's or is a folder that was cut short. */
+function nameOf(path: string): string {
+  const [, trail = ''] = /([.!]*)$/.exec(path.slice(-8)) ?? [];
+  const names = namesIn(path.slice(0, path.length - trail.length).replace(/^(file:\/\/[\w.]*|[A-Z]:)/, ''));
+  if (names.length === 2 && /^(home|Users)$/.test(names[0] ?? '')) return `~${trail}`;
+  const last = names.at(-1) ?? '';
+  return (last.endsWith('…') ? '…' : last) + trail;
+}
+
+/** Returns a function that shortens each host path in a text. Routes such as `/api/orders` and URLs stay. */
+export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops }: Host): (text: string) => string {
+  if (mode === 'full') return (text) => text;
+  const roots = [workspace, userHome, ...folders].filter((root) => root.length > 1).sort((a, b) => b.length - a.length);
+  // A folder such as `/app` could also be the end of `src/app`.
+  const spelt = roots.map(
+    (root) => (namesIn(root).length > 1 ? '' : BOUNDARY) + literal(root).replaceAll(' ', '(?:\\\\? |%20)'),
+  );
+  const known = new RegExp(`(?:file://)?(${spelt.join('|') || '(?!)'})(?![\\p{L}\\p{N}_-]|\\.\\w)(${REST})?`, 'gu');
+  const topNames = new Set([...USUAL_TOPS, ...tops]);
+
+  function shortenKnown(_: string, written: string, rest = ''): string {
+    const root = written.replace(/\\ |%20/g, ' ');
+    if (mode === 'relative' && root === workspace) return rest.replace(/^\/+/, '') || '.';
+    if (/[^/.!]/.test(rest)) return nameOf(`/${rest}`);
+    return (root === userHome ? '~' : nameOf(root)) + rest;
+  }
+
+  function shortenOther(path: string): string {
+    const names = namesIn(path);
+    const isFile = names.length > 2 && /\.[a-z]\w{0,7}[.!]*$/i.test(names.at(-1) ?? '');
+    const onHost = /^[~f]/.test(path) || topNames.has(names[0] ?? '') || isFile;
+    return onHost && names.length > 1 ? nameOf(path) : path;
+  }
+
+  const shorten = (text: string): string =>
+    text.replace(known, shortenKnown).replace(WINDOWS, nameOf).replace(POSIX, shortenOther);
+
+  /** Slashes as URLs and some JSON write them. */
+  function shortenEncoded(word: string): string {
+    const plain = word.replace(/%2F|\\+\//gi, '/').replace(/%3A/gi, ':');
+    const short = shorten(plain);
+    return short === plain ? word : short;
+  }
+  return (text) => shorten(/%2F|\\\//i.test(text) ? text.replace(ENCODED, shortenEncoded) : text);
+}

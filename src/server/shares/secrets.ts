@@ -1,0 +1,52 @@
+const MASK = '[secret]';
+/** This much of a known secret is masked even alone, since titles and previews cut text anywhere. */
+const FRAGMENT = 12;
+const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS)$/i;
+
+/** Secrets that can be told by their look. What the first group matches stays. */
+const SHAPES = [
+  /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g,
+  /(^|[^\w-]|\\[nrt])(?:[sr]k[-_]|xai-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|hf_|AIza)(?=[\w-]{0,40}\d)[\w-]{20,}/g,
+  /()\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
+  /(^|[^\w-])eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]*/g,
+  /(\b(?:Bearer|Authorization: Basic) )(?=[\w.~+/-]{0,40}[\d=])[\w.~+/=-]{12,}/gi,
+  /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
+  /((?:API_?KEY|_KEY|TOKEN|SECRET|PASSWORD)=["']?)(?![$<{/])[^\s"'&;]{8,}/g,
+];
+
+export const secretsInEnvironment = (env: NodeJS.ProcessEnv): string[] =>
+  Object.entries(env).flatMap(([name, value]) =>
+    SECRET_NAME.test(name) && value && !/^[~/]/.test(value) ? value : [],
+  );
+
+/** Returns a function that masks these secrets, also in part or encoded, and whatever looks like one. */
+export function secretFilter(secrets: string[]): (text: string) => string {
+  const fragments = new Set<string>();
+  for (const secret of secrets.filter(({ length }) => length >= FRAGMENT)) {
+    // In base64, the spelling depends on how many bytes come before it.
+    const base64 = [0, 1, 2].map((skip) => Buffer.from(secret).subarray(skip).toString('base64'));
+    for (const form of [
+      secret,
+      encodeURIComponent(secret.toWellFormed()),
+      JSON.stringify(secret).slice(1, -1),
+      ...base64,
+    ]) {
+      for (let at = 0; at + FRAGMENT <= form.length; at++) fragments.add(form.slice(at, at + FRAGMENT));
+    }
+  }
+  // A cheap test of two characters rules out nearly every position.
+  const pairAt = (text: string, at: number): number => (text.charCodeAt(at) * 257 + text.charCodeAt(at + 1)) & 0xffff;
+  const openings = new Uint8Array(0x10000);
+  for (const fragment of fragments) openings[pairAt(fragment, 0)] = 1;
+
+  function maskKnown(text: string): string {
+    let [masked, done] = ['', 0];
+    for (let at = 0; at + FRAGMENT <= text.length; at++) {
+      if (!openings[pairAt(text, at)] || !fragments.has(text.slice(at, at + FRAGMENT))) continue;
+      if (at > done || done === 0) masked += text.slice(done, at) + MASK;
+      done = at + FRAGMENT;
+    }
+    return masked + text.slice(done);
+  }
+  return (text) => maskKnown(SHAPES.reduce((masked, shape) => masked.replace(shape, `$1${MASK}`), text));
+}

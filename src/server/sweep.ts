@@ -1,0 +1,76 @@
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { App } from '../app/types.ts';
+import { messageOf } from '../protocol/errors.ts';
+import { scratchOf } from '../runtime/session.ts';
+import { exchangesBefore, hasEnded, neededUpTo, removeExchange, subAgentsAfter } from '../store/retention.ts';
+import type { SearchIndex } from '../store/search.ts';
+
+export const DAY_MS = 86_400_000;
+const BATCH = 50;
+/** Long output of a command, and a result that did not fit the window. All else in a scratch folder is the agent's work. */
+const SPILLED = /^((output|background)-\w+\.log|entry-\d+\.txt)$/;
+
+async function removeSpilled(folder: string, before: number): Promise<void> {
+  // A command could have put a link in its folder's place.
+  if (!(await lstat(folder).catch(() => undefined))?.isDirectory()) return;
+  for (const name of (await readdir(folder)).filter((each) => SPILLED.test(each))) {
+    const stats = await lstat(join(folder, name)).catch(() => undefined);
+    if (stats?.isFile() && stats.mtimeMs < before) await rm(join(folder, name), { force: true });
+  }
+}
+
+/** Removes old tool input and output of sub-agents that have ended, and lets other work in between batches. */
+export async function sweep({ home, store, settings }: App, index: SearchIndex, signal: AbortSignal): Promise<void> {
+  const daysByChat = new Map<string, number>();
+
+  /** NaN for `always`, and where the settings cannot be read. */
+  function readDays(chatId: string): number {
+    try {
+      const chat = store.chats.get(chatId);
+      return Number(chat && settings(chat.folder, chat.settings).get('retention.days'));
+    } catch (error) {
+      console.error(`Retention skips chat ${chatId}: ${messageOf(error)}`);
+      return Number.NaN;
+    }
+  }
+
+  function isOver(id: string, before: number): boolean {
+    const agent = store.agents.get(id);
+    return agent !== undefined && hasEnded(agent) && agent.createdAt < before;
+  }
+
+  async function sweepAgent(id: string, chatId: string, days: number): Promise<void> {
+    const before = Date.now() - days * DAY_MS;
+    if (!isOver(id, before)) return;
+    let after = neededUpTo(store, id);
+    // A fork's history may name the agent's spilled files too.
+    if (!after) await removeSpilled(scratchOf(home, chatId, id), before);
+    while (!signal.aborted && exchangesBefore(store, id, after, before, 1).length > 0) {
+      // With the write lock held, no process can resume the agent or fork it between this check and the removal.
+      store.db.begin();
+      if (!isOver(id, before)) return;
+      const exchanges = exchangesBefore(store, id, Math.max(after, neededUpTo(store, id)), before, BATCH);
+      for (const exchange of exchanges) removeExchange(store, exchange, days);
+      await store.db.committed();
+      index.write(() => {
+        for (const entry of exchanges.flatMap(({ call, result }) => [call ?? [], result].flat()))
+          index.dropEntry(id, entry.id);
+      });
+      after = exchanges.at(-1)?.result.id ?? Infinity;
+    }
+  }
+
+  // Otherwise the text would stay in the file's free pages.
+  store.db.get('PRAGMA secure_delete = ON');
+  for (let agents = subAgentsAfter(store, '', BATCH); agents.length > 0; ) {
+    for (const { id, chatId } of agents) {
+      const days = daysByChat.get(chatId) ?? readDays(chatId);
+      daysByChat.set(chatId, days);
+      if (days) await sweepAgent(id, chatId, days);
+      await breathe(undefined, { signal });
+    }
+    agents = subAgentsAfter(store, agents.at(-1)?.id ?? '', BATCH);
+  }
+}

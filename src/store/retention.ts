@@ -1,0 +1,52 @@
+import { type Agent, isLive, takesMessages } from '../protocol/agent.ts';
+import { clip, describeCall } from '../protocol/format.ts';
+import type { EntryOf } from '../protocol/record.ts';
+import type { Store } from './store.ts';
+
+export type Exchange = { call?: EntryOf<'call'>; result: EntryOf<'result'> };
+
+/** The next sub-agents of the home, in the order of their ids. */
+export function subAgentsAfter({ db }: Store, id: string, limit: number): { id: string; chatId: string }[] {
+  const sql = 'SELECT id, chat_id AS chatId FROM agents WHERE id > ? AND parent_id IS NOT NULL ORDER BY id LIMIT ?';
+  return db.all(sql, id, limit);
+}
+
+export const hasEnded = ({ state }: Agent): boolean => !isLive(state) && state !== 'interrupted';
+
+/** The last of the agent's entries that a fork may yet send to a model, or hand on to a fork of its own. */
+export function neededUpTo(store: Store, agentId: string): number {
+  const needs = store.agents.children(agentId).map((child) => {
+    const until = store.agents.launch(child.id).fork?.until;
+    return until && (takesMessages(child) || neededUpTo(store, child.id)) ? until : 0;
+  });
+  return needs.reduce((most, until) => Math.max(most, until), 0);
+}
+
+/** Calls that were answered before that time and still have their text. A task's check is a result with no call. */
+export function exchangesBefore(store: Store, agentId: string, after: number, time: number, limit: number): Exchange[] {
+  const sql = `SELECT id FROM entries WHERE agent_id = ? AND id > ? AND kind = 'result' AND at < ?
+    AND body -> 'removed' IS NULL ORDER BY id LIMIT ?`;
+  return store.db.all<{ id: number }>(sql, agentId, after, time, limit).map(({ id }) => {
+    const result = store.records.get(id) as EntryOf<'result'>;
+    const call = store.records.get(result.call);
+    return { call: call?.kind === 'call' ? call : undefined, result };
+  });
+}
+
+/** Leaves the call's one-line summary and both sizes. The reports of children point to their own records, and stay. */
+export function removeExchange({ db }: Store, { call, result }: Exchange, days: number): void {
+  const removal = (text: string) => ({ days, size: Buffer.byteLength(text), change: db.nextChange() });
+  const patch = (id: number, fields: object) =>
+    db.run('UPDATE entries SET body = json_patch(body, ?) WHERE id = ?', JSON.stringify(fields), id);
+  if (call) {
+    const summary = { description: describeCall(call.tool, call.input).target, input: `removed after ${days} days` };
+    patch(call.id, { input: JSON.stringify(summary), opaque: null, removed: removal(call.input) });
+  }
+  patch(result.id, {
+    text: result.text && `[Output removed after ${days} days.]`,
+    ran: result.ran && { command: clip(result.ran.command, 120) },
+    // The agent no longer has the file before it, so it must read it again before it writes.
+    saw: null,
+    removed: removal(result.text),
+  });
+}

@@ -1,0 +1,47 @@
+import type { Models } from '../models/types.ts';
+import type { SentRequest } from '../protocol/api/traces.ts';
+import { UserError } from '../protocol/errors.ts';
+import type { Settings } from '../protocol/settings.ts';
+import { Context } from '../runtime/loop/context.ts';
+import { summaryRequest } from '../runtime/loop/window.ts';
+import { readPrefix } from '../runtime/prefixes.ts';
+import { scratchOf } from '../runtime/session.ts';
+import type { Store } from '../store/store.ts';
+
+interface Sources {
+  home: string;
+  store: Store;
+  models: Models;
+  settings(folder: string): Settings;
+}
+
+/** A model call's request, made again by the fold and the encoder that made it then. */
+export async function rebuildRequest({ home, store, models, settings }: Sources, stepId: number): Promise<SentRequest> {
+  const step = store.records.get(stepId);
+  const agent = step && store.agents.get(step.agentId);
+  const chat = agent && store.chats.get(agent.chatId);
+  if (step?.kind !== 'step' || !chat || !agent) throw new UserError(`There is no model call ${stepId}.`, 'not_found');
+  const { sent } = step;
+  if (!sent) {
+    const why = agent.untraced ? 'Capture was off' : step.model === 'demo' ? 'The demo model runs inside Coppice' : '';
+    throw new UserError(`${why || 'This call ended early'}, so no request is on record.`, 'not_found');
+  }
+  const recalled = await models.recall(step.model, sent.wire, settings(chat.folder));
+  const model = { ...recalled.model, contextWindow: sent.window };
+
+  const epoch = store.records.page(agent.id, { before: sent.upTo + 1 }).findLast((entry) => entry.kind === 'epoch');
+  const prefixes = { get: (id: string) => readPrefix(store, id) };
+  const session = { store, prefixes, scratchOf: (agentId: string) => scratchOf(home, chat.id, agentId) };
+  const launch = store.agents.launch(agent.id);
+  const context = new Context({ agent, launch, tally: { prefix: epoch?.prefix }, session }, sent.upTo);
+  if (context.removedAt > step.id)
+    throw new UserError('Retention has removed tool output that this request held.', 'not_found');
+
+  const { path, body } = recalled.encode({
+    ...{ agent: agent.id, model, effort: sent.effort, maxOutput: sent.maxOutput },
+    speed: sent.fast ? 'fast' : 'standard',
+    prefix: prefixes.get(context.prefixId),
+    messages: step.purpose ? summaryRequest(context, model, sent.whole).messages : context.seal(),
+  });
+  return { model: step.model, host: sent.host, wire: sent.wire, path, body, exact: body.length === sent.chars };
+}

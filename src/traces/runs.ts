@@ -1,0 +1,80 @@
+// A chat's runs, with their model calls and tool calls in time. The timeline and the OTLP export both start here.
+import { type Agent, isLive } from '../protocol/agent.ts';
+import type { EntryOf } from '../protocol/record.ts';
+import { type Mark, marksOf } from '../store/marks.ts';
+import type { Store } from '../store/store.ts';
+
+interface ToolUse {
+  call: EntryOf<'call'>;
+  start: number;
+  /** Absent while there is no result. */
+  end?: number;
+  failed?: boolean;
+}
+
+export interface TracedRun {
+  agent: Agent;
+  /** Which of the agent's runs it is, from 0. */
+  index: number;
+  start: number;
+  end: number;
+  /** When its record last grew. */
+  activeAt: number;
+  /** Absent while it is unfinished. */
+  ending?: Extract<Mark, { kind: 'ending' }>;
+  steps: EntryOf<'step'>[];
+  tools: Map<number, ToolUse>;
+  children: TracedRun[];
+}
+
+function runsOf(store: Store, agent: Agent): TracedRun[] {
+  const begin = (index: number, start: number): TracedRun => {
+    const end = Math.max(start, isLive(agent.state) ? Date.now() : agent.activeAt);
+    return { agent, index, start, end, activeAt: start, steps: [], tools: new Map(), children: [] };
+  };
+  const runs: TracedRun[] = [];
+  // A sub-agent waits in the queue from the moment it is made. A forked chat does nothing until its first message.
+  if (agent.parentId) runs.push(begin(0, agent.createdAt));
+  for (const mark of marksOf(store.db, agent.id)) {
+    let run = runs.at(-1);
+    if (!run || run.ending) {
+      run = begin(runs.length, mark.at);
+      runs.push(run);
+    }
+    run.activeAt = mark.at;
+    const use = 'call' in mark ? run.tools.get(mark.call) : undefined;
+    if (mark.kind === 'step') run.steps.push(mark);
+    else if (mark.kind === 'call') run.tools.set(mark.id, { call: mark, start: mark.at });
+    else if (mark.kind === 'ending') Object.assign(run, { ending: mark, end: mark.at });
+    else if (use && mark.kind === 'start') use.start = mark.at;
+    else if (use && mark.kind === 'result') Object.assign(use, { end: mark.at, failed: mark.error });
+  }
+  if (isLive(agent.state) && runs.at(-1)?.ending) runs.push(begin(runs.length, Date.now()));
+  return runs;
+}
+
+/** A message to a sub-agent wakes its ancestors too, whose records show nothing until the result comes. */
+function startWithChildren(run: TracedRun): number {
+  for (const child of run.children) run.start = Math.min(run.start, startWithChildren(child));
+  return run.start;
+}
+
+/** The runs of a chat's own agent. Each run of a sub-agent hangs under the run of its parent in which it ended. */
+export function turnsOf(store: Store, chatId: string): TracedRun[] {
+  const byAgent = new Map<string | null, TracedRun[]>();
+  for (const agent of store.agents.inChat(chatId).sort((a, b) => a.depth - b.depth)) {
+    const runs = runsOf(store, agent);
+    const above = byAgent.get(agent.parentId) ?? [];
+    for (const run of runs) {
+      const parent = above.find(({ ending }) => (ending?.id ?? Infinity) >= (run.ending?.id ?? Infinity));
+      (parent ?? above.at(-1))?.children.push(run);
+    }
+    byAgent.set(agent.id, runs);
+  }
+  const turns = byAgent.get(chatId) ?? [];
+  turns.forEach(startWithChildren);
+  return turns;
+}
+
+/** The run and all beneath it, each before its children. */
+export const flatten = (run: TracedRun): TracedRun[] => [run, ...run.children.flatMap(flatten)];
