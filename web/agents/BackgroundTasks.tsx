@@ -12,6 +12,7 @@ import { Chevron } from '../ui/Chevron.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Glyph } from '../ui/Glyph.tsx';
 import { useNow } from '../ui/useNow.ts';
+import { isTouch } from '../ui/useWide.ts';
 import { Stop, StopButton } from './controls.tsx';
 import { AgentLink } from './links.tsx';
 import { progressOf, statusOf } from './status.ts';
@@ -65,7 +66,7 @@ const CommandTask = memo(({ job }: { job: Job }) => {
 export function BackgroundTasks({ chatId }: { chatId: string }) {
   const agents = useAgents(chatId).filter((agent) => agent.background && isLive(agent.state));
   const tasks = [...useJobs(chatId).filter((job) => !job.endedAt), ...agents];
-  const [open, toggle] = useFold(`background:${chatId}`, true);
+  const [open, toggle] = useFold(`background:${chatId}`, !isTouch());
   if (tasks.length === 0) return null;
   return (
     <section aria-label="Background tasks" className="mx-3 overflow-hidden rounded-t-lg border border-b-0 bg-side">

@@ -16,7 +16,7 @@ import { useWide } from '../ui/useWide.ts';
 import { Stop } from './controls.tsx';
 import { StateWord, WorkingTime } from './facts.tsx';
 import { AgentLink } from './links.tsx';
-import { dotted, explain, statusOf, tokensOf } from './status.ts';
+import { doingOf, dotted, statusOf, tokensOf } from './status.ts';
 
 const shown = createStore(false);
 const widened = createPreference('panel.wide', false);
@@ -25,9 +25,7 @@ const closePanel = (): void => shown.set(false);
 
 const Card = memo(({ agent }: { agent: Agent }) => {
   const approval = useApprovals().find(({ agentId }) => agentId === agent.id);
-  const doing = approval
-    ? undefined
-    : (explain(agent) ?? (isLive(agent.state) ? agent.latest || 'Starting…' : undefined));
+  const doing = doingOf(agent);
   return (
     <article aria-label={agent.name} className="mx-3 mb-2 rounded-lg border bg-raised">
       <div className="relative rounded-[inherit] px-3 pt-1.5 pb-2.5 hover:bg-hover">
@@ -36,19 +34,17 @@ const Card = memo(({ agent }: { agent: Agent }) => {
           <AgentLink agent={agent} opens="viewer" className="truncate font-medium after:absolute after:inset-0">
             {agent.name}
           </AgentLink>
-          <StateWord agent={agent} />
           <span className="-mr-1.5 ml-auto flex">
             <Stop agent={agent} />
           </span>
         </div>
-        <div className="flex flex-col gap-1 pl-5.5 text-xs text-muted tabular-nums">
-          {doing && (
-            <p className={agent.state === 'failed' ? 'line-clamp-3 wrap-anywhere text-danger' : 'truncate text-soft'}>
-              {doing}
-            </p>
-          )}
+        <div className="flex flex-col gap-1 pl-5.5 text-xs text-muted">
+          <p className={cx('text-soft', isLive(agent.state) ? 'truncate' : 'line-clamp-3 wrap-anywhere')}>
+            <StateWord agent={agent} />
+            {doing && ` · ${doing}`}
+          </p>
           <p className="truncate">{dotted(agent.nickname, agent.role, agent.model)}</p>
-          <p className="truncate">
+          <p className="truncate tabular-nums">
             <WorkingTime agent={agent} /> ·{' '}
             {dotted(
               tokensOf(agent.usage),

@@ -1,7 +1,7 @@
 import { Popover } from '@base-ui/react/popover';
 import { ChevronDown, PanelRight } from 'lucide-react';
 import { type KeyboardEvent, type MouseEvent, useRef, useState } from 'react';
-import { type Agent, isLive } from '../../src/protocol/agent.ts';
+import { isLive } from '../../src/protocol/agent.ts';
 import { plural } from '../../src/protocol/format.ts';
 import { useAgent, useAgents, useChildren } from '../data/index.ts';
 import { useAction } from '../keyboard/actions.ts';
@@ -11,6 +11,7 @@ import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { WorkingTime } from './facts.tsx';
 import { AgentLink, useViewer } from './links.tsx';
+import { pathTo } from './pathTo.ts';
 import { dotted, kindOf, statusOf, tokensOf } from './status.ts';
 
 interface BranchProps {
@@ -70,7 +71,7 @@ function Branch({ id, path, close }: BranchProps) {
         <Glyph name={glyph} />
         <span className="ml-2.5 min-w-0 flex-1">
           <span className="block truncate font-medium">{agent.name}</span>
-          <span className="block truncate text-xs text-muted tabular-nums">
+          <span className="block truncate text-xs text-muted">
             {dotted(word, kindOf(agent), tokensOf(agent.usage))} · <WorkingTime agent={agent} />
           </span>
         </span>
@@ -106,11 +107,6 @@ function walk(event: KeyboardEvent<HTMLElement>): void {
   moves[event.key]?.focus();
 }
 
-function pathTo(id: string | null, agents: Agent[]): string[] {
-  const agent = agents.find((each) => each.id === id);
-  return agent ? [agent.id, ...pathTo(agent.parentId, agents)] : [];
-}
-
 export function Switcher({ chatId, current }: { chatId: string; current: string }) {
   const agents = useAgents(chatId).filter((agent) => agent.parentId);
   const children = useChildren(chatId);
@@ -135,12 +131,12 @@ export function Switcher({ chatId, current }: { chatId: string; current: string 
         onKeyDown={(event) =>
           event.key === 'ArrowDown' && (open ? tree.current?.querySelector('a')?.focus() : setOpen(true))
         }
-        className={cx(buttonClass('ghost', 'sm'), 'gap-1.5! font-normal tabular-nums')}
+        className={cx(buttonClass('ghost', 'sm'), 'gap-1.5! font-normal')}
       >
         <span
           className={cx(
             'size-1.5 rounded-full',
-            asking ? 'bg-attention' : live ? 'bg-running' : done ? 'bg-success' : 'bg-muted',
+            asking ? 'bg-signal' : live ? 'bg-running' : done ? 'bg-success' : 'bg-muted',
           )}
         />
         <span className="max-sm:hidden">{count}</span>

@@ -23,11 +23,11 @@ export function StopButton({ name, chatId, command, variant = 'ghost' }: StopPro
       variant={variant}
       aria-label={`Stop ${name}`}
       aria-busy={busy}
-      className="relative"
+      className="relative pointer-coarse:min-w-10"
       onClick={() => run(() => sendCommand(chatId, command))}
     >
       <Square className="scale-75 fill-current" />
-      {busy ? 'Stopping…' : 'Stop'}
+      <span className={variant === 'ghost' ? '@max-sm:hidden' : undefined}>{busy ? 'Stopping…' : 'Stop'}</span>
     </Button>
   );
 }

@@ -49,8 +49,8 @@ export function Vitals({ agent }: { agent: Agent }) {
   const { glyph, word } = statusOf(agent);
   const why = explain(agent);
   return (
-    <div className="flex flex-col gap-1.5 text-xs text-muted tabular-nums">
-      <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+    <div className="flex flex-col gap-1.5 text-xs text-muted">
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1 tabular-nums">
         <span role="status" className="flex items-center gap-1.5 font-medium text-fg">
           <Glyph name={glyph} />
           {word}

@@ -1,4 +1,4 @@
-import type { Agent, FailReason, ModelSource, Reason, State, WaitReason } from '../../src/protocol/agent.ts';
+import type { Agent, FailReason, ModelSource, State, WaitReason } from '../../src/protocol/agent.ts';
 import { formatTokens, formatUsd, plural } from '../../src/protocol/format.ts';
 import { totalTokens, type Usage } from '../../src/protocol/model.ts';
 import type { Facts } from '../../src/protocol/record.ts';
@@ -21,21 +21,14 @@ const STATES: Record<State, Status> = {
   unknown: { glyph: 'unknown', word: 'Unknown' },
 };
 
-const NEEDS_USER: Partial<Record<Reason, string>> = {
-  approval: 'Needs approval',
-  budget: 'Needs budget',
-};
-
-export function statusOf({ state, reason }: Pick<Agent, 'state' | 'reason'>): Status {
-  const need = state === 'waiting' && reason && NEEDS_USER[reason];
-  return need ? { glyph: 'attention', word: need } : STATES[state];
-}
+export const statusOf = ({ state, reason }: Pick<Agent, 'state' | 'reason'>): Status =>
+  state === 'waiting' && reason === 'approval' ? { glyph: 'attention', word: 'Needs approval' } : STATES[state];
 
 const WAITS: Record<WaitReason, string> = {
   children: 'Waiting for its sub-agents',
   approval: 'Waiting for your approval',
   rate_limit: 'Rate limited',
-  budget: 'Waiting for budget',
+  budget: 'Waiting for room in the budget',
   answer: 'Waiting for an answer',
 };
 
@@ -95,9 +88,14 @@ export const costOf = ({ costUsd }: Usage): string | undefined => (costUsd === n
 /** Joins the facts that apply into one line. */
 export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
 
-/** What a live agent is doing, such as `3 steps · Read index.ts`. */
+/** What it is doing or waiting for, or why it did not complete. */
+export function doingOf(agent: Agent): string | undefined {
+  return agent.state === 'running' ? agent.latest || 'Starting…' : explain(agent);
+}
+
+/** Such as `3 steps · Read index.ts`. */
 export const progressOf = (agent: Agent): string =>
-  dotted(agent.toolCalls > 0 && plural(agent.toolCalls, 'step'), explain(agent) ?? agent.latest) || 'Starting…';
+  dotted(agent.toolCalls > 0 && plural(agent.toolCalls, 'step'), doingOf(agent));
 
 /** What the runtime saw a run do, whatever the agent says it did. */
 export const factsOf = ({ toolCalls, filesChanged, commands }: Facts): string =>

@@ -1,9 +1,10 @@
 import { type KeyboardEvent, type Ref, useEffect, useId, useState } from 'react';
 import type { Answer, Approval } from '../../src/protocol/chat.ts';
-import { sendCommand } from '../data/index.ts';
+import { sendCommand, trustFolder, useChat, useProjects } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { Field, Input, Textarea } from '../ui/Input.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
+import { showError } from '../ui/Toasts.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 import { present } from './questions.tsx';
 
@@ -20,6 +21,8 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
   const [armed, setArmed] = useState(false);
   const [busy, run] = useBusy();
   const id = useId();
+  const folder = useChat(approval.chatId)?.folder;
+  const project = useProjects().data?.find((each) => each.folder === folder);
   useEffect(() => {
     const timer = setTimeout(() => setArmed(true), ARM_MS);
     return () => clearTimeout(timer);
@@ -29,6 +32,7 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
     run(() => sendCommand(approval.chatId, { type: 'answer', approval: approval.id, answer }));
   const deny = (): void => give({ verdict: 'deny', reason: reason.trim() || undefined });
   const kept = rules.split('\n').flatMap((rule) => rule.trim() || []);
+  const keepable = (offered.length === 0 || kept.length > 0) && (!forProject || project?.trusted);
   const onEnter = (event: KeyboardEvent) => event.key === 'Enter' && !event.nativeEvent.isComposing && deny();
   const size = denyRef ? 'md' : 'sm';
   return (
@@ -60,6 +64,16 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
               <Checkbox id={id} checked={forProject} onCheckedChange={setForProject} />
               Keep for every chat in this project
             </label>
+            {forProject && project?.trusted === false && (
+              <div className="flex items-center gap-3 rounded-lg border bg-side py-2 pr-2 pl-3 text-xs text-soft">
+                <p className="flex-1">
+                  Project rules apply only in a trusted folder. Its own files may then widen access and start programs.
+                </p>
+                <Button size="sm" onClick={() => trustFolder(project.folder).catch(showError)}>
+                  Trust folder
+                </Button>
+              </div>
+            )}
           </div>
         )}
       </div>
@@ -73,7 +87,7 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
           className="shrink-0"
         />
       )}
-      <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1 [&>:disabled]:opacity-100">
+      <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1 ">
         <Button
           ref={denyRef}
           size={size}
@@ -86,7 +100,7 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
         {lasting && (
           <Button
             size={size}
-            disabled={!armed || busy || (offered.length > 0 && kept.length === 0)}
+            disabled={!armed || busy || !keepable}
             onClick={() => give({ verdict: forProject ? 'project' : 'chat', rules: kept })}
           >
             Allow for {forProject ? 'project' : 'chat'}

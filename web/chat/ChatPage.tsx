@@ -53,7 +53,7 @@ export function ChatPage() {
         <Record key={agent.id} agent={agent} place="page" footer={!agent.parentId && <Ticker chatId={chat.id} />} />
         <Dock key={`dock:${chat.id}`} chat={chat} agent={agent} />
       </div>
-      <Panel chatId={chat.id} covered={view !== undefined} />
+      <Panel key={agent.id} chatId={chat.id} covered={view !== undefined} />
       <Viewer agentId={view} />
     </>
   );

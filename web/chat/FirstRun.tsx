@@ -12,7 +12,7 @@ export function FirstRun({ busy, onDemo }: { busy: boolean; onDemo(): void }) {
       <div className="pb-2">
         <Logo className="mb-4 size-9" />
         <h1 className="text-xl font-semibold tracking-tight">Welcome to Coppice</h1>
-        <p className="mt-1 text-base text-soft">
+        <p className="mt-1 text-base text-balance text-soft">
           Give an agent a task, then watch, steer and stop every sub-agent that it starts.
         </p>
       </div>

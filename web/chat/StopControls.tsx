@@ -27,19 +27,24 @@ export function StopControls({ chatId }: { chatId: string }) {
             variant="ghost"
             size="sm"
             aria-label={ACTIONS.interrupt.label}
-            className="min-h-7"
+            className="min-h-7 pointer-coarse:min-h-11 pointer-coarse:min-w-10"
             onClick={interrupt}
           >
             <Pause />
-            Interrupt
+            <span className="@max-lg:hidden">Interrupt</span>
           </Button>
         </Tooltip>
       )}
       {live.length > 0 && (
         <Tooltip label="Stop the chat and all its sub-agents" keys={ACTIONS.stopAll.keys}>
-          <Button size="sm" aria-busy={stopping} className="min-h-7" onClick={stop}>
+          <Button
+            size="sm"
+            aria-busy={stopping}
+            className="min-h-7 pointer-coarse:min-h-11 pointer-coarse:min-w-10"
+            onClick={stop}
+          >
             <Square className="scale-75 fill-current" />
-            {stopping ? 'Stopping…' : ACTIONS.stopAll.label}
+            <span className="@max-md:sr-only">{stopping ? 'Stopping…' : ACTIONS.stopAll.label}</span>
           </Button>
         </Tooltip>
       )}

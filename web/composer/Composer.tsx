@@ -74,7 +74,7 @@ export function Composer({ name, placeholder, folder, chatId, onSend, pickers, c
       onSubmit={(event) => event.preventDefault()}
       onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
       onDrop={(event) => take(event, event.dataTransfer)}
-      className="@container relative z-10 rounded-xl border border-line-strong bg-raised shadow-xs transition-colors has-[textarea:focus]:border-muted"
+      className="@container relative z-10 rounded-xl border border-line-strong bg-raised shadow-xs transition-colors has-[textarea:focus]:border-muted/60"
     >
       {mentions.list}
       <div className="flex flex-wrap gap-x-2 gap-y-1.5 px-3 pt-3 empty:hidden">
@@ -110,8 +110,8 @@ export function Composer({ name, placeholder, folder, chatId, onSend, pickers, c
           {message.error}
         </p>
       )}
-      <div className="flex flex-wrap items-center justify-end gap-1 p-2 pt-1">
-        <div className="flex min-w-0 flex-1 basis-64 items-center gap-0.5">
+      <div className="flex items-center gap-1 p-2 pt-1">
+        <div className="flex min-w-0 flex-1 items-center @lg:gap-0.5">
           <input
             ref={files}
             type="file"

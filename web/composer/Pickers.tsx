@@ -48,9 +48,11 @@ export function Pickers({
       {efforts.length > 0 && (
         <Select
           quiet
+          fixed
+          className="@max-md:[&>span]:hidden"
           label="Thinking"
           placeholder="Default"
-          icon={<Lightbulb className="@max-md:hidden" />}
+          icon={<Lightbulb />}
           value={efforts.find((effort) => effort === value.thinking)}
           options={efforts.map((effort) => ({ value: effort, label: EFFORT_NAMES[effort] }))}
           onChange={(thinking) => onChange({ thinking })}
@@ -58,6 +60,7 @@ export function Pickers({
       )}
       <Select
         quiet
+        fixed
         label="Permissions"
         placeholder="Permissions"
         icon={

@@ -3,17 +3,19 @@ import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { Stop } from '../agents/controls.tsx';
 import { StateWord, WorkingTime } from '../agents/facts.tsx';
 import { AgentLink } from '../agents/links.tsx';
+import { pathTo } from '../agents/pathTo.ts';
 import { costOf, dotted, explain, progressOf, shortModel, statusOf, tokensOf } from '../agents/status.ts';
-import { useAgent, useApprovals } from '../data/index.ts';
+import { useAgent, useAgents, useApprovals } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
+import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { useFold } from './folds.ts';
 
 /** A folded row shows that something below it needs the user. */
 function AsksBelow({ agent }: { agent: Agent }) {
-  const asks = useApprovals().some(
-    ({ chatId, path }) => chatId === agent.chatId && path.length > agent.depth + 1 && path[agent.depth] === agent.name,
-  );
+  const pending = useApprovals().filter(({ chatId }) => chatId === agent.chatId);
+  const agents = useAgents(pending[0]?.chatId);
+  const asks = pending.some(({ agentId }) => pathTo(agentId, agents).indexOf(agent.id) > 0);
   return asks && <Glyph name="attention" label="One of its sub-agents needs approval" />;
 }
 
@@ -45,18 +47,18 @@ export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Ag
               {agent.name}
             </AgentLink>
             <StateWord agent={agent} />
+            {agent.state === 'failed' && <span className="flex-1 truncate text-xs text-muted">{explain(agent)}</span>}
             {agent.state === 'waiting' && <AsksBelow agent={agent} />}
           </div>
-          <p className="truncate pl-5.5 text-xs text-muted tabular-nums">
+          <p className="truncate pl-5.5 text-xs text-muted">
             {dotted(
               agent.background && 'in the background',
-              live ? progressOf(agent) : explain(agent),
-              !live && agent.state !== 'not_started' && spent,
+              live || agent.state === 'not_started' ? progressOf(agent) : spent,
             )}
           </p>
         </div>
         {agent.state !== 'not_started' && (
-          <span className="text-xs text-muted tabular-nums">
+          <span className={cx('text-xs text-muted tabular-nums', live && '@max-sm:hidden')}>
             <WorkingTime agent={agent} />
           </span>
         )}

@@ -40,7 +40,7 @@ function Result({ agent, label }: { agent: Agent; label: string }) {
           fold={`output:${agent.id}`}
           icon={<SquareTerminal />}
           summary={
-            <span className="truncate">
+            <span className="flex-1 truncate">
               <span className="mr-2 text-soft">Call output</span>This task has no result
             </span>
           }
@@ -76,7 +76,7 @@ export function Brief({ agent, inline }: { agent: Agent; inline: boolean }) {
   const summary = (
     <>
       <span className="shrink-0 text-soft">Full task prompt</span>
-      <span className="truncate">{clip(data?.task ?? '', 160)}</span>
+      <span className="flex-1 truncate">{clip(data?.task ?? '', 160)}</span>
     </>
   );
   return (

@@ -42,17 +42,19 @@ function Ending({ entry, resumable }: { entry: Shown<'ending'>; resumable: boole
   const agent = useAgent(entry.agentId);
   const { glyph, word } = statusOf(entry);
   const why = explain(entry);
+  // A sub-agent's header already tells why it failed.
+  const loud = entry.state === 'failed' && resumable;
   const result = async (): Promise<string> =>
     (entry.cut ? ((await fetchEntry(entry.id)) as typeof entry) : entry).result;
   return (
     <div
       className={cx(
         'flex min-h-7 items-center gap-2 text-xs text-muted',
-        entry.state === 'failed' && 'my-1 rounded-lg border border-danger/30 bg-danger/5 px-3 py-2',
+        loud && 'my-1 rounded-lg border border-danger/30 bg-danger/5 px-3 py-2',
       )}
     >
       <Glyph name={glyph} />
-      <p className={cx('min-w-0 wrap-anywhere', entry.state === 'failed' && 'flex-1 text-sm text-fg')}>
+      <p className={cx('min-w-0 wrap-anywhere', loud && 'flex-1 text-sm text-fg')}>
         {dotted(word, why, !why && entry.facts.toolCalls > 0 && factsOf(entry.facts))}
       </p>
       {entry.state === 'completed' && !agent?.parentId && <CopyButton label="Copy reply" text={result} />}

@@ -56,7 +56,7 @@ export function Message({ id, mail, receipt }: { id: number; mail: Mail; receipt
             fold={`entry:${id}`}
             icon={<Info />}
             summary={
-              <span className="truncate">
+              <span className="flex-1 truncate">
                 {sender}: {mail.text.slice(0, 200)}
               </span>
             }

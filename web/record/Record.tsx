@@ -128,6 +128,7 @@ export function Record({ agent, place, footer }: Props) {
     return (
       <Scroller
         {...{ label, record, rows, head, tail, fromEnd, finding, setFinding }}
+        live={isLive(agent.state)}
         renderRow={(row) => framed(row, agent)}
       />
     );

@@ -24,6 +24,7 @@ interface Props {
   head: ReactNode;
   tail: ReactNode;
   fromEnd: boolean;
+  live: boolean;
   finding: boolean;
   setFinding(finding: boolean): void;
 }
@@ -44,8 +45,8 @@ function More({ record, read }: { record: RecordView; read: 'older' | 'newer' })
 }
 
 /** A record's rows as a virtual list that follows its end. */
-export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, finding, setFinding }: Props) {
-  const { scroller, content, following, follow, handlers } = useFollow(fromEnd, !record.hasNewer);
+export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, live, finding, setFinding }: Props) {
+  const { scroller, content, following, follow, handlers } = useFollow(fromEnd, live, !record.hasNewer);
   const list = useRef<VirtualizerHandle>(null);
   const long = rows.length > MOUNT_ALL;
   useAction('find', (long || rows.some(({ kind }) => kind === 'earlier')) && (() => setFinding(true)));
@@ -70,8 +71,9 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
   }, [record.entries, firstKey]);
 
   const lastId = record.entries.at(-1)?.id;
-  const [seenId, setSeenId] = useState(lastId);
-  if (seenId !== lastId && (following || (!fromEnd && record.hasNewer))) setSeenId(lastId);
+  // Entries that the reader asked for, with Load later entries, are not news.
+  const [seen, setSeen] = useState({ id: lastId, partial: record.hasNewer });
+  if (seen.id !== lastId && (following || seen.partial)) setSeen({ id: lastId, partial: record.hasNewer });
 
   return (
     <div className="relative flex min-h-0 flex-1 flex-col">
@@ -81,7 +83,7 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
         aria-label={label}
         // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable from the keyboard
         tabIndex={0}
-        className="flex-1 overflow-y-auto overscroll-contain outline-none [overflow-anchor:none]"
+        className="flex-1 overflow-y-auto overscroll-contain mask-b-from-[calc(100%-1rem)] outline-none [overflow-anchor:none]"
         {...handlers}
       >
         <div ref={content} className="@container mx-auto max-w-196 px-4 pb-5">
@@ -113,7 +115,7 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
           {record.hasNewer ? <More record={record} read="newer" /> : tail}
         </div>
       </section>
-      {!following && seenId !== lastId && (
+      {!following && seen.id !== lastId && (
         <button
           type="button"
           className="popup absolute bottom-3 left-1/2 flex h-8 -translate-x-1/2 items-center gap-1.5 rounded-full! px-3 font-medium focus-visible:outline-solid pointer-coarse:h-11"

@@ -23,7 +23,7 @@ export function TopBar({ bare, children }: { bare?: boolean; children?: ReactNod
         <ActionButton action="sidebar" className="relative">
           <PanelLeft />
           {asking && (
-            <span className="absolute top-1/2 left-1/2 size-2 translate-x-1 -translate-y-2.5 rounded-full bg-attention" />
+            <span className="absolute top-1/2 left-1/2 size-2 translate-x-1 -translate-y-2.5 rounded-full bg-signal" />
           )}
         </ActionButton>
       )}

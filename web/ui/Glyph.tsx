@@ -20,7 +20,7 @@ const GLYPHS = {
       <path d="M8 5.2V8l1.8 1.2" />
     </>,
   ],
-  attention: ['text-attention', <path key="" d="M8 2.5 13.5 8 8 13.5 2.5 8Z" fill="currentColor" />],
+  attention: ['text-signal', <path key="" d="M8 2.5 13.5 8 8 13.5 2.5 8Z" fill="currentColor" />],
   done: ['text-success', <path key="" d="m3.2 8.5 3.1 3.1 6.5-7" />],
   failed: ['text-danger', <path key="" d="m4 4 8 8m0-8-8 8" />],
   stopped: ['text-muted', <rect key="" x="4.5" y="4.5" width="7" height="7" rx="1" fill="currentColor" />],

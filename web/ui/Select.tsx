@@ -24,6 +24,8 @@ interface Props<Value extends string> {
   icon?: ReactNode;
   /** Small and borderless, for toolbars. */
   quiet?: boolean;
+  /** Keeps its width while its neighbours shrink. */
+  fixed?: boolean;
   /** Replaces the usual button. */
   trigger?: ReactElement;
   id?: string;
@@ -35,7 +37,7 @@ const SEARCH_FROM = 10;
 
 /** Picks one value. A long list gets a search box. */
 export function Select<Value extends string>(props: Props<Value>) {
-  const { label, value, options, onChange, placeholder, icon, quiet, trigger, className, ...button } = props;
+  const { label, value, options, onChange, placeholder, icon, quiet, fixed, trigger, className, ...button } = props;
   const shown = options.find((option) => option.value === value)?.label ?? value ?? placeholder ?? 'Choose';
   const searchable = options.length >= SEARCH_FROM;
   const items = (
@@ -65,12 +67,17 @@ export function Select<Value extends string>(props: Props<Value>) {
       ) : (
         <Menu.Trigger
           aria-label={`${label}: ${shown}`}
-          className={cx(quiet ? buttonClass('ghost', 'sm') : buttonClass(), 'min-w-0 shrink! font-normal', className)}
+          className={cx(
+            quiet ? buttonClass('ghost', 'sm') : buttonClass(),
+            'min-w-0 font-normal',
+            !fixed && 'shrink!',
+            className,
+          )}
           {...button}
         >
           {icon}
           <span className="flex-1 truncate text-left">{shown}</span>
-          <ChevronDown className="-mr-0.5 size-3.5 text-muted" />
+          <ChevronDown className={cx('-mr-0.5 size-3.5 text-muted', quiet && '@max-xl:hidden')} />
         </Menu.Trigger>
       )}
       <Menu.Portal>
