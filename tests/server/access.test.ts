@@ -1,7 +1,9 @@
 import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { Addresses } from '../../src/server/access/addresses.ts';
 import { setUp } from '../support/coppice.ts';
 import { serve, startWorkbench } from '../support/server.ts';
 
@@ -105,6 +107,7 @@ describe('devices', () => {
     expect(url).toMatch(/^https:\/\/coppice\.test\/\?token=\w{48}$/);
     expect(qr[0]).toMatch(new RegExp(`^1{7}0[01]{${qr.length - 16}}01{7}$`));
 
+    expect((await bench.request(`GET /${new URL(url).search}`)).headers).not.toHaveProperty('set-cookie');
     const phone = { ...ANONYMOUS, host: 'coppice.test', 'user-agent': PHONE };
     const paired = await bench.request(`GET /${new URL(url).search}`, { headers: phone });
     expect(paired.headers['set-cookie'][0]).toContain('Secure');
@@ -135,6 +138,16 @@ describe('devices', () => {
 });
 
 describe('starting', () => {
+  test('--host allows its own name, and every name of the machine when it is a wildcard', () => {
+    const at = (host) => Object.assign(new Addresses(host), { port: 4280 });
+    const names = ['localhost:9000', '[::1]:4280', '192.0.2.7:4280', `${hostname()}:4280`, 'elsewhere.test:4280'];
+    const allowed = (host) => names.filter((name) => at(host).allowsHost(name));
+    expect(allowed('192.0.2.7')).toContain('192.0.2.7:4280');
+    expect(allowed('0.0.0.0')).toEqual([names[0], names[1], names[3]]);
+    expect([at('192.0.2.7').remote, at('::1').remote]).toEqual(['http://192.0.2.7:4280', undefined]);
+    expect([at('0.0.0.0').local, at('::1').local]).toEqual(['http://127.0.0.1:4280', 'http://[::1]:4280']);
+  });
+
   test('a port in use and a bad public URL are named', async () => {
     const bench = await startWorkbench();
     const taken = await bench.cli('serve', '--no-open', '--port', String(bench.port));

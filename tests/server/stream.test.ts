@@ -158,3 +158,27 @@ test('a bad subscription closes only its own socket', async () => {
   const reader = await bench.stream({ 'tree:nope': 0, 'record:nope': 0 });
   expect(await reader.until(({ updates }) => updates[0])).toMatchObject({ chat: null, agents: [] });
 });
+
+test('a record that is far ahead of its reader comes 2,000 entries at a time, with none lost', async () => {
+  const reads = (step) =>
+    Array.from({ length: 110 }, (_, index) => ({ name: 'read', input: { path: `${step}-${index}` } }));
+  const files = Object.fromEntries(
+    Array.from({ length: 10 }, (_, step) => reads(step))
+      .flat()
+      .map(({ input }) => [input.path, input.path]),
+  );
+  const bench = await startWorkbench({
+    files,
+    agents: { ROOT: ({ step }) => (step < 10 ? { toolCalls: reads(step) } : 'Done.') },
+  });
+  const { id } = await bench.startChat('ROOT');
+  await bench.until(id, 'completed');
+  const reader = await bench.stream({ [`record:${id}`]: 0 });
+  await reader.until(({ records }) => records[id]?.entries.at(-1).kind === 'ending');
+  expect([reader.updates.length, reader.updates[0].entries.length]).toEqual([2, 2000]);
+  expect(reader.records[id].entries.filter(({ kind }) => kind === 'result')).toHaveLength(1100);
+  expect(await bench.api(`GET /agents/${id}/record`)).toMatchObject({
+    more: true,
+    entries: reader.records[id].entries.slice(-2000),
+  });
+});

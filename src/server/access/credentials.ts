@@ -53,9 +53,11 @@ export class Credentials {
   }
 
   /** The lasting secret that a link's token or code is good for. */
-  redeem(offered: string, deviceName: string): string | undefined {
+  redeem(offered: string, deviceName: string, signedIn: boolean): string | undefined {
     if (this.identify(offered) === 'owner') return offered;
     const invitation = this.#codes.get(digest(offered));
+    // The owner who tries a pairing link must not be turned into a device.
+    if (signedIn && !invitation?.owner) return undefined;
     this.#codes.delete(digest(offered));
     if (!invitation || invitation.expiresAt < Date.now()) return undefined;
     if (invitation.owner) return this.token;

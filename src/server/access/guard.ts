@@ -90,7 +90,7 @@ export function guard(addresses: Addresses, credentials: Credentials): Middlewar
 
   /** Turns a link's token into a cookie, and takes it out of the address bar. */
   function signIn(c: Context, host: string, offered: string, signedIn: boolean): Response {
-    const secret = credentials.redeem(offered, deviceName(c.req.header('user-agent')));
+    const secret = credentials.redeem(offered, deviceName(c.req.header('user-agent')), signedIn);
     if (secret) {
       const secure = addresses.isSecure(host);
       setCookie(c, credentials.cookie, secret, { httpOnly: true, sameSite: 'Lax', secure, maxAge: COOKIE_SECONDS });
