@@ -108,10 +108,12 @@ describeSizes('settings', (size) => {
     await card.getByText('2 models', { exact: true }).click();
     await shows(card.getByRole('table'), /small.*large/s);
     expect(await page.content()).not.toContain(KEY);
+    await bench.api('PATCH /settings', { set: { model: 'gateway/small' } });
     await button(card, 'More for gateway').click();
     await page.getByRole('menuitem', { name: 'Disconnect' }).click();
     await button(dialog, 'Disconnect').click();
     await gone(card);
+    await saved(bench, 'model').toBeUndefined();
     expect(bench.read(join(bench.home, 'keys.json'))).not.toContain(KEY);
   });
 });
@@ -206,7 +208,9 @@ describeBrowser('settings', () => {
     await shows(list, /^Custom.*Anthropic.*OpenAI\s+Connect it above first.*Show \d+ more$/s);
     expect(await box('OpenAI').isDisabled()).toBe(true);
     await bench.api('PATCH /settings', { set: { 'providers.custom.baseUrl': `${bench.server.origin}/v2` } });
+    bench.write('.coppice/settings.json', '{"otherProviders.automatic": false}');
     await page.reload();
+    await shows(page.getByText("the project's own otherProviders.automatic takes precedence"));
     await shows(list, 'Its address has changed');
     expect(await box('Custom').isChecked()).toBe(false);
   });

@@ -36,10 +36,10 @@
  *   deleteChat, saveSettings({ folder?, chat? }, { set?, unset? }), trustFolder, upload(file), attachmentUrl(id),
  *   fetchEntry(id), and call(route, input) for any other route.
  */
-export type { AgentDetails, Project, ShownEntry } from '../../src/protocol/api/views.ts';
+export type { ShownEntry } from '../../src/protocol/api/views.ts';
 export * from './actions.ts';
 export { loadOlderChats, useApprovals, useChats, useConnection } from './chats.ts';
-export { ApiError, call } from './client.ts';
+export { call } from './client.ts';
 export * from './queries.ts';
 export { type RecordView, useDraft, useQueuedMail, useRecord } from './records.ts';
 export { useAgent, useAgents, useChat, useChildren, useJobs } from './trees.ts';

@@ -47,10 +47,16 @@ class Query {
 
 const queries = new Family((key) => new Query(key));
 
-/** Fetches again whatever is on show. Entries never change, so they are left. */
+const reloadWhere = (wanted: (key: string) => boolean) =>
+  Promise.all([...queries].filter(([key, query]) => query.used && wanted(key)).map(([, query]) => query.load()));
+
+const isSettings = (key: string): boolean => key.startsWith('["GET /settings"');
+
+/** Fetches again whatever is on show, but for entries, which never change. It waits only for the settings. */
 export async function refresh(): Promise<void> {
-  const stale = [...queries].filter(([key, query]) => query.used && !key.includes('GET /entries/'));
-  await Promise.all(stale.map(([, query]) => query.load()));
+  // A model server that hangs must not hold up a form.
+  reloadWhere((key) => !isSettings(key) && !key.startsWith('["GET /entries/'));
+  await reloadWhere(isSettings);
 }
 
 // Settings and definitions are files, which the user may have edited meanwhile.

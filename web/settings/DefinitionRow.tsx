@@ -79,12 +79,14 @@ export function DefinitionRow({ definition, models }: { definition: DefinitionVi
   const below = (
     <>
       <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-1.5 text-xs text-soft">
-        <p className="wrap-anywhere">Effective: {outcome(definition, model)}</p>
+        <p className="wrap-anywhere">
+          <span className="text-muted">Effective:</span> {outcome(definition, model)}
+        </p>
         {model.value && (
           // biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders an input.
           <label className="flex items-center gap-2 pointer-coarse:min-h-11 @xl:w-56">
             <Checkbox checked={Boolean(pinned.value)} onCheckedChange={pin} />
-            Pinned: tasks cannot change it
+            Pinned, whatever a task asks for
           </label>
         )}
       </div>

@@ -67,8 +67,8 @@ function Rules({
           <Input
             aria-label={`New ${name} rule`}
             aria-invalid={Boolean(error)}
-            className="flex-1 font-mono text-xs"
-            placeholder={example}
+            className="flex-1 font-mono text-xs placeholder:font-sans placeholder:text-sm"
+            placeholder={`Such as ${example}`}
             autoCapitalize="off"
             spellCheck={false}
             value={typed}

@@ -23,6 +23,10 @@ export function OverriddenBadge({ setting }: { setting: Pick<Setting<unknown>, '
   return setting.own === undefined ? null : <Badge tone="accent">Overridden</Badge>;
 }
 
+/** A global webhook, say, overrides nothing: it is just set. */
+const standsAlone = ({ source, inherited }: Setting<unknown>): boolean =>
+  source === 'global' && inherited.value === undefined;
+
 interface OriginProps {
   setting: Setting<unknown>;
   /** Puts a value into words. */
@@ -30,14 +34,15 @@ interface OriginProps {
   onReset(): void;
 }
 
-function Origin({ setting: { own, source, inherited }, show, onReset }: OriginProps) {
+function Origin({ setting, show, onReset }: OriginProps) {
+  const { own, source, inherited } = setting;
   if (own === undefined)
     return source === 'default' ? null : <p className="text-xs text-soft">From {SOURCE_NAMES[source]}</p>;
   const where = inherited.source === 'default' ? '' : `, from ${SOURCE_NAMES[inherited.source]}`;
   return (
     <p className="text-xs text-muted wrap-anywhere">
       <button type="button" className={TEXT_BUTTON} onClick={onReset}>
-        Reset to default
+        {standsAlone(setting) ? 'Clear' : 'Reset to default'}
       </button>
       {inherited.value !== undefined && ` (${show(inherited.value)}${where})`}
     </p>
@@ -57,7 +62,7 @@ function SettingRow({
       <Origin setting={setting} show={show} onReset={onReset} />
     </>
   );
-  return <Row {...row} badge={<OverriddenBadge setting={setting} />} below={below} />;
+  return <Row {...row} badge={!standsAlone(setting) && <OverriddenBadge setting={setting} />} below={below} />;
 }
 
 interface TypedProps extends Props {

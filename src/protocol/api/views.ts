@@ -66,7 +66,7 @@ export interface Sourced {
 }
 
 /** A key's effective value at one scope. It is overridden there when `own` is present. */
-export interface SettingView extends Sourced {
+interface SettingView extends Sourced {
   own?: unknown;
   /** What holds without this scope. */
   inherited: Sourced;

@@ -53,7 +53,8 @@ export function providerRoutes(site: Site) {
       const preferred = await models.preferred(settings).catch((error) => {
         if (!(error instanceof UserError)) throw error;
       });
-      return { models: models.list(settings), preferred: preferred?.ref };
+      // A saved model that cannot be used is still the choice: starting a chat then says what is wrong with it.
+      return { models: models.list(settings), preferred: preferred?.ref ?? settings.get('model') };
     },
     'GET /providers': async ({ query }) => {
       const settings = settingsIn(query.folder);

@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import type { ProviderView } from '../../../src/protocol/api/views.ts';
 import { plural } from '../../../src/protocol/format.ts';
-import { useChats } from '../../data/index.ts';
+import { useChats, useSession, useSettings } from '../../data/index.ts';
 import { Checkbox } from '../../ui/Switch.tsx';
 import { NumberSetting, SwitchSetting } from '../controls.tsx';
 import { Fault, Group, ShowMore, useAttempt } from '../layout.tsx';
@@ -11,12 +11,12 @@ import { withoutConsent } from './connect.ts';
 const FIRST_SHOWN = 4;
 
 function noteOn(provider: ProviderView, checked: boolean, allowed: string[]): string {
-  const { name, baseUrl, payer, connected } = provider;
+  const { name, baseUrl, payer, key, connected } = provider;
   if (!connected) return payer === 'local' ? `No server was found at ${baseUrl}.` : 'Connect it above first.';
   if (!checked && withoutConsent(allowed, name).length < allowed.length) {
     return `Its address has changed to ${baseUrl}. Check it again to allow that.`;
   }
-  return `${payer === 'local' ? 'Local' : 'Billed to your key'} · ${baseUrl}`;
+  return payer === 'local' ? `Local · ${baseUrl}` : key ? `Billed to your key · ${baseUrl}` : baseUrl;
 }
 
 function Checklist({ providers }: { providers: ProviderView[] }) {
@@ -58,18 +58,24 @@ function Checklist({ providers }: { providers: ProviderView[] }) {
   );
 }
 
-/** Running chats read the settings before each step. These are the ones that a change here does not reach. */
+const isAboutOthers = (key: string): boolean => key.startsWith('otherProviders.');
+
+/** Running chats read the settings before each step. This says where a change made here still does not reach. */
 function Unreached() {
-  const { chats } = useChats();
-  const frozen = chats.filter(({ holder }) => holder && !holder.reachable).length;
-  const own = chats.filter(
-    (chat) => chat.holder && Object.keys(chat.settings).some((key) => key.startsWith('otherProviders.')),
-  ).length;
-  if (!frozen && !own) return null;
+  const open = useChats().chats.filter((chat) => chat.holder);
+  const frozen = open.filter(({ holder }) => !holder?.reachable).length;
+  const own = open.filter(({ settings }) => Object.keys(settings).some(isAboutOthers)).length;
+  const { folder, values = {} } = useSettings({ folder: useSession().data?.folder }).data ?? {};
+  const inProject = Object.keys(values).filter((key) => isAboutOthers(key) && values[key]?.source === 'project');
+  const notes = [
+    frozen > 0 && `A change cannot reach ${plural(frozen, 'open chat')} whose process is not responding.`,
+    own > 0 && `Chat settings take precedence in ${plural(own, 'open chat')}.`,
+    inProject.length > 0 && `In ${folder}, the project's own ${inProject.join(', ')} takes precedence.`,
+  ].filter(Boolean);
+  if (!notes.length) return null;
   return (
-    <p role="status" className="px-4 py-3 text-xs text-attention">
-      {frozen > 0 && `${plural(frozen, 'open chat')} cannot be reached, and will use a change here only on going on. `}
-      {own > 0 && `${plural(own, 'open chat')} will keep the choices made for it with --set.`}
+    <p role="status" className="px-4 py-3 text-xs text-attention wrap-anywhere">
+      {notes.join(' ')}
     </p>
   );
 }

@@ -32,11 +32,11 @@ function ModelTable({ label, models }: { label: string; models: Model[] }) {
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it.
     <section aria-label={`Models of ${label}`} tabIndex={0} className="mb-2 max-h-64 overflow-y-auto px-4">
       <table className="w-full text-xs [&_tr>*]:py-1 [&_tr>*+*]:pl-4 [&_tr>*+*]:text-right [&_tr>*+*]:tabular-nums">
-        <thead className="sticky top-0 bg-raised text-left text-muted *:*:font-normal">
+        <thead className="sticky top-0 bg-raised text-left whitespace-nowrap text-muted *:*:font-normal">
           <tr>
             <th>Model</th>
             <th>Context</th>
-            <th>Per million, in / out</th>
+            <th>In / out per 1M</th>
           </tr>
         </thead>
         <tbody className="text-soft">
@@ -68,7 +68,7 @@ function SubagentLine({ provider: { name, label }, models }: { provider: Provide
   const about = effort.value
     ? `Sub-agents on ${label} run at this effort and speed. An agent can ask for less, never more.`
     : offered.length
-      ? 'A level that you choose is both their default and their ceiling.'
+      ? 'A level set here is their default and their ceiling.'
       : 'Its models have no thinking levels to choose from.';
   return (
     <Row wide label="Sub-agents" about={about} below={<Fault>{error}</Fault>}>

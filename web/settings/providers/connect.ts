@@ -35,5 +35,6 @@ export async function disconnect({ name }: ProviderView): Promise<void> {
   await call('DELETE /providers/:name/key', { name });
   const settings = await globalSettings();
   const unset = Object.keys(settings.values).filter((key) => key.replace(/\.\w+$/, '') === `providers.${name}`);
+  if (String(settings.values.model?.own).startsWith(`${name}/`)) unset.push('model');
   await call('PATCH /settings', { query: {}, body: { unset, set: consentDropped(settings, name) } }).finally(refresh);
 }
