@@ -35,6 +35,8 @@ export class Tally {
   historyEnd = 0;
   /** Whether blocks have come that no step has closed. */
   midReply = false;
+  /** Whether the output limit cut the newest reply, and the model has heard nothing since. */
+  wasCut = false;
 
   constructor(
     private readonly isSubAgent: boolean,
@@ -84,6 +86,7 @@ export class Tally {
     if (step.purpose) return;
     this.midReply = false;
     this.lastStep = step;
+    this.wasCut = step.finish === 'length';
     if (this.closing && step.finish !== 'broken') this.closing.asked = true;
     if (step.finish === 'stop') this.nudges.output_limit = 0;
   }
@@ -102,6 +105,7 @@ export class Tally {
   }
 
   #addMessage({ from, text, about, closing, brief }: EntryOf<'message'>): void {
+    this.wasCut = false;
     if (closing && about) this.closing = { reason: about, detail: closing, asked: false };
     else if (about) this.nudges[about] = (this.nudges[about] ?? 0) + 1;
     if (from === 'user' || from === 'parent') this.circles = new Circles();
@@ -112,6 +116,7 @@ export class Tally {
 
   #beginRun(newTask: boolean): void {
     Object.assign(this, { modelCalls: 0, toolCalls: 0, circles: new Circles(), nudges: {}, closing: undefined });
+    this.wasCut = false;
     this.facts = newTask ? noFacts() : structuredClone(this.facts);
     if (newTask) this.replies = new Replies();
   }

@@ -76,12 +76,11 @@ class Loop {
     if (tally.closing?.asked) return this.#closed;
     if (tally.modelCalls > 0 && tally.lastStep?.finish === 'refused')
       throw new Failure('refused', 'The model refused to go on.');
+    if (tally.wasCut && !this.#hushed) continueReply(run);
     if (run.inbox.length > 0) {
       run.readMail();
       this.#hushed = false;
     }
-    const wasCut = tally.lastStep?.finish === 'length' && !this.#context.awaitsReply;
-    if (wasCut && !this.#hushed) continueReply(run);
     if ((this.#context.awaitsReply && !this.#hushed) || run.overdue) return this.#speak();
     dismissQuestions(run);
     if (run.children.size > 0) return void (await run.activity.waiting({ reason: 'children' }, run.nextChange()));
