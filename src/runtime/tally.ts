@@ -57,6 +57,7 @@ export class Tally {
         this.open.set(entry.id, entry);
         this.toolCalls++;
         this.facts.toolCalls++;
+        if (this.closing) this.closing.asked = true; // Even if this reply breaks, it is not made again.
         break;
       case 'start':
         this.started.add(entry.call);
