@@ -24,7 +24,9 @@ export const resultCheck = (command: string): string =>
   `Your result is accepted only if this command passes: ${command}`;
 
 export const NUDGES = {
-  resumed: 'You were stopped before you had finished, and may now go on. Do not redo finished work.',
+  resumed:
+    'You were stopped before you had finished, and may now go on. Do not redo finished work, but give your answer whole.',
+  reopened: 'That run is over. You may now go on, and call tools again.',
   cut: 'Your reply reached the output limit. Go on exactly where it broke off, repeating nothing. If a tool call was cut, make it again in smaller pieces.',
   blank: 'Your reply was empty. Give your full answer now.',
   printedCall: 'You wrote a tool call as text, so nothing ran. Use the tool-calling interface, or give your answer.',

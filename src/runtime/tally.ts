@@ -37,6 +37,8 @@ export class Tally {
   midReply = false;
   /** Whether the output limit cut the newest reply, and the model has heard nothing since. */
   wasCut = false;
+  /** Whether the run before this one was told to sum up. */
+  wasClosed = false;
 
   constructor(
     private readonly isSubAgent: boolean,
@@ -116,6 +118,7 @@ export class Tally {
   }
 
   #beginRun(newTask: boolean): void {
+    this.wasClosed = Boolean(this.closing);
     Object.assign(this, { modelCalls: 0, toolCalls: 0, circles: new Circles(), nudges: {}, closing: undefined });
     this.wasCut = false;
     this.facts = newTask ? noFacts() : structuredClone(this.facts);

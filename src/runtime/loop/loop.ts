@@ -62,6 +62,7 @@ class Loop {
     for (const call of tally.open.values()) calls.start(call);
     await calls.finish();
     if (run.stopping) return;
+    if (isNewRun && tally.wasClosed) run.nudge(NUDGES.reopened);
     if (isNewRun && !this.#context.awaitsReply && run.inbox.length + run.children.size === 0) run.nudge(NUDGES.resumed);
     // A chat outlasts edits to its instructions, roles and settings, so each turn takes them up.
     if (!agent.parentId && (isNewRun || !this.#context.prefixId)) {
