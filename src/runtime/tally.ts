@@ -22,8 +22,9 @@ export class Tally {
   readonly started = new Set<number>();
   /** The version of each file that the agent knows. */
   readonly seen = new Map<string, string>();
-  /** The message that set the present task. */
+  /** The message that set the present task, and those that added to it. */
   task = '';
+  #taskIsOpen = false;
   /** The step whose result has passed the task's check. */
   passedCheck: number | undefined;
   /** Its prefix, where an epoch has replaced the one it was launched with. */
@@ -113,8 +114,9 @@ export class Tally {
     else if (about) this.nudges[about] = (this.nudges[about] ?? 0) + 1;
     if (from === 'user' || from === 'parent') this.circles = new Circles();
     if (from === 'user' && this.isSubAgent) this.facts.steered.push(clip(text, 500));
-    if (brief) this.task = this.task ? `${this.task}\n\n${text}` : text;
-    else if (from === 'user' && !this.isSubAgent) this.task = text;
+    if (!brief && from !== 'user' && from !== 'parent') return;
+    this.task = this.#taskIsOpen ? `${this.task}\n\n${text}` : text;
+    this.#taskIsOpen = true;
   }
 
   #beginRun(newTask: boolean): void {
@@ -123,5 +125,7 @@ export class Tally {
     this.wasCut = false;
     this.facts = newTask ? noFacts() : structuredClone(this.facts);
     if (newTask) this.replies = new Replies();
+    // A sub-agent's brief still binds it in a follow-up.
+    if (newTask && !this.isSubAgent) this.#taskIsOpen = false;
   }
 }

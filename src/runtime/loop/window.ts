@@ -139,7 +139,7 @@ async function compact(run: Run, context: Context, model: Model, keepFrom?: numb
   const intro = `The conversation so far was replaced by your notes:\n${excerpt(kept, room, 'the rest is lost')}`;
   const summary = [
     fromRuntime(children ? `${intro}\n\nYour sub-agents; do not start these tasks again:\n${children}` : intro),
-    fromRuntime(run.agent.parentId ? 'Your task, unchanged:' : "The user's latest request, unchanged:"),
+    fromRuntime(`${run.agent.parentId ? 'Your task' : "The user's latest request"} and any later messages, unchanged:`),
     excerpt(run.tally.task, room * 2, 'the rest did not fit'),
   ].join('\n');
   run.append({ kind: 'epoch', model: model.ref, prefix: context.prefixId, summary, keepFrom });
