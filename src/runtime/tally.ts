@@ -114,6 +114,7 @@ export class Tally {
     else if (about) this.nudges[about] = (this.nudges[about] ?? 0) + 1;
     if (from === 'user' || from === 'parent') this.circles = new Circles();
     if (from === 'user' && this.isSubAgent) this.facts.steered.push(clip(text, 500));
+    if (from === 'user' && !this.isSubAgent && this.modelCalls === 0) this.replies = new Replies();
     if (!brief && from !== 'user' && from !== 'parent') return;
     this.task = this.#taskIsOpen ? `${this.task}\n\n${text}` : text;
     this.#taskIsOpen = true;
