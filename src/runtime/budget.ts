@@ -8,9 +8,8 @@ import type { Run } from './run.ts';
 import type { Session } from './session.ts';
 
 const MODEST_OUTPUT = 1000;
-/** The most of a budget that is kept back for closing summaries, and how far those may go past it. */
+/** The most of a budget that is kept back for closing summaries. */
 const KEPT_SHARE = 0.2;
-const CLOSING_SHARE = 1.05;
 
 const least = (a: Spend, b: Spend): Spend => ({ usd: Math.min(a.usd, b.usd), tokens: Math.min(a.tokens, b.tokens) });
 const fits = (spend: Spend, limit: Spend): boolean => spend.usd <= limit.usd && spend.tokens <= limit.tokens;
@@ -19,10 +18,10 @@ const fits = (spend: Spend, limit: Spend): boolean => spend.usd <= limit.usd && 
 export const unspent = ({ usd, tokens }: Partial<Spend>): AgentBudget | undefined =>
   usd || tokens ? { usd: usd || undefined, tokens: tokens || undefined, spent: NOTHING, topUps: 0 } : undefined;
 
-function claimOn(pot: Pot, cost: Spend, closing: boolean) {
-  const whole = times(pot.allowance, 1 + pot.topUps);
-  const kept = closing ? NOTHING : least(pot.summaries, times(whole, KEPT_SHARE));
-  return { pot, cost, whole, needed: sum(pot.spent, cost, kept), limit: times(whole, closing ? CLOSING_SHARE : 1) };
+function claimOn(pot: Pot, run: Run, cost: Spend, closing: boolean) {
+  const limit = times(pot.allowance, 1 + pot.topUps);
+  const kept = least(closing ? pot.summariesAbove(run) : pot.summaries, times(limit, KEPT_SHARE));
+  return { pot, cost, limit, needed: sum(pot.spent, cost, kept) };
 }
 
 /** Holds a tree to its budgets. Each call reserves its cost, in the turn's and in each ancestor's, before it is sent. */
@@ -47,14 +46,14 @@ export class Budget {
 
   /**
    * Waits until the call fits, and returns a function that releases its reservation. If it never will, returns why, in a sentence.
-   * A `closing` call may use what was kept back.
+   * A `closing` call may use what was kept back, but for its ancestors' summaries.
    */
   async reserve(run: Run, { price }: Model, input: number, closing: boolean): Promise<(() => void) | string> {
     for (;;) {
       run.signal.throwIfAborted();
       const output = Math.max(MODEST_OUTPUT, run.tally.lastStep?.usage.outputTokens ?? this.#lastOutput);
       const cost = { usd: price ? (input * price.input + output * price.output) / 1e6 : 0, tokens: input + output };
-      const claims = this.#potsOf(run).map((pot) => claimOn(pot, pot.counted(cost, Boolean(price)), closing));
+      const claims = this.#potsOf(run).map((pot) => claimOn(pot, run, pot.counted(cost, Boolean(price)), closing));
       if (claims.every(({ pot, needed, limit }) => fits(sum(needed, pot.reserved), limit))) {
         return this.#releasing(claims.map((claim) => claim.pot.hold(run, claim.cost)));
       }
@@ -63,12 +62,12 @@ export class Budget {
         await run.activity.waiting({ reason: 'budget' }, run.unlessCut(this.#released.promise));
         continue;
       }
-      const { pot, whole } = short;
-      const inUsd = short.needed.usd > short.limit.usd;
+      const { pot, needed, limit } = short;
+      const inUsd = needed.usd > limit.usd;
       const show = (spend: Spend): string => (inUsd ? formatUsd(spend.usd) : `${formatTokens(spend.tokens)} tokens`);
       if (closing || !(await this.#topUp(run, pot, show))) {
         const source = pot.owner ? "its task's budget" : `budget.${inUsd ? 'usd' : 'tokens'}`;
-        return `${pot.owner ?? 'The turn'} has used ${show(pot.spent)} of its ${show(whole)} (${source}), and the next call would not fit.`;
+        return `${pot.owner ?? 'The turn'} has used ${show(pot.spent)} of its ${show(limit)} (${source}), and the next call would not fit.`;
       }
     }
   }

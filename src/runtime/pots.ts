@@ -53,6 +53,11 @@ export abstract class Pot {
     };
   }
 
+  /** The part of `summaries` that is for the run's ancestors. */
+  summariesAbove({ parent }: Run): Spend {
+    return parent ? sum(this.#summaryOf.get(parent) ?? NOTHING, this.summariesAbove(parent)) : NOTHING;
+  }
+
   forget(run: Run): void {
     this.summaries = sum(this.summaries, times(this.#summaryOf.get(run) ?? NOTHING, -1));
     this.#summaryOf.delete(run);
