@@ -59,8 +59,10 @@ class Loop {
       run.append({ kind: 'step', finish: 'broken', model: agent.model, usage, startedAt: agent.activeAt });
     }
     const calls = new Calls(run);
-    for (const call of tally.open.values()) calls.start(call);
+    const open = [...tally.open.values()];
+    for (const call of open) calls.start(call);
     await calls.finish();
+    if (open.length > 0) run.session.approvals.withdrawAllOf(agent.id);
     if (run.stopping) return;
     if (isNewRun && tally.wasClosed) run.nudge(NUDGES.reopened);
     if (isNewRun && !this.#context.awaitsReply && run.inbox.length + run.children.size === 0) run.nudge(NUDGES.resumed);
