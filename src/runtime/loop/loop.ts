@@ -107,7 +107,7 @@ class Loop {
   async #step(model: Model): Promise<void> {
     const { run } = this;
     const { failure } = await step(run, this.#context, model);
-    if (failure?.kind === 'overflow') return compactAll(run, this.#context, model);
+    if (failure?.kind === 'overflow') return compactAll(run, this.#context, model, failureOf(failure));
     if (failure) throw failureOf(failure);
     if (run.tally.circles.verdict === 'nudge' && !run.tally.closing && this.#context.awaitsReply)
       run.nudge(NUDGES.circles);

@@ -57,8 +57,9 @@ function cutUnsent(run: Run, context: Context, chars: number): void {
 }
 
 /** The last resort, also taken when the provider finds a request too long that seemed to fit. */
-export async function compactAll(run: Run, context: Context, model: Model): Promise<void> {
+export async function compactAll(run: Run, context: Context, model: Model, refusal?: Failure): Promise<void> {
   if (!context.messages.some((message) => message.role === 'assistant')) {
+    if (refusal) throw refusal;
     const parts = `${formatTokens(context.prefixTokens)} of prompt and tools, ${formatTokens(context.tokens() - context.prefixTokens)} of messages`;
     const fix = `If its window is larger, set providers.${model.provider}.contextWindow.`;
     const size = formatTokens(model.contextWindow);
@@ -128,7 +129,8 @@ async function compact(run: Run, context: Context, model: Model, keepFrom?: numb
     },
   });
   run.signal.throwIfAborted();
-  if (reply.failure?.kind === 'overflow' && history.length > 1) return compactAll(run, context, model);
+  if (reply.failure?.kind === 'overflow' && history.length > 1)
+    return compactAll(run, context, model, failureOf(reply.failure));
   if (reply.failure) throw failureOf(reply.failure);
 
   const room = Math.floor(limit / 2); // In characters, so about a seventh of the window.
