@@ -40,6 +40,7 @@ export class Host {
     if (!outcome) store.commands.add(id, chatId, command);
     try {
       while (!outcome) {
+        if (this.#closed) throw new UserError('Coppice is shutting down.', 'unreachable');
         const session = this.sessions.get(chatId) ?? this.#open(chatId);
         if (session) this.#obey(session);
         else await new Promise((resolve) => setTimeout(resolve, POLL_MS));
@@ -59,7 +60,6 @@ export class Host {
 
   #open(chatId: string): Session | undefined {
     const { store } = this.services;
-    if (this.#closed) throw new UserError('Coppice is shutting down.', 'unreachable');
     if (!store.chats.get(chatId)) throw new UserError(`There is no chat ${chatId}.`, 'not_found');
     const lease = store.leases.acquire(chatId, this.me);
     const chat = store.chats.get(chatId);
@@ -78,6 +78,7 @@ export class Host {
   }
 
   #obey(session: Session): void {
+    if (this.#closed) return; // What it began would die with it.
     for (const { id, command } of session.store.commands.pending(session.chat.id)) {
       const { commands } = session.fenced;
       const outcome: CommandOutcome = {};
