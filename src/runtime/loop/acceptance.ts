@@ -43,13 +43,14 @@ export async function accept(run: Run): Promise<Verdict | undefined> {
   return { state: 'completed', result: launch.schema && bare };
 }
 
-/** The text inside a code fence or a tool-call tag that wraps all of it. */
-const unwrapped = (text: string): string =>
-  (/^```\w*\s*\n([\s\S]*)```$/.exec(text) ?? /^<tool_call>([\s\S]*)<\/tool_call>$/.exec(text))?.[1]?.trim() ?? text;
+/** The text inside a code fence that wraps all of it. */
+const unwrapped = (text: string): string => /^```\w*\s*\n([\s\S]*)```$/.exec(text)?.[1]?.trim() ?? text;
 
 function isPrintedCall(text: string, tools: string[]): boolean {
-  if (!text.startsWith('{')) return false;
-  const printed = argumentsOf(text);
+  if (text.endsWith('</tool_call>') || (text.endsWith('</function>') && text.includes('<function='))) return true;
+  if (!/^[[{]/.test(text)) return false;
+  const parsed = argumentsOf(text);
+  const printed = Object(Array.isArray(parsed) ? parsed[0] : parsed);
   const { name, tool } = (printed.function ?? printed) as Record<string, unknown>;
   return tools.includes(String(name ?? tool));
 }
