@@ -90,7 +90,7 @@ class Loop {
     if (this.#hushed) return { state: 'stopped', reason: 'user' };
     if (tally.lastStep?.finish === 'stopped') return void run.nudge(NUDGES.resumed);
     const verdict = await accept(run);
-    return run.inbox.length === 0 ? verdict : undefined;
+    return run.inbox.length + run.children.size === 0 ? verdict : undefined;
   }
 
   async #speak(): Promise<undefined> {
