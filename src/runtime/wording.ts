@@ -31,7 +31,8 @@ export const excerpt = (text: string, chars: number, handle: string): string =>
 function observed({ toolCalls, filesChanged, commands }: Facts): string {
   const more = filesChanged.length > FILES_NAMED ? ', …' : '';
   const names = filesChanged.length > 0 ? ` (${filesChanged.slice(0, FILES_NAMED).join(', ')}${more})` : '';
-  return `${plural(toolCalls, 'tool call')}, ${plural(commands, 'command')}, ${plural(filesChanged.length, 'file')} changed${names}`;
+  const unseen = commands > 0 ? ', besides any that commands changed' : '';
+  return `${plural(toolCalls, 'tool call')}, ${plural(commands, 'command')}, ${plural(filesChanged.length, 'file')} changed${names}${unseen}`;
 }
 
 function advice({ state, reason, detail, facts }: Report): string {

@@ -97,7 +97,8 @@ const readAgent: RuntimeTool<{ id?: string; offset?: number }> = {
     if (!child.ending) return { text: `${describeChild(child)} has no result yet.` };
     const report = run.session.store.records.report(child.ending);
     // A page must fit the window whole, or the reader could never get further.
-    const end = offset + Math.min(PAGE_CHARS, Math.floor(run.agent.contextWindow / 2));
+    const most = offset + Math.min(PAGE_CHARS, Math.floor(run.agent.contextWindow / 2));
+    const end = /[\udc00-\udfff]/.test(report.result.charAt(most)) ? most + 1 : most; // Never half a character.
     const more =
       end < report.result.length ? `\n[${report.result.length} characters in all; go on with offset ${end}]` : '';
     return { text: wordReport({ ...report, result: report.result.slice(offset, end).toWellFormed() }) + more };

@@ -78,13 +78,15 @@ export class Calls {
   }
 }
 
-function toolFor({ session, launch, agent }: Run, name: string): RuntimeTool {
+function toolFor({ session, launch, agent, tally }: Run, name: string): RuntimeTool {
   const tool = session.services.tools.get(name);
   const isHeld = agent.depth === 0 || launch.tools.includes(name);
   if (tool && isHeld) return tool;
   const atLastDepth = name === 'delegate' && agent.depth >= session.settings().get('subagents.depth');
   const why = atLastDepth ? 'You are at the last depth and cannot delegate.' : `You have no tool "${name}".`;
-  throw new UserError(`${why} Your tools: ${launch.tools.join(', ') || 'none'}.`);
+  const { tools } = session.prefixes.get(tally.prefix ?? launch.prefix);
+  const names = tools.map((each) => each.name).filter((each) => agent.depth === 0 || launch.tools.includes(each));
+  throw new UserError(`${why} Your tools: ${names.join(', ') || 'none'}.`);
 }
 
 /** Runs a tool through the gate. One with side effects is marked as begun first, so that a crash never repeats it. */
