@@ -162,11 +162,14 @@ export class Context {
   }
 
   wordUnsent(chars = Infinity): Message[] {
-    const mail = this.#mail.map((entry): Message => {
+    const mail: Extract<Message, { role: 'user' }>[] = [];
+    for (const [index, entry] of this.#mail.entries()) {
       const text = this.#text(entry, chars);
       const attached = entry.attachments?.map((attachment) => this.#attachment(attachment, chars)) ?? [];
-      return { role: 'user', parts: [...attached, ...(text ? [{ kind: 'text', text } as const] : [])] };
-    });
+      // A brief and the runtime's preamble to it are one message.
+      if (!entry.brief || !this.#mail[index - 1]?.brief) mail.push({ role: 'user', parts: [] });
+      mail.at(-1)?.parts.push(...attached, ...(text ? [{ kind: 'text', text } as const] : []));
+    }
     const results = this.#calls.map(({ id, callId, tool }) => {
       const result = this.#results.get(id);
       const text = result ? this.#text(result, chars) || '(no output)' : 'This call has no result here.';
