@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { messageOf, UserError } from '../protocol/errors.ts';
@@ -41,11 +41,14 @@ export class Database {
     this.#path = join(home, 'coppice.db');
     try {
       mkdirSync(home, { recursive: true, mode: 0o700 });
-      closeSync(openSync(this.#path, 'a', 0o600));
+      // Closing a descriptor drops every lock that this process holds on the file.
+      if (!existsSync(this.#path)) closeSync(openSync(this.#path, 'a', 0o600));
       this.#sqlite = new Sqlite(this.#path, { timeout: BUSY_TIMEOUT_MS });
       this.#migrate();
     } catch (error) {
-      throw error instanceof UserError ? error : new StoreError(`Cannot open ${this.#path}: ${messageOf(error)}`);
+      if (error instanceof UserError) throw error;
+      const hint = /I\/O/.test(messageOf(error)) ? ' If the disk is full, free some space.' : '';
+      throw new StoreError(`Cannot open ${this.#path}: ${messageOf(error)}.${hint}`);
     }
   }
 
