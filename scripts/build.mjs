@@ -40,7 +40,7 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
   const { build } = await import('rolldown');
   for (const folder of ['dist/chunks', 'dist/.cache']) rmSync(folder, { recursive: true, force: true });
   await build({
-    input: { coppice: 'src/cli/bin.ts' },
+    input: { coppice: 'src/cli/bin.ts', library: 'src/app/library/index.ts' },
     platform: 'node',
     external: ['better-sqlite3', '@vscode/ripgrep'],
     plugins: [withoutSubprocesses],
@@ -56,6 +56,17 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
     },
   });
   chmodSync('dist/coppice.cjs', 0o755);
+});
+
+await whenChanged('types', ['src/protocol', 'src/app/library/types.ts'], 'dist/types', () => {
+  const flags = ['--ignoreConfig', '--noCheck', '--declaration', '--emitDeclarationOnly', '--rootDir', 'src'];
+  execFileSync(
+    process.execPath,
+    ['node_modules/typescript/bin/tsc', ...flags, '--outDir', 'dist/types', 'src/app/library/types.ts'],
+    {
+      stdio: ['ignore', 2, 2],
+    },
+  );
 });
 
 if (existsSync('web/vite.config.ts') && !process.argv.includes('--no-web') && !process.env.COPPICE_SKIP_WEB) {

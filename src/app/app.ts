@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { loadDefinitions, loadInstructions } from '../definitions/index.ts';
 import { createModels } from '../models/index.ts';
 import type { Chat } from '../protocol/chat.ts';
+import type { Definition, Definitions } from '../protocol/definition.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import type { Overrides } from '../protocol/settings.ts';
@@ -27,18 +28,30 @@ import type { App, AppOptions } from './types.ts';
 const TITLE_CHARS = 80;
 const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
 
-export function createApp({ env, kind, attended }: AppOptions): App {
+function withTools({ agents, problems }: Definitions, added: RuntimeTool[]): Definitions {
+  const takes = ({ scope, name }: Definition): boolean => scope === 'built-in' && name === 'general';
+  const names = added.map(({ name }) => name);
+  return {
+    agents: agents.map((role) => (takes(role) ? { ...role, tools: [...role.tools, ...names] } : role)),
+    problems,
+  };
+}
+
+export function createApp({ env, kind, attended, tools: added = [], engines }: AppOptions): App {
   const home = coppiceHome(env);
   const store = openStore(env);
   const models = createModels({ home, env });
   const deltaListeners = new Set<Services['onDelta']>();
   const settings = (folder?: string, chat?: Overrides) => loadSettings({ home, folder, chat });
-  const definitions = (folder: string) => loadDefinitions({ folder, home, userHome: env.HOME ?? homedir() });
-  const tools = [...workTools, ask, delegate, ...companions] as RuntimeTool[];
+  const definitions = async (folder: string) =>
+    withTools(await loadDefinitions({ folder, home, userHome: env.HOME ?? homedir() }), added);
+  const tools = [...workTools, ask, delegate, ...companions, ...added] as RuntimeTool[];
+  const clash = tools.find(({ name }, index) => tools.findIndex((tool) => tool.name === name) < index);
+  if (clash) throw new UserError(`There is already a tool named "${clash.name}".`);
   const services: Services = {
     ...{ home, store, models, attended, settings, definitions },
     tools: new Map(tools.map((tool) => [tool.name, tool])),
-    engines: { 'built-in': builtInEngine },
+    engines: { 'built-in': builtInEngine, ...engines },
     workspace: (root) => localWorkspace({ root, home, env, secrets: () => models.secrets() }),
     async checkouts(inForce) {
       const { Checkouts } = await import('../tools/checkout/index.ts');
@@ -80,7 +93,7 @@ export function createApp({ env, kind, attended }: AppOptions): App {
   return {
     ...{ home, store, models, settings, definitions },
 
-    async start({ folder, text, attachments, settings: overrides = {} }, commandId = newId()) {
+    async start({ folder, text, attachments, settings: overrides = {}, engine }, commandId = newId()) {
       checkMessage(text, attachments);
       const resolved = settings(folder, overrides);
       const model = await models.preferred(resolved);
@@ -89,7 +102,7 @@ export function createApp({ env, kind, attended }: AppOptions): App {
       const title = clip(text, TITLE_CHARS) || 'Attachments';
       const { agent, launch } = planChat(title, model, resolved, toolNames);
       store.chats.create({ id: agent.id, folder, title, settings: overrides });
-      store.agents.create(agent, launch);
+      store.agents.create(agent, { ...launch, engine: engine ?? launch.engine });
       try {
         await host.command(agent.id, { type: 'message', agent: agent.id, text, attachments }, commandId);
       } catch (error) {

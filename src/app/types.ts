@@ -4,6 +4,7 @@ import type { Chat, Command } from '../protocol/chat.ts';
 import type { Definitions } from '../protocol/definition.ts';
 import type { Draft } from '../protocol/record.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
+import type { Engine, RuntimeTool } from '../runtime/services.ts';
 import type { Store } from '../store/store.ts';
 
 export interface AppOptions {
@@ -12,6 +13,9 @@ export interface AppOptions {
   kind: 'run' | 'serve';
   /** Whether anyone can answer approvals. If not, they end at once as `unanswered`. */
   attended: boolean;
+  /** More tools, for the chat's own agent and the built-in `general` role. */
+  tools?: RuntimeTool[];
+  engines?: Record<string, Engine>;
 }
 
 /** Coppice, wired together. Expected failures are UserErrors; a disk that cannot be written is a StoreError. */
@@ -25,7 +29,7 @@ export interface App {
 
   /** A new chat with its first message, running in this process. A repeated `commandId` returns the same chat. */
   start(
-    chat: { folder: string; text: string; attachments?: string[]; settings?: Overrides },
+    chat: { folder: string; text: string; attachments?: string[]; settings?: Overrides; engine?: string },
     commandId?: string,
   ): Promise<Chat>;
   /** A new, idle chat that carries this one's history and settings. */

@@ -27,6 +27,14 @@ function refuseStrayWords({ args: [word], parent }: Command): void {
   if (word !== undefined) throw new UserError(`There is no command "${clip(word, 40)}". Use one of: ${names}.`);
 }
 
+const withChatFlags = (command: Command): Command =>
+  command
+    .option('--model <provider/id>', 'the model, or demo')
+    .addOption(new Option('--thinking <level>', 'how much the model thinks').choices(EFFORTS))
+    .addOption(new Option('--permissions <mode>', 'what agents may do without asking').choices(MODES))
+    .option('--allow <rule>', "allow calls such as 'bash(npm test *)'; may be repeated", collect)
+    .option('--set <key=value>', 'a setting for this chat; may be repeated', collect);
+
 /** Every command and flag. A command's code is loaded only when it runs, and gives its exit code to `exit`. */
 export function createProgram(exit: (code: number) => Promise<void>): Command {
   const program = new Command('coppice')
@@ -56,20 +64,20 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
       await exit(EXIT.ok);
     });
 
-  program
-    .command('run')
+  withChatFlags(program.command('run'))
     .description('do a task, and print the answer')
     .argument('[prompt...]', 'the task; what is piped in is added, and - waits for it')
-    .option('--model <provider/id>', 'the model, or demo')
-    .addOption(new Option('--thinking <level>', 'how much the model thinks').choices(EFFORTS))
-    .addOption(new Option('--permissions <mode>', 'what agents may do without asking').choices(MODES))
-    .option('--allow <rule>', "allow calls such as 'bash(npm test *)'; may be repeated", collect)
-    .option('--set <key=value>', 'a setting for this chat; may be repeated', collect)
     .option('--resume [id]', "go on with a chat; by default the folder's latest")
     .option(...TRUST_FLAG)
     .option(...WAIT_FLAG)
     .option(...EVENTS_FLAG)
     .action(async (words, options) => exit(await (await import('./run.ts')).run(folder(), words, options)));
+
+  withChatFlags(program.command('mcp'))
+    .description("serve Coppice's sub-agents to another tool, over MCP on stdio")
+    .option(...TRUST_FLAG)
+    .option(...WAIT_FLAG)
+    .action(async (options) => exit(await (await import('./mcp.ts')).mcp(folder(), options)));
 
   program
     .command('list')

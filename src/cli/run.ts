@@ -9,7 +9,7 @@ import { readPrompt } from './stdin.ts';
 import { mentionIgnored } from './trust.ts';
 import { withApp } from './with-app.ts';
 
-interface RunOptions extends FollowOptions {
+export interface RunOptions extends FollowOptions {
   model?: string;
   thinking?: string;
   permissions?: string;
@@ -65,12 +65,12 @@ function withRules(old: Overrides, set: Overrides): Overrides {
 /** A mistyped id must not be sent to the latest chat as a prompt, but `--resume continue` should be. */
 const looksLikeId = (value: string): boolean => /^([\w-]{10,}|(?=.*[\d_-])[\w-]{2,}|)$/.test(value);
 
-function settingsOf({ model, thinking, permissions, allow = [], set = [] }: RunOptions): Overrides {
+export function settingsOf({ model, thinking, permissions, allow = [], set = [] }: RunOptions): Overrides {
   const flags = Object.entries({ model, thinking, permissions }).filter(([, value]) => value !== undefined);
   return parseOverrides([...set, ...flags.map((flag) => flag.join('=')), ...allow.map((rule) => `allow=${rule}`)]);
 }
 
-function settleTrust(app: App, folder: string, { trust }: RunOptions): void {
+export function settleTrust(app: App, folder: string, { trust }: RunOptions): void {
   if (trust) trustFolder(app.home, folder);
   mentionIgnored(app.settings(folder), 'add --trust');
 }

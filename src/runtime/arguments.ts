@@ -10,7 +10,7 @@ const specs = new WeakMap<RuntimeTool, ToolSpec>();
 export function specOf(tool: RuntimeTool): ToolSpec {
   let spec = specs.get(tool);
   if (!spec) {
-    const { $schema: _, ...schema } = z.toJSONSchema(tool.input, { io: 'input', override: dropNoise });
+    const { $schema: _, ...schema } = tool.schema ?? z.toJSONSchema(tool.input, { io: 'input', override: dropNoise });
     spec = { name: tool.name, description: tool.description, schema };
     specs.set(tool, spec);
   }
@@ -38,7 +38,7 @@ export function parseArguments(tool: RuntimeTool, json: string): { input: unknow
     throw new UserError(`The arguments are not valid JSON (${messageOf(error)}). ${takes()}`);
   }
   const ignored: string[] = [];
-  const parsed = tool.input.safeParse(tidy(raw, schema, ignored));
+  const parsed = tool.input.safeParse(tool.schema ? raw : tidy(raw, schema, ignored));
   if (parsed.success) return { input: parsed.data, ignored };
   throw new UserError(`${parsed.error.issues.slice(0, 5).map(explain).join(' ')} ${takes()}`);
 }

@@ -62,7 +62,7 @@ function describeChoices(tool: ToolSpec, choices: Record<string, string | undefi
   return { ...tool, schema: { ...tool.schema, properties } };
 }
 
-function roster(definitions: Definition[]): string {
+export function roster(definitions: Definition[]): string {
   const rank = { 'built-in': 0, project: 1, global: 2 };
   const roles = definitions.filter((role) => role.delegable).sort((a, b) => rank[a.scope] - rank[b.scope]);
   let [described, named, unlisted] = ['', '', 0];

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Agent, Launch, StopReason } from '../protocol/agent.ts';
 import { clip, describeCall } from '../protocol/format.ts';
 import { addUsage } from '../protocol/model.ts';
-import type { Draft, Entry, EntryBody, Mail, QueuedMail, Report } from '../protocol/record.ts';
+import type { Draft, Entry, EntryBody, EntryOf, Mail, QueuedMail, Report } from '../protocol/record.ts';
 import type { Workspace } from '../tools/workspace.ts';
 import { Activity } from './activity.ts';
 import { deferred } from './deferred.ts';
@@ -136,12 +136,14 @@ export class Run {
     return this.session.store.db.committed();
   }
 
-  /** Moves all waiting mail into the record. */
-  readMail(): void {
-    for (const { id, ...mail } of this.inbox.splice(0)) {
+  /** Moves waiting mail into the record. */
+  readMail(wanted: (mail: Mail) => boolean = () => true): EntryOf<'message'>[] {
+    const read = this.inbox.filter(wanted);
+    this.inbox = this.inbox.filter((mail) => !wanted(mail));
+    return read.map(({ id, ...mail }) => {
       this.session.fenced.records.withdrawMail(id);
-      this.append({ kind: 'message', ...mail });
-    }
+      return this.append({ kind: 'message', ...mail });
+    });
   }
 
   /** Claims these children's unread reports for a call's result, in the children's order. */

@@ -1,5 +1,5 @@
 import { clip, plural } from '../protocol/format.ts';
-import type { Facts, Report } from '../protocol/record.ts';
+import type { EntryOf, Facts, Report } from '../protocol/record.ts';
 
 /** How results and the runtime's notices are set before a model. */
 
@@ -19,7 +19,7 @@ const attribute = (name: string, value: string | undefined): string =>
 
 export const fromRuntime = (text: string): string => `<coppice>${escaped(text)}</coppice>`;
 
-export const wordQuestion = (nickname: string, text: string): string =>
+const wordQuestion = (nickname: string, text: string): string =>
   `<question${attribute('agent', nickname)} note="It waits. Answer now with message_agent.">\n${escaped(text)}\n</question>`;
 
 /** At most `chars` of the text, with its size and where the rest is. */
@@ -63,4 +63,13 @@ export function wordReport(report: Report, chars = Infinity): string {
     attribute('note', advice(report)),
   ];
   return `<result${head.join('')}>\n${escaped(excerpt(result, chars, 'read_agent has all'))}\n</result>`;
+}
+
+/** A result or a message, with each text in it cut to `chars`. `handle` says where its own text is whole. */
+export function wordEntry(entry: EntryOf<'result' | 'message'>, chars = Infinity, handle = ''): string {
+  const own = excerpt(entry.text, chars, handle);
+  if (entry.kind === 'message' && entry.from === 'runtime') return fromRuntime(own);
+  if (entry.kind === 'message' && entry.asker) return wordQuestion(entry.asker.nickname, own);
+  if (!entry.reports) return own;
+  return [...entry.reports.map((report) => wordReport(report, chars)), own].filter(Boolean).join('\n');
 }

@@ -65,6 +65,8 @@ export interface Tool<Input = unknown, Context = ToolContext> {
   description: string;
   /** The runtime drops blank, null and empty optional arguments, then validates with this. */
   input: ZodMiniType<Input>;
+  /** Another program's JSON Schema, shown in place of `input`. The arguments then pass as they are. */
+  schema?: Record<string, unknown>;
   /** Whether it may have side effects: it then keeps its order, and is never run again after a crash. */
   changes: boolean;
   intent(input: Input, context: Context): Intent | Promise<Intent>;

@@ -1,43 +1,12 @@
 import type { Agent } from '../../protocol/agent.ts';
 import type { Approval } from '../../protocol/chat.ts';
+import { agentEvent, approvalEvent, doneEvent, entryEvent, standing } from '../../protocol/events.ts';
 import type { Entry } from '../../protocol/record.ts';
 import type { Store } from '../../store/store.ts';
 import { flushed, toJson } from '../output.ts';
-import type { Outcome } from './outcome.ts';
 import { BACKLOG_BYTES, type View } from './view.ts';
 
-const RESULT_CHARS = 500;
 const PAGE = 100;
-
-function agentEvent(agent: Agent): object {
-  const { id, parentId, name, nickname, role, depth, model, modelSource, state, reason, detail, usage } = agent;
-  return { type: 'agent', id, parentId, name, nickname, role, depth, model, modelSource, state, reason, detail, usage };
-}
-
-function entryEvent(entry: Entry): object | undefined {
-  const agent = entry.agentId;
-  switch (entry.kind) {
-    case 'text':
-    case 'note':
-      return { type: entry.kind, agent, text: entry.text };
-    case 'call':
-      return { type: 'call', agent, id: entry.id, tool: entry.tool, input: entry.input };
-    case 'result': {
-      const preview = entry.text.slice(0, RESULT_CHARS).toWellFormed();
-      return { type: 'result', agent, call: entry.call, error: !!entry.error, preview };
-    }
-    default:
-      return undefined;
-  }
-}
-
-const approvalEvent = ({ id, agentId, path, question, answer }: Approval): object => {
-  return { type: 'approval', id, agent: agentId, path, question, answer };
-};
-
-const doneEvent = ({ agent: { id, state, reason, detail }, result, usage, code }: Outcome): object => {
-  return { type: 'done', id, state, reason, detail, result: result ?? '', usage, exitCode: code };
-};
 
 /** One event a line. Nothing piles up for a slow reader: it gets the entries that it missed from the store. */
 export function jsonEvents(store: Store): View {
@@ -48,8 +17,6 @@ export function jsonEvents(store: Store): View {
   let chatId = '';
   let cursor = store.db.change();
   let catchingUp: Promise<void> | undefined;
-
-  const standing = ({ state, reason, ending }: Agent): string => `${state} ${reason} ${ending}`;
 
   /** An agent is introduced before its entries, and its state follows them once `entries` is all that there is. */
   function write(entries: Entry[], upToDate: boolean): void {
@@ -94,9 +61,9 @@ export function jsonEvents(store: Store): View {
       if (stdout.writableLength > BACKLOG_BYTES) catchingUp = catchUp();
       else write(commit.entries, true);
     },
-    async end(outcome) {
+    async end({ agent, result = '', usage, code }) {
       await catchingUp;
-      stdout.write(`${toJson(doneEvent(outcome))}\n`);
+      stdout.write(`${toJson({ ...doneEvent(agent, result, usage), exitCode: code })}\n`);
     },
   };
 }

@@ -55,7 +55,7 @@ function isPrintedCall(text: string, tools: string[]): boolean {
   return tools.includes(String(name ?? tool));
 }
 
-async function schemaProblems(text: string, schema: object): Promise<string | undefined> {
+export async function schemaProblems(text: string, schema: object): Promise<string | undefined> {
   let value: unknown;
   try {
     value = JSON.parse(text);

@@ -10,6 +10,8 @@ import type { Run } from '../run.ts';
 import type { CallContext, Result, RuntimeTool } from '../services.ts';
 
 type Call = EntryOf<'call'>;
+/** Nothing, for a call that stays open. */
+type Answer = EntryOf<'result'> | undefined;
 
 const NOT_RUN = 'Not run: the reply was stopped first.';
 export const UNKNOWN =
@@ -21,12 +23,12 @@ export const UNKNOWN =
  */
 export class Calls {
   readonly #replyEnded = deferred();
-  readonly #all: Promise<void>[] = [];
-  #lastChange: Promise<void> | undefined;
+  readonly #all: Promise<unknown>[] = [];
+  #lastChange: Promise<unknown> | undefined;
 
   constructor(private readonly run: Run) {}
 
-  start(call: Call): void {
+  start(call: Call): Promise<Answer> {
     const { run } = this;
     const changes = run.session.services.tools.get(call.tool)?.changes;
     const turn = changes ? [this.#replyEnded.promise, ...this.#all] : [this.#lastChange];
@@ -37,6 +39,7 @@ export class Calls {
     done.catch(() => {}); // `finish` reports it.
     this.#all.push(done);
     if (changes) this.#lastChange = done;
+    return done;
   }
 
   /** Call once the reply has ended. If it was `refused`, nothing that it began may go on. */
@@ -50,7 +53,7 @@ export class Calls {
     for (const outcome of await Promise.allSettled(this.#all)) if (outcome.status === 'rejected') throw outcome.reason;
   }
 
-  async #answer(call: Call, historyEnd: number, refusal: string | undefined): Promise<void> {
+  async #answer(call: Call, historyEnd: number, refusal: string | undefined): Promise<Answer> {
     const { run } = this;
     // A delegation that has children is always seen through, so that their results reach this call.
     const hasChildren = call.tool === 'delegate' && run.session.supervisor.children(run.agent.id, call.id).length > 0;
@@ -67,14 +70,14 @@ export class Calls {
       result = hasChildren ? await tool.run(input, context) : await runGated(tool, input, context);
       if (note) result.text = `${result.text}\n${note}`.trim();
     } catch (error) {
-      if (error instanceof StaysOpen) return;
+      if (error instanceof StaysOpen) return undefined;
       const wasCut = run.signal.aborted && error === run.signal.reason;
       const cutText = run.tally.started.has(call.id)
         ? 'Stopped while it ran; it may have taken effect in part.'
         : NOT_RUN;
       result = { text: wasCut ? cutText : messageOf(error), error: true };
     }
-    run.append({ kind: 'result', call: call.id, ...result });
+    return run.append({ kind: 'result', call: call.id, ...result });
   }
 }
 

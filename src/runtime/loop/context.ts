@@ -3,7 +3,7 @@ import type { Message, Part } from '../../models/types.ts';
 import { type Block, totalTokens } from '../../protocol/model.ts';
 import type { Attachment, Entry, EntryOf } from '../../protocol/record.ts';
 import type { Store } from '../../store/store.ts';
-import { excerpt, fromRuntime, tokensIn, wordQuestion, wordReport } from '../wording.ts';
+import { excerpt, tokensIn, wordEntry } from '../wording.ts';
 
 type BlockEntry = EntryOf<'thought' | 'text' | 'call'>;
 type Unsent = EntryOf<'result' | 'message'>;
@@ -179,12 +179,7 @@ export class Context {
   }
 
   #text(entry: Unsent, chars: number): string {
-    const own =
-      entry.text.length > chars ? excerpt(entry.text, chars, `all is in ${this.overflowPath(entry)}`) : entry.text;
-    if (entry.kind === 'message' && entry.from === 'runtime') return fromRuntime(own);
-    if (entry.kind === 'message' && entry.asker) return wordQuestion(entry.asker.nickname, own);
-    if (!entry.reports) return own;
-    return [...entry.reports.map((report) => wordReport(report, chars)), own].filter(Boolean).join('\n');
+    return wordEntry(entry, chars, entry.text.length > chars ? `all is in ${this.overflowPath(entry)}` : '');
   }
 
   #attachment({ id, name, mediaType }: Attachment, chars: number): Part {

@@ -1,0 +1,28 @@
+import * as z from 'zod/mini';
+import { UserError } from '../../protocol/errors.ts';
+import { schemaProblems } from '../../runtime/loop/acceptance.ts';
+import type { RuntimeTool } from '../../runtime/services.ts';
+import type { CustomTool } from './types.ts';
+
+const PORTABLE_NAME = /^[a-zA-Z_][\w-]{0,63}$/;
+
+export function toRuntimeTool({ name, description, schema, effect = 'outside', run }: CustomTool): RuntimeTool {
+  if (!PORTABLE_NAME.test(name)) throw new UserError(`The tool name "${name}" must match ${PORTABLE_NAME}.`);
+  if (schema?.type !== 'object') throw new UserError(`The schema of the tool "${name}" must have the type "object".`);
+  return {
+    ...{ name, description, schema, input: z.unknown(), changes: effect === 'change' || effect === 'outside' },
+    async intent(input) {
+      const subject = JSON.stringify(input);
+      const problems = await schemaProblems(subject, schema);
+      if (problems) throw new UserError(`The arguments do not match the schema: ${problems}`);
+      return { tool: name, effect, subject, rules: [name] };
+    },
+    // A tool that ignores its signal must not hold up a stop.
+    async run(input, { run: agentRun, signal }) {
+      const text = Promise.resolve().then(() => run(input as never, { signal }));
+      await agentRun.unlessCut(text);
+      signal.throwIfAborted();
+      return { text: String(await text) };
+    },
+  };
+}

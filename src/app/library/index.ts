@@ -1,0 +1,31 @@
+import { realpathSync } from 'node:fs';
+import { UserError } from '../../protocol/errors.ts';
+import { checkOverrides } from '../../settings/index.ts';
+import { createApp } from '../app.ts';
+import { chatRun } from './chat-run.ts';
+import { toRuntimeTool } from './custom-tool.ts';
+import type * as Library from './types.ts';
+
+export const createCoppice: typeof Library.createCoppice = (options = {}) => {
+  const { env = process.env, tools = [], answersApprovals = false } = options;
+  const folder = realpathSync(options.folder ?? '.');
+  const app = createApp({ env, kind: 'run', attended: answersApprovals, tools: tools.map(toRuntimeTool) });
+  const now = (): number => app.store.db.snapshot((change) => change);
+  return {
+    async run(text, settings = {}) {
+      const since = now();
+      const { id } = await app.start({ folder, text, settings: checkOverrides(settings) });
+      return chatRun(app, id, since);
+    },
+    async resume(id, text) {
+      const [since, chat] = [now(), app.store.chats.get(id)];
+      if (chat?.holder?.reachable && chat.holder.pid !== process.pid) {
+        throw new UserError(`Chat ${id} is running in process ${chat.holder.pid}.`, 'conflict');
+      }
+      if (text) await app.command(id, { type: 'message', agent: id, text });
+      else if (chat?.state !== 'completed') await app.command(id, { type: 'resume', agent: id });
+      return chatRun(app, id, since);
+    },
+    close: () => app.close(),
+  };
+};

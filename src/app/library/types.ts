@@ -1,0 +1,53 @@
+import type { Effect } from '../../protocol/access.ts';
+import type { Done, RunEvent } from '../../protocol/events.ts';
+import type { Overrides } from '../../protocol/settings.ts';
+
+export type { Done, Overrides, RunEvent };
+
+/** A tool of your own, for the chat's agent and for `general` sub-agents. */
+export interface CustomTool<Input = never> {
+  name: string;
+  description: string;
+  /** A JSON Schema with an object at its root. Arguments are checked against it. */
+  schema: Record<string, unknown>;
+  /** What the permission mode judges it by. The default, `outside`, needs approval unless the mode is `full`. */
+  effect?: Effect;
+  /** Its text, or the message of what it throws, goes to the model. */
+  run(input: Input, context: { signal: AbortSignal }): string | Promise<string>;
+}
+
+export interface CoppiceOptions {
+  /** The workspace; the current folder by default. */
+  folder?: string;
+  /** Where keys and `COPPICE_HOME` are read from; `process.env` by default. */
+  env?: Record<string, string | undefined>;
+  tools?: CustomTool[];
+  /** Whether your program answers `approval` events. If not, which is the default, they end as unanswered. */
+  answersApprovals?: boolean;
+}
+
+/** A chat at work. Iterate it, once, for its events; the last is `done`. */
+export interface ChatRun extends AsyncIterable<RunEvent> {
+  /** The chat's id, for `resume` and the command line. */
+  id: string;
+  /** Resolves once the whole tree has settled, however it ended. */
+  done: Promise<Done>;
+  /** Steers the chat's own agent, or the sub-agent with this id. */
+  send(text: string, agent?: string): Promise<void>;
+  /** Stops everything, or the sub-agent with this id and its subtree. */
+  stop(agent?: string): Promise<void>;
+  /** `reply` answers a question. */
+  approve(approval: string, options?: { forChat?: boolean; reply?: string }): Promise<void>;
+  deny(approval: string, reason?: string): Promise<void>;
+}
+
+export interface Coppice {
+  /** Starts a chat. `settings` are the keys of `--set`, such as `model` and `permissions`. */
+  run(prompt: string, settings?: Overrides): Promise<ChatRun>;
+  /** Goes on with a chat from where it stopped, or with a new message. */
+  resume(id: string, prompt?: string): Promise<ChatRun>;
+  /** Chats that are still at work are left `interrupted`, and can be resumed. */
+  close(): Promise<void>;
+}
+
+export declare function createCoppice(options?: CoppiceOptions): Coppice;

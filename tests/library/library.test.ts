@@ -1,0 +1,95 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished, test } from 'vitest';
+import { createCoppice } from '../../src/app/library/index.ts';
+import { call, delegate, hold, setUp } from '../support/coppice.ts';
+
+const project = fileURLToPath(new URL('../..', import.meta.url));
+
+async function open(agents, options) {
+  const bench = await setUp({ agents });
+  const coppice = createCoppice({ folder: bench.workspace, env: bench.env, ...options });
+  onTestFinished(() => coppice.close());
+  return { bench, coppice, run: (prompt) => coppice.run(prompt, { model: bench.model }) };
+}
+
+test('the example answers an approval for its own tool, which a sub-agent calls', async () => {
+  const check = call('service_health', { service: 'billing' });
+  const echo = ({ toolResults }) => toolResults[0].text;
+  const bench = await setUp({ agents: { ROOT: [delegate('CHILD'), echo], CHILD: [check, echo] } });
+  const command = [process.execPath, join(project, 'examples/library.mjs')];
+  const { code, stdout, stderr } = await bench.start(['ROOT', bench.model], { command }).exited;
+  expect(code, stderr).toBe(0);
+  expect(stdout).toContain('unhealthy: 40% of requests time out');
+  expect(stderr).toContain('alder: completed');
+});
+
+test('a late reader still gets every event, with done last', async () => {
+  const { run } = await open({ ROOT: [delegate('CHILD'), 'Over.'], CHILD: ['Found.'] });
+  const chat = await run('ROOT');
+  expect(await chat.done).toMatchObject({ state: 'completed', result: 'Over.', usage: { modelCalls: 3 } });
+  const events = [];
+  for await (const event of chat) events.push(event.text ?? event.type);
+  expect(events).toEqual(['agent', 'agent', 'call', 'Found.', 'result', 'Over.', 'done']);
+});
+
+test('a stopped chat resumes with its sub-agent', async () => {
+  const held = hold();
+  let tries = 0;
+  const { run, coppice } = await open({
+    ROOT: [delegate('CHILD'), 'Over.'],
+    CHILD: () => (tries++ ? 'Found.' : held.reply),
+  });
+  const chat = await run('ROOT');
+  await held.reached;
+  await chat.stop();
+  expect((await chat.done).state).toBe('stopped');
+  expect(await (await coppice.resume(chat.id)).done).toMatchObject({ state: 'completed', result: 'Over.' });
+});
+
+test("a tool's arguments are checked, and one that never returns does not hold up a stop", async () => {
+  let entered;
+  const inside = new Promise((resolve) => {
+    entered = resolve;
+  });
+  const schema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
+  const stuck = { name: 'stuck', description: 'Hangs.', schema, effect: 'read', run: () => new Promise(entered) };
+  const { run, bench } = await open(
+    { ROOT: [call('stuck', { n: 'one' }), call('stuck', { n: 1 })] },
+    { tools: [stuck] },
+  );
+  const chat = await run('ROOT');
+  await inside;
+  await chat.stop();
+  expect((await chat.done).state).toBe('stopped');
+  expect(bench.requests[1].toolResults[0].text).toContain('do not match the schema');
+});
+
+test('a tool cannot take the name of another', async () => {
+  const { env } = await setUp();
+  const tools = [{ name: 'bash', description: 'Mine.', schema: { type: 'object' }, run: () => '' }];
+  expect(() => createCoppice({ env, tools })).toThrow('already a tool named "bash"');
+});
+
+test('a program that imports the package gets its types', async () => {
+  const source = `import { createCoppice } from 'coppice';
+    for await (const event of await createCoppice().run('x', { permissions: 'ask' })) {
+      if (event.type === 'done') event.usage.modelCalls.toFixed();
+      // @ts-expect-error Only some events have a result.
+      event.result;
+    }`;
+  const { workspace } = await setUp({ files: { 'main.mts': source } });
+  mkdirSync(join(workspace, 'node_modules'));
+  symlinkSync(project, join(workspace, 'node_modules/coppice'));
+  const args = [
+    join(project, 'node_modules/typescript/bin/tsc'),
+    '--noEmit',
+    '--strict',
+    '--module',
+    'nodenext',
+    'main.mts',
+  ];
+  expect(execFileSync(process.execPath, args, { cwd: workspace, encoding: 'utf8' })).toBe('');
+});
