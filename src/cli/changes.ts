@@ -1,8 +1,8 @@
 import { isatty } from 'node:tty';
-import { plural } from '../protocol/format.ts';
+import { plural, standingOf } from '../protocol/format.ts';
 import { findAgent } from './find.ts';
 import { commandLine } from './invocation.ts';
-import { EXIT, print, printJson, printTable, say } from './output.ts';
+import { EXIT, inert, printJson, printTable, say } from './output.ts';
 import { describeCheckout, labelOf } from './rows.ts';
 import { withApp } from './with-app.ts';
 
@@ -17,14 +17,15 @@ export function diff(folder: string, id: string, { json }: Options): Promise<num
       printJson(changes);
       return EXIT.ok;
     }
-    const { files, patch, unattributed, checkout, canMerge, canUndo } = changes;
-    if (patch && isatty(1)) print(patch);
-    else if (patch) process.stdout.write(patch.endsWith('\n') ? patch : `${patch}\n`);
-    const standing = canMerge ? 'not merged' : !canUndo ? 'undone' : checkout && 'merged';
-    say(`${labelOf(agent)} changed ${plural(files.length, 'file')}${files.length && standing ? `: ${standing}` : ''}.`);
+    const { files, unattributed, checkout, canMerge, canUndo } = changes;
+    const patch = files.map((file) => file.patch).join('');
+    process.stdout.write(isatty(1) ? inert(patch) : patch);
+    for (const file of files) if (!file.patch) say(`Left out, since the diff is too large: ${file.path}`);
+    const standing = standingOf(changes);
+    say(`${labelOf(agent)} changed ${plural(files.length, 'file')}${standing ? `: ${standing}` : ''}.`);
     if (checkout) say(describeCheckout({ ...agent, checkout }) ?? '');
     if (unattributed.length) say('Unattributed, changed while its commands ran; undo leaves these:');
-    for (const { path, change } of unattributed) say(`- ${path}${change === 'deleted' ? ' (deleted)' : ''}`);
+    for (const { path, deleted } of unattributed) say(`- ${path}${deleted ? ' (deleted)' : ''}`);
     if (canMerge) say(`To merge: ${commandLine('merge', agent.id)}`);
     else if (canUndo) say(`To undo: ${commandLine('undo', agent.id)}`);
     return EXIT.ok;

@@ -1,6 +1,8 @@
 export interface ChangedFile {
   path: string;
   change: 'added' | 'deleted' | 'modified';
+  /** A unified diff. Empty where it is too large. */
+  patch: string;
 }
 
 /** Where a private checkout began, and the ref in the user's repository that holds its work. */
@@ -12,10 +14,8 @@ export interface CheckoutRef {
 /** What an agent and those beneath it have changed. */
 export interface AgentChanges {
   files: ChangedFile[];
-  /** A unified diff of `files`. */
-  patch: string;
   /** Other files in a shared folder that changed while its commands ran. Anyone may have changed them. */
-  unattributed: ChangedFile[];
+  unattributed: { path: string; deleted: boolean }[];
   checkout?: CheckoutRef;
   /** Whether a private checkout has work that its parent lacks. */
   canMerge: boolean;

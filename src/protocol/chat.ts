@@ -54,6 +54,7 @@ export interface Consent {
     tools: string[];
     workspace: string;
     mode: Mode;
+    sandboxed: boolean;
     network: boolean;
     /** Paths outside the workspace that it may read, and that it may not. */
     read: string[];

@@ -1,5 +1,6 @@
 /** Words and figures that the terminal and the browser show alike. */
 import type { AgentBudget } from './agent.ts';
+import type { AgentChanges } from './changes.ts';
 import type { FanOut } from './chat.ts';
 import type { Usage } from './model.ts';
 
@@ -31,6 +32,13 @@ export function formatBudget({ usd, tokens, spent, topUps }: AgentBudget): strin
     tokens && `${formatTokens(spent.tokens)} of ${formatTokens(tokens * (1 + topUps))} tokens`,
   ];
   return parts.filter(Boolean).join(', ');
+}
+
+/** Where an agent's work stands, unless it simply stands in a shared folder. */
+export function standingOf({ files, checkout, canMerge, canUndo }: AgentChanges): string | undefined {
+  if (files.length === 0) return undefined;
+  if (checkout) return !canMerge ? 'merged' : canUndo ? 'partly merged' : 'not merged';
+  return canUndo ? undefined : 'undone';
 }
 
 export function formatEstimate({ usd, unpricedTokens }: FanOut): string {

@@ -58,7 +58,7 @@ export async function consentedModel(run: Run): Promise<Model> {
 
 async function askConsent(run: Run, model: Model): Promise<void> {
   const { session, agent } = run;
-  const question = consentFor(run, model);
+  const question = await consentFor(run, model);
   if (session.store.approvals.standing(agent.chatId).some((given) => sameScope(given.question, question))) return;
   const key = `consent ${agent.id} ${model.ref} ${question.scope.host} ${agent.ending ?? 0}`;
   const answer = await session.approvals.ask(run, key, question, `Consent to use ${model.ref}`);
@@ -71,11 +71,12 @@ async function askConsent(run: Run, model: Model): Promise<void> {
     : new Failure('unanswered', 'This sub-agent needed consent, and nobody was there to ask.');
 }
 
-function consentFor(run: Run, model: Model): Consent {
+async function consentFor(run: Run, model: Model): Promise<Consent> {
   const { session, launch } = run;
   const settings = session.settings();
   const provider = providersOf(session).find(({ name }) => name === model.provider);
   const { mode } = accessOf(run);
+  const sandboxed = mode !== 'full' && settings.get('sandbox.enabled') && (await run.workspace.sandbox()).available;
   const history = launch.fork ? session.store.records.history(launch.fork.agent, launch.fork.until) : [];
   return {
     kind: 'consent',
@@ -90,7 +91,8 @@ function consentFor(run: Run, model: Model): Consent {
       tools: launch.tools,
       workspace: session.chat.folder,
       mode,
-      network: mode === 'full' || settings.get('sandbox.network'),
+      sandboxed,
+      network: !sandboxed || settings.get('sandbox.network'),
       read: settings.get('sandbox.read'),
       denyRead: settings.get('sandbox.denyRead'),
       forked: Boolean(launch.fork),

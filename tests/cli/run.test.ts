@@ -15,7 +15,7 @@ describe('output', () => {
     const [child] = (await coppice.show()).children;
     expect(stderr).toContain(`[${child.nickname}] CHILD (general, ${child.id})`);
     expect(stderr).toContain('Read a.txt');
-    expect(stderr).toMatch(/\[chat\] completed · \S+ tokens · \S*\$0\.\d\d · \S+s/);
+    expect(stderr).toMatch(/\[chat\] completed · \S+ tokens · \S*\$0\.\d\d · \d+% cached · \S+s/);
     expect(stderr).not.toContain('\x1b');
   });
 

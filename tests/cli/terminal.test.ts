@@ -39,7 +39,7 @@ test('the tree shows state, tokens, cost, time and step, and is drawn in place',
   });
   const terminal = await inTerminal(coppice, 'ROOT');
   await terminal.shows(
-    /^◌ ROOT +waiting.*\n└ ● \w+: CHILD +running +\S+ +<?\$0\.\d\d +\S+s +Read a\.txt\n1 sub-agent: 1 running/,
+    /^◌ ROOT +waiting.*\n└ ● \w+: CHILD +running +\S+ +<?\$0\.\d\d +\S+ +\S+s +Read a\.txt\n1 sub-agent: 1 running/,
   );
   held.release();
   await terminal.shows(/^✓ ROOT +completed.*\n└ ✓ .*\n1 sub-agent: 1 completed.*\n\nAll done\.\nexit 0$/);

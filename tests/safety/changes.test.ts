@@ -63,7 +63,7 @@ describe('in a shared folder', () => {
     coppice.write('mine.txt', 'later');
     expect(await coppice.json('diff', 'alder')).toMatchObject({
       files: [{ path: 'tool.txt' }],
-      unattributed: [{ path: 'made.txt' }, { path: 'gone.txt', change: 'deleted' }],
+      unattributed: [{ path: 'made.txt' }, { path: 'gone.txt', deleted: true }],
     });
   });
 

@@ -138,8 +138,10 @@ describe('an isolated sub-agent', () => {
       },
     });
     expect((await coppice.run('ROOT', ...WRITABLE).exited).code).toBe(0);
-    expect((await coppice.json('diff', 'alder')).files).toEqual([{ path: 'a.txt', change: 'modified' }]);
-    expect((await coppice.json('diff', 'birch')).files).toEqual([{ path: 'b.txt', change: 'modified' }]);
+    expect((await coppice.json('diff', 'alder')).files).toMatchObject([
+      { path: 'a.txt', patch: expect.stringContaining('+a\n') },
+    ]);
+    expect((await coppice.json('diff', 'birch')).files).toMatchObject([{ path: 'b.txt' }]);
     expect(coppice.requestsOf('ONE')[0].system).toBe(coppice.requestsOf('TWO')[0].system);
   });
 

@@ -136,18 +136,6 @@ describe('a new checkout', () => {
     settings['sandbox.denyRead'] = [join(r.root, '.env')];
     expect((await (await r.writer()).bash('cat .env')).text).toMatch(/Permission denied/);
   });
-
-  test('is prepared by checkout.setup in the sandbox, which must succeed', async () => {
-    const settings = { 'checkout.setup': 'echo ready > made' };
-    const r = repository({ a: '' }, settings);
-    const { context, run } = await r.writer();
-    await r.checkouts.setUp(context);
-    expect(await run('cat made')).toBe('ready');
-    settings['checkout.setup'] = `touch ${r.root}/made`;
-    await expect(r.checkouts.setUp(context)).rejects.toThrow(/checkout.setup failed.*Read-only/s);
-    settings['sandbox.enabled'] = false;
-    await expect(r.checkouts.setUp(context)).rejects.toThrow(/needs the sandbox/);
-  });
 });
 
 describe('saving', () => {

@@ -16,7 +16,7 @@ import { useWide } from '../ui/useWide.ts';
 import { Stop } from './controls.tsx';
 import { StateWord, WorkingTime } from './facts.tsx';
 import { AgentLink } from './links.tsx';
-import { doingOf, dotted, statusOf, tokensOf } from './status.ts';
+import { costOf, doingOf, dotted, statusOf, tokensOf } from './status.ts';
 
 const shown = createStore(false);
 const widened = createPreference('panel.wide', false);
@@ -48,6 +48,7 @@ const Card = memo(({ agent }: { agent: Agent }) => {
             <WorkingTime agent={agent} /> ·{' '}
             {dotted(
               tokensOf(agent.usage),
+              costOf(agent.usage),
               plural(agent.toolCalls, 'tool use'),
               agent.background && 'in the background',
             )}

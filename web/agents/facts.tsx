@@ -1,9 +1,11 @@
 import { type Agent, workingTime } from '../../src/protocol/agent.ts';
-import { formatDuration, formatTokens, plural } from '../../src/protocol/format.ts';
+import { formatBudget, formatDuration, formatTokens, plural } from '../../src/protocol/format.ts';
+import { addUsage, type Usage } from '../../src/protocol/model.ts';
+import { useAgents } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { useNow } from '../ui/useNow.ts';
-import { costOf, dotted, explain, MODEL_SOURCES, statusOf, tokensOf } from './status.ts';
+import { cachedOf, costOf, dotted, explain, MODEL_SOURCES, statusOf, tokensOf } from './status.ts';
 
 export function WorkingTime({ agent }: { agent: Agent }) {
   const running = agent.state === 'running';
@@ -44,6 +46,21 @@ function ContextMeter({ agent: { contextTokens, contextWindow } }: { agent: Agen
   );
 }
 
+/** What it has spent together with those beneath it, and its budget. */
+function Subtree({ agent }: { agent: Agent }) {
+  const agents = useAgents(agent.chatId);
+  const ids = new Set<string | null>([agent.id]);
+  let usage: Usage = agent.usage;
+  for (const each of agents) {
+    if (!ids.has(each.parentId)) continue;
+    ids.add(each.id);
+    usage = addUsage(usage, each.usage);
+  }
+  const total = `With ${plural(ids.size - 1, 'sub-agent')}: ${dotted(tokensOf(usage), costOf(usage), cachedOf(usage))}`;
+  const line = dotted(ids.size > 1 && total, agent.budget && `Budget: ${formatBudget(agent.budget)}`);
+  return line && <p>{line}</p>;
+}
+
 /** How a sub-agent stands, under its name in the viewer and on its page. */
 export function Vitals({ agent }: { agent: Agent }) {
   const { glyph, word } = statusOf(agent);
@@ -60,6 +77,7 @@ export function Vitals({ agent }: { agent: Agent }) {
             agent.background && 'in the background',
             tokensOf(agent.usage),
             costOf(agent.usage),
+            cachedOf(agent.usage),
             plural(agent.toolCalls, 'tool use'),
           )}{' '}
           · <WorkingTime agent={agent} />
@@ -75,6 +93,8 @@ export function Vitals({ agent }: { agent: Agent }) {
           agent.speed === 'fast' && 'fast',
         )}
       </p>
+      <Subtree agent={agent} />
+      {agent.warning && <p className="wrap-anywhere text-attention">{agent.warning}</p>}
       {why && (
         <p className={cx('line-clamp-3 wrap-anywhere', agent.state === 'failed' ? 'text-danger' : 'text-soft')}>
           {why}

@@ -1,5 +1,5 @@
 import type { Agent, FailReason, ModelSource, State, WaitReason } from '../../src/protocol/agent.ts';
-import { formatTokens, formatUsd, plural } from '../../src/protocol/format.ts';
+import { formatCacheHits, formatTokens, formatUsd, plural } from '../../src/protocol/format.ts';
 import { totalTokens, type Usage } from '../../src/protocol/model.ts';
 import type { Facts } from '../../src/protocol/record.ts';
 import type { GlyphName } from '../ui/Glyph.tsx';
@@ -84,6 +84,8 @@ export const kindOf = (agent: Agent): string =>
 export const shortModel = (ref: string): string => ref.slice(ref.indexOf('/') + 1);
 export const tokensOf = (usage: Usage): string => `${formatTokens(totalTokens(usage))} tokens`;
 export const costOf = ({ costUsd }: Usage): string | undefined => (costUsd === null ? undefined : formatUsd(costUsd));
+
+export const cachedOf = (usage: Usage): string | undefined => formatCacheHits(usage)?.concat(' cached');
 
 /** Joins the facts that apply into one line. */
 export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');

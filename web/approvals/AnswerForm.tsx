@@ -13,7 +13,7 @@ const ARM_MS = 400;
 
 /** A question with its answers. Key it by the approval. With `denyRef` it is in the sheet, and shows every option. */
 export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?: Ref<HTMLButtonElement> }) {
-  const { title, body, allow, rules: lasting } = present(approval.question);
+  const { title, body, allow, rules: lasting } = present(approval.question, approval);
   const offered = lasting ?? [];
   const [rules, setRules] = useState(offered.join('\n'));
   const [forProject, setForProject] = useState(false);
@@ -103,7 +103,7 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
             disabled={!armed || busy || !keepable}
             onClick={() => give({ verdict: forProject ? 'project' : 'chat', rules: kept })}
           >
-            Allow for {forProject ? 'project' : 'chat'}
+            Allow for {forProject ? 'project' : offered.length > 0 ? 'chat' : 'this chat'}
           </Button>
         )}
         <Button size={size} variant="primary" disabled={!armed || busy} onClick={() => give({ verdict: 'once' })}>

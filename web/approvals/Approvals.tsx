@@ -10,6 +10,7 @@ import { Glyph } from '../ui/Glyph.tsx';
 import { createStore, useStore } from '../ui/store.ts';
 import { AnswerForm } from './AnswerForm.tsx';
 import { present } from './questions.tsx';
+import { ReplyForm } from './ReplyForm.tsx';
 
 const TYPING_PAUSE_MS = 1200;
 
@@ -27,7 +28,7 @@ function Asked({ approval, place, later }: { approval: Approval; place?: string;
   const deny = useRef<HTMLButtonElement>(null);
   useEffect(() => deny.current?.focus(), []);
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.key !== 'Escape' || event.nativeEvent.isComposing) return;
+    if (event.key !== 'Escape' || event.nativeEvent.isComposing || !deny.current) return;
     event.stopPropagation();
     if (!event.repeat) deny.current?.click();
   }
@@ -51,7 +52,11 @@ function Asked({ approval, place, later }: { approval: Approval; place?: string;
           <span className="font-medium text-fg">{approval.path.at(-1)}</span>
         </p>
       </div>
-      <AnswerForm approval={approval} denyRef={deny} />
+      {approval.question.kind === 'question' ? (
+        <ReplyForm approval={approval} />
+      ) : (
+        <AnswerForm approval={approval} denyRef={deny} />
+      )}
     </div>
   );
 }

@@ -1,37 +1,87 @@
 import { Fragment } from 'react';
-import type { Consent } from '../../src/protocol/chat.ts';
+import type { Mode } from '../../src/protocol/access.ts';
+import type { Approval, Consent } from '../../src/protocol/chat.ts';
+import { DELEGATION_TOOLS } from '../../src/protocol/definition.ts';
 import { plural } from '../../src/protocol/format.ts';
 import { Well } from '../record/Well.tsx';
 
-/** What the user should know before a task goes to another provider. */
-export function ConsentFacts({ scope, task, attachments }: Consent) {
-  const { price } = scope;
-  const facts = {
-    'Who pays': scope.payer === 'local' ? 'Nobody: it runs locally' : `Your ${scope.provider} API key`,
+const GROUPS: [label: string, has: (tool: string) => boolean][] = [
+  ['Read files', (tool) => ['read', 'grep', 'glob'].includes(tool)],
+  ['Change files', (tool) => ['write', 'edit'].includes(tool)],
+  ['Run commands', (tool) => tool === 'bash'],
+  ['Use the web', (tool) => /web|fetch/.test(tool)],
+  ['Start sub-agents', (tool) => DELEGATION_TOOLS.some((each) => each === tool)],
+  ['Ask its parent', (tool) => tool === 'ask'],
+  ['Other tools', () => true],
+];
+const groupOf = (tool: string): string | undefined => GROUPS.find(([, has]) => has(tool))?.[0];
+
+const ACCESS: Record<Mode, string> = {
+  'read-only': 'Read-only',
+  ask: 'Asks before it changes anything',
+  workspace: 'Can write in the workspace',
+  full: 'None: full access',
+};
+
+function Facts({ facts }: { facts: Record<string, string | undefined> }) {
+  return (
+    <dl className="grid grid-cols-[6.5rem_1fr] gap-x-3 gap-y-1">
+      {Object.entries(facts).map(
+        ([term, fact]) =>
+          fact && (
+            <Fragment key={term}>
+              <dt className="text-muted">{term}</dt>
+              <dd className="wrap-anywhere">{fact}</dd>
+            </Fragment>
+          ),
+      )}
+    </dl>
+  );
+}
+
+/** What the user should know before a task goes to a provider: first who pays, then all that it can reach. */
+export function ConsentFacts({ consent, approval }: { consent: Consent; approval?: Approval }) {
+  const { scope, task, attachments } = consent;
+  const { provider, price, tools, mode } = scope;
+  const payers = {
+    key: `Your ${provider} API key`,
+    subscription: `Your ${provider} sign-in. Usage counts against your subscription`,
+    local: 'Nobody: it runs locally',
+  };
+  const lead = {
+    'Who pays': payers[scope.payer],
     Price: price ? `$${price.input} in and $${price.output} out, for a million tokens` : 'Unknown',
     Limit: plural(scope.modelCalls, 'model call'),
-    Host: scope.vendor ? `${scope.host}, and on to ${scope.vendor}` : scope.host,
-    Receives: `${scope.forked ? 'The conversation so far' : 'The task'}, then every tool result`,
-    Tools: scope.tools.join(', '),
-    Access: `${scope.mode} in ${scope.workspace}, ${scope.network ? 'with' : 'without'} the network`,
-    'May also read': scope.read.join(', '),
-    'May not read': scope.denyRead.join(', '),
-    Attachments: attachments.join(', '),
+    'Model by': scope.vendor,
+  };
+  const details = {
+    Host: scope.host,
+    Network: scope.network ? 'On for commands' : 'Off for commands, unless you allow one',
+    'Web search': tools.some((tool) => /web.*search/.test(tool)) ? 'Available' : 'Not available',
+    Tools: [...new Set(tools.map(groupOf))].join(', ') || 'None',
+    'In full': tools.join(', '),
+    Workspace: scope.workspace,
+    Sandbox: scope.sandboxed || mode === 'full' ? ACCESS[mode] : `Off for commands. ${ACCESS[mode]}`,
+    Receives: scope.forked ? "The task, and its parent's whole history" : 'The task only',
+    'Extra paths': scope.read.join(', ') || 'None',
+    'Denied paths': scope.denyRead.join(', ') || 'The usual credential folders',
+    Attachments: attachments.join(', ') || 'None',
+    'Recorded as': approval && `approval ${approval.id}, agent ${approval.agentId}, chat ${approval.chatId}`,
   };
   return (
     <>
-      <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-1">
-        {Object.entries(facts).map(
-          ([term, fact]) =>
-            fact && (
-              <Fragment key={term}>
-                <dt className="text-muted">{term}</dt>
-                <dd className="wrap-anywhere">{fact}</dd>
-              </Fragment>
-            ),
-        )}
-      </dl>
-      <Well label="Task">{task}</Well>
+      <Facts facts={lead} />
+      <p className="text-soft">
+        Later tool results, such as the files that it reads, go to {provider} too. Allowing it for this chat covers only
+        sub-tasks with the same model and access.
+      </p>
+      <details>
+        <summary className="w-fit cursor-pointer font-medium pointer-coarse:py-2">Details</summary>
+        <div className="mt-2 flex flex-col gap-3">
+          <Facts facts={details} />
+          <Well label="Task">{task}</Well>
+        </div>
+      </details>
     </>
   );
 }

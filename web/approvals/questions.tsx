@@ -1,7 +1,8 @@
 import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Intent } from '../../src/protocol/access.ts';
-import type { Question } from '../../src/protocol/chat.ts';
+import type { Approval, FanOut, Question } from '../../src/protocol/chat.ts';
+import { formatEstimate, plural } from '../../src/protocol/format.ts';
 import { Diff, editOf } from '../record/Diff.tsx';
 import { Well } from '../record/Well.tsx';
 import { ConsentFacts } from './ConsentFacts.tsx';
@@ -18,6 +19,7 @@ interface Presented {
 
 function titleOf({ tool, effect }: Intent): string {
   if (tool === 'bash') return 'Run this command?';
+  if (tool === 'merge_agent') return "Merge this sub-agent's work?";
   if (tool === 'edit' || tool === 'write')
     return effect === 'outside' ? 'Change a file outside the workspace?' : 'Change this file?';
   return effect === 'look' ? 'Look outside the workspace?' : `Use ${tool}?`;
@@ -39,7 +41,26 @@ function ToolCall({ intent, input }: { intent: Intent; input: string }) {
   );
 }
 
-export function present(question: Question): Presented {
+function Estimate(fanOut: FanOut) {
+  return (
+    <>
+      <ul className="tabular-nums">
+        {Object.entries(fanOut.models).map(([model, count]) => (
+          <li key={model} className="wrap-anywhere">
+            {count} on {model}
+          </li>
+        ))}
+      </ul>
+      <p className="text-soft">
+        Estimated at <span className="font-medium text-fg">{formatEstimate(fanOut)}</span>, for tasks of a usual size.
+        The budget still applies.{' '}
+        {fanOut.started > 0 && `${fanOut.started} started already, and will go on either way.`}
+      </p>
+    </>
+  );
+}
+
+export function present(question: Question, approval?: Approval): Presented {
   switch (question.kind) {
     case 'tool':
       return {
@@ -53,16 +74,28 @@ export function present(question: Question): Presented {
         title: 'Top up the budget?',
         body: (
           <p className="text-soft">
-            This turn has used {question.spent}, and its agents are paused. A top-up lets them use {question.topUp}{' '}
-            more.
+            {question.owner ?? 'This turn'} has used {question.spent}, and its agents are paused. A top-up lets them use{' '}
+            {question.topUp} more.
           </p>
         ),
         allow: 'Top up',
       };
+    case 'fan-out':
+      return {
+        title: `Start ${plural(question.count, 'sub-agent')}?`,
+        body: <Estimate {...question} />,
+        allow: 'Start',
+      };
+    case 'question':
+      return {
+        title: 'A question for you',
+        body: <p className="overflow-y-auto text-base wrap-anywhere whitespace-pre-wrap">{question.question}</p>,
+        allow: 'Answer',
+      };
     case 'consent':
       return {
-        title: `Send this task to ${question.scope.model}?`,
-        body: <ConsentFacts {...question} />,
+        title: `Send this sub-task to ${question.scope.provider} ${question.scope.model}?`,
+        body: <ConsentFacts consent={question} approval={approval} />,
         allow: 'Allow once',
         rules: [],
       };

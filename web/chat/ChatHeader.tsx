@@ -5,7 +5,7 @@ import type { Chat } from '../../src/protocol/chat.ts';
 import { addUsage, NO_USAGE } from '../../src/protocol/model.ts';
 import { AgentLink, pageOf } from '../agents/links.tsx';
 import { Switcher } from '../agents/Switcher.tsx';
-import { costOf, dotted, tokensOf } from '../agents/status.ts';
+import { cachedOf, costOf, dotted, tokensOf } from '../agents/status.ts';
 import { useAgent, useAgents } from '../data/index.ts';
 import { ActionButton } from '../keyboard/ActionButton.tsx';
 import { useAction } from '../keyboard/actions.ts';
@@ -25,7 +25,7 @@ function Spend({ chatId }: { chatId: string }) {
         title="This chat and all its sub-agents"
         className="shrink-0 px-2 text-xs text-muted tabular-nums @max-xl:hidden"
       >
-        {dotted(tokensOf(usage), costOf(usage))}
+        {dotted(tokensOf(usage), costOf(usage), cachedOf(usage))}
       </span>
     )
   );

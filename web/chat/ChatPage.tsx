@@ -4,6 +4,7 @@ import { Resume, Stop } from '../agents/controls.tsx';
 import { Vitals } from '../agents/facts.tsx';
 import { Panel } from '../agents/Panel.tsx';
 import { Ticker } from '../agents/Ticker.tsx';
+import { AgentTabs } from '../changes/AgentTabs.tsx';
 import { useAgent, useChat } from '../data/index.ts';
 import { Record } from '../record/Record.tsx';
 import { NotFound } from '../shell/NotFound.tsx';
@@ -15,15 +16,13 @@ import { Dock } from './Dock.tsx';
 
 function Heading({ agent }: { agent: Agent }) {
   return (
-    <div className="border-b">
-      <div className="mx-auto flex max-w-196 flex-col gap-2 px-4 py-3">
-        <div className="flex items-center gap-2">
-          <h1 className="line-clamp-2 flex-1 text-lg font-semibold wrap-anywhere">{agent.name}</h1>
-          <Resume agent={agent} />
-          <Stop key={agent.id} agent={agent} variant="secondary" />
-        </div>
-        <Vitals agent={agent} />
+    <div className="mx-auto flex w-full max-w-196 flex-col gap-2 px-4 pt-3 pb-1">
+      <div className="flex items-center gap-2">
+        <h1 className="line-clamp-2 flex-1 text-lg font-semibold wrap-anywhere">{agent.name}</h1>
+        <Resume agent={agent} />
+        <Stop key={agent.id} agent={agent} variant="secondary" />
       </div>
+      <Vitals agent={agent} />
     </div>
   );
 }
@@ -50,7 +49,13 @@ export function ChatPage() {
       <div className="flex min-w-0 flex-1 flex-col">
         <ChatHeader chat={chat} agent={agent} />
         {agent.parentId && <Heading agent={agent} />}
-        <Record key={agent.id} agent={agent} place="page" footer={!agent.parentId && <Ticker chatId={chat.id} />} />
+        {agent.parentId ? (
+          <AgentTabs key={agent.id} agent={agent}>
+            <Record agent={agent} place="page" />
+          </AgentTabs>
+        ) : (
+          <Record key={agent.id} agent={agent} place="page" footer={<Ticker chatId={chat.id} />} />
+        )}
         <Dock key={`dock:${chat.id}`} chat={chat} agent={agent} />
       </div>
       <Panel key={agent.id} chatId={chat.id} covered={view !== undefined} />

@@ -83,7 +83,7 @@ export const EntryRow = memo(({ entry, retried, owner, subAgent }: Props) => {
       return <Aside id={entry.id} kind="summary" text={entry.summary ?? ''} />;
     case 'note':
       return (
-        <p className="flex gap-2 wrap-anywhere text-muted">
+        <p className={`flex gap-2 wrap-anywhere ${entry.warns ? 'text-attention' : 'text-muted'}`}>
           <Info className="mt-0.75 size-3.5" />
           {entry.text}
         </p>

@@ -45,7 +45,7 @@ function Reported({ report }: { report: Report }) {
 
 export function Message({ id, mail, receipt }: { id: number; mail: Mail; receipt?: 'Queued' | 'Read' }) {
   if (mail.from === 'runtime' || mail.from === 'child') {
-    const sender = mail.from === 'runtime' ? 'Coppice' : 'Sub-agent';
+    const sender = mail.from === 'runtime' ? 'Coppice' : `${mail.asker?.nickname ?? 'A sub-agent'} asks`;
     return (
       <div className="-mx-3">
         {mail.reports?.map((report) => (

@@ -49,6 +49,16 @@ export function Limits() {
           label="Tokens"
           about="Input and output together, where the price is unknown."
         />
+        <NumberSetting
+          name="budget.askAboveUsd"
+          label="Ask above, in dollars"
+          about="A fan-out estimated above this shows its count, models and estimate first."
+        />
+        <NumberSetting
+          name="budget.askAboveTokens"
+          label="Ask above, in estimated tokens"
+          about="The same, where the price is unknown."
+        />
       </Group>
     </>
   );

@@ -4,6 +4,7 @@ import type { Agent } from '../../src/protocol/agent.ts';
 import { Resume, Stop } from '../agents/controls.tsx';
 import { Vitals } from '../agents/facts.tsx';
 import { AgentLink, useViewer } from '../agents/links.tsx';
+import { AgentTabs } from '../changes/AgentTabs.tsx';
 import { useAgent, useAgentDetails } from '../data/index.ts';
 import { fetchCallOutput } from '../record/callOutput.ts';
 import { Record } from '../record/Record.tsx';
@@ -39,7 +40,7 @@ function Content({ agent }: { agent: Agent }) {
   return (
     <>
       <Tasks agent={agent} />
-      <div className="flex flex-col gap-2 border-b px-4 py-3">
+      <div className="flex flex-col gap-2 px-4 pt-3 pb-1">
         <div className="flex items-center gap-2">
           <h2 className="line-clamp-2 flex-1 text-lg font-semibold wrap-anywhere">{agent.name}</h2>
           <Resume agent={agent} />
@@ -47,7 +48,9 @@ function Content({ agent }: { agent: Agent }) {
         </div>
         <Vitals agent={agent} />
       </div>
-      <Record key={agent.id} agent={agent} place="viewer" />
+      <AgentTabs key={agent.id} agent={agent}>
+        <Record agent={agent} place="viewer" />
+      </AgentTabs>
     </>
   );
 }

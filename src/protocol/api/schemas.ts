@@ -109,11 +109,12 @@ export const agent = named<Agent>(
   }),
 );
 
-const changedFiles = z.array(z.object({ path: text, change: z.enum(['added', 'deleted', 'modified']) }));
+const changedFiles = z.array(z.object({ path: text, change: z.enum(['added', 'deleted', 'modified']), patch: text }));
+const unattributed = z.array(z.object({ path: text, deleted: flag }));
 
 export const changes = named<AgentChanges>(
   'Changes',
-  z.object({ files: changedFiles, patch: text, unattributed: changedFiles, checkout, canMerge: flag, canUndo: flag }),
+  z.object({ files: changedFiles, unattributed, checkout, canMerge: flag, canUndo: flag }),
 );
 
 export const changeOutcome = named<ChangeOutcome>(

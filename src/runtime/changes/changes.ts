@@ -10,7 +10,7 @@ import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { inTurn } from '../../tools/turns.ts';
 import type { Services } from '../services.ts';
 import { scratchOfChat } from '../session.ts';
-import { patchOf } from './patch.ts';
+import { filesOf, splitPatch } from './patch.ts';
 import { changedByCommands } from './unattributed.ts';
 
 const MAX_PATCH = 8 << 20;
@@ -49,15 +49,21 @@ class Changes {
     if (stored) {
       const { checkout, merged = checkout.base } = stored;
       const { files, patch, commit } = await this.checkouts.diff(checkout);
+      // A patch that was cut ends in half a file, and a line that says so.
+      const parts = splitPatch(patch).filter((part) => !/\n\[Cut\. .*\]\n$/.test(part));
       return {
-        ...{ patch, canUndo, unattributed: [], checkout: { ref: checkout.ref, base: checkout.base } },
-        files: files.map(({ name, change }) => ({ path: relative(checkout.root, join(checkout.top, name)), change })),
+        ...{ canUndo, unattributed: [], checkout: { ref: checkout.ref, base: checkout.base } },
+        files: files.map(({ name, change }, index) => {
+          return { path: relative(checkout.root, join(checkout.top, name)), change, patch: parts[index] ?? '' };
+        }),
         canMerge: commit !== merged && (files.length > 0 || canUndo),
       };
     }
     const workspace = this.services.workspace(this.folder);
     const shown = canUndo ? edits.filter(({ undone }) => !undone) : edits;
-    const { files, patch } = patchOf(shown, (path) => this.#shown(path));
+    const files = filesOf(shown, (path) => this.#shown(path)).map((file) => {
+      return { ...file, patch: file.patch.length > MAX_PATCH ? '' : workspace.redact(file.patch) };
+    });
     const { settings, checkouts } = this;
     const reach = {
       scratch: join(this.#scratch, this.agent.id),
@@ -68,7 +74,7 @@ class Changes {
     // In a checkout, its owner's diff has all that commands did.
     const agents = this.#parents || this.#own ? [] : this.#sharing(this.agent);
     const unattributed = await changedByCommands(agents, { store: this.#store, workspace, reach, checkouts });
-    return { files, patch: workspace.redact(patch).slice(0, MAX_PATCH), unattributed, canUndo, canMerge: false };
+    return { files, unattributed, canUndo, canMerge: false };
   }
 
   /** Brings a private checkout's work into its parent's files. Only what is new since the last merge is carried over. */

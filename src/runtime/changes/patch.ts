@@ -26,15 +26,21 @@ function unified(name: string, { before, after }: FileEdit): string {
   return `diff --git a/${name} b/${name}\n${mode}${body || `${isText ? 'Large' : 'Binary'} files ${from} and ${to} differ\n`}`;
 }
 
-/** Kept edits, oldest first, as a list of files and a unified diff. */
-export function patchOf(edits: FileEdit[], shown: (path: string) => string): { files: ChangedFile[]; patch: string } {
-  const files: ChangedFile[] = [];
-  let patch = '';
-  for (const path of [...new Set(edits.map((edit) => edit.path))].sort()) {
-    const own = stretches(edits.filter((edit) => edit.path === path));
-    if (own.length === 0) continue;
-    files.push({ path: shown(path), change: !own.at(-1)?.after ? 'deleted' : own[0]?.before ? 'modified' : 'added' });
-    patch += own.map((edit) => unified(shown(path), edit)).join('');
+/** Kept edits, oldest first, as a diff for each file. */
+export const filesOf = (edits: FileEdit[], shown: (path: string) => string): ChangedFile[] =>
+  [...new Set(edits.map((edit) => edit.path))].sort().flatMap((absolute) => {
+    const path = shown(absolute);
+    const own = stretches(edits.filter((edit) => edit.path === absolute));
+    const change = !own.at(-1)?.after ? 'deleted' : own[0]?.before ? 'modified' : 'added';
+    return own.length > 0 ? { path, change, patch: own.map((edit) => unified(path, edit)).join('') } : [];
+  });
+
+/** Git's patch as a part for each file, in order. A file that became a link has two parts with one heading. */
+export function splitPatch(patch: string): string[] {
+  const parts = new Map<string, string>();
+  for (const part of `${patch}\n`.split(/(?<=\n)(?=diff --git )/)) {
+    const heading = part.slice(0, part.indexOf('\n'));
+    parts.set(heading, (parts.get(heading) ?? '') + part);
   }
-  return { files, patch };
+  return [...parts.values()];
 }

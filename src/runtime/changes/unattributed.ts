@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Agent } from '../../protocol/agent.ts';
-import type { ChangedFile } from '../../protocol/changes.ts';
+import type { AgentChanges } from '../../protocol/changes.ts';
 import type { Store } from '../../store/store.ts';
 import type { Checkouts } from '../../tools/checkout/index.ts';
 import { statsAt } from '../../tools/checkout/versions.ts';
@@ -38,7 +38,7 @@ const goneAt = (path: string): number => statsAt(dirname(path))?.mtimeMs ?? gone
 export async function changedByCommands(
   agents: Agent[],
   { store, workspace, reach, checkouts }: { store: Store; workspace: Workspace; reach: Reach; checkouts: Checkouts },
-): Promise<ChangedFile[]> {
+): Promise<AgentChanges['unattributed']> {
   const spans = agents.flatMap((agent) => commandSpans(store, agent));
   const { root } = workspace;
   if (spans.length === 0 || !statsAt(root)) return [];
@@ -46,14 +46,14 @@ export async function changedByCommands(
   const listing = workspace.search({ path: root, limit: FILES_LOOKED_AT }, reach, AbortSignal.timeout(60_000));
   const [{ lines }, missing] = await Promise.all([listing, checkouts.missing(root)]);
 
-  const files: ChangedFile[] = [];
+  const files: AgentChanges['unattributed'] = [];
   for (const name of lines) {
     const path = join(root, name);
     if (files.length >= FILES_LISTED || !isDuring(statsAt(path)?.ctimeMs ?? 0)) continue;
     const left = store.files.lastEdit(path)?.after;
     const now = left && (await workspace.read(path).catch(() => null));
-    if (!now?.equals(left as Buffer)) files.push({ path: name, change: 'modified' });
+    if (!left || !now?.equals(left)) files.push({ path: name, deleted: false });
   }
   const deleted = missing.filter((name) => spans.some(([from]) => goneAt(join(root, name)) >= from));
-  return [...files, ...deleted.map((path): ChangedFile => ({ path, change: 'deleted' }))].slice(0, FILES_LISTED);
+  return [...files, ...deleted.map((path) => ({ path, deleted: true }))].slice(0, FILES_LISTED);
 }

@@ -1,14 +1,10 @@
 import { basename, join, relative, resolve } from 'node:path';
-import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import { uniqueName } from '../local/files.ts';
 import { resolveLinks } from '../local/paths.ts';
 import { localWorkspace } from '../local/workspace.ts';
 import { maskKeys } from '../secrets.ts';
-import { runPlan } from '../shell/bash.ts';
-import { planCommand } from '../shell/plan.ts';
 import { inTurn } from '../turns.ts';
-import type { ToolContext } from '../types.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Extras } from './extras.ts';
 import { build, erase, extrasOf } from './folder.ts';
@@ -61,7 +57,7 @@ export class Checkouts {
     }
   }
 
-  /** Its workspace. One that was removed is put back from its ref, and is then `rebuilt`, and wants `setUp` again. */
+  /** Its workspace. One that was removed is put back from its ref, and is then `rebuilt`, and wants `checkout.setup` again. */
   async open(checkout: Checkout): Promise<{ workspace: Workspace; rebuilt: boolean }> {
     const rebuilt = !extrasOf(checkout);
     const { borrowed, nested } = await this.#present(checkout);
@@ -73,20 +69,6 @@ export class Checkouts {
       checkout: { top, origin: originOf(checkout), borrowed: readOnly },
     });
     return { workspace, rebuilt };
-  }
-
-  /** Runs `checkout.setup`, if set, in the context's workspace: sandboxed, with the network. Throws if it fails. */
-  async setUp(context: ToolContext): Promise<void> {
-    const command = context.settings.get('checkout.setup');
-    if (!command) return;
-    const plan = await planCommand(command, 'network', context);
-    if (plan.confinement === 'full' && context.mode !== 'full') {
-      throw new UserError(
-        'checkout.setup needs the sandbox or full permissions, since agents can change what it runs.',
-      );
-    }
-    const { error, text } = await runPlan(plan, { timeout: 900 }, context);
-    if (error) throw new UserError(`checkout.setup failed: ${text.slice(-2000)}`);
   }
 
   /** Commits its present files, with the agent's own commits and stash, to its ref. Safe at any time. */
@@ -108,7 +90,16 @@ export class Checkouts {
     const { commit } = await this.save(checkout);
     const [files, patch] = await Promise.all([
       changedFiles(this.host, checkout, checkout.base, commit),
-      this.#git(checkout).run(['diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', checkout.base, commit]),
+      this.#git(checkout).run([
+        'diff-tree',
+        '-p',
+        '--no-renames',
+        '--ignore-submodules=all',
+        '--no-ext-diff',
+        '--no-textconv',
+        checkout.base,
+        commit,
+      ]),
     ]);
     const cut = patch.length > MAX_PATCH ? `\n[Cut. See git diff ${checkout.base} ${checkout.ref}]` : '';
     return { files, commit, patch: maskKeys(patch, this.host.secrets()).slice(0, MAX_PATCH) + cut };

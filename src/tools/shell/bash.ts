@@ -42,7 +42,7 @@ function leaveRunning(running: RunningCommand, { confinement }: Plan, context: T
 }
 
 /** Runs a command that has been allowed. */
-export async function runPlan(
+async function runPlan(
   plan: Plan,
   { timeout, background = false }: Omit<Call, 'command'>,
   context: ToolContext,

@@ -1,0 +1,45 @@
+import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
+import type { Answer, Approval } from '../../src/protocol/chat.ts';
+import { sendCommand } from '../data/index.ts';
+import { Button } from '../ui/Button.tsx';
+import { Textarea } from '../ui/Input.tsx';
+import { useBusy } from '../ui/useBusy.ts';
+import { present } from './questions.tsx';
+
+/** A question that is answered in words. Only a chat's own agent asks the user one. */
+export function ReplyForm({ approval }: { approval: Approval }) {
+  const { body, allow } = present(approval.question);
+  const [reply, setReply] = useState('');
+  const [busy, run] = useBusy();
+  const box = useRef<HTMLTextAreaElement>(null);
+  useEffect(() => box.current?.focus(), []);
+
+  const give = (answer: Answer): void =>
+    run(() => sendCommand(approval.chatId, { type: 'answer', approval: approval.id, answer }));
+  const send = (): void => give({ verdict: 'once', reply: reply.trim() });
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+    event.preventDefault();
+    if (reply.trim()) send();
+  }
+  return (
+    <div className="flex min-h-0 flex-col gap-3">
+      {body}
+      <Textarea
+        ref={box}
+        aria-label="Your answer"
+        placeholder="Your answer"
+        value={reply}
+        onChange={(event) => setReply(event.target.value)}
+        onKeyDown={onKeyDown}
+        className="max-h-40 min-h-16 shrink-0"
+      />
+      <div className="flex justify-between gap-2 max-md:*:flex-1">
+        <Button onClick={() => give({ verdict: 'deny' })}>Let it decide</Button>
+        <Button variant="primary" disabled={busy || !reply.trim()} onClick={send}>
+          {allow}
+        </Button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,111 @@
+import { FileDiff as FileDiffIcon, GitMerge, Undo2 } from 'lucide-react';
+import { useState } from 'react';
+import { type Agent, isLive } from '../../src/protocol/agent.ts';
+import type { AgentChanges, ChangeOutcome } from '../../src/protocol/changes.ts';
+import { plural, standingOf } from '../../src/protocol/format.ts';
+import { call, refresh, useAgents, useQuery } from '../data/index.ts';
+import { Badge } from '../ui/Badge.tsx';
+import { Button } from '../ui/Button.tsx';
+import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
+import { useBusy } from '../ui/useBusy.ts';
+import { useNow } from '../ui/useNow.ts';
+import { FileDiff } from './FileDiff.tsx';
+
+/** While its chat is at work, the diff is read again at most this often. */
+const REFRESH_MS = 3000;
+const OPEN_FILES = 20;
+
+function Conflicts({ conflicts }: Pick<ChangeOutcome, 'conflicts'>) {
+  return (
+    <div role="alert" className="shrink-0 rounded-lg border border-danger/40 px-3 py-2">
+      <p className="font-medium text-danger">Nothing was changed: {plural(conflicts.length, 'conflict')}</p>
+      <ul className="mt-1 text-soft">
+        {conflicts.map(({ path, reason }) => (
+          <li key={path} className="wrap-anywhere">
+            <code className="text-xs">{path}</code>: {reason}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Unattributed({ files }: { files: AgentChanges['unattributed'] }) {
+  return (
+    <section aria-label="Unattributed" className="shrink-0 rounded-lg border border-dashed px-3 py-2">
+      <h3 className="font-medium">Unattributed</h3>
+      <p className="text-xs text-muted">
+        These changed while its commands ran in a shared folder. Anyone may have changed them, so Undo leaves them.
+      </p>
+      <ul className="mt-1.5 font-mono text-xs leading-5 wrap-anywhere">
+        {files.map(({ path, deleted }) => (
+          <li key={path}>
+            {path} {deleted && <Badge>deleted</Badge>}
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+/** What a sub-agent and those beneath it have changed, to be merged or undone. */
+export default function Changes({ agent }: { agent: Agent }) {
+  const { id } = agent;
+  const live = isLive(agent.state);
+  const tick = Math.floor(useNow(live) / REFRESH_MS);
+  // Its parent may merge it at any step.
+  const parent = useAgents(agent.chatId).find((each) => each.id === agent.parentId);
+  const version = live ? tick : `${agent.ending} ${parent?.usage.modelCalls}`;
+  const { data, error, retry } = useQuery('GET /agents/:id/changes', { id }, version);
+  const [conflicts, setConflicts] = useState<ChangeOutcome['conflicts']>([]);
+  const [busy, run] = useBusy();
+  if (!data)
+    return error ? <LoadFailed title="Its changes could not be loaded" error={error} onRetry={retry} /> : <Loading />;
+
+  const { files, unattributed, checkout, canMerge, canUndo } = data;
+  if (files.length + unattributed.length === 0 && !canUndo) {
+    return <Empty icon={<FileDiffIcon />} title={live ? 'No changes yet' : 'It changed no files'} />;
+  }
+  const apply = (action: 'merge' | 'undo'): void =>
+    run(async () => {
+      setConflicts((await call(`POST /agents/:id/${action}`, { id })).conflicts);
+      await refresh();
+    });
+  const standing = standingOf(data);
+  return (
+    <div className="min-h-0 flex-1 overflow-y-auto">
+      <div className="mx-auto flex max-w-196 flex-col gap-3 p-4">
+        <div className="flex flex-wrap items-center gap-2">
+          <p role="status" className="flex flex-1 items-center gap-2 font-medium whitespace-nowrap">
+            {plural(files.length, 'file')} changed
+            {standing && <Badge tone={standing === 'merged' ? 'accent' : 'neutral'}>{standing}</Badge>}
+          </p>
+          {canUndo && (
+            <Button disabled={live || busy} onClick={() => apply('undo')}>
+              <Undo2 />
+              Undo
+            </Button>
+          )}
+          {canMerge && (
+            <Button variant="primary" disabled={live || busy} onClick={() => apply('merge')}>
+              <GitMerge />
+              Merge
+            </Button>
+          )}
+        </div>
+        {checkout && (
+          <p className="-mt-1 text-xs wrap-anywhere text-muted">
+            In a private checkout from commit <code>{checkout.base.slice(0, 10)}</code>, saved as{' '}
+            <code>{checkout.ref}</code>
+          </p>
+        )}
+        {live && <p className="-mt-1 text-xs text-muted">It is still working. Wait or stop it to merge or undo.</p>}
+        {conflicts.length > 0 && <Conflicts conflicts={conflicts} />}
+        {files.map((file, index) => (
+          <FileDiff key={file.path} file={file} folded={index >= OPEN_FILES} />
+        ))}
+        {unattributed.length > 0 && <Unattributed files={unattributed} />}
+      </div>
+    </div>
+  );
+}
