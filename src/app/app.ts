@@ -21,6 +21,7 @@ import { newId } from '../store/database.ts';
 import type { Checkout } from '../tools/checkout/index.ts';
 import { localWorkspace, workTools } from '../tools/index.ts';
 import { markOf } from '../tools/process-mark.ts';
+import { serviceKeysIn } from '../tools/secrets.ts';
 import { exportTraces } from './export-traces.ts';
 import { openStore } from './open-store.ts';
 import type { App, AppOptions } from './types.ts';
@@ -41,6 +42,7 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
   const home = coppiceHome(env);
   const store = openStore(env);
   const models = createModels({ home, env });
+  const serviceKeys = new Set(serviceKeysIn(env));
   const deltaListeners = new Set<Services['onDelta']>();
   const settings = (folder?: string, chat?: Overrides) => loadSettings({ home, folder, chat });
   const definitions = async (folder: string) =>
@@ -48,14 +50,15 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
   const tools = [...workTools, ask, delegate, ...companions, ...added] as RuntimeTool[];
   const clash = tools.find(({ name }, index) => tools.findIndex((tool) => tool.name === name) < index);
   if (clash) throw new UserError(`There is already a tool named "${clash.name}".`);
+  const secrets = (): string[] => [...models.secrets(), ...serviceKeys];
   const services: Services = {
-    ...{ home, store, models, attended, settings, definitions },
+    ...{ home, env, serviceKeys, store, models, attended, settings, definitions },
     tools: new Map(tools.map((tool) => [tool.name, tool])),
     engines: { 'built-in': builtInEngine, ...engines },
-    workspace: (root) => localWorkspace({ root, home, env, secrets: () => models.secrets() }),
+    workspace: (root) => localWorkspace({ root, home, env, secrets }),
     async checkouts(inForce) {
       const { Checkouts } = await import('../tools/checkout/index.ts');
-      return new Checkouts({ home, env, secrets: () => models.secrets() }, inForce);
+      return new Checkouts({ home, env, secrets }, inForce);
     },
     instructions: loadInstructions,
     allowInProject(folder, rules) {
@@ -91,7 +94,7 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
   const toolNames = tools.map((tool) => tool.name);
 
   return {
-    ...{ home, store, models, settings, definitions },
+    ...{ home, store, models, secrets, settings, definitions },
 
     async start({ folder, text, attachments, settings: overrides = {}, engine }, commandId = newId()) {
       checkMessage(text, attachments);

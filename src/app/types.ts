@@ -24,6 +24,8 @@ export interface App {
   /** For reading, in `store.db.snapshot`, and for its events. Chats change only through the methods below. */
   store: Store;
   models: Models;
+  /** Every key in use: those of providers, and of search, log and MCP services. */
+  secrets(): string[];
   settings(folder?: string, chat?: Overrides): Settings;
   definitions(folder: string): Promise<Definitions>;
 

@@ -97,7 +97,7 @@ function isReadOnly(field: Field, report: Report): boolean {
   return true;
 }
 
-type Access = Pick<Definition, 'tools' | 'only' | 'deny' | 'readOnly'>;
+type Access = Pick<Definition, 'tools' | 'inherits' | 'only' | 'deny' | 'readOnly'>;
 
 export function readAccess(fields: Field[], format: Format, report: Report): Access {
   const having = (meaning: Field['meaning']): Field[] => fields.filter((field) => field.meaning === meaning);

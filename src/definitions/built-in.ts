@@ -1,10 +1,16 @@
-import { DELEGATION_TOOLS, type Definition, WORK_TOOLS } from '../protocol/definition.ts';
+import {
+  DELEGATION_TOOLS,
+  type Definition,
+  INHERITED_MCP,
+  OPTIONAL_TOOLS,
+  WORK_TOOLS,
+} from '../protocol/definition.ts';
 
 const REPORT =
   'Your final message is your whole report: whoever asked sees nothing else of your work. ' +
   'Put the result itself in it, and say what you did not finish or could not check.';
 
-type Role = Pick<Definition, 'name' | 'description' | 'prompt' | 'tools' | 'readOnly' | 'thinking'>;
+type Role = Pick<Definition, 'name' | 'description' | 'prompt' | 'tools' | 'inherits' | 'readOnly' | 'thinking'>;
 
 const builtIn = (role: Role): Definition => ({
   ...role,
@@ -25,6 +31,7 @@ export const BUILT_IN: Definition[] = [
       'and check your change where you can. Other agents may be working in the same folder: leave their changes alone. ' +
       'Name each file that you changed.',
     tools: [...WORK_TOOLS, ...DELEGATION_TOOLS],
+    inherits: [...OPTIONAL_TOOLS, INHERITED_MCP],
     readOnly: false,
   }),
   builtIn({
@@ -47,5 +54,17 @@ export const BUILT_IN: Definition[] = [
     tools: ['read', 'grep', 'glob', 'bash'],
     readOnly: true,
     thinking: 'inherit',
+  }),
+  builtIn({
+    name: 'investigate',
+    description: 'Queries logs, runs code, searches the web and draws charts. Changes nothing.',
+    prompt:
+      'Find out what happened and why; you cannot change anything. Look at a few entries to learn their fields, count ' +
+      'over time to find when things changed, then narrow. Test other explanations before you settle on one. Give the ' +
+      'finding first, then the evidence, with its figures, times and queries. Keep what you saw apart from what you ' +
+      'infer, and say when an answer was sampled. Chart or tabulate only figures that a tool gave you.',
+    tools: ['read', 'grep', 'glob', ...OPTIONAL_TOOLS, ...DELEGATION_TOOLS],
+    inherits: [INHERITED_MCP],
+    readOnly: true,
   }),
 ];

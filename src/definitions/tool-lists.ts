@@ -1,4 +1,5 @@
 // Lists such as `tools: Read, Bash(git log:*)` and `disallowedTools: [Write]`.
+import { isMcpName } from '../protocol/definition.ts';
 import { entriesOf, type Field, lineOf, type Report, Unreadable, type Value } from './fields.ts';
 import type { Format } from './formats.ts';
 import { ALL_TOOLS, allow, everything, forbid, type Grant } from './grant.ts';
@@ -47,6 +48,7 @@ function patternsFor(name: string, tools: readonly string[], written: string | u
   const parts = written.split(',').map((part) => part.trim());
   const several = tools.includes('delegate') || parts.every((part) => part.endsWith('*'));
   return (several ? parts : [written.trim()]).filter(Boolean).map((pattern) => {
+    if (tools.includes('web_fetch')) return pattern.replace(/^domain:/, '');
     // Claude Code writes `/src` for the project's own folder, and `//etc` for the root's.
     if (!tools.includes('bash')) return pattern.replace(/^\.?\//, '');
     const isPrefix = name === 'run_shell_command' && !pattern.includes('*');
@@ -77,8 +79,8 @@ export function toolsToForbid(field: Field, name: string, report: Report): reado
     throw new Unreadable(`Cannot tell which tool "${name.slice(0, 80)}" forbids.`, lineOf(field, name));
   }
   const tools = isPartialTool(name) ? [] : toolsNamed(name);
-  if (tools?.length === 0 && name.endsWith('*')) {
-    return ALL_TOOLS.filter((tool) => tool.startsWith(name.slice(0, -1).toLowerCase()));
+  if (tools?.every(isMcpName) && name.endsWith('*')) {
+    return [...tools, ...ALL_TOOLS.filter((tool) => tool.startsWith(name.slice(0, -1).toLowerCase()))];
   }
   if (tools) return tools;
   const meant = misspeltTool(name);

@@ -1,4 +1,4 @@
-import { DELEGATION_TOOLS } from '../protocol/definition.ts';
+import { DELEGATION_TOOLS, INHERITED_MCP, OPTIONAL_TOOLS } from '../protocol/definition.ts';
 import { nearest } from '../settings/nearest.ts';
 import { squash } from './fields.ts';
 
@@ -16,15 +16,18 @@ const EQUIVALENTS: [tools: readonly string[], names: string][] = [
   [['ask'], 'ask AskUserQuestion ask_user question'],
   [DELEGATION_TOOLS, 'delegate agent task subagent custom-agent runSubagent agent/runSubagent'],
   ...DELEGATION_TOOLS.slice(1).map((tool): [string[], string] => [[tool], tool]),
+  ...OPTIONAL_TOOLS.map((tool): [string[], string] => [[tool], tool]),
+  [['web_fetch'], 'WebFetch fetch web/fetch fetch_content fetch_webpage'],
+  [['web_search'], 'WebSearch google_web_search'],
+  [['web_search', 'web_fetch'], 'web'],
   // Real tools of other products that Coppice has nothing like.
-  [[], 'WebFetch WebSearch web fetch web_fetch google_web_search fetch_content get_search_content codesearch'],
   [[], 'TodoWrite TodoRead todo todos write_todos TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop'],
   [[], 'Skill activate_skill SlashCommand ToolSearch LSP NotebookRead save_memory'],
   [[], 'BashOutput KillBash KillShell Monitor EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree SendMessage'],
   [[], 'TeamCreate TeamDelete CronCreate CronDelete CronList ListMcpResourcesTool ReadMcpResourceTool intercom'],
   [[], 'problems changes usages githubRepo extensions vscode vscodeAPI new think openSimpleBrowser searchResults'],
   [[], 'findTestFiles runTests runTasks runNotebooks testFailure terminalLastCommand terminalSelection'],
-  [[], 'external_directory doom_loop none'],
+  [[], 'external_directory doom_loop none get_search_content codesearch'],
 ];
 
 const NAMES = EQUIVALENTS.flatMap(([tools, names]) => names.split(' ').map((name) => ({ name, tools })));
@@ -35,11 +38,28 @@ const PARTIAL = /^(ls|list|listdir|listdirectory|readmanyfiles|multiedit|noteboo
 /** `mcp__server__tool`, `mcp:server/tool`, `server/tool`, `server_*` and `vendor.server`. */
 const SERVER_TOOL = /^mcp[_:-]|^[\w-]+[/.][\w./*-]+$|^[\w-]+\*$/i;
 
+/** Copilot writes its own tools as it does a server's. */
+const TOOL_SET = /^(read|search|edit|execute|web|vscode|agent|todo|browser|runCommands|runTasks|runNotebooks)\//;
+
+/** A server's tools, as Coppice writes them: `mcp__server__tool` or `mcp__server__*`. */
+function serverTools(name: string): string[] {
+  if (TOOL_SET.test(name)) return [];
+  if (/^mcp(_{1,2}|[:/-])?\*$/i.test(name)) return [INHERITED_MCP];
+  const forms = [
+    /^mcp__(.+?)(?:__(.+))?$/i,
+    /^(?:mcp:)?(.+)\/(.+)$/i,
+    /^mcp_([^_]+)_(.+)$/i,
+    /^(?:mcp:)?(.+?)(?:_\*)?$/i,
+  ];
+  const [, server = '', tool = '*'] = forms.map((form) => form.exec(name)).find(Boolean) ?? [];
+  return [`mcp__${server}__${tool}`.replace(/[^\w*-]/g, '_')];
+}
+
 /** Coppice's tools for a name from any product. Undefined when no product is known to have it. */
 export function toolsNamed(name: string): readonly string[] | undefined {
   const word = squash(name);
   const entry = BY_NAME.get(word) ?? BY_NAME.get(word.replace(/\/\*$/, ''));
-  return entry?.tools ?? (SERVER_TOOL.test(name) ? [] : undefined);
+  return entry?.tools ?? (SERVER_TOOL.test(name) ? serverTools(name) : undefined);
 }
 
 export const isPartialTool = (name: string): boolean => PARTIAL.test(squash(name));

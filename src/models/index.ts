@@ -63,6 +63,9 @@ export function createModels({ home, env }: { home: string; env: Environment }):
       const wire = await loadWire(endpoint.wire);
       return { model, encode: (request) => encode(wire, request, targetOf(endpoint, model.id)) };
     },
+    async search(model, query, settings, signal) {
+      return (await import('./search.ts')).search(directory.usable(model.provider, settings), model, query, signal);
+    },
     saveKey: (provider, key) => saved.save(provider, key),
     secrets: () => endpoints.secrets(),
     reply: (request, listener, signal, settings) =>

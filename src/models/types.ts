@@ -70,6 +70,12 @@ export interface Reply {
   failure?: { kind: FailureKind; message: string };
 }
 
+export interface SearchAnswer {
+  text: string;
+  sources: { url: string; title?: string; snippet?: string }[];
+  usage: Usage;
+}
+
 export interface Models {
   providers(settings: Settings): Provider[];
   /** The known models of connected providers, and `demo`. Makes no request. */
@@ -93,6 +99,8 @@ export interface Models {
     wire: string,
     settings: Settings,
   ): Promise<{ model: Model; encode(request: ModelRequest): { path: string; body: string } }>;
+  /** One web search by the model's own provider. Throws a UserError where it has none. */
+  search(model: Model, query: string, settings: Settings, signal: AbortSignal): Promise<SearchAnswer>;
   saveKey(provider: string, key: string | null): void;
   /** Every key in use, for keeping them out of commands and records. */
   secrets(): string[];

@@ -117,6 +117,8 @@ export interface Launch {
   prefix: string;
   /** The tools that it may call. A fork is shown its parent's list, which can be longer. */
   tools: string[];
+  /** The patterns by which it holds MCP tools. */
+  mcp?: string[];
   /** Rules that narrow a tool to patterns. */
   only: string[];
   /** Absent for a chat's own agent, which always has the chat's access and no limits but the budget. */

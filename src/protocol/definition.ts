@@ -10,6 +10,8 @@ export interface Definition {
   scope: 'built-in' | 'global' | 'project';
   /** The full list, in Coppice's own names. */
   tools: string[];
+  /** Optional tools that it does not name, and gets where the chat has them. */
+  inherits?: string[];
   /** Rules that narrow a tool to patterns, such as `bash(git diff *)`. A tool with no such rule is whole. */
   only: string[];
   /** Rules that the role may never match. */
@@ -48,3 +50,11 @@ export const DELEGATION_TOOLS = [
   'read_agent',
   'merge_agent',
 ] as const;
+/** Offered where the settings or a role ask for them. */
+export const OPTIONAL_TOOLS = ['query_logs', 'run_code', 'web_search', 'web_fetch', 'chart', 'table'] as const;
+/** Stands for the MCP tools that are marked read-only. Any narrower pattern names tools, and so gets the others too. */
+export const INHERITED_MCP = 'mcp__*';
+
+export const isMcpName = (name: string): boolean => name.startsWith('mcp_');
+export const isOptionalTool = (name: string): boolean =>
+  isMcpName(name) || OPTIONAL_TOOLS.some((each) => each === name);

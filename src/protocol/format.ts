@@ -77,12 +77,22 @@ export function argumentsOf(input: string): Record<string, unknown> {
 
 /** A call as a verb and its target, such as `Read` and `index.ts`. */
 export function describeCall(tool: string, input: string): { verb: string; target: string } {
-  const { command, pattern, path, description, question, id, tasks, chain } = argumentsOf(input);
+  const { command, pattern, path, description, question, id, tasks, chain, ...rest } = argumentsOf(input);
+  const logs = [rest.source, rest.filter, rest.where, rest.group_by, rest.stat].flat().filter(Boolean).join(' · ');
+  const others = [rest.title, rest.url, rest.query, rest.code, rest.tool, logs];
   const many = [tasks, chain].find((list) => Array.isArray(list) && list.length > 0) as unknown[] | undefined;
   const file = typeof path === 'string' ? path.split('/').findLast(Boolean) : undefined;
-  const target = [many && plural(many.length, 'task'), command, pattern, file, description, question, id].find(
-    (value) => typeof value === 'string' && value,
-  );
+  const target = [
+    many && plural(many.length, 'task'),
+    command,
+    pattern,
+    file,
+    description,
+    question,
+    id,
+    ...others,
+  ].find((value) => typeof value === 'string' && value);
+  if (tool.startsWith('mcp__')) return { verb: clip(tool.slice(5).replace('__', ': '), 40), target: clip(input, 120) };
   const verb = tool === 'bash' ? 'Run' : tool.charAt(0).toUpperCase() + tool.slice(1).replaceAll('_', ' ');
   return { verb: clip(verb, 40), target: clip(String(target ?? ''), 120) };
 }

@@ -12,6 +12,8 @@ export interface Facts {
   steered: string[];
   /** Where its work is saved, if it had a private checkout. */
   checkout?: CheckoutRef;
+  /** The calls that made charts and tables, its descendants' included. */
+  artifacts?: number[];
 }
 
 export interface Ending {
@@ -94,7 +96,7 @@ export type EntryBody =
       model: string;
       usage: Usage;
       startedAt: number;
-      purpose?: 'compaction';
+      purpose?: 'compaction' | 'search';
       sent?: Sent;
     }
   /** A call with side effects is about to run. */
@@ -109,6 +111,7 @@ export type EntryBody =
       saw?: { path: string; stamp: string };
       changed?: string;
       merged?: string[];
+      artifact?: true;
       ran?: { command: string; exit: number | null };
     }
   /** A sub-agent was started by that call. */
@@ -129,4 +132,10 @@ export type EntryOf<Kind extends Entry['kind']> = Extract<Entry, { kind: Kind }>
 export interface Draft {
   kind: 'thought' | 'text';
   text: string;
+}
+
+/** The calls whose charts and tables an entry brings: its own, or those of the sub-agents that it reports on. */
+export function artifactsIn(entry: Entry): number[] {
+  if (entry.kind === 'result' && entry.artifact) return [entry.call];
+  return ('reports' in entry && entry.reports?.flatMap(({ facts }) => facts.artifacts ?? [])) || [];
 }

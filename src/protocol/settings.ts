@@ -26,6 +26,13 @@ export interface SettingValues {
   'sandbox.read': string[];
   'sandbox.denyRead': string[];
   'checkout.setup': string | undefined;
+  tools: string[];
+  'code.seconds': number;
+  'code.megabytes': number;
+  'web.search': 'provider' | 'brave' | 'searxng' | undefined;
+  'web.searchUrl': string | undefined;
+  'web.allowPrivate': string[];
+  [key: `logs.${string}.${'path' | 'timeZone' | 'url' | 'selector' | 'tenant'}`]: string | undefined;
   'budget.usd': number;
   'budget.tokens': number;
   'budget.askAboveUsd': number;
@@ -75,3 +82,7 @@ export function isChecked({ name, baseUrl }: Provider, settings: Settings): bool
     allowed.includes(`${name}@${baseUrl}`) || (allowed.includes(name) && !settings.get(`providers.${name}.baseUrl`))
   );
 }
+
+export const logSourceNames = (settings: Settings): string[] => [
+  ...new Set(settings.keys().flatMap((key) => /^logs\.(.+)\.(?:path|url)$/.exec(key)?.[1] ?? [])),
+];

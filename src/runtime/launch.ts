@@ -60,13 +60,13 @@ export function planChat(name: string, model: Model, settings: Settings, tools: 
 function offered(session: Session, names: Iterable<string>, depth: number): string[] {
   const delegates = depth < session.settings().get('subagents.depth');
   const isOffered = (name: string): boolean => delegates || !DELEGATION_TOOLS.some((each) => each === name);
-  return [...names].filter((name) => session.services.tools.has(name) && isOffered(name));
+  return [...names].filter((name) => session.tools.get(name) && isOffered(name));
 }
 
 export async function chatPrefix(session: Session): Promise<string> {
   const { services, chat } = session;
   const { agents } = await services.definitions(chat.folder);
-  const tools = offered(session, services.tools.keys(), 0).filter((name) => name !== 'ask' || services.attended);
+  const tools = offered(session, session.tools.forChat(), 0).filter((name) => name !== 'ask' || services.attended);
   return session.prefixes.save([prompts.chatPrompt(chat.folder)], tools, agents);
 }
 
@@ -80,8 +80,9 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
   const depth = parent.agent.depth + 1;
   const access = narrowed(accessOf(parent), definition, settings);
   const scope = access.asks ? '' : prompts.FIXED_SCOPE;
-  const roleTools = offered(session, definition.tools, depth);
-  const tools = task.fork ? roleTools.filter((name) => parent.launch.tools.includes(name)) : roleTools;
+  const { tools: named, mcp } = session.tools.forRole(definition, access.deny);
+  const roleTools = offered(session, named, depth);
+  const tools = task.fork ? roleTools.filter((name) => session.tools.holds(parent, name)) : roleTools;
   const prefix = task.fork
     ? (parent.tally.prefix ?? parent.launch.prefix)
     : session.prefixes.save([definition.prompt, `${prompts.SUB_AGENT} ${scope}`.trim()], tools, definitions);
@@ -114,7 +115,7 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
       ...{ background, continuable, budget, state: 'queued', ...choice },
     },
     launch: {
-      ...{ engine: BUILT_IN, source: definition.source, prefix, tools, only: definition.only, access },
+      ...{ engine: BUILT_IN, source: definition.source, prefix, tools, mcp, only: definition.only, access },
       limits: {
         modelCalls,
         toolCalls: settings.get('subagents.toolCalls'),

@@ -47,7 +47,7 @@ export class Prefixes {
     const content = [system, toolNames, ...Object.values(choices)].join('\0');
     let id = this.#byContent.get(content);
     if (!id) {
-      const tools = toolNames.flatMap((name) => session.services.tools.get(name) ?? []).map(specOf);
+      const tools = toolNames.flatMap((name) => session.tools.get(name) ?? []).map(specOf);
       const offered = tools.map((tool) => (tool.name === 'delegate' ? describeChoices(tool, choices) : tool));
       id = session.fenced.records.savePrefix(session.chat.id, JSON.stringify({ system, tools: offered }));
       this.#byContent.set(content, id);

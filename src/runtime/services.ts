@@ -44,6 +44,9 @@ export interface RuntimeTool<Input = unknown> extends Tool<Input, CallContext> {
 /** All that the runtime needs from outside. */
 export interface Services {
   home: string;
+  env: NodeJS.ProcessEnv;
+  /** The keys of search, log and MCP services, masked like provider keys. More are added as they are met. */
+  serviceKeys: Set<string>;
   store: Store;
   models: Models;
   tools: Map<string, RuntimeTool>;

@@ -13,6 +13,7 @@ import { Prefixes } from './prefixes.ts';
 import type { Services } from './services.ts';
 import { Slots } from './slots.ts';
 import { Supervisor } from './supervisor.ts';
+import { Toolbox } from './toolbox.ts';
 
 /** A chat while this process holds its lease: the parts that its whole tree shares. */
 export class Session {
@@ -22,6 +23,7 @@ export class Session {
   readonly budget = new Budget(this);
   readonly fanOuts = new FanOuts(this);
   readonly prefixes = new Prefixes(this);
+  readonly tools = new Toolbox(this);
   readonly jobs: Jobs;
   readonly supervisor: Supervisor;
   /** Why this process can no longer write to the chat. */

@@ -1,6 +1,6 @@
 import type { FailReason } from '../protocol/agent.ts';
 import { clip } from '../protocol/format.ts';
-import type { Entry, EntryOf, Facts } from '../protocol/record.ts';
+import { artifactsIn, type Entry, type EntryOf, type Facts } from '../protocol/record.ts';
 import { Circles } from './circles.ts';
 import { Replies } from './replies.ts';
 
@@ -55,6 +55,8 @@ export class Tally {
     }
     if (entry.kind !== 'note' && entry.kind !== 'start') this.last = entry;
     this.replies.add(entry);
+    const artifacts = artifactsIn(entry);
+    if (artifacts.length > 0) this.facts.artifacts = [...new Set([...(this.facts.artifacts ?? []), ...artifacts])];
     switch (entry.kind) {
       case 'call':
         this.open.set(entry.id, entry);

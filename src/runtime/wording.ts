@@ -43,6 +43,7 @@ function advice({ state, reason, detail, facts }: Report): string {
       `Its work is not in your files: it is saved as ${ref}, from ${base.slice(0, 10)}. merge_agent brings it in.`,
     );
   }
+  if (facts.artifacts) notes.push(`The user sees its charts and tables (${facts.artifacts.length}) in your reply.`);
   if (reason === 'user') notes.push('The user stopped it; do not restart it unasked.');
   else if (reason === 'declined' || reason === 'unanswered') notes.push('Do this part yourself.');
   else if (reason === 'out_of_funds') {

@@ -10,3 +10,10 @@ export function coppiceHome(env: Record<string, string | undefined>): string {
 
 export const globalFile = (home: string): string => join(home, 'settings.json');
 export const projectFile = (folder: string): string => join(folder, '.coppice', 'settings.json');
+
+/** The user's MCP servers, then those that a folder shares with other tools, then its own for Coppice. */
+export const mcpFiles = (home: string, folder: string): [string, string, string] => [
+  join(home, 'mcp.json'),
+  join(folder, '.mcp.json'),
+  join(folder, '.coppice', 'mcp.json'),
+];

@@ -1,4 +1,4 @@
-import { DELEGATION_TOOLS, WORK_TOOLS } from '../protocol/definition.ts';
+import { DELEGATION_TOOLS, OPTIONAL_TOOLS, WORK_TOOLS } from '../protocol/definition.ts';
 import { nearest } from './nearest.ts';
 
 /** The type of a setting's value. */
@@ -78,7 +78,30 @@ export const names: Kind<string[]> = {
   fromText: (typed) => (typed.startsWith('[') ? json(typed) : (typed.match(/[^\s,]+/g) ?? [])),
 };
 
-const TOOLS = [...WORK_TOOLS, ...DELEGATION_TOOLS];
+export const someOf = (values: readonly string[]): Kind<string[]> => ({
+  ...names,
+  expects: `a list of any of ${values.join(', ')}`,
+  accepts: (value): value is string[] => names.accepts(value) && value.every((each) => values.includes(each)),
+});
+
+/** Settings are shown in the browser, so a key has no place in one. */
+export const keylessUrl: Kind<string> = {
+  expects: `${url.expects}, with no password or query`,
+  accepts: (value): value is string => url.accepts(value) && !/[@?]/.test(value),
+};
+
+export const timeZone: Kind<string> = {
+  expects: 'a time zone such as Europe/Berlin',
+  accepts(value): value is string {
+    try {
+      return text.accepts(value) && Boolean(new Intl.DateTimeFormat('en', { timeZone: value }));
+    } catch {
+      return false;
+    }
+  },
+};
+
+const TOOLS = [...WORK_TOOLS, ...DELEGATION_TOOLS, ...OPTIONAL_TOOLS];
 
 /** Other tools may exist, but a near miss of a built-in one is a typo, and would deny nothing. */
 function isRule(rule: unknown): boolean {

@@ -11,7 +11,7 @@ export interface Place {
   folder?: string;
 }
 
-function parseTree(text: string): Tree {
+export function parseTree(text: string, example = '{"subagents.depth": 1}'): Tree {
   let tree: unknown;
   try {
     tree = JSON.parse(text.trim() ? text : '{}');
@@ -21,7 +21,7 @@ function parseTree(text: string): Tree {
     const where = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
     throw new UserError(`Not valid JSON${where}. Use UTF-8 and double quotes, with no comments or trailing commas.`);
   }
-  if (!isTree(tree)) throw new UserError('It must hold a JSON object, such as {"subagents.depth": 1}.');
+  if (!isTree(tree)) throw new UserError(`It must hold a JSON object, such as ${example}.`);
   return tree;
 }
 

@@ -7,7 +7,10 @@ export type Tree = Record<string, unknown>;
 
 export const isTree = (value: unknown): value is Tree => !!value && typeof value === 'object' && !Array.isArray(value);
 
-const shown = (value: unknown): string => String(JSON.stringify(value)).replace(/^(.{80}).+/, '$1...');
+const shown = (value: unknown): string =>
+  String(JSON.stringify(value))
+    .replace(/\/\/[^/]*@/, '//...@')
+    .replace(/^(.{80}).+/, '$1...');
 
 /** The key that was probably meant: a near miss, or else the right word in the wrong group. */
 function suggest(key: string): string | undefined {

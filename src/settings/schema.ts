@@ -1,7 +1,23 @@
 import { MODES } from '../protocol/access.ts';
+import { OPTIONAL_TOOLS } from '../protocol/definition.ts';
 import { EFFORTS } from '../protocol/model.ts';
 import type { SettingValues } from '../protocol/settings.ts';
-import { amount, count, duration, flag, type Kind, keptDays, names, oneOf, rules, text, url } from './kinds.ts';
+import {
+  amount,
+  count,
+  duration,
+  flag,
+  type Kind,
+  keptDays,
+  keylessUrl,
+  names,
+  oneOf,
+  rules,
+  someOf,
+  text,
+  timeZone,
+  url,
+} from './kinds.ts';
 
 export interface Setting<Value = unknown> {
   kind: Kind<Value>;
@@ -66,6 +82,27 @@ export const SCHEMA: Record<string, Setting> = {
     about: 'Paths that no file tool or sandboxed command may read',
   },
   'checkout.setup': { kind: text, about: 'A command that prepares each new private checkout' },
+
+  tools: { kind: someOf(OPTIONAL_TOOLS), default: [], addsUp: true, about: 'Optional tools that the chat always has' },
+  'code.seconds': limit(duration(1), 'Seconds for one run_code call', 60),
+  'code.megabytes': limit(count(256), 'Megabytes of memory for one run_code call', 1024),
+  'web.search': { kind: oneOf(['provider', 'brave', 'searxng']), about: 'Who searches the web' },
+  'web.searchUrl': { kind: keylessUrl, about: 'The address of SearXNG, or of a gateway to Brave' },
+  'web.allowPrivate': { kind: names, default: [], addsUp: true, about: 'Private hosts that web_fetch may reach' },
+  'logs.NAME.path': {
+    kind: text,
+    about: 'The file, folder or glob of a log source',
+    // Where links lead is checked when the files are read.
+    narrows: (value, current) => current === undefined && !/^[/~]|\.\./.test(value),
+  },
+  'logs.NAME.timeZone': {
+    kind: timeZone,
+    about: 'The zone of times that state none, in place of UTC',
+    narrows: (_, current) => current === undefined,
+  },
+  'logs.NAME.url': { kind: keylessUrl, about: "The address of a log source's Loki" },
+  'logs.NAME.selector': { kind: text, about: 'The LogQL selector of its streams' },
+  'logs.NAME.tenant': { kind: text, about: 'Its Loki tenant' },
 
   'budget.usd': limit(amount, "Dollars for one turn's whole tree", 25),
   'budget.tokens': limit(count(1), "Tokens for one turn's whole tree, where the price is unknown", 50_000_000),

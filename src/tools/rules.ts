@@ -4,7 +4,7 @@ import type { Intent } from '../protocol/access.ts';
 
 /** File tools that one rule covers together. */
 const COVERS: Record<string, string[]> = {
-  read: ['read', 'grep', 'glob'],
+  read: ['read', 'grep', 'glob', 'query_logs'],
   write: ['write', 'edit'],
   edit: ['write', 'edit'],
 };
@@ -14,7 +14,8 @@ const FILE_TOOLS = new Set(Object.values(COVERS).flat());
 export function patternsFor(rules: string[], tool: string): (string | undefined)[] {
   return rules.flatMap((rule) => {
     const [, name = '', pattern] = /^([^(]*)(?:\((.*)\))?$/s.exec(rule.trim()) ?? [];
-    return COVERS[name]?.includes(tool) || matchesText(name, tool) ? [pattern] : [];
+    const isItsServer = name.startsWith('mcp__') && tool.startsWith(`${name}__`);
+    return COVERS[name]?.includes(tool) || isItsServer || matchesText(name, tool) ? [pattern] : [];
   });
 }
 

@@ -20,3 +20,9 @@ export function withoutSecrets(env: NodeJS.ProcessEnv, secrets: string[]): NodeJ
     (/KEY|TOKEN/.test(name) && secrets.includes(value));
   return Object.fromEntries(Object.entries(env).filter((entry) => !isSecret(entry)));
 }
+
+/** The keys of search and log services. */
+export const serviceKeysIn = (env: NodeJS.ProcessEnv): string[] =>
+  Object.keys(env).flatMap(
+    (name) => (/^(BRAVE(_SEARCH)?_API_KEY|LOKI_\w+_TOKEN)$/.test(name) && env[name]?.trim()) || [],
+  );

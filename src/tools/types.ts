@@ -11,6 +11,8 @@ export interface Outcome {
   saw?: { path: string; stamp: string };
   /** The file that the call changed, relative to the workspace when inside it. */
   changed?: string;
+  /** The call's input is a chart or a table to show. */
+  artifact?: true;
   /** The command that the call ran; `exit` is null when it was killed or is still running. */
   ran?: { command: string; exit: number | null };
   /** The access that the sandbox seems to have kept from it. */

@@ -14,13 +14,14 @@ async function load(places) {
   return { agents: own, names: own.map(({ name }) => name), problems };
 }
 
-test('with no files there are three built-in roles', async () => {
+test('with no files there are four built-in roles', async () => {
   expect(await loadDefinitions(scratchPlaces())).toMatchObject({
     problems: [],
     agents: [
       { name: 'general', tools: [...WORK_TOOLS, ...DELEGATION_TOOLS], readOnly: false },
       { name: 'explore', tools: ['read', 'grep', 'glob', ...DELEGATION_TOOLS], readOnly: true },
       { name: 'review', tools: ['read', 'grep', 'glob', 'bash'], readOnly: true, thinking: 'inherit' },
+      { name: 'investigate', tools: expect.arrayContaining(['query_logs', 'run_code', 'chart']), readOnly: true },
     ],
   });
 });

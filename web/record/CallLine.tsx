@@ -1,13 +1,17 @@
 import {
+  ChartLine,
   FilePen,
   FilePlus,
   FileText,
   FolderSearch,
   Globe,
+  Logs,
   type LucideIcon,
   Network,
+  Plug,
   Search,
   SquareTerminal,
+  Table,
   Wrench,
 } from 'lucide-react';
 import { memo } from 'react';
@@ -33,7 +37,11 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^edit$/, FilePen],
   [/^grep$/, Search],
   [/^glob$/, FolderSearch],
-  [/^bash$/, SquareTerminal],
+  [/^bash$|^run_code$/, SquareTerminal],
+  [/^query_logs$/, Logs],
+  [/^chart$/, ChartLine],
+  [/^table$/, Table],
+  [/^mcp_/, Plug],
   [/^web_|^fetch$/, Globe],
 ];
 

@@ -3,6 +3,7 @@ import { type ReactElement, type ReactNode, useMemo, useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { plural } from '../../src/protocol/format.ts';
 import { AgentLink } from '../agents/links.tsx';
+import { ArtifactRow } from '../artifacts/ArtifactRow.tsx';
 import { useRecord } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { LoadFailed, Loading } from '../ui/States.tsx';
@@ -44,6 +45,8 @@ function contentOf(row: Row, agent: Agent): ReactNode {
       return <Earlier fold={row.key} count={row.count} />;
     case 'step':
       return <CallLine call={row.step.call} result={row.step.result} over={row.step.over} showEdit={!agent.parentId} />;
+    case 'artifact':
+      return <ArtifactRow call={row.call} />;
     case 'agent':
       return <AgentRow id={row.id} unfolded={unfolded} />;
   }

@@ -1,5 +1,6 @@
 // Turns a record's entries into the flat list of rows that a virtual list can show.
 import type { ShownEntry } from '../../src/protocol/api/views.ts';
+import { artifactsIn } from '../../src/protocol/record.ts';
 
 export type Shown<Kind extends ShownEntry['kind']> = Extract<ShownEntry, { kind: Kind }>;
 
@@ -17,7 +18,7 @@ type Line =
   { kind: 'entry'; entry: Said; retried?: boolean } | { kind: 'step'; step: Step } | { kind: 'agent'; id: string };
 type Item = Line | { kind: 'activity'; steps: Step[]; lines: Line[] };
 
-export type Row = (Item | { kind: 'earlier'; count: number }) & {
+export type Row = (Item | { kind: 'earlier'; count: number } | { kind: 'artifact'; call: number }) & {
   key: string;
   /** Where it stands in an Activity card. */
   card?: { first: boolean; last: boolean };
@@ -113,8 +114,16 @@ const isSettled = (line: Line): boolean =>
  * out and lines that the user opened are never put behind it.
  */
 export function rowsOf(items: Item[], folds: ReadonlyMap<string, boolean>, latest: number): Row[] {
+  const drawn = new Set<number>();
+  /** A resumed sub-agent reports its earlier charts again. */
+  const artifacts = (entry?: ShownEntry): Row[] =>
+    (entry ? artifactsIn(entry) : [])
+      .filter((call) => !drawn.has(call) && drawn.add(call))
+      .map((call) => ({ kind: 'artifact', call, key: `artifact:${call}` }));
   return items.flatMap((item): Row[] => {
-    if (item.kind !== 'activity') return [{ ...item, key: keyOf(item) }];
+    if (item.kind !== 'activity') {
+      return [{ ...item, key: keyOf(item) }, ...artifacts(item.kind === 'entry' ? item.entry : undefined)];
+    }
     const id = item.steps[0]?.call.id;
     const lines = item.lines.map((line) => ({ ...line, key: keyOf(line) }));
     const earlier = new Set(
@@ -130,6 +139,6 @@ export function rowsOf(items: Item[], folds: ReadonlyMap<string, boolean>, lates
     const header: Row = { ...item, key: `activity:${id}` };
     const rows = lines.length === 1 ? shown : folds.get(header.key) === false ? [header] : [header, ...shown];
     for (const [index, row] of rows.entries()) row.card = { first: index === 0, last: index === rows.length - 1 };
-    return rows;
+    return [...rows, ...item.steps.flatMap(({ result }) => artifacts(result))];
   });
 }

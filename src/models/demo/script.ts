@@ -1,9 +1,9 @@
 import { basename } from 'node:path/posix';
 import type { ModelRequest } from '../types.ts';
 import { code, describeChildren, describeFile, describeFiles, describeNotes, tally } from './findings.ts';
-import { type Done, linesOf, readTranscript } from './transcript.ts';
+import { investigate } from './investigation.ts';
+import { type Done, LABEL, linesOf, readTranscript, type Step } from './transcript.ts';
 
-const LABEL = 'This is the demo model: a fixed script that runs offline, not an AI.';
 const CLOSING = `${LABEL} It gives this survey whatever you ask. Every finding comes from a real tool call.`;
 const FOLLOW_UP = `${LABEL} It cannot understand messages, and its survey is above. Connect a provider and choose one of its models for real work.`;
 const BRIEF = /^Demo survey, level (\d), of the folder (".*")\./gm;
@@ -16,11 +16,6 @@ const TELLING = [
   /^(index|main|lib|mod|app|__init__)\./,
   /\.(md|[cm]?[jt]sx?|py|go|rs|java|rb|c|cpp|sh|txt|toml)$/,
 ];
-
-interface Step {
-  text: string;
-  calls?: { tool: string; input: object }[];
-}
 
 const brief = (folder: string, level: number) => ({
   description: `Survey ${folder}`.slice(0, 60),
@@ -69,6 +64,7 @@ export function nextStep({ prefix, messages }: ModelRequest): Step {
   const level = Number(depth);
   const folder: string = JSON.parse(quoted);
   const has = (tool: string) => prefix.tools.some(({ name }) => name === tool);
+  if (!level && has('query_logs')) return investigate({ heard, said, done }, has);
   const scope = level ? { path: folder } : {};
   const place = level ? code(`${folder}/`) : 'this folder';
 

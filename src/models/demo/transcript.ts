@@ -1,5 +1,12 @@
 import type { Message } from '../types.ts';
 
+export const LABEL = 'This is the demo model: a fixed script that runs offline, not an AI.';
+
+export interface Step {
+  text: string;
+  calls?: { tool: string; input: object }[];
+}
+
 /** A call that has been made, with its result. */
 export interface Done {
   tool: string;

@@ -77,6 +77,9 @@ async function childrenOf(call: Input, context: CallContext): Promise<{ children
   }
   const tasks = tasksOf(call);
   const { agents: definitions } = await session.services.definitions(session.chat.folder);
+  const wanted = new Set(tasks.map(({ role }) => role.toLowerCase()));
+  const loading = session.tools.prepareRoles(definitions.filter(({ name }) => wanted.has(name.toLowerCase())));
+  if (loading) await run.unlessCut(loading);
   context.signal.throwIfAborted();
 
   const plans = tasks.map((each) => planChild(context, each, definitions));

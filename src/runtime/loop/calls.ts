@@ -30,7 +30,7 @@ export class Calls {
 
   start(call: Call): Promise<Answer> {
     const { run } = this;
-    const changes = run.session.services.tools.get(call.tool)?.changes;
+    const changes = run.session.tools.get(call.tool)?.changes;
     const turn = changes ? [this.#replyEnded.promise, ...this.#all] : [this.#lastChange];
     const overLimit = run.tally.toolCalls > (run.launch.limits?.toolCalls ?? Infinity);
     const refusal = run.tally.closing || overLimit ? 'Not run: this run has reached its limit.' : undefined;
@@ -81,10 +81,10 @@ export class Calls {
   }
 }
 
-function toolFor({ session, launch, agent, tally }: Run, name: string): RuntimeTool {
-  const tool = session.services.tools.get(name);
-  const isHeld = agent.depth === 0 || launch.tools.includes(name);
-  if (tool && isHeld) return tool;
+function toolFor(run: Run, name: string): RuntimeTool {
+  const { session, launch, agent, tally } = run;
+  const tool = session.tools.get(name);
+  if (tool && session.tools.holds(run, name)) return tool;
   const atLastDepth = name === 'delegate' && agent.depth >= session.settings().get('subagents.depth');
   const why = atLastDepth ? 'You are at the last depth and cannot delegate.' : `You have no tool "${name}".`;
   const { tools } = session.prefixes.get(tally.prefix ?? launch.prefix);

@@ -58,6 +58,7 @@ class Loop {
       const usage = { ...NO_USAGE, modelCalls: 1 };
       run.append({ kind: 'step', finish: 'broken', model: agent.model, usage, startedAt: agent.activeAt });
     }
+    await run.session.tools.prepare(run);
     const calls = new Calls(run);
     const open = [...tally.open.values()];
     for (const call of open) calls.start(call);

@@ -50,7 +50,7 @@ export function chatRoutes(site: Site) {
       const jobs = store.db.snapshot(() => store.processes.jobs(known(id)));
       const wanted = jobs.find((each) => each.id === Number(job));
       const log = await tailOf(found(wanted, `job ${job} in this chat`).log);
-      return { ...log, text: maskKeys(log.text, app.models.secrets()) };
+      return { ...log, text: maskKeys(log.text, app.secrets()) };
     },
     'GET /approvals': () => store.db.snapshot(() => store.approvals.pending()),
   } satisfies Partial<Handlers>;

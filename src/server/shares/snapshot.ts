@@ -27,7 +27,7 @@ function filterFor({ app, credentials }: Site, chat: Chat, paths: PathMode): Fil
   app.models.providers(settings); // The keys of providers that only this chat's settings name become known.
   const webhook = settings.get('notify.webhook');
   const mask = secretFilter([
-    ...app.models.secrets(),
+    ...app.secrets(),
     ...secretsInEnvironment(process.env),
     credentials.token,
     ...(webhook?.match(/[\w-]{20,}/g) ?? []),

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { reachOf } from '../reach.ts';
 import type { Outcome, Tool, ToolContext } from '../types.ts';
-import type { RunningCommand } from '../workspace.ts';
+import type { CommandResult, RunningCommand } from '../workspace.ts';
 import type { Plan } from './plan.ts';
 import { report } from './report.ts';
 
@@ -52,18 +52,28 @@ async function runPlan(
   const seconds = Math.min(timeout || (background ? MAX_SECONDS : DEFAULT_SECONDS), MAX_SECONDS);
   const request = { command: plan.intent.subject, confinement: plan.confinement, seconds, background };
   const running = await context.workspace.start(request, reachOf(context));
+  if (!background || signal.aborted) return report(await runToEnd(running, context), plan, seconds, context.mode);
+  await putOnRecord(running, context);
+  return leaveRunning(running, plan, context);
+}
+
+async function putOnRecord(running: RunningCommand, { track }: ToolContext): Promise<void> {
   try {
-    context.track(running);
+    track(running);
   } catch (error) {
     await running.end();
     throw error;
   }
+}
+
+/** Waits for a command, and ends it if the call is stopped. */
+export async function runToEnd(running: RunningCommand, context: ToolContext): Promise<CommandResult> {
+  const { signal } = context;
+  await putOnRecord(running, context);
   if (signal.aborted) await running.end();
-  else if (background) return leaveRunning(running, plan, context);
   const end = () => running.end();
   signal.addEventListener('abort', end);
-  const result = await running.result.finally(() => signal.removeEventListener('abort', end));
-  return report(result, plan, seconds, context.mode);
+  return running.result.finally(() => signal.removeEventListener('abort', end));
 }
 
 export const bash: Tool<Call> = {

@@ -1,0 +1,66 @@
+// Loaded only for a chat that has one of these tools, or an MCP file.
+import { chart, table } from '../tools/artifacts/tools.ts';
+import { runCode } from '../tools/code/tool.ts';
+import { queryLogs } from '../tools/logs/tool.ts';
+import { loadConfigs } from '../tools/mcp/config.ts';
+import { type Holder, Servers } from '../tools/mcp/servers.ts';
+import { mcpTools } from '../tools/mcp/tools.ts';
+import { withoutSecrets } from '../tools/secrets.ts';
+import { webFetch } from '../tools/web/fetch.ts';
+import { webSearch } from '../tools/web/search.ts';
+import { accessOf } from './gate.ts';
+import { hostedSearch } from './hosted-search.ts';
+import type { CallContext, RuntimeTool } from './services.ts';
+import type { Session } from './session.ts';
+
+/** MCP servers belong to no agent, so they outlast each one. */
+const NO_AGENT = '';
+
+const holderOf = ({ run }: CallContext): Holder => ({
+  named: run.agent.parentId ? (run.launch.mcp ?? []) : undefined,
+  deny: accessOf(run).deny,
+});
+
+export class OptionalTools {
+  byName = new Map<string, RuntimeTool>();
+  readonly #fixed: unknown[];
+  readonly #servers: Servers;
+
+  constructor(private readonly session: Session) {
+    const { home, env, serviceKeys } = session.services;
+    this.#fixed = [queryLogs(env), runCode, webSearch(env, hostedSearch), webFetch, chart, table];
+    this.#servers = new Servers({
+      ...{ home, folder: session.chat.folder, redact: session.workspace.redact },
+      environment: (own) => this.#withoutProviderKeys({ ...withoutSecrets(env, [...serviceKeys]), ...own }),
+      track: (process) => session.jobs.track(NO_AGENT, process),
+      busy: () => session.supervisor.runs.size > 0,
+    });
+  }
+
+  #withoutProviderKeys(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    return withoutSecrets(env, this.session.services.models.secrets());
+  }
+
+  /** Reads the MCP files and learns each server's tools. Gives what the user should be told. */
+  async refresh(): Promise<string[]> {
+    const { home, env, serviceKeys } = this.session.services;
+    const place = { home, folder: this.session.chat.folder, env: this.#withoutProviderKeys(env) };
+    const { servers, problems, secrets } = loadConfigs(place);
+    for (const secret of secrets) serviceKeys.add(secret);
+    this.#servers.configure(servers);
+    this.#index();
+    const failures = await this.#servers.learn();
+    this.#index();
+    return [...problems, ...failures];
+  }
+
+  #index(): void {
+    const tools = [...this.#fixed, ...mcpTools(this.#servers, holderOf)] as RuntimeTool[];
+    this.byName = new Map(tools.map((tool) => [tool.name, tool]));
+  }
+
+  mcpNames(holder: Holder): string[] {
+    const { direct, onDemand } = this.#servers.split(holder);
+    return [...direct.map(({ name }) => name), ...(onDemand.length > 0 ? ['mcp_search', 'mcp_call'] : [])];
+  }
+}

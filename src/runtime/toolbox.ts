@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import { type Definition, isMcpName, isOptionalTool, OPTIONAL_TOOLS } from '../protocol/definition.ts';
+import { logSourceNames } from '../protocol/settings.ts';
+import { mcpFiles } from '../settings/home.ts';
+import type { OptionalTools } from './optional-tools.ts';
+import type { Run } from './run.ts';
+import type { RuntimeTool } from './services.ts';
+import type { Session } from './session.ts';
+
+/** A problem that is still there is told again once this many entries have passed. */
+const RETELL_AFTER = 200;
+
+/** The tools of one chat: those that every chat has, and optional ones, whose code is loaded when first needed. */
+export class Toolbox {
+  #optional: OptionalTools | undefined;
+  #ready: Promise<string[]> | undefined;
+  #hasMcpFile: boolean | undefined;
+
+  constructor(private readonly session: Session) {}
+
+  get(name: string): RuntimeTool | undefined {
+    return this.session.services.tools.get(name) ?? this.#optional?.byName.get(name);
+  }
+
+  /** MCP tools check for themselves who holds them, since a server's list can change. */
+  holds({ agent, launch }: Run, name: string): boolean {
+    const isFixed = this.session.services.tools.has(name);
+    if (!isFixed && isMcpName(name)) return true;
+    if (agent.depth > 0) return launch.tools.includes(name);
+    return isFixed || this.#configured().includes(name);
+  }
+
+  /** Loads what a run may call. The start of a chat's run takes up edits to the MCP files, and tells of mistakes. */
+  async prepare(run: Run): Promise<void> {
+    const isChat = !run.agent.parentId;
+    if (isChat) [this.#ready, this.#hasMcpFile] = [undefined, undefined];
+    const loading = this.#load(isChat ? this.#configured() : run.launch.tools);
+    if (!loading) return;
+    await run.unlessCut(loading);
+    const problems = isChat && !run.signal.aborted ? await loading : [];
+    const told =
+      problems.length > 0 ? this.session.store.records.page(run.agent.id, { limit: RETELL_AFTER, tail: true }) : [];
+    for (const text of problems) {
+      if (!told.some((entry) => entry.kind === 'note' && entry.text === text)) run.append({ kind: 'note', text });
+    }
+  }
+
+  /** Must settle before `forRole` is asked about these. */
+  prepareRoles(roles: Definition[]): Promise<unknown> | undefined {
+    return this.#load([...this.#configured(), ...roles.flatMap(({ tools }) => tools)]);
+  }
+
+  forChat(): string[] {
+    const mcp = this.#optional?.mcpNames({ deny: this.session.settings().get('deny') }) ?? [];
+    return [...new Set([...this.session.services.tools.keys(), ...this.#configured(), ...mcp])];
+  }
+
+  /** A role's tools, and the patterns by which it holds MCP tools. */
+  forRole({ tools, inherits = [] }: Definition, deny: string[]): { tools: string[]; mcp?: string[] } {
+    const own = tools.filter((name) => !isMcpName(name) || this.session.services.tools.has(name));
+    if (!this.#optional) return { tools: own };
+    const mcp = [...tools, ...inherits].filter(isMcpName);
+    const inherited = this.#configured().filter((name) => inherits.includes(name));
+    return { tools: [...new Set([...own, ...inherited, ...this.#optional.mcpNames({ named: mcp, deny })])], mcp };
+  }
+
+  /** The optional tools that the settings give the chat. */
+  #configured(): string[] {
+    const settings = this.session.settings();
+    const wanted: string[] = [...settings.get('tools')];
+    if (logSourceNames(settings).length > 0) wanted.push('query_logs', 'run_code', 'chart', 'table');
+    if (settings.get('web.search') || settings.get('web.searchUrl')) wanted.push('web_search', 'web_fetch');
+    return OPTIONAL_TOOLS.filter((name) => wanted.includes(name));
+  }
+
+  #load(names: string[]): Promise<string[]> | undefined {
+    const { session } = this;
+    this.#hasMcpFile ??= mcpFiles(session.services.home, session.chat.folder).some((path) => existsSync(path));
+    if (!this.#hasMcpFile && !this.#optional && !names.some(isOptionalTool)) return undefined;
+    this.#ready ??= import('./optional-tools.ts').then(({ OptionalTools }) => {
+      this.#optional ??= new OptionalTools(session);
+      return this.#optional.refresh();
+    });
+    return this.#ready;
+  }
+}

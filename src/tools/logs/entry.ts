@@ -1,0 +1,99 @@
+import type { Clock } from './time.ts';
+
+type Fields = Record<string, unknown>;
+
+export interface LogEntry {
+  text: string;
+  time: number | undefined;
+  fields: Fields;
+  /** It starts as a JSON object but is not one. */
+  broken: boolean;
+}
+
+const TIME_FIELDS = ['time', 'timestamp', 'ts', '@timestamp', 't', '@t', 'datetime', 'date', 'asctime', 'time_local'];
+const TIME_NAME = /time|date|^ts$|_at$/i;
+/** One name for what each logging library calls something else. */
+const ALIASES = new Map([
+  ['level', ['lvl', 'severity', 'levelname', 'log.level']],
+  ['msg', ['message']],
+  ['message', ['msg']],
+]);
+const PINO_LEVELS: Fields = { 10: 'trace', 20: 'debug', 30: 'info', 40: 'warn', 50: 'error', 60: 'fatal' };
+const PAIR = /(?:^|\s)([A-Za-z_@][\w.@-]*)=(?:"((?:[^"\\]|\\.)*)"|(\S*))/g;
+const LEVEL =
+  /\b(TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|CRITICAL|FATAL|PANIC)\b|\[(debug|info|notice|warn|error|crit)\]/;
+const ACCESS =
+  /^(?<client>\S+) \S+ \S+ \[[^\]]+\] "(?<method>[A-Z]+) (?<path>[^\s?"]+)[^"]*" (?<status>\d{3}) (?<bytes>\d+|-)/;
+
+function fromJson(text: string): Fields | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** logfmt, and what plain lines have in common: a level, `key=value` pairs, JSON at the end, or a web request. */
+function fromText(line: string): Fields {
+  const brace = line.trimEnd().endsWith('}') ? line.indexOf('{"') : -1;
+  const fields: Fields = { ...ACCESS.exec(line)?.groups, ...(brace > 0 && fromJson(line.slice(brace))) };
+  let firstPair = line.length;
+  for (const pair of line.matchAll(PAIR)) {
+    const [, name = '', quoted, bare] = pair;
+    firstPair = Math.min(firstPair, pair.index);
+    fields[name] = quoted?.replace(/\\(["\\])/g, '$1') ?? bare;
+  }
+  const level = LEVEL.exec(line.slice(0, firstPair));
+  if (level) {
+    fields.level ??= level[1] ?? level[2];
+    fields.msg ??= line.slice(level.index + level[0].length, firstPair).replace(/^[\s:\]|-]+|\s+$/g, '');
+  }
+  return fields;
+}
+
+export function parseEntry(text: string, clock: Clock): LogEntry {
+  const start = text.trimStart();
+  const json = start.startsWith('{') ? fromJson(start) : undefined;
+  const line = json ? '' : (start.split('\n', 1)[0] ?? '');
+  const fields = json ?? fromText(line);
+  // A line that leads with its time may also have a `time=` that means something else.
+  let time = json || /^\w+=/.test(line) ? undefined : clock.read(line);
+  for (const name of TIME_FIELDS) time ??= clock.read(fields[name]);
+  if (time === undefined) for (const name in fields) if (TIME_NAME.test(name)) time ??= clock.read(fields[name]);
+  return { text, time, fields, broken: !json && start.startsWith('{') };
+}
+
+function lookUp(fields: Fields, name: string): unknown {
+  if (Object.hasOwn(fields, name)) return fields[name];
+  const dot = name.indexOf('.');
+  const inner = dot > 0 ? fields[name.slice(0, dot)] : undefined;
+  return inner && typeof inner === 'object' ? lookUp(inner as Fields, name.slice(dot + 1)) : undefined;
+}
+
+/** A field's value as text. Dots reach into nested objects. */
+export function fieldOf({ fields }: LogEntry, name: string): string | undefined {
+  let value = lookUp(fields, name);
+  if (value === undefined) for (const alias of ALIASES.get(name) ?? []) value ??= lookUp(fields, alias);
+  if (value === undefined || value === null) return undefined;
+  if (name === 'level' && typeof value === 'number') return String(PINO_LEVELS[value] ?? value);
+  if (name === 'level' && typeof value === 'string') return value.toLowerCase();
+  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+}
+
+const MILLISECONDS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** A number, or a duration such as `1.5s` or `1m30s` in milliseconds. */
+export function numberOf(text: string): number | undefined {
+  const plain = text.trim() ? Number(text) : Number.NaN;
+  if (Number.isFinite(plain)) return plain;
+  if (!/^(\d+(\.\d+)? ?([nuµm]?s|m|h))+$/.test(text)) return undefined;
+  const parts = [...text.matchAll(/([\d.]+) ?(\D+)/g)];
+  return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (MILLISECONDS[unit] ?? 0), 0);
+}
+
+export const fieldNames = (fields: Fields, prefix = ''): string[] =>
+  Object.entries(fields).flatMap(([name, value]) =>
+    value && typeof value === 'object' && !Array.isArray(value) && prefix.length < 60
+      ? fieldNames(value as Fields, `${prefix}${name}.`)
+      : prefix + name,
+  );

@@ -1,0 +1,84 @@
+import { getJson } from '../web/http.ts';
+import type { Query } from './query.ts';
+import type { Scan } from './scan.ts';
+import { Clock, showTime } from './time.ts';
+
+export interface LokiSource {
+  name: string;
+  url: string;
+  selector?: string;
+  tenant?: string;
+  /** A bearer token, or `user:password`. */
+  token?: string;
+}
+
+interface Streams {
+  data: { result: { stream: Record<string, string>; values: [nanoseconds: string, line: string][] }[] };
+}
+
+/** Loki's default for `max_entries_limit_per_query`. */
+const PAGE = 5000;
+const MAX_ENTRIES = 200_000;
+const DEFAULT_SPAN_MS = 3_600_000;
+
+/** Narrows on the server where it can. Every condition is checked again on what comes back. */
+function logQl(selector: string, { where, filter }: Query, labels: string[]): string {
+  const matchers = where
+    .filter(({ field, operator }) => operator === '=' && field !== 'source' && labels.includes(field))
+    // Optional, since a stream without the label may have the field in its lines.
+    .map(
+      ({ field, value }) => `, ${field}=~${JSON.stringify(`(?i)(${value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})?`)}`,
+    );
+  const streams = selector.replace(/^(\s*\{(?:[^"`}]|"(?:[^"\\]|\\.)*"|`[^`]*`)*)/, (head) => head + matchers.join(''));
+  return filter ? `${streams} |~ ${JSON.stringify(`(?i)${filter.source}`)}` : streams;
+}
+
+export async function readLoki(source: LokiSource, scan: Scan, signal: AbortSignal): Promise<void> {
+  const { name, url, selector = '{service_name=~".+"}', tenant, token } = source;
+  const headers = {
+    ...(tenant && { 'x-scope-orgid': tenant }),
+    ...(token && { authorization: token.includes(':') ? `Basic ${btoa(token)}` : `Bearer ${token}` }),
+  };
+  const to = scan.query.to ?? Date.now();
+  const from = scan.query.from ?? to - DEFAULT_SPAN_MS;
+  if (!scan.query.from) scan.notes.add(`Without "from", ${name} was read for one hour, from ${showTime(from)}.`);
+  const [first, end] = [from, to].map((time) => BigInt(Math.round(time)) * 1_000_000n) as [bigint, bigint];
+  const ask = <Answer>(path: string, start: bigint, more = {}): Promise<Answer> => {
+    const address = new URL(`${url.replace(/(\/loki\/api\/v1.*|\/+)$/, '')}/loki/api/v1/${path}`);
+    address.search = new URLSearchParams({ start: String(start), end: String(end), ...more }).toString();
+    return getJson<Answer>(`Loki (${name})`, address, headers, signal);
+  };
+  const hasEquality = scan.query.where.some(({ operator }) => operator === '=');
+  const labels = hasEquality ? ((await ask<{ data?: string[] }>('labels', first)).data ?? []) : [];
+  const query = logQl(selector, scan.query, labels);
+  const clock = new Clock(undefined, to);
+
+  // A page may end among entries of one instant, so the next starts at that instant and passes over those it has seen.
+  let [start, seen, read] = [first, new Set<string>(), 0];
+  for (;;) {
+    const { data } = await ask<Streams>('query_range', start, { query, limit: PAGE, direction: 'forward' });
+    const page = data.result.flatMap(({ stream, values }) =>
+      values.map(([at, line]) => ({ at: BigInt(at), line, stream })),
+    );
+    const keyOf = (entry: (typeof page)[number]): string => JSON.stringify([entry.stream, entry.line]);
+    const fresh = page.filter((entry) => entry.at > start || !seen.has(keyOf(entry)));
+    scan.batch(() => {
+      for (const { at, line, stream } of fresh)
+        scan.add(name, line, clock, { time: Number(at / 1_000_000n), labels: stream });
+    });
+    if (page.length < PAGE) return;
+    const last = page.toSorted((a, b) => Number(a.at - b.at)).at(-1)?.at ?? start;
+    if (last === start)
+      scan.notes.add(`Sampled: ${name} has over ${PAGE} entries at one instant, and gave only those.`);
+    seen = new Set(last > start ? page.filter(({ at }) => at === last).map(keyOf) : []);
+    start = last > start ? last : last + 1n;
+    read += fresh.length;
+    if (read >= MAX_ENTRIES || scan.outOfTime()) {
+      const until = showTime(Number(last / 1_000_000n));
+      scan.notes.add(
+        `Sampled: only the first ${read} entries of ${name}, up to ${until}, were read. Narrow the query.`,
+      );
+      return;
+    }
+  }
+}

@@ -1,0 +1,124 @@
+// The usual `mcpServers` JSON.
+import * as z from 'zod/mini';
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import { cachedReader, plainSpaces } from '../../settings/files.ts';
+import { mcpFiles } from '../../settings/home.ts';
+import { parseTree } from '../../settings/load.ts';
+import { isTree } from '../../settings/overrides.ts';
+import { isTrusted, trustsServers } from '../../settings/trust.ts';
+
+const scalar = z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String));
+const strings = z.nullish(z.record(z.string(), scalar));
+const text = z.nullish(z.string());
+const flag = z.nullish(z.boolean());
+const written = z.object({
+  ...{ type: text, command: text, args: z.nullish(z.array(scalar)), env: strings, cwd: text },
+  ...{ url: text, serverUrl: text, httpUrl: text, headers: strings, disabled: flag, enabled: flag },
+});
+const EXPECTS: Record<string, string> = {
+  args: 'a list of strings',
+  env: 'an object of strings',
+  headers: 'an object of strings',
+  disabled: 'true or false',
+  enabled: 'true or false',
+};
+const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie|_pat$/i;
+
+export type Address =
+  | { command: string; args: string[]; env: Record<string, string>; cwd?: string }
+  | { url: string; headers: Record<string, string>; sse: boolean };
+
+export interface ServerConfig {
+  /** As it appears in tool names. */
+  name: string;
+  source: string;
+  address: Address;
+}
+
+export interface Configs {
+  servers: ServerConfig[];
+  problems: string[];
+  /** The keys that the files hold or refer to. */
+  secrets: string[];
+}
+
+export interface Place {
+  home: string;
+  folder: string;
+  /** What `${NAME}` may refer to. */
+  env: NodeJS.ProcessEnv;
+}
+
+const readTree = cachedReader((content) => parseTree(plainSpaces(content), '{"mcpServers": {}}'));
+
+function addressOf(entry: unknown, { folder, env }: Place, secrets: string[]): Address | undefined {
+  const parsed = written.safeParse(entry);
+  if (!parsed.success) {
+    const field = String(parsed.error.issues[0]?.path[0] ?? '');
+    throw new UserError(field ? `"${field}" must be ${EXPECTS[field] ?? 'a string'}.` : 'it must be an object.');
+  }
+  const { type, command, args, cwd, disabled, enabled, ...server } = parsed.data;
+  if (disabled || enabled === false) return undefined;
+  const keep = (name: string, value: string): string => {
+    if (SECRET_NAME.test(name)) secrets.push(value.replace(/^(Bearer|Basic|token) /i, ''));
+    secrets.push(...(/:\/\/[^/:@]*:([^/@]+)@/.exec(value)?.slice(1) ?? []));
+    return value;
+  };
+  const expand = (value: string): string =>
+    value.replace(/\$\{(?:env:)?([^}:]+|input:[^}]+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+      const found = name === 'workspaceFolder' ? folder : env[name] || (fallback ?? env[name]);
+      if (found !== undefined) return keep(name, found);
+      throw new UserError(`the variable ${name} is not set, or holds a provider key, which no server is given.`);
+    });
+  const expandAll = (values: Record<string, string> | null | undefined) =>
+    Object.fromEntries(Object.entries(values ?? {}).map(([name, value]) => [name, keep(name, expand(value))]));
+
+  if (command) {
+    const list = (args ?? []).map(expand);
+    for (const [index, arg] of list.entries()) {
+      const [, name = list[index - 1]?.match(/^-.*/)?.[0] ?? '', value = arg] =
+        /^([\w-]+)(?:=|: ?)(?!\/\/)(.*)/.exec(arg) ?? [];
+      keep(name, value);
+    }
+    return { command: expand(command), args: list, env: expandAll(server.env), cwd: cwd ? expand(cwd) : undefined };
+  }
+  const url = expand(server.url ?? server.serverUrl ?? server.httpUrl ?? '');
+  if (!/^https?:/i.test(url) || !URL.canParse(url)) throw new UserError('it needs a "command", or an http(s) "url".');
+  for (const [name, value] of new URL(keep('', url)).searchParams) keep(name, value);
+  return { url, headers: expandAll(server.headers), sse: type === 'sse' || (!type && /\/sse\/?(\?|$)/.test(url)) };
+}
+
+/** Of two servers with one name, the later file's counts. A mistake costs only its own server or file. */
+export function loadConfigs(place: Place): Configs {
+  const { home, folder } = place;
+  const [global, shared, own] = mcpFiles(home, folder);
+  const servers = new Map<string, ServerConfig>();
+  const [problems, secrets]: [string[], string[]] = [[], []];
+  for (const source of new Set([global, shared, own])) {
+    try {
+      const tree = readTree(source);
+      if (!tree || Object.keys(tree).length === 0) continue;
+      if (source !== global && !isTrusted(home, folder)) {
+        throw new UserError('Its servers are left out, since the folder is not trusted. Check them, then use --trust.');
+      }
+      if (source === shared && !trustsServers(home, folder)) {
+        throw new UserError('It has changed since you trusted the folder. Check it, then use --trust again.');
+      }
+      const listed = tree.mcpServers ?? tree.servers;
+      if (!isTree(listed)) throw new UserError('It must have an "mcpServers" object, with a server under each name.');
+      for (const [given, entry] of Object.entries(listed)) {
+        const name = given.trim().replace(/[^\w-]+|__+/g, '_');
+        servers.delete(name);
+        try {
+          const address = addressOf(entry, place, secrets);
+          if (address) servers.set(name, { name, source, address });
+        } catch (error) {
+          problems.push(`${source}: The server "${given}" is left out: ${messageOf(error)}`);
+        }
+      }
+    } catch (error) {
+      problems.push(`${source}: ${messageOf(error)}`);
+    }
+  }
+  return { servers: [...servers.values()], problems, secrets };
+}

@@ -1,0 +1,99 @@
+// All use of the SDK, which is loaded only when a server has to run.
+import { resolve } from 'node:path';
+import { Client, SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import manifest from '../../../package.json' with { type: 'json' };
+import { messageOf } from '../../protocol/errors.ts';
+import type { ServerConfig } from './config.ts';
+import { ProcessTransport } from './stdio.ts';
+import type { Connection, McpHost, ToolInfo } from './types.ts';
+
+const START_MS = 60_000;
+const SILENCE_MS = 5 * 60_000;
+const CALL_MS = 60 * 60_000;
+
+type Content = Awaited<ReturnType<Client['callTool']>>['content'][number];
+
+function textOf(part: Content): string {
+  if (part.type === 'text') return part.text;
+  if (part.type === 'resource_link') return `${part.name}: ${part.uri}`;
+  if (part.type !== 'resource') return `[${part.mimeType} content, which cannot be shown.]`;
+  return 'text' in part.resource ? part.resource.text : `[Binary resource ${part.resource.uri}]`;
+}
+
+function transportOf({ name, address }: ServerConfig, host: McpHost) {
+  if ('command' in address) {
+    const program = { ...address, cwd: resolve(host.folder, address.cwd ?? '.'), env: host.environment(address.env) };
+    return new ProcessTransport(program, (process) => host.track({ ...process, command: `MCP server ${name}` }));
+  }
+  const Transport = address.sse ? SSEClientTransport : StreamableHTTPClientTransport;
+  return new Transport(new URL(address.url), { requestInit: { headers: address.headers } });
+}
+
+export async function connect(
+  config: ServerConfig,
+  host: McpHost,
+  events: { tools(tools: ToolInfo[]): void; closed(): void },
+): Promise<Connection> {
+  const transport = transportOf(config, host);
+  const client = new Client({ name: 'coppice', version: manifest.version });
+  let closed = false;
+  const exited = new Promise<null>((settle) => {
+    client.onclose = () => {
+      closed = true;
+      events.closed();
+      settle(null);
+    };
+  });
+  const explained = (error: unknown): Error => {
+    const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
+    const said = closed && transport instanceof ProcessTransport ? transport.complaint.trim() : '';
+    return new Error(`${messageOf(error)}${cause}${said && `. It said: ${said}`}`);
+  };
+  async function list(): Promise<void> {
+    const { tools } = await client.listTools(undefined, { timeout: START_MS });
+    events.tools(
+      tools.map(({ name, description = '', inputSchema: { $schema: _, ...schema }, annotations }) => {
+        return {
+          name,
+          description,
+          schema: { properties: {}, ...schema },
+          readOnly: annotations?.readOnlyHint === true,
+        };
+      }),
+    );
+  }
+  client.setNotificationHandler('notifications/tools/list_changed', () => list().catch(() => {}));
+  try {
+    await client.connect(transport, { timeout: START_MS });
+    await list();
+  } catch (error) {
+    await transport.close();
+    throw explained(error);
+  }
+
+  if (!(transport instanceof ProcessTransport)) {
+    // No process stands behind this mark. The connection is tracked so that it closes with the chat.
+    host.track({
+      mark: { pid: 0, stamp: '' },
+      command: `MCP server ${config.name}`,
+      exited,
+      end: () => client.close(),
+    });
+  }
+
+  return {
+    async call(name, input, signal) {
+      const limits = { timeout: SILENCE_MS, maxTotalTimeout: CALL_MS, resetTimeoutOnProgress: true };
+      const result = await client
+        .callTool({ name, arguments: input }, { ...limits, signal, onprogress() {} })
+        .catch(async (error) => {
+          // A restarted HTTP server has forgotten the session, so the next call opens another.
+          if (error?.status === 404 || error?.status === 400) await client.close();
+          throw explained(error);
+        });
+      const text = result.content.map(textOf).join('\n') || JSON.stringify(result.structuredContent) || '[No output.]';
+      return { text, error: result.isError === true };
+    },
+    close: () => client.close(),
+  };
+}

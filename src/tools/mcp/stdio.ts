@@ -1,0 +1,96 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
+import { uniqueName } from '../local/files.ts';
+import { endProcesses, tagVariable } from '../local/processes.ts';
+import { markOf } from '../process-mark.ts';
+import type { StartedProcess } from '../types.ts';
+
+/** Nothing is ever written to pipe 3. It closes when Coppice dies, however it dies, and the server's group then ends. */
+const WATCHED = `(read _ <&3; trap '' TERM; kill 0; sleep 2; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
+const STDERR_CHARS = 4000;
+
+interface Program {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** The SDK's own transport ends only the process that it started, which for `npx` or `uvx` is not the server. */
+export class ProcessTransport implements Transport {
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** The end of what the server wrote to stderr, which usually says why it failed. */
+  complaint = '';
+  #input: NodeJS.WritableStream | null = null;
+  #end: (() => Promise<void>) | undefined;
+
+  constructor(
+    private readonly program: Program,
+    private readonly track: (process: Omit<StartedProcess, 'command'>) => void,
+  ) {}
+
+  async start(): Promise<void> {
+    const { command, args, cwd, env } = this.program;
+    const tag = uniqueName();
+    const child = spawn('/bin/sh', ['-c', WATCHED, 'sh', command, ...args], {
+      ...{ cwd, env: { ...env, [tagVariable(tag)]: '1' } },
+      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+      detached: true,
+    });
+    if (child.pid === undefined) {
+      await once(child, 'error');
+      throw new Error(`it cannot run in ${cwd}`);
+    }
+    const mark = markOf(child.pid, tag);
+    const buffer = new ReadBuffer();
+    this.#input = child.stdin.on('error', () => {});
+    child.stderr.setEncoding('utf8').on('data', (text) => {
+      this.complaint = (this.complaint + text).slice(-STDERR_CHARS);
+    });
+    child.stdout.on('data', (chunk) => this.#read(buffer, chunk));
+
+    let ending: Promise<void> | undefined;
+    const endAll = (): Promise<void> => {
+      ending ??= endProcesses(mark, { watched: true });
+      return ending;
+    };
+    const exited = once(child, 'exit').then(async ([code]): Promise<number | null> => {
+      await endAll();
+      await new Promise(setImmediate); // Its last output may still be in the pipes.
+      for (const pipe of child.stdio) pipe?.destroy();
+      this.onclose?.();
+      return code;
+    });
+    this.#end = async () => void (await Promise.all([endAll(), exited]));
+    this.track({ mark, exited, end: this.#end });
+  }
+
+  #read(buffer: ReadBuffer, chunk: Buffer): void {
+    try {
+      buffer.append(chunk);
+    } catch {
+      this.complaint = 'It sent a message of over 10 MB.';
+      return void this.close();
+    }
+    for (;;) {
+      try {
+        const message = buffer.readMessage();
+        if (!message) return;
+        this.onmessage?.(message);
+      } catch (error) {
+        this.onerror?.(error as Error);
+      }
+    }
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#input?.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    await this.#end?.();
+  }
+}

@@ -1,0 +1,39 @@
+import { type RefObject, useEffect, useRef, useState } from 'react';
+import { messageOf } from '../../src/protocol/errors.ts';
+import { useStore } from '../ui/store.ts';
+import { theme } from '../ui/theme.ts';
+
+interface Props {
+  title: string;
+  spec: Record<string, unknown>;
+  /** Takes the function that gives the chart as SVG. */
+  picture: RefObject<(() => Promise<string>) | null>;
+}
+
+export function Chart({ title, spec, picture }: Props) {
+  const host = useRef<HTMLElement>(null);
+  const [error, setError] = useState<string>();
+  const scheme = useStore(theme);
+  useEffect(() => {
+    const element = host.current;
+    if (!element || !scheme) return;
+    let current = true;
+    const fail = (thrown: unknown): undefined => void (current && setError(messageOf(thrown)));
+    const drawing = import('./draw.ts')
+      .then(({ draw }) => (current ? draw(element, spec, fail) : undefined))
+      .catch(fail);
+    picture.current = async () => (await drawing)?.svg() ?? '';
+    return () => {
+      current = false;
+      void drawing.then((drawn) => drawn?.end());
+    };
+  }, [spec, scheme, picture]);
+  return (
+    <div className="px-3 pb-3">
+      {error && <p className="text-xs wrap-anywhere text-danger">This chart could not be drawn: {error}</p>}
+      <div hidden={Boolean(error)} className="overflow-x-auto">
+        <figure ref={host} aria-label={`Chart: ${title}`} className="min-h-64" />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,70 @@
+import { Download, Table } from 'lucide-react';
+import { useMemo, useRef, useState } from 'react';
+import { type Artifact, readArtifact } from '../../src/protocol/artifact.ts';
+import { Button, IconButton } from '../ui/Button.tsx';
+import { Chart } from './Chart.tsx';
+import { csvOf } from './csv.ts';
+import { DataTable } from './DataTable.tsx';
+
+function download(title: string, extension: string, content: string): void {
+  const link = document.createElement('a');
+  link.download = `${
+    title
+      .replace(/[^\p{L}\p{N}]+/gu, '-')
+      .replace(/^-|-$/g, '')
+      .slice(0, 80) || 'artifact'
+  }.${extension}`;
+  link.href = URL.createObjectURL(new Blob([content], { type: 'application/octet-stream' }));
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+function attempt(tool: string, input: string): Artifact | undefined {
+  try {
+    return readArtifact(tool, input);
+  } catch {
+    return undefined;
+  }
+}
+
+export default function Figure({ tool, input }: { tool: string; input: string }) {
+  const artifact = useMemo(() => attempt(tool, input), [tool, input]);
+  const [asTable, setAsTable] = useState(false);
+  const picture = useRef<() => Promise<string>>(null);
+  // It was readable when it was made, so it has been removed since.
+  if (!artifact) return <p className="py-1.5 text-xs text-muted">The data of this {tool} is no longer kept.</p>;
+  const { title, spec } = artifact;
+  const formats = {
+    ...(spec && { svg: () => picture.current?.(), json: () => JSON.stringify(spec, null, 2) }),
+    csv: () => csvOf(artifact),
+  };
+  return (
+    <figure aria-label={title} className="my-1.5 overflow-hidden rounded-lg border">
+      <figcaption className="flex min-h-9 flex-wrap items-center justify-end py-1 pr-1.5 pl-3">
+        <span className="min-w-0 flex-auto font-medium wrap-anywhere">{title}</span>
+        {spec && (
+          <IconButton label="Show the data" aria-pressed={asTable} onClick={() => setAsTable(!asTable)}>
+            <Table />
+          </IconButton>
+        )}
+        {Object.entries(formats).map(([extension, content]) => (
+          <Button
+            key={extension}
+            variant="ghost"
+            size="sm"
+            aria-label={`Download ${extension.toUpperCase()}`}
+            onClick={async () => {
+              const text = await content();
+              if (text) download(title, extension, text);
+            }}
+          >
+            <Download />
+            {extension.toUpperCase()}
+          </Button>
+        ))}
+      </figcaption>
+      {spec && <Chart {...{ title, spec, picture }} />}
+      {(!spec || asTable) && <DataTable table={artifact} label={title} />}
+    </figure>
+  );
+}

@@ -1,0 +1,61 @@
+import { type Loader, logger, parse, View, Warn } from 'vega';
+import { expressionInterpreter } from 'vega-interpreter';
+import { type Config, compile, type TopLevelSpec } from 'vega-lite';
+
+const HEIGHT = 260;
+/** Far enough apart for colour-blind readers, and visible on both themes. */
+const COLOURS = ['#2f9e72', '#4c84e8', '#e08a1e', '#d65a8f', '#8d6be0', '#38a9c4', '#a3a32b', '#8a8f98'];
+
+const refuse = (): Promise<never> => Promise.reject(new Error('A chart may use only its inline data.'));
+const loader: Loader = { load: refuse, sanitize: refuse, http: refuse, file: refuse };
+
+/** The page's colours as plain values, which a downloaded SVG needs too. */
+function configOf(element: HTMLElement): Config {
+  const colour = (token: string): string => {
+    element.style.color = `var(--${token})`;
+    return getComputedStyle(element).color;
+  };
+  const [canvas, line, strong, muted, soft] = ['canvas', 'line', 'line-strong', 'muted', 'soft'].map(colour);
+  const words = {
+    labelColor: muted,
+    titleColor: soft,
+    labelFontSize: 11,
+    titleFontSize: 11,
+    titleFontWeight: 500,
+  } as const;
+  return {
+    background: canvas,
+    font: getComputedStyle(element).fontFamily,
+    view: { stroke: null },
+    mark: { tooltip: true, color: COLOURS[0] },
+    text: { color: soft },
+    title: { color: soft },
+    header: words,
+    axis: { ...words, gridColor: line, domainColor: strong, tickColor: strong, labelSeparation: 8, titlePadding: 8 },
+    legend: { ...words, orient: 'top' },
+    range: { category: COLOURS },
+  };
+}
+
+export async function draw(element: HTMLElement, spec: Record<string, unknown>, onError: (error: unknown) => void) {
+  const faceted = Object.keys(spec.encoding ?? {}).some((channel) => ['row', 'column', 'facet'].includes(channel));
+  const fits = !faceted && ('mark' in spec || 'layer' in spec);
+  const size = fits && { width: element.clientWidth, height: HEIGHT, autosize: { type: 'fit', contains: 'padding' } };
+  // Vega marks up the rows that it is given.
+  const own = structuredClone({ ...spec, ...size }) as unknown as TopLevelSpec;
+  // The content security policy forbids compiled expressions, so they are interpreted.
+  const runtime = parse(compile(own, { config: configOf(element) }).spec, undefined, { ast: true });
+  const log = Object.assign(logger(Warn), { error: onError });
+  const options = { expr: expressionInterpreter, loader, logger: log, container: element, hover: true };
+  const view = new View(runtime, { ...options, renderer: 'svg' });
+  await view.runAsync();
+  const resizes = new ResizeObserver(() => fits && element.clientWidth && view.width(element.clientWidth).runAsync());
+  resizes.observe(element);
+  return {
+    svg: () => view.toSVG(),
+    end() {
+      resizes.disconnect();
+      view.finalize();
+    },
+  };
+}
