@@ -49,7 +49,10 @@ test('a thousand agents fit the screen, with the running ones in view, and Ctrl-
   const tasks = Array.from({ length: 1000 }, (_, index) => ({ description: `Task ${index}`, prompt: 'CHILD' }));
   const coppice = await setUp({ agents: { ROOT: [call('delegate', { tasks })], CHILD: [hold().reply] } });
   const terminal = await inTerminal(coppice, '--set', 'subagents.total=1000', 'ROOT');
-  const screen = await terminal.shows(/1000 sub-agents: 992 queued, 8 running.*$/);
+  await terminal.shows(/wants 1000 sub-agents[\s\S]*Allow\?/);
+  await terminal.type('y', 'Enter');
+  const shown = await terminal.shows(/1000 sub-agents: 992 queued, 8 running.*$/);
+  const screen = shown.slice(shown.indexOf('◌ ROOT'));
   expect(screen.split('\n').length).toBeLessThan(20);
   expect(screen.match(/^[├└] ●/gm)).toHaveLength(8);
   await terminal.type('C-c');
