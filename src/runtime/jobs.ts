@@ -66,8 +66,8 @@ export class Jobs {
     return commands ? `Ended with it: ${commands}.` : undefined;
   }
 
-  async endAllOf(agentId: string): Promise<void> {
-    const own = [...this.#running.values()].filter((job) => job.agentId === agentId);
+  async endAllOf(isTheirs: (agentId: string) => boolean): Promise<void> {
+    const own = [...this.#running.values()].filter((job) => isTheirs(job.agentId));
     await Promise.all(own.flatMap(({ process, gone }) => [process.end(), gone]));
   }
 

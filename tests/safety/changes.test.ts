@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
@@ -49,6 +49,22 @@ describe('in a shared folder', () => {
     });
     expect(coppice.read('new.txt')).toBe('new\n');
     expect((await coppice.cli('merge', 'alder')).stderr).toContain('has no private checkout');
+  });
+
+  test.each([
+    ['CRLF and a byte order mark', Buffer.from('\ufeffone\r\ntwo\r\n')],
+    ['UTF-16', Buffer.from('\ufeffone\r\ntwo', 'utf16le')],
+    ['Latin-1', Buffer.from('one\ncaf\xe9', 'latin1')],
+  ])('undo restores a file with %s byte for byte', async (_, bytes) => {
+    const name = 'my notes é.txt';
+    const coppice = await setUp({
+      files: { [name]: bytes },
+      agents: { ROOT: [delegate('KID'), 'Done.'], KID: [...edit(name, 'one', 'ONE'), 'Edited.'] },
+    });
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    expect((await coppice.json('diff', 'alder')).files).toMatchObject([{ path: name, change: 'modified' }]);
+    expect((await coppice.json('undo', 'alder')).changed).toEqual([name]);
+    expect(readFileSync(join(coppice.workspace, name))).toEqual(bytes);
   });
 
   test("a command's changes are listed as unattributed", async () => {

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
+import { serve } from '../support/server.ts';
 import { ATTENDED, asked, bash, edit, heard, ISOLATED, inRepository, latch, WRITABLE, write } from './support.ts';
 
 const merge = (id) => call('merge_agent', { id });
@@ -83,6 +84,21 @@ describe('an isolated sub-agent', () => {
     run.signal('SIGKILL');
     await run.exited;
     await coppice.cli('stop', (await coppice.show()).id);
+    expect(coppice.git('show', `${await refOf(coppice)}:new.txt`)).toBe('kept');
+  });
+
+  test('is saved when a server that was shut down starts again', async () => {
+    const held = hold();
+    const coppice = await inRepository({
+      agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [bash('echo kept > new.txt'), held.reply] },
+    });
+    const first = await serve(coppice);
+    const chat = await first.startChat('ROOT', { permissions: 'workspace' });
+    await held.reached;
+    first.process.signal('SIGTERM');
+    expect((await first.process.exited).stderr).not.toContain('Error');
+    held.release();
+    await (await serve(coppice)).until(chat.id, 'completed');
     expect(coppice.git('show', `${await refOf(coppice)}:new.txt`)).toBe('kept');
   });
 
@@ -186,6 +202,23 @@ describe('checkout.setup', () => {
     await coppice.run('ROOT', ...WRITABLE, ...flags).exited;
     expect(heard(coppice, 'KID')).toContain(seen);
     expect(coppice.has('dist')).toBe(false);
+  });
+
+  test('runs again, once, for a resumed tree that has a single slot', async () => {
+    const held = hold();
+    const coppice = await inRepository({
+      files,
+      agents: { ...agents, KID: [delegate('HELPER'), 'Led.'], HELPER: [held.reply, bash('cat dist/ready'), 'Looked.'] },
+    });
+    const first = coppice.run('ROOT', '--trust', '--set', 'subagents.parallel=1', ATTENDED);
+    await coppice.cli('approve', (await asked(first, 'tool')).id);
+    await held.reached;
+    first.signal('SIGINT');
+    await first.exited;
+    const second = coppice.resume(ATTENDED);
+    await coppice.cli('approve', (await asked(second, 'tool')).id);
+    expect((await second.exited).code).toBe(0);
+    expect(heard(coppice, 'HELPER')).toContain('prepared');
   });
 
   test('passes the gate, and the start fails without it', async () => {

@@ -19,8 +19,9 @@ const isIsolated = ({ launch, parent }: Run): boolean => launch.checkout !== par
 /** Gives a run the private checkout that it works in, cutting it or putting it back as needed. */
 export async function enterCheckout(run: Run, owner: string): Promise<void> {
   const { session, agent } = run;
-  // After a restart, agents that share a checkout all arrive at once.
-  await inTurn(`enter ${owner}`, async () => {
+  // When they are resumed, agents that share a checkout all arrive at once.
+  const isUnready = storedFor(run, owner)?.ready === false;
+  const entered = inTurn(`enter ${owner}`, async () => {
     const ready = await run.activity.working(async () => {
       const checkouts = await checkoutsOf(run);
       const stored = storedFor(run, owner);
@@ -29,7 +30,6 @@ export async function enterCheckout(run: Run, owner: string): Promise<void> {
       if (!stored) session.fenced.checkouts.add(agent.chatId, owner, checkout);
       const { workspace, rebuilt } = await checkouts.open(checkout);
       run.workspace = workspace;
-      if (rebuilt) session.fenced.checkouts.setReady(owner, false);
       if (isIsolated(run) && !agent.checkout) {
         agent.checkout = { ref: checkout.ref, base: checkout.base };
         run.append({
@@ -41,6 +41,11 @@ export async function enterCheckout(run: Run, owner: string): Promise<void> {
     });
     if (!ready) await setUp(run, owner);
   });
+  if (!isUnready) return entered;
+  // The one that sets it up may need the slot that this one holds.
+  entered.catch(() => {}); // A stop leaves it behind.
+  await run.activity.waiting({ reason: 'children', detail: 'Waiting for its checkout' }, run.unlessCut(entered));
+  run.signal.throwIfAborted();
 }
 
 /** Only the user's own settings and a trusted folder's can name the command. */
@@ -63,19 +68,23 @@ async function setUp(run: Run, owner: string): Promise<void> {
 /** Saves an isolated run's work to its ref, whatever the verdict, and frees the disk once nobody needs the files. */
 export async function leaveCheckout(run: Run, verdict: Verdict): Promise<Verdict> {
   const { session, agent, launch, tally } = run;
-  const { checkout } = storedFor(run, launch.checkout) ?? {};
-  if (!checkout || !isIsolated(run) || verdict.state === 'not_started') return verdict;
+  // A halt leaves things as a crash would, for the process that takes the chat next.
+  const stored = session.halted ? undefined : storedFor(run, launch.checkout);
+  if (!stored || !isIsolated(run)) return verdict;
+  const { owner, checkout } = stored;
   run.stopping ??= 'parent'; // Nothing may start beneath it meanwhile.
   const notes = [verdict.detail, session.jobs.endWith(agent.id)];
-  await session.jobs.endAllOf(agent.id);
-  agent.checkout = { ref: checkout.ref, base: checkout.base };
+  await session.jobs.endAllOf((id) => session.store.agents.launch(id).checkout === launch.checkout);
   try {
     const checkouts = await checkoutsOf(run);
     // The next step of a chain goes on in it, and so may a process that has taken over the chat.
     const shares = (other: Run): boolean => other.launch.checkout === launch.checkout && !other.stopping;
     const isNeeded = session.halted || [...session.supervisor.runs.values()].some(shares);
+    if (!isNeeded) session.fenced.checkouts.setReady(owner, false);
     const { unsaved } = await (isNeeded ? checkouts.save(checkout) : checkouts.remove(checkout));
     if (unsaved.length > 0) notes.push(`Its ref lacks ${clip(unsaved.join('; '), 300)}. See ${checkout.top}.`);
+    if (verdict.state === 'not_started') return verdict;
+    agent.checkout = { ref: checkout.ref, base: checkout.base };
     const { files } = await checkouts.diff(checkout);
     tally.facts.filesChanged = files.slice(0, FILES_ON_RECORD).map(({ name }) => name);
     tally.facts.checkout = agent.checkout;
