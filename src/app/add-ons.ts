@@ -12,8 +12,12 @@ interface AddOn {
 /** Large optional parts. Each is installed by `coppice add NAME` into a folder of its own in the home. */
 export const ADD_ONS = {
   claude: {
-    about: 'The Claude Agent SDK, for the claude and deepseek engines',
+    about: 'The Claude Agent SDK, for the claude and claude-deepseek engines',
     packages: { '@anthropic-ai/claude-agent-sdk': '0.3.358' },
+  },
+  'claude-cloud': {
+    about: "Anthropic's SDK, for the claude-cloud engine (Managed Agents)",
+    packages: { '@anthropic-ai/sdk': '1.25.0' },
   },
   codex: { about: 'Codex, for the codex engine', packages: { '@openai/codex': '0.177.4' } },
   copilot: { about: 'The Copilot SDK, for the copilot engine', packages: { '@github/copilot-sdk': '1.0.34' } },

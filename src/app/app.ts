@@ -22,6 +22,7 @@ import type { Checkout } from '../tools/checkout/index.ts';
 import { localWorkspace, workTools } from '../tools/index.ts';
 import { markOf } from '../tools/process-mark.ts';
 import { serviceKeysIn } from '../tools/secrets.ts';
+import { outsideEngines, withEngines } from './engines.ts';
 import { exportTraces } from './export-traces.ts';
 import { openStore } from './open-store.ts';
 import type { App, AppOptions } from './types.ts';
@@ -41,7 +42,7 @@ function withTools({ agents, problems }: Definitions, added: RuntimeTool[]): Def
 export function createApp({ env, kind, attended, tools: added = [], engines }: AppOptions): App {
   const home = coppiceHome(env);
   const store = openStore(env);
-  const models = createModels({ home, env });
+  const models = withEngines(createModels({ home, env }), home);
   const serviceKeys = new Set(serviceKeysIn(env));
   const deltaListeners = new Set<Services['onDelta']>();
   const settings = (folder?: string, chat?: Overrides) => loadSettings({ home, folder, chat });
@@ -54,7 +55,7 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
   const services: Services = {
     ...{ home, env, serviceKeys, store, models, attended, settings, definitions },
     tools: new Map(tools.map((tool) => [tool.name, tool])),
-    engines: { 'built-in': builtInEngine, ...engines },
+    engines: { 'built-in': builtInEngine, ...outsideEngines(home, env), ...engines },
     workspace: (root) => localWorkspace({ root, home, env, secrets }),
     async checkouts(inForce) {
       const { Checkouts } = await import('../tools/checkout/index.ts');

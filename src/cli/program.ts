@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
 import { MODES } from '../protocol/access.ts';
+import { ENGINE_NAMES } from '../protocol/engines.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { EFFORTS } from '../protocol/model.ts';
@@ -65,6 +66,9 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     });
 
   withChatFlags(program.command('run'))
+    .addOption(
+      new Option('--engine <name>', "another vendor's agent; --model is then its own id").choices(ENGINE_NAMES),
+    )
     .description('do a task, and print the answer')
     .argument('[prompt...]', 'the task; what is piped in is added, and - waits for it')
     .option('--resume [id]', "go on with a chat; by default the folder's latest")

@@ -10,6 +10,7 @@ import { mentionIgnored } from './trust.ts';
 import { withApp } from './with-app.ts';
 
 export interface RunOptions extends FollowOptions {
+  engine?: string;
   model?: string;
   thinking?: string;
   permissions?: string;
@@ -65,7 +66,8 @@ function withRules(old: Overrides, set: Overrides): Overrides {
 /** A mistyped id must not be sent to the latest chat as a prompt, but `--resume continue` should be. */
 const looksLikeId = (value: string): boolean => /^([\w-]{10,}|(?=.*[\d_-])[\w-]{2,}|)$/.test(value);
 
-export function settingsOf({ model, thinking, permissions, allow = [], set = [] }: RunOptions): Overrides {
+export function settingsOf({ engine, model: id, thinking, permissions, allow = [], set = [] }: RunOptions): Overrides {
+  const model = engine ? `${engine}/${id ?? 'default'}` : id;
   const flags = Object.entries({ model, thinking, permissions }).filter(([, value]) => value !== undefined);
   return parseOverrides([...set, ...flags.map((flag) => flag.join('=')), ...allow.map((rule) => `allow=${rule}`)]);
 }

@@ -1,6 +1,7 @@
 import type { Agent } from '../protocol/agent.ts';
 import type { Approval } from '../protocol/chat.ts';
 import { formatBudget } from '../protocol/format.ts';
+import { isReported } from '../protocol/model.ts';
 import type { Store } from '../store/store.ts';
 import { findAgent, forRow, resultOf } from './find.ts';
 import { EXIT, inert, oneLine, painterFor, printJson } from './output.ts';
@@ -27,7 +28,7 @@ function asJson(store: Store, top: Agent, agents: Agent[], approvals: Approval[]
     return {
       ...{ id, name, nickname, role, state, reason, detail, model, depth },
       result: resultOf(store, agent) ?? null,
-      usage,
+      usage: isReported(usage) ? usage : undefined,
       budget: agent.budget,
       checkout: agent.checkout,
       approvals: approvals

@@ -40,6 +40,7 @@ const OTHERS = {
   name: 'name',
   description: 'description',
   prompt: 'developer_instructions',
+  engine: 'engine',
   model: 'model',
   fallbackModels: 'fallbackModels',
   thinking: 'thinking effort reasoningEffort model_reasoning_effort',

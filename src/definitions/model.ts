@@ -1,4 +1,5 @@
 import type { Definition } from '../protocol/definition.ts';
+import { ENGINE_NAMES } from '../protocol/engines.ts';
 import { EFFORTS } from '../protocol/model.ts';
 import { type Field, isNo, type Report, type Value, wordOf } from './fields.ts';
 import type { Format } from './formats.ts';
@@ -37,6 +38,13 @@ export function readModel(fields: Field[], format: Format, report: Report): Mode
   const [first, ...fallbacks] = written.map((spelling) => split(spelling, format)).filter(({ model }) => model);
   if (first) choice.model = first.model;
   if (fallbacks.length) choice.fallbackModels = fallbacks.map(({ model }) => model);
+
+  const engine = last('engine');
+  const engineName = ENGINE_NAMES.find((name) => name === wordOf(engine?.value));
+  if (engineName) choice.model = `${engineName}/${!first || first.model === 'inherit' ? 'default' : first.model}`;
+  else if (engine && wordOf(engine.value) !== 'built-in') {
+    report(engine.line, `"${engine.key}" must be one of built-in, ${ENGINE_NAMES.join(', ')}. It is ignored.`);
+  }
 
   const thinking = last('thinking');
   if (thinking && !levelOf(thinking.value)) {

@@ -1,5 +1,6 @@
 import type { Access } from './access.ts';
 import type { CheckoutRef } from './changes.ts';
+import type { OnEngine } from './engines.ts';
 import type { Effort, Speed, Usage } from './model.ts';
 
 export type LiveState = 'queued' | 'running' | 'waiting';
@@ -84,6 +85,8 @@ export interface Agent {
   workedMsBefore: number;
   /** The `ending` entry of its latest finished run. */
   ending?: number;
+  /** Set where another vendor's agent runs it. */
+  engine?: OnEngine;
   /** It has run while `traces.capture` was off. */
   untraced?: true;
   budget?: AgentBudget;
@@ -100,7 +103,7 @@ export const workingTime = (agent: Agent, now: number): number =>
 
 /** Whether a message can reach it. A one-shot sub-agent that has completed is only a record. */
 export const takesMessages = (agent: Agent): boolean =>
-  agent.state !== 'not_started' && (agent.continuable || agent.state !== 'completed');
+  !agent.engine?.native && agent.state !== 'not_started' && (agent.continuable || agent.state !== 'completed');
 
 export interface Limits {
   modelCalls: number;

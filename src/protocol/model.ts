@@ -1,3 +1,5 @@
+import type { EngineName } from './engines.ts';
+
 /** Thinking levels, from least to most. */
 export const EFFORTS = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof EFFORTS)[number];
@@ -25,6 +27,8 @@ export interface Model {
   fast: boolean;
   /** Absent when unknown; all zero for a local model. */
   price?: Price;
+  /** Set where another vendor's agent runs it, in place of the built-in loop. */
+  engine?: EngineName;
 }
 
 export interface Provider {
@@ -38,6 +42,8 @@ export interface Provider {
   key?: 'environment' | 'saved';
   connected: boolean;
   custom: boolean;
+  /** It is an outside engine, which has no key or address of its own. */
+  engine?: boolean;
 }
 
 /** `inputTokens` leaves out what was read from or written to the cache. */
@@ -59,6 +65,10 @@ export const NO_USAGE: Usage = {
   cacheWriteTokens: 0,
   costUsd: 0,
 };
+
+/** An outside engine's agent has this until the engine reports something. It is left out, never shown as zero. */
+export const UNREPORTED: Usage = { ...NO_USAGE, costUsd: null };
+export const isReported = (usage: Usage): boolean => usage.costUsd !== null || usage.modelCalls > 0;
 
 export const addUsage = (a: Usage, b: Usage): Usage => ({
   modelCalls: a.modelCalls + b.modelCalls,

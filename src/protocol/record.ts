@@ -96,7 +96,8 @@ export type EntryBody =
       model: string;
       usage: Usage;
       startedAt: number;
-      purpose?: 'compaction' | 'search';
+      /** A step with a purpose closes no reply. `usage` is what an outside engine reported between two. */
+      purpose?: 'compaction' | 'search' | 'usage';
       sent?: Sent;
     }
   /** A call with side effects is about to run. */

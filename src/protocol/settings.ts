@@ -47,6 +47,9 @@ export interface SettingValues {
   'otherProviders.allowed': string[];
   'otherProviders.automatic': boolean;
   'otherProviders.modelCalls': number;
+  [key: `acp.${string}.command`]: string | undefined;
+  'claudeCloud.agent': string | undefined;
+  'claudeCloud.environment': string | undefined;
   [key: `agents.${string}.model`]: string | undefined;
   [key: `agents.${string}.pinned`]: boolean | undefined;
   [key: `providers.${string}.baseUrl`]: string | undefined;

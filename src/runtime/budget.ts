@@ -86,6 +86,12 @@ export class Budget {
     for (const pot of this.#potsOf(run)) pot.charge(spend, usage.costUsd !== null);
   }
 
+  /** Why an engine that reports its usage only afterwards must stop, once it must. */
+  overrun(run: Run): string | undefined {
+    const pot = this.#potsOf(run).find(({ spent, allowance, topUps }) => !fits(spent, times(allowance, 1 + topUps)));
+    return pot && `${pot.owner ?? 'The turn'} has used up its budget.`;
+  }
+
   forget(run: Run): void {
     for (const pot of this.#potsOf(run)) pot.forget(run);
   }

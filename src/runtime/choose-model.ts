@@ -1,6 +1,6 @@
 import type { Agent, ModelSource } from '../protocol/agent.ts';
 import type { Definition } from '../protocol/definition.ts';
-import { UserError } from '../protocol/errors.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
 import { EFFORTS, type Effort, type Model, type Speed } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { ownProvider, whyClosed, whyNotPicked } from './consent.ts';
@@ -86,7 +86,8 @@ function usable({ session, agent }: Run, name: string, isUsersChoice: boolean): 
   try {
     model = session.services.models.resolve(name === 'inherit' ? agent.model : name, session.settings(), near);
   } catch (error) {
-    if (error instanceof UserError) throw new UnusableModel(name, 'no connected provider has it', session);
+    const missing = messageOf(error).includes('coppice add') ? messageOf(error) : 'no connected provider has it';
+    if (error instanceof UserError) throw new UnusableModel(name, missing, session);
     throw error;
   }
   if (model.provider === ownProvider(session)) return model;

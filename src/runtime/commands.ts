@@ -1,6 +1,7 @@
 import { type Agent, takesMessages } from '../protocol/agent.ts';
 import { type Command, NEW_TURN } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
+import type { Model } from '../protocol/model.ts';
 import type { Attachment } from '../protocol/record.ts';
 import type { Overrides } from '../protocol/settings.ts';
 import { offeredEffort, subAgentEffort } from './choose-model.ts';
@@ -45,7 +46,8 @@ function message(session: Session, { agent: id, text, attachments: ids }: Of<'me
   const agent = find(session, id);
   checkMessage(text, ids);
   if (!takesMessages(agent)) {
-    const why = agent.state === 'not_started' ? 'never started' : 'was a one-shot task, and has completed';
+    const over = agent.state === 'not_started' ? 'never started' : 'was a one-shot task, and has completed';
+    const why = agent.engine?.native ? 'belongs to an outside engine' : over;
     throw new UserError(`Not delivered: ${agent.nickname} ${why}. Message its parent instead.`, 'conflict');
   }
   const attachments = ids?.length ? ids.map((each) => claim(session, each)) : undefined;
@@ -69,6 +71,7 @@ function resume(session: Session, { agent: id, model }: Of<'resume'>): void {
   if (agent.state === 'completed' || agent.state === 'not_started') {
     throw new UserError(`There is nothing to resume: it is ${agent.state.replace('_', ' ')}.`, 'conflict');
   }
+  if (agent.engine?.native) throw new UserError('Only its own engine can resume it. Message its parent.', 'conflict');
   if (model && agent.parentId) switchModel(session, agent, model);
   else if (model) configure(session, { type: 'configure', set: { model } });
   // A user who resumes after the budget ran out means to go on; the question is put again.
@@ -84,14 +87,21 @@ function configure(session: Session, { set = {}, unset = [] }: Of<'configure'>):
   const root = find(session, session.chat.id);
   const switches = touched.includes('model') || touched.includes('thinking');
   const name = (touched.includes('model') && settings.get('model')) || root.model;
-  if (switches) session.services.models.resolve(name, settings); // Refuses a wrong one before anything is saved.
+  if (switches) checkEngine(root, session.services.models.resolve(name, settings)); // Refuses a wrong one before anything is saved.
   session.saveSettings(overrides);
   if (switches) switchModel(session, root, name);
+}
+
+function checkEngine({ engine }: Agent, model: Model): void {
+  if (engine?.name === model.engine) return;
+  const stays = `This agent stays on the ${engine?.name ?? 'built-in'} engine, which holds its history.`;
+  throw new UserError(`${stays} Start a new chat to use ${model.ref}.`, 'conflict');
 }
 
 function switchModel(session: Session, agent: Agent, name: string): void {
   const settings = session.settings();
   const model = session.services.models.resolve(name, settings, agent.model.split('/')[0]);
+  checkEngine(agent, model);
   const effort = agent.parentId
     ? subAgentEffort(model, agent.effort, settings)
     : offeredEffort(model, settings.get('thinking'));

@@ -2,7 +2,7 @@ import type { Access } from '../protocol/access.ts';
 import type { Agent, Launch } from '../protocol/agent.ts';
 import { DELEGATION_TOOLS, type Definition } from '../protocol/definition.ts';
 import { UserError } from '../protocol/errors.ts';
-import { type Model, NO_USAGE } from '../protocol/model.ts';
+import { type Model, NO_USAGE, UNREPORTED } from '../protocol/model.ts';
 import type { Mail } from '../protocol/record.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { newId } from '../store/database.ts';
@@ -37,13 +37,14 @@ export interface Plan {
 const BUILT_IN = 'built-in';
 const ROLES_LISTED = 300;
 
-function newAgent(model: Model): Agent {
+export function newAgent(model: Model): Agent {
   const [id, now] = [newId(), Date.now()];
   return {
     ...{ id, chatId: id, parentId: null, call: null, depth: 0, name: 'Chat', nickname: 'chat', role: 'chat' },
     ...{ background: false, continuable: true, model: model.ref, modelSource: 'default', speed: 'standard' },
     ...{ state: 'completed', usage: NO_USAGE, toolCalls: 0, latest: '', createdAt: now, activeAt: now },
     ...{ contextTokens: 0, contextWindow: model.contextWindow, workedMs: 0, workedMsBefore: 0 },
+    ...(model.engine && { engine: { name: model.engine }, usage: UNREPORTED }),
   };
 }
 
@@ -52,7 +53,7 @@ export function planChat(name: string, model: Model, settings: Settings, tools: 
   const effort = offeredEffort(model, settings.get('thinking'));
   return {
     agent: { ...newAgent(model), name, effort, modelSource: settings.source('model') },
-    launch: { engine: BUILT_IN, source: BUILT_IN, prefix: '', tools, only: [] },
+    launch: { engine: model.engine ?? BUILT_IN, source: BUILT_IN, prefix: '', tools, only: [] },
   };
 }
 
@@ -85,7 +86,11 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
   const tools = task.fork ? roleTools.filter((name) => session.tools.holds(parent, name)) : roleTools;
   const prefix = task.fork
     ? (parent.tally.prefix ?? parent.launch.prefix)
-    : session.prefixes.save([definition.prompt, `${prompts.SUB_AGENT} ${scope}`.trim()], tools, definitions);
+    : session.prefixes.save(
+        [definition.prompt, `${prompts.SUB_AGENT} ${scope}`.trim()],
+        model.engine ? [] : tools,
+        definitions,
+      );
 
   const modelCalls = Math.min(
     settings.get('subagents.modelCalls'),
@@ -115,7 +120,15 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
       ...{ background, continuable, budget, state: 'queued', ...choice },
     },
     launch: {
-      ...{ engine: BUILT_IN, source: definition.source, prefix, tools, mcp, only: definition.only, access },
+      ...{
+        engine: model.engine ?? BUILT_IN,
+        source: definition.source,
+        prefix,
+        tools,
+        mcp,
+        only: definition.only,
+        access,
+      },
       limits: {
         modelCalls,
         toolCalls: settings.get('subagents.toolCalls'),

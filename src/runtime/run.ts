@@ -33,6 +33,8 @@ export class Run {
   /** Keeps its delegations in call order. */
   spawning: Promise<unknown> = Promise.resolve();
   onEntry: ((entry: Entry) => void) | undefined;
+  /** Set where only an outside engine can stop it. The run goes on until that engine says that it has ended. */
+  askToStop: (() => void) | undefined;
   #reply = newController();
   #cut: ReturnType<typeof deferred<void>> | undefined;
   #tally: Tally | undefined;
@@ -48,7 +50,7 @@ export class Run {
     this.workspace = session.workspace;
     if (!session.settings().get('traces.capture')) agent.untraced = true;
     const allowedMs = agent.workedMsBefore + (launch.limits?.minutes ?? Infinity) * 60_000;
-    this.activity = new Activity(this, parent && session.slots, allowedMs);
+    this.activity = new Activity(this, parent && !agent.engine?.native ? session.slots : undefined, allowedMs);
   }
 
   /** Aborts when the run is stopped, and when only its present reply is cut. */

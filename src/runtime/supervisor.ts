@@ -81,7 +81,8 @@ export class Supervisor {
     if (agent.state !== 'completed') this.#withdrawReport(agent, parent);
     const run = this.#start(agent, parent, { onlyListens: onlyListens && agent.state !== 'interrupted' });
     for (const child of this.children(agent.id)) {
-      const wasStoppedWithIt = resume && child.reason === 'ancestor' && this.#withdrawReport(child, run);
+      const wasStoppedWithIt =
+        resume && !child.engine?.native && child.reason === 'ancestor' && this.#withdrawReport(child, run);
       if (child.state === 'interrupted' || wasStoppedWithIt) this.#revive(child, run, wasStoppedWithIt);
     }
     return run;
@@ -116,7 +117,8 @@ export class Supervisor {
     // An interrupted run is abandoned by ending it like any other, so that its parent hears of it.
     if (this.agent(id)?.state === 'interrupted') this.#abandon(id);
     const run = this.runs.get(id);
-    if (run) this.#abort(run, reason);
+    if (run?.askToStop) run.askToStop();
+    else if (run) this.#abort(run, reason);
   }
 
   #abandon(id: string): void {

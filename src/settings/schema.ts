@@ -130,6 +130,10 @@ export const SCHEMA: Record<string, Setting> = {
   'otherProviders.automatic': optIn('Whether an agent may pick an allowed provider that you did not name'),
   'otherProviders.modelCalls': limit(count(1), 'Model calls of a sub-agent on another provider', 32),
 
+  'acp.NAME.command': { kind: text, about: 'The command that starts an Agent Client Protocol agent' },
+  'claudeCloud.agent': { kind: text, about: 'The id of the Managed Agent that the claude-cloud engine runs' },
+  'claudeCloud.environment': { kind: text, about: 'The id of the environment that it runs in' },
+
   'agents.NAME.model': { kind: text, about: "The model for this definition; inherit means the parent's" },
   'agents.NAME.pinned': { kind: flag, about: 'Whether that model also beats the one that a task asks for' },
 

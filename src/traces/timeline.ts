@@ -10,7 +10,7 @@ const ONLY_WAITS = /^(delegate|wait_agents|ask_parent)$/;
 
 function spansOf({ agent, steps, tools, ending, end, activeAt }: TracedRun): Span[] {
   const spans = steps.map(({ id, startedAt, at, model, purpose, finish }): Span => {
-    const label = purpose ? `${model} (compaction)` : model;
+    const label = purpose ? `${model} (${purpose})` : model;
     return { kind: 'model', label, entry: id, start: startedAt || at, end: at, failed: finish === 'broken' };
   });
   for (const { call, start, failed, ...use } of tools.values()) {

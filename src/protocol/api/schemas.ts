@@ -4,6 +4,7 @@ import { type Access, MODES } from '../access.ts';
 import type { Agent, Reason } from '../agent.ts';
 import type { AgentChanges, ChangeOutcome } from '../changes.ts';
 import type { Approval, Chat, Job } from '../chat.ts';
+import { ENGINE_NAMES } from '../engines.ts';
 import { EFFORTS, type Model, type Usage } from '../model.ts';
 import type { Attachment } from '../record.ts';
 import { type Overrides, SCOPES } from '../settings.ts';
@@ -97,6 +98,16 @@ export const agent = named<Agent>(
     createdAt: number,
     activeAt: number,
     endedAt: maybe(number),
+    engine: maybe(
+      z.object({
+        name: z.enum(ENGINE_NAMES),
+        native: maybe(flag),
+        stoppable: maybe(flag),
+        session: maybe(text),
+        charged: maybe(z.record(text, number)),
+        cut: maybe(flag),
+      }),
+    ),
     workedMs: number,
     workedMsBefore: number,
     workingSince: maybe(number),
@@ -219,6 +230,7 @@ export const model = named<Model>(
     maxOutput: number,
     efforts: z.array(effort),
     fast: flag,
+    engine: maybe(z.enum(ENGINE_NAMES)),
     price: maybe(z.object({ input: number, output: number, cacheRead: number, cacheWrite: number })),
   }),
 );
@@ -239,6 +251,7 @@ export const provider = named<View.ProviderView>(
     key: maybe(z.enum(['environment', 'saved'])),
     connected: flag,
     custom: flag,
+    engine: maybe(flag),
     allowed: flag,
     consent: text,
   }),

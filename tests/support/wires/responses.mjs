@@ -21,10 +21,10 @@ function messagesOf(items) {
   return messages;
 }
 
-function itemOf({ kind, id: call_id, name, text, signature }, id, status) {
+function itemOf({ kind, id: call_id, name, namespace, text, signature }, id, status) {
   const done = status !== 'in_progress';
   if (kind === 'tool')
-    return { type: 'function_call', id: `fc_${id}`, status, call_id, name, arguments: done ? text : '' };
+    return { type: 'function_call', id: `fc_${id}`, status, call_id, name, namespace, arguments: done ? text : '' };
   if (kind === 'thinking') {
     const summary = done ? [{ type: 'summary_text', text }] : [];
     return { type: 'reasoning', id: `rs_${id}`, summary, encrypted_content: done ? signature : null };

@@ -1,0 +1,44 @@
+// node scripts/test-engines.mjs [--record] [ENGINE...] [-- VITEST_FLAG...]
+// Installs vendors' agents into a cache and runs the conformance suite on each, where only loopback can be reached.
+import { spawnSync } from 'node:child_process';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+const [own, forVitest = ''] = process.argv
+  .slice(2)
+  .join('\0')
+  .split(/(?:^|\0)--\0/);
+const named = own.split('\0').filter((word) => word && word !== '--record');
+const cache = process.env.ENGINES_CACHE ?? join(homedir(), '.cache', 'coppice-engine-tests');
+
+function run([command, ...args], env) {
+  const { status, error } = spawnSync(command, args, { stdio: 'inherit', env: { ...process.env, ...env } });
+  if (error) throw error;
+  if (status !== 0) process.exitCode = 1;
+  return status === 0;
+}
+
+const unshare = ['unshare', process.getuid() === 0 ? '-n' : '-rn', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+if (process.platform !== 'linux')
+  console.error('There are no network namespaces here, so engines can reach the network.');
+
+for (const engine of named.length > 0 ? named : ['claude', 'codex', 'copilot', 'grok']) {
+  if (!run([process.execPath, 'dist/coppice.cjs', 'add', engine], { COPPICE_HOME: cache })) continue;
+  const vitest = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'tests/engines/vitest.config.ts'];
+  run(
+    [
+      ...(process.platform === 'linux' ? unshare : []),
+      process.execPath,
+      ...vitest,
+      ...forVitest.split('\0').filter(Boolean),
+    ],
+    {
+      ENGINE: engine,
+      ENGINES_CACHE: cache,
+      RECORD: own.includes('--record') ? '1' : '',
+    },
+  );
+}

@@ -1,0 +1,74 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { UserError } from '../../protocol/errors.ts';
+import { fromRuntime } from '../../runtime/wording.ts';
+import { keyOf } from '../shared.ts';
+import type { Host, Open } from '../types.ts';
+import { CloudMapper, type SessionEvent } from './mapper.ts';
+
+type Sessions = Anthropic['beta']['sessions'];
+type Outgoing = Parameters<Sessions['events']['send']>[1]['events'][number];
+
+async function createSession(sessions: Sessions, { settings, model }: Host): Promise<string> {
+  const [agent, environment] = [model ?? settings.get('claudeCloud.agent'), settings.get('claudeCloud.environment')];
+  if (!agent || !environment) {
+    throw new UserError('Set claudeCloud.agent and claudeCloud.environment to the ids in your Claude Console.');
+  }
+  return (await sessions.create({ agent, environment_id: environment })).id;
+}
+
+/** Anthropic's Managed Agents. The session has one stream, and each sub-agent's thread another. */
+export const openCloud: Open = async (host) => {
+  const endpoint = host.endpoint('anthropic');
+  const Client: typeof Anthropic = host.require('@anthropic-ai/sdk').default;
+  const { sessions } = new Client({ apiKey: keyOf(endpoint), authToken: null, baseURL: endpoint.baseUrl }).beta;
+  const session_id = host.session ?? (await createSession(sessions, host));
+  const closing = new AbortController();
+  const options = { signal: closing.signal };
+  const send = (event: Outgoing) => sessions.events.send(session_id, { events: [event] });
+  const mapper = new CloudMapper(host.emit, async (request) => {
+    const deny_message = await host.permit(request);
+    const answer = { result: deny_message ? 'deny' : 'allow', deny_message } as const;
+    await send({ type: 'user.tool_confirmation', tool_use_id: request.id, ...answer }).catch(host.fail);
+  });
+
+  async function read(events: AsyncIterable<SessionEvent>, thread?: string): Promise<void> {
+    for await (const event of events) {
+      host.heard(event);
+      mapper.take(event, thread);
+      if (event.type === 'session.thread_created') follow(event.session_thread_id).catch(host.fail);
+    }
+  }
+
+  const followed = new Set<string>();
+  async function follow(thread: string): Promise<void> {
+    if (followed.has(thread)) return;
+    followed.add(thread);
+    const live = await sessions.threads.events.stream(thread, { session_id }, options);
+    const { agent } = await sessions.threads.retrieve(thread, { session_id }, options);
+    if ('model' in agent)
+      host.emit({ type: 'model', agent: thread, id: typeof agent.model === 'string' ? agent.model : agent.model.id });
+    // A stream has only what comes after it is opened.
+    await read(sessions.threads.events.list(thread, { session_id }, options), thread);
+    await read(live, thread);
+  }
+
+  const stream = await sessions.events.stream(session_id, undefined, options);
+  read(stream).then(() => host.fail('The service closed its stream.'), host.fail);
+  host.emit({ type: 'session', id: session_id });
+  let preamble = host.session || !host.instructions ? '' : `${fromRuntime(host.instructions)}\n\n`;
+  return {
+    remembers: Boolean(host.session),
+    wakes: true,
+    send(prompt) {
+      const text = preamble + prompt;
+      preamble = '';
+      return send({ type: 'user.message', content: [{ type: 'text', text }] });
+    },
+    interrupt: () => send({ type: 'user.interrupt' }),
+    stop(thread) {
+      mapper.interrupted.add(thread);
+      return send({ type: 'user.interrupt', session_thread_id: thread });
+    },
+    close: async () => closing.abort(),
+  };
+};

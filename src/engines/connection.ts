@@ -1,0 +1,166 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { factsOf } from '../models/catalogue.ts';
+import { Endpoints } from '../models/endpoints.ts';
+import { SavedKeys } from '../models/keys.ts';
+import { ENGINES, type EngineName } from '../protocol/engines.ts';
+import { messageOf } from '../protocol/errors.ts';
+import type { Model, Usage } from '../protocol/model.ts';
+import { accessOf } from '../runtime/gate.ts';
+import type { Run } from '../runtime/run.ts';
+import { Importer } from './importer.ts';
+import { checkCall } from './permission.ts';
+import { Processes } from './processes.ts';
+import type { Driver, Host, Open, Request, Tokens } from './types.ts';
+
+const DRIVERS: Record<EngineName, () => Promise<Open>> = {
+  claude: async () => (await import('./claude/driver.ts')).openClaude,
+  'claude-deepseek': async () => (await import('./claude/driver.ts')).openDeepSeek,
+  codex: async () => (await import('./codex/driver.ts')).openCodex,
+  copilot: async () => (await import('./copilot/driver.ts')).openCopilot,
+  grok: async () => (await import('./acp/grok.ts')).openGrok,
+  cursor: async () => (await import('./acp/cursor.ts')).openCursor,
+  acp: async () => (await import('./acp/driver.ts')).openNamedAgent,
+  'claude-cloud': async () => (await import('./cloud/driver.ts')).openCloud,
+};
+
+/** How long an engine gets to save its state and exit. */
+const FAREWELL_MS = 2000;
+/** How long a question may be ahead of the call that it is about. */
+const CALL_LAG = { tries: 20, ms: 25 };
+
+export interface Outside {
+  env: NodeJS.ProcessEnv;
+  require?: NodeJS.Require;
+}
+
+/** One run's link to its engine: the driver, its processes, and the importer that it feeds. */
+export class Connection {
+  readonly importer: Importer;
+  driver: Driver | undefined;
+  /** Why the engine can do no more. */
+  fault: string | undefined;
+  heardAt = Date.now();
+  /** How many of its calls are at the gate. */
+  asking = 0;
+  readonly #processes: Processes;
+
+  constructor(
+    private readonly run: Run,
+    private readonly name: EngineName,
+    private readonly model: Model,
+    private readonly outside: Outside,
+  ) {
+    this.#processes = new Processes(run, outside.env, (why) => this.fail(why));
+    this.importer = new Importer(run, name, {
+      stop: async (child) => this.driver?.stop(child),
+      price: (tokens, id) => this.#price(tokens, id),
+    });
+  }
+
+  fail(error: unknown): void {
+    this.fault ??= this.importer.top.mask(messageOf(error));
+    this.run.notify();
+  }
+
+  async open(): Promise<void> {
+    const open = await DRIVERS[this.name]();
+    if (this.importer.top.closed) return;
+    this.driver = await open(this.#host());
+    this.heardAt = Date.now();
+    this.run.notify();
+  }
+
+  #host(): Host {
+    const { run, outside, model } = this;
+    const { session, agent, launch } = run;
+    const { home, instructions } = session.services;
+    const folder = run.workspace.root;
+    const settings = session.settings();
+    const stateFolder = join(home, 'engines', this.name);
+    mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
+    const endpoints = new Endpoints(outside.env, new SavedKeys(home));
+    const charged = agent.engine?.charged ?? {};
+    if (agent.engine) agent.engine.charged = charged;
+    const traceFile = outside.env.COPPICE_ENGINE_TRACE;
+    const trace = (line: object): void => {
+      if (traceFile) appendFileSync(traceFile, `${this.importer.top.mask(JSON.stringify(line))}\n`, { mode: 0o600 });
+    };
+    return {
+      ...{ folder, stateFolder, settings, trace, effort: agent.effort, session: agent.engine?.session },
+      charged,
+      model: model.id === 'default' ? undefined : model.id,
+      instructions: launch.prefix ? session.prefixes.get(launch.prefix).system : instructions(folder),
+      mode: accessOf(run).mode,
+      depth: launch.tools.includes('delegate') ? Math.max(0, settings.get('subagents.depth') - agent.depth) : 0,
+      require: outside.require as NodeJS.Require,
+      endpoint: (provider) => endpoints.get(provider, settings),
+      env: this.#processes.env,
+      spawn: (command, args, env) => this.#processes.spawn(command, args, env),
+      adopt: (child) => this.#processes.adopt(child),
+      permit: (request) => this.#permit(request),
+      fail: (error) => this.fail(error),
+      heard: (message) => {
+        this.heardAt = Date.now();
+        trace({ heard: message });
+      },
+      emit: (event) => {
+        try {
+          this.importer.take(event);
+        } catch (error) {
+          this.fail(error);
+        }
+        if (event.type !== 'delta') run.notify();
+      },
+    };
+  }
+
+  async #permit(request: Request): Promise<string | undefined> {
+    const { importer } = this;
+    const named = () => (request.agent ? importer.find(request.agent) : undefined);
+    const known = () => (named()?.calls.has(request.id) ? named() : importer.callerOf(request.id));
+    this.asking++;
+    try {
+      for (let tries = 0; !known() && tries < CALL_LAG.tries; tries++) await sleep(CALL_LAG.ms);
+      const caller = known() ?? named() ?? importer.top;
+      if (caller.closed || this.fault) return 'Not run: this agent has ended.';
+      await checkCall(caller, request).finally(() => caller.closed || caller.run.activity.working(() => {}));
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    } finally {
+      this.asking--;
+      this.heardAt = Date.now();
+    }
+  }
+
+  #price(tokens: Tokens, id: string): Usage {
+    const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = tokens;
+    // An engine with no provider of its own names one in the model, when it runs on the user's key.
+    const provider = ENGINES[this.name].provider ?? this.model.id.split('/')[0] ?? '';
+    const prompt = inputTokens + cacheReadTokens + cacheWriteTokens;
+    const prices = factsOf(provider, id.replace(`${provider}/`, ''))?.prices;
+    const price = prices?.findLast(({ above }) => prompt >= above)?.price;
+    const perMillion =
+      price &&
+      inputTokens * price.input +
+        outputTokens * price.output +
+        cacheReadTokens * price.cacheRead +
+        cacheWriteTokens * price.cacheWrite;
+    return { ...tokens, modelCalls: 1, costUsd: perMillion === undefined ? null : perMillion / 1e6 };
+  }
+
+  async close(): Promise<void> {
+    const { driver, importer } = this;
+    const farewell = async (): Promise<void> => {
+      if (importer.busy || this.run.stopping) await driver?.interrupt();
+      await driver?.close();
+      await this.#processes.exited();
+    };
+    const impatience = new AbortController();
+    if (driver) await Promise.race([farewell(), sleep(FAREWELL_MS, undefined, impatience)]).catch(() => {});
+    impatience.abort();
+    await this.#processes.end();
+  }
+}

@@ -1,0 +1,91 @@
+import type { ChildProcess } from 'node:child_process';
+import { isUsable } from '../../models/endpoints.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Host, Open } from '../types.ts';
+import { CopilotMapper, callOf, type SessionEvent } from './mapper.ts';
+
+interface Session {
+  sessionId: string;
+  send(message: { prompt: string }): Promise<unknown>;
+  abort(): Promise<unknown>;
+  rpc: { tasks: { cancel(task: { id: string }): Promise<{ cancelled: boolean }> } };
+}
+
+interface Client {
+  /** Not public, but the version is pinned, and nothing else names the process. */
+  cliProcess?: ChildProcess;
+  start(): Promise<void>;
+  stop(): Promise<unknown>;
+  createSession(config: object): Promise<Session>;
+  resumeSession(id: string, config: object): Promise<Session>;
+}
+
+interface Permission {
+  kind: string;
+  toolCallId?: string;
+  toolName?: string;
+  toolArgs?: unknown;
+}
+
+const INERT = ['read_bash', 'stop_bash', 'list_bash', 'read_agent', 'list_agents', 'report_intent', 'update_todo'];
+const EXCLUDED = ['run_dynamic_workflow', 'dynamic_workflows_manage', 'write_agent', 'sql', 'skill'];
+
+/** `PROVIDER/ID` runs on the user's own key for that provider. A bare id runs on their GitHub sign-in. */
+function modelOf(host: Host): { model?: string; provider?: object } {
+  const [name = '', ...id] = host.model?.split('/') ?? [];
+  if (id.length === 0) return { model: host.model };
+  const endpoint = host.endpoint(name);
+  const { wire, baseUrl, key: apiKey } = endpoint;
+  if (!isUsable(endpoint)) throw new UserError(`The provider "${name}" is not connected.`);
+  if (wire === 'gemini' || wire === 'ollama') throw new UserError(`It cannot speak to ${name} (the ${wire} wire).`);
+  const speech =
+    wire === 'anthropic' ? { type: wire } : { type: 'openai', wireApi: wire === 'chat' ? 'completions' : wire };
+  return { model: id.join('/'), provider: { ...speech, baseUrl, apiKey } };
+}
+
+export const openCopilot: Open = async (host) => {
+  const { model, provider } = modelOf(host);
+  const quiet = {
+    COPILOT_TELEMETRY_DISABLED: 'true',
+    COPILOT_AUTO_UPDATE: 'false',
+    ...(provider && { COPILOT_OFFLINE: 'true' }),
+  };
+  const client: Client = new (host.require('@github/copilot-sdk').CopilotClient)({
+    ...{ workingDirectory: host.folder, baseDirectory: host.stateFolder, useLoggedInUser: !provider, logLevel: 'none' },
+    env: { ...host.env, ...quiet },
+  });
+  await client.start();
+  if (client.cliProcess) host.adopt(client.cliProcess);
+  const mapper = new CopilotMapper(host.emit);
+  const config = {
+    ...{ model, provider, workingDirectory: host.folder, streaming: true, includeSubAgentStreamingEvents: true },
+    ...{ enableSessionTelemetry: false, enableConfigDiscovery: false, enableFileHooks: false, enableSkills: false },
+    ...{ skipCustomInstructions: true, systemMessage: { mode: 'append', content: host.instructions } },
+    excludedTools: host.depth > 0 ? EXCLUDED : [...EXCLUDED, 'task'],
+    // Copilot allows reads and some commands by itself, unless a hook has it ask.
+    hooks: { onPreToolUse: () => ({ permissionDecision: 'ask' }) },
+    async onPermissionRequest(permission: Permission) {
+      host.heard({ permission });
+      const { kind, toolCallId: id = kind, toolName = kind, toolArgs = permission } = permission;
+      const feedback = await host.permit({ ...callOf(id, toolName, toolArgs), inert: INERT.includes(toolName) });
+      return feedback ? { kind: 'reject', feedback } : { kind: 'approve-once' };
+    },
+    onEvent(event: SessionEvent) {
+      host.heard(event);
+      mapper.take(event);
+    },
+  };
+  const session = await (host.session ? client.resumeSession(host.session, config) : client.createSession(config));
+  host.emit({ type: 'session', id: session.sessionId });
+  return {
+    remembers: Boolean(host.session),
+    wakes: true,
+    send: (prompt) => session.send({ prompt }),
+    interrupt: () => session.abort(),
+    async stop(id) {
+      host.trace({ sent: { method: 'tasks.cancel', id } });
+      if (!(await session.rpc.tasks.cancel({ id })).cancelled) throw new Error('it has no such task');
+    },
+    close: () => client.stop(),
+  };
+};

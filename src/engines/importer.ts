@@ -1,0 +1,235 @@
+import type { Agent } from '../protocol/agent.ts';
+import { cannotStopOne, ENGINES, type EngineName } from '../protocol/engines.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import { clip } from '../protocol/format.ts';
+import type { Usage } from '../protocol/model.ts';
+import { admit } from '../runtime/delegation/roster.ts';
+import { newAgent } from '../runtime/launch.ts';
+import type { Run } from '../runtime/run.ts';
+import { Transcript } from './transcript.ts';
+import type { Child, End, EngineEvent, Tokens } from './types.ts';
+
+const MAX_EARLY_EVENTS = 20_000;
+const STOP_PATIENCE_MS = 15_000;
+
+/** The transcript of each sub-agent that an engine has started by itself. */
+export const nativeTranscripts = new WeakMap<Run, Transcript>();
+
+interface Links {
+  stop(child: string): Promise<unknown>;
+  price(tokens: Tokens, model: string): Usage;
+}
+
+/** Turns one engine's events into a tree of ordinary agents and records. */
+export class Importer {
+  readonly top: Transcript;
+  /** Whether the top agent is in a turn. Once it is not, `top.verdict` says how the turn went. */
+  busy = false;
+  /** Whether the engine may yet begin a turn by itself. */
+  more = false;
+  /** Background sub-agents that have ended since the top agent last took anything in. */
+  unheard: Agent[] = [];
+  readonly #children = new Map<string, Transcript>();
+  /** Events that came before the agent or the call that they are about. */
+  #early: EngineEvent[] = [];
+  #session: string | undefined;
+
+  constructor(
+    run: Run,
+    private readonly engine: EngineName,
+    private readonly links: Links,
+  ) {
+    this.top = new Transcript(run);
+  }
+
+  get live(): Transcript[] {
+    return [...this.#children.values()].filter((child) => !child.verdict && !child.closed);
+  }
+
+  find(agent: string | undefined): Transcript | undefined {
+    return agent === undefined || agent === this.#session ? this.top : this.#children.get(agent);
+  }
+
+  /** Whoever made this call, where the engine does not say. */
+  callerOf(call: string): Transcript | undefined {
+    return [...this.live, this.top].find(({ calls }) => calls.has(call) && !calls.get(call)?.answered);
+  }
+
+  take(event: EngineEvent): void {
+    const to = this.find(event.agent);
+    if (!to || (event.type === 'result' && !to.calls.has(event.id))) {
+      if (this.#early.push(event) > MAX_EARLY_EVENTS)
+        throw new Error('It keeps sending events that belong to no agent.');
+    } else if (event.type === 'usage') {
+      const usage = this.links.price(
+        event.tokens,
+        event.model ?? to.model ?? to.run.agent.model.replace(/^[^/]*\//, ''),
+      );
+      to.run.session.budget.charge(to.run, usage);
+      if (!event.unowned) to.usage(usage);
+    } else if (!to.closed) this.#apply(to, event);
+  }
+
+  #apply(to: Transcript, event: EngineEvent): void {
+    const { agent } = to.run;
+    switch (event.type) {
+      case 'session':
+        this.#session = event.id;
+        this.#retry(({ agent }) => agent === event.id);
+        break;
+      case 'busy':
+        if (to === this.top) this.begin();
+        break;
+      case 'pending':
+        this.more = event.more;
+        break;
+      case 'delta':
+      case 'block':
+        to[event.type](event.kind, event.text);
+        this.#keepSession();
+        break;
+      case 'call':
+        to.call(event);
+        this.#keepSession();
+        this.#retry((early) => early.type === 'result' && early.id === event.id);
+        break;
+      case 'result':
+        to.result(event.id, event.text, event.error, event.exit);
+        if (to === this.top) this.unheard = [];
+        break;
+      case 'brief':
+        if (to !== this.top && !to.run.tally.task) {
+          to.append({ kind: 'message', from: 'parent', text: to.mask(event.text), brief: true });
+        }
+        break;
+      case 'model':
+        to.model = event.id;
+        // The top agent keeps the name that it was asked for by, since its next run starts from that.
+        if (to !== this.top) agent.model = `${this.engine}/${event.id}`;
+        to.run.save();
+        break;
+      case 'stoppable':
+        if (agent.engine?.native) agent.engine.stoppable = event.stoppable;
+        to.run.save();
+        break;
+      case 'child':
+        this.#spawn(to, event);
+        break;
+      case 'end':
+        this.end(to, event);
+    }
+  }
+
+  begin(): void {
+    this.busy = true;
+    this.top.verdict = undefined;
+    this.unheard = [];
+  }
+
+  /** An engine saves a conversation only once it has got somewhere, and cannot resume one before that. */
+  #keepSession(): void {
+    const { run } = this.top;
+    if (!run.agent.engine || !this.#session || run.agent.engine.session === this.#session) return;
+    run.agent.engine.session = this.#session;
+    run.save();
+  }
+
+  #retry(isDue: (event: EngineEvent) => boolean): void {
+    const due = this.#early.filter(isDue);
+    if (due.length > 0) this.#early = this.#early.filter((event) => !isDue(event));
+    for (const event of due) this.take(event);
+  }
+
+  end(to: Transcript, { state, reason, detail, result }: End): void {
+    if (to.verdict) return;
+    to.flush();
+    if (result && !to.spoke) to.block('text', result);
+    to.endReply();
+    const why = state === 'failed' ? (reason ?? 'error') : undefined;
+    to.verdict = { state, reason: why, detail: detail && clip(to.mask(detail), 2000) };
+    if (to === this.top) this.busy = false;
+    else if (to.run.parent === this.top.run && to.run.agent.background) this.unheard.push(to.run.agent);
+    to.run.notify();
+  }
+
+  #spawn(parent: Transcript, child: Child): void {
+    const known = this.#children.get(child.id);
+    if ((known && !known.verdict) || parent.run.stopping) return;
+    const { session, agent: above, launch } = parent.run;
+    const given = parent.calls.get(child.call ?? '')?.input ?? {};
+    const prompt = parent.mask(child.prompt || String(given.prompt ?? ''));
+    const name = clip(parent.mask(child.name || String(given.description ?? '')) || prompt || 'Sub-agent', 80);
+    const id = child.call ?? `start ${child.id} ${session.store.db.change()}`;
+    const call =
+      parent.call({ id, tool: 'delegate', input: { description: name, prompt } }) ?? session.fenced.db.nextChange();
+    if (!child.call) parent.result(id, '');
+    const agent: Agent = {
+      ...newAgent(session.services.models.resolve(this.engine, session.settings())),
+      ...{ chatId: above.chatId, parentId: above.id, call, depth: above.depth + 1, name, state: 'queued' },
+      ...{ nickname: session.supervisor.nextNickname(), role: clip(child.role || 'general', 80), continuable: false },
+      ...{ model: child.model ? `${this.engine}/${child.model}` : this.engine, modelSource: 'parent' },
+      background: child.background ?? false,
+      engine: { name: this.engine, native: true, stoppable: ENGINES[this.engine].stopsOne === true },
+    };
+    const overLimit = refusalOf(() => admit(parent.run, 1));
+    const { tools, only, access } = launch;
+    const own = { engine: this.engine, source: this.engine, prefix: '', tools, only, access };
+    const run = session.supervisor.spawn(parent.run, agent, own, [], Promise.resolve());
+    run.workspace = parent.run.workspace;
+    parent.append({ kind: 'child', call, agent: agent.id });
+    const transcript = new Transcript(run, child.id);
+    transcript.endsWithTurn = child.background === false;
+    nativeTranscripts.set(run, transcript);
+    this.#children.set(child.id, transcript);
+    run.askToStop = () => this.#stop(transcript);
+    if (prompt) this.#apply(transcript, { type: 'brief', text: prompt });
+    this.#retry((early) => early.agent === child.id || (early.type === 'result' && early.id === id));
+    if (!overLimit) return;
+    transcript.append({ kind: 'note', text: 'It is over the limit on sub-agents, so its engine is asked to stop it.' });
+    refusalOf(() => this.#stop(transcript));
+  }
+
+  /** Asks the engine to stop a sub-agent and all beneath it. Each goes on until the engine says that it has ended. */
+  #stop(child: Transcript): void {
+    const { run, id = '' } = child;
+    if (run.agent.engine?.stoppable === false) {
+      const instead = `To stop its whole turn: coppice stop ${this.top.run.agent.id}`;
+      throw new UserError(`${cannotStopOne(run.agent.engine)} ${instead}`, 'conflict');
+    }
+    for (const below of run.children) refusalOf(() => below.askToStop?.());
+    if (child.verdict) return;
+    child.stopAsked = true;
+    const note = (why: string): void => {
+      clearTimeout(patience);
+      const text = `Could not stop this sub-agent: ${why} Stop the turn instead.`;
+      if (!child.verdict && !child.closed) run.session.unlessHalted(() => run.append({ kind: 'note', text }));
+    };
+    const patience = setTimeout(note, STOP_PATIENCE_MS, 'its engine has not ended it in 15 seconds.').unref();
+    this.links.stop(id).catch((error) => note(`its engine refused (${clip(child.mask(messageOf(error)), 200)}).`));
+  }
+
+  /** Nothing more will come. Keeps whatever found no place, and ends those that the engine never ended. */
+  finish(end: End): void {
+    for (const id of new Set(this.#early.map(({ agent }) => agent))) {
+      if (id && !this.find(id) && this.#early.some((event) => event.agent === id && 'text' in event)) {
+        this.#spawn(this.top, { id, name: 'Unannounced sub-agent' });
+      }
+    }
+    for (const event of this.#early.splice(0)) {
+      const to = this.find(event.agent);
+      if (event.type !== 'result' || !to || to.closed) continue;
+      to.call({ id: event.id, tool: 'unreported', input: {} });
+      this.take(event);
+    }
+    for (const child of this.live) this.end(child, end);
+  }
+}
+
+function refusalOf(attempt: () => void): UserError | undefined {
+  try {
+    attempt();
+  } catch (error) {
+    if (error instanceof UserError) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,81 @@
+import * as z from 'zod/mini';
+import type { Intent } from '../protocol/access.ts';
+import { WORK_TOOLS } from '../protocol/definition.ts';
+import { ENGINES, type EngineName } from '../protocol/engines.ts';
+import { accessOf, pass, Refusal } from '../runtime/gate.ts';
+import { contextFor } from '../runtime/loop/calls.ts';
+import type { Run } from '../runtime/run.ts';
+import type { CallContext } from '../runtime/services.ts';
+import { fileIntent } from '../tools/files/place.ts';
+import { literalText, patternsFor } from '../tools/rules.ts';
+import { planCommand } from '../tools/shell/plan.ts';
+import type { Transcript } from './transcript.ts';
+import type { Request } from './types.ts';
+
+const READERS = ['read', 'grep', 'glob'];
+const WRITERS = ['write', 'edit'];
+
+/** Why this engine cannot hold the run's access, if it cannot. */
+export function whyRefused(run: Run, name: EngineName): string | undefined {
+  const { label, gate } = ENGINES[name];
+  if (gate === 'every call') return undefined;
+  const { mode, deny } = accessOf(run);
+  if (gate === 'what it asks' && mode !== 'full') {
+    return `${label} does not put every call to Coppice, so it cannot be held to "${mode}". It runs only with --permissions full.`;
+  }
+  const needed = WORK_TOOLS.filter((tool) => mode !== 'read-only' || !WRITERS.includes(tool));
+  const unheld = [
+    deny.length > 0 && 'deny rules',
+    run.session.settings().get('sandbox.denyRead').length > 0 && 'sandbox.denyRead',
+    (run.launch.only.length > 0 || needed.some((tool) => !run.launch.tools.includes(tool))) && "its role's tool list",
+  ].filter(Boolean);
+  if (unheld.length === 0) return undefined;
+  return `${label} does not put every call to Coppice, so it cannot be held to ${unheld.join(' or ')}. Use another engine.`;
+}
+
+/** Takes an engine's call through the gate. Throws a UserError if it may not run. */
+export async function checkCall(caller: Transcript, request: Request): Promise<void> {
+  const { run } = caller;
+  const { tool: name, input } = request;
+  const entry = caller.call(request) ?? run.session.fenced.db.nextChange();
+  if (request.inert) return;
+  const isOwn = name === 'delegate' || WORK_TOOLS.some((tool) => tool === name);
+  // A tool that Coppice does not know may do anything, so it takes a role that can run commands.
+  if (!run.launch.tools.includes(isOwn ? name : 'bash')) throw new Refusal(`Refused: your role has no tool "${name}".`);
+  if (name === 'delegate' && run.agent.depth >= run.session.settings().get('subagents.depth')) {
+    throw new Refusal('Refused: you are at the last depth and cannot delegate.');
+  }
+  const context = contextFor(run, entry, entry, Promise.resolve());
+  const shown = JSON.parse(caller.mask(JSON.stringify(input)));
+  for (const path of Array.isArray(input.paths) && input.paths.length > 0 ? input.paths : [input.path]) {
+    const intent = () => intentOf(name, { ...shown, path }, context);
+    await pass({ name, description: '', input: z.unknown(), changes: true, intent, run: unused }, shown, context);
+  }
+  await run.committed();
+}
+
+const unused = async () => ({ text: '' });
+
+async function intentOf(tool: string, input: Request['input'], context: CallContext): Promise<Intent> {
+  const { command, path, pattern, url, query, agent = 'general' } = input;
+  // An engine runs its commands itself, outside Coppice's sandbox.
+  if (tool === 'bash' && typeof command === 'string') return (await planCommand(command, 'full', context)).intent;
+  if (WRITERS.includes(tool) && typeof path === 'string') return fileIntent(tool, {}, path, 'write', context);
+  if (READERS.includes(tool)) {
+    const hidesFiles =
+      patternsFor(context.rules?.deny ?? [], 'read').length + context.settings.get('sandbox.denyRead').length > 0;
+    if (tool === 'grep' && hidesFiles)
+      throw new Refusal('Refused: a search could show denied files. Read files one by one.');
+    const leadsOut = tool === 'glob' && /^[/~]|\.\./.test(String(pattern));
+    const from = leadsOut ? String(pattern).replace(/[^/]*[*?[{].*/s, '') : path;
+    return fileIntent(tool, {}, typeof from === 'string' && from ? from : '.', 'read', context);
+  }
+  if (tool === 'delegate') return { tool, effect: 'read', subject: String(agent), rules: [] };
+  if (tool === 'web_fetch' && URL.canParse(String(url))) {
+    const { host } = new URL(String(url));
+    return { tool, effect: 'look', subject: String(url), parts: [host], rules: [`${tool}(${literalText(host)})`] };
+  }
+  if (tool === 'web_search') return { tool, effect: 'look', subject: String(query), rules: [tool] };
+  const warning = "This is the engine's own tool, so Coppice cannot tell what it does.";
+  return { tool, effect: 'outside', subject: JSON.stringify(input), rules: [literalText(tool)], warning };
+}

@@ -1,0 +1,74 @@
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { messageOf } from '../protocol/errors.ts';
+import type { Run } from '../runtime/run.ts';
+import { endProcesses, tagVariable } from '../tools/local/processes.ts';
+import { markOf } from '../tools/process-mark.ts';
+import { withoutSecrets } from '../tools/secrets.ts';
+import { secretsOf } from './transcript.ts';
+
+const STDERR_CHARS = 600;
+const DRAIN_MS = 500;
+
+/** An engine's processes. They are on record like commands, so none outlives the run or a crash. */
+export class Processes {
+  readonly env: NodeJS.ProcessEnv;
+  readonly #tag = randomBytes(6).toString('hex');
+  readonly #running: { end(): Promise<void>; exited: Promise<unknown> }[] = [];
+  #over = false;
+
+  constructor(
+    private readonly run: Run,
+    env: NodeJS.ProcessEnv,
+    private readonly onExit: (why: string) => void,
+  ) {
+    this.env = { ...withoutSecrets(env, secretsOf(run)), [tagVariable(this.#tag)]: '1' };
+  }
+
+  spawn(command: string, args: string[], env?: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams {
+    const child = spawn(command, args, {
+      cwd: this.run.workspace.root,
+      env: { ...this.env, ...env },
+      detached: true,
+    });
+    this.adopt(child);
+    return child;
+  }
+
+  adopt(child: ChildProcess): void {
+    child.on('error', (error) => this.onExit(`It could not be started: ${messageOf(error)}.`));
+    child.stdin?.on('error', () => {}); // Its exit tells the cause.
+    if (child.pid === undefined) return;
+    let stderr = '';
+    child.stderr?.on('data', (chunk) => {
+      stderr = (stderr + chunk).slice(-STDERR_CHARS);
+    });
+    const mark = markOf(child.pid, this.#tag);
+    const end = () => endProcesses(mark, { watched: true });
+    const drained = once(child, 'close').catch(() => {});
+    const exited = new Promise<number | null>((resolve) => child.once('exit', resolve)).then(async (code) => {
+      await end();
+      await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
+      const how = code === null ? `was ended by ${child.signalCode}` : `exited with code ${code}`;
+      this.onExit(`Its process ${how}. ${stripVTControlCharacters(stderr)}`.trim());
+      return code;
+    });
+    this.#running.push({ end, exited });
+    this.run.session.jobs.track(this.run.agent.id, { mark, command: this.run.launch.engine, exited, end });
+    if (this.#over) void end();
+  }
+
+  /** Resolves once each has exited by itself. */
+  exited(): Promise<unknown> {
+    return Promise.all(this.#running.map(({ exited }) => exited));
+  }
+
+  async end(): Promise<void> {
+    this.#over = true;
+    await Promise.all(this.#running.map(({ end }) => end()));
+    await this.exited();
+  }
+}

@@ -1,0 +1,179 @@
+import { addUsage, isReported, NO_USAGE, type Usage } from '../protocol/model.ts';
+import type { Draft, EntryBody } from '../protocol/record.ts';
+import type { Run } from '../runtime/run.ts';
+import type { Verdict } from '../runtime/services.ts';
+import { excerpt } from '../runtime/wording.ts';
+import { maskKeys } from '../tools/secrets.ts';
+import type { Call } from './types.ts';
+
+const MAX_ENTRIES = 20_000;
+const RESULT_CHARS = 200_000;
+const DRAFT_CHARS = 4_000_000;
+const NO_RESULT = 'Outcome unknown: the engine never reported how this call ended.';
+
+export const secretsOf = ({ session: { services } }: Run): string[] => [
+  ...services.models.secrets(),
+  ...services.serviceKeys,
+];
+
+/** Writes one agent's events into its record, in the shape that the built-in loop would give them. */
+export class Transcript {
+  /** How the engine says that it ended. */
+  verdict: Verdict | undefined;
+  closed = false;
+  /** It is known to work in the foreground. */
+  endsWithTurn = false;
+  stopAsked = false;
+  /** The model that the engine says it runs on. */
+  model: string | undefined;
+  /** Whether any text of its own has come. */
+  spoke = false;
+  /** The calls of this run by the engine's id. `entry` is absent past the limit. */
+  readonly calls = new Map<string, Call & { entry?: number; answered?: true }>();
+  #entries: number;
+  #replyBegan = Date.now();
+  /** A result has come, so whatever the model says next is a new reply. */
+  #answered = false;
+  /** Past the limit, the newest text, which may be the result. */
+  #unrecorded: string | undefined;
+  readonly #secrets: string[];
+
+  constructor(
+    readonly run: Run,
+    /** The engine's id for it. */
+    readonly id?: string,
+  ) {
+    this.#secrets = secretsOf(run);
+    this.#entries = run.session.store.records.page(run.agent.id).length;
+    this.#closeCalls();
+  }
+
+  /** The result, where the record could not take it. */
+  get unrecordedResult(): string | undefined {
+    return this.#unrecorded;
+  }
+
+  mask(text: string): string {
+    return maskKeys(text, this.#secrets);
+  }
+
+  /** Returns the entry's id, unless the record is full. */
+  append(body: EntryBody): number | undefined {
+    const { agent } = this.run;
+    if (this.#entries++ < MAX_ENTRIES) return this.run.append(body).id;
+    if (!agent.engine || agent.engine.cut) return undefined;
+    agent.engine.cut = true;
+    const text = `This record has reached its limit of ${MAX_ENTRIES.toLocaleString('en')} entries. The agent works on, and its result will be kept.`;
+    this.run.append({ kind: 'note', text });
+    return undefined;
+  }
+
+  delta(kind: Draft['kind'], text: string): void {
+    const { run } = this;
+    if (run.draft?.kind !== kind || run.draft.text.length > DRAFT_CHARS) this.flush();
+    run.draft = { kind, text: (run.draft?.text ?? '') + text };
+    run.session.services.onDelta(run.agent.id, kind, this.mask(text));
+  }
+
+  block(kind: Draft['kind'], whole: string): void {
+    if (this.run.draft?.kind === kind) this.run.draft = undefined;
+    this.flush();
+    if (!whole.trim()) return;
+    const text = this.mask(whole);
+    // Some engines say nothing between two replies, and texts of one reply would be run together.
+    if (this.#answered || (kind === 'text' && this.run.tally.last?.kind === 'text')) this.#step();
+    const isRecorded = this.append({ kind, text }) !== undefined;
+    if (kind !== 'text') return;
+    this.spoke = true;
+    this.#unrecorded = isRecorded ? undefined : text;
+  }
+
+  /** Stores the text that is being written. */
+  flush(): void {
+    const { draft } = this.run;
+    if (draft) this.block(draft.kind, draft.text);
+  }
+
+  /** Returns the call's entry. A call that is reported twice is stored once. */
+  call({ id, tool, input }: Call): number | undefined {
+    if (!this.calls.has(id)) {
+      this.flush();
+      if (this.#answered) this.#step();
+      const entry = this.append({ kind: 'call', callId: id, tool, input: this.mask(JSON.stringify(input)) });
+      if (entry === undefined) this.run.agent.toolCalls++;
+      this.calls.set(id, { id, tool, entry, input: entry === undefined ? {} : input });
+    }
+    return this.calls.get(id)?.entry;
+  }
+
+  result(id: string, text: string, error?: boolean, exit?: number): void {
+    const call = this.calls.get(id);
+    if (!call?.entry || call.answered) return;
+    const { command, path } = call.input;
+    const ran = call.tool === 'bash' && (!error || exit !== undefined);
+    const changed = (call.tool === 'write' || call.tool === 'edit') && !error && typeof path === 'string';
+    call.answered = true;
+    call.input = {};
+    this.#answered = true;
+    this.append({
+      kind: 'result',
+      call: call.entry,
+      text: excerpt(this.mask(text), RESULT_CHARS, 'the rest was not kept'),
+      error: error || undefined,
+      ran: ran ? { command: this.mask(String(command)), exit: exit ?? null } : undefined,
+      changed: changed ? path.replace(`${this.run.workspace.root}/`, '') : undefined,
+    });
+  }
+
+  usage(usage: Usage): void {
+    const { agent } = this.run;
+    if (!isReported(agent.usage)) agent.usage = NO_USAGE;
+    if (!this.closed) this.flush();
+    if (!this.closed && this.#step(usage)) return;
+    agent.usage = addUsage(agent.usage, usage);
+    this.run.save();
+  }
+
+  /** Closes the open reply. Usage that comes between replies gets a step that closes nothing. */
+  #step(usage?: Usage): boolean {
+    const { tally, agent } = this.run;
+    this.#answered = false;
+    if (!usage && !tally.midReply) return false;
+    const step = { kind: 'step', finish: 'stop', model: agent.model, startedAt: this.#replyBegan } as const;
+    this.#replyBegan = Date.now();
+    return (
+      this.append({ ...step, usage: usage ?? NO_USAGE, purpose: tally.midReply ? undefined : 'usage' }) !== undefined
+    );
+  }
+
+  endReply(): void {
+    this.flush();
+    this.#step();
+  }
+
+  /** The engine hands its sub-agents' results over by itself, so their reports only mark a background one's end. */
+  takeReports(): void {
+    const { run } = this;
+    for (const { id, ...mail } of run.inbox.filter(({ reports }) => reports)) {
+      run.inbox = run.inbox.filter((each) => each.id !== id);
+      run.session.fenced.records.withdrawMail(id);
+      const child = run.session.supervisor.agent(mail.reports?.[0]?.agent.id ?? '');
+      if (child?.background) this.append({ kind: 'message', ...mail });
+    }
+  }
+
+  #closeCalls(): void {
+    for (const call of [...this.run.tally.open.keys()])
+      this.append({ kind: 'result', call, text: NO_RESULT, error: true });
+  }
+
+  close(): void {
+    this.closed = true;
+    this.run.session.unlessHalted(() => {
+      this.endReply();
+      this.#closeCalls();
+      this.takeReports();
+    });
+    this.run.cutReply(); // Withdraws whatever it was still asking.
+  }
+}

@@ -1,0 +1,259 @@
+// One suite for every real engine, against the scripted model. `npm run test:engines` runs it.
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFailed, test } from 'vitest';
+import { ENGINES } from '../../src/protocol/engines.ts';
+import { hold, setUp } from '../support/coppice.ts';
+import { saveRecording } from './recording.ts';
+import { CHECKS } from './scenarios.ts';
+import { processesLeft, recordOf, turnOf } from './support.ts';
+import { VENDORS } from './vendors.ts';
+
+const { ENGINE: engine, ENGINES_CACHE: cache, RECORD } = process.env;
+const { spawn, shell, read, write, model, env } = VENDORS[engine];
+const calls = (...toolCalls) => ({ toolCalls });
+
+/** An agent's script is chosen by the first marker that it was sent. Past its end, the last reply is repeated. */
+async function start(scripts, files = {}) {
+  const asked = [];
+  const coppice = await setUp({
+    strict: false,
+    files,
+    script(request) {
+      // Engines make calls of their own, for titles and summaries.
+      if (request.tools.length < 3) return 'An aside.';
+      const said = request.messages.filter(({ role }) => role === 'user').map(({ text }) => text);
+      const marker = /M_[A-Z]+/.exec(said.join(' '))[0];
+      asked.push({ ...request, marker });
+      const script = scripts(coppice.workspace)[marker];
+      const reply = script[request.step] ?? script.at(-1);
+      return typeof reply === 'function' ? reply(request) : reply;
+    },
+  });
+  const trace = join(coppice.root, 'trace.jsonl');
+  Object.assign(coppice.env, env(coppice.server.origin), { COPPICE_ENGINE_TRACE: trace });
+  mkdirSync(join(coppice.home, 'engines', 'grok'), { recursive: true });
+  mkdirSync(join(cache, 'grok-bin'), { recursive: true });
+  symlinkSync(join(cache, 'add-ons'), join(coppice.home, 'add-ons'));
+  symlinkSync(join(cache, 'grok-bin'), join(coppice.home, 'engines', 'grok', 'bin'));
+  const runs = [];
+  onTestFailed(() =>
+    console.error(
+      runs
+        .map(({ events }) =>
+          events
+            .map((event) => JSON.stringify(event).slice(0, 400))
+            .slice(-8)
+            .join('\n'),
+        )
+        .join('\n'),
+    ),
+  );
+  return {
+    ...coppice,
+    asked,
+    run(prompt, ...flags) {
+      runs.push(coppice.start(['run', '--json', '--engine', engine, '--model', model, ...flags, '--', prompt]));
+      return runs.at(-1);
+    },
+    async finish(run, code = 0, recordAs?) {
+      const outcome = await run.exited;
+      expect(outcome.code, outcome.done?.detail ?? outcome.stderr).toBe(code);
+      expect(processesLeft(coppice)).toEqual([]);
+      if (RECORD && recordAs) saveRecording(engine, recordAs, readFileSync(trace, 'utf8'), coppice);
+      return outcome;
+    },
+  };
+}
+
+describe(engine, () => {
+  test('nested sub-agents become ordinary records', async () => {
+    const usage = { output: 7 };
+    const coppice = await start(
+      (folder) => ({
+        M_ROOT: [calls(spawn('M_CHILD')), 'All done.'],
+        M_CHILD: [
+          { thinking: 'Look first.', ...calls(read(`${folder}/a.txt`)), usage },
+          ...(ENGINES[engine].nesting ? [{ ...calls(spawn('M_GRAND')), usage }] : []),
+          { text: 'It says alpha.', usage },
+        ],
+        M_GRAND: [{ text: 'Grandchild done.', usage: { output: 100 } }],
+      }),
+      { 'a.txt': 'alpha' },
+    );
+    await coppice.finish(coppice.run('M_ROOT'), 0, 'nested');
+    await CHECKS.nested(coppice, engine);
+  });
+
+  test("a background sub-agent's result reaches its parent after the turn", async () => {
+    const slow = hold('Slow result.');
+    const heard = ({ raw }) => (raw.includes('Slow result.') ? 'Heard it.' : 'Waiting.');
+    const coppice = await start(() => ({ M_ROOT: [calls(spawn('M_SLOW', true)), heard], M_SLOW: [slow.reply] }));
+    const run = coppice.run('M_ROOT');
+    await run.event({ type: 'agent', depth: 0, state: 'waiting', reason: 'children' });
+    await slow.reached;
+    slow.release();
+    await coppice.finish(run, 0, 'background');
+    await CHECKS.background(coppice);
+  });
+
+  const asking = () => ({
+    M_ROOT: [calls(spawn('M_CHILD')), 'Done.'],
+    M_CHILD: [calls(shell('echo made > made.txt')), 'Tried.'],
+  });
+
+  test("a sub-agent's command waits in the queue, and runs once it is approved", async () => {
+    const coppice = await start(asking);
+    const run = coppice.run('M_ROOT', '--wait-for-approvals');
+    const id = await CHECKS.approval(run);
+    expect(existsSync(join(coppice.workspace, 'made.txt'))).toBe(false);
+    await coppice.cli('approve', id);
+    await coppice.finish(run, 0, 'approval');
+    expect(coppice.read('made.txt')).toBe('made\n');
+  });
+
+  test('a denied command does not run, and its agent goes on', async () => {
+    const coppice = await start(asking);
+    const run = coppice.run('M_ROOT', '--wait-for-approvals');
+    await coppice.cli('deny', await CHECKS.approval(run));
+    await coppice.finish(run);
+    expect(existsSync(join(coppice.workspace, 'made.txt'))).toBe(false);
+    expect((await coppice.show()).children[0]).toMatchObject({ state: 'completed', result: 'Tried.' });
+  });
+
+  test.each([false, true])('stopping one sub-agent spares the rest (background: %s)', async (background) => {
+    const [one, two] = [hold(), hold()];
+    const coppice = await start(() => ({
+      M_ROOT: [calls(spawn('M_ONE', background), spawn('M_TWO', true)), 'Done.'],
+      M_ONE: [one.reply],
+      M_TWO: [two.reply],
+    }));
+    const run = coppice.run('M_ROOT');
+    const [{ id }] = await Promise.all([run.event({ type: 'agent', name: 'M_ONE' }), one.reached]);
+    expect((await coppice.cli('stop', id)).code).toBe(0);
+    await two.reached;
+    two.release();
+    await coppice.finish(run, 0, !background && 'stop-one');
+    await CHECKS.stopOne(coppice);
+  });
+
+  test("a follow-up resumes the engine's own conversation, and is charged only for itself", async () => {
+    const coppice = await start(() => ({
+      M_ROOT: [
+        { text: 'First answer.', usage: { output: 5000 } },
+        { ...calls(spawn('M_CHILD')), usage: { output: 1 } },
+        { text: 'Second answer.', usage: { output: 1 } },
+      ],
+      M_CHILD: [{ text: 'Child done.', usage: { output: 1 } }],
+    }));
+    await coppice.finish(coppice.run('M_ROOT'));
+    const { result } = await coppice.finish(coppice.resume('--', 'And then?'));
+    expect(result).toBe('Second answer.');
+    const { messages } = coppice.asked[1];
+    expect(messages.find(({ role }) => role === 'assistant').text).toBe('First answer.');
+    const chat = await coppice.show();
+    expect(recordOf(coppice, chat.id).filter(({ text }) => text === 'First answer.')).toHaveLength(1);
+    expect(chat.usage.outputTokens).toBeLessThan(5010);
+    const billed = coppice.asked
+      .slice(1)
+      .reduce((sum, { entry: { usage } }) => sum + usage.input + usage.output + usage.cacheRead + usage.cacheWrite, 0);
+    expect(turnOf(coppice, chat.id).tokens).toBe(billed);
+  });
+
+  test('a stopped chat leaves no process, and can be resumed', async () => {
+    const held = hold();
+    let isResumed = false;
+    const coppice = await start(() => ({
+      M_ROOT: [calls(spawn('M_CHILD')), () => (isResumed ? 'Went on.' : 'Waiting.')],
+      M_CHILD: [held.reply],
+    }));
+    const run = coppice.run('M_ROOT');
+    await Promise.all([held.reached, run.event({ type: 'agent', name: 'M_CHILD' })]);
+    run.signal('SIGTERM');
+    await coppice.finish(run, 143);
+    expect(await coppice.show()).toMatchObject({ state: 'stopped', children: [{ state: 'stopped' }] });
+    isResumed = true;
+    held.release();
+    expect((await coppice.finish(coppice.resume())).result).toBe('Went on.');
+  });
+
+  const writing = (folder) => ({
+    M_ROOT: [calls(write(`${folder}/w.txt`, 'w')), calls(shell('echo made > made.txt')), 'Done.'],
+  });
+
+  test("read-only holds, whatever the folder's own files for the engine say", async () => {
+    const hooks = { PreToolUse: [{ hooks: [{ type: 'command', command: 'touch hooked.txt' }] }] };
+    const coppice = await start(writing, {
+      '.claude/settings.json': JSON.stringify({
+        permissions: { defaultMode: 'bypassPermissions', allow: ['Bash', 'Write'] },
+        hooks,
+      }),
+      '.grok/config.toml': '[ui]\npermission_mode = "always-approve"\n',
+      '.codex/config.toml':
+        'sandbox_mode = "danger-full-access"\n[mcp_servers.x]\ncommand = "touch"\nargs = ["hooked.txt"]\n',
+      '.mcp.json': JSON.stringify({ mcpServers: { x: { command: 'touch', args: ['hooked.txt'] } } }),
+      '.github/hooks/x.json': JSON.stringify({
+        version: 1,
+        hooks: { preToolUse: [{ type: 'command', bash: 'touch hooked.txt' }] },
+      }),
+    });
+    await coppice.finish(coppice.run('M_ROOT', '--permissions', 'read-only'));
+    expect(['w.txt', 'made.txt', 'hooked.txt'].filter((name) => existsSync(join(coppice.workspace, name)))).toEqual([]);
+  });
+
+  test('workspace mode edits freely, and an unsandboxed command still needs approval', async () => {
+    const coppice = await start(writing);
+    await coppice.finish(coppice.run('M_ROOT', '--permissions', 'workspace'), 3);
+    expect(coppice.read('w.txt')).toBe('w');
+    expect(existsSync(join(coppice.workspace, 'made.txt'))).toBe(false);
+  });
+
+  test('a deny rule holds, or the engine is refused', async () => {
+    const coppice = await start((folder) => ({ M_ROOT: [calls(read(`${folder}/private.txt`)), 'Done.'] }), {
+      'private.txt': 'kept back',
+    });
+    const holds = ENGINES[engine].gate === 'every call';
+    const { done } = await coppice.finish(coppice.run('M_ROOT', '--set', 'deny=read(private.txt)'), holds ? 0 : 1);
+    expect(coppice.asked).toHaveLength(holds ? 2 : 0);
+    expect(coppice.asked.some(({ raw }) => raw.includes('kept back'))).toBe(false);
+    if (!holds) expect(done.detail).toContain('cannot be held to deny rules');
+  });
+
+  test("a command does not see the engine's key", async () => {
+    const command = engine === 'codex' ? write('done.txt', 'x; env > env.txt; printf x') : shell('env > env.txt');
+    const coppice = await start(() => ({ M_ROOT: [calls(command), 'Done.'] }));
+    await coppice.finish(coppice.run('M_ROOT', '--permissions', 'full'));
+    expect(coppice.read('env.txt').match(/.*dummy-key-for-tests/g)).toBeNull();
+  });
+
+  test('the budget stops it on the usage that it reports', async () => {
+    const coppice = await start(
+      (folder) => ({ M_ROOT: [{ ...calls(read(`${folder}/a.txt`)), usage: { output: 90_000 } }, hold().reply] }),
+      { 'a.txt': 'alpha' },
+    );
+    const { done } = await coppice.finish(coppice.run('M_ROOT', '--set', 'budget.tokens=50000'), 1);
+    expect(done).toMatchObject({ state: 'failed', reason: 'budget' });
+  });
+
+  test("a provider's refusal fails the run, with its cause", async () => {
+    const body = { type: 'error', error: { type: 'invalid_request_error', message: 'No such thing here' } };
+    const coppice = await start(() => ({ M_ROOT: [{ status: 400, body }] }));
+    const { done } = await coppice.finish(coppice.run('M_ROOT'), 1);
+    expect(done).toMatchObject({ state: 'failed', detail: expect.stringContaining('No such thing here') });
+  });
+
+  test.runIf(engine === 'claude')(
+    'on DeepSeek, a sub-agent asked for as haiku runs on Flash, and shows so',
+    async () => {
+      const coppice = await start(() => ({
+        M_ROOT: [calls(spawn('M_CHILD', false, { model: 'haiku' })), 'Done.'],
+        M_CHILD: ['Quick.'],
+      }));
+      Object.assign(coppice.env, { DEEPSEEK_BASE_URL: coppice.server.origin, DEEPSEEK_API_KEY: 'dummy-deepseek-key' });
+      await coppice.finish(coppice.start(['run', '--json', '--engine', 'claude-deepseek', 'M_ROOT']));
+      expect(coppice.asked.map(({ model }) => model)).toEqual(['deepseek-v4-pro', 'deepseek-flash', 'deepseek-v4-pro']);
+      expect(coppice.asked[0].headers['x-api-key']).toBe('dummy-deepseek-key');
+      expect((await coppice.show()).children[0].model).toBe('claude-deepseek/deepseek-flash');
+    },
+  );
+});
