@@ -39,6 +39,7 @@ export class Run {
   #cut: ReturnType<typeof deferred<void>> | undefined;
   #tally: Tally | undefined;
   #change: ReturnType<typeof deferred<void>> | undefined;
+  #question: ReturnType<typeof deferred<void>> | undefined;
 
   constructor(
     readonly session: Session,
@@ -102,6 +103,20 @@ export class Run {
   nextChange(): Promise<void> {
     this.#change ??= deferred();
     return this.#change.promise;
+  }
+
+  /** Resolves when a child next asks it something. */
+  nextQuestion(): Promise<void> {
+    this.#question ??= deferred();
+    return this.#question.promise;
+  }
+
+  receive(mail: QueuedMail): void {
+    this.inbox.push(mail);
+    this.notify();
+    if (!mail.asker) return;
+    this.#question?.resolve();
+    this.#question = undefined;
   }
 
   notify(): void {

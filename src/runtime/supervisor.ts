@@ -51,9 +51,7 @@ export class Supervisor {
   post(agent: Agent, mail: Mail): void {
     const queued = this.session.fenced.records.post(agent.id, mail);
     this.session.fenced.agents.save(agent);
-    const run = this.runs.get(agent.id);
-    run?.inbox.push(queued);
-    run?.notify();
+    this.runs.get(agent.id)?.receive(queued);
   }
 
   /** Makes the agent live. With `resume`, those that were stopped along with it go on too. */

@@ -149,7 +149,8 @@ async function awaitAll(run: Run, children: Agent[]): Promise<void> {
       return;
     }
     if (run.signal.aborted) for (const { agent } of live) supervisor.stop(agent.id, run.overdue ? 'parent' : 'user');
-    const over = run.signal.aborted ? Promise.all(live.map((child) => child.ended.promise)) : run.nextChange();
+    const ended = Promise.all(live.map((child) => child.ended.promise));
+    const over = run.signal.aborted ? ended : run.unlessCut(Promise.race([ended, run.nextQuestion()]));
     await run.activity.waiting<unknown>({ reason: 'children' }, over);
   }
 }
