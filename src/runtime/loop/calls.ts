@@ -24,6 +24,7 @@ export const UNKNOWN =
 export class Calls {
   readonly #replyEnded = deferred();
   readonly #all: Promise<unknown>[] = [];
+  readonly #ids = new Set<number | null>();
   #lastChange: Promise<unknown> | undefined;
 
   constructor(private readonly run: Run) {}
@@ -38,6 +39,7 @@ export class Calls {
     const done = Promise.all([...turn, run.committed()]).then(() => this.#answer(call, historyEnd, refusal));
     done.catch(() => {}); // `finish` reports it.
     this.#all.push(done);
+    this.#ids.add(call.id);
     if (changes) this.#lastChange = done;
     return done;
   }
@@ -47,7 +49,7 @@ export class Calls {
     const { run } = this;
     if (refused) run.cutReply();
     for (const { agent } of refused ? run.children : []) {
-      if ((agent.call ?? 0) > run.tally.historyEnd) run.session.supervisor.stop(agent.id, 'parent');
+      if (this.#ids.has(agent.call)) run.session.supervisor.stop(agent.id, 'parent');
     }
     this.#replyEnded.resolve();
     for (const outcome of await Promise.allSettled(this.#all)) if (outcome.status === 'rejected') throw outcome.reason;
