@@ -1,3 +1,4 @@
+import { type Agent, isLive } from '../protocol/agent.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { reap } from '../tools/index.ts';
@@ -15,7 +16,13 @@ export class Jobs {
   constructor(private readonly session: Session) {
     const leftOver = session.store.processes.running(session.chat.id).map(async ({ id, mark }) => {
       await reap(mark);
-      session.unlessHalted(() => session.fenced.processes.ended(id, null));
+      session.unlessHalted(() => {
+        session.fenced.processes.ended(id, null);
+        const job = session.store.processes.jobs(session.chat.id).find((each) => each.id === id);
+        const agent = job && session.supervisor.agent(job.agentId);
+        if (agent && (agent.state === 'interrupted' || isLive(agent.state)))
+          this.#tell(agent, job.command, job.log, null);
+      });
     });
     this.#reaping = leftOver.length > 0;
     this.reaped = Promise.all(leftOver).then(() => {
@@ -42,14 +49,17 @@ export class Jobs {
       session.unlessHalted(() => {
         session.fenced.processes.ended(id, exit);
         const run = session.supervisor.runs.get(agentId);
-        if (!log || !run || run.stopping) return;
-        const how = exit === null ? 'was ended' : `exited with code ${exit}`;
-        const text = `Your background command \`${clip(command, 200)}\` ${how}. Its output is in ${log}.`;
-        session.supervisor.post(run.agent, { from: 'runtime', text });
+        if (log && run && !run.stopping) this.#tell(run.agent, command, log, exit);
       });
       session.onQuiet();
     });
     this.#running.set(id, { agentId, process, gone });
+  }
+
+  #tell(agent: Agent, command: string, log: string, exit: number | null): void {
+    const how = exit === null ? 'was ended' : `exited with code ${exit}`;
+    const text = `Your background command \`${clip(command, 200)}\` ${how}. Its output is in ${log}.`;
+    this.session.supervisor.post(agent, { from: 'runtime', text });
   }
 
   endOne(id: number): void {
