@@ -225,6 +225,20 @@ describe('forks', () => {
     expect(Object.fromEntries(signed)).toEqual({ 'claude-sonnet-4-5': true, 'claude-haiku-4-5': false });
   });
 
+  test("a fork to another provider carries the history without its parent's signed reasoning", async () => {
+    const other = await setUp({ wire: 'chat', script: ({ toolResults }) => `I see ${toolResults[0].text}` });
+    const coppice = await setUp({
+      env: { CUSTOM_BASE_URL: other.env.CUSTOM_BASE_URL },
+      files: { 'a.txt': '' },
+      agents: { ROOT: [{ thinking, ...look() }, delegate('FORK', { context: 'fork', model: other.model }), 'Done.'] },
+    });
+    const consent = set({ 'otherProviders.enabled': true, 'otherProviders.allowed': 'custom' });
+    await coppice.run('ROOT, on custom', ...consent).exited;
+
+    expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([{ state: 'completed', text: 'I see a.txt' }]);
+    expect(other.requests[0].raw).not.toMatch(/Let me think|signature/);
+  });
+
   test("a fork's summary ends with its own task, whole", async () => {
     const brief = `Do the part. ${'Mind this. '.repeat(100)}And this.`;
     const root = inTurn(delegate('FORK', { prompt: brief, context: 'fork' }), 'Done.');

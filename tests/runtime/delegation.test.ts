@@ -215,8 +215,10 @@ describe('what a result must pass', () => {
     const coppice = await setUp({
       agents: { ROOT: [delegate('CHILD', { check: 'touch ran' }), 'Done.'], CHILD: ['Finished.'] },
     });
-    expect((await coppice.run('ROOT', '--set', 'sandbox.enabled=false').exited).code).toBe(3);
+    const { code, events } = await coppice.run('ROOT', '--set', 'sandbox.enabled=false').exited;
 
+    const { input } = events.find(({ type }) => type === 'approval').question;
+    expect([code, JSON.parse(input).command]).toEqual([3, 'touch ran']);
     expect(exists(coppice, 'ran')).toBe(false);
     expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([{ state: 'failed', reason: 'check', text: 'Finished.' }]);
   });

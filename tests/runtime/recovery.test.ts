@@ -108,6 +108,38 @@ describe('after a crash', () => {
     expect([coppice.read('log'), stillRuns(coppice, 'pid')]).toEqual(['once\n', false]);
   });
 
+  test('a background command that it left running is ended, and its agent is told', async () => {
+    const cut = hold();
+    const coppice = await setUp({
+      agents: { ROOT: [bash('echo $$ > pid; exec sleep 300', { background: true }), inTurn(cut.reply, 'Done.')] },
+    });
+    const run = coppice.run('ROOT', ...FULL);
+    await Promise.all([cut.reached, fileAppears(coppice, 'pid')]);
+    await crash(run);
+    await coppice.resume().exited;
+
+    expect(stillRuns(coppice, 'pid')).toBe(false);
+    expect(news(lastOf(coppice, 'ROOT'))).toMatch(/sleep 300` was ended/);
+  });
+
+  test('a check in flight is not taken as passed, and runs again only for a new report', async () => {
+    const check = 'echo ran >> log; [ -e pid ] || { echo $$ > pid; exec sleep 300; }';
+    const coppice = await setUp({
+      agents: { ROOT: [delegate('CHILD', { check }), 'Done.'], CHILD: ['First report.', 'Second report.'] },
+    });
+    const run = coppice.run('ROOT', ...FULL);
+    await fileAppears(coppice, 'pid');
+    await coppice.show();
+    await crash(run);
+    await coppice.resume().exited;
+
+    expect([news(lastOf(coppice, 'CHILD')), coppice.read('log')]).toEqual([
+      expect.stringContaining('Outcome unknown'),
+      'ran\nran\n',
+    ]);
+    expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([{ state: 'completed', text: 'Second report.' }]);
+  });
+
   test('a chain keeps its order and a run its limits', async () => {
     const cut = hold();
     const chain = [task('ONE'), task('TWO', { prompt: 'TWO {previous}' })];

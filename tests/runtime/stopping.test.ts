@@ -130,9 +130,12 @@ describe('stopping everything', () => {
     expect(live.result('ROOT')).toBe('Four.');
   });
 
-  test('a parent that fails takes its background children with it, and they go on when it does', async () => {
+  test.each([
+    ['fails', refusal(400, 'invalid_request_error', 'No.')],
+    ['refuses', { finish: 'refusal' }],
+  ])('a parent that %s takes its background children with it, and they go on when it does', async (_, reply) => {
     const child = hold();
-    const failure = () => child.reached.then(() => refusal(400, 'invalid_request_error', 'No.'));
+    const failure = () => child.reached.then(() => reply);
     const coppice = await setUp({
       agents: {
         ROOT: inTurn(delegate('CHILD', { background: true }), failure, call('wait_agents', {}), 'Done.'),

@@ -22,6 +22,21 @@ test('a disk that fills up stops the run clearly, and what was committed opens a
   expect(openApp(coppice).store.db.problems()).toEqual([]);
 });
 
+test('a server whose database fills up goes on, without a restart, once there is room', async () => {
+  const wordy = ({ step }) => (step < 6 ? { text: 'word '.repeat(4000), ...look(`*.${step}`) } : 'Child.');
+  const coppice = await setUp({ agents: { ROOT: [delegate('CHILD'), 'Done.'], CHILD: wordy } });
+  const live = openApp(coppice);
+  const { db } = live.store;
+  db.get(`PRAGMA max_page_count = ${db.get('PRAGMA page_count').page_count + 20}`);
+  await live.start();
+  await expect(live.settled()).rejects.toThrow('disk is full');
+
+  db.get('PRAGMA max_page_count = 1000000');
+  await live.command('resume', 'ROOT');
+  expect((await live.settled()).state).toBe('completed');
+  expect(live.endings('CHILD')).toMatchObject([{ state: 'completed', facts: { toolCalls: 6 } }]);
+});
+
 test('a disk that is full from the start is named, and the home works once there is room', async () => {
   const coppice = await setUp({ agents: { ROOT: ['Done.'] } });
   const full = await coppice.start(['run', '--model', coppice.model, 'ROOT'], { command: cramped(8) }).exited;
