@@ -121,3 +121,13 @@ test('a allows such calls for the rest of the chat', async () => {
   await terminal.shows(/exit 0$/);
   expect([exists(coppice, 'one'), exists(coppice, 'two')]).toEqual([true, true]);
 });
+
+test("the chat's own question is answered in words", async () => {
+  const coppice = await setUp({
+    agents: { ROOT: [call('ask', { question: 'Which port?' }), ({ messages }) => `Told: ${messages.at(-1).text}`] },
+  });
+  const terminal = await inTerminal(coppice, 'ROOT');
+  await terminal.shows(/Chat asks you:\n +│ Which port\?[\s\S]*Answer:/);
+  await terminal.type('no idea, say 8080', 'Enter');
+  await terminal.shows(/Told: no idea, say 8080\nexit 0$/);
+});

@@ -48,7 +48,7 @@ describeSizes('safety', (size) => {
   });
 
   test("the Changes tab undoes edits in a shared folder, and lists a command's apart", async () => {
-    const { bench, page, press, changes } = await openChanges({}, [...KID, bash('echo x > made.txt')]);
+    const { bench, press, changes } = await openChanges({}, [...KID, bash('echo x > made.txt')]);
     await shows(changes.getByRole('region', { name: 'Unattributed' }), 'made.txt');
     await press('Undo');
     await shows(changes.getByRole('status'), 'undone');

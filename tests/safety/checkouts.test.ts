@@ -3,7 +3,19 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { serve } from '../support/server.ts';
-import { ATTENDED, asked, bash, edit, heard, ISOLATED, inRepository, latch, WRITABLE, write } from './support.ts';
+import {
+  ATTENDED,
+  asked,
+  bash,
+  edit,
+  heard,
+  ISOLATED,
+  inRepository,
+  latch,
+  stallOnce,
+  WRITABLE,
+  write,
+} from './support.ts';
 
 const merge = (id) => call('merge_agent', { id });
 const onDisk = ({ home }) => readdirSync(join(home, 'checkouts'));
@@ -47,18 +59,11 @@ describe('an isolated sub-agent', () => {
   });
 
   test('gets its work back when it is stopped and resumed, and when it is followed up', async () => {
-    const held = hold();
+    const held = stallOnce(bash('cp one.txt two.txt'));
     const coppice = await inRepository({
       agents: {
         ROOT: ({ step }) => (step === 0 ? delegate('KID', { ...ISOLATED, continuable: true }) : 'Done.'),
-        KID: [
-          write('one.txt', '1\n'),
-          held.reply,
-          bash('cp one.txt two.txt'),
-          'Two.',
-          bash('cp two.txt three.txt'),
-          'Three.',
-        ],
+        KID: [write('one.txt', '1\n'), held.step, 'Two.', bash('cp two.txt three.txt'), 'Three.'],
       },
     });
     const run = coppice.run('ROOT', ...WRITABLE);
@@ -205,10 +210,10 @@ describe('checkout.setup', () => {
   });
 
   test('runs again, once, for a resumed tree that has a single slot', async () => {
-    const held = hold();
+    const held = stallOnce(bash('cat dist/ready'));
     const coppice = await inRepository({
       files,
-      agents: { ...agents, KID: [delegate('HELPER'), 'Led.'], HELPER: [held.reply, bash('cat dist/ready'), 'Looked.'] },
+      agents: { ...agents, KID: [delegate('HELPER'), 'Led.'], HELPER: [held.step, 'Looked.'] },
     });
     const first = coppice.run('ROOT', '--trust', '--set', 'subagents.parallel=1', ATTENDED);
     await coppice.cli('approve', (await asked(first, 'tool')).id);

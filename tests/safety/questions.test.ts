@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { call, delegate, hold, setUp } from '../support/coppice.ts';
-import { ATTENDED, asked, heard, latch } from './support.ts';
+import { call, delegate, setUp } from '../support/coppice.ts';
+import { ATTENDED, asked, heard, latch, stallOnce } from './support.ts';
 
 const ask = (question) => call('ask', { question });
 const answer = (id, message) => call('message_agent', { id, message });
@@ -56,11 +56,10 @@ describe("a sub-agent's question", () => {
   });
 
   test('survives a restart, and is put once', async () => {
-    const thinking = hold();
-    let attempts = 0;
+    const thinking = stallOnce(answer('alder', 'Red.'));
     const coppice = await setUp({
       agents: {
-        ROOT: [delegate('ASKER'), () => (attempts++ ? answer('alder', 'Red.') : thinking.reply), wait, 'Done.'],
+        ROOT: [delegate('ASKER'), thinking.step, wait, 'Done.'],
         ASKER: [ask('Which colour?'), echo],
       },
     });

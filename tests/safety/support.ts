@@ -35,6 +35,17 @@ export function latch() {
   return { open, opened };
 }
 
+/** A step that goes silent the first time, which resolves `reached`, and gives `reply` when it is asked again. */
+export function stallOnce(reply) {
+  const { open, opened } = latch();
+  let attempts = 0;
+  function step() {
+    open();
+    return attempts++ ? reply : { text: 'Never sent.', hangAfter: 0 };
+  }
+  return { step, reached: opened };
+}
+
 /** Makes a workspace a repository with its files committed. */
 export function withGit(coppice) {
   const git = (...args) =>
