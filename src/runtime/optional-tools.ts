@@ -30,7 +30,7 @@ export class OptionalTools {
     const { home, env, serviceKeys } = session.services;
     this.#fixed = [queryLogs(env), runCode, webSearch(env, hostedSearch), webFetch, chart, table];
     this.#servers = new Servers({
-      ...{ home, folder: session.chat.folder, redact: session.workspace.redact },
+      ...{ home, redact: session.workspace.redact },
       environment: (own) => this.#withoutProviderKeys({ ...withoutSecrets(env, [...serviceKeys]), ...own }),
       track: (process) => session.jobs.track(NO_AGENT, process),
       busy: () => session.supervisor.runs.size > 0,

@@ -1,4 +1,4 @@
-import { type RefObject, useEffect, useRef, useState } from 'react';
+import { type RefObject, useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import { messageOf } from '../../src/protocol/errors.ts';
 import { useStore } from '../ui/store.ts';
 import { theme } from '../ui/theme.ts';
@@ -10,10 +10,17 @@ interface Props {
   picture: RefObject<(() => Promise<string>) | null>;
 }
 
+const DARK = matchMedia('(prefers-color-scheme: dark)');
+function onSystemTheme(changed: () => void): () => void {
+  DARK.addEventListener('change', changed);
+  return () => DARK.removeEventListener('change', changed);
+}
+
 export function Chart({ title, spec, picture }: Props) {
   const host = useRef<HTMLElement>(null);
   const [error, setError] = useState<string>();
-  const scheme = useStore(theme);
+  // The page's colours are drawn in, so a change of theme draws it again.
+  const scheme = `${useStore(theme)} ${useSyncExternalStore(onSystemTheme, () => DARK.matches)}`;
   useEffect(() => {
     const element = host.current;
     if (!element || !scheme) return;

@@ -2,6 +2,7 @@ import { open, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline, type Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
+import { stripVTControlCharacters } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import picomatch from 'picomatch';
 import { messageOf, UserError } from '../../protocol/errors.ts';
@@ -82,7 +83,8 @@ function entryJoiner(emit: (entry: string) => void): { add(line: string): void; 
     if (held) emit(held);
     held = '';
   };
-  function add(line: string): void {
+  function add(written: string): void {
+    const line = written.includes('\x1b') ? stripVTControlCharacters(written) : written;
     if (!line.trim()) return;
     const structured = /^\s*(\{"|[\w.@-]+=)/.test(line);
     const stamped = !structured && stampIn(line) !== undefined;

@@ -1,4 +1,6 @@
 // The usual `mcpServers` JSON.
+import { mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { cachedReader, plainSpaces } from '../../settings/files.ts';
@@ -23,9 +25,10 @@ const EXPECTS: Record<string, string> = {
   enabled: 'true or false',
 };
 const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie|_pat$/i;
+const PLACE_NAME = /[_-](path|file|dir|ur[li]|application_credentials)$/i;
 
 export type Address =
-  | { command: string; args: string[]; env: Record<string, string>; cwd?: string }
+  | { command: string; args: string[]; env: Record<string, string>; cwd: string }
   | { url: string; headers: Record<string, string>; sse: boolean };
 
 export interface ServerConfig {
@@ -51,7 +54,7 @@ export interface Place {
 
 const readTree = cachedReader((content) => parseTree(plainSpaces(content), '{"mcpServers": {}}'));
 
-function addressOf(entry: unknown, { folder, env }: Place, secrets: string[]): Address | undefined {
+function addressOf(entry: unknown, { home, folder, env }: Place, secrets: string[]): Address | undefined {
   const parsed = written.safeParse(entry);
   if (!parsed.success) {
     const field = String(parsed.error.issues[0]?.path[0] ?? '');
@@ -60,7 +63,7 @@ function addressOf(entry: unknown, { folder, env }: Place, secrets: string[]): A
   const { type, command, args, cwd, disabled, enabled, ...server } = parsed.data;
   if (disabled || enabled === false) return undefined;
   const keep = (name: string, value: string): string => {
-    if (SECRET_NAME.test(name)) secrets.push(value.replace(/^(Bearer|Basic|token) /i, ''));
+    if (SECRET_NAME.test(name) && !PLACE_NAME.test(name)) secrets.push(value.replace(/^(Bearer|Basic|token) /i, ''));
     secrets.push(...(/:\/\/[^/:@]*:([^/@]+)@/.exec(value)?.slice(1) ?? []));
     return value;
   };
@@ -76,11 +79,19 @@ function addressOf(entry: unknown, { folder, env }: Place, secrets: string[]): A
   if (command) {
     const list = (args ?? []).map(expand);
     for (const [index, arg] of list.entries()) {
-      const [, name = list[index - 1]?.match(/^-.*/)?.[0] ?? '', value = arg] =
-        /^([\w-]+)(?:=|: ?)(?!\/\/)(.*)/.exec(arg) ?? [];
-      keep(name, value);
+      const [, name, value] = /^([\w-]+)(?:=|: ?)(?!\/\/)(.*)/.exec(arg) ?? [];
+      const option = /^-[\w-]+$/.test(list[index - 1] ?? '') && !arg.startsWith('-') ? list[index - 1] : '';
+      keep(name ?? option ?? '', value ?? arg);
     }
-    return { command: expand(command), args: list, env: expandAll(server.env), cwd: cwd ? expand(cwd) : undefined };
+    // `npx` and `python -m` run code from the folder that they start in.
+    const start = isTrusted(home, folder) ? folder : join(home, 'mcp-start');
+    mkdirSync(start, { recursive: true });
+    return {
+      command: expand(command),
+      args: list,
+      env: expandAll(server.env),
+      cwd: resolve(start, expand(cwd ?? '.')),
+    };
   }
   const url = expand(server.url ?? server.serverUrl ?? server.httpUrl ?? '');
   if (!/^https?:/i.test(url) || !URL.canParse(url)) throw new UserError('it needs a "command", or an http(s) "url".');

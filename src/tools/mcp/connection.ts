@@ -1,5 +1,4 @@
 // All use of the SDK, which is loaded only when a server has to run.
-import { resolve } from 'node:path';
 import { Client, SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import manifest from '../../../package.json' with { type: 'json' };
 import { messageOf } from '../../protocol/errors.ts';
@@ -22,7 +21,7 @@ function textOf(part: Content): string {
 
 function transportOf({ name, address }: ServerConfig, host: McpHost) {
   if ('command' in address) {
-    const program = { ...address, cwd: resolve(host.folder, address.cwd ?? '.'), env: host.environment(address.env) };
+    const program = { ...address, env: host.environment(address.env) };
     return new ProcessTransport(program, (process) => host.track({ ...process, command: `MCP server ${name}` }));
   }
   const Transport = address.sse ? SSEClientTransport : StreamableHTTPClientTransport;

@@ -21,7 +21,7 @@ export class Server {
     readonly config: ServerConfig,
     private readonly host: McpHost,
   ) {
-    this.#listFile = join(host.home, 'mcp-tools', `${hash('sha256', JSON.stringify([host.folder, config]))}.json`);
+    this.#listFile = join(host.home, 'mcp-tools', `${hash('sha256', JSON.stringify(config))}.json`);
     try {
       const fresh = Date.now() - statSync(this.#listFile).mtimeMs < LIST_KEPT_MS;
       this.tools = fresh ? JSON.parse(readFileSync(this.#listFile, 'utf8')) : undefined;

@@ -3,7 +3,6 @@ import type { Outcome, StartedProcess } from '../types.ts';
 /** What the servers of one chat need from it. */
 export interface McpHost {
   home: string;
-  folder: string;
   /** The whole environment of a server that has these variables of its own. */
   environment(own: Record<string, string>): NodeJS.ProcessEnv;
   track(process: StartedProcess): void;

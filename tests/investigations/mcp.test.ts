@@ -1,0 +1,204 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { trustFolder } from '../../src/settings/index.ts';
+import { loadConfigs } from '../../src/tools/mcp/config.ts';
+import { call, delegate, setUp } from '../support/coppice.ts';
+import { lineIn, put, running, world } from '../tools/support.ts';
+import { completes, definition, resultsOf, toolsOf } from './support.ts';
+
+const EVERYTHING = createRequire(import.meta.url).resolve('@modelcontextprotocol/server-everything/dist/index.js');
+const FULL = ['--permissions', 'full'];
+const config = (mcpServers) => JSON.stringify({ mcpServers });
+const mcpOf = (coppice, agent) => toolsOf(coppice, agent).filter((name) => name.startsWith('mcp_'));
+
+/** The mock server, started through a shell as `npx` would. */
+async function withMock({ count = 0, file, ...options }) {
+  const coppice = await setUp(options);
+  const log = join(coppice.root, 'pids');
+  const args = ['-c', '"$@"; true', 'sh', process.execPath, join(import.meta.dirname, 'mock-mcp.mjs'), log, count];
+  coppice.write(file ?? join(coppice.home, 'mcp.json'), config({ mock: { command: 'sh', args } }));
+  return { ...coppice, log, pids: () => (existsSync(log) ? coppice.read(log).trim().split('\n') : []) };
+}
+
+describe('the reference server', () => {
+  const ROOT = [
+    call('mcp__all__get-sum', { a: 2, b: 3 }),
+    call('mcp__all__echo', {}),
+    call('mcp__all__get-env', {}),
+    'Done.',
+  ];
+
+  test('works over stdio, with its own key and no provider key', async () => {
+    const token = 'dummy-tracker-0123456789';
+    const coppice = await setUp({
+      agents: { ROOT },
+      env: { TRACKER_TOKEN: token, BRAVE_API_KEY: 'dummy-brave-0123456789' },
+    });
+    const env = { OWN: `\${TRACKER_TOKEN}`, COPIED: coppice.env.ANTHROPIC_API_KEY, PORT: 80 };
+    coppice.write('.mcp.json', config({ all: { command: process.execPath, args: [EVERYTHING], env } }));
+    const { stdout } = await completes(coppice.run('ROOT', '--trust', ...FULL));
+    const [sum, invalid, printed] = resultsOf(coppice, 'ROOT');
+    expect(sum).toBe('The sum of 2 and 3 is 5.');
+    expect(invalid).toMatch(/invalid.*message/is);
+    expect(JSON.parse(printed)).toMatchObject({ OWN: '[provider key]', PORT: '80' });
+    expect(printed).not.toMatch(/API_KEY|COPIED/);
+    expect(stdout).not.toContain(token);
+  });
+
+  test.each([
+    ['streamableHttp', 'mcp'],
+    ['sse', 'sse'],
+  ])('works over %s', async (mode, path) => {
+    const coppice = await setUp({ agents: { ROOT: [ROOT[0], 'Done.'] } });
+    // By itself it would listen on a fixed port of every interface.
+    coppice.write(
+      'loopback.cjs',
+      `const { prototype } = require('http').Server, { listen } = prototype;
+      prototype.listen = function () { return listen.call(this, 0, '127.0.0.1', () => console.log('at', this.address().port)); };`,
+    );
+    const server = coppice.start([mode], { command: [process.execPath, '-r', './loopback.cjs', EVERYTHING] });
+    const [, port] = await server.printed(/at (\d+)\n/);
+    coppice.write(join(coppice.home, 'mcp.json'), config({ all: { url: `http://127.0.0.1:${port}/${path}` } }));
+    await completes(coppice.run('ROOT', ...FULL));
+    expect(resultsOf(coppice, 'ROOT')).toEqual(['The sum of 2 and 3 is 5.']);
+    server.signal('SIGKILL');
+  });
+});
+
+test('one instance serves the tree, none outlives it, and a known server starts only when called', async () => {
+  const coppice = await withMock({
+    agents: {
+      ROOT: [delegate([...Array(8).fill('IDLE'), 'USER', 'USER']), 'Done.'],
+      IDLE: ['Nothing.'],
+      USER: [call('mcp__mock__peek', { text: '', more: 1 }), 'Seen.'],
+    },
+  });
+  await completes(coppice.run('ROOT', '--allow', 'mcp__mock__*(read-only)'));
+  expect(resultsOf(coppice, 'USER')).toEqual(['peek {"text":"","more":1}']);
+  expect(coppice.pids().map(running)).toEqual([false]);
+  await completes(coppice.run('IDLE'));
+  expect(mcpOf(coppice, 'IDLE')).toContain('mcp__mock__poke');
+  expect(coppice.pids()).toHaveLength(1);
+});
+
+test.each(['SIGKILL', 'SIGINT'])('a server ends when Coppice gets %s in the middle of a call', async (signal) => {
+  const coppice = await withMock({ agents: { ROOT: [call('mcp__mock__hang', {})] } });
+  const run = coppice.run('ROOT', ...FULL);
+  await lineIn(`${coppice.log}.hangs`);
+  run.signal(signal);
+  await run.exited;
+  await expect.poll(() => coppice.pids().map(running), { timeout: 20_000 }).toEqual([false]);
+});
+
+test('a server that dies fails one call and starts again, and one that cannot start is a note', async () => {
+  const coppice = await withMock({
+    agents: { ROOT: [call('mcp__mock__die', {}), call('mcp__mock__peek', {}), 'Done.'] },
+  });
+  coppice.write('.coppice/mcp.json', config({ lost: { command: 'no-such-program' } }));
+  const { stdout } = await completes(coppice.run('ROOT', '--trust', ...FULL));
+  expect(resultsOf(coppice, 'ROOT')).toEqual([expect.stringContaining('mock failed'), 'peek {}']);
+  expect(stdout).toMatch(/lost could not be started.*no-such-program/);
+});
+
+test('500 tools fit a 16k window: a role gets the three that it names, and the rest load on demand', async () => {
+  const found = { tool: 'mcp__mock__report_417', arguments: { text: 'x' } };
+  const coppice = await withMock({
+    count: 496,
+    files: {
+      '.claude/agents/few.md': definition('name: few\ntools: mcp__mock__peek, mcp__mock__poke, mcp__mock__report_9'),
+    },
+    agents: {
+      ROOT: [delegate('FEW', { agent: 'few' }), delegate('MANY'), 'Done.'],
+      FEW: [call('mcp__mock__poke', {}), call('mcp__mock__report_8', {}), 'Done.'],
+      MANY: [
+        call('mcp_search', { query: 'report 417' }),
+        call('mcp_call', found),
+        call('mcp_call', { tool: 'mcp__mock__poke' }),
+        'Done.',
+      ],
+    },
+  });
+  await completes(coppice.run('ROOT', ...FULL, '--set', 'providers.anthropic.contextWindow=16000'));
+  expect(toolsOf(coppice, 'FEW')).toEqual(['mcp__mock__peek', 'mcp__mock__poke', 'mcp__mock__report_9']);
+  expect(resultsOf(coppice, 'FEW')).toEqual(['poke {}', expect.stringContaining('does not name it')]);
+  expect(mcpOf(coppice, 'MANY')).toEqual(['mcp_search', 'mcp_call']);
+  expect(resultsOf(coppice, 'MANY')).toEqual([
+    expect.stringMatching(/^mcp__mock__report_417: .*\nArguments: /),
+    'report_417 {"text":"x"}',
+    expect.stringContaining('does not name it'),
+  ]);
+});
+
+test('a sub-agent gets a tool that may write only by name, and the gate still judges it', async () => {
+  const roles = { general: 'PLAIN', named: 'NAMED', reader: 'READER', barred: 'BARRED' };
+  const poke = [call('mcp__mock__poke', {}), 'Done.'];
+  const coppice = await withMock({
+    files: {
+      '.coppice/agents/named.md': definition('tools: mcp__mock'),
+      '.coppice/agents/reader.md': definition('tools: mcp__mock\nreadOnly: true'),
+      '.coppice/agents/barred.md': definition('disallowedTools: mcp__mock__peek'),
+    },
+    agents: {
+      ROOT: [...Object.entries(roles).map(([agent, marker]) => delegate(marker, { agent })), 'Done.'],
+      ...Object.fromEntries(Object.values(roles).map((marker) => [marker, poke])),
+    },
+  });
+  const { code } = await coppice.run('ROOT', '--allow', 'mcp__mock__*(read-only)').exited;
+  expect(code).toBe(3);
+  expect(mcpOf(coppice, 'PLAIN')).toEqual(['mcp__mock__peek', 'mcp__mock__hang', 'mcp__mock__die']);
+  expect(mcpOf(coppice, 'BARRED')).toEqual(['mcp__mock__hang', 'mcp__mock__die']);
+  expect(resultsOf(coppice, 'PLAIN')[0]).toContain('does not name it');
+  expect(resultsOf(coppice, 'NAMED')[0]).toContain('needs approval');
+  expect(resultsOf(coppice, 'READER')[0]).toContain('read-only');
+});
+
+test("a folder's servers start only once it is trusted, and only as they were then", async () => {
+  const coppice = await withMock({ file: '.mcp.json', agents: { ROOT: ['Done.'] } });
+  expect((await completes(coppice.run('ROOT'))).stdout).toContain('not trusted');
+  expect(coppice.pids()).toEqual([]);
+  await completes(coppice.run('ROOT', '--trust'));
+  expect(mcpOf(coppice, 'ROOT')).toHaveLength(4);
+  coppice.write('.mcp.json', coppice.read('.mcp.json').replace('true', 'false'));
+  expect((await completes(coppice.run('ROOT'))).stdout).toContain('changed since you trusted');
+  expect([mcpOf(coppice, 'ROOT'), coppice.pids().length]).toEqual([[], 1]);
+});
+
+test("the user's own server does not start in an untrusted folder, whose files a launcher would run", () => {
+  const { home, root } = world();
+  put(home, { 'mcp.json': config({ own: { command: 'npx', args: [`\${workspaceFolder}`] } }) });
+  const address = () => loadConfigs({ home, folder: root, env: {} }).servers[0].address;
+  expect(address()).toMatchObject({ cwd: join(home, 'mcp-start'), args: [root] });
+  trustFolder(home, root);
+  expect(address().cwd).toBe(root);
+});
+
+test('a mistake costs one server, and every key in the file is known', () => {
+  const { home, root } = world();
+  const servers = {
+    'my.docs': {
+      type: 'http',
+      url: `https://docs.example/\${PART:-mcp}?api_key=K1`,
+      headers: { Authorization: `Bearer \${env:T}` },
+    },
+    db: {
+      command: 'db',
+      args: ['postgres://me:K3@db.example/shop', '--token', 'K4', '--api-key=K5', '--root', '/srv'],
+    },
+    off: { command: 'x', disabled: true },
+    odd: { command: 'x', args: '-y x' },
+    unset: { command: 'x', env: { A: `\${MISSING}` } },
+  };
+  put(home, { 'mcp.json': `\uFEFF${config(servers)}\r\n` });
+  const loaded = loadConfigs({ home, folder: root, env: { T: 'K2' } });
+  expect(loaded.servers).toMatchObject([
+    { name: 'my_docs', address: { url: 'https://docs.example/mcp?api_key=K1' } },
+    { name: 'db' },
+  ]);
+  expect(loaded.secrets.toSorted()).toEqual(['K1', 'K2', 'K3', 'K4', 'K5']);
+  expect(loaded.problems).toEqual([
+    expect.stringMatching(/"odd".*"args" must be a list/),
+    expect.stringMatching(/"unset".*MISSING/),
+  ]);
+});
