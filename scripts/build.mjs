@@ -71,9 +71,10 @@ await whenChanged('types', ['src/protocol', 'src/app/library/types.ts'], 'dist/t
 
 if (existsSync('web/vite.config.ts') && !process.argv.includes('--no-web') && !process.env.COPPICE_SKIP_WEB) {
   await whenChanged('workbench', ['web', 'src/protocol'], 'dist/web/index.html', () => {
-    execFileSync(process.execPath, ['node_modules/vite/bin/vite.js', 'build', 'web', '--logLevel', 'warn'], {
-      env: { ...process.env, NODE_ENV: 'production' },
-      stdio: ['ignore', 2, 2],
-    });
+    for (const root of ['web', 'web/share'])
+      execFileSync(process.execPath, ['node_modules/vite/bin/vite.js', 'build', root, '--logLevel', 'warn'], {
+        env: { ...process.env, NODE_ENV: 'production' },
+        stdio: ['ignore', 2, 2],
+      });
   });
 }

@@ -3,6 +3,7 @@ import { ChatPage } from './chat/ChatPage.tsx';
 import { NewChat } from './chat/NewChat.tsx';
 import { NotFound } from './shell/NotFound.tsx';
 import { Shell } from './shell/Shell.tsx';
+import { plainSearch } from './shell/search.ts';
 import { LoadFailed } from './ui/States.tsx';
 
 /** Keeps the named search parameters. */
@@ -18,7 +19,7 @@ const getParentRoute = () => root;
 const chat = createRoute({
   getParentRoute,
   path: '/chats/$chatId',
-  validateSearch: taking('view'),
+  validateSearch: taking('view', 'tab'),
   component: ChatPage,
 });
 
@@ -28,15 +29,18 @@ export const router = createRouter({
     chat.addChildren([createRoute({ getParentRoute: () => chat, path: 'agents/$agentId' })]),
     createRoute({
       getParentRoute,
+      path: '/traces',
+      validateSearch: taking('search', 'folder', 'role', 'model', 'outcome', 'days'),
+      component: lazyRouteComponent(() => import('./traces/Explorer.tsx'), 'Explorer'),
+    }),
+    createRoute({
+      getParentRoute,
       path: '/settings',
       validateSearch: taking('section', 'folder', 'chat'),
       component: lazyRouteComponent(() => import('./settings/index.ts'), 'SettingsPage'),
     }),
   ]),
-  // Every parameter is text. By default, an id made of digits would be read as a number.
-  parseSearch: (search) => Object.fromEntries(new URLSearchParams(search)),
-  stringifySearch: (search) =>
-    String(new URLSearchParams(Object.entries(search).filter(([, value]) => value))).replace(/^./, '?$&'),
+  ...plainSearch,
   defaultNotFoundComponent: () => <NotFound />,
   defaultErrorComponent: ({ error }) => (
     <LoadFailed title="This page could not be shown" error={error} onRetry={() => location.reload()} />

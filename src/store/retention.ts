@@ -22,10 +22,13 @@ export function neededUpTo(store: Store, agentId: string): number {
   return needs.reduce((most, until) => Math.max(most, until), 0);
 }
 
-/** Calls that were answered before that time and still have their text. A task's check is a result with no call. */
+/**
+ * Calls that were answered before that time and still have their text. A task's check is a result with no call. A chart
+ * or a table is part of the final result, so it is never among them.
+ */
 export function exchangesBefore(store: Store, agentId: string, after: number, time: number, limit: number): Exchange[] {
   const sql = `SELECT id FROM entries WHERE agent_id = ? AND id > ? AND kind = 'result' AND at < ?
-    AND body -> 'removed' IS NULL ORDER BY id LIMIT ?`;
+    AND body -> 'removed' IS NULL AND body -> 'artifact' IS NULL ORDER BY id LIMIT ?`;
   return store.db.all<{ id: number }>(sql, agentId, after, time, limit).map(({ id }) => {
     const result = store.records.get(id) as EntryOf<'result'>;
     const call = store.records.get(result.call);

@@ -4,6 +4,7 @@ import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import type { Command } from '../../src/protocol/chat.ts';
 import { sendCommand, useChat, useModels } from '../data/index.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
+import { READ_ONLY } from '../ui/readOnly.ts';
 import { Select } from '../ui/Select.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { useBusy } from '../ui/useBusy.ts';
@@ -34,7 +35,7 @@ export function StopButton({ name, chatId, command, variant = 'ghost' }: StopPro
 
 /** Stops a sub-agent with its subtree. An interrupted one is given up, which tells its parent. */
 export function Stop({ agent, variant }: { agent: Agent; variant?: StopProps['variant'] }) {
-  if (!isLive(agent.state) && agent.state !== 'interrupted') return null;
+  if (READ_ONLY || (!isLive(agent.state) && agent.state !== 'interrupted')) return null;
   return (
     <StopButton name={agent.name} chatId={agent.chatId} command={{ type: 'stop', agent: agent.id }} variant={variant} />
   );
@@ -56,6 +57,7 @@ function OtherModel({ agent, trigger }: { agent: Agent; trigger: ReactElement })
 /** Lets work go on that has stopped, failed or hit a rate limit. */
 export function Resume({ agent }: { agent: Agent }) {
   const [busy, run] = useBusy();
+  if (READ_ONLY) return null;
   if (agent.reason === 'rate_limit')
     return <OtherModel agent={agent} trigger={<Button size="sm">Switch model</Button>} />;
   if (!['failed', 'stopped', 'interrupted'].includes(agent.state)) return null;

@@ -1,6 +1,7 @@
 import { useRouter } from '@tanstack/react-router';
 import type { ComponentProps, MouseEvent } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
+import { READ_ONLY } from '../ui/readOnly.ts';
 
 declare module '@tanstack/react-router' {
   interface HistoryState {
@@ -16,17 +17,22 @@ export function useViewer(): { open(agentId: string): void; close(): void } {
     open(view) {
       const { search, state } = router.state.location;
       const replace = search.view !== undefined;
-      router.navigate({ to: '.', search: { view }, replace, state: { viewer: !replace || state.viewer } });
+      router.navigate({
+        to: '.',
+        search: { view, tab: search.tab },
+        replace,
+        state: { viewer: !replace || state.viewer },
+      });
     },
     close() {
       if (router.state.location.state.viewer) router.history.back();
-      else router.navigate({ to: '.', search: {}, replace: true });
+      else router.navigate({ to: '.', search: { tab: router.state.location.search.tab }, replace: true });
     },
   };
 }
 
 export const pageOf = ({ id, chatId }: Pick<Agent, 'id' | 'chatId'>): string =>
-  id === chatId ? `/chats/${chatId}` : `/chats/${chatId}/agents/${id}`;
+  READ_ONLY ? `#/?view=${id}` : id === chatId ? `/chats/${chatId}` : `/chats/${chatId}/agents/${id}`;
 
 type LinkProps = ComponentProps<'a'> & { agent: Pick<Agent, 'id' | 'chatId'>; opens: 'viewer' | 'page' };
 
@@ -38,8 +44,10 @@ export function AgentLink({ agent, opens, onClick, ...props }: LinkProps) {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     onClick?.(event);
+    // On the timeline, going to an agent selects its lane.
+    const { tab, view } = router.state.location.search;
     if (opens === 'viewer') viewer.open(agent.id);
-    else router.navigate({ href: pageOf(agent) });
+    else router.navigate({ to: pageOf(agent), search: { tab: view ? undefined : tab } });
   }
   return <a href={pageOf(agent)} onClick={open} {...props} />;
 }

@@ -10,6 +10,7 @@ import { useAgent, useAgents } from '../data/index.ts';
 import { ActionButton } from '../keyboard/ActionButton.tsx';
 import { useAction } from '../keyboard/actions.ts';
 import { TopBar } from '../shell/TopBar.tsx';
+import { ChatTabs } from '../traces/ChatTabs.tsx';
 import { Badge } from '../ui/Badge.tsx';
 import { IconButton } from '../ui/Button.tsx';
 import { Menu } from '../ui/Menu.tsx';
@@ -56,6 +57,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent }) {
       {chat.holder?.kind === 'run' && <Badge>In a terminal</Badge>}
       <span className="flex-1" />
       <Spend chatId={chat.id} />
+      <ChatTabs />
       <ActionButton action="panel">
         <Network />
       </ActionButton>

@@ -1,9 +1,10 @@
 import { useNavigate, useParams } from '@tanstack/react-router';
-import { GitFork, Pencil, Power, SlidersHorizontal, Trash2 } from 'lucide-react';
+import { GitFork, Pencil, Power, Share2, SlidersHorizontal, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import type { Chat } from '../../src/protocol/chat.ts';
 import { deleteChat, forkChat, renameChat, sendCommand } from '../data/index.ts';
 import { ACTIONS, useAction } from '../keyboard/actions.ts';
+import { ShareDialog } from '../share/ShareDialog.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
 import { Input } from '../ui/Input.tsx';
@@ -13,13 +14,14 @@ import { showError } from '../ui/Toasts.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 
 /** The dialogs outlive the menus that open them. */
-const asked = createStore<{ to: 'rename' | 'delete'; chat: Chat } | undefined>(undefined);
+const asked = createStore<{ to: 'rename' | 'share' | 'delete'; chat: Chat } | undefined>(undefined);
 const close = (): void => asked.set(undefined);
 
 function useChatActions(chat: Chat) {
   const navigate = useNavigate();
   return {
     rename: () => asked.set({ to: 'rename', chat }),
+    share: () => asked.set({ to: 'share', chat }),
     delete: () => asked.set({ to: 'delete', chat }),
     fork: () =>
       forkChat(chat.id).then(({ id }) => navigate({ to: '/chats/$chatId', params: { chatId: id } }), showError),
@@ -32,6 +34,7 @@ function useChatActions(chat: Chat) {
 export function useChatCommands(chat: Chat): void {
   const actions = useChatActions(chat);
   useAction('rename', actions.rename);
+  useAction('share', actions.share);
   useAction('fork', actions.fork);
   useAction('kill', actions.kill);
   useAction('delete', actions.delete);
@@ -43,6 +46,9 @@ export function ChatMenuItems({ chat }: { chat: Chat }) {
     <>
       <MenuItem icon={<Pencil />} onClick={actions.rename}>
         {ACTIONS.rename.label}
+      </MenuItem>
+      <MenuItem icon={<Share2 />} onClick={actions.share}>
+        {ACTIONS.share.label}
       </MenuItem>
       <MenuItem icon={<GitFork />} onClick={actions.fork}>
         {ACTIONS.fork.label}
@@ -120,5 +126,6 @@ function Delete({ chat }: { chat: Chat }) {
 export function ChatDialogs() {
   const ask = useStore(asked);
   if (!ask) return null;
+  if (ask.to === 'share') return <ShareDialog chat={ask.chat} onClose={close} />;
   return ask.to === 'rename' ? <Rename chat={ask.chat} /> : <Delete chat={ask.chat} />;
 }

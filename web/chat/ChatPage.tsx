@@ -1,4 +1,5 @@
 import { useParams, useSearch } from '@tanstack/react-router';
+import { lazy, Suspense } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
 import { Resume, Stop } from '../agents/controls.tsx';
 import { Vitals } from '../agents/facts.tsx';
@@ -13,6 +14,8 @@ import { Loading } from '../ui/States.tsx';
 import { Viewer } from '../viewer/Viewer.tsx';
 import { ChatHeader } from './ChatHeader.tsx';
 import { Dock } from './Dock.tsx';
+
+const Timeline = lazy(async () => ({ default: (await import('../traces/Timeline.tsx')).Timeline }));
 
 function Heading({ agent }: { agent: Agent }) {
   return (
@@ -30,7 +33,7 @@ function Heading({ agent }: { agent: Agent }) {
 /** A chat, or the page of one of its sub-agents. */
 export function ChatPage() {
   const { chatId, agentId = chatId } = useParams({ strict: false });
-  const { view } = useSearch({ strict: false });
+  const { view, tab } = useSearch({ strict: false });
   const chat = useChat(chatId);
   const loaded = useAgent(chatId) !== undefined;
   const agent = useAgent(agentId);
@@ -48,13 +51,23 @@ export function ChatPage() {
     <>
       <div className="flex min-w-0 flex-1 flex-col">
         <ChatHeader chat={chat} agent={agent} />
-        {agent.parentId && <Heading agent={agent} />}
-        {agent.parentId ? (
-          <AgentTabs key={agent.id} agent={agent}>
-            <Record agent={agent} place="page" />
-          </AgentTabs>
+        {tab === 'timeline' ? (
+          <div className="flex min-h-0 flex-1 flex-col">
+            <Suspense>
+              <Timeline key={chat.id} chatId={chat.id} selected={view ?? agent.id} />
+            </Suspense>
+          </div>
         ) : (
-          <Record key={agent.id} agent={agent} place="page" footer={<Ticker chatId={chat.id} />} />
+          <>
+            {agent.parentId && <Heading agent={agent} />}
+            {agent.parentId ? (
+              <AgentTabs key={agent.id} agent={agent}>
+                <Record agent={agent} place="page" />
+              </AgentTabs>
+            ) : (
+              <Record key={agent.id} agent={agent} place="page" footer={<Ticker chatId={chat.id} />} />
+            )}
+          </>
         )}
         <Dock key={`dock:${chat.id}`} chat={chat} agent={agent} />
       </div>

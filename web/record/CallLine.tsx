@@ -17,7 +17,7 @@ import {
 import { memo } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
 import { argumentsOf, describeCall, formatDuration } from '../../src/protocol/format.ts';
-import type { Entry } from '../../src/protocol/record.ts';
+import type { Entry, Removal } from '../../src/protocol/record.ts';
 import { type ShownEntry, useAgent, useApprovals, useEntry } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
@@ -94,6 +94,14 @@ function Output({ result }: { result: Shown<'result'> }) {
   );
 }
 
+function Removed({ what, removal: { size, days } }: { what: string; removal: Removal }) {
+  return (
+    <p className="text-xs text-muted">
+      {what} · {formatBytes(size)} · removed after {days} days
+    </p>
+  );
+}
+
 /** How a call with no result stands. */
 function Pending({ call, over }: Pick<Step, 'call' | 'over'>) {
   const agent = useAgent(call.agentId);
@@ -107,7 +115,7 @@ function Pending({ call, over }: Pick<Step, 'call' | 'over'>) {
 export const CallLine = memo(({ call, result, over, showEdit }: Omit<Step, 'agents'> & { showEdit: boolean }) => {
   const { verb, target } = describeCall(call.tool, call.input);
   const Icon = ICONS.find(([pattern]) => pattern.test(call.tool))?.[1] ?? Wrench;
-  const edit = result?.error ? undefined : editOf(call.tool, call.input);
+  const edit = result?.error || call.removed ? undefined : editOf(call.tool, call.input);
   const took = result ? result.at - call.at : 0;
   return (
     <Line
@@ -126,8 +134,12 @@ export const CallLine = memo(({ call, result, over, showEdit }: Omit<Step, 'agen
         </>
       }
     >
-      <Input call={call} />
-      {result && !(edit && showEdit) && <Output result={result} />}
+      {call.removed ? <Removed what="Input" removal={call.removed} /> : <Input call={call} />}
+      {result?.removed && !result.reports?.length ? (
+        <Removed what={result.error ? 'Error' : 'Result'} removal={result.removed} />
+      ) : (
+        result && !(edit && showEdit) && <Output result={result} />
+      )}
       {!result && over && <p className="text-xs text-muted">The run ended before this call returned.</p>}
     </Line>
   );

@@ -6,6 +6,7 @@ import { useStore } from '../ui/store.ts';
 import { THEMES, theme } from '../ui/theme.ts';
 import { CHOICE, ChoiceSetting, modelOptions } from './controls.tsx';
 import { Group, Row } from './layout.tsx';
+import { Records } from './Records.tsx';
 import { useEditor } from './scope.tsx';
 
 const THINKING = [
@@ -33,6 +34,7 @@ export function General() {
           options={THINKING}
         />
       </Group>
+      <Records />
       <Group title="Appearance">
         <Row wide label="Theme" about="For this browser only.">
           <Select label="Theme" className={CHOICE} value={useStore(theme)} options={THEMES} onChange={theme.set} />

@@ -145,7 +145,7 @@ export function ChoiceSetting({ name, options, ...row }: Props & { options: read
   const setting: Setting<unknown> = useSetting(name);
   const { run, error } = useAttempt();
   const save = (value?: string) => run(() => setting.save(value || undefined));
-  const show = (value: unknown) => options.find((option) => option.value === value)?.label ?? String(value);
+  const show = (value: unknown) => options.find((option) => option.value === String(value))?.label ?? String(value);
   return (
     <SettingRow {...row} wide setting={setting} show={show} error={error} onReset={() => save()}>
       <Select

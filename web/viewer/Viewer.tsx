@@ -11,6 +11,7 @@ import { Record } from '../record/Record.tsx';
 import { buttonClass, IconButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Sheet } from '../ui/Dialog.tsx';
+import { READ_ONLY } from '../ui/readOnly.ts';
 import { LoadFailed, Loading } from '../ui/States.tsx';
 import { Tooltip } from '../ui/Tooltip.tsx';
 import { Tasks } from './Tasks.tsx';
@@ -78,16 +79,18 @@ export function Viewer({ agentId }: { agentId?: string }) {
         {agent && (
           <>
             <CopyButton label="Copy tool output" text={() => fetchCallOutput(agent)} />
-            <Tooltip label="Open as a page">
-              <AgentLink
-                agent={agent}
-                opens="page"
-                aria-label="Open as a page"
-                className={buttonClass('ghost', 'icon')}
-              >
-                <SquareArrowOutUpRight className="size-3.5" />
-              </AgentLink>
-            </Tooltip>
+            {!READ_ONLY && (
+              <Tooltip label="Open as a page">
+                <AgentLink
+                  agent={agent}
+                  opens="page"
+                  aria-label="Open as a page"
+                  className={buttonClass('ghost', 'icon')}
+                >
+                  <SquareArrowOutUpRight className="size-3.5" />
+                </AgentLink>
+              </Tooltip>
+            )}
           </>
         )}
         <IconButton

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { PathMode } from '../../protocol/api/traces.ts';
 
 export interface Host {
@@ -20,6 +21,8 @@ const REST = `/+(?:${FOLDER}/+){0,200}${LAST}`;
 const BOUNDARY = String.raw`(?<=^|[^\p{L}\p{N}_./~<)\]}*-]|\\[nrt]|\[[\d;]{0,12}m|(?:^|\s)-[A-Za-z]|(?:^|\s)[_*<>-]{1,3}|\.\.\.)`;
 const POSIX = new RegExp(`${BOUNDARY}(?:file://[\\w.]*|~[\\w-]*|(?!//))${REST}`, 'gu');
 const WINDOWS = new RegExp(String.raw`\b[A-Z]:(?:\\+|/(?!/))(?:${FOLDER}[\\/]+){1,200}${LAST}`, 'gu');
+const ENCODED_SLASH = String.raw`(?:%2F|\\{1,3}/)`;
+const HAS_ENCODED_SLASH = new RegExp(ENCODED_SLASH, 'i');
 const ENCODED = /(?<![^\s"'=&?])[^\s"'=&?]*?(?:%2F|\\\/)[^\s"'&]*/gi;
 
 const literal = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
@@ -37,7 +40,13 @@ function nameOf(path: string): string {
 /** Returns a function that shortens each host path in a text. Routes such as `/api/orders` and URLs stay. */
 export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops }: Host): (text: string) => string {
   if (mode === 'full') return (text) => text;
-  const roots = [workspace, userHome, ...folders].filter((root) => root.length > 1).sort((a, b) => b.length - a.length);
+  const withParents = (root: string): string[] => [
+    root,
+    ...(namesIn(root).length > 2 ? withParents(dirname(root)) : []),
+  ];
+  const roots = [...new Set([workspace, userHome, ...folders].flatMap(withParents))]
+    .filter((root) => root.length > 1)
+    .sort((a, b) => b.length - a.length);
   // A folder such as `/app` could also be the end of `src/app`.
   const spelt = roots.map(
     (root) => (namesIn(root).length > 1 ? '' : BOUNDARY) + literal(root).replaceAll(' ', '(?:\\\\? |%20)'),
@@ -64,9 +73,14 @@ export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops 
 
   /** Slashes as URLs and some JSON write them. */
   function shortenEncoded(word: string): string {
-    const plain = word.replace(/%2F|\\+\//gi, '/').replace(/%3A/gi, ':');
+    const plain = word.replace(new RegExp(ENCODED_SLASH, 'gi'), '/').replace(/%3A/gi, ':');
     const short = shorten(plain);
     return short === plain ? word : short;
   }
-  return (text) => shorten(/%2F|\\\//i.test(text) ? text.replace(ENCODED, shortenEncoded) : text);
+  const spaced = roots.filter((root) => root.includes(' ')).map((root) => literal(root).replaceAll('/', ENCODED_SLASH));
+  const spacedRoot = new RegExp(spaced.join('|') || '(?!)', 'gi');
+  const decode = (text: string): string =>
+    text.replace(spacedRoot, (root) => root.replaceAll(' ', '%20')).replace(ENCODED, shortenEncoded);
+
+  return (text) => shorten(HAS_ENCODED_SLASH.test(text) ? decode(text) : text);
 }

@@ -17,9 +17,9 @@ type Filter = (text: string) => string;
 const LIMIT_MB = 100;
 const BATCH = 100;
 /** Of use only to the runtime. */
-const PRIVATE_FIELDS = new Set(['opaque', 'sent', 'saw']);
+const PRIVATE_FIELDS = { sent: undefined, saw: undefined };
 /** A field that holds one path, whose spaces therefore belong to it. */
-const PATH_FIELDS = new Set(['path', 'changed', 'filesChanged']);
+const PATH_FIELDS = new Set(['path', 'changed', 'merged', 'filesChanged']);
 const KEPT_SPACE = '\ue000';
 
 function filterFor({ app, credentials }: Site, chat: Chat, paths: PathMode): Filter {
@@ -54,13 +54,12 @@ function filtered(value: unknown, filter: Filter, field = ''): unknown {
   }
   if (Array.isArray(value)) return value.map((item) => filtered(item, filter, field));
   if (typeof value !== 'object' || value === null) return value;
-  const fields = Object.entries(value).filter(([key]) => !PRIVATE_FIELDS.has(key));
-  return Object.fromEntries(fields.map(([key, item]) => [filter(key), filtered(item, filter, key)]));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [filter(key), filtered(item, filter, key)]));
 }
 
 /** An attached file is only named: a picture cannot be filtered. */
 function shown(entry: Entry): ShownEntry {
-  if (entry.kind !== 'message' || !entry.attachments?.length) return whole(entry);
+  if (entry.kind !== 'message' || !entry.attachments?.length) return { ...whole(entry), ...PRIVATE_FIELDS };
   const names = entry.attachments.map(({ name }) => `[Attached: ${name}]`);
   return { ...entry, attachments: undefined, text: [...names, entry.text].join('\n').trim() };
 }

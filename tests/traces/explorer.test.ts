@@ -1,0 +1,133 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { call, delegate, hold, setUp } from '../support/coppice.ts';
+import { serve, startWorkbench } from '../support/server.ts';
+import { agentsOf, entriesOf, finish, soon, withDatabase } from './support.ts';
+
+const TREE = {
+  files: { 'db.log': 'the connection pool is exhausted at the café' },
+  agents: {
+    ROOT: [
+      { toolCalls: [...delegate('READER', { agent: 'explore' }).toolCalls, ...delegate('BROKEN').toolCalls] },
+      'Done.',
+    ],
+    READER: [call('read', { path: 'db.log' }), 'Too few connections.'],
+    BROKEN: [{ status: 400 }],
+    OTHER: ['A pool of water.'],
+  },
+};
+
+const names = async (bench, query) =>
+  (await bench.api(`GET /traces?${new URLSearchParams(query)}`)).hits.map(({ agent }) => agent.name).sort();
+const indexedRows = (home) =>
+  withDatabase(join(home, 'search.db'), (db) => db.prepare('SELECT count(*) FROM words').pluck().get());
+
+test('search finds the agents of every chat by their words, under filters', async () => {
+  const bench = await startWorkbench(TREE);
+  await finish(bench, 'ROOT');
+  await finish(bench, 'OTHER');
+  expect(await names(bench, {})).toEqual(['BROKEN', 'OTHER', 'READER', 'ROOT']);
+  expect(await names(bench, { search: 'POOLS' })).toEqual(['OTHER', 'READER']);
+  expect(await names(bench, { search: 'exhausted cafe pool' })).toEqual(['READER']);
+  expect(await names(bench, { search: '"pool connection"' })).toEqual([]);
+  expect(await names(bench, { search: 'db.log' })).toEqual(['READER']);
+  expect(await names(bench, { search: 'pool', role: 'explore' })).toEqual(['READER']);
+  expect(await names(bench, { outcome: 'failed' })).toEqual(['BROKEN']);
+  expect(await names(bench, { since: Date.now() + 60_000 })).toEqual([]);
+  for (const search of ['pool OR NOT', 'text: (x', '"open', 'NEAR(a b)*', 'x\0y'])
+    expect(await names(bench, { search })).toEqual([]);
+
+  const [{ match }] = (await bench.api('GET /traces?search=exhausting')).hits;
+  expect(match).toMatchObject({
+    kind: 'result',
+    pieces: [expect.stringContaining('pool is '), 'exhausted', ' at the café'],
+  });
+  const { roles, models } = await bench.api('GET /traces/stats');
+  expect(roles.find(({ name }) => name === 'general')).toMatchObject({ agents: 1, completed: 0, judged: 1 });
+  expect(models).toMatchObject([{ name: bench.model, agents: 4, completed: 3, judged: 4 }]);
+  expect(models[0].costUsd).toBeGreaterThan(0);
+});
+
+test('pages follow one another with nothing lost or repeated', async () => {
+  const tasks = Array.from({ length: 60 }, (_, n) => `LEAF ${n}`);
+  const bench = await startWorkbench({ agents: { ROOT: [delegate(tasks), 'Done.'], LEAF: ['Needle.'] } });
+  await finish(bench, 'ROOT', { 'budget.askAboveUsd': 1000 });
+  await soon(async () => (await bench.api('GET /traces')).behind).toBe(false);
+  const found = [];
+  for (let page = { next: Number.MAX_SAFE_INTEGER }; page.next; found.push(...page.hits)) {
+    page = await bench.api(`GET /traces?search=needle&before=${page.next}`);
+  }
+  expect(found.map(({ agent }) => agent.name).sort()).toEqual(tasks.sort());
+});
+
+test('a run makes no index, a server replaces a broken one, and a deleted chat leaves it', async () => {
+  const coppice = await setUp(TREE);
+  await coppice.run('ROOT').exited;
+  expect(existsSync(join(coppice.home, 'search.db'))).toBe(false);
+  writeFileSync(join(coppice.home, 'search.db'), 'not a database '.repeat(100));
+  const bench = await serve(coppice);
+  await soon(() => indexedRows(coppice.home)).toBeGreaterThan(0);
+  await bench.api(`DELETE /chats/${(await coppice.show()).id}`);
+  expect(await names(bench, { search: 'pool' })).toEqual([]);
+  await soon(() => indexedRows(coppice.home)).toBe(0);
+});
+
+test('with capture off the record stays, but nothing is indexed, rebuilt or exported, even once it is on again', async () => {
+  const bench = await startWorkbench(TREE);
+  await bench.api('PATCH /settings', { set: { 'traces.capture': false } });
+  const id = await finish(bench, 'ROOT');
+  await bench.api('PATCH /settings', { unset: ['traces.capture'] });
+  await finish(bench, 'OTHER');
+  expect(await names(bench, {})).toEqual(['OTHER']);
+  expect(await names(bench, { search: 'exhausted' })).toEqual([]);
+  const [step] = await entriesOf(bench, id, 'step');
+  expect(step.sent).toBeUndefined();
+  expect((await bench.request(`GET /api/entries/${step.id}/request`)).json.error.message).toMatch('Capture was off');
+  expect(await bench.cli('trace', id)).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringContaining('traces.capture'),
+  });
+  expect((await bench.api(`GET /chats/${id}/timeline`)).lanes).toHaveLength(3);
+});
+
+test('the critical path runs through the sub-agent that the chat waited for, and each turn has its own lanes', async () => {
+  const slow = hold();
+  const bench = await startWorkbench({
+    files: { 'a.txt': 'alpha' },
+    agents: {
+      ROOT: [delegate(['QUICK', 'SLOW']), 'Done.', 'Again.'],
+      QUICK: ['Quick.'],
+      SLOW: [call('read', { path: 'a.txt' }), slow.reply],
+    },
+  });
+  const { id } = await bench.startChat('ROOT');
+  await Promise.all([slow.reached, bench.until(id, 'completed', 'QUICK')]);
+  const live = await bench.api(`GET /chats/${id}/timeline`);
+  expect(live.lanes[2].spans.at(-1)).toEqual({
+    kind: 'model',
+    label: bench.model,
+    critical: true,
+    start: expect.any(Number),
+    end: expect.any(Number),
+  });
+  slow.release();
+  await bench.until(id, 'completed');
+  await bench.command(id, { type: 'message', agent: id, text: 'More' });
+  await bench.until(id, 'completed');
+
+  const { chat, QUICK, SLOW } = await agentsOf(bench, id);
+  expect(await bench.api(`GET /chats/${id}/timeline`)).toMatchObject({
+    turn: 1,
+    turns: [{}, {}],
+    lanes: [{ agentId: id }],
+  });
+  const { turn, lanes } = await bench.api(`GET /chats/${id}/timeline?agent=${SLOW.id}`);
+  expect([turn, ...lanes.map(({ agentId }) => agentId)]).toEqual([0, chat.id, QUICK.id, SLOW.id]);
+  const critical = lanes.map(({ spans }) => spans.filter((span) => span.critical).map(({ kind }) => kind));
+  expect(critical).toEqual([['model', 'model'], [], ['model', 'tool', 'model']]);
+  for (const { runs, modelMs, toolMs, waitMs } of lanes)
+    expect(modelMs + toolMs + waitMs).toBe(runs[0].end - runs[0].start);
+  expect(lanes[2].costUsd).toBeCloseTo(SLOW.usage.costUsd, 10);
+});

@@ -1,0 +1,95 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { pathFilter } from '../../src/server/shares/paths.ts';
+import { secretFilter } from '../../src/server/shares/secrets.ts';
+
+const HOST = { workspace: '/home/ada/my work/shop', userHome: '/home/ada', folders: ['/app'], tops: ['data'] };
+const shorten = pathFilter('name', HOST);
+const SEEDED = { seed: 7, numRuns: 2000 };
+
+test.each([
+  ['See /home/ada/my work/shop/src/a.ts:12:3.', 'See a.ts:12:3.'],
+  ['cd /home/ada/my\\ work/shop && ls /home/ada', 'cd shop && ls ~'],
+  ['at run (file:///home/ada/my%20work/shop/b.js:1:2)', 'at run (b.js:1:2)'],
+  ['[c](/data/x/app/(auth)/[id]/c.tsx) and `~/notes/d.md`', '[c](c.tsx) and `d.md`'],
+  ['PATH=/usr/local/bin:/home/bob gcc -I/opt/vendor/include', 'PATH=bin:~ gcc -Iinclude'],
+  ['/Users/bob/Library/Application Support/Tool/e.json', 'e.json'],
+  ['C:\\Users\\bob\\f.txt or "C:\\\\Program Files (x86)\\\\Tool\\\\g.exe"', 'f.txt or "g.exe"'],
+  ['{"a":"x\\n/etc/ssl/h.pem","b":"\\/var\\/log\\/i.log"}', '{"a":"x\\nh.pem","b":"i.log"}'],
+  ['open?file=%2Fsrv%2Fsite%2Fj.html', 'open?file=j.html'],
+  ['Title cut at /srv/clients/acm…', 'Title cut at …'],
+  ['/home/ada/my work/other/l.md', 'l.md'],
+  ['/elsewhere/on/disk/k.csv', 'k.csv'],
+])('%s is shown as %s', (text, shown) => expect(shorten(text)).toBe(shown));
+
+test.each([
+  'GET /api/orders/12 took 3/4 s, and/or 12/03/2026',
+  'https://example.com/home/docs/page.html?next=%2Fapi%2Forders',
+  'src/app/page.tsx, ./var/x.ts and ../etc/y.ts',
+  '</div> // a comment, /* another */ s/a/b/g',
+])('%s stays', (text) => expect(shorten(text)).toBe(text));
+
+test('a share can keep paths inside the project, or all of them', () => {
+  const text = '/home/ada/my work/shop/src/a.ts /home/ada/other/b.ts';
+  expect(pathFilter('relative', HOST)(text)).toBe('src/a.ts b.ts');
+  expect(pathFilter('full', HOST)(text)).toBe(text);
+});
+
+test('no folder of a host path is left, whatever surrounds it and however it is spelt', () => {
+  const folder = fc.stringMatching(/^[\w.@+~#%éß漢-]{0,6}$/).map((name) => `hidden${name}`);
+  const path = fc
+    .tuple(
+      fc.constantFrom(HOST.workspace, '/home/ada', '/home/bob', '/data', '/app', '/tmp', '~', 'file:///var', 'D:'),
+      fc.array(folder, { minLength: 1, maxLength: 5 }),
+    )
+    .map(([root, folders]) => [root, ...folders, 'file.txt'].join('/'));
+  const edge = fc.constantFrom(
+    ...' \n\t"\'`([{<>=:,;|@*#“'.split(''),
+    '',
+    '\\n',
+    '\x1b[1m',
+    ' -I',
+    '**',
+    ' _',
+    '...',
+    '->',
+  );
+  const spelling = fc.constantFrom(
+    String,
+    JSON.stringify,
+    (text) => text.replaceAll('/', '\\/'),
+    (text) => text.replaceAll('/', '%2F'),
+  );
+  const piece = fc
+    .tuple(edge, path, edge, spelling)
+    .map(([before, path, after, spell]) => before + spell(path) + after);
+  fc.assert(
+    fc.property(fc.array(piece, { minLength: 1, maxLength: 3 }), (pieces) => {
+      const shown = shorten(pieces.join(' and '));
+      expect(shown).not.toMatch(/hidden|ada|bob/);
+      expect(shown.split('file.txt')).toHaveLength(pieces.length + 1);
+    }),
+    SEEDED,
+  );
+});
+
+test('text with no slash is left alone', () => {
+  const plain = fc.string({ unit: 'binary' }).filter((text) => !/[\\/%]/.test(text));
+  fc.assert(
+    fc.property(plain, (text) => shorten(text) === text),
+    SEEDED,
+  );
+});
+
+test('a known secret is masked whole, cut or encoded, and others by their look', () => {
+  const key = 'Zq8/vT3+mK9xW2pL7nR4sY6b';
+  const mask = secretFilter([key, 'ollama']);
+  expect(mask(`${key}, ${key.slice(0, 14)}… ${encodeURIComponent(key)} ollama`)).toBe(
+    '[secret], [secret]… [secret] ollama',
+  );
+  for (const user of ['a:', 'ab:', 'abc:']) expect(mask(btoa(user + key))).toMatch(/^.{0,8}\[secret].{0,4}$/);
+  const others = `sk-${'a1'.repeat(12)} Bearer ${'b2'.repeat(8)} postgres://app:hunter2@db/x DB_PASSWORD=hunter2hunter2`;
+  expect(mask(others)).toBe('[secret] Bearer [secret] postgres://app:[secret]@db/x DB_PASSWORD=[secret]');
+  const harmless = 'task-list-item-with-a-long-name-2, API_KEY=$OTHER_VARIABLE, Bearer authentication';
+  expect(mask(harmless)).toBe(harmless);
+});

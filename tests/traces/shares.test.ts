@@ -1,0 +1,153 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { call, delegate, hold } from '../support/coppice.ts';
+import { startWorkbench } from '../support/server.ts';
+import { agentsOf, finish, withDatabase } from './support.ts';
+
+const KEY = 'planted0provider0key0Zq8vT3mK9x';
+const ANONYMOUS = { headers: { authorization: undefined } };
+
+const share = async (bench, id, body = {}) =>
+  new URL((await bench.api(`PUT /chats/${id}/share`, body)).link.url).pathname;
+const open = (bench, path) => bench.request(`GET ${path}`, ANONYMOUS);
+
+test('paths and a key planted in every kind of entry reach neither a share nor an export', async () => {
+  let planted = '';
+  const writing = hold();
+  const bench = await startWorkbench({
+    env: { ANTHROPIC_API_KEY: KEY },
+    agents: {
+      ROOT: [() => ({ thinking: planted, text: planted, ...delegate([`CHILD ${planted}`, 'FAILS']) }), () => planted],
+      CHILD: [
+        () => ({
+          toolCalls: [
+            {
+              name: 'write',
+              input: { path: `${bench.workspace}/hidden folder/out.txt`, content: planted, [planted]: 1 },
+            },
+            { name: 'bash', input: { command: `echo '${planted}'; pwd; echo $HOME $TMPDIR; seq 20000; exit 1` } },
+            { name: 'read', input: { path: '/srv/hidden/missing.txt' } },
+            { name: 'read', input: `{"path": "${planted}` },
+            { name: 'table', input: { title: planted, columns: [planted], rows: [[planted]] } },
+            {
+              name: 'chart',
+              input: { title: planted, spec: { mark: 'bar', data: { values: [{ [planted]: planted, sent: 7 }] } } },
+            },
+          ],
+        }),
+        () => `${planted} ${bench.workspace}/hidden/${'long/'.repeat(30)}end.txt`,
+      ],
+      DRAFTING: [() => ({ ...writing.reply, text: `${planted} ${planted}`, holdAfter: 1000 })],
+      FAILS: [() => ({ status: 400, body: { error: { message: planted } } })],
+    },
+  });
+  planted = `MARK ${bench.workspace}/hidden/a.txt /srv/hidden/b.txt ${bench.env.HOME}/hidden/c.txt ${KEY} ${bench.token}`;
+  const uploaded = await bench.request(`POST /api/attachments?name=${KEY}`, {
+    body: planted,
+    headers: { 'content-type': 'application/octet-stream' },
+  });
+  const settings = { model: bench.model, permissions: 'full', tools: ['chart', 'table'] };
+  const { id } = await bench.api('POST /chats', {
+    text: `ROOT ${KEY} ${planted}`,
+    attachments: [uploaded.json.id],
+    settings,
+  });
+  await bench.until(id, 'completed');
+  // A compaction and an excerpt, as the runtime writes them.
+  withDatabase(join(bench.home, 'coppice.db'), (db) => {
+    const { prefix } = JSON.parse(db.prepare("SELECT body FROM entries WHERE kind = 'epoch'").pluck().get());
+    const add = db.prepare('INSERT INTO entries SELECT change + ?, ?, ?, ?, ? FROM counter');
+    add.run(1, id, 'fit', Date.now(), JSON.stringify({ chars: 100 }));
+    add.run(2, id, 'epoch', Date.now(), JSON.stringify({ model: bench.model, prefix, summary: `DRAFTING ${planted}` }));
+    db.exec('UPDATE counter SET change = change + 2');
+  });
+  const stream = await bench.stream({ [`record:${id}`]: 0 });
+  await bench.command(id, { type: 'message', agent: id, text: planted });
+  await stream.until(({ records }) => records[id]?.draft?.includes(bench.token));
+
+  const path = await share(bench, id);
+  const answers = [
+    await open(bench, path),
+    await open(bench, `${path}/snapshot`),
+    await bench.request(`GET /api/chats/${id}/export`),
+  ];
+  for (const { status, bytes, headers } of answers) {
+    expect(status).toBe(200);
+    const text = `${bytes}${JSON.stringify(headers)}`;
+    expect(text).toContain('MARK a.txt b.txt c.txt [secret]');
+    for (const secret of [
+      bench.root.split('/').at(-1),
+      'hidden/',
+      '/hidden',
+      'hidden folder',
+      'long/long',
+      KEY.slice(0, 12),
+      bench.token.slice(0, 12),
+    ]) {
+      expect(text.includes(secret), `${secret} in ${text.substr(text.indexOf(secret) - 100, 200)}`).toBe(false);
+    }
+  }
+  const { records } = answers[1].json;
+  const entries = records.flatMap((record) => record.entries);
+  const kinds = (list) => [...new Set(list.map(({ kind }) => kind))].sort().join(' ');
+  expect(kinds(entries)).toBe('call child ending epoch fit message note result start step text thought');
+  expect(kinds(entries.filter((entry) => JSON.stringify(entry).includes('MARK')))).toBe(
+    'call ending epoch message note result text thought',
+  );
+  expect(entries.filter(({ artifact }) => artifact)).toHaveLength(2);
+  expect(entries.find(({ tool }) => tool === 'chart').input).toContain('"sent":7');
+  expect(records[0].draft.text).toContain('MARK a.txt');
+  expect(JSON.stringify(records)).not.toContain('signature');
+  writing.release();
+});
+
+test('a token opens its own chat and nothing else, until it is revoked or the chat is deleted', async () => {
+  const bench = await startWorkbench({ agents: { ROOT: ['Shared words.'], OTHER: ['Private words.'] } });
+  const [id, other] = [await finish(bench, 'ROOT'), await finish(bench, 'OTHER')];
+  const path = await share(bench, id);
+  const token = path.split('/').at(-1);
+  const page = await open(bench, path);
+  expect(String(page.bytes)).toContain('Shared words.');
+  expect(String(page.bytes)).not.toContain('Private words.');
+  expect(page.headers['set-cookie']).toBeUndefined();
+  expect(await share(bench, id, { paths: 'relative' })).toBe(path);
+
+  const cookie = (await open(bench, `/?token=${bench.token}`)).headers['set-cookie'][0].split('=')[0];
+  for (const route of [
+    '/',
+    `/api/chats/${id}`,
+    `/api/chats/${other}/export`,
+    `/?token=${token}`,
+    `${path}/other`,
+    `${path}/../../api/chats`,
+  ]) {
+    const headers = { authorization: `Bearer ${token}`, cookie: `${cookie}=${token}` };
+    expect((await bench.request(`GET ${route}`, { headers })).status, route).toBe(401);
+  }
+  await expect(bench.stream({}, { authorization: `Bearer ${token}` })).rejects.toThrow('401');
+  expect((await bench.request(`POST ${path}`, ANONYMOUS)).status).toBe(401);
+  expect((await bench.request(`GET ${path}`, { headers: { host: 'elsewhere.test' } })).status).toBe(403);
+  expect((await open(bench, `/shared/${id}`)).status).toBe(404);
+
+  await bench.api(`DELETE /chats/${id}/share`);
+  const next = await share(bench, id);
+  expect((await open(bench, next)).status).toBe(200);
+  await bench.api(`DELETE /chats/${id}`);
+  for (const gone of [path, `${path}/snapshot`, next]) expect((await open(bench, gone)).status).toBe(404);
+});
+
+test("a fork's share has the history that it carries, and nothing that its source did later", async () => {
+  const bench = await startWorkbench({
+    agents: {
+      ROOT: [delegate('CHILD', { continuable: true }), 'Done.', 'Later work.'],
+      CHILD: [call('glob', { pattern: '*' }), 'Early work.', 'Later work.'],
+    },
+  });
+  const id = await finish(bench, 'ROOT');
+  const fork = await bench.api(`POST /chats/${id}/fork`, {});
+  await bench.command(id, { type: 'message', agent: (await agentsOf(bench, id)).CHILD.id, text: 'Later work.' });
+  await bench.until(id, 'completed');
+  const { json } = await open(bench, `${await share(bench, fork.id)}/snapshot`);
+  expect(json.records[1]).toMatchObject({ agent: { parentId: fork.id }, details: { result: 'Early work.' } });
+  expect(JSON.stringify(json)).not.toContain('Later work.');
+});

@@ -1,0 +1,31 @@
+import { ChoiceSetting, SwitchSetting, UrlSetting } from './controls.tsx';
+import { Group } from './layout.tsx';
+
+const KEPT = [
+  ...['7', '14', '30', '90'].map((value) => ({ value, label: `${value} days` })),
+  { value: 'always', label: 'Always' },
+];
+
+export function Records() {
+  return (
+    <Group title="Records">
+      <ChoiceSetting
+        name="retention.days"
+        label="Keep sub-agent tool output"
+        about="Older inputs and results go for good, a few seconds after you choose. Summaries and final results stay."
+        options={KEPT}
+      />
+      <SwitchSetting
+        name="traces.capture"
+        label="Capture traces"
+        about="Runs can be searched and exported, and their requests shown. Transcripts are kept either way."
+      />
+      <UrlSetting
+        name="traces.endpoint"
+        label="OpenTelemetry collector"
+        about="Gets the timing and usage of each turn, and no text."
+        placeholder="http://localhost:4318"
+      />
+    </Group>
+  );
+}

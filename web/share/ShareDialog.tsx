@@ -1,0 +1,93 @@
+import { Download, Link2 } from 'lucide-react';
+import { useState } from 'react';
+import type { PathMode } from '../../src/protocol/api/traces.ts';
+import type { Chat } from '../../src/protocol/chat.ts';
+import { call, useQuery, useSession } from '../data/index.ts';
+import { Button } from '../ui/Button.tsx';
+import { CopyButton } from '../ui/CopyButton.tsx';
+import { Dialog, DialogActions } from '../ui/Dialog.tsx';
+import { Field, Input } from '../ui/Input.tsx';
+import { type Option, Select } from '../ui/Select.tsx';
+import { useBusy } from '../ui/useBusy.ts';
+
+const PATHS: Option<PathMode>[] = [
+  { value: 'name', label: 'File name only', hint: 'index.ts' },
+  { value: 'relative', label: 'From the project folder', hint: 'src/index.ts' },
+  { value: 'full', label: 'In full', hint: '/home/you/project/src/index.ts' },
+];
+
+async function download(chatId: string, paths: PathMode): Promise<void> {
+  const response = await fetch(`/api/chats/${chatId}/export?paths=${paths}`);
+  if (!response.ok) throw new Error((await response.json()).error.message);
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement('a'), { href, download: `coppice-${chatId}.html` }).click();
+  URL.revokeObjectURL(href);
+}
+
+export function ShareDialog({ chat: { id }, onClose }: { chat: Chat; onClose(): void }) {
+  const { data, error, retry } = useQuery('GET /chats/:id/share', { id });
+  const session = useSession().data;
+  const [chosen, setChosen] = useState<PathMode>('name');
+  const [busy, run] = useBusy();
+  const link = data?.link;
+  const paths = link?.paths ?? chosen;
+  const save = (paths: PathMode) => run(() => call('PUT /chats/:id/share', { id, body: { paths } }).then(retry));
+  const reach = session?.remoteUrl
+    ? 'Whoever has it can read this chat, with all that is added later.'
+    : 'It works only on this computer. Send the file, or start Coppice with --host or --public-url.';
+  return (
+    <Dialog
+      open
+      onClose={onClose}
+      title="Share chat"
+      description="Readers see the whole chat and its sub-agents, with their tool output. Known secrets are masked."
+    >
+      <Field label="Paths on this computer">
+        {(control) => (
+          <Select
+            id={control.id}
+            label="Paths on this computer"
+            value={paths}
+            options={PATHS}
+            onChange={link ? save : setChosen}
+          />
+        )}
+      </Field>
+      {link && (
+        <Field label="Read-only link" hint={reach}>
+          {(control) => (
+            <div className="flex items-center gap-1">
+              <Input
+                {...control}
+                readOnly
+                value={link.url}
+                className="flex-1 truncate"
+                onFocus={({ target }) => target.select()}
+              />
+              <CopyButton label="Copy link" text={link.url} />
+            </div>
+          )}
+        </Field>
+      )}
+      {error && <p className="text-danger">{error}</p>}
+      <DialogActions>
+        <Button disabled={busy} onClick={() => run(() => download(id, paths))}>
+          <Download /> Download HTML
+        </Button>
+        {link ? (
+          <Button
+            variant="danger"
+            disabled={busy}
+            onClick={() => run(() => call('DELETE /chats/:id/share', { id }).then(retry))}
+          >
+            Revoke link
+          </Button>
+        ) : (
+          <Button variant="primary" disabled={busy || !data} onClick={() => save(paths)}>
+            <Link2 /> Create link
+          </Button>
+        )}
+      </DialogActions>
+    </Dialog>
+  );
+}

@@ -1,0 +1,23 @@
+// Stands in for data/client.ts in the share build: it answers from the snapshot, and sends nothing.
+import { recordOf, snapshot } from './snapshot.ts';
+
+export class ApiError extends Error {}
+
+export const request = (): Promise<never> => Promise.reject(new ApiError('This is not part of the shared chat.'));
+
+const ANSWERS: Record<string, (id: string) => unknown> = {
+  'GET /agents/:id': (id) => recordOf(id) && { ...recordOf(id)?.details, agent: recordOf(id)?.agent },
+  'GET /agents/:id/record': (id) => ({
+    entries: recordOf(id)?.entries ?? [],
+    more: false,
+    chats: [snapshot.get()?.id],
+  }),
+  'GET /entries/:id': (id) =>
+    snapshot
+      .get()
+      ?.records.flatMap(({ entries }) => entries)
+      .find((entry) => entry.id === Number(id)),
+};
+
+export const call = async (route: string, { id = '' }: { id?: string }): Promise<unknown> =>
+  ANSWERS[route]?.(id) ?? request();

@@ -1,0 +1,43 @@
+import type { TraceGroup } from '../../src/protocol/api/traces.ts';
+import { formatUsd } from '../../src/protocol/format.ts';
+import { formatMs } from './time.ts';
+
+const HEADS = {
+  Agents: undefined,
+  Success: 'Of those that completed or failed',
+  Time: 'Mean working time',
+  Cost: 'In all',
+};
+
+export function Stats({ by, groups }: { by: string; groups: TraceGroup[] }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable from the keyboard
+    <section aria-label={`By ${by.toLowerCase()}`} tabIndex={0} className="max-h-56 overflow-y-auto rounded-lg border">
+      <table className="w-full table-fixed tabular-nums">
+        <thead className="sticky top-0 bg-side text-xs text-muted">
+          <tr className="h-8 *:font-medium">
+            <th className="pl-3 text-left">{by}</th>
+            {Object.entries(HEADS).map(([name, about]) => (
+              <th key={name} title={about} className="w-14 text-right last:w-17 last:pr-3">
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {groups.map(({ name, agents, completed, judged, costUsd, workedMs }) => (
+            <tr key={name} className="h-8 border-t text-right whitespace-nowrap text-soft">
+              <th scope="row" title={name} className="truncate pl-3 text-left font-normal text-fg">
+                {name}
+              </th>
+              <td>{agents.toLocaleString()}</td>
+              <td>{judged ? `${Math.floor((100 * completed) / judged)}%` : '–'}</td>
+              <td>{formatMs(workedMs / agents)}</td>
+              <td className="pr-3">{costUsd === null ? '–' : formatUsd(costUsd)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
