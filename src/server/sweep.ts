@@ -62,7 +62,7 @@ export async function sweep({ home, store, settings }: App, index: SearchIndex, 
     }
   }
 
-  // Otherwise the text would stay in the file's free pages.
+  // Overwrites the pages that the sweep frees.
   store.db.get('PRAGMA secure_delete = ON');
   for (let agents = subAgentsAfter(store, '', BATCH); agents.length > 0; ) {
     for (const { id, chatId } of agents) {

@@ -79,7 +79,7 @@ function piecesOf(text: string, phrases: string[]): string[] {
   const at = Math.max(0, text.search(pattern));
   const start = Math.max(0, at - AROUND.before);
   const shown = text.slice(start, at + AROUND.after).toWellFormed();
-  return `${start ? '…' : ''}${shown.replace(/\s+/g, ' ')}`.split(pattern);
+  return `${start ? '…' : ''}${shown.replace(/\*\*|`/g, '').replace(/\s+/g, ' ')}`.split(pattern);
 }
 
 function hitOf(store: Store, found: Found, phrases: string[]): TraceHit | undefined {

@@ -1,6 +1,8 @@
 import type { Models } from '../models/types.ts';
+import type { Agent } from '../protocol/agent.ts';
 import type { SentRequest } from '../protocol/api/traces.ts';
 import { UserError } from '../protocol/errors.ts';
+import type { EntryOf } from '../protocol/record.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { Context } from '../runtime/loop/context.ts';
 import { summaryRequest } from '../runtime/loop/window.ts';
@@ -15,6 +17,13 @@ interface Sources {
   settings(folder: string): Settings;
 }
 
+function whyUnsent({ model, purpose }: EntryOf<'step'>, { untraced }: Agent): string {
+  if (purpose === 'search')
+    return 'This is a web search. It sent the query of its tool call, and none of the conversation.';
+  if (model === 'demo') return 'The demo model runs inside Coppice, so nothing was sent.';
+  return untraced ? 'Capture was off, so no request is on record.' : 'No request is on record for this call.';
+}
+
 /** A model call's request, made again by the fold and the encoder that made it then. */
 export async function rebuildRequest({ home, store, models, settings }: Sources, stepId: number): Promise<SentRequest> {
   const step = store.records.get(stepId);
@@ -22,10 +31,7 @@ export async function rebuildRequest({ home, store, models, settings }: Sources,
   const chat = agent && store.chats.get(agent.chatId);
   if (step?.kind !== 'step' || !chat || !agent) throw new UserError(`There is no model call ${stepId}.`, 'not_found');
   const { sent } = step;
-  if (!sent) {
-    const why = agent.untraced ? 'Capture was off' : step.model === 'demo' ? 'The demo model runs inside Coppice' : '';
-    throw new UserError(`${why || 'This call ended early'}, so no request is on record.`, 'not_found');
-  }
+  if (!sent) throw new UserError(whyUnsent(step, agent), 'not_found');
   const recalled = await models.recall(step.model, sent.wire, settings(chat.folder));
   const model = { ...recalled.model, contextWindow: sent.window };
 

@@ -53,8 +53,8 @@ test('a sweep removes old tool text of ended sub-agents everywhere, keeps the re
   expect(after.findLast(({ kind }) => kind === 'result').reports).toMatchObject([{ result: 'From the leaf.' }]);
   expect((await bench.show(id)).children[0].result).toBe('The final result.');
   expect([existsSync(spilled), existsSync(work)]).toEqual([false, true]);
-  withDatabase(join(bench.home, 'coppice.db'), (db) => db.pragma('wal_checkpoint(TRUNCATE)'));
-  expect(readFileSync(join(bench.home, 'coppice.db')).includes('zebrafish')).toBe(false);
+  await bench.cli('backup', join(bench.root, 'copy'));
+  expect(readFileSync(join(bench.root, 'copy/coppice.db')).includes('zebrafish')).toBe(false);
   const [firstStep, laterStep] = after.filter(({ kind }) => kind === 'step');
   expect((await bench.api(`GET /entries/${firstStep.id}/request`)).exact).toBe(true);
   expect((await bench.request(`GET /api/entries/${laterStep.id}/request`)).json.error.message).toMatch('Retention');

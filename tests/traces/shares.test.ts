@@ -23,10 +23,10 @@ test('paths and a key planted in every kind of entry reach neither a share nor a
           toolCalls: [
             {
               name: 'write',
-              input: { path: `${bench.workspace}/hidden folder/out.txt`, content: planted, [planted]: 1 },
+              input: { path: `${bench.workspace}/clientname folder/out.txt`, content: planted, [planted]: 1 },
             },
             { name: 'bash', input: { command: `echo '${planted}'; pwd; echo $HOME $TMPDIR; seq 20000; exit 1` } },
-            { name: 'read', input: { path: '/srv/hidden/missing.txt' } },
+            { name: 'read', input: { path: '/srv/clientname/missing.txt' } },
             { name: 'read', input: `{"path": "${planted}` },
             { name: 'table', input: { title: planted, columns: [planted], rows: [[planted]] } },
             {
@@ -35,13 +35,13 @@ test('paths and a key planted in every kind of entry reach neither a share nor a
             },
           ],
         }),
-        () => `${planted} ${bench.workspace}/hidden/${'long/'.repeat(30)}end.txt`,
+        () => `${planted} ${bench.workspace}/clientname/${'long/'.repeat(30)}end.txt`,
       ],
-      DRAFTING: [() => ({ ...writing.reply, text: `${planted} ${planted}`, holdAfter: 1000 })],
+      DRAFTING: [() => ({ ...writing.reply, text: planted + ' and more'.repeat(300), holdAfter: 150 })],
       FAILS: [() => ({ status: 400, body: { error: { message: planted } } })],
     },
   });
-  planted = `MARK ${bench.workspace}/hidden/a.txt /srv/hidden/b.txt ${bench.env.HOME}/hidden/c.txt ${KEY} ${bench.token}`;
+  planted = `MARK ${bench.workspace}/clientname/a.txt /srv/clientname/b.txt ${bench.env.HOME}/clientname/c.txt ${KEY} ${bench.token}`;
   const uploaded = await bench.request(`POST /api/attachments?name=${KEY}`, {
     body: planted,
     headers: { 'content-type': 'application/octet-stream' },
@@ -77,9 +77,9 @@ test('paths and a key planted in every kind of entry reach neither a share nor a
     expect(text).toContain('MARK a.txt b.txt c.txt [secret]');
     for (const secret of [
       bench.root.split('/').at(-1),
-      'hidden/',
-      '/hidden',
-      'hidden folder',
+      'clientname/',
+      '/clientname',
+      'clientname folder',
       'long/long',
       KEY.slice(0, 12),
       bench.token.slice(0, 12),

@@ -57,7 +57,7 @@ describeSizes('traces', (size) => {
     await shows(page.getByRole('treeitem', { name: /READER/, selected: true }));
     await page.getByRole('treeitem', { name: /BROKEN/ }).click();
     await shows(lanes.locator('[aria-current=true]'), 'BROKEN');
-    await page.getByRole('link', { name: 'Transcript' }).click();
+    await page.getByRole('link', { name: 'Conversation' }).click();
     await shows(page.getByRole('region', { name: 'Record of BROKEN' }));
   });
 

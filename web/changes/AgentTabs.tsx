@@ -1,6 +1,7 @@
 import { Tabs } from '@base-ui/react/tabs';
 import { lazy, type ReactNode, Suspense } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
+import { READ_ONLY } from '../ui/readOnly.ts';
 import { Loading } from '../ui/States.tsx';
 
 const Changes = lazy(() => import('./Changes.tsx'));
@@ -11,6 +12,7 @@ const PANEL = 'flex min-h-0 flex-1 flex-col outline-none';
 
 /** A sub-agent's record, which is `children`, and its changes. */
 export function AgentTabs({ agent, children }: { agent: Agent; children: ReactNode }) {
+  if (READ_ONLY) return <div className={`${PANEL} mt-2 border-t`}>{children}</div>;
   return (
     <Tabs.Root defaultValue="record" className={PANEL}>
       <div className="shrink-0 border-b">

@@ -5,11 +5,11 @@ import { createRoot } from 'react-dom/client';
 import '../ui/tokens.css';
 import { useAgent, useAgents } from '../data/index.ts';
 import { onShortcut } from '../keyboard/actions.ts';
+import logo from '../public/favicon.svg';
 import { Record } from '../record/Record.tsx';
 import { plainSearch } from '../shell/search.ts';
 import { formatMoment } from '../traces/time.ts';
 import { Badge } from '../ui/Badge.tsx';
-import { Logo } from '../ui/Logo.tsx';
 import { Empty } from '../ui/States.tsx';
 import { useStore } from '../ui/store.ts';
 import { UiProvider } from '../ui/UiProvider.tsx';
@@ -33,7 +33,7 @@ function SharedPage() {
   return (
     <main className="flex h-full flex-col">
       <header className="flex h-12 shrink-0 items-center gap-2.5 border-b px-4">
-        <Logo className="size-4.5 shrink-0" />
+        <img src={logo} alt="Coppice" className="size-4.5" />
         <h1 className="flex-1 truncate font-medium">{chat.title}</h1>
         <span className="text-xs text-muted max-sm:hidden">As of {formatMoment(chat.takenAt)}</span>
         <Badge>Read-only</Badge>

@@ -8,6 +8,7 @@ const LEAST_DRAG = 0.02;
 /** The time since the turn began. Dragging along it picks a range. */
 export function Axis({ range, origin, onZoom }: { range: Range; origin: number; onZoom(range: Range): void }) {
   const [drag, setDrag] = useState<[from: number, to: number]>();
+  const wide = useWide();
   const picked = drag && { start: Math.min(...drag), end: Math.max(...drag) };
   function timeAt({ clientX, currentTarget }: PointerEvent): number {
     const { left, width } = currentTarget.getBoundingClientRect();
@@ -27,15 +28,17 @@ export function Axis({ range, origin, onZoom }: { range: Range; origin: number; 
       }
       onLostPointerCapture={() => setDrag(undefined)}
     >
-      {ticksOf(range, origin, useWide() ? 8 : 4).map(({ time, label }) => (
-        <span
-          key={time}
-          style={{ left: `${percentOf(time, range)}%` }}
-          className="absolute top-2 bottom-0 border-l border-line-strong pl-1 leading-3 whitespace-nowrap"
-        >
-          {percentOf(time, range) < 88 && label}
-        </span>
-      ))}
+      {ticksOf(range, origin, wide ? 8 : 4)
+        .filter(({ time }) => percentOf(time, range) < (wide ? 93 : 80))
+        .map(({ time, label }) => (
+          <span
+            key={time}
+            style={{ left: `${percentOf(time, range)}%` }}
+            className="absolute top-2 bottom-0 border-l border-line-strong pl-1 leading-3 whitespace-nowrap"
+          >
+            {label}
+          </span>
+        ))}
       {picked && (
         <span
           style={{ left: `${percentOf(picked.start, range)}%`, right: `${100 - percentOf(picked.end, range)}%` }}

@@ -2,7 +2,7 @@ import { Link, useSearch } from '@tanstack/react-router';
 import { ChartNoAxesGantt, MessageSquareText } from 'lucide-react';
 
 const TABS = [
-  { tab: undefined, label: 'Transcript', Icon: MessageSquareText },
+  { tab: undefined, label: 'Conversation', Icon: MessageSquareText },
   { tab: 'timeline', label: 'Timeline', Icon: ChartNoAxesGantt },
 ];
 

@@ -39,7 +39,7 @@ export function Explorer() {
 
   const filter = (name: keyof typeof params, label: string, any: string, options: Option[]) => (
     <Select
-      quiet
+      className="max-w-56 shrink-0"
       label={label}
       value={params[name] ?? ''}
       options={[{ value: '', label: any }, ...options]}
@@ -61,7 +61,7 @@ export function Explorer() {
                 aria-label="Search all records"
                 placeholder="Search all records"
                 maxLength={200}
-                className="flex-1 pl-8.5"
+                className="flex-1 pl-8.5 [&::-webkit-search-cancel-button]:grayscale"
                 value={typed}
                 onChange={({ target }) => {
                   setTyped(target.value);
@@ -69,7 +69,7 @@ export function Explorer() {
                 }}
               />
             </div>
-            <div className="-mx-2 flex flex-wrap">
+            <div className="-mx-4 flex gap-2 overflow-x-auto px-4 [scrollbar-width:none]">
               {filter('folder', 'Project', 'All projects', projects)}
               {filter('role', 'Definition', 'All definitions', named(all?.roles))}
               {filter('model', 'Model', 'All models', named(all?.models))}

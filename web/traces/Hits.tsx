@@ -30,7 +30,7 @@ function Hit({ hit: { agent, chatTitle, match } }: { hit: TraceHit }) {
           {agent.parentId && <span className="truncate text-muted @max-xl:hidden">in {chatTitle}</span>}
           <span className="ml-auto shrink-0 text-xs text-muted tabular-nums">{formatMoment(agent.activeAt)}</span>
         </span>
-        <span className="truncate text-xs text-muted tabular-nums">
+        <span className="truncate text-xs text-muted">
           {dotted(agent.role, shortModel(agent.model), costOf(agent.usage))} · <WorkingTime agent={agent} />
         </span>
         {match && (

@@ -17,16 +17,16 @@ export function LaneDetail({ agent, lane, onZoom }: { agent: Agent; lane: Lane; 
   const name = agent.parentId ? agent.name : 'Chat';
   const own = { start: lane.runs[0]?.start ?? 0, end: lane.runs.at(-1)?.end ?? 0 };
   return (
-    <section aria-label={`Calls of ${name}`} className="flex h-2/5 max-h-80 shrink-0 flex-col border-t bg-side">
+    <section aria-label={`Calls of ${name}`} className="flex h-2/5 max-h-80 shrink-0 flex-col border-y bg-side mb-3">
       <div className="flex items-center gap-1 border-b py-2 pr-2 pl-4">
         <div className="flex min-w-0 flex-1 flex-wrap items-baseline gap-x-3">
           <h2 className="truncate font-medium">{name}</h2>
-          <p className="text-xs text-muted tabular-nums">
+          {lane.costUsd !== null && <p className="text-xs text-muted">{formatUsd(lane.costUsd)}</p>}
+          <p className="text-xs text-muted @max-2xl:w-full">
             {dotted(
               `Model ${formatMs(lane.modelMs)}`,
               `Tools ${formatMs(lane.toolMs)}`,
               `Waiting ${formatMs(lane.waitMs)}`,
-              lane.costUsd !== null && formatUsd(lane.costUsd),
             )}
           </p>
         </div>
@@ -50,8 +50,16 @@ export function LaneDetail({ agent, lane, onZoom }: { agent: Agent; lane: Lane; 
             />
             <span className="truncate text-soft">{label}</span>
             {failed && <Badge tone="danger">Failed</Badge>}
-            {critical && <span className="shrink-0 text-xs text-muted @max-2xl:sr-only">critical path</span>}
-            <span className="ml-auto shrink-0 text-xs text-muted tabular-nums">{formatMs(end - start)}</span>
+            <span className="flex-1" />
+            {critical && (
+              <span
+                role="img"
+                aria-label="On the critical path"
+                title="On the critical path"
+                className="h-0.5 w-3 shrink-0 bg-fg"
+              />
+            )}
+            <span className="w-12 shrink-0 text-right text-xs text-muted tabular-nums">{formatMs(end - start)}</span>
             <span className="flex w-17 shrink-0 justify-end">
               {kind === 'model' && entry && (
                 <Button variant="ghost" size="sm" onClick={() => setStep(entry)}>

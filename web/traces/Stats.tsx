@@ -1,6 +1,6 @@
 import type { TraceGroup } from '../../src/protocol/api/traces.ts';
-import { formatUsd } from '../../src/protocol/format.ts';
-import { formatMs } from './time.ts';
+import { formatDuration, formatUsd } from '../../src/protocol/format.ts';
+import { shortModel } from '../agents/status.ts';
 
 const HEADS = {
   Agents: undefined,
@@ -18,7 +18,7 @@ export function Stats({ by, groups }: { by: string; groups: TraceGroup[] }) {
           <tr className="h-8 *:font-medium">
             <th className="pl-3 text-left">{by}</th>
             {Object.entries(HEADS).map(([name, about]) => (
-              <th key={name} title={about} className="w-14 text-right last:w-17 last:pr-3">
+              <th key={name} title={about} className="w-15 text-right last:w-18 last:pr-3 @xl:w-16 @xl:last:w-19">
                 {name}
               </th>
             ))}
@@ -28,11 +28,11 @@ export function Stats({ by, groups }: { by: string; groups: TraceGroup[] }) {
           {groups.map(({ name, agents, completed, judged, costUsd, workedMs }) => (
             <tr key={name} className="h-8 border-t text-right whitespace-nowrap text-soft">
               <th scope="row" title={name} className="truncate pl-3 text-left font-normal text-fg">
-                {name}
+                {shortModel(name)}
               </th>
               <td>{agents.toLocaleString()}</td>
               <td>{judged ? `${Math.floor((100 * completed) / judged)}%` : '–'}</td>
-              <td>{formatMs(workedMs / agents)}</td>
+              <td>{formatDuration(workedMs / agents)}</td>
               <td className="pr-3">{costUsd === null ? '–' : formatUsd(costUsd)}</td>
             </tr>
           ))}

@@ -20,7 +20,7 @@ const REST = `/+(?:${FOLDER}/+){0,200}${LAST}`;
 /** Where a word begins: also after an escaped line end, a colour code, a flag such as `-I`, or Markdown's `_`. */
 const BOUNDARY = String.raw`(?<=^|[^\p{L}\p{N}_./~<)\]}*-]|\\[nrt]|\[[\d;]{0,12}m|(?:^|\s)-[A-Za-z]|(?:^|\s)[_*<>-]{1,3}|\.\.\.)`;
 const POSIX = new RegExp(`${BOUNDARY}(?:file://[\\w.]*|~[\\w-]*|(?!//))${REST}`, 'gu');
-const WINDOWS = new RegExp(String.raw`\b[A-Z]:(?:\\+|/(?!/))(?:${FOLDER}[\\/]+){1,200}${LAST}`, 'gu');
+const WINDOWS = new RegExp(String.raw`${BOUNDARY}[A-Z]:(?:(\\{1,4})(?:${FOLDER}\1){1,200}${LAST}|(?!//)${REST})`, 'gu');
 const ENCODED_SLASH = String.raw`(?:%2F|\\{1,3}/)`;
 const HAS_ENCODED_SLASH = new RegExp(ENCODED_SLASH, 'i');
 const ENCODED = /(?<![^\s"'=&?])[^\s"'=&?]*?(?:%2F|\\\/)[^\s"'&]*/gi;

@@ -6,6 +6,7 @@ import type { PathMode, SharedChat } from '../../protocol/api/traces.ts';
 import type { ShownEntry } from '../../protocol/api/views.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import type { Entry } from '../../protocol/record.ts';
+import { loadConfigs } from '../../tools/mcp/config.ts';
 import type { Site } from '../context.ts';
 import { lineage, whole } from '../entries.ts';
 import { Refusal } from '../errors.ts';
@@ -28,6 +29,7 @@ function filterFor({ app, credentials }: Site, chat: Chat, paths: PathMode): Fil
   const webhook = settings.get('notify.webhook');
   const mask = secretFilter([
     ...app.secrets(),
+    ...loadConfigs({ home: app.home, folder: chat.folder, env: process.env }).secrets,
     ...secretsInEnvironment(process.env),
     credentials.token,
     ...(webhook?.match(/[\w-]{20,}/g) ?? []),
