@@ -6,15 +6,10 @@ import {
   WORK_TOOLS,
 } from '../protocol/definition.ts';
 
-const REPORT =
-  'Your final message is your whole report: whoever asked sees nothing else of your work. ' +
-  'Put the result itself in it, and say what you did not finish or could not check.';
-
 type Role = Pick<Definition, 'name' | 'description' | 'prompt' | 'tools' | 'inherits' | 'readOnly' | 'thinking'>;
 
 const builtIn = (role: Role): Definition => ({
   ...role,
-  prompt: `${role.prompt}\n\n${REPORT}`,
   source: 'built-in',
   scope: 'built-in',
   only: [],
