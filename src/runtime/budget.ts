@@ -9,7 +9,7 @@ import type { Session } from './session.ts';
 
 const MODEST_OUTPUT = 1000;
 /** The most of a budget that is kept back for closing summaries. */
-const KEPT_SHARE = 0.2;
+const KEPT_SHARE = 1 / 3;
 
 const least = (a: Spend, b: Spend): Spend => ({ usd: Math.min(a.usd, b.usd), tokens: Math.min(a.tokens, b.tokens) });
 const fits = (spend: Spend, limit: Spend): boolean => spend.usd <= limit.usd && spend.tokens <= limit.tokens;

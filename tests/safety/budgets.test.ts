@@ -22,10 +22,10 @@ describe('a budget', () => {
     const coppice = await setUp({
       agents: { ROOT: [delegate(['KID-1', 'KID-2', 'KID-3']), 'Out of budget.'], KID: spender() },
     });
-    await coppice.run('ROOT', '--set', 'budget.tokens=200000').exited;
+    await coppice.run('ROOT', '--set', 'budget.tokens=100000').exited;
     const tree = await coppice.show();
-    expect(inTree(tree, tokens)).toBeGreaterThan(150_000);
-    expect(inTree(tree, tokens)).toBeLessThan(220_000);
+    expect(inTree(tree, tokens)).toBeGreaterThan(70_000);
+    expect(inTree(tree, tokens)).toBeLessThan(110_000);
     expect(inTree(tree, ({ usage }) => usage.modelCalls)).toBe(coppice.requests.length);
     for (const child of tree.children) {
       expect(child).toMatchObject({ state: 'failed', reason: 'budget', result: expect.stringContaining('Got to') });

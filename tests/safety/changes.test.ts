@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { parsePatch } from 'diff';
 import { describe, expect, test } from 'vitest';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { ATTENDED, asked, bash, edit, heard, ISOLATED, inRepository, WRITABLE, write } from './support.ts';
@@ -145,6 +146,30 @@ test('a merge can be undone and made again, with modes and binary files', async 
     await coppice.json('undo', 'alder');
     expect(coppice.git('status', '--short')).toBe('');
   }
+});
+
+test("each file of a checkout's diff has its own patch, whatever its name or kind", async () => {
+  const commands = [
+    'rm link; ln -s moved link; mv old.txt moved; chmod +x run.sh; touch empty',
+    "echo 'diff --git a/x b/x' > 'a \"b\" é'; printf 'a\\0b' > data.bin; printf last > zz",
+  ];
+  const coppice = await inRepository({
+    files: { link: 'was a file\n', 'old.txt': 'old\n', 'run.sh': 'echo\n' },
+    agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [bash(commands.join('; ')), 'Made.'] },
+  });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  const { files } = await coppice.json('diff', 'alder');
+  const linesOf = (patch) => parsePatch(patch).flatMap(({ hunks }) => hunks.map(({ lines }) => lines[0]));
+  expect(Object.fromEntries(files.map(({ path, patch }) => [path, linesOf(patch)]))).toEqual({
+    'a "b" é': ['+diff --git a/x b/x'],
+    'data.bin': [],
+    empty: [],
+    link: ['-was a file', '+moved'],
+    moved: ['+old'],
+    'old.txt': ['-old'],
+    'run.sh': [],
+    zz: ['+last'],
+  });
 });
 
 describe("a task's check", () => {

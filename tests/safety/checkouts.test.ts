@@ -107,6 +107,19 @@ describe('an isolated sub-agent', () => {
     expect(coppice.git('show', `${await refOf(coppice)}:new.txt`)).toBe('kept');
   });
 
+  test('leaves its ref, and no folder, when its chat is deleted under it', async () => {
+    const held = hold();
+    const coppice = await inRepository({
+      agents: { ROOT: [delegate('KID', ISOLATED)], KID: [bash('echo kept > new.txt'), held.reply] },
+    });
+    const server = await serve(coppice);
+    const chat = await server.startChat('ROOT', { permissions: 'workspace' });
+    await held.reached;
+    const ref = await refOf(coppice);
+    await server.api(`DELETE /chats/${chat.id}`);
+    expect([coppice.git('show', `${ref}:new.txt`), onDisk(coppice)]).toEqual(['kept', []]);
+  });
+
   test.each([
     ['breaks its own repository', 'echo junk > .git/index; echo junk > .git/HEAD'],
     ['commits on a detached head', 'git checkout -q --detach && git add -A && git commit -qm Mine'],
