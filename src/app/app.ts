@@ -12,7 +12,6 @@ import { companions } from '../runtime/delegation/companions.ts';
 import { delegate } from '../runtime/delegation/delegate.ts';
 import { Host } from '../runtime/host.ts';
 import { planChat } from '../runtime/launch.ts';
-import { builtInEngine } from '../runtime/loop/loop.ts';
 import { ask } from '../runtime/questions.ts';
 import type { RuntimeTool, Services } from '../runtime/services.ts';
 import { scratchOfChat } from '../runtime/session.ts';
@@ -24,6 +23,7 @@ import { markOf } from '../tools/process-mark.ts';
 import { serviceKeysIn } from '../tools/secrets.ts';
 import { outsideEngines, withEngines } from './engines.ts';
 import { exportTraces } from './export-traces.ts';
+import { engineWithModes, narrowedByMode, withoutModes } from './modes.ts';
 import { openStore } from './open-store.ts';
 import type { App, AppOptions } from './types.ts';
 
@@ -53,9 +53,10 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
   if (clash) throw new UserError(`There is already a tool named "${clash.name}".`);
   const secrets = (): string[] => [...models.secrets(), ...serviceKeys];
   const services: Services = {
-    ...{ home, env, serviceKeys, store, models, attended, settings, definitions },
+    ...{ home, env, serviceKeys, store, models, attended, definitions },
+    settings: narrowedByMode(settings),
     tools: new Map(tools.map((tool) => [tool.name, tool])),
-    engines: { 'built-in': builtInEngine, ...outsideEngines(home, env), ...engines },
+    engines: { 'built-in': engineWithModes, ...withoutModes(outsideEngines(home, env)), ...engines },
     workspace: (root) => localWorkspace({ root, home, env, secrets }),
     async checkouts(inForce) {
       const { Checkouts } = await import('../tools/checkout/index.ts');

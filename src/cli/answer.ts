@@ -26,7 +26,9 @@ function give(id: string, answer: Answer): Promise<number> {
     }
     if (approval.answer) throw new UserError(`Approval ${id} is closed: ${fateOf(approval.answer)}.`, 'conflict');
     const running = app.store.chats.get(approval.chatId)?.holder?.reachable;
-    const isQuestion = approval.question.kind === 'question';
+    const { kind } = approval.question;
+    // Words in answer to a plan are the plan, edited.
+    const isQuestion = kind === 'question' || (kind === 'plan' && answer.reply !== undefined);
     if (isAllowed(answer) && isQuestion !== (answer.reply !== undefined)) throw new UserError(howToAnswer(approval));
     await app.command(approval.chatId, { type: 'answer', approval: id, answer });
     say(`${!isAllowed(answer) ? 'Denied' : isQuestion ? 'Answered' : 'Approved'}: ${subjectOf(approval)}`);

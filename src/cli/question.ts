@@ -21,6 +21,7 @@ export const rulesOf = ({ question }: Approval): string[] => (question.kind === 
 export function subjectOf({ question }: Approval): string {
   if (question.kind === 'tool') return `${question.intent.tool} ${clip(question.intent.subject, 200)}`;
   if (question.kind === 'question') return clip(question.question, 200);
+  if (question.kind === 'plan') return 'the plan';
   if (question.kind === 'fan-out') return plural(question.count, 'sub-agent');
   return question.kind === 'budget' ? 'a larger budget' : `a sub-task on ${question.scope.provider}`;
 }
@@ -57,6 +58,7 @@ export function describeQuestion(approval: Approval): string[] {
     return [`${spender} has spent ${question.spent}, and asks for ${question.topUp} more.`];
   }
   if (question.kind === 'question') return [`${askerOf(approval)} asks you:`, ...marked('│', question.question)];
+  if (question.kind === 'plan') return [`${askerOf(approval)} proposes a plan:`, ...marked('│', question.plan)];
   if (question.kind === 'fan-out') {
     const { count, started, models } = question;
     const begun = started ? ` (${started} started already)` : '';

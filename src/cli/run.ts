@@ -18,6 +18,11 @@ export interface RunOptions extends FollowOptions {
   set?: string[];
   trust?: boolean;
   resume?: string | true;
+  swarm?: boolean;
+  plan?: boolean;
+  research?: boolean;
+  verify?: string[];
+  rounds?: number;
 }
 
 export async function run(folder: string, words: string[], options: RunOptions): Promise<number> {
@@ -25,6 +30,7 @@ export async function run(folder: string, words: string[], options: RunOptions):
   if (options.resume !== undefined) {
     return withApp(isAttended(options), (app) => resume(app, folder, words, settings, options));
   }
+  if (options.rounds && settings.mode !== 'goal') throw new UserError('--rounds is for a goal. Add --verify COMMAND.');
   const text = await readPrompt(words, words.length ? 'optional' : 'required');
   if (!text) throw new UserError(`Give a prompt, as in: ${commandLine('run', 'review each package')}`);
   return withApp(isAttended(options), (app) => {
@@ -66,9 +72,14 @@ function withRules(old: Overrides, set: Overrides): Overrides {
 /** A mistyped id must not be sent to the latest chat as a prompt, but `--resume continue` should be. */
 const looksLikeId = (value: string): boolean => /^([\w-]{10,}|(?=.*[\d_-])[\w-]{2,}|)$/.test(value);
 
-export function settingsOf({ engine, model: id, thinking, permissions, allow = [], set = [] }: RunOptions): Overrides {
+export function settingsOf(options: RunOptions): Overrides {
+  const { engine, model: id, thinking, permissions, verify, rounds, allow = [], set = [] } = options;
+  const mode = verify ? 'goal' : (['swarm', 'plan', 'research'] as const).find((flag) => options[flag]);
+  const goal = { 'goal.verify': JSON.stringify(verify), 'goal.rounds': rounds };
   const model = engine ? `${engine}/${id ?? 'default'}` : id;
-  const flags = Object.entries({ model, thinking, permissions }).filter(([, value]) => value !== undefined);
+  const flags = Object.entries({ model, thinking, permissions, mode, ...goal }).filter(
+    ([, value]) => value !== undefined,
+  );
   return parseOverrides([...set, ...flags.map((flag) => flag.join('=')), ...allow.map((rule) => `allow=${rule}`)]);
 }
 

@@ -23,6 +23,7 @@ export type FailReason =
   | 'no_result'
   | 'schema'
   | 'check'
+  | 'not_met'
   | 'declined'
   | 'unanswered';
 /** Who stopped it. Those stopped with an `ancestor` go on when that ancestor is resumed. */

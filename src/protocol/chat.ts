@@ -85,6 +85,7 @@ export type Question =
   | { kind: 'tool'; intent: Intent; input: string }
   /** `owner` is the sub-agent whose budget it is; without one, it is the turn's. */
   | { kind: 'budget'; spent: string; topUp: string; owner?: string }
+  | { kind: 'plan'; plan: string }
   | { kind: 'question'; question: string };
 
 export interface Answer {
@@ -92,7 +93,7 @@ export interface Answer {
   verdict: 'once' | 'chat' | 'project' | 'deny' | 'unanswered' | 'withdrawn';
   rules?: string[];
   reason?: string;
-  /** The answer to a `question`. */
+  /** The answer to a `question`, or a `plan` as the user has edited it. */
   reply?: string;
 }
 

@@ -2,6 +2,7 @@
 import type { Agent, Reason, State } from './agent.ts';
 import type { Approval } from './chat.ts';
 import type { Usage } from './model.ts';
+import type { Progress } from './modes.ts';
 import type { Entry } from './record.ts';
 
 type Identity = 'id' | 'parentId' | 'name' | 'nickname' | 'role' | 'depth' | 'model' | 'modelSource';
@@ -19,7 +20,8 @@ export interface Done {
 
 export type RunEvent =
   | ({ type: 'agent' } & Pick<Agent, Identity | 'state' | 'reason' | 'detail' | 'usage'>)
-  | { type: 'text' | 'note'; agent: string; text: string }
+  | { type: 'text'; agent: string; text: string }
+  | { type: 'note'; agent: string; text: string; progress?: Progress }
   | { type: 'call'; agent: string; id: number; tool: string; input: string }
   | { type: 'result'; agent: string; call: number; error: boolean; preview: string }
   | ({ type: 'approval'; agent: string } & Pick<Approval, 'id' | 'path' | 'question' | 'answer'>)
@@ -39,8 +41,9 @@ export function entryEvent(entry: Entry): RunEvent | undefined {
   const agent = entry.agentId;
   switch (entry.kind) {
     case 'text':
+      return { type: 'text', agent, text: entry.text };
     case 'note':
-      return { type: entry.kind, agent, text: entry.text };
+      return { type: 'note', agent, text: entry.text, progress: entry.progress };
     case 'call':
       return { type: 'call', agent, id: entry.id, tool: entry.tool, input: entry.input };
     case 'result': {

@@ -1,6 +1,7 @@
 import type { Agent, EndState, FailReason, Reason } from './agent.ts';
 import type { CheckoutRef } from './changes.ts';
 import type { Block, Effort, Finish, Usage } from './model.ts';
+import type { Progress } from './modes.ts';
 
 /** What the runtime saw a run do, whatever the agent says. */
 export interface Facts {
@@ -118,7 +119,7 @@ export type EntryBody =
   /** A sub-agent was started by that call. */
   | { kind: 'child'; call: number; agent: string }
   /** For the user; the model never sees it. */
-  | { kind: 'note'; text: string; warns?: true }
+  | { kind: 'note'; text: string; warns?: true; progress?: Progress }
   /** Each result and message since the last step reaches the model cut to this many characters. */
   | { kind: 'fit'; chars: number }
   /** The request's prefix changes here. A `summary` replaces the history before `keepFrom`. */

@@ -1,5 +1,6 @@
 import type { Mode } from './access.ts';
 import type { Effort, Provider, Speed } from './model.ts';
+import type { ChatMode } from './modes.ts';
 
 /** Each scope overrides those before it. */
 export const SCOPES = ['default', 'global', 'project', 'chat'] as const;
@@ -9,6 +10,9 @@ export interface SettingValues {
   model: string | undefined;
   thinking: Effort | undefined;
   permissions: Mode;
+  mode: ChatMode;
+  'goal.verify': string[];
+  'goal.rounds': number;
   /** Rules add up across scopes. */
   allow: string[];
   deny: string[];

@@ -68,7 +68,7 @@ export async function chatPrefix(session: Session): Promise<string> {
   const { services, chat } = session;
   const { agents } = await services.definitions(chat.folder);
   const tools = offered(session, session.tools.forChat(), 0).filter((name) => name !== 'ask' || services.attended);
-  return session.prefixes.save([prompts.chatPrompt(chat.folder)], tools, agents);
+  return session.prefixes.save([prompts.chatPrompt(chat.folder), session.extras?.prompt ?? ''], tools, agents);
 }
 
 /** Freezes all that a sub-agent starts with. Throws, with the valid values, if the task cannot be started. */

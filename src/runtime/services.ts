@@ -1,6 +1,6 @@
 import type { Models } from '../models/types.ts';
 import type { EndState, Reason } from '../protocol/agent.ts';
-import type { Definitions } from '../protocol/definition.ts';
+import type { Definition, Definitions } from '../protocol/definition.ts';
 import type { Draft, Report } from '../protocol/record.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
 import type { Store } from '../store/store.ts';
@@ -31,6 +31,8 @@ export interface CallContext extends ToolContext {
   historyEnd: number;
   /** Resolves once that reply has ended and its calls stand. */
   replyEnded: Promise<void>;
+  /** Reserved roles, which `delegate` then starts in place of the folder's, at any depth limit. */
+  roles?: Definition[];
 }
 
 export type Result = Outcome & { reports?: Report[]; merged?: string[] };
@@ -39,6 +41,12 @@ export interface RuntimeTool<Input = unknown> extends Tool<Input, CallContext> {
   run(input: Input, context: CallContext): Promise<Result>;
   /** It spends its time waiting for other agents or the user, so it holds no slot. */
   waits?: true;
+}
+
+/** What an engine that wraps the built-in one adds to the prompt and the tools of a chat's own agent. */
+export interface Extras {
+  prompt: string;
+  tools?: RuntimeTool[];
 }
 
 /** All that the runtime needs from outside. */

@@ -10,7 +10,7 @@ import { Budget } from './budget.ts';
 import { FanOuts } from './delegation/fan-out.ts';
 import { Jobs } from './jobs.ts';
 import { Prefixes } from './prefixes.ts';
-import type { Services } from './services.ts';
+import type { Extras, Services } from './services.ts';
 import { Slots } from './slots.ts';
 import { Supervisor } from './supervisor.ts';
 import { Toolbox } from './toolbox.ts';
@@ -26,6 +26,7 @@ export class Session {
   readonly tools = new Toolbox(this);
   readonly jobs: Jobs;
   readonly supervisor: Supervisor;
+  extras: Extras | undefined;
   /** Why this process can no longer write to the chat. */
   halted: StoreError | undefined;
   #settings: Settings | undefined;

@@ -19,7 +19,7 @@ export class Toolbox {
   constructor(private readonly session: Session) {}
 
   get(name: string): RuntimeTool | undefined {
-    return this.session.services.tools.get(name) ?? this.#optional?.byName.get(name);
+    return this.session.services.tools.get(name) ?? this.#optional?.byName.get(name) ?? this.#extra(name);
   }
 
   /** MCP tools check for themselves who holds them, since a server's list can change. */
@@ -27,7 +27,7 @@ export class Toolbox {
     const isFixed = this.session.services.tools.has(name);
     if (!isFixed && isMcpName(name)) return true;
     if (agent.depth > 0) return launch.tools.includes(name);
-    return isFixed || this.#configured().includes(name);
+    return isFixed || this.#configured().includes(name) || Boolean(this.#extra(name));
   }
 
   /** Loads what a run may call. The start of a chat's run takes up edits to the MCP files, and tells of mistakes. */
@@ -52,7 +52,8 @@ export class Toolbox {
 
   forChat(): string[] {
     const mcp = this.#optional?.mcpNames({ deny: this.session.settings().get('deny') }) ?? [];
-    return [...new Set([...this.session.services.tools.keys(), ...this.#configured(), ...mcp])];
+    const extra = this.session.extras?.tools?.map(({ name }) => name) ?? [];
+    return [...new Set([...this.session.services.tools.keys(), ...this.#configured(), ...mcp, ...extra])];
   }
 
   /** A role's tools, and the patterns by which it holds MCP tools. */
@@ -62,6 +63,10 @@ export class Toolbox {
     const mcp = [...tools, ...inherits].filter(isMcpName);
     const inherited = this.#configured().filter((name) => inherits.includes(name));
     return { tools: [...new Set([...own, ...inherited, ...this.#optional.mcpNames({ named: mcp, deny })])], mcp };
+  }
+
+  #extra(name: string): RuntimeTool | undefined {
+    return this.session.extras?.tools?.find((tool) => tool.name === name);
   }
 
   /** The optional tools that the settings give the chat. */

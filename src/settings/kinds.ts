@@ -78,6 +78,13 @@ export const names: Kind<string[]> = {
   fromText: (typed) => (typed.startsWith('[') ? json(typed) : (typed.match(/[^\s,]+/g) ?? [])),
 };
 
+export const commands: Kind<string[]> = {
+  expects: 'a list of commands, none of them blank',
+  accepts: names.accepts,
+  // A command may begin with a bracket too.
+  fromText: (typed) => (Array.isArray(json(typed)) ? json(typed) : [typed]),
+};
+
 export const someOf = (values: readonly string[]): Kind<string[]> => ({
   ...names,
   expects: `a list of any of ${values.join(', ')}`,

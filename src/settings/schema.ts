@@ -1,9 +1,11 @@
 import { MODES } from '../protocol/access.ts';
 import { OPTIONAL_TOOLS } from '../protocol/definition.ts';
 import { EFFORTS } from '../protocol/model.ts';
+import { CHAT_MODES } from '../protocol/modes.ts';
 import type { SettingValues } from '../protocol/settings.ts';
 import {
   amount,
+  commands,
   count,
   duration,
   flag,
@@ -55,6 +57,10 @@ export const SCHEMA: Record<string, Setting> = {
   permissions: ranked(MODES, "The chat's permission mode", 'ask'),
   allow: { kind: rules, default: [], addsUp: true, about: 'Tool calls that run without a question' },
   deny: { kind: rules, default: [], addsUp: true, narrows: () => true, about: 'Tool calls that never run' },
+
+  mode: { kind: oneOf(CHAT_MODES), default: 'chat', about: 'How the chat goes about its task' },
+  'goal.verify': { kind: commands, default: [], about: 'The commands that must pass before a goal is met' },
+  'goal.rounds': limit(count(1), 'Rounds of work on a goal', 20),
 
   'subagents.parallel': limit(count(1), 'Sub-agents working at once under one chat, at all depths', 8),
   'subagents.whenFull': ranked(['refuse', 'queue'], 'What happens to a new sub-agent when no slot is free', 'queue'),

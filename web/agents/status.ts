@@ -46,6 +46,7 @@ const FAILURES: Record<FailReason, string> = {
   no_result: 'It gave no result',
   schema: 'Its result did not match the schema',
   check: 'Its check failed',
+  not_met: 'The goal was not met',
   declined: 'You declined it',
   unanswered: 'An approval went unanswered',
 };

@@ -3,6 +3,7 @@ import type { Approval } from '../../src/protocol/chat.ts';
 import { plural } from '../../src/protocol/format.ts';
 import { useApprovals } from '../data/index.ts';
 import { useAction } from '../keyboard/actions.ts';
+import { PlanForm } from '../modes/PlanForm.tsx';
 import { Badge } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Sheet } from '../ui/Dialog.tsx';
@@ -54,6 +55,8 @@ function Asked({ approval, place, later }: { approval: Approval; place?: string;
       </div>
       {approval.question.kind === 'question' ? (
         <ReplyForm approval={approval} />
+      ) : approval.question.kind === 'plan' ? (
+        <PlanForm approval={approval} plan={approval.question.plan} />
       ) : (
         <AnswerForm approval={approval} denyRef={deny} />
       )}

@@ -92,6 +92,8 @@ export function present(question: Question, approval?: Approval): Presented {
         body: <p className="overflow-y-auto text-base wrap-anywhere whitespace-pre-wrap">{question.question}</p>,
         allow: 'Answer',
       };
+    case 'plan':
+      return { title: 'Carry out this plan?', body: <Well label="Plan">{question.plan}</Well>, allow: 'Approve' };
     case 'consent':
       return {
         title: `Send this sub-task to ${question.scope.provider} ${question.scope.model}?`,

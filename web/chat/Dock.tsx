@@ -4,9 +4,11 @@ import type { Chat } from '../../src/protocol/chat.ts';
 import { BackgroundTasks } from '../agents/BackgroundTasks.tsx';
 import { Approvals } from '../approvals/Approvals.tsx';
 import { Composer } from '../composer/Composer.tsx';
-import { Pickers } from '../composer/Pickers.tsx';
+import { type Choices, Pickers } from '../composer/Pickers.tsx';
 import type { Send } from '../composer/useMessage.ts';
 import { sendCommand, settingValue, useSettings } from '../data/index.ts';
+import { ModeFields } from '../modes/ModeFields.tsx';
+import { ModeProgress } from '../modes/ModeProgress.tsx';
 import { sends } from '../record/Scroller.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { StopControls } from './StopControls.tsx';
@@ -25,26 +27,26 @@ function readOnly(chat: Chat, agent: Agent): [string, string] | undefined {
     : ['Read-only record', 'This was a one-shot sub-agent, so it takes no follow-ups.'];
 }
 
-function ChatPickers({ chat, model }: { chat: Chat; model: string }) {
+function useChoices(chat: Chat, model: string) {
   const { data } = useSettings({ chat: chat.id });
-  const value = {
+  const inForce = <Key extends keyof Choices>(key: Key) => chat.settings[key] ?? settingValue(data, key);
+  const value: Choices = {
     model: chat.settings.model ?? model,
-    thinking: chat.settings.thinking ?? settingValue(data, 'thinking'),
-    permissions: chat.settings.permissions ?? settingValue(data, 'permissions'),
+    thinking: inForce('thinking'),
+    permissions: inForce('permissions'),
+    mode: inForce('mode'),
+    'goal.verify': inForce('goal.verify'),
+    'goal.rounds': inForce('goal.rounds'),
   };
-  return (
-    <Pickers
-      folder={chat.folder}
-      value={value}
-      onChange={(set) => sendCommand(chat.id, { type: 'configure', set }).catch(showError)}
-    />
-  );
+  const onChange = (set: Choices) => sendCommand(chat.id, { type: 'configure', set }).catch(showError);
+  return { value, onChange };
 }
 
 /** What stands under a record: approvals, background tasks and the message box. */
 export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
   const locked = readOnly(chat, agent);
   const own = !agent.parentId;
+  const choices = useChoices(chat, agent.model);
   const send: Send = async (message) => {
     await sendCommand(chat.id, { type: 'message', agent: agent.id, ...message });
     sends.set(sends.get() + 1);
@@ -52,6 +54,7 @@ export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
   return (
     <div className="mx-auto w-full max-w-196 px-2 pb-[max(0.5rem,env(safe-area-inset-bottom))] md:px-4 md:pb-4">
       <Approvals chatId={chat.id} />
+      {own && <ModeProgress agent={agent} />}
       {own && <BackgroundTasks chatId={chat.id} />}
       {locked ? (
         <div role="note" className="flex items-center gap-3 rounded-xl border bg-side px-4 py-3">
@@ -73,7 +76,8 @@ export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
           folder={chat.folder}
           chatId={chat.id}
           onSend={send}
-          pickers={own && <ChatPickers chat={chat} model={agent.model} />}
+          fields={own && !isLive(agent.state) && <ModeFields {...choices} />}
+          pickers={own && <Pickers folder={chat.folder} {...choices} />}
           controls={own && <StopControls chatId={chat.id} />}
         />
       )}

@@ -4,6 +4,7 @@ import { useState } from 'react';
 import { Composer } from '../composer/Composer.tsx';
 import { type Choices, Pickers } from '../composer/Pickers.tsx';
 import { settingValue, startChat, useModels, useSession, useSettings } from '../data/index.ts';
+import { ModeFields } from '../modes/ModeFields.tsx';
 import { TopBar } from '../shell/TopBar.tsx';
 import { Button } from '../ui/Button.tsx';
 import { LoadFailed, Loading } from '../ui/States.tsx';
@@ -36,6 +37,9 @@ function Start({ folder }: { folder: string }) {
     model: models.data.preferred,
     thinking: settingValue(settings, 'thinking'),
     permissions: settingValue(settings, 'permissions'),
+    mode: settingValue(settings, 'mode'),
+    'goal.verify': settingValue(settings, 'goal.verify'),
+    'goal.rounds': settingValue(settings, 'goal.rounds'),
   };
   return (
     <div className="m-auto flex w-full max-w-180 flex-col gap-3 px-2 md:px-4 md:pb-[14dvh]">
@@ -45,6 +49,9 @@ function Start({ folder }: { folder: string }) {
         placeholder="Describe a task. Type @ to mention a file."
         folder={folder}
         onSend={(message) => start({ ...message, settings: chosen })}
+        fields={
+          <ModeFields value={{ ...usual, ...chosen }} onChange={(change) => setChosen({ ...chosen, ...change })} />
+        }
         pickers={
           <Pickers
             folder={folder}

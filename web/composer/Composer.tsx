@@ -24,12 +24,14 @@ interface Props {
   folder?: string;
   chatId?: string;
   onSend: Send;
+  /** Stands above the message. */
+  fields?: ReactNode;
   pickers?: ReactNode;
   /** Stands beside Send. */
   controls?: ReactNode;
 }
 
-export function Composer({ name, placeholder, folder, chatId, onSend, pickers, controls }: Props) {
+export function Composer({ name, placeholder, folder, chatId, onSend, fields, pickers, controls }: Props) {
   const message = useMessage(name, onSend);
   const { text, attachments, change, attach } = message;
   const box = useRef<HTMLTextAreaElement>(null);
@@ -77,6 +79,7 @@ export function Composer({ name, placeholder, folder, chatId, onSend, pickers, c
       className="@container relative z-10 rounded-xl border border-line-strong bg-raised shadow-xs transition-colors has-[textarea:focus]:border-muted/60"
     >
       {mentions.list}
+      {fields}
       <div className="flex flex-wrap gap-x-2 gap-y-1.5 px-3 pt-3 empty:hidden">
         {attachments.map((attachment) => (
           <div key={attachment.id} className="flex items-center">

@@ -3,9 +3,12 @@ import type { Mode } from '../../src/protocol/access.ts';
 import type { Effort } from '../../src/protocol/model.ts';
 import type { SettingValues } from '../../src/protocol/settings.ts';
 import { useModels } from '../data/index.ts';
+import { ModePicker } from '../modes/ModePicker.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
 
-export type Choices = Partial<Pick<SettingValues, 'model' | 'thinking' | 'permissions'>>;
+export type Choices = Partial<
+  Pick<SettingValues, 'model' | 'thinking' | 'permissions' | 'mode' | 'goal.verify' | 'goal.rounds'>
+>;
 
 export const MODES: Option<Mode>[] = [
   { value: 'read-only', label: 'Read only', hint: 'Changes nothing' },
@@ -37,6 +40,7 @@ export function Pickers({
   const efforts = models.find(({ ref }) => ref === value.model)?.efforts ?? [];
   return (
     <>
+      <ModePicker value={value.mode} onChange={(mode) => onChange({ mode })} />
       <Select
         quiet
         label="Model"

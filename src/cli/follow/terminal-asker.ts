@@ -15,9 +15,14 @@ const DEAF_MS = { usual: 50, replaced: 1000 };
 const lastingOf = (approval: Approval): string =>
   approval.question.kind === 'consent' ? 'this model' : oneLine(rulesOf(approval).join(', '));
 
+/** Stands for the wish to edit a plan before answering. */
+const EDIT: Answer = { verdict: 'withdrawn' };
+const PLAN_CHOICES = ['y: approve', 'e: edit', 'n: reject', 'n REASON: have it revised'];
+
 function parseAnswer(line: string, approval: Approval): Answer | undefined {
   const typed = line.trim();
   if (/^y(es)?$/i.test(typed)) return { verdict: 'once' };
+  if (/^e(dit)?$/i.test(typed) && approval.question.kind === 'plan') return EDIT;
   if (/^a(lways)?$/i.test(typed) && lastingOf(approval)) return { verdict: 'chat' };
   const denial = /^no?(?:$|[\s,:]+(.*))/i.exec(typed);
   return denial ? { verdict: 'deny', reason: denial[1] || undefined } : undefined;
@@ -42,7 +47,9 @@ function prompt(approval: Approval, waiting: number, signal: AbortSignal): Promi
   const lasting = lastingOf(approval);
   const [asks = '', ...details] = describeQuestion(approval);
   const wantsWords = approval.question.kind === 'question';
-  const choices = wantsWords ? ['type your answer', 'Ctrl-D: let it decide'] : ['y: allow once', 'n [reason]: deny'];
+  const isPlan = approval.question.kind === 'plan';
+  const verdicts = isPlan ? [...PLAN_CHOICES] : ['y: allow once', 'n [reason]: deny'];
+  const choices = wantsWords ? ['type your answer', 'Ctrl-D: let it decide'] : verdicts;
   if (lasting) choices.push(`a: allow ${lasting} for this chat`);
   if (waiting) choices.push(`${waiting} more waiting`);
   const lines = [
@@ -69,9 +76,25 @@ function prompt(approval: Approval, waiting: number, signal: AbortSignal): Promi
       // Otherwise the input has ended, as with Ctrl-D.
       resolve(answer ?? (signal.aborted ? undefined : { verdict: 'deny' }));
     });
-    input.setPrompt(wantsWords ? '  Answer: ' : `  Allow? [y/n${lasting ? '/a' : ''}] `);
+    input.setPrompt(
+      wantsWords ? '  Answer: ' : isPlan ? '  Approve? [y/e/n] ' : `  Allow? [y/n${lasting ? '/a' : ''}] `,
+    );
     input.prompt();
   });
+}
+
+/** An edited plan is shown again, and is approved only then. */
+async function promptWithEdits(approval: Approval, waiting: number, signal: AbortSignal): Promise<Answer | undefined> {
+  let { question } = approval;
+  let reply: string | undefined;
+  for (;;) {
+    const answer = await prompt({ ...approval, question }, waiting, signal);
+    if (answer !== EDIT || question.kind !== 'plan')
+      return reply && answer?.verdict === 'once' ? { ...answer, reply } : answer;
+    reply = (await (await import('./edit-text.ts')).editText(question.plan)) ?? reply;
+    question = { ...question, plan: reply ?? question.plan };
+    if (signal.aborted) return undefined;
+  }
 }
 
 /** Asks in the terminal, one question at a time, oldest first. */
@@ -89,7 +112,7 @@ export function terminalAsker(app: App, view: View): Asker {
       if (gone.signal.aborted) continue;
       const explain = (): void => void process.stderr.write(`\r\x1b[K  No longer asked: ${gone.signal.reason}.\n`);
       gone.signal.addEventListener('abort', explain);
-      const answer = await prompt(approval, open.size - 1, gone.signal);
+      const answer = await promptWithEdits(approval, open.size - 1, gone.signal);
       gone.signal.removeEventListener('abort', explain);
       deaf = answer ? DEAF_MS.usual : DEAF_MS.replaced;
       if (!answer) continue;

@@ -72,11 +72,11 @@ async function childrenOf(call: Input, context: CallContext): Promise<{ children
   const { session } = run;
   const known = session.supervisor.children(run.agent.id, context.call);
   if (known.length > 0) return { children: known, notes: [] };
-  if (run.agent.depth >= session.settings().get('subagents.depth')) {
+  if (!context.roles && run.agent.depth >= session.settings().get('subagents.depth')) {
     throw new UserError('You are at the last depth and cannot delegate. Do the work yourself.');
   }
   const tasks = tasksOf(call);
-  const { agents: definitions } = await session.services.definitions(session.chat.folder);
+  const definitions = context.roles ?? (await session.services.definitions(session.chat.folder)).agents;
   const wanted = new Set(tasks.map(({ role }) => role.toLowerCase()));
   const loading = session.tools.prepareRoles(definitions.filter(({ name }) => wanted.has(name.toLowerCase())));
   if (loading) await run.unlessCut(loading);

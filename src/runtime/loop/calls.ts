@@ -58,7 +58,8 @@ export class Calls {
   async #answer(call: Call, historyEnd: number, refusal: string | undefined): Promise<Answer> {
     const { run } = this;
     // A delegation that has children is always seen through, so that their results reach this call.
-    const hasChildren = call.tool === 'delegate' && run.session.supervisor.children(run.agent.id, call.id).length > 0;
+    const { waits } = run.session.tools.get(call.tool) ?? {};
+    const hasChildren = waits && run.session.supervisor.children(run.agent.id, call.id).length > 0;
     const isFromEndedRun = call.id < (run.agent.ending ?? 0);
     let result: Result | undefined;
     try {

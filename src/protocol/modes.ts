@@ -1,0 +1,51 @@
+/** The ways in which a chat can work. `chat` is the plain one. */
+export const CHAT_MODES = ['chat', 'swarm', 'plan', 'goal', 'research'] as const;
+export type ChatMode = (typeof CHAT_MODES)[number];
+
+export interface PlanProgress {
+  mode: 'plan';
+  phase: 'proposed' | 'revising' | 'approved' | 'rejected';
+}
+
+export interface Check {
+  command: string;
+  /** Absent until it has run in this round. */
+  passed?: boolean;
+  /** The `result` entry that has its output. */
+  output?: number;
+}
+
+export interface GoalProgress {
+  mode: 'goal';
+  phase: 'working' | 'checking' | 'reviewing' | 'met' | 'impossible' | 'blocked' | 'stalled' | 'out_of_rounds';
+  round: number;
+  rounds: number;
+  /** While the agent works, these are the last round's. */
+  checks: Check[];
+  /** Why the last round fell short, or why the goal has ended. */
+  reason?: string;
+  /** The test files that have changed since the goal began. */
+  tests: string[];
+  /** The git tree of the workspace when the goal began. */
+  base: string;
+  /** A digest of the last round's files and check output, and how many rounds in a row have made no progress. */
+  mark?: string;
+  idle: number;
+}
+
+/** A file or page that an agent has opened. Its number is its place in the ledger, from 1. */
+export interface Source {
+  target: string;
+  cited?: true;
+}
+
+export const RESEARCH_PHASES = ['plan', 'gather', 'synthesise', 'report'] as const;
+
+export interface ResearchProgress {
+  mode: 'research';
+  phase: (typeof RESEARCH_PHASES)[number];
+  sources: Source[];
+}
+
+/** Where a mode stands. It rides on a note in the chat's record, and the newest one holds. */
+export type Progress = PlanProgress | GoalProgress | ResearchProgress;

@@ -1,0 +1,62 @@
+import { useState } from 'react';
+import { type Agent, isLive } from '../../src/protocol/agent.ts';
+import { plural } from '../../src/protocol/format.ts';
+import { RESEARCH_PHASES, type ResearchProgress, type Source } from '../../src/protocol/modes.ts';
+import { Badge } from '../ui/Badge.tsx';
+import { Button } from '../ui/Button.tsx';
+import { Glyph, type GlyphName } from '../ui/Glyph.tsx';
+
+function Ledger({ sources }: { sources: Source[] }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a long ledger must scroll by keyboard
+    <ol aria-label="Sources" tabIndex={0} className="mt-1 max-h-44 overflow-y-auto border-t pt-1.5">
+      {sources.map(({ target, cited }, index) => (
+        <li key={target} className="flex min-h-6.5 items-center gap-2">
+          <span className="min-w-3.5 shrink-0 text-right text-xs text-muted tabular-nums">{index + 1}</span>
+          {/^https?:\/\//.test(target) ? (
+            <a href={target} target="_blank" rel="noreferrer" className="truncate underline">
+              {target}
+            </a>
+          ) : (
+            <span className="truncate">{target}</span>
+          )}
+          {cited && <Badge>Cited</Badge>}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+export function ResearchCard({ agent, progress: { phase, sources } }: { agent: Agent; progress: ResearchProgress }) {
+  const [open, setOpen] = useState(false);
+  const at = RESEARCH_PHASES.indexOf(phase);
+  function markOf(index: number): [GlyphName, string] {
+    if (index < at || phase === 'report') return ['done', 'Done'];
+    if (index > at) return ['queued', 'To come'];
+    return isLive(agent.state) ? ['running', 'Under way'] : ['stopped', 'Not finished'];
+  }
+  return (
+    <>
+      <div className="flex min-h-7 flex-wrap items-center justify-between gap-x-3">
+        <ol aria-label="Phases" className="flex flex-wrap gap-x-4">
+          {RESEARCH_PHASES.map((name, index) => (
+            <li
+              key={name}
+              aria-current={index === at ? 'step' : undefined}
+              className="flex items-center gap-1.5 text-muted capitalize aria-[current]:font-medium aria-[current]:text-fg"
+            >
+              <Glyph name={markOf(index)[0]} label={markOf(index)[1]} />
+              {name}
+            </li>
+          ))}
+        </ol>
+        {sources.length > 0 && (
+          <Button size="sm" aria-expanded={open} onClick={() => setOpen(!open)}>
+            {plural(sources.length, 'source')}
+          </Button>
+        )}
+      </div>
+      {open && <Ledger sources={sources} />}
+    </>
+  );
+}
