@@ -68,7 +68,7 @@ async function checkApp(app: App, folder: string): Promise<Check[]> {
     const detail = `${settings.ignored.join(', ')} ignored until you run \`${commandLine('config', 'trust')}\``;
     warnings.unshift({ name: 'trust', status: 'warning', detail });
   }
-  const connected = app.models.providers(settings).filter((provider) => provider.connected);
+  const connected = app.models.providers(settings).filter(({ connected, engine }) => connected && !engine);
   const providers = connected.map(({ name }) =>
     check(
       `provider ${name}`,

@@ -1,6 +1,14 @@
 import { type Agent, type State, workingTime } from '../protocol/agent.ts';
-import { clip, formatCacheHits, formatDuration, formatTokens, formatUsd, plural } from '../protocol/format.ts';
-import { addUsage, NO_USAGE, totalTokens, type Usage } from '../protocol/model.ts';
+import {
+  clip,
+  formatCacheHits,
+  formatDuration,
+  formatSpentTokens,
+  formatTokens,
+  formatUsd,
+  plural,
+} from '../protocol/format.ts';
+import { addUsage, isReported, NO_USAGE, totalTokens, type Usage } from '../protocol/model.ts';
 import { inert, type Paint, type Style } from './output.ts';
 
 const MARKS: Record<State, [glyph: string, style: Style]> = {
@@ -33,8 +41,8 @@ export const describeCheckout = ({ nickname, checkout }: Agent): string | undefi
 
 export const usageOf = (agents: Agent[]): Usage => agents.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
 
-export const spendOf = (usage: Usage): string[] => [
-  `${formatTokens(totalTokens(usage))} tokens`,
+export const spendOf = (usage: Usage, parts = [usage]): string[] => [
+  ...[formatSpentTokens(parts) ?? []].flat(),
   ...(usage.costUsd === null ? [] : [formatUsd(usage.costUsd)]),
   ...(formatCacheHits(usage) ? [`${formatCacheHits(usage)} cached`] : []),
 ];
@@ -47,7 +55,13 @@ export function summaryOf(agents: Agent[]): string {
     return count ? [`${count} ${spaced(state)}`] : [];
   });
   const tally = children.length ? [`${plural(children.length, 'sub-agent')}: ${counts.join(', ')}`] : [];
-  return [...tally, ...spendOf(usageOf(agents))].join(' · ');
+  return [
+    ...tally,
+    ...spendOf(
+      usageOf(agents),
+      agents.map(({ usage }) => usage),
+    ),
+  ].join(' · ');
 }
 
 export function byParent(agents: Agent[]): Map<string | null, Agent[]> {
@@ -104,7 +118,7 @@ export function formatRows(rows: Branch[], width: number, paint: Paint): string[
     const [glyph, style] = needsUser(agent) ? (['◆', 'yellow'] as const) : MARKS[agent.state];
     const { usage } = agent;
     const figures = [
-      formatTokens(totalTokens(usage)).padStart(5),
+      (isReported(usage) ? formatTokens(totalTokens(usage)) : '-').padStart(5),
       (usage.costUsd === null ? '-' : formatUsd(usage.costUsd)).padStart(6),
       (formatCacheHits(usage) ?? '-').padStart(4),
       formatDuration(workingTime(agent, now)).padStart(7),

@@ -10,7 +10,7 @@ import type { Model, Usage } from '../protocol/model.ts';
 import { accessOf } from '../runtime/gate.ts';
 import type { Run } from '../runtime/run.ts';
 import { Importer } from './importer.ts';
-import { checkCall } from './permission.ts';
+import { checkCall, sandboxPolicy } from './permission.ts';
 import { Processes } from './processes.ts';
 import type { Driver, Host, Open, Request, Tokens } from './types.ts';
 
@@ -96,6 +96,7 @@ export class Connection {
       depth: launch.tools.includes('delegate') ? Math.max(0, settings.get('subagents.depth') - agent.depth) : 0,
       require: outside.require as NodeJS.Require,
       endpoint: (provider) => endpoints.get(provider, settings),
+      policy: () => sandboxPolicy(run, outside.env),
       env: this.#processes.env,
       spawn: (command, args, env) => this.#processes.spawn(command, args, env),
       adopt: (child) => this.#processes.adopt(child),

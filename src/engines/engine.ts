@@ -48,7 +48,8 @@ async function followNative(run: Run): Promise<Verdict> {
   const transcript = nativeTranscripts.get(run);
   if (!transcript) return NEVER_ENDED;
   while (!run.stopping && !(transcript.verdict && run.children.size === 0)) {
-    run.recoverFromCut();
+    // An interruption, or the limit on background work, can only be passed on as a stop.
+    if (run.recoverFromCut() && run.agent.engine?.stoppable) run.askToStop?.();
     transcript.takeReports();
     const change = run.nextChange();
     await (transcript.verdict ? run.activity.waiting({ reason: 'children' }, change) : change);

@@ -1,19 +1,25 @@
+import { mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
 import * as z from 'zod/mini';
 import type { Intent } from '../protocol/access.ts';
-import { WORK_TOOLS } from '../protocol/definition.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import { accessOf, pass, Refusal } from '../runtime/gate.ts';
 import { contextFor } from '../runtime/loop/calls.ts';
 import type { Run } from '../runtime/run.ts';
 import type { CallContext } from '../runtime/services.ts';
 import { fileIntent } from '../tools/files/place.ts';
+import { resolveLinks } from '../tools/local/paths.ts';
+import { Zones } from '../tools/local/zones.ts';
+import { reachOf } from '../tools/reach.ts';
 import { literalText, patternsFor } from '../tools/rules.ts';
+import { type Policy, policyFor } from '../tools/sandbox/policy.ts';
 import { planCommand } from '../tools/shell/plan.ts';
 import type { Transcript } from './transcript.ts';
 import type { Request } from './types.ts';
 
 const READERS = ['read', 'grep', 'glob'];
 const WRITERS = ['write', 'edit'];
+const WORK_TOOLS = [...READERS, ...WRITERS, 'bash'];
 
 /** Why this engine cannot hold the run's access, if it cannot. */
 export function whyRefused(run: Run, name: EngineName): string | undefined {
@@ -33,15 +39,30 @@ export function whyRefused(run: Run, name: EngineName): string | undefined {
   return `${label} does not put every call to Coppice, so it cannot be held to ${unheld.join(' or ')}. Use another engine.`;
 }
 
+export function sandboxPolicy(run: Run, env: NodeJS.ProcessEnv): Policy & { scratch: string } {
+  const context = contextFor(run, 0, 0, Promise.resolve());
+  const { mode, settings, scratch, workspace } = context;
+  const [root, home] = [resolveLinks(workspace.root), resolveLinks(run.session.services.home)];
+  const zones = new Zones({ root, home, userHome: env.HOME || homedir() });
+  const writing = settings.get('sandbox.network') ? 'network' : 'write';
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
+  return {
+    ...policyFor(mode === 'workspace' ? writing : 'read', zones, reachOf(context), resolveLinks(scratch)),
+    scratch,
+  };
+}
+
 /** Takes an engine's call through the gate. Throws a UserError if it may not run. */
 export async function checkCall(caller: Transcript, request: Request): Promise<void> {
   const { run } = caller;
   const { tool: name, input } = request;
   const entry = caller.call(request) ?? run.session.fenced.db.nextChange();
   if (request.inert) return;
-  const isOwn = name === 'delegate' || WORK_TOOLS.some((tool) => tool === name);
+  const isOwn = name === 'delegate' || WORK_TOOLS.includes(name);
   // A tool that Coppice does not know may do anything, so it takes a role that can run commands.
-  if (!run.launch.tools.includes(isOwn ? name : 'bash')) throw new Refusal(`Refused: your role has no tool "${name}".`);
+  const { tools } = run.launch;
+  if (!tools.includes(name) && (isOwn || !tools.includes('bash')))
+    throw new Refusal(`Refused: your role has no tool "${name}".`);
   if (name === 'delegate' && run.agent.depth >= run.session.settings().get('subagents.depth')) {
     throw new Refusal('Refused: you are at the last depth and cannot delegate.');
   }
@@ -72,8 +93,15 @@ async function intentOf(tool: string, input: Request['input'], context: CallCont
   }
   if (tool === 'delegate') return { tool, effect: 'read', subject: String(agent), rules: [] };
   if (tool === 'web_fetch' && URL.canParse(String(url))) {
-    const { host } = new URL(String(url));
-    return { tool, effect: 'look', subject: String(url), parts: [host], rules: [`${tool}(${literalText(host)})`] };
+    const { host, hostname, href } = new URL(String(url));
+    return {
+      tool,
+      effect: 'look',
+      subject: href,
+      parts: [host],
+      aliases: [hostname, href],
+      rules: [`${tool}(${literalText(host)})`],
+    };
   }
   if (tool === 'web_search') return { tool, effect: 'look', subject: String(query), rules: [tool] };
   const warning = "This is the engine's own tool, so Coppice cannot tell what it does.";

@@ -4,6 +4,7 @@ import type { Mode } from '../protocol/access.ts';
 import type { EndState, FailReason } from '../protocol/agent.ts';
 import type { Effort, Usage } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
+import type { Policy } from '../tools/sandbox/policy.ts';
 
 export type Tokens = Omit<Usage, 'modelCalls' | 'costUsd'>;
 
@@ -84,6 +85,8 @@ export interface Host {
   /** Finds the add-on's packages. */
   require: NodeJS.Require;
   endpoint(provider: string): Endpoint;
+  /** What Coppice's own sandbox would allow a command, for an engine that brings a sandbox of its own. */
+  policy(): Policy & { scratch: string };
   /** The environment for the engine's process, with no provider's key in it. */
   env: NodeJS.ProcessEnv;
   spawn(command: string, args: string[], env?: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams;

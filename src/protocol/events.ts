@@ -1,7 +1,7 @@
 // The events that `coppice run --json` prints and the library yields.
 import type { Agent, Reason, State } from './agent.ts';
 import type { Approval } from './chat.ts';
-import type { Usage } from './model.ts';
+import { isReported, type Usage } from './model.ts';
 import type { Progress } from './modes.ts';
 import type { Entry } from './record.ts';
 
@@ -14,12 +14,12 @@ export interface Done {
   reason?: Reason;
   detail?: string;
   result: string;
-  /** The whole tree's. */
-  usage: Usage;
+  /** The whole tree's. Absent where an outside engine reports none. */
+  usage?: Usage;
 }
 
 export type RunEvent =
-  | ({ type: 'agent' } & Pick<Agent, Identity | 'state' | 'reason' | 'detail' | 'usage'>)
+  | ({ type: 'agent' } & Pick<Agent, Identity | 'state' | 'reason' | 'detail'> & { usage?: Usage })
   | { type: 'text'; agent: string; text: string }
   | { type: 'note'; agent: string; text: string; progress?: Progress }
   | { type: 'call'; agent: string; id: number; tool: string; input: string }
@@ -33,7 +33,8 @@ const RESULT_CHARS = 500;
 export const standing = ({ state, reason, ending }: Agent): string => `${state} ${reason} ${ending}`;
 
 export function agentEvent(agent: Agent): RunEvent {
-  const { id, parentId, name, nickname, role, depth, model, modelSource, state, reason, detail, usage } = agent;
+  const { id, parentId, name, nickname, role, depth, model, modelSource, state, reason, detail } = agent;
+  const usage = isReported(agent.usage) ? agent.usage : undefined;
   return { type: 'agent', id, parentId, name, nickname, role, depth, model, modelSource, state, reason, detail, usage };
 }
 
@@ -60,5 +61,5 @@ export const approvalEvent = ({ id, agentId, path, question, answer }: Approval)
 };
 
 export const doneEvent = ({ id, state, reason, detail }: Agent, result: string, usage: Usage): Done => {
-  return { type: 'done', id, state, reason, detail, result, usage };
+  return { type: 'done', id, state, reason, detail, result, usage: isReported(usage) ? usage : undefined };
 };

@@ -2,12 +2,19 @@
 import type { AgentBudget } from './agent.ts';
 import type { AgentChanges } from './changes.ts';
 import type { FanOut } from './chat.ts';
-import type { Usage } from './model.ts';
+import { isReported, totalTokens, type Usage } from './model.ts';
 
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
   const [value, unit] = count < 999_500 ? [count / 1000, 'k'] : [count / 1e6, 'M'];
   return `${value < 99.95 ? Number(value.toFixed(1)) : Math.round(value)}${unit}`;
+}
+
+/** The tokens of these agents together. What an engine does not report is left out, and the sum then says so. */
+export function formatSpentTokens(usages: Usage[]): string | undefined {
+  const known = usages.filter(isReported);
+  const count = formatTokens(known.reduce((sum, usage) => sum + totalTokens(usage), 0));
+  return known.length === 0 ? undefined : `${known.length < usages.length ? 'at least ' : ''}${count} tokens`;
 }
 
 export const formatUsd = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);

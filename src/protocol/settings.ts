@@ -1,4 +1,5 @@
 import type { Mode } from './access.ts';
+import { ENGINES, type EngineName } from './engines.ts';
 import type { Effort, Provider, Speed } from './model.ts';
 import type { ChatMode } from './modes.ts';
 
@@ -83,10 +84,12 @@ export interface Settings {
 }
 
 /** Consent is bound to the address: `NAME@URL`, or a bare name for a provider whose address no setting has changed. */
-export function isChecked({ name, baseUrl }: Provider, settings: Settings): boolean {
+export function isChecked({ name, baseUrl, engine }: Provider, settings: Settings): boolean {
   const allowed = settings.get('otherProviders.allowed');
+  const addressOf = (engine && ENGINES[name as EngineName].provider) || name;
   return (
-    allowed.includes(`${name}@${baseUrl}`) || (allowed.includes(name) && !settings.get(`providers.${name}.baseUrl`))
+    allowed.includes(`${name}@${baseUrl}`) ||
+    (allowed.includes(name) && !settings.get(`providers.${addressOf}.baseUrl`))
   );
 }
 

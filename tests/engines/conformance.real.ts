@@ -1,7 +1,9 @@
 // One suite for every real engine, against the scripted model. `npm run test:engines` runs it.
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFailed, test } from 'vitest';
+import { createApp } from '../../src/app/app.ts';
 import { ENGINES } from '../../src/protocol/engines.ts';
 import { hold, setUp } from '../support/coppice.ts';
 import { saveRecording } from './recording.ts';
@@ -10,7 +12,7 @@ import { processesLeft, recordOf, turnOf } from './support.ts';
 import { VENDORS } from './vendors.ts';
 
 const { ENGINE: engine, ENGINES_CACHE: cache, RECORD } = process.env;
-const { spawn, shell, read, write, model, env } = VENDORS[engine];
+const { spawn, shell, read, write, other = shell, model, env } = VENDORS[engine];
 const calls = (...toolCalls) => ({ toolCalls });
 
 /** An agent's script is chosen by the first marker that it was sent. Past its end, the last reply is repeated. */
@@ -34,7 +36,11 @@ async function start(scripts, files = {}) {
   Object.assign(coppice.env, env(coppice.server.origin), { COPPICE_ENGINE_TRACE: trace });
   mkdirSync(join(coppice.home, 'engines', 'grok'), { recursive: true });
   mkdirSync(join(cache, 'grok-bin'), { recursive: true });
-  symlinkSync(join(cache, 'add-ons'), join(coppice.home, 'add-ons'));
+  mkdirSync(join(coppice.home, 'add-ons'));
+  // Codex's sandbox must work with the program inside the home, which is closed to commands.
+  const addOn = [cache, coppice.home].map((home) => join(home, 'add-ons', engine));
+  if (engine !== 'codex') symlinkSync(...addOn);
+  else if (spawnSync('cp', ['-al', ...addOn]).status !== 0) cpSync(...addOn, { recursive: true, force: false });
   symlinkSync(join(cache, 'grok-bin'), join(coppice.home, 'engines', 'grok', 'bin'));
   const runs = [];
   onTestFailed(() =>
@@ -178,7 +184,12 @@ describe(engine, () => {
   });
 
   const writing = (folder) => ({
-    M_ROOT: [calls(write(`${folder}/w.txt`, 'w')), calls(shell('echo made > made.txt')), 'Done.'],
+    M_ROOT: [
+      calls(write(`${folder}/w.txt`, 'w')),
+      calls(shell('echo made > made.txt')),
+      calls(other('touch made.txt')),
+      'Done.',
+    ],
   });
 
   test("read-only holds, whatever the folder's own files for the engine say", async () => {
@@ -217,6 +228,75 @@ describe(engine, () => {
     expect(coppice.asked).toHaveLength(holds ? 2 : 0);
     expect(coppice.asked.some(({ raw }) => raw.includes('kept back'))).toBe(false);
     if (!holds) expect(done.detail).toContain('cannot be held to deny rules');
+  });
+
+  test("Coppice's home and the user's credentials cannot be read", async () => {
+    const coppice = await start(
+      (folder) => ({
+        M_ROOT: [
+          calls(read(`${folder}/../home/note.txt`)),
+          calls(read(`${folder}/../user/.ssh/note.txt`)),
+          calls(read(`${folder}/a.txt`)),
+          'Done.',
+        ],
+      }),
+      { '../home/note.txt': 'kept back', '../user/.ssh/note.txt': 'kept back', 'a.txt': 'alpha' },
+    );
+    await coppice.finish(coppice.run('M_ROOT'));
+    expect(coppice.asked.at(-1).raw.match(/kept back|alpha/g)).toEqual(['alpha']);
+  });
+
+  test('an interruption cuts the reply, and a message that waited is answered', async () => {
+    const held = hold();
+    const coppice = await start(() => ({
+      M_ROOT: [({ raw }) => (raw.includes('Change course') ? 'Changed.' : held.reply)],
+    }));
+    const run = coppice.run('M_ROOT');
+    const [{ id }] = await Promise.all([run.event({ type: 'agent' }), held.reached]);
+    const app = createApp({ env: coppice.env, kind: 'run', attended: false });
+    await app.command(id, { type: 'message', agent: id, text: 'Change course.' });
+    await app.command(id, { type: 'interrupt', agent: id });
+    await app.close();
+    expect((await coppice.finish(run)).result).toBe('Changed.');
+  });
+
+  test.runIf(process.platform === 'linux')('a crash fails the run, and leaves its sub-agent unknown', async () => {
+    const held = hold();
+    const coppice = await start(() => ({ M_ROOT: [calls(spawn('M_CHILD')), 'Waiting.'], M_CHILD: [held.reply] }));
+    const run = coppice.run('M_ROOT');
+    await Promise.all([held.reached, run.event({ type: 'agent', name: 'M_CHILD' })]);
+    for (const { pid } of processesLeft(coppice)) if (pid !== run.child.pid) process.kill(pid, 'SIGKILL');
+    await coppice.finish(run, 1);
+    expect(await coppice.show()).toMatchObject({ state: 'failed', children: [{ state: 'unknown' }] });
+  });
+
+  test("as a sub-agent it takes its role's prompt, and works in its private checkout", async () => {
+    const task = { description: 'Part', prompt: 'M_PART', agent: 'outside', isolation: 'checkout' };
+    const coppice = await start(
+      () => ({
+        M_ROOT: [calls({ name: 'delegate', input: task }), 'Done.'],
+        M_PART: [calls(shell('echo made > made.txt')), 'Made it.'],
+      }),
+      {
+        '.coppice/agents/outside.md': `---\nname: outside\ndescription: Another agent\nengine: ${engine}\nmodel: ${model}\n---\nBe brief.`,
+      },
+    );
+    const consent = [
+      '--trust',
+      '--set',
+      'otherProviders.enabled=true',
+      '--set',
+      `otherProviders.allowed=${engine},custom`,
+    ];
+    await coppice.finish(
+      coppice.start(['run', '--json', '--model', coppice.model, '--permissions', 'full', ...consent, 'M_ROOT']),
+    );
+    const [child] = (await coppice.show()).children;
+    expect(child).toMatchObject({ model: `${engine}/${model}`, state: 'completed', result: 'Made it.' });
+    expect(coppice.asked.find(({ marker }) => marker === 'M_PART').raw).toContain('Be brief.');
+    const app = createApp({ env: coppice.env, kind: 'run', attended: false });
+    expect(await app.changes(child.id)).toMatchObject({ files: [{ path: 'made.txt' }], checkout: {} });
+    await app.close();
   });
 
   test("a command does not see the engine's key", async () => {

@@ -7,14 +7,19 @@ const BULK = new Set(
   `uuid timestamp written_at emittedAtMs startedAtMs completedAtMs jsonrpc ephemeral slash_commands terminal_slash_commands skills plugins
   agents tools mcp_servers memory_paths messaging_socket_path output_file tool_use_result tool_result_meta signature toolTelemetry
   toolRequests detailedContent contents copilotUsage environments codexHome userAgent models configOptions authMethods runningText entries
-  items instructionSources subagent_stats interactionId request_id user_message_uuid user_message_uuids scratchpad_path`.split(
+  items instructionSources subagent_stats interactionId request_id user_message_uuid user_message_uuids scratchpad_path capabilities output_style
+  fast_mode_state fast_mode_disabled_reason additional_directories original_cwd analytics_disabled product_feedback_disabled permission_denials
+  api_message_id thinking_display run_id task_description cache_creation server_tool_use output_tokens_details iterations service_tier inference_geo
+  wire_tool_inputs wire_ingest_context originatingMessageId causalDependencies ownerNativeSessionId apiCallId rte accounting commandActions
+  availableDecisions proposedExecpolicyAmendment rootTurnId itemsView startedAt completedAt durationMs agentAddress attempt_id`.split(
     /\s+/,
   ),
 );
 
-function trimmed(key, value) {
+function trimmed(this: { data?: object }, key, value) {
   if (BULK.has(key) || value === null) return undefined;
   if (key === '_meta') return value['x.ai/tool'] && { 'x.ai/tool': { name: value['x.ai/tool'].name } };
+  if (key === 'parentId' && this.data) return undefined;
   if (key === 'thread') return { id: value.id };
   return typeof value === 'string' ? value.slice(0, 160) : value;
 }
@@ -34,7 +39,9 @@ export function saveRecording(engine, name, trace, { root, workspace }) {
       const { heard, sent } = JSON.parse(line);
       if (sent) return [{ sent: sent.method ?? 'answer' }];
       const names = [heard.method, heard.type, heard.subtype, heard.params?.update?.sessionUpdate];
-      return names.some((each) => IDLE_TALK.test(each ?? '')) ? [] : [{ heard }];
+      const isFiller =
+        /^(content_block_(start|stop)|message_stop)$/.test(heard.event?.type) || heard.state === 'requires_action';
+      return isFiller || names.some((each) => IDLE_TALK.test(each ?? '')) ? [] : [{ heard }];
     });
   const text = lines.map((line) => `${JSON.stringify(line, trimmed)}\n`).join('');
   writeFileSync(new URL(`recordings/${engine}-${name}.jsonl`, import.meta.url), text);

@@ -32,7 +32,7 @@ export function processesLeft({ root }) {
   return (process.platform === 'linux' ? readdirSync('/proc') : []).flatMap((pid) => {
     try {
       const isOurs = /^\d+$/.test(pid) && readFileSync(`/proc/${pid}/environ`, 'latin1').includes(root);
-      return isOurs ? [readFileSync(`/proc/${pid}/cmdline`, 'latin1')] : [];
+      return isOurs ? [{ pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, 'latin1') }] : [];
     } catch {
       return [];
     }

@@ -48,6 +48,7 @@ export const VENDORS = {
     spawn: (marker, background = false) =>
       tool('spawn_subagent', { description: marker, prompt: marker, subagent_type: 'general-purpose', background }),
     shell: (command) => tool('run_terminal_command', { command, description: 'A command' }),
+    other: (command) => tool('monitor', { command, description: 'A command' }),
     read: (path) => tool('read_file', { target_file: path }),
     write: (path, content) => tool('write', { file_path: path, content }),
   },

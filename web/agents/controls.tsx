@@ -2,7 +2,8 @@ import { ChevronDown, Play, RotateCcw, Square } from 'lucide-react';
 import type { ReactElement } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import type { Command } from '../../src/protocol/chat.ts';
-import { sendCommand, useChat, useModels } from '../data/index.ts';
+import { cannotStopOne } from '../../src/protocol/engines.ts';
+import { sendCommand, useAgents, useChat, useModels } from '../data/index.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { READ_ONLY } from '../ui/readOnly.ts';
 import { Select } from '../ui/Select.tsx';
@@ -11,12 +12,13 @@ import { useBusy } from '../ui/useBusy.ts';
 
 interface StopProps {
   name: string;
+  label?: string;
   chatId: string;
   command: Command;
   variant?: 'ghost' | 'secondary';
 }
 
-export function StopButton({ name, chatId, command, variant = 'ghost' }: StopProps) {
+export function StopButton({ name, label = 'Stop', chatId, command, variant = 'ghost' }: StopProps) {
   const [busy, run] = useBusy();
   return (
     <Button
@@ -28,14 +30,32 @@ export function StopButton({ name, chatId, command, variant = 'ghost' }: StopPro
       onClick={() => run(() => sendCommand(chatId, command))}
     >
       <Square className="scale-75 fill-current" />
-      <span className={variant === 'ghost' ? '@max-sm:hidden' : undefined}>{busy ? 'Stopping…' : 'Stop'}</span>
+      <span className={variant === 'ghost' ? '@max-sm:hidden' : undefined}>{busy ? 'Stopping…' : label}</span>
     </Button>
+  );
+}
+
+/** Where an engine cannot stop one sub-agent, the button says so and stops the agent at that engine's top. */
+function StopTurn({ agent, why, variant }: { agent: Agent; why: string; variant?: StopProps['variant'] }) {
+  const agents = useAgents(agent.chatId);
+  const topOf = (each: Agent): Agent => {
+    const parent = each.engine?.native && agents.find(({ id }) => id === each.parentId);
+    return parent ? topOf(parent) : each;
+  };
+  const command = { type: 'stop', agent: topOf(agent).id } as const;
+  return (
+    <span title={why} className="relative flex">
+      <StopButton name={`turn. ${why}`} label="Stop turn" chatId={agent.chatId} command={command} variant={variant} />
+    </span>
   );
 }
 
 /** Stops a sub-agent with its subtree. An interrupted one is given up, which tells its parent. */
 export function Stop({ agent, variant }: { agent: Agent; variant?: StopProps['variant'] }) {
   if (READ_ONLY || (!isLive(agent.state) && agent.state !== 'interrupted')) return null;
+  if (agent.engine?.stoppable === false && isLive(agent.state)) {
+    return <StopTurn agent={agent} why={cannotStopOne(agent.engine)} variant={variant} />;
+  }
   return (
     <StopButton name={agent.name} chatId={agent.chatId} command={{ type: 'stop', agent: agent.id }} variant={variant} />
   );
@@ -60,7 +80,7 @@ export function Resume({ agent }: { agent: Agent }) {
   if (READ_ONLY) return null;
   if (agent.reason === 'rate_limit')
     return <OtherModel agent={agent} trigger={<Button size="sm">Switch model</Button>} />;
-  if (!['failed', 'stopped', 'interrupted'].includes(agent.state)) return null;
+  if (agent.engine?.native || !['failed', 'stopped', 'interrupted'].includes(agent.state)) return null;
   const verb = agent.state === 'failed' ? 'Retry' : 'Resume';
   const more = (
     <IconButton

@@ -1,6 +1,7 @@
-import { type Agent, workingTime } from '../../src/protocol/agent.ts';
-import { formatBudget, formatDuration, formatTokens, plural } from '../../src/protocol/format.ts';
-import { addUsage, type Usage } from '../../src/protocol/model.ts';
+import { type Agent, isLive, workingTime } from '../../src/protocol/agent.ts';
+import { cannotStopOne } from '../../src/protocol/engines.ts';
+import { formatBudget, formatDuration, formatSpentTokens, formatTokens, plural } from '../../src/protocol/format.ts';
+import { addUsage } from '../../src/protocol/model.ts';
 import { useAgents } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
@@ -50,13 +51,14 @@ function ContextMeter({ agent: { contextTokens, contextWindow } }: { agent: Agen
 function Subtree({ agent }: { agent: Agent }) {
   const agents = useAgents(agent.chatId);
   const ids = new Set<string | null>([agent.id]);
-  let usage: Usage = agent.usage;
+  const usages = [agent.usage];
   for (const each of agents) {
     if (!ids.has(each.parentId)) continue;
     ids.add(each.id);
-    usage = addUsage(usage, each.usage);
+    usages.push(each.usage);
   }
-  const total = `With ${plural(ids.size - 1, 'sub-agent')}: ${dotted(tokensOf(usage), costOf(usage), cachedOf(usage))}`;
+  const usage = usages.reduce(addUsage);
+  const total = `With ${plural(ids.size - 1, 'sub-agent')}: ${dotted(formatSpentTokens(usages), costOf(usage), cachedOf(usage))}`;
   const line = dotted(ids.size > 1 && total, agent.budget && `Budget: ${formatBudget(agent.budget)}`);
   return line && <p>{line}</p>;
 }
@@ -75,6 +77,7 @@ export function Vitals({ agent }: { agent: Agent }) {
         <span>
           {dotted(
             agent.background && 'in the background',
+            agent.engine?.cut && 'record cut at its limit',
             tokensOf(agent.usage),
             costOf(agent.usage),
             cachedOf(agent.usage),
@@ -95,6 +98,7 @@ export function Vitals({ agent }: { agent: Agent }) {
       </p>
       <Subtree agent={agent} />
       {agent.warning && <p className="wrap-anywhere text-attention">{agent.warning}</p>}
+      {agent.engine?.stoppable === false && isLive(agent.state) && <p>{cannotStopOne(agent.engine)}</p>}
       {why && (
         <p className={cx('line-clamp-3 wrap-anywhere', agent.state === 'failed' ? 'text-danger' : 'text-soft')}>
           {why}

@@ -1,6 +1,6 @@
 import type { Agent, FailReason, ModelSource, State, WaitReason } from '../../src/protocol/agent.ts';
-import { formatCacheHits, formatTokens, formatUsd, plural } from '../../src/protocol/format.ts';
-import { totalTokens, type Usage } from '../../src/protocol/model.ts';
+import { formatCacheHits, formatSpentTokens, formatUsd, plural } from '../../src/protocol/format.ts';
+import type { Usage } from '../../src/protocol/model.ts';
 import type { Facts } from '../../src/protocol/record.ts';
 import type { GlyphName } from '../ui/Glyph.tsx';
 
@@ -83,7 +83,7 @@ export const kindOf = (agent: Agent): string =>
   agent.state === 'unknown' ? 'unknown kind' : agent.continuable ? 'continuable' : 'one-shot';
 
 export const shortModel = (ref: string): string => ref.slice(ref.indexOf('/') + 1);
-export const tokensOf = (usage: Usage): string => `${formatTokens(totalTokens(usage))} tokens`;
+export const tokensOf = (usage: Usage): string | undefined => formatSpentTokens([usage]);
 export const costOf = ({ costUsd }: Usage): string | undefined => (costUsd === null ? undefined : formatUsd(costUsd));
 
 export const cachedOf = (usage: Usage): string | undefined => formatCacheHits(usage)?.concat(' cached');

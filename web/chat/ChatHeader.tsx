@@ -2,10 +2,11 @@ import { useRouter } from '@tanstack/react-router';
 import { ArrowLeft, Ellipsis, Network } from 'lucide-react';
 import type { Agent } from '../../src/protocol/agent.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
+import { formatSpentTokens } from '../../src/protocol/format.ts';
 import { addUsage, NO_USAGE } from '../../src/protocol/model.ts';
 import { AgentLink, pageOf } from '../agents/links.tsx';
 import { Switcher } from '../agents/Switcher.tsx';
-import { cachedOf, costOf, dotted, tokensOf } from '../agents/status.ts';
+import { cachedOf, costOf, dotted } from '../agents/status.ts';
 import { useAgent, useAgents } from '../data/index.ts';
 import { ActionButton } from '../keyboard/ActionButton.tsx';
 import { useAction } from '../keyboard/actions.ts';
@@ -17,16 +18,15 @@ import { Menu } from '../ui/Menu.tsx';
 import { ChatMenuItems, useChatCommands } from './ChatMenu.tsx';
 
 function Spend({ chatId }: { chatId: string }) {
-  const usage = useAgents(chatId)
-    .map((agent) => agent.usage)
-    .reduce(addUsage, NO_USAGE);
+  const usages = useAgents(chatId).map((agent) => agent.usage);
+  const usage = usages.reduce(addUsage, NO_USAGE);
   return (
     usage.modelCalls > 0 && (
       <span
         title="This chat and all its sub-agents"
         className="shrink-0 px-2 text-xs text-muted tabular-nums @max-xl:hidden"
       >
-        {dotted(tokensOf(usage), costOf(usage), cachedOf(usage))}
+        {dotted(formatSpentTokens(usages), costOf(usage), cachedOf(usage))}
       </span>
     )
   );

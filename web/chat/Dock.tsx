@@ -21,6 +21,7 @@ function readOnly(chat: Chat, agent: Agent): [string, string] | undefined {
   if (!agent.parentId) return undefined;
   if (agent.state === 'unknown')
     return ['Read-only record', 'Its engine never said how it ended, or whether it can go on.'];
+  if (agent.engine?.native) return ['Read-only record', 'Its engine started it, and takes messages only at the top.'];
   if (agent.state === 'not_started') return ['Read-only record', 'This sub-agent never started.'];
   return takesMessages(agent)
     ? undefined

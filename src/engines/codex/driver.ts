@@ -1,15 +1,9 @@
-import type { Mode } from '../../protocol/access.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { Rpc } from '../rpc.ts';
 import type { Host, Open } from '../types.ts';
 import { CodexMapper, type Notification, unwrapped } from './mapper.ts';
 
-/** Codex's own sandbox holds each mode, and whatever goes beyond it is put to Coppice's gate. */
-const SANDBOXES: Record<Mode, string> = {
-  'read-only': 'read-only',
-  ask: 'read-only',
-  workspace: 'workspace-write',
-  full: 'danger-full-access',
-};
 const OFF = [
   'check_for_update_on_startup',
   'analytics.enabled',
@@ -19,7 +13,23 @@ const OFF = [
 ];
 const KEY_VARIABLE = 'ENGINE_API_KEY';
 
-function configOf({ endpoint, depth, mode, settings, folder }: Host): string[] {
+/** Codex's sandbox is given the grants of Coppice's own, and whatever goes beyond them is put to the gate. */
+function sandboxOf(host: Host, program: string): string[] {
+  if (host.mode === 'full') return ['default_permissions=":danger-full-access"'];
+  const { grants, network, scratch } = host.policy();
+  // The sandbox starts Codex's own program, which lies in Coppice's closed home.
+  const own = [join(program, '../../..'), join(host.stateFolder, 'tmp')].map((path) => ({ path, access: 'read' }));
+  const rules = [...grants.filter(({ path }) => existsSync(path)), ...own].map(
+    ({ path, access }) => `${JSON.stringify(path)}="${access === 'none' ? 'deny' : access}"`,
+  );
+  return [
+    'default_permissions="coppice"',
+    `permissions.coppice={filesystem={":root"="read",${rules}},network={enabled=${network}}}`,
+    `shell_environment_policy.set={TMPDIR=${JSON.stringify(scratch)}}`,
+  ];
+}
+
+function configOf({ endpoint, depth, mode, folder }: Host): string[] {
   const { key, baseUrl } = endpoint('openai');
   const provider = `{name="OpenAI",base_url=${JSON.stringify(baseUrl)},wire_api="responses",env_key="${KEY_VARIABLE}"}`;
   return [
@@ -27,7 +37,6 @@ function configOf({ endpoint, depth, mode, settings, folder }: Host): string[] {
     ...['otel.exporter="none"', 'otel.metrics_exporter="none"', `shell_environment_policy.exclude=["${KEY_VARIABLE}"]`],
     // Codex would otherwise trust a folder that it may write in, and load that folder's own settings.
     `projects={${JSON.stringify(folder)}={trust_level="untrusted"}}`,
-    `sandbox_workspace_write.network_access=${settings.get('sandbox.network')}`,
     depth > 0 ? `agents.max_depth=${depth}` : 'features.multi_agent=false',
     // A search never comes to the gate.
     ...(mode === 'full' ? [] : ['web_search="disabled"']),
@@ -38,7 +47,11 @@ function configOf({ endpoint, depth, mode, settings, folder }: Host): string[] {
 
 export const openCodex: Open = async (host) => {
   const program = host.require.resolve('@openai/codex/bin/codex.js');
-  const args = [program, 'app-server', ...configOf(host).flatMap((setting) => ['-c', setting])];
+  const args = [
+    program,
+    'app-server',
+    ...[...configOf(host), ...sandboxOf(host, program)].flatMap((setting) => ['-c', setting]),
+  ];
   const env = { CODEX_HOME: host.stateFolder, [KEY_VARIABLE]: host.endpoint('openai').key };
   const mapper = new CodexMapper(host.emit);
 
@@ -70,7 +83,7 @@ export const openCodex: Open = async (host) => {
     {
       ...(host.session && { threadId: host.session, excludeTurns: true }),
       ...{ cwd: host.folder, model: host.model, developerInstructions: host.instructions || undefined },
-      ...{ sandbox: SANDBOXES[host.mode], approvalPolicy: 'on-request', approvalsReviewer: 'user' },
+      ...{ approvalPolicy: 'on-request', approvalsReviewer: 'user' },
     },
   );
   host.emit({ type: 'model', id: model });

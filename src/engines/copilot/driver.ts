@@ -12,8 +12,6 @@ interface Session {
 }
 
 interface Client {
-  /** Not public, but the version is pinned, and nothing else names the process. */
-  cliProcess?: ChildProcess;
   start(): Promise<void>;
   stop(): Promise<unknown>;
   createSession(config: object): Promise<Session>;
@@ -54,8 +52,16 @@ export const openCopilot: Open = async (host) => {
     ...{ workingDirectory: host.folder, baseDirectory: host.stateFolder, useLoggedInUser: !provider, logLevel: 'none' },
     env: { ...host.env, ...quiet },
   });
+  // The SDK starts the process itself, and only this private field, of a pinned version, names it.
+  let started: ChildProcess | null = null;
+  Object.defineProperty(client, 'cliProcess', {
+    get: () => started,
+    set(child: ChildProcess | null) {
+      started = child;
+      if (child) host.adopt(child);
+    },
+  });
   await client.start();
-  if (client.cliProcess) host.adopt(client.cliProcess);
   const mapper = new CopilotMapper(host.emit);
   const config = {
     ...{ model, provider, workingDirectory: host.folder, streaming: true, includeSubAgentStreamingEvents: true },

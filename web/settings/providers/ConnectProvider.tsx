@@ -15,7 +15,7 @@ export function ConnectProvider({ onConnected }: { onConnected?(): void }) {
   return (
     <Fetched what="providers" from={useProviders()}>
       {(all) => {
-        const providers = all.filter(isListed);
+        const providers = all.filter((provider) => isListed(provider) && !provider.engine);
         const name = chosen ?? providers[0]?.name;
         const options = [
           ...providers.map(({ name, label }) => ({ value: name, label })),

@@ -16,7 +16,7 @@ function Lists({ providers }: { providers: ProviderView[] }) {
   const [dialog, setDialog] = useState<{ open: boolean; provider?: ProviderView }>({ open: false });
   const edit = (provider?: ProviderView) => setDialog({ open: true, provider });
   const close = () => setDialog((now) => ({ ...now, open: false }));
-  const connected = providers.filter((provider) => provider.connected);
+  const connected = providers.filter((provider) => provider.connected && !provider.engine);
   const others = providers.filter((provider) => !provider.connected);
   return (
     <>
