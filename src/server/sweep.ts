@@ -44,20 +44,22 @@ export async function sweep({ home, store, settings }: App, index: SearchIndex, 
   async function sweepAgent(id: string, chatId: string, days: number): Promise<void> {
     const before = Date.now() - days * DAY_MS;
     if (!isOver(id, before)) return;
-    let after = neededUpTo(store, id);
+    const next = (after: number, limit: number) =>
+      exchangesBefore(store, id, before, { after, limit, spared: neededUpTo(store, id) });
     // A fork's history may name the agent's spilled files too.
-    if (!after) await removeSpilled(scratchOf(home, chatId, id), before);
-    while (!signal.aborted && exchangesBefore(store, id, after, before, 1).length > 0) {
+    if (!neededUpTo(store, id)) await removeSpilled(scratchOf(home, chatId, id), before);
+    for (let after = 0; !signal.aborted && next(after, 1).length > 0; ) {
       // With the write lock held, no process can resume the agent or fork it between this check and the removal.
       store.db.begin();
       if (!isOver(id, before)) return;
-      const exchanges = exchangesBefore(store, id, Math.max(after, neededUpTo(store, id)), before, BATCH);
+      const exchanges = next(after, BATCH);
+      // The index goes first: after a crash, the next sweep finds only what the record still has.
+      index.write(() => {
+        for (const { call, result } of exchanges)
+          for (const entry of [call, result]) if (entry) index.dropEntry(id, entry.id);
+      });
       for (const exchange of exchanges) removeExchange(store, exchange, days);
       await store.db.committed();
-      index.write(() => {
-        for (const entry of exchanges.flatMap(({ call, result }) => [call ?? [], result].flat()))
-          index.dropEntry(id, entry.id);
-      });
       after = exchanges.at(-1)?.result.id ?? Infinity;
     }
   }

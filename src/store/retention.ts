@@ -3,7 +3,10 @@ import { clip, describeCall } from '../protocol/format.ts';
 import type { EntryOf } from '../protocol/record.ts';
 import type { Store } from './store.ts';
 
-export type Exchange = { call?: EntryOf<'call'>; result: EntryOf<'result'> };
+type Exchange = { call?: EntryOf<'call'>; result: EntryOf<'result'> };
+
+/** Up to `limit` results that follow the entry `after`, of calls that follow the entry `spared`. */
+type Batch = Record<'after' | 'spared' | 'limit', number>;
 
 /** The next sub-agents of the home, in the order of their ids. */
 export function subAgentsAfter({ db }: Store, id: string, limit: number): { id: string; chatId: string }[] {
@@ -26,10 +29,15 @@ export function neededUpTo(store: Store, agentId: string): number {
  * Calls that were answered before that time and still have their text. A task's check is a result with no call. A chart
  * or a table is part of the final result, so it is never among them.
  */
-export function exchangesBefore(store: Store, agentId: string, after: number, time: number, limit: number): Exchange[] {
+export function exchangesBefore(
+  store: Store,
+  agentId: string,
+  time: number,
+  { after, spared, limit }: Batch,
+): Exchange[] {
   const sql = `SELECT id FROM entries WHERE agent_id = ? AND id > ? AND kind = 'result' AND at < ?
-    AND body -> 'removed' IS NULL AND body -> 'artifact' IS NULL ORDER BY id LIMIT ?`;
-  return store.db.all<{ id: number }>(sql, agentId, after, time, limit).map(({ id }) => {
+    AND body ->> 'call' > ? AND body -> 'removed' IS NULL AND body -> 'artifact' IS NULL ORDER BY id LIMIT ?`;
+  return store.db.all<{ id: number }>(sql, agentId, after, time, spared, limit).map(({ id }) => {
     const result = store.records.get(id) as EntryOf<'result'>;
     const call = store.records.get(result.call);
     return { call: call?.kind === 'call' ? call : undefined, result };

@@ -23,12 +23,20 @@ test('paths and a key planted in every kind of entry reach neither a share nor a
           toolCalls: [
             {
               name: 'write',
-              input: { path: `${bench.workspace}/clientname folder/out.txt`, content: planted, [planted]: 1 },
+              input: { path: `${bench.workspace}/out.txt`, content: planted, [planted]: 1 },
             },
             { name: 'bash', input: { command: `echo '${planted}'; pwd; echo $HOME $TMPDIR; seq 20000; exit 1` } },
             { name: 'read', input: { path: '/srv/clientname/missing.txt' } },
             { name: 'read', input: `{"path": "${planted}` },
-            { name: 'table', input: { title: planted, columns: [planted], rows: [[planted]] } },
+            {
+              name: 'table',
+              input: {
+                title: planted,
+                path: '/srv/clientname folder/clientname/d.txt',
+                columns: [planted],
+                rows: [[planted]],
+              },
+            },
             {
               name: 'chart',
               input: { title: planted, spec: { mark: 'bar', data: { values: [{ [planted]: planted, sent: 7 }] } } },
