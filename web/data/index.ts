@@ -9,6 +9,7 @@
  *   useChat(id)             undefined while loading, null if there is none. This and the next two open the chat's tree
  *   useAgents(chatId)       its agents in start order, its own first. Changes whenever any of them does
  *   useJobs(chatId)         its background commands, ended ones included
+ *   useSteadyChat(id)       as useChat, but it does not change when only `turn` does
  *   useAgent(id)            one agent of an open tree: the hook for a row
  *   useChildren(id)         the ids of an agent's children in call order. Changes only when one is added
  *   useRecord(id, from?)    { status: 'loading' | 'ready' | 'error', error, retry(), entries, hasOlder, loadOlder(),
@@ -41,5 +42,5 @@ export * from './actions.ts';
 export { loadOlderChats, useApprovals, useChats, useConnection } from './chats.ts';
 export { call } from './client.ts';
 export * from './queries.ts';
-export { type RecordView, useDraft, useQueuedMail, useRecord } from './records.ts';
-export { useAgent, useAgents, useChat, useChildren, useJobs } from './trees.ts';
+export { preloadRecord, type RecordView, useDraft, useQueuedMail, useRecord } from './records.ts';
+export { useAgent, useAgents, useChat, useChildren, useJobs, useSteadyChat } from './trees.ts';

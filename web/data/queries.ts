@@ -7,7 +7,7 @@ import { Cell, Family, shared } from './cells.ts';
 import { useChats } from './chats.ts';
 import { call } from './client.ts';
 import { connection } from './socket.ts';
-import { useAgent, useChat } from './trees.ts';
+import { useAgent, useSteadyChat } from './trees.ts';
 
 export interface Loaded<Data> {
   data?: Data;
@@ -95,7 +95,7 @@ export function useAgentDetails(id: string | undefined): Loaded<Output<'GET /age
 }
 
 export function useSettings({ folder, chat }: { folder?: string; chat?: string }): Loaded<SettingsView> {
-  return useQuery('GET /settings', { query: { folder, chat } }, JSON.stringify(useChat(chat)?.settings));
+  return useQuery('GET /settings', { query: { folder, chat } }, JSON.stringify(useSteadyChat(chat)?.settings));
 }
 
 export const settingValue = <Key extends SettingKey>(view: SettingsView | undefined, key: Key) =>

@@ -143,6 +143,13 @@ export function useRecord(agentId: string, from: Edge = 'end'): RecordView {
   return useMemo(() => ({ ...window, ...record.actions }), [window, record]);
 }
 
+/** Starts to load a record that is about to be shown. */
+export function preloadRecord(agentId: string, from: Edge): void {
+  const record = records.at(agentId);
+  record.from = from;
+  record.retain()();
+}
+
 export function useDraft(agentId: string): Draft | undefined {
   const record = records.at(agentId);
   return useLive(record, record.draft);

@@ -1,4 +1,4 @@
-import { useEffect, useSyncExternalStore } from 'react';
+import { useEffect, useRef, useSyncExternalStore } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
 import type { TreeUpdate } from '../../src/protocol/api/stream.ts';
 import type { Chat, Job } from '../../src/protocol/chat.ts';
@@ -50,6 +50,19 @@ const useCell = <Value>(cell: Cell<Value>): Value => useSyncExternalStore(cell.s
 export function useChat(chatId: string | undefined): Chat | null | undefined {
   useTree(chatId);
   return useCell(chatCells.at(chatId ?? ''));
+}
+
+const apartFromTurn = (chat?: Chat | null): string | undefined => JSON.stringify(chat && { ...chat, turn: undefined });
+
+/** For what does not show `turn`, which changes with every model call in the tree. Here it may be out of date. */
+export function useSteadyChat(chatId: string | undefined): Chat | null | undefined {
+  useTree(chatId);
+  const cell = chatCells.at(chatId ?? '');
+  const shown = useRef(cell.get());
+  return useSyncExternalStore(cell.subscribe, () => {
+    if (apartFromTurn(cell.get()) !== apartFromTurn(shown.current)) shown.current = cell.get();
+    return shown.current;
+  });
 }
 
 export const useAgents = (chatId: string | undefined): Agent[] => useCell(useTree(chatId).agents);
