@@ -1,6 +1,7 @@
 import { useRouter } from '@tanstack/react-router';
 import type { ComponentProps, MouseEvent } from 'react';
-import type { Agent } from '../../src/protocol/agent.ts';
+import { type Agent, isLive } from '../../src/protocol/agent.ts';
+import { preloadRecord } from '../data/index.ts';
 import { READ_ONLY } from '../ui/readOnly.ts';
 
 declare module '@tanstack/react-router' {
@@ -34,7 +35,7 @@ export function useViewer(): { open(agentId: string): void; close(): void } {
 export const pageOf = ({ id, chatId }: Pick<Agent, 'id' | 'chatId'>): string =>
   READ_ONLY ? `#/?view=${id}` : id === chatId ? `/chats/${chatId}` : `/chats/${chatId}/agents/${id}`;
 
-type LinkProps = ComponentProps<'a'> & { agent: Pick<Agent, 'id' | 'chatId'>; opens: 'viewer' | 'page' };
+type LinkProps = ComponentProps<'a'> & { agent: Agent; opens: 'viewer' | 'page' };
 
 /** A plain click opens the agent in this tab. Any other is left to the browser, which gets the agent's page. */
 export function AgentLink({ agent, opens, onClick, ...props }: LinkProps) {
@@ -49,5 +50,6 @@ export function AgentLink({ agent, opens, onClick, ...props }: LinkProps) {
     if (opens === 'viewer') viewer.open(agent.id);
     else router.navigate({ to: pageOf(agent), search: { tab: view ? undefined : tab } });
   }
-  return <a href={pageOf(agent)} onClick={open} {...props} />;
+  const preload = () => opens === 'viewer' && preloadRecord(agent.id, isLive(agent.state) ? 'end' : 'start');
+  return <a href={pageOf(agent)} onClick={open} {...props} onPointerDown={preload} />;
 }

@@ -6,7 +6,7 @@ import { Vitals } from '../agents/facts.tsx';
 import { Panel } from '../agents/Panel.tsx';
 import { Ticker } from '../agents/Ticker.tsx';
 import { AgentTabs } from '../changes/AgentTabs.tsx';
-import { useAgent, useChat } from '../data/index.ts';
+import { useAgent, useSteadyChat } from '../data/index.ts';
 import { Record } from '../record/Record.tsx';
 import { NotFound } from '../shell/NotFound.tsx';
 import { TopBar } from '../shell/TopBar.tsx';
@@ -30,11 +30,24 @@ function Heading({ agent }: { agent: Agent }) {
   );
 }
 
+/** Opening the viewer renders only these again. */
+function Sides({ chatId, agentId }: { chatId: string; agentId: string }) {
+  const { view } = useSearch({ strict: false });
+  return (
+    <>
+      <Panel key={agentId} chatId={chatId} covered={view !== undefined} />
+      <Viewer agentId={view} />
+    </>
+  );
+}
+
 /** A chat, or the page of one of its sub-agents. */
 export function ChatPage() {
-  const { chatId, agentId = chatId } = useParams({ strict: false });
-  const { view, tab } = useSearch({ strict: false });
-  const chat = useChat(chatId);
+  const chatId = useParams({ strict: false, select: (params) => params.chatId });
+  const agentId = useParams({ strict: false, select: (params) => params.agentId ?? params.chatId });
+  const tab = useSearch({ strict: false, select: (search) => search.tab });
+  const selected = useSearch({ strict: false, select: (search) => search.tab && search.view });
+  const chat = useSteadyChat(chatId);
   const loaded = useAgent(chatId) !== undefined;
   const agent = useAgent(agentId);
   if (chat === null) return <NotFound title="This chat does not exist" />;
@@ -54,7 +67,7 @@ export function ChatPage() {
         {tab === 'timeline' ? (
           <div className="flex min-h-0 flex-1 flex-col">
             <Suspense>
-              <Timeline key={chat.id} chatId={chat.id} selected={view ?? agent.id} />
+              <Timeline key={chat.id} chatId={chat.id} selected={selected ?? agent.id} />
             </Suspense>
           </div>
         ) : (
@@ -71,8 +84,7 @@ export function ChatPage() {
         )}
         <Dock key={`dock:${chat.id}`} chat={chat} agent={agent} />
       </div>
-      <Panel key={agent.id} chatId={chat.id} covered={view !== undefined} />
-      <Viewer agentId={view} />
+      <Sides chatId={chat.id} agentId={agent.id} />
     </>
   );
 }

@@ -83,7 +83,7 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
         aria-label={label}
         // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable from the keyboard
         tabIndex={0}
-        className="flex-1 overflow-y-auto overscroll-contain mask-b-from-[calc(100%-1rem)] outline-none [overflow-anchor:none]"
+        className="flex-1 overflow-y-auto overscroll-contain  outline-none [overflow-anchor:none]"
         {...handlers}
       >
         <div ref={content} className="@container mx-auto max-w-196 px-4 pb-5">
@@ -91,7 +91,7 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
             ref={list}
             scrollRef={scroller}
             data={[undefined, ...rows]}
-            bufferSize={400}
+            bufferSize={300}
             keepMounted={long ? undefined : [...rows.keys(), rows.length]}
           >
             {(row) =>
@@ -115,6 +115,7 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
           {record.hasNewer ? <More record={record} read="newer" /> : tail}
         </div>
       </section>
+      <div className="pointer-events-none absolute inset-x-0 bottom-0 h-4 bg-linear-to-t from-canvas" />
       {!following && seen.id !== lastId && (
         <button
           type="button"

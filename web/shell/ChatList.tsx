@@ -117,7 +117,7 @@ function useProjectChats(): [folder: string, chats: Chat[]][] {
 
 export function useChatStepping(): void {
   const navigate = useNavigate();
-  const { chatId } = useParams({ strict: false });
+  const chatId = useParams({ strict: false, select: (params) => params.chatId });
   const chats = useProjectChats().flatMap(([, own]) => own);
   const at = chats.findIndex(({ id }) => id === chatId);
   const go = (chat?: Chat) => chat && (() => navigate({ to: '/chats/$chatId', params: { chatId: chat.id } }));

@@ -1,3 +1,4 @@
+import { memo, useEffect, useRef } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
 import { StateWord } from '../agents/facts.tsx';
 import { AgentLink } from '../agents/links.tsx';
@@ -5,27 +6,39 @@ import { statusOf } from '../agents/status.ts';
 import { useAgents } from '../data/index.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 
+const Task = memo(({ task, index, current }: { task: Agent; index: number; current: boolean }) => (
+  <AgentLink
+    agent={task}
+    opens="viewer"
+    aria-current={current}
+    className="flex h-7 items-center gap-2 rounded-md px-2.5 text-soft hover:bg-hover aria-[current=true]:bg-active aria-[current=true]:text-fg pointer-coarse:h-9"
+  >
+    <Glyph name={statusOf(task).glyph} />
+    <span className="text-xs text-muted tabular-nums">{index + 1}</span>
+    <span className="flex-1 truncate">{task.name}</span>
+    <StateWord agent={task} />
+  </AgentLink>
+));
+
 /** The tasks of the call that started this agent, in the call's order. */
 export function Tasks({ agent }: { agent: Agent }) {
   const tasks = useAgents(agent.chatId).filter(
     ({ parentId, call }) => parentId === agent.parentId && call === agent.call,
   );
+  const list = useRef<HTMLElement>(null);
+  const at = tasks.indexOf(agent);
+  useEffect(() => {
+    list.current?.children[at]?.scrollIntoView({ block: 'nearest' });
+  }, [at]);
   if (tasks.length < 2) return null;
   return (
-    <nav aria-label="Tasks of this call" className="max-h-33 shrink-0 overflow-y-auto border-b bg-side p-1.5">
+    <nav
+      ref={list}
+      aria-label="Tasks of this call"
+      className="max-h-33 shrink-0 overflow-y-auto border-b bg-side p-1.5"
+    >
       {tasks.map((task, index) => (
-        <AgentLink
-          key={task.id}
-          agent={task}
-          opens="viewer"
-          aria-current={task.id === agent.id}
-          className="flex h-7 items-center gap-2 rounded-md px-2.5 text-soft hover:bg-hover aria-[current=true]:bg-active aria-[current=true]:text-fg pointer-coarse:h-9"
-        >
-          <Glyph name={statusOf(task).glyph} />
-          <span className="text-xs text-muted tabular-nums">{index + 1}</span>
-          <span className="flex-1 truncate">{task.name}</span>
-          <StateWord agent={task} />
-        </AgentLink>
+        <Task key={task.id} task={task} index={index} current={task.id === agent.id} />
       ))}
     </nav>
   );
