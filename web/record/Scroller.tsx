@@ -83,7 +83,7 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
         aria-label={label}
         // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable from the keyboard
         tabIndex={0}
-        className="flex-1 overflow-y-auto overscroll-contain  outline-none [overflow-anchor:none]"
+        className="flex-1 overflow-y-auto overscroll-contain outline-none [overflow-anchor:none]"
         {...handlers}
       >
         <div ref={content} className="@container mx-auto max-w-196 px-4 pb-5">

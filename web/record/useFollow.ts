@@ -1,8 +1,8 @@
-import { type MouseEvent, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { type MouseEvent, type PointerEvent, useEffect, useLayoutEffect, useRef, useState } from 'react';
 
 const NEAR_END_PX = 32;
-/** How long after a wheel, touch or key a scroll is still taken to be the reader's. */
-const GESTURE_MS = 400;
+/** How long after a gesture or a change of size a scroll is still put down to it. */
+const RECENT_MS = 600;
 const UNFOLD_MS = 200;
 
 const gapOf = (box: HTMLElement): number => box.scrollHeight - box.scrollTop - box.clientHeight;
@@ -14,7 +14,16 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean) {
   const [following, setFollowing] = useState(fromEnd);
 
   const [control] = useState(() => {
-    const last = { following: fromEnd, enabled, top: 0, height: 0, viewport: 0, gesture: -Infinity };
+    const last = {
+      following: fromEnd,
+      enabled,
+      top: 0,
+      height: 0,
+      viewport: 0,
+      gesture: -Infinity,
+      resize: 0,
+      dragging: false,
+    };
     function follow(on: boolean): void {
       const box = scroller.current;
       last.following = on;
@@ -26,15 +35,22 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean) {
     function onChange(): void {
       const box = scroller.current;
       if (!box) return;
-      // The list moves the position too, as it measures rows, but then a size changes with it.
-      const resized = box.scrollHeight !== last.height || box.clientHeight !== last.viewport;
-      const byReader = !resized || performance.now() - last.gesture < GESTURE_MS;
+      const now = performance.now();
       const moved = box.scrollTop - last.top;
+      const resized = box.scrollHeight !== last.height || box.clientHeight !== last.viewport;
+      if (resized) last.resize = now;
+      // The list also moves the position, a little, just after it has measured rows.
+      const byList = resized || (now - last.resize < RECENT_MS && -moved < box.clientHeight);
+      const byReader = last.dragging || now - last.gesture < RECENT_MS || !byList;
       if (byReader && moved < 0 && gapOf(box) > 2) follow(false);
       else follow(last.following || (last.enabled && moved > 0 && gapOf(box) < NEAR_END_PX));
     }
     function onGesture(): void {
       last.gesture = performance.now();
+    }
+    /** The scrollbar is the only part of the scroller itself that can be held. */
+    function onPointer({ type, target }: PointerEvent): void {
+      last.dragging = type === 'pointerdown' && target === scroller.current;
     }
     /** What the reader unfolds must stay under the pointer. */
     function onClickCapture({ target }: MouseEvent): void {
@@ -47,6 +63,9 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean) {
       onWheel: onGesture,
       onTouchMove: onGesture,
       onKeyDown: onGesture,
+      onPointerDown: onPointer,
+      onPointerUp: onPointer,
+      onPointerLeave: onPointer,
       onClickCapture,
     };
     return { last, follow, handlers };
