@@ -1,0 +1,105 @@
+import { expect, test } from 'vitest';
+import { describeBrowser, gone, openChat, openPage, shows } from '../support/browser.ts';
+import { call, delegate, hold } from '../support/coppice.ts';
+import { startWorkbench } from '../support/server.ts';
+import { box, button, openViewer, row, send, transcript } from './parts.ts';
+
+describeBrowser('when things go wrong', () => {
+  test('a page that lost its connection keeps its folds and draft, and catches up to what a fresh page shows', async () => {
+    const held = hold('Finished unseen.');
+    const bench = await startWorkbench({
+      agents: { ROOT: [delegate('CHILD'), 'All done.', 'Got it.'], CHILD: [held.reply] },
+    });
+    const [chat, relay] = await Promise.all([bench.startChat('ROOT'), bench.relay()]);
+    const page = await openPage(bench.link(`/chats/${chat.id}`, relay.origin));
+    const unfold = (on) => button(on, 'Steps of CHILD').click();
+    await shows(row(page, 'CHILD'), 'Running');
+    await unfold(page);
+    await shows(row(page, 'CHILD'), /Full task prompt.*Fin/s);
+
+    relay.cut();
+    await shows(page.getByText('Connection lost'));
+    held.release();
+    await bench.until(chat.id, 'completed');
+    await send(page, 'Do not lose this');
+    await shows(page.getByRole('alert'), /Not sent.*cannot be reached/);
+    expect(await box(page).inputValue()).toBe('Do not lose this');
+    relay.mend();
+    await gone(page.getByText('Connection lost'));
+
+    const fresh = await openPage(bench.link(`/chats/${chat.id}`));
+    await unfold(fresh);
+    for (const each of [page, fresh])
+      await shows(transcript(each), /Summary.*Finished unseen.*Full task prompt\s+CHILD.*All done/s);
+    expect(await transcript(page).innerText()).toBe(await transcript(fresh).innerText());
+
+    await page.reload();
+    await button(page, 'Send').click();
+    await shows(transcript(page), /Do not lose this\s+Got it./);
+  });
+
+  test('HTML, script links and remote images in names, text and tool output are inert', async () => {
+    let bait: string;
+    const agents = {
+      ROOT: [() => call('delegate', { description: '<b id=raw>Name</b>', prompt: 'CHILD' }), () => `${bait}\n\nDone.`],
+      CHILD: [call('read', { path: 'bait.md' }), () => bait],
+    };
+    const bench = await startWorkbench({ agents });
+    const image = `${bench.server.origin}/pixel.png`;
+    bait = [
+      '[one](javascript:window.marker=1) [two](JaVaScRiPt&#58;window.marker=1) [three](data:text/html,x) [four](/api/chats)',
+      `<img id=raw src="${image}" onerror="window.marker=1"><script>window.marker=1</script>`,
+      `![a picture](${image}) &lt;i id=raw&gt;`,
+    ].join('\n\n');
+    bench.write('bait.md', bait);
+    const page = await openPage(bench.url);
+    const fetched = [];
+    page.on('request', (request) => request.url().startsWith(bench.origin) || fetched.push(request.url()));
+    await send(page, 'ROOT');
+    await shows(
+      transcript(page),
+      /one two three four.*<script>window.marker=1<\/script>.*Image: a picture <i id=raw>.*Done/s,
+    );
+    const view = await openViewer(page, '<b id=raw>Name</b>');
+    await view.getByRole('button', { name: 'Read bait.md' }).click();
+    await shows(view.getByRole('group', { name: 'Output' }), '<script>');
+
+    const links = await page.locator('.markdown a').evaluateAll((all) => all.map(({ href }) => href));
+    expect([...new Set(links)]).toEqual([image]);
+    expect(await page.locator('#raw, .markdown img').count()).toBe(0);
+    expect(await page.evaluate(() => window.marker)).toBeUndefined();
+    expect(fetched).toEqual([]);
+  });
+
+  test('Markdown that nests without end is still shown', async () => {
+    const { page } = await openChat({ agents: { ROOT: [`${'>'.repeat(600)} deep`, `${'>'.repeat(20_000)} deeper`] } });
+    await shows(transcript(page), 'deep');
+    await send(page, 'Again');
+    await shows(transcript(page), 'deeper');
+  });
+
+  test('an oversized upload is refused with the limit, and the draft stays', async () => {
+    const page = await openPage((await startWorkbench()).url);
+    await box(page).fill('See this');
+    await page
+      .locator('input[type=file]')
+      .setInputFiles({ name: 'huge.log', mimeType: 'text/plain', buffer: Buffer.alloc(5 * 1024 * 1024 + 1) });
+    await shows(page.getByRole('alert'), /huge.log .* 5 MB/);
+    expect(await box(page).inputValue()).toBe('See this');
+  });
+
+  test('a run whose process died offers Resume', async () => {
+    const held = hold('Finished after all.');
+    const bench = await startWorkbench({ agents: { ROOT: () => held.reply } });
+    const run = bench.run('ROOT');
+    await held.reached;
+    run.signal('SIGKILL');
+    await run.exited;
+    held.release();
+    const [chat] = await bench.api('GET /chats');
+    const page = await openPage(bench.link(`/chats/${chat.id}`));
+    await shows(transcript(page), 'Interrupted');
+    await button(page, 'Resume').click();
+    await shows(transcript(page), 'Finished after all.');
+  });
+});

@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { itemsOf, rowsOf } from '../../web/record/rows.ts';
+
+/** Entries get ids from 1. */
+const record = (...bodies) => bodies.map((body, index) => ({ id: index + 1, agentId: 'a', at: 0, ...body }));
+const call = { kind: 'call', tool: 'read', input: '{}' };
+const result = (of, more) => ({ kind: 'result', call: of, text: `for ${of}`, ...more });
+const text = (words, kind = 'text') => ({ kind, text: words });
+const rows = (entries, folds = {}, latest = Infinity) =>
+  rowsOf(itemsOf(entries), new Map(Object.entries(folds)), latest);
+const keys = (...args) => rows(...args).map(({ key }) => key);
+
+test('results find their calls in any order, and a call that outlived its run has none coming', () => {
+  const [{ steps }] = itemsOf(record(call, call, call, result(3), result(1), { kind: 'ending' }));
+  expect(steps.map((step) => [step.result?.text, step.over])).toEqual([
+    ['for 1', true],
+    [undefined, true],
+    ['for 3', true],
+  ]);
+});
+
+test('a card takes the thoughts between its calls, and ends at text', () => {
+  const entries = record(text('a', 'thought'), call, text('b', 'thought'), call, text('c', 'thought'), text('d'), call);
+  expect(rows(entries).map(({ key, card }) => [key, Boolean(card)])).toEqual([
+    ['entry:1', false],
+    ['activity:2', true],
+    ['entry:2', true],
+    ['entry:3', true],
+    ['entry:4', true],
+    ['entry:5', false],
+    ['entry:6', false],
+    ['entry:7', true],
+  ]);
+});
+
+test('only the text of a broken reply with no call counts as retried', () => {
+  const step = (finish) => ({ kind: 'step', finish });
+  const entries = record(
+    text('kept'),
+    step('length'),
+    text('lost'),
+    step('broken'),
+    text('stands'),
+    call,
+    step('broken'),
+  );
+  expect(
+    rows(entries)
+      .filter(({ retried }) => retried)
+      .map(({ entry }) => entry.text),
+  ).toEqual(['lost']);
+});
+
+test('sub-agents stand under their own call, also when that call is not loaded', () => {
+  const child = (of, agent) => ({ kind: 'child', call: of, agent });
+  expect(keys(record(child(0, 'w'), call, call, child(3, 'y'), child(2, 'x')))).toEqual([
+    'agent:w',
+    'activity:2',
+    'agent:x',
+    'agent:y',
+  ]);
+});
+
+test('a long card hides neither sub-agents, nor calls that are still out, nor what the user opened', () => {
+  const calls = Array(8).fill(call);
+  const entries = record(
+    ...calls,
+    { kind: 'child', call: 1, agent: 'x' },
+    ...[3, 4, 5, 6, 7, 8].map((id) => result(id)),
+  );
+  expect(keys(entries, { 'entry:4': true }, 1)).toEqual([
+    'activity:1',
+    'earlier:1',
+    'agent:x',
+    'entry:2',
+    'entry:4',
+    'entry:8',
+  ]);
+  expect(keys(entries, { 'activity:1': false }, 1)).toEqual(['activity:1']);
+});
