@@ -46,6 +46,7 @@ describe('files', () => {
 
   test.each([
     ['2026-03-14 11:00:05,250 +0100 up', '2026-03-14T10:00:05.250Z'],
+    ['2026-03-14\u00a011:00:05\u00a0+0100 up\0', '2026-03-14T10:00:05Z'],
     ['2026/03/14 10:00:05 [error] up', '2026-03-14T10:00:05Z'],
     ['10.0.0.1 - - [14/Mar/2026:03:00:05 -0700] "GET /a HTTP/1.1" 200 5', '2026-03-14T10:00:05Z'],
     ['Dec 31 23:59:59 box sshd[1]: up', '2025-12-31T23:59:59Z'],
@@ -70,6 +71,7 @@ describe('files', () => {
       'dates.log': '01/02/2026 10:00:00 up',
       'numbers.log': 'ms=1,234\nms=5',
       'wide.log': Buffer.from(PLAIN, 'utf16le'),
+      'list.json': JSON.stringify([{ time: EVENTS[0][0] }], null, 2),
       'set/a.log': PLAIN,
       'set/b.gz': gzipSync(PLAIN).subarray(0, 20),
     });
@@ -77,7 +79,8 @@ describe('files', () => {
     expect(await ask({ source: 'numbers.log', stat: 'ms' })).toMatch(/2\t5\t5\t5\t5.*not a number.*1,234/s);
     expect(await ask({ source: 'numbers.log', group_by: ['sm'] })).toMatch(/No match has the field sm.*Fields: ms/s);
     expect(await ask({ source: 'wide.log' })).toContain('neither UTF-8 text nor gzip');
-    expect(await ask({ source: 'set' })).toMatch(/^4 of 4.*set\/b.gz could not be read to its end/s);
+    expect(await ask({ source: 'list.json' })).toContain('is a JSON document');
+    expect(await ask({ source: 'set' })).toMatch(/^4 of 4.*set\/b.gz could not be read in full/s);
   });
 
   test('a range includes its start and not its end, and conditions reach into objects', async () => {

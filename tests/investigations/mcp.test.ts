@@ -5,8 +5,9 @@ import { describe, expect, test } from 'vitest';
 import { trustFolder } from '../../src/settings/index.ts';
 import { loadConfigs } from '../../src/tools/mcp/config.ts';
 import { call, delegate, setUp } from '../support/coppice.ts';
+import { serve } from '../support/server.ts';
 import { lineIn, put, running, world } from '../tools/support.ts';
-import { completes, definition, resultsOf, toolsOf } from './support.ts';
+import { completes, definition, resultsOf, service, toolsOf } from './support.ts';
 
 const EVERYTHING = createRequire(import.meta.url).resolve('@modelcontextprotocol/server-everything/dist/index.js');
 const FULL = ['--permissions', 'full'];
@@ -81,6 +82,32 @@ test('one instance serves the tree, none outlives it, and a known server starts 
   await completes(coppice.run('IDLE'));
   expect(mcpOf(coppice, 'IDLE')).toContain('mcp__mock__poke');
   expect(coppice.pids()).toHaveLength(1);
+});
+
+test('in the workbench, an instance lasts from turn to turn, and ends with its chat', async () => {
+  const peek = call('mcp__mock__peek', {});
+  const coppice = await withMock({ agents: { ROOT: [peek, 'One.', peek, 'Two.'] } });
+  const bench = await serve(coppice);
+  const { id } = await bench.startChat('ROOT', { permissions: 'full' });
+  await bench.until(id, 'completed');
+  await bench.command(id, { type: 'message', agent: id, text: 'Again.' });
+  await bench.until(id, 'completed');
+  expect([resultsOf(coppice, 'ROOT'), coppice.pids().map(running)]).toEqual([['peek {}', 'peek {}'], [true]]);
+  await bench.api(`DELETE /chats/${id}`);
+  expect(coppice.pids().map(running)).toEqual([false]);
+});
+
+test('an HTTP server that never answers does not hold up a stop, and one that refuses is a note', async () => {
+  const coppice = await setUp({ agents: { ROOT: ['Done.'] } });
+  const remote = await service(({ url }) => (url.pathname === '/silent' ? new Promise(() => {}) : { status: 401 }));
+  const use = (path) => coppice.write(join(coppice.home, 'mcp.json'), config({ far: { url: remote.origin + path } }));
+  use('/silent');
+  const run = coppice.run('ROOT');
+  await expect.poll(() => remote.requests.length, { timeout: 20_000 }).toBe(1);
+  run.signal('SIGINT');
+  expect((await run.exited).code).toBe(130);
+  use('/locked');
+  expect((await completes(coppice.run('ROOT'))).stdout).toMatch(/far could not be started.*401/);
 });
 
 test.each(['SIGKILL', 'SIGINT'])('a server ends when Coppice gets %s in the middle of a call', async (signal) => {

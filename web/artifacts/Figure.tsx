@@ -42,26 +42,28 @@ export default function Figure({ tool, input }: { tool: string; input: string })
     <figure aria-label={title} className="my-1.5 overflow-hidden rounded-lg border">
       <figcaption className="flex min-h-9 flex-wrap items-center justify-end py-1 pr-1.5 pl-3">
         <span className="min-w-0 flex-auto font-medium wrap-anywhere">{title}</span>
-        {spec && (
-          <IconButton label="Show the data" aria-pressed={asTable} onClick={() => setAsTable(!asTable)}>
-            <Table />
-          </IconButton>
-        )}
-        {Object.entries(formats).map(([extension, content]) => (
-          <Button
-            key={extension}
-            variant="ghost"
-            size="sm"
-            aria-label={`Download ${extension.toUpperCase()}`}
-            onClick={async () => {
-              const text = await content();
-              if (text) download(title, extension, text);
-            }}
-          >
-            <Download />
-            {extension.toUpperCase()}
-          </Button>
-        ))}
+        <span className="flex items-center">
+          {spec && (
+            <IconButton label="Show the data" aria-pressed={asTable} onClick={() => setAsTable(!asTable)}>
+              <Table />
+            </IconButton>
+          )}
+          {Object.entries(formats).map(([extension, content]) => (
+            <Button
+              key={extension}
+              variant="ghost"
+              size="sm"
+              aria-label={`Download ${extension.toUpperCase()}`}
+              onClick={async () => {
+                const text = await content();
+                if (text) download(title, extension, text);
+              }}
+            >
+              <Download />
+              {extension.toUpperCase()}
+            </Button>
+          ))}
+        </span>
       </figcaption>
       {spec && <Chart {...{ title, spec, picture }} />}
       {(!spec || asTable) && <DataTable table={artifact} label={title} />}

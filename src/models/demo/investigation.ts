@@ -34,7 +34,12 @@ function slowSpell(series: Row[], minutes: number) {
   const slow = timed.filter(({ p95 }) => Number(p95) > SLOW_FACTOR * usual);
   const [from, last] = [slow[0]?.time, slow.at(-1)?.time];
   if (!from || !last) return undefined;
-  return { from, to: new Date(Date.parse(last) + minutes * 60_000).toISOString(), usual, peak: levels.at(-1) };
+  return {
+    from,
+    to: new Date(Date.parse(last) + minutes * 60_000).toISOString().replace('.000', ''),
+    usual,
+    peak: levels.at(-1),
+  };
 }
 
 function ofSource(source: string, minutes: number, done: Done[]): Step {

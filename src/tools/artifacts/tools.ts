@@ -19,7 +19,7 @@ const artifactTool = (
 
 export const chart = artifactTool(
   'chart',
-  'Show the user a chart. spec is Vega-Lite, with its rows inline in data.values. Leave out size and colours.',
+  "Show the user a chart. spec is Vega-Lite, with its rows inline in data.values. Leave out size and colours. Times show in the reader's zone unless the scale's type is utc.",
   z.object({ title: z.string(), spec: z.record(z.string(), z.unknown()) }),
 );
 

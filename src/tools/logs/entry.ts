@@ -76,7 +76,7 @@ export function fieldOf({ fields }: LogEntry, name: string): string | undefined 
   if (value === undefined) for (const alias of ALIASES.get(name) ?? []) value ??= lookUp(fields, alias);
   if (value === undefined || value === null) return undefined;
   if (name === 'level' && typeof value === 'number') return String(PINO_LEVELS[value] ?? value);
-  if (name === 'level' && typeof value === 'string') return value.toLowerCase();
+  if (name === 'level' && typeof value === 'string') return value.trim().toLowerCase();
   return typeof value === 'object' ? JSON.stringify(value) : String(value);
 }
 

@@ -99,6 +99,15 @@ function entryJoiner(emit: (entry: string) => void): { add(line: string): void; 
   return { add, end };
 }
 
+function checkStart(start: string): void {
+  if (start.replace(/[^\0\uFFFD]/g, '').length > start.length / 5) throw new Error('it is neither UTF-8 text nor gzip');
+  if (/^\s*(\[\s*\{\s*"|\{\s*[\r\n]\s*")/.test(start)) {
+    throw new Error(
+      "it is a JSON document, not one entry on each line. Convert it with jq -c, or jq -c '.[]' for a list",
+    );
+  }
+}
+
 async function readFile(source: FileSource, { path, shown }: Place, scan: Scan, signal: AbortSignal): Promise<void> {
   const stats = await stat(path);
   if (!stats.isFile()) throw new Error('it is not a regular file');
@@ -110,7 +119,7 @@ async function readFile(source: FileSource, { path, shown }: Place, scan: Scan, 
     let text = decoder.write(chunk);
     // A log that was truncated while open starts with NULs.
     if (!rest) text = text.replace(/^[\0\uFEFF]+/, '');
-    if (rest === undefined && text.slice(0, 200).includes('\0')) throw new Error('it is neither UTF-8 text nor gzip');
+    if (rest === undefined) checkStart(text.slice(0, 200));
     const lines = text.includes('\r') ? text.split(/\r\n?|\n/) : text.split('\n');
     lines[0] = (rest ?? '') + lines[0];
     if (lines[0].length > ENTRY_CHARS) scan.notes.add(`${shown} has lines over 1 MB, whose ends were not read.`);
@@ -134,7 +143,7 @@ export async function readFiles(source: FileSource, scan: Scan, context: ToolCon
     await readFile(source, place, scan, context.signal).catch((error) => {
       context.signal.throwIfAborted();
       if (error instanceof UserError) throw error;
-      const message = `${place.shown} could not be read to its end: ${messageOf(error)}.`;
+      const message = `${place.shown} could not be read in full: ${messageOf(error)}.`;
       if (places.length === 1) throw new UserError(message);
       scan.notes.add(message);
     });

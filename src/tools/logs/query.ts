@@ -17,7 +17,7 @@ export const input = z.object({
 });
 export type Call = z.infer<typeof input>;
 
-export interface Condition {
+interface Condition {
   field: string;
   operator: string;
   value: string;

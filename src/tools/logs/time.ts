@@ -18,7 +18,7 @@ const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_
 const QUARTER_HOUR = 900_000;
 
 export function stampIn(line: string): Record<string, string | undefined> | undefined {
-  const head = line.slice(0, HEAD_CHARS);
+  const head = line.slice(0, HEAD_CHARS).replace(/[\u00a0\u202f]/g, ' ');
   let first: RegExpExecArray | undefined;
   for (const pattern of STAMPS) {
     const found = pattern.exec(head);

@@ -36,13 +36,13 @@ export class Entries implements View {
 
   add(match: Match): void {
     this.#count++;
+    match.text = copied(match.text.slice(0, ENTRY_CHARS + 1));
     if (this.#kept.push(match) >= this.limit + 200) this.#trim();
   }
 
   #trim(): void {
     this.#kept.sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
     this.#kept.splice(Math.floor(this.limit / 2), Math.max(0, this.#kept.length - this.limit));
-    for (const match of this.#kept) match.text = copied(match.text.slice(0, ENTRY_CHARS + 1));
   }
 
   show(notes: Set<string>): string[] {

@@ -27,7 +27,7 @@ const EXPECTS: Record<string, string> = {
 const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie|_pat$/i;
 const PLACE_NAME = /[_-](path|file|dir|ur[li]|application_credentials)$/i;
 
-export type Address =
+type Address =
   | { command: string; args: string[]; env: Record<string, string>; cwd: string }
   | { url: string; headers: Record<string, string>; sse: boolean };
 

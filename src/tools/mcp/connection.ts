@@ -46,7 +46,8 @@ export async function connect(
   const explained = (error: unknown): Error => {
     const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
     const said = closed && transport instanceof ProcessTransport ? transport.complaint.trim() : '';
-    return new Error(`${messageOf(error)}${cause}${said && `. It said: ${said}`}`);
+    const status = error instanceof Error && 'status' in error ? ` (HTTP ${error.status})` : '';
+    return new Error(`${messageOf(error)}${status}${cause}${said && `. It said: ${said}`}`);
   };
   async function list(): Promise<void> {
     const { tools } = await client.listTools(undefined, { timeout: START_MS });
@@ -62,22 +63,21 @@ export async function connect(
     );
   }
   client.setNotificationHandler('notifications/tools/list_changed', () => list().catch(() => {}));
-  try {
-    await client.connect(transport, { timeout: START_MS });
-    await list();
-  } catch (error) {
-    await transport.close();
-    throw explained(error);
-  }
-
   if (!(transport instanceof ProcessTransport)) {
     // No process stands behind this mark. The connection is tracked so that it closes with the chat.
     host.track({
       mark: { pid: 0, stamp: '' },
       command: `MCP server ${config.name}`,
       exited,
-      end: () => client.close(),
+      end: () => transport.close(),
     });
+  }
+  try {
+    await client.connect(transport, { timeout: START_MS });
+    await list();
+  } catch (error) {
+    await transport.close();
+    throw explained(error);
   }
 
   return {
