@@ -40,8 +40,14 @@ const Card = memo(({ agent }: { agent: Agent }) => {
         </div>
         <div className="flex flex-col gap-1 pl-5.5 text-xs text-muted">
           <p className={cx('text-soft', isLive(agent.state) ? 'truncate' : 'line-clamp-3 wrap-anywhere')}>
-            <StateWord agent={agent} />
-            {doing && ` · ${doing}`}
+            {doing?.startsWith('Waiting') ? (
+              doing
+            ) : (
+              <>
+                <StateWord agent={agent} />
+                {doing && ` · ${doing}`}
+              </>
+            )}
           </p>
           <p className="truncate">{dotted(agent.nickname, agent.role, agent.model)}</p>
           <p className="truncate tabular-nums">

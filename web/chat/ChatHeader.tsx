@@ -24,7 +24,7 @@ function Spend({ chatId }: { chatId: string }) {
     usage.modelCalls > 0 && (
       <span
         title="This chat and all its sub-agents"
-        className="shrink-0 px-2 text-xs text-muted tabular-nums @max-xl:hidden"
+        className="shrink-0 px-2 text-xs text-muted tabular-nums @max-4xl:hidden"
       >
         {dotted(formatSpentTokens(usages), costOf(usage), cachedOf(usage))}
       </span>

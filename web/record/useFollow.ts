@@ -1,8 +1,8 @@
 import { type MouseEvent, type PointerEvent, useEffect, useLayoutEffect, useRef, useState } from 'react';
 
 const NEAR_END_PX = 32;
-/** How long after a gesture or a change of size a scroll is still put down to it. */
-const RECENT_MS = 600;
+/** How long after a wheel, touch or key a scroll is still put down to it. */
+const GESTURE_MS = 600;
 const UNFOLD_MS = 200;
 
 const gapOf = (box: HTMLElement): number => box.scrollHeight - box.scrollTop - box.clientHeight;
@@ -21,7 +21,7 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean) {
       height: 0,
       viewport: 0,
       gesture: -Infinity,
-      resize: 0,
+
       dragging: false,
     };
     function follow(on: boolean): void {
@@ -35,13 +35,11 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean) {
     function onChange(): void {
       const box = scroller.current;
       if (!box) return;
-      const now = performance.now();
       const moved = box.scrollTop - last.top;
       const resized = box.scrollHeight !== last.height || box.clientHeight !== last.viewport;
-      if (resized) last.resize = now;
-      // The list also moves the position, a little, just after it has measured rows.
-      const byList = resized || (now - last.resize < RECENT_MS && -moved < box.clientHeight);
-      const byReader = last.dragging || now - last.gesture < RECENT_MS || !byList;
+      // The list also moves the position, as it measures rows. A leap with no gesture is the browser's search.
+      const leapt = !resized && -moved > box.clientHeight / 3;
+      const byReader = leapt || last.dragging || performance.now() - last.gesture < GESTURE_MS;
       if (byReader && moved < 0 && gapOf(box) > 2) follow(false);
       else follow(last.following || (last.enabled && moved > 0 && gapOf(box) < NEAR_END_PX));
     }
