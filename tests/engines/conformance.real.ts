@@ -281,6 +281,7 @@ describe(engine, () => {
         '.coppice/agents/outside.md': `---\nname: outside\ndescription: Another agent\nengine: ${engine}\nmodel: ${model}\n---\nBe brief.`,
       },
     );
+    spawnSync('sh', ['-c', 'git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm Start'], { cwd: coppice.workspace, env: coppice.env });
     const consent = [
       '--trust',
       '--set',
@@ -292,7 +293,7 @@ describe(engine, () => {
       coppice.start(['run', '--json', '--model', coppice.model, '--permissions', 'full', ...consent, 'M_ROOT']),
     );
     const [child] = (await coppice.show()).children;
-    expect(child).toMatchObject({ model: `${engine}/${model}`, state: 'completed', result: 'Made it.' });
+    expect(child, child.detail).toMatchObject({ model: `${engine}/${model}`, state: 'completed', result: 'Made it.' });
     expect(coppice.asked.find(({ marker }) => marker === 'M_PART').raw).toContain('Be brief.');
     const app = createApp({ env: coppice.env, kind: 'run', attended: false });
     expect(await app.changes(child.id)).toMatchObject({ files: [{ path: 'made.txt' }], checkout: {} });

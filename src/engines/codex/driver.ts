@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Rpc } from '../rpc.ts';
 import type { Host, Open } from '../types.ts';
 import { CodexMapper, type Notification, unwrapped } from './mapper.ts';
+import { sandboxConfig } from './sandbox.ts';
 
 const OFF = [
   'check_for_update_on_startup',
@@ -12,22 +12,6 @@ const OFF = [
   'features.apps',
 ];
 const KEY_VARIABLE = 'ENGINE_API_KEY';
-
-/** Codex's sandbox is given the grants of Coppice's own, and whatever goes beyond them is put to the gate. */
-function sandboxOf(host: Host, program: string): string[] {
-  if (host.mode === 'full') return ['default_permissions=":danger-full-access"'];
-  const { grants, network, scratch } = host.policy();
-  // The sandbox starts Codex's own program, which lies in Coppice's closed home.
-  const own = [join(program, '../../..'), join(host.stateFolder, 'tmp')].map((path) => ({ path, access: 'read' }));
-  const rules = [...grants.filter(({ path }) => existsSync(path)), ...own].map(
-    ({ path, access }) => `${JSON.stringify(path)}="${access === 'none' ? 'deny' : access}"`,
-  );
-  return [
-    'default_permissions="coppice"',
-    `permissions.coppice={filesystem={":root"="read",${rules}},network={enabled=${network}}}`,
-    `shell_environment_policy.set={TMPDIR=${JSON.stringify(scratch)}}`,
-  ];
-}
 
 function configOf({ endpoint, depth, mode, folder }: Host): string[] {
   const { key, baseUrl } = endpoint('openai');
@@ -50,7 +34,7 @@ export const openCodex: Open = async (host) => {
   const args = [
     program,
     'app-server',
-    ...[...configOf(host), ...sandboxOf(host, program)].flatMap((setting) => ['-c', setting]),
+    ...[...configOf(host), ...sandboxConfig(host, join(program, '../../..'))].flatMap((setting) => ['-c', setting]),
   ];
   const env = { CODEX_HOME: host.stateFolder, [KEY_VARIABLE]: host.endpoint('openai').key };
   const mapper = new CodexMapper(host.emit);

@@ -36,6 +36,7 @@ export function callOf(id: string, name: string, given: unknown) {
 export class CopilotMapper {
   /** How the top agent's turn has gone wrong, if it has. */
   #trouble: End | undefined;
+  #hasEnded = false;
   /** Who has streamed a thought in the reply under way. */
   readonly #thinking = new Set<string | undefined>();
   /** Whose usage waits for its message, which comes after it. */
@@ -48,6 +49,7 @@ export class CopilotMapper {
     const error = typeof data?.error === 'string' ? data.error : data?.error?.message;
     switch (type) {
       case 'assistant.turn_start':
+        if (!agent) this.#hasEnded = false;
         emit({ type: 'busy', agent });
         emit({ type: 'pending', more: true });
         break;
@@ -104,6 +106,7 @@ export class CopilotMapper {
         emit({ type: 'end', agent: agent ?? data.toolCallId, state: 'failed', detail: error });
         break;
       case 'session.error':
+        if (!agent) this.#hasEnded = false;
         if (!agent)
           this.#trouble = {
             state: 'failed',
@@ -113,12 +116,17 @@ export class CopilotMapper {
         break;
       case 'assistant.idle':
       case 'session.idle':
-        if (agent) break;
-        this.#flushUsage(agent);
-        emit({ type: 'end', ...(this.#trouble ?? { state: data?.aborted ? 'stopped' : 'completed' }) });
-        this.#trouble = undefined;
-        if (type === 'session.idle') emit({ type: 'pending', more: false });
+        if (!agent) this.#idle(type, data?.aborted);
     }
+  }
+
+  /** `session.idle` follows `assistant.idle`, by when the next turn may have been sent. A turn that fails early has only it. */
+  #idle(type: string, aborted?: boolean): void {
+    this.#flushUsage(undefined);
+    if (!this.#hasEnded) this.emit({ type: 'end', ...(this.#trouble ?? { state: aborted ? 'stopped' : 'completed' }) });
+    this.#trouble = undefined;
+    this.#hasEnded = type === 'assistant.idle';
+    if (!this.#hasEnded) this.emit({ type: 'pending', more: false });
   }
 
   #flushUsage(agent: string | undefined): void {
