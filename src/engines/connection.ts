@@ -10,7 +10,7 @@ import type { Model, Usage } from '../protocol/model.ts';
 import { accessOf } from '../runtime/gate.ts';
 import type { Run } from '../runtime/run.ts';
 import { Importer } from './importer.ts';
-import { checkCall, sandboxPolicy } from './permission.ts';
+import { checkCall, readsOwnOutput, sandboxPolicy } from './permission.ts';
 import { Processes } from './processes.ts';
 import type { Driver, Host, Open, Request, Tokens } from './types.ts';
 
@@ -126,7 +126,10 @@ export class Connection {
       for (let tries = 0; !known() && tries < CALL_LAG.tries; tries++) await sleep(CALL_LAG.ms);
       const caller = known() ?? named() ?? importer.top;
       if (caller.closed || this.fault) return 'Not run: this agent has ended.';
-      await checkCall(caller, request).finally(() => caller.closed || caller.run.activity.working(() => {}));
+      const inert = request.inert || readsOwnOutput(request, this.run.agent.engine?.session);
+      await checkCall(caller, { ...request, inert }).finally(
+        () => caller.closed || caller.run.activity.working(() => {}),
+      );
       return undefined;
     } catch (error) {
       return messageOf(error);

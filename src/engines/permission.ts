@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { isAbsolute } from 'node:path';
 import * as z from 'zod/mini';
 import type { Intent } from '../protocol/access.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
@@ -17,6 +18,8 @@ import { planCommand } from '../tools/shell/plan.ts';
 import type { Transcript } from './transcript.ts';
 import type { Request } from './types.ts';
 
+/** A shorter id could be the name of any folder. */
+const SESSION_ID_CHARS = 32;
 const READERS = ['read', 'grep', 'glob'];
 const WRITERS = ['write', 'edit'];
 const WORK_TOOLS = [...READERS, ...WRITERS, 'bash'];
@@ -50,6 +53,12 @@ export function sandboxPolicy(run: Run, env: NodeJS.ProcessEnv): Policy & { scra
     ...policyFor(mode === 'workspace' ? writing : 'read', zones, reachOf(context), resolveLinks(scratch)),
     scratch,
   };
+}
+
+/** Engines put long output in a folder named for the session, within Coppice's closed home, and have the model read it there. */
+export function readsOwnOutput({ tool, input: { path, paths } }: Request, session = ''): boolean {
+  const isOneRead = (tool === 'read' || tool === 'grep') && typeof path === 'string' && isAbsolute(path) && !paths;
+  return isOneRead && session.length >= SESSION_ID_CHARS && resolveLinks(path).split('/').includes(session);
 }
 
 /** Takes an engine's call through the gate. Throws a UserError if it may not run. */

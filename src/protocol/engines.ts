@@ -25,6 +25,8 @@ export interface Declaration {
    * to ask about. The last can hold no access but `full`.
    */
   gate: 'every call' | 'beyond its sandbox' | 'what it asks';
+  /** The invariants, by their numbers in docs/architecture.md, that hold inside it. */
+  invariants: readonly number[];
   /** Whether the real program has been run, or only a fake built from its published types. */
   tried: boolean;
 }
@@ -38,10 +40,17 @@ const WHOLE = {
   stopsOne: true,
   followUps: true,
   gate: 'every call',
+  invariants: [3, 4, 6, 12],
   tried: true,
 } as const;
 const CLAUDE = { ...WHOLE, addOn: 'claude', tokens: 'top agent' } as const;
-const UNVOUCHED = { tokens: 'none', followUps: 'if offered', gate: 'what it asks', tried: false } as const;
+const UNVOUCHED = {
+  tokens: 'none',
+  followUps: 'if offered',
+  gate: 'what it asks',
+  invariants: [3, 6],
+  tried: false,
+} as const;
 
 const TABLE = {
   claude: {
@@ -52,7 +61,15 @@ const TABLE = {
     thinks: true,
   },
   'claude-deepseek': { ...CLAUDE, label: 'Claude Agent on DeepSeek', provider: 'deepseek', models: ['deepseek-flash'] },
-  codex: { ...WHOLE, label: 'Codex', addOn: 'codex', provider: 'openai', thinks: true, gate: 'beyond its sandbox' },
+  codex: {
+    ...WHOLE,
+    label: 'Codex',
+    addOn: 'codex',
+    provider: 'openai',
+    thinks: true,
+    gate: 'beyond its sandbox',
+    invariants: [3, 6, 12],
+  },
   copilot: { ...WHOLE, label: 'Copilot', addOn: 'copilot' },
   grok: { ...WHOLE, label: 'Grok', addOn: 'grok', provider: 'xai', nesting: false },
   cursor: { ...WHOLE, ...UNVOUCHED, label: 'Cursor', nesting: false, text: false, toolResults: false, stopsOne: false },
@@ -66,6 +83,7 @@ const TABLE = {
     nesting: false,
     tokens: 'every agent',
     followUps: true,
+    invariants: [3],
   },
 } satisfies Record<string, Declaration>;
 

@@ -12,7 +12,7 @@ import { processesLeft, recordOf, turnOf } from './support.ts';
 import { VENDORS } from './vendors.ts';
 
 const { ENGINE: engine, ENGINES_CACHE: cache, RECORD } = process.env;
-const { spawn, shell, read, write, other = shell, model, env } = VENDORS[engine];
+const { spawn, shell, read, write, other = shell, patch = write, model, env } = VENDORS[engine];
 const calls = (...toolCalls) => ({ toolCalls });
 
 /** An agent's script is chosen by the first marker that it was sent. Past its end, the last reply is repeated. */
@@ -219,6 +219,17 @@ describe(engine, () => {
     expect(existsSync(join(coppice.workspace, 'made.txt'))).toBe(false);
   });
 
+  test('an edit asks with its path, and is on record as a change', async () => {
+    const coppice = await start((folder) => ({ M_ROOT: [calls(patch(`${folder}/w.txt`, 'w')), 'Done.'] }));
+    const run = coppice.run('M_ROOT', '--wait-for-approvals');
+    const { id, agent, question } = await run.event({ type: 'approval' });
+    expect(question.intent).toMatchObject({ effect: 'change', subject: 'w.txt' });
+    await coppice.cli('approve', id);
+    await coppice.finish(run);
+    expect(coppice.read('w.txt').trim()).toBe('w');
+    expect(recordOf(coppice, agent).at(-1).facts.filesChanged).toEqual(['w.txt']);
+  });
+
   test('a deny rule holds, or the engine is refused', async () => {
     const coppice = await start((folder) => ({ M_ROOT: [calls(read(`${folder}/private.txt`)), 'Done.'] }), {
       'private.txt': 'kept back',
@@ -245,6 +256,18 @@ describe(engine, () => {
     await coppice.finish(coppice.run('M_ROOT'));
     expect(coppice.asked.at(-1).raw.match(/kept back|alpha/g)).toEqual(['alpha']);
   });
+
+  test.runIf(engine === 'claude' || engine === 'grok')(
+    'long output that the engine puts aside can be read',
+    async () => {
+      const aside = ({ toolResults }) => calls(read(/\/\S+\.(txt|log)/.exec(toolResults[0].text)[0]));
+      const coppice = await start(() => ({ M_ROOT: [calls(shell('seq 1 15000')), aside, 'Done.'] }));
+      const { done } = await coppice.finish(coppice.run('M_ROOT', '--permissions', 'full'));
+      expect(recordOf(coppice, done.id).findLast(({ kind }) => kind === 'result').text).not.toContain(
+        'closed to agents',
+      );
+    },
+  );
 
   test('an interruption cuts the reply, and a message that waited is answered', async () => {
     const held = hold();
@@ -281,7 +304,11 @@ describe(engine, () => {
         '.coppice/agents/outside.md': `---\nname: outside\ndescription: Another agent\nengine: ${engine}\nmodel: ${model}\n---\nBe brief.`,
       },
     );
-    spawnSync('sh', ['-c', 'git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm Start'], { cwd: coppice.workspace, env: coppice.env });
+    spawnSync(
+      'sh',
+      ['-c', 'git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm Start'],
+      { cwd: coppice.workspace, env: coppice.env },
+    );
     const consent = [
       '--trust',
       '--set',

@@ -38,8 +38,8 @@ function serve(turn) {
 }
 
 /** Sets the agent up as `acp/fake`, and as Cursor. */
-export async function withAgent(turn: Turn, options = {}) {
-  const coppice = await setUp(options);
+export async function withAgent(turn: Turn, options = {}, begin = setUp) {
+  const coppice = await begin(options);
   const program = join(coppice.root, 'agent.mjs');
   writeFileSync(program, `(${serve})(${turn});`);
   const command = { command: `exec '${process.execPath}' '${program}'` };

@@ -24,6 +24,10 @@ export const VENDORS = {
     spawn: (message) => tool('spawn_agent', { message }, 'multi_agent_v1'),
     shell: (cmd) =>
       tool('exec_command', { cmd, sandbox_permissions: 'require_escalated', justification: 'It writes.' }),
+    patch: (path, content) =>
+      tool('exec_command', {
+        cmd: `apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch\nEND`,
+      }),
     read: (path) => tool('exec_command', { cmd: `cat ${path}` }),
     write: (path, content) => tool('exec_command', { cmd: `printf ${content} > ${path}` }),
   },

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { type Dirent, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { within } from '../../tools/local/paths.ts';
 import type { Grant } from '../../tools/sandbox/policy.ts';
@@ -7,6 +7,14 @@ import type { Host } from '../types.ts';
 /** Coppice's own sandbox hides these too, and Codex brings its own /dev. */
 const HIDDEN = ['/dev', '/proc', '/run', '/tmp'];
 
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return []; // What cannot be listed stays closed.
+  }
+}
+
 /**
  * The grant, without the closed paths beneath it. Codex has `deny` rules, but with any of them it keeps even an approved
  * command in the sandbox. So whatever lies beside a closed path is named instead.
@@ -14,7 +22,7 @@ const HIDDEN = ['/dev', '/proc', '/run', '/tmp'];
 function around({ path, access }: Grant, closed: string[]): Grant[] {
   if (closed.includes(path)) return [];
   if (!closed.some((each) => within(path, each))) return [{ path, access }];
-  return readdirSync(path, { withFileTypes: true })
+  return entriesOf(path)
     .filter((entry) => entry.isFile() || entry.isDirectory())
     .flatMap(({ name }) => around({ path: join(path, name), access }, closed));
 }
