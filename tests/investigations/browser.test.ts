@@ -57,7 +57,7 @@ describeSizes('the slow API example', (size) => {
 });
 
 describeBrowser('artifacts', () => {
-  test("a background grandchild's chart reaches the reply, its text stays text, and a bad one says why", async () => {
+  test("a background grandchild's chart reaches the reply and an export, its text stays text, and a bad one says why", async () => {
     const values = [
       { name: '<img src=x onerror="window.marker=1">', n: 2 },
       { name: 'b', n: 3 },
@@ -68,7 +68,7 @@ describeBrowser('artifacts', () => {
         title,
         spec: { data: { values }, transform: [{ calculate, as: 'twice' }], mark: 'bar', encoding },
       });
-    const { page } = await openChat({
+    const { page, bench, chat } = await openChat({
       settings: { tools: ['chart'] },
       agents: {
         ROOT: ({ step }) => (step ? 'Done.' : delegate('KID', { background: true })),
@@ -83,6 +83,9 @@ describeBrowser('artifacts', () => {
     await shows(good.getByRole('table'), values[0].name);
     expect(await downloaded(page, good, 'SVG')).not.toContain('<img');
     expect(await page.evaluate(() => window.marker)).toBeUndefined();
+    bench.write('export.html', (await bench.request(`GET /api/chats/${chat.id}/export`)).bytes);
+    const exported = await openPage(`file://${bench.workspace}/export.html`);
+    await eventually(() => exported.locator('svg .mark-rect path').count()).toBe(2);
     await page.emulateMedia({ colorScheme: 'dark' });
     await eventually(() => good.locator('svg.marks').evaluate((svg) => svg.style.backgroundColor)).toBe(
       'rgb(18, 19, 20)',

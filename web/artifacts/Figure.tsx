@@ -41,7 +41,7 @@ export default function Figure({ tool, input }: { tool: string; input: string })
   return (
     <figure aria-label={title} className="my-1.5 overflow-hidden rounded-lg border">
       <figcaption className="flex min-h-9 flex-wrap items-center justify-end py-1 pr-1.5 pl-3">
-        <span className="min-w-0 flex-auto font-medium wrap-anywhere">{title}</span>
+        <span className="min-w-0 flex-1 basis-32 py-0.5 font-medium wrap-anywhere">{title}</span>
         <span className="flex items-center">
           {spec && (
             <IconButton label="Show the data" aria-pressed={asTable} onClick={() => setAsTable(!asTable)}>
