@@ -131,3 +131,14 @@ test("the chat's own question is answered in words", async () => {
   await terminal.type('no idea, say 8080', 'Enter');
   await terminal.shows(/Told: no idea, say 8080\nexit 0$/);
 });
+
+test("a plan is edited in the user's editor, shown again, and approved", async () => {
+  const coppice = await setUp({ agents: { ROOT: ['1. Write a.', 'Done.'] }, env: { EDITOR: "echo '2. Test it.' >>" } });
+  const terminal = await inTerminal(coppice, '--plan', 'ROOT');
+  await terminal.shows(/proposes a plan:\n {2}│ 1\. Write a\.\n.*\n {2}Approve\?/);
+  await terminal.type('e', 'Enter');
+  await terminal.shows(/│ 2\. Test it\.\n.*\n {2}Approve\?/);
+  await terminal.type('y', 'Enter');
+  await terminal.shows(/exit 0/);
+  expect(coppice.requests.at(-1).messages.at(-1).text).toContain('1. Write a.\n2. Test it.');
+});

@@ -1,4 +1,4 @@
-import { type KeyboardEvent, type Ref, useEffect, useId, useState } from 'react';
+import { type KeyboardEvent, type Ref, useId, useState } from 'react';
 import type { Answer, Approval } from '../../src/protocol/chat.ts';
 import { sendCommand, trustFolder, useChat, useProjects } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
@@ -7,9 +7,7 @@ import { Checkbox } from '../ui/Switch.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 import { present } from './questions.tsx';
-
-/** A click that was aimed at whatever stood here before must not approve this. */
-const ARM_MS = 400;
+import { useArmed } from './useArmed.ts';
 
 /** A question with its answers. Key it by the approval. With `denyRef` it is in the sheet, and shows every option. */
 export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?: Ref<HTMLButtonElement> }) {
@@ -18,15 +16,11 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
   const [rules, setRules] = useState(offered.join('\n'));
   const [forProject, setForProject] = useState(false);
   const [reason, setReason] = useState('');
-  const [armed, setArmed] = useState(false);
+  const armed = useArmed();
   const [busy, run] = useBusy();
   const id = useId();
   const folder = useChat(approval.chatId)?.folder;
   const project = useProjects().data?.find((each) => each.folder === folder);
-  useEffect(() => {
-    const timer = setTimeout(() => setArmed(true), ARM_MS);
-    return () => clearTimeout(timer);
-  }, []);
 
   const give = (answer: Answer): void =>
     run(() => sendCommand(approval.chatId, { type: 'answer', approval: approval.id, answer }));

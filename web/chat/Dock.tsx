@@ -55,7 +55,7 @@ export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
   return (
     <div className="mx-auto w-full max-w-196 px-2 pb-[max(0.5rem,env(safe-area-inset-bottom))] md:px-4 md:pb-4">
       <Approvals chatId={chat.id} />
-      {own && <ModeProgress agent={agent} />}
+      {own && <ModeProgress agent={agent} mode={choices.value.mode} />}
       {own && <BackgroundTasks chatId={chat.id} />}
       {locked ? (
         <div role="note" className="flex items-center gap-3 rounded-xl border bg-side px-4 py-3">
@@ -78,7 +78,7 @@ export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
           chatId={chat.id}
           onSend={send}
           fields={own && !isLive(agent.state) && <ModeFields {...choices} />}
-          pickers={own && <Pickers folder={chat.folder} {...choices} />}
+          pickers={own && <Pickers folder={chat.folder} crowded={isLive(agent.state)} {...choices} />}
           controls={own && <StopControls chatId={chat.id} />}
         />
       )}

@@ -29,10 +29,13 @@ export const EFFORT_NAMES: Record<Effort, string> = {
 
 export function Pickers({
   folder,
+  crowded,
   value,
   onChange,
 }: {
   folder?: string;
+  /** The stop controls stand beside it. A narrow screen then does without the mode, which is for the next run. */
+  crowded?: boolean;
   value: Choices;
   onChange(change: Choices): void;
 }) {
@@ -40,7 +43,9 @@ export function Pickers({
   const efforts = models.find(({ ref }) => ref === value.model)?.efforts ?? [];
   return (
     <>
-      <ModePicker value={value.mode} onChange={(mode) => onChange({ mode })} />
+      <div className={crowded ? 'contents @max-md:hidden' : 'contents'}>
+        <ModePicker value={value.mode} onChange={(mode) => onChange({ mode })} />
+      </div>
       <Select
         quiet
         label="Model"

@@ -1,5 +1,5 @@
 import type { Agent } from '../../src/protocol/agent.ts';
-import type { Progress } from '../../src/protocol/modes.ts';
+import type { ChatMode, Progress } from '../../src/protocol/modes.ts';
 import { type ShownEntry, useRecord } from '../data/index.ts';
 import { GoalCard } from './GoalCard.tsx';
 import { CHAT_MODE_LOOKS } from './ModePicker.tsx';
@@ -17,10 +17,12 @@ function progressIn(entries: ShownEntry[]): Progress | undefined {
 }
 
 /** Where the chat's goal or research stands. */
-export function ModeProgress({ agent }: { agent: Agent }) {
+export function ModeProgress({ agent, mode }: { agent: Agent; mode?: ChatMode }) {
   const { entries, hasNewer } = useRecord(agent.id);
   const progress = hasNewer ? undefined : progressIn(entries);
   if (progress?.mode !== 'goal' && progress?.mode !== 'research') return null;
+  const isAbandoned = mode !== progress.mode && progress.phase !== 'met' && progress.phase !== 'report';
+  if (isAbandoned) return null;
   return (
     <section
       aria-label={CHAT_MODE_LOOKS[progress.mode].label}

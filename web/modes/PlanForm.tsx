@@ -1,27 +1,21 @@
 import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
 import type { Answer, Approval } from '../../src/protocol/chat.ts';
+import { useArmed } from '../approvals/useArmed.ts';
 import { sendCommand } from '../data/index.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Input, Textarea } from '../ui/Input.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 
-/** A click that was aimed at whatever stood here before must not approve this. */
-const ARM_MS = 400;
-
 /** A plan to approve, edit, send back or reject. Key it by the approval. */
 export function PlanForm({ approval, plan }: { approval: Approval; plan: string }) {
   const [text, setText] = useState(plan);
   const [editing, setEditing] = useState(false);
   const [feedback, setFeedback] = useState('');
-  const [armed, setArmed] = useState(false);
+  const armed = useArmed();
   const [busy, run] = useBusy();
   const shown = useRef<HTMLElement>(null);
-  useEffect(() => {
-    shown.current?.focus();
-    const timer = setTimeout(() => setArmed(true), ARM_MS);
-    return () => clearTimeout(timer);
-  }, []);
+  useEffect(() => shown.current?.focus(), []);
 
   const give = (answer: Answer): void =>
     run(() => sendCommand(approval.chatId, { type: 'answer', approval: approval.id, answer }));

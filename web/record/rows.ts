@@ -68,7 +68,7 @@ function linesOf(entries: ShownEntry[]): Line[] {
           for (const step of unfinished) step.over = true;
           unfinished = [];
         }
-        if (!isBlank(entry)) lines.push({ kind: 'entry', entry });
+        if (!isBlank(entry) && !isOnlyForCard(entry)) lines.push({ kind: 'entry', entry });
     }
   }
   return lines;
@@ -76,6 +76,13 @@ function linesOf(entries: ShownEntry[]): Line[] {
 
 const isBlank = (entry: Said): boolean =>
   entry.kind === 'epoch' ? !entry.summary : (entry.kind === 'text' || entry.kind === 'thought') && !entry.text.trim();
+
+/** The card above the composer tells of these, and in the transcript they would stand before what caused them. */
+function isOnlyForCard(entry: Said): boolean {
+  const progress = entry.kind === 'note' ? entry.progress : undefined;
+  if (progress?.mode === 'research') return progress.phase !== 'report';
+  return progress?.phase === 'working' && progress.round === 1;
+}
 
 const isThought = (item?: Item): item is Line => item?.kind === 'entry' && item.entry.kind === 'thought';
 

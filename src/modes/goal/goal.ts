@@ -116,8 +116,9 @@ async function judgeRound(run: Run, goal: Goal): Promise<Verdict | undefined> {
       `Not met: ${clip(reason, 300)}`,
       `A reviewer who saw the diff says: ${reason}`,
     );
-  // What the user has said meanwhile is part of the goal.
-  if (hasUserMail(run)) return void beginRound(run, progress);
+  // What the user has said meanwhile is part of the goal, and so is a check that was added during a pause.
+  const isUnchecked = commandsOf(run).some((wanted) => !progress.checks.some(({ command }) => command === wanted));
+  if (hasUserMail(run) || isUnchecked) return void beginRound(run, progress);
   advance(run, { ...progress, phase: 'met', reason }, `Goal met in ${plural(progress.round, 'round')}. ${reason}`);
   if (changes.tests.length > 0)
     run.append({ kind: 'note', warns: true, text: `Test files were changed: ${clip(changes.tests.join(', '), 1000)}` });

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
+import { plural } from '../../protocol/format.ts';
 import { accessOf } from '../../runtime/gate.ts';
 import type { Run } from '../../runtime/run.ts';
 import { scratchOfChat } from '../../runtime/session.ts';
@@ -20,7 +21,7 @@ const TEST_FILE =
 
 export interface Changes {
   files: string[];
-  /** Those that look like tests, or that a check names. */
+  /** Those that look like tests, or that were there before and that a check names. */
   tests: string[];
   patch: string;
 }
@@ -84,7 +85,8 @@ export async function changesBetween(run: Run, from: string, to: string, command
   ];
   const files = await git.list([...diff, '-z', '--name-only', from, to]);
   const named = new Set(commands.flatMap((command) => command.split(/[\s'";&|<>()=]+/)).map((word) => join(word)));
-  const tests = files.filter((file) => TEST_FILE.test(file) || named.has(file));
+  const added = new Set(await git.list([...diff, '-z', '--name-only', '--diff-filter=A', from, to]));
+  const tests = files.filter((file) => TEST_FILE.test(file) || (named.has(file) && !added.has(file)));
 
   // Tests come first, so that a diff which has to be cut keeps them.
   const patches: string[] = [];
@@ -92,6 +94,8 @@ export async function changesBetween(run: Run, from: string, to: string, command
     const shown: string[] = [];
     for (const file of group.slice(0, MOST_DIFFED)) if (await isReadable(run, file)) shown.push(join(inside, file));
     if (shown.length > 0) patches.push(await git.run([...diff, '-p', from, to, '--', ...shown]));
+    if (shown.length < group.length)
+      patches.push(`[The diff leaves out ${plural(group.length - shown.length, 'file')}.]`);
   }
   return { files, tests, patch: run.workspace.redact(patches.join('\n')) };
 }

@@ -34,5 +34,6 @@ export function ledgerOf(run: Run): Source[] {
 
 /** Each source as the link that cites it. */
 export const wordLedger = (sources: Source[]): string =>
-  sources.map(({ target }, index) => `[${index + 1}](${/[\s()]/.test(target) ? `<${target}>` : target})`).join('\n') ||
-  'No source has been opened.';
+  sources
+    .map(({ target }, index) => `[[${index + 1}]](${/[\s()]/.test(target) ? `<${target}>` : target})`)
+    .join('\n') || 'No source has been opened.';

@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest';
+import { bash, heard, inRepository, together, WRITABLE, write } from '../safety/support.ts';
+import { hold, setUp } from '../support/coppice.ts';
+import { crash, heldOnce, phasesOf, REVIEWER, verdict } from './support.ts';
+
+const pursue = (coppice, ...flags) => coppice.run('ROOT', ...WRITABLE, ...flags);
+
+test('failures are fed back, and the reviewer sees the goal, the results and the diff but not the talk', async () => {
+  const reviews = [verdict('not_met', 'It lacks a test.'), verdict('met')];
+  const coppice = await inRepository({
+    files: { 'tests/a.test.js': 'strict\n' },
+    agents: {
+      ROOT: [
+        'Nothing to do.',
+        together(write('hello.sh', 'echo hello\n'), bash('echo hush > .env')),
+        'TRUST ME.',
+        bash('echo loose > tests/a.test.js'),
+        'Done.',
+      ],
+      [REVIEWER]: () => reviews.shift(),
+    },
+  });
+  coppice.write('mine.txt', 'There before the goal.');
+  const checks = ['--verify', '[ "$(sh hello.sh)" = hello ]', '--verify', 'echo fine'];
+  const limits = ['--set', 'subagents.depth=0', '--set', 'deny=read(.env)'];
+  const { code, result, events } = await pursue(coppice, ...checks, ...limits).exited;
+  expect([code, result]).toEqual([0, 'Done.']);
+  expect(heard(coppice, 'ROOT')).toMatch(/failed:\n.*hello\.sh[\s\S]*It lacks a test/);
+  const brief = heard(coppice, REVIEWER);
+  expect(brief).toMatch(/# Goal\nROOT[\s\S]*fine[\s\S]*test files[\s\S]*-strict\n\+loose[\s\S]*\+echo hello/);
+  expect(brief).not.toMatch(/TRUST ME|mine\.txt|hush/);
+  expect(coppice.requestsOf(REVIEWER).map(({ tools }) => tools)).toEqual([[], []]);
+  expect(events.map(({ text }) => text)).toContain('Test files were changed: tests/a.test.js');
+  expect(coppice.git('diff', '--cached')).toBe('');
+});
+
+test('a crash during the review repeats no check and no round, in a folder without git', async () => {
+  const held = hold();
+  const coppice = await setUp({
+    agents: { ROOT: [write('a.txt', 'alpha\n'), 'Done.', 'Welcome.'], [REVIEWER]: heldOnce(held, verdict('met')) },
+  });
+  const first = pursue(coppice, '--verify', 'echo ran >> runs.txt');
+  await held.reached;
+  await crash(first);
+  expect(await coppice.resume().exited).toMatchObject({ code: 0, result: 'Done.' });
+  expect(heard(coppice, REVIEWER)).toContain('+alpha');
+  expect(await coppice.resume('Thank you.').exited).toMatchObject({ code: 0, result: 'Welcome.' });
+  expect([coppice.read('runs.txt'), (await coppice.show()).children.length]).toEqual(['ran\n', 1]);
+});
+
+test.each([
+  ['SIGINT', ['Done.'], 1],
+  ['SIGKILL', ['Done.', 'Still done.'], 2],
+])('a goal goes on after %s in the middle of a check', async (signal, ROOT, round) => {
+  const coppice = await setUp({ agents: { ROOT, [REVIEWER]: [verdict('met')] } });
+  const first = pursue(coppice, '--verify', '[ -e begun ] || { touch begun; sleep 600; }');
+  await expect.poll(() => coppice.read('begun'), { timeout: 60_000 }).toBe('');
+  first.signal(signal);
+  await first.exited;
+  const { code, events } = await coppice.resume().exited;
+  expect([code, events.findLast(({ progress }) => progress).progress]).toMatchObject([0, { phase: 'met', round }]);
+  expect(heard(coppice, 'ROOT').includes('Outcome unknown')).toBe(signal === 'SIGKILL');
+});
+
+test.each([
+  ['stalled', ['--verify', 'false'], undefined, 3],
+  ['out_of_rounds', ['--verify', 'true', '--rounds', '1'], 'Looks good to me!', 1],
+  ['impossible', ['--verify', 'true'], verdict('impossible'), 1],
+])('a goal that ends %s exits 1', async (phase, flags, review, rounds) => {
+  const coppice = await setUp({ agents: { ROOT: () => 'Done.', [REVIEWER]: () => review } });
+  const { code, events } = await pursue(coppice, ...flags).exited;
+  expect([code, phasesOf(events).at(-1), coppice.requestsOf('ROOT').length]).toEqual([1, phase, rounds]);
+});
+
+test("a goal is refused on another vendor's engine, where nothing would check it", async () => {
+  const coppice = await setUp();
+  const { code, done } = await coppice.start(['run', '--json', '--engine', 'acp', '--verify', 'true', 'ROOT']).exited;
+  expect([code, done.detail]).toEqual([1, expect.stringContaining('needs the built-in engine')]);
+});
+
+test('a check that is added during a pause must pass too', async () => {
+  const held = hold();
+  const coppice = await setUp({ agents: { ROOT: () => 'Done.', [REVIEWER]: heldOnce(held, verdict('met')) } });
+  const first = pursue(coppice, '--verify', 'true', '--rounds', '1');
+  await held.reached;
+  first.signal('SIGINT');
+  await first.exited;
+  const { code, done } = await coppice.resume('--verify', 'false').exited;
+  expect([code, done.detail]).toEqual([1, expect.stringContaining('Failed: false')]);
+});
+
+test('a check passes the gate, and one that is refused blocks the goal', async () => {
+  const coppice = await setUp({ agents: { ROOT: ['Done.'] } });
+  const { code, events } = await pursue(coppice, '--verify', 'true', '--set', 'sandbox.enabled=false').exited;
+  expect([code, phasesOf(events).at(-1)]).toEqual([3, 'blocked']);
+});

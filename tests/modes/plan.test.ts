@@ -1,0 +1,43 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ATTENDED, asked, heard, WRITABLE, write } from '../safety/support.ts';
+import { delegate, setUp } from '../support/coppice.ts';
+import { crash } from './support.ts';
+
+test('the tree is read-only until the plan is approved, and the question outlasts a crash', async () => {
+  const coppice = await setUp({
+    agents: {
+      ROOT: [delegate('KID'), write('early.txt', 'x'), '1. Write a.', '1. Write b.', write('c.txt', 'c'), 'Done.'],
+      KID: [write('early.txt', 'x'), 'Looked.'],
+    },
+  });
+  const first = coppice.run('ROOT', '--plan', '--permissions', 'full', ATTENDED);
+  const { id, question } = await asked(first, 'plan');
+  expect(question.plan).toBe('1. Write a.');
+  await crash(first);
+
+  const second = coppice.resume(ATTENDED);
+  expect((await asked(second, 'plan')).id).toBe(id);
+  await coppice.cli('deny', id, '--reason', 'Not a.');
+  const revised = await asked(second, 'plan', [id]);
+  expect(revised.question.plan).toBe('1. Write b.');
+  await coppice.cli('answer', revised.id, '1. Write c.');
+  expect(await second.exited).toMatchObject({ code: 0, result: 'Done.' });
+  expect(heard(coppice, 'ROOT')).toMatch(/read-only[\s\S]*Not a\.[\s\S]*edited your plan[\s\S]*1\. Write c\./);
+  expect([existsSync(join(coppice.workspace, 'early.txt')), coppice.read('c.txt')]).toEqual([false, 'c']);
+  expect(coppice.requestsOf('ROOT')).toHaveLength(6);
+});
+
+test('with nobody there the plan is the answer; a message sends it back, and a rejection stops the chat', async () => {
+  const coppice = await setUp({ agents: { ROOT: ['1. Write a.', '1. Write b.'] } });
+  expect(await coppice.run('ROOT', '--plan', ...WRITABLE).exited).toMatchObject({ code: 3, result: '1. Write a.' });
+
+  const resumed = coppice.resume(ATTENDED);
+  const { id, agent } = await asked(resumed, 'plan');
+  expect(coppice.requests).toHaveLength(1);
+  await coppice.cli('send', agent, 'Make it b.');
+  await coppice.cli('deny', (await asked(resumed, 'plan', [id])).id);
+  expect(await resumed.exited).toMatchObject({ code: 1, done: { state: 'stopped' } });
+  expect(heard(coppice, 'ROOT')).toContain('Make it b.');
+});
