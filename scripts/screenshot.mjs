@@ -61,7 +61,7 @@ await onStage({ project: 'storefront', files, reply }, async ({ browser, api, li
     await start(text);
   const chat = await start('Fix double charges at checkout');
   const page = await browser.newPage({
-    viewport: { width: 1360, height: 820 },
+    viewport: { width: 1360, height: 850 },
     deviceScaleFactor: 2,
     reducedMotion: 'reduce',
   });
