@@ -93,6 +93,11 @@ describeBrowser('approvals', () => {
     expect(project.values.allow.value).toEqual(['write(other/**)']);
   });
 
+  test('characters that would reorder a request are spelt out', async () => {
+    const { page } = await openChat({ agents: { ROOT: [write('a\u202etxt.sh')] } });
+    await shows(sheet(page).getByRole('group', { name: 'Request' }), 'a\\u{202e}txt.sh');
+  });
+
   test('the sheet waits while the user types', async () => {
     const ask = gate();
     const { bench, page } = await openChat({ agents: { ROOT: [ask.before(write('a.txt'))] } });

@@ -52,12 +52,7 @@ const Card = memo(({ agent }: { agent: Agent }) => {
           <p className="truncate">{dotted(agent.nickname, agent.role, agent.model)}</p>
           <p className="truncate tabular-nums">
             <WorkingTime agent={agent} /> ·{' '}
-            {dotted(
-              tokensOf(agent.usage),
-              costOf(agent.usage),
-              plural(agent.toolCalls, 'tool use'),
-              agent.background && 'in the background',
-            )}
+            {dotted(tokensOf(agent.usage), costOf(agent.usage), plural(agent.toolCalls, 'tool use'))}
           </p>
         </div>
       </div>

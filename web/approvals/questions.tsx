@@ -25,11 +25,15 @@ function titleOf({ tool, effect }: Intent): string {
   return effect === 'look' ? 'Look outside the workspace?' : `Use ${tool}?`;
 }
 
+/** Spells out characters that could hide or reorder what the user is agreeing to. */
+const revealed = (text: string): string =>
+  text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+
 function ToolCall({ intent, input }: { intent: Intent; input: string }) {
   const edit = editOf(intent.tool, input);
   return (
     <>
-      <Well label="Request">{intent.subject}</Well>
+      <Well label="Request">{revealed(intent.subject)}</Well>
       {edit && <Diff edit={edit} />}
       {intent.warning && (
         <p className="flex gap-2 text-attention">

@@ -76,7 +76,7 @@ export function Composer({ name, placeholder, folder, chatId, onSend, fields, pi
       onSubmit={(event) => event.preventDefault()}
       onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
       onDrop={(event) => take(event, event.dataTransfer)}
-      className="@container relative z-10 rounded-xl border border-line-strong bg-raised shadow-xs transition-colors has-[textarea:focus]:border-muted/60"
+      className="group @container relative z-10 rounded-xl border border-line-strong bg-raised shadow-xs transition-colors has-[textarea:focus]:border-muted/60"
     >
       {mentions.list}
       {fields}
@@ -105,7 +105,7 @@ export function Composer({ name, placeholder, folder, chatId, onSend, fields, pi
         onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
         onKeyDown={onKeyDown}
         onPaste={(event) => take(event, event.clipboardData)}
-        className="block field-sizing-content max-h-[35dvh] min-h-13 w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none pointer-coarse:text-lg"
+        className="block field-sizing-content max-h-[35dvh] min-h-13 w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none pointer-coarse:text-lg @max-md:group-has-[[data-controls]>*]:pr-24"
         {...mentions.input}
       />
       {message.error && (
@@ -130,7 +130,10 @@ export function Composer({ name, placeholder, folder, chatId, onSend, fields, pi
           </IconButton>
           {pickers}
         </div>
-        {controls}
+        {/* In a narrow box they stand beside the text, which leaves the pickers their room. */}
+        <div data-controls className="flex gap-1 empty:hidden @max-md:absolute @max-md:right-2 @max-md:bottom-14">
+          {controls}
+        </div>
         <IconButton
           label="Send"
           keys="enter"
