@@ -28,7 +28,8 @@ interface Events {
 }
 
 const WATCH_MS = 50;
-const nothing = (): Commit => ({ agents: new Set(), entries: [], approvals: [] });
+/** Agents are by id, so that a commit holds only the last state that it wrote of each. */
+const nothing = () => ({ agents: new Map<string, Agent>(), entries: [] as Entry[], approvals: [] as Approval[] });
 
 /** A home's database, which any number of processes may share. */
 export class Store extends EventEmitter<Events> {
@@ -59,7 +60,7 @@ export class Store extends EventEmitter<Events> {
     });
     this.chats = new Chats(this.db, isAlive);
     this.leases = new Leases(this.db, isAlive);
-    this.agents = new Agents(this.db, this.chats, (agent) => this.#written.agents.add(agent));
+    this.agents = new Agents(this.db, this.chats, (agent) => this.#written.agents.set(agent.id, agent));
     this.records = new Records(this.db, this.agents, (entry) => this.#written.entries.push(entry));
     this.approvals = new Approvals(this.db, (approval) => this.#written.approvals.push(approval));
     this.commands = new Commands(this.db);
@@ -71,7 +72,7 @@ export class Store extends EventEmitter<Events> {
   #takeWritten(): Commit {
     const written = this.#written;
     this.#written = nothing();
-    return written;
+    return { ...written, agents: new Set(written.agents.values()) };
   }
 
   /** Starts to emit `foreign`. It keeps the process alive until `close()`. */

@@ -59,3 +59,13 @@ test('opening a home twice in one process keeps the locks of the first', async (
   await first.settled();
   expect(await coppice.json('list')).toHaveLength(2);
 });
+
+test("a new chat's first commit holds its agent once, as queued", async () => {
+  const coppice = await setUp({ agents: { ROOT: ['Done.'] } });
+  const app = openApp(coppice);
+  const commits = [];
+  app.store.on('commit', ({ agents }) => commits.push([...agents].map(({ state }) => state)));
+  const chat = await app.start({ folder: coppice.workspace, text: 'ROOT', settings: { model: coppice.model } });
+  await app.settled(chat.id);
+  expect(commits[0]).toEqual(['queued']);
+});
