@@ -117,7 +117,7 @@ function isRule(rule: unknown): boolean {
 }
 
 export const rules: Kind<string[]> = {
-  expects: `a list of rules, each "tool" or "tool(pattern)" with a tool such as ${WORK_TOOLS.join(', ')}`,
+  expects: `a list of rules, each "tool" or "tool(pattern)" with a lower-case tool such as ${WORK_TOOLS.join(', ')}`,
   accepts: (value): value is string[] => Array.isArray(value) && value.every(isRule),
   fromText: (typed) => (typed.startsWith('[') ? json(typed) : [typed]),
 };

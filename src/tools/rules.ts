@@ -15,8 +15,14 @@ export function patternsFor(rules: string[], tool: string): (string | undefined)
   return rules.flatMap((rule) => {
     const [, name = '', pattern] = /^([^(]*)(?:\((.*)\))?$/s.exec(rule.trim()) ?? [];
     const isItsServer = name.startsWith('mcp__') && tool.startsWith(`${name}__`);
-    return COVERS[name]?.includes(tool) || isItsServer || matchesText(name, tool) ? [pattern] : [];
+    return COVERS[name]?.includes(tool) || isItsServer || matchesText(name, tool) ? spellings(pattern, tool) : [];
   });
+}
+
+/** Claude Code writes `git push:*` and `domain:example.com`. The first also stands as written, for `npm run test:*`. */
+function spellings(pattern: string | undefined, tool: string): (string | undefined)[] {
+  if (tool === 'bash' && pattern?.endsWith(':*')) return [pattern, `${pattern.slice(0, -2)} *`];
+  return [tool === 'web_fetch' ? pattern?.replace(/^domain:/, '') : pattern];
 }
 
 /** `*` stands for any text and `\` makes the next `*` or `\` literal. A final ` *` also matches nothing at all. */

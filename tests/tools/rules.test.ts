@@ -118,3 +118,19 @@ test('a denied name counts at any depth, and a denied folder with all in it', as
   const w = world();
   expect(denies([`edit(${w.root}/a)`], await w.agent().intent('write', { path: 'a' }))).toBe(true);
 });
+
+test.each([
+  ['bash(git push:*)', 'git push', true],
+  ['bash(git push:*)', 'git push origin main', true],
+  ['bash(git push:*)', 'git pushy', false],
+  ['bash(npm run test:*)', 'npm run test:unit', true],
+  ['bash(echo a:\\*)', 'echo a b', false],
+])("%s, in Claude Code's form, on %s: %s", async (rule, text, matches) => {
+  const intent = await command(text);
+  expect([allows([rule], intent), denies([rule], intent)]).toEqual([matches, matches]);
+});
+
+test("a host rule in Claude Code's form names that host", () => {
+  const isDenied = (host) => denies(['web_fetch(domain:example.com)'], file('web_fetch', host));
+  expect(['example.com', 'example.org'].map(isDenied)).toEqual([true, false]);
+});
