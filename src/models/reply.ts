@@ -37,7 +37,7 @@ function failed(fault: Fault, endpoint: Endpoint, usage: Usage): Reply {
 
 const withoutImages = (message: Message): Message =>
   message.role === 'user' && message.parts.some(({ kind }) => kind === 'image')
-    ? { role: 'user', parts: message.parts.map((part) => (part.kind === 'image' ? UNSEEN : part)) }
+    ? { ...message, parts: message.parts.map((part) => (part.kind === 'image' ? UNSEEN : part)) }
     : message;
 
 export const targetOf = (endpoint: Endpoint, id: string): Target => ({

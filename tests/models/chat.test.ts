@@ -94,3 +94,18 @@ test('a finished reply stands even if the server never closes it', async () => {
   const { ask } = await setUp({ raw: [frame({ content: 'Whole' }), END], hangAfter: 1 });
   expect(await ask({ model })).toMatchObject({ finish: 'stop', blocks: [{ text: 'Whole' }], retries: [] });
 });
+
+test.each([
+  ['custom', ['user', 'assistant', 'tool', 'user']],
+  ['llamacpp', ['user', 'assistant', 'tool', 'assistant', 'user']],
+])('messages that go out together to %s are joined', async (provider, roles) => {
+  const values = {};
+  const { ask, requests, server } = await setUp({ text: 'Done.' }, values);
+  values[`providers.${provider}.baseUrl`] = server.origin;
+  const blocks = [{ kind: 'call', callId: 'a', tool: 'read', input: '{}' }];
+  const messages = [user('A'), user('B'), { role: 'assistant', blocks }, resultsFor(blocks), user('C'), user('D')];
+  await ask({ model: `${provider}/mock`, messages });
+  const [, ...sent] = requests[0].body.messages;
+  expect(sent.map(({ role }) => role)).toEqual(roles);
+  expect([sent[0].content, sent.at(-1).content]).toEqual(['A\n\nB', 'C\n\nD']);
+});

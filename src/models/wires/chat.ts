@@ -64,6 +64,31 @@ const plainMessage = once((message: Message) => encodeMessage(message, {}));
 // DeepSeek refuses an assistant message without the field.
 const deepSeekMessage = once((message: Message) => encodeMessage(message, { reasoning_content: '' }));
 
+const NO_REPLY: Message = { role: 'assistant', blocks: [{ kind: 'text', text: '(no reply yet)' }] };
+/** These apply the model's own template, and Mistral's also refuses a user's message straight after a tool's. */
+const TEMPLATED = ['llamacpp', 'lmstudio'];
+
+/**
+ * Strict templates, such as Gemma's, refuse two user messages in a row. Those that go out together are joined. One that
+ * has gone out unanswered must stay as it was, so a stand-in reply follows it.
+ */
+function alternating(messages: Message[], provider: string): string[] {
+  const encode = provider === 'deepseek' ? deepSeekMessage : plainMessage;
+  const turns: Message[] = [];
+  for (const message of messages) {
+    const last = turns.at(-1);
+    if (message.role !== 'user') {
+      if (encode(message)) turns.push(message);
+    } else if (last?.role === 'user' && !message.opensRequest) {
+      turns[turns.length - 1] = { role: 'user', parts: [...last.parts, ...message.parts] };
+    } else {
+      if (last?.role === 'user' || (last?.role === 'tool' && TEMPLATED.includes(provider))) turns.push(NO_REPLY);
+      turns.push(message);
+    }
+  }
+  return turns.map(encode);
+}
+
 const plainSystem = once(({ system }: Prefix) => (isBlank(system) ? '' : json({ role: 'system', content: system })));
 const cachedSystem = once(({ system: text }: Prefix) =>
   isBlank(text) ? '' : json({ role: 'system', content: [{ type: 'text', text, cache_control: EPHEMERAL }] }),
@@ -95,7 +120,7 @@ export const chat: Wire = {
       ...optionsOf(request, provider),
     };
     const system = marked ? cachedSystem(prefix) : plainSystem(prefix);
-    const history = messages.map(provider === 'deepseek' ? deepSeekMessage : plainMessage);
+    const history = alternating(messages, provider);
     return {
       path: '/chat/completions',
       body: bodyOf(options, functionTools(prefix), 'messages', [system, ...history]),

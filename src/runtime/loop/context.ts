@@ -53,6 +53,7 @@ export class Context {
   #results = new Map<number, EntryOf<'result'>>();
   #mail: EntryOf<'message'>[] = [];
   #shedBefore = 0;
+  #hasAsked = false;
 
   constructor(
     private readonly run: Subject,
@@ -114,6 +115,7 @@ export class Context {
   #closeReply(step: EntryOf<'step'>): void {
     const entries = this.#blocks.splice(0);
     if (entries.length === 0) this.seal();
+    this.#hasAsked = true;
     const calls = entries.filter((entry) => entry.kind === 'call');
     if (step.finish === 'broken' && calls.length === 0) return;
     const signed = step.id > this.#shedBefore && step.finish !== 'stopped' && step.finish !== 'refused';
@@ -162,12 +164,14 @@ export class Context {
   }
 
   wordUnsent(chars = Infinity): Message[] {
+    const opensRequest = this.#hasAsked && this.#calls.length === 0;
     const mail: Extract<Message, { role: 'user' }>[] = [];
     for (const [index, entry] of this.#mail.entries()) {
       const text = this.#text(entry, chars);
       const attached = entry.attachments?.map((attachment) => this.#attachment(attachment, chars)) ?? [];
       // A brief and the runtime's preamble to it are one message.
-      if (!entry.brief || !this.#mail[index - 1]?.brief) mail.push({ role: 'user', parts: [] });
+      if (!entry.brief || !this.#mail[index - 1]?.brief)
+        mail.push({ role: 'user', parts: [], opensRequest: opensRequest && index === 0 });
       mail.at(-1)?.parts.push(...attached, ...(text ? [{ kind: 'text', text } as const] : []));
     }
     const results = this.#calls.map(({ id, callId, tool }) => {

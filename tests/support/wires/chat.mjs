@@ -52,8 +52,11 @@ export const chat = {
     })),
     messages: body.messages.filter((m) => !isSystem(m)).map(messageView),
   }),
-  fault: (body) =>
-    body.tools?.length === 0 ? 'tools must not be empty' : body.messages.map(messageFault).find(Boolean),
+  fault({ tools, messages }) {
+    if (tools?.length === 0) return 'tools must not be empty';
+    const repeats = messages.some(({ role }, index) => role === 'user' && messages[index - 1]?.role === 'user');
+    return repeats ? 'conversation roles must alternate' : messages.map(messageFault).find(Boolean);
+  },
   whole(parts, entry, _body, reply) {
     const message = { role: 'assistant', content: null };
     for (const { kind, id, name, text } of parts) {
