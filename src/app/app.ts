@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { loadDefinitions, loadInstructions } from '../definitions/index.ts';
 import { createModels } from '../models/index.ts';
-import type { Chat } from '../protocol/chat.ts';
+import type { Chat, Command } from '../protocol/chat.ts';
 import type { Definition, Definitions } from '../protocol/definition.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
@@ -20,7 +20,7 @@ import { newId } from '../store/database.ts';
 import type { Checkout } from '../tools/checkout/index.ts';
 import { localWorkspace, workTools } from '../tools/index.ts';
 import { markOf } from '../tools/process-mark.ts';
-import { serviceKeysIn } from '../tools/secrets.ts';
+import { maskKeys, serviceKeysIn } from '../tools/secrets.ts';
 import { outsideEngines, withEngines } from './engines.ts';
 import { exportTraces } from './export-traces.ts';
 import { engineWithModes, narrowedByMode, withoutModes } from './modes.ts';
@@ -93,6 +93,10 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
     return chat;
   }
 
+  /** A key that is pasted or piped into a message would be stored, and sent to every provider that the chat uses. */
+  const keyless = (command: Command): Command =>
+    command.type === 'message' ? { ...command, text: maskKeys(command.text, secrets()) } : command;
+
   const toolNames = tools.map((tool) => tool.name);
 
   return {
@@ -104,12 +108,12 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
       const model = await models.preferred(resolved);
       const startedBefore = store.commands.chatOf(commandId);
       if (startedBefore) return find(startedBefore);
-      const title = clip(text, TITLE_CHARS) || 'Attachments';
+      const title = clip(maskKeys(text, secrets()), TITLE_CHARS) || 'Attachments';
       const { agent, launch } = planChat(title, model, resolved, toolNames);
       store.chats.create({ id: agent.id, folder, title, settings: overrides });
       store.agents.create(agent, { ...launch, engine: engine ?? launch.engine });
       try {
-        await host.command(agent.id, { type: 'message', agent: agent.id, text, attachments }, commandId);
+        await host.command(agent.id, keyless({ type: 'message', agent: agent.id, text, attachments }), commandId);
       } catch (error) {
         if (error instanceof UserError) store.chats.delete(agent.id);
         throw error;
@@ -144,7 +148,7 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
       rmSync(scratchOfChat(home, chatId), { recursive: true, force: true });
     },
 
-    command: (chatId, command, commandId = newId()) => host.command(chatId, command, commandId),
+    command: (chatId, command, commandId = newId()) => host.command(chatId, keyless(command), commandId),
     holds: (chatId) => Boolean(host.sessions.get(chatId)?.supervisor.runs.size),
     settled: (chatId) => host.settled(chatId),
 

@@ -2,6 +2,7 @@ import type { Prefix, ToolSpec } from '../models/types.ts';
 import type { Definition } from '../protocol/definition.ts';
 import { clip } from '../protocol/format.ts';
 import type { Store } from '../store/store.ts';
+import { maskKeys } from '../tools/secrets.ts';
 import { specOf } from './arguments.ts';
 import { modelChoices } from './choose-model.ts';
 import { DELEGATING } from './prompts.ts';
@@ -49,7 +50,8 @@ export class Prefixes {
     if (!id) {
       const tools = toolNames.flatMap((name) => session.tools.get(name) ?? []).map(specOf);
       const offered = tools.map((tool) => (tool.name === 'delegate' ? describeChoices(tool, choices) : tool));
-      id = session.fenced.records.savePrefix(session.chat.id, JSON.stringify({ system, tools: offered }));
+      const body = maskKeys(JSON.stringify({ system, tools: offered }), session.services.models.secrets());
+      id = session.fenced.records.savePrefix(session.chat.id, body);
       this.#byContent.set(content, id);
     }
     return id;
