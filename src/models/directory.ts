@@ -7,6 +7,8 @@ import type { Listed } from './wires/wire.ts';
 
 const FREE: Price = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
+export const LOCAL_WINDOW = 32_768;
+
 export const DEMO: Model = {
   ref: 'demo',
   provider: 'demo',
@@ -30,9 +32,13 @@ export function factsAt({ name, preset, wire }: Endpoint, id: string): Facts | u
   return facts && { ...facts, prices: [], fastFactor: 0 };
 }
 
+export const keyOf = ({ name, baseUrl }: Endpoint, id: string): string => `${name} ${baseUrl} ${id}`;
+
 /** Which providers and models there are, and what a name means. */
 export class Directory {
   private readonly discovered = new Map<string, Listed[]>();
+  /** What local servers have said of their models' windows, by `keyOf`. */
+  readonly windows = new Map<string, number>();
 
   constructor(private readonly endpoints: Endpoints) {}
 
@@ -108,9 +114,10 @@ export class Directory {
     const facts = factsAt(endpoint, id);
     const contextWindow =
       settings.get(`providers.${endpoint.name}.contextWindow`) ??
+      this.windows.get(keyOf(endpoint, id)) ??
       facts?.contextWindow ??
       this.listedAt(endpoint)?.find((listed) => listed.id === id)?.contextWindow ??
-      (local ? 32_768 : 128_000);
+      (local ? LOCAL_WINDOW : 128_000);
     return {
       ref: `${endpoint.name}/${id}`,
       provider: endpoint.name,

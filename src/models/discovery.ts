@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { UserError } from '../protocol/errors.ts';
+import { LOCAL_WINDOW } from './directory.ts';
 import type { Endpoint } from './endpoints.ts';
 import { explain, Fault, httpFault } from './faults.ts';
 import { connect, networkFault, readBody, type Send } from './http.ts';
@@ -38,8 +39,8 @@ function parseListing(body: string): Listed[] {
   }
 }
 
-async function get(send: Send, path: string, withinMs: number): Promise<string> {
-  const request = send(path);
+async function get(send: Send, path: string, withinMs: number, question?: object): Promise<string> {
+  const request = send(path, question && JSON.stringify(question));
   const timer = setTimeout(() => request.destroy(new Error('no answer')), withinMs);
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) =>
@@ -64,4 +65,23 @@ export async function listModels(endpoint: Endpoint, withinMs: number): Promise<
   } catch (error) {
     throw error instanceof Fault ? new UserError(explain(error, endpoint), 'unreachable') : error;
   }
+}
+
+/** Ollama reserves memory for the window that it is asked for, so only a Modelfile's `num_ctx` goes past the usual. */
+function ollamaWindow(body: string): number {
+  const { parameters, model_info: info }: { parameters?: string; model_info?: Record<string, unknown> } =
+    JSON.parse(body);
+  const chosen = Number(/^num_ctx\s+(\d+)/m.exec(parameters ?? '')?.[1]) || LOCAL_WINDOW;
+  return Math.min(chosen, Number(info?.[`${info['general.architecture']}.context_length`]) || Infinity);
+}
+
+/** The window that a local server gives this model, if it says. */
+export async function windowAt(endpoint: Endpoint, id: string, withinMs: number): Promise<number | undefined> {
+  if (endpoint.wire === 'ollama') {
+    const send = await connect(endpoint, await loadWire('ollama'));
+    return ollamaWindow(await get(send, '/show', withinMs, { model: id }));
+  }
+  const listed = await listModels(endpoint, withinMs);
+  // A server with one model answers to any name.
+  return listed.find((model) => model.id === id || listed.length === 1)?.contextWindow;
 }

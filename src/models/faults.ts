@@ -4,7 +4,7 @@ import type { FailureKind } from './types.ts';
 
 /** Beside the lasting kinds of failure, those that another attempt may cure. */
 export type FaultKind =
-  FailureKind | 'rate_limit' | 'overload' | 'broken' | 'oversized' | 'unreachable' | 'stale_socket';
+  FailureKind | 'rate_limit' | 'overload' | 'broken' | 'oversized' | 'unreachable' | 'untrusted' | 'stale_socket';
 
 /** Why one attempt failed. `message` is the provider's own words, or ours. */
 export class Fault extends Error {
@@ -104,6 +104,7 @@ export function causeOf(fault: Fault, { preset, key }: Endpoint): string {
     broken: 'failed to finish the reply',
     stale_socket: 'closed the connection',
     unreachable: 'cannot be reached',
+    untrusted: 'has a certificate that cannot be trusted',
   };
   return `${preset.label} ${happened[fault.kind]} (${line.slice(0, 300).replace(/\.$/, '')})`;
 }
@@ -127,6 +128,7 @@ export function explain(fault: Fault, endpoint: Endpoint): string {
     broken: later,
     oversized: later,
     stale_socket: later,
+    untrusted: `${address}, or name your own authority's certificate in NODE_EXTRA_CA_CERTS`,
     unreachable: `${address}, and that ${preset.kind === 'hosted' ? 'the network is up' : 'the server is running'}`,
   };
   return `${causeOf(fault, endpoint)}. ${fixes[fault.kind]}.`;

@@ -61,5 +61,6 @@ export function networkFault(error: NodeJS.ErrnoException, request: ClientReques
   const code = error.code ?? error.message;
   const cut = code === 'ECONNRESET' || code === 'EPIPE';
   if (cut) return new Fault(request.reusedSocket ? 'stale_socket' : 'broken', 'the connection was cut');
-  return new Fault('unreachable', `${code} at ${request.getHeader('host')}`);
+  const kind = /CERT|UNABLE_TO_VERIFY/.test(code) ? 'untrusted' : 'unreachable';
+  return new Fault(kind, `${code} at ${request.getHeader('host')}`);
 }

@@ -1,7 +1,7 @@
 import { UserError } from '../protocol/errors.ts';
 import type { Model } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
-import { DEMO, Directory } from './directory.ts';
+import { DEMO, Directory, keyOf } from './directory.ts';
 import { type Endpoint, Endpoints, type Environment } from './endpoints.ts';
 import { SavedKeys } from './keys.ts';
 import { createReplier, encode, targetOf } from './reply.ts';
@@ -11,6 +11,8 @@ import type { WireName } from './wires/wire.ts';
 
 const DISCOVERY_MS = 15_000;
 const PROBE_MS = 2_000;
+/** A local server may be restarted with another window. */
+const WINDOW_KEPT_MS = 60_000;
 const NO_PROVIDER =
   'No model provider is connected. Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY, ' +
   'XAI_API_KEY, OPENROUTER_API_KEY or CUSTOM_BASE_URL, start Ollama, LM Studio or llama.cpp, or try --model demo.';
@@ -29,6 +31,24 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     });
     directory.learn(endpoint, listed);
     return listed.map(({ id }) => directory.model(endpoint, id, settings));
+  }
+
+  const asked = new Map<string, Promise<void>>();
+
+  async function measured(model: Model, settings: Settings): Promise<Model> {
+    const endpoint = endpoints.get(model.provider, settings);
+    if (endpoint.preset.kind !== 'local' || settings.get(`providers.${endpoint.name}.contextWindow`)) return model;
+    const key = keyOf(endpoint, model.id);
+    const probe = async (): Promise<void> => {
+      const { windowAt } = await import('./discovery.ts');
+      // What is wrong with a server is for the request itself to report.
+      const size = await windowAt(endpoint, model.id, PROBE_MS).catch(() => undefined);
+      if (size) directory.windows.set(key, size);
+      setTimeout(() => asked.delete(key), WINDOW_KEPT_MS).unref();
+    };
+    if (!asked.has(key)) asked.set(key, probe());
+    await asked.get(key);
+    return directory.model(endpoint, model.id, settings);
   }
 
   async function preferred(settings: Settings): Promise<Model> {
@@ -55,6 +75,7 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     list: (settings) => directory.list(settings),
     resolve: (name, settings, near) => directory.resolve(name, settings, near),
     preferred,
+    measured,
     discover: async (provider, settings) => discover(directory.usable(provider, settings), settings, DISCOVERY_MS),
     async recall(ref, name, settings) {
       const [provider = '', ...rest] = ref.split('/');

@@ -21,10 +21,11 @@ export type Part = { kind: 'text'; text: string } | { kind: 'image'; mediaType: 
 /**
  * A message never changes once it has been sent, so its encoding can be kept by identity.
  * Every call is followed by its result. Call ids are unique and portable. `user` may follow `user` or `tool`.
+ * `opensRequest` marks the first that is new since a request, which may not be folded into the one before it.
  * A block has `opaque` only where the same model issued it, under the same prefix.
  */
 export type Message =
-  | { role: 'user'; parts: Part[] }
+  | { role: 'user'; parts: Part[]; opensRequest?: boolean }
   | { role: 'assistant'; blocks: Block[] }
   | { role: 'tool'; results: { callId: string; tool: string; text: string; error: boolean }[] };
 
@@ -91,6 +92,8 @@ export interface Models {
    * Before giving up it looks for local servers at their default ports, unless COPPICE_FIND_LOCAL is 0.
    */
   preferred(settings: Settings): Promise<Model>;
+  /** The model with the window that its local server gives it. Any other comes back as it is, with no request. */
+  measured(model: Model, settings: Settings): Promise<Model>;
   /** Asks a provider for its models, which also tests the connection. `list` includes them from then on. */
   discover(provider: string, settings: Settings): Promise<Model[]>;
   /** A model as it was reached over `wire`, with the encoder of its requests. Its provider need not be connected. */

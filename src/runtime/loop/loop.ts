@@ -96,7 +96,8 @@ class Loop {
 
   async #speak(): Promise<undefined> {
     const { run } = this;
-    const model = await consentedModel(run);
+    const model = await run.session.services.models.measured(await consentedModel(run), run.session.settings());
+    run.agent.contextWindow = model.contextWindow;
     const { model: lastModel, prefixId, swept } = this.#context;
     if (swept || (lastModel && lastModel !== model.ref))
       return void run.append({ kind: 'epoch', model: model.ref, prefix: prefixId });
