@@ -85,7 +85,7 @@ async function measureSearch(get) {
     'three common words': '/traces?search=w1+w2+w3',
     'a common and a rare word': '/traces?search=w1+w90000',
     'a phrase': '/traces?search="w20+w30"',
-    'a word under two filters': '/traces?search=w5000&role=role7&outcome=failed',
+    'a word under two filters': '/traces?search=w500&role=role7&outcome=failed',
     'totals by definition and model': '/traces/stats',
   };
   for (const [name, path] of Object.entries(queries)) {

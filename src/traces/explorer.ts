@@ -8,7 +8,7 @@ import type { Store } from '../store/store.ts';
 const BATCH = { entries: 500, chars: 500_000, deletedAgents: 10 };
 const PAGE = 50;
 /** After this long a search answers with what it has, and with where to go on. */
-const SEARCH_MS = 60;
+const SEARCH_MS = 40;
 const AROUND = { before: 40, after: 200 };
 
 const stringsIn = (value: unknown): string[] =>

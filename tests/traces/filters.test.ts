@@ -25,7 +25,7 @@ test.each([
 test.each([
   'GET /api/orders/12 took 3/4 s, and/or 12/03/2026',
   'https://example.com/home/docs/page.html?next=%2Fapi%2Forders',
-  'src/app/page.tsx, ./var/x.ts and ../etc/y.ts',
+  '/app and /etc, src/app/page.tsx, ./var/x.ts and ../etc/y.ts',
   '</div> // a comment, /* another */ s/a/b/g',
 ])('%s stays', (text) => expect(shorten(text)).toBe(text));
 

@@ -1,7 +1,6 @@
 // The page of a shared chat, and of an export. It is the workbench's own record and viewer, on a snapshot.
 import { createHashHistory, createRootRoute, createRouter, RouterProvider, useSearch } from '@tanstack/react-router';
 import { Link2Off } from 'lucide-react';
-import { createRoot } from 'react-dom/client';
 import '../ui/tokens.css';
 import { useAgent, useAgents } from '../data/index.ts';
 import { onShortcut } from '../keyboard/actions.ts';
@@ -10,9 +9,9 @@ import { Record } from '../record/Record.tsx';
 import { plainSearch } from '../shell/search.ts';
 import { formatMoment } from '../traces/time.ts';
 import { Badge } from '../ui/Badge.tsx';
+import { mount } from '../ui/mount.tsx';
 import { Empty } from '../ui/States.tsx';
 import { useStore } from '../ui/store.ts';
-import { UiProvider } from '../ui/UiProvider.tsx';
 import { Viewer } from '../viewer/Viewer.tsx';
 import { follow, snapshot } from './snapshot.ts';
 
@@ -52,10 +51,4 @@ const router = createRouter({
 
 addEventListener('keydown', onShortcut);
 void follow();
-const root = document.getElementById('root');
-if (root)
-  createRoot(root).render(
-    <UiProvider>
-      <RouterProvider router={router} />
-    </UiProvider>,
-  );
+mount(<RouterProvider router={router} />);

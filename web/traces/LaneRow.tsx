@@ -1,4 +1,4 @@
-import { memo } from 'react';
+import { memo, type PointerEvent } from 'react';
 import type { Lane, Span } from '../../src/protocol/api/traces.ts';
 import { formatUsd } from '../../src/protocol/format.ts';
 import { AgentLink } from '../agents/links.tsx';
@@ -6,18 +6,47 @@ import { statusOf } from '../agents/status.ts';
 import { useAgent } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
-import { formatMs, KINDS, percentOf, type Range } from './time.ts';
+import { formatMs, percentOf, type Range } from './time.ts';
 
 export const COLUMNS =
   'grid grid-cols-[9rem_minmax(0,1fr)] items-center gap-x-3 px-4 @2xl:grid-cols-[14rem_minmax(0,1fr)_3.5rem_3rem]';
 
-function Bar({ at, range, ...props }: { at: Range; range: Range; className: string; title?: string }) {
-  if (at.end < range.start || at.start > range.end) return null;
-  const left = percentOf(at.start, range);
-  return <span {...props} style={{ left: `${left}%`, width: `max(2px, ${percentOf(at.end, range) - left}% - 1px)` }} />;
+/** In hundredths of the axis: the width of the shortest bar, and the gap after each. */
+const [LEAST, GAP] = [0.4, 0.15];
+
+/** One outline for all of them, so that a lane costs the same however many calls it has. */
+function outline(stretches: Range[], range: Range, top: number, height: number): string {
+  const shown = stretches.filter(({ start, end }) => end >= range.start && start <= range.end);
+  const bars = shown.map(({ start, end }) => {
+    const left = Math.min(percentOf(start, range), 100 - LEAST);
+    return `M${left} ${top}h${Math.max(LEAST, percentOf(end, range) - left - GAP)}v${height}H${left}z`;
+  });
+  return bars.join('');
 }
 
-const titleOf = ({ label, start, end }: Span): string => `${label} · ${formatMs(end - start)}`;
+function Bars({ runs, work, range }: { runs: Range[]; work: Span[]; range: Range }) {
+  function describe({ clientX, currentTarget }: PointerEvent<HTMLElement>): void {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    const at = ((clientX - left) / width) * 100;
+    const span = work.findLast(
+      ({ start, end }) => percentOf(start, range) <= at && at <= percentOf(end, range) + LEAST,
+    );
+    currentTarget.title = span ? `${span.label} · ${formatMs(span.end - span.start)}` : '';
+  }
+  const bars = (className: string, wanted: (span: Span) => unknown, top = 10, height = 12) =>
+    work.some(wanted) && <path className={className} d={outline(work.filter(wanted), range, top, height)} />;
+  return (
+    <span onPointerMove={describe}>
+      <svg aria-hidden viewBox="0 0 100 32" preserveAspectRatio="none" className="h-8 w-full">
+        <path className="fill-line-strong" d={outline(runs, range, 14, 4)} />
+        {bars('fill-running', ({ kind }) => kind === 'model')}
+        {bars('fill-accent', ({ kind }) => kind === 'tool')}
+        {bars('fill-danger', ({ failed }) => failed)}
+        {bars('fill-fg', ({ critical }) => critical, 24, 2)}
+      </svg>
+    </span>
+  );
+}
 
 export const LaneRow = memo(({ lane, range, selected }: { lane: Lane; range: Range; selected: boolean }) => {
   const agent = useAgent(lane.agentId);
@@ -36,24 +65,7 @@ export const LaneRow = memo(({ lane, range, selected }: { lane: Lane; range: Ran
         <span className={cx('truncate', selected && 'font-medium')}>{agent.parentId ? agent.name : 'Chat'}</span>
         {work.some(({ critical }) => critical) && <span className="sr-only">, on the critical path</span>}
       </span>
-      <span aria-hidden className="relative h-8">
-        {lane.runs.map((run) => (
-          <Bar key={run.start} at={run} range={range} className="absolute top-3.5 h-1 rounded-full bg-line-strong" />
-        ))}
-        {work.map((span) => (
-          <Bar
-            key={span.entry ?? 'now'}
-            at={span}
-            range={range}
-            title={titleOf(span)}
-            className={cx(
-              'absolute top-2.5 h-3 rounded-xs',
-              span.failed ? 'bg-danger' : KINDS[span.kind].swatch,
-              span.critical && 'after:absolute after:top-3.5 after:-right-px after:left-0 after:h-0.5 after:bg-fg',
-            )}
-          />
-        ))}
-      </span>
+      <Bars runs={lane.runs} work={work} range={range} />
       <span className="text-right text-xs whitespace-nowrap text-muted tabular-nums @max-2xl:hidden">
         {formatMs(lane.modelMs + lane.toolMs + lane.waitMs)}
       </span>

@@ -58,7 +58,7 @@ export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops 
     const root = written.replace(/\\ |%20/g, ' ');
     if (mode === 'relative' && root === workspace) return rest.replace(/^\/+/, '') || '.';
     if (/[^/.!]/.test(rest)) return nameOf(`/${rest}`);
-    return (root === userHome ? '~' : nameOf(root)) + rest;
+    return (root === userHome ? '~' : namesIn(root).length > 1 ? nameOf(root) : root) + rest;
   }
 
   function shortenOther(path: string): string {
