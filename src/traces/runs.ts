@@ -27,6 +27,10 @@ export interface TracedRun {
   children: TracedRun[];
 }
 
+/** A mode closes the calls that it makes itself with a step, though no model spoke. */
+const isModelCall = ({ usage, finish }: EntryOf<'step'>, { engine }: Agent): boolean =>
+  usage.modelCalls > 0 || finish !== 'stop' || engine !== undefined;
+
 function runsOf(store: Store, agent: Agent): TracedRun[] {
   const begin = (index: number, start: number): TracedRun => {
     const end = Math.max(start, isLive(agent.state) ? Date.now() : agent.activeAt);
@@ -43,7 +47,7 @@ function runsOf(store: Store, agent: Agent): TracedRun[] {
     }
     run.activeAt = mark.at;
     const use = 'call' in mark ? run.tools.get(mark.call) : undefined;
-    if (mark.kind === 'step') run.steps.push(mark);
+    if (mark.kind === 'step' && isModelCall(mark, agent)) run.steps.push(mark);
     else if (mark.kind === 'call') run.tools.set(mark.id, { call: mark, start: mark.at });
     else if (mark.kind === 'ending') Object.assign(run, { ending: mark, end: mark.at });
     else if (use && mark.kind === 'start') use.start = mark.at;

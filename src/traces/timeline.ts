@@ -6,16 +6,17 @@ import { flatten, type TracedRun, turnsOf } from './runs.ts';
 
 type Stretch = Pick<Span, 'start' | 'end'>;
 
-const ONLY_WAITS = /^(delegate|wait_agents|ask_parent)$/;
+const ONLY_WAITS = /^(delegate|wait_agents|ask)$/;
 
-function spansOf({ agent, steps, tools, ending, end, activeAt }: TracedRun): Span[] {
+function spansOf({ agent, steps, tools, ending, end, activeAt, children }: TracedRun): Span[] {
+  const starters = new Set(children.map((child) => child.agent.call));
   const spans = steps.map(({ id, startedAt, at, model, purpose, finish }): Span => {
     const label = purpose ? `${model} (${purpose})` : model;
     return { kind: 'model', label, entry: id, start: startedAt || at, end: at, failed: finish === 'broken' };
   });
   for (const { call, start, failed, ...use } of tools.values()) {
     const { verb, target } = describeCall(call.tool, call.input);
-    const kind = ONLY_WAITS.test(call.tool) ? 'wait' : 'tool';
+    const kind = ONLY_WAITS.test(call.tool) || starters.has(call.id) ? 'wait' : 'tool';
     spans.push({ kind, label: `${verb} ${target}`.trim(), entry: call.id, start, end: use.end ?? end, failed });
   }
   if (!ending && agent.state === 'running' && [...tools.values()].every((use) => use.end)) {

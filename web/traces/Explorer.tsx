@@ -39,7 +39,7 @@ export function Explorer() {
 
   const filter = (name: keyof typeof params, label: string, any: string, options: Option[]) => (
     <Select
-      className="max-w-56 shrink-0"
+      className="max-w-56 flex-none!"
       label={label}
       value={params[name] ?? ''}
       options={[{ value: '', label: any }, ...options]}

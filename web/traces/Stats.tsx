@@ -27,7 +27,7 @@ export function Stats({ by, groups }: { by: string; groups: TraceGroup[] }) {
         <tbody>
           {groups.map(({ name, agents, completed, judged, costUsd, workedMs }) => (
             <tr key={name} className="h-8 border-t text-right whitespace-nowrap text-soft">
-              <th scope="row" title={name} className="truncate pl-3 text-left font-normal text-fg">
+              <th scope="row" title={name} className="truncate pl-3 text-left font-normal text-fg normal-nums">
                 {shortModel(name)}
               </th>
               <td>{agents.toLocaleString()}</td>
