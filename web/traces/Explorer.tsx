@@ -38,13 +38,14 @@ export function Explorer() {
   const search = typed.trim() || undefined;
 
   const filter = (name: keyof typeof params, label: string, any: string, options: Option[]) => (
-    <Select
-      className="max-w-56 flex-none!"
-      label={label}
-      value={params[name] ?? ''}
-      options={[{ value: '', label: any }, ...options]}
-      onChange={(value) => set({ [name]: value })}
-    />
+    <div className="flex max-w-56 shrink-0">
+      <Select
+        label={label}
+        value={params[name] ?? ''}
+        options={[{ value: '', label: any }, ...options]}
+        onChange={(value) => set({ [name]: value })}
+      />
+    </div>
   );
   return (
     <div className="flex min-w-0 flex-1 flex-col">
