@@ -22,6 +22,10 @@ export const ADD_ONS = {
   codex: { about: 'Codex, for the codex engine', packages: { '@openai/codex': '0.177.4' } },
   copilot: { about: 'The Copilot SDK, for the copilot engine', packages: { '@github/copilot-sdk': '1.0.34' } },
   grok: { about: 'Grok, for the grok engine', packages: { '@xai-official/grok': '1.0.41' } },
+  temporal: {
+    about: "Temporal's SDK, for sub-agents that work on other machines",
+    packages: { '@temporalio/client': '1.28.0', '@temporalio/worker': '1.28.0', '@temporalio/envconfig': '1.24.0' },
+  },
 } satisfies Record<string, AddOn>;
 
 export type AddOnName = keyof typeof ADD_ONS;
