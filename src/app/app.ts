@@ -25,6 +25,7 @@ import { outsideEngines, withEngines } from './engines.ts';
 import { exportTraces } from './export-traces.ts';
 import { engineWithModes, narrowedByMode, withoutModes } from './modes.ts';
 import { openStore } from './open-store.ts';
+import { lazyPools } from './pools.ts';
 import type { App, AppOptions } from './types.ts';
 
 const TITLE_CHARS = 80;
@@ -57,6 +58,7 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
     settings: narrowedByMode(settings),
     tools: new Map(tools.map((tool) => [tool.name, tool])),
     engines: { 'built-in': engineWithModes, ...withoutModes(outsideEngines(home, env)), ...engines },
+    pools: lazyPools({ home, env, secrets }),
     workspace: (root) => localWorkspace({ root, home, env, secrets }),
     async checkouts(inForce) {
       const { Checkouts } = await import('../tools/checkout/index.ts');
@@ -101,6 +103,7 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
 
   return {
     ...{ home, store, models, secrets, settings, definitions },
+    workers: services.pools.workers,
 
     async start({ folder, text, attachments, settings: overrides = {}, engine }, commandId = newId()) {
       checkMessage(text, attachments);
@@ -185,6 +188,7 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
 
     async close() {
       await host.close();
+      await services.pools.close();
       await tracesSent();
       store.close();
     },

@@ -4,6 +4,7 @@ import type { Chat, Command } from '../protocol/chat.ts';
 import type { Definitions } from '../protocol/definition.ts';
 import type { Draft } from '../protocol/record.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
+import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Engine, RuntimeTool } from '../runtime/services.ts';
 import type { Store } from '../store/store.ts';
 
@@ -28,6 +29,8 @@ export interface App {
   secrets(): string[];
   settings(folder?: string, chat?: Overrides): Settings;
   definitions(folder: string): Promise<Definitions>;
+  /** Those that answer now; none unless Temporal is set. */
+  workers(settings: Settings): Promise<WorkerInfo[]>;
 
   /** A new chat with its first message, running in this process. A repeated `commandId` returns the same chat. */
   start(

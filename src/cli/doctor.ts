@@ -1,7 +1,10 @@
 import { execFileSync } from 'node:child_process';
+import { version } from '../../package.json';
 import type { App } from '../app/types.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { plural } from '../protocol/format.ts';
+import type { Settings } from '../protocol/settings.ts';
+import { describeWorker } from '../protocol/workers.ts';
 import { sandboxStatus } from '../tools/index.ts';
 import { describeProblem } from './agents.ts';
 import { commandLine } from './invocation.ts';
@@ -76,7 +79,23 @@ async function checkApp(app: App, folder: string): Promise<Check[]> {
     ),
   );
   const model = check('model', async () => (await app.models.preferred(settings)).ref);
-  return [data, valid, ...warnings, ...(await Promise.all([...providers, model]))];
+  const workers = settings.get('workers.temporal') ? checkWorkers(app, settings) : [];
+  return [data, valid, ...warnings, ...(await Promise.all([...providers, model, workers])).flat()];
+}
+
+async function checkWorkers(app: App, settings: Settings): Promise<Check[]> {
+  try {
+    const workers = await app.workers(settings);
+    const detail = `answers, with ${plural(workers.length, 'worker')}`;
+    const each = workers.map((worker): Check => {
+      const [name, detail] = [`worker ${worker.name}`, describeWorker(worker)];
+      if (worker.version === version) return { name, status: 'ok', detail };
+      return { name, status: 'warning', detail: `${detail}, so it takes no tasks from ${version}` };
+    });
+    return [{ name: 'temporal', status: workers.length > 0 ? 'ok' : 'warning', detail }, ...each];
+  } catch (error) {
+    return [{ name: 'temporal', status: 'failed', detail: messageOf(error) }];
+  }
 }
 
 export async function doctor(folder: string, { json }: { json?: boolean }): Promise<number> {

@@ -210,6 +210,15 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .action(async (names) => exit(await (await import('./add.ts')).add(names)));
 
   program
+    .command('worker')
+    .description("do sub-agents' work for a Coppice on another machine, through Temporal")
+    .option('--temporal <address>', "Temporal's HOST:PORT; by default workers.temporal")
+    .option('--pool <name>', 'a pool to serve, in place of default; may be repeated', collect)
+    .option('--capacity <count>', 'sub-agents at once from each pool; by default one a core', wholeNumber(1, 500))
+    .option('--name <name>', "how it is shown; by default the machine's name")
+    .action(async (options) => exit(await (await import('./worker.ts')).worker(options)));
+
+  program
     .command('doctor')
     .description('check the installation, the settings and the providers')
     .option(...JSON_FLAG)

@@ -31,6 +31,7 @@ function asJson(store: Store, top: Agent, agents: Agent[], approvals: Approval[]
       usage: isReported(usage) ? usage : undefined,
       budget: agent.budget,
       checkout: agent.checkout,
+      worker: agent.worker,
       approvals: approvals
         .filter(({ agentId }) => agentId === id)
         .map(({ id, path, question }) => ({ id, path, question })),

@@ -41,6 +41,7 @@ const OTHERS = {
   description: 'description',
   prompt: 'developer_instructions',
   engine: 'engine',
+  pool: 'pool',
   model: 'model',
   fallbackModels: 'fallbackModels',
   thinking: 'thinking effort reasoningEffort model_reasoning_effort',

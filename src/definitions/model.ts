@@ -27,7 +27,7 @@ function split(spelling: string, format: Format): { model: string; thinking: Def
   };
 }
 
-type ModelChoice = Pick<Definition, 'model' | 'fallbackModels' | 'thinking' | 'modelCalls'>;
+type ModelChoice = Pick<Definition, 'model' | 'fallbackModels' | 'thinking' | 'modelCalls' | 'pool'>;
 
 export function readModel(fields: Field[], format: Format, report: Report): ModelChoice {
   const last = (meaning: Field['meaning']): Field | undefined =>
@@ -56,5 +56,9 @@ export function readModel(fields: Field[], format: Format, report: Report): Mode
   const calls = last('modelCalls');
   if (calls && /^[1-9]\d{0,8}$/.test(wordOf(calls.value))) choice.modelCalls = Number(calls.value);
   else if (calls) report(calls.line, `"${calls.key}" must be a whole number, 1 or more. It is ignored.`);
+
+  const pool = last('pool');
+  if (typeof pool?.value === 'string') choice.pool = pool.value.trim();
+  else if (pool) report(pool.line, `"${pool.key}" must be one name. It is ignored.`);
   return choice;
 }

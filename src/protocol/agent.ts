@@ -2,13 +2,14 @@ import type { Access } from './access.ts';
 import type { CheckoutRef } from './changes.ts';
 import type { OnEngine } from './engines.ts';
 import type { Effort, Speed, Usage } from './model.ts';
+import type { OnWorker } from './workers.ts';
 
 export type LiveState = 'queued' | 'running' | 'waiting';
 export type EndState = 'completed' | 'failed' | 'stopped' | 'not_started' | 'unknown';
 /** `interrupted` is a live state whose process has died. Resuming carries on the same run. */
 export type State = LiveState | 'interrupted' | EndState;
 
-export type WaitReason = 'children' | 'approval' | 'rate_limit' | 'budget' | 'answer';
+export type WaitReason = 'children' | 'approval' | 'rate_limit' | 'budget' | 'answer' | 'worker';
 export type FailReason =
   | 'error'
   | 'call_limit'
@@ -93,6 +94,8 @@ export interface Agent {
   budget?: AgentBudget;
   /** Set where it has a private checkout, apart from its parent's folder. */
   checkout?: CheckoutRef;
+  /** Set where its files and commands are on another machine. */
+  worker?: OnWorker;
   /** The `call` entry with which it has asked its parent a question. */
   asking?: number;
   /** That another agent has edited the same file during this run. */
@@ -134,6 +137,8 @@ export interface Launch {
   otherProvider?: string;
   /** The private checkout that it works in, by the agent for which that was cut. */
   checkout?: string;
+  /** The pool of workers that serves that checkout. */
+  pool?: string;
   /** The chain step before it. */
   after?: string;
   schema?: Record<string, unknown>;

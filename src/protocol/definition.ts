@@ -25,6 +25,8 @@ export interface Definition {
   thinking?: Effort | 'inherit';
   /** A lower bound than the chat's on model calls in one run. */
   modelCalls?: number;
+  /** The pool of workers that it works on. */
+  pool?: string;
   /** False for a file that its own tool would not offer as a sub-agent. */
   delegable: boolean;
 }

@@ -31,6 +31,10 @@ export interface SettingValues {
   'sandbox.read': string[];
   'sandbox.denyRead': string[];
   'checkout.setup': string | undefined;
+  'workers.temporal': string | undefined;
+  'workers.host': string;
+  'workers.port': number | undefined;
+  'workers.waitMinutes': number;
   tools: string[];
   'code.seconds': number;
   'code.megabytes': number;

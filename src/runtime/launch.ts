@@ -2,9 +2,11 @@ import type { Access } from '../protocol/access.ts';
 import type { Agent, Launch } from '../protocol/agent.ts';
 import { DELEGATION_TOOLS, type Definition } from '../protocol/definition.ts';
 import { UserError } from '../protocol/errors.ts';
+import { clip } from '../protocol/format.ts';
 import { type Model, NO_USAGE, UNREPORTED } from '../protocol/model.ts';
 import type { Mail } from '../protocol/record.ts';
 import type { Settings } from '../protocol/settings.ts';
+import { POOL_NAME, POOL_NAME_RULE } from '../protocol/workers.ts';
 import { newId } from '../store/database.ts';
 import { unspent } from './budget.ts';
 import { chooseModel, type ModelWish, offeredEffort } from './choose-model.ts';
@@ -24,6 +26,7 @@ export interface Task extends ModelWish {
   schema?: Record<string, unknown>;
   check?: string;
   isolation?: 'checkout';
+  pool?: string;
   budget?: { usd?: number; tokens?: number };
 }
 
@@ -102,14 +105,19 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
   if (budget && !budget.tokens && !model.price) {
     throw new UserError(`The price of ${model.ref} is unknown, so give the budget in tokens.`);
   }
-  if (task.isolation && narrowed(accessOf(parent), { readOnly: false, deny: [] }, settings).mode === 'read-only') {
-    throw new UserError('Your sub-agents are read-only, so they need no checkout. Leave out "isolation".');
+  const ownPool = task.pool ?? definition.pool;
+  const pool = ownPool ?? parent.launch.pool;
+  if (pool) checkPool(pool, model, settings);
+  const isolated = task.isolation ?? ownPool;
+  if (isolated && narrowed(accessOf(parent), { readOnly: false, deny: [] }, settings).mode === 'read-only') {
+    const fix = task.isolation ? 'Leave out "isolation".' : 'That rules out a pool.';
+    throw new UserError(`Your sub-agents are read-only, so they need no checkout. ${fix}`);
   }
   const agent = newAgent(model);
-  const checkout = task.isolation ? agent.id : parent.launch.checkout;
+  const checkout = isolated ? agent.id : parent.launch.checkout;
   const preamble = [
     task.fork && prompts.forked([task.role === 'general' ? '' : definition.prompt, scope].join(' ').trim()),
-    task.isolation && prompts.ISOLATED,
+    isolated && prompts.ISOLATED,
     schema && prompts.resultSchema(schema),
     check && prompts.resultCheck(check),
   ].filter(Boolean);
@@ -118,6 +126,7 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
       ...agent,
       ...{ chatId: parent.agent.chatId, parentId: parent.agent.id, call, depth, name, role: definition.name },
       ...{ background, continuable, budget, state: 'queued', ...choice },
+      worker: pool ? { pool } : undefined,
     },
     launch: {
       ...{
@@ -135,7 +144,7 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
         minutes: settings.get('subagents.minutes'),
       },
       fork: task.fork ? { agent: parent.agent.id, until: historyEnd } : undefined,
-      ...{ otherProvider, checkout, schema, check },
+      ...{ otherProvider, checkout, pool, schema, check },
     },
     mail: [
       ...(preamble.length > 0 ? [{ from: 'runtime', text: preamble.join('\n\n'), brief: true } as const] : []),
@@ -143,6 +152,14 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
     ],
     note,
   };
+}
+
+function checkPool(pool: string, { engine }: Model, settings: Settings): void {
+  if (!settings.get('workers.temporal')) {
+    throw new UserError(`There is no pool "${clip(pool, 64)}": the user has not set workers.temporal.`);
+  }
+  if (!POOL_NAME.test(pool)) throw new UserError(POOL_NAME_RULE);
+  if (engine) throw new UserError(`The ${engine} engine runs its own tools here, so it cannot work on a pool.`);
 }
 
 function narrowed(parent: Access, definition: Pick<Definition, 'readOnly' | 'deny'>, settings: Settings): Access {

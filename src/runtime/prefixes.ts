@@ -5,7 +5,7 @@ import type { Store } from '../store/store.ts';
 import { maskKeys } from '../tools/secrets.ts';
 import { specOf } from './arguments.ts';
 import { modelChoices } from './choose-model.ts';
-import { DELEGATING } from './prompts.ts';
+import { DELEGATING, POOL } from './prompts.ts';
 import type { Session } from './session.ts';
 import { tokensIn } from './wording.ts';
 
@@ -37,7 +37,10 @@ export class Prefixes {
     const { session } = this;
     const delegates = toolNames.includes('delegate');
     const instructions = session.services.instructions(session.chat.folder);
-    const choices = delegates ? { agent: roster(definitions), model: modelChoices(session) } : {};
+    const pool = session.settings().get('workers.temporal') && POOL;
+    const choices = delegates
+      ? { agent: roster(definitions), model: modelChoices(session), ...(pool && { pool }) }
+      : {};
     const system = [
       ...prompts,
       delegates && DELEGATING,
@@ -61,7 +64,10 @@ export class Prefixes {
 function describeChoices(tool: ToolSpec, choices: Record<string, string | undefined>): ToolSpec {
   const properties = { ...(tool.schema.properties as Record<string, object>) };
   for (const [name, description] of Object.entries(choices)) properties[name] = { ...properties[name], description };
-  return { ...tool, schema: { ...tool.schema, properties } };
+  const schema = { ...tool.schema, properties };
+  // Where there are no workers, no request pays for the argument.
+  const withoutPool = (key: string, value: unknown): unknown => (key === 'pool' ? undefined : value);
+  return { ...tool, schema: choices.pool ? schema : JSON.parse(JSON.stringify(schema, withoutPool)) };
 }
 
 export function roster(definitions: Definition[]): string {

@@ -17,6 +17,9 @@ export const forked = (rolePrompt: string): string =>
 export const ISOLATED =
   'You work in a private copy of the workspace, which your parent will merge. Use relative paths, even where the task gives the original ones.';
 
+export const POOL =
+  'Runs it, isolated, on another machine of this pool of workers. The pool is "default" unless the user names another.';
+
 export const resultSchema = (schema: object): string =>
   `Your last message must be only a JSON value that matches this schema:\n${JSON.stringify(schema)}`;
 

@@ -3,8 +3,9 @@ import type { EndState, Reason } from '../protocol/agent.ts';
 import type { Definition, Definitions } from '../protocol/definition.ts';
 import type { Draft, Report } from '../protocol/record.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
+import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Store } from '../store/store.ts';
-import type { Checkouts } from '../tools/checkout/index.ts';
+import type { Checkout, Checkouts } from '../tools/checkout/index.ts';
 import type { Outcome, Tool, ToolContext } from '../tools/types.ts';
 import type { Workspace } from '../tools/workspace.ts';
 import type { Run } from './run.ts';
@@ -49,6 +50,17 @@ export interface Extras {
   tools?: RuntimeTool[];
 }
 
+/** Workers on other machines. */
+export interface Pools {
+  /**
+   * Waits for a worker, and gives the run its checkout's workspace there. Returns whether that copy is new.
+   * `setUp` is called whenever it has to be made again, on another worker.
+   */
+  enter(run: Run, pool: string, checkout: Checkout, setUp: () => Promise<void>): Promise<boolean>;
+  workers(settings: Settings): Promise<WorkerInfo[]>;
+  close(): Promise<void>;
+}
+
 /** All that the runtime needs from outside. */
 export interface Services {
   home: string;
@@ -61,6 +73,7 @@ export interface Services {
   engines: Record<string, Engine>;
   /** Whether anyone can answer an approval. */
   attended: boolean;
+  pools: Pools;
   workspace(root: string): Workspace;
   checkouts(settings: Settings): Promise<Checkouts>;
   settings(folder: string, chat: Overrides): Settings;

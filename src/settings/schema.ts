@@ -89,6 +89,11 @@ export const SCHEMA: Record<string, Setting> = {
   },
   'checkout.setup': { kind: text, about: 'A command that prepares each new private checkout' },
 
+  'workers.temporal': { kind: text, about: "Temporal's address, as HOST:PORT, for sub-agents that work on a pool" },
+  'workers.host': { kind: text, default: '127.0.0.1', about: 'The address at which workers reach this machine' },
+  'workers.port': { kind: count(1), about: 'The port that they connect to, in place of any free one' },
+  'workers.waitMinutes': limit(duration(60), 'Minutes that a sub-agent waits for a pool that has no worker', 10),
+
   tools: { kind: someOf(OPTIONAL_TOOLS), default: [], addsUp: true, about: 'Optional tools that the chat always has' },
   'code.seconds': limit(duration(1), 'Seconds for one run_code call', 60),
   'code.megabytes': limit(count(256), 'Megabytes of memory for one run_code call', 1024),

@@ -34,6 +34,12 @@ export class Checkouts {
     return this.#select('chat_id = ? ORDER BY rowid DESC', chatId);
   }
 
+  /** Differs after any merge or undo of a checkout in the chat. */
+  merges(chatId: string): string {
+    const sql = 'SELECT group_concat(merged) AS merges FROM checkouts WHERE chat_id = ?';
+    return this.db.all<{ merges: string | null }>(sql, chatId)[0]?.merges ?? '';
+  }
+
   setReady(owner: string, ready: boolean): void {
     this.db.run('UPDATE checkouts SET ready = ? WHERE owner = ?', Number(ready), owner);
   }

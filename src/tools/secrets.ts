@@ -21,8 +21,11 @@ export function withoutSecrets(env: NodeJS.ProcessEnv, secrets: string[]): NodeJ
   return Object.fromEntries(Object.entries(env).filter((entry) => !isSecret(entry)));
 }
 
-/** The keys of search and log services. */
+/** The keys of search and log services, and Temporal's. */
 export const serviceKeysIn = (env: NodeJS.ProcessEnv): string[] =>
   Object.keys(env).flatMap(
-    (name) => (/^(BRAVE(_SEARCH)?_API_KEY|LOKI_\w+_TOKEN)$/.test(name) && env[name]?.trim()) || [],
+    (name) =>
+      (/^(BRAVE(_SEARCH)?_API_KEY|LOKI_\w+_TOKEN|TEMPORAL_(API_KEY|TLS_CLIENT_KEY_DATA))$/.test(name) &&
+        env[name]?.trim()) ||
+      [],
   );

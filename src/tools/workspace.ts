@@ -82,6 +82,8 @@ export interface Workspace {
   search(request: SearchRequest, reach: Reach, signal: AbortSignal): Promise<Found>;
   start(request: CommandRequest, reach: Reach): Promise<RunningCommand>;
   sandbox(): Promise<SandboxStatus>;
+  /** Work that stays on another machine because git cannot carry it, in a sentence. */
+  leftBehind?(): string | undefined;
   /** Masks provider keys. This alone always runs in Coppice's own process, where the keys are. */
   redact(text: string): string;
 }

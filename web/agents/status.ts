@@ -30,6 +30,7 @@ const WAITS: Record<WaitReason, string> = {
   rate_limit: 'Rate limited',
   budget: 'Waiting for room in the budget',
   answer: 'Waiting for an answer',
+  worker: 'Waiting for a worker',
 };
 
 const FAILURES: Record<FailReason, string> = {

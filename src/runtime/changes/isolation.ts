@@ -39,7 +39,13 @@ export async function enterCheckout(run: Run, owner: string): Promise<void> {
       }
       return stored?.ready && !rebuilt;
     });
-    if (!ready) await setUp(run, owner);
+    const { pool } = run.launch;
+    const { checkout } = storedFor(run, owner) ?? {};
+    const isNewThere =
+      pool && checkout && (await session.services.pools.enter(run, pool, checkout, () => setUp(run, owner)));
+    if (ready && !isNewThere) return;
+    if (session.settings().get('checkout.setup')) session.approvals.withdrawAllOf(agent.id);
+    await setUp(run, owner);
   });
   if (!isUnready) return entered;
   // The one that sets it up may need the slot that this one holds.
@@ -54,7 +60,6 @@ async function setUp(run: Run, owner: string): Promise<void> {
   const command = session.settings().get('checkout.setup');
   if (command && accessOf(run).mode === 'read-only') return;
   if (command) {
-    session.approvals.withdrawAllOf(run.agent.id);
     const { id } = run.append({ kind: 'note', text: `Setting up its checkout: ${command}` });
     const { error, text } = await runOwnCommand(command, contextFor(run, id, id, Promise.resolve()), 'write').catch(
       (refusal) => ({ error: true, text: messageOf(refusal) }),
@@ -75,6 +80,7 @@ export async function leaveCheckout(run: Run, verdict: Verdict): Promise<Verdict
   run.stopping ??= 'parent'; // Nothing may start beneath it meanwhile.
   const notes = [verdict.detail, session.jobs.endWith(agent.id)];
   await session.jobs.endAllOf((id) => session.store.agents.launch(id).checkout === launch.checkout);
+  notes.push(run.workspace.leftBehind?.());
   try {
     const checkouts = await checkoutsOf(run);
     // The next step of a chain goes on in it, and so may a process that has taken over the chat.

@@ -29,6 +29,7 @@ const task = z.object({
   schema: z.optional(z.record(z.string(), z.unknown())),
   check: text,
   isolation: z.optional(z.enum(['checkout'])),
+  pool: text,
   budget: z.optional(z.object({ usd: amount, tokens: amount })),
 });
 const input = z.extend(task, { tasks: z.optional(z.array(task)), chain: z.optional(z.array(task)) });
@@ -87,12 +88,13 @@ async function childrenOf(call: Input, context: CallContext): Promise<{ children
   context.signal.throwIfAborted();
   admit(run, plans.length, call.chain ? 1 : plans.length);
   const notes: string[] = [];
+  const isolated = plans.map(({ agent, launch }) => launch.checkout === agent.id);
   for (const [index, { agent, launch, mail, note }] of plans.entries()) {
     agent.nickname = session.supervisor.nextNickname();
     const before = call.chain && plans[index - 1];
     if (before) launch.after = before.agent.id;
     // Isolated steps of a chain build on each other, so they share one checkout.
-    if (before && tasks[index]?.isolation && tasks[index - 1]?.isolation) launch.checkout = before.launch.checkout;
+    if (before && isolated[index] && isolated[index - 1]) launch.checkout = before.launch.checkout;
     const child = session.supervisor.spawn(run, agent, launch, mail, context.replyEnded);
     run.append({ kind: 'child', call: context.call, agent: agent.id });
     if (!note) continue;

@@ -43,7 +43,10 @@ export class Git {
   }
 
   /** Leaves the exit code to the caller. */
-  async attempt(args: string[], input = ''): Promise<{ exit: number | null; output: Buffer; complaint: string }> {
+  async attempt(
+    args: string[],
+    input: string | Buffer = '',
+  ): Promise<{ exit: number | null; output: Buffer; complaint: string }> {
     const { env, secrets } = this.host;
     const program = findProgram('git', env, this.cwd);
     if (!program) throw new UserError('This needs git, which is not installed.');
@@ -64,7 +67,7 @@ export class Git {
     return { exit, output, complaint };
   }
 
-  async run(args: string[], input?: string): Promise<string> {
+  async run(args: string[], input?: string | Buffer): Promise<string> {
     const { exit, output, complaint } = await this.attempt(args, input);
     // Git only warns of a folder that it cannot list, and carries on as though it were empty.
     if (exit !== 0 || complaint.includes('could not open directory')) {

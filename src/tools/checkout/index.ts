@@ -13,14 +13,21 @@ import { type ChangedFile, changedFiles, mergeCommits } from './merge.ts';
 import { findOrigin } from './origin.ts';
 import { save, snapshotOf } from './save.ts';
 import { commitTree } from './snapshot.ts';
-import { type Applied, type Checkout, type FileEdit, isCheckout, type Keep, type Saved, type Source } from './types.ts';
+import {
+  type Applied,
+  type Checkout,
+  type FileEdit,
+  isCheckout,
+  type Keep,
+  originOf,
+  type Saved,
+  type Source,
+} from './types.ts';
 import { undoEdits } from './undo.ts';
 
 export type { Applied, Checkout, FileEdit } from './types.ts';
 
 const MAX_PATCH = 8 << 20;
-
-const originOf = (source: Source): string => (isCheckout(source) ? originOf(source.parent) : source.top);
 
 /** Private copies of a workspace for writers, and the ways to bring work in and take it back. */
 export class Checkouts {

@@ -21,6 +21,9 @@ export interface Checkout extends Source {
 
 export const isCheckout = (source: Source): source is Checkout => 'ref' in source;
 
+/** The user's own folder, from which it stems. */
+export const originOf = (source: Source): string => (isCheckout(source) ? originOf(source.parent) : source.top);
+
 export type Kind = 'file' | 'executable' | 'link';
 
 /** One file's two versions, by absolute path. Null stands for no file, and a link's content is its target. */

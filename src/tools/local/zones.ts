@@ -10,7 +10,7 @@ const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentia
   .config/gcloud .config/gh .config/glab-cli .config/op .config/rclone .config/git/credentials .config/github-copilot
   .cache/huggingface/token .local/share/keyrings .local/share/opencode/auth.json .claude/.credentials.json .claude.json
   .codex/auth.json .gemini/oauth_creds.json .coppice .mozilla .config/google-chrome .config/chromium .bash_history
-  .zsh_history Library/Keychains Library/Cookies`.split(/\s+/);
+  .zsh_history .config/temporalio Library/Keychains Library/Cookies`.split(/\s+/);
 
 export const OWN_FILES = /(^|\/)\.(git|coppice)(\/|$)/i;
 const MAX_PATH = 4096;

@@ -1,0 +1,19 @@
+import type { Pools } from '../runtime/services.ts';
+import type { Host } from '../tools/checkout/git.ts';
+import { requireFrom } from './add-ons.ts';
+
+/** Pools of workers, whose code is loaded when one is first asked about. */
+export function lazyPools(host: Host): Pools {
+  let loaded: Promise<Pools> | undefined;
+  const load = (): Promise<Pools> => {
+    loaded ??= import('../workers/pools.ts').then(
+      ({ TemporalPools }) => new TemporalPools(host, () => requireFrom(host.home, 'temporal')),
+    );
+    return loaded;
+  };
+  return {
+    enter: async (...args) => (await load()).enter(...args),
+    workers: async (settings) => (settings.get('workers.temporal') ? (await load()).workers(settings) : []),
+    close: async () => (await loaded)?.close(),
+  };
+}

@@ -1,0 +1,111 @@
+import { createHash } from 'node:crypto';
+import type { TLSSocket } from 'node:tls';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import { clip } from '../protocol/format.ts';
+import type { Host } from '../tools/checkout/git.ts';
+import { snapshotOf } from '../tools/checkout/save.ts';
+import { type Checkout, originOf } from '../tools/checkout/types.ts';
+import { realKeys } from '../tools/secrets.ts';
+import { inTurn } from '../tools/turns.ts';
+import type { Cluster } from './cluster.ts';
+import { Commands } from './commands.ts';
+import type { CoppiceCalls, Opened, WorkerCalls } from './contract.ts';
+import { Link, Lost } from './link.ts';
+import { advance, pack, refuseKeys } from './trees.ts';
+
+/** The local checkout that a stay keeps in step with the worker's copy. */
+export interface Home {
+  host: Host;
+  checkout: Checkout;
+  scratch: string;
+  /** Changes whenever something may have been merged into the checkout, or undone there. */
+  merges(): string;
+  /** False once another process may have taken the checkout over. */
+  isOurs(): boolean;
+}
+
+/** A checkout's time on one worker. */
+export class Stay {
+  readonly link: Link<WorkerCalls>;
+  readonly commands: Commands;
+  worker: Opened = { id: '', name: '', task: '', sandbox: { available: false } };
+  /** What only the worker has, and where, in a sentence. */
+  leftBehind: string | undefined;
+  /** The tree that both sides last agreed on. */
+  #tree = '';
+  #merges = '';
+
+  constructor(
+    socket: TLSSocket,
+    readonly cluster: Cluster,
+    private readonly home: Home,
+  ) {
+    this.commands = new Commands(this);
+    this.link = new Link(socket, {
+      ...this.commands.calls,
+      files: (cached) => pack(home.host, home.checkout.repository, this.#tree, cached),
+    } satisfies CoppiceCalls);
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    return inTurn(`sync ${this.home.checkout.ref}`, work);
+  }
+
+  async #presentTree(): Promise<string> {
+    const { host, checkout } = this.home;
+    const { tree } = await snapshotOf(host, checkout);
+    if (tree !== this.#tree) await refuseKeys(host, checkout.repository, tree, realKeys(host.secrets()));
+    return tree;
+  }
+
+  /** Gives the worker the checkout's present files. */
+  open(): Promise<void> {
+    const { checkout, scratch, merges } = this.home;
+    return this.#inTurn(async () => {
+      this.#merges = merges();
+      this.#tree = await this.#presentTree();
+      const repository = createHash('sha256').update(checkout.repository).digest('hex').slice(0, 16);
+      const paths = { top: checkout.top, root: checkout.root, origin: originOf(checkout), scratch };
+      this.worker = await this.link.ask('open', { repository, tree: this.#tree, ...paths });
+    });
+  }
+
+  /** Passes on what has been merged into the checkout since the last call. */
+  async catchUp(): Promise<void> {
+    const { host, checkout, merges } = this.home;
+    if (merges() === this.#merges) return;
+    await this.#inTurn(async () => {
+      const [now, tree] = [merges(), await this.#presentTree()];
+      if (tree !== this.#tree) {
+        await this.link.ask('update', this.#tree, tree, await pack(host, checkout.repository, tree, this.#tree));
+      }
+      [this.#merges, this.#tree] = [now, tree];
+    });
+  }
+
+  /** Brings the worker's changes into the checkout. */
+  checkpoint(): Promise<void> {
+    const { host, checkout, isOurs } = this.home;
+    return this.#inTurn(async () => {
+      try {
+        const { tree, pack: objects, unsaved } = await this.link.ask('checkpoint', this.#tree);
+        if (!isOurs()) throw new Lost('The chat has been let go.');
+        if (objects) await inTurn(checkout.ref, () => advance(host, checkout, this.#tree, tree, objects));
+        this.#tree = tree;
+        await this.#leave(clip(unsaved.join(', '), 300)).catch(() => {});
+      } catch (error) {
+        if (error instanceof Lost) throw error;
+        await this.#leave('its latest changes');
+        throw new UserError(
+          `It took effect, but its changes could not be fetched from the worker: ${messageOf(error)}`,
+        );
+      }
+    });
+  }
+
+  async #leave(what: string): Promise<void> {
+    if (!what && !this.leftBehind) return;
+    const folder = await this.link.ask('keep', what !== '');
+    this.leftBehind = what ? `Its ref lacks ${what}. See ${folder} on the worker ${this.worker.name}.` : undefined;
+  }
+}

@@ -1,0 +1,64 @@
+import { UserError } from '../protocol/errors.ts';
+import { readFile, replaceFile, sameBytes } from '../tools/local/files.ts';
+import { within } from '../tools/local/paths.ts';
+import { OWN_FILES } from '../tools/local/zones.ts';
+import { maskKeys } from '../tools/secrets.ts';
+import type { Workspace } from '../tools/workspace.ts';
+import { Lost } from './link.ts';
+import type { Home, Stay } from './stay.ts';
+
+const MOVES = 3;
+
+interface Source {
+  /** The present stay, after a wait for a worker if there is none. */
+  stay(): Promise<Stay>;
+  signal(): AbortSignal;
+  leftBehind(): string | undefined;
+}
+
+/** A checkout's workspace, served by a worker. Its paths are the local checkout's, whichever worker that is. */
+export function remoteWorkspace({ host, checkout }: Home, source: Source): Workspace {
+  const redact = (text: string): string => maskKeys(text, host.secrets());
+
+  /** What a lost worker had not checkpointed is lost with it, so the next one does it afresh. */
+  async function onWorker<Value>(work: (stay: Stay) => Promise<Value>): Promise<Value> {
+    for (let moves = 0; moves <= MOVES; moves++) {
+      try {
+        const stay = await source.stay();
+        await stay.catchUp();
+        return await work(stay);
+      } catch (error) {
+        if (!(error instanceof Lost)) throw error;
+      }
+    }
+    throw new UserError(`${MOVES + 1} workers in a row were lost, so this was not done.`);
+  }
+
+  /** A checkpoint leaves out what git ignores, but no edit of a file tool may be lost. */
+  function keepIgnored(path: string, content: Buffer | null): void {
+    if (!within(checkout.top, path) || OWN_FILES.test(path.slice(checkout.top.length))) return;
+    const present = readFile(path);
+    if (!sameBytes(present, content)) replaceFile(path, present, content);
+  }
+
+  return {
+    root: checkout.root,
+    redact,
+    leftBehind: source.leftBehind,
+    sandbox: () => onWorker(async ({ worker }) => worker.sandbox),
+    locate: (path, reach) => onWorker(({ link }) => link.ask('locate', path, reach)),
+    read: (path) => onWorker(({ link }) => link.ask('read', path)),
+    search: (request, reach) => onWorker(({ link }) => link.ask('search', request, reach)),
+    replace: (path, before, after) =>
+      onWorker(async (stay) => {
+        if (!(await stay.link.ask('replace', path, before, after))) return false;
+        await stay.checkpoint();
+        keepIgnored(path, after);
+        return true;
+      }),
+    start: (request, reach) =>
+      onWorker(({ commands }) =>
+        commands.start({ ...request, command: redact(request.command) }, reach, source.signal()),
+      ),
+  };
+}
