@@ -9,6 +9,7 @@ import {
   plural,
 } from '../protocol/format.ts';
 import { addUsage, isReported, NO_USAGE, totalTokens, type Usage } from '../protocol/model.ts';
+import { placeOfWork } from '../protocol/workers.ts';
 import { inert, type Paint, type Style } from './output.ts';
 
 const MARKS: Record<State, [glyph: string, style: Style]> = {
@@ -36,8 +37,9 @@ export const stateOf = ({ state, reason }: Agent): string =>
 /** Why it waits or failed, or else what it did last. */
 export const stepOf = ({ state, detail, latest }: Agent): string => (state !== 'running' && detail) || latest;
 
-export const describeCheckout = ({ nickname, checkout }: Agent): string | undefined =>
-  checkout && `${nickname} has a private checkout from ${checkout.base.slice(0, 10)}, saved as ${checkout.ref}.`;
+export const describeCheckout = ({ nickname, checkout, worker }: Agent): string | undefined =>
+  checkout &&
+  `${nickname} has a private checkout from ${checkout.base.slice(0, 10)}, saved as ${checkout.ref}${worker ? `, on ${inert(placeOfWork(worker))}` : ''}.`;
 
 export const usageOf = (agents: Agent[]): Usage => agents.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
 

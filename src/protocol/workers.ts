@@ -1,5 +1,7 @@
 /** A `coppice worker` process, as it describes itself. */
 export interface WorkerInfo {
+  /** Differs for each process. */
+  id: string;
   name: string;
   version: string;
   pools: string[];
@@ -19,6 +21,6 @@ export const POOL_NAME = /^[\w.-]{1,64}$/;
 export const POOL_NAME_RULE = "A pool's name has up to 64 letters, digits, dots, hyphens and underscores.";
 
 export const describeWorker = ({ pools, tasks, capacity, version }: WorkerInfo): string =>
-  `pool ${pools.join(', ')}; ${tasks} of ${capacity * pools.length} places taken; version ${version}`;
+  `Pool ${pools.join(', ')}; ${tasks} of ${capacity * pools.length} places taken; version ${version}`;
 
 export const placeOfWork = ({ pool, name }: OnWorker): string => (name ? `${name} (pool ${pool})` : `pool ${pool}`);

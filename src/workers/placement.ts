@@ -4,7 +4,7 @@ import { UserError } from '../protocol/errors.ts';
 import { plural } from '../protocol/format.ts';
 import type { Cluster } from './cluster.ts';
 import { ownQueue, poolQueue, VERSION } from './contract.ts';
-import type { Door } from './link.ts';
+import { type Door, Lost } from './link.ts';
 import { causeOf } from './temporal.ts';
 
 /** A worker that dies closes its link at once. This is for one that freezes or is cut off. */
@@ -45,7 +45,7 @@ async function watchPool(cluster: Cluster, { pool, minutes, onWait }: Wish, sign
     }
     until ??= Date.now() + minutes * 60_000;
     if (Date.now() >= until) {
-      const others = [...new Set(all?.flatMap(({ pools }) => pools))].join(', ') || 'none';
+      const others = [...new Set(all?.flatMap(({ pools }) => pools))].sort().join(', ') || 'none';
       throw new UserError(
         `No worker joined the pool "${pool}" within ${plural(minutes, 'minute')}. Pools with workers: ${others}.`,
       );
@@ -63,11 +63,15 @@ export async function place(cluster: Cluster, door: Door, wish: Wish): Promise<T
     args: [ticket],
     heartbeatTimeout: SILENCE_MS,
     scheduleToCloseTimeout: LONGEST_STAY_MS,
-    retry: { maximumAttempts: 3 },
+    // A ticket works once, and the next worker needs the files as they are by then.
+    retry: { maximumAttempts: 1 },
   });
   const over = activity.then(async (handle): Promise<never> => {
-    const why = await handle.result().then(() => 'it left at once', causeOf);
-    throw new UserError(`No worker of the pool "${wish.pool}" could take the task: ${why}`);
+    await handle.result().catch((error) => {
+      if (error.cause?.name === 'TimeoutFailure') return;
+      throw new UserError(`No worker of the pool "${wish.pool}" could take the task: ${causeOf(error)}`);
+    });
+    throw new Lost('The worker was lost before it had the files.');
   });
   over.catch(() => arrived.then((socket) => socket.destroy()));
   try {

@@ -79,8 +79,7 @@ export class TemporalPools implements Pools {
     // A run that is taken up again has been on a worker before.
     const hasMoved = Boolean(agent.worker?.name);
     agent.worker = { pool, name: party.stay?.worker.name };
-    run.workspace = remoteWorkspace(party.home, {
-      signal: () => run.signal,
+    run.workspace = remoteWorkspace(party.home, run, {
       leftBehind: () => party.stay?.leftBehind,
       stay: async () => {
         if (await this.#ensure(party, run)) {
@@ -131,34 +130,35 @@ export class TemporalPools implements Pools {
 
   async #place(party: Party, run: Run, wait: Wait): Promise<void> {
     const { session, agent, signal } = run;
-    const { pool } = party;
+    const { pool, home } = party;
     const settings = session.settings();
     const [cluster, door] = await Promise.all([this.#cluster(settings), this.#door(settings)]);
     const onWait = (detail: string, until?: number) => {
+      if (until && !wait.until) run.append({ kind: 'note', text: `${detail}. It waits for one to join.` });
       Object.assign(wait, { detail, until });
       if (agent.reason === 'worker') Object.assign(agent, { detail, until });
       run.save();
     };
-    for (let tries = 3; ; tries--) {
+    const attempt = async (tries: number): Promise<Stay> => {
       const wish = { pool, signal, onWait, minutes: settings.get('workers.waitMinutes') };
-      const socket = await place(cluster, door, { ...wish, beside: this.#workerAbove(run, pool) });
-      const stay = new Stay(socket, cluster, party.home);
+      let stay: Stay | undefined;
       try {
+        stay = new Stay(await place(cluster, door, { ...wish, beside: this.#workerAbove(run, pool) }), cluster, home);
         await stay.open();
         signal.throwIfAborted();
+        return stay;
       } catch (error) {
-        stay.link.close();
-        if (error instanceof Lost && tries > 1) continue;
+        stay?.link.close();
+        if (error instanceof Lost && tries > 1) return attempt(tries - 1);
         throw error;
       }
-      const { name } = stay.worker;
-      const after = party.stay ? `The worker ${party.stay.worker.name} was lost. ` : '';
-      party.stay = stay;
-      for (const each of party.runs) {
-        each.agent.worker = { pool, name };
-        each.append({ kind: 'note', text: `${after}It works on the worker ${name}, in the pool "${pool}".` });
-      }
-      return;
+    };
+    const after = party.stay ? `The worker ${party.stay.worker.name} was lost. ` : '';
+    party.stay = await attempt(3);
+    const { name } = party.stay.worker;
+    for (const each of party.runs) {
+      each.agent.worker = { pool, name };
+      each.append({ kind: 'note', text: `${after}It works on the worker ${name}, in the pool "${pool}".` });
     }
   }
 

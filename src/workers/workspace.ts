@@ -1,6 +1,7 @@
 import { UserError } from '../protocol/errors.ts';
+import type { Run } from '../runtime/run.ts';
 import { readFile, replaceFile, sameBytes } from '../tools/local/files.ts';
-import { within } from '../tools/local/paths.ts';
+import { resolveLinks, within } from '../tools/local/paths.ts';
 import { OWN_FILES } from '../tools/local/zones.ts';
 import { maskKeys } from '../tools/secrets.ts';
 import type { Workspace } from '../tools/workspace.ts';
@@ -12,12 +13,11 @@ const MOVES = 3;
 interface Source {
   /** The present stay, after a wait for a worker if there is none. */
   stay(): Promise<Stay>;
-  signal(): AbortSignal;
   leftBehind(): string | undefined;
 }
 
 /** A checkout's workspace, served by a worker. Its paths are the local checkout's, whichever worker that is. */
-export function remoteWorkspace({ host, checkout }: Home, source: Source): Workspace {
+export function remoteWorkspace({ host, checkout, scratch }: Home, run: Run, source: Source): Workspace {
   const redact = (text: string): string => maskKeys(text, host.secrets());
 
   /** What a lost worker had not checkpointed is lost with it, so the next one does it afresh. */
@@ -34,6 +34,20 @@ export function remoteWorkspace({ host, checkout }: Home, source: Source): Works
     throw new UserError(`${MOVES + 1} workers in a row were lost, so this was not done.`);
   }
 
+  /** A stop need not wait for what changes nothing. */
+  async function look<Value>(work: (stay: Stay) => Promise<Value>): Promise<Value> {
+    const answer = onWorker(work);
+    await run.unlessCut(answer.catch(() => {}));
+    run.signal.throwIfAborted();
+    return answer;
+  }
+
+  /** Tools that run in Coppice's own process, such as `web_fetch`, spill long output into its scratch folder. */
+  function spilledHere(path: string): Buffer | null {
+    const real = resolveLinks(path);
+    return within(resolveLinks(scratch), real) ? readFile(real) : null;
+  }
+
   /** A checkpoint leaves out what git ignores, but no edit of a file tool may be lost. */
   function keepIgnored(path: string, content: Buffer | null): void {
     if (!within(checkout.top, path) || OWN_FILES.test(path.slice(checkout.top.length))) return;
@@ -45,10 +59,10 @@ export function remoteWorkspace({ host, checkout }: Home, source: Source): Works
     root: checkout.root,
     redact,
     leftBehind: source.leftBehind,
-    sandbox: () => onWorker(async ({ worker }) => worker.sandbox),
-    locate: (path, reach) => onWorker(({ link }) => link.ask('locate', path, reach)),
-    read: (path) => onWorker(({ link }) => link.ask('read', path)),
-    search: (request, reach) => onWorker(({ link }) => link.ask('search', request, reach)),
+    sandbox: () => look(async ({ worker }) => worker.sandbox),
+    locate: (path, reach) => look(({ link }) => link.ask('locate', path, reach)),
+    read: async (path) => (await look(({ link }) => link.ask('read', path))) ?? spilledHere(path),
+    search: (request, reach) => look(({ link }) => link.ask('search', request, reach)),
     replace: (path, before, after) =>
       onWorker(async (stay) => {
         if (!(await stay.link.ask('replace', path, before, after))) return false;
@@ -57,8 +71,6 @@ export function remoteWorkspace({ host, checkout }: Home, source: Source): Works
         return true;
       }),
     start: (request, reach) =>
-      onWorker(({ commands }) =>
-        commands.start({ ...request, command: redact(request.command) }, reach, source.signal()),
-      ),
+      onWorker(({ commands }) => commands.start({ ...request, command: redact(request.command) }, reach, run.signal)),
   };
 }

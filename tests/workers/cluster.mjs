@@ -7,7 +7,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const BIN = fileURLToPath(new URL('../../dist/coppice.cjs', import.meta.url));
+export const BIN = fileURLToPath(new URL('../../dist/coppice.cjs', import.meta.url));
 const CACHE = process.env.WORKERS_CACHE ?? join(homedir(), '.cache', 'coppice-worker-tests');
 
 export function installSdk() {
@@ -77,12 +77,12 @@ export async function startCluster() {
       server = await startServer();
     },
     /** Its commands see its name as $WORKER. */
-    async startWorker(name, args, bin = BIN) {
+    async startWorker(name, args, { bin = BIN, env: more } = {}) {
       const [home, user] = ['home', 'user'].map((folder) => join(root, name, folder));
       lendSdk(home);
       mkdirSync(user);
       const command = [bin, 'worker', '--temporal', address, '--name', name, ...args];
-      const env = { HOME: user, COPPICE_HOME: home, WORKER: name };
+      const env = { HOME: user, COPPICE_HOME: home, WORKER: name, ...more };
       return { name, home, ...(await launch(process.execPath, command, env, /is ready/)) };
     },
     async stop() {

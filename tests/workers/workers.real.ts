@@ -7,6 +7,7 @@ import { version } from '../../package.json';
 import { bash, edit, heard, inRepository, WRITABLE, write } from '../safety/support.ts';
 import { BIN, call, delegate } from '../support/coppice.ts';
 import { freePort, lendSdk, startCluster } from './cluster.mjs';
+import { startGateway } from './gateway.ts';
 
 const POOL = { pool: 'build' };
 const FULL = ['--permissions', 'full'];
@@ -135,7 +136,7 @@ test('an empty pool, a worker of another version and a key in a file each fail w
         ],
       },
     },
-    { workers: { waitMinutes: 0.05 } },
+    { workers: { waitMinutes: 0.02 } },
   );
   const old = join(coppice.root, 'old');
   cpSync(dirname(BIN), old, { recursive: true, filter: (path) => !/dist\/(web|types|\.cache)$/.test(path) });
@@ -146,12 +147,12 @@ test('an empty pool, a worker of another version and a key in a file each fail w
       readFileSync(path, 'utf8').replaceAll(`\`${version}\``, '`0.0.1`').replaceAll(`"${version}"`, '"0.0.1"'),
     );
   }
-  const worker = await cluster.startWorker('elder', ['--pool', 'old'], join(old, 'coppice.cjs'));
+  const worker = await cluster.startWorker('elder', ['--pool', 'old'], { bin: join(old, 'coppice.cjs') });
   const run = coppice.run('ROOT', ...WRITABLE);
-  await run.event(({ detail }) => detail === 'No worker is in the pool "nobody"');
+  await run.event(({ type, text }) => type === 'note' && text.startsWith('No worker is in the pool "nobody"'));
   expect((await run.exited).code).toBe(0);
   const told = heard(coppice, 'ROOT');
-  expect(told).toMatch(/No worker joined the pool .*nobody.*Pools with workers: old, build/);
+  expect(told).toMatch(/No worker joined the pool .*nobody.*Pools with workers: build, old, one/);
   expect(told).toMatch(/The worker elder .* runs Coppice 0\.0\.1/);
   expect(told).toContain('keys.txt holds a provider key');
 
@@ -159,6 +160,20 @@ test('an empty pool, a worker of another version and a key in a file each fail w
   const listed = checks.filter(({ name }) => name.startsWith('worker ')).map(({ name, status }) => `${name} ${status}`);
   expect(listed).toEqual(['worker elder warning', 'worker one ok', 'worker three ok', 'worker two ok']);
   expect(await worker.kill('SIGTERM')).toEqual([0, null]);
+});
+
+test("Temporal's TLS and API key settings work on both sides, and no command sees them", async () => {
+  const coppice = await withWorkers({
+    agents: { ROOT: [delegate('KID', { pool: 'secure' }), 'Done.'], KID: [bash('echo on $WORKER; env'), 'Ok.'] },
+  });
+  const { address, env } = await startGateway(cluster.address, coppice.root, 'dummy-temporal-key');
+  const worker = await cluster.startWorker('guarded', ['--pool', 'secure', '--temporal', address], { env });
+  const args = ['run', '--model', coppice.model, ...WRITABLE, '--set', `workers.temporal=${address}`, 'ROOT'];
+  await coppice.start(args, { env }).exited;
+  expect(heard(coppice, 'ROOT')).toContain('state="completed"');
+  expect(heard(coppice, 'KID')).toContain('on guarded');
+  expect(heard(coppice, 'KID')).not.toContain('TEMPORAL');
+  await worker.kill();
 });
 
 test('local work goes on while Temporal is unreachable', async () => {

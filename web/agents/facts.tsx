@@ -2,6 +2,7 @@ import { type Agent, isLive, workingTime } from '../../src/protocol/agent.ts';
 import { cannotStopOne } from '../../src/protocol/engines.ts';
 import { formatBudget, formatDuration, formatSpentTokens, formatTokens, plural } from '../../src/protocol/format.ts';
 import { addUsage } from '../../src/protocol/model.ts';
+import { placeOfWork } from '../../src/protocol/workers.ts';
 import { useAgents } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
@@ -94,6 +95,7 @@ export function Vitals({ agent }: { agent: Agent }) {
           `${agent.model} (${MODEL_SOURCES[agent.modelSource]})`,
           agent.effort && `thinking ${agent.effort}`,
           agent.speed === 'fast' && 'fast',
+          agent.worker && `on ${placeOfWork(agent.worker)}`,
         )}
       </p>
       <Subtree agent={agent} />

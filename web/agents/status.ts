@@ -61,7 +61,9 @@ export function explain({
 }: Pick<Agent, 'state' | 'reason' | 'detail' | 'until'>): string | undefined {
   if (state === 'waiting') {
     const wait = detail ?? WAITS[reason as WaitReason];
-    return until ? `${wait} · resumes at ${new Date(until).toLocaleTimeString()}` : wait;
+    return until
+      ? `${wait} · ${reason === 'worker' ? 'gives up' : 'resumes'} at ${new Date(until).toLocaleTimeString()}`
+      : wait;
   }
   if (state === 'failed') return detail ?? FAILURES[reason as FailReason];
   if (state === 'interrupted') return detail ?? 'The process that ran it ended';

@@ -1,5 +1,5 @@
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
-import { Bell, Bot, Gauge, Plug, ShieldCheck, SlidersHorizontal, Smartphone } from 'lucide-react';
+import { Bell, Bot, Gauge, Plug, Server, ShieldCheck, SlidersHorizontal, Smartphone } from 'lucide-react';
 import { TopBar } from '../shell/TopBar.tsx';
 import { cx } from '../ui/cx.ts';
 import { Agents } from './Agents.tsx';
@@ -11,6 +11,7 @@ import { Permissions } from './Permissions.tsx';
 import { Providers } from './providers/Providers.tsx';
 import { ScopePicker, TrustNotice } from './ScopePicker.tsx';
 import { type Place, ScopeEditor } from './scope.tsx';
+import { Workers } from './Workers.tsx';
 
 const GENERAL = { id: 'general', title: 'General', Icon: SlidersHorizontal, Body: General, scoped: true };
 const SECTIONS = [
@@ -20,6 +21,7 @@ const SECTIONS = [
   { id: 'limits', title: 'Limits', Icon: Gauge, Body: Limits, scoped: true },
   { id: 'permissions', title: 'Permissions', Icon: ShieldCheck, Body: Permissions, scoped: true },
   { id: 'notifications', title: 'Notifications', Icon: Bell, Body: Notifications, scoped: true },
+  { id: 'workers', title: 'Workers', Icon: Server, Body: Workers, scoped: false },
   { id: 'devices', title: 'Devices', Icon: Smartphone, Body: Devices, scoped: false },
 ];
 

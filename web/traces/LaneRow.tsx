@@ -63,6 +63,7 @@ export const LaneRow = memo(({ lane, range, selected }: { lane: Lane; range: Ran
       <span className="flex min-w-0 items-center gap-2" style={{ paddingLeft: Math.min(agent.depth, 4) * 12 }}>
         <Glyph name={glyph} label={word} />
         <span className={cx('truncate', selected && 'font-medium')}>{agent.parentId ? agent.name : 'Chat'}</span>
+        {agent.worker?.name && <span className="truncate text-xs text-muted">on {agent.worker.name}</span>}
         {work.some(({ critical }) => critical) && <span className="sr-only">, on the critical path</span>}
       </span>
       <Bars runs={lane.runs} work={work} range={range} />

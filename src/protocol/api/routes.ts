@@ -148,6 +148,11 @@ export const ROUTES = {
     returns: z.array(returns.model),
   },
 
+  'GET /workers': {
+    about: 'The workers that answer now, and the version that they need',
+    returns: z.object({ version: z.string(), workers: z.array(returns.worker) }),
+  },
+
   'GET /devices': { about: 'Paired devices', returns: z.array(returns.device) },
   'POST /devices/pairings': { about: 'A link that signs in one device', returns: returns.pairing },
   'DELETE /devices/:id': { about: "Revoke a device's access" },

@@ -8,6 +8,7 @@ import { ENGINE_NAMES } from '../engines.ts';
 import { EFFORTS, type Model, type Usage } from '../model.ts';
 import type { Attachment } from '../record.ts';
 import { type Overrides, SCOPES } from '../settings.ts';
+import type { WorkerInfo } from '../workers.ts';
 import type * as View from './views.ts';
 
 const text = z.string();
@@ -115,6 +116,7 @@ export const agent = named<Agent>(
     untraced: maybe(z.literal(true)),
     budget: maybe(z.object({ usd: maybe(number), tokens: maybe(number), spent, topUps: number })),
     checkout,
+    worker: maybe(z.object({ pool: text, name: maybe(text) })),
     asking: maybe(number),
     warning: maybe(text),
   }),
@@ -286,6 +288,11 @@ export const definitions = named<View.DefinitionList>(
 export const device = named<View.Device>(
   'Device',
   z.object({ id: text, name: text, pairedAt: number, seenAt: number }),
+);
+
+export const worker = named<WorkerInfo>(
+  'Worker',
+  z.object({ id: text, name: text, version: text, pools: texts, capacity: number, tasks: number }),
 );
 
 export const pairing = named<View.Pairing>('Pairing', z.object({ url: text, expiresAt: number, qr: texts }));

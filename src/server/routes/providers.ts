@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { version } from '../../../package.json';
 import { createModels } from '../../models/index.ts';
 import type { ProviderView } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -47,6 +48,7 @@ export function providerRoutes(site: Site) {
   }
 
   return {
+    'GET /workers': async () => ({ version, workers: await app.workers(app.settings()) }),
     'GET /models': async ({ query }) => {
       const settings = settingsIn(query.folder);
       await lookForModels(settings);

@@ -63,7 +63,14 @@ export async function serveTasks({ sdk, address, home, env, say, ...own }: Worke
     });
   const command = (task: string, id: number) =>
     beating(COMMAND_BEAT_MS / 2, async (cancelled) => tasks.get(task)?.command(id, cancelled));
-  const describe = async (): Promise<WorkerInfo> => ({ name, version: VERSION, pools, capacity, tasks: tasks.size });
+  const describe = async (): Promise<WorkerInfo> => ({
+    id: machine.id,
+    name,
+    version: VERSION,
+    pools,
+    capacity,
+    tasks: tasks.size,
+  });
 
   await clearLeftovers(home);
   Runtime.install({
