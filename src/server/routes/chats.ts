@@ -49,7 +49,10 @@ export function chatRoutes(site: Site) {
     'GET /chats/:id/jobs/:job/log': async ({ id, job }) => {
       const jobs = store.db.snapshot(() => store.processes.jobs(known(id)));
       const wanted = jobs.find((each) => each.id === Number(job));
-      const log = await tailOf(found(wanted, `job ${job} in this chat`).log);
+      const { agentId, log: path } = found(wanted, `job ${job} in this chat`);
+      const worker = store.agents.get(agentId)?.worker;
+      if (worker) throw new UserError(`Its log is ${path}, on the worker ${worker.name}.`, 'not_found');
+      const log = await tailOf(path);
       return { ...log, text: maskKeys(log.text, app.secrets()) };
     },
     'GET /approvals': () => store.db.snapshot(() => store.approvals.pending()),
