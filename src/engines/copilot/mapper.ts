@@ -1,7 +1,7 @@
 import { type ToolNames, tokensWithin, translate } from '../shared.ts';
 import type { Emit, End } from '../types.ts';
 
-export const TOOLS: ToolNames = {
+const TOOLS: ToolNames = {
   task: ['delegate', { agent: 'agent_type' }],
   view: ['read'],
   create: ['write', { content: 'file_text' }],
