@@ -21,6 +21,7 @@ import type { Checkout } from '../tools/checkout/index.ts';
 import { localWorkspace, workTools } from '../tools/index.ts';
 import { markOf } from '../tools/process-mark.ts';
 import { maskKeys, serviceKeysIn } from '../tools/secrets.ts';
+import { chatTools, csvEngine } from './chat-tools.ts';
 import { outsideEngines, withEngines } from './engines.ts';
 import { exportTraces } from './export-traces.ts';
 import { engineWithModes, narrowedByMode, withoutModes } from './modes.ts';
@@ -56,8 +57,9 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
   const services: Services = {
     ...{ home, env, serviceKeys, store, models, attended, definitions },
     settings: narrowedByMode(settings),
+    chatTools: chatTools(() => app),
     tools: new Map(tools.map((tool) => [tool.name, tool])),
-    engines: { 'built-in': engineWithModes, ...withoutModes(outsideEngines(home, env)), ...engines },
+    engines: { 'built-in': engineWithModes, csv: csvEngine, ...withoutModes(outsideEngines(home, env)), ...engines },
     pools: lazyPools({ home, env, secrets }),
     workspace: (root) => localWorkspace({ root, home, env, secrets }),
     async checkouts(inForce) {
@@ -101,22 +103,27 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
 
   const toolNames = tools.map((tool) => tool.name);
 
-  return {
+  const app: App = {
     ...{ home, store, models, secrets, settings, definitions },
     workers: services.pools.workers,
 
-    async start({ folder, text, attachments, settings: overrides = {}, engine }, commandId = newId()) {
+    async start(chat, commandId = newId()) {
+      const { folder, text, attachments, settings: overrides = {}, engine, starter, sender } = chat;
       checkMessage(text, attachments);
       const resolved = settings(folder, overrides);
       const model = await models.preferred(resolved);
       const startedBefore = store.commands.chatOf(commandId);
       if (startedBefore) return find(startedBefore);
-      const title = clip(maskKeys(text, secrets()), TITLE_CHARS) || 'Attachments';
+      store.db.begin();
+      chat.admit?.();
+      const title = clip(maskKeys(chat.title ?? text, secrets()), TITLE_CHARS) || 'Attachments';
       const { agent, launch } = planChat(title, model, resolved, toolNames);
-      store.chats.create({ id: agent.id, folder, title, settings: overrides });
+      if (chat.id) Object.assign(agent, { id: chat.id, chatId: chat.id });
+      store.chats.create({ id: agent.id, folder, title, settings: overrides, starter });
       store.agents.create(agent, { ...launch, engine: engine ?? launch.engine });
       try {
-        await host.command(agent.id, keyless({ type: 'message', agent: agent.id, text, attachments }), commandId);
+        const first = keyless({ type: 'message', agent: agent.id, text, attachments, ...sender });
+        await host.command(agent.id, first, commandId);
       } catch (error) {
         if (error instanceof UserError) store.chats.delete(agent.id);
         throw error;
@@ -193,4 +200,5 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
       store.close();
     },
   };
+  return app;
 }

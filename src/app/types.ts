@@ -1,4 +1,5 @@
 import type { Models } from '../models/types.ts';
+import type { NewChat } from '../modes/chats.ts';
 import type { AgentChanges, ChangeOutcome } from '../protocol/changes.ts';
 import type { Chat, Command } from '../protocol/chat.ts';
 import type { Definitions } from '../protocol/definition.ts';
@@ -33,10 +34,7 @@ export interface App {
   workers(settings: Settings): Promise<WorkerInfo[]>;
 
   /** A new chat with its first message, running in this process. A repeated `commandId` returns the same chat. */
-  start(
-    chat: { folder: string; text: string; attachments?: string[]; settings?: Overrides; engine?: string },
-    commandId?: string,
-  ): Promise<Chat>;
+  start(chat: NewChat, commandId?: string): Promise<Chat>;
   /** A new, idle chat that carries this one's history and settings. */
   fork(chatId: string): Promise<Chat>;
   rename(chatId: string, title: string): Promise<void>;

@@ -4,7 +4,7 @@ import { EXIT, printJson, printTable, say } from './output.ts';
 import { withStore } from './with-store.ts';
 
 /** Local time, such as `2027-01-02 08:15`. */
-function formatTime(at: number): string {
+export function formatTime(at: number): string {
   const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
   return local.toISOString().slice(0, 16).replace('T', ' ');
 }
@@ -13,13 +13,20 @@ export function list(here: string, { all, limit, json }: { all?: boolean; limit?
   const chats = withStore((store) => store.chats.list({ folder: all ? undefined : here, limit }));
   if (json) {
     printJson(
-      chats.map(({ id, title, state, asking, folder, createdAt, updatedAt }) => {
-        return { id, title, state, asking, folder, createdAt, updatedAt };
+      chats.map(({ id, title, state, asking, folder, createdAt, updatedAt, starter }) => {
+        return { id, title, state, asking, folder, createdAt, updatedAt, starter };
       }),
     );
   } else if (chats.length) {
-    const rows = chats.map(({ id, title, state, asking, folder, updatedAt }) => {
-      return [id, asking ? `${state}, asks you` : state, formatTime(updatedAt), clip(title, 60), all ? folder : ''];
+    const rows = chats.map(({ id, title, state, asking, folder, updatedAt, starter }) => {
+      const by = starter ? ` (${starter.kind === 'routine' ? 'routine' : `started by ${starter.id}`})` : '';
+      return [
+        id,
+        asking ? `${state}, asks you` : state,
+        formatTime(updatedAt),
+        clip(title, 60) + by,
+        all ? folder : '',
+      ];
     });
     printTable([['ID', 'STATE', 'UPDATED', 'TITLE', all ? 'FOLDER' : ''], ...rows]);
   } else {

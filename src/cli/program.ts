@@ -80,6 +80,24 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .option(...TRUST_FLAG)
     .option(...WAIT_FLAG)
     .option(...EVENTS_FLAG)
+    .option('--budget <usd>', 'the most that it may spend, in dollars; 25 by default')
+    .optionsGroup('CSV jobs:')
+    .addOption(
+      new Option('--csv <file>', 'do the task for each row of this file').conflicts([
+        'swarm',
+        'plan',
+        'verify',
+        'research',
+      ]),
+    )
+    .option('--out <file>', 'where the rows go, with their results')
+    .option('--id-column <name>', 'the column that names each row')
+    .option('--schema <file or JSON>', 'a JSON Schema for each result, whose properties become columns')
+    .option('--agent <name>', "the workers' definition")
+    .option('--parallel <count>', 'workers at once; 16 by default', wholeNumber(1, 256))
+    .option('--limit <count>', 'a trial on the first rows', wholeNumber(1, 1_000_000))
+    .option('--all-rows', 'with --resume: go on past the trial')
+    .addOption(new Option('--retry-failed', 'with --resume: try the failed rows again').conflicts('allRows'))
     .action(async (words, options) => exit(await (await import('./run.ts')).run(folder(), words, options)));
 
   withChatFlags(program.command('mcp'))
@@ -157,6 +175,46 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
       .option(...JSON_FLAG)
       .action(async (id, options) => exit(await (await import('./changes.ts'))[name](folder(), id, options)));
   }
+
+  const routine = program.command('routine').description('saved prompts, run by hand or on a schedule');
+  const loadRoutine = () => import('./routine.ts');
+  routine
+    .command('list', { isDefault: true })
+    .description("list the folder's routines")
+    .allowExcessArguments()
+    .hook('preAction', refuseStrayWords)
+    .option(...JSON_FLAG)
+    .action(async (options) => exit((await loadRoutine()).list(folder(), options)));
+  for (const [verb, prompt, about] of [
+    ['add', '<prompt...>', 'save a routine'],
+    ['edit', '[prompt...]', 'change its prompt, schedule or settings'],
+  ] as const) {
+    withChatFlags(routine.command(`${verb} <name> ${prompt}`))
+      .description(about)
+      .option('--cron <pattern>', "when a server runs it, such as '0 9 * * 1-5'; '' for only by hand")
+      .option('--time-zone <name>', "such as Europe/Berlin; by default this machine's")
+      .action(async (name, words, options) => exit(await (await loadRoutine())[verb](folder(), name, words, options)));
+  }
+  for (const [verb, about, flag] of [
+    ['run', 'run it now, and print the answer', EVENTS_FLAG],
+    ['history', 'list its runs, newest first', JSON_FLAG],
+  ] as const) {
+    routine
+      .command(`${verb} <name>`)
+      .description(about)
+      .option(flag[0], flag[1])
+      .action(async (name, options) => exit(await (await loadRoutine())[verb](folder(), name, options)));
+  }
+  for (const verb of ['pause', 'resume']) {
+    routine
+      .command(`${verb} <name>`)
+      .description(`${verb} its schedule`)
+      .action(async (name) => exit(await (await loadRoutine()).setPaused(folder(), name, verb === 'pause')));
+  }
+  routine
+    .command('remove <name>')
+    .description('delete it, and keep its runs')
+    .action(async (name) => exit(await (await loadRoutine()).remove(folder(), name)));
 
   const config = program.command('config').description('list, read and change settings');
   const loadConfig = () => import('./config.ts');

@@ -2,6 +2,7 @@ import type { App } from '../app/types.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { Overrides } from '../protocol/settings.ts';
 import { parseOverrides, trustFolder } from '../settings/index.ts';
+import type { CsvFlags } from './csv.ts';
 import { findAgent } from './find.ts';
 import { type FollowOptions, follow, isAttended } from './follow/follow.ts';
 import { commandLine } from './invocation.ts';
@@ -9,7 +10,7 @@ import { readPrompt } from './stdin.ts';
 import { mentionIgnored } from './trust.ts';
 import { withApp } from './with-app.ts';
 
-export interface RunOptions extends FollowOptions {
+export interface RunOptions extends FollowOptions, CsvFlags {
   engine?: string;
   model?: string;
   thinking?: string;
@@ -23,7 +24,11 @@ export interface RunOptions extends FollowOptions {
   research?: boolean;
   verify?: string[];
   rounds?: number;
+  budget?: string;
 }
+
+const CSV_FLAGS = ['csv', 'out', 'schema', 'idColumn', 'agent', 'parallel', 'limit', 'retryFailed', 'allRows'] as const;
+const csvFor = (options: RunOptions) => (CSV_FLAGS.some((flag) => flag in options) ? import('./csv.ts') : undefined);
 
 export async function run(folder: string, words: string[], options: RunOptions): Promise<number> {
   const settings = settingsOf(options);
@@ -33,9 +38,11 @@ export async function run(folder: string, words: string[], options: RunOptions):
   if (options.rounds && settings.mode !== 'goal') throw new UserError('--rounds is for a goal. Add --verify COMMAND.');
   const text = await readPrompt(words, words.length ? 'optional' : 'required');
   if (!text) throw new UserError(`Give a prompt, as in: ${commandLine('run', 'review each package')}`);
-  return withApp(isAttended(options), (app) => {
+  return withApp(isAttended(options), async (app) => {
     settleTrust(app, folder, options);
-    return follow(app, options, { begin: async () => (await app.start({ folder, text, settings })).id });
+    const chat = { folder, text, settings };
+    const start = (await (await csvFor(options))?.prepare(app, chat, options)) ?? (() => app.start(chat));
+    return follow(app, options, { begin: async () => (await start()).id });
   });
 }
 
@@ -49,13 +56,17 @@ async function resume(app: App, here: string, words: string[], set: Overrides, o
     throw new UserError(`Chat ${chat.id} is running in process ${chat.holder.pid}. ${ways}`, 'conflict');
   }
   settleTrust(app, chat.folder, options);
+  const order = (await csvFor(options))?.orderFor(app, agent, options);
   return follow(app, options, {
     agent,
     async begin() {
       if (Object.keys(set).length)
         await app.command(chat.id, { type: 'configure', set: withRules(chat.settings, set) });
-      if (text) await app.command(chat.id, { type: 'message', agent: agent.id, text });
-      else if (agent.state !== 'completed') await app.command(chat.id, { type: 'resume', agent: agent.id });
+      // Both are posted before the job first looks, so a new instruction reaches every row.
+      const messages = [text, order].flatMap((each) => each || []);
+      await Promise.all(messages.map((each) => app.command(chat.id, { type: 'message', agent: agent.id, text: each })));
+      if (messages.length === 0 && agent.state !== 'completed')
+        await app.command(chat.id, { type: 'resume', agent: agent.id });
       return chat.id;
     },
   });
@@ -73,11 +84,11 @@ function withRules(old: Overrides, set: Overrides): Overrides {
 const looksLikeId = (value: string): boolean => /^([\w-]{10,}|(?=.*[\d_-])[\w-]{2,}|)$/.test(value);
 
 export function settingsOf(options: RunOptions): Overrides {
-  const { engine, model: id, thinking, permissions, verify, rounds, allow = [], set = [] } = options;
+  const { engine, model: id, thinking, permissions, verify, rounds, budget, allow = [], set = [] } = options;
   const mode = verify ? 'goal' : (['swarm', 'plan', 'research'] as const).find((flag) => options[flag]);
   const goal = { 'goal.verify': JSON.stringify(verify), 'goal.rounds': rounds };
   const model = engine ? `${engine}/${id ?? 'default'}` : id;
-  const flags = Object.entries({ model, thinking, permissions, mode, ...goal }).filter(
+  const flags = Object.entries({ model, thinking, permissions, mode, 'budget.usd': budget, ...goal }).filter(
     ([, value]) => value !== undefined,
   );
   return parseOverrides([...set, ...flags.map((flag) => flag.join('=')), ...allow.map((rule) => `allow=${rule}`)]);

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createApp } from '../app/app.ts';
+import { runOnSchedule } from '../modes/routines/clock.ts';
 import { startServer } from '../server/server.ts';
 import { trustFolder } from '../settings/index.ts';
 import { keepHeapSmall } from './heap.ts';
@@ -48,7 +49,9 @@ export async function serve(options: ServeOptions): Promise<void> {
       if (addresses.exposed) console.error('Other machines can reach this port, and plain HTTP is not encrypted.');
       // Other users of the machine can read a command line, so it gets a code that works once.
       if (open) openBrowser(`${addresses.local}/?token=${credentials.invite('owner').code}`);
+      const stopRoutines = runOnSchedule(app);
       await ended;
+      stopRoutines();
     } finally {
       close();
     }

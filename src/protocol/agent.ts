@@ -89,6 +89,13 @@ export interface Agent {
   ending?: number;
   /** Set where another vendor's agent runs it. */
   engine?: OnEngine;
+  /**
+   * One of a pool that may be too large to list. Its parent bounds how many work at once, so it takes none of the chat's
+   * slots, and counts their usage as its own.
+   */
+  pooled?: true;
+  /** It is the parent of such a pool. */
+  hasPool?: true;
   /** It has run while `traces.capture` was off. */
   untraced?: true;
   budget?: AgentBudget;

@@ -15,9 +15,18 @@ export interface Turn {
   unpricedTokens: number;
   /** Each top-up adds the budget once more. */
   topUps: number;
+  /** Nobody answers this turn's questions, whoever watches the process. */
+  unattended?: boolean;
 }
 
 export const NEW_TURN: Turn = { startedAt: 0, named: [], starts: 0, usd: 0, tokens: 0, unpricedTokens: 0, topUps: 0 };
+
+/** What started a chat in the user's place: a routine, or another chat's agent. */
+export interface Starter {
+  kind: 'routine' | 'chat';
+  id: string;
+  name: string;
+}
 
 export interface Chat {
   id: string;
@@ -29,6 +38,7 @@ export interface Chat {
   asking: number;
   settings: Overrides;
   turn: Turn;
+  starter?: Starter;
   /** When a provider first ran out of funds. Each sub-agent after that needs the user's approval. */
   outOfFundsAt?: number;
   createdAt: number;
@@ -124,10 +134,16 @@ export interface Job {
   exit?: number | null;
 }
 
+/** Set where the user is not at hand. An agent's words, `from` a `parent`, carry none of the user's authority. */
+export interface Sender {
+  from?: 'user' | 'parent';
+  unattended?: boolean;
+}
+
 /** All that a user can do to a chat. Whichever process holds the chat carries it out. */
 export type Command =
   /** Starts a turn, steers a running agent, follows up, or resumes an agent that did not complete. */
-  | { type: 'message'; agent: string; text: string; attachments?: string[] }
+  | ({ type: 'message'; agent: string; text: string; attachments?: string[] } & Sender)
   /** Goes on from where it was stopped, failed or interrupted, with those that were stopped with it. */
   | { type: 'resume'; agent: string; model?: string }
   /** Cuts the present reply and its foreground sub-agents. Background ones go on. */

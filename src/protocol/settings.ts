@@ -26,6 +26,7 @@ export interface SettingValues {
   'subagents.minutes': number;
   'subagents.approvals': 'ask' | 'never';
   'subagents.access': 'inherit' | 'read-only';
+  'agentChats.enabled': boolean;
   'sandbox.enabled': boolean;
   'sandbox.network': boolean;
   'sandbox.read': string[];

@@ -21,7 +21,7 @@ export class Approvals {
     const known = this.session.store.approvals.latest(this.session.chat.id, key);
     if (known?.answer && (isAllowed(known.answer) || known.answer.verdict === 'deny')) return known.answer;
     const approval = known && !known.answer ? known : this.#create(run, key, question);
-    if (!this.session.services.attended) return this.#settle(approval, { verdict: 'unanswered' });
+    if (!this.session.attended) return this.#settle(approval, { verdict: 'unanswered' });
 
     const waiters = this.#waiting.get(approval.id) ?? new Set();
     this.#waiting.set(approval.id, waiters);

@@ -99,7 +99,7 @@ export class Budget {
   /** One question serves every agent that reaches the limit. */
   async #topUp(run: Run, pot: Pot, show: (spend: Spend) => string): Promise<boolean> {
     const { session } = this;
-    if (!session.services.attended) return false;
+    if (!session.attended) return false;
     const { key, topUps, owner } = pot;
     const question = { kind: 'budget', spent: show(pot.spent), topUp: show(pot.allowance), owner } as const;
     const answer = await session.approvals.ask(run, `budget ${key} ${topUps}`, question, 'The budget is used up');

@@ -42,7 +42,8 @@ export function checkMessage(text: string, attachments: string[] = []): void {
   if (text.length > MESSAGE_LIMIT) throw new UserError('The message is over the limit of 10 million characters.');
 }
 
-function message(session: Session, { agent: id, text, attachments: ids }: Of<'message'>): void {
+function message(session: Session, command: Of<'message'>): void {
+  const { agent: id, text, attachments: ids, from = 'user', unattended } = command;
   const agent = find(session, id);
   checkMessage(text, ids);
   if (!takesMessages(agent)) {
@@ -52,9 +53,10 @@ function message(session: Session, { agent: id, text, attachments: ids }: Of<'me
   }
   const attachments = ids?.length ? ids.map((each) => claim(session, each)) : undefined;
   const startsTurn = !agent.parentId || session.supervisor.runs.size === 0;
-  if (startsTurn) session.saveTurn({ ...NEW_TURN, startedAt: Date.now(), named: providersNamed(session, text) });
-  session.supervisor.post(agent, { from: 'user', text, attachments });
-  session.approvals.answerByMessage(agent.id);
+  const named = startsTurn && from === 'user' ? providersNamed(session, text) : [];
+  if (startsTurn) session.saveTurn({ ...NEW_TURN, startedAt: Date.now(), named, unattended });
+  session.supervisor.post(agent, { from, text, attachments });
+  if (from === 'user') session.approvals.answerByMessage(agent.id);
   session.supervisor.wake(agent.id);
 }
 

@@ -70,7 +70,7 @@ function offered(session: Session, names: Iterable<string>, depth: number): stri
 export async function chatPrefix(session: Session): Promise<string> {
   const { services, chat } = session;
   const { agents } = await services.definitions(chat.folder);
-  const tools = offered(session, session.tools.forChat(), 0).filter((name) => name !== 'ask' || services.attended);
+  const tools = offered(session, session.tools.forChat(), 0).filter((name) => name !== 'ask' || session.attended);
   return session.prefixes.save([prompts.chatPrompt(chat.folder), session.extras?.prompt ?? ''], tools, agents);
 }
 

@@ -25,6 +25,7 @@ export class OptionalTools {
   byName = new Map<string, RuntimeTool>();
   readonly #fixed: unknown[];
   readonly #servers: Servers;
+  #chatTools: RuntimeTool[] = [];
 
   constructor(private readonly session: Session) {
     const { home, env, serviceKeys } = session.services;
@@ -43,6 +44,7 @@ export class OptionalTools {
 
   /** Reads the MCP files and learns each server's tools. Gives what the user should be told. */
   async refresh(): Promise<string[]> {
+    this.#chatTools = await Promise.all(this.session.tools.chatTools.map((tool) => tool.load()));
     const { home, env, serviceKeys } = this.session.services;
     const place = { home, folder: this.session.chat.folder, env: this.#withoutProviderKeys(env) };
     const { servers, problems, secrets } = loadConfigs(place);
@@ -55,7 +57,7 @@ export class OptionalTools {
   }
 
   #index(): void {
-    const tools = [...this.#fixed, ...mcpTools(this.#servers, holderOf)] as RuntimeTool[];
+    const tools = [...this.#fixed, ...this.#chatTools, ...mcpTools(this.#servers, holderOf)] as RuntimeTool[];
     this.byName = new Map(tools.map((tool) => [tool.name, tool]));
   }
 

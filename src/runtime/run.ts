@@ -51,7 +51,8 @@ export class Run {
     this.workspace = session.workspace;
     if (!session.settings().get('traces.capture')) agent.untraced = true;
     const allowedMs = agent.workedMsBefore + (launch.limits?.minutes ?? Infinity) * 60_000;
-    this.activity = new Activity(this, parent && !agent.engine?.native ? session.slots : undefined, allowedMs);
+    const takesSlot = parent && !agent.engine?.native && !agent.pooled;
+    this.activity = new Activity(this, takesSlot ? session.slots : undefined, allowedMs);
   }
 
   /** Aborts when the run is stopped, and when only its present reply is cut. */

@@ -36,6 +36,13 @@ export interface CallContext extends ToolContext {
   roles?: Definition[];
 }
 
+/** A tool for a chat's own agent alone. Its code is loaded only for a run to which it is offered. */
+export interface ChatTool {
+  name: string;
+  isOffered(run: Run): boolean;
+  load(): Promise<RuntimeTool>;
+}
+
 export type Result = Outcome & { reports?: Report[]; merged?: string[] };
 
 export interface RuntimeTool<Input = unknown> extends Tool<Input, CallContext> {
@@ -70,6 +77,7 @@ export interface Services {
   store: Store;
   models: Models;
   tools: Map<string, RuntimeTool>;
+  chatTools: ChatTool[];
   engines: Record<string, Engine>;
   /** Whether anyone can answer an approval. */
   attended: boolean;

@@ -45,6 +45,11 @@ export class Session {
     this.supervisor = new Supervisor(this);
   }
 
+  /** Whether anyone can answer an approval. */
+  get attended(): boolean {
+    return this.services.attended && !this.chat.turn.unattended;
+  }
+
   /** The store, for reading. */
   get store(): Store {
     return this.services.store;

@@ -4,7 +4,7 @@ import { logSourceNames } from '../protocol/settings.ts';
 import { mcpFiles } from '../settings/home.ts';
 import type { OptionalTools } from './optional-tools.ts';
 import type { Run } from './run.ts';
-import type { RuntimeTool } from './services.ts';
+import type { ChatTool, RuntimeTool } from './services.ts';
 import type { Session } from './session.ts';
 
 /** A problem that is still there is told again once this many entries have passed. */
@@ -12,6 +12,8 @@ const RETELL_AFTER = 200;
 
 /** The tools of one chat: those that every chat has, and optional ones, whose code is loaded when first needed. */
 export class Toolbox {
+  /** Those that the chat's present run is offered. */
+  chatTools: ChatTool[] = [];
   #optional: OptionalTools | undefined;
   #ready: Promise<string[]> | undefined;
   #hasMcpFile: boolean | undefined;
@@ -34,6 +36,7 @@ export class Toolbox {
   async prepare(run: Run): Promise<void> {
     const isChat = !run.agent.parentId;
     if (isChat) [this.#ready, this.#hasMcpFile] = [undefined, undefined];
+    if (isChat) this.chatTools = this.session.services.chatTools.filter((tool) => tool.isOffered(run));
     const loading = this.#load(isChat ? this.#configured() : run.launch.tools);
     if (!loading) return;
     await run.unlessCut(loading);
@@ -75,13 +78,14 @@ export class Toolbox {
     const wanted: string[] = [...settings.get('tools')];
     if (logSourceNames(settings).length > 0) wanted.push('query_logs', 'run_code', 'chart', 'table');
     if (settings.get('web.search') || settings.get('web.searchUrl')) wanted.push('web_search', 'web_fetch');
-    return OPTIONAL_TOOLS.filter((name) => wanted.includes(name));
+    return [...OPTIONAL_TOOLS.filter((name) => wanted.includes(name)), ...this.chatTools.map(({ name }) => name)];
   }
 
   #load(names: string[]): Promise<string[]> | undefined {
     const { session } = this;
     this.#hasMcpFile ??= mcpFiles(session.services.home, session.chat.folder).some((path) => existsSync(path));
-    if (!this.#hasMcpFile && !this.#optional && !names.some(isOptionalTool)) return undefined;
+    const isWanted = this.#hasMcpFile || this.chatTools.length > 0 || names.some(isOptionalTool);
+    if (!isWanted && !this.#optional) return undefined;
     this.#ready ??= import('./optional-tools.ts').then(({ OptionalTools }) => {
       this.#optional ??= new OptionalTools(session);
       return this.#optional.refresh();

@@ -18,10 +18,12 @@ import { mountRoutes } from './router.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { attachmentRoutes } from './routes/attachments.ts';
 import { chatRoutes } from './routes/chats.ts';
+import { csvDownload, csvRoutes } from './routes/csv.ts';
 import { definitionRoutes } from './routes/definitions.ts';
 import { deviceRoutes } from './routes/devices.ts';
 import { projectRoutes } from './routes/projects.ts';
 import { providerRoutes } from './routes/providers.ts';
+import { routineRoutes } from './routes/routines.ts';
 import { settingsRoutes } from './routes/settings.ts';
 import { traceRoutes } from './routes/traces.ts';
 import { exportRoute, sharedPages, shareRoutes } from './shares/routes.ts';
@@ -54,7 +56,10 @@ function apiRoutes(site: Site, hub: Hub, sharePage: string): Hono<Guarded> {
   api.get('/openapi.json', async (c) => c.json((await import('./openapi.ts')).openApiDocument()));
   api.route('/attachments', attachmentRoutes(site));
   api.route('/', exportRoute(site, sharePage));
+  api.route('/', csvDownload(site));
   mountRoutes(api, {
+    ...csvRoutes(site),
+    ...routineRoutes(site),
     ...traceRoutes(site),
     ...shareRoutes(site),
     ...chatRoutes(site),

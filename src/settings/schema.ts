@@ -71,6 +71,7 @@ export const SCHEMA: Record<string, Setting> = {
   'subagents.minutes': limit(duration(60), 'Minutes of working time in one run of a sub-agent', 60),
   'subagents.approvals': ranked(['never', 'ask'], 'Whether a sub-agent may ask you for more access', 'ask'),
   'subagents.access': ranked(['read-only', 'inherit'], "Whether sub-agents get their parent's access", 'inherit'),
+  'agentChats.enabled': optIn("Whether a chat's agent may start, message and read separate chats"),
 
   'sandbox.enabled': {
     kind: flag,

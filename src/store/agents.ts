@@ -2,6 +2,8 @@ import { type Agent, isLive, type Launch } from '../protocol/agent.ts';
 import type { Chats } from './chats.ts';
 import type { Database } from './database.ts';
 
+const UNFINISHED = "state IN ('queued', 'running', 'waiting', 'interrupted')";
+
 export class Agents {
   /** An agent may change many times in a tick, and is written once. */
   readonly #unsaved = new Map<string, Agent>();
@@ -14,9 +16,9 @@ export class Agents {
 
   create(agent: Agent, launch: Launch): void {
     this.db.run(
-      `INSERT INTO agents (id, chat_id, parent_id, call, nickname, state, change, summary, launch)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[agent.id, agent.chatId, agent.parentId, agent.call, agent.nickname, agent.state],
+      `INSERT INTO agents (id, chat_id, parent_id, call, nickname, pooled, state, change, summary, launch)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[agent.id, agent.chatId, agent.parentId, agent.call, agent.nickname, agent.pooled ? 1 : 0, agent.state],
       ...[this.db.nextChange(), JSON.stringify(agent), JSON.stringify(launch)],
     );
     this.onSaved(agent);
@@ -60,20 +62,21 @@ export class Agents {
     return this.#select('chat_id = ? AND nickname = ?', chatId, nickname)[0];
   }
 
-  /** The chat's own agent first, then parents before children, in call order. */
+  /** The chat's own agent first, then parents before children, in call order. Pooled ones are left out. */
   inChat(chatId: string, changedSince = 0): Agent[] {
-    return this.#select('chat_id = ? AND change > ? ORDER BY call, rowid', chatId, changedSince);
+    const listed = 'SELECT rowid FROM agents INDEXED BY agents_listed WHERE chat_id = ? AND NOT pooled';
+    return this.#select(`rowid IN (${listed}) AND change > ? ORDER BY call, rowid`, chatId, changedSince);
   }
 
   /** Those whose run has not ended. */
   unfinished(chatId: string): Agent[] {
-    return this.#select("chat_id = ? AND state IN ('queued', 'running', 'waiting', 'interrupted')", chatId);
+    return this.#select(`chat_id = ? AND ${UNFINISHED}`, chatId);
   }
 
-  /** In call order; with `call`, only those that it started. */
+  /** In call order; with `call`, only those that it started. Pooled ones are left out once they have ended. */
   children(parentId: string, call?: number): Agent[] {
     return call === undefined
-      ? this.#select('parent_id = ? ORDER BY call, rowid', parentId)
+      ? this.#select(`parent_id = ? AND (NOT pooled OR ${UNFINISHED}) ORDER BY call, rowid`, parentId)
       : this.#select('parent_id = ? AND call = ? ORDER BY rowid', parentId, call);
   }
 

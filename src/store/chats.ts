@@ -1,5 +1,5 @@
 import { isLive, type State } from '../protocol/agent.ts';
-import { type Chat, NEW_TURN, type Turn } from '../protocol/chat.ts';
+import { type Chat, NEW_TURN, type Starter, type Turn } from '../protocol/chat.ts';
 import type { Overrides } from '../protocol/settings.ts';
 import type { Database } from './database.ts';
 import { holderOf, type IsAlive, type LeaseRow } from './leases.ts';
@@ -11,6 +11,7 @@ interface Row extends LeaseRow {
   settings: string;
   turn: string;
   out_of_funds_at: number | null;
+  starter: string | null;
   deleted: number;
   created_at: number;
   updated_at: number;
@@ -22,7 +23,7 @@ const SELECT = `
   SELECT *, (SELECT state FROM agents WHERE id = chats.id) AS state,
     (SELECT count(*) FROM approvals WHERE chat_id = chats.id AND answer IS NULL) AS asking
   FROM chats`;
-const OWNED_TABLES = ['shares', 'prefixes', 'approvals', 'commands', 'processes', 'edits', 'checkouts'];
+const OWNED_TABLES = ['shares', 'prefixes', 'approvals', 'commands', 'processes', 'edits', 'checkouts', 'csv_jobs'];
 
 export class Chats {
   constructor(
@@ -45,6 +46,7 @@ export class Chats {
       createdAt: row.created_at,
       updatedAt: row.updated_at,
       ...(holder && { holder: { pid: holder.pid, kind: holder.kind, reachable: holder.reachable } }),
+      ...(row.starter && { starter: JSON.parse(row.starter) }),
       ...(row.deleted ? { deleted: true } : {}),
     };
   };
@@ -66,6 +68,12 @@ export class Chats {
     return this.db.all<Row>(`${SELECT} WHERE holder IS NOT NULL`).map(this.#toChat);
   }
 
+  /** The chats that a routine or another chat started, newest first. */
+  startedBy(id: string, limit: number): Chat[] {
+    const sql = `${SELECT} WHERE starter IS NOT NULL AND starter ->> 'id' = ? AND NOT deleted ORDER BY created_at DESC LIMIT ?`;
+    return this.db.all<Row>(sql, id, limit).map(this.#toChat);
+  }
+
   /** Each folder that has a chat, the last used first. */
   folders(): string[] {
     const sql = 'SELECT folder FROM chats WHERE NOT deleted GROUP BY folder ORDER BY max(updated_at) DESC';
@@ -81,13 +89,13 @@ export class Chats {
     return this.db.all<Row>('SELECT id FROM chats WHERE change > ? AND deleted', change).map(({ id }) => id);
   }
 
-  create(chat: { id: string; folder: string; title: string; settings: Overrides; forkedFrom?: string }): void {
+  create(chat: Pick<Chat, 'id' | 'folder' | 'title' | 'settings'> & { forkedFrom?: string; starter?: Starter }): void {
     const now = Date.now();
     this.db.run(
-      `INSERT INTO chats (id, folder, title, settings, turn, forked_from, created_at, updated_at, change)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO chats (id, folder, title, settings, turn, forked_from, starter, created_at, updated_at, change)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[chat.id, chat.folder, chat.title, JSON.stringify(chat.settings), JSON.stringify(NEW_TURN)],
-      ...[chat.forkedFrom ?? null, now, now, this.db.nextChange()],
+      ...[chat.forkedFrom ?? null, chat.starter ? JSON.stringify(chat.starter) : null, now, now, this.db.nextChange()],
     );
   }
 

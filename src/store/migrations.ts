@@ -12,6 +12,7 @@ export const MIGRATIONS: string[] = [
     turn TEXT NOT NULL,
     out_of_funds_at INTEGER,
     forked_from TEXT,
+    starter TEXT,
     deleted INTEGER NOT NULL DEFAULT 0,
     holder TEXT,
     renewed_at INTEGER NOT NULL DEFAULT 0,
@@ -24,6 +25,7 @@ export const MIGRATIONS: string[] = [
   CREATE INDEX chats_by_folder ON chats (folder, updated_at);
   CREATE INDEX chats_by_time ON chats (updated_at);
   CREATE INDEX chats_by_change ON chats (change);
+  CREATE INDEX chats_by_starter ON chats (starter ->> 'id', created_at) WHERE starter IS NOT NULL;
   CREATE INDEX chats_held ON chats (id) WHERE holder IS NOT NULL;
 
   CREATE TABLE agents (
@@ -32,12 +34,14 @@ export const MIGRATIONS: string[] = [
     parent_id TEXT,
     call INTEGER,
     nickname TEXT NOT NULL,
+    pooled INTEGER NOT NULL,
     state TEXT NOT NULL,
     change INTEGER NOT NULL,
     summary TEXT NOT NULL,
     launch TEXT NOT NULL
   ) STRICT;
   CREATE UNIQUE INDEX agents_by_chat ON agents (chat_id, nickname);
+  CREATE INDEX agents_listed ON agents (chat_id) WHERE NOT pooled;
   CREATE INDEX agents_by_parent ON agents (parent_id, call);
 
   CREATE TABLE entries (
@@ -79,6 +83,22 @@ export const MIGRATIONS: string[] = [
   CREATE INDEX processes_by_chat ON processes (chat_id);
 
   CREATE TABLE shares (token TEXT PRIMARY KEY, chat_id TEXT NOT NULL, paths TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE routines (id TEXT PRIMARY KEY, next_at INTEGER, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE csv_jobs (id TEXT PRIMARY KEY, chat_id TEXT NOT NULL, body TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE csv_rows (
+    job_id TEXT NOT NULL REFERENCES csv_jobs ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    worker TEXT,
+    ending INTEGER,
+    cells TEXT NOT NULL,
+    UNIQUE (job_id, number)
+  ) STRICT;
+  CREATE INDEX csv_rows_by_state ON csv_rows (job_id, state, number);
+  CREATE INDEX csv_rows_by_worker ON csv_rows (worker) WHERE worker IS NOT NULL;
 
   CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;
 

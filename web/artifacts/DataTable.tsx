@@ -1,9 +1,9 @@
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import type { Table } from '../../src/protocol/artifact.ts';
+import { cellText, isNumeric } from '../../src/protocol/spreadsheet.ts';
 import { Button } from '../ui/Button.tsx';
 import { cx } from '../ui/cx.ts';
-import { cellText, isNumeric } from './csv.ts';
 
 const PAGE_ROWS = 200;
 const collator = new Intl.Collator(undefined, { numeric: true });

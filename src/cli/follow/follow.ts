@@ -53,6 +53,25 @@ function reopened(pending: Approval[]): (commit: Commit) => Approval[] {
   };
 }
 
+/** Leaves out pooled agents, whose parent speaks for them, and the chats that this one starts. */
+function shownOf(chatId: string | undefined): (commit: Commit) => Commit {
+  return (commit) => {
+    const all = [...commit.agents];
+    chatId ??= all[0]?.chatId;
+    const hidden = new Set(all.filter((agent) => agent.pooled || agent.chatId !== chatId).map(({ id }) => id));
+    if (hidden.size === 0) return commit;
+    const agents = new Set(all.filter(({ id }) => !hidden.has(id)));
+    return { ...commit, agents, entries: commit.entries.filter(({ agentId }) => !hidden.has(agentId)) };
+  };
+}
+
+/** The chats that it has started here would die with this process, so they are seen through too. */
+async function settleAll(app: App, chatId: string, guard: (chatId: string) => void): Promise<void> {
+  guard(chatId);
+  await app.settled(chatId);
+  for (const { id } of app.store.chats.startedBy(chatId, -1)) await settleAll(app, id, guard);
+}
+
 /** Shows a chat until its whole tree has settled, prints the answer, and gives the exit code. */
 export async function follow(app: App, options: FollowOptions, work: Work): Promise<number> {
   const { store } = app;
@@ -60,11 +79,12 @@ export async function follow(app: App, options: FollowOptions, work: Work): Prom
   const asker = await askerFor(app, options, view);
   const unanswered: Approval[] = [];
   const askedAgain = reopened(work.agent ? store.approvals.pending(work.agent.chatId) : []);
+  const shown = shownOf(work.agent?.chatId);
   let ranHere = false;
   const onCommit = (commit: Commit): void => {
     ranHere ||= commit.agents.size > 0;
     const approvals = [...askedAgain(commit), ...commit.approvals];
-    view.update({ ...commit, approvals });
+    view.update({ ...shown(commit), approvals });
     for (const approval of approvals) {
       if (approval.answer?.verdict === 'unanswered') unanswered.push(approval);
       asker?.update(approval);
@@ -75,8 +95,7 @@ export async function follow(app: App, options: FollowOptions, work: Work): Prom
 
   const chatId = await work.begin();
   if (work.elsewhere && !ranHere && !app.holds(chatId)) return work.elsewhere();
-  signals.guard(chatId);
-  const failure = await app.settled(chatId).then(
+  const failure = await settleAll(app, chatId, signals.guard).then(
     () => undefined,
     (error: Error) => error,
   );

@@ -1,5 +1,7 @@
 // Every JSON route under /api. The server's checks, its OpenAPI document and the browser's types all come from here.
 import * as z from 'zod/mini';
+import { CSV_ROUTES } from './csv.ts';
+import { ROUTINE_ROUTES } from './routines.ts';
 import * as returns from './schemas.ts';
 import * as traces from './traces.ts';
 import { PAGE_CHATS, PAGE_ENTRIES } from './views.ts';
@@ -123,6 +125,9 @@ export const ROUTES = {
     returns: traces.sharing,
   },
   'DELETE /chats/:id/share': { about: 'Revoke the link' },
+
+  ...CSV_ROUTES,
+  ...ROUTINE_ROUTES,
 
   'GET /settings': { about: 'Settings at one scope, with their sources', query: scope, returns: returns.settings },
   'PATCH /settings': { about: 'Set or reset keys at one scope', query: scope, body: z.strictObject(change) },

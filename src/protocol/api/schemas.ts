@@ -18,11 +18,11 @@ const flag = z.boolean();
 const maybe = z.optional;
 
 /** Gives a schema its name in the document, and its type. */
-const named = <Value>(id: string, schema: z.ZodMiniType<NoInfer<Value>>): z.ZodMiniType<Value> =>
+export const named = <Value>(id: string, schema: z.ZodMiniType<NoInfer<Value>>): z.ZodMiniType<Value> =>
   schema.register(z.globalRegistry, { id });
 
 /** For a type with open-ended variants, of which the schema describes the common part. */
-const outline = <Value>(schema: z.ZodMiniType): z.ZodMiniType<Value> => schema as z.ZodMiniType<Value>;
+export const outline = <Value>(schema: z.ZodMiniType): z.ZodMiniType<Value> => schema as z.ZodMiniType<Value>;
 
 const effort = z.enum(EFFORTS);
 const state = z.enum([
@@ -59,7 +59,9 @@ export const chat = named<Chat>(
       tokens: number,
       unpricedTokens: number,
       topUps: number,
+      unattended: maybe(flag),
     }),
+    starter: maybe(z.object({ kind: z.enum(['routine', 'chat']), id: text, name: text })),
     outOfFundsAt: maybe(number),
     createdAt: number,
     updatedAt: number,
@@ -113,6 +115,8 @@ export const agent = named<Agent>(
     workedMsBefore: number,
     workingSince: maybe(number),
     ending: maybe(number),
+    pooled: maybe(z.literal(true)),
+    hasPool: maybe(z.literal(true)),
     untraced: maybe(z.literal(true)),
     budget: maybe(z.object({ usd: maybe(number), tokens: maybe(number), spent, topUps: number })),
     checkout,

@@ -137,7 +137,7 @@ function tasksOf({ tasks, chain, ...call }: Input): Task[] {
 }
 
 /** Foreground children belong to the reply: cutting it stops them, and stopping their parent leaves the call open. */
-async function awaitAll(run: Run, children: Agent[]): Promise<void> {
+export async function awaitAll(run: Run, children: Agent[]): Promise<void> {
   const { supervisor } = run.session;
   // One that has ended can be resumed by the user while its siblings work.
   for (;;) {

@@ -48,8 +48,8 @@ export class FanOuts {
 
   /** Throws if the user declines. `restOfReply` plans the reply's later calls, so that one question covers them all. */
   async confirm({ run, historyEnd, replyEnded }: CallContext, plans: Plan[], restOfReply: () => Plan[]): Promise<void> {
-    const { services, chat, store, approvals } = this.session;
-    if (!services.attended || !accessOf(run).asks) return;
+    const { chat, store, approvals } = this.session;
+    if (!this.session.attended || !accessOf(run).asks) return;
     if (this.#turn !== chat.turn.startedAt) this.#unasked = nothing();
     this.#turn = chat.turn.startedAt;
 

@@ -36,7 +36,9 @@ function treeFeed({ store }: App, id: string, cursor: number): Feed {
   return (change): TreeUpdate | undefined => {
     const chat = store.chats.get(id) ?? null;
     // Live agents read as interrupted when their holder goes, and as live when one comes, with no change of their own.
-    const turned = isNew('held', Boolean(chat?.holder)) ? store.agents.unfinished(id) : [];
+    const turned = isNew('held', Boolean(chat?.holder))
+      ? store.agents.unfinished(id).filter(({ pooled }) => !pooled)
+      : [];
     const agents = [...new Map([...store.agents.inChat(id, cursor), ...turned].map((one) => [one.id, one])).values()];
     const jobs = store.processes.jobs(id, cursor);
     cursor = change;

@@ -1,0 +1,95 @@
+import { addRoutine, changeRoutine, runRoutine, withRuns } from '../modes/routines/routines.ts';
+import { UserError } from '../protocol/errors.ts';
+import { clip, formatUsd } from '../protocol/format.ts';
+import type { Routine, RoutineFields } from '../protocol/routines.ts';
+import { Routines } from '../store/routines.ts';
+import type { Store } from '../store/store.ts';
+import { follow } from './follow/follow.ts';
+import { commandLine } from './invocation.ts';
+import { formatTime } from './list.ts';
+import { EXIT, printJson, printTable, say } from './output.ts';
+import { type RunOptions, settingsOf } from './run.ts';
+import { withApp } from './with-app.ts';
+import { withStore } from './with-store.ts';
+
+type Options = RunOptions & { cron?: string; timeZone?: string };
+
+const inFolder = (store: Store, folder: string): Routine[] =>
+  new Routines(store.db).all().filter((routine) => routine.folder === folder);
+
+function find(store: Store, folder: string, name: string): Routine {
+  const routines = inFolder(store, folder);
+  const found = routines.find((routine) => routine.name === name || routine.id === name);
+  if (found) return found;
+  const names = routines.map((routine) => routine.name).join(', ') || 'none';
+  throw new UserError(`This folder has no routine "${name}". It has: ${names}.`, 'not_found');
+}
+
+const fieldsOf = (words: string[], options: Options, old?: Routine): RoutineFields => ({
+  prompt: words.join(' ') || undefined,
+  schedule: options.cron,
+  timeZone: options.timeZone,
+  settings: { ...old?.settings, ...settingsOf(options) },
+});
+
+function write(change: (store: Store) => Routine): Promise<number> {
+  return withApp(false, async ({ store }) => {
+    const { name, nextAt, paused } = change(store);
+    await store.db.committed();
+    const byHand = `${paused ? 'It is paused. ' : ''}Run it with: ${commandLine('routine', 'run', name)}`;
+    say(
+      `Saved "${name}". ${nextAt ? `It next runs at ${formatTime(nextAt)}, if \`coppice serve\` is running.` : byHand}`,
+    );
+    return EXIT.ok;
+  });
+}
+
+export const add = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
+  write((store) => addRoutine(store, folder, { name, ...fieldsOf(words, options) }));
+
+export const edit = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
+  write((store) => {
+    const old = find(store, folder, name);
+    return changeRoutine(store, old.id, fieldsOf(words, options, old));
+  });
+
+export const setPaused = (folder: string, name: string, paused: boolean): Promise<number> =>
+  write((store) => changeRoutine(store, find(store, folder, name).id, { paused }));
+
+export function remove(folder: string, name: string): Promise<number> {
+  return withApp(false, async ({ store }) => {
+    new Routines(store.db).delete(find(store, folder, name).id);
+    await store.db.committed();
+    say(`Removed "${name}". Its runs are still listed as chats.`);
+    return EXIT.ok;
+  });
+}
+
+export function run(folder: string, name: string, options: Options): Promise<number> {
+  return withApp(false, (app) => {
+    const routine = find(app.store, folder, name);
+    return follow(app, options, { begin: async () => (await runRoutine(app, routine)).id });
+  });
+}
+
+export function list(folder: string, { json }: Options): number {
+  const routines = withStore((store) => inFolder(store, folder).map((routine) => withRuns(store, routine, 1)));
+  const rows = routines.map(({ name, schedule, paused, nextAt, runs: [last], prompt }) => {
+    const next = paused ? 'paused' : nextAt ? formatTime(nextAt) : '';
+    return [name, schedule ?? 'by hand', next, last?.state ?? '', clip(prompt, 50)];
+  });
+  if (json) printJson(routines.map(({ runs: [last], ...routine }) => ({ ...routine, lastRun: last?.id ?? null })));
+  else if (rows.length) printTable([['NAME', 'SCHEDULE', 'NEXT', 'LAST RUN', 'PROMPT'], ...rows]);
+  else say(`No routines in ${folder} yet. Add one with: ${commandLine('routine', 'add', 'NAME', 'your task')}`);
+  for (const { name, problem } of routines) if (problem) say(`${name}: ${problem}`);
+  return EXIT.ok;
+}
+
+export function history(folder: string, name: string, { json }: Options): number {
+  const { runs } = withStore((store) => withRuns(store, find(store, folder, name), -1));
+  const rows = runs.map(({ id, state, createdAt, turn }) => [id, state, formatTime(createdAt), formatUsd(turn.usd)]);
+  if (json) printJson(runs.map(({ id, state, createdAt, updatedAt }) => ({ id, state, createdAt, updatedAt })));
+  else if (rows.length) printTable([['CHAT', 'STATE', 'STARTED', 'COST'], ...rows]);
+  else say(`"${name}" has not run yet.`);
+  return EXIT.ok;
+}

@@ -1,0 +1,26 @@
+import type { Chat, Command, Sender, Starter } from '../protocol/chat.ts';
+import type { Overrides } from '../protocol/settings.ts';
+import type { Store } from '../store/store.ts';
+
+export interface NewChat {
+  folder: string;
+  text: string;
+  attachments?: string[];
+  settings?: Overrides;
+  engine?: string;
+  /** For a caller that has stored something under it already. */
+  id?: string;
+  title?: string;
+  starter?: Starter;
+  sender?: Sender;
+  /** Throws to refuse. No process can write between this and the chat's start. */
+  admit?(): void;
+}
+
+/** As much of the app as a mode needs to run chats of its own. */
+export interface Chats {
+  store: Store;
+  start(chat: NewChat, commandId?: string): Promise<Chat>;
+  command(chatId: string, command: Command, commandId?: string): Promise<void>;
+  settled(chatId: string): Promise<void>;
+}

@@ -1,0 +1,139 @@
+import type { Reason } from '../../protocol/agent.ts';
+import { type CsvJob, formatCount, formatRows, ORDERS, PARALLEL, rowsDone, rowsWanted } from '../../protocol/csv.ts';
+import { addUsage, NO_USAGE } from '../../protocol/model.ts';
+import type { Report } from '../../protocol/record.ts';
+import type { Run } from '../../runtime/run.ts';
+import type { Verdict } from '../../runtime/services.ts';
+import { CsvJobs } from '../../store/csv-jobs.ts';
+import { writeOutput } from './output.ts';
+import { Progress } from './progress.ts';
+import { nameOf, workersOf } from './workers.ts';
+
+/** These are no fault of the row, and would befall every other: the job ends, and the worker goes on when it does. */
+const HALTING: (Reason | undefined)[] = ['budget', 'out_of_funds', 'declined', 'unanswered'];
+/** So many errors in a row mean a wrong key or a provider that is down. */
+const ERRORS_IN_A_ROW = 25;
+
+/** Runs a CSV job: an agent that calls no model, and keeps a worker busy on each of a few rows at a time. */
+export function runJob(run: Run): Promise<Verdict> {
+  const job = new CsvJobs(run.session.store.db).get(run.agent.id);
+  if (!job) throw new Error('The rows of this job are gone.');
+  return new Foreman(run, job).toEnd();
+}
+
+/** Each pass writes in one transaction, so a restart finds every row either waiting, with its worker, or settled. */
+class Foreman {
+  readonly #progress: Progress;
+  #halt: Verdict | undefined;
+  #errors = 0;
+
+  constructor(
+    private readonly run: Run,
+    private readonly job: CsvJob,
+  ) {
+    job.parallel ??= PARALLEL.usual;
+    run.agent.hasPool = true;
+    this.#progress = new Progress(run, job);
+  }
+
+  get #jobs(): CsvJobs {
+    return new CsvJobs(this.run.session.fenced.db);
+  }
+
+  async toEnd(): Promise<Verdict> {
+    const { run, job } = this;
+    const startWorker = await workersOf(run, job);
+    if (!run.signal.aborted) this.#takeUp();
+    while (!run.signal.aborted) {
+      this.#readInbox();
+      const room = this.#halt ? 0 : Math.max(0, (job.parallel ?? 1) - run.children.size);
+      for (const row of this.#jobs.rows(job.id, { state: 'not_started', limit: room })) {
+        if (row.number > rowsWanted(job)) break;
+        this.#jobs.saveRow(job.id, { ...row, state: 'running', worker: startWorker(row) });
+      }
+      if (run.children.size === 0) break;
+      await run.activity.waiting({ reason: 'children', detail: this.#progress.show() }, run.nextChange());
+    }
+    return this.#finish();
+  }
+
+  #takeUp(): void {
+    const { run, job } = this;
+    const isBareResume = run.inbox.length === 0 && run.tally.last?.kind === 'ending';
+    const isNew = !job.instruction;
+    this.#readInbox();
+    if (isNew && job.remark) run.append({ kind: 'note', text: job.remark });
+    if (isBareResume && rowsDone(job) >= rowsWanted(job)) this.#retry();
+    this.#halt = undefined;
+    const { supervisor } = run.session;
+    for (const { worker } of this.#jobs.rows(job.id, { state: 'running', limit: -1 })) {
+      if (worker && !supervisor.runs.has(worker)) supervisor.wake(worker);
+    }
+  }
+
+  #readInbox(): void {
+    const { run, job } = this;
+    for (const { text, from } of run.readMail((mail) => !mail.reports)) {
+      if (text.trim() === ORDERS.retry) this.#retry();
+      else if (text.trim() === ORDERS.rest) job.limit = undefined;
+      else if (from !== 'runtime') job.instruction = `${job.instruction}\n\n${text}`.trim();
+    }
+    // Reports go into the rows, never into the record, which would grow with the job.
+    for (const report of run.inbox.splice(0).flatMap((mail) => mail.reports ?? [])) this.#settle(report);
+    this.#jobs.save(job);
+  }
+
+  #retry(): void {
+    this.#jobs.clearFailures(this.job.id);
+    this.job.failed = 0;
+  }
+
+  #settle({ id: ending, agent: worker, state: ended, reason, detail }: Report): void {
+    const { run, job } = this;
+    const { records } = run.session.fenced;
+    records.withdrawReport(ending);
+    const row = this.#jobs.rowOf(worker.id);
+    if (!row) return;
+    for (const entry of records.page(worker.id, { after: row.ending ?? 0, before: ending })) {
+      if (entry.kind === 'step') run.agent.usage = addUsage(run.agent.usage, entry.usage);
+    }
+    run.save();
+    const halts = HALTING.includes(reason);
+    if (halts) this.#halt ??= { state: 'failed', reason, detail };
+    const isHeld = halts || reason === 'ancestor';
+    const state = isHeld ? 'running' : ended === 'completed' ? 'completed' : 'failed';
+    // The user may have resumed a worker that had failed.
+    if (row.state === 'failed') job.failed--;
+    this.#jobs.saveRow(job.id, { ...row, state, ending });
+    if (state === 'running') return;
+    job[state]++;
+    const failure = `${nameOf(job, row)} failed, in sub-agent ${worker.id}: ${detail ?? ended}`;
+    this.#progress.settled(state === 'failed' ? failure : undefined);
+    this.#errors = reason === 'error' ? this.#errors + 1 : 0;
+    if (this.#errors < ERRORS_IN_A_ROW) return;
+    this.#halt ??= {
+      state: 'failed',
+      reason: 'error',
+      detail: `${ERRORS_IN_A_ROW} rows failed one after another: ${detail}`,
+    };
+  }
+
+  /** However the run ends, the output holds all that is done. */
+  async #finish(): Promise<Verdict> {
+    const { run, job } = this;
+    const wasCut = run.signal.aborted;
+    for (const { agent } of run.children) run.session.supervisor.stop(agent.id, 'ancestor');
+    await Promise.all([...run.children].map((child) => child.ended.promise));
+    if (job.instruction) this.#readInbox();
+    await writeOutput(run.session.fenced, job);
+    this.#jobs.save(job);
+    const result = this.#progress.summary();
+    const { at } = run.append({ kind: 'text', text: result });
+    run.append({ kind: 'step', finish: 'stop', model: run.agent.model, usage: NO_USAGE, startedAt: at });
+    if (wasCut) return { state: 'stopped', reason: 'user', result };
+    if (this.#halt) return { ...this.#halt, result };
+    if (job.failed === 0) return { state: 'completed', result };
+    const detail = `${formatCount(job.failed)} of ${formatRows(rowsDone(job))} failed. Resuming retries only those.`;
+    return { state: 'failed', reason: 'error', detail, result };
+  }
+}

@@ -1,0 +1,90 @@
+import { type CsvJob, type CsvOptions, formatCount, MOST_ROWS } from '../../protocol/csv.ts';
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import { schemaProblems } from '../../runtime/loop/acceptance.ts';
+import { CsvJobs } from '../../store/csv-jobs.ts';
+import { newId } from '../../store/database.ts';
+import type { Store } from '../../store/store.ts';
+import type { Chats, NewChat } from '../chats.ts';
+import { checkOutput } from './output.ts';
+import { readTable, type Source, type Table } from './read.ts';
+
+export interface Order extends CsvOptions {
+  source: Source;
+  output: string;
+}
+
+const DAY_MS = 86_400_000;
+
+function findColumn({ columns }: Table, name: string): number {
+  const plain = (text: string): string => text.trim().toLowerCase();
+  const index = columns.includes(name) ? columns.indexOf(name) : columns.map(plain).indexOf(plain(name));
+  if (index < 0) throw new UserError(`There is no column "${name}". Valid: ${clip(columns.join(', '), 1000)}.`);
+  return index;
+}
+
+async function storeRows(jobs: CsvJobs, job: CsvJob, table: Table, signal?: AbortSignal): Promise<void> {
+  const { id, input, idColumn } = job;
+  const key = idColumn === undefined ? undefined : findColumn(table, idColumn);
+  for await (const { line, cells } of table.rows) {
+    signal?.throwIfAborted();
+    if (++job.total > MOST_ROWS) throw new UserError(`${input} is over the limit of ${formatCount(MOST_ROWS)} rows.`);
+    if (key !== undefined && !cells[key]?.trim()) throw new UserError(`Line ${line} of ${input} has no ${idColumn}.`);
+    jobs.addRow(id, job.total, cells);
+  }
+  if (job.total === 0) throw new UserError(`${input} has a header, but no rows.`);
+  if (key === undefined) return;
+  job.idColumn = table.columns[key];
+  const twice = jobs.repeated(id, key);
+  if (!twice) return;
+  throw new UserError(
+    `Rows ${twice.first} and ${twice.last} of ${input} have the same ${idColumn}, "${clip(twice.value, 80)}".`,
+  );
+}
+
+/** Checks the order and copies its rows into the store, so that the job needs the file no more. */
+export async function prepareJob(
+  store: Store,
+  ids: Pick<CsvJob, 'id' | 'chatId'>,
+  { source, output: wanted, ...options }: Order,
+  signal?: AbortSignal,
+): Promise<CsvJob> {
+  const jobs = new CsvJobs(store.db);
+  if (options.schema) {
+    await schemaProblems('{}', options.schema).catch((error) => {
+      throw new UserError(`The schema cannot be used: ${messageOf(error)}`);
+    });
+  }
+  const output = checkOutput(jobs, wanted, 'path' in source ? source.path : undefined);
+  const table = await readTable(source);
+  const { columns, bom, title } = table;
+  const remark =
+    title && `"${title}" was taken for a title, and left out. The columns are: ${clip(columns.join(', '), 200)}.`;
+  const job: CsvJob = {
+    ...{ ...ids, ...options, createdAt: Date.now(), instruction: '', input: source.name, columns, bom, remark, output },
+    ...{ total: 0, completed: 0, failed: 0 },
+  };
+  jobs.dropUnstarted(Date.now() - DAY_MS);
+  jobs.save(job);
+  try {
+    await storeRows(jobs, job, table, signal);
+  } catch (error) {
+    jobs.delete(job.id);
+    throw error;
+  }
+  jobs.save(job);
+  return job;
+}
+
+/** Prepares a chat that is one job, with its first message as the instruction. Gives the function that starts it. */
+export async function prepareJobChat(chats: Chats, chat: NewChat, order: Order) {
+  const id = newId();
+  await prepareJob(chats.store, { id, chatId: id }, order);
+  return (commandId?: string) =>
+    chats
+      .start({ ...chat, id, engine: 'csv', settings: { ...chat.settings, mode: 'chat' } }, commandId)
+      .catch((error) => {
+        if (error instanceof UserError) new CsvJobs(chats.store.db).delete(id);
+        throw error;
+      });
+}

@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { Cron } from 'croner';
+import { isLive } from '../../protocol/agent.ts';
+import type { Chat } from '../../protocol/chat.ts';
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import type { Routine, RoutineFields, RoutineWithRuns } from '../../protocol/routines.ts';
+import { newId } from '../../store/database.ts';
+import { Routines } from '../../store/routines.ts';
+import type { Store } from '../../store/store.ts';
+import type { Chats } from '../chats.ts';
+
+const NAME_CHARS = 80;
+const PROMPT_CHARS = 100_000;
+const RUNS_SHOWN = 50;
+
+/** When the schedule next falls due, counted from now, so that missed times never pile up. */
+export function nextTime({ schedule, timeZone }: Routine): number | undefined {
+  return schedule ? new Cron(schedule, { timezone: timeZone }).nextRun()?.getTime() : undefined;
+}
+
+function checkSchedule(routine: Routine): void {
+  const { schedule, timeZone } = routine;
+  try {
+    new Intl.DateTimeFormat('en', { timeZone });
+  } catch {
+    throw new UserError(`There is no time zone "${timeZone}". Give one such as Europe/Berlin.`);
+  }
+  try {
+    if (schedule && !nextTime(routine)) throw new Error('that time never comes');
+  } catch (error) {
+    const why = messageOf(error).replace(/^Cron\w*: |\.$/g, '');
+    throw new UserError(`The schedule "${schedule}" cannot be used: ${why}. For 9:00 on weekdays, give "0 9 * * 1-5".`);
+  }
+}
+
+function save(store: Store, old: Routine, fields: RoutineFields): Routine {
+  const routines = new Routines(store.db);
+  const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  const routine: Routine = { ...old, ...given };
+  routine.name = routine.name.trim();
+  routine.schedule = routine.schedule?.trim() || undefined;
+  const { id, name, folder, prompt } = routine;
+  if (!name || name.length > NAME_CHARS) throw new UserError(`Give a name of 1 to ${NAME_CHARS} characters.`);
+  if (!prompt.trim() || prompt.length > PROMPT_CHARS) throw new UserError('Give a prompt of 1 to 100,000 characters.');
+  if (routines.all().some((other) => other.id !== id && other.folder === folder && other.name === name)) {
+    throw new UserError(`This folder has a routine named "${name}" already.`, 'conflict');
+  }
+  checkSchedule(routine);
+  routine.nextAt = routine.paused ? undefined : nextTime(routine);
+  routines.save(routine);
+  return routine;
+}
+
+export function addRoutine(store: Store, folder: string, fields: RoutineFields): Routine {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  store.db.begin();
+  return save(store, { id: newId(), folder, name: '', prompt: '', timeZone, settings: {}, paused: false }, fields);
+}
+
+export function changeRoutine(store: Store, id: string, fields: RoutineFields): Routine {
+  store.db.begin();
+  return save(store, routineOf(store, id), fields);
+}
+
+export function routineOf(store: Store, id: string): Routine {
+  const routine = new Routines(store.db).get(id);
+  if (!routine) throw new UserError(`There is no routine ${id}.`, 'not_found');
+  return routine;
+}
+
+export const withRuns = (store: Store, routine: Routine, limit = RUNS_SHOWN): RoutineWithRuns => ({
+  ...routine,
+  runs: store.chats.startedBy(routine.id, limit),
+});
+
+/** Starts a run, unless one is under way in any process. */
+export async function runRoutine(chats: Chats, routine: Routine, commandId?: string): Promise<Chat> {
+  const { store } = chats;
+  const { id, name, folder, prompt, settings } = routine;
+  if (!existsSync(folder)) throw new UserError(`The folder ${folder} is gone.`);
+  const runs = (): Chat[] => store.chats.startedBy(id, RUNS_SHOWN);
+  // A run that died with its process is given up, or a restart would take it up beside this one.
+  for (const cut of runs().filter(({ state }) => state === 'interrupted')) {
+    await chats.command(cut.id, { type: 'stop', agent: cut.id });
+    await chats.settled(cut.id);
+  }
+  return chats.start(
+    {
+      ...{ folder, text: prompt, title: name, settings, sender: { unattended: true } },
+      starter: { kind: 'routine', id, name },
+      admit() {
+        const busy = runs().find(({ state }) => isLive(state));
+        if (busy) throw new UserError(`"${name}" is still running, as chat ${busy.id}.`, 'conflict');
+        new Routines(store.db).save({ ...routineOf(store, id), problem: undefined });
+      },
+    },
+    commandId,
+  );
+}

@@ -1,0 +1,50 @@
+import * as z from 'zod/mini';
+import { type CsvJob, PARALLEL, ROW_STATES, type ShownRow } from '../csv.ts';
+import { chat, named } from './schemas.ts';
+
+const maybe = z.optional;
+const text = z.string();
+const number = z.number();
+const object = z.record(text, z.unknown());
+const state = z.enum(ROW_STATES);
+const options = {
+  ...{ idColumn: maybe(text), schema: maybe(object), agent: maybe(text) },
+  parallel: maybe(z.int().check(z.gte(1), z.lte(PARALLEL.most))),
+  limit: maybe(z.int().check(z.gte(1))),
+};
+
+const job = named<CsvJob>(
+  'CsvJob',
+  z.object({
+    ...{ ...options, id: text, chatId: text, createdAt: number, instruction: text },
+    ...{
+      input: text,
+      columns: z.array(text),
+      bom: z.boolean(),
+      remark: maybe(text),
+      output: text,
+      written: maybe(text),
+    },
+    ...{ total: number, completed: number, failed: number, msPerRow: maybe(number) },
+  }),
+);
+const row = named<ShownRow>(
+  'CsvRow',
+  z.object({ number, state, worker: maybe(text), cells: z.array(text), results: z.array(text), error: text }),
+);
+
+export const CSV_ROUTES = {
+  'POST /csv-jobs': {
+    about: 'Start a chat that carries out `text` for each row of `csv`, a file in the folder, or of an `attachment`',
+    body: z.strictObject({
+      ...{ ...options, folder: maybe(text), text, settings: maybe(object) },
+      ...{ csv: maybe(text), attachment: maybe(text), out: maybe(text) },
+    }),
+    returns: chat,
+  },
+  'GET /csv-jobs/:id': {
+    about: "A job, by its agent's id, with the 50 rows that follow row `after`. Long cells are cut",
+    query: z.strictObject({ state: maybe(state), after: maybe(z.pipe(z.coerce.number<number>(), z.int())) }),
+    returns: z.object({ job, rows: z.array(row) }),
+  },
+};

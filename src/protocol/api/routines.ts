@@ -1,0 +1,33 @@
+import * as z from 'zod/mini';
+import type { RoutineWithRuns } from '../routines.ts';
+import type { Overrides } from '../settings.ts';
+import { chat, named, outline } from './schemas.ts';
+
+const maybe = z.optional;
+const text = z.string();
+const settings = z.record(text, z.unknown());
+const fields = { name: text, prompt: text, schedule: maybe(text), timeZone: maybe(text), settings: maybe(settings) };
+
+const routine = named<RoutineWithRuns>(
+  'Routine',
+  z.object({
+    ...fields,
+    ...{ id: text, folder: text, timeZone: text, settings: outline<Overrides>(settings), paused: z.boolean() },
+    ...{ nextAt: maybe(z.number()), problem: maybe(text), runs: z.array(chat) },
+  }),
+);
+
+export const ROUTINE_ROUTES = {
+  'GET /routines': { about: 'The routines of all folders, each with its last 50 runs', returns: z.array(routine) },
+  'POST /routines': {
+    about: "Save a prompt as a routine, by default in the server's folder",
+    body: z.strictObject({ ...fields, folder: maybe(text) }),
+    returns: routine,
+  },
+  'PATCH /routines/:id': {
+    about: 'Change or pause a routine. A blank `schedule` removes it',
+    body: z.partial(z.strictObject({ ...fields, paused: z.boolean() })),
+  },
+  'DELETE /routines/:id': { about: 'Delete a routine. Its runs stay, as chats' },
+  'POST /routines/:id/runs': { about: 'Run a routine now', returns: chat },
+};

@@ -1,0 +1,95 @@
+import { messageOf, UserError } from './errors.ts';
+import { formatDuration, formatTokens, formatUsd } from './format.ts';
+import { totalTokens, type Usage } from './model.ts';
+
+export const ROW_STATES = ['not_started', 'running', 'completed', 'failed'] as const;
+export type RowState = (typeof ROW_STATES)[number];
+
+export const PARALLEL = { usual: 16, most: 256 };
+export const PAGE_ROWS = 50;
+export const MOST_ROWS = 1_000_000;
+
+/** The messages that a job obeys. Any other is added to its instruction, for the rows that have not begun. */
+export const ORDERS = { retry: 'Retry the failed rows.', rest: 'Do the remaining rows.' };
+
+export interface CsvOptions {
+  /** The column that names each row. */
+  idColumn?: string;
+  /** A JSON Schema for each result. Its properties become columns. */
+  schema?: Record<string, unknown>;
+  /** The workers' role. */
+  agent?: string;
+  parallel?: number;
+  /** For a trial: only this many rows, from the top. */
+  limit?: number;
+}
+
+/** One instruction, carried out for each row of a file. Its id is that of the agent that runs it. */
+export interface CsvJob extends CsvOptions {
+  id: string;
+  chatId: string;
+  createdAt: number;
+  instruction: string;
+  input: string;
+  columns: string[];
+  bom: boolean;
+  /** What the user should know about how the file was read. */
+  remark?: string;
+  /** Absolute, after symlinks resolve. */
+  output: string;
+  /** A stamp of the output as the job last wrote it. */
+  written?: string;
+  total: number;
+  completed: number;
+  failed: number;
+  /** The pace of the latest run. */
+  msPerRow?: number;
+}
+
+/** A row with the cells that the job adds to it. */
+export interface ShownRow {
+  number: number;
+  state: RowState;
+  worker?: string;
+  cells: string[];
+  results: string[];
+  error: string;
+}
+
+export const rowsWanted = ({ limit = Infinity, total }: CsvJob): number => Math.min(limit, total);
+export const rowsDone = ({ completed, failed }: CsvJob): number => completed + failed;
+export const fieldsOf = ({ schema }: CsvOptions): string[] => Object.keys(Object(schema?.properties));
+
+export const formatCount = (count: number): string => count.toLocaleString('en');
+export const formatRows = (count: number): string => `${formatCount(count)} row${count === 1 ? '' : 's'}`;
+
+export const formatSpend = (usage: Usage, times = 1): string =>
+  usage.costUsd === null
+    ? `${formatTokens(Math.round(totalTokens(usage) * times))} tokens`
+    : formatUsd(usage.costUsd * times);
+
+/** Such as `120 of 1,000 rows · 2 failed · $0.25 of about $2.10 · 3m left`. */
+export function formatProgress(job: CsvJob, usage: Usage, live: boolean): string {
+  const [done, wanted] = [rowsDone(job), rowsWanted(job)];
+  const looksAhead = live && done > 0 && done < wanted;
+  return [
+    `${formatCount(done)} of ${formatRows(wanted)}`,
+    job.failed > 0 && `${formatCount(job.failed)} failed`,
+    done > 0 && `${formatSpend(usage)}${looksAhead ? ` of about ${formatSpend(usage, wanted / done)}` : ''}`,
+    looksAhead && job.msPerRow && `${formatDuration((wanted - done) * job.msPerRow)} left`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+export function parseSchema(text: string): Record<string, unknown> {
+  let schema: unknown;
+  try {
+    schema = JSON.parse(text);
+  } catch (error) {
+    throw new UserError(`The schema is not valid JSON: ${messageOf(error)}.`);
+  }
+  const { type, properties } = Object(schema);
+  if (typeof type === 'string' || typeof properties === 'object') return Object(schema);
+  throw new UserError('Give a JSON Schema, such as {"type": "object", "properties": {"score": {"type": "number"}}}.');
+}

@@ -1,0 +1,73 @@
+import { basename, parse } from 'node:path';
+import { Readable } from 'node:stream';
+import { Hono } from 'hono';
+import { outputText, shownRow } from '../../modes/csv/output.ts';
+import { prepareJobChat } from '../../modes/csv/prepare.ts';
+import type { Source } from '../../modes/csv/read.ts';
+import { type CsvJob, PAGE_ROWS } from '../../protocol/csv.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import { checkOverrides } from '../../settings/index.ts';
+import { CsvJobs } from '../../store/csv-jobs.ts';
+import { localWorkspace } from '../../tools/index.ts';
+import { chatOf, knownFolder, type Site } from '../context.ts';
+import { found } from '../errors.ts';
+import type { Handlers } from '../router.ts';
+
+const CELL_CHARS = 300;
+
+const jobOf = ({ app }: Site, id: string): CsvJob => found(new CsvJobs(app.store.db).get(id), `CSV job ${id}`);
+
+/** A request reaches only the folder's ordinary files. */
+async function pathIn({ app: { home, secrets } }: Site, root: string, path: string): Promise<string> {
+  const workspace = localWorkspace({ root, home, env: process.env, secrets });
+  const place = await workspace.locate(path, { scratch: home, read: [], denyRead: [], deny: [] });
+  if (place.zone === 'workspace') return place.path;
+  throw new UserError(`${path} is not among the files of ${root}.`);
+}
+
+export function csvRoutes(site: Site) {
+  const { app } = site;
+  const { store } = app;
+
+  async function sourceOf(folder: string, csv?: string, attachment?: string): Promise<Source> {
+    if (!csv === !attachment) throw new UserError('Name one CSV file in the folder, or attach one.');
+    if (csv) return { name: csv, path: await pathIn(site, folder, csv) };
+    const { name, content } = found(store.files.attachment(attachment ?? ''), 'such attachment');
+    return { name: basename(name), content };
+  }
+
+  return {
+    async 'POST /csv-jobs'(
+      { body: { folder: named, text, settings = {}, csv, attachment, out, ...options } },
+      { key },
+    ) {
+      const startedBefore = key && store.commands.chatOf(key);
+      if (startedBefore) return chatOf(site, startedBefore);
+      const folder = knownFolder(site, named);
+      const source = await sourceOf(folder, csv, attachment);
+      const output = await pathIn(site, folder, out || `${parse(source.name).name}-results.csv`);
+      const chat = { folder, text, settings: checkOverrides(settings) };
+      return (await prepareJobChat(app, chat, { ...options, source, output }))(key);
+    },
+    'GET /csv-jobs/:id': ({ id, query }) =>
+      store.db.snapshot(() => {
+        const job = jobOf(site, id);
+        const cut = (cells: string[]): string[] => cells.map((cell) => clip(cell, CELL_CHARS));
+        const rows = new CsvJobs(store.db).rows(id, { ...query, limit: PAGE_ROWS }).map((stored) => {
+          const row = shownRow(store, job, stored);
+          return { ...row, cells: cut(row.cells), results: cut(row.results) };
+        });
+        return { job, rows };
+      }),
+  } satisfies Partial<Handlers>;
+}
+
+/** The output as it stands, also while the job runs. */
+export const csvDownload = (site: Site): Hono =>
+  new Hono().get('/csv-jobs/:id/output', (c) => {
+    const job = jobOf(site, c.req.param('id'));
+    const bytes = Readable.from(outputText(site.app.store, job), { objectMode: false });
+    const headers = { 'Content-Type': 'text/csv; charset=utf-8', 'Content-Disposition': 'attachment' };
+    return c.body(Readable.toWeb(bytes) as ReadableStream, 200, headers);
+  });

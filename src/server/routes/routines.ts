@@ -1,0 +1,23 @@
+import { addRoutine, changeRoutine, routineOf, runRoutine, withRuns } from '../../modes/routines/routines.ts';
+import { checkOverrides } from '../../settings/index.ts';
+import { Routines } from '../../store/routines.ts';
+import { knownFolder, type Site } from '../context.ts';
+import type { Handlers } from '../router.ts';
+
+export function routineRoutes(site: Site) {
+  const { app } = site;
+  const { store } = app;
+  const routines = new Routines(store.db);
+  const saved = <Value>(value: Value): Promise<Value> => store.db.committed().then(() => value);
+  return {
+    'GET /routines': () => store.db.snapshot(() => routines.all().map((routine) => withRuns(store, routine))),
+    'POST /routines'({ body: { folder, settings = {}, ...fields } }) {
+      const routine = addRoutine(store, knownFolder(site, folder), { ...fields, settings: checkOverrides(settings) });
+      return saved({ ...routine, runs: [] });
+    },
+    'PATCH /routines/:id': ({ id, body }) =>
+      saved(changeRoutine(store, id, { ...body, settings: body.settings && checkOverrides(body.settings) })),
+    'DELETE /routines/:id': ({ id }) => saved(routines.delete(routineOf(store, id).id)),
+    'POST /routines/:id/runs': ({ id }, { key }) => runRoutine(app, routineOf(store, id), key),
+  } satisfies Partial<Handlers>;
+}
