@@ -29,6 +29,11 @@ export const router = createRouter({
     chat.addChildren([createRoute({ getParentRoute: () => chat, path: 'agents/$agentId' })]),
     createRoute({
       getParentRoute,
+      path: '/routines',
+      component: lazyRouteComponent(() => import('./routines/RoutinesPage.tsx'), 'RoutinesPage'),
+    }),
+    createRoute({
+      getParentRoute,
       path: '/traces',
       validateSearch: taking('search', 'folder', 'role', 'model', 'outcome', 'days'),
       component: lazyRouteComponent(() => import('./traces/Explorer.tsx'), 'Explorer'),

@@ -35,7 +35,7 @@ export function useViewer(): { open(agentId: string): void; close(): void } {
 export const pageOf = ({ id, chatId }: Pick<Agent, 'id' | 'chatId'>): string =>
   READ_ONLY ? `#/?view=${id}` : id === chatId ? `/chats/${chatId}` : `/chats/${chatId}/agents/${id}`;
 
-type LinkProps = ComponentProps<'a'> & { agent: Agent; opens: 'viewer' | 'page' };
+type LinkProps = ComponentProps<'a'> & { agent: Pick<Agent, 'id' | 'chatId' | 'state'>; opens: 'viewer' | 'page' };
 
 /** A plain click opens the agent in this tab. Any other is left to the browser, which gets the agent's page. */
 export function AgentLink({ agent, opens, onClick, ...props }: LinkProps) {

@@ -16,6 +16,7 @@ import { Badge } from '../ui/Badge.tsx';
 import { IconButton } from '../ui/Button.tsx';
 import { Menu } from '../ui/Menu.tsx';
 import { ChatMenuItems, useChatCommands } from './ChatMenu.tsx';
+import { StarterLink } from './StarterMark.tsx';
 
 function Spend({ chatId }: { chatId: string }) {
   const usages = useAgents(chatId).map((agent) => agent.usage);
@@ -54,6 +55,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent }) {
         <h1 className="truncate px-2 font-medium">{chat.title}</h1>
       )}
       <Switcher chatId={chat.id} current={agent.id} />
+      {chat.starter && <StarterLink starter={chat.starter} />}
       {chat.holder?.kind === 'run' && <Badge>In a terminal</Badge>}
       <span className="flex-1" />
       <Spend chatId={chat.id} />

@@ -6,6 +6,7 @@ import { Approvals } from '../approvals/Approvals.tsx';
 import { Composer } from '../composer/Composer.tsx';
 import { type Choices, Pickers } from '../composer/Pickers.tsx';
 import type { Send } from '../composer/useMessage.ts';
+import { CsvJobs } from '../csv/CsvJobs.tsx';
 import { sendCommand, settingValue, useSettings } from '../data/index.ts';
 import { ModeFields } from '../modes/ModeFields.tsx';
 import { ModeProgress } from '../modes/ModeProgress.tsx';
@@ -55,6 +56,7 @@ export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
   return (
     <div className="mx-auto w-full max-w-196 px-2 pb-[max(0.5rem,env(safe-area-inset-bottom))] md:px-4 md:pb-4">
       <Approvals chatId={chat.id} />
+      <CsvJobs agent={agent} />
       {own && <ModeProgress agent={agent} mode={choices.value.mode} />}
       {own && <BackgroundTasks chatId={chat.id} />}
       {locked ? (

@@ -3,6 +3,7 @@ import { Play } from 'lucide-react';
 import { useState } from 'react';
 import { Composer } from '../composer/Composer.tsx';
 import { type Choices, Pickers } from '../composer/Pickers.tsx';
+import { CsvFields, type CsvForm, startCsvJob } from '../csv/CsvFields.tsx';
 import { settingValue, startChat, useModels, useSession, useSettings } from '../data/index.ts';
 import { ModeFields } from '../modes/ModeFields.tsx';
 import { TopBar } from '../shell/TopBar.tsx';
@@ -20,10 +21,9 @@ function Start({ folder }: { folder: string }) {
   const { data: settings } = useSettings({ folder });
   const [chosen, setChosen] = useState<Choices>({});
   const [busy, run] = useBusy();
-  const start = async (chat: Parameters<typeof startChat>[0]): Promise<void> => {
-    const { id } = await startChat({ folder, ...chat });
-    navigate({ to: '/chats/$chatId', params: { chatId: id } });
-  };
+  const [csv, setCsv] = useState<CsvForm>();
+  const open = ({ id }: { id: string }): void => void navigate({ to: '/chats/$chatId', params: { chatId: id } });
+  const start = (chat: Parameters<typeof startChat>[0]): Promise<void> => startChat({ folder, ...chat }).then(open);
   const tryDemo = (): void => run(() => start(DEMO));
 
   if (!models.data)
@@ -46,14 +46,22 @@ function Start({ folder }: { folder: string }) {
       <h1 className="px-2 pb-2 text-center text-xl font-semibold tracking-tight">What needs doing?</h1>
       <Composer
         name="new"
-        placeholder="Describe a task. Type @ to mention a file."
+        placeholder={csv ? 'What should be done for each row?' : 'Describe a task. Type @ to mention a file.'}
         folder={folder}
-        onSend={(message) => start({ ...message, settings: chosen })}
+        onSend={async (message) => {
+          const chat = { ...message, folder, settings: chosen };
+          await (csv ? startCsvJob(csv, chat).then(open) : start(chat));
+        }}
         fields={
-          <ModeFields value={{ ...usual, ...chosen }} onChange={(change) => setChosen({ ...chosen, ...change })} />
+          csv ? (
+            <CsvFields folder={folder} value={csv} onChange={setCsv} />
+          ) : (
+            <ModeFields value={{ ...usual, ...chosen }} onChange={(change) => setChosen({ ...chosen, ...change })} />
+          )
         }
         pickers={
           <Pickers
+            csv={{ chosen: Boolean(csv), choose: (on) => setCsv(on ? (csv ?? {}) : undefined) }}
             folder={folder}
             value={{ ...usual, ...chosen }}
             onChange={(change) => setChosen({ ...chosen, ...change })}

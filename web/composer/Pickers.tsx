@@ -3,7 +3,7 @@ import type { Mode } from '../../src/protocol/access.ts';
 import type { Effort } from '../../src/protocol/model.ts';
 import type { SettingValues } from '../../src/protocol/settings.ts';
 import { useModels } from '../data/index.ts';
-import { ModePicker } from '../modes/ModePicker.tsx';
+import { type CsvChoice, ModePicker } from '../modes/ModePicker.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
 
 export type Choices = Partial<
@@ -32,19 +32,21 @@ export function Pickers({
   crowded,
   value,
   onChange,
+  csv,
 }: {
   folder?: string;
   /** The stop controls stand beside it. A narrow screen then does without the mode, which is for the next run. */
   crowded?: boolean;
   value: Choices;
   onChange(change: Choices): void;
+  csv?: CsvChoice;
 }) {
   const models = useModels(folder).data?.models ?? [];
   const efforts = models.find(({ ref }) => ref === value.model)?.efforts ?? [];
   return (
     <>
       <div className={crowded ? 'contents @max-md:hidden' : 'contents'}>
-        <ModePicker value={value.mode} onChange={(mode) => onChange({ mode })} />
+        <ModePicker csv={csv} value={value.mode} onChange={(mode) => onChange({ mode })} />
       </div>
       <Select
         quiet

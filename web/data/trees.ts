@@ -6,7 +6,7 @@ import { Cell, Family, NONE, shared } from './cells.ts';
 import { chatCells, putChat } from './chats.ts';
 import { watch } from './socket.ts';
 
-const agentCells = new Family(() => new Cell<Agent | undefined>(undefined));
+export const agentCells = new Family(() => new Cell<Agent | undefined>(undefined));
 const childCells = new Family(() => new Cell<string[]>(NONE));
 
 /** Items that are already there keep their place. */

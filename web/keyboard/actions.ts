@@ -27,6 +27,7 @@ export const ACTIONS = {
   sidebar: { label: 'Toggle sidebar', keys: 'mod+b' },
   previousChat: { label: 'Previous chat', keys: 'alt+arrowup' },
   nextChat: { label: 'Next chat', keys: 'alt+arrowdown' },
+  routines: { label: 'Routines' },
   traces: { label: 'Traces' },
   settings: { label: 'Settings', keys: 'mod+,' },
   theme: { label: 'Switch between light and dark' },

@@ -1,4 +1,4 @@
-import { ClipboardList, MessageSquare, Network, Target, Telescope } from 'lucide-react';
+import { ClipboardList, MessageSquare, Network, Table, Target, Telescope } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ChatMode } from '../../src/protocol/modes.ts';
 import { type Option, Select } from '../ui/Select.tsx';
@@ -13,17 +13,36 @@ export const CHAT_MODE_LOOKS: Record<ChatMode, Omit<Option, 'value'> & { icon: R
 
 const OPTIONS = Object.entries(CHAT_MODE_LOOKS).map(([value, look]) => ({ ...look, value: value as ChatMode }));
 
-export function ModePicker({ value = 'chat', onChange }: { value?: ChatMode; onChange(mode: ChatMode): void }) {
+const CSV = { value: 'csv' as const, label: 'CSV job', hint: 'Does the task for each row of a file' };
+
+/** A CSV job is no mode of a chat but a chat of its own, so only a new chat can choose it. */
+export interface CsvChoice {
+  chosen: boolean;
+  choose(chosen: boolean): void;
+}
+
+export function ModePicker({
+  value = 'chat',
+  onChange,
+  csv,
+}: {
+  value?: ChatMode;
+  onChange(mode: ChatMode): void;
+  csv?: CsvChoice;
+}) {
   return (
     <Select
       quiet
       fixed
       className="@max-md:[&>span]:hidden"
       label="Mode"
-      icon={CHAT_MODE_LOOKS[value].icon}
-      value={value}
-      options={OPTIONS}
-      onChange={onChange}
+      icon={csv?.chosen ? <Table /> : CHAT_MODE_LOOKS[value].icon}
+      value={csv?.chosen ? 'csv' : value}
+      options={csv ? [...OPTIONS, CSV] : OPTIONS}
+      onChange={(mode: ChatMode | 'csv') => {
+        csv?.choose(mode === 'csv');
+        if (mode !== 'csv') onChange(mode);
+      }}
     />
   );
 }

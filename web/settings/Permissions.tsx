@@ -106,6 +106,11 @@ export function Permissions() {
           options={APPROVALS}
         />
         <SwitchSetting
+          name="agentChats.enabled"
+          label="Agent chats"
+          about="Lets the agent start, message and read separate chats, with no wider access than its own."
+        />
+        <SwitchSetting
           name="sandbox.network"
           label="Network in the sandbox"
           about="Lets a command that may change the folder also use the network."

@@ -6,6 +6,7 @@ import type { Chat } from '../../src/protocol/chat.ts';
 import { statusOf } from '../agents/status.ts';
 import { ChatMenuItems } from '../chat/ChatMenu.tsx';
 import { folderName } from '../chat/ProjectPicker.tsx';
+import { StarterMark } from '../chat/StarterMark.tsx';
 import { loadOlderChats, useChats, useSession } from '../data/index.ts';
 import { useAction } from '../keyboard/actions.ts';
 import { useFold } from '../record/folds.ts';
@@ -47,6 +48,7 @@ const ChatRow = memo(({ chat }: { chat: Chat }) => (
     >
       <Mark chat={chat} />
       <span className="truncate">{chat.title}</span>
+      {chat.starter && <StarterMark starter={chat.starter} />}
     </Link>
     <Menu
       trigger={

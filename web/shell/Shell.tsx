@@ -30,6 +30,7 @@ function Everywhere() {
   const sidebar = useWide() ? docked : drawer;
   useAction('sidebar', () => sidebar.set(!sidebar.get()));
   useAction('newChat', () => navigate({ to: '/', search: { folder } }));
+  useAction('routines', () => navigate({ to: '/routines' }));
   useAction('traces', () => navigate({ to: '/traces', search: {} }));
   useAction('settings', () => navigate({ to: '/settings', search: {} }));
   useAction('theme', switchTheme);

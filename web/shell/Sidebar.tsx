@@ -1,4 +1,4 @@
-import { Bell, ChartNoAxesGantt, PanelLeft, Search, Settings, SquarePen, SunMoon } from 'lucide-react';
+import { Bell, CalendarClock, ChartNoAxesGantt, PanelLeft, Search, Settings, SquarePen, SunMoon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionButton } from '../keyboard/ActionButton.tsx';
 import { ACTIONS, type ActionName, runAction } from '../keyboard/actions.ts';
@@ -44,6 +44,9 @@ export function Sidebar() {
         </Item>
         <Item action="palette" keys={ACTIONS.palette.keys}>
           <Search /> Search
+        </Item>
+        <Item action="routines">
+          <CalendarClock /> Routines
         </Item>
         <Item action="traces">
           <ChartNoAxesGantt /> Traces
