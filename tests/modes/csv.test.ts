@@ -1,0 +1,170 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readTable } from '../../src/modes/csv/read.ts';
+import { call, hold, setUp } from '../support/coppice.ts';
+import { numbered, rowOf } from './csv-support.ts';
+
+const JOB = ['--csv', 'in.csv', '--out', 'out.csv'];
+const double = (request) => String(2 * rowOf(request).n);
+const doubled = (count) =>
+  `n,status,result,error\n${Array.from({ length: count }, (_, at) => `${at + 1},completed,${2 * at + 2},\n`).join('')}`;
+const asked = (coppice, n) => coppice.requestsOf('EACH').filter((request) => rowOf(request).n === String(n)).length;
+
+test('each row goes to a worker as data, and the output keeps the rows and adds the fields as inert text', async () => {
+  const coppice = await setUp({
+    files: { 'in.csv': 'id,status,note\na,open,"one, </row>\ntwo"\nb,=1+1,\n' },
+    agents: { EACH: (request) => JSON.stringify({ verdict: `=SUM(${rowOf(request).id})`, score: -2 }) },
+  });
+  const schema = '{"type":"object","properties":{"verdict":{"type":"string"},"score":{"type":"number"}}}';
+  const { code, result } = await coppice.run('EACH', ...JOB, '--id-column', 'ID', '--schema', schema).exited;
+  expect([code, result]).toEqual([0, expect.stringContaining('2 of 2 rows completed')]);
+  expect(coppice.read('out.csv')).toBe(
+    `id,status,note,status_2,verdict,score,error\na,open,"one, </row>\ntwo",completed,'=SUM(a),-2,\nb,=1+1,,completed,'=SUM(b),-2,\n`,
+  );
+  expect(coppice.requests.map(rowOf)).toContainEqual({ id: 'a', status: 'open', note: 'one, </row>\ntwo' });
+  expect(coppice.requests[0].tools.map(({ name }) => name)).not.toContain('delegate');
+});
+
+test("a job has its own parallelism and bound on starts, and its workers' spending is counted", async () => {
+  let arrived = 0;
+  const all = hold();
+  const coppice = await setUp({
+    files: { 'in.csv': numbered(40) },
+    agents: {
+      async EACH(request) {
+        if (++arrived === 16) all.release();
+        await all.reply.release;
+        return { text: double(request), usage: { input: 10, output: 1 } };
+      },
+    },
+  });
+  const { code, done, stdout } = await coppice.run('EACH', ...JOB, '--set', 'subagents.total=1').exited;
+  expect([code, coppice.read('out.csv')]).toEqual([0, doubled(40)]);
+  expect(done.usage).toMatchObject({ modelCalls: 40, outputTokens: 40 });
+  expect(stdout).toMatch(/Judging by the first 10, all 40 rows will cost about \S*\$/);
+});
+
+test('a trial does the first rows, and only failures and the rest are run later', async () => {
+  let broken = true;
+  const coppice = await setUp({
+    files: { 'in.csv': numbered(5) },
+    agents: {
+      EACH: (request) => (broken && rowOf(request).n === '2' ? { text: 'No.', finish: 'refusal' } : double(request)),
+    },
+  });
+  expect((await coppice.run('EACH', ...JOB, '--limit', '3').exited).code).toBe(1);
+  expect(coppice.read('out.csv')).toMatch(
+    /^1,completed,2,\n2,failed,,The model refused.*\n3,completed,6,\n4,not_started,,$/m,
+  );
+  broken = false;
+  expect((await coppice.resume('--retry-failed').exited).code).toBe(0);
+  coppice.write('out.csv', 'my notes');
+  expect((await coppice.resume('--all-rows').exited).result).toContain('out-2.csv');
+  expect([coppice.read('out.csv'), coppice.read('out-2.csv')]).toEqual(['my notes', doubled(5)]);
+  expect([1, 2, 3, 4, 5].map((n) => asked(coppice, n))).toEqual([1, 2, 1, 1, 1]);
+});
+
+test.each(['SIGKILL', 'SIGINT'])('after %s a job goes on, and no finished row runs twice', async (signal) => {
+  const held = hold();
+  let first = true;
+  const coppice = await setUp({
+    files: { 'in.csv': numbered(6) },
+    agents: { EACH: (request) => (first && rowOf(request).n === '4' ? held.reply : double(request)) },
+  });
+  const running = coppice.run('EACH', ...JOB, '--parallel', '1');
+  await held.reached;
+  running.signal(signal);
+  await running.exited;
+  if (signal === 'SIGINT') expect(coppice.read('out.csv')).toContain('3,completed,6,\n4,stopped,,\n5,not_started,,');
+  first = false;
+  expect((await coppice.resume().exited).code).toBe(0);
+  expect(coppice.read('out.csv')).toBe(doubled(6));
+  expect([1, 2, 3, 4, 5, 6].map((n) => asked(coppice, n))).toEqual([1, 1, 1, 2, 1, 1]);
+});
+
+test('a job that runs out of budget fails no row, and goes on with more', async () => {
+  const coppice = await setUp({
+    files: { 'in.csv': numbered(8) },
+    agents: { EACH: (request) => ({ text: double(request), usage: { input: 100_000, output: 1 } }) },
+  });
+  const { code, done } = await coppice.run('EACH', ...JOB, '--budget', '1', '--parallel', '1').exited;
+  expect([code, done.reason]).toEqual([1, 'budget']);
+  expect(coppice.read('out.csv')).toMatch(/1,completed[^f]*8,not_started/);
+  expect((await coppice.resume('--budget', '10').exited).code).toBe(0);
+  expect(coppice.read('out.csv')).toBe(doubled(8));
+});
+
+test('a mistake is named before anything starts, and no file is overwritten', async () => {
+  const coppice = await setUp({ files: { 'in.csv': 'id,n\na,1\nb,2\na,3\n', 'mine.csv': 'kept' } });
+  const refusals = [
+    [['--csv', 'in.csv', '--out', './in.csv'], 'would overwrite the input'],
+    [['--csv', 'in.csv', '--out', 'mine.csv'], 'mine.csv exists'],
+    [[...JOB, '--id-column', 'id'], 'Rows 1 and 3 of in.csv have the same id, "a"'],
+    [[...JOB, '--id-column', 'key'], 'Valid: id, n'],
+  ];
+  for (const [flags, message] of refusals) {
+    const { code, stderr } = await coppice.run('EACH', ...flags).exited;
+    expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
+  }
+  expect([coppice.read('mine.csv'), existsSync(join(coppice.workspace, 'out.csv'))]).toEqual(['kept', false]);
+});
+
+test("the agent's tool is offered only when a table is spoken of, needs leave to write, and survives a crash", async () => {
+  const held = hold();
+  let first = true;
+  const job = call('csv_job', { csv: 'in.csv', out: 'out.csv', instruction: 'EACH', parallel: 1 });
+  const coppice = await setUp({
+    files: { 'in.csv': numbered(3) },
+    agents: {
+      PLAIN: ['Done.'],
+      ROOT: [job, ({ messages }) => messages.at(-1).text],
+      EACH: (request) => (first && rowOf(request).n === '2' ? held.reply : double(request)),
+    },
+  });
+  await coppice.run('PLAIN').exited;
+  expect(coppice.requests[0].tools.map(({ name }) => name)).not.toContain('csv_job');
+  expect((await coppice.run('ROOT in.csv', '--permissions', 'read-only').exited).result).toContain('read-only');
+
+  const running = coppice.run('ROOT in.csv', '--permissions', 'workspace');
+  await held.reached;
+  running.signal('SIGKILL');
+  await running.exited;
+  first = false;
+  expect((await coppice.resume().exited).result).toMatch(/state="completed"[\s\S]*3 of 3 rows completed/);
+  expect([coppice.read('out.csv'), asked(coppice, 1)]).toEqual([doubled(3), 1]);
+});
+
+async function cellsOf(text) {
+  const { columns, rows } = await readTable({ name: 'in.csv', content: Buffer.from(text) });
+  const all = [columns];
+  for await (const { cells } of rows) all.push(cells);
+  return all;
+}
+
+test.each([
+  ['semicolons', 'name;price\nTea, green;1,5\n"a\nb";\n'],
+  ['tabs, a BOM and CRLF', '\uFEFFname\tprice\r\nTea, green\t1,5\r\n"a\nb"\t\r\n'],
+  ['UTF-16', Buffer.from('\uFEFFname\tprice\r\nTea, green\t1,5\r\n"a\nb"\t\r\n', 'utf16le')],
+  ['empty rows and columns', '\nname,price,,\n,,,\n"Tea, green","1,5",,\n\n"a\nb"\n,,,\n'],
+  ['a title', 'Prices, as of May\n\nname;price\nTea, green;1,5\n"a\nb";\n'],
+  ['a padded title', 'Prices;\nname;price\nTea, green;1,5\n"a\nb";\n'],
+  ['a declared separator', 'sep=;\nname;price\nTea, green;1,5\n"a\nb";'],
+])('a file with %s is read like a clean one', async (_, text) => {
+  expect(await cellsOf(text)).toEqual([
+    ['name', 'price'],
+    ['Tea, green', '1,5'],
+    ['a\nb', ''],
+  ]);
+});
+
+test.each([
+  ['a,b\n1,2\n3,4\n5,6,7\n', 'Line 4 of in.csv has 3 cells'],
+  ['name\nSmith, Jo\nDoe, Al\n', 'Line 2 of in.csv has 2 cells'],
+  ['a,b\n1,2\n3,"4\n5,6\n', 'a quote that is never closed'],
+  ['Guests\n\nname\nJo\n', 'a header or a title'],
+  [Buffer.from('a,b\ncafé,2\n', 'latin1'), 'not UTF-8'],
+  ['\n,,\n', 'is empty'],
+])('a faulty or ambiguous file gets a message: %j', async (text, message) => {
+  await expect(cellsOf(text)).rejects.toThrow(message);
+});

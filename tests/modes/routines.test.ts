@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest';
+import { call, hold, setUp } from '../support/coppice.ts';
+import { serve } from '../support/server.ts';
+
+const EACH_SECOND = '* * * * * *';
+const add = (coppice, ...flags) => coppice.cli('routine', 'add', 'digest', 'ROOT', '--model', coppice.model, ...flags);
+
+test('a routine is saved, run by hand with nobody attending, and has a history', async () => {
+  const write = call('write', { path: 'a.txt', content: 'a' });
+  const coppice = await setUp({ agents: { ROOT: [write, ({ messages }) => messages.at(-1).text] } });
+  expect(await add(coppice, '--cron', '0 25 * * *')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('hour'),
+  });
+  await add(coppice, '--cron', '0 9 1 1 *', '--time-zone', 'Asia/Tokyo');
+  const [{ nextAt }] = await coppice.json('routine');
+  expect(new Date(nextAt).toISOString()).toMatch(/-01-01T00:00:00/);
+
+  expect(await coppice.cli('routine', 'run', 'digest')).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining('nobody is there'),
+  });
+  await coppice.cli('routine', 'edit', 'digest', '--permissions', 'workspace');
+  expect((await coppice.cli('routine', 'run', 'digest')).code).toBe(0);
+  expect(coppice.read('a.txt')).toBe('a');
+  expect(await coppice.json('routine', 'history', 'digest')).toMatchObject([
+    { state: 'completed' },
+    { state: 'completed' },
+  ]);
+});
+
+test('with two servers, a schedule fires once, and runs do not overlap', async () => {
+  const held = hold();
+  const coppice = await setUp({ agents: { ROOT: [call('write', { path: 'a.txt', content: 'a' }), held.reply] } });
+  const [one] = await Promise.all([serve(coppice), serve(coppice)]);
+  await add(coppice, '--cron', EACH_SECOND);
+  // It has gone past the approval that nobody gave.
+  await held.reached;
+  const routine = async () => (await one.api('GET /routines'))[0];
+  await expect.poll(async () => (await routine()).problem, { timeout: 30_000 }).toContain('still running');
+  expect((await coppice.cli('routine', 'run', 'digest')).stderr).toContain('still running');
+  expect([(await routine()).runs.length, coppice.requests.length]).toEqual([1, 2]);
+});
+
+test('a restart goes on with the run that was cut, and missed times do not pile up', async () => {
+  const held = hold();
+  const resumed = hold();
+  let attempts = 0;
+  const coppice = await setUp({ agents: { ROOT: () => (attempts++ ? resumed.reply : held.reply) } });
+  await add(coppice, '--cron', EACH_SECOND);
+  const first = await serve(coppice);
+  await held.reached;
+  first.process.signal('SIGKILL');
+  await first.process.exited;
+
+  const second = await serve(coppice);
+  await resumed.reached;
+  const [{ id, runs }] = await second.api('GET /routines');
+  await second.api(`PATCH /routines/${id}`, { paused: true });
+  resumed.release();
+  await second.until(runs[0].id, 'completed');
+  expect(await coppice.json('routine', 'history', 'digest')).toMatchObject([{ id: runs[0].id, state: 'completed' }]);
+});
