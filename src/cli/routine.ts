@@ -1,4 +1,4 @@
-import { addRoutine, changeRoutine, runRoutine, withRuns } from '../modes/routines/routines.ts';
+import { addRoutine, changeRoutine, runRoutine, stopCutRuns, withRuns } from '../modes/routines/routines.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip, formatUsd } from '../protocol/format.ts';
 import type { Routine, RoutineFields } from '../protocol/routines.ts';
@@ -66,8 +66,9 @@ export function remove(folder: string, name: string): Promise<number> {
 }
 
 export function run(folder: string, name: string, options: Options): Promise<number> {
-  return withApp(false, (app) => {
+  return withApp(false, async (app) => {
     const routine = find(app.store, folder, name);
+    await stopCutRuns(app, routine); // Or the view would follow that chat.
     return follow(app, options, { begin: async () => (await runRoutine(app, routine)).id });
   });
 }

@@ -90,12 +90,12 @@ export interface Agent {
   /** Set where another vendor's agent runs it. */
   engine?: OnEngine;
   /**
-   * One of a pool that may be too large to list. Its parent bounds how many work at once, so it takes none of the chat's
+   * One of a crowd that may be too large for any tree to list. Its parent bounds how many work at once, so it takes none of the chat's
    * slots, and counts their usage as its own.
    */
-  pooled?: true;
-  /** It is the parent of such a pool. */
-  hasPool?: true;
+  unlisted?: true;
+  /** It is the parent of such a crowd. */
+  hasUnlisted?: true;
   /** It has run while `traces.capture` was off. */
   untraced?: true;
   budget?: AgentBudget;

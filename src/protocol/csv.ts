@@ -76,7 +76,7 @@ export function formatProgress(job: CsvJob, usage: Usage, live: boolean): string
     `${formatCount(done)} of ${formatRows(wanted)}`,
     job.failed > 0 && `${formatCount(job.failed)} failed`,
     done > 0 && `${formatSpend(usage)}${looksAhead ? ` of about ${formatSpend(usage, wanted / done)}` : ''}`,
-    looksAhead && job.msPerRow && `${formatDuration((wanted - done) * job.msPerRow)} left`,
+    looksAhead && job.msPerRow && `${formatDuration(Math.max(1000, (wanted - done) * job.msPerRow))} left`,
   ]
     .filter(Boolean)
     .join(' · ');

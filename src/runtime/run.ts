@@ -51,7 +51,7 @@ export class Run {
     this.workspace = session.workspace;
     if (!session.settings().get('traces.capture')) agent.untraced = true;
     const allowedMs = agent.workedMsBefore + (launch.limits?.minutes ?? Infinity) * 60_000;
-    const takesSlot = parent && !agent.engine?.native && !agent.pooled;
+    const takesSlot = parent && !agent.engine?.native && !agent.unlisted;
     this.activity = new Activity(this, takesSlot ? session.slots : undefined, allowedMs);
   }
 

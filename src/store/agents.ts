@@ -16,9 +16,9 @@ export class Agents {
 
   create(agent: Agent, launch: Launch): void {
     this.db.run(
-      `INSERT INTO agents (id, chat_id, parent_id, call, nickname, pooled, state, change, summary, launch)
+      `INSERT INTO agents (id, chat_id, parent_id, call, nickname, unlisted, state, change, summary, launch)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[agent.id, agent.chatId, agent.parentId, agent.call, agent.nickname, agent.pooled ? 1 : 0, agent.state],
+      ...[agent.id, agent.chatId, agent.parentId, agent.call, agent.nickname, agent.unlisted ? 1 : 0, agent.state],
       ...[this.db.nextChange(), JSON.stringify(agent), JSON.stringify(launch)],
     );
     this.onSaved(agent);
@@ -62,9 +62,9 @@ export class Agents {
     return this.#select('chat_id = ? AND nickname = ?', chatId, nickname)[0];
   }
 
-  /** The chat's own agent first, then parents before children, in call order. Pooled ones are left out. */
+  /** The chat's own agent first, then parents before children, in call order. Unlisted ones are left out. */
   inChat(chatId: string, changedSince = 0): Agent[] {
-    const listed = 'SELECT rowid FROM agents INDEXED BY agents_listed WHERE chat_id = ? AND NOT pooled';
+    const listed = 'SELECT rowid FROM agents INDEXED BY agents_listed WHERE chat_id = ? AND NOT unlisted';
     return this.#select(`rowid IN (${listed}) AND change > ? ORDER BY call, rowid`, chatId, changedSince);
   }
 
@@ -73,10 +73,10 @@ export class Agents {
     return this.#select(`chat_id = ? AND ${UNFINISHED}`, chatId);
   }
 
-  /** In call order; with `call`, only those that it started. Pooled ones are left out once they have ended. */
+  /** In call order; with `call`, only those that it started. Unlisted ones are left out once they have ended. */
   children(parentId: string, call?: number): Agent[] {
     return call === undefined
-      ? this.#select(`parent_id = ? AND (NOT pooled OR ${UNFINISHED}) ORDER BY call, rowid`, parentId)
+      ? this.#select(`parent_id = ? AND (NOT unlisted OR ${UNFINISHED}) ORDER BY call, rowid`, parentId)
       : this.#select('parent_id = ? AND call = ? ORDER BY rowid', parentId, call);
   }
 

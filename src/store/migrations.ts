@@ -34,14 +34,14 @@ export const MIGRATIONS: string[] = [
     parent_id TEXT,
     call INTEGER,
     nickname TEXT NOT NULL,
-    pooled INTEGER NOT NULL,
+    unlisted INTEGER NOT NULL,
     state TEXT NOT NULL,
     change INTEGER NOT NULL,
     summary TEXT NOT NULL,
     launch TEXT NOT NULL
   ) STRICT;
   CREATE UNIQUE INDEX agents_by_chat ON agents (chat_id, nickname);
-  CREATE INDEX agents_listed ON agents (chat_id) WHERE NOT pooled;
+  CREATE INDEX agents_listed ON agents (chat_id) WHERE NOT unlisted;
   CREATE INDEX agents_by_parent ON agents (parent_id, call);
 
   CREATE TABLE entries (

@@ -83,10 +83,10 @@ export class Records {
     return this.db.all<Row>('SELECT * FROM entries WHERE id > ? ORDER BY id LIMIT ?', id, limit).map(this.#toEntry);
   }
 
-  /** The entries of a chat's agents, but for pooled ones, oldest first. */
+  /** The entries of a chat's agents, but for unlisted ones, oldest first. */
   inChat(chatId: string, after: number, limit: number): Entry[] {
     const sql = `SELECT entries.* FROM entries CROSS JOIN agents ON agents.id = agent_id
-      WHERE entries.id > ? AND chat_id = ? AND NOT pooled ORDER BY entries.id LIMIT ?`;
+      WHERE entries.id > ? AND chat_id = ? AND NOT unlisted ORDER BY entries.id LIMIT ?`;
     return this.db.all<Row>(sql, after, chatId, limit).map(this.#toEntry);
   }
 

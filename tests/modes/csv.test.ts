@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readTable } from '../../src/modes/csv/read.ts';
-import { call, hold, setUp } from '../support/coppice.ts';
+import { BIN, call, hold, setUp } from '../support/coppice.ts';
 import { numbered, rowOf } from './csv-support.ts';
 
 const JOB = ['--csv', 'in.csv', '--out', 'out.csv'];
@@ -135,6 +135,16 @@ test("the agent's tool is offered only when a table is spoken of, needs leave to
   expect([coppice.read('out.csv'), asked(coppice, 1)]).toEqual([doubled(3), 1]);
 });
 
+test('a row that went without an approval fails, and is retried with the rule that allows it', async () => {
+  const write = call('write', { path: 'a.txt', content: 'a' });
+  const coppice = await setUp({ files: { 'in.csv': numbered(1) }, agents: { EACH: [write, double] } });
+  const { code, stderr } = await coppice.run('EACH', ...JOB).exited;
+  expect([code, coppice.read('out.csv')]).toEqual([3, expect.stringContaining('1,failed,2,It needed an approval')]);
+  expect(stderr).toMatch(/--allow 'edit\(a.txt\)'\n/);
+  expect((await coppice.resume('--allow', 'edit(a.txt)').exited).code).toBe(0);
+  expect([coppice.read('out.csv'), coppice.read('a.txt')]).toEqual([doubled(1), 'a']);
+});
+
 async function cellsOf(text) {
   const { columns, rows } = await readTable({ name: 'in.csv', content: Buffer.from(text) });
   const all = [columns];
@@ -149,6 +159,8 @@ test.each([
   ['empty rows and columns', '\nname,price,,\n,,,\n"Tea, green","1,5",,\n\n"a\nb"\n,,,\n'],
   ['a title', 'Prices, as of May\n\nname;price\nTea, green;1,5\n"a\nb";\n'],
   ['a padded title', 'Prices;\nname;price\nTea, green;1,5\n"a\nb";\n'],
+  ['spaces after its commas', 'name, price\n"Tea, green", "1,5"\n"a\nb", \n'],
+  ['a code fence', '```csv\nname;price\nTea, green;1,5\n"a\nb";\n```\n'],
   ['a declared separator', 'sep=;\nname;price\nTea, green;1,5\n"a\nb";'],
 ])('a file with %s is read like a clean one', async (_, text) => {
   expect(await cellsOf(text)).toEqual([
@@ -164,7 +176,39 @@ test.each([
   ['a,b\n1,2\n3,"4\n5,6\n', 'a quote that is never closed'],
   ['Guests\n\nname\nJo\n', 'a header or a title'],
   [Buffer.from('a,b\ncafé,2\n', 'latin1'), 'not UTF-8'],
+  ['Person,,Sum\nname,city,amount\nJo,Rome,1\n', 'Column 2 of in.csv has no name'],
   ['\n,,\n', 'is empty'],
 ])('a faulty or ambiguous file gets a message: %j', async (text, message) => {
   await expect(cellsOf(text)).rejects.toThrow(message);
+});
+
+test.each([
+  'question\nWhat is it?\n\nA city, any\nWhy; how?\n',
+  'Survey of May 2024\n\nquestion\nWhat is it?\n"A city, any"\nWhy; how?\n',
+  '# Exported: today\nquestion\nWhat is it?\nA city, any\nWhy; how?\n',
+])('one column keeps its values whole: %j', async (text) => {
+  expect((await cellsOf(text)).flat()).toEqual(['question', 'What is it?', 'A city, any', 'Why; how?']);
+});
+
+test("the manual's examples run as written", async () => {
+  const coppice = await setUp({
+    files: {
+      'examples/reviews/reviews.csv': readFileSync(new URL('../../examples/reviews/reviews.csv', import.meta.url)),
+    },
+    agents: {
+      'Is this review': ['{"positive":true,"reason":"It says so."}'],
+      'List the TODO': ['There are none.'],
+      'Start a separate chat': [call('agent_chat', { action: 'start', text: 'SIDE' }), 'Started.'],
+      SIDE: ['Done.'],
+    },
+  });
+  const alias = `set -e; coppice() { "${process.execPath}" "${BIN}" "$@"; }`;
+  for (const page of ['csv-jobs', 'routines', 'agent-chats']) {
+    const [, example] = /```sh\n(.*?)```/s.exec(
+      readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8'),
+    );
+    const { code, stderr } = await coppice.start([`${alias}\n${example}`], { command: ['sh', '-c'] }).exited;
+    expect(code, stderr).toBe(0);
+  }
+  expect(coppice.read('rated.csv')).toContain('r5,Café press,Cracked after 2 weeks.,completed,true,It says so.,\n');
 });

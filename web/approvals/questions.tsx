@@ -19,6 +19,7 @@ interface Presented {
 
 function titleOf({ tool, effect }: Intent): string {
   if (tool === 'bash') return 'Run this command?';
+  if (tool === 'agent_chat') return 'Let the agent work through separate chats?';
   if (tool === 'merge_agent') return "Merge this sub-agent's work?";
   if (tool === 'edit' || tool === 'write')
     return effect === 'outside' ? 'Change a file outside the workspace?' : 'Change this file?';

@@ -6,7 +6,7 @@ import { Vitals } from '../agents/facts.tsx';
 import { Panel } from '../agents/Panel.tsx';
 import { Ticker } from '../agents/Ticker.tsx';
 import { AgentTabs } from '../changes/AgentTabs.tsx';
-import { useAgent, usePooled, useSteadyChat } from '../data/index.ts';
+import { useAgent, useSteadyChat, useUnlisted } from '../data/index.ts';
 import { Record } from '../record/Record.tsx';
 import { NotFound } from '../shell/NotFound.tsx';
 import { TopBar } from '../shell/TopBar.tsx';
@@ -33,7 +33,7 @@ function Heading({ agent }: { agent: Agent }) {
 /** Opening the viewer renders only these again. */
 function Sides({ chatId, agentId }: { chatId: string; agentId: string }) {
   const { view } = useSearch({ strict: false });
-  usePooled(view);
+  useUnlisted(view);
   return (
     <>
       <Panel key={agentId} chatId={chatId} covered={view !== undefined} />
@@ -51,7 +51,7 @@ export function ChatPage() {
   const chat = useSteadyChat(chatId);
   const loaded = useAgent(chatId) !== undefined;
   const agent = useAgent(agentId);
-  const isComing = usePooled(loaded ? agentId : undefined);
+  const isComing = useUnlisted(loaded ? agentId : undefined);
   if (chat === null) return <NotFound title="This chat does not exist" />;
   if (!chat || !loaded || isComing) {
     return (

@@ -72,9 +72,11 @@ export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
           key={agent.id}
           name={agent.id}
           placeholder={
-            isLive(agent.state)
-              ? `Steer ${own ? 'the agent' : agent.nickname} while it works…`
-              : `Message ${own ? 'the agent' : agent.nickname}…`
+            agent.hasUnlisted
+              ? 'Add to the instruction, for rows that have not begun…'
+              : isLive(agent.state)
+                ? `Steer ${own ? 'the agent' : agent.nickname} while it works…`
+                : `Message ${own ? 'the agent' : agent.nickname}…`
           }
           folder={chat.folder}
           chatId={chat.id}

@@ -6,7 +6,7 @@ const JobCard = lazy(async () => ({ default: (await import('./JobCard.tsx')).Job
 
 /** The job that this agent is, or else the last one that it started. */
 export function CsvJobs({ agent }: { agent: Agent }) {
-  const started = useAgents(agent.chatId).findLast(({ hasPool, parentId }) => hasPool && parentId === agent.id);
-  const job = agent.hasPool ? agent : started;
+  const started = useAgents(agent.chatId).findLast(({ hasUnlisted, parentId }) => hasUnlisted && parentId === agent.id);
+  const job = agent.hasUnlisted ? agent : started;
   return <Suspense>{job && <JobCard key={job.id} agent={job} />}</Suspense>;
 }

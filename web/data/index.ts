@@ -11,7 +11,7 @@
  *   useJobs(chatId)         its background commands, ended ones included
  *   useSteadyChat(id)       as useChat, but it does not change when only `turn` does
  *   useAgent(id)            one agent of an open tree: the hook for a row
- *   usePooled(id)           makes useAgent work for a pooled agent, such as a CSV worker, which no tree lists
+ *   useUnlisted(id)         makes useAgent work for an unlisted agent, such as a CSV worker
  *   useChildren(id)         the ids of an agent's children in call order. Changes only when one is added
  *   useRecord(id, from?)    { status: 'loading' | 'ready' | 'error', error, retry(), entries, hasOlder, loadOlder(),
  *                           hasNewer, loadNewer(), jumpTo('start' | 'end'), loading }. It first loads 2,000 entries at
@@ -42,7 +42,7 @@ export type { ShownEntry } from '../../src/protocol/api/views.ts';
 export * from './actions.ts';
 export { loadOlderChats, useApprovals, useChats, useConnection } from './chats.ts';
 export { call } from './client.ts';
-export { usePooled } from './pooled.ts';
 export * from './queries.ts';
 export { preloadRecord, type RecordView, useDraft, useQueuedMail, useRecord } from './records.ts';
 export { useAgent, useAgents, useChat, useChildren, useJobs, useSteadyChat } from './trees.ts';
+export { useUnlisted } from './unlisted.ts';

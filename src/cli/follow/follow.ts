@@ -53,12 +53,12 @@ function reopened(pending: Approval[]): (commit: Commit) => Approval[] {
   };
 }
 
-/** Leaves out pooled agents, whose parent speaks for them, and the chats that this one starts. */
+/** Leaves out unlisted agents, whose parent speaks for them, and the chats that this one starts. */
 function shownOf(chatId: string | undefined): (commit: Commit) => Commit {
   return (commit) => {
     const all = [...commit.agents];
     chatId ??= all[0]?.chatId;
-    const hidden = new Set(all.filter((agent) => agent.pooled || agent.chatId !== chatId).map(({ id }) => id));
+    const hidden = new Set(all.filter((agent) => agent.unlisted || agent.chatId !== chatId).map(({ id }) => id));
     if (hidden.size === 0) return commit;
     const agents = new Set(all.filter(({ id }) => !hidden.has(id)));
     return { ...commit, agents, entries: commit.entries.filter(({ agentId }) => !hidden.has(agentId)) };

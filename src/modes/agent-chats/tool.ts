@@ -3,7 +3,6 @@ import { narrowest } from '../../protocol/access.ts';
 import { isLive } from '../../protocol/agent.ts';
 import type { Chat, Sender } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
-import { clip } from '../../protocol/format.ts';
 import type { Overrides } from '../../protocol/settings.ts';
 import { admit } from '../../runtime/delegation/roster.ts';
 import { accessOf } from '../../runtime/gate.ts';
@@ -92,7 +91,7 @@ export const agentChat = (chats: Chats): RuntimeTool<Input> => ({
   waits: true,
   intent({ action, text = '' }) {
     const spends = action === 'start' || action === 'message';
-    const subject = `${action} ${clip(text, 500)}`.trim();
+    const subject = text ? `${action}: ${text}` : action;
     return { tool: 'agent_chat', effect: spends ? 'look' : 'read', subject, rules: ['agent_chat'] };
   },
 

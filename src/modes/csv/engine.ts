@@ -1,17 +1,17 @@
 import type { Reason } from '../../protocol/agent.ts';
 import { type CsvJob, formatCount, formatRows, ORDERS, PARALLEL, rowsDone, rowsWanted } from '../../protocol/csv.ts';
 import { addUsage, NO_USAGE } from '../../protocol/model.ts';
-import type { Report } from '../../protocol/record.ts';
+import type { Entry, Report } from '../../protocol/record.ts';
 import type { Run } from '../../runtime/run.ts';
 import type { Verdict } from '../../runtime/services.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
-import { writeOutput } from './output.ts';
+import { UNANSWERED, writeOutput } from './output.ts';
 import { Progress } from './progress.ts';
 import { nameOf, workersOf } from './workers.ts';
 
 /** These are no fault of the row, and would befall every other: the job ends, and the worker goes on when it does. */
 const HALTING: (Reason | undefined)[] = ['budget', 'out_of_funds', 'declined', 'unanswered'];
-/** So many errors in a row mean a wrong key or a provider that is down. */
+/** So many errors in a row mean a wrong key, a provider that is down or an approval that every row needs. */
 const ERRORS_IN_A_ROW = 25;
 
 /** Runs a CSV job: an agent that calls no model, and keeps a worker busy on each of a few rows at a time. */
@@ -32,7 +32,7 @@ class Foreman {
     private readonly job: CsvJob,
   ) {
     job.parallel ??= PARALLEL.usual;
-    run.agent.hasPool = true;
+    run.agent.hasUnlisted = true;
     this.#progress = new Progress(run, job);
   }
 
@@ -59,11 +59,12 @@ class Foreman {
 
   #takeUp(): void {
     const { run, job } = this;
-    const isBareResume = run.inbox.length === 0 && run.tally.last?.kind === 'ending';
+    const { last } = run.tally;
+    const retries = run.inbox.length === 0 && last?.kind === 'ending' && last.reason === 'error';
     const isNew = !job.instruction;
     this.#readInbox();
     if (isNew && job.remark) run.append({ kind: 'note', text: job.remark });
-    if (isBareResume && rowsDone(job) >= rowsWanted(job)) this.#retry();
+    if (retries) this.#retry();
     this.#halt = undefined;
     const { supervisor } = run.session;
     for (const { worker } of this.#jobs.rows(job.id, { state: 'running', limit: -1 })) {
@@ -94,28 +95,39 @@ class Foreman {
     records.withdrawReport(ending);
     const row = this.#jobs.rowOf(worker.id);
     if (!row) return;
-    for (const entry of records.page(worker.id, { after: row.ending ?? 0, before: ending })) {
+    const entries = records.page(worker.id, { after: row.ending ?? 0, before: ending });
+    for (const entry of entries) {
       if (entry.kind === 'step') run.agent.usage = addUsage(run.agent.usage, entry.usage);
     }
     run.save();
     const halts = HALTING.includes(reason);
     if (halts) this.#halt ??= { state: 'failed', reason, detail };
     const isHeld = halts || reason === 'ancestor';
-    const state = isHeld ? 'running' : ended === 'completed' ? 'completed' : 'failed';
+    const wentWithout = ended === 'completed' && this.#wentUnanswered(entries);
+    const state = isHeld ? 'running' : ended === 'completed' && !wentWithout ? 'completed' : 'failed';
     // The user may have resumed a worker that had failed.
-    if (row.state === 'failed') job.failed--;
+    if (row.state === 'failed' || row.state === 'completed') job[row.state]--;
     this.#jobs.saveRow(job.id, { ...row, state, ending });
     if (state === 'running') return;
     job[state]++;
-    const failure = `${nameOf(job, row)} failed, in sub-agent ${worker.id}: ${detail ?? ended}`;
+    const why = wentWithout ? UNANSWERED : (detail ?? ended);
+    const failure = `${nameOf(job, row)} failed, in sub-agent ${worker.id}: ${why}`;
     this.#progress.settled(state === 'failed' ? failure : undefined);
-    this.#errors = reason === 'error' ? this.#errors + 1 : 0;
+    this.#errors = reason === 'error' || wentWithout ? this.#errors + 1 : 0;
     if (this.#errors < ERRORS_IN_A_ROW) return;
     this.#halt ??= {
       state: 'failed',
       reason: 'error',
-      detail: `${ERRORS_IN_A_ROW} rows failed one after another: ${detail}`,
+      detail: `${ERRORS_IN_A_ROW} rows failed one after another: ${why}`,
     };
+  }
+
+  /** A worker that had to go without an approval has given only a partial answer. */
+  #wentUnanswered(entries: Entry[]): boolean {
+    const [first] = entries;
+    if (!first || !entries.some((entry) => entry.kind === 'result' && entry.error)) return false;
+    const asked = this.run.session.store.approvals.changedSince(first.id);
+    return asked.some(({ agentId, answer }) => agentId === first.agentId && answer?.verdict === 'unanswered');
   }
 
   /** However the run ends, the output holds all that is done. */

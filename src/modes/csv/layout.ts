@@ -5,6 +5,8 @@ import { clip } from '../../protocol/format.ts';
 
 export interface Layout {
   delimiter: string;
+  /** Whether a space follows each delimiter. */
+  ltrim: boolean;
   /** How many records, empty ones included, stand above the header. */
   above: number;
   /** The first of those that has any text. */
@@ -13,13 +15,20 @@ export interface Layout {
 
 /** In a tie the first wins: commas are the likeliest to be part of a value. */
 const DELIMITERS = ['\t', ';', ',', '|'];
+/** For one column, whose values may hold any of those. No text has this character. */
+const NO_DELIMITER = '\0';
 const SAMPLE_RECORDS = 200;
 const TITLE_LINES = 5;
+/** A code fence, or an empty row that was not split. */
+const NO_ROW = /^(```\w*|[,;|]+)$/;
+const COLUMN_NAME = /^\p{L}[\p{L}\p{N}_-]*( \p{L}+)?$/u;
 
 export const LENIENT = { relax_column_count: true, relax_quotes: true, record_delimiter: ['\r\n', '\n', '\r'] };
 
 /** How many cells a record has, without the empty ones at its end. */
-export const widthOf = (cells: string[]): number => cells.findLastIndex((cell) => cell.trim()) + 1;
+export function widthOf(cells: string[]): number {
+  return cells.length === 1 && NO_ROW.test(cells[0] ?? '') ? 0 : cells.findLastIndex((cell) => cell.trim()) + 1;
+}
 
 function commonest(numbers: number[]): { value: number; count: number } {
   const counts = new Map<number, number>();
@@ -29,47 +38,66 @@ function commonest(numbers: number[]): { value: number; count: number } {
 }
 
 function sampleOf(start: string, delimiter: string) {
-  const records: string[][] = parse(start, {
-    ...LENIENT,
-    delimiter,
-    to: SAMPLE_RECORDS,
-    skip_records_with_error: true,
-  });
-  const lengths = records.filter(widthOf).map(({ length }) => length);
+  const options = { ...LENIENT, delimiter, to: SAMPLE_RECORDS, skip_records_with_error: true };
+  const records: string[][] = parse(start, options);
+  const all = records.filter(widthOf).map(({ length }) => length);
+  const lengths = all.slice(
+    Math.min(
+      TITLE_LINES,
+      Math.max(
+        0,
+        all.findIndex((length) => length > 1),
+      ),
+    ),
+  );
   const split = lengths.filter((length) => length > 1);
-  // A delimiter splits most records, and splits them alike.
-  const fit = 2 * split.length >= lengths.length && split.length > 1 ? commonest(split).count / lengths.length : 0;
-  return { delimiter, records, fit };
+  // A delimiter splits the first record, or most of those below a title, and splits them alike.
+  const splits = (all[0] ?? 0) > 1 || (split.length > 1 && 2 * split.length > lengths.length);
+  return { delimiter, records, fit: splits ? commonest(split).count : 0 };
+}
+
+/** With one column, only its words tell a header from a title. */
+function loneHeaderIn(name: string, records: string[][]): number {
+  const lines = records.map((cells) => (widthOf(cells) ? (cells[0] ?? '').trim() : ''));
+  const first = lines.findIndex((line) => line && !line.startsWith('# '));
+  const gap = lines.indexOf('', first);
+  const below = lines.findIndex((line, index) => line && index > gap);
+  if (gap < 0 || gap > first + TITLE_LINES || !COLUMN_NAME.test(lines[below] ?? '')) return first;
+  if (!COLUMN_NAME.test(lines[first] ?? '')) return below;
+  const choice = `"${lines[first]}" is a header or a title`;
+  throw new UserError(`It is unclear in ${name} whether ${choice}. Remove the title, or the empty line below it.`);
 }
 
 function headerIn(name: string, records: string[][]): number {
   const widths = records.map(widthOf);
-  const first = widths.findIndex((width) => width > 0);
-  if (widths.every((width) => width <= 1)) {
-    const gap = widths.indexOf(0, first);
-    if (gap < 0 || gap > first + TITLE_LINES || widths.lastIndexOf(1) < gap) return first;
-    const choice = 'is a header or a title. Remove the empty line, or the title';
-    throw new UserError(
-      `${name} has one column and an empty line near its top, so it is unclear whether its first line ${choice}.`,
-    );
-  }
+  if (widths.every((width) => width <= 1)) return loneHeaderIn(name, records);
   const usual = commonest(widths.filter((width) => width > 1)).value;
   const table = widths.findIndex((width) => width >= usual);
   // Above the table, only a lone cell or a block that an empty line sets apart is a title.
   const block = widths.lastIndexOf(0, table) + 1;
   const header = widths.findIndex((width, index) => index >= block && width > 1);
-  // One column of "Smith, Jo" reads like a title above two. The wider-row check then names the line.
-  const isProse = widths[header - 1] === 1 && records[header]?.[1]?.startsWith(' ');
-  return isProse || header > block + TITLE_LINES ? first : header;
+  const [names = [], next = []] = records.slice(header);
+  // One column of "Smith, Jo" reads like a title above two. The check on each row's width then names the line.
+  if ((widths[header - 1] === 1 && names[1]?.startsWith(' ')) || header > block + TITLE_LINES) {
+    return widths.findIndex((width) => width > 0);
+  }
+  // Programs leave the name of a first, index column blank. Any other gap may be a heading that spans columns.
+  const unnamed = names.findIndex((cell, column) => column > 0 && !cell.trim() && next[column]?.trim());
+  if (unnamed < 0) return header;
+  throw new UserError(
+    `Column ${unnamed + 1} of ${name} has no name. Give it one, or if the header has two rows, keep one.`,
+  );
 }
 
 export function layoutOf(name: string, start: string): Layout {
   const declared = /^"?sep=(.)"?[\r\n]/i.exec(start)?.[1];
   const samples = (declared ? [declared] : DELIMITERS).map((delimiter) => sampleOf(start, delimiter));
   const best = samples.reduce((a, b) => (b.fit > a.fit ? b : a));
-  const { delimiter, records } = best.fit > 0 || declared ? best : sampleOf(start, ',');
+  const { delimiter, records } = best.fit > 0 || declared ? best : sampleOf(start, NO_DELIMITER);
   if (declared) records[0] = [];
   const above = Math.max(0, headerIn(name, records));
+  const [, ...later] = records[above] ?? [];
   const title = records.slice(0, above).find(widthOf)?.join(' ');
-  return { delimiter, above, title: title && clip(title, 60) };
+  const ltrim = later.length > 0 && later.every((cell) => cell.startsWith(' '));
+  return { delimiter, ltrim, above, title: title && clip(title, 60) };
 }

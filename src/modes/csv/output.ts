@@ -11,6 +11,7 @@ import { newId } from '../../store/database.ts';
 import type { Store } from '../../store/store.ts';
 
 const PAGE_ROWS = 200;
+export const UNANSWERED = 'It needed an approval that nobody was there to give.';
 
 /** Gives each name that is blank or taken one of its own: `status`, `status_2`. */
 export function distinct(names: string[]): string[] {
@@ -26,11 +27,13 @@ export function distinct(names: string[]): string[] {
 
 export function shownRow(store: Store, job: CsvJob, { number, state, worker, ending, cells }: StoredRow): ShownRow {
   const ended = ending && state !== 'running' ? (store.records.get(ending) as EntryOf<'ending'>) : undefined;
-  const result = state === 'completed' ? (ended?.result.trim() ?? '') : '';
+  const result = ended?.state === 'completed' ? ended.result.trim() : '';
   const fields = fieldsOf(job);
   const values = fields.length > 0 && result ? new Map(Object.entries(Object(JSON.parse(result)))) : undefined;
   const results = fields.length > 0 ? fields.map((field) => cellText(values?.get(field))) : [result];
-  const error = state === 'failed' ? (ended?.detail ?? `The worker's run ended as ${ended?.state}.`) : '';
+  const cause =
+    ended?.state === 'completed' ? UNANSWERED : (ended?.detail ?? `The worker's run ended as ${ended?.state}.`);
+  const error = state === 'failed' ? cause : '';
   return { number, state, worker: worker ?? undefined, cells, results, error };
 }
 
@@ -88,7 +91,6 @@ export async function writeOutput(store: Store, job: CsvJob): Promise<void> {
   try {
     await writeFile(draft, outputText(store, job), { flag: 'wx' });
     const jobs = new CsvJobs(store.db);
-    // Another job's output may be replaced only under the name that was asked for.
     if (!isFree(jobs, job.output)) {
       for (let count = 2; stampOf(job.output); count++) job.output = join(dir, `${name}-${count}${ext}`);
     }

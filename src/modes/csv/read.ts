@@ -40,6 +40,8 @@ function explained(name: string, error: unknown, line = 1): UserError {
   if (code === 'ENOENT') return new UserError(`There is no file ${name}.`, 'not_found');
   if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') return new UserError(`${name} is not UTF-8 text. ${SAVE_AS}`);
   if (!(error instanceof CsvError)) return new UserError(`${name} cannot be read: ${messageOf(error)}.`);
+  if (error.code.includes('CLOSING_QUOTE'))
+    return new UserError(`${name} has text after a closing quote, at line ${line} or below.`);
   const fault = code === 'CSV_MAX_RECORD_SIZE' ? 'a row over the limit of 1 MB, or a quote' : 'a quote';
   return new UserError(`${name} has ${fault} that is never closed, at line ${line} or below.`);
 }
@@ -60,13 +62,13 @@ async function* recordsOf(
     }
     about.bom = start.startsWith('\uFEFF');
     start = start.replace(/^\uFEFF+/, '');
-    const { delimiter, above, title } = layoutOf(source.name, start);
+    const { delimiter, ltrim, above, title } = layoutOf(source.name, start);
     about.title = title;
     async function* whole(): AsyncGenerator<string> {
       yield start;
       yield* text;
     }
-    const parser = parse({ ...LENIENT, delimiter, max_record_size: ROW_BYTES });
+    const parser = parse({ ...LENIENT, delimiter, ltrim, max_record_size: ROW_BYTES });
     let [index, width] = [0, 0];
     // An error reaches this loop through the parser.
     for await (const cells of pipeline(whole, parser, () => {}) as AsyncIterable<string[]>) {

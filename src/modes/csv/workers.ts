@@ -25,15 +25,16 @@ export async function workersOf(run: Run, job: CsvJob): Promise<(row: StoredRow)
     (each): Definition => ({ ...each, tools: each.tools.filter((name) => !WITHHELD.includes(name)) }),
   );
   await run.unlessCut(tools.prepareRoles(roles.filter(({ name }) => name.toLowerCase() === role.toLowerCase())));
+  const { redact } = run.workspace;
   const keys = distinct(job.columns);
   const context = contextFor(run, 0, 0, Promise.resolve());
 
   return (row) => {
     const data = JSON.stringify(Object.fromEntries(keys.map((key, index) => [key, row.cells[index]])));
     const prompt = `${job.instruction}\n\n${ABOUT_THE_ROW}\n<row>\n${escaped(data.replace(/<(?=\s*\/\s*row)/gi, '\\u003c'))}\n</row>`;
-    const task = { description: nameOf(job, row), prompt, role, schema: job.schema };
+    const task = { description: redact(nameOf(job, row)), prompt: redact(prompt), role, schema: job.schema };
     const plan = planChild(context, { ...task, fork: false, background: false, continuable: false }, roles);
-    const agent = { ...plan.agent, call: null, nickname: supervisor.nextNickname(), pooled: true as const };
+    const agent = { ...plan.agent, call: null, nickname: supervisor.nextNickname(), unlisted: true as const };
     supervisor.spawn(run, agent, plan.launch, plan.mail, context.replyEnded);
     return agent.id;
   };

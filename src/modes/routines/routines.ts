@@ -73,23 +73,26 @@ export const withRuns = (store: Store, routine: Routine, limit = RUNS_SHOWN): Ro
   runs: store.chats.startedBy(routine.id, limit),
 });
 
+/** Gives up the runs that died with their process, which a restart would otherwise take up beside the next. */
+export async function stopCutRuns(chats: Chats, routine: Routine): Promise<void> {
+  for (const { id } of withRuns(chats.store, routine).runs.filter(({ state }) => state === 'interrupted')) {
+    await chats.command(id, { type: 'stop', agent: id });
+    await chats.settled(id);
+  }
+}
+
 /** Starts a run, unless one is under way in any process. */
 export async function runRoutine(chats: Chats, routine: Routine, commandId?: string): Promise<Chat> {
   const { store } = chats;
   const { id, name, folder, prompt, settings } = routine;
   if (!existsSync(folder)) throw new UserError(`The folder ${folder} is gone.`);
-  const runs = (): Chat[] => store.chats.startedBy(id, RUNS_SHOWN);
-  // A run that died with its process is given up, or a restart would take it up beside this one.
-  for (const cut of runs().filter(({ state }) => state === 'interrupted')) {
-    await chats.command(cut.id, { type: 'stop', agent: cut.id });
-    await chats.settled(cut.id);
-  }
+  await stopCutRuns(chats, routine);
   return chats.start(
     {
       ...{ folder, text: prompt, title: name, settings, sender: { unattended: true } },
       starter: { kind: 'routine', id, name },
       admit() {
-        const busy = runs().find(({ state }) => isLive(state));
+        const busy = withRuns(store, routine).runs.find(({ state }) => isLive(state));
         if (busy) throw new UserError(`"${name}" is still running, as chat ${busy.id}.`, 'conflict');
         new Routines(store.db).save({ ...routineOf(store, id), problem: undefined });
       },

@@ -10,6 +10,7 @@ import { clip } from '../../protocol/format.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { localWorkspace } from '../../tools/index.ts';
+import { maskKeys } from '../../tools/secrets.ts';
 import { chatOf, knownFolder, type Site } from '../context.ts';
 import { found } from '../errors.ts';
 import type { Handlers } from '../router.ts';
@@ -53,7 +54,8 @@ export function csvRoutes(site: Site) {
     'GET /csv-jobs/:id': ({ id, query }) =>
       store.db.snapshot(() => {
         const job = jobOf(site, id);
-        const cut = (cells: string[]): string[] => cells.map((cell) => clip(cell, CELL_CHARS));
+        const keys = app.secrets();
+        const cut = (cells: string[]): string[] => cells.map((cell) => clip(maskKeys(cell, keys), CELL_CHARS));
         const rows = new CsvJobs(store.db).rows(id, { ...query, limit: PAGE_ROWS }).map((stored) => {
           const row = shownRow(store, job, stored);
           return { ...row, cells: cut(row.cells), results: cut(row.results) };

@@ -37,7 +37,7 @@ function treeFeed({ store }: App, id: string, cursor: number): Feed {
     const chat = store.chats.get(id) ?? null;
     // Live agents read as interrupted when their holder goes, and as live when one comes, with no change of their own.
     const turned = isNew('held', Boolean(chat?.holder))
-      ? store.agents.unfinished(id).filter(({ pooled }) => !pooled)
+      ? store.agents.unfinished(id).filter(({ unlisted }) => !unlisted)
       : [];
     const agents = [...new Map([...store.agents.inChat(id, cursor), ...turned].map((one) => [one.id, one])).values()];
     const jobs = store.processes.jobs(id, cursor);

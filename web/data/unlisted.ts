@@ -4,12 +4,12 @@ import { agentCells, useAgent } from './trees.ts';
 
 const POLL_MS = 1000;
 
-/** A tree leaves out pooled agents, so one that is on screen is asked for by itself. Gives whether it may yet come. */
-export function usePooled(id: string | undefined): boolean {
+/** A tree leaves out unlisted agents, so one that is on screen is asked for by itself. Gives whether it may yet come. */
+export function useUnlisted(id: string | undefined): boolean {
   const known = useAgent(id);
-  const input = id && (!known || known.pooled) ? { id } : undefined;
+  const input = id && (!known || known.unlisted) ? { id } : undefined;
   const { data, error, retry } = useQuery('GET /agents/:id', input);
-  const agent = data?.agent.pooled ? data.agent : undefined;
+  const agent = data?.agent.unlisted ? data.agent : undefined;
   useEffect(() => {
     if (!agent) return;
     agentCells.at(agent.id).set(agent);
