@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { type Agent, takesMessages } from '../protocol/agent.ts';
 import { type Command, NEW_TURN } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
@@ -42,6 +43,15 @@ export function checkMessage(text: string, attachments: string[] = []): void {
   if (text.length > MESSAGE_LIMIT) throw new UserError('The message is over the limit of 10 million characters.');
 }
 
+/** Waking a stored tree where it cannot work would end every agent in it as failed. */
+function checkCanRun(session: Session, newModel?: string): void {
+  if (session.supervisor.runs.size > 0) return;
+  const { folder } = session.chat;
+  if (!existsSync(folder))
+    throw new UserError(`This chat's folder, ${folder}, is gone. Put it back, or start a new chat.`);
+  session.services.models.resolve(newModel ?? find(session, session.chat.id).model, session.settings());
+}
+
 function message(session: Session, command: Of<'message'>): void {
   const { agent: id, text, attachments: ids, from = 'user', unattended } = command;
   const agent = find(session, id);
@@ -51,6 +61,7 @@ function message(session: Session, command: Of<'message'>): void {
     const why = agent.engine?.native ? 'belongs to an outside engine' : over;
     throw new UserError(`Not delivered: ${agent.nickname} ${why}. Message its parent instead.`, 'conflict');
   }
+  checkCanRun(session);
   const attachments = ids?.length ? ids.map((each) => claim(session, each)) : undefined;
   const startsTurn = !agent.parentId || session.supervisor.runs.size === 0;
   const named = startsTurn && from === 'user' ? providersNamed(session, text) : [];
@@ -74,6 +85,7 @@ function resume(session: Session, { agent: id, model }: Of<'resume'>): void {
     throw new UserError(`There is nothing to resume: it is ${agent.state.replace('_', ' ')}.`, 'conflict');
   }
   if (agent.engine?.native) throw new UserError('Only its own engine can resume it. Message its parent.', 'conflict');
+  checkCanRun(session, agent.parentId ? undefined : model);
   if (model && agent.parentId) switchModel(session, agent, model);
   else if (model) configure(session, { type: 'configure', set: { model } });
   // A user who resumes after the budget ran out means to go on; the question is put again.

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { inspect } from '../../src/tools/process-mark.ts';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
@@ -115,4 +116,23 @@ describe('--resume', () => {
     held.release();
     expect(await coppice.resume().exited).toMatchObject({ code: 0, result: 'Done.' });
   });
+});
+
+test('without its key or its folder, a chat is refused and its interrupted tree stays as it was', async () => {
+  const held = hold();
+  const coppice = await setUp({ agents: { ROOT: [delegate('CHILD')], CHILD: [held.reply] } });
+  const run = coppice.run('ROOT');
+  await held.reached;
+  run.signal('SIGKILL');
+  const [{ id }] = (await run.exited).events;
+  const refused = (cause) => ({ code: 2, stderr: expect.stringContaining(cause) });
+  const keyless = { env: { ANTHROPIC_API_KEY: undefined } };
+  expect(await coppice.start(['run', '--resume'], keyless).exited).toMatchObject(refused('ANTHROPIC_API_KEY'));
+  expect(await coppice.start(['send', id, 'Go on.'], keyless).exited).toMatchObject(refused('ANTHROPIC_API_KEY'));
+
+  rmSync(coppice.workspace, { recursive: true });
+  const outside = (...args) => coppice.start(args, { cwd: coppice.root }).exited;
+  expect(await outside('run', '--resume', id)).toMatchObject(refused(`${coppice.workspace}, is gone`));
+  const { stdout } = await outside('show', id, '--json');
+  expect(JSON.parse(stdout)).toMatchObject({ state: 'interrupted', children: [{ state: 'interrupted' }] });
 });
