@@ -1,11 +1,12 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { decode, statOf, staysInside } from '../settings/files.ts';
+import { projectLevels } from './find.ts';
 
 const MAX_BYTES = 64 * 1024;
 
-function readStart(folder: string, name: string): string {
+function readStart(folder: string, name: string, workspace: string): string {
   const path = join(folder, name);
   if (!statOf(path)?.isFile() || !staysInside(folder, path)) return '';
   const bytes = Buffer.allocUnsafe(MAX_BYTES + 1);
@@ -14,17 +15,17 @@ function readStart(folder: string, name: string): string {
     const length = readSync(descriptor, bytes);
     const text = decode(bytes.subarray(0, length)).trim();
     if (length <= MAX_BYTES) return text;
-    return `${text.slice(0, -1).replace(/\n[^\n]*$/, '')}\n\n[Cut at 64 KB. Read ${name} for the rest.]`;
+    return `${text.slice(0, -1).replace(/\n[^\n]*$/, '')}\n\n[Cut at 64 KB. Read ${relative(workspace, path)} for the rest.]`;
   } finally {
     closeSync(descriptor);
   }
 }
 
-/** The workspace's AGENTS.md, else its CLAUDE.md, else nothing. A link that leaves the folder is not followed. */
-export function loadInstructions(folder: string): string {
+/** The folder's AGENTS.md, else its CLAUDE.md, else nothing. A link that leaves the folder is not followed. */
+function instructionsIn(folder: string, workspace: string): string {
   for (const name of ['AGENTS.md', 'CLAUDE.md']) {
     try {
-      const text = readStart(folder, name);
+      const text = readStart(folder, name, workspace);
       if (text) return text;
     } catch (error) {
       // A link that goes in a circle leads to no file.
@@ -34,3 +35,11 @@ export function loadInstructions(folder: string): string {
   }
   return '';
 }
+
+/** The instructions of each folder from the repository's root down to the workspace. */
+export const loadInstructions = (workspace: string): string =>
+  projectLevels(workspace)
+    .reverse()
+    .map((folder) => instructionsIn(folder, workspace))
+    .filter(Boolean)
+    .join('\n\n');

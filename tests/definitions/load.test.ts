@@ -169,6 +169,15 @@ describe('instructions', () => {
     expect(loadInstructions(folder)).toBe('One\nTwo');
   });
 
+  test("in a package of a repository begin with the repository's own", () => {
+    const { folder, write } = scratchPlaces();
+    write('AGENTS.md', 'Outside');
+    write('project/.git/HEAD', '');
+    write('project/AGENTS.md', 'Repository');
+    write('project/packages/app/CLAUDE.md', 'Package');
+    expect(loadInstructions(join(folder, 'packages/app'))).toBe('Repository\n\nPackage');
+  });
+
   test('follow a link only inside the folder', () => {
     const { folder, write } = scratchPlaces();
     symlinkSync(write('project-private/notes.md', 'Private'), join(folder, 'AGENTS.md'));
