@@ -2,6 +2,7 @@ import type { App } from '../app/types.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { Overrides } from '../protocol/settings.ts';
 import { parseOverrides, trustFolder } from '../settings/index.ts';
+import { checkNames } from './check-names.ts';
 import type { CsvFlags } from './csv.ts';
 import { findAgent } from './find.ts';
 import { type FollowOptions, follow, isAttended } from './follow/follow.ts';
@@ -40,6 +41,7 @@ export async function run(folder: string, words: string[], options: RunOptions):
   if (!text) throw new UserError(`Give a prompt, as in: ${commandLine('run', 'review each package')}`);
   return withApp(isAttended(options), async (app) => {
     settleTrust(app, folder, options);
+    await checkNames(app, folder, settings);
     const chat = { folder, text, settings };
     const start = (await (await csvFor(options))?.prepare(app, chat, options)) ?? (() => app.start(chat));
     return follow(app, options, { begin: async () => (await start()).id });
@@ -56,6 +58,7 @@ async function resume(app: App, here: string, words: string[], set: Overrides, o
     throw new UserError(`Chat ${chat.id} is running in process ${chat.holder.pid}. ${ways}`, 'conflict');
   }
   settleTrust(app, chat.folder, options);
+  await checkNames(app, chat.folder, set, chat.settings);
   const order = (await csvFor(options))?.orderFor(app, agent, options);
   return follow(app, options, {
     agent,

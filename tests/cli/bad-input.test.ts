@@ -19,6 +19,8 @@ test.each([
   [['run', '--set', 'subagents.paralel=2', 'hi'], /subagents\.parallel/],
   [['run', '--set', 'subagents.depth=deep', 'hi'], /subagents\.depth.*whole number/],
   [['run', '--set', 'subagents.depth', 'hi'], /KEY=VALUE/],
+  [['run', '--set', 'agents.explor.model=haiku', 'hi'], /no agent "explor".*"explore"/],
+  [['run', '--set', 'providers.antropic.concurrency=1', 'hi'], /no provider "antropic".*"anthropic"/],
   [['run', '--allow', 'bash(', 'hi'], /tool\(pattern\)/],
   [['run', '--resume'], /no chat in .*coppice run/],
   [['-C', 'missing', 'list'], /no folder "missing"/],
