@@ -57,7 +57,10 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     const first = directory.connected(settings).find(({ preset }) => preset.kind !== 'local');
     if (first?.preset.defaultModel) return directory.resolve(`${first.name}/${first.preset.defaultModel}`, settings);
     if (first) {
-      const [model] = await discover(first, settings, DISCOVERY_MS);
+      const [model] = await discover(first, settings, DISCOVERY_MS).catch((error) => {
+        if (error instanceof UserError) error.message += ` If it lists no models, use --model ${first.name}/ID.`;
+        throw error;
+      });
       if (model) return model;
       throw new UserError(`${first.preset.label} lists no models. Name one with --model ${first.name}/ID.`);
     }

@@ -48,12 +48,13 @@ export function outcomeOf(app: App, { chatId, named, unanswered, signalCode, fai
   if (agent.reason === 'budget') flags.push('--set', largerBudget(app, agent));
   const resume = commandLine('run', '--resume', agent.id, ...flags, ...(completed ? ['Try again.'] : []));
 
-  const advice = unanswered.slice(0, LISTED_QUESTIONS).map((approval) => {
-    return `Not run, since nobody was there to approve it: ${subjectOf(approval)} (asked by ${askerOf(approval)})`;
-  });
-  if (unanswered.length > LISTED_QUESTIONS)
-    advice.push(`Likewise ${plural(unanswered.length - LISTED_QUESTIONS, 'more request')}.`);
-  if (unanswered.length) advice.push(`To allow ${unanswered.length > 1 ? 'them' : 'it'} and go on: ${resume}`);
+  const refused = [...new Set(unanswered.map((approval) => `${subjectOf(approval)} (asked by ${askerOf(approval)})`))];
+  const advice = refused
+    .slice(0, LISTED_QUESTIONS)
+    .map((what) => `Not run, since nobody was there to approve it: ${what}`);
+  if (refused.length > LISTED_QUESTIONS)
+    advice.push(`Likewise ${plural(refused.length - LISTED_QUESTIONS, 'more request')}.`);
+  if (refused.length) advice.push(`To allow ${refused.length > 1 ? 'them' : 'it'} and go on: ${resume}`);
   else if (!completed) advice.push(`${describeEnding(agent)} To go on: ${resume}`);
 
   const code = signalCode ?? (unanswered.length ? EXIT.unanswered : completed ? EXIT.ok : EXIT.failed);
