@@ -76,7 +76,7 @@ test('a tool cannot take the name of another', async () => {
 test('a program that imports the package gets its types', async () => {
   const source = `import { createCoppice } from 'coppice';
     for await (const event of await createCoppice().run('x', { permissions: 'ask' })) {
-      if (event.type === 'done') event.usage.modelCalls.toFixed();
+      if (event.type === 'done') event.usage?.modelCalls.toFixed();
       // @ts-expect-error Only some events have a result.
       event.result;
     }`;
