@@ -274,6 +274,7 @@ export const definitions = named<View.DefinitionList>(
         source: text,
         scope: z.enum(['built-in', 'global', 'project']),
         tools: texts,
+        inherits: maybe(texts),
         only: texts,
         deny: texts,
         readOnly: flag,
