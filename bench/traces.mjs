@@ -1,81 +1,22 @@
 // Measures search over a million entries, and scrolling the timeline of 500 agents. Build first, then run:
 //   node bench/traces.mjs [FOLDER]
 // With a folder, the generated home is kept there and used again.
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
-import Sqlite from 'better-sqlite3';
 import { launchBrowser } from '../tests/support/chromium.mjs';
-import { startModelServer } from '../tests/support/model-server.mjs';
+import { generateHome, withServer } from './home.mjs';
 
-const BIN = fileURLToPath(new URL('../dist/coppice.cjs', import.meta.url));
-const [CHATS, AGENTS_EACH, ENTRIES_EACH, LANES, REPEATS] = [1000, 20, 50, 500, 15];
+const [LANES, REPEATS] = [500, 15];
 const base = process.argv[2] ? resolve(process.argv[2]) : mkdtempSync(join(tmpdir(), 'coppice-bench-'));
-const [home, cwd] = [join(base, 'home'), join(base, 'project')];
-const env = { PATH: process.env.PATH, HOME: base, COPPICE_HOME: home, COPPICE_FIND_LOCAL: '0' };
-
-/** A real run, in which each sub-agent reads a file four times. */
-async function runWideChat() {
-  const task = (_, n) => ({ name: 'delegate', input: { description: `Task ${n}`, prompt: 'LEAF' } });
-  const script = ({ messages, toolResults: { length } }) => {
-    if (!messages[0].text.includes('LEAF'))
-      return length ? { text: 'Done.' } : { toolCalls: Array.from({ length: LANES }, task) };
-    return length < 4
-      ? { toolCalls: [{ name: 'read', input: { path: 'a.txt', limit: length + 1 } }] }
-      : { text: 'Read.' };
-  };
-  const server = await startModelServer({ script });
-  const limits = [`subagents.total=${LANES}`, 'subagents.parallel=50', 'budget.askAboveTokens=1000000000'];
-  const args = [BIN, 'run', '--model', 'custom/mock', ...limits.flatMap((each) => ['--set', each]), 'Wide'];
-  const options = { cwd, env: { ...env, CUSTOM_BASE_URL: `${server.origin}/v1` }, maxBuffer: 1e8 };
-  const running = promisify(execFile)(process.execPath, args, options);
-  running.child.stdin.end();
-  await running.finally(() => server.close());
-}
-
-/** Copies of that chat's rows, with entries of 30 words each. Word `wN` occurs about as often as 1/N, as in prose. */
-function addEntries() {
-  let seed = 1;
-  const word = () => {
-    seed = (seed * 48_271) % 2_147_483_647;
-    return `w${Math.floor(100_000 ** (seed / 2_147_483_647))}`;
-  };
-  const db = new Sqlite(join(home, 'coppice.db'));
-  const { summary, launch } = db.prepare('SELECT summary, launch FROM agents WHERE parent_id IS NOT NULL').get();
-  const addChat = db.prepare(`INSERT INTO chats (id, folder, title, settings, turn, created_at, updated_at, change)
-    SELECT ?, folder, 'Generated', '{}', turn, created_at, 0, 0 FROM chats LIMIT 1`);
-  const addAgent = db.prepare(`INSERT INTO agents (id, chat_id, parent_id, nickname, state, change, summary, launch)
-    VALUES (@id, @chatId, @parentId, @id, @state, 0, ?, ?)`);
-  const addEntry = db.prepare("INSERT INTO entries VALUES (?, ?, 'text', ?, ?)");
-  let change = db.prepare('SELECT change FROM counter').pluck().get();
-  db.transaction(() => {
-    for (let n = 0; n < CHATS * AGENTS_EACH; n++) {
-      const chatId = `agent${n - (n % AGENTS_EACH)}`;
-      const id = `agent${n}`;
-      const own = { id, chatId, parentId: id === chatId ? null : chatId, state: n % 10 ? 'completed' : 'failed' };
-      if (id === chatId) addChat.run(id);
-      addAgent.run(JSON.stringify({ ...JSON.parse(summary), ...own, role: `role${n % 97}` }), launch, own);
-      for (let e = 0; e < ENTRIES_EACH; e++) {
-        addEntry.run(++change, id, Date.now(), JSON.stringify({ text: Array.from({ length: 30 }, word).join(' ') }));
-      }
-    }
-    db.prepare('UPDATE counter SET change = ?').run(change);
-  })();
-  db.close();
-}
 
 const at = (times, share) => times.toSorted((a, b) => a - b)[Math.ceil(times.length * share) - 1].toFixed(1);
 
 async function measureSearch(get) {
   const started = performance.now();
   while ((await get('/traces?outcome=stopped')).behind) await sleep(200);
-  const megabytes = (name) => Math.round(statSync(join(home, name)).size / 1e6);
+  const megabytes = (name) => Math.round(statSync(join(base, 'home', name)).size / 1e6);
   console.log(`Caught up in ${Math.round((performance.now() - started) / 1000)} s.`);
   console.log(`The records take ${megabytes('coppice.db')} MB, and the index ${megabytes('search.db')} MB.`);
   const queries = {
@@ -132,31 +73,14 @@ async function measureScroll(url) {
   }
 }
 
-if (!existsSync(home)) {
-  mkdirSync(cwd, { recursive: true });
-  writeFileSync(join(cwd, 'a.txt'), 'one\ntwo\nthree\nfour\n');
-  await runWideChat();
-  addEntries();
-}
-const server = spawn(process.execPath, [BIN, 'serve', '--port', '0', '--no-open'], {
-  cwd,
-  env,
-  stdio: ['ignore', 'pipe', 2],
-});
 try {
-  for await (const line of createInterface(server.stdout)) {
-    const [, origin, token] = /(http:\S+)\/\?token=(\w+)/.exec(line) ?? [];
-    if (!origin) continue;
-    const get = async (path) =>
-      (await fetch(`${origin}/api${path}`, { headers: { authorization: `Bearer ${token}` } })).json();
-    await measureSearch(get);
-    const [wide] = await get('/chats?limit=1');
-    await measureScroll(`${origin}/chats/${wide.id}?tab=timeline&token=${token}`);
-    break;
-  }
+  const site = await generateHome(base, { lanes: LANES, chats: 1000, agentsEach: 20, entriesEach: 50 });
+  await withServer(site, async ({ request, link }) => {
+    await measureSearch(request);
+    const [wide] = await request('/chats?limit=1');
+    await measureScroll(link(`/chats/${wide.id}?tab=timeline`));
+  });
   console.log(`${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}, Node ${process.version}`);
 } finally {
-  server.kill();
-  await once(server, 'exit');
   if (!process.argv[2]) rmSync(base, { recursive: true, force: true });
 }
