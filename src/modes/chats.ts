@@ -1,4 +1,5 @@
 import type { Chat, Command, Sender, Starter } from '../protocol/chat.ts';
+import type { Definitions } from '../protocol/definition.ts';
 import type { Overrides } from '../protocol/settings.ts';
 import type { Store } from '../store/store.ts';
 
@@ -20,6 +21,7 @@ export interface NewChat {
 /** As much of the app as a mode needs to run chats of its own. */
 export interface Chats {
   store: Store;
+  definitions(folder: string): Promise<Definitions>;
   start(chat: NewChat, commandId?: string): Promise<Chat>;
   command(chatId: string, command: Command, commandId?: string): Promise<void>;
   settled(chatId: string): Promise<void>;

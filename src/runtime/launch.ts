@@ -172,7 +172,7 @@ function narrowed(parent: Access, definition: Pick<Definition, 'readOnly' | 'den
   };
 }
 
-function findRole(name: string, definitions: Definition[]): Definition {
+export function findRole(name: string, definitions: Definition[]): Definition {
   const roles = definitions.filter((definition) => definition.delegable);
   const role =
     roles.find((each) => each.name === name) ?? roles.find((each) => each.name.toLowerCase() === name.toLowerCase());

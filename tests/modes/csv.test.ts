@@ -101,6 +101,7 @@ test('a mistake is named before anything starts, and no file is overwritten', as
     [['--csv', 'in.csv', '--out', './in.csv'], 'would overwrite the input'],
     [['--csv', 'in.csv', '--out', 'mine.csv'], 'mine.csv exists'],
     [[...JOB, '--id-column', 'id'], 'Rows 1 and 3 of in.csv have the same id, "a"'],
+    [[...JOB, '--agent', 'nobody'], 'There is no agent "nobody"'],
     [[...JOB, '--id-column', 'key'], 'Valid: id, n'],
   ];
   for (const [flags, message] of refusals) {

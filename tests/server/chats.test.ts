@@ -22,6 +22,10 @@ describe('chats', () => {
   test('what the API returns is what its OpenAPI document says', async () => {
     const bench = await startWorkbench({ agents: { ROOT: [delegate('CHILD'), 'Done.'], CHILD: ['Found it.'] } });
     const id = await finish(bench, 'ROOT');
+    bench.write('in.csv', 'n\n1\n');
+    const job = await bench.api('POST /csv-jobs', { text: 'CHILD', csv: 'in.csv' });
+    await bench.until(job.id, 'completed');
+    await bench.api('POST /routines', { name: 'Digest', prompt: 'ROOT' });
     const { paths, components } = await bench.api('GET /openapi.json');
     const readable = Object.keys(paths).filter(
       (path) => paths[path].get && !/stream|attachments|log|entries|export/.test(path),
@@ -30,7 +34,9 @@ describe('chats', () => {
     for (const path of readable) {
       const { schema } = paths[path].get.responses[200].content['application/json'];
       const validator = new Validator({ ...schema, components }, '2020-12');
-      const answer = await bench.api(`GET ${path.replace('/api', '').replace('{id}', id)}`);
+      const answer = await bench.api(
+        `GET ${path.replace('/api', '').replace('{id}', path.includes('csv') ? job.id : id)}`,
+      );
       expect(validator.validate(answer).errors, path).toEqual([]);
       expect(validator.validate('text').valid, path).toBe(false);
     }

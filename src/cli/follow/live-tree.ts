@@ -40,12 +40,15 @@ export function liveTree(store: Store, chatId?: string): View {
   let notes: string[] = [];
 
   function frame(): string[] {
-    const shown = mostUrgent(agents, Math.max(1, Math.min(MOST_ROWS, (stderr.rows || MOST_ROWS) - 3)));
+    // Their progress stands for all the agents that are not listed, and a row has no room for it.
+    const bars = [...agents.values()].filter(({ hasUnlisted, reason }) => hasUnlisted && reason === 'children');
+    const shown = mostUrgent(agents, Math.max(1, Math.min(MOST_ROWS, (stderr.rows || MOST_ROWS) - 3 - bars.length)));
     if (!shown[0]) return [];
     const more = agents.size - shown.length;
     return [
       ...formatRows(branches(shown[0], shown), stderr.columns || 80, paint),
       ...(more ? [paint('dim', `  … and ${more} more`)] : []),
+      ...bars.map(({ detail = '' }) => oneLine(detail)),
       paint('dim', `${summaryOf([...agents.values()])} · ${formatDuration(Date.now() - began)}`),
     ];
   }

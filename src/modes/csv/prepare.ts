@@ -1,6 +1,7 @@
 import { type CsvJob, type CsvOptions, formatCount, MOST_ROWS } from '../../protocol/csv.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
+import { findRole } from '../../runtime/launch.ts';
 import { schemaProblems } from '../../runtime/loop/acceptance.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { newId } from '../../store/database.ts';
@@ -78,6 +79,7 @@ export async function prepareJob(
 
 /** Prepares a chat that is one job, with its first message as the instruction. Gives the function that starts it. */
 export async function prepareJobChat(chats: Chats, chat: NewChat, order: Order) {
+  if (order.agent) findRole(order.agent, (await chats.definitions(chat.folder)).agents);
   const id = newId();
   await prepareJob(chats.store, { id, chatId: id }, order);
   return (commandId?: string) =>

@@ -38,6 +38,7 @@ function explained(name: string, error: unknown, line = 1): UserError {
   if (error instanceof UserError) return error;
   const { code } = error as NodeJS.ErrnoException;
   if (code === 'ENOENT') return new UserError(`There is no file ${name}.`, 'not_found');
+  if (code === 'EISDIR') return new UserError(`${name} is a folder. Name a CSV file.`);
   if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') return new UserError(`${name} is not UTF-8 text. ${SAVE_AS}`);
   if (!(error instanceof CsvError)) return new UserError(`${name} cannot be read: ${messageOf(error)}.`);
   if (error.code.includes('CLOSING_QUOTE'))
