@@ -11,7 +11,7 @@ import { startModelServer } from '../tests/support/model-server.mjs';
 import { BIN, installSdk, lendSdk, startCluster } from '../tests/workers/cluster.mjs';
 import { median } from './agents/workloads.mjs';
 
-const { seconds } = parseArgs({ options: { seconds: { type: 'string', default: '30' } } }).values;
+const { seconds } = parseArgs({ options: { seconds: { type: 'string', default: '60' } } }).values;
 const [TASKS, CAPACITY, CALLS, FILES, STOPS] = [8, 2, 20, 200, 5];
 const call = (name, input) => ({ toolCalls: [{ name, input }] });
 

@@ -26,12 +26,23 @@ function schemaFrom(folder: string, given: string): CsvOptions['schema'] {
 }
 
 /** Reads the file, so that a mistake in it is known before anything starts. Gives the function that starts the job. */
-export function prepare(app: App, chat: NewChat, { csv, out, schema, idColumn, agent, parallel, limit }: CsvFlags) {
+export function prepare(
+  app: App,
+  chat: NewChat,
+  { csv, out, schema, idColumn, agent, pool, parallel, limit }: CsvFlags,
+) {
   if (!csv || !out) throw new UserError('A CSV job needs both --csv INPUT and --out OUTPUT.');
   const { folder } = chat;
   return prepareJobChat(app, chat, {
     ...{ source: { name: csv, path: resolve(folder, csv) }, output: resolve(folder, out) },
-    ...{ idColumn, agent, parallel, limit, schema: schema === undefined ? undefined : schemaFrom(folder, schema) },
+    ...{
+      idColumn,
+      agent,
+      pool,
+      parallel,
+      limit,
+      schema: schema === undefined ? undefined : schemaFrom(folder, schema),
+    },
   });
 }
 

@@ -94,6 +94,7 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .option('--id-column <name>', 'the column that names each row')
     .option('--schema <file or JSON>', 'a JSON Schema for each result, whose properties become columns')
     .option('--agent <name>', "the workers' definition")
+    .option('--pool <name>', 'the pool of machines that they work on')
     .option('--parallel <count>', 'workers at once; 16 by default', wholeNumber(1, 256))
     .option('--limit <count>', 'a trial on the first rows', wholeNumber(1, 1_000_000))
     .option('--all-rows', 'with --resume: go on past the trial')

@@ -28,7 +28,18 @@ export interface RunOptions extends FollowOptions, CsvFlags {
   budget?: string;
 }
 
-const CSV_FLAGS = ['csv', 'out', 'schema', 'idColumn', 'agent', 'parallel', 'limit', 'retryFailed', 'allRows'] as const;
+const CSV_FLAGS = [
+  'csv',
+  'out',
+  'schema',
+  'idColumn',
+  'agent',
+  'pool',
+  'parallel',
+  'limit',
+  'retryFailed',
+  'allRows',
+] as const;
 const csvFor = (options: RunOptions) => (CSV_FLAGS.some((flag) => flag in options) ? import('./csv.ts') : undefined);
 
 export async function run(folder: string, words: string[], options: RunOptions): Promise<number> {

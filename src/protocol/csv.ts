@@ -19,6 +19,8 @@ export interface CsvOptions {
   schema?: Record<string, unknown>;
   /** The workers' role. */
   agent?: string;
+  /** The pool of machines that they work on. */
+  pool?: string;
   parallel?: number;
   /** For a trial: only this many rows, from the top. */
   limit?: number;

@@ -48,12 +48,13 @@ export class Prefixes {
     ]
       .filter(Boolean)
       .join('\n\n');
-    const content = [system, toolNames, ...Object.values(choices)].join('\0');
+    const content = [system, toolNames, pool, ...Object.values(choices)].join('\0');
     let id = this.#byContent.get(content);
     if (!id) {
       const tools = toolNames.flatMap((name) => session.tools.get(name) ?? []).map(specOf);
       const offered = tools.map((tool) => (tool.name === 'delegate' ? describeChoices(tool, choices) : tool));
-      const body = maskKeys(JSON.stringify({ system, tools: offered }), session.services.models.secrets());
+      const shown = pool ? offered : offered.map(withoutPool);
+      const body = maskKeys(JSON.stringify({ system, tools: shown }), session.services.models.secrets());
       id = session.fenced.records.savePrefix(session.chat.id, body);
       this.#byContent.set(content, id);
     }
@@ -64,11 +65,14 @@ export class Prefixes {
 function describeChoices(tool: ToolSpec, choices: Record<string, string | undefined>): ToolSpec {
   const properties = { ...(tool.schema.properties as Record<string, object>) };
   for (const [name, description] of Object.entries(choices)) properties[name] = { ...properties[name], description };
-  const schema = { ...tool.schema, properties };
-  // Where there are no workers, no request pays for the argument.
-  const withoutPool = (key: string, value: unknown): unknown => (key === 'pool' ? undefined : value);
-  return { ...tool, schema: choices.pool ? schema : JSON.parse(JSON.stringify(schema, withoutPool)) };
+  return { ...tool, schema: { ...tool.schema, properties } };
 }
+
+/** Where there are no workers, no request pays for the argument. */
+const withoutPool = (tool: ToolSpec): ToolSpec =>
+  tool.name === 'delegate' || tool.name === 'csv_job'
+    ? JSON.parse(JSON.stringify(tool, (key, value) => (key === 'pool' ? undefined : value)))
+    : tool;
 
 export function roster(definitions: Definition[]): string {
   const rank = { 'built-in': 0, project: 1, global: 2 };

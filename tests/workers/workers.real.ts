@@ -112,6 +112,18 @@ test("those beneath it share a full pool's worker, and what it merges reaches th
   expect(heard(coppice, 'KID')).toContain('apart-one\nhelper-one');
 });
 
+test("a CSV job's rows queue for a full pool, past the deadline for an empty one", async () => {
+  const coppice = await withWorkers(
+    {
+      files: { 'in.csv': 'n\n1\n2\n' },
+      agents: { EACH: [bash('echo $WORKER'), ({ messages }) => messages.at(-1).text] },
+    },
+    { workers: { waitMinutes: 0.001 } },
+  );
+  await coppice.run('EACH', ...WRITABLE, '--csv', 'in.csv', '--out', 'out.csv', '--pool', 'one').exited;
+  expect(coppice.read('out.csv')).toBe('n,status,result,error\n1,completed,one,\n2,completed,one,\n');
+});
+
 test('a stop ends the remote command and keeps its partial work', async () => {
   const { command, visit } = await checkIn();
   const coppice = await withWorkers({

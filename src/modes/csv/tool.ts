@@ -18,6 +18,7 @@ const input = z.object({
   id_column: text,
   schema: z.optional(z.record(z.string(), z.unknown())),
   agent: text,
+  pool: text,
   parallel: z.optional(z.number().check(z.minimum(1), z.maximum(PARALLEL.most), z.multipleOf(1))),
   limit: z.optional(z.number().check(z.minimum(1), z.multipleOf(1))),
   budget: z.optional(z.object({ usd: z.optional(z.number()), tokens: z.optional(z.number()) })),
@@ -43,7 +44,8 @@ async function start(call: Input, context: CallContext): Promise<Agent> {
   const { agent, launch, mail } = planChild(
     context,
     { ...task, fork: false, background: false, continuable: true },
-    roles,
+    // Only the rows go to a role's pool.
+    roles.map((role) => ({ ...role, pool: undefined })),
   );
   admit(run, 1);
   const order = { ...options, idColumn, source: { name: source.shown, path: source.path }, output: output.path };

@@ -32,7 +32,13 @@ export async function workersOf(run: Run, job: CsvJob): Promise<(row: StoredRow)
   return (row) => {
     const data = JSON.stringify(Object.fromEntries(keys.map((key, index) => [key, row.cells[index]])));
     const prompt = `${job.instruction}\n\n${ABOUT_THE_ROW}\n<row>\n${escaped(data.replace(/<(?=\s*\/\s*row)/gi, '\\u003c'))}\n</row>`;
-    const task = { description: redact(nameOf(job, row)), prompt: redact(prompt), role, schema: job.schema };
+    const task = {
+      description: redact(nameOf(job, row)),
+      prompt: redact(prompt),
+      role,
+      schema: job.schema,
+      pool: job.pool,
+    };
     const plan = planChild(context, { ...task, fork: false, background: false, continuable: false }, roles);
     const agent = { ...plan.agent, call: null, nickname: supervisor.nextNickname(), unlisted: true as const };
     supervisor.spawn(run, agent, plan.launch, plan.mail, context.replyEnded);

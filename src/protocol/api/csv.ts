@@ -8,7 +8,7 @@ const number = z.number();
 const object = z.record(text, z.unknown());
 const state = z.enum(ROW_STATES);
 const options = {
-  ...{ idColumn: maybe(text), schema: maybe(object), agent: maybe(text) },
+  ...{ idColumn: maybe(text), schema: maybe(object), agent: maybe(text), pool: maybe(text) },
   parallel: maybe(z.int().check(z.gte(1), z.lte(PARALLEL.most))),
   limit: maybe(z.int().check(z.gte(1))),
 };
