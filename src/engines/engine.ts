@@ -171,9 +171,9 @@ class Turns {
   /** An engine's calls cannot be reserved one by one, so the budget must only have room as a turn begins. */
   async #reserve(): Promise<void> {
     const { budget } = this.run.session;
-    const release = await budget.reserve(this.run, this.model, 0, false);
-    if (typeof release === 'string') throw new Failure('budget', release);
-    release();
+    const reserved = await budget.reserve(this.run, this.model, { input: 0, maxOutput: 1000 });
+    if (typeof reserved === 'string') throw new Failure('budget', reserved);
+    reserved.release();
     this.connection.heardAt = Date.now();
   }
 

@@ -127,6 +127,7 @@ export class Directory {
       maxOutput: Math.min(facts?.maxOutput ?? 16_384, Math.floor(contextWindow / (facts ? 2 : 4))),
       efforts: facts?.efforts ?? [],
       fast: Boolean(facts?.fastFactor),
+      fastFactor: facts?.fastFactor,
       price: local ? FREE : facts?.prices[0]?.price,
     };
   }

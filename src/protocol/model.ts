@@ -25,6 +25,8 @@ export interface Model {
   efforts: Effort[];
   /** Whether the provider sells a fast tier of it. */
   fast: boolean;
+  /** How many times the price that tier costs. */
+  fastFactor?: number;
   /** Absent when unknown; all zero for a local model. */
   price?: Price;
   /** Set where another vendor's agent runs it, in place of the built-in loop. */

@@ -18,11 +18,38 @@ const fits = (spend: Spend, limit: Spend): boolean => spend.usd <= limit.usd && 
 export const unspent = ({ usd, tokens }: Partial<Spend>): AgentBudget | undefined =>
   usd || tokens ? { usd: usd || undefined, tokens: tokens || undefined, spent: NOTHING, topUps: 0 } : undefined;
 
+interface Call {
+  input: number;
+  /** The most that it could write. */
+  maxOutput: number;
+  /** It may use what was kept back, but for its ancestors' summaries. */
+  closing?: boolean;
+  /** It must not be cut short, so it may write all that is left while others wait. */
+  takesAll?: boolean;
+}
+
+interface Reservation {
+  /** The request must ask for no more. */
+  maxOutput: number;
+  release(): void;
+}
+
+function costOf({ agent }: Run, { price, fastFactor = 1 }: Model, input: number, output: number): Spend {
+  const usd = price ? (input * price.input + output * price.output) / 1e6 : 0;
+  return { usd: agent.speed === 'fast' ? usd * fastFactor : usd, tokens: input + output };
+}
+
 function claimOn(pot: Pot, run: Run, cost: Spend, closing: boolean) {
   const limit = times(pot.allowance, 1 + pot.topUps);
   const kept = least(closing ? pot.summariesAbove(run) : pot.summaries, times(limit, KEPT_SHARE));
   return { pot, cost, limit, needed: sum(pot.spent, cost, kept) };
 }
+
+/** How many times `each` fits between the two. */
+const roomFor = (each: Spend, needed: Spend, limit: Spend): number =>
+  Math.min(
+    ...(['usd', 'tokens'] as const).map((unit) => (each[unit] ? (limit[unit] - needed[unit]) / each[unit] : Infinity)),
+  );
 
 /** Holds a tree to its budgets. Each call reserves its cost, in the turn's and in each ancestor's, before it is sent. */
 export class Budget {
@@ -44,21 +71,28 @@ export class Budget {
     return pots;
   }
 
-  /**
-   * Waits until the call fits, and returns a function that releases its reservation. If it never will, returns why, in a sentence.
-   * A `closing` call may use what was kept back, but for its ancestors' summaries.
-   */
-  async reserve(run: Run, { price }: Model, input: number, closing: boolean): Promise<(() => void) | string> {
+  /** Waits until the call fits, with all that it may write. If it never will, returns why, in a sentence. */
+  async reserve(run: Run, model: Model, call: Call): Promise<Reservation | string> {
+    const { input, closing = false } = call;
+    const counted = (pot: Pot, read: number, written: number) =>
+      pot.counted(costOf(run, model, read, written), Boolean(model.price));
     for (;;) {
       run.signal.throwIfAborted();
-      const output = Math.max(MODEST_OUTPUT, run.tally.lastStep?.usage.outputTokens ?? this.#lastOutput);
-      const cost = { usd: price ? (input * price.input + output * price.output) / 1e6 : 0, tokens: input + output };
-      const claims = this.#potsOf(run).map((pot) => claimOn(pot, run, pot.counted(cost, Boolean(price)), closing));
-      if (claims.every(({ pot, needed, limit }) => fits(sum(needed, pot.reserved), limit))) {
-        return this.#releasing(claims.map((claim) => claim.pot.hold(run, claim.cost)));
-      }
+      const last = closing ? 0 : (run.tally.lastStep?.usage.outputTokens ?? this.#lastOutput);
+      const modest = Math.min(Math.max(MODEST_OUTPUT, last), call.maxOutput);
+      const claims = this.#potsOf(run).map((pot) => claimOn(pot, run, counted(pot, input, modest), closing));
       const short = claims.find(({ needed, limit }) => !fits(needed, limit));
       if (!short) {
+        const bounds = claims.map(({ pot, needed, limit }) => {
+          const spare = Math.max(0, Math.floor(roomFor(counted(pot, 0, 1), needed, limit)) - 1);
+          return call.takesAll ? modest + spare : this.#share(run, pot, modest, spare);
+        });
+        const maxOutput = Math.min(call.maxOutput, ...bounds);
+        const extra = (pot: Pot) => counted(pot, 0, maxOutput - modest);
+        if (claims.every(({ pot, needed, limit }) => fits(sum(needed, extra(pot), pot.reserved), limit))) {
+          const holds = claims.map(({ pot, cost }) => pot.hold(run, cost, extra(pot)));
+          return { maxOutput, release: this.#releasing(holds) };
+        }
         await run.activity.waiting({ reason: 'budget' }, run.unlessCut(this.#released.promise));
         continue;
       }
@@ -70,6 +104,17 @@ export class Budget {
         return `${pot.owner ?? 'The turn'} has used ${show(pot.spent)} of its ${show(limit)} (${source}), and the next call would not fit.`;
       }
     }
+  }
+
+  /**
+   * The output that leaves room for all who may work beside it. It is a power of two, and so seldom changes: a thinking
+   * budget follows it, and a new one empties the provider's cache.
+   */
+  #share(run: Run, pot: Pot, modest: number, spare: number): number {
+    const isOwn = !run.parent || !this.#potsOf(run.parent).includes(pot);
+    const share = spare / (isOwn ? 2 : 2 * this.session.settings().get('subagents.parallel'));
+    const output = 2 ** Math.floor(Math.log2(modest + Math.max(share, 3 * modest)));
+    return Math.min(output, modest + spare);
   }
 
   #releasing(holds: (() => void)[]): () => void {

@@ -40,16 +40,16 @@ export abstract class Pot {
     return spend;
   }
 
-  /** Returns a function that releases the reservation. */
-  hold(run: Run, cost: Spend): () => void {
+  /** Reserves a call's likely cost and the `extra` that it may come to. Returns a function that releases both. */
+  hold(run: Run, cost: Spend, extra: Spend): () => void {
     this.forget(run);
     this.#summaryOf.set(run, cost);
     this.summaries = sum(this.summaries, cost);
-    this.reserved = sum(this.reserved, cost);
+    this.reserved = sum(this.reserved, cost, extra);
     this.#inFlight++;
     return () => {
       // Starting afresh keeps rounding errors from piling up.
-      this.reserved = --this.#inFlight === 0 ? NOTHING : sum(this.reserved, times(cost, -1));
+      this.reserved = --this.#inFlight === 0 ? NOTHING : sum(this.reserved, times(sum(cost, extra), -1));
     };
   }
 

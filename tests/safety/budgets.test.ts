@@ -56,6 +56,24 @@ describe('a budget', () => {
     expect(free.state).toBe('completed');
   });
 
+  test.each([
+    ['tokens', 200_000, tokens],
+    ['usd', 2, ({ usage }) => usage.costUsd],
+  ])('in %s holds when eight replies suddenly grow as long as they may', async (unit, limit, measure) => {
+    const kids = Array.from({ length: 8 }, (_, index) => `KID-${index}`);
+    function rambler({ step, messages, body }) {
+      if (messages.at(-1).text.includes('This run ends now')) return 'Summary.';
+      if (step === 0) return call('glob', { pattern: '*' });
+      return { text: `Part ${step}.`, finish: 'length', usage: { output: body.max_tokens } };
+    }
+    const coppice = await setUp({ agents: { ROOT: [delegate(kids), 'Out of budget.'], KID: rambler } });
+    await coppice.run('ROOT', '--set', `budget.${unit}=${limit}`).exited;
+    const tree = await coppice.show();
+    expect(inTree(tree, measure)).toBeGreaterThan(limit * 0.6);
+    expect(inTree(tree, measure)).toBeLessThan(limit * 1.1);
+    expect(tree.children.map(({ reason }) => reason)).toEqual(Array(8).fill('budget'));
+  });
+
   test("comes out of the parent's remainder, however much a task asks for", async () => {
     const coppice = await setUp({
       agents: {

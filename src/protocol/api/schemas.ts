@@ -236,6 +236,7 @@ export const model = named<Model>(
     maxOutput: number,
     efforts: z.array(effort),
     fast: flag,
+    fastFactor: maybe(number),
     engine: maybe(z.enum(ENGINE_NAMES)),
     price: maybe(z.object({ input: number, output: number, cacheRead: number, cacheWrite: number })),
   }),

@@ -30,8 +30,15 @@ export async function callModel(run: Run, call: Call): Promise<Reply> {
   const { model, prefix, messages, inputTokens, purpose, whole } = call;
   const upTo = run.tally.last?.id ?? 0;
   await run.committed();
-  const release = await session.budget.reserve(run, model, inputTokens, Boolean(run.tally.closing));
-  if (typeof release === 'string') throw new Failure('budget', release);
+  const room = model.contextWindow - Math.ceil(inputTokens * 1.05);
+  const reserved = await session.budget.reserve(run, model, {
+    input: inputTokens,
+    maxOutput: Math.max(256, Math.min(model.maxOutput, LARGEST_OUTPUT, room)),
+    closing: Boolean(run.tally.closing),
+    takesAll: !run.tally.closing && (run.tally.lastStep?.finish === 'length' || purpose === 'compaction'),
+  });
+  if (typeof reserved === 'string') throw new Failure('budget', reserved);
+  const { maxOutput, release } = reserved;
 
   let startedAt = 0;
   let sent: Sent | undefined;
@@ -45,7 +52,7 @@ export async function callModel(run: Run, call: Call): Promise<Reply> {
   const listener: ReplyListener = {
     sent(facts) {
       startedAt = Date.now(); // Until now it was waiting for the endpoint.
-      const { effort, speed, maxOutput } = request;
+      const { effort, speed } = request;
       const fast = speed === 'fast' || undefined;
       if (!agent.untraced) sent = { ...facts, upTo, maxOutput, window: model.contextWindow, effort, fast, whole };
     },
@@ -58,8 +65,6 @@ export async function callModel(run: Run, call: Call): Promise<Reply> {
       }),
     pause: (pause, over) => activity.pausing(pause.reason === 'rate_limit' ? pause : undefined, over),
   };
-  const room = model.contextWindow - Math.ceil(inputTokens * 1.05);
-  const maxOutput = Math.max(256, Math.min(model.maxOutput, LARGEST_OUTPUT, room));
   const request = { agent: agent.id, model, effort: agent.effort, speed: agent.speed, prefix, messages, maxOutput };
 
   try {
