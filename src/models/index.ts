@@ -5,6 +5,7 @@ import { DEMO, Directory, keyOf } from './directory.ts';
 import { type Endpoint, Endpoints, type Environment } from './endpoints.ts';
 import { SavedKeys } from './keys.ts';
 import { createReplier, encode, targetOf } from './reply.ts';
+import { Schedulers } from './scheduler.ts';
 import type { Models } from './types.ts';
 import { loadWire } from './wires/index.ts';
 import type { WireName } from './wires/wire.ts';
@@ -21,7 +22,8 @@ export function createModels({ home, env }: { home: string; env: Environment }):
   const saved = new SavedKeys(home);
   const endpoints = new Endpoints({ ...env }, saved);
   const directory = new Directory(endpoints);
-  const reply = createReplier(directory);
+  const schedulers = new Schedulers();
+  const reply = createReplier(directory, schedulers);
 
   async function discover(endpoint: Endpoint, settings: Settings, withinMs: number): Promise<Model[]> {
     const { listModels } = await import('./discovery.ts');
@@ -87,8 +89,11 @@ export function createModels({ home, env }: { home: string; env: Environment }):
       const wire = await loadWire(endpoint.wire);
       return { model, encode: (request) => encode(wire, request, targetOf(endpoint, model.id)) };
     },
-    async search(model, query, settings, signal) {
-      return (await import('./search.ts')).search(directory.usable(model.provider, settings), model, query, signal);
+    async search(model, query, settings, signal, asker) {
+      const endpoint = directory.usable(model.provider, settings);
+      const limit = () => settings.get(`providers.${endpoint.name}.concurrency`);
+      const caller = { agent: asker.agent, listener: asker, limit, signal };
+      return (await import('./search.ts')).search(endpoint, model, query, schedulers.at(endpoint), caller);
     },
     saveKey: (provider, key) => saved.save(provider, key),
     secrets: () => endpoints.secrets(),

@@ -9,8 +9,8 @@ import type { Endpoint } from './endpoints.ts';
 import { FAN_OUT_MS, FanOut, type Role } from './fan-out.ts';
 import { causeOf, explain, Fault, type FaultKind } from './faults.ts';
 import { connect, type Send } from './http.ts';
-import { type Caller, Scheduler } from './scheduler.ts';
-import type { FailureKind, Message, ModelRequest, Models, Reply } from './types.ts';
+import type { Caller, Scheduler, Schedulers } from './scheduler.ts';
+import type { FailureKind, Message, ModelRequest, Models, Reply, ReplyListener } from './types.ts';
 import { usageOf } from './usage.ts';
 import { wait } from './waits.ts';
 import { loadWire } from './wires/index.ts';
@@ -23,6 +23,7 @@ const STOPPED: Reply = { finish: 'stopped', usage: NO_USAGE };
 const UNSEEN = { kind: 'text', text: '[An image was left out: this model cannot see images.]' } as const;
 
 interface Job extends Caller {
+  listener: ReplyListener;
   request: ModelRequest;
   endpoint: Endpoint;
   settings(): Settings;
@@ -106,17 +107,14 @@ async function converse(job: Job): Promise<Reply> {
   }
 }
 
-export function createReplier(directory: Directory): Models['reply'] {
-  const schedulers = new Map<string, Scheduler>();
+export function createReplier(directory: Directory, schedulers: Schedulers): Models['reply'] {
   const fanOut = new FanOut();
 
   return async (request, listener, signal, settings) => {
     let job: Job | undefined;
     try {
       const endpoint = directory.usable(request.model.provider, settings());
-      const address = `${endpoint.name} ${endpoint.baseUrl}`;
-      const scheduler = schedulers.get(address) ?? new Scheduler();
-      schedulers.set(address, scheduler);
+      const scheduler = schedulers.at(endpoint);
       const limit = () => settings().get(`providers.${endpoint.name}.concurrency`);
       const role = fanOut.join(request, endpoint);
       job = { agent: request.agent, limit, listener, signal, request, endpoint, settings, scheduler, role };

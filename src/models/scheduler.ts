@@ -1,3 +1,4 @@
+import type { Endpoint } from './endpoints.ts';
 import type { Fault, FaultKind } from './faults.ts';
 import type { ReplyListener } from './types.ts';
 import { type Latch, latch, wait } from './waits.ts';
@@ -24,7 +25,7 @@ export interface Caller {
   agent: string;
   /** The user's limit on open requests, read afresh each time. */
   limit(): number | undefined;
-  listener: ReplyListener;
+  listener: Pick<ReplyListener, 'pause'>;
   signal: AbortSignal;
 }
 
@@ -156,5 +157,17 @@ export class Scheduler {
       this.waiters.delete(waiter);
       waiter.open();
     }
+  }
+}
+
+/** One scheduler for each endpoint, whatever is asked of it. */
+export class Schedulers {
+  private readonly byAddress = new Map<string, Scheduler>();
+
+  at({ name, baseUrl }: Endpoint): Scheduler {
+    const address = `${name} ${baseUrl}`;
+    const scheduler = this.byAddress.get(address) ?? new Scheduler();
+    this.byAddress.set(address, scheduler);
+    return scheduler;
   }
 }

@@ -1,12 +1,14 @@
 // A provider's own web search, as a request apart: its results then never have to be replayed in a conversation.
 import { once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
+import type { ClientRequest, IncomingMessage } from 'node:http';
 import { UserError } from '../protocol/errors.ts';
-import { clip } from '../protocol/format.ts';
 import { type Model, NO_USAGE } from '../protocol/model.ts';
 import type { Endpoint } from './endpoints.ts';
-import { connect, readBody } from './http.ts';
+import { causeOf, explain, Fault, httpFault } from './faults.ts';
+import { connect, networkFault, readBody } from './http.ts';
+import type { Caller, Scheduler } from './scheduler.ts';
 import type { SearchAnswer } from './types.ts';
+import { wait } from './waits.ts';
 import { loadWire } from './wires/index.ts';
 
 const WAIT_MS = 120_000;
@@ -95,11 +97,59 @@ const openRouter: Dialect<{
   }),
 };
 
+async function answerTo(request: ClientRequest, stop: AbortSignal): Promise<string | Fault> {
+  const signal = AbortSignal.any([stop, AbortSignal.timeout(WAIT_MS)]);
+  signal.addEventListener('abort', () => request.destroy());
+  request.on('error', () => {}); // `once` reports it, and after that the body is cut short.
+  try {
+    const [response] = (await once(request, 'response', { signal })) as [IncomingMessage];
+    const answer = await readBody(response, 8 << 20);
+    signal.throwIfAborted();
+    const { statusCode = 0, headers, complete } = response;
+    if (statusCode !== 200) return httpFault(statusCode, headers, answer);
+    return complete ? answer : new Fault('broken', 'the answer ended early');
+  } catch (error) {
+    stop.throwIfAborted();
+    if (signal.aborted) throw new UserError(`The search gave no answer in ${WAIT_MS / 1000} s.`);
+    return networkFault(error as NodeJS.ErrnoException, request);
+  }
+}
+
+/** It shares the endpoint's places, cooldown and retries with replies. */
+async function scheduled(
+  send: () => ClientRequest,
+  endpoint: Endpoint,
+  scheduler: Scheduler,
+  caller: Caller,
+): Promise<string> {
+  const { listener, signal } = caller;
+  for (let retries = 0; ; ) {
+    const place = await scheduler.enter(caller);
+    if (!place) throw signal.reason;
+    let backoff: number | undefined;
+    try {
+      const answer = await answerTo(send(), signal);
+      if (typeof answer === 'string') {
+        scheduler.succeeded();
+        return answer;
+      }
+      if (answer.kind === 'rate_limit')
+        backoff = scheduler.throttle(place, answer, causeOf(answer, endpoint)) ? 0 : undefined;
+      else backoff = answer.kind === 'stale_socket' ? 0 : scheduler.backoff(answer, retries++);
+      if (backoff === undefined) throw new UserError(`The search failed: ${explain(answer, endpoint)}`);
+    } finally {
+      scheduler.leave(caller, place, false);
+    }
+    if (backoff) await listener.pause({ reason: 'queue' }, wait(backoff, signal));
+  }
+}
+
 export async function search(
   endpoint: Endpoint,
   model: Model,
   query: string,
-  stop: AbortSignal,
+  scheduler: Scheduler,
+  caller: Caller,
 ): Promise<SearchAnswer> {
   const { wire, name, preset } = endpoint;
   const byWire = {
@@ -117,16 +167,8 @@ export async function search(
   }
   const prompt = `Search the web once for the query below, and say briefly what the results show.\n\n${query}`;
   const [path, body] = dialect.request(model.id, prompt);
-  const request = (await connect(endpoint, await loadWire(wire)))(path, JSON.stringify(body));
-  const signal = AbortSignal.any([stop, AbortSignal.timeout(WAIT_MS)]);
-  signal.addEventListener('abort', () => request.destroy());
-  request.on('error', () => {}); // `once` reports it, and after that the body is cut short.
-  const [response] = (await once(request, 'response', { signal })) as [IncomingMessage];
-  const answer = await readBody(response, 8 << 20);
-  signal.throwIfAborted();
-  if (response.statusCode !== 200) {
-    throw new UserError(`${preset.label} answered the search with ${response.statusCode}: ${clip(answer, 400)}`);
-  }
+  const send = await connect(endpoint, await loadWire(wire));
+  const answer = await scheduled(() => send(path, JSON.stringify(body)), endpoint, scheduler, caller);
   const { text, sources, input = 0, output = 0 } = dialect.read(JSON.parse(answer));
   const { price } = model;
   const costUsd = price ? (input * price.input + output * price.output) / 1e6 + ESTIMATED_FEE_USD : null;

@@ -102,8 +102,14 @@ export interface Models {
     wire: string,
     settings: Settings,
   ): Promise<{ model: Model; encode(request: ModelRequest): { path: string; body: string } }>;
-  /** One web search by the model's own provider. Throws a UserError where it has none. */
-  search(model: Model, query: string, settings: Settings, signal: AbortSignal): Promise<SearchAnswer>;
+  /** One web search by the model's own provider, through its scheduler. Throws a UserError where it has none. */
+  search(
+    model: Model,
+    query: string,
+    settings: Settings,
+    signal: AbortSignal,
+    asker: Pick<ModelRequest, 'agent'> & Pick<ReplyListener, 'pause'>,
+  ): Promise<SearchAnswer>;
   saveKey(provider: string, key: string | null): void;
   /** Every key in use, for keeping them out of commands and records. */
   secrets(): string[];

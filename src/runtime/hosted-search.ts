@@ -3,23 +3,26 @@ import { UserError } from '../protocol/errors.ts';
 import { consentedModel } from './consent.ts';
 import type { CallContext } from './services.ts';
 
-/** About what a page of results adds to a request. */
-const EXPECTED_TOKENS = 15_000;
+/** About what a page of results adds to a request, and the most that a search may write. */
+const EXPECTED = { input: 15_000, maxOutput: 4096 };
 
 /** A search by the agent's own provider. It is a model call, so it is budgeted and recorded as one. */
 export async function hostedSearch(query: string, { run, signal, replyEnded }: CallContext): Promise<SearchAnswer> {
   const { session } = run;
   await replyEnded;
   const model = await consentedModel(run);
-  const release = await session.budget.reserve(run, model, EXPECTED_TOKENS, true);
-  if (typeof release === 'string') throw new UserError(release);
+  const reserved = await session.budget.reserve(run, model, { ...EXPECTED, closing: true });
+  if (typeof reserved === 'string') throw new UserError(reserved);
   try {
     const startedAt = Date.now();
-    const answer = await session.services.models.search(model, query, session.settings(), signal);
+    const answer = await session.services.models.search(model, query, session.settings(), signal, {
+      agent: run.agent.id,
+      pause: (pause, over) => run.activity.pausing(pause.reason === 'rate_limit' ? pause : undefined, over),
+    });
     run.append({ kind: 'step', finish: 'stop', model: model.ref, usage: answer.usage, startedAt, purpose: 'search' });
     session.budget.charge(run, answer.usage);
     return answer;
   } finally {
-    release();
+    reserved.release();
   }
 }

@@ -130,6 +130,22 @@ describe('web_search', () => {
     expect([usage.modelCalls, usage.inputTokens >= 900_000]).toEqual([3, true]);
   });
 
+  test("the provider's own searches keep to its concurrency, and wait out a rate limit", async () => {
+    const found = { raw: [JSON.stringify({ content: [{ type: 'text', text: 'Ten.' }] })] };
+    const limited = { status: 429, headers: { 'retry-after-ms': '50' } };
+    const searches = ['QUERY 1', 'QUERY 2', 'QUERY 3'].flatMap((query) => call('web_search', { query }).toolCalls);
+    let asked = 0;
+    const coppice = await setUp({
+      strict: false,
+      agents: { ROOT: [{ toolCalls: searches }, 'Done.'], QUERY: () => (asked++ ? found : limited) },
+    });
+    const flags = ['--set', 'web.search=provider', '--set', 'providers.anthropic.concurrency=1'];
+    await completes(coppice.run('ROOT', ...flags, '--allow', 'web_search'));
+    expect(resultsOf(coppice, 'ROOT')).toEqual(Array(3).fill(expect.stringContaining('Ten.')));
+    const [refused, ...later] = coppice.requestsOf('QUERY').map(({ entry }) => entry);
+    for (const { start } of later) expect(start).toBeGreaterThan(refused.start + 45);
+  });
+
   const note = { type: 'url_citation', ...hit };
   const grounded = { groundingChunks: [{ web: { uri: hit.url, title: hit.title } }] };
   test.each([
@@ -161,6 +177,7 @@ describe('web_search', () => {
       'q',
       settings,
       new AbortController().signal,
+      { agent: 'ash', pause: (_, over) => over },
     );
     expect(answer).toMatchObject({ text: 'Ten.', sources: [hit] });
     expect(JSON.parse(requests[0].body).tools).toEqual([tool]);
