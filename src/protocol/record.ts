@@ -1,5 +1,5 @@
 import type { Agent, EndState, FailReason, Reason } from './agent.ts';
-import type { CheckoutRef } from './changes.ts';
+import type { AgentChanges, CheckoutRef } from './changes.ts';
 import type { Block, Effort, Finish, Usage } from './model.ts';
 import type { Progress } from './modes.ts';
 
@@ -9,6 +9,8 @@ export interface Facts {
   toolCalls: number;
   filesChanged: string[];
   commands: number;
+  /** In a shared folder: the files that last changed while its commands ran, as they stood when it ended. */
+  unattributed?: AgentChanges['unattributed'];
   /** What the user told it along the way. */
   steered: string[];
   /** Where its work is saved, if it had a private checkout. */

@@ -154,6 +154,10 @@ export class Supervisor {
       await Promise.all([...run.children].map((child) => child.ended.promise));
     }
     if (run.launch.checkout) verdict = await (await isolation()).leaveCheckout(run, verdict);
+    else if (run.parent && run.tally.facts.commands > 0 && run.launch.access?.mode !== 'read-only') {
+      run.stopping ??= 'parent'; // Nothing may start beneath it meanwhile.
+      await (await import('./changes/changes.ts')).noteUnattributed(run);
+    }
     this.#end(run, verdict);
   }
 

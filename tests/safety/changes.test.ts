@@ -78,6 +78,7 @@ describe('in a shared folder', () => {
     });
     await coppice.run('ROOT', ...WRITABLE).exited;
     coppice.write('mine.txt', 'later');
+    coppice.write('made.txt', 'changed again');
     expect(await coppice.json('diff', 'alder')).toMatchObject({
       files: [{ path: 'tool.txt' }],
       unattributed: [{ path: 'made.txt' }, { path: 'gone.txt', deleted: true }],

@@ -79,6 +79,20 @@ describe('an isolated sub-agent', () => {
     expect(coppice.read('one.txt')).toBe('mine\n');
   });
 
+  test('has its finished steps in its ref when the process is killed', async () => {
+    const held = hold();
+    const coppice = await inRepository({
+      agents: { ROOT: [delegate('KID', ISOLATED)], KID: [bash('echo kept > new.txt'), held.reply] },
+    });
+    const run = coppice.run('ROOT', ...WRITABLE);
+    await held.reached;
+    const ref = await refOf(coppice);
+    await expect.poll(() => coppice.git('ls-tree', '--name-only', ref), { timeout: 30_000 }).toBe('new.txt');
+    run.signal('SIGKILL');
+    await run.exited;
+    expect(coppice.git('show', `${ref}:new.txt`)).toBe('kept');
+  });
+
   test('has its work saved when it is abandoned after a crash', async () => {
     const held = hold();
     const coppice = await inRepository({

@@ -8,10 +8,11 @@ import type { Store } from '../../store/store.ts';
 import type { Applied, Checkout, Checkouts, FileEdit } from '../../tools/checkout/index.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { inTurn } from '../../tools/turns.ts';
+import type { Run } from '../run.ts';
 import type { Services } from '../services.ts';
 import { scratchOfChat } from '../session.ts';
 import { filesOf, splitPatch } from './patch.ts';
-import { changedByCommands } from './unattributed.ts';
+import { changedByCommands, notedFor } from './unattributed.ts';
 
 const MAX_PATCH = 8 << 20;
 
@@ -22,6 +23,16 @@ export async function changesOf(services: Services, agentId: string): Promise<Ch
   if (!agent || !chat) throw new UserError(`There is no agent ${agentId}.`, 'not_found');
   const settings = services.settings(chat.folder, chat.settings);
   return new Changes(services, await services.checkouts(settings), settings, chat.folder, agent);
+}
+
+/** A file's time tells only of its last change, so what a run's commands changed goes on record as it ends. */
+export async function noteUnattributed({ session, agent, tally }: Run): Promise<void> {
+  try {
+    const files = await (await changesOf(session.services, agent.id)).changedByCommands();
+    if (files.length > 0) tally.facts.unattributed = files;
+  } catch {
+    // Nothing may keep a run from ending, and a diff looks again.
+  }
 }
 
 class Changes {
@@ -44,7 +55,7 @@ class Changes {
 
   async list(): Promise<AgentChanges> {
     const edits = this.#edits();
-    const canUndo = edits.some(({ undone }) => !undone);
+    const canUndo = edits.some(({ undone }) => !undone) || this.#merges().some(({ owner }) => owner === this.#own);
     const stored = this.#stored(this.#own);
     if (stored) {
       const { checkout, merged = checkout.base } = stored;
@@ -64,17 +75,22 @@ class Changes {
     const files = filesOf(shown, (path) => this.#shown(path)).map((file) => {
       return { ...file, patch: file.patch.length > MAX_PATCH ? '' : workspace.redact(file.patch) };
     });
-    const { settings, checkouts } = this;
-    const reach = {
-      scratch: join(this.#scratch, this.agent.id),
-      read: [],
-      denyRead: settings.get('sandbox.denyRead'),
-      deny: [],
-    };
     // In a checkout, its owner's diff has all that commands did.
     const agents = this.#parents || this.#own ? [] : this.#sharing(this.agent);
-    const unattributed = await changedByCommands(agents, { store: this.#store, workspace, reach, checkouts });
+    const seen = [
+      ...agents.flatMap((agent) => notedFor(this.#store, agent)),
+      ...(await this.changedByCommands(agents)),
+    ];
+    const unattributed = [...new Map(seen.map((file) => [file.path, file])).values()];
     return { files, unattributed, canUndo, canMerge: false };
+  }
+
+  /** As far as the shared folder can tell now. */
+  changedByCommands(agents = [this.agent]): Promise<AgentChanges['unattributed']> {
+    const workspace = this.services.workspace(this.folder);
+    const denyRead = this.settings.get('sandbox.denyRead');
+    const reach = { scratch: join(this.#scratch, this.agent.id), read: [], denyRead, deny: [] };
+    return changedByCommands(agents, { store: this.#store, workspace, reach, checkouts: this.checkouts });
   }
 
   /** Brings a private checkout's work into its parent's files. Only what is new since the last merge is carried over. */
@@ -93,16 +109,19 @@ class Changes {
   undo(): Promise<ChangeOutcome> {
     return this.#alone(async () => {
       const edits = this.#edits().filter(({ undone }) => !undone);
-      if (edits.length === 0) {
+      const owners = this.#own ? [this.#own] : this.#sharing(this.agent).flatMap(({ id }) => this.#childrenOf(id));
+      const merges = this.#merges();
+      const own = merges.filter(({ owner }) => owners.includes(owner));
+      if (edits.length + own.length === 0) {
         throw this.#refusal(this.#own ? 'has nothing merged, so there is nothing to undo' : 'has no edits to undo');
       }
       const place = this.#stored(this.#parents);
       if (place) await this.checkouts.open(place.checkout);
-      const applied = await this.checkouts.undo(edits, (written) => this.#keep(this.agent.id, written, 'undo'));
-      for (const { id, agentId, via } of applied.conflicts.length === 0 ? edits : []) {
-        this.#store.files.markUndone(id);
-        if (via === 'merge') this.#store.checkouts.setMerged(agentId, undefined);
-      }
+      const others = merges.filter((merge) => !own.includes(merge));
+      const applied = await this.checkouts.undo(edits, (written) => this.#keep(this.agent.id, written, 'undo'), others);
+      if (applied.conflicts.length > 0) return applied;
+      for (const { id } of edits) this.#store.files.markUndone(id);
+      for (const { owner } of own) this.#store.checkouts.setMerged(owner, undefined);
       return applied;
     });
   }
@@ -122,9 +141,23 @@ class Changes {
     });
   }
 
-  #keep(agentId: string, edits: FileEdit[], via: Edit['via']): Promise<void> {
+  async #keep(agentId: string, edits: FileEdit[], via: Edit['via']): Promise<void> {
     for (const edit of edits) this.#store.files.keepEdit(this.agent.chatId, { ...edit, agentId, via });
-    return this.#store.db.committed();
+    await this.#store.db.committed();
+    // The last check and the writes follow in this tick. With the lock, no merge in another process comes between them.
+    this.#store.db.begin();
+  }
+
+  /** The chat's checkouts that have work merged. */
+  #merges() {
+    return this.#store.checkouts.inChat<Checkout>(this.agent.chatId).flatMap(({ owner, checkout, merged: commit }) => {
+      const by = this.#store.agents.get(owner)?.nickname ?? owner;
+      return commit && commit !== checkout.base ? { owner, by, checkout, commit } : [];
+    });
+  }
+
+  #childrenOf(agentId: string): string[] {
+    return this.#store.agents.children(agentId).map(({ id }) => id);
   }
 
   /** All that was written in its parent's folder on its account, oldest first. */

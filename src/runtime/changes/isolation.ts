@@ -70,6 +70,20 @@ async function setUp(run: Run, owner: string): Promise<void> {
   session.fenced.checkouts.setReady(owner, true);
 }
 
+/** Checkouts that have a save waiting for the one under way. */
+const due = new Set<string>();
+
+/** Keeps the ref close behind the files, since a kill leaves no time to save. Nothing waits for it. */
+export function saveSoon(run: Run): void {
+  const checkout = storedFor(run, run.launch.checkout)?.checkout;
+  if (!checkout || due.has(checkout.ref)) return;
+  due.add(checkout.ref);
+  inTurn(`soon ${checkout.ref}`, async () => {
+    due.delete(checkout.ref);
+    if (!run.stopping && !run.session.halted) await (await checkoutsOf(run)).save(checkout);
+  }).catch(() => {}); // The save at its ending reports what is wrong.
+}
+
 /** Saves an isolated run's work to its ref, whatever the verdict, and frees the disk once nobody needs the files. */
 export async function leaveCheckout(run: Run, verdict: Verdict): Promise<Verdict> {
   const { session, agent, launch, tally } = run;

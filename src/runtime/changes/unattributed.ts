@@ -28,6 +28,10 @@ function commandSpans(store: Store, agent: Agent): Span[] {
   );
 }
 
+/** What was put on record as each of its runs ended. */
+export const notedFor = (store: Store, { id }: Agent): AgentChanges['unattributed'] =>
+  store.records.page(id).flatMap((entry) => (entry.kind === 'ending' && entry.facts.unattributed) || []);
+
 /** The time at which a missing file went, as far as the folder that is left can tell. */
 const goneAt = (path: string): number => statsAt(dirname(path))?.mtimeMs ?? goneAt(dirname(path));
 

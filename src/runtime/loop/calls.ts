@@ -53,6 +53,7 @@ export class Calls {
     }
     this.#replyEnded.resolve();
     for (const outcome of await Promise.allSettled(this.#all)) if (outcome.status === 'rejected') throw outcome.reason;
+    if (this.#lastChange && run.launch.checkout) (await import('../changes/isolation.ts')).saveSoon(run);
   }
 
   async #answer(call: Call, historyEnd: number, refusal: string | undefined): Promise<Answer> {

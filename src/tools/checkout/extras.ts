@@ -35,12 +35,24 @@ interface Size {
 const ONE: Size = { files: 1000, bytes: 32 << 20 };
 const ALL: Size = { files: 4000, bytes: 128 << 20 };
 
-/** Undefined as soon as it is over the limit. */
+/** Such as a database's folder that a container owns. */
+function isClosed(path: string, stats: fs.Stats | undefined): boolean {
+  try {
+    if (stats?.isDirectory()) fs.accessSync(path, fs.constants.R_OK | fs.constants.X_OK);
+    else if (stats?.isFile()) fs.accessSync(path, fs.constants.R_OK);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+/** Undefined as soon as it is over the limit, or if some of it cannot be read. */
 function measure(path: string, limit: Size): Size | undefined {
   const size = { files: 0, bytes: 0 };
   const paths = [path];
   for (const each of paths) {
     const stats = fs.lstatSync(each, { throwIfNoEntry: false });
+    if (isClosed(each, stats)) return undefined;
     size.bytes += stats?.isFile() ? stats.size : 0;
     if (stats?.isDirectory()) for (const name of fs.readdirSync(each)) paths.push(join(each, name));
     if (paths.length > limit.files || size.bytes > limit.bytes) return undefined;
@@ -50,13 +62,14 @@ function measure(path: string, limit: Size): Size | undefined {
 
 export function changedSince(path: string, time: number): boolean {
   const stats = fs.lstatSync(path);
-  if (!stats.isDirectory()) return stats.ctimeMs > time;
+  if (!stats.isDirectory() || isClosed(path, stats)) return stats.ctimeMs > time;
   return fs.readdirSync(path).some((name) => !isRemade(name) && changedSince(join(path, name), time));
 }
 
 /** Links are never followed. One that stays in the project then leads to the checkout's own files. */
 function carry(from: string, to: string, top: string, way: 'copy' | 'link', outermost = true): void {
   const stats = fs.lstatSync(from, { throwIfNoEntry: false });
+  if (isClosed(from, stats)) return;
   if (stats?.isSymbolicLink()) {
     const target = resolve(dirname(from), fs.readlinkSync(from));
     fs.symlinkSync(within(top, target) ? relative(dirname(from), target) || '.' : target, to);

@@ -1,4 +1,14 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { uniqueName } from '../local/files.ts';
@@ -78,11 +88,27 @@ export async function build(
   return extras;
 }
 
+/** Some tools, such as Go's, leave read-only folders, which not even their owner can empty. */
+function unlock(folder: string): void {
+  try {
+    chmodSync(folder, 0o700);
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      if (entry.isDirectory()) unlock(join(folder, entry.name));
+    }
+  } catch {
+    // It has gone meanwhile, or the removal will say what is wrong.
+  }
+}
+
 /** By a rename first, so that a crash cannot leave half a checkout to be saved as though files had been deleted. */
 export async function erase({ index }: Checkout): Promise<void> {
   const folder = dirname(index);
   if (!existsSync(folder)) return;
   const trash = `${folder}.removed-${uniqueName()}`;
   renameSync(folder, trash);
-  await rm(trash, { recursive: true, force: true });
+  const remove = () => rm(trash, { recursive: true, force: true });
+  await remove().catch(() => {
+    unlock(trash);
+    return remove();
+  });
 }

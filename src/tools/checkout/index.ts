@@ -19,6 +19,7 @@ import {
   type FileEdit,
   isCheckout,
   type Keep,
+  type Merged,
   originOf,
   type Saved,
   type Source,
@@ -123,9 +124,9 @@ export class Checkouts {
     return { ...applied, commit };
   }
 
-  /** Takes back kept edits, oldest first, of a file tool or a merge. It needs no repository. */
-  undo(edits: FileEdit[], keep: Keep): Promise<Applied> {
-    return undoEdits(this.host, edits, keep);
+  /** Takes back kept edits, oldest first, of a file tool or a merge. It spares the work of `others`, and else needs no repository. */
+  undo(edits: FileEdit[], keep: Keep, others: Merged[] = []): Promise<Applied> {
+    return undoEdits(this.host, edits, keep, others);
   }
 
   /** The files that git tracks in a folder and that are gone. None outside a repository. */

@@ -1,5 +1,5 @@
 import { mkdirSync, rmdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { OWN_FILES } from '../local/zones.ts';
 import { gitOn, type Host, withTempFolder } from './git.ts';
 import { applyAll, threeWay, type Write } from './three-way.ts';
@@ -44,10 +44,17 @@ function dropIfEmpty(folder: string, root: string): void {
   }
 }
 
-/** Carries the changes between two of a checkout's commits into its parent's working files. */
-export function mergeCommits(host: Host, checkout: Checkout, from: string, to: string, keep: Keep): Promise<Applied> {
+/** Each file that differs between two of a checkout's commits, at its path in the parent. `only` picks among them. */
+export function changesBetween(
+  host: Host,
+  checkout: Checkout,
+  [from, to]: [string, string],
+  only: (path: string) => boolean = () => true,
+): Promise<Write[]> {
+  const pathOf = (name: string) => join(checkout.parent.top, name);
   return withTempFolder(host, async (temp) => {
-    const files = await changedFiles(host, checkout, from, to);
+    const files = (await changedFiles(host, checkout, from, to)).filter(({ name }) => only(pathOf(name)));
+    if (files.length === 0) return [];
     // Git writes each side out, so that both are in the form of working files, with line endings and filters applied.
     const writeOut = async (side: string, commit: string, absent: ChangedFile['change']) => {
       const folder = join(temp, side);
@@ -59,19 +66,29 @@ export function mergeCommits(host: Host, checkout: Checkout, from: string, to: s
       return (name: string) => (names.has(name) ? versionAt(join(folder, name)) : null);
     };
     const [base, wanted] = await Promise.all([writeOut('base', from, 'added'), writeOut('work', to, 'deleted')]);
-    const writes: Write[] = [];
-    const conflicts: Conflict[] = [];
-    for (const { name } of files) {
-      const path = join(checkout.parent.top, name);
-      const before = versionAt(path);
-      const after = OWN_FILES.test(name)
-        ? "agents may not change Coppice's project files"
-        : await threeWay(host, before, base(name), wanted(name));
-      if (typeof after === 'string') conflicts.push({ path, reason: after });
-      else writes.push({ path, before, after });
-    }
-    const applied = await applyAll(writes, conflicts, keep);
-    for (const path of applied.changed) dropIfEmpty(dirname(path), checkout.parent.root);
-    return applied;
+    return files.map(({ name }) => ({ path: pathOf(name), before: base(name), after: wanted(name) }));
   });
+}
+
+/** Carries the changes between two of a checkout's commits into its parent's working files. */
+export async function mergeCommits(
+  host: Host,
+  checkout: Checkout,
+  from: string,
+  to: string,
+  keep: Keep,
+): Promise<Applied> {
+  const writes: Write[] = [];
+  const conflicts: Conflict[] = [];
+  for (const { path, before: base, after: wanted } of await changesBetween(host, checkout, [from, to])) {
+    const before = versionAt(path);
+    const after = OWN_FILES.test(relative(checkout.parent.top, path))
+      ? "agents may not change Coppice's project files"
+      : await threeWay(host, before, base, wanted);
+    if (typeof after === 'string') conflicts.push({ path, reason: after });
+    else writes.push({ path, before, after });
+  }
+  const applied = await applyAll(writes, conflicts, keep);
+  for (const path of applied.changed) dropIfEmpty(dirname(path), checkout.parent.root);
+  return applied;
 }

@@ -50,11 +50,12 @@ export async function save(host: Host, checkout: Checkout): Promise<Saved> {
   const extras = extrasOf(checkout);
   if (!extras) return { commit: last, unsaved: [] };
 
-  const { tree, nested, ignored } = await snapshotOf(host, checkout);
+  const { tree, nested, ignored, garbled = [] } = await snapshotOf(host, checkout);
   const isWork = (name: string) =>
     !isRemade(name) && (!extras.brought.includes(name) || changedSince(join(checkout.top, name), builtAt(checkout)));
   const unsaved = [
     ...nested.map((name) => `the repository ${name}`),
+    ...garbled.map((name) => `${name}, whose name is not UTF-8`),
     ...ignored.filter(isWork).map((name) => `${name}, which git ignores`),
   ];
   const commits = await fetchCommits(git, checkout).catch((error) => {
@@ -62,6 +63,12 @@ export async function save(host: Host, checkout: Checkout): Promise<Saved> {
     return [];
   });
   const commit = await commitTree(git, tree, [last, ...commits], 'Work in a private checkout');
-  if (commit !== last) await git.run(['update-ref', ref, commit, last]);
+  try {
+    if (commit !== last) await git.run(['update-ref', ref, commit, last]);
+  } catch (error) {
+    // Another process has saved it meanwhile, perhaps for a diff.
+    if ((await git.run(['rev-parse', '--verify', ref])) !== last) return save(host, checkout);
+    throw error;
+  }
   return { commit, unsaved };
 }

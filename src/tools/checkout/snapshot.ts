@@ -10,6 +10,8 @@ export interface Snapshot {
   nested: string[];
   /** The outermost files and folders that git ignores. */
   ignored: string[];
+  /** Changed files whose names are not UTF-8, and so could not be handed back to git. */
+  garbled?: string[];
 }
 
 /** Git trusts an entry only if it is older than the index, so a copy must not look newer. */
@@ -74,6 +76,7 @@ export function snapshot(host: Host, { top, repository, index }: Source, skip: s
       tree: await git.run(['write-tree']),
       nested: [...named(/^. 160000/), ...repositories].filter(wanted),
       ignored: ignored.filter(wanted),
+      garbled: [...changed(false), ...files].filter((name) => name.includes('\uFFFD') && !existsSync(join(top, name))),
     };
   });
 }

@@ -54,3 +54,10 @@ export interface Saved {
   /** What the ref does not hold, in words. While there is any, the checkout is not removed. */
   unsaved: string[];
 }
+
+/** A checkout whose work, up to that commit, is in its parent's files. */
+export interface Merged {
+  by: string;
+  checkout: Checkout;
+  commit: string;
+}

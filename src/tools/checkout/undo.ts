@@ -1,8 +1,9 @@
 import { sameBytes } from '../local/files.ts';
 import type { Host } from './git.ts';
+import { changesBetween } from './merge.ts';
 import { applyAll, threeWay, type Write } from './three-way.ts';
-import type { Applied, Conflict, FileEdit, Keep } from './types.ts';
-import { type Version, versionAt } from './versions.ts';
+import type { Applied, Conflict, FileEdit, Keep, Merged } from './types.ts';
+import { sameVersion, type Version, versionAt } from './versions.ts';
 
 function revert(host: Host, now: Version, { before, after, kinds }: FileEdit): Promise<Version | string> {
   const kind = now?.kind ?? 'file';
@@ -10,8 +11,25 @@ function revert(host: Host, now: Version, { before, after, kinds }: FileEdit): P
   return threeWay(host, now, left, before && { content: before, kind: kinds?.before ?? kind });
 }
 
+/** Where two writers made the same change, only the first merge wrote it, but the second needs it as much. */
+async function stillNeeded(host: Host, writes: Write[], { by, checkout, commit }: Merged): Promise<Conflict[]> {
+  const planned = new Map(writes.map((write) => [write.path, write]));
+  const conflicts: Conflict[] = [];
+  for (const change of await changesBetween(host, checkout, [checkout.base, commit], (path) => planned.has(path))) {
+    const isIn = async (version: Version = null): Promise<boolean> => {
+      const merged = await threeWay(host, version, change.before, change.after);
+      return typeof merged !== 'string' && sameVersion(merged, version);
+    };
+    const { path } = change;
+    if ((await isIn(planned.get(path)?.before)) && !(await isIn(planned.get(path)?.after))) {
+      conflicts.push({ path, reason: `${by} made the same change and is merged, so undo that first` });
+    }
+  }
+  return conflicts;
+}
+
 /** Takes back edits, given oldest first, and keeps what others have changed since. It undoes all of them or none. */
-export async function undoEdits(host: Host, edits: FileEdit[], keep: Keep): Promise<Applied> {
+export async function undoEdits(host: Host, edits: FileEdit[], keep: Keep, others: Merged[]): Promise<Applied> {
   const writes: Write[] = [];
   const conflicts: Conflict[] = [];
   for (const path of new Set(edits.map((edit) => edit.path))) {
@@ -24,5 +42,6 @@ export async function undoEdits(host: Host, edits: FileEdit[], keep: Keep): Prom
     if (typeof after === 'string') conflicts.push({ path, reason: after });
     else writes.push({ path, before, after });
   }
+  for (const other of others) conflicts.push(...(await stillNeeded(host, writes, other)));
   return applyAll(writes, conflicts, keep);
 }
