@@ -53,6 +53,13 @@ export class Files {
     return new Map(this.db.all<{ agent_id: string; id: number }>(sql, path).map((row) => [row.agent_id, row.id]));
   }
 
+  /** The paths in a folder that file tools have written. */
+  writtenIn(folder: string): string[] {
+    // `0` is the character after `/`.
+    const sql = "SELECT DISTINCT path FROM edits WHERE path > ? AND path < ? AND via = 'tool'";
+    return this.db.all<{ path: string }>(sql, `${folder}/`, `${folder}0`).map(({ path }) => path);
+  }
+
   lastEdit(path: string): Edit | undefined {
     return this.#select("path = ? AND via != 'undo' ORDER BY id DESC LIMIT 1", path)[0];
   }

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BIN, delegate } from '../support/coppice.ts';
-import { bash, heard, ISOLATED, inRepository, WRITABLE } from './support.ts';
+import { bash, heard, ISOLATED, inRepository, WRITABLE, write } from './support.ts';
 
 const LINES = Array.from({ length: 40 }, (_, n) => `line ${n}\n`).join('');
 /** Root is held to file permissions only without these. */
@@ -34,6 +34,25 @@ test('a file whose name is not UTF-8 is not deleted with its checkout', async ()
   await coppice.run('ROOT', ...WRITABLE).exited;
   const [, folder] = /whose name is not UTF-8\. See (\S+?)\.(?=["\s<]|$)/.exec(heard(coppice, 'ROOT'));
   expect(readFileSync(Buffer.from(`${folder}/caf\xe9.txt`, 'latin1'), 'utf8')).toBe('kept\n');
+});
+
+test('a file written in an ignored folder that is named like build output is not deleted with its checkout', async () => {
+  const coppice = await inRepository({
+    files: { '.gitignore': 'build\n' },
+    agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [write('src/build/plan.ts', 'kept'), 'Made.'] },
+  });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  const [, folder] = /plan\.ts, which git ignores\. See (\S+?)\.(?=["\s<]|$)/.exec(heard(coppice, 'ROOT'));
+  expect(coppice.read(join(folder, 'src/build/plan.ts'))).toBe('kept');
+});
+
+test("the user's ignored files stay out of the ref when the agent rewrites .gitignore", async () => {
+  const coppice = await inRepository({
+    files: { '.gitignore': '.env\nlogs\n', '.env': 'CANARY=1', 'logs/today': '' },
+    agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [bash('echo dist > .gitignore'), 'Made.'] },
+  });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect((await coppice.json('diff', 'alder')).files.map(({ path }) => path)).toEqual(['.gitignore']);
 });
 
 test('undo does not take away a change that another merged writer made too', async () => {

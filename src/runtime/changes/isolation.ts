@@ -101,7 +101,8 @@ export async function leaveCheckout(run: Run, verdict: Verdict): Promise<Verdict
     const shares = (other: Run): boolean => other.launch.checkout === launch.checkout && !other.stopping;
     const isNeeded = session.halted || [...session.supervisor.runs.values()].some(shares);
     if (!isNeeded) session.fenced.checkouts.setReady(owner, false);
-    const { unsaved } = await (isNeeded ? checkouts.save(checkout) : checkouts.remove(checkout));
+    const written = session.store.files.writtenIn(checkout.top);
+    const { unsaved } = await (isNeeded ? checkouts.save(checkout) : checkouts.remove(checkout, written));
     if (unsaved.length > 0) notes.push(`Its ref lacks ${clip(unsaved.join('; '), 300)}. See ${checkout.top}.`);
     if (verdict.state === 'not_started') return verdict;
     agent.checkout = { ref: checkout.ref, base: checkout.base };

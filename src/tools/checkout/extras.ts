@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { resolveLinks, within } from '../local/paths.ts';
+import { statsAt } from './versions.ts';
 
 /** What a checkout has beyond git's files. */
 export interface Extras {
@@ -61,7 +62,8 @@ function measure(path: string, limit: Size): Size | undefined {
 }
 
 export function changedSince(path: string, time: number): boolean {
-  const stats = fs.lstatSync(path);
+  const stats = statsAt(path);
+  if (!stats) return false;
   if (!stats.isDirectory() || isClosed(path, stats)) return stats.ctimeMs > time;
   return fs.readdirSync(path).some((name) => !isRemade(name) && changedSince(join(path, name), time));
 }

@@ -11,7 +11,7 @@ import { build, erase, extrasOf } from './folder.ts';
 import { Git, gitOn, type Host } from './git.ts';
 import { type ChangedFile, changedFiles, mergeCommits } from './merge.ts';
 import { findOrigin } from './origin.ts';
-import { save, snapshotOf } from './save.ts';
+import { leftOut, save, snapshotOf } from './save.ts';
 import { commitTree } from './snapshot.ts';
 import {
   type Applied,
@@ -84,10 +84,14 @@ export class Checkouts {
     return inTurn(checkout.ref, () => save(this.host, checkout));
   }
 
-  /** Saves it, then deletes its folder unless something is `unsaved`. End its commands and its own checkouts' first. */
-  remove(checkout: Checkout): Promise<Saved> {
+  /**
+   * Saves it, then deletes its folder unless something is `unsaved`. End its commands and its own checkouts' first.
+   * What file tools have `written` is work even in a folder that is named like build output.
+   */
+  remove(checkout: Checkout, written: string[] = []): Promise<Saved> {
     return inTurn(checkout.ref, async () => {
       const saved = await save(this.host, checkout);
+      if (saved.unsaved.length === 0) saved.unsaved = await leftOut(this.host, checkout, saved.commit, written);
       if (saved.unsaved.length === 0) await erase(checkout);
       return saved;
     });

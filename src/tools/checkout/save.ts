@@ -1,16 +1,20 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { readFile } from '../local/files.ts';
 import { changedSince, isDependency, isRemade } from './extras.ts';
 import { builtAt, extrasOf } from './folder.ts';
 import { type Git, gitOn, type Host } from './git.ts';
 import { commitTree, type Snapshot, snapshot } from './snapshot.ts';
-import type { Checkout, Saved, Source } from './types.ts';
+import { type Checkout, isCheckout, type Saved, type Source } from './types.ts';
 
 /** What was lent to a checkout stays out of its work, even if the agent rewrites .gitignore. */
 export function snapshotOf(host: Host, source: Source): Promise<Snapshot> {
   const extras = extrasOf(source);
-  return snapshot(host, source, extras ? [...extras.nested, ...extras.brought.filter(isDependency)] : []);
+  if (!extras || !isCheckout(source)) return snapshot(host, source, []);
+  const since = builtAt(source);
+  const lent = extras.brought.filter((name) => isDependency(name) || !changedSince(join(source.top, name), since));
+  return snapshot(host, source, [...extras.nested, ...lent]);
 }
 
 /**
@@ -71,4 +75,17 @@ export async function save(host: Host, checkout: Checkout): Promise<Saved> {
     throw error;
   }
   return { commit, unsaved };
+}
+
+/** Those of the files that are on disk but not in the commit, in words. */
+export async function leftOut(
+  host: Host,
+  { repository, top }: Checkout,
+  commit: string,
+  paths: string[],
+): Promise<string[]> {
+  const names = paths.filter((path) => existsSync(path)).map((path) => relative(top, path));
+  if (names.length === 0) return [];
+  const saved = new Set(await gitOn(host, repository, repository).list(['ls-tree', '-r', '-z', '--name-only', commit]));
+  return names.filter((name) => !saved.has(name)).map((name) => `${name}, which git ignores`);
 }
