@@ -149,15 +149,14 @@ describe('an isolated sub-agent', () => {
   });
 
   test('keeps its folder, and says where, when git cannot save it', async () => {
-    const held = hold();
+    async function lockAndWrite() {
+      coppice.write(`.git/${await refOf(coppice)}.lock`, '');
+      return write('new.txt', 'kept\n');
+    }
     const coppice = await inRepository({
-      agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [write('new.txt', 'kept\n'), held.reply] },
+      agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [lockAndWrite, 'Made.'] },
     });
-    const run = coppice.run('ROOT', ...WRITABLE);
-    await held.reached;
-    coppice.write(`.git/${await refOf(coppice)}.lock`, '');
-    held.release();
-    await run.exited;
+    await coppice.run('ROOT', ...WRITABLE).exited;
     const [, folder] = /its files are kept in (\S+)\./.exec(heard(coppice, 'ROOT'));
     expect(coppice.read(join(folder, 'new.txt'))).toBe('kept\n');
   });
