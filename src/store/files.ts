@@ -32,9 +32,11 @@ export class Files {
     return hash;
   }
 
-  keepEdit(chatId: string, { agentId, path, before, after, kinds, via }: Omit<Edit, 'id' | 'undone'>): void {
-    const values = [this.db.nextChange(), chatId, agentId, path, this.#blob(before), this.#blob(after)];
+  keepEdit(chatId: string, { agentId, path, before, after, kinds, via }: Omit<Edit, 'id' | 'undone'>): number {
+    const id = this.db.nextChange();
+    const values = [id, chatId, agentId, path, this.#blob(before), this.#blob(after)];
     this.db.run('INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)', ...values, JSON.stringify(kinds) ?? null, via);
+    return id;
   }
 
   markUndone(id: number): void {

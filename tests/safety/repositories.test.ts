@@ -55,6 +55,26 @@ test("the user's ignored files stay out of the ref when the agent rewrites .giti
   expect((await coppice.json('diff', 'alder')).files.map(({ path }) => path)).toEqual(['.gitignore']);
 });
 
+test('merges of one file by several processes at once all arrive', async () => {
+  const kids = [0, 10, 20, 30].map((line) => [`KID-${line}-`, [bash(`sed -i 's/^line ${line}$/kid/' a.txt`), 'Made.']]);
+  const coppice = await inRepository({
+    files: { 'a.txt': LINES },
+    agents: {
+      ROOT: [
+        delegate(
+          kids.map(([name]) => name),
+          ISOLATED,
+        ),
+        'Done.',
+      ],
+      ...Object.fromEntries(kids),
+    },
+  });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  await Promise.all((await coppice.show()).children.map(({ id }) => coppice.json('merge', id)));
+  expect(coppice.read('a.txt')).toBe(LINES.replace(/^line \d?0$/gm, 'kid'));
+});
+
 test('undo does not take away a change that another merged writer made too', async () => {
   const shared = "sed -i 's/^line 1$/shared/' a.txt";
   const coppice = await inRepository({

@@ -6,6 +6,7 @@ import type { Settings } from '../../protocol/settings.ts';
 import type { Edit } from '../../store/files.ts';
 import type { Store } from '../../store/store.ts';
 import type { Applied, Checkout, Checkouts, FileEdit } from '../../tools/checkout/index.ts';
+import { BUSY } from '../../tools/checkout/types.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { inTurn } from '../../tools/turns.ts';
 import type { Run } from '../run.ts';
@@ -15,6 +16,7 @@ import { filesOf, splitPatch } from './patch.ts';
 import { changedByCommands, notedFor } from './unattributed.ts';
 
 const MAX_PATCH = 8 << 20;
+const ATTEMPTS = 16;
 
 /** Opens the work of an agent, with those beneath it, for review. Any process may, whoever runs the chat. */
 export async function changesOf(services: Services, agentId: string): Promise<Changes> {
@@ -40,6 +42,8 @@ class Changes {
   /** The owner of the checkout that its parent works in, and that of its own where that is another. */
   readonly #parents: string | undefined;
   readonly #own: string | undefined;
+  /** The edits that the attempt under way has kept. */
+  readonly #kept: number[] = [];
 
   constructor(
     private readonly services: Services,
@@ -132,7 +136,7 @@ class Changes {
       const working = [this.agent, ...writers.filter(({ id }) => this.#placeOf(id) === this.#own)];
       const live = working.find(({ state }) => isLive(state));
       if (live) throw new UserError(`${live.nickname} is still working. Wait for it, or stop it first.`, 'conflict');
-      const { changed, conflicts } = await apply();
+      const { changed, conflicts } = await this.#persist(apply);
       await this.#store.db.committed();
       return {
         changed: changed.map((path) => this.#shown(path)),
@@ -141,8 +145,19 @@ class Changes {
     });
   }
 
+  /** Starts again where a file changed under an attempt, as it does when several processes merge at once. */
+  async #persist(apply: () => Promise<Applied>): Promise<Applied> {
+    for (let attempt = 1; ; attempt++) {
+      const applied = await apply();
+      const kept = this.#kept.splice(0);
+      if (applied.conflicts.length === 0) return applied;
+      for (const id of kept) this.#store.files.markUndone(id); // They were never written.
+      if (attempt === ATTEMPTS || applied.conflicts.some(({ reason }) => reason !== BUSY)) return applied;
+    }
+  }
+
   async #keep(agentId: string, edits: FileEdit[], via: Edit['via']): Promise<void> {
-    for (const edit of edits) this.#store.files.keepEdit(this.agent.chatId, { ...edit, agentId, via });
+    for (const edit of edits) this.#kept.push(this.#store.files.keepEdit(this.agent.chatId, { ...edit, agentId, via }));
     await this.#store.db.committed();
     // The last check and the writes follow in this tick. With the lock, no merge in another process comes between them.
     this.#store.db.begin();

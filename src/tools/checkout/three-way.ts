@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { lineEnding, withEnding } from '../files/text.ts';
 import { Git, type Host, withTempFolder } from './git.ts';
-import type { Applied, Conflict, FileEdit, Keep } from './types.ts';
+import { type Applied, BUSY, type Conflict, type FileEdit, type Keep } from './types.ts';
 import { leavesOf, putVersion, sameVersion, statsAt, type Version, versionAt } from './versions.ts';
 
 export interface Write {
@@ -50,7 +50,7 @@ function obstacle({ path, before, after }: Write, deleted: Set<string>): string 
   for (let folder = dirname(path); folder !== '/'; folder = dirname(folder)) {
     if (statsAt(folder)?.isDirectory() === false && !deleted.has(folder)) return `${folder} is not a folder`;
   }
-  if (!sameVersion(versionAt(path), before)) return 'it is being changed right now';
+  if (!sameVersion(versionAt(path), before)) return BUSY;
   const stats = statsAt(path);
   if (!after || before || !stats) return undefined;
   return stats.isDirectory() && leavesOf(path).every((leaf) => deleted.has(leaf))

@@ -43,6 +43,9 @@ export interface Conflict {
   reason: string;
 }
 
+/** The one reason that another attempt may cure. */
+export const BUSY = 'it is being changed right now';
+
 /** Absolute paths. With any conflict, nothing was changed. */
 export interface Applied {
   changed: string[];
