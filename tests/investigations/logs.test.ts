@@ -31,6 +31,15 @@ describe('files', () => {
       ),
       'a BOM, CRLF and blank lines': `\uFEFF${JSONL.replaceAll('\n', '\r\n\r\n')}\r\n`,
       'stack traces': PLAIN.replace(/ms=\d{4}/g, '$&\nTypeError: no\n    at main (app.js:1)'),
+      'stack traces that mention times and values': PLAIN.replace(
+        /ms=\d{4}/g,
+        `$&\njava.sql.SQLException: expired 2020-01-01 00:00:00\nuser=5\n{"id":1}\n\tat a.B(B.java:1)
+Caused by: no rows since 2020-01-01 00:00:00\nWHERE at > '2020-01-01 00:00:00'\n  createdAt: 2020-01-01T00:00:00Z`,
+      ),
+      'JSON Lines with stack traces': JSONL.replace(/"ms":\d{4}\}/g, '$&\nTypeError: no\n    at main (app.js:1)'),
+      'plain text among JSON Lines': [PLAIN, JSONL, PLAIN, JSONL].map((text, n) => text.split('\n')[n]).join('\n'),
+      winston: written((time, level, msg, ms) => `${time} ${level.toLowerCase()}: ${msg} ms=${ms}`),
+      Serilog: written((time, level, msg, ms) => `${time} [${level.slice(0, 3)}] ${msg} ms=${ms}`),
       colours: written((time, level, msg, ms) => `${time} \x1b[31m${level}\x1b[0m ${msg} \x1b[36mms\x1b[0m=${ms}`),
       'a container runtime': JSONL.replace(/^\{"time":"(.*?)",/gm, '$1 stdout F {'),
     }),
@@ -51,6 +60,14 @@ describe('files', () => {
     ['10.0.0.1 - - [14/Mar/2026:03:00:05 -0700] "GET /a HTTP/1.1" 200 5', '2026-03-14T10:00:05Z'],
     ['Dec 31 23:59:59 box sshd[1]: up', '2025-12-31T23:59:59Z'],
     ['Mar 14, 2026 1:00:05 PM up', '2026-03-14T13:00:05Z'],
+    ['2026-03-14 11:00:05.250 CET [71] LOG:  up', '2026-03-14T10:00:05.250Z'],
+    ['2026-03-14 03:00:05 PDT up', '2026-03-14T10:00:05Z'],
+    ['2026-03-14 15:30:05 GMT+5:30 up', '2026-03-14T10:00:05Z'],
+    ['2026-03-14 10:00:05 PM2 log: up', '2026-03-14T10:00:05Z'],
+    ['[Thu Mar 14 10:00:05.250000 2024] [core:error] up', '2024-03-14T10:00:05.250Z'],
+    ['Thu Mar 14 11:00:05 CET 2024 up', '2024-03-14T10:00:05Z'],
+    ['I0314 10:00:05.250000 1 main.go:1] up', '2026-03-14T10:00:05.250Z'],
+    ['{"t":{"$date":"2026-03-14T11:00:05.250+01:00"}}', '2026-03-14T10:00:05.250Z'],
     ['{"ts":1773482405.25}', '2026-03-14T10:00:05.250Z'],
     ['{"time":12,"created_at":"1773482405000000000"}', '2026-03-14T10:00:05Z'],
   ])('the time of %s', async (line, time) => {
@@ -64,6 +81,25 @@ describe('files', () => {
     const { ask } = logs({ 'a.log': '2026-01-14 10:00:00 a\n2026-07-14 10:00:00 b' }, settings);
     expect(await ask({ source: 'a.log' })).toMatch(/from 2026-01-14T10:00:00Z.*read as UTC/s);
     expect(await ask({ source: 'b' })).toContain('from 2026-01-14T09:00:00Z to 2026-07-14T08:00:00Z');
+  });
+
+  test('a web request by a user with a long name is an entry of its own', async () => {
+    const line = (user) => `10.0.0.1 - ${user} [14/Mar/2026:03:00:05 -0700] "GET /a HTTP/1.1" 200 5`;
+    expect(await logs({ 'a.log': `${line('-')}\n${line('the night shift')}` }).ask({ source: 'a.log' })).toMatch(
+      /^2 of 2/,
+    );
+  });
+
+  test('the hour that comes twice is pointed out', async () => {
+    const settings = { 'logs.b.path': 'a.log', 'logs.b.timeZone': 'Europe/Berlin' };
+    const { ask } = logs({ 'a.log': '2026-10-25 02:30:00 a\n2026-10-25 03:00:00 b' }, settings);
+    expect(await ask({})).toMatch(/from 2026-10-25T00:30:00Z to 2026-10-25T02:00:00Z.*came twice/s);
+  });
+
+  test('a level is found however it is spelt, also in rotated files', async () => {
+    const { ask } = logs({ 'a.log': 'level=warn', 'a.log.1': 'level=WARNING', 'a.log.2.gz': gzipSync('level=wrn') });
+    expect(await ask({ source: 'a.log*', where: ['level=warning'] })).toMatch(/^3 of 3/);
+    expect(await ask({ source: 'a.log' })).toMatch(/^1 of 1.*rotated files, which a.log\* takes in/s);
   });
 
   test('what cannot be read is counted and named, never guessed', async () => {

@@ -20,8 +20,23 @@ const ALIASES = new Map([
 ]);
 const PINO_LEVELS: Fields = { 10: 'trace', 20: 'debug', 30: 'info', 40: 'warn', 50: 'error', 60: 'fatal' };
 const PAIR = /(?:^|\s)([A-Za-z_@][\w.@-]*)=(?:"((?:[^"\\]|\\.)*)"|(\S*))/g;
-const LEVEL =
-  /\b(TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|CRITICAL|FATAL|PANIC)\b|\[(debug|info|notice|warn|error|crit)\]/;
+/** Each level, as logging libraries spell it. */
+const LEVELS = [
+  ['trace', 'trc'],
+  ['debug', 'dbg'],
+  ['info', 'inf', 'information'],
+  ['notice'],
+  ['warn', 'warning', 'wrn'],
+  ['error', 'err', 'severe'],
+  ['critical', 'crit'],
+  ['fatal', 'ftl'],
+  ['panic'],
+];
+const SPELT = LEVELS.flat().join('|');
+/** In capitals anywhere. In small letters it could be a word of the message, unless it is bracketed or follows the time. */
+const LEVEL = new RegExp(
+  String.raw`\b(${SPELT.toUpperCase()})\b|\[(?:\w+:)?(${SPELT}) *\]|:\d\d[\d.,:+Z\]-]*\s+(${SPELT})[:\t]`,
+);
 const ACCESS =
   /^(?<client>\S+) \S+ \S+ \[[^\]]+\] "(?<method>[A-Z]+) (?<path>[^\s?"]+)[^"]*" (?<status>\d{3}) (?<bytes>\d+|-)/;
 
@@ -45,7 +60,7 @@ function fromText(line: string): Fields {
   }
   const level = LEVEL.exec(line.slice(0, firstPair));
   if (level) {
-    fields.level ??= level[1] ?? level[2];
+    fields.level ??= level[1] ?? level[2] ?? level[3];
     fields.msg ??= line.slice(level.index + level[0].length, firstPair).replace(/^[\s:\]|-]+|\s+$/g, '');
   }
   return fields;
@@ -53,12 +68,14 @@ function fromText(line: string): Fields {
 
 export function parseEntry(text: string, clock: Clock): LogEntry {
   const start = text.trimStart();
-  const json = start.startsWith('{') ? fromJson(start) : undefined;
-  const line = json ? '' : (start.split('\n', 1)[0] ?? '');
+  const end = start.indexOf('\n');
+  const line = end < 0 ? start : start.slice(0, end);
+  const json = start.startsWith('{') ? (fromJson(line) ?? (end < 0 ? undefined : fromJson(start))) : undefined;
   const fields = json ?? fromText(line);
   // A line that leads with its time may also have a `time=` that means something else.
   let time = json || /^\w+=/.test(line) ? undefined : clock.read(line);
   for (const name of TIME_FIELDS) time ??= clock.read(fields[name]);
+  time ??= clock.read(lookUp(fields, 't.$date')); // MongoDB
   if (time === undefined) for (const name in fields) if (TIME_NAME.test(name)) time ??= clock.read(fields[name]);
   return { text, time, fields, broken: !json && start.startsWith('{') };
 }
@@ -78,6 +95,12 @@ export function fieldOf({ fields }: LogEntry, name: string): string | undefined 
   if (name === 'level' && typeof value === 'number') return String(PINO_LEVELS[value] ?? value);
   if (name === 'level' && typeof value === 'string') return value.trim().toLowerCase();
   return typeof value === 'object' ? JSON.stringify(value) : String(value);
+}
+
+/** The values, in small letters, that equal this one. */
+export function spellingsOf(field: string, value: string): string[] {
+  const lower = value.toLowerCase();
+  return (field === 'level' && LEVELS.find((spellings) => spellings.includes(lower))) || [lower];
 }
 
 const MILLISECONDS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1000, m: 60_000, h: 3_600_000 };

@@ -1,8 +1,7 @@
 import { open, readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { pipeline, type Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
-import { stripVTControlCharacters } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import picomatch from 'picomatch';
 import { messageOf, UserError } from '../../protocol/errors.ts';
@@ -11,8 +10,9 @@ import { reachOf } from '../reach.ts';
 import { denies } from '../rules.ts';
 import type { ToolContext } from '../types.ts';
 import type { Place } from '../workspace.ts';
+import { ENTRY_CHARS, entryJoiner } from './joiner.ts';
 import type { Scan } from './scan.ts';
-import { Clock, stampIn } from './time.ts';
+import { Clock } from './time.ts';
 
 export interface FileSource {
   name: string;
@@ -24,7 +24,6 @@ export interface FileSource {
 }
 
 const CHUNK_BYTES = 256 << 10;
-const ENTRY_CHARS = 1 << 20;
 const MAX_LISTED = 20_000;
 
 /** The part of a path before its first wildcard, and the rest. */
@@ -49,6 +48,12 @@ async function list(folder: string, glob: string): Promise<string[]> {
   return files.sort();
 }
 
+async function isRotated(path: string): Promise<boolean> {
+  const name = basename(path);
+  const beside = await readdir(dirname(path)).catch(() => []);
+  return beside.some((other) => other.startsWith(name) && /^[.-]\d/.test(other.slice(name.length)));
+}
+
 /** Each of the source's files once, however many links lead to it. */
 async function filesOf(source: FileSource, scan: Scan, context: ToolContext): Promise<Place[]> {
   const reach = reachOf(context);
@@ -62,6 +67,8 @@ async function filesOf(source: FileSource, scan: Scan, context: ToolContext): Pr
   const stats = await stat(top.path).catch(() => undefined);
   const paths = stats?.isDirectory() ? await list(top.path, glob || '**') : stats ? [top.path] : [];
   if (paths.length === 0) throw new UserError(`There is no file at ${source.path}.`, 'not_found');
+  if (stats?.isFile() && (await isRotated(top.path)))
+    scan.notes.add(`Only ${source.path} was read. It has rotated files, which ${source.path}* takes in.`);
   const places = await Promise.all(paths.map((path) => context.workspace.locate(path, reach)));
   const closed = places.filter((place) => !isOpen(place)).length;
   if (closed) scan.notes.add(`${closed} of the files of ${source.name} are closed to agents, and were not read.`);
@@ -74,29 +81,6 @@ async function bytesOf(path: string, signal: AbortSignal): Promise<Readable> {
   const raw = file.createReadStream({ start: 0, highWaterMark: CHUNK_BYTES, signal });
   const zipped = buffer.readUInt16BE() === 0x1f8b;
   return zipped ? pipeline(raw, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : raw;
-}
-
-/** Joins lines into entries: after a line with a time, those without one, such as a stack trace, belong to it. */
-function entryJoiner(emit: (entry: string) => void): { add(line: string): void; end(): void } {
-  let held = '';
-  const end = (): void => {
-    if (held) emit(held);
-    held = '';
-  };
-  function add(written: string): void {
-    const line = written.includes('\x1b') ? stripVTControlCharacters(written) : written;
-    if (!line.trim()) return;
-    const structured = /^\s*(\{"|[\w.@-]+=)/.test(line);
-    const stamped = !structured && stampIn(line) !== undefined;
-    if (held && !structured && !stamped) {
-      if (held.length < ENTRY_CHARS) held += `\n${line}`;
-      return;
-    }
-    end();
-    if (stamped) held = line;
-    else emit(line);
-  }
-  return { add, end };
 }
 
 function checkStart(start: string): void {
@@ -112,7 +96,7 @@ async function readFile(source: FileSource, { path, shown }: Place, scan: Scan, 
   const stats = await stat(path);
   if (!stats.isFile()) throw new Error('it is not a regular file');
   const clock = new Clock(source.timeZone, stats.mtimeMs);
-  const entries = entryJoiner((entry) => scan.add(source.name, entry, clock));
+  const entries = entryJoiner(clock, (entry) => scan.add(source.name, entry, clock));
   const decoder = new StringDecoder();
   let rest: string | undefined;
   for await (const chunk of await bytesOf(path, signal)) {
@@ -133,6 +117,8 @@ async function readFile(source: FileSource, { path, shown }: Place, scan: Scan, 
     entries.end();
   });
   if (clock.assumedUtc) scan.notes.add(`Times in ${source.name} have no zone, and were read as UTC.`);
+  if (clock.metRepeatedHour)
+    scan.notes.add(`${shown} has times in the hour that came twice as the clocks went back. All count as the first.`);
 }
 
 /** Throws if none of the files can be read. One bad file among several is a note. */

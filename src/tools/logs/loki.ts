@@ -1,4 +1,5 @@
 import { getJson } from '../web/http.ts';
+import { spellingsOf } from './entry.ts';
 import type { Query } from './query.ts';
 import type { Scan } from './scan.ts';
 import { Clock, showTime } from './time.ts';
@@ -26,9 +27,10 @@ function logQl(selector: string, { where, filter }: Query, labels: string[]): st
   const matchers = where
     .filter(({ field, operator }) => operator === '=' && field !== 'source' && labels.includes(field))
     // Optional, since a stream without the label may have the field in its lines.
-    .map(
-      ({ field, value }) => `, ${field}=~${JSON.stringify(`(?i)(${value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})?`)}`,
-    );
+    .map(({ field, value }) => {
+      const spellings = spellingsOf(field, value).map((each) => each.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+      return `, ${field}=~${JSON.stringify(`(?i)(${spellings.join('|')})?`)}`;
+    });
   const streams = selector.replace(/^(\s*\{(?:[^"`}]|"(?:[^"\\]|\\.)*"|`[^`]*`)*)/, (head) => head + matchers.join(''));
   return filter ? `${streams} |~ ${JSON.stringify(`(?i)${filter.source}`)}` : streams;
 }

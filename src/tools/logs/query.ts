@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import { numberOf } from './entry.ts';
+import { numberOf, spellingsOf } from './entry.ts';
 import { momentOf, spanOf } from './time.ts';
 
 const text = z.optional(z.string());
@@ -59,8 +59,8 @@ function conditionOf(written: string): Condition {
     return { ...about, holds: (actual) => pattern.test(actual) === wanted };
   }
   if (operator === '=' || operator === '!=') {
-    const lower = value.toLowerCase();
-    return { ...about, holds: (actual) => (actual.toLowerCase() === lower) === wanted };
+    const spellings = spellingsOf(field, value);
+    return { ...about, holds: (actual) => spellings.includes(actual.toLowerCase()) === wanted };
   }
   const bound = numberOf(value);
   if (bound === undefined) throw new UserError(`"${written}" compares with "${value}", which is not a number.`);

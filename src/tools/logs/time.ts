@@ -2,22 +2,30 @@ import { UserError } from '../../protocol/errors.ts';
 
 const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 const MONTH = `(?<month>${MONTHS.join('|')})`;
-const CLOCK = String.raw`(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?(?: ?(?<half>[AP]M))?`;
-const ZONE = String.raw`(?: ?(?<zone>(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?|Z|UTC|GMT)\b)?`;
-/** Year first, as web servers write it, and as syslog does. 01/02/2024 could be either month, and is not read. */
+const CLOCK = String.raw`(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?(?: ?(?<half>[AP]M|[ap]m)\b)?`;
+/** Hours from UTC. CST, IST and BST each name several zones, and are left to the source's own. */
+const NAMED_ZONES: Record<string, number> = {
+  ...{ WET: 0, WEST: 1, CET: 1, CEST: 2, EET: 2, EEST: 3, MSK: 3, HKT: 8, SGT: 8, JST: 9, KST: 9 },
+  ...{ AEST: 10, AEDT: 11, NZST: 12, NZDT: 13, EDT: -4, EST: -5, CDT: -5, MDT: -6, MST: -7, PDT: -7, PST: -8 },
+};
+const OFFSET = String.raw`(?:(?:UTC|GMT)[+-]\d\d?|[+-]\d\d)(?::?\d\d)?`;
+const ZONE = String.raw`(?: ?(?<zone>${OFFSET}|Z|UTC|GMT|${Object.keys(NAMED_ZONES).join('|')})\b)?`;
+/** Year first, as web servers write it, as syslog and `date` do, and glog. 01/02/2024 could be either month, and is not read. */
 const STAMPS = [
   String.raw`(?<year>\d{4})[-/](?<month>\d\d)[-/](?<day>\d\d)[T\s]${CLOCK}${ZONE}`,
   String.raw`(?<day>\d\d?)[/ -]${MONTH}[/ -](?<year>\d{4})[: ]${CLOCK}${ZONE}`,
-  String.raw`${MONTH} +(?<day>\d\d?),? (?:(?<year>\d{4}) )?${CLOCK}${ZONE}`,
+  String.raw`${MONTH} +(?<day>\d\d?),? (?:(?<year>\d{4}) )?${CLOCK}${ZONE}(?: (?<lateYear>20\d\d)(?![\w.-]))?`,
+  String.raw`^[IWEF](?<month>\d\d)(?<day>\d\d) ${CLOCK}`,
 ].map((pattern) => new RegExp(pattern));
 const ISO = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
 /** A time further into a line than this is part of its message. */
 const HEAD_CHARS = 120;
 
-const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const DAY = 86_400_000;
+const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY, w: 7 * DAY };
 const QUARTER_HOUR = 900_000;
 
-export function stampIn(line: string): Record<string, string | undefined> | undefined {
+export function stampIn(line: string): RegExpExecArray | undefined {
   const head = line.slice(0, HEAD_CHARS).replace(/[\u00a0\u202f]/g, ' ');
   let first: RegExpExecArray | undefined;
   for (const pattern of STAMPS) {
@@ -25,11 +33,11 @@ export function stampIn(line: string): Record<string, string | undefined> | unde
     if (found && found.index < (first?.index ?? Infinity)) first = found;
     if (first && first.index < 8) break;
   }
-  return first?.groups;
+  return first;
 }
 
 function offsetOf(zone: string): number {
-  const [, sign, hours = 0, minutes = 0] = /([+-])(\d\d):?(\d\d)?/.exec(zone) ?? [];
+  const [, sign, hours = NAMED_ZONES[zone] ?? 0, minutes = 0] = /([+-])(\d\d?):?(\d\d)?$/.exec(zone) ?? [];
   return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
 }
 
@@ -37,6 +45,8 @@ function offsetOf(zone: string): number {
 export class Clock {
   /** Whether it has taken a time with no zone for UTC. */
   assumedUtc = false;
+  /** Whether it has met a time in the hour that comes twice when the clocks go back. */
+  metRepeatedHour = false;
   readonly #zone: Intl.DateTimeFormat | undefined;
   #known = { quarter: Number.NaN, offset: 0 };
 
@@ -53,16 +63,16 @@ export class Clock {
     if (typeof value !== 'string') return undefined;
     if (ISO.test(value)) return Date.parse(value) || undefined;
     if (/^\d{9,}(\.\d+)?$/.test(value)) return fromEpoch(Number(value));
-    const stamp = stampIn(value);
+    const stamp = stampIn(value)?.groups;
     if (!stamp) return undefined;
-    const { year, month = '', day, hour, minute, second = '0', half, zone } = stamp;
+    const { lateYear, year = lateYear, month = '', day, hour, minute, second = '0', half, zone } = stamp;
     const index = MONTHS.includes(month) ? MONTHS.indexOf(month) : Number(month) - 1;
-    const hours = half ? (Number(hour) % 12) + (half === 'PM' ? 12 : 0) : Number(hour);
+    const hours = half ? (Number(hour) % 12) + (half.toUpperCase() === 'PM' ? 12 : 0) : Number(hour);
     if (index > 11 || Number(day) > 31 || hours > 24) return undefined;
     const inYear = (given: number): number =>
       Date.UTC(given, index, Number(day), hours, Number(minute)) + Math.round(Number(second.replace(',', '.')) * 1000);
     const latest = new Date(this.written).getUTCFullYear();
-    const wall = inYear(Number(year ?? (inYear(latest) > this.written + 86_400_000 ? latest - 1 : latest)));
+    const wall = inYear(Number(year ?? (inYear(latest) > this.written + DAY ? latest - 1 : latest)));
     return wall - (zone ? offsetOf(zone) : this.#offsetAt(wall));
   }
 
@@ -72,7 +82,10 @@ export class Clock {
     const quarter = Math.floor(wall / QUARTER_HOUR);
     if (zone && quarter !== this.#known.quarter) {
       const at = (time: number): number => offsetOf(zone.format(time));
-      this.#known = { quarter, offset: at(wall - at(wall)) };
+      const around = new Set([at(wall - DAY), at(wall + DAY)]);
+      const fitting = [...around].filter((offset) => at(wall - offset) === offset);
+      this.metRepeatedHour ||= fitting.length > 1;
+      this.#known = { quarter, offset: fitting[0] ?? at(wall - DAY) };
     }
     return this.#known.offset;
   }

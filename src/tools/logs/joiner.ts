@@ -1,0 +1,56 @@
+import { stripVTControlCharacters } from 'node:util';
+import { parseEntry } from './entry.ts';
+import { type Clock, stampIn } from './time.ts';
+
+export const ENTRY_CHARS = 1 << 20;
+const STRUCTURED = /^\s*(\{"|[\w.@-]+=)/;
+/** What comes before a time that is only mentioned: an exception's name, a sentence, a quote, or an indented label. */
+const PROSE = /(Exception|Error):|[a-z] [a-z]+ (?!.*\[$)|[^\s"']\s*[ =(]['"(]$|^\s+[A-Za-z_]*[a-z].*[:=] ?$/;
+
+interface Line {
+  text: string;
+  indent: number;
+  structured: boolean;
+  /** Where a plain line has its time. */
+  stamp?: 'head' | 'prose';
+}
+
+function lineOf(text: string): Line {
+  const structured = STRUCTURED.test(text);
+  const at = structured ? undefined : stampIn(text)?.index;
+  const stamp = at === undefined ? undefined : PROSE.test(text.slice(0, at)) ? 'prose' : 'head';
+  return { text, indent: text.search(/\S/), structured, stamp };
+}
+
+/** Joins lines into entries: a stack trace, or the rest of a long message, belongs to the line before it. */
+export function entryJoiner(clock: Clock, emit: (entry: string) => void): { add(line: string): void; end(): void } {
+  let first: Line | undefined;
+  let held = '';
+  const hasTime = ({ text, structured, stamp }: Line): boolean =>
+    structured ? parseEntry(text, clock).time !== undefined : stamp !== undefined;
+
+  function continues(line: Line, head: Line): boolean {
+    if (line.structured && head.structured) return false;
+    if (line.stamp === 'head') return false;
+    if (line.stamp === 'prose') return head.stamp !== 'prose' && hasTime(head);
+    if (line.indent > head.indent && !line.structured) return true;
+    return hasTime(head) && (line.indent > head.indent || !hasTime(line));
+  }
+
+  function end(): void {
+    if (first) emit(held);
+    first = undefined;
+  }
+
+  function add(written: string): void {
+    const line = lineOf(written.includes('\x1b') ? stripVTControlCharacters(written) : written);
+    if (line.indent < 0) return;
+    if (first && continues(line, first)) {
+      if (held.length < ENTRY_CHARS) held += `\n${line.text}`;
+      return;
+    }
+    end();
+    [first, held] = [line, line.text];
+  }
+  return { add, end };
+}
