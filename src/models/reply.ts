@@ -1,4 +1,5 @@
 import type { ClientRequest } from 'node:http';
+import { crc32 } from 'node:zlib';
 import { messageOf } from '../protocol/errors.ts';
 import { NO_USAGE, type Usage } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
@@ -52,9 +53,14 @@ export function encode(wire: Wire, request: ModelRequest, target: Target): Retur
 }
 
 /** Apart from the attempt, so that nothing holds the body while the reply streams. */
-function post(send: Send, wire: Wire, request: ModelRequest, target: Target): { sent: ClientRequest; chars: number } {
+function post(
+  send: Send,
+  wire: Wire,
+  request: ModelRequest,
+  target: Target,
+): { sent: ClientRequest; chars: number; crc: number } {
   const { path, body, headers } = encode(wire, request, target);
-  return { sent: send(path, body, headers), chars: body.length };
+  return { sent: send(path, body, headers), chars: body.length, crc: crc32(body) };
 }
 
 async function converse(job: Job): Promise<Reply> {
@@ -83,8 +89,8 @@ async function converse(job: Job): Promise<Reply> {
     begun = false;
     try {
       if (signal.aborted) return STOPPED;
-      const { sent, chars } = post(send, wire, request, target);
-      listener.sent?.({ host: String(sent.getHeader('host')), wire: endpoint.wire, chars });
+      const { sent, chars, crc } = post(send, wire, request, target);
+      listener.sent?.({ host: String(sent.getHeader('host')), wire: endpoint.wire, crc });
       const fault = await attempt(sent, wire, draft, watch, signal);
       const usage = begun ? usageOf(draft, chars, request, target.facts) : NO_USAGE;
       if (!fault || signal.aborted) {

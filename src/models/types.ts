@@ -46,7 +46,7 @@ type Pause = { reason: 'queue' } | { reason: 'rate_limit'; until: number; detail
 
 export interface ReplyListener {
   /** An attempt's request has just left. */
-  sent?(facts: Pick<Sent, 'host' | 'wire' | 'chars'>): void;
+  sent?(facts: Pick<Sent, 'host' | 'wire' | 'crc'>): void;
   /** Text of the block that is being written. */
   delta(kind: 'thought' | 'text', text: string): void;
   /**

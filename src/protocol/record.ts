@@ -69,8 +69,8 @@ export interface Sent {
   /** With its port, unless that is the usual one. */
   host: string;
   wire: string;
-  /** The length of the body. */
-  chars: number;
+  /** The CRC-32 of the body. */
+  crc: number;
   /** The last entry that it was built from. */
   upTo: number;
   maxOutput: number;

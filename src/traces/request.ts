@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import type { Models } from '../models/types.ts';
 import type { Agent } from '../protocol/agent.ts';
 import type { SentRequest } from '../protocol/api/traces.ts';
@@ -49,5 +50,5 @@ export async function rebuildRequest({ home, store, models, settings }: Sources,
     prefix: prefixes.get(context.prefixId),
     messages: step.purpose ? summaryRequest(context, model, sent.whole).messages : context.seal(),
   });
-  return { model: step.model, host: sent.host, wire: sent.wire, path, body, exact: body.length === sent.chars };
+  return { model: step.model, host: sent.host, wire: sent.wire, path, body, exact: crc32(body) === sent.crc };
 }

@@ -1,7 +1,8 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { call, delegate } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
-import { agentsOf, entriesOf, finish } from './support.ts';
+import { agentsOf, entriesOf, finish, withDatabase } from './support.ts';
 
 /** Expects each request that the model server got to be rebuilt byte for byte, and gives the steps. */
 async function expectRebuilt(bench, ...chats) {
@@ -83,4 +84,16 @@ test('a call of the demo model says why it has no request', async () => {
   const stream = await bench.stream({ [`record:${id}`]: 0 });
   const step = await stream.until(({ records }) => records[id]?.entries.find(({ kind }) => kind === 'step'));
   expect((await bench.request(`GET /api/entries/${step.id}/request`)).json.error.message).toMatch('demo model');
+});
+
+test('a rebuilt request that differs is not called exact, even at the same length', async () => {
+  const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+  const [step] = await entriesOf(bench, await finish(bench, 'ROOT'), 'step');
+  withDatabase(join(bench.home, 'coppice.db'), (db) =>
+    db.exec("UPDATE entries SET body = replace(body, 'ROOT', 'BOOT')"),
+  );
+  expect(await bench.api(`GET /entries/${step.id}/request`)).toMatchObject({
+    body: expect.stringContaining('BOOT'),
+    exact: false,
+  });
 });

@@ -50,7 +50,7 @@ export const sentRequest = z.object({
   wire: text,
   path: text,
   body: text,
-  /** False when the rebuilt body is not as long as the one that left, as after an upgrade that rewords requests. */
+  /** False when the rebuilt body differs from the one that left, as after an upgrade that rewords requests. */
   exact: flag,
 });
 export type SentRequest = z.output<typeof sentRequest>;
