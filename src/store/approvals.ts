@@ -1,5 +1,14 @@
+import type { Effect } from '../protocol/access.ts';
 import type { Answer, Approval } from '../protocol/chat.ts';
 import type { Database } from './database.ts';
+
+/** How long a tool call waited for the user. */
+export interface ApprovalWait {
+  call: number;
+  /** Null while it is unanswered. */
+  until: number | null;
+  effect: Effect;
+}
 
 export class Approvals {
   constructor(
@@ -9,7 +18,10 @@ export class Approvals {
 
   #select(where: string, ...values: unknown[]): Approval[] {
     return this.db
-      .all<{ body: string; answer: string | null }>(`SELECT body, answer FROM approvals WHERE ${where}`, ...values)
+      .all<{ body: string; answer: string | null }>(
+        `SELECT json_remove(body, '$.answeredAt') AS body, answer FROM approvals WHERE ${where}`,
+        ...values,
+      )
       .map(({ body, answer }) => ({ ...JSON.parse(body), ...(answer && { answer: JSON.parse(answer) }) }));
   }
 
@@ -21,8 +33,8 @@ export class Approvals {
   }
 
   answer(approval: Approval, answer: Answer): void {
-    const values = [JSON.stringify(answer), this.db.nextChange(), approval.id];
-    this.db.run('UPDATE approvals SET answer = ?, change = ? WHERE id = ?', ...values);
+    const sql = "UPDATE approvals SET answer = ?, change = ?, body = json_set(body, '$.answeredAt', ?) WHERE id = ?";
+    this.db.run(sql, JSON.stringify(answer), this.db.nextChange(), Date.now(), approval.id);
     this.onSaved({ ...approval, answer });
   }
 
@@ -44,6 +56,13 @@ export class Approvals {
   /** Those that the user allowed for the rest of the chat. */
   standing(chatId: string): Approval[] {
     return this.#select("chat_id = ? AND answer ->> 'verdict' IN ('chat', 'project')", chatId);
+  }
+
+  /** The key of a tool's approval begins with its call. */
+  waitsIn(chatId: string): ApprovalWait[] {
+    const sql = `SELECT CAST(key AS INTEGER) AS call, body ->> 'answeredAt' AS until,
+      body ->> '$.question.intent.effect' AS effect FROM approvals WHERE chat_id = ? AND effect IS NOT NULL ORDER BY rowid`;
+    return this.db.all(sql, chatId);
   }
 
   changedSince(change: number): Approval[] {

@@ -1,6 +1,7 @@
 // A chat's runs, with their model calls and tool calls in time. The timeline and the OTLP export both start here.
 import { type Agent, isLive } from '../protocol/agent.ts';
 import type { EntryOf } from '../protocol/record.ts';
+import type { ApprovalWait } from '../store/approvals.ts';
 import { type Mark, marksOf } from '../store/marks.ts';
 import type { Store } from '../store/store.ts';
 
@@ -57,6 +58,17 @@ function runsOf(store: Store, agent: Agent): TracedRun[] {
   return runs;
 }
 
+/** A call starts only once it is approved. One that changes things holds back the calls after it too. */
+function startAfterApprovals({ tools, end }: TracedRun, waits: Map<number, ApprovalWait>): void {
+  let heldUntil = 0;
+  for (const use of tools.values()) {
+    const wait = waits.get(use.call.id);
+    const answered = wait ? (wait.until ?? end) : 0;
+    use.start = Math.max(use.start, Math.min(Math.max(answered, heldUntil), use.end ?? end));
+    if (wait?.effect !== 'look') heldUntil = Math.max(heldUntil, answered);
+  }
+}
+
 /** A message to a sub-agent wakes its ancestors too, whose records show nothing until the result comes. */
 function startWithChildren(run: TracedRun): number {
   for (const child of run.children) run.start = Math.min(run.start, startWithChildren(child));
@@ -66,10 +78,12 @@ function startWithChildren(run: TracedRun): number {
 /** The runs of a chat's own agent. Each run of a sub-agent hangs under the run of its parent in which it ended. */
 export function turnsOf(store: Store, chatId: string): TracedRun[] {
   const byAgent = new Map<string | null, TracedRun[]>();
+  const waits = new Map(store.approvals.waitsIn(chatId).map((wait) => [wait.call, wait]));
   for (const agent of store.agents.inChat(chatId).sort((a, b) => a.depth - b.depth)) {
     const runs = runsOf(store, agent);
     const above = byAgent.get(agent.parentId) ?? [];
     for (const run of runs) {
+      startAfterApprovals(run, waits);
       const parent = above.find(({ ending }) => (ending?.id ?? Infinity) >= (run.ending?.id ?? Infinity));
       (parent ?? above.at(-1))?.children.push(run);
     }

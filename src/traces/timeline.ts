@@ -6,7 +6,7 @@ import { flatten, type TracedRun, turnsOf } from './runs.ts';
 
 type Stretch = Pick<Span, 'start' | 'end'>;
 
-const ONLY_WAITS = /^(delegate|wait_agents|ask)$/;
+const ONLY_WAITS = /^(delegate|wait_agents|agent_chat|ask)$/;
 
 function spansOf({ agent, steps, tools, ending, end, activeAt, children }: TracedRun): Span[] {
   const starters = new Set(children.map((child) => child.agent.call));

@@ -131,3 +131,26 @@ test('the critical path runs through the sub-agent that the chat waited for, and
     expect(modelMs + toolMs + waitMs).toBe(runs[0].end - runs[0].start);
   expect(lanes[2].costUsd).toBeCloseTo(SLOW.usage.costUsd, 10);
 });
+
+test.each([
+  ['an allowed read', 'read', 'once'],
+  ['a denied write, with the read behind it,', 'write', 'deny'],
+])('the wait for %s is not tool time', async (_, tool, verdict) => {
+  const first = tool === 'read' ? call('read', { path: '../outside.txt' }) : call('write', { path: 'b', content: 'b' });
+  const behind = tool === 'read' ? [] : call('read', { path: 'a.txt' }).toolCalls;
+  const bench = await startWorkbench({
+    files: { 'a.txt': 'alpha', '../outside.txt': 'beta' },
+    agents: { ROOT: [{ toolCalls: [...first.toolCalls, ...behind] }, 'Done.'] },
+  });
+  const { id } = await bench.startChat('ROOT', { permissions: 'ask' });
+  const pending = () =>
+    withDatabase(join(bench.home, 'coppice.db'), (db) => db.prepare('SELECT id FROM approvals').pluck().get());
+  const lane = async () => (await bench.api(`GET /chats/${id}/timeline`)).lanes[0];
+  await soon(pending).toBeDefined();
+  expect((await lane()).toolMs).toBe(0);
+  const answered = Date.now();
+  await bench.command(id, { type: 'answer', approval: pending(), answer: { verdict } });
+  await bench.until(id, 'completed');
+  const tools = (await lane()).spans.filter(({ kind }) => kind === 'tool');
+  expect(tools.map(({ start }) => start >= answered)).toEqual([true, ...behind.map(() => true)]);
+});
