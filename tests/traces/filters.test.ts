@@ -93,3 +93,12 @@ test('a known secret is masked whole, cut or encoded, and others by their look',
   const harmless = 'task-list-item-with-a-long-name-2, API_KEY=$OTHER_VARIABLE, Bearer authentication';
   expect(mask(harmless)).toBe(harmless);
 });
+
+test.each([
+  ['level=info password=hunter2hunter2 user=ada', 'level=info password=[secret] user=ada'],
+  ['{"client_secret": "f00dfacef00d", "n": 1}', '{"client_secret": "[secret]", "n": 1}'],
+  ['{\\"accessToken\\":\\"f00dfacef00d\\"}', '{\\"accessToken\\":\\"[secret]\\"}'],
+  ['X-Api-Key: f00dfacef00d', 'X-Api-Key: [secret]'],
+  [`See https://box.example/shared/${'a1'.repeat(24)}.`, 'See https://box.example/shared/[secret].'],
+  ['password: string; token = base64Decode(x); max_tokens: 12345678'],
+])('%s is masked as %s', (text, shown = text) => expect(secretFilter([])(text)).toBe(shown));

@@ -159,3 +159,24 @@ test("a fork's share has the history that it carries, and nothing that its sourc
   expect(json.records[1]).toMatchObject({ agent: { parentId: fork.id }, details: { result: 'Early work.' } });
   expect(JSON.stringify(json)).not.toContain('Later work.');
 });
+
+test("a refused write does not put another chat's task into a share", async () => {
+  const held = hold();
+  const write = (content) => call('write', { path: 'a.txt', content });
+  const bench = await startWorkbench({
+    files: { 'a.txt': 'first' },
+    agents: {
+      ROOT: [call('read', { path: 'a.txt' }), { ...held.reply, ...write('third') }, 'Done.'],
+      OTHER: [delegate('PRIVATE'), 'Done.'],
+      PRIVATE: [call('read', { path: 'a.txt' }), write('second'), 'Done.'],
+    },
+  });
+  const { id } = await bench.startChat('ROOT', { permissions: 'workspace' });
+  await held.reached;
+  const other = await finish(bench, 'OTHER', { permissions: 'workspace' });
+  held.release();
+  await bench.until(id, 'completed');
+  const shared = JSON.stringify((await open(bench, `${await share(bench, id)}/snapshot`)).json);
+  expect(shared).toContain(`an agent of the chat ${other}`);
+  expect(shared).not.toContain('PRIVATE');
+});

@@ -12,6 +12,9 @@ const SHAPES = [
   /(\b(?:Bearer|Authorization: Basic) )(?=[\w.~+/-]{0,40}[\d=])[\w.~+/=-]{12,}/gi,
   /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
   /((?:API_?KEY|_KEY|TOKEN|SECRET|PASSWORD)=["']?)(?![$<{/])[^\s"'&;]{8,}/g,
+  // In logs, JSON, YAML and headers. Only a digit tells such a value from the name of a variable or a type.
+  /((?:api[-_]?key|access[-_]?key|token|secret|passw(?:or)?d)\\?["']? ?[=:] ?\\?["']?)(?=[\w+/=!@#%*.-]{0,60}\d)(?!\/)[\w+/=!@#%*.-]{8,}(?![\w(.[])/gi,
+  /(\/shared\/)[\da-f]{48}/g,
 ];
 
 export const secretsInEnvironment = (env: NodeJS.ProcessEnv): string[] =>

@@ -105,8 +105,9 @@ export async function snapshotOf(site: Site, chat: Chat, paths: PathMode): Promi
       detail: ending?.detail,
       ending: ending?.id,
     };
+    const engine = agent.engine && { ...agent.engine, session: undefined };
     // `latest` is cut at its start, where a path can no longer be told for one.
-    const summary = { ...agent, ...(carried && then), chatId: chat.id, parentId, latest: '' };
+    const summary = { ...agent, ...(carried && then), chatId: chat.id, parentId, engine, latest: '' };
     const writing = carried ? undefined : app.draft(agent.id);
     // The last word may be the start of a path or a key.
     const draft = writing && { ...writing, text: writing.text.slice(0, writing.text.search(/(?<!\S)\S*$/)) };
