@@ -1,11 +1,11 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { DAY_MS, sweep } from '../app/sweep.ts';
 import type { App } from '../app/types.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { globalFile } from '../settings/home.ts';
 import { SearchIndex } from '../store/search.ts';
 import { indexBatch } from '../traces/explorer.ts';
-import { DAY_MS, sweep } from './sweep.ts';
 
 const SWEEP_AFTER_MS = 5000;
 const INDEX_AFTER_MS = 2000;

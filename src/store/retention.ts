@@ -8,6 +8,12 @@ type Exchange = { call?: EntryOf<'call'>; result: EntryOf<'result'> };
 /** Up to `limit` results that follow the entry `after`, of calls that follow the entry `spared`. */
 type Batch = Record<'after' | 'spared' | 'limit', number>;
 
+const SHORTEST_MS = 7 * 86_400_000;
+
+/** Whether anything in the home is old enough for the shortest retention. */
+export const mayHoldExpired = ({ db }: Store): boolean =>
+  (db.get<{ at: number }>('SELECT at FROM entries ORDER BY id LIMIT 1')?.at ?? Infinity) < Date.now() - SHORTEST_MS;
+
 /** The next sub-agents of the home, in the order of their ids. */
 export function subAgentsAfter({ db }: Store, id: string, limit: number): { id: string; chatId: string }[] {
   const sql = 'SELECT id, chat_id AS chatId FROM agents WHERE id > ? AND parent_id IS NOT NULL ORDER BY id LIMIT ?';
@@ -45,7 +51,7 @@ export function exchangesBefore(
 }
 
 /** Leaves the call's one-line summary and both sizes. The reports of children point to their own records, and stay. */
-export function removeExchange({ db }: Store, { call, result }: Exchange, days: number): void {
+export function removeExchange({ db }: Store, chatId: string, { call, result }: Exchange, days: number): void {
   const removal = (text: string) => ({ days, size: Buffer.byteLength(text), change: db.nextChange() });
   const patch = (id: number, fields: object) =>
     db.run('UPDATE entries SET body = json_patch(body, ?) WHERE id = ?', JSON.stringify(fields), id);
@@ -53,6 +59,14 @@ export function removeExchange({ db }: Store, { call, result }: Exchange, days: 
     const summary = { description: describeCall(call.tool, call.input).target, input: `removed after ${days} days` };
     patch(call.id, { input: JSON.stringify(summary), opaque: null, removed: removal(call.input) });
   }
+  // An approval has its own copy of the call's input, and its key begins with the call.
+  db.run(
+    `UPDATE approvals SET key = @prefix, body = json_set(body, '$.question.input', '{}', '$.question.intent',
+      json_object('tool', body ->> '$.question.intent.tool', 'effect', body ->> '$.question.intent.effect', 'subject', '',
+        'rules', json_array()))
+    WHERE chat_id = @chatId AND key > @prefix AND key < @prefix || '~' AND answer IS NOT NULL`,
+    { chatId, prefix: `${result.call} ` },
+  );
   patch(result.id, {
     text: result.text && `[Output removed after ${days} days.]`,
     ran: result.ran && { command: clip(result.ran.command, 120) },

@@ -47,7 +47,7 @@ function open(path: string): Sqlite.Database {
   }
 }
 
-/** The explorer's index. It is derived, so it has a file of its own that no run opens or waits for. */
+/** The explorer's index. It is derived, so it has a file of its own that no agent waits for. */
 export class SearchIndex {
   readonly #db: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();

@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { SearchIndex } from '../../src/store/search.ts';
+import { Store } from '../../src/store/store.ts';
+import { indexBatch } from '../../src/traces/explorer.ts';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { serve, startWorkbench } from '../support/server.ts';
 import { age, agentsOf, entriesOf, finish, scratchFiles, soon, withDatabase } from './support.ts';
@@ -37,7 +40,11 @@ test('a sweep removes old tool text of ended sub-agents everywhere, keeps the re
   expect(basename(spilled)).toMatch(/^output-/);
   expect((await bench.api('GET /traces?search=zebrafish')).hits).toHaveLength(1);
 
-  age(bench.home, 10, [spilled, work]);
+  const [brief, output] = ['message', 'result'].map((wanted) =>
+    join(dirname(spilled), `entry-${before.find(({ kind }) => kind === wanted).id}.txt`),
+  );
+  for (const path of [brief, output]) writeFileSync(path, 'What did not fit the window.');
+  age(bench.home, 10, [spilled, work, brief, output]);
   await bench.api('PATCH /settings', { set: { 'retention.days': 7 } });
   await soon(() => removals(bench, CHILD)).toEqual([7, 7, 7]);
   await soon(async () => (await bench.api('GET /traces?search=zebrafish')).hits).toEqual([]);
@@ -52,7 +59,7 @@ test('a sweep removes old tool text of ended sub-agents everywhere, keeps the re
   );
   expect(after.findLast(({ kind }) => kind === 'result').reports).toMatchObject([{ result: 'From the leaf.' }]);
   expect((await bench.show(id)).children[0].result).toBe('The final result.');
-  expect([existsSync(spilled), existsSync(work)]).toEqual([false, true]);
+  expect([spilled, output, work, brief].map(existsSync)).toEqual([false, false, true, true]);
   await bench.cli('backup', join(bench.root, 'copy'));
   expect(readFileSync(join(bench.root, 'copy/coppice.db')).includes('zebrafish')).toBe(false);
   const [firstStep, laterStep] = after.filter(({ kind }) => kind === 'step');
@@ -133,4 +140,32 @@ test('a backup of a home in use is a home of its own, in which the running chat 
     code: 2,
     stderr: expect.stringContaining('inside'),
   });
+});
+
+test('a run sweeps when it is done, also the copy that an approval has and an index that a server left', async () => {
+  const coppice = await setUp({
+    agents: {
+      ROOT: [delegate('CHILD'), 'Done.'],
+      CHILD: [call('write', { path: 'a.txt', content: 'zebrafish' }), 'Refused.'],
+      LATER: ['Done.'],
+    },
+  });
+  const count = (file, sql) => withDatabase(join(coppice.home, file), (db) => db.prepare(sql).pluck().get());
+  const copies = () => [
+    count('coppice.db', "SELECT count(*) FROM entries WHERE body LIKE '%zebrafish%'"),
+    count('coppice.db', "SELECT count(*) FROM approvals WHERE body LIKE '%zebrafish%'"),
+    count('search.db', "SELECT count(*) FROM words('zebrafish')"),
+  ];
+  await coppice.run('ROOT', '--permissions', 'ask').exited;
+  const store = new Store(coppice.home, () => false);
+  const index = new SearchIndex(coppice.home);
+  while (indexBatch(store, index));
+  index.close();
+  store.close();
+  age(coppice.home, 10);
+  await coppice.run('LATER').exited;
+  expect(copies()).toEqual([1, 1, 1]);
+  await coppice.cli('config', 'set', 'retention.days', '7');
+  expect((await coppice.run('LATER').exited).code).toBe(0);
+  expect(copies()).toEqual([0, 0, 0]);
 });

@@ -2,6 +2,8 @@ import { isatty } from 'node:tty';
 import type { App } from '../../app/types.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import type { Approval } from '../../protocol/chat.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { mayHoldExpired } from '../../store/retention.ts';
 import type { Commit } from '../../store/store.ts';
 import { print, say } from '../output.ts';
 import { type Asker, announcer } from './announcer.ts';
@@ -72,6 +74,12 @@ async function settleAll(app: App, chatId: string, guard: (chatId: string) => vo
   for (const { id } of app.store.chats.startedBy(chatId, -1)) await settleAll(app, id, guard);
 }
 
+async function sweepIfDue(app: App): Promise<void> {
+  if (!mayHoldExpired(app.store)) return;
+  const { sweepAfterRun } = await import('../../app/sweep-after-run.ts');
+  await sweepAfterRun(app).catch((error) => say(`Old tool output could not be removed: ${messageOf(error)}`));
+}
+
 /** Shows a chat until its whole tree has settled, prints the answer, and gives the exit code. */
 export async function follow(app: App, options: FollowOptions, work: Work): Promise<number> {
   const { store } = app;
@@ -107,5 +115,6 @@ export async function follow(app: App, options: FollowOptions, work: Work): Prom
   store.off('commit', onCommit);
   if (outcome.result && !options.json) print(outcome.result);
   for (const line of outcome.advice) say(line);
+  if (!failure && !signals.code()) await sweepIfDue(app);
   return outcome.code;
 }

@@ -1,28 +1,38 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { App } from '../app/types.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { scratchOf } from '../runtime/session.ts';
 import { exchangesBefore, hasEnded, neededUpTo, removeExchange, subAgentsAfter } from '../store/retention.ts';
 import type { SearchIndex } from '../store/search.ts';
+import type { App } from './types.ts';
 
 export const DAY_MS = 86_400_000;
 const BATCH = 50;
 /** Long output of a command, and a result that did not fit the window. All else in a scratch folder is the agent's work. */
 const SPILLED = /^((output|background)-\w+\.log|entry-\d+\.txt)$/;
 
-async function removeSpilled(folder: string, before: number): Promise<void> {
+async function removeSpilled({ records }: App['store'], folder: string, before: number): Promise<void> {
   // A command could have put a link in its folder's place.
   if (!(await lstat(folder).catch(() => undefined))?.isDirectory()) return;
   for (const name of (await readdir(folder)).filter((each) => SPILLED.test(each))) {
+    // A message is kept, and so is the file that its excerpt points to.
+    if (records.get(Number(/^entry-(\d+)/.exec(name)?.[1] ?? 0))?.kind === 'message') continue;
     const stats = await lstat(join(folder, name)).catch(() => undefined);
     if (stats?.isFile() && stats.mtimeMs < before) await rm(join(folder, name), { force: true });
   }
 }
 
-/** Removes old tool input and output of sub-agents that have ended, and lets other work in between batches. */
-export async function sweep({ home, store, settings }: App, index: SearchIndex, signal: AbortSignal): Promise<void> {
+/**
+ * Removes old tool input and output of sub-agents that have ended, and lets other work in between batches. It begins
+ * after the agent `from`. If it is cut short, it returns the `from` with which to go on.
+ */
+export async function sweep(
+  { home, store, settings }: App,
+  index: SearchIndex | undefined,
+  signal: AbortSignal,
+  from = '',
+): Promise<string | undefined> {
   const daysByChat = new Map<string, number>();
 
   /** NaN for `always`, and where the settings cannot be read. */
@@ -47,18 +57,18 @@ export async function sweep({ home, store, settings }: App, index: SearchIndex, 
     const next = (after: number, limit: number) =>
       exchangesBefore(store, id, before, { after, limit, spared: neededUpTo(store, id) });
     // A fork's history may name the agent's spilled files too.
-    if (!neededUpTo(store, id)) await removeSpilled(scratchOf(home, chatId, id), before);
+    if (!neededUpTo(store, id)) await removeSpilled(store, scratchOf(home, chatId, id), before);
     for (let after = 0; !signal.aborted && next(after, 1).length > 0; ) {
       // With the write lock held, no process can resume the agent or fork it between this check and the removal.
       store.db.begin();
       if (!isOver(id, before)) return;
       const exchanges = next(after, BATCH);
       // The index goes first: after a crash, the next sweep finds only what the record still has.
-      index.write(() => {
+      index?.write(() => {
         for (const { call, result } of exchanges)
           for (const entry of [call, result]) if (entry) index.dropEntry(id, entry.id);
       });
-      for (const exchange of exchanges) removeExchange(store, exchange, days);
+      for (const exchange of exchanges) removeExchange(store, chatId, exchange, days);
       await store.db.committed();
       after = exchanges.at(-1)?.result.id ?? Infinity;
     }
@@ -66,13 +76,17 @@ export async function sweep({ home, store, settings }: App, index: SearchIndex, 
 
   // Overwrites the pages that the sweep frees.
   store.db.get('PRAGMA secure_delete = ON');
-  for (let agents = subAgentsAfter(store, '', BATCH); agents.length > 0; ) {
+  for (let done = from; ; ) {
+    const agents = subAgentsAfter(store, done, BATCH);
+    if (agents.length === 0) return undefined;
     for (const { id, chatId } of agents) {
       const days = daysByChat.get(chatId) ?? readDays(chatId);
       daysByChat.set(chatId, days);
       if (days) await sweepAgent(id, chatId, days);
-      await breathe(undefined, { signal });
+      if (signal.aborted) return done;
+      done = id;
+      await breathe();
+      if (signal.aborted) return done;
     }
-    agents = subAgentsAfter(store, agents.at(-1)?.id ?? '', BATCH);
   }
 }
