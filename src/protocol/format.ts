@@ -85,7 +85,8 @@ export function argumentsOf(input: string): Record<string, unknown> {
 /** A call as a verb and its target, such as `Read` and `index.ts`. */
 export function describeCall(tool: string, input: string): { verb: string; target: string } {
   const { command, pattern, path, description, question, id, tasks, chain, ...rest } = argumentsOf(input);
-  const logs = [rest.source, rest.filter, rest.where, rest.group_by, rest.stat].flat().filter(Boolean).join(' · ');
+  const groups = Array.isArray(rest.group_by) && rest.group_by.length > 0 && `by ${rest.group_by.join(', ')}`;
+  const logs = [rest.source, rest.filter, rest.where, groups, rest.stat].flat().filter(Boolean).join(' · ');
   const others = [rest.title, rest.url, rest.query, rest.code, rest.tool, logs];
   const many = [tasks, chain].find((list) => Array.isArray(list) && list.length > 0) as unknown[] | undefined;
   const file = typeof path === 'string' ? path.split('/').findLast(Boolean) : undefined;

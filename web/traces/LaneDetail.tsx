@@ -52,12 +52,9 @@ export function LaneDetail({ agent, lane, onZoom }: { agent: Agent; lane: Lane; 
             {failed && <Badge tone="danger">Failed</Badge>}
             <span className="flex-1" />
             {critical && (
-              <span
-                role="img"
-                aria-label="On the critical path"
-                title="On the critical path"
-                className="h-0.5 w-3 shrink-0 bg-fg"
-              />
+              <span title="On the critical path" className="shrink-0 pr-2 text-xs text-muted">
+                Critical
+              </span>
             )}
             <span className="w-12 shrink-0 text-right text-xs text-muted tabular-nums">{formatMs(end - start)}</span>
             <span className="flex w-17 shrink-0 justify-end">
