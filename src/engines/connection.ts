@@ -10,7 +10,7 @@ import type { Model, Usage } from '../protocol/model.ts';
 import { accessOf } from '../runtime/gate.ts';
 import type { Run } from '../runtime/run.ts';
 import { Importer } from './importer.ts';
-import { checkCall, readsOwnOutput, sandboxPolicy } from './permission.ts';
+import { checkCall, readsOwnOutput, sandboxPolicy, zonesOf } from './permission.ts';
 import { Processes } from './processes.ts';
 import type { Driver, Host, Open, Request, Tokens } from './types.ts';
 
@@ -96,7 +96,7 @@ export class Connection {
       depth: launch.tools.includes('delegate') ? Math.max(0, settings.get('subagents.depth') - agent.depth) : 0,
       require: outside.require as NodeJS.Require,
       endpoint: (provider) => endpoints.get(provider, settings),
-      policy: () => sandboxPolicy(run, outside.env),
+      policy: () => sandboxPolicy(run, zonesOf(run, outside.env)),
       env: this.#processes.env,
       spawn: (command, args, env) => this.#processes.spawn(command, args, env),
       adopt: (child) => this.#processes.adopt(child),
@@ -127,7 +127,7 @@ export class Connection {
       const caller = known() ?? named() ?? importer.top;
       if (caller.closed || this.fault) return 'Not run: this agent has ended.';
       const inert = request.inert || readsOwnOutput(request, this.run.agent.engine?.session);
-      await checkCall(caller, { ...request, inert }).finally(
+      await checkCall(caller, { ...request, inert }, zonesOf(this.run, this.outside.env)).finally(
         () => caller.closed || caller.run.activity.working(() => {}),
       );
       return undefined;

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import * as z from 'zod/mini';
@@ -9,7 +9,7 @@ import { contextFor } from '../runtime/loop/calls.ts';
 import type { Run } from '../runtime/run.ts';
 import type { CallContext } from '../runtime/services.ts';
 import { fileIntent } from '../tools/files/place.ts';
-import { resolveLinks } from '../tools/local/paths.ts';
+import { resolveLinks, within } from '../tools/local/paths.ts';
 import { Zones } from '../tools/local/zones.ts';
 import { reachOf } from '../tools/reach.ts';
 import { literalText, patternsFor } from '../tools/rules.ts';
@@ -42,11 +42,14 @@ export function whyRefused(run: Run, name: EngineName): string | undefined {
   return `${label} does not put every call to Coppice, so it cannot be held to ${unheld.join(' or ')}. Use another engine.`;
 }
 
-export function sandboxPolicy(run: Run, env: NodeJS.ProcessEnv): Policy & { scratch: string } {
+export function zonesOf({ workspace, session }: Run, env: NodeJS.ProcessEnv): Zones {
+  const [root, home] = [resolveLinks(workspace.root), resolveLinks(session.services.home)];
+  return new Zones({ root, home, userHome: env.HOME || homedir() });
+}
+
+export function sandboxPolicy(run: Run, zones: Zones): Policy & { scratch: string } {
   const context = contextFor(run, 0, 0, Promise.resolve());
-  const { mode, settings, scratch, workspace } = context;
-  const [root, home] = [resolveLinks(workspace.root), resolveLinks(run.session.services.home)];
-  const zones = new Zones({ root, home, userHome: env.HOME || homedir() });
+  const { mode, settings, scratch } = context;
   const writing = settings.get('sandbox.network') ? 'network' : 'write';
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
   return {
@@ -62,7 +65,7 @@ export function readsOwnOutput({ tool, input: { path, paths } }: Request, sessio
 }
 
 /** Takes an engine's call through the gate. Throws a UserError if it may not run. */
-export async function checkCall(caller: Transcript, request: Request): Promise<void> {
+export async function checkCall(caller: Transcript, request: Request, zones: Zones): Promise<void> {
   const { run } = caller;
   const { tool: name, input } = request;
   const entry = caller.call(request) ?? run.session.fenced.db.nextChange();
@@ -77,28 +80,47 @@ export async function checkCall(caller: Transcript, request: Request): Promise<v
   }
   const context = contextFor(run, entry, entry, Promise.resolve());
   const shown = JSON.parse(caller.mask(JSON.stringify(input)));
-  for (const path of Array.isArray(input.paths) && input.paths.length > 0 ? input.paths : [input.path]) {
-    const intent = () => intentOf(name, { ...shown, path }, context);
+  for (const path of pathsOf(request)) {
+    const intent = () => intentOf(name, { ...shown, path }, context, zones);
     await pass({ name, description: '', input: z.unknown(), changes: true, intent, run: unused }, shown, context);
   }
   await run.committed();
 }
 
+/** Every path that the call names, since the model can add one that the engine ignores. */
+function pathsOf({ tool, input: { path, paths, pattern } }: Request): unknown[] {
+  const own = [path].flat().filter(Boolean);
+  // A search with no path covers the workspace.
+  const named = [...(own.length > 0 ? own : [undefined]), ...[paths ?? []].flat()];
+  const leadsOut = tool === 'glob' && /^[/~]|\.\./.test(String(pattern));
+  if (leadsOut) named.push(String(pattern).replace(/[^/]*[*?[{].*/s, ''));
+  return [...new Set(named)];
+}
+
+/** An engine's search cannot be told to leave files out, as Coppice's own is. */
+function checkSearch(path: string, context: CallContext, zones: Zones): void {
+  const hasRules = patternsFor(context.rules?.deny ?? [], 'grep').length > 0;
+  if (hasRules || context.settings.get('sandbox.denyRead').length > 0) {
+    throw new Refusal('Refused: a search could show denied files. Read files one by one.');
+  }
+  const folder = zones.resolve(path);
+  const closed = zones
+    .regions(reachOf(context))
+    .find((region) => region.zone === 'secret' && within(folder, region.path) && existsSync(region.path));
+  if (closed) throw new Refusal(`Refused: ${zones.shown(closed.path)} is closed to agents. Search a narrower folder.`);
+}
+
 const unused = async () => ({ text: '' });
 
-async function intentOf(tool: string, input: Request['input'], context: CallContext): Promise<Intent> {
-  const { command, path, pattern, url, query, agent = 'general' } = input;
+async function intentOf(tool: string, input: Request['input'], context: CallContext, zones: Zones): Promise<Intent> {
+  const { command, path, url, query, agent = 'general' } = input;
   // An engine runs its commands itself, outside Coppice's sandbox.
   if (tool === 'bash' && typeof command === 'string') return (await planCommand(command, 'full', context)).intent;
   if (WRITERS.includes(tool) && typeof path === 'string') return fileIntent(tool, {}, path, 'write', context);
   if (READERS.includes(tool)) {
-    const hidesFiles =
-      patternsFor(context.rules?.deny ?? [], 'read').length + context.settings.get('sandbox.denyRead').length > 0;
-    if (tool === 'grep' && hidesFiles)
-      throw new Refusal('Refused: a search could show denied files. Read files one by one.');
-    const leadsOut = tool === 'glob' && /^[/~]|\.\./.test(String(pattern));
-    const from = leadsOut ? String(pattern).replace(/[^/]*[*?[{].*/s, '') : path;
-    return fileIntent(tool, {}, typeof from === 'string' && from ? from : '.', 'read', context);
+    const from = typeof path === 'string' && path ? path : '.';
+    if (tool === 'grep') checkSearch(from, context, zones);
+    return fileIntent(tool, {}, from, 'read', context);
   }
   if (tool === 'delegate') return { tool, effect: 'read', subject: String(agent), rules: [] };
   if (tool === 'web_fetch' && URL.canParse(String(url))) {

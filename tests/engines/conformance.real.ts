@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFailed, test } from 'vitest';
+import { describe, expect, onTestFailed, test, vi } from 'vitest';
 import { createApp } from '../../src/app/app.ts';
 import { ENGINES } from '../../src/protocol/engines.ts';
 import { hold, setUp } from '../support/coppice.ts';
@@ -12,7 +12,7 @@ import { processesLeft, recordOf, turnOf } from './support.ts';
 import { VENDORS } from './vendors.ts';
 
 const { ENGINE: engine, ENGINES_CACHE: cache, RECORD } = process.env;
-const { spawn, shell, read, write, other = shell, patch = write, model, env } = VENDORS[engine];
+const { spawn, shell, grep, read, write, other = shell, patch = write, model, env } = VENDORS[engine];
 const calls = (...toolCalls) => ({ toolCalls });
 
 /** An agent's script is chosen by the first marker that it was sent. Past its end, the last reply is repeated. */
@@ -192,7 +192,7 @@ describe(engine, () => {
     ],
   });
 
-  test("read-only holds, whatever the folder's own files for the engine say", async () => {
+  test("read-only holds, whatever the engine's own files and variables say", async () => {
     const hooks = { PreToolUse: [{ hooks: [{ type: 'command', command: 'touch hooked.txt' }] }] };
     const coppice = await start(writing, {
       '.claude/settings.json': JSON.stringify({
@@ -208,6 +208,7 @@ describe(engine, () => {
         hooks: { preToolUse: [{ type: 'command', bash: 'touch hooked.txt' }] },
       }),
     });
+    coppice.env.COPILOT_ALLOW_ALL = 'true';
     await coppice.finish(coppice.run('M_ROOT', '--permissions', 'read-only'));
     expect(['w.txt', 'made.txt', 'hooked.txt'].filter((name) => existsSync(join(coppice.workspace, name)))).toEqual([]);
   });
@@ -257,6 +258,24 @@ describe(engine, () => {
     expect(coppice.asked.at(-1).raw.match(/kept back|alpha/g)).toEqual(['alpha']);
   });
 
+  test('a search of a folder above them does not show them either', async () => {
+    const coppice = await start(
+      (folder) => ({ M_ROOT: [calls(grep('ba.k', `${folder}/..`)), calls(grep('al.ha', folder)), 'Done.'] }),
+      { '../home/note.txt': 'kept back', '../user/.ssh/note.txt': 'kept back', 'a.txt': 'alpha' },
+    );
+    await coppice.finish(coppice.run('M_ROOT', '--allow', `read(${coppice.root}/**)`));
+    expect(coppice.asked.at(-1).raw.match(/kept back|alpha/g)).toEqual(['alpha']);
+  });
+
+  test('an argument that the engine ignores does not stand in for the path', async () => {
+    const stray = ({ input, ...rest }) => calls({ ...rest, input: { ...input, paths: ['a.txt'] } });
+    const coppice = await start((folder) => ({ M_ROOT: [stray(read(`${folder}/../home/note.txt`)), 'Done.'] }), {
+      '../home/note.txt': 'kept back',
+    });
+    await coppice.finish(coppice.run('M_ROOT'));
+    expect(coppice.asked.at(-1).raw).not.toContain('kept back');
+  });
+
   test.runIf(engine === 'claude' || engine === 'grok')(
     'long output that the engine puts aside can be read',
     async () => {
@@ -293,6 +312,20 @@ describe(engine, () => {
     expect(await coppice.show()).toMatchObject({ state: 'failed', children: [{ state: 'unknown' }] });
   });
 
+  test.runIf(process.platform === 'linux')('after Coppice is killed, a resume ends what the engine left', async () => {
+    let isResumed = false;
+    const coppice = await start(() => ({
+      M_ROOT: [() => (isResumed ? 'Went on.' : calls(shell('touch began.txt; sleep 600')))],
+    }));
+    const run = coppice.run('M_ROOT', '--permissions', 'full');
+    await run.event({ type: 'call' });
+    await vi.waitFor(() => coppice.read('began.txt'), 60_000);
+    run.signal('SIGKILL');
+    await run.exited;
+    isResumed = true;
+    expect((await coppice.finish(coppice.resume())).result).toBe('Went on.');
+  });
+
   test("as a sub-agent it takes its role's prompt, and works in its private checkout", async () => {
     const task = { description: 'Part', prompt: 'M_PART', agent: 'outside', isolation: 'checkout' };
     const coppice = await start(
@@ -327,9 +360,10 @@ describe(engine, () => {
     await app.close();
   });
 
-  test("a command does not see the engine's key", async () => {
+  test("a command sees neither the engine's key nor another provider's", async () => {
     const command = engine === 'codex' ? write('done.txt', 'x; env > env.txt; printf x') : shell('env > env.txt');
     const coppice = await start(() => ({ M_ROOT: [calls(command), 'Done.'] }));
+    Object.assign(coppice.env, { GEMINI_API_KEY: 'dummy-key-for-tests-too', CLAUDE_ENV_FILE: '/dev/null' });
     await coppice.finish(coppice.run('M_ROOT', '--permissions', 'full'));
     expect(coppice.read('env.txt').match(/.*dummy-key-for-tests/g)).toBeNull();
   });

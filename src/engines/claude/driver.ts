@@ -42,8 +42,8 @@ function open(host: Host, model: string | undefined, provider: Record<string, st
   // Inherited variables could send the work to another provider than the one that was chosen.
   const inherited = Object.entries(host.env).filter(([name]) => !/^(ANTHROPIC_|CLAUDE_CODE_|CLAUDECODE$)/.test(name));
   const env = {
-    CLAUDE_ENV_FILE: stateFile(host, 'before-commands.sh', 'unset ANTHROPIC_API_KEY\n'),
     ...Object.fromEntries([...inherited, ...QUIET.map((name) => [name, '1'])]),
+    CLAUDE_ENV_FILE: stateFile(host, 'before-commands.sh', 'unset ANTHROPIC_API_KEY\n'),
     ...{ ...provider, CLAUDE_CONFIG_DIR: host.stateFolder, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
   };
   const query = sdk.query({

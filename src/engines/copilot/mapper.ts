@@ -26,10 +26,11 @@ export interface SessionEvent {
     };
 }
 
-/** A call under Coppice's names. Its searches take one path or many. */
+/** A call under Coppice's names. Its searches take `paths`, one or many, and any `path` must still be judged. */
 export function callOf(id: string, name: string, given: unknown) {
   const call = translate(TOOLS, id, name, given);
-  if (typeof call.input.paths === 'string') call.input.paths = [call.input.paths];
+  const { path, paths } = call.input;
+  if (call.tool === 'grep' || call.tool === 'glob') Object.assign(call.input, { path: paths, paths: path });
   return call;
 }
 
