@@ -19,6 +19,7 @@ interface Request {
 }
 
 const STOPPED: Relayed = { text: 'The user stopped this work. Do not restart it unasked.', error: true };
+const cancelledWait = (call: number): string => `The wait in call ${call} was cancelled.`;
 
 /** Stands in for a chat's own agent when another program is the parent: it makes that program's calls. */
 export class Relay implements Engine {
@@ -83,6 +84,7 @@ export class Relay implements Engine {
       signal.addEventListener('abort', cancel);
       const result = await runCall(run, call);
       if (!result) return resolve(STOPPED);
+      if (signal.aborted) this.#keepUnheard(run, result);
       // Nothing can be pushed to the client, so news rides on a result. Another call may be waiting for its share.
       const news = this.#active.size > 1 || signal.aborted ? [] : run.readMail();
       resolve({ text: [result, ...news].map((entry) => wordEntry(entry)).join('\n'), error: Boolean(result.error) });
@@ -93,10 +95,18 @@ export class Relay implements Engine {
     }
   }
 
-  #cancel({ session: { supervisor }, agent }: Run, call: EntryOf<'call'>): void {
+  /** Nobody reads a cancelled call's answer, so the results that it took go back to wait for another call. */
+  #keepUnheard(run: Run, { call, reports = [] }: EntryOf<'result'>): void {
+    run.readMail(({ text }) => text === cancelledWait(call));
+    for (const report of reports.filter(({ reason }) => reason !== 'parent')) {
+      run.session.supervisor.post(run.agent, { from: 'child', text: '', reports: [report] });
+    }
+  }
+
+  #cancel({ session: { supervisor }, agent, tally }: Run, call: EntryOf<'call'>): void {
     for (const child of supervisor.children(agent.id, call.id)) supervisor.stop(child.id, 'parent');
-    // Mail ends a wait, which would otherwise take results that nobody is left to read.
-    if (call.tool === 'wait_agents')
-      supervisor.post(agent, { from: 'runtime', text: 'An earlier wait was cancelled.' });
+    // Only mail ends a wait.
+    if (call.tool === 'wait_agents' && tally.open.has(call.id))
+      supervisor.post(agent, { from: 'runtime', text: cancelledWait(call.id) });
   }
 }

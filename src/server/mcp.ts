@@ -91,7 +91,8 @@ export class McpService {
     if (progressToken === undefined) return undefined;
     let progress = 0;
     return setInterval(async () => {
-      const message = describeProgress(this.app.store.agents.children((await this.#chatId) ?? '', call));
+      const chatId = await this.#chatId?.catch(() => undefined);
+      const message = describeProgress(this.app.store.agents.children(chatId ?? '', call));
       await request
         .notify({ method: 'notifications/progress', params: { progressToken, progress: ++progress, message } })
         .catch(() => {});

@@ -66,6 +66,19 @@ test('a call reports progress, and cancelling it stops its sub-agent', async () 
   expect(await use('wait_agents', { ids: ['alder'] })).toContain('stopped');
 });
 
+test.each(['delegate', 'wait_agents'])('a cancelled %s leaves finished results to be fetched, once', async (tool) => {
+  const held = hold();
+  const { use } = await connect({ QUICK: ['Quick result.'], SLOW: [held.reply] });
+  const tasks = [{ prompt: 'QUICK' }, { prompt: 'SLOW' }];
+  if (tool === 'wait_agents') await use('delegate', { tasks, background: true });
+  const cancel = new AbortController();
+  const onprogress = ({ message }) => message.startsWith('1 of 2') && cancel.abort();
+  const input = tool === 'delegate' ? { tasks } : {};
+  await expect(use(tool, input, { signal: cancel.signal, onprogress })).rejects.toThrow();
+  const texts = [await use('stop_agent', { id: 'birch' }), await use('wait_agents', {}), await use('wait_agents', {})];
+  expect(texts.join().match(/Quick result|cancelled/g)).toEqual(['Quick result']);
+});
+
 test('the permissions and limits of its flags hold, and each new delegation is a turn of its own', async () => {
   const writer = [call('write', { path: 'b.txt', content: 'x' }), ({ toolResults }) => toolResults[0].text];
   const { use } = await connect({ CHILD: writer }, '--permissions', 'read-only', '--set', 'subagents.total=1');
