@@ -49,6 +49,25 @@ test('a stopped chat resumes with its sub-agent', async () => {
   expect(await (await coppice.resume(chat.id)).done).toMatchObject({ state: 'completed', result: 'Over.' });
 });
 
+test('closing ends the events of a live chat, which another instance resumes', async () => {
+  const held = hold();
+  let tries = 0;
+  const { run, coppice, bench } = await open({ ROOT: () => (tries++ ? 'Over.' : held.reply) });
+  const chat = await run('ROOT');
+  const lastEvent = (async () => {
+    let last = {};
+    for await (const event of chat) last = event;
+    return last;
+  })();
+  await held.reached;
+  await coppice.close();
+  expect(await chat.done).toMatchObject({ state: 'interrupted' });
+  expect(await lastEvent).toEqual(await chat.done);
+  const again = createCoppice({ folder: bench.workspace, env: bench.env });
+  onTestFinished(() => again.close());
+  expect(await (await again.resume(chat.id)).done).toMatchObject({ state: 'completed', result: 'Over.' });
+});
+
 test("a tool's arguments are checked, and one that never returns does not hold up a stop", async () => {
   let entered;
   const inside = new Promise((resolve) => {

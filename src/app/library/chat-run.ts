@@ -1,3 +1,4 @@
+import { isLive } from '../../protocol/agent.ts';
 import type { Answer, Command } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import {
@@ -10,17 +11,23 @@ import {
   standing,
 } from '../../protocol/events.ts';
 import { addUsage, NO_USAGE } from '../../protocol/model.ts';
+import { deferred } from '../../runtime/deferred.ts';
 import type { App } from '../types.ts';
 import type { ChatRun } from './types.ts';
 
 const PAGE = 200;
 
-/** Follows a chat from the change number `since`. */
-export function chatRun(app: App, id: string, since: number): ChatRun {
+/** Follows a chat from the change number `since`. `closing` aborts just before the store closes. */
+export function chatRun(app: App, id: string, since: number, closing: AbortSignal): ChatRun {
   const command = (each: Command): Promise<void> => app.command(id, each);
   const answer = (approval: string, given: Answer): Promise<void> =>
     command({ type: 'answer', approval, answer: given });
-  const done = app.settled(id).then(() => outcome(app, id));
+  const closed = deferred();
+  const onClosing = (): void => closed.resolve();
+  closing.addEventListener('abort', onClosing);
+  const done = Promise.race([app.settled(id), closed.promise])
+    .then(() => outcome(app, id, closing.aborted))
+    .finally(() => closing.removeEventListener('abort', onClosing));
   done.catch(() => {}); // A caller who only iterates gets the error there.
   return {
     id,
@@ -29,20 +36,29 @@ export function chatRun(app: App, id: string, since: number): ChatRun {
     stop: (agent = id) => command({ type: 'stop', agent }),
     approve: (approval, { forChat, reply } = {}) => answer(approval, { verdict: forChat ? 'chat' : 'once', reply }),
     deny: (approval, reason) => answer(approval, { verdict: 'deny', reason }),
-    [Symbol.asyncIterator]: () => events(app, id, since, done),
+    [Symbol.asyncIterator]: () => events(app, id, since, done, closing),
   };
 }
 
-function outcome({ store }: App, id: string): Done {
+function outcome({ store }: App, id: string, isClosing: boolean): Done {
   const agents = store.agents.inChat(id);
   const [root] = agents;
   if (!root) throw new UserError(`Chat ${id} has been deleted.`, 'not_found');
   const result = root.ending ? store.records.report(root.ending).result : '';
-  return doneEvent(root, result, agents.map(({ usage }) => usage).reduce(addUsage, NO_USAGE));
+  const usage = agents.map(({ usage }) => usage).reduce(addUsage, NO_USAGE);
+  if (!isClosing || !isLive(root.state)) return doneEvent(root, result, usage);
+  return doneEvent({ ...root, state: 'interrupted', reason: undefined, detail: undefined }, '', usage);
 }
 
 /** Read from the store as they are asked for, so nothing piles up for a slow reader. */
-async function* events({ store }: App, id: string, since: number, done: Promise<Done>): AsyncGenerator<RunEvent> {
+async function* events(
+  { store }: App,
+  id: string,
+  since: number,
+  done: Promise<Done>,
+  closing: AbortSignal,
+): AsyncGenerator<RunEvent> {
+  if (closing.aborted) return yield await done;
   const told = new Map<string, string>();
   let [entryCursor, rowCursor, over] = [since, since, false];
   let wake = (): void => {};
@@ -62,6 +78,7 @@ async function* events({ store }: App, id: string, since: number, done: Promise<
     for (;;) {
       const wasOver = over;
       if (wasOver) await done;
+      if (closing.aborted) return yield await done;
       const { change, agents, entries, approvals } = store.db.snapshot((change) => ({
         change,
         agents: store.agents.inChat(id, rowCursor),

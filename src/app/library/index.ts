@@ -1,4 +1,6 @@
+import { setMaxListeners } from 'node:events';
 import { realpathSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { UserError } from '../../protocol/errors.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { createApp } from '../app.ts';
@@ -10,12 +12,14 @@ export const createCoppice: typeof Library.createCoppice = (options = {}) => {
   const { env = process.env, tools = [], answersApprovals = false } = options;
   const folder = realpathSync(options.folder ?? '.');
   const app = createApp({ env, kind: 'run', attended: answersApprovals, tools: tools.map(toRuntimeTool) });
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal); // One listener for each live chat.
   const now = (): number => app.store.db.snapshot((change) => change);
   return {
     async run(text, settings = {}) {
       const since = now();
       const { id } = await app.start({ folder, text, settings: checkOverrides(settings) });
-      return chatRun(app, id, since);
+      return chatRun(app, id, since, closing.signal);
     },
     async resume(id, text) {
       const [since, chat] = [now(), app.store.chats.get(id)];
@@ -24,8 +28,12 @@ export const createCoppice: typeof Library.createCoppice = (options = {}) => {
       }
       if (text) await app.command(id, { type: 'message', agent: id, text });
       else if (chat?.state !== 'completed') await app.command(id, { type: 'resume', agent: id });
-      return chatRun(app, id, since);
+      return chatRun(app, id, since, closing.signal);
     },
-    close: () => app.close(),
+    async close() {
+      closing.abort();
+      await setImmediate(); // Each chat reads how it stands while the store is open.
+      await app.close();
+    },
   };
 };
