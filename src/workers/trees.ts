@@ -6,7 +6,7 @@ import type { Source } from '../tools/checkout/types.ts';
 
 // Files travel both ways as git trees: only what differs is sent, and git checks every path that it writes.
 
-export const isObjectId = (text: unknown): text is string => /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(String(text));
+const isObjectId = (text: unknown): text is string => /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(String(text));
 
 /** A tree's objects, without those of another that the receiver has. */
 export async function pack(host: Host, repository: string, tree: string, known?: string): Promise<Buffer> {

@@ -1,7 +1,7 @@
 // A real Temporal server and `coppice worker` processes, each with folders of its own, all on loopback.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -66,12 +66,12 @@ export async function startCluster() {
 
   return {
     address,
-    /** Runs Temporal's own command line against it. */
-    temporal: (...args) =>
-      execFileSync('temporal', [...args, '--address', address], {
-        env: { PATH: process.env.PATH, ...quiet },
-        encoding: 'utf8',
-      }),
+    /** All that Temporal has on disk. */
+    stored: () =>
+      readdirSync(root)
+        .filter((name) => name.startsWith('temporal.db'))
+        .map((name) => readFileSync(join(root, name), 'latin1'))
+        .join(''),
     async restartServer() {
       await server.kill();
       server = await startServer();

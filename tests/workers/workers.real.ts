@@ -91,11 +91,14 @@ test("a sub-agent works on a worker from its parent's present files, and its cha
   await coppice.json('undo', 'alder');
   expect([coppice.read('a.txt'), coppice.has('gone.txt')]).toEqual(['uncommitted\n', true]);
 
-  const [{ activityId }] = JSON.parse(
-    cluster.temporal('activity', 'list', '--query', 'ActivityType="command"', '-o', 'json'),
-  );
-  const result = cluster.temporal('activity', 'describe', '--activity-id', activityId, '-o', 'json');
-  expect(result.length).toBeLessThan(4000);
+  const stored = cluster.stored();
+  const isStored = (text) => stored.includes(text);
+  expect(['coppice-command-', 'seq 20000', 'No such file', 'uncommitted'].map(isStored)).toEqual([
+    true,
+    false,
+    false,
+    false,
+  ]);
 });
 
 test("those beneath it share a full pool's worker, and what it merges reaches that worker", async () => {
@@ -105,11 +108,12 @@ test("those beneath it share a full pool's worker, and what it merges reaches th
       ROOT: [delegate('KID', { agent: 'builder' }), 'Done.'],
       KID: [delegate('APART', { isolation: 'checkout' }), merge('birch'), delegate('HELPER'), bash('cat *.txt'), 'Ok.'],
       APART: [bash('echo apart-$WORKER > a.txt'), 'Ok.'],
-      HELPER: [bash('echo helper-$WORKER > b.txt'), 'Ok.'],
+      HELPER: [bash('echo helper-$WORKER > b.txt'), bash('sleep 600', { background: true }), 'Ok.'],
     },
   });
   expect((await coppice.run('ROOT', ...WRITABLE).exited).code).toBe(0);
   expect(heard(coppice, 'KID')).toContain('apart-one\nhelper-one');
+  expect(heard(coppice, 'KID')).toContain('Ended with it: `sleep 600`');
 });
 
 test("a CSV job's rows queue for a full pool, past the deadline for an empty one", async () => {
