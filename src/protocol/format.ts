@@ -72,6 +72,13 @@ export function clip(text: string, max: number): string {
   return line.length > max ? `${line.slice(0, max - 1).toWellFormed()}…` : line;
 }
 
+/** The end of a text, from the start of a word: half a path or key could no longer be told for one, and filtered. */
+export function tailOf(text: string, max: number): string {
+  if (text.length <= max) return text;
+  const tail = text.slice(-max - 1);
+  return tail.slice(Math.max(tail.search(/\s\s*\S/), 0) + 1);
+}
+
 /** A call's arguments, or none where they are not a JSON object. */
 export function argumentsOf(input: string): Record<string, unknown> {
   try {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { tailOf } from '../../src/protocol/format.ts';
 import { pathFilter } from '../../src/server/shares/paths.ts';
 import { secretFilter } from '../../src/server/shares/secrets.ts';
 
@@ -19,6 +20,11 @@ test.each([
   ['open?file=%2Fsrv%2Fsite%2Fj.html', 'open?file=j.html'],
   ['Title cut at /srv/clients/acm…', 'Title cut at …'],
   ['/home/ada/my work/other/l.md', 'l.md'],
+  [
+    'a /home/ada/clients/acme\n[90 bytes left out. The whole output is in /tmp/o.log]\nda/clients/acme/m.txt b',
+    'a …\n[90 bytes left out. The whole output is in o.log]\n…m.txt b',
+  ],
+  ['cat $HOME/clients/acme/n.txt', 'cat n.txt'],
   ['/elsewhere/on/disk/k.csv', 'k.csv'],
 ])('%s is shown as %s', (text, shown) => expect(shorten(text)).toBe(shown));
 
@@ -28,6 +34,11 @@ test.each([
   '/app and /etc, src/app/page.tsx, ./var/x.ts and ../etc/y.ts',
   '</div> // a comment, /* another */ s/a/b/g',
 ])('%s stays', (text) => expect(shorten(text)).toBe(text));
+
+test('the end of a long error never begins inside a path', () => {
+  const text = 'No /home/ada/clients/a.txt or /home/ada/clients/b.txt';
+  for (let max = 23; max <= text.length; max++) expect(shorten(tailOf(text, max))).toMatch(/^[^/]*b\.txt$/);
+});
 
 test('a share can keep paths inside the project, or all of them', () => {
   const text = '/home/ada/my work/shop/src/a.ts /home/ada/other/b.ts';

@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import { clip } from '../../protocol/format.ts';
+import { clip, tailOf } from '../../protocol/format.ts';
 import type { Checkout, Checkouts } from '../../tools/checkout/index.ts';
 import { inTurn } from '../../tools/turns.ts';
 import { accessOf } from '../gate.ts';
@@ -65,7 +65,7 @@ async function setUp(run: Run, owner: string): Promise<void> {
       (refusal) => ({ error: true, text: messageOf(refusal) }),
     );
     run.signal.throwIfAborted();
-    if (error) throw new UserError(`checkout.setup did not pass: ${clip(text.slice(-1000), 1000)}`);
+    if (error) throw new UserError(`checkout.setup did not pass: ${clip(tailOf(text, 1000), 1000)}`);
   }
   session.fenced.checkouts.setReady(owner, true);
 }

@@ -1,5 +1,5 @@
 import type { FailReason } from '../../protocol/agent.ts';
-import { argumentsOf, clip } from '../../protocol/format.ts';
+import { argumentsOf, clip, tailOf } from '../../protocol/format.ts';
 import { Failure } from '../failure.ts';
 import { Refusal } from '../gate.ts';
 import { runOwnCommand } from '../own-command.ts';
@@ -85,6 +85,6 @@ async function passesCheck(run: Run, command: string): Promise<boolean> {
   run.append({ kind: 'note', text: `The check ${passed ? 'passed' : 'failed'}: ${command}` });
   const nudge = `The check \`${command}\` failed. Mend the cause, then report again.\n${result.text}`;
   if (!passed)
-    sendBack(run, 'check', nudge, `The check \`${command}\` still failed: ${clip(result.text.slice(-400), 400)}`);
+    sendBack(run, 'check', nudge, `The check \`${command}\` still failed: ${clip(tailOf(result.text, 400), 400)}`);
   return passed;
 }

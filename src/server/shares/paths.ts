@@ -19,11 +19,15 @@ const LAST = String.raw`(?:[^${STOPS}()[\]{}*?]|\\ )*`;
 const REST = `/+(?:${FOLDER}/+){0,200}${LAST}`;
 /** Where a word begins: also after an escaped line end, a colour code, a flag such as `-I`, or Markdown's `_`. */
 const BOUNDARY = String.raw`(?<=^|[^\p{L}\p{N}_./~<)\]}*-]|\\[nrt]|\[[\d;]{0,12}m|(?:^|\s)-[A-Za-z]|(?:^|\s)[_*<>-]{1,3}|\.\.\.)`;
-const POSIX = new RegExp(`${BOUNDARY}(?:file://[\\w.]*|~[\\w-]*|(?!//))${REST}`, 'gu');
+const POSIX = new RegExp(`${BOUNDARY}(?:file://[\\w.]*|~[\\w-]*|\\$HOME|\\$\\{HOME\\}|(?!//))${REST}`, 'gu');
 const WINDOWS = new RegExp(String.raw`${BOUNDARY}[A-Z]:(?:(\\{1,4})(?:${FOLDER}\1){1,200}${LAST}|(?!//)${REST})`, 'gu');
 const ENCODED_SLASH = String.raw`(?:%2F|\\{1,3}/)`;
 const HAS_ENCODED_SLASH = new RegExp(ENCODED_SLASH, 'i');
 const ENCODED = /(?<![^\s"'=&?])[^\s"'=&?]*?(?:%2F|\\\/)[^\s"'&]*/gi;
+
+/** Long output loses its middle, and the cut may go through a path on either side. */
+const BEFORE_GAP = /(?<!\S)(?=\S{0,500}\/)\S{1,500}(?=\n\[\d+ bytes left out)/g;
+const AFTER_GAP = /(\[\d+ bytes left out.*\]\n)\S*\//g;
 
 const literal = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 const namesIn = (path: string): string[] => path.split(/\/|\\(?! )/).filter(Boolean);
@@ -64,7 +68,7 @@ export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops 
   function shortenOther(path: string): string {
     const names = namesIn(path);
     const isFile = names.length > 2 && /\.[a-z]\w{0,7}[.!]*$/i.test(names.at(-1) ?? '');
-    const onHost = /^[~f]/.test(path) || topNames.has(names[0] ?? '') || isFile;
+    const onHost = /^[~f$]/.test(path) || topNames.has(names[0] ?? '') || isFile;
     return onHost && names.length > 1 ? nameOf(path) : path;
   }
 
@@ -82,5 +86,8 @@ export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops 
   const decode = (text: string): string =>
     text.replace(spacedRoot, (root) => root.replaceAll(' ', '%20')).replace(ENCODED, shortenEncoded);
 
-  return (text) => shorten(HAS_ENCODED_SLASH.test(text) ? decode(text) : text);
+  return (whole) => {
+    const text = whole.includes(' bytes left out') ? whole.replace(BEFORE_GAP, '…').replace(AFTER_GAP, '$1…') : whole;
+    return shorten(HAS_ENCODED_SLASH.test(text) ? decode(text) : text);
+  };
 }

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
+import { tailOf } from '../../protocol/format.ts';
 import { writeWhole } from '../local/files.ts';
 import type { Outcome } from '../types.ts';
 import type { ServerConfig } from './config.ts';
@@ -60,7 +61,7 @@ export class Server {
 
   #failure(what: string, error: unknown): UserError {
     return new UserError(
-      `The MCP server ${this.config.name} ${what}: ${this.host.redact(messageOf(error)).slice(-1000)}`,
+      `The MCP server ${this.config.name} ${what}: ${tailOf(this.host.redact(messageOf(error)), 1000)}`,
     );
   }
 

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
+import { tailOf } from '../../protocol/format.ts';
 import { uniqueName } from '../local/files.ts';
 import { endProcesses, tagVariable } from '../local/processes.ts';
 import { markOf } from '../process-mark.ts';
@@ -48,7 +49,7 @@ export class ProcessTransport implements Transport {
     const buffer = new ReadBuffer();
     this.#input = child.stdin.on('error', () => {});
     child.stderr.setEncoding('utf8').on('data', (text) => {
-      this.complaint = (this.complaint + text).slice(-STDERR_CHARS);
+      this.complaint = tailOf(this.complaint + text, STDERR_CHARS);
     });
     child.stdout.on('data', (chunk) => this.#read(buffer, chunk));
 
