@@ -40,6 +40,10 @@ interface Dialect {
   turns?: OpenTurns;
   /** The model to switch the session to. */
   model?: string;
+  /** Keeps it from acting on a prompt's text by itself. */
+  plain?(prompt: string): string;
+  /** Why a call may not run, whatever the gate would say. */
+  refusal?(call: Call): string | undefined;
 }
 
 /** The user's own command line, from a setting that only they or a trusted folder can set. */
@@ -67,7 +71,9 @@ export async function openAcp(
     options,
   }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     const call = mapper.describe(toolCall);
-    const refusal = await host.permit({ ...call, agent: sessionId, inert: dialect.inert?.includes(call.tool) });
+    const refusal =
+      dialect.refusal?.(call) ??
+      (await host.permit({ ...call, agent: sessionId, inert: dialect.inert?.includes(call.tool) }));
     // Never "always": the next call must come to the gate too.
     const option = options.find(({ kind }) => kind === (refusal ? 'reject_once' : 'allow_once'));
     return {
@@ -103,7 +109,7 @@ export async function openAcp(
     remembers: Boolean(loaded),
     wakes: Boolean(dialect.turns),
     async send(text) {
-      const prompt = [{ type: 'text', text: preamble + text }];
+      const prompt = [{ type: 'text', text: dialect.plain?.(preamble + text) ?? preamble + text }];
       preamble = '';
       isLive = true;
       turns.begin();

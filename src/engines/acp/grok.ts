@@ -5,6 +5,7 @@ import { type MessagesUsage, stateFile, type ToolNames, tokensOf, translate } fr
 import type { Call, Emit, Host, Open } from '../types.ts';
 import { OpenTurns, openAcp } from './driver.ts';
 import { endOf } from './mapper.ts';
+import { withoutMentions } from './mentions.ts';
 
 const FILE = { path: 'file_path' };
 const TOOLS: ToolNames = {
@@ -106,6 +107,12 @@ export const openGrok: Open = async (host) => {
   const turns = new OpenTurns(host.emit);
   return openAcp(host, child, {
     ...{ extension: extensionFor(host.emit, turns), callOf, inert: INERT, turns },
+    // A leading slash would make it one of Grok's own commands.
+    plain: (prompt) => withoutMentions(prompt, host.folder).replace(/^\s*\//, 'Message: $&'),
+    refusal: ({ input: { prompt } }) =>
+      typeof prompt === 'string' && withoutMentions(prompt, host.folder) !== prompt
+        ? 'Refused: name files in a prompt without "@".'
+        : undefined,
     stop: (rpc, subagentId) => rpc.request('_x.ai/subagent/cancel', { subagentId }),
   });
 };
