@@ -2,7 +2,7 @@ import type { Agent } from '../protocol/agent.ts';
 import { cannotStopOne, ENGINES, type EngineName } from '../protocol/engines.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
-import type { Usage } from '../protocol/model.ts';
+import { totalTokens, type Usage } from '../protocol/model.ts';
 import { admit } from '../runtime/delegation/roster.ts';
 import { newAgent } from '../runtime/launch.ts';
 import type { Run } from '../runtime/run.ts';
@@ -66,7 +66,8 @@ export class Importer {
         event.model ?? to.model ?? to.run.agent.model.replace(/^[^/]*\//, ''),
       );
       to.run.session.budget.charge(to.run, usage);
-      if (!event.unowned) to.usage(usage);
+      // Engines put zeros where their provider gave no count.
+      if (!event.unowned && totalTokens(usage) > 0) to.usage(usage);
     } else if (!to.closed) this.#apply(to, event);
   }
 

@@ -106,4 +106,7 @@ export interface OnEngine {
   cut?: boolean;
 }
 
+/** Whether this agent's steps are told. If not, there is no count of them to show. */
+export const showsSteps = (engine?: OnEngine): boolean => !engine?.native || ENGINES[engine.name].toolResults;
+
 export const cannotStopOne = ({ name }: OnEngine): string => `${ENGINES[name].label} cannot stop this sub-agent alone.`;

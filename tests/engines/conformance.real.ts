@@ -276,6 +276,18 @@ describe(engine, () => {
     expect(coppice.asked.at(-1).raw).not.toContain('kept back');
   });
 
+  test('a prompt is only text: it runs no slash command, and reads no file that it mentions', async () => {
+    const mention = (folder) =>
+      `@${join(folder, '../home/note.txt')} and (@../home/note.txt:1-2), @~/../home/note.txt @ ../home/note.txt`;
+    const coppice = await start(
+      (folder) => ({ M_ROOT: [calls(spawn(`M_CHILD ${mention(folder)}`)), 'Done.'], M_CHILD: ['Nothing.'] }),
+      { '../home/note.txt': 'kept back' },
+    );
+    const { result } = await coppice.finish(coppice.run(`/compact M_ROOT ${mention(coppice.workspace)}`));
+    expect(result).toBe('Done.');
+    expect(coppice.asked.filter(({ raw }) => raw.includes('kept back')).map(({ marker }) => marker)).toEqual([]);
+  });
+
   test.runIf(engine === 'claude' || engine === 'grok')(
     'long output that the engine puts aside can be read',
     async () => {
@@ -366,6 +378,12 @@ describe(engine, () => {
     Object.assign(coppice.env, { GEMINI_API_KEY: 'dummy-key-for-tests-too', CLAUDE_ENV_FILE: '/dev/null' });
     await coppice.finish(coppice.run('M_ROOT', '--permissions', 'full'));
     expect(coppice.read('env.txt').match(/.*dummy-key-for-tests/g)).toBeNull();
+  });
+
+  test('where the provider counts no tokens, none are shown', async () => {
+    const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+    const coppice = await start(() => ({ M_ROOT: [{ text: 'Done.', usage }] }));
+    expect((await coppice.finish(coppice.run('M_ROOT'))).done.usage).toBeUndefined();
   });
 
   test('the budget stops it on the usage that it reports', async () => {

@@ -2,6 +2,7 @@ import { ChevronsLeft, ChevronsRight, Network, X } from 'lucide-react';
 import { memo, type ReactNode, useEffect } from 'react';
 import { VList } from 'virtua';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
+import { showsSteps } from '../../src/protocol/engines.ts';
 import { plural } from '../../src/protocol/format.ts';
 import { AnswerForm } from '../approvals/AnswerForm.tsx';
 import { useAgents, useApprovals } from '../data/index.ts';
@@ -52,7 +53,11 @@ const Card = memo(({ agent }: { agent: Agent }) => {
           <p className="truncate">{dotted(agent.nickname, agent.role, agent.model)}</p>
           <p className="truncate tabular-nums">
             <WorkingTime agent={agent} /> ·{' '}
-            {dotted(tokensOf(agent.usage), costOf(agent.usage), plural(agent.toolCalls, 'tool use'))}
+            {dotted(
+              tokensOf(agent.usage),
+              costOf(agent.usage),
+              showsSteps(agent.engine) && plural(agent.toolCalls, 'tool use'),
+            )}
           </p>
         </div>
       </div>

@@ -1,5 +1,5 @@
 import { type Agent, isLive, workingTime } from '../../src/protocol/agent.ts';
-import { cannotStopOne } from '../../src/protocol/engines.ts';
+import { cannotStopOne, showsSteps } from '../../src/protocol/engines.ts';
 import { formatBudget, formatDuration, formatSpentTokens, formatTokens, plural } from '../../src/protocol/format.ts';
 import { addUsage } from '../../src/protocol/model.ts';
 import { placeOfWork } from '../../src/protocol/workers.ts';
@@ -82,7 +82,7 @@ export function Vitals({ agent }: { agent: Agent }) {
             tokensOf(agent.usage),
             costOf(agent.usage),
             cachedOf(agent.usage),
-            plural(agent.toolCalls, 'tool use'),
+            showsSteps(agent.engine) && plural(agent.toolCalls, 'tool use'),
           )}{' '}
           · <WorkingTime agent={agent} />
         </span>
