@@ -28,7 +28,9 @@ export async function loadDefinitions({ folder, home, userHome }: Places): Promi
   const readScope = async (scope: 'global' | 'project', base: string) => {
     const checkLink = (path: string): void => {
       if (scope === 'global' || staysInside(base, path) || isTrusted(home, folder)) return;
-      throw new Unreadable('It leads outside the folder, which is not trusted. Use --trust to load it.');
+      throw new Unreadable(
+        'It leads outside the folder, which is not trusted. To load it, trust the folder in its project settings or with --trust.',
+      );
     };
     const found: Found[] = [];
     for (const format of FORMATS) {

@@ -30,7 +30,7 @@ export function whyRefused(run: Run, name: EngineName): string | undefined {
   if (gate === 'every call') return undefined;
   const { mode, deny } = accessOf(run);
   if (gate === 'what it asks' && mode !== 'full') {
-    return `${label} does not put every call to Coppice, so it cannot be held to "${mode}". It runs only with --permissions full.`;
+    return `${label} does not put every call to Coppice, so it cannot be held to "${mode}". It runs only with full access (in a terminal, --permissions full).`;
   }
   const needed = WORK_TOOLS.filter((tool) => mode !== 'read-only' || !WRITERS.includes(tool));
   const unheld = [

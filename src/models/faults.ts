@@ -119,7 +119,7 @@ export function explain(fault: Fault, endpoint: Endpoint): string {
     auth: `${key ? 'Check' : 'Set'} ${keyPlace}`,
     out_of_funds: 'Add credit and resume, or choose another provider',
     overflow: `If its window is smaller than assumed, set providers.${name}.contextWindow`,
-    bad_model: 'Check its id, or choose another with --model',
+    bad_model: 'Check its id, or choose another model',
     bad_request: 'Check the model and its settings, or choose another',
     stalled: `Resume, or raise providers.${name}.firstTokenSeconds or .progressSeconds`,
     error: `${address} and providers.${name}.wire`,

@@ -16,7 +16,7 @@ const PROBE_MS = 2_000;
 const WINDOW_KEPT_MS = 60_000;
 const NO_PROVIDER =
   'No model provider is connected. Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY, ' +
-  'XAI_API_KEY, OPENROUTER_API_KEY or CUSTOM_BASE_URL, start Ollama, LM Studio or llama.cpp, or try --model demo.';
+  'XAI_API_KEY, OPENROUTER_API_KEY or CUSTOM_BASE_URL, start Ollama, LM Studio or llama.cpp, or try the demo (in a terminal, --model demo).';
 
 export function createModels({ home, env }: { home: string; env: Environment }): Models {
   const saved = new SavedKeys(home);
@@ -60,11 +60,11 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     if (first?.preset.defaultModel) return directory.resolve(`${first.name}/${first.preset.defaultModel}`, settings);
     if (first) {
       const [model] = await discover(first, settings, DISCOVERY_MS).catch((error) => {
-        if (error instanceof UserError) error.message += ` If it lists no models, use --model ${first.name}/ID.`;
+        if (error instanceof UserError) error.message += ` If it lists no models, set the model to ${first.name}/ID.`;
         throw error;
       });
       if (model) return model;
-      throw new UserError(`${first.preset.label} lists no models. Name one with --model ${first.name}/ID.`);
+      throw new UserError(`${first.preset.label} lists no models. Set the model to ${first.name}/ID.`);
     }
     const probes = endpoints
       .all(settings)

@@ -49,7 +49,9 @@ function projectTarget({ home, folder }: Place, key: string, value: unknown): st
   }
   if (isTrusted(home, folder)) return path;
   const needsTrust = (why: string): UserError =>
-    new UserError(`Not saved: ${why}. Trust ${folder} first, with --trust, or save the setting globally.`);
+    new UserError(
+      `Not saved: ${why}. Trust ${folder} first, in its project settings or with --trust, or save the setting globally.`,
+    );
   const escapes = (link: string): boolean => !!statOf(link) && !staysInside(folder, link);
   if (escapes(path) || escapes(dirname(path))) throw needsTrust(`${path} links outside the folder`);
   if (value !== undefined && !onlyTightens(key, value, loadSettings({ home }).get(key as SettingKey))) {

@@ -49,6 +49,7 @@ test.each([
     { status: 400, body: { error: { message: `No\n\u001b[31m${KEY}.` } } },
     'refused the request (HTTP 400: No [31m[key]). Check',
   ],
+  [{ status: 404, body: { error: { message: 'model: x' } } }, 'Check its id, or choose another model.'],
   [{ status: 402, body: { error: { message: 'Pay up' } } }, 'out of funds (HTTP 402: Pay up). Add credit'],
   [
     { status: 200, headers: { 'content-type': 'text/html' }, body: '<html>Sign in</html>' },

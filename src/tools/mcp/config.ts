@@ -110,10 +110,14 @@ export function loadConfigs(place: Place): Configs {
       const tree = readTree(source);
       if (!tree || Object.keys(tree).length === 0) continue;
       if (source !== global && !isTrusted(home, folder)) {
-        throw new UserError('Its servers are left out, since the folder is not trusted. Check them, then use --trust.');
+        throw new UserError(
+          'Its servers are left out, since the folder is not trusted. Check them, then trust it in its project settings or with --trust.',
+        );
       }
       if (source === shared && !trustsServers(home, folder)) {
-        throw new UserError('It has changed since you trusted the folder. Check it, then use --trust again.');
+        throw new UserError(
+          'It has changed since you trusted the folder. Check it, then trust the folder again, in its project settings or with --trust.',
+        );
       }
       const listed = tree.mcpServers ?? tree.servers;
       if (!isTree(listed)) throw new UserError('It must have an "mcpServers" object, with a server under each name.');
