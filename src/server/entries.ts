@@ -9,7 +9,11 @@ const encoder = new TextEncoder();
 const room = new Uint8Array(PREVIEW_BYTES);
 
 /** The characters that fit in the preview's bytes. */
-const preview = (text: string): string => text.slice(0, encoder.encodeInto(text.slice(0, PREVIEW_BYTES), room).read);
+function preview(text: string): string {
+  // No UTF-16 unit takes more than three bytes.
+  if (text.length * 3 <= PREVIEW_BYTES) return text;
+  return text.slice(0, encoder.encodeInto(text.slice(0, PREVIEW_BYTES), room).read);
+}
 
 /** Cuts each long string, so that the input can still be read for its path or its tasks. */
 function previewInput(input: string): string | undefined {
@@ -27,13 +31,14 @@ function previewInput(input: string): string | undefined {
   }
 }
 
-/** A provider's signatures are of no use to a reader. */
-export function whole(entry: Entry): ShownEntry {
-  const shown = { ...entry, opaque: undefined };
-  if (entry.removed) return { ...shown, size: entry.removed.size };
-  if (entry.kind === 'call') return { ...shown, size: Buffer.byteLength(entry.input) };
-  return entry.kind === 'result' ? { ...shown, size: Buffer.byteLength(entry.text) } : shown;
+function sizeOf(entry: Entry): number | undefined {
+  if (entry.removed) return entry.removed.size;
+  if (entry.kind === 'call') return Buffer.byteLength(entry.input);
+  return entry.kind === 'result' ? Buffer.byteLength(entry.text) : undefined;
 }
+
+/** Changes an entry that was just read, as copies cost much of a page's time. Signatures are of no use to a reader. */
+export const whole = (entry: Entry): ShownEntry => Object.assign(entry, { opaque: undefined, size: sizeOf(entry) });
 
 function shortened(entry: Entry): ShownEntry {
   const shown = whole(entry);
