@@ -8,7 +8,7 @@ const BOTTOM =
   'max-md:inset-x-0 max-md:bottom-0 max-md:rounded-t-2xl max-md:pb-[env(safe-area-inset-bottom)] max-md:data-ending-style:translate-y-8 max-md:data-starting-style:translate-y-8';
 const PLACES = {
   center: `${BOTTOM} max-h-[90dvh] md:top-[14dvh] md:left-1/2 md:max-h-[78dvh] md:w-136 md:-translate-x-1/2 md:rounded-xl`,
-  right: `${BOTTOM} md:inset-y-2 md:right-2 md:w-[min(44rem,calc(100vw-4rem))] md:rounded-xl md:data-ending-style:translate-x-6 md:data-starting-style:translate-x-6`,
+  right: `${BOTTOM} md:inset-y-2 md:right-2 md:w-[min(44rem,calc(100vw-4rem))] md:rounded-xl md:data-ending-style:translate-x-6`,
   left: 'inset-y-0 left-0 w-72 data-ending-style:-translate-x-8 data-starting-style:-translate-x-8',
 };
 
@@ -26,7 +26,8 @@ interface SheetProps
 
 /** A bare modal surface. On a phone, `center` and `right` rise from the bottom. */
 export function Sheet({ open, onClose, place, front, className, ...popup }: SheetProps) {
-  const layer = cx('fixed data-ending-style:opacity-0 data-starting-style:opacity-0', front ? 'z-40' : 'z-30');
+  // It does not fade in: that draws the whole window again for each frame, just when its content needs the time.
+  const layer = cx('fixed data-ending-style:opacity-0', front ? 'z-40' : 'z-30');
   return (
     <Base.Root open={open} onOpenChange={(next, { reason }) => next || onClose(reason)}>
       <Base.Portal>

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import type { AnimationEvent, ReactNode } from 'react';
 import { cx } from './cx.ts';
 
 const RING = <circle cx="8" cy="8" r="5.5" />;
@@ -30,12 +30,23 @@ const GLYPHS = {
 
 export type GlyphName = keyof typeof GLYPHS;
 
+/** All turn in step, so that any number of them cost the frames of one. */
+function fallInStep({ currentTarget }: AnimationEvent): void {
+  for (const animation of currentTarget.getAnimations()) animation.startTime = 0;
+}
+
 /** Give it a `label` unless the word stands beside it. */
 export function Glyph({ name, label }: { name: GlyphName; label?: string }) {
   const [colour, shape] = GLYPHS[name];
   return (
     // The span turns, not the drawing, so that the compositor does the work.
-    <span role="img" aria-label={label} aria-hidden={!label} className={cx('inline-flex size-3.5 shrink-0', colour)}>
+    <span
+      role="img"
+      aria-label={label}
+      aria-hidden={!label}
+      onAnimationStart={fallInStep}
+      className={cx('inline-flex size-3.5 shrink-0', colour)}
+    >
       <svg
         aria-hidden
         viewBox="0 0 16 16"
