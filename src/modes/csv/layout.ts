@@ -22,6 +22,8 @@ const TITLE_LINES = 5;
 /** A code fence, or an empty row that was not split. */
 const NO_ROW = /^(```\w*|[,;|]+)$/;
 const COLUMN_NAME = /^\p{L}[\p{L}\p{N}_-]*( \p{L}+)?$/u;
+/** An address or a number. A year may well name a column. */
+const VALUE = /^(https?:\/\/\S+|[^\s@]+@[^\s@]+\.\w+|(?!(19|20)\d\d$)[+-]?\d+([.,]\d+)*)$/;
 
 export const LENIENT = { relax_column_count: true, relax_quotes: true, record_delimiter: ['\r\n', '\n', '\r'] };
 
@@ -63,7 +65,7 @@ function loneHeaderIn(name: string, records: string[][]): number {
   const gap = lines.indexOf('', first);
   const below = lines.findIndex((line, index) => line && index > gap);
   if (gap < 0 || gap > first + TITLE_LINES || !COLUMN_NAME.test(lines[below] ?? '')) return first;
-  if (!COLUMN_NAME.test(lines[first] ?? '')) return below;
+  if (!lines.slice(first, gap).some((line) => COLUMN_NAME.test(line))) return below;
   const choice = `"${lines[first]}" is a header or a title`;
   throw new UserError(`It is unclear in ${name} whether ${choice}. Remove the title, or the empty line below it.`);
 }
@@ -90,13 +92,19 @@ function headerIn(name: string, records: string[][]): number {
 }
 
 export function layoutOf(name: string, start: string): Layout {
-  const declared = /^"?sep=(.)"?[\r\n]/i.exec(start)?.[1];
+  const declared = /^"?sep=(.)"?\1*[\r\n]/i.exec(start)?.[1];
   const samples = (declared ? [declared] : DELIMITERS).map((delimiter) => sampleOf(start, delimiter));
   const best = samples.reduce((a, b) => (b.fit > a.fit ? b : a));
   const { delimiter, records } = best.fit > 0 || declared ? best : sampleOf(start, NO_DELIMITER);
   if (declared) records[0] = [];
   const above = Math.max(0, headerIn(name, records));
-  const [, ...later] = records[above] ?? [];
+  const header = records[above] ?? [];
+  const value = header.find((cell) => VALUE.test(cell.trim()));
+  if (value) {
+    const found = `"${clip(value.trim(), 60)}" looks like a value, not a column's name`;
+    throw new UserError(`${name} seems to have no header: ${found}. Begin the file with a name for each column.`);
+  }
+  const later = header.slice(1);
   const title = records.slice(0, above).find(widthOf)?.join(' ');
   const ltrim = later.length > 0 && later.every((cell) => cell.startsWith(' '));
   return { delimiter, ltrim, above, title: title && clip(title, 60) };

@@ -47,6 +47,10 @@ function explained(name: string, error: unknown, line = 1): UserError {
   return new UserError(`${name} has ${fault} that is never closed, at line ${line} or below.`);
 }
 
+/** Stray quotes are let through, but one that opens a cell runs on to the next quote, however many rows below. */
+const hasSwallowedRows = (cell: string, raw: string): boolean =>
+  /[\r\n]/.test(cell) && !raw.includes(`"${cell.replaceAll('"', '""')}"`);
+
 /** The records that are not empty, from the header on. */
 async function* recordsOf(
   source: Source,
@@ -69,10 +73,14 @@ async function* recordsOf(
       yield start;
       yield* text;
     }
-    const parser = parse({ ...LENIENT, delimiter, ltrim, max_record_size: ROW_BYTES });
+    const parser = parse({ ...LENIENT, delimiter, ltrim, raw: true, max_record_size: ROW_BYTES });
     let [index, width] = [0, 0];
     // An error reaches this loop through the parser.
-    for await (const cells of pipeline(whole, parser, () => {}) as AsyncIterable<string[]>) {
+    const records: AsyncIterable<{ record: string[]; raw: string }> = pipeline(whole, parser, () => {});
+    for await (const { record: cells, raw } of records) {
+      if (cells.some((cell) => hasSwallowedRows(cell, raw))) {
+        throw new UserError(`${source.name} has a quote that is never closed, at line ${line}.`);
+      }
       const own = index++ < above ? 0 : widthOf(cells);
       width ||= own;
       if (own > width) {
