@@ -47,8 +47,9 @@ export function prepare(
 }
 
 /** The message with which `--resume` passes the flags on to a job. */
-export function orderFor(app: App, agent: Agent, { retryFailed, allRows, csv }: CsvFlags): string {
-  if (csv || !(retryFailed || allRows))
+export function orderFor(app: App, agent: Agent, flags: CsvFlags): string {
+  const { retryFailed, csv, out, schema, idColumn, agent: role, pool, parallel, limit } = flags;
+  if ([csv, out, schema, idColumn, role, pool, parallel, limit].some((given) => given !== undefined))
     throw new UserError('A job keeps its file and options. Give --resume without them.');
   if (!new CsvJobs(app.store.db).get(agent.id)) throw new UserError(`${agent.id} is not a CSV job.`);
   return retryFailed ? ORDERS.retry : ORDERS.rest;
