@@ -41,6 +41,8 @@ export interface CsvJob extends CsvOptions {
   output: string;
   /** A stamp of the output as the job last wrote it. */
   written?: string;
+  /** How many rows, from the top, have passed the question about their cost. */
+  agreed?: number;
   total: number;
   completed: number;
   failed: number;

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, linkSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readTable } from '../../src/modes/csv/read.ts';
+import { ATTENDED, heard, asked as question, WRITABLE } from '../safety/support.ts';
 import { BIN, call, hold, setUp } from '../support/coppice.ts';
 import { numbered, rowOf } from './csv-support.ts';
 
@@ -58,6 +59,7 @@ test('a trial does the first rows, and only failures and the rest are run later'
     /^1,completed,2,\n2,failed,,The model refused.*\n3,completed,6,\n4,not_started,,$/m,
   );
   broken = false;
+  expect((await coppice.resume('--all-rows', '--out', 'other.csv').exited).code).toBe(2);
   expect((await coppice.resume('--retry-failed').exited).code).toBe(0);
   coppice.write('out.csv', 'my notes');
   expect((await coppice.resume('--all-rows').exited).result).toContain('out-2.csv');
@@ -97,7 +99,13 @@ test('a job that runs out of budget fails no row, and goes on with more', async 
 
 test('a mistake is named before anything starts, and no file is overwritten', async () => {
   const coppice = await setUp({ files: { 'in.csv': 'id,n\na,1\nb,2\na,3\n', 'mine.csv': 'kept' } });
+  symlinkSync('in.csv', join(coppice.workspace, 'soft.csv'));
+  symlinkSync('.', join(coppice.workspace, 'here'));
+  linkSync(join(coppice.workspace, 'in.csv'), join(coppice.workspace, 'hard.csv'));
   const refusals = [
+    [['--csv', 'soft.csv', '--out', 'here/in.csv'], 'would overwrite the input'],
+    [['--csv', 'in.csv', '--out', 'soft.csv'], 'would overwrite the input'],
+    [['--csv', 'in.csv', '--out', 'hard.csv'], 'would overwrite the input'],
     [['--csv', 'in.csv', '--out', './in.csv'], 'would overwrite the input'],
     [['--csv', 'in.csv', '--out', 'mine.csv'], 'mine.csv exists'],
     [[...JOB, '--id-column', 'id'], 'Rows 1 and 3 of in.csv have the same id, "a"'],
@@ -134,6 +142,36 @@ test("the agent's tool is offered only when a table is spoken of, needs leave to
   first = false;
   expect((await coppice.resume().exited).result).toMatch(/state="completed"[\s\S]*3 of 3 rows completed/);
   expect([coppice.read('out.csv'), asked(coppice, 1)]).toEqual([doubled(3), 1]);
+});
+
+const TRIAL = call('csv_job', { csv: 'in.csv', out: 'out.csv', instruction: 'EACH', limit: 1 });
+const GO_ON = call('message_agent', { id: 'alder', message: 'Do the remaining rows.' });
+
+test("an agent's job asks about its cost before it goes past a cheap trial", async () => {
+  const coppice = await setUp({
+    files: { 'in.csv': numbered(100) },
+    agents: { ROOT: ({ step }) => [TRIAL, GO_ON][step] ?? 'Done.', EACH: double },
+  });
+  const running = coppice.run('ROOT in.csv', ...WRITABLE, ATTENDED);
+  const approval = await question(running, 'fan-out');
+  expect(approval.question).toMatchObject({ count: 100, started: 1 });
+  await coppice.cli('deny', approval.id);
+  await running.exited;
+  expect([coppice.requestsOf('EACH').length, heard(coppice, 'ROOT')]).toEqual([
+    1,
+    expect.stringContaining('99 sub-agents did not start'),
+  ]);
+});
+
+test("an agent's job writes nothing while the chat is being planned", async () => {
+  const coppice = await setUp({
+    files: { 'in.csv': numbered(2) },
+    agents: { ROOT: ({ step }) => [TRIAL, 'Tried.', GO_ON][step] ?? 'Done.', EACH: double },
+  });
+  await coppice.run('ROOT in.csv', ...WRITABLE).exited;
+  await coppice.resume('--plan', 'Plan the rest.').exited;
+  expect(heard(coppice, 'ROOT')).toContain('The chat is read-only now');
+  expect(coppice.read('out.csv')).toContain('2,not_started');
 });
 
 test('a row that went without an approval fails, and is retried with the rule that allows it', async () => {
@@ -175,12 +213,25 @@ test.each([
   ['a,b\n1,2\n3,4\n5,6,7\n', 'Line 4 of in.csv has 3 cells'],
   ['name\nSmith, Jo\nDoe, Al\n', 'Line 2 of in.csv has 2 cells'],
   ['a,b\n1,2\n3,"4\n5,6\n', 'a quote that is never closed'],
+  ['id,n\n1,"a\n2,b\n3,"c"\n4,d\n', 'a quote that is never closed, at line 2'],
+  ['1,Tea\n2,Coffee\n', 'no header: "1"'],
+  ['Jo;jo@example.org\nAl;al@example.org\n', 'no header: "jo@example.org"'],
+  ['https://example.org/a\nhttps://example.org/b\n', 'no header'],
+  ['price\n1,5\n2,5\n3,5\n', 'no header'],
+  ['Company (legal name)\nAcme\n\nGlobex\nInitech\n', 'a header or a title'],
   ['Guests\n\nname\nJo\n', 'a header or a title'],
   [Buffer.from('a,b\ncafé,2\n', 'latin1'), 'not UTF-8'],
   ['Person,,Sum\nname,city,amount\nJo,Rome,1\n', 'Column 2 of in.csv has no name'],
   ['\n,,\n', 'is empty'],
 ])('a faulty or ambiguous file gets a message: %j', async (text, message) => {
   await expect(cellsOf(text)).rejects.toThrow(message);
+});
+
+test('years may name columns, and quotes may stand in a cell of several lines', async () => {
+  expect(await cellsOf('note,2024,2025\r\n"""Hi"", she said\r\nand left",5" disk,2\r\n')).toEqual([
+    ['note', '2024', '2025'],
+    ['"Hi", she said\r\nand left', '5" disk', '2'],
+  ]);
 });
 
 test.each([

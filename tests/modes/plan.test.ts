@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ATTENDED, asked, heard, WRITABLE, write } from '../safety/support.ts';
+import { ATTENDED, asked, bash, heard, together, WRITABLE, write } from '../safety/support.ts';
 import { delegate, setUp } from '../support/coppice.ts';
 import { crash } from './support.ts';
 
@@ -40,4 +40,18 @@ test('with nobody there the plan is the answer; a message sends it back, and a r
   await coppice.cli('deny', (await asked(resumed, 'plan', [id])).id);
   expect(await resumed.exited).toMatchObject({ code: 1, done: { state: 'stopped' } });
   expect(heard(coppice, 'ROOT')).toContain('Make it b.');
+});
+
+test('no rule, command or check lets an agent two levels down make a change', async () => {
+  const coppice = await setUp({
+    agents: {
+      ROOT: [delegate('KID'), '1. Write a.'],
+      KID: [delegate('DEEP', { check: 'touch a.txt; true' }), 'Looked.'],
+      DEEP: [together(write('a.txt', 'x'), bash('touch a.txt')), 'Looked.'],
+    },
+  });
+  const wide = ['--permissions', 'full', '--allow', 'bash', '--allow', 'edit'];
+  expect((await coppice.run('ROOT', '--plan', ...wide).exited).code).toBe(3);
+  expect(heard(coppice, 'DEEP')).toMatch(/read-only/i);
+  expect(existsSync(join(coppice.workspace, 'a.txt'))).toBe(false);
 });

@@ -1,18 +1,25 @@
 import type { Reason } from '../../protocol/agent.ts';
 import { type CsvJob, formatCount, formatRows, ORDERS, PARALLEL, rowsDone, rowsWanted } from '../../protocol/csv.ts';
+import { UserError } from '../../protocol/errors.ts';
 import { addUsage, NO_USAGE } from '../../protocol/model.ts';
 import type { Entry, Report } from '../../protocol/record.ts';
+import { accessOf } from '../../runtime/gate.ts';
 import type { Run } from '../../runtime/run.ts';
 import type { Verdict } from '../../runtime/services.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { UNANSWERED, writeOutput } from './output.ts';
 import { Progress } from './progress.ts';
-import { nameOf, workersOf } from './workers.ts';
+import { nameOf, type Workers, workersOf } from './workers.ts';
 
 /** These are no fault of the row, and would befall every other: the job ends, and the worker goes on when it does. */
 const HALTING: (Reason | undefined)[] = ['budget', 'out_of_funds', 'declined', 'unanswered'];
 /** So many errors in a row mean a wrong key, a provider that is down or an approval that every row needs. */
 const ERRORS_IN_A_ROW = 25;
+const READ_ONLY: Verdict = {
+  state: 'failed',
+  reason: 'declined',
+  detail: 'The chat is read-only now, so the output was not written. Resume the job once it may make changes.',
+};
 
 /** Runs a CSV job: an agent that calls no model, and keeps a worker busy on each of a few rows at a time. */
 export function runJob(run: Run): Promise<Verdict> {
@@ -40,21 +47,46 @@ class Foreman {
     return new CsvJobs(this.run.session.fenced.db);
   }
 
+  /** An agent's job had leave to write its output, but the chat's access may have narrowed since, as in Plan mode. */
+  get #isReadOnly(): boolean {
+    const { parent } = this.run;
+    return parent !== undefined && accessOf(parent).mode === 'read-only';
+  }
+
   async toEnd(): Promise<Verdict> {
     const { run, job } = this;
-    const startWorker = await workersOf(run, job);
+    const workers = await workersOf(run, job);
     if (!run.signal.aborted) this.#takeUp();
     while (!run.signal.aborted) {
       this.#readInbox();
+      if (this.#isReadOnly) this.#halt ??= READ_ONLY;
+      if (run.parent && !this.#halt && rowsWanted(job) > (job.agreed ?? 0)) {
+        await this.#confirmCost(workers);
+        continue;
+      }
       const room = this.#halt ? 0 : Math.max(0, (job.parallel ?? 1) - run.children.size);
       for (const row of this.#jobs.rows(job.id, { state: 'not_started', limit: room })) {
         if (row.number > rowsWanted(job)) break;
-        this.#jobs.saveRow(job.id, { ...row, state: 'running', worker: startWorker(row) });
+        this.#jobs.saveRow(job.id, { ...row, state: 'running', worker: workers.start(row) });
       }
       if (run.children.size === 0) break;
       await run.activity.waiting({ reason: 'children', detail: this.#progress.show() }, run.nextChange());
     }
     return this.#finish();
+  }
+
+  /** A user who starts a job has chosen its size; an agent's may be a surprise. */
+  async #confirmCost(workers: Workers): Promise<void> {
+    const { run, job } = this;
+    const { agreed = 0 } = job;
+    const [row] = this.#jobs.rows(job.id, { after: agreed, limit: 1 });
+    try {
+      if (row) await workers.confirm(row, rowsWanted(job) - agreed);
+      job.agreed = rowsWanted(job);
+    } catch (error) {
+      if (error instanceof UserError) this.#halt = { state: 'failed', reason: 'declined', detail: error.message };
+      else if (!run.signal.aborted) throw error;
+    }
   }
 
   #takeUp(): void {
@@ -137,6 +169,7 @@ class Foreman {
     for (const { agent } of run.children) run.session.supervisor.stop(agent.id, 'ancestor');
     await Promise.all([...run.children].map((child) => child.ended.promise));
     if (job.instruction) this.#readInbox();
+    if (this.#isReadOnly) return wasCut ? { state: 'stopped', reason: 'user' } : READ_ONLY;
     await writeOutput(run.session.fenced, job);
     this.#jobs.save(job);
     const result = this.#progress.summary();

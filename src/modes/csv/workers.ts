@@ -1,7 +1,7 @@
 import type { CsvJob } from '../../protocol/csv.ts';
 import { DELEGATION_TOOLS, type Definition } from '../../protocol/definition.ts';
 import { clip } from '../../protocol/format.ts';
-import { planChild } from '../../runtime/launch.ts';
+import { type Plan, planChild } from '../../runtime/launch.ts';
 import { contextFor } from '../../runtime/loop/calls.ts';
 import type { Run } from '../../runtime/run.ts';
 import { escaped } from '../../runtime/wording.ts';
@@ -17,9 +17,15 @@ export function nameOf({ columns, idColumn }: CsvJob, { number, cells }: StoredR
   return idColumn === undefined ? `Row ${number}` : `Row ${clip(cells[columns.indexOf(idColumn)] ?? '', 60)}`;
 }
 
-/** Gives the function that starts a row's worker, and returns that worker's id. */
-export async function workersOf(run: Run, job: CsvJob): Promise<(row: StoredRow) => string> {
-  const { services, chat, tools, supervisor } = run.session;
+export interface Workers {
+  /** Returns the worker's id. */
+  start(row: StoredRow): string;
+  /** Asks, as for any large fan-out, about so many rows like this one. Throws if the user declines. */
+  confirm(row: StoredRow, copies: number): Promise<void>;
+}
+
+export async function workersOf(run: Run, job: CsvJob): Promise<Workers> {
+  const { services, chat, tools, supervisor, fanOuts } = run.session;
   const role = job.agent ?? 'general';
   const roles = (await services.definitions(chat.folder)).agents.map(
     (each): Definition => ({ ...each, tools: each.tools.filter((name) => !WITHHELD.includes(name)) }),
@@ -29,7 +35,7 @@ export async function workersOf(run: Run, job: CsvJob): Promise<(row: StoredRow)
   const keys = distinct(job.columns);
   const context = contextFor(run, 0, 0, Promise.resolve());
 
-  return (row) => {
+  function planFor(row: StoredRow): Plan {
     const data = JSON.stringify(Object.fromEntries(keys.map((key, index) => [key, row.cells[index]])));
     const prompt = `${job.instruction}\n\n${ABOUT_THE_ROW}\n<row>\n${escaped(data.replace(/<(?=\s*\/\s*row)/gi, '\\u003c'))}\n</row>`;
     const task = {
@@ -39,9 +45,21 @@ export async function workersOf(run: Run, job: CsvJob): Promise<(row: StoredRow)
       schema: job.schema,
       pool: job.pool,
     };
-    const plan = planChild(context, { ...task, fork: false, background: false, continuable: false }, roles);
-    const agent = { ...plan.agent, call: null, nickname: supervisor.nextNickname(), unlisted: true as const };
-    supervisor.spawn(run, agent, plan.launch, plan.mail, context.replyEnded);
-    return agent.id;
+    return planChild(context, { ...task, fork: false, background: false, continuable: false }, roles);
+  }
+
+  return {
+    start(row) {
+      const plan = planFor(row);
+      const agent = { ...plan.agent, call: null, nickname: supervisor.nextNickname(), unlisted: true as const };
+      supervisor.spawn(run, agent, plan.launch, plan.mail, context.replyEnded);
+      return agent.id;
+    },
+    confirm(row, copies) {
+      const plan = planFor(row);
+      const batch = { ...plan, agent: { ...plan.agent, budget: run.agent.budget }, copies };
+      // A restart finds the same question, and a job that is taken up again after a no gets a new one.
+      return fanOuts.confirm({ ...context, historyEnd: run.tally.last?.id ?? 0 }, [batch], () => []);
+    },
   };
 }

@@ -25,7 +25,7 @@ const job = named<CsvJob>(
       output: text,
       written: maybe(text),
     },
-    ...{ total: number, completed: number, failed: number, msPerRow: maybe(number) },
+    ...{ agreed: maybe(number), total: number, completed: number, failed: number, msPerRow: maybe(number) },
   }),
 );
 const row = named<ShownRow>(

@@ -11,30 +11,42 @@ import { tokensIn } from '../wording.ts';
 /** What a sub-agent is taken to do: this many model calls, each of which adds so many tokens to its context. */
 const TYPICAL = { calls: 10, growth: 3000, output: 500 };
 
+/** `copies` sub-agents that are alike, and share the plan's budget. */
+type Batch = Plan & { copies?: number };
+
+const countOf = (plans: Batch[]): number => plans.reduce((sum, { copies = 1 }) => sum + copies, 0);
 const nothing = (): FanOut => ({ kind: 'fan-out', count: 0, started: 0, models: {}, usd: 0, unpricedTokens: 0 });
 
 /** Each token is written to the cache once, and read from it by each later call. */
-function estimate({ session, agent: parent }: Run, { agent, launch, mail }: Plan): { usd?: number; tokens: number } {
+function estimate(
+  { session, agent: parent }: Run,
+  { agent, launch, mail, copies = 1 }: Batch,
+): { usd?: number; tokens: number } {
   const { price } = session.services.models.resolve(agent.model, session.settings());
   const calls = Math.min(TYPICAL.calls, launch.limits?.modelCalls ?? Infinity);
   const opening = launch.fork ? parent.contextTokens : session.prefixes.get(launch.prefix).tokens;
   const first = opening + tokensIn(mail.map(({ text }) => text).join(''));
   const last = first + (calls - 1) * TYPICAL.growth;
   const [input, output] = [(calls * (first + last)) / 2, calls * TYPICAL.output];
-  const tokens = Math.min(input + output, agent.budget?.tokens ?? Infinity);
+  const tokens = Math.min(copies * (input + output), agent.budget?.tokens ?? Infinity);
   if (!price) return { tokens };
   const [write, read] = [price.cacheWrite || price.input, price.cacheRead || price.input];
   const usd = (last * write + (input - last) * read + output * price.output) / 1e6;
   return { tokens, usd: Math.min((usd * tokens) / (input + output), agent.budget?.usd ?? Infinity) };
 }
 
-function withPlans(before: FanOut, run: Run, plans: Plan[]): FanOut {
-  const after = { ...before, models: { ...before.models }, started: before.count, count: before.count + plans.length };
+function withPlans(before: FanOut, run: Run, plans: Batch[]): FanOut {
+  const after = {
+    ...before,
+    models: { ...before.models },
+    started: before.count,
+    count: before.count + countOf(plans),
+  };
   for (const plan of plans) {
     const { usd, tokens } = estimate(run, plan);
     if (usd === undefined) after.unpricedTokens += tokens;
     else after.usd += usd;
-    after.models[plan.agent.model] = (after.models[plan.agent.model] ?? 0) + 1;
+    after.models[plan.agent.model] = (after.models[plan.agent.model] ?? 0) + countOf([plan]);
   }
   return after;
 }
@@ -47,7 +59,11 @@ export class FanOuts {
   constructor(private readonly session: Session) {}
 
   /** Throws if the user declines. `restOfReply` plans the reply's later calls, so that one question covers them all. */
-  async confirm({ run, historyEnd, replyEnded }: CallContext, plans: Plan[], restOfReply: () => Plan[]): Promise<void> {
+  async confirm(
+    { run, historyEnd, replyEnded }: CallContext,
+    plans: Batch[],
+    restOfReply: () => Plan[],
+  ): Promise<void> {
     const { chat, store, approvals } = this.session;
     if (!this.session.attended || !accessOf(run).asks) return;
     if (this.#turn !== chat.turn.startedAt) this.#unasked = nothing();
@@ -65,7 +81,7 @@ export class FanOuts {
     const answer = await approvals.ask(run, key, question, 'A large fan-out');
     if (!isAllowed(answer)) {
       const why = answer.reason ? ` Their reason: ${answer.reason}` : '';
-      throw new UserError(`The user declined the cost, so ${plural(plans.length, 'sub-agent')} did not start.${why}`);
+      throw new UserError(`The user declined the cost, so ${plural(countOf(plans), 'sub-agent')} did not start.${why}`);
     }
     this.#unasked = nothing();
   }
