@@ -96,7 +96,9 @@ export class SearchIndex {
       model = excluded.model, outcome = excluded.outcome, active_at = excluded.active_at, cost = excluded.cost,
       worked = excluded.worked RETURNING number`;
     const { id, chatId, role, model, activeAt, usage, workedMs } = agent;
-    const values = [id, chatId, folder, role, model, outcome, activeAt, usage.costUsd, workedMs];
+    // A CSV job's usage is that of its workers, which have rows of their own.
+    const cost = agent.hasUnlisted ? 0 : usage.costUsd;
+    const values = [id, chatId, folder, role, model, outcome, activeAt, cost, workedMs];
     return this.#sql(sql).pluck().get(values) as number;
   }
 

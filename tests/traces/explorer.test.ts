@@ -154,3 +154,12 @@ test.each([
   const tools = (await lane()).spans.filter(({ kind }) => kind === 'tool');
   expect(tools.map(({ start }) => start >= answered)).toEqual([true, ...behind.map(() => true)]);
 });
+
+test("the statistics count a CSV job's cost once", async () => {
+  const coppice = await setUp({ files: { 'in.csv': 'name\na\nb\n' }, agents: { EACH: ['Done.'] } });
+  const { done } = await coppice.run('EACH', '--csv', 'in.csv', '--out', 'out.csv').exited;
+  const bench = await serve(coppice);
+  await soon(async () => (await bench.api('GET /traces/stats')).models).toMatchObject([
+    { agents: 3, costUsd: expect.closeTo(done.usage.costUsd, 8) },
+  ]);
+});
