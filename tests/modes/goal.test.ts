@@ -94,3 +94,27 @@ test('a check passes the gate, and one that is refused blocks the goal', async (
   const { code, events } = await pursue(coppice, '--verify', 'true', '--set', 'sandbox.enabled=false').exited;
   expect([code, phasesOf(events).at(-1)]).toEqual([3, 'blocked']);
 });
+
+test('a paused goal keeps its first files through git gc, and leaves no ref once it is met', async () => {
+  const held = hold();
+  const coppice = await inRepository({
+    agents: { ROOT: [bash('echo after > draft.txt'), heldOnce(held, 'Done.'), 'Done.'], [REVIEWER]: [verdict('met')] },
+  });
+  coppice.write('draft.txt', 'before\n');
+  const first = pursue(coppice, '--verify', 'true');
+  await held.reached;
+  first.signal('SIGINT');
+  await first.exited;
+  coppice.git('gc', '--quiet', '--prune=now');
+  expect(coppice.git('log', '--all', '--format=%s')).toBe('First');
+  expect((await coppice.resume().exited).code).toBe(0);
+  expect(heard(coppice, REVIEWER)).toContain('-before\n+after');
+  expect(coppice.git('for-each-ref', 'refs/coppice')).toBe('');
+});
+
+test('a goal stalls although its check prints another duration each time', async () => {
+  const coppice = await setUp({ agents: { ROOT: ({ step }) => (step % 2 ? 'Done.' : bash(`echo ${step}`)) } });
+  const check = `"${process.execPath}" -p '"1 failed in " + Math.random() + "s"'; false`;
+  const { code, events } = await pursue(coppice, '--verify', check, '--rounds', '5').exited;
+  expect([code, phasesOf(events).at(-1)]).toEqual([1, 'stalled']);
+});

@@ -18,10 +18,12 @@ import {
   taskEntries,
 } from '../mode.ts';
 import { outputOf, review, wordCheck } from './review.ts';
-import { changesBetween, treeNow } from './trees.ts';
+import { changesBetween, holdTree, treeNow } from './trees.ts';
 
 const IDLE_ROUNDS = 3;
 const RULE = 'Never weaken, skip or special-case a check or a test to make it pass.';
+/** Test runners print how long they took and when, which differs even when nothing else does. */
+const TIMES = /(?<![\d.])[\d.]+ ?(?:[mµn]?s|secs?|seconds)\b|\d\d:\d\d[\d:.]*|duration_ms:? [\d.]+/g;
 const ENDINGS = { impossible: 'Impossible', blocked: 'Blocked', stalled: 'Stalled', out_of_rounds: 'Out of rounds' };
 
 type Goal = Standing<GoalProgress>;
@@ -55,7 +57,7 @@ function hasActed(run: Run): boolean {
 
 /** The round has fallen short: the agent is told why, unless that was its last chance. */
 function sendBack(run: Run, was: GoalProgress, tree: string, reason: string, feedback: string): Verdict | undefined {
-  const state = [tree, ...was.checks.map((check) => outputOf(run, check))];
+  const state = [tree, ...was.checks.map((check) => outputOf(run, check).replace(TIMES, ''))];
   const mark = createHash('sha256').update(state.join('\0')).digest('base64url');
   const progress = { ...was, mark, reason, idle: mark === was.mark || !hasActed(run) ? was.idle + 1 : 0 };
   if (progress.idle >= IDLE_ROUNDS)
@@ -116,9 +118,13 @@ async function judgeRound(run: Run, goal: Goal): Promise<Verdict | undefined> {
       `Not met: ${clip(reason, 300)}`,
       `A reviewer who saw the diff says: ${reason}`,
     );
+  await holdTree(run);
   // What the user has said meanwhile is part of the goal, and so is a check that was added during a pause.
   const isUnchecked = commandsOf(run).some((wanted) => !progress.checks.some(({ command }) => command === wanted));
-  if (hasUserMail(run) || isUnchecked) return void beginRound(run, progress);
+  if (hasUserMail(run) || isUnchecked) {
+    beginRound(run, progress);
+    return void (await holdTree(run, progress.base));
+  }
   advance(run, { ...progress, phase: 'met', reason }, `Goal met in ${plural(progress.round, 'round')}. ${reason}`);
   if (changes.tests.length > 0)
     run.append({ kind: 'note', warns: true, text: `Test files were changed: ${clip(changes.tests.join(', '), 1000)}` });
@@ -142,6 +148,7 @@ export const goal: Mode = {
     if (known?.progress.phase === 'working') return;
     if (known && isBeingJudged(known)) return beginRound(run, known.progress);
     const base = known?.progress.base ?? (await treeNow(run));
+    await holdTree(run, base);
     beginRound(run, { round: 1, checks: commandsOf(run).map((command) => ({ command })), tests: [], base, idle: 0 });
   },
 

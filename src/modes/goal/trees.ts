@@ -57,9 +57,16 @@ async function sourceOf(run: Run): Promise<Source> {
   });
 }
 
-/** The workspace's present files as a git tree. The user's index and refs are not touched. */
+/** The workspace's present files as a git tree. The user's index and branches are not touched. */
 export const treeNow = (run: Run): Promise<string> =>
   run.activity.working(async () => (await snapshot(hostOf(run), await sourceOf(run), [])).tree);
+
+/** Holds the goal's first tree under a ref, since `git gc` drops what none reaches. With no tree, lets it go. */
+export async function holdTree(run: Run, tree?: string): Promise<void> {
+  const { top, repository } = await sourceOf(run);
+  const ref = `refs/coppice/goal-${run.session.chat.id}`;
+  await gitOn(hostOf(run), repository, top).run(['update-ref', ...(tree ? [ref, tree] : ['-d', ref])]);
+}
 
 /** What no agent may read does not reach the reviewer in a diff either. */
 async function isReadable(run: Run, path: string): Promise<boolean> {
