@@ -72,6 +72,11 @@ test.each([
   ['| a |\n|-|\n| **so**[4] |', ['[4] is not in the ledger.']],
   ['[so][x]\n\n[x]: b.md', ['[so][x] was never opened.']],
   ['See https://example.org/b.', ['https://example.org/b was never opened.']],
+  ['Shown [1], and <a href="b.md">here</a>.', ['b.md was never opened.']],
+  [
+    '<details>\nSee [9], https://example.org/a and https://example.org/b.\n</details>',
+    ['https://example.org/b was never opened.', '[9] is not in the ledger.'],
+  ],
   ['Trust me.', ['It cites no source.']],
 ])('the citations in %j have the problems %j', (report, problems) => {
   const ledger = ['a.md', 'my notes (old).md', 'https://example.org/a'].map((target) => ({ target }));

@@ -5,6 +5,8 @@ import type { Source } from '../../protocol/modes.ts';
 
 /** `[3]`, `[^3]` or `[1, 2]`, with no link. */
 const BARE_NUMBERS = /\[\^?(\d{1,3}(?:\s*[,;–-]\s*\d{1,3})*)\]/g;
+/** What raw HTML links to or spells out. */
+const HTML_TARGETS = /(?<=\bhref=["'])[^"'#][^"']*|https?:\/\/[^\s"'<>)]*[^\s"'<>).,;:]/gi;
 
 /** A citation may point at a part of its source, and spell its address another way. */
 function sourceOf(target: string): string {
@@ -29,7 +31,12 @@ export function checkCitations(report: string, ledger: Source[]): { sources: Sou
         problems.add(
           `${clip(token.raw, 200)} ${known.includes(target) ? 'has the wrong number' : 'was never opened'}.`,
         );
-    } else if (token.type === 'text' && !token.tokens && !inLinks.has(token)) {
+    } else if (token.type === 'html' || (token.type === 'text' && !token.tokens && !inLinks.has(token))) {
+      for (const [target] of token.type === 'html' ? token.raw.matchAll(HTML_TARGETS) : []) {
+        const index = known.indexOf(sourceOf(target));
+        if (index >= 0) cited.add(index);
+        else problems.add(`${clip(target, 200)} was never opened.`);
+      }
       for (const [, numbers = ''] of token.raw.matchAll(BARE_NUMBERS)) {
         for (const number of numbers.split(/\D+/).map(Number)) {
           if (known[number - 1]) cited.add(number - 1);
