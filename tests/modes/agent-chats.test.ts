@@ -60,3 +60,31 @@ test('after a crash the same chat goes on', async () => {
   expect((await coppice.resume().exited).result).toContain('Side answer.');
   expect(await coppice.json('list')).toHaveLength(2);
 });
+
+test('a chat that has been allowed more than its starter cannot be messaged', async () => {
+  const coppice = await setUp({
+    agents: { ROOT: [start('SIDE'), 'Started.', act('message', 'Write.'), echo], SIDE: () => 'Done.' },
+  });
+  await coppice.run('ROOT', ...ON).exited;
+  const [side, root] = (await coppice.json('list')).sort((a, b) => b.title.localeCompare(a.title));
+  await coppice.resume(side.id, '--allow', 'edit', 'More.').exited;
+  expect((await coppice.resume(root.id, 'Go on.').exited).result).toContain('wider access');
+});
+
+test('chats that a crash cut still count among the four', async () => {
+  const held = hold();
+  let crashed = false;
+  const four = { toolCalls: Array.from({ length: 4 }, () => start('SIDE').toolCalls[0]) };
+  const coppice = await setUp({
+    agents: {
+      ROOT: [four, () => (crashed ? start('SIDE') : held.reply), echo],
+      SIDE: () => (crashed ? 'Done.' : hold().reply),
+    },
+  });
+  const running = coppice.run('ROOT', ...ON);
+  await held.reached;
+  running.signal('SIGKILL');
+  await running.exited;
+  crashed = true;
+  expect((await coppice.resume().exited).result).toContain('At most 4');
+});

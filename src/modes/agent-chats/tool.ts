@@ -39,7 +39,8 @@ function find(run: Run, id: string | undefined): Chat {
 
 /** Each start or message gives a chat a new turn's budget, so each counts as a sub-agent's start. */
 function makeRoom(run: Run, forChat?: string): void {
-  const atWork = startedBy(run).filter(({ id, state }) => id !== forChat && isLive(state));
+  // One that a crash cut goes on as soon as it is read.
+  const atWork = startedBy(run).filter(({ id, state }) => id !== forChat && (isLive(state) || state === 'interrupted'));
   if (atWork.length >= MOST_AT_WORK) {
     throw new UserError(
       `At most ${MOST_AT_WORK} of your chats may be at work. Read one, which waits for it to finish.`,
@@ -76,6 +77,7 @@ async function message(chats: Chats, { chat: id, text = '' }: Input, context: Ca
   const [mine, its] = [accessOf(run), run.session.services.settings(chat.folder, chat.settings)];
   const isWider =
     narrowest(mine.mode, its.get('permissions')) !== its.get('permissions') ||
+    its.get('allow').some((rule) => !mine.allow.includes(rule)) ||
     mine.deny.some((rule) => !its.get('deny').includes(rule));
   if (isWider) throw new UserError('Not sent: that chat now has wider access than you. Start a new one.');
   if (!chats.store.commands.outcome(commandIdOf(context))) makeRoom(run, chat.id);
