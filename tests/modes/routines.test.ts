@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { call, hold, setUp } from '../support/coppice.ts';
 import { serve } from '../support/server.ts';
+import { soon, withDatabase } from '../traces/support.ts';
 
 const EACH_SECOND = '* * * * * *';
 const add = (coppice, ...flags) => coppice.cli('routine', 'add', 'digest', 'ROOT', '--model', coppice.model, ...flags);
@@ -60,4 +62,16 @@ test('a restart goes on with the run that was cut, and missed times do not pile 
   resumed.release();
   await second.until(runs[0].id, 'completed');
   expect(await coppice.json('routine', 'history', 'digest')).toMatchObject([{ id: runs[0].id, state: 'completed' }]);
+});
+
+test('after years without a server, two that start together catch up with one run', async () => {
+  const coppice = await setUp({ agents: { ROOT: ['Done.'] } });
+  await add(coppice, '--cron', '0 9 29 2 *');
+  const [{ nextAt }] = await coppice.json('routine');
+  withDatabase(join(coppice.home, 'coppice.db'), (db) =>
+    db.exec("UPDATE routines SET next_at = 1, body = json_set(body, '$.nextAt', 1)"),
+  );
+  const [one] = await Promise.all([serve(coppice), serve(coppice)]);
+  await soon(() => one.api('GET /routines')).toMatchObject([{ nextAt, runs: [{ state: 'completed' }] }]);
+  expect(coppice.requests).toHaveLength(1);
 });
