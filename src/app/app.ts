@@ -14,7 +14,7 @@ import { Host } from '../runtime/host.ts';
 import { planChat } from '../runtime/launch.ts';
 import { ask } from '../runtime/questions.ts';
 import type { RuntimeTool, Services } from '../runtime/services.ts';
-import { scratchOfChat } from '../runtime/session.ts';
+import { scratchOfChat } from '../settings/home.ts';
 import { coppiceHome, loadSettings, saveSetting } from '../settings/index.ts';
 import { newId } from '../store/database.ts';
 import type { Checkout } from '../tools/checkout/index.ts';

@@ -116,7 +116,7 @@ export const workingTime = (agent: Agent, now: number): number =>
 export const takesMessages = (agent: Agent): boolean =>
   !agent.engine?.native && agent.state !== 'not_started' && (agent.continuable || agent.state !== 'completed');
 
-export interface Limits {
+interface Limits {
   modelCalls: number;
   toolCalls: number;
   minutes: number;

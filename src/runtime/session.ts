@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Chat, Turn } from '../protocol/chat.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
+import { scratchOfChat } from '../settings/home.ts';
 import { StoreError } from '../store/database.ts';
 import type { Lease } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
@@ -114,7 +115,5 @@ export class Session {
     return scratchOf(this.services.home, this.chat.id, agentId);
   }
 }
-
-export const scratchOfChat = (home: string, chatId: string): string => join(home, 'scratch', chatId);
 export const scratchOf = (home: string, chatId: string, agentId: string): string =>
   join(scratchOfChat(home, chatId), agentId);

@@ -17,3 +17,5 @@ export const mcpFiles = (home: string, folder: string): [string, string, string]
   join(folder, '.mcp.json'),
   join(folder, '.coppice', 'mcp.json'),
 ];
+
+export const scratchOfChat = (home: string, chatId: string): string => join(home, 'scratch', chatId);

@@ -4,7 +4,7 @@ import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Wait } from '../runtime/activity.ts';
 import type { Run } from '../runtime/run.ts';
 import type { Pools } from '../runtime/services.ts';
-import { scratchOfChat } from '../runtime/session.ts';
+import { scratchOfChat } from '../settings/home.ts';
 import type { Host } from '../tools/checkout/git.ts';
 import type { Checkout } from '../tools/checkout/types.ts';
 import { Cluster } from './cluster.ts';

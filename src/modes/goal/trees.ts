@@ -4,7 +4,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import { accessOf } from '../../runtime/gate.ts';
 import type { Run } from '../../runtime/run.ts';
-import { scratchOfChat } from '../../runtime/session.ts';
+import { scratchOfChat } from '../../settings/home.ts';
 import { Git, gitOn, type Host } from '../../tools/checkout/git.ts';
 import { findOrigin } from '../../tools/checkout/origin.ts';
 import { snapshot } from '../../tools/checkout/snapshot.ts';

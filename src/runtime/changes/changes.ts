@@ -3,6 +3,7 @@ import { type Agent, isLive } from '../../protocol/agent.ts';
 import type { AgentChanges, ChangeOutcome } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
+import { scratchOfChat } from '../../settings/home.ts';
 import type { Edit } from '../../store/files.ts';
 import type { Store } from '../../store/store.ts';
 import type { Applied, Checkout, Checkouts, FileEdit } from '../../tools/checkout/index.ts';
@@ -11,7 +12,6 @@ import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { inTurn } from '../../tools/turns.ts';
 import type { Run } from '../run.ts';
 import type { Services } from '../services.ts';
-import { scratchOfChat } from '../session.ts';
 import { filesOf, splitPatch } from './patch.ts';
 import { changedByCommands, notedFor } from './unattributed.ts';
 

@@ -1,17 +1,14 @@
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip, tailOf } from '../../protocol/format.ts';
-import type { Checkout, Checkouts } from '../../tools/checkout/index.ts';
 import { inTurn } from '../../tools/turns.ts';
 import { accessOf } from '../gate.ts';
 import { contextFor } from '../loop/calls.ts';
 import { runOwnCommand } from '../own-command.ts';
 import type { Run } from '../run.ts';
 import type { Verdict } from '../services.ts';
+import { checkoutsOf, storedFor } from './stored.ts';
 
 const FILES_ON_RECORD = 1000;
-
-const checkoutsOf = ({ session }: Run): Promise<Checkouts> => session.services.checkouts(session.settings());
-const storedFor = ({ session }: Run, owner?: string) => session.store.checkouts.get<Checkout>(owner);
 
 /** Whether it has a checkout apart from its parent's folder. Those beneath it work there too. */
 const isIsolated = ({ launch, parent }: Run): boolean => launch.checkout !== parent?.launch.checkout;
@@ -68,20 +65,6 @@ async function setUp(run: Run, owner: string): Promise<void> {
     if (error) throw new UserError(`checkout.setup did not pass: ${clip(tailOf(text, 1000), 1000)}`);
   }
   session.fenced.checkouts.setReady(owner, true);
-}
-
-/** Checkouts that have a save waiting for the one under way. */
-const due = new Set<string>();
-
-/** Keeps the ref close behind the files, since a kill leaves no time to save. Nothing waits for it. */
-export function saveSoon(run: Run): void {
-  const checkout = storedFor(run, run.launch.checkout)?.checkout;
-  if (!checkout || due.has(checkout.ref)) return;
-  due.add(checkout.ref);
-  inTurn(`soon ${checkout.ref}`, async () => {
-    due.delete(checkout.ref);
-    if (!run.stopping && !run.session.halted) await (await checkoutsOf(run)).save(checkout);
-  }).catch(() => {}); // The save at its ending reports what is wrong.
 }
 
 /** Saves an isolated run's work to its ref, whatever the verdict, and frees the disk once nobody needs the files. */

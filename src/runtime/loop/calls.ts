@@ -3,6 +3,7 @@ import type { EntryOf } from '../../protocol/record.ts';
 import type { FileLedger } from '../../tools/types.ts';
 import { parseArguments } from '../arguments.ts';
 import { warnOfCollision } from '../changes/collisions.ts';
+import { saveSoon } from '../changes/stored.ts';
 import { deferred } from '../deferred.ts';
 import { StaysOpen } from '../failure.ts';
 import { accessOf, pass } from '../gate.ts';
@@ -53,7 +54,7 @@ export class Calls {
     }
     this.#replyEnded.resolve();
     for (const outcome of await Promise.allSettled(this.#all)) if (outcome.status === 'rejected') throw outcome.reason;
-    if (this.#lastChange && run.launch.checkout) (await import('../changes/isolation.ts')).saveSoon(run);
+    if (this.#lastChange && run.launch.checkout) saveSoon(run);
   }
 
   async #answer(call: Call, historyEnd: number, refusal: string | undefined): Promise<Answer> {
