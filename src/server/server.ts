@@ -57,6 +57,7 @@ function apiRoutes(site: Site, hub: Hub, sharePage: string): Hono<Guarded> {
   api.route('/attachments', attachmentRoutes(site));
   api.route('/', exportRoute(site, sharePage));
   api.route('/', csvDownload(site));
+  api.post('/chats/:id/commands', (_, next) => next().then(() => hub.hurry()));
   mountRoutes(api, {
     ...csvRoutes(site),
     ...routineRoutes(site),

@@ -5,6 +5,8 @@ import { type Frame, HEARTBEAT_MS, type Topic } from '../../protocol/api/stream.
 import { type Feed, openFeed } from './feeds.ts';
 
 const BATCH_MS = 30;
+/** For a moment after a command, whoever gave it is watching for its effect. */
+const HURRY = { batchMs: 5, forMs: 60 };
 /** A holder's death and a device's revocation raise no event. */
 const LOOK_MS = 1000;
 const MOST_TOPICS = 2000;
@@ -33,6 +35,7 @@ export class Hub {
   readonly #looker = setInterval(() => this.#look(), LOOK_MS);
   #due: NodeJS.Timeout | undefined;
   #pumpedAt = 0;
+  #hurriedUntil = 0;
 
   constructor(private readonly app: App) {
     app.store.on('commit', this.#schedule).on('foreign', this.#schedule).watch();
@@ -55,6 +58,13 @@ export class Hub {
     });
   }
 
+  hurry(): void {
+    this.#hurriedUntil = performance.now() + HURRY.forMs;
+    clearTimeout(this.#due);
+    this.#due = undefined;
+    this.#schedule();
+  }
+
   close(): void {
     clearInterval(this.#looker);
     clearTimeout(this.#due);
@@ -74,7 +84,9 @@ export class Hub {
 
   #schedule = (): void => {
     if (this.#due || !this.#readers.size) return;
-    this.#due = setTimeout(this.#pump, Math.max(0, this.#pumpedAt + BATCH_MS - performance.now()));
+    const now = performance.now();
+    const gap = now < this.#hurriedUntil ? HURRY.batchMs : BATCH_MS;
+    this.#due = setTimeout(this.#pump, Math.max(0, this.#pumpedAt + gap - now));
   };
 
   #look(): void {
