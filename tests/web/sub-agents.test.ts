@@ -23,6 +23,16 @@ const nested = {
   SECOND: ['Two.'],
 };
 
+describeBrowser('a sub-agent that has taken no step', () => {
+  test('shows the end of its text in its row and its card', async () => {
+    const writing = { ...hold('First this. Then that and more').reply, holdAfter: 6 };
+    const { page } = await openChat({ agents: { ROOT: [delegate('FIRST'), 'Done.'], FIRST: [writing] } });
+    await shows(row(page, 'FIRST'), /Running\s+Then that/);
+    await button(page, '1 agent working').click();
+    await shows(panel(page), 'Running · Then that');
+  });
+});
+
 describeSizes('sub-agents', (size) => {
   test('a row keeps its height and its fold, and ends with its figures', async () => {
     const [first, second] = [hold('The summary.'), hold()];

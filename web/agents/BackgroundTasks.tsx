@@ -15,7 +15,8 @@ import { useNow } from '../ui/useNow.ts';
 import { isTouch } from '../ui/useWide.ts';
 import { Stop, StopButton } from './controls.tsx';
 import { AgentLink } from './links.tsx';
-import { progressOf, statusOf } from './status.ts';
+import { Progress } from './progress.tsx';
+import { statusOf } from './status.ts';
 
 const QUIET_MS = 10 * 60_000;
 const ROW = 'flex h-8 items-center gap-2 pr-1.5 pl-3 pointer-coarse:h-11';
@@ -31,7 +32,9 @@ const AgentTask = memo(({ agent }: { agent: Agent }) => (
     <AgentLink agent={agent} opens="viewer" className="max-w-1/2 shrink-0 truncate font-medium hover:underline">
       {agent.name}
     </AgentLink>
-    <span className="flex-1 truncate text-xs text-muted">{progressOf(agent)}</span>
+    <span className="flex-1 truncate text-xs text-muted">
+      <Progress agent={agent} />
+    </span>
     {agent.state === 'running' && <Quiet since={agent.activeAt} />}
     <Stop agent={agent} />
   </div>

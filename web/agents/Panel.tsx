@@ -17,7 +17,8 @@ import { useWide } from '../ui/useWide.ts';
 import { Stop } from './controls.tsx';
 import { StateWord, WorkingTime } from './facts.tsx';
 import { AgentLink } from './links.tsx';
-import { costOf, doingOf, dotted, statusOf, tokensOf } from './status.ts';
+import { Doing } from './progress.tsx';
+import { costOf, dotted, explain, statusOf, tokensOf } from './status.ts';
 
 const shown = createStore(false);
 const widened = createPreference('panel.wide', false);
@@ -26,7 +27,7 @@ const closePanel = (): void => shown.set(false);
 
 const Card = memo(({ agent }: { agent: Agent }) => {
   const approval = useApprovals().find(({ agentId }) => agentId === agent.id);
-  const doing = doingOf(agent);
+  const why = explain(agent);
   return (
     <article aria-label={agent.name} className="mx-3 mb-2 rounded-lg border bg-raised">
       <div className="relative rounded-[inherit] px-3 pt-1.5 pb-2.5 hover:bg-hover">
@@ -41,12 +42,13 @@ const Card = memo(({ agent }: { agent: Agent }) => {
         </div>
         <div className="flex flex-col gap-1 pl-5.5 text-xs text-muted">
           <p className={cx('text-soft', isLive(agent.state) ? 'truncate' : 'line-clamp-3 wrap-anywhere')}>
-            {doing?.startsWith('Waiting') ? (
-              doing
+            {why?.startsWith('Waiting') ? (
+              why
             ) : (
               <>
                 <StateWord agent={agent} />
-                {doing && ` · ${doing}`}
+                {(why || agent.state === 'running') && ' · '}
+                <Doing agent={agent} />
               </>
             )}
           </p>

@@ -94,15 +94,6 @@ export const cachedOf = (usage: Usage): string | undefined => formatCacheHits(us
 /** Joins the facts that apply into one line. */
 export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
 
-/** What it is doing or waiting for, or why it did not complete. */
-export function doingOf(agent: Agent): string | undefined {
-  return agent.state === 'running' ? agent.latest || 'Starting…' : explain(agent);
-}
-
-/** Such as `3 steps · Read index.ts`. */
-export const progressOf = (agent: Agent): string =>
-  dotted(agent.toolCalls > 0 && plural(agent.toolCalls, 'step'), doingOf(agent));
-
 /** What the runtime saw a run do, whatever the agent says it did. */
 export const factsOf = ({ toolCalls, filesChanged, commands }: Facts): string =>
   dotted(plural(toolCalls, 'tool call'), `${plural(filesChanged.length, 'file')} changed`, plural(commands, 'command'));

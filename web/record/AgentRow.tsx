@@ -4,7 +4,8 @@ import { Stop } from '../agents/controls.tsx';
 import { StateWord, WorkingTime } from '../agents/facts.tsx';
 import { AgentLink } from '../agents/links.tsx';
 import { pathTo } from '../agents/pathTo.ts';
-import { costOf, dotted, explain, progressOf, shortModel, statusOf, tokensOf } from '../agents/status.ts';
+import { Progress } from '../agents/progress.tsx';
+import { costOf, dotted, explain, shortModel, statusOf, tokensOf } from '../agents/status.ts';
 import { useAgent, useAgents, useApprovals } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
 import { cx } from '../ui/cx.ts';
@@ -51,10 +52,8 @@ export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Ag
             {agent.state === 'waiting' && <AsksBelow agent={agent} />}
           </div>
           <p className="truncate pl-5.5 text-xs text-muted">
-            {dotted(
-              agent.background && 'in the background',
-              live || agent.state === 'not_started' ? progressOf(agent) : spent,
-            )}
+            {agent.background && 'in the background · '}
+            {live || agent.state === 'not_started' ? <Progress agent={agent} /> : spent}
           </p>
         </div>
         {agent.state !== 'not_started' && (
