@@ -45,7 +45,7 @@ export function Pickers({
   const efforts = models.find(({ ref }) => ref === value.model)?.efforts ?? [];
   return (
     <>
-      <div className={crowded ? 'contents @max-md:hidden' : 'contents'}>
+      <div className={crowded ? 'contents @max-xl:hidden' : 'contents'}>
         <ModePicker csv={csv} value={value.mode} onChange={(mode) => onChange({ mode })} />
       </div>
       <Select
