@@ -26,7 +26,8 @@ export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Ag
   const [open, toggle] = useFold(`agent:${id}`);
   if (!agent) return <div className="h-12" />;
   const live = isLive(agent.state);
-  const spent = dotted(shortModel(agent.model), agent.role, tokensOf(agent.usage), costOf(agent.usage));
+  const ran = !live && agent.state !== 'not_started';
+  const spent = ran && dotted(tokensOf(agent.usage), costOf(agent.usage));
   return (
     <article aria-label={agent.name}>
       <div className="relative flex h-12 items-center gap-2 px-3 hover:bg-hover">
@@ -51,9 +52,12 @@ export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Ag
             {agent.state === 'failed' && <span className="flex-1 truncate text-xs text-muted">{explain(agent)}</span>}
             {agent.state === 'waiting' && <AsksBelow agent={agent} />}
           </div>
-          <p className="truncate pl-5.5 text-xs text-muted">
-            {agent.background && 'in the background · '}
-            {live || agent.state === 'not_started' ? <Progress agent={agent} /> : spent}
+          <p className="flex pl-5.5 text-xs text-muted">
+            <span className="truncate">
+              {agent.background && 'in the background · '}
+              {ran ? dotted(shortModel(agent.model), agent.role) : <Progress agent={agent} />}
+            </span>
+            {spent && <span className="shrink-0 whitespace-pre">{` · ${spent}`}</span>}
           </p>
         </div>
         {agent.state !== 'not_started' && (
