@@ -18,8 +18,12 @@ const TREE = {
   },
 };
 
-const names = async (bench, query) =>
-  (await bench.api(`GET /traces?${new URLSearchParams(query)}`)).hits.map(({ agent }) => agent.name).sort();
+/** Over all pages, since a search that takes long answers with what it has. */
+async function names(bench, query) {
+  const { hits, next } = await bench.api(`GET /traces?${new URLSearchParams(query)}`);
+  const rest = next ? await names(bench, { ...query, before: next }) : [];
+  return [...hits.map(({ agent }) => agent.name), ...rest].sort();
+}
 const indexedRows = (home) =>
   withDatabase(join(home, 'search.db'), (db) => db.prepare('SELECT count(*) FROM words').pluck().get());
 

@@ -83,7 +83,7 @@ describeSizes('settings', (size) => {
     await page.reload();
     await button(limit, 'Reset to default').click();
     await gone(limit.getByText('Overridden'));
-    expect(await limit.getByRole('textbox').inputValue()).toBe('4');
+    await eventually(() => limit.getByRole('textbox').inputValue()).toBe('4');
     await saved(bench, 'subagents.parallel', `?chat=${chat.id}`).toBeUndefined();
     await choose(page, 'Scope', 'Global');
     await eventually(() => limit.getByRole('textbox').inputValue()).toBe('6');

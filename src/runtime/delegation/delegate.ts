@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { Agent } from '../../protocol/agent.ts';
-import type { Definition } from '../../protocol/definition.ts';
+import type { Definition, Definitions } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { EFFORTS } from '../../protocol/model.ts';
@@ -67,6 +67,15 @@ background: return at once; the result comes later. continuable: takes follow-up
   },
 };
 
+const definitionsOfReply = new WeakMap<object, Promise<Definitions>>();
+
+/** Read once for all the calls of a reply, which may be a thousand. */
+function definitionsFor({ run: { session }, replyEnded }: CallContext): Promise<Definitions> {
+  const definitions = definitionsOfReply.get(replyEnded) ?? session.services.definitions(session.chat.folder);
+  definitionsOfReply.set(replyEnded, definitions);
+  return definitions;
+}
+
 /** A call that is taken up again after a stop or a crash finds its children, so none starts twice. */
 async function childrenOf(call: Input, context: CallContext): Promise<{ children: Agent[]; notes: string[] }> {
   const { run } = context;
@@ -77,7 +86,7 @@ async function childrenOf(call: Input, context: CallContext): Promise<{ children
     throw new UserError('You are at the last depth and cannot delegate. Do the work yourself.');
   }
   const tasks = tasksOf(call);
-  const definitions = context.roles ?? (await session.services.definitions(session.chat.folder)).agents;
+  const definitions = context.roles ?? (await definitionsFor(context)).agents;
   const wanted = new Set(tasks.map(({ role }) => role.toLowerCase()));
   const loading = session.tools.prepareRoles(definitions.filter(({ name }) => wanted.has(name.toLowerCase())));
   if (loading) await run.unlessCut(loading);
