@@ -42,7 +42,7 @@ function addEntries(home, { chats, agentsEach, entriesEach }) {
   const addChat = db.prepare(`INSERT INTO chats (id, folder, title, settings, turn, created_at, updated_at, change)
     SELECT ?, folder, 'Generated', '{}', turn, created_at, ?, 0 FROM chats LIMIT 1`);
   const addAgent =
-    db.prepare(`INSERT INTO agents (id, chat_id, parent_id, nickname, state, pooled, change, summary, launch)
+    db.prepare(`INSERT INTO agents (id, chat_id, parent_id, nickname, state, unlisted, change, summary, launch)
     VALUES (@id, @chatId, @parentId, @id, @state, 0, 0, ?, ?)`);
   const addEntry = db.prepare("INSERT INTO entries VALUES (?, ?, 'text', ?, ?)");
   let change = db.prepare('SELECT change FROM counter').pluck().get();

@@ -46,6 +46,7 @@ export function chatSettings({ wire, origin, parallel, window }) {
     'subagents.modelCalls': 10_000,
     'subagents.toolCalls': 10_000,
     'budget.usd': 10_000,
+    'budget.askAboveUsd': 10_000,
     ...(wire === 'ollama' && { [`${provider}.concurrency`]: parallel }),
     ...(window && { [`${provider}.contextWindow`]: window }),
   };

@@ -30,7 +30,7 @@ export const watched = {
       await Promise.all(transcripts.map((transcript) => transcript.waitFor()));
       watching();
       await Promise.all(
-        transcripts.map((transcript) => transcript.getByText('RIG-DONE').waitFor({ timeout: 170_000 })),
+        transcripts.map((transcript) => transcript.getByText('RIG-DONE').waitFor({ timeout: 60_000 })),
       );
       run.tree.interrupt();
       await run.finish({ anyExit: true });

@@ -1,7 +1,7 @@
 import type { Commit, Store } from '../store/store.ts';
 
-/** More rows than one agent writes in a tick. */
-const BUSY_COMMIT = 8;
+/** More rows than a few agents write in a tick. */
+const BUSY_COMMIT = 16;
 
 /**
  * With many open streams, much survives each minor collection, and V8 answers by growing its young generation to
