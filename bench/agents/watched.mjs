@@ -29,9 +29,7 @@ export const watched = {
       const transcripts = pages.map((page) => page.getByRole('region', { name: 'Transcript' }));
       await Promise.all(transcripts.map((transcript) => transcript.waitFor()));
       watching();
-      await Promise.all(
-        transcripts.map((transcript) => transcript.getByText('RIG-DONE').waitFor({ timeout: 60_000 })),
-      );
+      await Promise.all(transcripts.map((transcript) => transcript.getByText('RIG-DONE').waitFor({ timeout: 60_000 })));
       run.tree.interrupt();
       await run.finish({ anyExit: true });
       return { cpuS: run.tree.cpuS, peakRssMb: run.tree.peakRssMb };

@@ -21,7 +21,10 @@ type Name = keyof typeof FIELDS;
 /** As typed. */
 export type CsvForm = Partial<Record<Name, string>>;
 
-export function startCsvJob(form: CsvForm, chat: { folder: string; text: string; attachments: string[]; settings: Choices }) {
+export function startCsvJob(
+  form: CsvForm,
+  chat: { folder: string; text: string; attachments: string[]; settings: Choices },
+) {
   const typed = (name: Name): string | undefined => form[name]?.trim() || undefined;
   function amount(name: Name): number | undefined {
     if (!typed(name) || Number(typed(name)) > 0) return typed(name) ? Number(typed(name)) : undefined;
@@ -39,7 +42,15 @@ export function startCsvJob(form: CsvForm, chat: { folder: string; text: string;
 }
 
 /** What a job needs besides its instruction. It stands at the top of the composer. */
-export function CsvFields({ folder, value, onChange }: { folder: string; value: CsvForm; onChange(form: CsvForm): void }) {
+export function CsvFields({
+  folder,
+  value,
+  onChange,
+}: {
+  folder: string;
+  value: CsvForm;
+  onChange(form: CsvForm): void;
+}) {
   const id = useId();
   const files = useFileSearch(folder, value.csv || '.csv').filter((path) => /\.[ct]sv$/i.test(path));
   return (

@@ -1,7 +1,15 @@
 import { Download } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
-import { formatProgress, formatRows, ORDERS, PAGE_ROWS, type RowState, rowsDone, rowsWanted } from '../../src/protocol/csv.ts';
+import {
+  formatProgress,
+  formatRows,
+  ORDERS,
+  PAGE_ROWS,
+  type RowState,
+  rowsDone,
+  rowsWanted,
+} from '../../src/protocol/csv.ts';
 import { folderName } from '../chat/ProjectPicker.tsx';
 import { sendCommand, useQuery } from '../data/index.ts';
 import { useFold } from '../record/folds.ts';
@@ -21,7 +29,11 @@ const FILTERS = [
 
 /** One page of rows at a time, asked for again while the job runs. The last stays on show until the next has come. */
 function useRows(agent: Agent, query: { state?: RowState; after?: number }) {
-  const { data, error, retry } = useQuery('GET /csv-jobs/:id', { id: agent.id, query }, `${agent.state} ${agent.ending}`);
+  const { data, error, retry } = useQuery(
+    'GET /csv-jobs/:id',
+    { id: agent.id, query },
+    `${agent.state} ${agent.ending}`,
+  );
   const [last, setLast] = useState(data);
   if (data && data !== last) setLast(data);
   const live = isLive(agent.state);
@@ -44,7 +56,8 @@ export function JobCard({ agent }: { agent: Agent }) {
   const live = isLive(agent.state);
   const [done, wanted] = [rowsDone(job), rowsWanted(job)];
   const lastRow = rows.at(-1)?.number ?? job.total;
-  const order = (text: string) => () => run(() => sendCommand(agent.chatId, { type: 'message', agent: agent.id, text }));
+  const order = (text: string) => () =>
+    run(() => sendCommand(agent.chatId, { type: 'message', agent: agent.id, text }));
   const share = (count: number) => ({ width: `${(100 * count) / wanted}%` });
   return (
     <section aria-label="CSV job" className="mb-2 overflow-hidden rounded-xl border bg-raised">
@@ -58,7 +71,13 @@ export function JobCard({ agent }: { agent: Agent }) {
         <span className="min-w-0 flex-1 truncate font-medium">{job.input}</span>
         <span className="text-xs text-soft tabular-nums">{formatProgress(job, agent.usage, live)}</span>
       </button>
-      <div role="progressbar" aria-label="Rows done" aria-valuenow={done} aria-valuemax={wanted} className="flex h-1 bg-active">
+      <div
+        role="progressbar"
+        aria-label="Rows done"
+        aria-valuenow={done}
+        aria-valuemax={wanted}
+        className="flex h-1 bg-active"
+      >
         <div className="bg-accent transition-[width]" style={share(job.completed)} />
         <div className="bg-danger transition-[width]" style={share(job.failed)} />
       </div>
@@ -97,7 +116,11 @@ export function JobCard({ agent }: { agent: Agent }) {
                 Do all {formatRows(job.total)}
               </Button>
             )}
-            <a href={`/api/csv-jobs/${job.id}/output`} download={folderName(job.output)} className={buttonClass('ghost', 'sm')}>
+            <a
+              href={`/api/csv-jobs/${job.id}/output`}
+              download={folderName(job.output)}
+              className={buttonClass('ghost', 'sm')}
+            >
               <Download />
               Download
             </a>

@@ -47,7 +47,15 @@ function History({ runs }: Pick<RoutineWithRuns, 'runs'>) {
   );
 }
 
-export function RoutineCard({ routine, onEdit, onChanged }: { routine: RoutineWithRuns; onEdit(): void; onChanged(): void }) {
+export function RoutineCard({
+  routine,
+  onEdit,
+  onChanged,
+}: {
+  routine: RoutineWithRuns;
+  onEdit(): void;
+  onChanged(): void;
+}) {
   const { id, name, folder, prompt, schedule, timeZone, paused, nextAt, problem, runs } = routine;
   const [busy, run] = useBusy();
   const [deleting, setDeleting] = useState(false);
@@ -92,11 +100,18 @@ export function RoutineCard({ routine, onEdit, onChanged }: { routine: RoutineWi
           </Menu>
         </div>
         <p className="line-clamp-2 wrap-anywhere text-soft">{prompt}</p>
-        <p className="text-xs text-muted">{dotted(folderName(folder), when, nextAt !== undefined && `Next: ${time.format(nextAt)}`)}</p>
+        <p className="text-xs text-muted">
+          {dotted(folderName(folder), when, nextAt !== undefined && `Next: ${time.format(nextAt)}`)}
+        </p>
         {problem && <p className="text-xs wrap-anywhere text-attention">{problem}</p>}
       </div>
       {runs.length > 0 && <History runs={runs} />}
-      <Dialog open={deleting} onClose={() => setDeleting(false)} title={`Delete "${name}"?`} description="Its runs stay, as chats.">
+      <Dialog
+        open={deleting}
+        onClose={() => setDeleting(false)}
+        title={`Delete "${name}"?`}
+        description="Its runs stay, as chats."
+      >
         <DialogActions>
           <Button onClick={() => setDeleting(false)}>Cancel</Button>
           <Button variant="danger" disabled={busy} onClick={act(() => call('DELETE /routines/:id', { id }))}>

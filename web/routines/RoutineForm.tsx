@@ -41,8 +41,14 @@ export function RoutineForm({ routine, onSaved, onClose }: { routine?: Routine; 
     event.preventDefault();
     const body = { ...typed, settings: chosen };
     const save = (): Promise<unknown> =>
-      routine ? call('PATCH /routines/:id', { id: routine.id, body }) : call('POST /routines', { body: { ...body, folder } });
-    run(() => save().then(onSaved).then(onClose, (failure) => setError(messageOf(failure))));
+      routine
+        ? call('PATCH /routines/:id', { id: routine.id, body })
+        : call('POST /routines', { body: { ...body, folder } });
+    run(() =>
+      save()
+        .then(onSaved)
+        .then(onClose, (failure) => setError(messageOf(failure))),
+    );
   }
 
   return (
@@ -61,12 +67,16 @@ export function RoutineForm({ routine, onSaved, onClose }: { routine?: Routine; 
           <Field label="Schedule" hint="Cron, such as 0 9 * * 1-5 for 9:00 on weekdays. Blank: only by hand.">
             {(control) => <Input {...control} {...bound('schedule')} spellCheck={false} className="font-mono" />}
           </Field>
-          <Field label="Time zone">{(control) => <Input {...control} {...bound('timeZone')} spellCheck={false} />}</Field>
+          <Field label="Time zone">
+            {(control) => <Input {...control} {...bound('timeZone')} spellCheck={false} />}
+          </Field>
         </div>
         <ModeFields {...choices} />
         <div className="flex flex-wrap items-center gap-0.5">
           <Pickers folder={folder} {...choices} />
-          {!routine && projects.length > 1 && <Select quiet label="Project" value={folder} options={projects} onChange={setPicked} />}
+          {!routine && projects.length > 1 && (
+            <Select quiet label="Project" value={folder} options={projects} onChange={setPicked} />
+          )}
         </div>
         <p role="alert" className="text-xs wrap-anywhere text-danger empty:hidden">
           {error}

@@ -29,7 +29,8 @@ export function RoutinesPage() {
         </Button>
       </TopBar>
       <div className="flex flex-1 flex-col overflow-y-auto">
-        {!data && (error ? <LoadFailed title="Routines could not be loaded" error={error} onRetry={retry} /> : <Loading />)}
+        {!data &&
+          (error ? <LoadFailed title="Routines could not be loaded" error={error} onRetry={retry} /> : <Loading />)}
         {data?.length === 0 && (
           <Empty icon={<CalendarClock />} title="No routines yet">
             Save a prompt, and run it by hand or on a schedule.
@@ -42,7 +43,11 @@ export function RoutinesPage() {
         </div>
       </div>
       {editing && (
-        <RoutineForm routine={editing === 'new' ? undefined : editing} onSaved={retry} onClose={() => setEditing(undefined)} />
+        <RoutineForm
+          routine={editing === 'new' ? undefined : editing}
+          onSaved={retry}
+          onClose={() => setEditing(undefined)}
+        />
       )}
     </div>
   );
