@@ -11,7 +11,7 @@ import type { Cluster } from './cluster.ts';
 import { Commands } from './commands.ts';
 import type { CoppiceCalls, Opened, WorkerCalls } from './contract.ts';
 import { Link, Lost } from './link.ts';
-import { advance, pack, refuseKeys } from './trees.ts';
+import { advance, holds, pack, refuseKeys } from './trees.ts';
 
 /** The local checkout that a stay keeps in step with the worker's copy. */
 export interface Home {
@@ -33,6 +33,8 @@ export class Stay {
   leftBehind: string | undefined;
   /** The tree that both sides last agreed on. */
   #tree = '';
+  /** All that a worker may fetch. It names the later trees itself, and could name any object of the repository. */
+  #opening = '';
   #merges = '';
 
   constructor(
@@ -43,7 +45,7 @@ export class Stay {
     this.commands = new Commands(this);
     this.link = new Link(socket, {
       ...this.commands.calls,
-      files: (cached) => pack(home.host, home.checkout.repository, this.#tree, cached),
+      files: (cached) => pack(home.host, home.checkout.repository, this.#opening, cached),
     } satisfies CoppiceCalls);
   }
 
@@ -64,6 +66,7 @@ export class Stay {
     return this.#inTurn(async () => {
       this.#merges = merges();
       this.#tree = await this.#presentTree();
+      this.#opening = this.#tree;
       const repository = createHash('sha256').update(checkout.repository).digest('hex').slice(0, 16);
       const paths = { top: checkout.top, root: checkout.root, origin: originOf(checkout), scratch };
       this.worker = await this.link.ask('open', { repository, tree: this.#tree, ...paths });
@@ -101,6 +104,11 @@ export class Stay {
         );
       }
     });
+  }
+
+  /** Whether checkpoints carry a file, by its path from the top. */
+  carries(name: string): Promise<boolean> {
+    return holds(this.home.host, this.home.checkout.repository, this.#tree, name);
   }
 
   async #leave(what: string): Promise<void> {

@@ -18,6 +18,10 @@ export async function pack(host: Host, repository: string, tree: string, known?:
   return output;
 }
 
+export async function holds(host: Host, repository: string, tree: string, name: string): Promise<boolean> {
+  return (await gitOn(host, repository, repository).attempt(['cat-file', '-e', `${tree}:${name}`])).exit === 0;
+}
+
 /** Turns a folder's files from one tree into another. What has changed there besides is left as it is. */
 export function advance(host: Host, source: Source, from: string, to: string, objects: Buffer): Promise<void> {
   return withTempFolder(host, async (temp) => {
@@ -34,7 +38,9 @@ export function advance(host: Host, source: Source, from: string, to: string, ob
 export async function refuseKeys(host: Host, repository: string, tree: string, keys: string[]): Promise<void> {
   if (keys.length === 0) return;
   const git = gitOn(host, repository, repository);
-  const { output } = await git.attempt(['grep', '-l', '-z', '-F', '-f', '-', tree], keys.join('\n'));
+  const { exit, output } = await git.attempt(['grep', '-l', '-z', '-F', '-f', '-', tree], keys.join('\n'));
+  if (exit !== 0 && exit !== 1)
+    throw new UserError('The files could not be searched for provider keys, so none is sent.');
   const [found] = output.toString().split('\0');
   if (!found) return;
   const name = found.slice(tree.length + 1);

@@ -49,10 +49,12 @@ export function remoteWorkspace({ host, checkout, scratch }: Home, run: Run, sou
   }
 
   /** A checkpoint leaves out what git ignores, but no edit of a file tool may be lost. */
-  function keepIgnored(path: string, content: Buffer | null): void {
+  async function keepIgnored(stay: Stay, path: string, content: Buffer | null): Promise<void> {
     if (!within(checkout.top, path) || OWN_FILES.test(path.slice(checkout.top.length))) return;
     const present = readFile(path);
-    if (!sameBytes(present, content)) replaceFile(path, present, content);
+    // A file that checkpoints carry differs only if a command has changed it since, and that change must stand.
+    if (sameBytes(present, content) || (await stay.carries(path.slice(checkout.top.length + 1)))) return;
+    replaceFile(path, present, content);
   }
 
   return {
@@ -67,7 +69,7 @@ export function remoteWorkspace({ host, checkout, scratch }: Home, run: Run, sou
       onWorker(async (stay) => {
         if (!(await stay.link.ask('replace', path, before, after))) return false;
         await stay.checkpoint();
-        keepIgnored(path, after);
+        await keepIgnored(stay, path, after);
         return true;
       }),
     start: (request, reach) =>

@@ -70,9 +70,9 @@ export class Task {
         ),
       checkpoint: async (since) => {
         const { checkout } = this.#here;
-        const { tree, nested, ignored } = await snapshot(machine, checkout, []);
+        const { tree, nested, ignored, garbled = [] } = await snapshot(machine, checkout, []);
         const repositories = nested.filter((name) => existsSync(join(checkout.top, name, '.git')));
-        const unsaved = [...repositories, ...ignored.filter((name) => !isRemade(name))];
+        const unsaved = [...repositories, ...garbled, ...ignored.filter((name) => !isRemade(name))];
         return {
           tree,
           unsaved,
