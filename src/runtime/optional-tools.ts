@@ -21,6 +21,17 @@ const holderOf = ({ run }: CallContext): Holder => ({
   deny: accessOf(run).deny,
 });
 
+/** For a tool that opens files in this process: no worker may say where a path leads. */
+function onThisMachine(tool: RuntimeTool): RuntimeTool {
+  const here = (context: CallContext): CallContext =>
+    context.run.launch.pool ? { ...context, workspace: context.run.session.workspace } : context;
+  return {
+    ...tool,
+    intent: (input, context) => tool.intent(input, here(context)),
+    run: (input, context) => tool.run(input, here(context)),
+  };
+}
+
 export class OptionalTools {
   byName = new Map<string, RuntimeTool>();
   readonly #fixed: unknown[];
@@ -29,7 +40,14 @@ export class OptionalTools {
 
   constructor(private readonly session: Session) {
     const { home, env, serviceKeys } = session.services;
-    this.#fixed = [queryLogs(env), runCode, webSearch(env, hostedSearch), webFetch, chart, table];
+    this.#fixed = [
+      onThisMachine(queryLogs(env) as RuntimeTool),
+      runCode,
+      webSearch(env, hostedSearch),
+      webFetch,
+      chart,
+      table,
+    ];
     this.#servers = new Servers({
       ...{ home, redact: session.workspace.redact },
       environment: (own) => this.#withoutProviderKeys({ ...withoutSecrets(env, [...serviceKeys]), ...own }),

@@ -258,3 +258,15 @@ test('every task ends once, with every edit, through the loss of a worker, of Co
   expect([first, second, third].map(({ visits }) => visits.length)).toEqual([3, 3, 3]);
   expect((await coppice.show()).children.map(({ state }) => state)).toEqual(['completed', 'completed', 'completed']);
 });
+
+test("a remote sub-agent queries the log sources on Coppice's machine", async () => {
+  const coppice = await withWorkers({
+    files: { '.gitignore': '*.log\n', 'api.log': '2026-01-01T00:00:00Z ERROR the pool is exhausted\n' },
+    agents: {
+      ROOT: [delegate('KID', POOL), 'Done.'],
+      KID: [call('query_logs', { source: 'api' }), 'Seen.'],
+    },
+  });
+  await coppice.run('ROOT', '--set', `logs.api.path=${join(coppice.workspace, 'api.log')}`).exited;
+  expect(coppice.requestsOf('KID').at(-1).toolResults[0].text).toContain('the pool is exhausted');
+});
