@@ -1,7 +1,8 @@
-import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import type Sqlite from 'better-sqlite3';
 import { messageOf, UserError } from '../protocol/errors.ts';
+import { openFile } from './file.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 /** Nothing more can be written for now: the disk is full, say, or another process has taken the chat. */
@@ -15,7 +16,6 @@ export interface CommitHooks {
   failed(error: StoreError): void;
 }
 
-const BUSY_TIMEOUT_MS = 20_000;
 const CACHE_KB = 1024;
 
 /** Ids name things and guard nothing, so they need not be unguessable. */
@@ -41,9 +41,7 @@ export class Database {
     this.#path = join(home, 'coppice.db');
     try {
       mkdirSync(home, { recursive: true, mode: 0o700 });
-      // Closing a descriptor drops every lock that this process holds on the file.
-      if (!existsSync(this.#path)) closeSync(openSync(this.#path, 'a', 0o600));
-      this.#sqlite = new Sqlite(this.#path, { timeout: BUSY_TIMEOUT_MS });
+      this.#sqlite = openFile(this.#path);
       this.#migrate();
     } catch (error) {
       if (error instanceof UserError) throw error;
@@ -55,12 +53,9 @@ export class Database {
   #migrate(): void {
     const sqlite = this.#sqlite;
     const version = (): number => sqlite.pragma('user_version', { simple: true }) as number;
-    sqlite.exec(`PRAGMA synchronous = NORMAL; PRAGMA cache_size = -${CACHE_KB}`);
+    sqlite.exec(`PRAGMA cache_size = -${CACHE_KB}`);
     if (version() > MIGRATIONS.length) throw new UserError(`${this.#path} was written by a newer Coppice. Upgrade it.`);
     if (version() === MIGRATIONS.length) return;
-    // Switching to WAL does not wait for other processes unless the lock is taken first.
-    sqlite.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT; PRAGMA locking_mode = NORMAL');
-    sqlite.pragma('journal_mode = WAL');
     const upgrade = sqlite.transaction(() => {
       for (const sql of MIGRATIONS.slice(version())) sqlite.exec(sql);
       sqlite.pragma(`user_version = ${MIGRATIONS.length}`);

@@ -1,8 +1,9 @@
-import { closeSync, openSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import type Sqlite from 'better-sqlite3';
 import type { Agent } from '../protocol/agent.ts';
 import type { TraceFilters, TraceGroup } from '../protocol/api/traces.ts';
+import { openFile } from './file.ts';
 
 export const SEARCH_FILE = 'search.db';
 const VERSION = 1;
@@ -34,11 +35,10 @@ export interface Found {
 }
 
 function open(path: string): Sqlite.Database {
-  closeSync(openSync(path, 'a', 0o600));
-  const db = new Sqlite(path);
+  const db = openFile(path);
   try {
     if (![0, VERSION].includes(db.pragma('user_version', { simple: true }) as number)) throw new RangeError();
-    db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
+    db.exec('PRAGMA secure_delete = ON');
     db.transaction(() => db.exec(SCHEMA)).immediate();
     return db;
   } catch (error) {

@@ -1,5 +1,15 @@
 import { hash, randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import type { Device } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -13,9 +23,22 @@ const newSecret = (): string => randomBytes(24).toString('hex');
 /** Secrets are compared and looked up by digest, so timing tells nothing about them. */
 const digest = (secret: string): string => hash('sha256', secret);
 
+/** Of servers that start together, one makes the file, and none sees it half written. */
+function createOnce(path: string, content: string): void {
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, content, { mode: 0o600 });
+  try {
+    linkSync(draft, path);
+  } catch (error) {
+    if (!existsSync(path)) throw error;
+  } finally {
+    rmSync(draft);
+  }
+}
+
 /** It outlives the server, so that an open page carries on after a restart. */
 function ownersToken(path: string): string {
-  if (!existsSync(path)) writeFileSync(path, `${newSecret()}\n`, { mode: 0o600 });
+  if (!existsSync(path)) createOnce(path, `${newSecret()}\n`);
   const token = readFileSync(path, 'utf8').trim();
   if (token.length >= LEAST_TOKEN_LENGTH) return token;
   throw new UserError(`${path} must hold at least ${LEAST_TOKEN_LENGTH} characters. Delete it to get a new token.`);
