@@ -196,6 +196,7 @@ export function createApp({ env, kind, attended, tools: added = [], engines }: A
     async close() {
       await host.close();
       await services.pools.close();
+      store.db.flush(); // The last commit may end a turn whose trace is still to be sent.
       await tracesSent();
       store.close();
     },
