@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
 import { UserError } from '../../protocol/errors.ts';
+import { plural } from '../../protocol/format.ts';
 import type { Tool } from '../types.ts';
 import { fileIntent, placeOf } from './place.ts';
-import { decode, plural, stampOf } from './text.ts';
+import { decode, stampOf } from './text.ts';
 
 const MAX_LINES = 2000;
 const MAX_LINE = 2000;

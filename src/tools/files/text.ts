@@ -51,5 +51,3 @@ export function lineEnding(text: string): '\n' | '\r\n' | undefined {
 
 export const withEnding = (text: string, ending: string | undefined): string =>
   ending ? text.replace(/\r?\n/g, ending) : text;
-
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

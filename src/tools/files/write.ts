@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
+import { plural } from '../../protocol/format.ts';
 import type { Tool } from '../types.ts';
 import { changeFile } from './change.ts';
 import { fileIntent } from './place.ts';
-import { decode, encode, lineEnding, plural, withEnding } from './text.ts';
+import { decode, encode, lineEnding, withEnding } from './text.ts';
 
 const input = z.object({ path: z.string(), content: z.string() });
 
