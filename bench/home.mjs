@@ -1,5 +1,5 @@
 // A generated home and a server on it, for the benchmarks of reading.
-import { execFile, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -79,25 +79,36 @@ export async function generateHome(base, { lanes, files = 0, ...sizes }) {
   return site;
 }
 
-/** Calls `use` with a running server: its `link` to a page, and `request` for its API. */
-export async function withServer({ cwd, env }, use) {
-  const args = [BIN, 'serve', '--port', '0', '--no-open'];
-  const server = spawn(process.execPath, args, { cwd, env, stdio: ['ignore', 'pipe', 2] });
+/** Calls `use` with a running server: its process, its `link` to a page, and `request` for its API. */
+export async function withServer({ cwd, env, nodeFlags = [] }, use) {
+  const args = [...nodeFlags, BIN, 'serve', '--port', '0', '--no-open'];
+  const server = spawn(process.execPath, args, { cwd, env, stdio: ['ignore', 'pipe', 2, 'ipc'] });
   try {
     for await (const line of createInterface(server.stdout)) {
       const [, origin, token] = /(http:\S+)\/\?token=(\w+)/.exec(line) ?? [];
       if (!origin) continue;
-      const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
       async function request(path, method, body) {
-        const response = await fetch(`${origin}/api${path}`, { method, headers, body: JSON.stringify(body) });
+        const bytes = Buffer.isBuffer(body);
+        const type = bytes ? 'application/octet-stream' : 'application/json';
+        const headers = { authorization: `Bearer ${token}`, 'content-type': type };
+        const options = { method, headers, body: bytes ? body : JSON.stringify(body) };
+        const response = await fetch(`${origin}/api${path}`, options);
         const text = await response.text();
         if (!response.ok) throw new Error(`${path}: ${text}`);
-        return text && JSON.parse(text);
+        return response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : text;
       }
-      return await use({ request, link: (path) => `${origin}${path}${path.includes('?') ? '&' : '?'}token=${token}` });
+      const link = (path) => `${origin}${path}${path.includes('?') ? '&' : '?'}token=${token}`;
+      return await use({ server, origin, token, request, link });
     }
   } finally {
     server.kill();
     await once(server, 'exit');
   }
+}
+
+/** Commits all that is in a folder, as a new repository. */
+export function commitAll(cwd) {
+  const identity = ['-c', 'user.name=Bench', '-c', 'user.email=bench@example.com'];
+  for (const args of [['init'], ['add', '.'], [...identity, 'commit', '-m', 'Start']])
+    execFileSync('git', args, { cwd, stdio: 'ignore' });
 }
