@@ -1,6 +1,6 @@
 // A plain chat loads none of the code behind these.
 import type { Chats } from '../modes/chats.ts';
-import type { Run } from '../runtime/run.ts';
+import type { Run } from '../runtime/run/run.ts';
 import type { ChatTool, Engine } from '../runtime/services.ts';
 
 export const csvEngine: Engine = { run: async (run) => (await import('../modes/csv/engine.ts')).runJob(run) };

@@ -2,7 +2,7 @@ import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { messageOf } from '../protocol/errors.ts';
-import { scratchOf } from '../runtime/session.ts';
+import { scratchOf } from '../runtime/chat/session.ts';
 import { exchangesBefore, hasEnded, neededUpTo, removeExchange, subAgentsAfter } from '../store/retention.ts';
 import type { SearchIndex } from '../store/search.ts';
 import type { App } from './types.ts';

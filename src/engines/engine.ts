@@ -1,12 +1,12 @@
 import { type Mode, narrowest } from '../protocol/access.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import type { Model } from '../protocol/model.ts';
-import { consentedModel, ownProvider, whyClosed } from '../runtime/consent.ts';
-import { Failure } from '../runtime/failure.ts';
-import { accessOf } from '../runtime/gate.ts';
+import { accessOf } from '../runtime/calls/gate.ts';
+import { consentedModel, ownProvider, whyClosed } from '../runtime/launch/consent.ts';
 import { accept } from '../runtime/loop/acceptance.ts';
 import { NUDGES } from '../runtime/prompts.ts';
-import type { Run } from '../runtime/run.ts';
+import { Failure } from '../runtime/run/failure.ts';
+import type { Run } from '../runtime/run/run.ts';
 import type { Verdict } from '../runtime/services.ts';
 import { fromRuntime, wordReport } from '../runtime/wording.ts';
 import { Connection, type Outside } from './connection.ts';

@@ -4,8 +4,8 @@ import { messageOf, UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { totalTokens, type Usage } from '../protocol/model.ts';
 import { admit } from '../runtime/delegation/roster.ts';
-import { newAgent } from '../runtime/launch.ts';
-import type { Run } from '../runtime/run.ts';
+import { newAgent } from '../runtime/launch/launch.ts';
+import type { Run } from '../runtime/run/run.ts';
 import { Transcript } from './transcript.ts';
 import type { Child, End, EngineEvent, Tokens } from './types.ts';
 

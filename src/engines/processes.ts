@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../protocol/errors.ts';
-import type { Run } from '../runtime/run.ts';
+import type { Run } from '../runtime/run/run.ts';
 import { endProcesses, tagVariable } from '../tools/local/processes.ts';
 import { markOf } from '../tools/process-mark.ts';
 import { withoutSecrets } from '../tools/secrets.ts';

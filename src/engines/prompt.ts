@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Attachment, Entry, Mail } from '../protocol/record.ts';
-import type { Run } from '../runtime/run.ts';
+import type { Run } from '../runtime/run/run.ts';
 import { escaped, fromRuntime } from '../runtime/wording.ts';
 
 const HISTORY_CHARS = 200_000;

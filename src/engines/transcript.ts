@@ -1,6 +1,6 @@
 import { addUsage, isReported, NO_USAGE, type Usage } from '../protocol/model.ts';
 import type { Draft, EntryBody } from '../protocol/record.ts';
-import type { Run } from '../runtime/run.ts';
+import type { Run } from '../runtime/run/run.ts';
 import type { Verdict } from '../runtime/services.ts';
 import { excerpt } from '../runtime/wording.ts';
 import { maskKeys } from '../tools/secrets.ts';

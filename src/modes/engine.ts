@@ -1,6 +1,6 @@
 import type { ChatMode } from '../protocol/modes.ts';
 import { builtInEngine } from '../runtime/loop/loop.ts';
-import type { Run } from '../runtime/run.ts';
+import type { Run } from '../runtime/run/run.ts';
 import type { Verdict } from '../runtime/services.ts';
 import type { Mode } from './mode.ts';
 

@@ -1,8 +1,8 @@
 import type { Definition } from '../protocol/definition.ts';
 import type { Progress } from '../protocol/modes.ts';
 import type { Entry } from '../protocol/record.ts';
-import { contextFor } from '../runtime/loop/calls.ts';
-import type { Run } from '../runtime/run.ts';
+import { contextFor } from '../runtime/calls/calls.ts';
+import type { Run } from '../runtime/run/run.ts';
 import type { CallContext, Extras, Verdict } from '../runtime/services.ts';
 
 /** A way of working for a chat's own agent. It keeps no state but in the record, so a restart can enter anywhere. */

@@ -1,7 +1,7 @@
 import { NO_USAGE } from '../protocol/model.ts';
 import type { EntryOf } from '../protocol/record.ts';
-import { Calls } from '../runtime/loop/calls.ts';
-import type { Run } from '../runtime/run.ts';
+import { Calls } from '../runtime/calls/calls.ts';
+import type { Run } from '../runtime/run/run.ts';
 
 /** Puts a call on record, as the whole of a reply that no model wrote. */
 export function recordCall(run: Run, tool: string, input: unknown): EntryOf<'call'> {

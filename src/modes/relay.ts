@@ -1,6 +1,6 @@
+import { deferred } from '../protocol/deferred.ts';
 import type { EntryOf } from '../protocol/record.ts';
-import { deferred } from '../runtime/deferred.ts';
-import type { Run } from '../runtime/run.ts';
+import type { Run } from '../runtime/run/run.ts';
 import type { Engine, Verdict } from '../runtime/services.ts';
 import { wordEntry } from '../runtime/wording.ts';
 import { recordCall, runCall } from './own-call.ts';

@@ -8,7 +8,7 @@ import type { Store } from '../store/store.ts';
 import type { Checkout, Checkouts } from '../tools/checkout/index.ts';
 import type { Outcome, Tool, ToolContext } from '../tools/types.ts';
 import type { Workspace } from '../tools/workspace.ts';
-import type { Run } from './run.ts';
+import type { Run } from './run/run.ts';
 
 /** How an engine says that a run went. The result and the facts come from the record, unless it gives a `result`. */
 export interface Verdict {

@@ -6,10 +6,10 @@ import { DELEGATION_TOOLS } from '../protocol/definition.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { clip, describeCall, plural } from '../protocol/format.ts';
 import type { Overrides } from '../protocol/settings.ts';
-import { specOf } from '../runtime/arguments.ts';
+import { specOf } from '../runtime/calls/arguments.ts';
 import { companions } from '../runtime/delegation/companions.ts';
 import { delegate } from '../runtime/delegation/delegate.ts';
-import { roster } from '../runtime/prefixes.ts';
+import { roster } from '../runtime/launch/prefixes.ts';
 import type { RuntimeTool } from '../runtime/services.ts';
 
 export const RELAY_ENGINE = 'mcp';

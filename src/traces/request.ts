@@ -5,10 +5,10 @@ import type { SentRequest } from '../protocol/api/traces.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { EntryOf } from '../protocol/record.ts';
 import type { Settings } from '../protocol/settings.ts';
+import { scratchOf } from '../runtime/chat/session.ts';
+import { readPrefix } from '../runtime/launch/prefixes.ts';
 import { Context } from '../runtime/loop/context.ts';
 import { summaryRequest } from '../runtime/loop/window.ts';
-import { readPrefix } from '../runtime/prefixes.ts';
-import { scratchOf } from '../runtime/session.ts';
 import type { Store } from '../store/store.ts';
 
 interface Sources {

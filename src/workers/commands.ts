@@ -1,5 +1,5 @@
+import { deferred } from '../protocol/deferred.ts';
 import { UserError } from '../protocol/errors.ts';
-import { deferred } from '../runtime/deferred.ts';
 import type { CommandRequest, CommandResult, Reach, RunningCommand } from '../tools/workspace.ts';
 import { type CoppiceCalls, ownQueue } from './contract.ts';
 import { Lost } from './link.ts';

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { connect, createServer, type TLSSocket } from 'node:tls';
 import { deserialize, serialize } from 'node:v8';
+import { deferred } from '../protocol/deferred.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
-import { deferred } from '../runtime/deferred.ts';
 import type { Ticket } from './contract.ts';
 
 const MAX_MIB = 512;

@@ -1,8 +1,8 @@
 import { UserError } from '../protocol/errors.ts';
 import type { Settings } from '../protocol/settings.ts';
 import type { WorkerInfo } from '../protocol/workers.ts';
-import type { Wait } from '../runtime/activity.ts';
-import type { Run } from '../runtime/run.ts';
+import type { Wait } from '../runtime/run/activity.ts';
+import type { Run } from '../runtime/run/run.ts';
 import type { Pools } from '../runtime/services.ts';
 import { scratchOfChat } from '../settings/home.ts';
 import type { Host } from '../tools/checkout/git.ts';

@@ -1,5 +1,5 @@
 import { UserError } from '../protocol/errors.ts';
-import type { Run } from '../runtime/run.ts';
+import type { Run } from '../runtime/run/run.ts';
 import { readFile, replaceFile, sameBytes } from '../tools/local/files.ts';
 import { resolveLinks, within } from '../tools/local/paths.ts';
 import { OWN_FILES } from '../tools/local/zones.ts';

@@ -1,5 +1,6 @@
 import { isLive } from '../../protocol/agent.ts';
 import type { Answer, Command } from '../../protocol/chat.ts';
+import { deferred } from '../../protocol/deferred.ts';
 import { UserError } from '../../protocol/errors.ts';
 import {
   agentEvent,
@@ -11,7 +12,6 @@ import {
   standing,
 } from '../../protocol/events.ts';
 import { addUsage, NO_USAGE } from '../../protocol/model.ts';
-import { deferred } from '../../runtime/deferred.ts';
 import type { App } from '../types.ts';
 import type { ChatRun } from './types.ts';
 

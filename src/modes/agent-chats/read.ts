@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isLive } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
-import type { Run } from '../../runtime/run.ts';
+import type { Run } from '../../runtime/run/run.ts';
 import { escaped, wordReport } from '../../runtime/wording.ts';
 import type { Chats } from '../chats.ts';
 

@@ -3,8 +3,8 @@ import { type CsvJob, formatCount, formatRows, ORDERS, PARALLEL, rowsDone, rowsW
 import { UserError } from '../../protocol/errors.ts';
 import { addUsage, NO_USAGE } from '../../protocol/model.ts';
 import type { Entry, Report } from '../../protocol/record.ts';
-import { accessOf } from '../../runtime/gate.ts';
-import type { Run } from '../../runtime/run.ts';
+import { accessOf } from '../../runtime/calls/gate.ts';
+import type { Run } from '../../runtime/run/run.ts';
 import type { Verdict } from '../../runtime/services.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { UNANSWERED, writeOutput } from './output.ts';

@@ -1,7 +1,7 @@
 import { type CsvJob, type CsvOptions, formatCount, MOST_ROWS } from '../../protocol/csv.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
-import { findRole } from '../../runtime/launch.ts';
+import { findRole } from '../../runtime/launch/launch.ts';
 import { schemaProblems } from '../../runtime/loop/acceptance.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { newId } from '../../store/database.ts';

@@ -10,7 +10,7 @@ import {
   rowsWanted,
 } from '../../protocol/csv.ts';
 import { formatDuration } from '../../protocol/format.ts';
-import type { Run } from '../../runtime/run.ts';
+import type { Run } from '../../runtime/run/run.ts';
 
 const BAR_CELLS = 10;
 const ESTIMATE_AFTER = 10;

@@ -5,7 +5,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { awaitAll } from '../../runtime/delegation/delegate.ts';
 import { admit } from '../../runtime/delegation/roster.ts';
-import { planChild } from '../../runtime/launch.ts';
+import { planChild } from '../../runtime/launch/launch.ts';
 import type { CallContext, RuntimeTool } from '../../runtime/services.ts';
 import { fileIntent, placeOf } from '../../tools/files/place.ts';
 import { prepareJob } from './prepare.ts';

@@ -1,9 +1,9 @@
 import type { CsvJob } from '../../protocol/csv.ts';
 import { DELEGATION_TOOLS, type Definition } from '../../protocol/definition.ts';
 import { clip } from '../../protocol/format.ts';
-import { type Plan, planChild } from '../../runtime/launch.ts';
-import { contextFor } from '../../runtime/loop/calls.ts';
-import type { Run } from '../../runtime/run.ts';
+import { contextFor } from '../../runtime/calls/calls.ts';
+import { type Plan, planChild } from '../../runtime/launch/launch.ts';
+import type { Run } from '../../runtime/run/run.ts';
 import { escaped } from '../../runtime/wording.ts';
 import type { StoredRow } from '../../store/csv-jobs.ts';
 import { distinct } from './output.ts';

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { clip, plural } from '../../protocol/format.ts';
 import type { Check, GoalProgress } from '../../protocol/modes.ts';
-import { Refusal } from '../../runtime/gate.ts';
-import { UNKNOWN } from '../../runtime/loop/calls.ts';
-import { runOwnCommand } from '../../runtime/own-command.ts';
-import type { Run } from '../../runtime/run.ts';
+import { UNKNOWN } from '../../runtime/calls/calls.ts';
+import { Refusal } from '../../runtime/calls/gate.ts';
+import { runOwnCommand } from '../../runtime/calls/own-command.ts';
+import type { Run } from '../../runtime/run/run.ts';
 import type { Verdict } from '../../runtime/services.ts';
 import {
   advance,

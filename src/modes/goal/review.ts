@@ -1,7 +1,7 @@
 import type { Check } from '../../protocol/modes.ts';
 import type { EntryOf, Report } from '../../protocol/record.ts';
 import { delegate } from '../../runtime/delegation/delegate.ts';
-import type { Run } from '../../runtime/run.ts';
+import type { Run } from '../../runtime/run/run.ts';
 import type { Verdict } from '../../runtime/services.ts';
 import { escaped, excerpt } from '../../runtime/wording.ts';
 import { advance, contextUnder, reservedRole, standingOf } from '../mode.ts';

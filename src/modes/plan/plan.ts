@@ -1,6 +1,6 @@
 import { type Answer, isAllowed } from '../../protocol/chat.ts';
 import type { PlanProgress } from '../../protocol/modes.ts';
-import type { Run } from '../../runtime/run.ts';
+import type { Run } from '../../runtime/run/run.ts';
 import { advance, hasUserMail, isUndisturbed, leaveMode, type Mode, standingOf } from '../mode.ts';
 
 const PROMPT = `Plan mode: until the runtime tells you that your plan is approved, you and your sub-agents can change nothing. First find out what the task needs, with "explore" sub-agents in parallel where there is much to read. Then end with a reply that is the whole plan and nothing else: the steps, the files that each touches, how you will check the result, and any risk or assumption. The user will approve, edit or reject it.`;

@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import type { Source } from '../../protocol/modes.ts';
 import type { EntryOf } from '../../protocol/record.ts';
-import type { Run } from '../../runtime/run.ts';
+import type { Run } from '../../runtime/run/run.ts';
 import { taskEntries } from '../mode.ts';
 
 const PAGE = 500;

@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { clip, plural } from '../../protocol/format.ts';
 import type { ResearchProgress, Source } from '../../protocol/modes.ts';
 import { delegate } from '../../runtime/delegation/delegate.ts';
-import type { Run } from '../../runtime/run.ts';
+import type { Run } from '../../runtime/run/run.ts';
 import type { RuntimeTool, Verdict } from '../../runtime/services.ts';
 import { escaped } from '../../runtime/wording.ts';
 import { advance, leaveMode, type Mode, reservedRole, standingOf } from '../mode.ts';

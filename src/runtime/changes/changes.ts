@@ -10,7 +10,7 @@ import type { Applied, Checkout, Checkouts, FileEdit } from '../../tools/checkou
 import { BUSY } from '../../tools/checkout/types.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { inTurn } from '../../tools/turns.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/run.ts';
 import type { Services } from '../services.ts';
 import { filesOf, splitPatch } from './patch.ts';
 import { changedByCommands, notedFor } from './unattributed.ts';

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import type { Intent } from '../../protocol/access.ts';
 import { type Agent, isLive } from '../../protocol/agent.ts';
 import { sweepsTree } from '../../tools/index.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/run.ts';
 
 /** Keeps agents that share a folder from undoing each other's work unseen. */
 

@@ -1,10 +1,10 @@
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip, tailOf } from '../../protocol/format.ts';
 import { inTurn } from '../../tools/turns.ts';
-import { accessOf } from '../gate.ts';
-import { contextFor } from '../loop/calls.ts';
-import { runOwnCommand } from '../own-command.ts';
-import type { Run } from '../run.ts';
+import { contextFor } from '../calls/calls.ts';
+import { accessOf } from '../calls/gate.ts';
+import { runOwnCommand } from '../calls/own-command.ts';
+import type { Run } from '../run/run.ts';
 import type { Verdict } from '../services.ts';
 import { checkoutsOf, storedFor } from './stored.ts';
 

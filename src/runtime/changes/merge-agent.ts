@@ -2,9 +2,9 @@ import * as z from 'zod/mini';
 import { UserError } from '../../protocol/errors.ts';
 import { clip, plural } from '../../protocol/format.ts';
 import { denies } from '../../tools/rules.ts';
+import { accessOf } from '../calls/gate.ts';
 import { findChild } from '../delegation/roster.ts';
-import { accessOf } from '../gate.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/run.ts';
 import type { RuntimeTool } from '../services.ts';
 import { escaped } from '../wording.ts';
 

@@ -1,6 +1,6 @@
 import type { Checkout, Checkouts } from '../../tools/checkout/index.ts';
 import { inTurn } from '../../tools/turns.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/run.ts';
 
 export const checkoutsOf = ({ session }: Run): Promise<Checkouts> => session.services.checkouts(session.settings());
 export const storedFor = ({ session }: Run, owner?: string) => session.store.checkouts.get<Checkout>(owner);

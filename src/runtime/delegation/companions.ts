@@ -3,10 +3,10 @@ import type { Intent } from '../../protocol/access.ts';
 import { type Agent, takesMessages } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { mergeAgent } from '../changes/merge-agent.ts';
-import { dismissQuestions } from '../questions.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/run.ts';
 import type { Result, RuntimeTool } from '../services.ts';
 import { wordReport } from '../wording.ts';
+import { dismissQuestions } from './questions.ts';
 import { admit, describeChild, findChild, listChildren } from './roster.ts';
 
 const PAGE_CHARS = 30_000;

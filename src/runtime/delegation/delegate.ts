@@ -4,13 +4,13 @@ import type { Definition, Definitions } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { EFFORTS } from '../../protocol/model.ts';
-import { parseArguments } from '../arguments.ts';
-import { StaysOpen } from '../failure.ts';
-import { type Plan, planChild, type Task } from '../launch.ts';
-import { hasQuestion } from '../questions.ts';
-import type { Run } from '../run.ts';
+import { parseArguments } from '../calls/arguments.ts';
+import { type Plan, planChild, type Task } from '../launch/launch.ts';
+import { StaysOpen } from '../run/failure.ts';
+import type { Run } from '../run/run.ts';
 import type { CallContext, RuntimeTool } from '../services.ts';
 import { escaped } from '../wording.ts';
+import { hasQuestion } from './questions.ts';
 import { admit } from './roster.ts';
 
 const text = z.optional(z.string());

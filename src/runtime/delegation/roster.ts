@@ -1,6 +1,6 @@
 import type { Agent } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../run/run.ts';
 import { escaped } from '../wording.ts';
 
 const NAMES_LISTED = 50;

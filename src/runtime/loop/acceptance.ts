@@ -1,12 +1,12 @@
 import type { FailReason } from '../../protocol/agent.ts';
 import { argumentsOf, clip, tailOf } from '../../protocol/format.ts';
-import { Failure } from '../failure.ts';
-import { Refusal } from '../gate.ts';
-import { runOwnCommand } from '../own-command.ts';
+import { contextFor, UNKNOWN } from '../calls/calls.ts';
+import { Refusal } from '../calls/gate.ts';
+import { runOwnCommand } from '../calls/own-command.ts';
 import { NUDGES } from '../prompts.ts';
-import type { Run } from '../run.ts';
+import { Failure } from '../run/failure.ts';
+import type { Run } from '../run/run.ts';
 import type { Verdict } from '../services.ts';
-import { contextFor, UNKNOWN } from './calls.ts';
 
 const REPAIRS = 2;
 const CONTINUATIONS = 8;

@@ -2,8 +2,8 @@ import type { FailureKind, ModelRequest, Reply, ReplyListener } from '../../mode
 import type { FailReason } from '../../protocol/agent.ts';
 import type { Finish, Model, Usage } from '../../protocol/model.ts';
 import type { Sent } from '../../protocol/record.ts';
-import { Failure } from '../failure.ts';
-import type { Run } from '../run.ts';
+import { Failure } from '../run/failure.ts';
+import type { Run } from '../run/run.ts';
 
 const REASONS: Partial<Record<FailureKind, FailReason>> = {
   out_of_funds: 'out_of_funds',

@@ -1,7 +1,7 @@
 import type { Reply } from '../../models/types.ts';
 import type { Block, Model } from '../../protocol/model.ts';
-import type { Run } from '../run.ts';
-import { Calls } from './calls.ts';
+import { Calls } from '../calls/calls.ts';
+import type { Run } from '../run/run.ts';
 import type { Context } from './context.ts';
 import { callModel } from './model-call.ts';
 

@@ -1,11 +1,11 @@
-import { type Access, type Effect, type Intent, type Mode, narrowest } from '../protocol/access.ts';
-import { type Answer, isAllowed } from '../protocol/chat.ts';
-import { UserError } from '../protocol/errors.ts';
-import { clip } from '../protocol/format.ts';
-import { allows, denies, patternsFor } from '../tools/rules.ts';
-import { sweepOverOthers } from './changes/collisions.ts';
-import type { Run } from './run.ts';
-import type { CallContext, RuntimeTool } from './services.ts';
+import { type Access, type Effect, type Intent, type Mode, narrowest } from '../../protocol/access.ts';
+import { type Answer, isAllowed } from '../../protocol/chat.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import { allows, denies, patternsFor } from '../../tools/rules.ts';
+import { sweepOverOthers } from '../changes/collisions.ts';
+import type { Run } from '../run/run.ts';
+import type { CallContext, RuntimeTool } from '../services.ts';
 
 const TABLE: Record<Effect, Record<Mode, 'yes' | 'asks' | 'no'>> = {
   read: { 'read-only': 'yes', ask: 'yes', workspace: 'yes', full: 'yes' },

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { type Agent, takesMessages } from '../protocol/agent.ts';
-import { type Command, NEW_TURN } from '../protocol/chat.ts';
-import { UserError } from '../protocol/errors.ts';
-import type { Model } from '../protocol/model.ts';
-import type { Attachment } from '../protocol/record.ts';
-import type { Overrides } from '../protocol/settings.ts';
-import { offeredEffort, subAgentEffort } from './choose-model.ts';
-import { providersNamed } from './consent.ts';
+import { type Agent, takesMessages } from '../../protocol/agent.ts';
+import { type Command, NEW_TURN } from '../../protocol/chat.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Model } from '../../protocol/model.ts';
+import type { Attachment } from '../../protocol/record.ts';
+import type { Overrides } from '../../protocol/settings.ts';
+import { offeredEffort, subAgentEffort } from '../launch/choose-model.ts';
+import { providersNamed } from '../launch/consent.ts';
 import type { Session } from './session.ts';
 
 type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;

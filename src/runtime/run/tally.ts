@@ -1,6 +1,6 @@
-import type { FailReason } from '../protocol/agent.ts';
-import { clip } from '../protocol/format.ts';
-import { artifactsIn, type Entry, type EntryOf, type Facts } from '../protocol/record.ts';
+import type { FailReason } from '../../protocol/agent.ts';
+import { clip } from '../../protocol/format.ts';
+import { artifactsIn, type Entry, type EntryOf, type Facts } from '../../protocol/record.ts';
 import { Circles } from './circles.ts';
 import { Replies } from './replies.ts';
 

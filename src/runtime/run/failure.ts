@@ -1,4 +1,4 @@
-import type { FailReason } from '../protocol/agent.ts';
+import type { FailReason } from '../../protocol/agent.ts';
 
 /** Ends the run as `failed`. */
 export class Failure extends Error {

@@ -1,11 +1,11 @@
-import type { AgentBudget } from '../protocol/agent.ts';
-import { isAllowed } from '../protocol/chat.ts';
-import { formatTokens, formatUsd } from '../protocol/format.ts';
-import { type Model, totalTokens, type Usage } from '../protocol/model.ts';
-import { deferred } from './deferred.ts';
+import type { AgentBudget } from '../../protocol/agent.ts';
+import { isAllowed } from '../../protocol/chat.ts';
+import { deferred } from '../../protocol/deferred.ts';
+import { formatTokens, formatUsd } from '../../protocol/format.ts';
+import { type Model, totalTokens, type Usage } from '../../protocol/model.ts';
+import type { Session } from '../chat/session.ts';
+import type { Run } from '../run/run.ts';
 import { NOTHING, type Pot, type Spend, SubtreePot, sum, TurnPot, times } from './pots.ts';
-import type { Run } from './run.ts';
-import type { Session } from './session.ts';
 
 const MODEST_OUTPUT = 1000;
 /** The most of a budget that is kept back for closing summaries. */

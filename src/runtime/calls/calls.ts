@@ -1,14 +1,14 @@
+import { deferred } from '../../protocol/deferred.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import type { EntryOf } from '../../protocol/record.ts';
 import type { FileLedger } from '../../tools/types.ts';
-import { parseArguments } from '../arguments.ts';
 import { warnOfCollision } from '../changes/collisions.ts';
 import { saveSoon } from '../changes/stored.ts';
-import { deferred } from '../deferred.ts';
-import { StaysOpen } from '../failure.ts';
-import { accessOf, pass } from '../gate.ts';
-import type { Run } from '../run.ts';
+import { StaysOpen } from '../run/failure.ts';
+import type { Run } from '../run/run.ts';
 import type { CallContext, Result, RuntimeTool } from '../services.ts';
+import { parseArguments } from './arguments.ts';
+import { accessOf, pass } from './gate.ts';
 
 type Call = EntryOf<'call'>;
 /** Nothing, for a call that stays open. */

@@ -1,20 +1,20 @@
 import { join } from 'node:path';
-import type { Chat, Turn } from '../protocol/chat.ts';
-import type { Overrides, Settings } from '../protocol/settings.ts';
-import { scratchOfChat } from '../settings/home.ts';
-import { StoreError } from '../store/database.ts';
-import type { Lease } from '../store/leases.ts';
-import type { Store } from '../store/store.ts';
-import type { Workspace } from '../tools/workspace.ts';
+import type { Chat, Turn } from '../../protocol/chat.ts';
+import type { Overrides, Settings } from '../../protocol/settings.ts';
+import { scratchOfChat } from '../../settings/home.ts';
+import { StoreError } from '../../store/database.ts';
+import type { Lease } from '../../store/leases.ts';
+import type { Store } from '../../store/store.ts';
+import type { Workspace } from '../../tools/workspace.ts';
+import { Budget } from '../budget/budget.ts';
+import { FanOuts } from '../budget/fan-out.ts';
+import { Toolbox } from '../calls/toolbox.ts';
+import { Prefixes } from '../launch/prefixes.ts';
+import type { Extras, Services } from '../services.ts';
 import { Approvals } from './approvals.ts';
-import { Budget } from './budget.ts';
-import { FanOuts } from './delegation/fan-out.ts';
 import { Jobs } from './jobs.ts';
-import { Prefixes } from './prefixes.ts';
-import type { Extras, Services } from './services.ts';
 import { Slots } from './slots.ts';
 import { Supervisor } from './supervisor.ts';
-import { Toolbox } from './toolbox.ts';
 
 /** A chat while this process holds its lease: the parts that its whole tree shares. */
 export class Session {

@@ -1,6 +1,6 @@
+import type { CallContext, Result, RuntimeTool } from '../services.ts';
+import { runGated } from './calls.ts';
 import { Refusal } from './gate.ts';
-import { runGated } from './loop/calls.ts';
-import type { CallContext, Result, RuntimeTool } from './services.ts';
 
 const SECONDS = 900;
 

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
-import { isAllowed } from '../protocol/chat.ts';
-import { clip } from '../protocol/format.ts';
-import type { Mail } from '../protocol/record.ts';
-import type { Run } from './run.ts';
-import type { CallContext, Result, RuntimeTool } from './services.ts';
+import { isAllowed } from '../../protocol/chat.ts';
+import { clip } from '../../protocol/format.ts';
+import type { Mail } from '../../protocol/record.ts';
+import type { Run } from '../run/run.ts';
+import type { CallContext, Result, RuntimeTool } from '../services.ts';
 
 const NO_ANSWER = 'No answer is coming. Use your judgment, and say what you assumed.';
 /** A message answers it, and the model reads that next. */

@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
-import type { Agent, Launch, StopReason } from '../protocol/agent.ts';
-import { clip, describeCall } from '../protocol/format.ts';
-import { addUsage } from '../protocol/model.ts';
-import type { Draft, Entry, EntryBody, EntryOf, Mail, QueuedMail, Report } from '../protocol/record.ts';
-import type { Workspace } from '../tools/workspace.ts';
+import type { Agent, Launch, StopReason } from '../../protocol/agent.ts';
+import { deferred } from '../../protocol/deferred.ts';
+import { clip, describeCall } from '../../protocol/format.ts';
+import { addUsage } from '../../protocol/model.ts';
+import type { Draft, Entry, EntryBody, EntryOf, Mail, QueuedMail, Report } from '../../protocol/record.ts';
+import type { Workspace } from '../../tools/workspace.ts';
+import type { Session } from '../chat/session.ts';
 import { Activity } from './activity.ts';
-import { deferred } from './deferred.ts';
-import type { Session } from './session.ts';
 import { Tally } from './tally.ts';
 
 const LATEST_CHARS = 100;

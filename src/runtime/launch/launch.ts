@@ -1,20 +1,20 @@
-import type { Access } from '../protocol/access.ts';
-import type { Agent, Launch } from '../protocol/agent.ts';
-import { DELEGATION_TOOLS, type Definition } from '../protocol/definition.ts';
-import { UserError } from '../protocol/errors.ts';
-import { clip } from '../protocol/format.ts';
-import { type Model, NO_USAGE, UNREPORTED } from '../protocol/model.ts';
-import type { Mail } from '../protocol/record.ts';
-import type { Settings } from '../protocol/settings.ts';
-import { POOL_NAME, POOL_NAME_RULE } from '../protocol/workers.ts';
-import { newId } from '../store/database.ts';
-import { unspent } from './budget.ts';
+import type { Access } from '../../protocol/access.ts';
+import type { Agent, Launch } from '../../protocol/agent.ts';
+import { DELEGATION_TOOLS, type Definition } from '../../protocol/definition.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import { type Model, NO_USAGE, UNREPORTED } from '../../protocol/model.ts';
+import type { Mail } from '../../protocol/record.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import { POOL_NAME, POOL_NAME_RULE } from '../../protocol/workers.ts';
+import { newId } from '../../store/database.ts';
+import { unspent } from '../budget/budget.ts';
+import { accessOf } from '../calls/gate.ts';
+import type { Session } from '../chat/session.ts';
+import * as prompts from '../prompts.ts';
+import type { CallContext } from '../services.ts';
 import { chooseModel, type ModelWish, offeredEffort } from './choose-model.ts';
 import { ownProvider } from './consent.ts';
-import { accessOf } from './gate.ts';
-import * as prompts from './prompts.ts';
-import type { CallContext } from './services.ts';
-import type { Session } from './session.ts';
 
 /** One sub-agent's job, as its parent put it. */
 export interface Task extends ModelWish {

@@ -1,5 +1,5 @@
-import type { Entry } from '../protocol/record.ts';
-import type { ResultParts } from '../store/records.ts';
+import type { Entry } from '../../protocol/record.ts';
+import type { ResultParts } from '../../store/records.ts';
 
 interface Said {
   text: string;

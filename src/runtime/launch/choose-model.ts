@@ -1,11 +1,11 @@
-import type { Agent, ModelSource } from '../protocol/agent.ts';
-import type { Definition } from '../protocol/definition.ts';
-import { messageOf, UserError } from '../protocol/errors.ts';
-import { EFFORTS, type Effort, type Model, type Speed } from '../protocol/model.ts';
-import type { Settings } from '../protocol/settings.ts';
+import type { Agent, ModelSource } from '../../protocol/agent.ts';
+import type { Definition } from '../../protocol/definition.ts';
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import { EFFORTS, type Effort, type Model, type Speed } from '../../protocol/model.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import type { Session } from '../chat/session.ts';
+import type { Run } from '../run/run.ts';
 import { ownProvider, whyClosed, whyNotPicked } from './consent.ts';
-import type { Run } from './run.ts';
-import type { Session } from './session.ts';
 
 export interface ModelWish {
   /** The model that the task asked for, and the one that its call did. */

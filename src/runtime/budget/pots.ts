@@ -1,6 +1,6 @@
-import type { AgentBudget } from '../protocol/agent.ts';
-import type { Run } from './run.ts';
-import type { Session } from './session.ts';
+import type { AgentBudget } from '../../protocol/agent.ts';
+import type { Session } from '../chat/session.ts';
+import type { Run } from '../run/run.ts';
 
 export interface Spend {
   usd: number;

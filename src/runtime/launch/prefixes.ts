@@ -1,13 +1,13 @@
-import type { Prefix, ToolSpec } from '../models/types.ts';
-import type { Definition } from '../protocol/definition.ts';
-import { clip } from '../protocol/format.ts';
-import type { Store } from '../store/store.ts';
-import { maskKeys } from '../tools/secrets.ts';
-import { specOf } from './arguments.ts';
+import type { Prefix, ToolSpec } from '../../models/types.ts';
+import type { Definition } from '../../protocol/definition.ts';
+import { clip } from '../../protocol/format.ts';
+import type { Store } from '../../store/store.ts';
+import { maskKeys } from '../../tools/secrets.ts';
+import { specOf } from '../calls/arguments.ts';
+import type { Session } from '../chat/session.ts';
+import { DELEGATING, POOL } from '../prompts.ts';
+import { tokensIn } from '../wording.ts';
 import { modelChoices } from './choose-model.ts';
-import { DELEGATING, POOL } from './prompts.ts';
-import type { Session } from './session.ts';
-import { tokensIn } from './wording.ts';
 
 /** Past this, roles are listed by name alone, and then not at all: `delegate` lists them when given a wrong one. */
 const ROSTER_CHARS = { described: 3000, named: 1500 };

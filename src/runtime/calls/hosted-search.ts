@@ -1,7 +1,7 @@
-import type { SearchAnswer } from '../models/types.ts';
-import { UserError } from '../protocol/errors.ts';
-import { consentedModel } from './consent.ts';
-import type { CallContext } from './services.ts';
+import type { SearchAnswer } from '../../models/types.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { consentedModel } from '../launch/consent.ts';
+import type { CallContext } from '../services.ts';
 
 /** About what a page of results adds to a request, and the most that a search may write. */
 const EXPECTED = { input: 15_000, maxOutput: 4096 };

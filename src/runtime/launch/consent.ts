@@ -1,11 +1,11 @@
-import { type Consent, isAllowed } from '../protocol/chat.ts';
-import type { Model, Provider } from '../protocol/model.ts';
-import { isChecked } from '../protocol/settings.ts';
-import { sameScope } from './approvals.ts';
-import { Failure } from './failure.ts';
-import { accessOf } from './gate.ts';
-import type { Run } from './run.ts';
-import type { Session } from './session.ts';
+import { type Consent, isAllowed } from '../../protocol/chat.ts';
+import type { Model, Provider } from '../../protocol/model.ts';
+import { isChecked } from '../../protocol/settings.ts';
+import { accessOf } from '../calls/gate.ts';
+import { sameScope } from '../chat/approvals.ts';
+import type { Session } from '../chat/session.ts';
+import { Failure } from '../run/failure.ts';
+import type { Run } from '../run/run.ts';
 
 /** Whose providers a chat's work may go to. */
 

@@ -1,11 +1,11 @@
-import type { Command } from '../protocol/chat.ts';
-import { UserError } from '../protocol/errors.ts';
-import type { CommandOutcome } from '../store/commands.ts';
-import { StoreError } from '../store/database.ts';
-import { type Holder, RENEW_MS } from '../store/leases.ts';
+import type { Command } from '../../protocol/chat.ts';
+import { deferred } from '../../protocol/deferred.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { CommandOutcome } from '../../store/commands.ts';
+import { StoreError } from '../../store/database.ts';
+import { type Holder, RENEW_MS } from '../../store/leases.ts';
+import type { Services } from '../services.ts';
 import { carryOut } from './commands.ts';
-import { deferred } from './deferred.ts';
-import type { Services } from './services.ts';
 import { Session } from './session.ts';
 
 const POLL_MS = 20;

@@ -1,5 +1,5 @@
-import type { Agent, LiveState, WaitReason } from '../protocol/agent.ts';
-import type { Slots } from './slots.ts';
+import type { Agent, LiveState, WaitReason } from '../../protocol/agent.ts';
+import type { Slots } from '../chat/slots.ts';
 
 export interface Wait {
   reason: WaitReason;

@@ -1,17 +1,17 @@
 // Loaded only for a chat that has one of these tools, or an MCP file.
-import { chart, table } from '../tools/artifacts/tools.ts';
-import { runCode } from '../tools/code/tool.ts';
-import { queryLogs } from '../tools/logs/tool.ts';
-import { loadConfigs } from '../tools/mcp/config.ts';
-import { type Holder, Servers } from '../tools/mcp/servers.ts';
-import { mcpTools } from '../tools/mcp/tools.ts';
-import { withoutSecrets } from '../tools/secrets.ts';
-import { webFetch } from '../tools/web/fetch.ts';
-import { webSearch } from '../tools/web/search.ts';
+import { chart, table } from '../../tools/artifacts/tools.ts';
+import { runCode } from '../../tools/code/tool.ts';
+import { queryLogs } from '../../tools/logs/tool.ts';
+import { loadConfigs } from '../../tools/mcp/config.ts';
+import { type Holder, Servers } from '../../tools/mcp/servers.ts';
+import { mcpTools } from '../../tools/mcp/tools.ts';
+import { withoutSecrets } from '../../tools/secrets.ts';
+import { webFetch } from '../../tools/web/fetch.ts';
+import { webSearch } from '../../tools/web/search.ts';
+import type { Session } from '../chat/session.ts';
+import type { CallContext, RuntimeTool } from '../services.ts';
 import { accessOf } from './gate.ts';
 import { hostedSearch } from './hosted-search.ts';
-import type { CallContext, RuntimeTool } from './services.ts';
-import type { Session } from './session.ts';
 
 /** MCP servers belong to no agent, so they outlast each one. */
 const NO_AGENT = '';

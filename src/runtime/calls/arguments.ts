@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import type { ToolSpec } from '../models/types.ts';
-import { messageOf, UserError } from '../protocol/errors.ts';
-import type { RuntimeTool } from './services.ts';
+import type { ToolSpec } from '../../models/types.ts';
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import type { RuntimeTool } from '../services.ts';
 
 type Schema = { type?: string; properties?: Record<string, Schema>; required?: string[]; items?: Schema };
 

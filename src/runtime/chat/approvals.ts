@@ -1,8 +1,8 @@
-import { type Answer, type Approval, isAllowed, type Question } from '../protocol/chat.ts';
-import { UserError } from '../protocol/errors.ts';
-import { newId } from '../store/database.ts';
-import { allows } from '../tools/rules.ts';
-import type { Run } from './run.ts';
+import { type Answer, type Approval, isAllowed, type Question } from '../../protocol/chat.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { newId } from '../../store/database.ts';
+import { allows } from '../../tools/rules.ts';
+import type { Run } from '../run/run.ts';
 import type { Session } from './session.ts';
 
 export const sameScope = (a: Question, b: Question): boolean =>

@@ -1,4 +1,4 @@
-import type { EntryOf } from '../protocol/record.ts';
+import type { EntryOf } from '../../protocol/record.ts';
 
 const REMEMBERED_CALLS = 64;
 /** Replies in a row that only repeat earlier calls: with the same results, and with any. */

@@ -1,11 +1,11 @@
 import { type FanOut, isAllowed } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
-import { accessOf } from '../gate.ts';
-import type { Plan } from '../launch.ts';
-import type { Run } from '../run.ts';
+import { accessOf } from '../calls/gate.ts';
+import type { Session } from '../chat/session.ts';
+import type { Plan } from '../launch/launch.ts';
+import type { Run } from '../run/run.ts';
 import type { CallContext } from '../services.ts';
-import type { Session } from '../session.ts';
 import { tokensIn } from '../wording.ts';
 
 /** What a sub-agent is taken to do: this many model calls, each of which adds so many tokens to its context. */

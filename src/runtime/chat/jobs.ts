@@ -1,9 +1,9 @@
-import { type Agent, isLive } from '../protocol/agent.ts';
-import { UserError } from '../protocol/errors.ts';
-import { clip } from '../protocol/format.ts';
-import { reap } from '../tools/index.ts';
-import type { StartedProcess } from '../tools/types.ts';
-import { LONGEST_TIMER_MS } from './activity.ts';
+import { type Agent, isLive } from '../../protocol/agent.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import { reap } from '../../tools/index.ts';
+import type { StartedProcess } from '../../tools/types.ts';
+import { LONGEST_TIMER_MS } from '../run/activity.ts';
 import type { Session } from './session.ts';
 
 /** The commands of one chat. Each is on record while it runs, so none outlives its agent or a crash unseen. */

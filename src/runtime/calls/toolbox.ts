@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { type Definition, isMcpName, isOptionalTool, OPTIONAL_TOOLS } from '../protocol/definition.ts';
-import { logSourceNames } from '../protocol/settings.ts';
-import { mcpFiles } from '../settings/home.ts';
+import { type Definition, isMcpName, isOptionalTool, OPTIONAL_TOOLS } from '../../protocol/definition.ts';
+import { logSourceNames } from '../../protocol/settings.ts';
+import { mcpFiles } from '../../settings/home.ts';
+import type { Session } from '../chat/session.ts';
+import type { Run } from '../run/run.ts';
+import type { ChatTool, RuntimeTool } from '../services.ts';
 import type { OptionalTools } from './optional-tools.ts';
-import type { Run } from './run.ts';
-import type { ChatTool, RuntimeTool } from './services.ts';
-import type { Session } from './session.ts';
 
 /** A problem that is still there is told again once this many entries have passed. */
 const RETELL_AFTER = 200;

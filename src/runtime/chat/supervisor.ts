@@ -1,16 +1,16 @@
-import type { Agent, Launch, StopReason } from '../protocol/agent.ts';
-import { messageOf } from '../protocol/errors.ts';
-import type { Mail } from '../protocol/record.ts';
-import { markInterrupted } from '../store/agents.ts';
-import { reportOf } from '../store/records.ts';
-import { LONGEST_TIMER_MS } from './activity.ts';
-import { unspent } from './budget.ts';
+import type { Agent, Launch, StopReason } from '../../protocol/agent.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Mail } from '../../protocol/record.ts';
+import { markInterrupted } from '../../store/agents.ts';
+import { reportOf } from '../../store/records.ts';
+import { unspent } from '../budget/budget.ts';
+import { LONGEST_TIMER_MS } from '../run/activity.ts';
+import { Run } from '../run/run.ts';
+import type { Verdict } from '../services.ts';
 import { nickname } from './nicknames.ts';
-import { Run } from './run.ts';
-import type { Verdict } from './services.ts';
 import type { Session } from './session.ts';
 
-const isolation = () => import('./changes/isolation.ts');
+const isolation = () => import('../changes/isolation.ts');
 
 /** Starts, wakes, stops and ends the runs of one chat. A live run's ancestors are always live too. */
 export class Supervisor {
@@ -156,7 +156,7 @@ export class Supervisor {
     if (run.launch.checkout) verdict = await (await isolation()).leaveCheckout(run, verdict);
     else if (run.parent && run.tally.facts.commands > 0 && run.launch.access?.mode !== 'read-only') {
       run.stopping ??= 'parent'; // Nothing may start beneath it meanwhile.
-      await (await import('./changes/changes.ts')).noteUnattributed(run);
+      await (await import('../changes/changes.ts')).noteUnattributed(run);
     }
     this.#end(run, verdict);
   }
