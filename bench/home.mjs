@@ -30,7 +30,10 @@ async function runWideChat({ cwd, env }, lanes) {
   await running.finally(() => server.close());
 }
 
-/** Copies of that chat's rows, with entries of 30 words each. Word `wN` occurs about as often as 1/N, as in prose. */
+/**
+ * Copies of that chat's rows. Each agent has an edit, an approval, and entries of 30 words, in which word `wN` occurs
+ * about as often as 1/N, as in prose.
+ */
 function addEntries(home, { chats, agentsEach, entriesEach }) {
   let seed = 1;
   const word = () => {
@@ -45,6 +48,10 @@ function addEntries(home, { chats, agentsEach, entriesEach }) {
     db.prepare(`INSERT INTO agents (id, chat_id, parent_id, nickname, state, unlisted, change, summary, launch)
     VALUES (@id, @chatId, @parentId, @id, @state, 0, 0, ?, ?)`);
   const addEntry = db.prepare("INSERT INTO entries VALUES (?, ?, 'text', ?, ?)");
+  const addBlob = db.prepare('INSERT INTO blobs VALUES (?, ?)');
+  const addEdit = db.prepare(`INSERT INTO edits (id, chat_id, agent_id, path, after, via)
+    VALUES (?, @chatId, @id, '/elsewhere/' || @id, @id, 'tool')`);
+  const addApproval = db.prepare(`INSERT INTO approvals VALUES (@id, @chatId, @id, ?, '{"verdict":"once"}', 0)`);
   let change = db.prepare('SELECT change FROM counter').pluck().get();
   db.transaction(() => {
     for (let n = 0; n < chats * agentsEach; n++) {
@@ -53,6 +60,12 @@ function addEntries(home, { chats, agentsEach, entriesEach }) {
       const own = { id, chatId, parentId: id === chatId ? null : chatId, state: n % 10 ? 'completed' : 'failed' };
       if (id === chatId) addChat.run(id, n);
       addAgent.run(JSON.stringify({ ...JSON.parse(summary), ...own, role: `role${n % 97}` }), launch, own);
+      addBlob.run(id, Buffer.alloc(1000, id));
+      addEdit.run(++change, own);
+      addApproval.run(
+        JSON.stringify({ id, chatId, agentId: id, path: [], question: { kind: 'question', question: id } }),
+        own,
+      );
       for (let e = 0; e < entriesEach; e++) {
         addEntry.run(++change, id, Date.now(), JSON.stringify({ text: Array.from({ length: 30 }, word).join(' ') }));
       }
@@ -74,14 +87,15 @@ export async function generateHome(base, { lanes, files = 0, ...sizes }) {
     if (n % 50 === 0) mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, `file${n}.ts`), `export const value = ${n};\n`);
   }
+  commitAll(cwd);
   await runWideChat(site, lanes);
   addEntries(home, sizes);
   return site;
 }
 
 /** Calls `use` with a running server: its process, its `link` to a page, and `request` for its API. */
-export async function withServer({ cwd, env, nodeFlags = [] }, use) {
-  const args = [...nodeFlags, BIN, 'serve', '--port', '0', '--no-open'];
+export async function withServer({ cwd, env, flags = [], nodeFlags = [] }, use) {
+  const args = [...nodeFlags, BIN, 'serve', '--port', '0', '--no-open', ...flags];
   const server = spawn(process.execPath, args, { cwd, env, stdio: ['ignore', 'pipe', 2, 'ipc'] });
   try {
     for await (const line of createInterface(server.stdout)) {

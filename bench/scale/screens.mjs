@@ -1,0 +1,36 @@
+import { launchBrowser } from '../../tests/support/chromium.mjs';
+
+const SETTINGS = ['General', 'Providers', 'Agents', 'Limits', 'Permissions', 'Notifications', 'Workers', 'Devices'];
+
+/** Each screen, from a page load until its content shows. */
+export async function screens(time, { api: { link, request }, chats: { wide, child } }) {
+  const shared = new URL((await request(`/chats/${wide}/share`, 'PUT', {})).link.url).pathname;
+  const answer = (page) => page.getByText('Done.', { exact: true });
+  const result = (page) => page.getByText('Read.', { exact: true });
+  const heading = (name) => (page) => page.getByRole('heading', { name });
+  const all = {
+    'new chat': ['/', (page) => page.getByRole('link', { name: /Wide|Hello/ })],
+    chat: [`/chats/${wide}`, answer],
+    'side panel': [`/chats/${wide}?view=${child}`, result],
+    'sub-agent': [`/chats/${wide}/agents/${child}`, result],
+    timeline: [`/chats/${wide}?tab=timeline`, (page) => page.getByRole('group', { name: 'Lanes' }).getByText('Task 0')],
+    'shared chat': [shared, answer],
+    traces: ['/traces?search=w30', (page) => page.locator('mark')],
+    routines: ['/routines', heading('Routines')],
+    ...Object.fromEntries(
+      SETTINGS.map((name) => [`settings, ${name}`, [`/settings?section=${name.toLowerCase()}`, heading(name)]]),
+    ),
+  };
+  const browser = await launchBrowser();
+  try {
+    const page = await browser.newPage({ viewport: { width: 1360, height: 860 } });
+    for (const [name, [path, landmark]] of Object.entries(all)) {
+      await time(`Screen: ${name}`, async () => {
+        await page.goto(link(path));
+        await landmark(page).first().waitFor();
+      });
+    }
+  } finally {
+    await browser.close();
+  }
+}
