@@ -95,7 +95,7 @@ test('a check passes the gate, and one that is refused blocks the goal', async (
   expect([code, phasesOf(events).at(-1)]).toEqual([3, 'blocked']);
 });
 
-test('a paused goal keeps its first files through git gc, and leaves no ref once it is met', async () => {
+test('a paused goal keeps its first files through git gc, with no ref that giving it up would leave behind', async () => {
   const held = hold();
   const coppice = await inRepository({
     agents: { ROOT: [bash('echo after > draft.txt'), heldOnce(held, 'Done.'), 'Done.'], [REVIEWER]: [verdict('met')] },
@@ -105,6 +105,7 @@ test('a paused goal keeps its first files through git gc, and leaves no ref once
   await held.reached;
   first.signal('SIGINT');
   await first.exited;
+  expect(coppice.git('for-each-ref', 'refs/coppice')).toBe('');
   coppice.git('gc', '--quiet', '--prune=now');
   expect(coppice.git('log', '--all', '--format=%s')).toBe('First');
   expect((await coppice.resume().exited).code).toBe(0);

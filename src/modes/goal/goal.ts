@@ -18,7 +18,7 @@ import {
   taskEntries,
 } from '../mode.ts';
 import { outputOf, review, wordCheck } from './review.ts';
-import { changesBetween, holdTree, treeNow } from './trees.ts';
+import { changesBetween, dropKeptTree, keepTree, treeNow } from './trees.ts';
 
 const IDLE_ROUNDS = 3;
 const RULE = 'Never weaken, skip or special-case a check or a test to make it pass.';
@@ -118,17 +118,14 @@ async function judgeRound(run: Run, goal: Goal): Promise<Verdict | undefined> {
       `Not met: ${clip(reason, 300)}`,
       `A reviewer who saw the diff says: ${reason}`,
     );
-  await holdTree(run);
   // What the user has said meanwhile is part of the goal, and so is a check that was added during a pause.
   const isUnchecked = commandsOf(run).some((wanted) => !progress.checks.some(({ command }) => command === wanted));
-  if (hasUserMail(run) || isUnchecked) {
-    beginRound(run, progress);
-    return void (await holdTree(run, progress.base));
-  }
+  if (hasUserMail(run) || isUnchecked) return void beginRound(run, progress);
   advance(run, { ...progress, phase: 'met', reason }, `Goal met in ${plural(progress.round, 'round')}. ${reason}`);
   if (changes.tests.length > 0)
     run.append({ kind: 'note', warns: true, text: `Test files were changed: ${clip(changes.tests.join(', '), 1000)}` });
   leaveMode(run);
+  dropKeptTree(run);
   return { state: 'completed' };
 }
 
@@ -148,7 +145,7 @@ export const goal: Mode = {
     if (known?.progress.phase === 'working') return;
     if (known && isBeingJudged(known)) return beginRound(run, known.progress);
     const base = known?.progress.base ?? (await treeNow(run));
-    await holdTree(run, base);
+    if (!known) await keepTree(run, base);
     beginRound(run, { round: 1, checks: commandsOf(run).map((command) => ({ command })), tests: [], base, idle: 0 });
   },
 

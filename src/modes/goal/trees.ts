@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
@@ -15,6 +15,8 @@ import { contextUnder } from '../mode.ts';
 
 const MOST_LOOSE_FILES = 20_000;
 const MOST_DIFFED = 500;
+const PRIVATE = 'goal.git';
+const KEPT = 'goal-objects';
 const NOT_WORK = 'node_modules/\n.venv/\nvenv/\n__pycache__/\n';
 const TEST_FILE =
   /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|e2e)\/|(^|[/._-])(tests?|specs?|conftest)[._-][^/]*$|[a-z](Tests?|Spec)\.\w+$|(^|\/)((jest|vitest|playwright)\.config\.\w+|pytest\.ini)$/;
@@ -30,6 +32,12 @@ function hostOf({ session: { services } }: Run): Host {
   const { home, env, models, serviceKeys } = services;
   return { home, env, secrets: () => [...models.secrets(), ...serviceKeys] };
 }
+
+const scratchFor = ({ session: { services, chat } }: Run, ...names: string[]): string =>
+  join(scratchOfChat(services.home, chat.id), ...names);
+
+/** Quoted, since git would split a path at a colon. */
+const alsoReading = (objects: string) => ({ GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) });
 
 /** For a folder whose own repository is missing or cannot be used. It lies in the chat's scratch folder. */
 async function privateSource(run: Run, repository: string): Promise<Source> {
@@ -47,11 +55,10 @@ async function privateSource(run: Run, repository: string): Promise<Source> {
 }
 
 async function sourceOf(run: Run): Promise<Source> {
-  const { session } = run;
-  const own = join(scratchOfChat(session.services.home, session.chat.id), 'goal.git');
+  const own = scratchFor(run, PRIVATE);
   // The agent may have run `git init` since, and the first tree is not there.
   if (existsSync(own)) return privateSource(run, own);
-  return findOrigin(hostOf(run), run.workspace.root, session.settings().trusted).catch((error) => {
+  return findOrigin(hostOf(run), run.workspace.root, run.session.settings().trusted).catch((error) => {
     if (!(error instanceof UserError)) throw error;
     return privateSource(run, own);
   });
@@ -61,12 +68,25 @@ async function sourceOf(run: Run): Promise<Source> {
 export const treeNow = (run: Run): Promise<string> =>
   run.activity.working(async () => (await snapshot(hostOf(run), await sourceOf(run), [])).tree);
 
-/** Holds the goal's first tree under a ref, since `git gc` drops what none reaches. With no tree, lets it go. */
-export async function holdTree(run: Run, tree?: string): Promise<void> {
+/**
+ * `git gc` drops what no ref reaches, and a ref would outlast a goal that is given up. So what the first tree has beyond
+ * HEAD is copied to the chat's scratch folder.
+ */
+export async function keepTree(run: Run, tree: string): Promise<void> {
   const { top, repository } = await sourceOf(run);
-  const ref = `refs/coppice/goal-${run.session.chat.id}`;
-  await gitOn(hostOf(run), repository, top).run(['update-ref', ...(tree ? [ref, tree] : ['-d', ref])]);
+  if (repository === scratchFor(run, PRIVATE)) return;
+  const git = gitOn(hostOf(run), repository, top);
+  const packs = scratchFor(run, KEPT, 'pack');
+  dropKeptTree(run);
+  mkdirSync(packs, { recursive: true });
+  const head = await git.attempt(['rev-parse', '--quiet', '--verify', 'HEAD^{tree}']);
+  const wanted = head.exit === 0 ? `${tree}\n^${head.output}` : `${tree}\n`;
+  // Given a folder, git would write in the repository and rename, which fails across file systems.
+  const writer = git.with({ GIT_OBJECT_DIRECTORY: scratchFor(run, KEPT), ...alsoReading(join(repository, 'objects')) });
+  await writer.run(['pack-objects', '--quiet', '--revs', '--window=0', join(packs, 'pack')], wanted);
 }
+
+export const dropKeptTree = (run: Run): void => rmSync(scratchFor(run, KEPT), { recursive: true, force: true });
 
 /** What no agent may read does not reach the reviewer in a diff either. */
 async function isReadable(run: Run, path: string): Promise<boolean> {
@@ -80,7 +100,10 @@ async function isReadable(run: Run, path: string): Promise<boolean> {
 
 export async function changesBetween(run: Run, from: string, to: string, commands: string[]): Promise<Changes> {
   const { top, root, repository } = await sourceOf(run);
-  const git = gitOn(hostOf(run), repository, top).with({ GIT_LITERAL_PATHSPECS: '1' });
+  const git = gitOn(hostOf(run), repository, top).with({
+    GIT_LITERAL_PATHSPECS: '1',
+    ...alsoReading(scratchFor(run, KEPT)),
+  });
   const inside = relative(top, root);
   const diff = [
     'diff-tree',
@@ -93,11 +116,12 @@ export async function changesBetween(run: Run, from: string, to: string, command
   const files = await git.list([...diff, '-z', '--name-only', from, to]);
   const named = new Set(commands.flatMap((command) => command.split(/[\s'";&|<>()=]+/)).map((word) => join(word)));
   const added = new Set(await git.list([...diff, '-z', '--name-only', '--diff-filter=A', from, to]));
-  const tests = files.filter((file) => TEST_FILE.test(file) || (named.has(file) && !added.has(file)));
+  const isTest = (file: string): boolean => TEST_FILE.test(file) || (named.has(file) && !added.has(file));
+  const tests = files.filter(isTest);
 
   // Tests come first, so that a diff which has to be cut keeps them.
   const patches: string[] = [];
-  for (const group of [tests, files.filter((file) => !tests.includes(file))]) {
+  for (const group of [tests, files.filter((file) => !isTest(file))]) {
     const shown: string[] = [];
     for (const file of group.slice(0, MOST_DIFFED)) if (await isReadable(run, file)) shown.push(join(inside, file));
     if (shown.length > 0) patches.push(await git.run([...diff, '-p', from, to, '--', ...shown]));
