@@ -1,3 +1,7 @@
+import { once } from 'node:events';
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { proxyAgent } from '../models/proxy.ts';
 import type { Chat } from '../protocol/chat.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Commit } from '../store/store.ts';
@@ -11,21 +15,24 @@ interface Notice {
   url?: string;
 }
 
-const TIMEOUT_MS = 10_000;
+const SECONDS = 10;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Errors name only the host, since the rest of a webhook's URL is often its secret. */
 export async function postNotice(webhook: string, notice: Notice): Promise<void> {
   const url = new URL(webhook);
-  const headers = new Headers({ 'content-type': 'application/json' });
-  if (url.username) headers.set('authorization', `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`);
-  const request = { method: 'POST', headers, body: JSON.stringify(notice), signal: AbortSignal.timeout(TIMEOUT_MS) };
-  const response = await fetch(url.origin + url.pathname + url.search, { ...request, redirect: 'manual' }).catch(
-    (error) => {
-      throw new UserError(`The webhook at ${url.host} cannot be reached: ${messageOf(error.cause ?? error)}`);
-    },
-  );
-  await response.body?.cancel();
-  if (!response.ok) throw new UserError(`The webhook at ${url.host} answered with HTTP ${response.status}.`);
+  const request = (url.protocol === 'https:' ? https : http).request(url, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', 'user-agent': 'coppice' },
+    agent: (!LOOPBACK.test(url.hostname) && proxyAgent(url)) || false,
+    signal: AbortSignal.timeout(SECONDS * 1000),
+  });
+  const [response] = await once(request.end(JSON.stringify(notice)), 'response').catch((error) => {
+    const cause = error.name === 'AbortError' ? `no answer in ${SECONDS} s` : error.message || error.code;
+    throw new UserError(`The webhook at ${url.host} cannot be reached: ${cause}.`);
+  });
+  const { statusCode = 0 } = (response as IncomingMessage).destroy();
+  if (statusCode >= 300) throw new UserError(`The webhook at ${url.host} answered with HTTP ${statusCode}.`);
 }
 
 /** Posts to `notify.webhook` when a chat of this process starts to need the user, or ends a turn. */

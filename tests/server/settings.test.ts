@@ -1,5 +1,6 @@
 import { EventEmitter, on, once } from 'node:events';
 import http from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -146,6 +147,25 @@ describe('the webhook', () => {
       await bench.command(id, { type: 'answer', approval: approval.id, answer: { verdict: 'once' } });
     }
     expect(await receiver.next()).toMatchObject({ event: 'turn_ended', chat: { id, state: 'completed' } });
+  });
+
+  test('a remote one is reached through the proxy, and a loopback one directly', async () => {
+    const receiver = await startReceiver();
+    const tunnels = [];
+    const proxy = http.createServer().on('connect', (request, client) => {
+      tunnels.push(request.url);
+      client.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+      client.pipe(connect(Number(receiver.host.split(':')[1]), '127.0.0.1')).pipe(client);
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void proxy.close());
+    const bench = await startWorkbench({ env: { HTTP_PROXY: `http://127.0.0.1:${proxy.address().port}` } });
+    for (const host of ['hooks.invalid', receiver.host]) {
+      await bench.api('PATCH /settings', { set: { 'notify.webhook': `http://${host}/hook` } });
+      await bench.api('POST /settings/webhook-test');
+      expect(await receiver.next()).toMatchObject({ path: '/hook', event: 'test' });
+    }
+    expect(tunnels).toEqual(['hooks.invalid:80']);
   });
 
   test('a failure is reported without its secret path, and the chat goes on', async () => {
