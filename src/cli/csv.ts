@@ -29,13 +29,14 @@ function schemaFrom(folder: string, given: string): CsvOptions['schema'] {
 export function prepare(
   app: App,
   chat: NewChat,
-  { csv, out, schema, idColumn, agent, pool, parallel, limit }: CsvFlags,
+  { csv, out, schema, headerless, idColumn, agent, pool, parallel, limit }: CsvFlags,
 ) {
   if (!csv || !out) throw new UserError('A CSV job needs both --csv INPUT and --out OUTPUT.');
   const { folder } = chat;
   return prepareJobChat(app, chat, {
     ...{ source: { name: csv, path: resolve(folder, csv) }, output: resolve(folder, out) },
     ...{
+      headerless,
       idColumn,
       agent,
       pool,
@@ -48,8 +49,8 @@ export function prepare(
 
 /** The message with which `--resume` passes the flags on to a job. */
 export function orderFor(app: App, agent: Agent, flags: CsvFlags): string {
-  const { retryFailed, csv, out, schema, idColumn, agent: role, pool, parallel, limit } = flags;
-  if ([csv, out, schema, idColumn, role, pool, parallel, limit].some((given) => given !== undefined))
+  const { retryFailed, csv, out, schema, headerless, idColumn, agent: role, pool, parallel, limit } = flags;
+  if ([csv, out, schema, headerless, idColumn, role, pool, parallel, limit].some((given) => given !== undefined))
     throw new UserError('A job keeps its file and options. Give --resume without them.');
   if (!new CsvJobs(app.store.db).get(agent.id)) throw new UserError(`${agent.id} is not a CSV job.`);
   return retryFailed ? ORDERS.retry : ORDERS.rest;

@@ -91,6 +91,7 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
       ]),
     )
     .option('--out <file>', 'where the rows go, with their results')
+    .option('--headerless', 'the file has no header: its first row is data too')
     .option('--id-column <name>', 'the column that names each row')
     .option('--schema <file or JSON>', 'a JSON Schema for each result, whose properties become columns')
     .option('--agent <name>', "the workers' definition")

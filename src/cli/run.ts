@@ -32,6 +32,7 @@ const CSV_FLAGS = [
   'csv',
   'out',
   'schema',
+  'headerless',
   'idColumn',
   'agent',
   'pool',

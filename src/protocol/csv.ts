@@ -13,6 +13,8 @@ export const MOST_ROWS = 1_000_000;
 export const ORDERS = { retry: 'Retry the failed rows.', rest: 'Do the remaining rows.' };
 
 export interface CsvOptions {
+  /** The file's first row is data too. */
+  headerless?: boolean;
   /** The column that names each row. */
   idColumn?: string;
   /** A JSON Schema for each result. Its properties become columns. */

@@ -7,5 +7,7 @@ export const isNumeric = (text: string): boolean => /^[+-]?(\d+(\.\d*)?|\.\d+)(e
  * A spreadsheet runs a cell that starts like a formula, also after spaces. One that is set to semicolons starts a cell
  * at each of them too, whatever the quotes.
  */
-export const inertCell = (text: string): string =>
-  isNumeric(text) ? text : text.replace(/^(?=\s*[=+\-@＝＋－＠])|(?<=[;\t\r\n])(?=[ "]*(?:=|[+\-@]\S*[(|]))/g, "'");
+const FORMULA =
+  /^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?=[ "]*(?:=|[+\-@][^\s;]*[(|]))|(?<=[\t\r\n])(?=[ "]*(?:=|[+\-@]\S*[(|]))/g;
+
+export const inertCell = (text: string): string => (isNumeric(text) ? text : text.replace(FORMULA, "'"));

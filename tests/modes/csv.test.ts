@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { readTable } from '../../src/modes/csv/read.ts';
 import { ATTENDED, heard, asked as question, WRITABLE } from '../safety/support.ts';
 import { BIN, call, hold, setUp } from '../support/coppice.ts';
+import { startWorkbench } from '../support/server.ts';
 import { numbered, rowOf } from './csv-support.ts';
 
 const JOB = ['--csv', 'in.csv', '--out', 'out.csv'];
@@ -184,6 +185,36 @@ test('a row that went without an approval fails, and is retried with the rule th
   expect([coppice.read('out.csv'), coppice.read('a.txt')]).toEqual([doubled(1), 'a']);
 });
 
+test('the header that was taken is named before any worker starts, and a file can be said to have none', async () => {
+  const coppice = await setUp({
+    files: { 'in.csv': 'Apple,red\nPear,green\n' },
+    agents: { EACH: (request) => Object.values(rowOf(request)).join(' is ') },
+  });
+  const { stdout } = await coppice.run('EACH', ...JOB).exited;
+  expect(stdout).toMatch(/Apple, red\\" was taken for the header.*--headerless.*1 of 1 row/s);
+  expect((await coppice.run('EACH', ...JOB, '--headerless').exited).code).toBe(0);
+  expect(coppice.read('out.csv')).toBe(
+    'column_1,column_2,status,result,error\nApple,red,completed,Apple is red,\nPear,green,completed,Pear is green,\n',
+  );
+});
+
+test('the API shows the header ahead of a job, and takes a headerless file', async () => {
+  const bench = await startWorkbench({
+    files: { 'in.csv': 'Fruit\n\nApple,red\nPear,green\n' },
+    agents: { EACH: ['Ok.'] },
+  });
+  expect(await bench.api('GET /csv-header?csv=in.csv')).toEqual({ columns: ['Apple', 'red'], title: 'Fruit' });
+  expect((await bench.request('GET /api/csv-header?csv=../home/token')).status).toBe(400);
+  const job = { text: 'EACH', csv: 'in.csv', headerless: true, settings: { model: bench.model } };
+  const { id } = await bench.api('POST /csv-jobs', job);
+  await bench.until(id, 'completed');
+  expect((await bench.api(`GET /csv-jobs/${id}`)).rows.map(({ cells }) => cells[0])).toEqual([
+    'Fruit',
+    'Apple',
+    'Pear',
+  ]);
+});
+
 async function cellsOf(text) {
   const { columns, rows } = await readTable({ name: 'in.csv', content: Buffer.from(text) });
   const all = [columns];
@@ -220,7 +251,7 @@ test.each([
   ['price\n1,5\n2,5\n3,5\n', 'no header'],
   ['Company (legal name)\nAcme\n\nGlobex\nInitech\n', 'a header or a title'],
   ['Guests\n\nname\nJo\n', 'a header or a title'],
-  [Buffer.from('a,b\ncafé,2\n', 'latin1'), 'not UTF-8'],
+  [Buffer.from('a,b\ncafé,2\n', 'latin1'), 'in.csv is not UTF-8 text. Save it from your spreadsheet as "CSV UTF-8".'],
   ['Person,,Sum\nname,city,amount\nJo,Rome,1\n', 'Column 2 of in.csv has no name'],
   ['\n,,\n', 'is empty'],
 ])('a faulty or ambiguous file gets a message: %j', async (text, message) => {

@@ -9,8 +9,10 @@ export interface Layout {
   ltrim: boolean;
   /** How many records, empty ones included, stand above the header. */
   above: number;
-  /** The first of those that has any text. */
+  /** The text of those. */
   title?: string;
+  /** Of the widest record in the file's start. */
+  widest: number;
 }
 
 /** In a tie the first wins: commas are the likeliest to be part of a value. */
@@ -25,6 +27,7 @@ const COLUMN_NAME = /^\p{L}[\p{L}\p{N}_-]*( \p{L}+)?$/u;
 /** An address or a number. A year may well name a column. */
 const VALUE = /^(https?:\/\/\S+|[^\s@]+@[^\s@]+\.\w+|(?!(19|20)\d\d$)[+-]?\d+([.,]\d+)*)$/;
 
+export const IF_HEADERLESS = 'If the file has no header, give --headerless, or check "No header row" in the browser.';
 export const LENIENT = { relax_column_count: true, relax_quotes: true, record_delimiter: ['\r\n', '\n', '\r'] };
 
 /** How many cells a record has, without the empty ones at its end. */
@@ -43,15 +46,8 @@ function sampleOf(start: string, delimiter: string) {
   const options = { ...LENIENT, delimiter, to: SAMPLE_RECORDS, skip_records_with_error: true };
   const records: string[][] = parse(start, options);
   const all = records.filter(widthOf).map(({ length }) => length);
-  const lengths = all.slice(
-    Math.min(
-      TITLE_LINES,
-      Math.max(
-        0,
-        all.findIndex((length) => length > 1),
-      ),
-    ),
-  );
+  const firstSplit = all.findIndex((length) => length > 1);
+  const lengths = all.slice(Math.min(TITLE_LINES, Math.max(0, firstSplit)));
   const split = lengths.filter((length) => length > 1);
   // A delimiter splits the first record, or most of those below a title, and splits them alike.
   const splits = (all[0] ?? 0) > 1 || (split.length > 1 && 2 * split.length > lengths.length);
@@ -67,7 +63,9 @@ function loneHeaderIn(name: string, records: string[][]): number {
   if (gap < 0 || gap > first + TITLE_LINES || !COLUMN_NAME.test(lines[below] ?? '')) return first;
   if (!lines.slice(first, gap).some((line) => COLUMN_NAME.test(line))) return below;
   const choice = `"${lines[first]}" is a header or a title`;
-  throw new UserError(`It is unclear in ${name} whether ${choice}. Remove the title, or the empty line below it.`);
+  throw new UserError(
+    `It is unclear in ${name} whether ${choice}. Remove the title, or the empty line below it. ${IF_HEADERLESS}`,
+  );
 }
 
 function headerIn(name: string, records: string[][]): number {
@@ -85,27 +83,40 @@ function headerIn(name: string, records: string[][]): number {
   }
   // Programs leave the name of a first, index column blank. Any other gap may be a heading that spans columns.
   const unnamed = names.findIndex((cell, column) => column > 0 && !cell.trim() && next[column]?.trim());
-  if (unnamed < 0) return header;
-  throw new UserError(
-    `Column ${unnamed + 1} of ${name} has no name. Give it one, or if the header has two rows, keep one.`,
-  );
+  if (unnamed >= 0) {
+    const fix = `Give it one, or if the header has two rows, keep one. ${IF_HEADERLESS}`;
+    throw new UserError(`Column ${unnamed + 1} of ${name} has no name. ${fix}`);
+  }
+  return header;
 }
 
-export function layoutOf(name: string, start: string): Layout {
+function refuseValues(name: string, header: string[]): void {
+  const value = header.map((cell) => cell.trim()).find((cell) => VALUE.test(cell));
+  if (!value) return;
+  const found = `"${clip(value, 60)}" looks like a value, not a column's name`;
+  throw new UserError(`${name} seems to have no header: ${found}. Name each column. ${IF_HEADERLESS}`);
+}
+
+/** In a headerless file, the first record stands for the header here, and nothing is a title. */
+export function layoutOf(name: string, start: string, headerless: boolean): Layout {
   const declared = /^"?sep=(.)"?\1*[\r\n]/i.exec(start)?.[1];
   const samples = (declared ? [declared] : DELIMITERS).map((delimiter) => sampleOf(start, delimiter));
   const best = samples.reduce((a, b) => (b.fit > a.fit ? b : a));
   const { delimiter, records } = best.fit > 0 || declared ? best : sampleOf(start, NO_DELIMITER);
   if (declared) records[0] = [];
-  const above = Math.max(0, headerIn(name, records));
+  const above = Math.max(declared ? 1 : 0, headerless ? records.findIndex(widthOf) : headerIn(name, records));
   const header = records[above] ?? [];
-  const value = header.find((cell) => VALUE.test(cell.trim()));
-  if (value) {
-    const found = `"${clip(value.trim(), 60)}" looks like a value, not a column's name`;
-    throw new UserError(`${name} seems to have no header: ${found}. Begin the file with a name for each column.`);
-  }
+  if (!headerless) refuseValues(name, header);
   const later = header.slice(1);
-  const title = records.slice(0, above).find(widthOf)?.join(' ');
-  const ltrim = later.length > 0 && later.every((cell) => cell.startsWith(' '));
-  return { delimiter, ltrim, above, title: title && clip(title, 60) };
+  const title = records
+    .slice(0, above)
+    .filter(widthOf)
+    .map((cells) => cells.join(' ').trim());
+  return {
+    delimiter,
+    ltrim: later.length > 0 && later.every((cell) => cell.startsWith(' ')),
+    above,
+    title: clip(title.join(' / '), 200) || undefined,
+    widest: Math.max(0, ...records.map(widthOf)),
+  };
 }

@@ -15,12 +15,13 @@ export const UNANSWERED = 'It needed an approval that nobody was there to give.'
 
 /** Gives each name that is blank or taken one of its own: `status`, `status_2`. */
 export function distinct(names: string[]): string[] {
-  const taken = new Set<string>();
+  /** Each name in lower case, with the last number that was put after it. */
+  const taken = new Map<string, number>();
   return names.map((given, index) => {
     const base = given.trim() || `column_${index + 1}`;
-    let name = base;
-    for (let count = 2; taken.has(name.toLowerCase()); count++) name = `${base}_${count}`;
-    taken.add(name.toLowerCase());
+    let [name, count] = [base, taken.get(base.toLowerCase()) ?? 1];
+    while (taken.has(name.toLowerCase())) name = `${base}_${++count}`;
+    taken.set(name.toLowerCase(), 1).set(base.toLowerCase(), count);
     return name;
   });
 }

@@ -7,6 +7,7 @@ import { CsvJobs } from '../../store/csv-jobs.ts';
 import { newId } from '../../store/database.ts';
 import type { Store } from '../../store/store.ts';
 import type { Chats, NewChat } from '../chats.ts';
+import { IF_HEADERLESS } from './layout.ts';
 import { checkOutput } from './output.ts';
 import { readTable, type Source, type Table } from './read.ts';
 
@@ -33,7 +34,7 @@ async function storeRows(jobs: CsvJobs, job: CsvJob, table: Table, signal?: Abor
     if (key !== undefined && !cells[key]?.trim()) throw new UserError(`Line ${line} of ${input} has no ${idColumn}.`);
     jobs.addRow(id, job.total, cells);
   }
-  if (job.total === 0) throw new UserError(`${input} has a header, but no rows.`);
+  if (job.total === 0) throw new UserError(`${input} has a header, but no rows. ${IF_HEADERLESS}`);
   if (key === undefined) return;
   job.idColumn = table.columns[key];
   const twice = jobs.repeated(id, key);
@@ -41,6 +42,12 @@ async function storeRows(jobs: CsvJobs, job: CsvJob, table: Table, signal?: Abor
   throw new UserError(
     `Rows ${twice.first} and ${twice.last} of ${input} have the same ${idColumn}, "${clip(twice.value, 80)}".`,
   );
+}
+
+/** Nothing tells a header from a first row of plain words, so the user always hears what was left out of the rows. */
+function remarkOn({ columns, title }: Table): string {
+  const header = `"${clip(columns.join(', '), 200)}" was taken for the header, and gets no worker.`;
+  return [title && `"${title}" was taken for a title, and left out.`, header, IF_HEADERLESS].filter(Boolean).join(' ');
 }
 
 /** Checks the order and copies its rows into the store, so that the job needs the file no more. */
@@ -57,10 +64,9 @@ export async function prepareJob(
     });
   }
   const output = checkOutput(jobs, wanted, 'path' in source ? source.path : undefined);
-  const table = await readTable(source);
-  const { columns, bom, title } = table;
-  const remark =
-    title && `"${title}" was taken for a title, and left out. The columns are: ${clip(columns.join(', '), 200)}.`;
+  const table = await readTable(source, options.headerless);
+  const { columns, bom } = table;
+  const remark = options.headerless ? undefined : remarkOn(table);
   const job: CsvJob = {
     ...{ ...ids, ...options, createdAt: Date.now(), instruction: '', input: source.name, columns, bom, remark, output },
     ...{ total: 0, completed: 0, failed: 0 },
@@ -72,6 +78,8 @@ export async function prepareJob(
   } catch (error) {
     jobs.delete(job.id);
     throw error;
+  } finally {
+    table.close();
   }
   jobs.save(job);
   return job;

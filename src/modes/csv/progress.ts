@@ -65,6 +65,7 @@ export class Progress {
     return [
       `${formatCount(job.completed)} of ${formatRows(job.total)} completed${job.failed ? ` and ${formatCount(job.failed)} failed` : ''}, for ${spent}.`,
       `The results are in ${near.startsWith('..') ? job.output : near}.`,
+      run.parent && job.remark,
       isTrial && `${this.#estimate()} To go on, ${tell(ORDERS.rest, '--all-rows')}.`,
       run.parent && job.failed > 0 && `To try those again, ${tell(ORDERS.retry, '--retry-failed')}.`,
     ]

@@ -1,28 +1,41 @@
-import { createReadStream } from 'node:fs';
-import { pipeline, Readable } from 'node:stream';
+import { createReadStream, statSync } from 'node:fs';
+import { pipeline } from 'node:stream';
 import { CsvError, parse } from 'csv-parse';
+import { formatCount } from '../../protocol/csv.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
-import { LENIENT, layoutOf, widthOf } from './layout.ts';
+import { type Layout, LENIENT, layoutOf, widthOf } from './layout.ts';
 
 /** A file, or the bytes of an upload. */
 export type Source = { name: string } & ({ path: string } | { content: Buffer });
+
+interface Row {
+  line: number;
+  cells: string[];
+}
 
 export interface Table {
   columns: string[];
   bom: boolean;
   title?: string;
   /** Each as wide as the header. Empty rows are left out. */
-  rows: AsyncIterable<{ line: number; cells: string[] }>;
+  rows: AsyncIterable<Row>;
+  /** Lets go of the file, for a caller that does not read all the rows. */
+  close(): void;
 }
 
 const START_CHARS = 256 * 1024;
 const ROW_BYTES = 1024 * 1024;
+const MOST_TABLE_BYTES = 1024 ** 3;
+/** As many as a spreadsheet has. */
+const MOST_COLUMNS = 16_384;
 const SAVE_AS = 'Save it from your spreadsheet as "CSV UTF-8".';
 
+const tooLarge = (name: string): UserError => new UserError(`${name} is over the limit of 1 GB. Split it.`);
+
 async function* textOf(source: Source): AsyncGenerator<string> {
-  const bytes: AsyncIterable<Buffer> =
-    'path' in source ? createReadStream(source.path) : Readable.from([source.content]);
+  if ('path' in source && statSync(source.path).size > MOST_TABLE_BYTES) throw tooLarge(source.name);
+  const bytes = 'path' in source ? createReadStream(source.path) : [source.content];
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   for await (const chunk of bytes) {
     // A spreadsheet's "Unicode text" is UTF-16.
@@ -51,58 +64,69 @@ function explained(name: string, error: unknown, line = 1): UserError {
 const hasSwallowedRows = (cell: string, raw: string): boolean =>
   /[\r\n]/.test(cell) && !raw.includes(`"${cell.replaceAll('"', '""')}"`);
 
-/** The records that are not empty, from the header on. */
+/** The records that are not empty, from the header on. Each is as wide as the first, or as `width` if that is given. */
 async function* recordsOf(
-  source: Source,
-  about: Pick<Table, 'bom' | 'title'>,
-): AsyncGenerator<{ line: number; cells: string[] }> {
-  const text = textOf(source);
-  let line = 1;
+  name: string,
+  text: AsyncIterable<string>,
+  { delimiter, ltrim, above }: Layout,
+  width: number,
+): AsyncGenerator<Row> {
+  const parser = parse({ ...LENIENT, delimiter, ltrim, raw: true, max_record_size: ROW_BYTES });
+  // An error reaches the loop through the parser.
+  const records: AsyncIterable<{ record: string[]; raw: string }> = pipeline(text, parser, () => {});
+  let [index, line, size] = [0, 1, 0];
   try {
-    let start = '';
-    while (start.length < START_CHARS) {
-      const { done, value } = await text.next();
-      if (done) break;
-      start += value;
-    }
-    about.bom = start.startsWith('\uFEFF');
-    start = start.replace(/^\uFEFF+/, '');
-    const { delimiter, ltrim, above, title } = layoutOf(source.name, start);
-    about.title = title;
-    async function* whole(): AsyncGenerator<string> {
-      yield start;
-      yield* text;
-    }
-    const parser = parse({ ...LENIENT, delimiter, ltrim, raw: true, max_record_size: ROW_BYTES });
-    let [index, width] = [0, 0];
-    // An error reaches this loop through the parser.
-    const records: AsyncIterable<{ record: string[]; raw: string }> = pipeline(whole, parser, () => {});
     for await (const { record: cells, raw } of records) {
       if (cells.some((cell) => hasSwallowedRows(cell, raw))) {
-        throw new UserError(`${source.name} has a quote that is never closed, at line ${line}.`);
+        throw new UserError(`${name} has a quote that is never closed, at line ${line}.`);
       }
       const own = index++ < above ? 0 : widthOf(cells);
       width ||= own;
+      if (width > MOST_COLUMNS)
+        throw new UserError(`${name} is over the limit of ${formatCount(MOST_COLUMNS)} columns.`);
       if (own > width) {
         const fix = `Name every column, and put quotes around a value that holds ${JSON.stringify(delimiter)}.`;
-        const found = `has ${own} cells, but the header has ${width}: "${clip(cells.join(delimiter), 80)}"`;
-        throw new UserError(`Line ${line} of ${source.name} ${found}. ${fix}`);
+        const found = `has ${own} cells, but the table has ${width}: "${clip(cells.join(delimiter), 80)}"`;
+        throw new UserError(`Line ${line} of ${name} ${found}. ${fix}`);
       }
+      // The cells that fill a short row up count too.
+      size += raw.length + (own && Math.max(0, width - cells.length));
+      if (size > MOST_TABLE_BYTES) throw tooLarge(name);
       if (own > 0) yield { line, cells: Array.from({ length: width }, (_, column) => cells[column] ?? '') };
       line += cells.join().split('\n').length;
     }
   } catch (error) {
-    throw explained(source.name, error, line);
-  } finally {
-    await text.return(undefined);
+    throw explained(name, error, line);
   }
 }
 
+async function* following<Item>(first: Item, rest: AsyncIterable<Item>): AsyncGenerator<Item> {
+  yield first;
+  yield* rest;
+}
+
 /** Reads a table as a stream. Whatever is wrong with it is a UserError that names the cause. */
-export async function readTable(source: Source): Promise<Table> {
-  const about = { bom: false };
-  const rows = recordsOf(source, about);
-  const { done, value } = await rows.next();
-  if (done) throw new UserError(`${source.name} is empty.`);
-  return { ...about, columns: value.cells, rows };
+export async function readTable(source: Source, headerless = false): Promise<Table> {
+  const { name } = source;
+  const text = textOf(source);
+  const close = (): void => void text.return(undefined);
+  try {
+    let marked = '';
+    while (marked.length < START_CHARS) {
+      const { done, value } = await text.next();
+      if (done) break;
+      marked += value;
+    }
+    const start = marked.replace(/^\uFEFF+/, '');
+    const layout = layoutOf(name, start.slice(0, START_CHARS), headerless);
+    const rows = recordsOf(name, following(start, text), layout, headerless ? layout.widest : 0);
+    const { done, value: first } = await rows.next();
+    if (done) throw new UserError(`${name} is empty.`);
+    const about = { bom: start !== marked, title: layout.title, close };
+    if (!headerless) return { ...about, columns: first.cells, rows };
+    return { ...about, columns: first.cells.map((_, index) => `column_${index + 1}`), rows: following(first, rows) };
+  } catch (error) {
+    close();
+    throw explained(name, error);
+  }
 }

@@ -16,6 +16,7 @@ const input = z.object({
   out: z.string(),
   instruction: z.string().check(z.minLength(1)),
   id_column: text,
+  headerless: z.optional(z.boolean()),
   schema: z.optional(z.record(z.string(), z.unknown())),
   agent: text,
   pool: text,
@@ -60,7 +61,7 @@ async function start(call: Input, context: CallContext): Promise<Agent> {
 export const csvJob: RuntimeTool<Input> = {
   name: 'csv_job',
   description:
-    'Run a sub-agent on each row of a CSV file, and write the rows with their results to a new file, out. Each gets the instruction and its row. schema: a JSON Schema whose properties become columns. limit: a trial on the first rows.',
+    'Run a sub-agent on each row of a CSV file, and write the rows with their results to a new file, out. Each gets the instruction and its row. schema: a JSON Schema whose properties become columns. headerless: the first row is data too. limit: a trial on the first rows.',
   input,
   changes: false,
   waits: true,

@@ -7,7 +7,9 @@ const text = z.string();
 const number = z.number();
 const object = z.record(text, z.unknown());
 const state = z.enum(ROW_STATES);
+const source = { folder: maybe(text), csv: maybe(text), attachment: maybe(text) };
 const options = {
+  headerless: maybe(z.boolean()),
   ...{ idColumn: maybe(text), schema: maybe(object), agent: maybe(text), pool: maybe(text) },
   parallel: maybe(z.int().check(z.gte(1), z.lte(PARALLEL.most))),
   limit: maybe(z.int().check(z.gte(1))),
@@ -34,12 +36,14 @@ const row = named<ShownRow>(
 );
 
 export const CSV_ROUTES = {
+  'GET /csv-header': {
+    about: 'The header that a job would take from `csv` or an `attachment`, and the title that it would leave out',
+    query: z.strictObject(source),
+    returns: z.object({ columns: z.array(text), title: maybe(text) }),
+  },
   'POST /csv-jobs': {
     about: 'Start a chat that carries out `text` for each row of `csv`, a file in the folder, or of an `attachment`',
-    body: z.strictObject({
-      ...{ ...options, folder: maybe(text), text, settings: maybe(object) },
-      ...{ csv: maybe(text), attachment: maybe(text), out: maybe(text) },
-    }),
+    body: z.strictObject({ ...source, ...options, text, settings: maybe(object), out: maybe(text) }),
     returns: chat,
   },
   'GET /csv-jobs/:id': {

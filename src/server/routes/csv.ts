@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { Hono } from 'hono';
 import { outputText, shownRow } from '../../modes/csv/output.ts';
 import { prepareJobChat } from '../../modes/csv/prepare.ts';
-import type { Source } from '../../modes/csv/read.ts';
+import { readTable, type Source } from '../../modes/csv/read.ts';
 import { type CsvJob, PAGE_ROWS } from '../../protocol/csv.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
@@ -16,6 +16,8 @@ import { found } from '../errors.ts';
 import type { Handlers } from '../router.ts';
 
 const CELL_CHARS = 300;
+
+const shownCell = (cell: string, keys: string[]): string => clip(maskKeys(cell, keys), CELL_CHARS);
 
 const jobOf = ({ app }: Site, id: string): CsvJob => found(new CsvJobs(app.store.db).get(id), `CSV job ${id}`);
 
@@ -39,6 +41,12 @@ export function csvRoutes(site: Site) {
   }
 
   return {
+    async 'GET /csv-header'({ query: { folder, csv, attachment } }) {
+      const { columns, title, close } = await readTable(await sourceOf(knownFolder(site, folder), csv, attachment));
+      close();
+      const keys = app.secrets();
+      return { columns: columns.map((name) => shownCell(name, keys)), title: title && shownCell(title, keys) };
+    },
     async 'POST /csv-jobs'(
       { body: { folder: named, text, settings = {}, csv, attachment, out, ...options } },
       { key },
@@ -55,7 +63,7 @@ export function csvRoutes(site: Site) {
       store.db.snapshot(() => {
         const job = jobOf(site, id);
         const keys = app.secrets();
-        const cut = (cells: string[]): string[] => cells.map((cell) => clip(maskKeys(cell, keys), CELL_CHARS));
+        const cut = (cells: string[]): string[] => cells.map((cell) => shownCell(cell, keys));
         const rows = new CsvJobs(store.db).rows(id, { ...query, limit: PAGE_ROWS }).map((stored) => {
           const row = shownRow(store, job, stored);
           return { ...row, cells: cut(row.cells), results: cut(row.results) };
