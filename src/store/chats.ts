@@ -131,9 +131,6 @@ export class Chats {
     this.db.run(sql, this.db.nextChange(), id);
     for (const table of OWNED_TABLES) this.db.run(`DELETE FROM ${table} WHERE chat_id = ?`, id);
     this.#purge(id);
-    this.db.run(`DELETE FROM blobs WHERE hash NOT IN (
-      SELECT before FROM edits WHERE before IS NOT NULL UNION SELECT after FROM edits WHERE after IS NOT NULL
-      UNION SELECT blob FROM attachments)`);
   }
 
   #purge(id: string): void {

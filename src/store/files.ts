@@ -20,7 +20,7 @@ const SELECT_EDITS = `
     (SELECT content FROM blobs WHERE hash = after) AS after
   FROM edits`;
 
-/** File versions and attachments. Equal content is stored once. */
+/** File versions and attachments. Equal content is stored once, and a trigger drops it with its last use. */
 export class Files {
   constructor(private readonly db: Database) {}
 
@@ -88,7 +88,7 @@ export class Files {
     this.db.run('UPDATE attachments SET chat_id = ? WHERE id = ? AND chat_id IS NULL', chatId, id);
   }
 
-  /** Drops uploads from before that time that no message has claimed. Their content goes when a chat is next deleted. */
+  /** Drops uploads from before that time that no message has claimed. */
   dropUnclaimed(before: number): void {
     this.db.run('DELETE FROM attachments WHERE chat_id IS NULL AND created_at < ?', before);
   }

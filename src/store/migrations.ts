@@ -134,4 +134,24 @@ export const MIGRATIONS: string[] = [
     created_at INTEGER NOT NULL
   ) STRICT;
   `,
+  `
+  CREATE INDEX approvals_pending ON approvals (answer) WHERE answer IS NULL;
+  CREATE INDEX chats_by_origin ON chats (forked_from) WHERE forked_from IS NOT NULL;
+  CREATE INDEX attachments_by_chat ON attachments (chat_id);
+  CREATE INDEX attachments_by_blob ON attachments (blob);
+  CREATE INDEX edits_by_before ON edits (before) WHERE before IS NOT NULL;
+  CREATE INDEX edits_by_after ON edits (after) WHERE after IS NOT NULL;
+
+  -- A blob goes with the last row that names it.
+  CREATE VIEW unused_blobs AS SELECT hash FROM blobs
+    WHERE NOT EXISTS (SELECT 1 FROM edits WHERE before = hash) AND NOT EXISTS (SELECT 1 FROM edits WHERE after = hash)
+      AND NOT EXISTS (SELECT 1 FROM attachments WHERE blob = hash);
+  CREATE TRIGGER edit_deleted AFTER DELETE ON edits BEGIN
+    DELETE FROM blobs WHERE hash IN (SELECT hash FROM unused_blobs WHERE hash IN (old.before, old.after));
+  END;
+  CREATE TRIGGER attachment_deleted AFTER DELETE ON attachments BEGIN
+    DELETE FROM blobs WHERE hash IN (SELECT hash FROM unused_blobs WHERE hash = old.blob);
+  END;
+  DELETE FROM blobs WHERE hash IN unused_blobs;
+  `,
 ];
