@@ -18,6 +18,8 @@ const SIZES = {
   large: { lanes: 1000, chats: 10_000, agentsEach: 4, entriesEach: 25, files: 100_000 },
 };
 const REPEATS = 3;
+/** A shorter command ends before its memory has been sampled well. */
+const SAMPLED_MS = 200;
 const text = { type: 'string' };
 const { keep, only, match = '' } = parseArgs({ options: { keep: text, only: text, match: text } }).values;
 const base = keep ? resolve(keep) : mkdtempSync(join(tmpdir(), 'coppice-bench-'));
@@ -37,7 +39,7 @@ const timer =
       runs.push({ ms: performance.now() - start, peakRssMb });
     }
     const { ms, peakRssMb } = runs.sort((a, b) => a.ms - b.ms)[REPEATS >> 1];
-    const cell = `${Math.round(ms)}${peakRssMb ? ` (${Math.round(peakRssMb)} MiB)` : ''}`;
+    const cell = `${Math.round(ms)}${peakRssMb && ms > SAMPLED_MS ? ` (${Math.round(peakRssMb)} MiB)` : ''}`;
     table[name] = { ...table[name], [size]: cell };
   };
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { launchBrowser } from '../../tests/support/chromium.mjs';
 
 const SETTINGS = ['General', 'Providers', 'Agents', 'Limits', 'Permissions', 'Notifications', 'Workers', 'Devices'];
@@ -27,7 +28,8 @@ export async function screens(time, { api: { link, request }, chats: { wide, chi
     for (const [name, [path, landmark]] of Object.entries(all)) {
       await time(`Screen: ${name}`, async () => {
         await page.goto(link(path));
-        await landmark(page).first().waitFor();
+        // Playwright's own wait backs off to half a second.
+        while (!(await landmark(page).count())) await sleep(10);
       });
     }
   } finally {
