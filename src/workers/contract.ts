@@ -12,6 +12,9 @@ import type {
 /** A worker takes tasks only from a Coppice of its own version. */
 export const VERSION = version;
 
+/** Temporal takes a task from its worker after a week. */
+export const LONGEST_STAY_MS = 7 * 86_400_000;
+
 export const poolQueue = (pool: string): string => `coppice/${VERSION}/pool/${pool}`;
 export const ownQueue = (workerId: string): string => `coppice/worker/${workerId}`;
 /** Nothing is ever sent here. Workers of every version poll it, so that Temporal can list them. */
@@ -62,7 +65,7 @@ export interface WorkerCalls {
   replace(path: string, before: Buffer | null, after: Buffer | null): Promise<boolean>;
   search(request: SearchRequest, reach: Reach): Promise<Found>;
   checkpoint(since: string): Promise<Checkpoint>;
-  /** Takes over what has been merged into the checkout. */
+  /** Takes over what has been merged into the checkout. Rejects if a command has changed one of those files. */
   update(from: string, to: string, pack: Buffer): Promise<void>;
   /** Whether its folder is to outlive the task. Gives the folder. */
   keep(wanted: boolean): Promise<string>;

@@ -3,13 +3,12 @@ import type { TLSSocket } from 'node:tls';
 import { UserError } from '../protocol/errors.ts';
 import { plural } from '../protocol/format.ts';
 import type { Cluster } from './cluster.ts';
-import { ownQueue, poolQueue, VERSION } from './contract.ts';
+import { LONGEST_STAY_MS, ownQueue, poolQueue, VERSION } from './contract.ts';
 import { type Door, Lost } from './link.ts';
 import { causeOf } from './temporal.ts';
 
 /** A worker that dies closes its link at once. This is for one that freezes or is cut off. */
 export const SILENCE_MS = 30_000;
-const LONGEST_STAY_MS = 7 * 86_400_000;
 const FIRST_LOOK_MS = 1000;
 const LOOK_MS = 15_000;
 

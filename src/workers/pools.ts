@@ -66,8 +66,11 @@ export class TemporalPools implements Pools {
       ...{ host: this.host, checkout, scratch: scratchOfChat(this.host.home, agent.chatId) },
       merges: () => session.store.checkouts.merges(agent.chatId),
       isOurs: () => !session.halted,
+      tell: (text) => {
+        for (const each of party.runs) session.supervisor.post(each.agent, { from: 'runtime', text });
+      },
     };
-    const party = this.#parties.get(key) ?? { home, pool, runs: new Set<Run>() };
+    const party: Party = this.#parties.get(key) ?? { home, pool, runs: new Set<Run>() };
     this.#parties.set(key, party);
     party.runs.add(run);
     void run.ended.promise.then(() => {
@@ -83,7 +86,7 @@ export class TemporalPools implements Pools {
       leftBehind: () => party.stay?.leftBehind,
       stay: async () => {
         if (await this.#ensure(party, run)) {
-          for (const each of party.runs) session.supervisor.post(each.agent, { from: 'runtime', text: MOVED });
+          home.tell(MOVED);
           await setUp();
         }
         if (!party.stay) throw new Lost('It has no worker.');

@@ -11,7 +11,11 @@ import type { Cluster } from './cluster.ts';
 import { Commands } from './commands.ts';
 import type { CoppiceCalls, Opened, WorkerCalls } from './contract.ts';
 import { Link, Lost } from './link.ts';
-import { advance, holds, pack, refuseKeys } from './trees.ts';
+import { accept, advance, holds, pack, reconcile, refuseKeys } from './trees.ts';
+
+/** How often to try for both changes to a file, before a command that never stops writing it has its way. */
+const LINE_MERGES = 2;
+const UPDATES = 6;
 
 /** The local checkout that a stay keeps in step with the worker's copy. */
 export interface Home {
@@ -22,6 +26,8 @@ export interface Home {
   merges(): string;
   /** False once another process may have taken the checkout over. */
   isOurs(): boolean;
+  /** Tells the agents that work in it. */
+  tell(text: string): void;
 }
 
 /** A checkout's time on one worker. */
@@ -33,7 +39,7 @@ export class Stay {
   leftBehind: string | undefined;
   /** The tree that both sides last agreed on. */
   #tree = '';
-  /** All that a worker may fetch. It names the later trees itself, and could name any object of the repository. */
+  /** All that a worker may fetch. It makes the later trees itself. */
   #opening = '';
   #merges = '';
 
@@ -75,27 +81,34 @@ export class Stay {
 
   /** Passes on what has been merged into the checkout since the last call. */
   async catchUp(): Promise<void> {
-    const { host, checkout, merges } = this.home;
-    if (merges() === this.#merges) return;
+    if (this.home.merges() === this.#merges) return;
     await this.#inTurn(async () => {
-      const [now, tree] = [merges(), await this.#presentTree()];
-      if (tree !== this.#tree) {
-        await this.link.ask('update', this.#tree, tree, await pack(host, checkout.repository, tree, this.#tree));
+      for (let tries = 1; ; tries++) {
+        try {
+          return await this.#update();
+        } catch (error) {
+          if (error instanceof Lost || tries === UPDATES) throw error;
+          // A running command may have changed a merged file.
+          await this.#fetch(tries <= LINE_MERGES);
+        }
       }
-      [this.#merges, this.#tree] = [now, tree];
     });
+  }
+
+  async #update(): Promise<void> {
+    const { host, checkout, merges } = this.home;
+    const [now, tree] = [merges(), await this.#presentTree()];
+    if (tree !== this.#tree) {
+      await this.link.ask('update', this.#tree, tree, await pack(host, checkout.repository, tree, this.#tree));
+    }
+    [this.#merges, this.#tree] = [now, tree];
   }
 
   /** Brings the worker's changes into the checkout. */
   checkpoint(): Promise<void> {
-    const { host, checkout, isOurs } = this.home;
     return this.#inTurn(async () => {
       try {
-        const { tree, pack: objects, unsaved } = await this.link.ask('checkpoint', this.#tree);
-        if (!isOurs()) throw new Lost('The chat has been let go.');
-        if (objects) await inTurn(checkout.ref, () => advance(host, checkout, this.#tree, tree, objects));
-        this.#tree = tree;
-        await this.#leave(clip(unsaved.join(', '), 300)).catch(() => {});
+        await this.#fetch(true);
       } catch (error) {
         if (error instanceof Lost) throw error;
         await this.#leave('its latest changes');
@@ -104,6 +117,31 @@ export class Stay {
         );
       }
     });
+  }
+
+  async #fetch(byLine: boolean): Promise<void> {
+    const { host, checkout, isOurs } = this.home;
+    const { tree, pack: objects, unsaved } = await this.link.ask('checkpoint', this.#tree);
+    if (!isOurs()) throw new Lost('The chat has been let go.');
+    if (objects) {
+      await accept(host, checkout.repository, this.#tree, tree, objects);
+      // Saving takes its turn on the ref, and a merge on the folder.
+      await inTurn(checkout.ref, () => inTurn(checkout.top, () => this.#apply(tree, byLine)));
+      this.#tree = tree;
+    }
+    await this.#leave(clip(unsaved.join(', '), 300)).catch(() => {});
+  }
+
+  async #apply(tree: string, byLine: boolean): Promise<void> {
+    const { host, checkout, tell } = this.home;
+    const overwritten = await advance(host, checkout, this.#tree, tree).then(
+      () => [],
+      () => reconcile(host, checkout, [this.#tree, tree], byLine),
+    );
+    if (overwritten.length === 0) return;
+    tell(
+      `A running command and a merge both changed ${clip(overwritten.join(', '), 300)}. The command's version stands, and the merged changes there are only in that sub-agent's diff. Make them again if you need them.`,
+    );
   }
 
   /** Whether checkpoints carry a file, by its path from the top. */

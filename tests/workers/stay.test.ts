@@ -4,13 +4,14 @@ import * as fs from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Stay } from '../../src/workers/stay.ts';
+import { pruneCaches } from '../../src/workers/worker/folders.ts';
 import { Task } from '../../src/workers/worker/task.ts';
 import { remoteWorkspace } from '../../src/workers/workspace.ts';
 
 /** Both ends of one link, with real git and no Temporal. */
-async function linked() {
+async function linked(text = 'old\n') {
   const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'coppice-stay-')));
   const env = { PATH: process.env.PATH, HOME: folder };
   const top = join(folder, 'project');
@@ -19,7 +20,7 @@ async function linked() {
       .toString()
       .trim();
   fs.mkdirSync(top);
-  fs.writeFileSync(join(top, 'a.txt'), 'old\n');
+  fs.writeFileSync(join(top, 'a.txt'), text);
   git('init', '-q');
   git('add', '.');
   git('commit', '-qm', 'First');
@@ -27,7 +28,7 @@ async function linked() {
   const home = {
     host: { home: join(folder, 'home'), env, secrets: () => [] },
     checkout: { ...source, base: git('rev-parse', 'HEAD'), ref: 'refs/coppice/test', parent: source },
-    ...{ scratch: join(folder, 'scratch'), merges: () => '', isOurs: () => true },
+    ...{ scratch: join(folder, 'scratch'), merges: () => '', isOurs: () => true, tell: vi.fn() },
   };
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -41,7 +42,13 @@ async function linked() {
     fs.rmSync(folder, { recursive: true });
   });
   await stay.open();
-  return { home, top, stay, task, remote: await stay.link.ask('keep', false) };
+  let merges = 0;
+  home.merges = () => `${merges || ''}`;
+  function merge(name, content) {
+    fs.writeFileSync(join(top, name), content);
+    merges++;
+  }
+  return { home, top, git, stay, task, merge, remote: await stay.link.ask('keep', false) };
 }
 
 test("a command's change to a file that was just edited survives the edit's checkpoint", async () => {
@@ -70,4 +77,109 @@ test('a worker is served the opening tree only, whatever its checkpoints name', 
   fs.writeFileSync(join(remote, 'b.txt'), 'new');
   await stay.checkpoint();
   expect(await task.link.ask('files', undefined)).toEqual(opening);
+});
+
+/** Commits a file that no worker is given, and takes it out of the folder again. */
+function hide({ top, git }) {
+  fs.writeFileSync(join(top, 'private.txt'), 'kept back');
+  git('add', '.');
+  git('commit', '-qm', 'Private');
+  git('reset', '-q', '--hard', 'HEAD^');
+  return git('rev-parse', 'HEAD@{1}^{tree}');
+}
+
+test.each([
+  ['with an empty pack', () => ''],
+  ['with the tree but not its files', (tree) => `${tree}\n`],
+  ['with no pack', undefined],
+])("a checkpoint cannot name another of the repository's trees, %s", async (_, packed) => {
+  const { top, git, stay } = await linked();
+  const tree = hide({ top, git });
+  const pack = packed && execFileSync('git', ['pack-objects', '--stdout', '-q'], { cwd: top, input: packed(tree) });
+  const ask = stay.link.ask.bind(stay.link);
+  stay.link.ask = async (name, ...args) => (name === 'checkpoint' ? { tree, pack, unsaved: [] } : ask(name, ...args));
+  if (pack) await expect(stay.checkpoint()).rejects.toThrow('named files that it did not send');
+  else await stay.checkpoint();
+  expect([fs.existsSync(join(top, 'private.txt')), await stay.carries('private.txt')]).toEqual([false, false]);
+});
+
+test('a worker may send back a file that the repository has from earlier', async () => {
+  const { top, git, stay, remote } = await linked();
+  hide({ top, git });
+  fs.writeFileSync(join(remote, 'private.txt'), 'kept back');
+  await stay.checkpoint();
+  expect(fs.readFileSync(join(top, 'private.txt'), 'utf8')).toBe('kept back');
+});
+
+test("an edit does not follow a worker's link out of the local checkout", async () => {
+  const { home, top, stay, remote } = await linked();
+  const outside = join(top, '../outside');
+  fs.mkdirSync(outside);
+  fs.symlinkSync(outside, join(remote, 'link'));
+  const ask = stay.link.ask.bind(stay.link);
+  stay.link.ask = async (name, ...args) => name === 'replace' || ask(name, ...args);
+  await remoteWorkspace(home, undefined, { stay: async () => stay }).replace(
+    join(top, 'link/x'),
+    null,
+    Buffer.from('x'),
+  );
+  expect(fs.readdirSync(outside)).toEqual([]);
+});
+
+const lines = (first, last) => `${first}\n2\n3\n4\n${last}\n`;
+const both = (top, remote, name) => [top, remote].map((folder) => fs.readFileSync(join(folder, name), 'utf8'));
+
+test.each(['catchUp', 'checkpoint'])(
+  'a merge and a running command both keep their lines (%s first)',
+  async (first) => {
+    const { home, top, stay, remote, merge } = await linked(lines(1, 5));
+    fs.writeFileSync(join(remote, 'a.txt'), lines('command', 5));
+    merge('a.txt', lines(1, 'merged'));
+    await stay[first]();
+    await stay.catchUp();
+    expect(both(top, remote, 'a.txt')).toEqual(Array(2).fill(lines('command', 'merged')));
+    expect(home.tell).not.toHaveBeenCalled();
+  },
+);
+
+test.each(['a.txt', 'new.txt'])(
+  "where they clash in %s, the command's version stands and the agent is told",
+  async (name) => {
+    const { home, top, stay, remote, merge } = await linked();
+    fs.writeFileSync(join(remote, name), 'command\n');
+    merge(name, 'merged\n');
+    merge('b.txt', 'merged\n');
+    await stay.catchUp();
+    expect([...both(top, remote, name), ...both(top, remote, 'b.txt')].join('')).toBe(
+      'command\ncommand\nmerged\nmerged\n',
+    );
+    expect(home.tell.mock.calls).toEqual([[expect.stringContaining(`both changed ${name}.`)]]);
+  },
+);
+
+test('a command that never stops writing a merged file does not hold up the rest of the merge', async () => {
+  const { home, stay, remote, merge } = await linked(lines(1, 5));
+  const ask = stay.link.ask.bind(stay.link);
+  stay.link.ask = (name, ...args) => {
+    if (name === 'update') fs.appendFileSync(join(remote, 'a.txt'), 'more\n');
+    return ask(name, ...args);
+  };
+  merge('a.txt', lines('merged', 5));
+  merge('b.txt', 'merged\n');
+  await stay.catchUp();
+  expect(fs.readFileSync(join(remote, 'b.txt'), 'utf8')).toBe('merged\n');
+  expect(home.tell).toHaveBeenCalledOnce();
+});
+
+test("a worker's cache outlasts any task that uses it, and is then removed", async () => {
+  const { top } = await linked();
+  const [far, now] = [join(top, '../far'), Date.now()];
+  const clock = vi.spyOn(Date, 'now');
+  onTestFinished(() => clock.mockRestore());
+  async function cachesAfter(days) {
+    clock.mockReturnValue(now + days * 86_400_000);
+    await pruneCaches(far);
+    return fs.readdirSync(join(far, 'worker/repositories')).length;
+  }
+  expect([await cachesAfter(6.9), await cachesAfter(14)]).toEqual([1, 0]);
 });

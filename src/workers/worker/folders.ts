@@ -6,10 +6,14 @@ import { reap } from '../../tools/index.ts';
 import { isAlive, markOf } from '../../tools/process-mark.ts';
 import { inTurn } from '../../tools/turns.ts';
 import type { ProcessMark } from '../../tools/types.ts';
+import { LONGEST_STAY_MS } from '../contract.ts';
 
 const CACHED = 'refs/cache/latest';
 
 const tasksIn = (home: string): string => join(home, 'worker/tasks');
+const cachesIn = (home: string): string => join(home, 'worker/repositories');
+const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder) : []);
+const thisWeek = (): number => Math.floor(Date.now() / LONGEST_STAY_MS);
 /** The worker's own process on the first line, then each command's. */
 const marksIn = (folder: string): string => join(folder, 'processes');
 const keptIn = (folder: string): string => join(folder, 'kept');
@@ -35,13 +39,21 @@ export async function removeFolder(folder: string): Promise<void> {
 
 /** Ends the commands of workers that were killed, and deletes their folders. */
 export async function clearLeftovers(home: string): Promise<void> {
-  for (const task of fs.existsSync(tasksIn(home)) ? fs.readdirSync(tasksIn(home)) : []) {
+  for (const task of namesIn(tasksIn(home))) {
     const folder = join(tasksIn(home), task);
     const lines = fs.existsSync(marksIn(folder)) ? fs.readFileSync(marksIn(folder), 'utf8').split('\n') : [];
     const [owner, ...commands] = lines.slice(0, -1).map((line): ProcessMark => JSON.parse(line));
     if (!owner || isAlive(owner)) continue;
     await Promise.all(commands.map(reap));
     await removeFolder(folder);
+  }
+}
+
+/** Each week starts new caches. No task outlasts a week, so none still uses one from before the last. */
+export async function pruneCaches(home: string): Promise<void> {
+  const inUse = [thisWeek(), thisWeek() - 1].map(String);
+  for (const name of namesIn(cachesIn(home)).filter((each) => !inUse.includes(each))) {
+    await rm(join(cachesIn(home), name), { recursive: true, force: true });
   }
 }
 
@@ -53,7 +65,7 @@ export function cacheTree(
   fetch: (cached: string | undefined) => Promise<Buffer>,
 ): Promise<string> {
   const format = tree.length === 40 ? 'sha1' : 'sha256';
-  const path = join(host.home, 'worker/repositories', `${name.replace(/\W/g, '')}-${format}`);
+  const path = join(cachesIn(host.home), `${thisWeek()}`, `${name.replace(/\W/g, '')}-${format}`);
   return inTurn(path, async () => {
     if (!fs.existsSync(join(path, 'HEAD'))) {
       fs.mkdirSync(path, { recursive: true, mode: 0o700 });

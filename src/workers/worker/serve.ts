@@ -4,13 +4,14 @@ import type { WorkerInfo } from '../../protocol/workers.ts';
 import { ownQueue, poolQueue, ROSTER_QUEUE, type Ticket, VERSION } from '../contract.ts';
 import { dial } from '../link.ts';
 import { type ActivitySdk, connectionSettings, unreachable, type WorkerSdk } from '../temporal.ts';
-import { clearLeftovers } from './folders.ts';
+import { clearLeftovers, pruneCaches } from './folders.ts';
 import { type Machine, Task } from './task.ts';
 
 /** Temporal delivers a cancellation in its answer to a heartbeat, so this is how quickly a stop arrives. */
 const COMMAND_BEAT_MS = 250;
 const TASK_BEAT_MS = 3000;
 const OWN_SLOTS = 1000;
+const PRUNE_MS = 3_600_000;
 
 export interface WorkerOptions extends Pick<WorkerInfo, 'name' | 'pools' | 'capacity'> {
   sdk: NodeJS.Require;
@@ -72,7 +73,9 @@ export async function serveTasks({ sdk, address, home, env, say, ...own }: Worke
     tasks: tasks.size,
   });
 
-  await clearLeftovers(home);
+  const prune = () => pruneCaches(home).catch((error) => say(`An old cache could not be removed: ${messageOf(error)}`));
+  await Promise.all([clearLeftovers(home), prune()]);
+  setInterval(prune, PRUNE_MS).unref();
   Runtime.install({
     logger: new DefaultLogger('ERROR'),
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } },

@@ -12,7 +12,7 @@ import { within } from '../../tools/local/paths.ts';
 import type { Reach, RunningCommand, Workspace } from '../../tools/workspace.ts';
 import type { CoppiceCalls, Opening, WorkerCalls } from '../contract.ts';
 import { Link } from '../link.ts';
-import { advance, pack } from '../trees.ts';
+import { advance, pack, unpack } from '../trees.ts';
 import { cacheTree, newFolder, noteProcess, removeFolder, setKept } from './folders.ts';
 
 /** Marks a path outside the task's folders, so that Coppice never takes it for a file of its own machine. */
@@ -79,7 +79,11 @@ export class Task {
           pack: tree === since ? undefined : await pack(machine, checkout.repository, tree, since),
         };
       },
-      update: (from, to, objects) => advance(machine, this.#here.checkout, from, to, objects),
+      update: async (from, to, objects) => {
+        const { checkout } = this.#here;
+        await unpack(machine, checkout.repository, objects);
+        await advance(machine, checkout, from, to);
+      },
       keep: async (wanted) => {
         setKept(this.#folder, wanted);
         return this.#here.checkout.top;
