@@ -1,6 +1,6 @@
 import type { Endpoint } from './endpoints.ts';
 import type { ModelRequest, Prefix } from './types.ts';
-import { type Latch, latch } from './waits.ts';
+import { type Deferred, deferred } from '../protocol/deferred.ts';
 
 /** The longest that a sibling waits for the first response to begin. */
 export const FAN_OUT_MS = 5_000;
@@ -30,7 +30,7 @@ export interface Role {
 
 /** Lets one request write a cold prefix to the provider's cache, so that its siblings read it at a tenth of the price. */
 export class FanOut {
-  private readonly leaders = new Map<string, Latch>();
+  private readonly leaders = new Map<string, Deferred>();
   /** When each prefix was last used, oldest first. */
   private readonly used = new Map<string, number>();
 
@@ -41,8 +41,8 @@ export class FanOut {
       if (Date.now() - time < WARM_MS) break;
       this.used.delete(old);
     }
-    const ready = this.leaders.get(key)?.opened;
-    const lead = ready || this.used.has(key) ? undefined : latch();
+    const ready = this.leaders.get(key)?.promise;
+    const lead = ready || this.used.has(key) ? undefined : deferred();
     if (lead) this.leaders.set(key, lead);
     return {
       ready,
@@ -51,7 +51,7 @@ export class FanOut {
           this.used.delete(key);
           this.used.set(key, Date.now());
         } else if (this.leaders.get(key) !== lead) return;
-        this.leaders.get(key)?.open();
+        this.leaders.get(key)?.resolve();
         this.leaders.delete(key);
       },
     };

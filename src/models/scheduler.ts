@@ -1,7 +1,8 @@
 import type { Endpoint } from './endpoints.ts';
 import type { Fault, FaultKind } from './faults.ts';
 import type { ReplyListener } from './types.ts';
-import { type Latch, latch, wait } from './waits.ts';
+import { type Deferred, deferred } from '../protocol/deferred.ts';
+import { wait } from './waits.ts';
 
 const MINUTE = 60_000;
 /** The longest that a quota's reset is waited for. */
@@ -36,7 +37,7 @@ export interface Place {
   steps: number;
 }
 
-interface Waiter extends Latch {
+interface Waiter extends Deferred {
   caller: Caller;
   place?: Place;
 }
@@ -95,7 +96,7 @@ export class Scheduler {
     if (news) this.window = Math.max(1, Math.floor(Math.min(this.window, this.open) / 2));
     this.cooldown = { round: this.cooldown.round + Number(news), until: Math.max(until, this.cooldown.until), detail };
     // Those in the queue now wait for another reason, and say so.
-    for (const waiter of this.waiters) waiter.open();
+    for (const waiter of this.waiters) waiter.resolve();
     this.waiters.clear();
     return true;
   }
@@ -132,10 +133,10 @@ export class Scheduler {
   }
 
   private async queue(caller: Caller): Promise<Place | undefined> {
-    const waiter: Waiter = { caller, ...latch() };
+    const waiter: Waiter = { caller, ...deferred() };
     this.waiters.add(waiter);
     try {
-      await caller.listener.pause({ reason: 'queue' }, wait(Number.POSITIVE_INFINITY, caller.signal, waiter.opened));
+      await caller.listener.pause({ reason: 'queue' }, wait(Number.POSITIVE_INFINITY, caller.signal, waiter.promise));
       return waiter.place;
     } catch (error) {
       if (waiter.place) this.release();
@@ -155,7 +156,7 @@ export class Scheduler {
       waiter.place = this.take(waiter.caller);
       if (!waiter.place) return;
       this.waiters.delete(waiter);
-      waiter.open();
+      waiter.resolve();
     }
   }
 }

@@ -13,15 +13,3 @@ export function wait(ms: number, signal: AbortSignal, early?: Promise<void>): Pr
   });
 }
 
-export interface Latch {
-  opened: Promise<void>;
-  open(): void;
-}
-
-export function latch(): Latch {
-  let open = () => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { opened, open };
-}
