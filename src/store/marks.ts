@@ -11,5 +11,7 @@ export type Mark =
 export function marksOf(db: Database, agentId: string): Mark[] {
   const sql = `SELECT id, kind, at, json_remove(body, '$.text', '$.reports', '$.result', '$.facts', '$.opaque') AS body
     FROM entries WHERE agent_id = ? AND kind IN ('step', 'start', 'call', 'result', 'message', 'ending') ORDER BY id`;
-  return db.all<{ body: string }>(sql, agentId).map(({ body, ...row }) => ({ ...row, agentId, ...JSON.parse(body) }));
+  return db
+    .all<Pick<Mark, 'id' | 'kind' | 'at'> & { body: string }>(sql, agentId)
+    .map(({ id, kind, at, body }) => Object.assign(JSON.parse(body), { id, kind, at, agentId }));
 }
