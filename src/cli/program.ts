@@ -61,7 +61,7 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .allowExcessArguments()
     .hook('preAction', refuseStrayWords)
     .action(async (options) => {
-      await (await import('./serve.ts')).serve({ folder: folder(), ...options });
+      await (await import('./commands/serve.ts')).serve({ folder: folder(), ...options });
       await exit(EXIT.ok);
     });
 
@@ -100,13 +100,13 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .option('--limit <count>', 'a trial on the first rows', wholeNumber(1, 1_000_000))
     .option('--all-rows', 'with --resume: go on past the trial')
     .addOption(new Option('--retry-failed', 'with --resume: try the failed rows again').conflicts('allRows'))
-    .action(async (words, options) => exit(await (await import('./run.ts')).run(folder(), words, options)));
+    .action(async (words, options) => exit(await (await import('./commands/run.ts')).run(folder(), words, options)));
 
   withChatFlags(program.command('mcp'))
     .description("serve Coppice's sub-agents to another tool, over MCP on stdio")
     .option(...TRUST_FLAG)
     .option(...WAIT_FLAG)
-    .action(async (options) => exit(await (await import('./mcp.ts')).mcp(folder(), options)));
+    .action(async (options) => exit(await (await import('./commands/mcp.ts')).mcp(folder(), options)));
 
   program
     .command('list')
@@ -114,20 +114,20 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .option('--all', 'in every folder')
     .option('--limit <count>', 'at most this many', wholeNumber(1, 1_000_000))
     .option(...JSON_FLAG)
-    .action(async (options) => exit((await import('./list.ts')).list(folder(), options)));
+    .action(async (options) => exit((await import('./commands/list.ts')).list(folder(), options)));
 
   program
     .command('show')
     .description('show an agent with its sub-agents, approvals and result')
     .argument('[id]', `${AGENT}; by default that chat`)
     .option(...JSON_FLAG)
-    .action(async (id, options) => exit((await import('./show.ts')).show(folder(), id, options)));
+    .action(async (id, options) => exit((await import('./commands/show.ts')).show(folder(), id, options)));
 
   program
     .command('agents')
     .description('list the definitions that sub-agents can take')
     .option(...JSON_FLAG)
-    .action(async (options) => exit(await (await import('./agents.ts')).agents(folder(), options)));
+    .action(async (options) => exit(await (await import('./commands/agents.ts')).agents(folder(), options)));
 
   program
     .command('send')
@@ -136,34 +136,36 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .argument('<text...>', 'the message; - reads it from stdin')
     .option(...WAIT_FLAG)
     .option(...EVENTS_FLAG)
-    .action(async (id, words, options) => exit(await (await import('./send.ts')).send(folder(), id, words, options)));
+    .action(async (id, words, options) =>
+      exit(await (await import('./commands/send.ts')).send(folder(), id, words, options)),
+    );
 
   program
     .command('stop')
     .description('stop an agent with its sub-agents')
     .argument('<id>', AGENT)
-    .action(async (id) => exit(await (await import('./stop.ts')).stop(folder(), id)));
+    .action(async (id) => exit(await (await import('./commands/stop.ts')).stop(folder(), id)));
 
   program
     .command('approve')
     .description('allow what an agent has asked for')
     .argument('<id>', "the approval's id")
     .addOption(new Option('--for <scope>', 'also allow calls like it from now on').choices(['chat', 'project']))
-    .action(async (id, options) => exit(await (await import('./answer.ts')).approve(id, options)));
+    .action(async (id, options) => exit(await (await import('./commands/answer.ts')).approve(id, options)));
 
   program
     .command('deny')
     .description('refuse what an agent has asked for')
     .argument('<id>', "the approval's id")
     .option('--reason <text>', 'tell the agent why')
-    .action(async (id, options) => exit(await (await import('./answer.ts')).deny(id, options)));
+    .action(async (id, options) => exit(await (await import('./commands/answer.ts')).deny(id, options)));
 
   program
     .command('answer')
     .description("answer a question from the chat's agent")
     .argument('<id>', "the question's id")
     .argument('<text...>', 'your answer')
-    .action(async (id, words) => exit(await (await import('./answer.ts')).answer(id, words)));
+    .action(async (id, words) => exit(await (await import('./commands/answer.ts')).answer(id, words)));
 
   for (const [name, about] of [
     ['diff', 'print what an agent and its sub-agents have changed'],
@@ -175,11 +177,11 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
       .description(about)
       .argument('<id>', AGENT)
       .option(...JSON_FLAG)
-      .action(async (id, options) => exit(await (await import('./changes.ts'))[name](folder(), id, options)));
+      .action(async (id, options) => exit(await (await import('./commands/changes.ts'))[name](folder(), id, options)));
   }
 
   const routine = program.command('routine').description('saved prompts, run by hand or on a schedule');
-  const loadRoutine = () => import('./routine.ts');
+  const loadRoutine = () => import('./commands/routine.ts');
   routine
     .command('list', { isDefault: true })
     .description("list the folder's routines")
@@ -219,7 +221,7 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .action(async (name) => exit(await (await loadRoutine()).remove(folder(), name)));
 
   const config = program.command('config').description('list, read and change settings');
-  const loadConfig = () => import('./config.ts');
+  const loadConfig = () => import('./commands/config.ts');
   config
     .command('list', { isDefault: true })
     .description('list every setting with its value and source')
@@ -255,19 +257,19 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .description("print an agent's runs, with all beneath them, as OTLP JSON")
     .argument('[id]', `${AGENT}; by default that chat`)
     .option('--send', 'post them to traces.endpoint')
-    .action(async (id, options) => exit(await (await import('./trace.ts')).trace(folder(), id, options)));
+    .action(async (id, options) => exit(await (await import('./commands/trace.ts')).trace(folder(), id, options)));
 
   program
     .command('backup')
     .description("copy Coppice's home, even while it is in use")
     .argument('<folder>', 'a new or empty folder')
-    .action(async (target) => exit(await (await import('./backup.ts')).backup(folder(), target)));
+    .action(async (target) => exit(await (await import('./commands/backup.ts')).backup(folder(), target)));
 
   program
     .command('add')
     .description('install an optional part, such as an engine; with no name, list them')
     .argument('[name...]')
-    .action(async (names) => exit(await (await import('./add.ts')).add(names)));
+    .action(async (names) => exit(await (await import('./commands/add.ts')).add(names)));
 
   program
     .command('worker')
@@ -276,13 +278,13 @@ export function createProgram(exit: (code: number) => Promise<void>): Command {
     .option('--pool <name>', 'a pool to serve, in place of default; may be repeated', collect)
     .option('--capacity <count>', 'sub-agents at once from each pool; by default one a core', wholeNumber(1, 500))
     .option('--name <name>', "how it is shown; by default the machine's name")
-    .action(async (options) => exit(await (await import('./worker.ts')).worker(options)));
+    .action(async (options) => exit(await (await import('./commands/worker.ts')).worker(options)));
 
   program
     .command('doctor')
     .description('check the installation, the settings and the providers')
     .option(...JSON_FLAG)
-    .action(async (options) => exit(await (await import('./doctor.ts')).doctor(folder(), options)));
+    .action(async (options) => exit(await (await import('./commands/doctor.ts')).doctor(folder(), options)));
 
   return program;
 }

@@ -1,5 +1,5 @@
 import type { Approval } from '../../protocol/chat.ts';
-import { describePending } from '../question.ts';
+import { describePending } from '../text/questions.ts';
 import type { View } from './view.ts';
 
 /** Puts approvals before the user. */

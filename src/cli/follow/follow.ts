@@ -10,7 +10,7 @@ import { type Asker, announcer } from './announcer.ts';
 import { jsonEvents } from './json-events.ts';
 import { outcomeOf } from './outcome.ts';
 import { plainLines } from './plain-lines.ts';
-import { stopOnSignal } from './signals.ts';
+import { stopOnSignal } from './stop-on-signal.ts';
 import type { View } from './view.ts';
 
 export interface FollowOptions {

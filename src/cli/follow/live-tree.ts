@@ -3,7 +3,7 @@ import { formatDuration } from '../../protocol/format.ts';
 import type { Store } from '../../store/store.ts';
 import { forRow } from '../find.ts';
 import { oneLine, painterFor } from '../output.ts';
-import { branches, formatRows, needsUser, summaryOf } from '../rows.ts';
+import { branches, formatRows, needsUser, summaryOf } from '../text/agents.ts';
 import type { View } from './view.ts';
 
 const FRAME_MS = 100;

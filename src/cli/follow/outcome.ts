@@ -6,8 +6,8 @@ import type { Usage } from '../../protocol/model.ts';
 import { resultOf } from '../find.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT } from '../output.ts';
-import { askerOf, rulesOf, subjectOf } from '../question.ts';
-import { stateOf, usageOf } from '../rows.ts';
+import { stateOf, usageOf } from '../text/agents.ts';
+import { askerOf, rulesOf, subjectOf } from '../text/questions.ts';
 
 export interface Outcome {
   /** Whose answer it is. */

@@ -3,7 +3,7 @@ import { clip, formatDuration, plural } from '../../protocol/format.ts';
 import type { Store } from '../../store/store.ts';
 import { forRow } from '../find.ts';
 import { oneLine, say } from '../output.ts';
-import { spendOf, stateOf, stepOf } from '../rows.ts';
+import { spendOf, stateOf, stepOf } from '../text/agents.ts';
 import { BACKLOG_BYTES, type View } from './view.ts';
 
 const speaker = ({ nickname }: Agent): string => `[${nickname}]`;

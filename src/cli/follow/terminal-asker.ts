@@ -4,7 +4,7 @@ import type { App } from '../../app/types.ts';
 import type { Answer, Approval } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { oneLine, painterFor, say } from '../output.ts';
-import { describeQuestion, fateOf, rulesOf } from '../question.ts';
+import { describeQuestion, fateOf, rulesOf } from '../text/questions.ts';
 import type { Asker } from './announcer.ts';
 import type { View } from './view.ts';
 

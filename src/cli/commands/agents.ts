@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
-import type { Problem } from '../protocol/definition.ts';
-import { clip } from '../protocol/format.ts';
-import { EXIT, printJson, printTable, say } from './output.ts';
-import { withApp } from './with-app.ts';
+import type { Problem } from '../../protocol/definition.ts';
+import { clip } from '../../protocol/format.ts';
+import { EXIT, printJson, printTable, say } from '../output.ts';
+import { withApp } from '../with-app.ts';
 
 export const describeProblem = ({ source, line, message }: Problem): string =>
   `${source}${line ? `:${line}` : ''}: ${message}`;

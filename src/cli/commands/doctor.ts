@@ -1,15 +1,15 @@
 import { execFileSync } from 'node:child_process';
-import { version } from '../../package.json';
-import type { App } from '../app/types.ts';
-import { messageOf } from '../protocol/errors.ts';
-import { plural } from '../protocol/format.ts';
-import type { Settings } from '../protocol/settings.ts';
-import { describeWorker } from '../protocol/workers.ts';
-import { sandboxStatus } from '../tools/index.ts';
+import { version } from '../../../package.json';
+import type { App } from '../../app/types.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { plural } from '../../protocol/format.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import { describeWorker } from '../../protocol/workers.ts';
+import { sandboxStatus } from '../../tools/index.ts';
+import { commandLine } from '../invocation.ts';
+import { EXIT, printJson, printTable } from '../output.ts';
+import { withApp } from '../with-app.ts';
 import { describeProblem } from './agents.ts';
-import { commandLine } from './invocation.ts';
-import { EXIT, printJson, printTable } from './output.ts';
-import { withApp } from './with-app.ts';
 
 interface Check {
   name: string;

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { App } from '../app/types.ts';
-import type { NewChat } from '../modes/chats.ts';
-import { prepareJobChat } from '../modes/csv/prepare.ts';
-import type { Agent } from '../protocol/agent.ts';
-import { type CsvOptions, ORDERS, parseSchema } from '../protocol/csv.ts';
-import { messageOf, UserError } from '../protocol/errors.ts';
-import { CsvJobs } from '../store/csv-jobs.ts';
+import type { App } from '../../app/types.ts';
+import type { NewChat } from '../../modes/chats.ts';
+import { prepareJobChat } from '../../modes/csv/prepare.ts';
+import type { Agent } from '../../protocol/agent.ts';
+import { type CsvOptions, ORDERS, parseSchema } from '../../protocol/csv.ts';
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import { CsvJobs } from '../../store/csv-jobs.ts';
 
 export interface CsvFlags extends Omit<CsvOptions, 'schema'> {
   csv?: string;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { cp, lstat, mkdir, mkdtemp, readdir, realpath, rename, rm } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
-import { messageOf, UserError } from '../protocol/errors.ts';
-import { coppiceHome } from '../settings/home.ts';
-import { copyDatabase } from '../store/backup.ts';
-import { SEARCH_FILE } from '../store/search.ts';
-import { EXIT, print } from './output.ts';
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import { coppiceHome } from '../../settings/home.ts';
+import { copyDatabase } from '../../store/backup.ts';
+import { SEARCH_FILE } from '../../store/search.ts';
+import { EXIT, print } from '../output.ts';
 
 const DATABASE = 'coppice.db';
 

@@ -1,10 +1,10 @@
 import { isatty } from 'node:tty';
-import { plural, standingOf } from '../protocol/format.ts';
-import { findAgent } from './find.ts';
-import { commandLine } from './invocation.ts';
-import { EXIT, inert, printJson, printTable, say } from './output.ts';
-import { describeCheckout, labelOf } from './rows.ts';
-import { withApp } from './with-app.ts';
+import { plural, standingOf } from '../../protocol/format.ts';
+import { findAgent } from '../find.ts';
+import { commandLine } from '../invocation.ts';
+import { EXIT, inert, printJson, printTable, say } from '../output.ts';
+import { describeCheckout, labelOf } from '../text/agents.ts';
+import { withApp } from '../with-app.ts';
 
 type Options = { json?: boolean };
 

@@ -1,16 +1,16 @@
-import { addRoutine, changeRoutine, runRoutine, stopCutRuns, withRuns } from '../modes/routines/routines.ts';
-import { UserError } from '../protocol/errors.ts';
-import { clip, formatUsd } from '../protocol/format.ts';
-import type { Routine, RoutineFields } from '../protocol/routines.ts';
-import { Routines } from '../store/routines.ts';
-import type { Store } from '../store/store.ts';
-import { follow } from './follow/follow.ts';
-import { commandLine } from './invocation.ts';
+import { addRoutine, changeRoutine, runRoutine, stopCutRuns, withRuns } from '../../modes/routines/routines.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip, formatUsd } from '../../protocol/format.ts';
+import type { Routine, RoutineFields } from '../../protocol/routines.ts';
+import { Routines } from '../../store/routines.ts';
+import type { Store } from '../../store/store.ts';
+import { follow } from '../follow/follow.ts';
+import { commandLine } from '../invocation.ts';
+import { EXIT, printJson, printTable, say } from '../output.ts';
+import { withApp } from '../with-app.ts';
+import { withStore } from '../with-store.ts';
 import { formatTime } from './list.ts';
-import { EXIT, printJson, printTable, say } from './output.ts';
 import { type RunOptions, settingsOf } from './run.ts';
-import { withApp } from './with-app.ts';
-import { withStore } from './with-store.ts';
 
 type Options = RunOptions & { cron?: string; timeZone?: string };
 

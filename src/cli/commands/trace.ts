@@ -1,11 +1,11 @@
-import { UserError } from '../protocol/errors.ts';
-import { plural } from '../protocol/format.ts';
-import { coppiceHome, loadSettings } from '../settings/index.ts';
-import { otlpDocument, postSpans, spansOf } from '../traces/otlp.ts';
-import { turnsOf } from '../traces/runs.ts';
-import { findAgent } from './find.ts';
-import { EXIT, say, toJson } from './output.ts';
-import { withStore } from './with-store.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { plural } from '../../protocol/format.ts';
+import { coppiceHome, loadSettings } from '../../settings/index.ts';
+import { otlpDocument, postSpans, spansOf } from '../../traces/otlp.ts';
+import { turnsOf } from '../../traces/runs.ts';
+import { findAgent } from '../find.ts';
+import { EXIT, say, toJson } from '../output.ts';
+import { withStore } from '../with-store.ts';
 
 export async function trace(folder: string, id: string | undefined, { send }: { send?: boolean }): Promise<number> {
   const { chat, spans } = withStore((store) => {

@@ -1,10 +1,10 @@
-import { type Agent, isLive } from '../protocol/agent.ts';
-import type { Store } from '../store/store.ts';
-import { findAgent } from './find.ts';
-import { commandLine } from './invocation.ts';
-import { EXIT, say } from './output.ts';
-import { labelOf, stateOf } from './rows.ts';
-import { withApp } from './with-app.ts';
+import { type Agent, isLive } from '../../protocol/agent.ts';
+import type { Store } from '../../store/store.ts';
+import { findAgent } from '../find.ts';
+import { commandLine } from '../invocation.ts';
+import { EXIT, say } from '../output.ts';
+import { labelOf, stateOf } from '../text/agents.ts';
+import { withApp } from '../with-app.ts';
 
 const PATIENCE_MS = 15_000;
 

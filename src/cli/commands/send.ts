@@ -1,10 +1,10 @@
-import { UserError } from '../protocol/errors.ts';
-import { findAgent } from './find.ts';
-import { type FollowOptions, follow, isAttended } from './follow/follow.ts';
-import { EXIT, say, toJson } from './output.ts';
-import { labelOf } from './rows.ts';
-import { readPrompt } from './stdin.ts';
-import { withApp } from './with-app.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { findAgent } from '../find.ts';
+import { type FollowOptions, follow, isAttended } from '../follow/follow.ts';
+import { readPrompt } from '../input.ts';
+import { EXIT, say, toJson } from '../output.ts';
+import { labelOf } from '../text/agents.ts';
+import { withApp } from '../with-app.ts';
 
 export async function send(folder: string, id: string, words: string[], options: FollowOptions): Promise<number> {
   const text = await readPrompt(words, 'ignored');

@@ -1,15 +1,15 @@
-import type { App } from '../app/types.ts';
-import { UserError } from '../protocol/errors.ts';
-import type { Overrides } from '../protocol/settings.ts';
-import { parseOverrides, trustFolder } from '../settings/index.ts';
-import { checkNames } from './check-names.ts';
+import type { App } from '../../app/types.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Overrides } from '../../protocol/settings.ts';
+import { parseOverrides, trustFolder } from '../../settings/index.ts';
+import { checkNames } from '../check-names.ts';
+import { findAgent } from '../find.ts';
+import { type FollowOptions, follow, isAttended } from '../follow/follow.ts';
+import { readPrompt } from '../input.ts';
+import { commandLine } from '../invocation.ts';
+import { mentionIgnored } from '../trust.ts';
+import { withApp } from '../with-app.ts';
 import type { CsvFlags } from './csv.ts';
-import { findAgent } from './find.ts';
-import { type FollowOptions, follow, isAttended } from './follow/follow.ts';
-import { commandLine } from './invocation.ts';
-import { readPrompt } from './stdin.ts';
-import { mentionIgnored } from './trust.ts';
-import { withApp } from './with-app.ts';
 
 export interface RunOptions extends FollowOptions, CsvFlags {
   engine?: string;

@@ -1,7 +1,7 @@
-import { clip } from '../protocol/format.ts';
-import { commandLine } from './invocation.ts';
-import { EXIT, printJson, printTable, say } from './output.ts';
-import { withStore } from './with-store.ts';
+import { clip } from '../../protocol/format.ts';
+import { commandLine } from '../invocation.ts';
+import { EXIT, printJson, printTable, say } from '../output.ts';
+import { withStore } from '../with-store.ts';
 
 /** Local time, such as `2027-01-02 08:15`. */
 export function formatTime(at: number): string {

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { version } from '../../package.json';
-import { createApp } from '../app/app.ts';
-import { Relay } from '../modes/relay.ts';
-import { McpService, RELAY_ENGINE } from '../server/mcp.ts';
-import { keepHeapSmall } from './heap.ts';
-import { EXIT } from './output.ts';
+import { version } from '../../../package.json';
+import { createApp } from '../../app/app.ts';
+import { Relay } from '../../modes/relay.ts';
+import { McpService, RELAY_ENGINE } from '../../server/mcp.ts';
+import { keepHeapSmall } from '../heap.ts';
+import { EXIT } from '../output.ts';
 import { type RunOptions, settingsOf, settleTrust } from './run.ts';
 
 /** Serves until the client closes its end or sends a signal. */

@@ -1,5 +1,5 @@
-import { UserError } from '../protocol/errors.ts';
-import type { SettingKey, Settings } from '../protocol/settings.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { SettingKey, Settings } from '../../protocol/settings.ts';
 import {
   coppiceHome,
   describeSetting,
@@ -7,10 +7,10 @@ import {
   parseOverrides,
   saveSetting,
   trustFolder,
-} from '../settings/index.ts';
-import { commandLine } from './invocation.ts';
-import { EXIT, print, printJson, printTable, say } from './output.ts';
-import { mentionIgnored } from './trust.ts';
+} from '../../settings/index.ts';
+import { commandLine } from '../invocation.ts';
+import { EXIT, print, printJson, printTable, say } from '../output.ts';
+import { mentionIgnored } from '../trust.ts';
 
 const placeOf = (folder: string) => ({ home: coppiceHome(process.env), folder });
 const shown = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));

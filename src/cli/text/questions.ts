@@ -1,7 +1,7 @@
-import type { Answer, Approval, Consent } from '../protocol/chat.ts';
-import { argumentsOf, clip, formatEstimate, plural } from '../protocol/format.ts';
-import { commandLine } from './invocation.ts';
-import { inert, oneLine } from './output.ts';
+import type { Answer, Approval, Consent } from '../../protocol/chat.ts';
+import { argumentsOf, clip, formatEstimate, plural } from '../../protocol/format.ts';
+import { commandLine } from '../invocation.ts';
+import { inert, oneLine } from '../output.ts';
 
 const PREVIEW_LINES = 30;
 

@@ -1,8 +1,8 @@
-import { ADD_ONS, type AddOnName, install, isInstalled } from '../app/add-ons.ts';
-import { UserError } from '../protocol/errors.ts';
-import { clip } from '../protocol/format.ts';
-import { coppiceHome } from '../settings/home.ts';
-import { EXIT, printTable, say } from './output.ts';
+import { ADD_ONS, type AddOnName, install, isInstalled } from '../../app/add-ons.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import { coppiceHome } from '../../settings/home.ts';
+import { EXIT, printTable, say } from '../output.ts';
 
 const NAMES = Object.keys(ADD_ONS) as AddOnName[];
 

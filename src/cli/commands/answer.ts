@@ -1,9 +1,9 @@
-import { type Answer, isAllowed } from '../protocol/chat.ts';
-import { UserError } from '../protocol/errors.ts';
-import { commandLine } from './invocation.ts';
-import { EXIT, say } from './output.ts';
-import { fateOf, howToAnswer, subjectOf } from './question.ts';
-import { withApp } from './with-app.ts';
+import { type Answer, isAllowed } from '../../protocol/chat.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { commandLine } from '../invocation.ts';
+import { EXIT, say } from '../output.ts';
+import { fateOf, howToAnswer, subjectOf } from '../text/questions.ts';
+import { withApp } from '../with-app.ts';
 
 export const approve = (id: string, options: { for?: 'chat' | 'project' }): Promise<number> =>
   give(id, { verdict: options.for ?? 'once' });

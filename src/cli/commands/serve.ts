@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { createApp } from '../app/app.ts';
-import { runOnSchedule } from '../modes/routines/clock.ts';
-import { startServer } from '../server/server.ts';
-import { trustFolder } from '../settings/index.ts';
-import { keepHeapSmall } from './heap.ts';
+import { createApp } from '../../app/app.ts';
+import { runOnSchedule } from '../../modes/routines/clock.ts';
+import { startServer } from '../../server/server.ts';
+import { trustFolder } from '../../settings/index.ts';
+import { keepHeapSmall } from '../heap.ts';
 
 interface ServeOptions {
   folder: string;

@@ -1,13 +1,13 @@
-import type { Agent } from '../protocol/agent.ts';
-import type { Approval } from '../protocol/chat.ts';
-import { formatBudget } from '../protocol/format.ts';
-import { isReported } from '../protocol/model.ts';
-import type { Store } from '../store/store.ts';
-import { findAgent, forRow, resultOf } from './find.ts';
-import { EXIT, inert, oneLine, painterFor, printJson } from './output.ts';
-import { describePending } from './question.ts';
-import { branches, byParent, describeCheckout, formatRows, summaryOf } from './rows.ts';
-import { withStore } from './with-store.ts';
+import type { Agent } from '../../protocol/agent.ts';
+import type { Approval } from '../../protocol/chat.ts';
+import { formatBudget } from '../../protocol/format.ts';
+import { isReported } from '../../protocol/model.ts';
+import type { Store } from '../../store/store.ts';
+import { findAgent, forRow, resultOf } from '../find.ts';
+import { EXIT, inert, oneLine, painterFor, printJson } from '../output.ts';
+import { branches, byParent, describeCheckout, formatRows, summaryOf } from '../text/agents.ts';
+import { describePending } from '../text/questions.ts';
+import { withStore } from '../with-store.ts';
 
 const PIPED_WIDTH = 200;
 

@@ -1,4 +1,4 @@
-import { type Agent, type State, workingTime } from '../protocol/agent.ts';
+import { type Agent, type State, workingTime } from '../../protocol/agent.ts';
 import {
   clip,
   formatCacheHits,
@@ -7,10 +7,10 @@ import {
   formatTokens,
   formatUsd,
   plural,
-} from '../protocol/format.ts';
-import { addUsage, isReported, NO_USAGE, totalTokens, type Usage } from '../protocol/model.ts';
-import { placeOfWork } from '../protocol/workers.ts';
-import { inert, type Paint, type Style } from './output.ts';
+} from '../../protocol/format.ts';
+import { addUsage, isReported, NO_USAGE, totalTokens, type Usage } from '../../protocol/model.ts';
+import { placeOfWork } from '../../protocol/workers.ts';
+import { inert, type Paint, type Style } from '../output.ts';
 
 const MARKS: Record<State, [glyph: string, style: Style]> = {
   queued: ['○', 'dim'],
