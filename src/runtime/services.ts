@@ -74,6 +74,8 @@ export interface Services {
   env: NodeJS.ProcessEnv;
   /** The keys of search, log and MCP services, masked like provider keys. More are added as they are met. */
   serviceKeys: Set<string>;
+  /** Those, and the providers'. */
+  secrets(): string[];
   store: Store;
   models: Models;
   tools: Map<string, RuntimeTool>;

@@ -40,7 +40,7 @@ export async function rebuildRequest({ home, store, models, settings }: Sources,
   const prefixes = { get: (id: string) => readPrefix(store, id) };
   const session = { store, prefixes, scratchOf: (agentId: string) => scratchOf(home, chat.id, agentId) };
   const launch = store.agents.launch(agent.id);
-  const context = new Context({ agent, launch, tally: { prefix: epoch?.prefix }, session }, sent.upTo);
+  const context = new Context(session, agent.id, epoch?.prefix ?? launch.prefix, sent.upTo);
   if (context.removedAt > step.id)
     throw new UserError('Retention has removed tool output that this request held.', 'not_found');
 

@@ -36,9 +36,9 @@ export async function demoReply(
       listener.delta('text', piece);
     }
     if (written) listener.block({ kind: 'text', text: written });
-    for (const [index, { tool, input }] of calls.entries()) {
+    for (const { tool, input } of calls) {
       if (!(await rest(TICK_MS * 3))) break;
-      const callId = `demo_${request.messages.length}_${index}`;
+      const callId = `demo_${Math.random().toString(36).slice(2)}`;
       listener.block({ kind: 'call', callId, tool, input: JSON.stringify(input) });
     }
     return { finish: signal.aborted ? 'stopped' : 'stop', usage };

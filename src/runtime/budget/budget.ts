@@ -1,9 +1,9 @@
 import type { AgentBudget } from '../../protocol/agent.ts';
 import { isAllowed } from '../../protocol/chat.ts';
-import { deferred } from '../../protocol/deferred.ts';
 import { formatTokens, formatUsd } from '../../protocol/format.ts';
 import { type Model, totalTokens, type Usage } from '../../protocol/model.ts';
 import type { Session } from '../chat/session.ts';
+import { Bell } from '../run/bell.ts';
 import type { Run } from '../run/run.ts';
 import { NOTHING, type Pot, type Spend, SubtreePot, sum, TurnPot, times } from './pots.ts';
 
@@ -39,24 +39,32 @@ function costOf({ agent }: Run, { price, fastFactor = 1 }: Model, input: number,
   return { usd: agent.speed === 'fast' ? usd * fastFactor : usd, tokens: input + output };
 }
 
-function claimOn(pot: Pot, run: Run, cost: Spend, closing: boolean) {
-  const limit = times(pot.allowance, 1 + pot.topUps);
-  const kept = least(closing ? pot.summariesAbove(run) : pot.summaries, times(limit, KEPT_SHARE));
-  return { pot, cost, limit, needed: sum(pot.spent, cost, kept) };
+/** A call with a modest output, as one budget counts it. */
+interface Claim {
+  pot: Pot;
+  cost: Spend;
+  /** Of each further token that it writes. */
+  perToken: Spend;
+  /** With what is spent and kept back. */
+  needed: Spend;
 }
 
-/** How many times `each` fits between the two. */
-const roomFor = (each: Spend, needed: Spend, limit: Spend): number =>
-  Math.min(
-    ...(['usd', 'tokens'] as const).map((unit) => (each[unit] ? (limit[unit] - needed[unit]) / each[unit] : Infinity)),
-  );
+const keptBack = (pot: Pot, run: Run, closing: boolean): Spend =>
+  least(closing ? pot.summariesAbove(run) : pot.summaries, times(pot.limit, KEPT_SHARE));
+
+/** How many more tokens the call could write. */
+function spareOutput({ pot: { limit }, perToken, needed }: Claim): number {
+  const room = (unit: keyof Spend): number =>
+    perToken[unit] ? (limit[unit] - needed[unit]) / perToken[unit] : Infinity;
+  return Math.max(0, Math.floor(Math.min(room('usd'), room('tokens'))) - 1);
+}
 
 /** Holds a tree to its budgets. Each call reserves its cost, in the turn's and in each ancestor's, before it is sent. */
 export class Budget {
   readonly #turn: Pot;
   readonly #subtrees = new WeakMap<Run, Pot[]>();
   #lastOutput = 0;
-  #released = deferred();
+  readonly #released = new Bell();
 
   constructor(private readonly session: Session) {
     this.#turn = new TurnPot(session);
@@ -74,36 +82,44 @@ export class Budget {
   /** Waits until the call fits, with all that it may write. If it never will, returns why, in a sentence. */
   async reserve(run: Run, model: Model, call: Call): Promise<Reservation | string> {
     const { input, closing = false } = call;
-    const counted = (pot: Pot, read: number, written: number) =>
-      pot.counted(costOf(run, model, read, written), Boolean(model.price));
     for (;;) {
       run.signal.throwIfAborted();
       const last = closing ? 0 : (run.tally.lastStep?.usage.outputTokens ?? this.#lastOutput);
       const modest = Math.min(Math.max(MODEST_OUTPUT, last), call.maxOutput);
-      const claims = this.#potsOf(run).map((pot) => claimOn(pot, run, counted(pot, input, modest), closing));
-      const short = claims.find(({ needed, limit }) => !fits(needed, limit));
-      if (!short) {
-        const bounds = claims.map(({ pot, needed, limit }) => {
-          const spare = Math.max(0, Math.floor(roomFor(counted(pot, 0, 1), needed, limit)) - 1);
-          return call.takesAll ? modest + spare : this.#share(run, pot, modest, spare);
-        });
-        const maxOutput = Math.min(call.maxOutput, ...bounds);
-        const extra = (pot: Pot) => counted(pot, 0, maxOutput - modest);
-        if (claims.every(({ pot, needed, limit }) => fits(sum(needed, extra(pot), pot.reserved), limit))) {
-          const holds = claims.map(({ pot, cost }) => pot.hold(run, cost, extra(pot)));
-          return { maxOutput, release: this.#releasing(holds) };
-        }
-        await run.activity.waiting({ reason: 'budget' }, run.unlessCut(this.#released.promise));
-        continue;
-      }
-      const { pot, needed, limit } = short;
-      const inUsd = needed.usd > limit.usd;
-      const show = (spend: Spend): string => (inUsd ? formatUsd(spend.usd) : `${formatTokens(spend.tokens)} tokens`);
-      if (closing || !(await this.#topUp(run, pot, show))) {
-        const source = pot.owner ? "its task's budget" : `budget.${inUsd ? 'usd' : 'tokens'}`;
-        return `${pot.owner ?? 'The turn'} has used ${show(pot.spent)} of its ${show(limit)} (${source}), and the next call would not fit.`;
+      const [cost, perToken] = [costOf(run, model, input, modest), costOf(run, model, 0, 1)];
+      const claims = this.#potsOf(run).map((pot) => {
+        const counted = (spend: Spend): Spend => pot.counted(spend, Boolean(model.price));
+        const needed = sum(pot.spent, counted(cost), keptBack(pot, run, closing));
+        return { pot, needed, cost: counted(cost), perToken: counted(perToken) };
+      });
+      const short = claims.find(({ pot, needed }) => !fits(needed, pot.limit));
+      if (short) {
+        const refusal = await this.#topUp(run, short, closing);
+        if (refusal) return refusal;
+      } else {
+        const reservation = this.#hold(run, claims, call, modest);
+        if (reservation) return reservation;
+        await run.activity.waiting({ reason: 'budget' }, run.unlessCut(this.#released.next()));
       }
     }
+  }
+
+  /** Settles how much the call may write, and holds its cost. Returns nothing if other calls' holds are in the way. */
+  #hold(run: Run, claims: Claim[], call: Call, modest: number): Reservation | undefined {
+    const bounds = claims.map((claim) =>
+      call.takesAll ? modest + spareOutput(claim) : this.#share(run, claim.pot, modest, spareOutput(claim)),
+    );
+    const maxOutput = Math.min(call.maxOutput, ...bounds);
+    const extra = ({ perToken }: Claim): Spend => times(perToken, maxOutput - modest);
+    const hasRoom = (claim: Claim): boolean =>
+      fits(sum(claim.needed, extra(claim), claim.pot.reserved), claim.pot.limit);
+    if (!claims.every(hasRoom)) return undefined;
+    const holds = claims.map((claim) => claim.pot.hold(run, claim.cost, extra(claim)));
+    const release = (): void => {
+      for (const each of holds) each();
+      this.#released.ring();
+    };
+    return { maxOutput, release };
   }
 
   /**
@@ -117,14 +133,6 @@ export class Budget {
     return Math.min(output, modest + spare);
   }
 
-  #releasing(holds: (() => void)[]): () => void {
-    return () => {
-      for (const release of holds) release();
-      this.#released.resolve();
-      this.#released = deferred();
-    };
-  }
-
   charge(run: Run, usage: Usage): void {
     this.#lastOutput = usage.outputTokens;
     const spend = { usd: usage.costUsd ?? 0, tokens: totalTokens(usage) };
@@ -133,7 +141,7 @@ export class Budget {
 
   /** Why an engine that reports its usage only afterwards must stop, once it must. */
   overrun(run: Run): string | undefined {
-    const pot = this.#potsOf(run).find(({ spent, allowance, topUps }) => !fits(spent, times(allowance, 1 + topUps)));
+    const pot = this.#potsOf(run).find(({ spent, limit }) => !fits(spent, limit));
     return pot && `${pot.owner ?? 'The turn'} has used up its budget.`;
   }
 
@@ -141,14 +149,20 @@ export class Budget {
     for (const pot of this.#potsOf(run)) pot.forget(run);
   }
 
-  /** One question serves every agent that reaches the limit. */
-  async #topUp(run: Run, pot: Pot, show: (spend: Spend) => string): Promise<boolean> {
+  /** One question serves every agent that reaches the limit. Without a yes, returns why the call cannot be made. */
+  async #topUp(run: Run, { pot, needed }: Claim, closing: boolean): Promise<string | undefined> {
     const { session } = this;
-    if (!session.attended) return false;
-    const { key, topUps, owner } = pot;
-    const question = { kind: 'budget', spent: show(pot.spent), topUp: show(pot.allowance), owner } as const;
-    const answer = await session.approvals.ask(run, `budget ${key} ${topUps}`, question, 'The budget is used up');
-    if (isAllowed(answer) && pot.topUps === topUps) pot.topUp();
-    return isAllowed(answer);
+    const { key, topUps, owner, limit } = pot;
+    const unit = needed.usd > limit.usd ? 'usd' : 'tokens';
+    const show = (spend: Spend): string =>
+      unit === 'usd' ? formatUsd(spend.usd) : `${formatTokens(spend.tokens)} tokens`;
+    if (session.attended && !closing) {
+      const question = { kind: 'budget', spent: show(pot.spent), topUp: show(pot.allowance), owner } as const;
+      const answer = await session.approvals.ask(run, `budget ${key} ${topUps}`, question, 'The budget is used up');
+      if (isAllowed(answer) && pot.topUps === topUps) pot.topUp();
+      if (isAllowed(answer)) return undefined;
+    }
+    const source = owner ? "its task's budget" : `budget.${unit}`;
+    return `${owner ?? 'The turn'} has used ${show(pot.spent)} of its ${show(limit)} (${source}), and the next call would not fit.`;
   }
 }

@@ -2,6 +2,7 @@ import { type FanOut, isAllowed } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import { accessOf } from '../calls/gate.ts';
+import { reasonGiven } from '../chat/approvals.ts';
 import type { Session } from '../chat/session.ts';
 import type { Plan } from '../launch/launch.ts';
 import type { Run } from '../run/run.ts';
@@ -80,7 +81,7 @@ export class FanOuts {
     const question = asked?.question ?? withPlans(this.#unasked, run, [...plans, ...restOfReply()]);
     const answer = await approvals.ask(run, key, question, 'A large fan-out');
     if (!isAllowed(answer)) {
-      const why = answer.reason ? ` Their reason: ${answer.reason}` : '';
+      const why = reasonGiven(answer);
       throw new UserError(`The user declined the cost, so ${plural(countOf(plans), 'sub-agent')} did not start.${why}`);
     }
     this.#unasked = nothing();

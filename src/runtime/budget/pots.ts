@@ -35,6 +35,10 @@ export abstract class Pot {
   abstract topUp(): void;
   abstract charge(spend: Spend, priced: boolean): void;
 
+  get limit(): Spend {
+    return times(this.allowance, 1 + this.topUps);
+  }
+
   /** The part of a call's cost that this budget counts. */
   counted(spend: Spend, _priced: boolean): Spend {
     return spend;

@@ -1,14 +1,13 @@
 import { deferred } from '../../protocol/deferred.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import type { EntryOf } from '../../protocol/record.ts';
-import type { FileLedger } from '../../tools/types.ts';
-import { warnOfCollision } from '../changes/collisions.ts';
 import { saveSoon } from '../changes/stored.ts';
 import { StaysOpen } from '../run/failure.ts';
 import type { Run } from '../run/run.ts';
 import type { CallContext, Result, RuntimeTool } from '../services.ts';
 import { parseArguments } from './arguments.ts';
 import { accessOf, pass } from './gate.ts';
+import { ledgerOf } from './ledger.ts';
 
 type Call = EntryOf<'call'>;
 /** Nothing, for a call that stays open. */
@@ -87,12 +86,12 @@ export class Calls {
 }
 
 function toolFor(run: Run, name: string): RuntimeTool {
-  const { session, launch, agent, tally } = run;
+  const { session, launch, agent } = run;
   const tool = session.tools.get(name);
   if (tool && session.tools.holds(run, name)) return tool;
   const atLastDepth = name === 'delegate' && agent.depth >= session.settings().get('subagents.depth');
   const why = atLastDepth ? 'You are at the last depth and cannot delegate.' : `You have no tool "${name}".`;
-  const { tools } = session.prefixes.get(tally.prefix ?? launch.prefix);
+  const { tools } = session.prefixes.get(run.prefixId);
   const names = tools.map((each) => each.name).filter((each) => agent.depth === 0 || launch.tools.includes(each));
   throw new UserError(`${why} Your tools: ${names.join(', ') || 'none'}.`);
 }
@@ -126,21 +125,3 @@ export function contextFor(run: Run, call: number, historyEnd: number, replyEnde
     track: (process) => session.jobs.track(agent.id, process),
   };
 }
-
-const ledgerOf = (run: Run): FileLedger => ({
-  seen: (path) => run.tally.seen.get(path),
-  lastWrite(path) {
-    const { files, agents } = run.session.store;
-    const edit = files.lastEdit(path);
-    const writer = edit && agents.get(edit.agentId);
-    if (!edit?.after || !writer) return undefined;
-    // The name of another chat's task must not reach this record, which may be shared.
-    if (writer.chatId !== run.agent.chatId) return { by: `an agent of the chat ${writer.chatId}`, content: edit.after };
-    return { by: writer.parentId ? `${writer.nickname} (${writer.name})` : "a chat's own agent", content: edit.after };
-  },
-  keep(path, before, after) {
-    warnOfCollision(run, path);
-    run.session.fenced.files.keepEdit(run.agent.chatId, { agentId: run.agent.id, path, before, after, via: 'tool' });
-    return run.committed();
-  },
-});

@@ -1,9 +1,12 @@
 import { type Access, type Effect, type Intent, type Mode, narrowest } from '../../protocol/access.ts';
 import { type Answer, isAllowed } from '../../protocol/chat.ts';
+import type { Definition } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
+import type { Settings } from '../../protocol/settings.ts';
 import { allows, denies, patternsFor } from '../../tools/rules.ts';
 import { sweepOverOthers } from '../changes/collisions.ts';
+import { reasonGiven } from '../chat/approvals.ts';
 import type { Run } from '../run/run.ts';
 import type { CallContext, RuntimeTool } from '../services.ts';
 
@@ -24,6 +27,9 @@ export class Refusal extends UserError {
   }
 }
 
+/** The intent of a tool that touches nothing outside the conversation. */
+export const staysInside = (tool: string) => (): Intent => ({ tool, effect: 'read', subject: '', rules: [] });
+
 /** The access taken at launch, intersected with the chat's access now. */
 export function accessOf({ session, launch }: Run): Access {
   const settings = session.settings();
@@ -42,6 +48,21 @@ export function accessOf({ session, launch }: Run): Access {
     // An allow rule is a standing answer, so a newer one serves only an agent that could have asked.
     allow: asks ? chat.allow : taken.allow.filter((rule) => chat.allow.includes(rule)),
     deny: [...taken.deny, ...chat.deny],
+  };
+}
+
+/** The access that a sub-agent takes at launch. */
+export function narrowed(
+  parent: Access,
+  definition: Pick<Definition, 'readOnly' | 'deny'>,
+  settings: Settings,
+): Access {
+  const readOnly = definition.readOnly || settings.get('subagents.access') === 'read-only';
+  return {
+    mode: readOnly ? 'read-only' : parent.mode,
+    asks: parent.asks && settings.get('subagents.approvals') === 'ask',
+    allow: parent.allow,
+    deny: [...new Set([...parent.deny, ...definition.deny])],
   };
 }
 
@@ -78,7 +99,7 @@ function needsAnswer({ launch }: Run, access: Access, intent: Intent, endangersO
   throw new Refusal('Refused: this needs approval, and your scope is fixed. Work within it, and report what is left.');
 }
 
-const refusalOf = ({ verdict, reason }: Answer): string =>
-  verdict === 'deny'
-    ? `The user denied this call.${reason ? ` Their reason: ${reason}` : ''} Do not work around it.`
+const refusalOf = (answer: Answer): string =>
+  answer.verdict === 'deny'
+    ? `The user denied this call.${reasonGiven(answer)} Do not work around it.`
     : 'Not run: this needs approval, and nobody is there to give it. Do what you can without it, and say what is left.';

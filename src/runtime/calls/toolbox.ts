@@ -1,5 +1,11 @@
 import { existsSync } from 'node:fs';
-import { type Definition, isMcpName, isOptionalTool, OPTIONAL_TOOLS } from '../../protocol/definition.ts';
+import {
+  DELEGATION_TOOLS,
+  type Definition,
+  isMcpName,
+  isOptionalTool,
+  OPTIONAL_TOOLS,
+} from '../../protocol/definition.ts';
 import { logSourceNames } from '../../protocol/settings.ts';
 import { mcpFiles } from '../../settings/home.ts';
 import type { Session } from '../chat/session.ts';
@@ -56,16 +62,26 @@ export class Toolbox {
   forChat(): string[] {
     const mcp = this.#optional?.mcpNames({ deny: this.session.settings().get('deny') }) ?? [];
     const extra = this.session.extras?.tools?.map(({ name }) => name) ?? [];
-    return [...new Set([...this.session.services.tools.keys(), ...this.#configured(), ...mcp, ...extra])];
+    const all = [...this.session.services.tools.keys(), ...this.#configured(), ...mcp, ...extra];
+    return this.#offered(all, 0).filter((name) => name !== 'ask' || this.session.attended);
   }
 
   /** A role's tools, and the patterns by which it holds MCP tools. */
-  forRole({ tools, inherits = [] }: Definition, deny: string[]): { tools: string[]; mcp?: string[] } {
+  forRole({ tools, inherits = [] }: Definition, depth: number, deny: string[]): { tools: string[]; mcp?: string[] } {
     const own = tools.filter((name) => !isMcpName(name) || this.session.services.tools.has(name));
-    if (!this.#optional) return { tools: own };
+    if (!this.#optional) return { tools: this.#offered(own, depth) };
     const mcp = [...tools, ...inherits].filter(isMcpName);
     const inherited = this.#configured().filter((name) => inherits.includes(name));
-    return { tools: [...new Set([...own, ...inherited, ...this.#optional.mcpNames({ named: mcp, deny })])], mcp };
+    return {
+      tools: this.#offered([...own, ...inherited, ...this.#optional.mcpNames({ named: mcp, deny })], depth),
+      mcp,
+    };
+  }
+
+  /** Those that exist, and that an agent at this depth may use. */
+  #offered(names: string[], depth: number): string[] {
+    const withheld: readonly string[] = depth < this.session.settings().get('subagents.depth') ? [] : DELEGATION_TOOLS;
+    return [...new Set(names)].filter((name) => this.get(name) && !withheld.includes(name));
   }
 
   #extra(name: string): RuntimeTool | undefined {

@@ -8,6 +8,9 @@ import type { Session } from './session.ts';
 export const sameScope = (a: Question, b: Question): boolean =>
   a.kind === 'consent' && b.kind === 'consent' && JSON.stringify(a.scope) === JSON.stringify(b.scope);
 
+/** To follow a sentence that says what the user refused. */
+export const reasonGiven = ({ reason }: Answer): string => (reason ? ` Their reason: ${reason}` : '');
+
 /** The one queue of questions from a chat's tree to the user. */
 export class Approvals {
   readonly #waiting = new Map<string, Set<(answer: Answer) => void>>();

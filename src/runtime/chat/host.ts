@@ -1,9 +1,10 @@
-import type { Command } from '../../protocol/chat.ts';
-import { deferred } from '../../protocol/deferred.ts';
+import type { Chat, Command } from '../../protocol/chat.ts';
+import { type Deferred, deferred } from '../../protocol/deferred.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { CommandOutcome } from '../../store/commands.ts';
 import { StoreError } from '../../store/database.ts';
 import { type Holder, RENEW_MS } from '../../store/leases.ts';
+import type { Store } from '../../store/store.ts';
 import type { Services } from '../services.ts';
 import { carryOut } from './commands.ts';
 import { Session } from './session.ts';
@@ -11,10 +12,16 @@ import { Session } from './session.ts';
 const POLL_MS = 20;
 const REACH_MS = 10_000;
 
+export function findChat(store: Store, id: string): Chat {
+  const chat = store.chats.get(id);
+  if (!chat) throw new UserError(`There is no chat ${id}.`, 'not_found');
+  return chat;
+}
+
 /** The chats that this process runs. It takes a chat's lease for a command, and gives it up when the chat is quiet. */
 export class Host {
   readonly sessions = new Map<string, Session>();
-  readonly #settling = new Map<Session, ReturnType<typeof deferred<void>>>();
+  readonly #settling = new Map<Session, Deferred>();
   /** Halted sessions, kept until their lease could be given up and for telling why they ended. */
   readonly #halted = new Map<string, Session>();
   readonly #renewal = setInterval(() => this.#renew(), RENEW_MS).unref();
@@ -60,7 +67,7 @@ export class Host {
 
   #open(chatId: string): Session | undefined {
     const { store } = this.services;
-    if (!store.chats.get(chatId)) throw new UserError(`There is no chat ${chatId}.`, 'not_found');
+    findChat(store, chatId);
     const lease = store.leases.acquire(chatId, this.me);
     const chat = store.chats.get(chatId);
     if (!lease || !chat) return undefined;

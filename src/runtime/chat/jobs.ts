@@ -3,7 +3,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { reap } from '../../tools/index.ts';
 import type { StartedProcess } from '../../tools/types.ts';
-import { LONGEST_TIMER_MS } from '../run/activity.ts';
+import { afterHours } from '../run/activity.ts';
 import type { Session } from './session.ts';
 
 /** The commands of one chat. Each is on record while it runs, so none outlives its agent or a crash unseen. */
@@ -41,8 +41,7 @@ export class Jobs {
     if (session.halted) return void process.end();
     const job = log ? { agentId, command, log, startedAt: Date.now() } : undefined;
     const id = session.fenced.processes.add(session.chat.id, mark, job);
-    const limitMs = Math.min(session.settings().get('background.hours') * 3.6e6, LONGEST_TIMER_MS);
-    const deadline = log ? setTimeout(() => void process.end(), limitMs) : undefined;
+    const deadline = log ? afterHours(session.settings().get('background.hours'), () => void process.end()) : undefined;
     const gone = process.exited.then((exit) => {
       clearTimeout(deadline);
       this.#running.delete(id);
@@ -82,7 +81,6 @@ export class Jobs {
   }
 
   async end(): Promise<void> {
-    const jobs = [...this.#running.values()];
-    await Promise.all([this.reaped, ...jobs.flatMap(({ process, gone }) => [process.end(), gone])]);
+    await Promise.all([this.reaped, this.endAllOf(() => true)]);
   }
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import type { Intent } from '../../protocol/access.ts';
 import { type Agent, takesMessages } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
+import { staysInside } from '../calls/gate.ts';
 import { mergeAgent } from '../changes/merge-agent.ts';
 import type { Run } from '../run/run.ts';
 import type { Result, RuntimeTool } from '../services.ts';
@@ -11,8 +11,6 @@ import { admit, describeChild, findChild, listChildren } from './roster.ts';
 
 const PAGE_CHARS = 30_000;
 const CHILDREN_LISTED = 200;
-
-const staysInside = (tool: string) => (): Intent => ({ tool, effect: 'read', subject: '', rules: [] });
 
 /** The unread results of these children, and a line on each of the others. */
 function news(run: Run, children: Agent[]): Result {

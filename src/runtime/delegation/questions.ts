@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { isAllowed } from '../../protocol/chat.ts';
 import { clip } from '../../protocol/format.ts';
 import type { Mail } from '../../protocol/record.ts';
+import { staysInside } from '../calls/gate.ts';
 import type { Run } from '../run/run.ts';
 import type { CallContext, Result, RuntimeTool } from '../services.ts';
 
@@ -32,8 +33,7 @@ async function askParent(question: string, parent: Run, { run, call, signal }: C
   const wait = { reason: 'answer', detail: `Asked its parent: ${clip(question, 200)}` } as const;
   while (!hasAnswer(run, call) && !signal.aborted) await run.activity.waiting(wait, run.nextChange());
   // Where the user has answered or stopped it, its parent need not.
-  for (const { id } of parent.inbox.filter((mail) => isFrom(run, mail))) session.fenced.records.withdrawMail(id);
-  parent.inbox = parent.inbox.filter((mail) => !isFrom(run, mail));
+  parent.takeMail((mail) => isFrom(run, mail));
   agent.asking = undefined;
   return { text: signal.aborted ? 'You were stopped while waiting.' : SEE_MESSAGE };
 }
@@ -44,7 +44,7 @@ export const ask: RuntimeTool<{ question: string }> = {
   input: z.object({ question: z.string().check(z.minLength(1), z.maxLength(10_000)) }),
   changes: false,
   waits: true,
-  intent: () => ({ tool: 'ask', effect: 'read', subject: '', rules: [] }),
+  intent: staysInside('ask'),
   run: ({ question }, context) =>
     context.run.parent ? askParent(question, context.run.parent, context) : askUser(question, context),
 };

@@ -1,13 +1,12 @@
+// Which providers a chat's work may go to.
 import { type Consent, isAllowed } from '../../protocol/chat.ts';
 import type { Model, Provider } from '../../protocol/model.ts';
 import { isChecked } from '../../protocol/settings.ts';
 import { accessOf } from '../calls/gate.ts';
-import { sameScope } from '../chat/approvals.ts';
+import { reasonGiven, sameScope } from '../chat/approvals.ts';
 import type { Session } from '../chat/session.ts';
 import { Failure } from '../run/failure.ts';
 import type { Run } from '../run/run.ts';
-
-/** Whose providers a chat's work may go to. */
 
 const providersOf = (session: Session): Provider[] => session.services.models.providers(session.settings());
 
@@ -64,10 +63,7 @@ async function askConsent(run: Run, model: Model): Promise<void> {
   const answer = await session.approvals.ask(run, key, question, `Consent to use ${model.ref}`);
   if (isAllowed(answer)) return;
   throw answer.verdict === 'deny'
-    ? new Failure(
-        'declined',
-        `The user declined this sub-agent.${answer.reason ? ` Their reason: ${answer.reason}` : ''}`,
-      )
+    ? new Failure('declined', `The user declined this sub-agent.${reasonGiven(answer)}`)
     : new Failure('unanswered', 'This sub-agent needed consent, and nobody was there to ask.');
 }
 

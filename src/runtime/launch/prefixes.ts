@@ -54,7 +54,7 @@ export class Prefixes {
       const tools = toolNames.flatMap((name) => session.tools.get(name) ?? []).map(specOf);
       const offered = tools.map((tool) => (tool.name === 'delegate' ? describeChoices(tool, choices) : tool));
       const shown = pool ? offered : offered.map(withoutPool);
-      const body = maskKeys(JSON.stringify({ system, tools: shown }), session.services.models.secrets());
+      const body = maskKeys(JSON.stringify({ system, tools: shown }), session.services.secrets());
       id = session.fenced.records.savePrefix(session.chat.id, body);
       this.#byContent.set(content, id);
     }

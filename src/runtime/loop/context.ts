@@ -1,33 +1,15 @@
-import { join } from 'node:path';
-import type { Message, Part } from '../../models/types.ts';
-import { type Block, totalTokens } from '../../protocol/model.ts';
-import type { Attachment, Entry, EntryOf } from '../../protocol/record.ts';
-import type { Store } from '../../store/store.ts';
-import { excerpt, tokensIn, wordEntry } from '../wording.ts';
-
-type BlockEntry = EntryOf<'thought' | 'text' | 'call'>;
-type Unsent = EntryOf<'result' | 'message'>;
-
-/** What the fold needs of a run. A trace gives the same for a run that is over. */
-interface Subject {
-  agent: { id: string };
-  launch: { prefix: string };
-  tally: { prefix: string | undefined };
-  session: { store: Store; prefixes: { get(id: string): { tokens: number } }; scratchOf(agentId: string): string };
-}
-
-const IMAGE_TOKENS = 1600;
-
-export function estimateTokens(messages: Message[]): number {
-  let tokens = 0;
-  for (const message of messages) {
-    const pieces = message.role === 'user' ? message.parts : message.role === 'tool' ? message.results : message.blocks;
-    for (const piece of pieces) {
-      tokens += 8 + ('text' in piece ? tokensIn(piece.text) : 'input' in piece ? tokensIn(piece.input) : IMAGE_TOKENS);
-    }
-  }
-  return tokens;
-}
+import type { Message } from '../../models/types.ts';
+import { totalTokens } from '../../protocol/model.ts';
+import type { Entry, EntryOf } from '../../protocol/record.ts';
+import {
+  type BlockEntry,
+  estimateTokens,
+  type Incoming,
+  type Source,
+  textOf,
+  toBlock,
+  toMessages,
+} from './messages.ts';
 
 /**
  * What the model is shown, as a fold over the record. The same entries always give the same messages, and a new entry
@@ -36,14 +18,12 @@ export function estimateTokens(messages: Message[]): number {
 export class Context {
   /** Messages whose wording is final. */
   messages: Message[] = [];
-  prefixId: string;
   /** The model that last replied. */
   model: string | undefined;
   /** Whether the model is the next to speak. */
   awaitsReply = false;
   /** The change number at which retention last removed something that these messages held, else 0. */
   removedAt = 0;
-  readonly callIds = new Set<string>();
   /** Where the newest stretch begins that must stay together: in `messages`, and in the record. */
   tail = { index: 0, entry: 0 };
   /** The size of the prefix and the first `messages`, as the provider counted it. */
@@ -56,13 +36,14 @@ export class Context {
   #hasAsked = false;
 
   constructor(
-    private readonly run: Subject,
+    private readonly source: Source,
+    agentId: string,
+    readonly prefixId: string,
     until = Infinity,
   ) {
-    const history = run.session.store.records.history(run.agent.id, until);
+    const history = source.store.records.history(agentId, until);
     const epochs = history.filter((entry) => entry.kind === 'epoch');
     const compaction = epochs.findLast((epoch) => epoch.summary !== undefined);
-    this.prefixId = run.tally.prefix ?? run.launch.prefix;
     this.#shedBefore = epochs.at(-1)?.id ?? 0;
     if (compaction) {
       this.messages.push({ role: 'user', parts: [{ kind: 'text', text: compaction.summary ?? '' }] });
@@ -74,7 +55,7 @@ export class Context {
   }
 
   get prefixTokens(): number {
-    return this.prefixId ? this.run.session.prefixes.get(this.prefixId).tokens : 0;
+    return this.prefixId ? this.source.prefixes.get(this.prefixId).tokens : 0;
   }
 
   /** Whether the messages are no longer those that this epoch's requests began with. */
@@ -89,7 +70,6 @@ export class Context {
       case 'text':
       case 'call':
         if (this.#blocks.length === 0) this.seal();
-        if (entry.kind === 'call') this.callIds.add(entry.callId);
         this.#blocks.push(entry);
         break;
       case 'step':
@@ -132,7 +112,7 @@ export class Context {
   }
 
   /** Results and mail that the model has not been sent. */
-  get unsent(): Unsent[] {
+  get unsent(): Incoming[] {
     return [...this.#calls.flatMap((call) => this.#results.get(call.id) ?? []), ...this.#mail];
   }
 
@@ -158,47 +138,13 @@ export class Context {
     return this.messages;
   }
 
-  /** Where an entry's whole text is put when only an excerpt fits. */
-  overflowPath({ id, agentId }: Unsent): string {
-    return join(this.run.session.scratchOf(agentId), `entry-${id}.txt`);
-  }
-
   wordUnsent(chars = Infinity): Message[] {
-    const opensRequest = this.#hasAsked && this.#calls.length === 0;
-    const mail: Extract<Message, { role: 'user' }>[] = [];
-    for (const [index, entry] of this.#mail.entries()) {
-      const text = this.#text(entry, chars);
-      const attached = entry.attachments?.map((attachment) => this.#attachment(attachment, chars)) ?? [];
-      // A brief and the runtime's preamble to it are one message.
-      if (!entry.brief || !this.#mail[index - 1]?.brief)
-        mail.push({ role: 'user', parts: [], opensRequest: opensRequest && index === 0 });
-      mail.at(-1)?.parts.push(...attached, ...(text ? [{ kind: 'text', text } as const] : []));
-    }
+    const mail = toMessages(this.source, this.#mail, chars, this.#hasAsked && this.#calls.length === 0);
     const results = this.#calls.map(({ id, callId, tool }) => {
       const result = this.#results.get(id);
-      const text = result ? this.#text(result, chars) || '(no output)' : 'This call has no result here.';
+      const text = result ? textOf(this.source, result, chars) || '(no output)' : 'This call has no result here.';
       return { callId, tool, text, error: !result || Boolean(result.error) };
     });
     return results.length > 0 ? [{ role: 'tool', results }, ...mail] : mail;
   }
-
-  #text(entry: Unsent, chars: number): string {
-    return wordEntry(entry, chars, entry.text.length > chars ? `all is in ${this.overflowPath(entry)}` : '');
-  }
-
-  #attachment({ id, name, mediaType }: Attachment, chars: number): Part {
-    const content = this.run.session.store.files.attachment(id)?.content ?? Buffer.alloc(0);
-    if (mediaType.startsWith('image/')) return { kind: 'image', mediaType, base64: content.toString('base64') };
-    const text = excerpt(new TextDecoder().decode(content), chars, 'ask the user to put the file in the workspace');
-    return { kind: 'text', text: `Attached file ${JSON.stringify(name)}:\n${text}` };
-  }
-}
-
-/** Reasoning is `signed` only while the prefix that it was bound to still stands. */
-function toBlock(entry: BlockEntry, signed: boolean): Block[] {
-  const opaque = signed ? entry.opaque : undefined;
-  if (entry.kind === 'call')
-    return [{ kind: 'call', callId: entry.callId, tool: entry.tool, input: entry.input, opaque }];
-  const keep = entry.kind === 'thought' ? signed : entry.text.trim() || opaque;
-  return keep ? [{ kind: entry.kind, text: entry.text, opaque }] : [];
 }

@@ -2,8 +2,8 @@ import type { FailReason } from '../../protocol/agent.ts';
 import { type Model, NO_USAGE } from '../../protocol/model.ts';
 import { Calls } from '../calls/calls.ts';
 import { dismissQuestions } from '../delegation/questions.ts';
+import { chatPrefix } from '../launch/chat.ts';
 import { consentedModel } from '../launch/consent.ts';
-import { chatPrefix } from '../launch/launch.ts';
 import { closing, NUDGES } from '../prompts.ts';
 import { Failure } from '../run/failure.ts';
 import type { Run } from '../run/run.ts';
@@ -24,9 +24,10 @@ class Loop {
   #hushed = false;
 
   constructor(private readonly run: Run) {
-    this.#context = new Context(run);
+    const read = (): Context => new Context(run.session, run.agent.id, run.prefixId);
+    this.#context = read();
     run.onEntry = (entry) => {
-      if (entry.kind === 'epoch') this.#context = new Context(run);
+      if (entry.kind === 'epoch') this.#context = read();
       else this.#context.add(entry);
     };
   }

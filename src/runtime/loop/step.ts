@@ -5,8 +5,6 @@ import type { Run } from '../run/run.ts';
 import type { Context } from './context.ts';
 import { callModel } from './model-call.ts';
 
-const PORTABLE_ID = /^[\w-]{1,40}$/;
-
 /** One reply and the calls that it makes. Each call starts as soon as it is whole and committed. */
 export async function step(run: Run, context: Context, model: Model): Promise<Reply> {
   const { session, agent } = run;
@@ -16,13 +14,9 @@ export async function step(run: Run, context: Context, model: Model): Promise<Re
   Object.assign(agent, { contextTokens: inputTokens, contextWindow: model.contextWindow });
 
   const store = (block: Block): void => {
-    if (block.kind !== 'call') {
-      if (run.draft?.kind === block.kind) run.draft = undefined;
-      return void run.append(block);
-    }
-    // Some servers repeat ids or send none, and the next request must still pair each call with its result.
-    const usable = PORTABLE_ID.test(block.callId) && !context.callIds.has(block.callId);
-    calls.start(run.append({ ...block, callId: usable ? block.callId : `call_${session.fenced.db.nextChange()}` }));
+    if (run.draft?.kind === block.kind) run.draft = undefined;
+    const entry = run.append(block);
+    if (entry.kind === 'call') calls.start(entry);
   };
 
   let reply: Reply | undefined;

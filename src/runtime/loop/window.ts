@@ -8,7 +8,8 @@ import { NUDGES } from '../prompts.ts';
 import { Failure } from '../run/failure.ts';
 import type { Run } from '../run/run.ts';
 import { excerpt, fromRuntime } from '../wording.ts';
-import { type Context, estimateTokens } from './context.ts';
+import type { Context } from './context.ts';
+import { estimateTokens, overflowPath } from './messages.ts';
 import { callModel, failureOf } from './model-call.ts';
 
 const SHORTEST_EXCERPT = 80;
@@ -50,8 +51,9 @@ export async function makeRoom(run: Run, context: Context, model: Model): Promis
 
 function cutUnsent(run: Run, context: Context, chars: number): void {
   for (const entry of context.unsent.filter(({ text }) => text.length > chars)) {
-    mkdirSync(dirname(context.overflowPath(entry)), { recursive: true });
-    writeFileSync(context.overflowPath(entry), entry.text);
+    const path = overflowPath(run.session, entry);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, entry.text);
   }
   run.append({ kind: 'fit', chars });
 }

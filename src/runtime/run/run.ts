@@ -7,6 +7,7 @@ import type { Draft, Entry, EntryBody, EntryOf, Mail, QueuedMail, Report } from 
 import type { Workspace } from '../../tools/workspace.ts';
 import type { Session } from '../chat/session.ts';
 import { Activity } from './activity.ts';
+import { Bell } from './bell.ts';
 import { Tally } from './tally.ts';
 
 const LATEST_CHARS = 100;
@@ -36,10 +37,10 @@ export class Run {
   /** Set where only an outside engine can stop it. The run goes on until that engine says that it has ended. */
   askToStop: (() => void) | undefined;
   #reply = newController();
-  #cut: ReturnType<typeof deferred<void>> | undefined;
   #tally: Tally | undefined;
-  #change: ReturnType<typeof deferred<void>> | undefined;
-  #question: ReturnType<typeof deferred<void>> | undefined;
+  readonly #cut = new Bell();
+  readonly #change = new Bell();
+  readonly #question = new Bell();
 
   constructor(
     readonly session: Session,
@@ -60,9 +61,12 @@ export class Run {
     return this.#reply.signal;
   }
 
+  /** Stops it and all beneath it, and drops the wake-ups that waited for them. */
   abort(reason: StopReason): void {
+    this.afterwards = [];
     this.stopping ??= reason;
     this.cutReply();
+    for (const child of this.children) child.abort('ancestor');
   }
 
   /** Drops the reply that is under way, and has the model begin it again. */
@@ -74,17 +78,14 @@ export class Run {
   cutReply(): void {
     this.goesOn = false;
     this.#reply.abort();
-    this.#cut?.resolve();
-    this.#cut = undefined;
+    this.#cut.ring();
     this.activity.cancel();
     this.notify();
   }
 
   /** Waits for something, but no longer than until `signal` aborts. */
   async unlessCut(over: Promise<unknown> | undefined): Promise<void> {
-    if (this.signal.aborted) return;
-    this.#cut ??= deferred();
-    await Promise.race([over, this.#cut.promise]);
+    if (!this.signal.aborted) await Promise.race([over, this.#cut.next()]);
   }
 
   /** Lets the run go on after a cut reply. Returns whether there was one; throws if the run itself is stopping. */
@@ -102,33 +103,33 @@ export class Run {
 
   /** Resolves at the next mail, child's ending or abort. */
   nextChange(): Promise<void> {
-    this.#change ??= deferred();
-    return this.#change.promise;
+    return this.#change.next();
   }
 
   /** Resolves when a child next asks it something. */
   nextQuestion(): Promise<void> {
-    this.#question ??= deferred();
-    return this.#question.promise;
+    return this.#question.next();
   }
 
   receive(mail: QueuedMail): void {
     this.inbox.push(mail);
     this.notify();
-    if (!mail.asker) return;
-    this.#question?.resolve();
-    this.#question = undefined;
+    if (mail.asker) this.#question.ring();
   }
 
   notify(): void {
-    this.#change?.resolve();
-    this.#change = undefined;
+    this.#change.ring();
   }
 
   /** Loaded on first use, so a queued agent costs little. */
   get tally(): Tally {
     this.#tally ??= new Tally(this.agent.depth > 0, this.session.store.records.page(this.agent.id));
     return this.#tally;
+  }
+
+  /** The stored prompt and tool list that its next request begins with. */
+  get prefixId(): string {
+    return this.tally.prefix ?? this.launch.prefix;
   }
 
   append<Body extends EntryBody>(body: Body): Body & Entry {
@@ -156,12 +157,15 @@ export class Run {
 
   /** Moves waiting mail into the record. */
   readMail(wanted: (mail: Mail) => boolean = () => true): EntryOf<'message'>[] {
-    const read = this.inbox.filter(wanted);
+    return this.takeMail(wanted).map(({ id: _, ...mail }) => this.append({ kind: 'message', ...mail }));
+  }
+
+  /** Takes mail out of the inbox, here and in the store. */
+  takeMail(wanted: (mail: Mail) => boolean): QueuedMail[] {
+    const taken = this.inbox.filter(wanted);
+    for (const { id } of taken) this.session.fenced.records.withdrawMail(id);
     this.inbox = this.inbox.filter((mail) => !wanted(mail));
-    return read.map(({ id, ...mail }) => {
-      this.session.fenced.records.withdrawMail(id);
-      return this.append({ kind: 'message', ...mail });
-    });
+    return taken;
   }
 
   /** Claims these children's unread reports for a call's result, in the children's order. */

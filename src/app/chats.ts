@@ -1,0 +1,106 @@
+import { rmSync } from 'node:fs';
+import type { Command } from '../protocol/chat.ts';
+import { UserError } from '../protocol/errors.ts';
+import { clip } from '../protocol/format.ts';
+import { checkMessage } from '../runtime/chat/commands.ts';
+import { findChat, type Host } from '../runtime/chat/host.ts';
+import { chatAgent, chatLaunch } from '../runtime/launch/chat.ts';
+import type { Services } from '../runtime/services.ts';
+import { scratchOfChat } from '../settings/home.ts';
+import { newId } from '../store/database.ts';
+import type { Checkout } from '../tools/checkout/index.ts';
+import { maskKeys } from '../tools/secrets.ts';
+import type { App } from './types.ts';
+
+const TITLE_CHARS = 80;
+const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
+
+type Lifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'delete' | 'recover' | 'command'>;
+
+/** A chat's life, from its start to its deletion. */
+export function chatLifecycle(services: Services, host: Host, settings: App['settings']): Lifecycle {
+  const { home, store, models, secrets } = services;
+  const toolNames = [...services.tools.keys()];
+
+  /** One that cannot be saved stays on disk. */
+  async function eachCheckout(chatId: string, act: 'save' | 'remove'): Promise<void> {
+    for (const { checkout } of store.checkouts.inChat<Checkout>(chatId)) {
+      await (await services.checkouts(settings()))[act](checkout).catch(() => {});
+    }
+  }
+
+  /** A key that is pasted or piped into a message would be stored, and sent to every provider that the chat uses. */
+  const keyless = (command: Command): Command =>
+    command.type === 'message' ? { ...command, text: maskKeys(command.text, secrets()) } : command;
+
+  return {
+    async start(chat, commandId = newId()) {
+      const { folder, text, attachments, settings: overrides = {}, engine, starter, sender } = chat;
+      checkMessage(text, attachments);
+      const resolved = settings(folder, overrides);
+      const model = await models.preferred(resolved);
+      const startedBefore = store.commands.chatOf(commandId);
+      if (startedBefore) return findChat(store, startedBefore);
+      store.db.begin();
+      chat.admit?.();
+      const title = clip(maskKeys(chat.title ?? text, secrets()), TITLE_CHARS) || 'Attachments';
+      const agent = chatAgent(title, model, resolved);
+      const launch = chatLaunch(agent, toolNames);
+      if (chat.id) Object.assign(agent, { id: chat.id, chatId: chat.id });
+      store.chats.create({ id: agent.id, folder, title, settings: overrides, starter });
+      store.agents.create(agent, { ...launch, engine: engine ?? launch.engine });
+      try {
+        const first = keyless({ type: 'message', agent: agent.id, text, attachments, ...sender });
+        await host.command(agent.id, first, commandId);
+      } catch (error) {
+        if (error instanceof UserError) store.chats.delete(agent.id);
+        throw error;
+      }
+      return findChat(store, agent.id);
+    },
+
+    async fork(chatId) {
+      const { folder, title, settings: overrides } = findChat(store, chatId);
+      const resolved = settings(folder, overrides);
+      const model = models.resolve(store.agents.get(chatId)?.model ?? '', resolved);
+      const agent = chatAgent(title, model, resolved);
+      const launch = chatLaunch(agent, toolNames);
+      store.chats.create({ id: agent.id, folder, title: `${title} (fork)`, settings: overrides, forkedFrom: chatId });
+      store.agents.create(agent, { ...launch, fork: { agent: chatId, until: store.db.nextChange() } });
+      await store.db.committed();
+      return findChat(store, agent.id);
+    },
+
+    async rename(chatId, title) {
+      if (!title.trim()) throw new UserError('The title is empty.');
+      store.chats.rename(findChat(store, chatId).id, clip(title, 200));
+      await store.db.committed();
+    },
+
+    async delete(chatId) {
+      await host.command(chatId, { type: 'kill' }, newId());
+      await host.settled(chatId);
+      await host.sessions.get(chatId)?.jobs.end();
+      await eachCheckout(chatId, 'remove');
+      store.chats.delete(chatId);
+      await store.db.committed();
+      rmSync(scratchOfChat(home, chatId), { recursive: true, force: true });
+    },
+
+    command: (chatId, command, commandId = newId()) => host.command(chatId, keyless(command), commandId),
+
+    async recover() {
+      for (const { chatId, kind: heldBy, aliveAt, recoveries } of store.leases.orphans()) {
+        const isRecent = Date.now() - aliveAt < RECOVERY.withinMs && recoveries < RECOVERY.attempts;
+        const resumes = heldBy === 'serve' && isRecent && store.chats.get(chatId)?.state === 'interrupted';
+        if (resumes) store.leases.setRecoveries(chatId, recoveries + 1);
+        // Taking the chat for any command ends the processes that the crash left behind.
+        const command = resumes ? ({ type: 'resume', agent: chatId } as const) : ({ type: 'configure' } as const);
+        await host.command(chatId, command, newId()).catch((error) => {
+          if (!(error instanceof UserError)) throw error;
+        });
+        if (!resumes) await eachCheckout(chatId, 'save');
+      }
+    },
+  };
+}
