@@ -1,12 +1,14 @@
+import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { tailOf } from '../../src/protocol/format.ts';
 import { pathFilter } from '../../src/server/shares/paths.ts';
 import { secretFilter } from '../../src/server/shares/secrets.ts';
+import { repeated, seeded } from '../server/fuzzing.ts';
 
 const HOST = { workspace: '/home/ada/my work/shop', userHome: '/home/ada', folders: ['/app'], tops: ['data'] };
 const shorten = pathFilter('name', HOST);
-const SEEDED = { seed: 7, numRuns: 2000 };
+const SEEDED = seeded(1000);
 
 test.each([
   ['See /home/ada/my work/shop/src/a.ts:12:3.', 'See a.ts:12:3.'],
@@ -24,6 +26,7 @@ test.each([
     'a /home/ada/clients/acme\n[90 bytes left out. The whole output is in /tmp/o.log]\nda/clients/acme/m.txt b',
     'a …\n[90 bytes left out. The whole output is in o.log]\n…m.txt b',
   ],
+  ['cd /srv/R\\&D\\ \\(old\\)/caf\\u00e9/o.txt', 'cd o.txt'],
   ['cat $HOME/clients/acme/n.txt', 'cat n.txt'],
   ['/elsewhere/on/disk/k.csv', 'k.csv'],
 ])('%s is shown as %s', (text, shown) => expect(shorten(text)).toBe(shown));
@@ -84,6 +87,41 @@ test('no folder of a host path is left, whatever surrounds it and however it is 
   );
 });
 
+test("no folder above a project's is left, whatever its name holds", () => {
+  const name = fc.stringMatching(/^[a-zA-Z é漢.+$^()[\]{}&,'=-]{0,6}$/).map((middle) => `hidden${middle}x`);
+  const spelling = fc.constantFrom(
+    String,
+    JSON.stringify,
+    encodeURI,
+    encodeURIComponent,
+    (path) => path.replace(/[é漢]/g, (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    (path) => pathToFileURL(path).href,
+    (path) => path.replace(/[^\p{L}/.-]/gu, '\\$&'),
+    (path) => path.replaceAll('/', '\\/'),
+  );
+  const modes = fc.constantFrom('name', 'relative');
+  fc.assert(
+    fc.property(fc.array(name, { minLength: 1, maxLength: 3 }), spelling, modes, (names, spell, mode) => {
+      const workspace = `/home/ada/${names.join('/')}/shop`;
+      const shown = pathFilter(mode, { ...HOST, workspace })(`See ${spell(`${workspace}/src/a.ts`)} now`);
+      expect(shown).toMatch(mode === 'name' ? /^See "?a\.ts"? now$/ : /^See "?src\/a\.ts"? now$/);
+    }),
+    seeded(200),
+  );
+});
+
+test('no folder of a Windows path is left', () => {
+  const folder = fc.stringMatching(/^hidden[\w.é-]{0,4}( Hidden)?$/);
+  const slash = fc.constantFrom('\\', '\\\\', '/');
+  const edge = fc.constantFrom('', ' ', '"', '(', '\n', '=');
+  fc.assert(
+    fc.property(edge, fc.array(folder, { minLength: 1, maxLength: 5 }), slash, (before, folders, slash) => {
+      expect(shorten(before + ['C:', ...folders, 'a.txt'].join(slash))).toBe(`${before}a.txt`);
+    }),
+    SEEDED,
+  );
+});
+
 test('text with no slash is left alone', () => {
   const plain = fc.string({ unit: 'binary' }).filter((text) => !/[\\/%]/.test(text));
   fc.assert(
@@ -113,3 +151,54 @@ test.each([
   [`See https://box.example/shared/${'a1'.repeat(24)}.`, 'See https://box.example/shared/[secret].'],
   ['password: string; token = base64Decode(x); max_tokens: 12345678'],
 ])('%s is masked as %s', (text, shown = text) => expect(secretFilter([])(text)).toBe(shown));
+
+test('no piece of a known secret is left, whatever surrounds it and however it is spelt', () => {
+  // Upper case and digits are the secret's alone, so that any which is left is a leak.
+  const secret = fc.stringMatching(/^[G-Z]([G-Z0-9]|[/+=_.&;"' \\-][G-Z]){11,40}$/);
+  const spelling = fc.constantFrom(
+    String,
+    encodeURIComponent,
+    (text) => JSON.stringify(text).slice(1, -1),
+    (text) => JSON.stringify(text).slice(1, -1).replaceAll('/', '\\/'),
+  );
+  const before = fc.constantFrom('', 'x', ' ', '\\n', 'token=', 'password: "', 'bearer ', 'http://a:', 'sk-', '/tmp/');
+  const after = fc.constantFrom('', 'x', ' x', '"', '@host', '/a.txt');
+  fc.assert(
+    fc.property(secret, spelling, before, after, (secret, spell, before, after) => {
+      expect(shorten(secretFilter([secret])(before + spell(secret) + after))).not.toMatch(/[A-Z\d]/);
+    }),
+    SEEDED,
+  );
+});
+
+test('words without a secret are left alone', () => {
+  const word = fc.constantFrom('token', 'password', 'Bearer', 'key', 'sk-', 'the', '12', 'a.txt', 'é漢', '$1', '\n');
+  const mask = secretFilter(['Zq8/vT3+mK9xW2pL7nR4sY6b']);
+  fc.assert(
+    fc.property(fc.array(word), (words) => mask(words.join(' ')) === words.join(' ')),
+    SEEDED,
+  );
+});
+
+test('a megabyte of repetition is filtered in linear time, and what follows it still is', () => {
+  const mask = secretFilter(['Zq8/vT3+mK9xW2pL7nR4sY6b']);
+  const units = [
+    '/',
+    '/a',
+    '\\/',
+    '\\ ',
+    'C:\\',
+    '%2F',
+    '~',
+    '[9 bytes left out',
+    'eyJ',
+    'sk-',
+    '://',
+    'token=',
+    'Zq8/vT3+mK9x',
+  ];
+  for (const unit of units) {
+    const shown = shorten(mask(`${repeated(unit, 2 ** 20)} \n /home/ada/a/b.txt Zq8/vT3+mK9xW2pL7nR4sY6b`));
+    expect(shown.slice(-15), unit).toBe(' b.txt [secret]');
+  }
+});

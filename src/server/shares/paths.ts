@@ -13,23 +13,39 @@ export interface Host {
 const USUAL_TOPS = 'home Users root tmp var etc opt usr srv mnt media private Volumes Library Applications'.split(' ');
 
 const STOPS = String.raw`\s/\\'"\x60<>|:;,=&`;
-/** A folder's name may have escaped spaces, or go on with capitalised words, as `Application Support` does. */
-const FOLDER = String.raw`(?:[^${STOPS}]|\\ ){1,255}(?: (?:[A-Z]|\(x86)[^${STOPS}]{0,40}){0,3}`;
+/** A folder's name may have escapes, or go on with capitalised words, as `Application Support` does. */
+const folder = (escaped: string): string =>
+  String.raw`(?:[^${STOPS}]|\\${escaped}){1,255}(?: (?:[A-Z]|\(x86)[^${STOPS}]{0,40}){0,3}`;
 const LAST = String.raw`(?:[^${STOPS}()[\]{}*?]|\\ )*`;
-const REST = `/+(?:${FOLDER}/+){0,200}${LAST}`;
+const REST = `/+(?:${folder(`[ ,;=&'()[\\]{}$^+ux0-3]`)}/+){0,200}${LAST}`;
 /** Where a word begins: also after an escaped line end, a colour code, a flag such as `-I`, or Markdown's `_`. */
 const BOUNDARY = String.raw`(?<=^|[^\p{L}\p{N}_./~<)\]}*-]|\\[nrt]|\[[\d;]{0,12}m|(?:^|\s)-[A-Za-z]|(?:^|\s)[_*<>-]{1,3}|\.\.\.)`;
 const POSIX = new RegExp(`${BOUNDARY}(?:file://[\\w.]*|~[\\w-]*|\\$HOME|\\$\\{HOME\\}|(?!//))${REST}`, 'gu');
-const WINDOWS = new RegExp(String.raw`${BOUNDARY}[A-Z]:(?:(\\{1,4})(?:${FOLDER}\1){1,200}${LAST}|(?!//)${REST})`, 'gu');
+const WINDOWS = new RegExp(
+  String.raw`${BOUNDARY}[A-Z]:(?:(\\{1,4})(?:${folder(' ')}\1){1,200}${LAST}|(?!//)${REST})`,
+  'gu',
+);
 const ENCODED_SLASH = String.raw`(?:%2F|\\{1,3}/)`;
 const HAS_ENCODED_SLASH = new RegExp(ENCODED_SLASH, 'i');
+const WORD_END = /[ "'=&?]/g;
 const ENCODED = /(?<![^\s"'=&?])[^\s"'=&?]*?(?:%2F|\\\/)[^\s"'&]*/gi;
 
 /** Long output loses its middle, and the cut may go through a path on either side. */
 const BEFORE_GAP = /(?<!\S)(?=\S{0,500}\/)\S{1,500}(?=\n\[\d+ bytes left out)/g;
-const AFTER_GAP = /(\[\d+ bytes left out.*\]\n)\S*\//g;
+const AFTER_GAP = /^(\[\d+ bytes left out.*\]\n)\S*\//gm;
 
 const literal = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+
+/** A pattern for a folder, with each unusual character as it is, or as a shell, a URL or JSON writes it. */
+function spellingsOf(path: string, slash: string): string {
+  return path.toWellFormed().replace(/[^\w-]/gu, (character) => {
+    if (character === '/') return slash;
+    const url = Buffer.from(character).toString('hex').replace(/../g, '%$&');
+    const json = character.replace(/./gs, (unit) => `\\\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+    return `(?:\\\\?${literal(character)}|${url.toUpperCase()}|${url}|${json})`;
+  });
+}
+
 const namesIn = (path: string): string[] => path.split(/\/|\\(?! )/).filter(Boolean);
 
 /** The last name says nothing of the host, unless it is a user's or is a folder that was cut short. */
@@ -52,17 +68,16 @@ export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops 
     .filter((root) => root.length > 1)
     .sort((a, b) => b.length - a.length);
   // A folder such as `/app` could also be the end of `src/app`.
-  const spelt = roots.map(
-    (root) => (namesIn(root).length > 1 ? '' : BOUNDARY) + literal(root).replaceAll(' ', '(?:\\\\? |%20)'),
-  );
+  const spelt = roots.map((root) => (namesIn(root).length > 1 ? '' : BOUNDARY) + spellingsOf(root, '/'));
   const known = new RegExp(`(?:file://)?(${spelt.join('|') || '(?!)'})(?![\\p{L}\\p{N}_-]|\\.\\w)(${REST})?`, 'gu');
+  const exactly = (root: string): RegExp => new RegExp(`^${spellingsOf(root, '/')}$`, 'u');
+  const [isWorkspace, isHome] = [exactly(workspace), exactly(userHome)];
   const topNames = new Set([...USUAL_TOPS, ...tops]);
 
-  function shortenKnown(_: string, written: string, rest = ''): string {
-    const root = written.replace(/\\ |%20/g, ' ');
-    if (mode === 'relative' && root === workspace) return rest.replace(/^\/+/, '') || '.';
+  function shortenKnown(_: string, root: string, rest = ''): string {
+    if (mode === 'relative' && isWorkspace.test(root)) return rest.replace(/^\/+/, '') || '.';
     if (/[^/.!]/.test(rest)) return nameOf(`/${rest}`);
-    return (root === userHome ? '~' : namesIn(root).length > 1 ? nameOf(root) : root) + rest;
+    return (isHome.test(root) ? '~' : namesIn(root).length > 1 ? root.slice(root.lastIndexOf('/') + 1) : root) + rest;
   }
 
   function shortenOther(path: string): string {
@@ -81,12 +96,14 @@ export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops 
     const short = shorten(plain);
     return short === plain ? word : short;
   }
-  const spaced = roots.filter((root) => root.includes(' ')).map((root) => literal(root).replaceAll('/', ENCODED_SLASH));
-  const spacedRoot = new RegExp(spaced.join('|') || '(?!)', 'gi');
+  // A known folder may hold what would end such a word.
+  const broken = roots.filter((root) => root.match(WORD_END)).map((root) => spellingsOf(root, ENCODED_SLASH));
+  const brokenRoot = new RegExp(broken.join('|') || '(?!)', 'giu');
   const decode = (text: string): string =>
-    text.replace(spacedRoot, (root) => root.replaceAll(' ', '%20')).replace(ENCODED, shortenEncoded);
+    text.replace(brokenRoot, (root) => root.replace(WORD_END, (end) => escape(end))).replace(ENCODED, shortenEncoded);
 
   return (whole) => {
+    if (!/[/\\%]/.test(whole)) return whole;
     const text = whole.includes(' bytes left out') ? whole.replace(BEFORE_GAP, '…').replace(AFTER_GAP, '$1…') : whole;
     return shorten(HAS_ENCODED_SLASH.test(text) ? decode(text) : text);
   };

@@ -1,3 +1,5 @@
+type Span = [start: number, end: number];
+
 const MASK = '[secret]';
 /** This much of a known secret is masked even alone, since titles and previews cut text anywhere. */
 const FRAGMENT = 12;
@@ -22,34 +24,53 @@ export const secretsInEnvironment = (env: NodeJS.ProcessEnv): string[] =>
     SECRET_NAME.test(name) && value && !/^[~/]/.test(value) ? value : [],
   );
 
-/** Returns a function that masks these secrets, also in part or encoded, and whatever looks like one. */
-export function secretFilter(secrets: string[]): (text: string) => string {
+/** A secret as it is, and as URLs, JSON and base64 write it. */
+function spellingsOf(secret: string): string[] {
+  const json = JSON.stringify(secret).slice(1, -1);
+  // In base64, the spelling depends on how many bytes come before it.
+  const base64 = [0, 1, 2].map((skip) => Buffer.from(secret).subarray(skip).toString('base64'));
+  return [secret, encodeURIComponent(secret.toWellFormed()), json, json.replaceAll('/', '\\/'), ...base64];
+}
+
+function knownFinder(secrets: string[]): (text: string) => Span[] {
   const fragments = new Set<string>();
-  for (const secret of secrets.filter(({ length }) => length >= FRAGMENT)) {
-    // In base64, the spelling depends on how many bytes come before it.
-    const base64 = [0, 1, 2].map((skip) => Buffer.from(secret).subarray(skip).toString('base64'));
-    for (const form of [
-      secret,
-      encodeURIComponent(secret.toWellFormed()),
-      JSON.stringify(secret).slice(1, -1),
-      ...base64,
-    ]) {
-      for (let at = 0; at + FRAGMENT <= form.length; at++) fragments.add(form.slice(at, at + FRAGMENT));
-    }
+  for (const form of secrets.filter(({ length }) => length >= FRAGMENT).flatMap(spellingsOf)) {
+    for (let at = 0; at + FRAGMENT <= form.length; at++) fragments.add(form.slice(at, at + FRAGMENT));
   }
   // A cheap test of two characters rules out nearly every position.
   const pairAt = (text: string, at: number): number => (text.charCodeAt(at) * 257 + text.charCodeAt(at + 1)) & 0xffff;
   const openings = new Uint8Array(0x10000);
   for (const fragment of fragments) openings[pairAt(fragment, 0)] = 1;
 
-  function maskKnown(text: string): string {
-    let [masked, done] = ['', 0];
+  return (text) => {
+    const spans: Span[] = [];
     for (let at = 0; at + FRAGMENT <= text.length; at++) {
-      if (!openings[pairAt(text, at)] || !fragments.has(text.slice(at, at + FRAGMENT))) continue;
-      if (at > done || done === 0) masked += text.slice(done, at) + MASK;
-      done = at + FRAGMENT;
+      if (openings[pairAt(text, at)] && fragments.has(text.slice(at, at + FRAGMENT))) spans.push([at, at + FRAGMENT]);
+    }
+    return spans;
+  };
+}
+
+function findByLook(text: string): Span[] {
+  const spans: Span[] = [];
+  for (const shape of SHAPES) {
+    for (let match = shape.exec(text); match; match = shape.exec(text)) {
+      spans.push([match.index + (match[1]?.length ?? 0), shape.lastIndex]);
+    }
+  }
+  return spans;
+}
+
+/** Returns a function that masks these secrets, also in part or encoded, and whatever looks like one. */
+export function secretFilter(secrets: string[]): (text: string) => string {
+  const findKnown = knownFinder(secrets);
+  return (text) => {
+    let [masked, done] = ['', 0];
+    // Both look at the whole text, since what one mask leaves of a secret could no longer be told for one.
+    for (const [start, end] of [...findKnown(text), ...findByLook(text)].sort((a, b) => a[0] - b[0])) {
+      if (start > done || done === 0) masked += text.slice(done, start) + MASK;
+      done = Math.max(done, end);
     }
     return masked + text.slice(done);
-  }
-  return (text) => maskKnown(SHAPES.reduce((masked, shape) => masked.replace(shape, `$1${MASK}`), text));
+  };
 }
