@@ -51,7 +51,9 @@ function sampleOf(start: string, delimiter: string) {
   const split = lengths.filter((length) => length > 1);
   // A delimiter splits the first record, or most of those below a title, and splits them alike.
   const splits = (all[0] ?? 0) > 1 || (split.length > 1 && 2 * split.length > lengths.length);
-  return { delimiter, records, fit: splits ? commonest(split).count : 0 };
+  // Another may seem to split more records, by cutting up a quoted cell of many lines.
+  const isExact = all.length > 1 && all.every((length) => length > 1 && length === all[0]);
+  return { delimiter, records, fit: isExact ? Infinity : splits ? commonest(split).count : 0 };
 }
 
 /** With one column, only its words tell a header from a title. */

@@ -1,4 +1,4 @@
-import { type CsvJob, type CsvOptions, formatCount, MOST_ROWS } from '../../protocol/csv.ts';
+import { type CsvJob, type CsvOptions, formatRows, MOST_ROWS } from '../../protocol/csv.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { findRole } from '../../runtime/launch/launch.ts';
@@ -9,7 +9,7 @@ import type { Store } from '../../store/store.ts';
 import type { Chats, NewChat } from '../chats.ts';
 import { IF_HEADERLESS } from './layout.ts';
 import { checkOutput } from './output.ts';
-import { readTable, type Source, type Table } from './read.ts';
+import { overLimit, readTable, type Source, type Table } from './read.ts';
 
 export interface Order extends CsvOptions {
   source: Source;
@@ -30,7 +30,7 @@ async function storeRows(jobs: CsvJobs, job: CsvJob, table: Table, signal?: Abor
   const key = idColumn === undefined ? undefined : findColumn(table, idColumn);
   for await (const { line, cells } of table.rows) {
     signal?.throwIfAborted();
-    if (++job.total > MOST_ROWS) throw new UserError(`${input} is over the limit of ${formatCount(MOST_ROWS)} rows.`);
+    if (++job.total > MOST_ROWS) throw overLimit(input, formatRows(MOST_ROWS));
     if (key !== undefined && !cells[key]?.trim()) throw new UserError(`Line ${line} of ${input} has no ${idColumn}.`);
     jobs.addRow(id, job.total, cells);
   }

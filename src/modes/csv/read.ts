@@ -1,7 +1,8 @@
 import { createReadStream, statSync } from 'node:fs';
 import { pipeline } from 'node:stream';
-import { CsvError, parse } from 'csv-parse';
-import { formatCount } from '../../protocol/csv.ts';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { CsvError, type Parser, parse } from 'csv-parse';
+import { formatCount, MOST_ROWS } from '../../protocol/csv.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { type Layout, LENIENT, layoutOf, widthOf } from './layout.ts';
@@ -25,16 +26,19 @@ export interface Table {
 }
 
 const START_CHARS = 256 * 1024;
+const PIECE_BYTES = 16 * 1024;
 const ROW_BYTES = 1024 * 1024;
 const MOST_TABLE_BYTES = 1024 ** 3;
 /** As many as a spreadsheet has. */
 const MOST_COLUMNS = 16_384;
+/** Some programs write an empty line after each row. */
+const MOST_EMPTY_ROWS = 2 * MOST_ROWS;
 const SAVE_AS = 'Save it from your spreadsheet as "CSV UTF-8".';
 
-const tooLarge = (name: string): UserError => new UserError(`${name} is over the limit of 1 GB. Split it.`);
+export const overLimit = (name: string, limit: string) => new UserError(`${name} is over the limit of ${limit}.`);
 
 async function* textOf(source: Source): AsyncGenerator<string> {
-  if ('path' in source && statSync(source.path).size > MOST_TABLE_BYTES) throw tooLarge(source.name);
+  if ('path' in source && statSync(source.path).size > MOST_TABLE_BYTES) throw overLimit(source.name, '1 GB');
   const bytes = 'path' in source ? createReadStream(source.path) : [source.content];
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   for await (const chunk of bytes) {
@@ -64,6 +68,20 @@ function explained(name: string, error: unknown, line = 1): UserError {
 const hasSwallowedRows = (cell: string, raw: string): boolean =>
   /[\r\n]/.test(cell) && !raw.includes(`"${cell.replaceAll('"', '""')}"`);
 
+/** Hands the text over in pieces, with other work in between. The parser's own limit on a row overlooks delimiters. */
+async function* feed(name: string, text: AsyncIterable<string>, { info }: Parser): AsyncGenerator<Buffer> {
+  let [records, inRow] = [0, 0];
+  for await (const chunk of text) {
+    for (let [bytes, at] = [Buffer.from(chunk), 0]; at < bytes.length; at += PIECE_BYTES) {
+      inRow = info.records === records ? inRow + Math.min(PIECE_BYTES, bytes.length - at) : 0;
+      records = info.records;
+      if (inRow > 4 * ROW_BYTES) throw overLimit(name, '1 MB for a row');
+      yield bytes.subarray(at, at + PIECE_BYTES);
+      await breathe();
+    }
+  }
+}
+
 /** The records that are not empty, from the header on. Each is as wide as the first, or as `width` if that is given. */
 async function* recordsOf(
   name: string,
@@ -73,8 +91,12 @@ async function* recordsOf(
 ): AsyncGenerator<Row> {
   const parser = parse({ ...LENIENT, delimiter, ltrim, raw: true, max_record_size: ROW_BYTES });
   // An error reaches the loop through the parser.
-  const records: AsyncIterable<{ record: string[]; raw: string }> = pipeline(text, parser, () => {});
-  let [index, line, size] = [0, 1, 0];
+  const records: AsyncIterable<{ record: string[]; raw: string }> = pipeline(
+    feed(name, text, parser),
+    parser,
+    () => {},
+  );
+  let [index, line, size, empty] = [0, 1, 0, 0];
   try {
     for await (const { record: cells, raw } of records) {
       if (cells.some((cell) => hasSwallowedRows(cell, raw))) {
@@ -82,8 +104,7 @@ async function* recordsOf(
       }
       const own = index++ < above ? 0 : widthOf(cells);
       width ||= own;
-      if (width > MOST_COLUMNS)
-        throw new UserError(`${name} is over the limit of ${formatCount(MOST_COLUMNS)} columns.`);
+      if (width > MOST_COLUMNS) throw overLimit(name, `${formatCount(MOST_COLUMNS)} columns`);
       if (own > width) {
         const fix = `Name every column, and put quotes around a value that holds ${JSON.stringify(delimiter)}.`;
         const found = `has ${own} cells, but the table has ${width}: "${clip(cells.join(delimiter), 80)}"`;
@@ -91,7 +112,8 @@ async function* recordsOf(
       }
       // The cells that fill a short row up count too.
       size += raw.length + (own && Math.max(0, width - cells.length));
-      if (size > MOST_TABLE_BYTES) throw tooLarge(name);
+      if (size > MOST_TABLE_BYTES) throw overLimit(name, '1 GB');
+      if (own === 0 && ++empty > MOST_EMPTY_ROWS) throw overLimit(name, `${formatCount(MOST_EMPTY_ROWS)} empty rows`);
       if (own > 0) yield { line, cells: Array.from({ length: width }, (_, column) => cells[column] ?? '') };
       line += cells.join().split('\n').length;
     }
