@@ -40,7 +40,12 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
   const { build } = await import('rolldown');
   for (const folder of ['dist/chunks', 'dist/.cache']) rmSync(folder, { recursive: true, force: true });
   await build({
-    input: { coppice: 'src/cli/bin.ts', library: 'src/app/library/index.ts', quickjs: 'src/tools/code/quickjs.ts' },
+    input: {
+      coppice: 'src/cli/bin.ts',
+      library: 'src/app/library/index.ts',
+      quickjs: 'src/tools/code/quickjs.ts',
+      reaper: 'src/engines/reaper.ts',
+    },
     platform: 'node',
     external: ['better-sqlite3', '@vscode/ripgrep'],
     plugins: [withoutSubprocesses],

@@ -4,11 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { factsOf } from '../models/catalogue.ts';
 import { Endpoints } from '../models/endpoints.ts';
 import { SavedKeys } from '../models/keys.ts';
+import { costOf } from '../models/usage.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Model, Usage } from '../protocol/model.ts';
 import { accessOf } from '../runtime/calls/gate.ts';
 import type { Run } from '../runtime/run/run.ts';
+import { writeWhole } from '../tools/local/files.ts';
 import { Importer } from './importer.ts';
 import { checkCall, readsOwnOutput, sandboxPolicy, zonesOf } from './permission.ts';
 import { Processes } from './processes.ts';
@@ -88,7 +90,12 @@ export class Connection {
       if (traceFile) appendFileSync(traceFile, `${this.importer.top.mask(JSON.stringify(line))}\n`, { mode: 0o600 });
     };
     return {
-      ...{ folder, stateFolder, settings, trace, effort: agent.effort, session: agent.engine?.session },
+      folder,
+      stateFolder,
+      settings,
+      trace,
+      effort: agent.effort,
+      session: agent.engine?.session,
       charged,
       model: model.id === 'default' ? undefined : model.id,
       instructions: launch.prefix ? session.prefixes.get(launch.prefix).system : instructions(folder),
@@ -96,6 +103,16 @@ export class Connection {
       depth: launch.tools.includes('delegate') ? Math.max(0, settings.get('subagents.depth') - agent.depth) : 0,
       require: outside.require as NodeJS.Require,
       endpoint: (provider) => endpoints.get(provider, settings),
+      keyedEndpoint(provider) {
+        const { key, ...endpoint } = endpoints.get(provider, settings);
+        if (key) return { ...endpoint, key };
+        throw new UserError(`It needs a key for ${endpoint.preset.label}: set ${endpoint.preset.keyVariables.at(-1)}.`);
+      },
+      stateFile(name, text) {
+        // Other runs may be reading it.
+        writeWhole(join(stateFolder, name), Buffer.from(text));
+        return join(stateFolder, name);
+      },
       policy: () => sandboxPolicy(run, zonesOf(run, outside.env)),
       env: this.#processes.env,
       spawn: (command, args, env) => this.#processes.spawn(command, args, env),
@@ -140,19 +157,10 @@ export class Connection {
   }
 
   #price(tokens: Tokens, id: string): Usage {
-    const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = tokens;
     // An engine with no provider of its own names one in the model, when it runs on the user's key.
     const provider = ENGINES[this.name].provider ?? this.model.id.split('/')[0] ?? '';
-    const prompt = inputTokens + cacheReadTokens + cacheWriteTokens;
-    const prices = factsOf(provider, id.replace(`${provider}/`, ''))?.prices;
-    const price = prices?.findLast(({ above }) => prompt >= above)?.price;
-    const perMillion =
-      price &&
-      inputTokens * price.input +
-        outputTokens * price.output +
-        cacheReadTokens * price.cacheRead +
-        cacheWriteTokens * price.cacheWrite;
-    return { ...tokens, modelCalls: 1, costUsd: perMillion === undefined ? null : perMillion / 1e6 };
+    const facts = factsOf(provider, id.replace(`${provider}/`, ''));
+    return { ...tokens, modelCalls: 1, costUsd: costOf(tokens, facts, facts?.prices[0]?.price) };
   }
 
   async close(): Promise<void> {

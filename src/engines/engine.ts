@@ -1,25 +1,13 @@
-import { type Mode, narrowest } from '../protocol/access.ts';
-import { ENGINES, type EngineName } from '../protocol/engines.ts';
+import type { EngineName } from '../protocol/engines.ts';
 import type { Model } from '../protocol/model.ts';
-import { accessOf } from '../runtime/calls/gate.ts';
 import { consentedModel, ownProvider, whyClosed } from '../runtime/launch/consent.ts';
-import { accept } from '../runtime/loop/acceptance.ts';
-import { NUDGES } from '../runtime/prompts.ts';
 import { Failure } from '../runtime/run/failure.ts';
 import type { Run } from '../runtime/run/run.ts';
 import type { Verdict } from '../runtime/services.ts';
-import { fromRuntime, wordReport } from '../runtime/wording.ts';
 import { Connection, type Outside } from './connection.ts';
-import { nativeTranscripts } from './importer.ts';
+import { NEVER_ENDED, nativeTranscripts } from './importer.ts';
 import { whyRefused } from './permission.ts';
-import { conversationSoFar, promptFromMail } from './prompt.ts';
-import type { Driver } from './types.ts';
-
-const TICK_MS = 250;
-/** Silences: the longest at start-up and at work, and after a turn, for a late ending or an unprompted turn. */
-const QUIET_MS = { starting: 120_000, working: 900_000, lateEnding: 3000, nextTurn: 10_000 };
-const INTERRUPT_MS = 15_000;
-const NEVER_ENDED = { state: 'unknown', detail: 'Its engine never said how it ended.' } as const;
+import { Turns } from './turns.ts';
 
 export async function runOnEngine(run: Run, name: EngineName, outside: Outside): Promise<Verdict> {
   if (run.agent.engine?.native) return followNative(run);
@@ -59,151 +47,4 @@ async function followNative(run: Run): Promise<Verdict> {
   const stoppedBy = transcript.stopAsked ? 'user' : 'parent';
   const reason = verdict.state === 'stopped' ? stoppedBy : verdict.reason;
   return { ...verdict, reason, result: transcript.unrecordedResult };
-}
-
-/** Drives the top agent from turn to turn, until it has answered and nothing beneath it is live. */
-class Turns {
-  readonly #mode: Mode;
-  readonly #before: { modelCalls: number; toolCalls: number };
-  #hasSent = false;
-  /** When the user cut its reply. It then stays silent until there is mail. */
-  #cutAt: number | undefined;
-
-  constructor(
-    private readonly run: Run,
-    private readonly name: EngineName,
-    private readonly model: Model,
-    private readonly connection: Connection,
-  ) {
-    this.#mode = accessOf(run).mode;
-    this.#before = { modelCalls: run.agent.usage.modelCalls, toolCalls: run.agent.toolCalls };
-  }
-
-  async toEnd(): Promise<Verdict> {
-    const { run, connection } = this;
-    const { importer } = connection;
-    const ticker = setInterval(() => run.notify(), TICK_MS);
-    try {
-      await this.#reserve();
-      connection.open().catch((error) => connection.fail(error));
-      for (;;) {
-        const verdict = await this.#pass().catch((error) => {
-          if (!run.signal.aborted || error !== run.signal.reason) throw error;
-        });
-        if (verdict) return { ...verdict, result: importer.top.unrecordedResult ?? verdict.result };
-      }
-    } finally {
-      clearInterval(ticker);
-      // Those that are live now end with the process: by a fault of the engine's, or because Coppice ends it.
-      run.session.unlessHalted(() =>
-        importer.finish(connection.fault || !importer.busy ? NEVER_ENDED : { state: 'stopped' }),
-      );
-      await Promise.all([...run.children].map((child) => child.ended.promise));
-      importer.top.close();
-      await connection.close();
-    }
-  }
-
-  /** Does the one thing that is due, or waits for the next event. */
-  async #pass(): Promise<Verdict | undefined> {
-    const { run, connection } = this;
-    const { importer, driver } = connection;
-    if (run.stopping) return { state: 'stopped', reason: run.stopping };
-    if (run.overdue) throw new Failure('time_limit', run.overdue);
-    if (run.recoverFromCut() && !run.goesOn) {
-      this.#cutAt = Date.now();
-      if (importer.busy) driver?.interrupt().catch(() => {});
-    }
-    importer.top.takeReports();
-    const { verdict } = importer.top;
-    if (verdict?.state === 'failed' && !this.#cutAt) return verdict;
-    this.#checkHealth();
-    if (this.#cutAt && (!driver || (importer.busy && Date.now() - this.#cutAt > INTERRUPT_MS))) {
-      return { state: 'stopped', reason: 'user' };
-    }
-    if (driver && !importer.busy) return this.#betweenTurns(driver);
-    this.#checkLimits();
-    if (connection.asking === 0) await run.activity.working(() => {});
-    if (importer.busy || !connection.driver) await run.nextChange();
-  }
-
-  async #betweenTurns(driver: Driver): Promise<Verdict | undefined> {
-    const { run, connection } = this;
-    const { importer } = connection;
-    const quietMs = Date.now() - connection.heardAt;
-    if (run.inbox.length > 0 || !this.#hasSent) return this.#send(driver);
-    if (run.children.size > 0) {
-      this.#checkLimits();
-      const stranded = importer.live.filter((child) => child.endsWithTurn && child.run.parent === run);
-      if (quietMs > QUIET_MS.lateEnding) for (const child of stranded) importer.end(child, NEVER_ENDED);
-      return void (await run.activity.waiting({ reason: 'children' }, run.nextChange()));
-    }
-    if (this.#cutAt) return { state: 'stopped', reason: 'user' };
-    if (importer.more && quietMs < QUIET_MS.nextTurn) return void (await run.nextChange());
-    if (importer.unheard.length > 0 && !driver.wakes) {
-      const reports = importer.unheard.map(({ ending = 0 }) => wordReport(run.session.store.records.report(ending)));
-      return this.#send(driver, reports.join('\n'));
-    }
-    if (importer.top.verdict?.state !== 'completed') return importer.top.verdict;
-    if (run.agent.engine?.cut) return { state: 'completed' };
-    const verdict = await accept(run);
-    const { last } = run.tally;
-    connection.heardAt = Date.now();
-    return verdict ?? this.#send(driver, fromRuntime(last?.kind === 'message' ? last.text : NUDGES.resumed));
-  }
-
-  /** Begins a turn with this text, or else with the mail. */
-  async #send(driver: Driver, text?: string): Promise<undefined> {
-    const { run, connection } = this;
-    if (this.#hasSent) await this.#reserve();
-    await run.activity.working(() => {});
-    if (connection.importer.busy && !text) return;
-    const history = this.#hasSent || driver.remembers ? '' : conversationSoFar(run);
-    const prompt = history + (text ?? (promptFromMail(run) || fromRuntime(NUDGES.resumed)));
-    this.#hasSent = true;
-    this.#cutAt = undefined;
-    connection.importer.begin();
-    await run.committed();
-    connection.heardAt = Date.now();
-    driver.send(prompt).catch((error) => connection.fail(error));
-  }
-
-  /** An engine's calls cannot be reserved one by one, so the budget must only have room as a turn begins. */
-  async #reserve(): Promise<void> {
-    const { budget } = this.run.session;
-    const reserved = await budget.reserve(this.run, this.model, { input: 0, maxOutput: 1000 });
-    if (typeof reserved === 'string') throw new Failure('budget', reserved);
-    reserved.release();
-    this.connection.heardAt = Date.now();
-  }
-
-  #checkHealth(): void {
-    const { run, connection, name } = this;
-    const { label, gate } = ENGINES[name];
-    if (connection.fault) throw new Failure('error', `${label} failed. ${connection.fault}`);
-    const seconds = run.session.settings().get(`providers.${name}.progressSeconds`);
-    const allowedMs = seconds ? seconds * 1000 : QUIET_MS[connection.driver ? 'working' : 'starting'];
-    if (connection.asking === 0 && Date.now() - connection.heardAt > allowedMs) {
-      connection.fail(`${label} was silent for ${allowedMs / 1000} seconds (providers.${name}.progressSeconds).`);
-      throw new Failure('stalled', connection.fault ?? '');
-    }
-    const isNarrower = gate !== 'every call' && narrowest(accessOf(run).mode, this.#mode) !== this.#mode;
-    const refusal =
-      whyRefused(run, name) ?? (isNarrower && `${label} cannot narrow its access while it works. Resume it to go on.`);
-    const closed = run.launch.otherProvider && whyClosed(run.session, name);
-    if (refusal || closed) throw new Failure('declined', refusal || `It may no longer use ${label}: ${closed}.`);
-  }
-
-  #checkLimits(): void {
-    const { session, agent, launch } = this.run;
-    const { modelCalls = Infinity, toolCalls = Infinity } = launch.limits ?? {};
-    const overrun = session.budget.overrun(this.run);
-    if (overrun) throw new Failure('budget', overrun);
-    if (agent.usage.modelCalls - this.#before.modelCalls > modelCalls) {
-      throw new Failure('call_limit', `It passed its limit of ${modelCalls} model calls.`);
-    }
-    if (agent.toolCalls - this.#before.toolCalls > toolCalls) {
-      throw new Failure('call_limit', `It passed its limit of ${toolCalls} tool calls.`);
-    }
-  }
 }

@@ -12,6 +12,8 @@ import type { Child, End, EngineEvent, Tokens } from './types.ts';
 const MAX_EARLY_EVENTS = 20_000;
 const STOP_PATIENCE_MS = 15_000;
 
+export const NEVER_ENDED = { state: 'unknown', detail: 'Its engine never said how it ended.' } as const;
+
 /** The transcript of each sub-agent that an engine has started by itself. */
 export const nativeTranscripts = new WeakMap<Run, Transcript>();
 
@@ -61,14 +63,18 @@ export class Importer {
       if (this.#early.push(event) > MAX_EARLY_EVENTS)
         throw new Error('It keeps sending events that belong to no agent.');
     } else if (event.type === 'usage') {
-      const usage = this.links.price(
-        event.tokens,
-        event.model ?? to.model ?? to.run.agent.model.replace(/^[^/]*\//, ''),
-      );
-      to.run.session.budget.charge(to.run, usage);
-      // Engines put zeros where their provider gave no count.
-      if (!event.unowned && totalTokens(usage) > 0) to.usage(usage);
+      this.#charge(to, event);
     } else if (!to.closed) this.#apply(to, event);
+  }
+
+  #charge(to: Transcript, { tokens, model, unowned }: Extract<EngineEvent, { type: 'usage' }>): void {
+    const { session, agent } = to.run;
+    const usage = this.links.price(tokens, model ?? to.model ?? agent.model.replace(/^[^/]*\//, ''));
+    session.budget.charge(to.run, usage);
+    // Engines put zeros where their provider gave no count.
+    if (unowned || totalTokens(usage) === 0) return;
+    // The price of some tokens would pass for the price of all.
+    to.usage(usage.atLeast ? { ...usage, costUsd: null } : usage);
   }
 
   #apply(to: Transcript, event: EngineEvent): void {
@@ -166,9 +172,17 @@ export class Importer {
     if (!child.call) parent.result(id, '');
     const agent: Agent = {
       ...newAgent(session.services.models.resolve(this.engine, session.settings())),
-      ...{ chatId: above.chatId, parentId: above.id, call, depth: above.depth + 1, name, state: 'queued' },
-      ...{ nickname: session.supervisor.nextNickname(), role: clip(child.role || 'general', 80), continuable: false },
-      ...{ model: child.model ? `${this.engine}/${child.model}` : this.engine, modelSource: 'parent' },
+      chatId: above.chatId,
+      parentId: above.id,
+      call,
+      depth: above.depth + 1,
+      name,
+      state: 'queued',
+      nickname: session.supervisor.nextNickname(),
+      role: clip(child.role || 'general', 80),
+      continuable: false,
+      model: child.model ? `${this.engine}/${child.model}` : this.engine,
+      modelSource: 'parent',
       background: child.background ?? false,
       engine: { name: this.engine, native: true, stoppable: ENGINES[this.engine].stopsOne === true },
     };
@@ -206,7 +220,10 @@ export class Importer {
       if (!child.verdict && !child.closed) run.session.unlessHalted(() => run.append({ kind: 'note', text }));
     };
     const patience = setTimeout(note, STOP_PATIENCE_MS, 'its engine has not ended it in 15 seconds.').unref();
-    this.links.stop(id).catch((error) => note(`its engine refused (${clip(child.mask(messageOf(error)), 200)}).`));
+    this.links.stop(id).catch((error) => {
+      if (run.agent.engine && !child.verdict) run.agent.engine.stoppable = false;
+      note(`its engine refused (${clip(child.mask(messageOf(error)), 200)}).`);
+    });
   }
 
   /** Nothing more will come. Keeps whatever found no place, and ends those that the engine never ended. */

@@ -40,7 +40,7 @@ export class Rpc {
 
   async #receive(line: string): Promise<void> {
     // Some programs print a banner or a log line among their messages.
-    if (!line.startsWith('{"')) return;
+    if (!/^\s*\{\s*"/.test(line)) return;
     const message: Message = JSON.parse(line);
     this.host.heard(message);
     const { id, method, params } = message;

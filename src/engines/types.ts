@@ -49,7 +49,7 @@ export type EngineEvent = { agent?: string } & (
   | { type: 'result'; id: string; text: string; error?: boolean; exit?: number }
   | { type: 'brief'; text: string }
   | { type: 'model'; id: string }
-  /** One model call. `unowned` tokens count toward the budget, but are no agent's whole sum. */
+  /** One model call. `unowned` tokens count toward the budget, but are no one agent's. */
   | { type: 'usage'; tokens: Tokens; model?: string; unowned?: true }
   | ({ type: 'child' } & Child)
   | { type: 'stoppable'; stoppable: boolean }
@@ -70,6 +70,8 @@ export interface Host {
   folder: string;
   /** Where the engine keeps its own sessions and sign-in. Coppice reads nothing there. */
   stateFolder: string;
+  /** Writes a file there for the engine to read, and returns its path. */
+  stateFile(name: string, text: string): string;
   settings: Settings;
   /** Absent for the engine's default. */
   model?: string;
@@ -85,6 +87,8 @@ export interface Host {
   /** Finds the add-on's packages. */
   require: NodeJS.Require;
   endpoint(provider: string): Endpoint;
+  /** The same, for an engine that has no sign-in of its own. Throws if there is no key. */
+  keyedEndpoint(provider: string): Endpoint & { key: string };
   /** What Coppice's own sandbox would allow a command, for an engine that brings a sandbox of its own. */
   policy(): Policy & { scratch: string };
   /** The environment for the engine's process, with no provider's key in it. */

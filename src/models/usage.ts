@@ -1,4 +1,4 @@
-import type { Usage } from '../protocol/model.ts';
+import type { Price, Usage } from '../protocol/model.ts';
 import type { Facts } from './catalogue.ts';
 import type { Draft } from './draft.ts';
 import type { ModelRequest } from './types.ts';
@@ -8,23 +8,29 @@ const CHARS_PER_TOKEN = 4;
 const counted = (value: unknown): number | undefined =>
   typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
 
+/** The dollars for one call: at the catalogue's tier for a prompt of its size, or else at `usual`. */
+export function costOf(tokens: Omit<Usage, 'modelCalls' | 'costUsd'>, facts?: Facts, usual?: Price): number | null {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = tokens;
+  const prompt = inputTokens + cacheReadTokens + cacheWriteTokens;
+  const price = facts?.prices.findLast(({ above }) => prompt > above)?.price ?? usual;
+  if (!price) return null;
+  const cached = cacheReadTokens * price.cacheRead + cacheWriteTokens * price.cacheWrite;
+  return (inputTokens * price.input + outputTokens * price.output + cached) / 1e6;
+}
+
 /** What an attempt used and cost. Counts that the provider never stated are estimated from the text's length. */
 export function usageOf(draft: Draft, requestChars: number, request: ModelRequest, facts: Facts | undefined): Usage {
   const { model, speed } = request;
   const { input, output, cacheRead, cacheWrite } = draft.tokens;
   const inputTokens = counted(input) ?? Math.min(Math.ceil(requestChars / CHARS_PER_TOKEN), model.contextWindow);
   const outputTokens = counted(output) ?? Math.ceil(draft.size / CHARS_PER_TOKEN);
-  const cacheReadTokens = counted(cacheRead) ?? 0;
-  const cacheWriteTokens = counted(cacheWrite) ?? 0;
-  const prompt = inputTokens + cacheReadTokens + cacheWriteTokens;
-  const price = facts?.prices.findLast(({ above }) => prompt > above)?.price ?? model.price;
-  const perMillion =
-    price &&
-    inputTokens * price.input +
-      outputTokens * price.output +
-      cacheReadTokens * price.cacheRead +
-      cacheWriteTokens * price.cacheWrite;
+  const tokens = {
+    inputTokens,
+    outputTokens,
+    cacheReadTokens: counted(cacheRead) ?? 0,
+    cacheWriteTokens: counted(cacheWrite) ?? 0,
+  };
+  const standard = costOf(tokens, facts, model.price);
   const factor = ((draft.fast ?? speed === 'fast') && facts?.fastFactor) || 1;
-  const costUsd = counted(draft.costUsd) ?? (perMillion === undefined ? null : (perMillion * factor) / 1e6);
-  return { modelCalls: 1, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, costUsd };
+  return { modelCalls: 1, ...tokens, costUsd: counted(draft.costUsd) ?? (standard && standard * factor) };
 }

@@ -16,7 +16,7 @@ export interface Declaration {
   toolResults: boolean;
   model: boolean;
   /** Whose tokens it reports. */
-  tokens: 'every agent' | 'top agent' | 'none';
+  tokens: 'every agent' | "not sub-agents' output" | 'none';
   stopsOne: boolean | 'if offered';
   /** Whether it keeps its own history for a follow-up. Otherwise it is handed the conversation as text. */
   followUps: boolean | 'if offered';
@@ -43,7 +43,7 @@ const WHOLE = {
   invariants: [3, 4, 6, 12],
   tried: true,
 } as const;
-const CLAUDE = { ...WHOLE, addOn: 'claude', tokens: 'top agent' } as const;
+const CLAUDE = { ...WHOLE, addOn: 'claude', tokens: "not sub-agents' output" } as const;
 const UNVOUCHED = {
   tokens: 'none',
   followUps: 'if offered',

@@ -2,7 +2,7 @@
 import type { AgentBudget } from './agent.ts';
 import type { AgentChanges } from './changes.ts';
 import type { FanOut } from './chat.ts';
-import { isReported, totalTokens, type Usage } from './model.ts';
+import { isPartial, isReported, totalTokens, type Usage } from './model.ts';
 
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
@@ -14,7 +14,7 @@ export function formatTokens(count: number): string {
 export function formatSpentTokens(usages: Usage[]): string | undefined {
   const known = usages.filter(isReported);
   const count = formatTokens(known.reduce((sum, usage) => sum + totalTokens(usage), 0));
-  return known.length === 0 ? undefined : `${known.length < usages.length ? 'at least ' : ''}${count} tokens`;
+  return known.length === 0 ? undefined : `${usages.some(isPartial) ? 'at least ' : ''}${count} tokens`;
 }
 
 export const formatUsd = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);

@@ -57,6 +57,8 @@ export interface Usage {
   cacheWriteTokens: number;
   /** Null once any call had no known price. */
   costUsd: number | null;
+  /** The counts lack some that an outside engine did not report. */
+  atLeast?: true;
 }
 
 export const NO_USAGE: Usage = {
@@ -71,6 +73,7 @@ export const NO_USAGE: Usage = {
 /** An outside engine's agent has this until the engine reports something. It is left out, never shown as zero. */
 export const UNREPORTED: Usage = { ...NO_USAGE, costUsd: null };
 export const isReported = (usage: Usage): boolean => usage.costUsd !== null || usage.modelCalls > 0;
+export const isPartial = (usage: Usage): boolean => usage.atLeast ?? !isReported(usage);
 
 export const addUsage = (a: Usage, b: Usage): Usage => ({
   modelCalls: a.modelCalls + b.modelCalls,
@@ -79,6 +82,7 @@ export const addUsage = (a: Usage, b: Usage): Usage => ({
   cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
   cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
   costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + b.costUsd,
+  ...((isPartial(a) || isPartial(b)) && { atLeast: true }),
 });
 
 export const totalTokens = (usage: Usage): number =>

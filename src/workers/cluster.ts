@@ -31,7 +31,9 @@ export class Cluster {
     const interceptors = [temporal.makeGrpcRetryInterceptor(temporal.defaultGrpcRetryOptions(PATIENCE))];
     try {
       const connection = await temporal.Connection.connect({
-        ...{ ...options, interceptors, connectTimeout: CONNECT_MS },
+        ...options,
+        interceptors,
+        connectTimeout: CONNECT_MS,
         channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
       });
       return new Cluster(new temporal.Client({ connection, namespace }), address);

@@ -93,7 +93,11 @@ export class Commands {
     );
     return {
       // No process here has this stamp, so none is ended after a crash. The worker ends its own once the link closes.
-      ...{ mark: { pid: begun.pid, stamp: 'remote' }, command: request.command, log: begun.log, result, exited },
+      mark: { pid: begun.pid, stamp: 'remote' },
+      command: request.command,
+      log: begun.log,
+      result,
+      exited,
       async end() {
         activity.then((handle) => handle.cancel('Stopped.')).catch(() => {});
         await stopBy(order.ended.promise);

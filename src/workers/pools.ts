@@ -63,7 +63,9 @@ export class TemporalPools implements Pools {
     const { session, agent } = run;
     const key = `${checkout.ref} ${pool}`;
     const home: Home = {
-      ...{ host: this.host, checkout, scratch: scratchOfChat(this.host.home, agent.chatId) },
+      host: this.host,
+      checkout,
+      scratch: scratchOfChat(this.host.home, agent.chatId),
       merges: () => session.store.checkouts.merges(agent.chatId),
       isOurs: () => !session.halted,
       tell: (text) => {

@@ -51,8 +51,6 @@ export function remoteWorkspace({ host, checkout, scratch }: Home, run: Run, sou
   /** A checkpoint leaves out what git ignores, but no edit of a file tool may be lost. */
   async function keepIgnored(stay: Stay, path: string, content: Buffer | null): Promise<void> {
     if (!within(checkout.top, path) || OWN_FILES.test(path.slice(checkout.top.length))) return;
-    // The worker names the path, and its files may hold a link that leads elsewhere on this machine.
-    if (!within(resolveLinks(checkout.top), resolveLinks(path))) return;
     const present = readFile(path);
     // A file that checkpoints carry differs only if a command has changed it since, and that change must stand.
     if (sameBytes(present, content) || (await stay.carries(path.slice(checkout.top.length + 1)))) return;

@@ -22,7 +22,10 @@ test('a missing engine names the command that installs it', async () => {
   const { code, stderr } = await coppice.cli('run', '--engine', 'claude-deepseek', 'Go.');
   expect([code, stderr]).toEqual([2, 'The claude add-on is not installed. Run: coppice add claude\n']);
   const unset = await coppice.cli('run', '--engine', 'cursor', '--permissions', 'full', 'Go.');
-  expect(unset.stderr).toContain("coppice config set acp.cursor.command 'agent acp'");
+  expect(unset.stderr).toMatch(/cursor.com\/install .* coppice config set acp.cursor.command '.*agent acp'/);
+  await coppice.cli('config', 'set', 'acp.gone.command', 'no-such-agent --acp');
+  const gone = await coppice.cli('run', '--model', 'acp/gone', '--permissions', 'full', 'Go.');
+  expect(gone.stderr).toMatch(/"no-such-agent --acp", whose program was not found.* npm install -g /);
 });
 
 test("a definition's engine runs one sub-agent, whose result reaches its parent", async () => {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { withAgent } from './fake-acp.ts';
 import { agentOf, outline, processesLeft, recordOf } from './support.ts';
 
@@ -23,6 +23,7 @@ test('a crash fails the run, leaves its sub-agents unknown, keeps what came, and
 const deaf = async ({ say, update }) => {
   process.on('SIGTERM', () => {});
   setInterval(() => {}, 1000);
+  process.getBuiltinModule('node:child_process').spawn('sleep', ['600'], { detached: true, stdio: 'ignore' });
   say('top', 'So far');
   update('top', { sessionUpdate: 'subagent_update', sessionId: 'a', title: 'Child' });
   return new Promise(() => {});
@@ -36,13 +37,13 @@ test('one that hangs is ended by force', async () => {
   expect(processesLeft(coppice)).toEqual([]);
 });
 
-test('after Coppice is killed, the next command on the chat ends the engine', async () => {
+test('when Coppice is killed, the engine and what it started end too', async () => {
   const coppice = await withAgent(deaf);
   const run = coppice.go();
   const { parentId } = await run.event({ type: 'agent', name: 'Child' });
   run.signal('SIGKILL');
   await run.exited;
-  expect(processesLeft(coppice)).toHaveLength(1);
+  await vi.waitFor(() => expect(processesLeft(coppice)).toEqual([]), 30_000);
   await coppice.cli('stop', parentId);
   expect(await coppice.show()).toMatchObject({
     state: 'stopped',
@@ -122,4 +123,18 @@ test("a provider's key that an engine prints is not stored", async () => {
     async ({ say }) => void say('top', `${process.env.ANTHROPIC_API_KEY}, dummy-key-for-tests`),
   );
   expect((await coppice.go().exited).result).toBe('undefined, [provider key]');
+});
+
+test('a message may have spaces between its parts', async () => {
+  const coppice = await withAgent(async () => {
+    const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: 'Spaced.' } };
+    const message = { jsonrpc: '2.0', method: 'session/update', params: { sessionId: 'top', update } };
+    console.log(JSON.stringify(message, null, 1).replaceAll('\n', ''));
+  });
+  expect((await coppice.go().exited).result).toBe('Spaced.');
+});
+
+test('a message that never ends is refused', async () => {
+  const coppice = await withAgent(async () => new Promise(() => process.stdout.write('x'.repeat(65_000_000))));
+  expect((await coppice.go().exited).done.detail).toContain('over 64 million characters');
 });

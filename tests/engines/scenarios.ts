@@ -15,7 +15,10 @@ export const CHECKS = {
     expect(child.model).toMatch(new RegExp(`^${engine}/.`));
     expect(chat.usage.outputTokens).toBeGreaterThan(0);
     // Every scripted reply of the child counts 7 output tokens, and the grandchild's 100.
-    expect(child.usage?.outputTokens).toBe(tokens === 'every agent' ? (nesting ? 21 : 14) : undefined);
+    if (tokens === 'every agent')
+      expect([child.usage.outputTokens, child.usage.atLeast]).toEqual([nesting ? 21 : 14, undefined]);
+    else expect(child.usage).toMatchObject({ modelCalls: 3, outputTokens: 0, costUsd: null, atLeast: true });
+    expect(child.usage.inputTokens + child.usage.cacheReadTokens).toBeGreaterThan(0);
     const record = recordOf(coppice, child.id);
     expect(record[0]).toMatchObject({ kind: 'message', from: 'parent', text: 'M_CHILD' });
     expect(record.find(({ kind }) => kind === 'thought').text).toBe('Look first.');

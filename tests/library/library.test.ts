@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { createCoppice } from '../../src/app/library/index.ts';
+import { withAgent } from '../engines/fake-acp.ts';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 
 const project = fileURLToPath(new URL('../..', import.meta.url));
@@ -111,4 +112,26 @@ test('a program that imports the package gets its types', async () => {
     'main.mts',
   ];
   expect(execFileSync(process.execPath, args, { cwd: workspace, encoding: 'utf8' })).toBe('');
+});
+
+test('a tool with an unknown effect is refused, and data from a tool reaches the model as JSON', async () => {
+  const tool = { name: 'count', description: 'Counts.', schema: { type: 'object' }, run: () => ({ n: 1 }) };
+  const { run, bench } = await open({ ROOT: [call('count', {}), 'Over.'] }, { tools: [{ ...tool, effect: 'read' }] });
+  await (await run('ROOT')).done;
+  expect(bench.requests[1].toolResults[0].text).toBe('{"n":1}');
+  expect(() => createCoppice({ env: bench.env, tools: [{ ...tool, effect: 'write' }] })).toThrow(
+    'must be one of: read',
+  );
+});
+
+test("a tree's usage is marked as a lower bound where an engine reports none", async () => {
+  const bench = await withAgent(async ({ say }) => void say('top', 'Looked.'), {
+    files: { '../home/agents/outside.md': '---\nname: outside\ndescription: Another\nmodel: acp/fake\n---\nLook.' },
+    agents: { ROOT: [delegate('PART', { agent: 'outside' }), 'Over.'] },
+  });
+  const coppice = createCoppice({ folder: bench.workspace, env: bench.env });
+  onTestFinished(() => coppice.close());
+  const consent = { 'otherProviders.enabled': true, 'otherProviders.allowed': ['acp'] };
+  const chat = await coppice.run('ROOT', { model: bench.model, permissions: 'full', ...consent });
+  expect((await chat.done).usage).toMatchObject({ modelCalls: 2, costUsd: null, atLeast: true });
 });

@@ -1,7 +1,10 @@
 import type { SessionNotification } from '@agentclientprotocol/sdk';
-import { textOf } from '../shared.ts';
+import { textOf } from '../translate.ts';
 import type { Emit, End, Open } from '../types.ts';
 import { openAcp, spawnConfigured } from './driver.ts';
+
+const SET_UP =
+  "To install it: curl https://cursor.com/install -fsS | bash && coppice config set acp.cursor.command '~/.local/bin/agent acp'";
 
 interface Task {
   toolCallId: string;
@@ -41,4 +44,4 @@ function extensionFor(emit: Emit) {
 }
 
 export const openCursor: Open = async (host) =>
-  openAcp(host, spawnConfigured(host, 'cursor'), { extension: extensionFor(host.emit), model: host.model });
+  openAcp(host, spawnConfigured(host, 'cursor', SET_UP), { extension: extensionFor(host.emit), model: host.model });

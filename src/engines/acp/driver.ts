@@ -46,15 +46,24 @@ interface Dialect {
   refusal?(call: Call): string | undefined;
 }
 
-/** The user's own command line, from a setting that only they or a trusted folder can set. */
-export function spawnConfigured(host: Host, name: string): ChildProcessWithoutNullStreams {
-  const command = host.settings.get(`acp.${name}.command`);
-  const example = name === 'cursor' ? "'agent acp'" : 'COMMAND';
-  if (!command) throw new UserError(`Install the agent, then run: coppice config set acp.${name}.command ${example}`);
-  return host.spawn('/bin/sh', ['-c', command]);
+/** What a shell exits with when it cannot find the program. */
+const NOT_FOUND = 127;
+
+/** The user's own command line, from a setting that only they or a trusted folder can set. `setUp` says how to get one. */
+export function spawnConfigured(host: Host, name: string, setUp: string): ChildProcessWithoutNullStreams {
+  const setting = `acp.${name}.command` as const;
+  const command = host.settings.get(setting);
+  if (!command) throw new UserError(`${setting} is not set. ${setUp}`);
+  return host.spawn('/bin/sh', ['-c', command]).once('exit', (code) => {
+    if (code === NOT_FOUND) host.fail(`${setting} is "${command}", whose program was not found. ${setUp}`);
+  });
 }
 
-export const openNamedAgent: Open = async (host) => openAcp(host, spawnConfigured(host, host.model ?? 'NAME'));
+const ANY_AGENT =
+  "Install an ACP agent, and name its command. For Gemini CLI, as acp/gemini: npm install -g @google/gemini-cli && coppice config set acp.gemini.command 'gemini --acp'";
+
+export const openNamedAgent: Open = async (host) =>
+  openAcp(host, spawnConfigured(host, host.model ?? 'NAME', ANY_AGENT));
 
 export async function openAcp(
   host: Host,

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { type MessagesUsage, stateFile, type ToolNames, tokensOf, translate } from '../shared.ts';
+import { type MessagesUsage, type ToolNames, tokensOf, translate } from '../translate.ts';
 import type { Call, Emit, Host, Open } from '../types.ts';
 import { OpenTurns, openAcp } from './driver.ts';
 import { endOf } from './mapper.ts';
@@ -97,16 +97,23 @@ function programOf({ require, stateFolder }: Host): [string, ...string[]] {
 
 export const openGrok: Open = async (host) => {
   const { key, baseUrl, urlSource } = host.endpoint('xai');
-  stateFile(host, 'config.toml', CONFIG);
+  host.stateFile('config.toml', CONFIG);
   const [program, ...args] = programOf(host);
   const child = host.spawn(program, [...args, '--permission-mode', 'default', 'agent', '--no-leader', 'stdio'], {
     ...Object.fromEntries(OFF),
-    ...{ GROK_HOME: host.stateFolder, GROK_DISABLE_AUTOUPDATER: '1', GROK_SUBAGENTS: host.depth > 0 ? '1' : '0' },
-    ...{ XAI_API_KEY: key, GROK_MODELS_BASE_URL: urlSource && baseUrl, GROK_DEFAULT_MODEL: host.model },
+    GROK_HOME: host.stateFolder,
+    GROK_DISABLE_AUTOUPDATER: '1',
+    GROK_SUBAGENTS: host.depth > 0 ? '1' : '0',
+    XAI_API_KEY: key,
+    GROK_MODELS_BASE_URL: urlSource && baseUrl,
+    GROK_DEFAULT_MODEL: host.model,
   });
   const turns = new OpenTurns(host.emit);
   return openAcp(host, child, {
-    ...{ extension: extensionFor(host.emit, turns), callOf, inert: INERT, turns },
+    extension: extensionFor(host.emit, turns),
+    callOf,
+    inert: INERT,
+    turns,
     // A leading slash would make it one of Grok's own commands.
     plain: (prompt) => withoutMentions(prompt, host.folder).replace(/^\s*\//, 'Message: $&'),
     refusal: ({ input: { prompt } }) =>

@@ -1,5 +1,5 @@
 import type { ContentBlock, SessionNotification, SubagentUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { textOf } from '../shared.ts';
+import { textOf } from '../translate.ts';
 import type { Call, Emit, End } from '../types.ts';
 
 const KINDS: Record<string, string> = { read: 'read', edit: 'edit', delete: 'edit', move: 'edit', execute: 'bash' };

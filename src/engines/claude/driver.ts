@@ -1,5 +1,5 @@
 import { PassThrough } from 'node:stream';
-import { keyOf, stateFile, translate } from '../shared.ts';
+import { translate } from '../translate.ts';
 import type { Driver, Host, Open } from '../types.ts';
 import { ClaudeMapper, type Message, TOOLS } from './mapper.ts';
 
@@ -21,16 +21,16 @@ const QUIET = [
 const ALWAYS_ASK = { hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'ask' } };
 
 export const openClaude: Open = async (host) => {
-  const endpoint = host.endpoint('anthropic');
-  return open(host, host.model, { ANTHROPIC_BASE_URL: endpoint.baseUrl, ANTHROPIC_API_KEY: keyOf(endpoint) });
+  const endpoint = host.keyedEndpoint('anthropic');
+  return open(host, host.model, { ANTHROPIC_BASE_URL: endpoint.baseUrl, ANTHROPIC_API_KEY: endpoint.key });
 };
 
 export const openDeepSeek: Open = async (host) => {
-  const endpoint = host.endpoint('deepseek');
+  const endpoint = host.keyedEndpoint('deepseek');
   const model = host.model ?? 'deepseek-v4-pro';
   return open(host, model, {
     ANTHROPIC_BASE_URL: `${endpoint.baseUrl.replace(/(\/v1)?\/*$/, '')}/anthropic`,
-    ANTHROPIC_API_KEY: keyOf(endpoint),
+    ANTHROPIC_API_KEY: endpoint.key,
     ...Object.fromEntries(['OPUS', 'SONNET', 'FABLE'].map((alias) => [`ANTHROPIC_DEFAULT_${alias}_MODEL`, model])),
     ANTHROPIC_DEFAULT_HAIKU_MODEL: 'deepseek-flash',
   });
@@ -43,15 +43,26 @@ function open(host: Host, model: string | undefined, provider: Record<string, st
   const inherited = Object.entries(host.env).filter(([name]) => !/^(ANTHROPIC_|CLAUDE_CODE_|CLAUDECODE$)/.test(name));
   const env = {
     ...Object.fromEntries([...inherited, ...QUIET.map((name) => [name, '1'])]),
-    CLAUDE_ENV_FILE: stateFile(host, 'before-commands.sh', 'unset ANTHROPIC_API_KEY\n'),
-    ...{ ...provider, CLAUDE_CONFIG_DIR: host.stateFolder, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
+    CLAUDE_ENV_FILE: host.stateFile('before-commands.sh', 'unset ANTHROPIC_API_KEY\n'),
+    ...provider,
+    CLAUDE_CONFIG_DIR: host.stateFolder,
+    CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
   };
   const query = sdk.query({
     prompt: prompts,
     options: {
-      ...{ cwd: host.folder, env, model, effort: host.effort, resume: host.session },
-      ...{ settingSources: [], strictMcpConfig: true, permissionMode: 'default', verbatimPrompts: true },
-      ...{ includePartialMessages: true, forwardSubagentText: true, perTaskStopAffordance: true },
+      cwd: host.folder,
+      env,
+      model,
+      effort: host.effort,
+      resume: host.session,
+      settingSources: [],
+      strictMcpConfig: true,
+      permissionMode: 'default',
+      verbatimPrompts: true,
+      includePartialMessages: true,
+      forwardSubagentText: true,
+      perTaskStopAffordance: true,
       systemPrompt: { type: 'preset', preset: 'claude_code', append: host.instructions },
       tools: [...Object.keys(TOOLS), ...INERT].filter((name) => name !== 'Agent' || host.depth > 0),
       hooks: { PreToolUse: [{ hooks: [async () => ALWAYS_ASK] }] },

@@ -3,7 +3,7 @@ import type {
   BetaContentBlockParam,
   BetaRawMessageStreamEvent,
 } from '@anthropic-ai/sdk/resources/beta';
-import { type MessagesUsage, type ToolNames, textOf, tokensOf, translate } from '../shared.ts';
+import { type MessagesUsage, type ToolNames, textOf, tokensOf, translate } from '../translate.ts';
 import type { Emit } from '../types.ts';
 
 const FILE = { path: 'file_path' };
@@ -139,8 +139,8 @@ export class ClaudeMapper {
     if (agent && this.#children.get(agent) !== id) {
       this.#children.set(agent, id);
       emit({ type: 'model', agent, id: model });
-      // Its output count is a placeholder, so a sub-agent has no true sum to show.
-      emit({ type: 'usage', agent, model, unowned: true, tokens: tokensOf({ ...usage, output_tokens: 0 }) });
+      // Its output count is a placeholder.
+      emit({ type: 'usage', agent, model, tokens: { ...tokensOf(usage), outputTokens: 0, atLeast: true } });
     }
     for (const block of content) {
       if (block.type === 'text') emit({ type: 'block', agent, kind: 'text', text: block.text });

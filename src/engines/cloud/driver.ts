@@ -1,7 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { UserError } from '../../protocol/errors.ts';
 import { fromRuntime } from '../../runtime/wording.ts';
-import { keyOf } from '../shared.ts';
 import type { Host, Open } from '../types.ts';
 import { CloudMapper, type SessionEvent } from './mapper.ts';
 
@@ -18,9 +17,9 @@ async function createSession(sessions: Sessions, { settings, model }: Host): Pro
 
 /** Anthropic's Managed Agents. The session has one stream, and each sub-agent's thread another. */
 export const openCloud: Open = async (host) => {
-  const endpoint = host.endpoint('anthropic');
+  const endpoint = host.keyedEndpoint('anthropic');
   const Client: typeof Anthropic = host.require('@anthropic-ai/sdk').default;
-  const { sessions } = new Client({ apiKey: keyOf(endpoint), authToken: null, baseURL: endpoint.baseUrl }).beta;
+  const { sessions } = new Client({ apiKey: endpoint.key, authToken: null, baseURL: endpoint.baseUrl }).beta;
   const session_id = host.session ?? (await createSession(sessions, host));
   const closing = new AbortController();
   const options = { signal: closing.signal };

@@ -1,5 +1,5 @@
 import type { BetaManagedAgentsStreamSessionEvents } from '@anthropic-ai/sdk/resources/beta/sessions/events';
-import { textOf, tokensOf } from '../shared.ts';
+import { textOf, tokensOf } from '../translate.ts';
 import type { Emit, End, Request } from '../types.ts';
 
 export type SessionEvent = BetaManagedAgentsStreamSessionEvents;

@@ -66,8 +66,11 @@ export const openCodex: Open = async (host) => {
     host.session ? 'thread/resume' : 'thread/start',
     {
       ...(host.session && { threadId: host.session, excludeTurns: true }),
-      ...{ cwd: host.folder, model: host.model, developerInstructions: host.instructions || undefined },
-      ...{ approvalPolicy: 'on-request', approvalsReviewer: 'user' },
+      cwd: host.folder,
+      model: host.model,
+      developerInstructions: host.instructions || undefined,
+      approvalPolicy: 'on-request',
+      approvalsReviewer: 'user',
     },
   );
   host.emit({ type: 'model', id: model });

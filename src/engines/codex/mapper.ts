@@ -1,4 +1,4 @@
-import { tokensWithin } from '../shared.ts';
+import { tokensWithin } from '../translate.ts';
 import type { Call, Emit, End } from '../types.ts';
 
 /** The parts of the app-server's thread items that are used. */

@@ -49,7 +49,10 @@ export const openCopilot: Open = async (host) => {
     ...(provider && { COPILOT_OFFLINE: 'true' }),
   };
   const client: Client = new (host.require('@github/copilot-sdk').CopilotClient)({
-    ...{ workingDirectory: host.folder, baseDirectory: host.stateFolder, useLoggedInUser: !provider, logLevel: 'none' },
+    workingDirectory: host.folder,
+    baseDirectory: host.stateFolder,
+    useLoggedInUser: !provider,
+    logLevel: 'none',
     env: { ...host.env, ...quiet },
   });
   // The SDK starts the process itself, and only this private field, of a pinned version, names it.
@@ -64,9 +67,17 @@ export const openCopilot: Open = async (host) => {
   await client.start();
   const mapper = new CopilotMapper(host.emit);
   const config = {
-    ...{ model, provider, workingDirectory: host.folder, streaming: true, includeSubAgentStreamingEvents: true },
-    ...{ enableSessionTelemetry: false, enableConfigDiscovery: false, enableFileHooks: false, enableSkills: false },
-    ...{ skipCustomInstructions: true, systemMessage: { mode: 'append', content: host.instructions } },
+    model,
+    provider,
+    workingDirectory: host.folder,
+    streaming: true,
+    includeSubAgentStreamingEvents: true,
+    enableSessionTelemetry: false,
+    enableConfigDiscovery: false,
+    enableFileHooks: false,
+    enableSkills: false,
+    skipCustomInstructions: true,
+    systemMessage: { mode: 'append', content: host.instructions },
     excludedTools: host.depth > 0 ? EXCLUDED : [...EXCLUDED, 'task'],
     // Copilot allows reads and some commands by itself, unless a hook has it ask.
     hooks: { onPreToolUse: () => ({ permissionDecision: 'ask' }) },

@@ -1,4 +1,4 @@
-import { type ToolNames, tokensWithin, translate } from '../shared.ts';
+import { type ToolNames, tokensWithin, translate } from '../translate.ts';
 import type { Emit, End } from '../types.ts';
 
 const TOOLS: ToolNames = {

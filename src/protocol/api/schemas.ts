@@ -39,6 +39,7 @@ const usage = named<Usage>(
     cacheReadTokens: number,
     cacheWriteTokens: number,
     costUsd: z.nullable(number),
+    atLeast: z.optional(z.literal(true)),
   }),
 );
 

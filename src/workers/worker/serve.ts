@@ -29,7 +29,9 @@ export async function serveTasks({ sdk, address, home, env, say, ...own }: Worke
   const { Runtime, DefaultLogger, NativeConnection, Worker }: WorkerSdk = sdk('@temporalio/worker');
   const { Context, ApplicationFailure }: ActivitySdk = sdk('@temporalio/activity');
   const machine: Machine = {
-    ...{ home, name, id: `${name}-${randomUUID().slice(0, 8)}` },
+    home,
+    name,
+    id: `${name}-${randomUUID().slice(0, 8)}`,
     // A command must not get the means to take other tasks.
     env: Object.fromEntries(Object.entries(env).filter(([key]) => !key.startsWith('TEMPORAL_'))),
     secrets: () => (options.apiKey ? [options.apiKey] : []),
@@ -85,8 +87,13 @@ export async function serveTasks({ sdk, address, home, env, say, ...own }: Worke
   });
   const poll = (taskQueue: string, activities: object, slots: number, beatMs = TASK_BEAT_MS) =>
     Worker.create({
-      ...{ connection, namespace, taskQueue, activities, identity: machine.id },
-      ...{ maxConcurrentActivityTaskExecutions: slots, maxHeartbeatThrottleInterval: beatMs },
+      connection,
+      namespace,
+      taskQueue,
+      activities,
+      identity: machine.id,
+      maxConcurrentActivityTaskExecutions: slots,
+      maxHeartbeatThrottleInterval: beatMs,
       // With one poll open at a time, tasks go round the workers rather than filling one.
       maxConcurrentActivityTaskPolls: slots === OWN_SLOTS ? 4 : 1,
     });

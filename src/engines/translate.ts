@@ -1,10 +1,5 @@
-import { renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Endpoint } from '../models/endpoints.ts';
-import { UserError } from '../protocol/errors.ts';
-import type { Call, Host, Tokens } from './types.ts';
-
-/** What several engines' drivers and mappers have in common. */
+// Vendors' calls, counts and content, in Coppice's terms.
+import type { Call, Tokens } from './types.ts';
 
 /** A vendor's tool as Coppice's: its name, and the vendor's name for each argument that differs. */
 export type ToolNames = Record<string, [tool: string, names?: Record<string, string>]>;
@@ -49,16 +44,3 @@ export type Content = string | { type: string; text?: string }[] | null | undefi
 
 export const textOf = (content: Content): string =>
   typeof content === 'string' ? content : (content ?? []).map(({ type, text }) => text ?? `[${type}]`).join('\n');
-
-/** Writes a file for the engine to read, whole, since other runs share it. Returns its path. */
-export function stateFile({ stateFolder }: Host, name: string, text: string): string {
-  const path = join(stateFolder, name);
-  writeFileSync(`${path}.${process.pid}`, text);
-  renameSync(`${path}.${process.pid}`, path);
-  return path;
-}
-
-export function keyOf({ key, preset }: Endpoint): string {
-  if (key) return key;
-  throw new UserError(`It needs a key for ${preset.label}: set ${preset.keyVariables.at(-1)}.`);
-}
