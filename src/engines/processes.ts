@@ -10,7 +10,6 @@ import { endProcesses, tagVariable } from '../tools/local/processes.ts';
 import { markOf } from '../tools/process-mark.ts';
 import { withoutSecrets } from '../tools/secrets.ts';
 import type { ProcessMark } from '../tools/types.ts';
-import { secretsOf } from './transcript.ts';
 
 const STDERR_CHARS = 600;
 const DRAIN_MS = 500;
@@ -27,7 +26,7 @@ export class Processes {
     env: NodeJS.ProcessEnv,
     private readonly onExit: (why: string) => void,
   ) {
-    this.env = { ...withoutSecrets(env, secretsOf(run)), [tagVariable(this.#tag)]: '1' };
+    this.env = { ...withoutSecrets(env, run.session.services.secrets()), [tagVariable(this.#tag)]: '1' };
   }
 
   spawn(command: string, args: string[], env?: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams {

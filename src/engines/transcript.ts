@@ -11,11 +11,6 @@ const RESULT_CHARS = 200_000;
 const DRAFT_CHARS = 4_000_000;
 const NO_RESULT = 'Outcome unknown: the engine never reported how this call ended.';
 
-export const secretsOf = ({ session: { services } }: Run): string[] => [
-  ...services.models.secrets(),
-  ...services.serviceKeys,
-];
-
 /** Writes one agent's events into its record, in the shape that the built-in loop would give them. */
 export class Transcript {
   /** How the engine says that it ended. */
@@ -43,7 +38,7 @@ export class Transcript {
     /** The engine's id for it. */
     readonly id?: string,
   ) {
-    this.#secrets = secretsOf(run);
+    this.#secrets = run.session.services.secrets();
     this.#entries = run.session.store.records.page(run.agent.id).length;
     this.#closeCalls();
   }

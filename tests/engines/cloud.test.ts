@@ -7,9 +7,10 @@ import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { setUp } from '../support/coppice.ts';
-import { fakeAddOn, recordOf } from './support.ts';
+import { agentOf, fakeAddOn, recordOf } from './support.ts';
 
 const text = (said) => [{ type: 'text', text: said }];
+const REFUSE = Symbol('What an answer returns to refuse the request');
 const END_TURN = { stop_reason: { type: 'end_turn' }, stop_details: null };
 const usage = (output_tokens) => ({
   type: 'span.model_request_end',
@@ -41,7 +42,7 @@ async function withService(answer) {
     if (thread) return reply({ id: thread, agent: { model: { id: 'claude-haiku-4-5' } } });
     const body = await json(request);
     received.push(...(body.events ?? [body]));
-    for (const event of body.events ?? []) answer(event, post);
+    if (body.events?.map((event) => answer(event, post)).includes(REFUSE)) return response.writeHead(400).end();
     reply({ id: 'session_1' });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -125,4 +126,16 @@ test('a stream that breaks fails the run, and the service is told to stop workin
   coppice.streams.get('').end();
   expect((await run.exited).done).toMatchObject({ state: 'failed', result: 'So far.' });
   expect(coppice.received.at(-1)).toEqual({ type: 'user.interrupt' });
+});
+
+test('once a stop is refused, the turn is offered in its place', async () => {
+  const coppice = await withService((event, post) => {
+    if (event.type !== 'user.message') return event.session_thread_id && REFUSE;
+    post('', { type: 'session.thread_created', session_thread_id: 'one', agent_name: 'one' });
+  });
+  const run = coppice.go();
+  const { id } = await run.event({ type: 'agent', name: 'one' });
+  coppice.start(['stop', id]);
+  expect((await run.event({ type: 'note', agent: id })).text).toContain('its engine refused');
+  expect(agentOf(coppice, id).engine.stoppable).toBe(false);
 });
