@@ -41,7 +41,7 @@ export const BUILT_IN: Definition[] = [
   }),
   builtIn({
     name: 'review',
-    description: 'Reviews code or a change for real defects. Changes nothing.',
+    description: 'Reviews code or a change for real defects. Runs commands, but changes nothing.',
     prompt:
       'Review what you were given for defects that matter: wrong results, lost data, security holes, missing tests. ' +
       'You cannot change anything. Read the surrounding code and confirm each finding before you report it. ' +

@@ -11,6 +11,8 @@ export interface Facts {
   commands: number;
   /** In a shared folder: the files that last changed while its commands ran, as they stood when it ended. */
   unattributed?: AgentChanges['unattributed'];
+  /** Set if its task had a check, which its result passed. */
+  checkPassed?: true;
   /** What the user told it along the way. */
   steered: string[];
   /** Where its work is saved, if it had a private checkout. */

@@ -22,17 +22,29 @@ export const fromRuntime = (text: string): string => `<coppice>${escaped(text)}<
 const wordQuestion = (nickname: string, text: string): string =>
   `<question${attribute('agent', nickname)} note="It waits. Answer now with message_agent.">\n${escaped(text)}\n</question>`;
 
-/** At most `chars` of the text, with its size and where the rest is. */
-export const excerpt = (text: string, chars: number, handle: string): string =>
-  text.length <= chars
-    ? text
-    : `${text.slice(0, chars).toWellFormed()}\n[${chars} of ${text.length} characters; ${handle}]`;
+/** At most `chars` of the text, with its size and where the rest is. It ends with a whole line, if that loses little. */
+export function excerpt(text: string, chars: number, handle: string): string {
+  if (text.length <= chars) return text;
+  const lineEnd = text.lastIndexOf('\n', chars);
+  const end = lineEnd > chars * 0.9 ? lineEnd : chars;
+  return `${text.slice(0, end).toWellFormed()}\n[${end} of ${text.length} characters; ${handle}]`;
+}
 
-function observed({ toolCalls, filesChanged, commands }: Facts): string {
-  const more = filesChanged.length > FILES_NAMED ? ', …' : '';
-  const names = filesChanged.length > 0 ? ` (${filesChanged.slice(0, FILES_NAMED).join(', ')}${more})` : '';
-  const unseen = commands > 0 ? ', besides any that commands changed' : '';
-  return `${plural(toolCalls, 'tool call')}, ${plural(commands, 'command')}, ${plural(filesChanged.length, 'file')} changed${names}${unseen}`;
+const named = (paths: string[]): string =>
+  `${paths.slice(0, FILES_NAMED).join(', ')}${paths.length > FILES_NAMED ? ', …' : ''}`;
+
+/** A checkout's list of files is complete. In a shared folder, what a command changed can only be guessed. */
+function changedByCommands({ commands, checkout, unattributed }: Facts): string {
+  if (commands === 0 || checkout) return '';
+  const guess = unattributed ? ` (perhaps ${named(unattributed.map(({ path }) => path))})` : '';
+  return `, besides any that commands changed${guess}`;
+}
+
+function observed(facts: Facts): string {
+  const { toolCalls, filesChanged, commands, checkPassed } = facts;
+  const names = filesChanged.length > 0 ? ` (${named(filesChanged)})` : '';
+  const files = `${plural(filesChanged.length, 'file')} changed${names}${changedByCommands(facts)}`;
+  return `${checkPassed ? 'its check passed, ' : ''}${plural(toolCalls, 'tool call')}, ${plural(commands, 'command')}, ${files}`;
 }
 
 function advice({ state, reason, detail, facts }: Report): string {

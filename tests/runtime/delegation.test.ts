@@ -206,8 +206,8 @@ describe('what a result must pass', () => {
 
     expect(news(coppice.requestsOf('MENDS')[1])).toContain('No such file');
     expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([
-      { state: 'completed', text: 'Now I really wrote it.' },
-      { state: 'failed', reason: 'check' },
+      { state: 'completed', text: 'Now I really wrote it.', saw: expect.stringMatching(/^its check passed, /) },
+      { state: 'failed', reason: 'check', saw: expect.not.stringContaining('passed') },
     ]);
   });
 

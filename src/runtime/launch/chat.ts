@@ -20,9 +20,5 @@ export function chatLaunch({ engine }: Agent, tools: string[]): Launch {
 export async function chatPrefix(session: Session): Promise<string> {
   const { services, chat } = session;
   const { agents } = await services.definitions(chat.folder);
-  return session.prefixes.save(
-    [chatPrompt(chat.folder), session.extras?.prompt ?? ''],
-    session.tools.forChat(),
-    agents,
-  );
+  return session.prefixes.save([chatPrompt(chat), session.extras?.prompt ?? ''], session.tools.forChat(), agents);
 }

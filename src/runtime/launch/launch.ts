@@ -62,7 +62,7 @@ export function planChild({ run: parent, call, historyEnd }: CallContext, task: 
   const scope = access.asks ? '' : prompts.FIXED_SCOPE;
   const role = session.tools.forRole(definition, depth, access.deny);
   const tools = task.fork ? role.tools.filter((name) => session.tools.holds(parent, name)) : role.tools;
-  const system = [definition.prompt, `${prompts.SUB_AGENT} ${scope}`.trim()];
+  const system = [definition.prompt, `${prompts.subAgentPrompt(session.chat)} ${scope}`.trim()];
   const prefix = task.fork ? parent.prefixId : session.prefixes.save(system, model.engine ? [] : tools, definitions);
   const budget = budgetOf(task, model);
   const { pool, isolated } = placeOf(parent, task, definition, model);

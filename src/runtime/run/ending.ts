@@ -3,7 +3,7 @@ import type { Verdict } from '../services.ts';
 import type { Run } from './run.ts';
 
 /** The ending and the parent's mail are written with no `await` between them, so they share a transaction. */
-export function writeEnding({ session, agent, tally }: Run, verdict: Verdict): void {
+export function writeEnding({ session, agent, launch, tally }: Run, verdict: Verdict): void {
   const { fenced: store, supervisor, chat } = session;
   const { state, reason, result } = verdict;
   session.approvals.withdrawAllOf(agent.id);
@@ -11,6 +11,7 @@ export function writeEnding({ session, agent, tally }: Run, verdict: Verdict): v
   const detail = [verdict.detail, endedJobs].filter(Boolean).join(' ') || undefined;
   const { text, parts } =
     result === undefined ? tally.replies.result(agent.depth > 0) : { text: result, parts: [result] };
+  if (state === 'completed' && launch.check) tally.facts.checkPassed = true;
   const ending = store.records.end(agent.id, { state, reason, detail, result: text, facts: tally.facts }, parts);
   Object.assign(agent, { state, reason, detail, until: undefined, endedAt: ending.at, ending: ending.id });
   store.agents.save(agent);
