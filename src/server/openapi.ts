@@ -1,10 +1,13 @@
 import * as z from 'zod/mini';
+import { attachment } from '../protocol/api/chats.ts';
+import { named, text } from '../protocol/api/parts.ts';
 import { ROUTES, type Route } from '../protocol/api/routes.ts';
-import { attachment, failure } from '../protocol/api/schemas.ts';
-import { PATH_MODES } from '../protocol/api/traces.ts';
+import { PATH_MODES } from '../protocol/api/shares.ts';
+import type { Failure } from '../protocol/api/views.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
+const failure = named<Failure>('Failure', z.object({ error: z.object({ code: text, message: text }) }));
 const BYTES = { 'application/octet-stream': {} };
 const inPath = (name: string) => ({ name, in: 'path', required: true, schema: { type: 'string' } });
 const IDEMPOTENCY_KEY = {
@@ -19,8 +22,8 @@ export function openApiDocument(): object {
 
   /** Named schemas move to the document's components. */
   function convert(schema: z.ZodMiniType): Schema {
-    const text = JSON.stringify(z.toJSONSchema(z.array(schema))).replaceAll('#/$defs/', '#/components/schemas/');
-    const { items, $defs } = JSON.parse(text);
+    const moved = JSON.stringify(z.toJSONSchema(z.array(schema))).replaceAll('#/$defs/', '#/components/schemas/');
+    const { items, $defs } = JSON.parse(moved);
     Object.assign(schemas, $defs);
     return items;
   }

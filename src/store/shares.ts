@@ -1,4 +1,4 @@
-import type { PathMode } from '../protocol/api/traces.ts';
+import type { PathMode } from '../protocol/api/shares.ts';
 import type { Database } from './database.ts';
 
 export interface Share {

@@ -1,6 +1,6 @@
 import { Download, Link2 } from 'lucide-react';
 import { useState } from 'react';
-import type { PathMode } from '../../src/protocol/api/traces.ts';
+import type { PathMode } from '../../src/protocol/api/shares.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
 import { call, useQuery, useSession } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';

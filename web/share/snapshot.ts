@@ -1,5 +1,5 @@
 import { isLive } from '../../src/protocol/agent.ts';
-import type { SharedChat } from '../../src/protocol/api/traces.ts';
+import type { SharedChat } from '../../src/protocol/api/shares.ts';
 import { Cell } from '../data/cells.ts';
 
 const POLL_MS = 5000;

@@ -1,10 +1,9 @@
 import * as z from 'zod/mini';
 import type { RoutineWithRuns } from '../routines.ts';
 import type { Overrides } from '../settings.ts';
-import { chat, named, outline } from './schemas.ts';
+import { chat } from './chats.ts';
+import { flag, maybe, named, number, outline, text } from './parts.ts';
 
-const maybe = z.optional;
-const text = z.string();
 const settings = z.record(text, z.unknown());
 const fields = { name: text, prompt: text, schedule: maybe(text), timeZone: maybe(text), settings: maybe(settings) };
 
@@ -12,8 +11,8 @@ const routine = named<RoutineWithRuns>(
   'Routine',
   z.object({
     ...fields,
-    ...{ id: text, folder: text, timeZone: text, settings: outline<Overrides>(settings), paused: z.boolean() },
-    ...{ nextAt: maybe(z.number()), problem: maybe(text), runs: z.array(chat) },
+    ...{ id: text, folder: text, timeZone: text, settings: outline<Overrides>(settings), paused: flag },
+    ...{ nextAt: maybe(number), problem: maybe(text), runs: z.array(chat) },
   }),
 );
 
@@ -26,7 +25,7 @@ export const ROUTINE_ROUTES = {
   },
   'PATCH /routines/:id': {
     about: 'Change or pause a routine. A blank `schedule` removes it',
-    body: z.partial(z.strictObject({ ...fields, paused: z.boolean() })),
+    body: z.partial(z.strictObject({ ...fields, paused: flag })),
   },
   'DELETE /routines/:id': { about: 'Delete a routine. Its runs stay, as chats' },
   'POST /routines/:id/runs': { about: 'Run a routine now', returns: chat },

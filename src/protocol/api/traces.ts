@@ -1,14 +1,7 @@
-// What the routes for traces and shares return.
 import * as z from 'zod/mini';
-import type { Agent } from '../agent.ts';
-import type { Draft } from '../record.ts';
-import { agent } from './schemas.ts';
-import type { AgentDetails, ShownEntry } from './views.ts';
+import { agent } from './agents.ts';
+import { flag, maybe, number, text, whole } from './parts.ts';
 
-const text = z.string();
-const number = z.number();
-const flag = z.boolean();
-const maybe = z.optional;
 const stretch = { start: number, end: number };
 
 const span = z.object({
@@ -35,7 +28,7 @@ const lane = z.object({
 });
 export type Lane = z.output<typeof lane>;
 
-export const timeline = z.object({
+const timeline = z.object({
   /** Each run of the chat's own agent, and which of them the lanes show. */
   turns: z.array(z.object(stretch)),
   turn: number,
@@ -44,7 +37,7 @@ export const timeline = z.object({
 });
 export type Timeline = z.output<typeof timeline>;
 
-export const sentRequest = z.object({
+const sentRequest = z.object({
   model: text,
   host: text,
   wire: text,
@@ -57,7 +50,7 @@ export type SentRequest = z.output<typeof sentRequest>;
 
 export const OUTCOMES = ['completed', 'failed', 'stopped', 'unfinished'] as const;
 
-export const traceFilters = {
+const traceFilters = {
   folder: maybe(text),
   role: maybe(text),
   model: maybe(text),
@@ -73,7 +66,7 @@ const hit = z.object({
 });
 export type TraceHit = z.output<typeof hit>;
 
-export const tracePage = z.object({
+const tracePage = z.object({
   hits: z.array(hit),
   /** The `before` of the next page. */
   next: maybe(number),
@@ -93,19 +86,31 @@ const group = z.object({
 });
 export type TraceGroup = z.output<typeof group>;
 
-export const traceStats = z.object({ roles: z.array(group), models: z.array(group) });
+const traceStats = z.object({ roles: z.array(group), models: z.array(group) });
 
-/** How much of a host path a share shows. */
-export const PATH_MODES = ['name', 'relative', 'full'] as const;
-export type PathMode = (typeof PATH_MODES)[number];
-
-export const sharing = z.object({ link: maybe(z.object({ url: text, paths: z.enum(PATH_MODES) })) });
-
-/** All that a share's page or an export holds. */
-export interface SharedChat {
-  id: string;
-  title: string;
-  takenAt: number;
-  /** The chat's own agent first, and each parent before its children. */
-  records: { agent: Agent; details: Omit<AgentDetails, 'agent'>; entries: ShownEntry[]; draft?: Draft }[];
-}
+export const TRACE_ROUTES = {
+  'GET /chats/:id/timeline': {
+    about: 'A lane for each agent of one `turn`, counted from 0; by default the latest in which `agent` ran',
+    query: z.strictObject({ turn: whole(), agent: maybe(text) }),
+    returns: timeline,
+  },
+  'GET /entries/:id/request': {
+    about: "What a `step` entry's model call sent, and to whom",
+    returns: sentRequest,
+  },
+  'GET /traces': {
+    about: 'Agents of all chats, newest first, that pass the filters and have the words of `search` in one entry',
+    query: z.strictObject({
+      ...traceFilters,
+      since: whole(),
+      search: maybe(text.check(z.maxLength(200))),
+      before: whole(),
+    }),
+    returns: tracePage,
+  },
+  'GET /traces/stats': {
+    about: 'Success, cost and working time for each definition and model',
+    query: z.strictObject({ ...traceFilters, since: whole() }),
+    returns: traceStats,
+  },
+};

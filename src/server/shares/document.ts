@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { html, raw } from 'hono/html';
-import type { SharedChat } from '../../protocol/api/traces.ts';
+import type { SharedChat } from '../../protocol/api/shares.ts';
 import { UserError } from '../../protocol/errors.ts';
 
 const allowed = (source: string): string => `'sha256-${hash('sha256', source, 'base64')}'`;

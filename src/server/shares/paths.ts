@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { PathMode } from '../../protocol/api/traces.ts';
+import type { PathMode } from '../../protocol/api/shares.ts';
 
 export interface Host {
   workspace: string;

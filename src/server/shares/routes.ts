@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Hono } from 'hono';
 import { compress } from 'hono/compress';
-import { PATH_MODES } from '../../protocol/api/traces.ts';
+import { PATH_MODES } from '../../protocol/api/shares.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { Shares } from '../../store/shares.ts';
 import { plainPage } from '../access/guard.ts';

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Agent } from '../../protocol/agent.ts';
-import type { PathMode, SharedChat } from '../../protocol/api/traces.ts';
+import type { PathMode, SharedChat } from '../../protocol/api/shares.ts';
 import type { ShownEntry } from '../../protocol/api/views.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import type { Entry } from '../../protocol/record.ts';

@@ -1,0 +1,30 @@
+import * as z from 'zod/mini';
+import type { Agent } from '../agent.ts';
+import type { Draft } from '../record.ts';
+import { maybe, text } from './parts.ts';
+import type { AgentDetails, ShownEntry } from './views.ts';
+
+/** How much of a host path a share shows. */
+export const PATH_MODES = ['name', 'relative', 'full'] as const;
+export type PathMode = (typeof PATH_MODES)[number];
+
+const sharing = z.object({ link: maybe(z.object({ url: text, paths: z.enum(PATH_MODES) })) });
+
+/** All that a share's page or an export holds. */
+export interface SharedChat {
+  id: string;
+  title: string;
+  takenAt: number;
+  /** The chat's own agent first, and each parent before its children. */
+  records: { agent: Agent; details: Omit<AgentDetails, 'agent'>; entries: ShownEntry[]; draft?: Draft }[];
+}
+
+export const SHARE_ROUTES = {
+  'GET /chats/:id/share': { about: "The chat's read-only link, if it has one", returns: sharing },
+  'PUT /chats/:id/share': {
+    about: 'Make the link, or change how much of a path it shows',
+    body: z.strictObject({ paths: maybe(z.enum(PATH_MODES)) }),
+    returns: sharing,
+  },
+  'DELETE /chats/:id/share': { about: 'Revoke the link' },
+};
