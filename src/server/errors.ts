@@ -17,6 +17,8 @@ const STATUSES = {
   storage: 507,
 } satisfies Record<string, ContentfulStatusCode>;
 
+const KEPT_CHARS = 2000;
+
 /** A request that is turned down for a reason that only HTTP has. */
 export class Refusal extends Error {
   constructor(
@@ -36,5 +38,8 @@ export function answerError(error: unknown, c: Context): Response {
   const expected = error instanceof UserError || error instanceof Refusal;
   const code = expected ? error.code : error instanceof StoreError ? 'storage' : 'internal';
   if (code === 'internal') console.error(error);
-  return c.json({ error: { code, message: messageOf(error) } } satisfies Failure, STATUSES[code]);
+  const whole = messageOf(error);
+  // A message may quote its input. The cause and the fix stand at its ends.
+  const message = whole.length > 2 * KEPT_CHARS ? `${whole.slice(0, KEPT_CHARS)}…${whole.slice(-KEPT_CHARS)}` : whole;
+  return c.json({ error: { code, message } } satisfies Failure, STATUSES[code]);
 }

@@ -72,6 +72,13 @@ export function openApiDocument(): object {
       responses: responses({ 'text/html': {} }),
     },
   };
+  paths['/api/csv-jobs/{id}/output'] = {
+    get: {
+      summary: "A job's output as it stands",
+      parameters: [inPath('id')],
+      responses: responses({ 'text/csv': {} }),
+    },
+  };
   paths['/api/stream'] = {
     get: { summary: 'The live stream', responses: { 101: { description: 'A WebSocket' }, default: failed } },
   };

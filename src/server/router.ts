@@ -4,7 +4,7 @@ import english from 'zod/v4/locales/en.js';
 import { type Input, type Output, ROUTES, type Route, type RouteName } from '../protocol/api/routes.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { Guarded } from './access/guard.ts';
-import { Refusal } from './errors.ts';
+import { readJson, requireType } from './body.ts';
 
 interface Caller {
   owner: boolean;
@@ -19,7 +19,6 @@ export type Handlers = {
   ) => Output<Name> extends undefined ? unknown : Output<Name> | Promise<Output<Name>>;
 };
 
-const BODY_MB = 4;
 const KEPT_ANSWERS = 1000;
 const { localeError } = english();
 
@@ -30,35 +29,6 @@ function check<Value>(schema: z.ZodMiniType<Value>, value: unknown): Value {
     .slice(0, 5)
     .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
   throw new UserError(`${faults.join('. ')}.`);
-}
-
-/** A form on another site cannot send any type but its own three. */
-export function requireType(c: Context, type: string): void {
-  if (c.req.header('content-type')?.split(';')[0]?.trim().toLowerCase() === type) return;
-  throw new Refusal(`Send the body with Content-Type: ${type}.`, 'unsupported');
-}
-
-/** Stops reading as soon as the body is known to be past the limit. */
-export async function readBody(c: Context, limit: number, refusal: string): Promise<Buffer> {
-  if (Number(c.req.header('content-length')) > limit) throw new Refusal(refusal, 'too_large');
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  // Cancelling would close the connection before the refusal is sent.
-  for await (const chunk of c.req.raw.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > limit) throw new Refusal(refusal, 'too_large');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
-async function readJson(c: Context): Promise<unknown> {
-  const bytes = await readBody(c, BODY_MB * 1024 * 1024, `The request is larger than the limit of ${BODY_MB} MB.`);
-  try {
-    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
-  } catch {
-    throw new UserError('The body is not valid JSON in UTF-8.');
-  }
 }
 
 async function readInput(c: Context, { query, body }: Route): Promise<object> {

@@ -11,6 +11,7 @@ import type { Chats } from '../chats.ts';
 
 const NAME_CHARS = 80;
 const PROMPT_CHARS = 100_000;
+const SCHEDULE_CHARS = 1000;
 const RUNS_SHOWN = 50;
 
 /** When the schedule next falls due, counted from now, so that missed times never pile up. */
@@ -19,7 +20,8 @@ export function nextTime({ schedule, timeZone }: Routine): number | undefined {
 }
 
 function checkSchedule(routine: Routine): void {
-  const { schedule, timeZone } = routine;
+  const { schedule = '', timeZone } = routine;
+  if (schedule.length > SCHEDULE_CHARS) throw new UserError('Give a schedule of at most 1,000 characters.');
   try {
     new Intl.DateTimeFormat('en', { timeZone });
   } catch {

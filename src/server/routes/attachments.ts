@@ -3,9 +3,9 @@ import { Hono } from 'hono';
 import { UPLOAD_BYTES, uploadRefusal } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
+import { readBody, requireType } from '../body.ts';
 import type { Site } from '../context.ts';
 import { found, Refusal } from '../errors.ts';
-import { readBody, requireType } from '../router.ts';
 
 const UNCLAIMED_MS = 7 * 86_400_000;
 

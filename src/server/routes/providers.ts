@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { version } from '../../../package.json';
 import { createModels } from '../../models/index.ts';
+import { isSendable } from '../../models/keys.ts';
 import type { ProviderView } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Provider } from '../../protocol/model.ts';
@@ -67,6 +68,7 @@ export function providerRoutes(site: Site) {
     'DELETE /providers/:name/key': ({ name }) => models.saveKey(known(name), null),
     'POST /providers/:name/test': ({ name }) => models.discover(known(name), app.settings()),
     'POST /providers/:name/trial': ({ name, body: { key, ...tried } }) => {
+      if (key && !isSendable(key)) throw new UserError('That key has spaces or unusual characters in it.');
       const settings = app.settings(undefined, checkOverrides({ providers: { [name]: tried } }));
       const { keyVariable = '' } = providerOf(name, settings);
       const env = { ...process.env, ...(key && { [keyVariable]: key }) };
