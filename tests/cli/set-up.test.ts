@@ -33,6 +33,16 @@ test('npm start builds when the sources have changed, off stdout, and works wher
   expect(lstatSync(join(clone, 'node_modules')).isSymbolicLink()).toBe(true);
 });
 
+test('npm is kept from linking a global package to its temporary clone', async () => {
+  const coppice = await setUp();
+  const { clone } = checkOut(coppice);
+  mkdirSync(join(coppice.root, 'lib/node_modules'), { recursive: true });
+  symlinkSync(clone, join(coppice.root, 'lib/node_modules/coppice'));
+  const env = { npm_config_global_prefix: coppice.root, _PACOTE_NO_PREPARE_: 'git+file:///coppice' };
+  const prepare = coppice.start([], { env, command: [process.execPath, join(clone, 'scripts/setup.mjs')] });
+  expect(await prepare.exited).toMatchObject({ code: 1, stderr: expect.stringContaining('add --install-links') });
+});
+
 test('a signal to npm start stops the run, which says how to resume through npm', async () => {
   const held = hold();
   const coppice = await setUp({ agents: { ROOT: [held.reply] } });
