@@ -1,4 +1,4 @@
-// Builds into dist/ whatever has changed: the CLI, and the web app unless --no-web or COPPICE_SKIP_WEB is set.
+// Builds into dist/ whatever has changed: the CLI, and the web app unless --no-web is given.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
@@ -54,8 +54,8 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
       dir: 'dist',
       format: 'cjs',
       dynamicImportInCjs: false,
-      // Names are kept, for stack traces and profiles.
-      minify: { compress: true, mangle: false },
+      // Names are kept, for stack traces and profiles. V8 holds ASCII source in half the bytes.
+      minify: { compress: true, mangle: false, codegen: { asciiOnly: true } },
       entryFileNames: '[name].cjs',
       chunkFileNames: 'chunks/[name].cjs',
     },
@@ -74,7 +74,7 @@ await whenChanged('types', ['src/protocol', 'src/app/library/types.ts'], 'dist/t
   );
 });
 
-if (existsSync('web/vite.config.ts') && !process.argv.includes('--no-web') && !process.env.COPPICE_SKIP_WEB) {
+if (existsSync('web') && !process.argv.includes('--no-web')) {
   await whenChanged('workbench', ['web', 'src/protocol'], 'dist/web/index.html', () => {
     for (const root of ['web', 'web/share'])
       execFileSync(process.execPath, ['node_modules/vite/bin/vite.js', 'build', root, '--logLevel', 'warn'], {

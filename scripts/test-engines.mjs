@@ -7,11 +7,10 @@ import { fileURLToPath } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-const [own, forVitest = ''] = process.argv
-  .slice(2)
-  .join('\0')
-  .split(/(?:^|\0)--\0/);
-const named = own.split('\0').filter((word) => word && word !== '--record');
+const words = process.argv.slice(2);
+const end = [...words, '--'].indexOf('--');
+const [own, forVitest] = [words.slice(0, end), words.slice(end + 1)];
+const named = own.filter((word) => word !== '--record');
 const cache = process.env.ENGINES_CACHE ?? join(homedir(), '.cache', 'coppice-engine-tests');
 
 function run([command, ...args], env) {
@@ -28,17 +27,7 @@ if (process.platform !== 'linux')
 for (const engine of named.length > 0 ? named : ['claude', 'codex', 'copilot', 'grok']) {
   if (!run([process.execPath, 'dist/coppice.cjs', 'add', engine], { COPPICE_HOME: cache })) continue;
   const vitest = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'tests/engines/vitest.config.ts'];
-  run(
-    [
-      ...(process.platform === 'linux' ? unshare : []),
-      process.execPath,
-      ...vitest,
-      ...forVitest.split('\0').filter(Boolean),
-    ],
-    {
-      ENGINE: engine,
-      ENGINES_CACHE: cache,
-      RECORD: own.includes('--record') ? '1' : '',
-    },
-  );
+  const offline = process.platform === 'linux' ? unshare : [];
+  const env = { ENGINE: engine, ENGINES_CACHE: cache, RECORD: own.includes('--record') ? '1' : '' };
+  run([...offline, process.execPath, ...vitest, ...forVitest], env);
 }

@@ -1,33 +1,34 @@
+import { isUtf8 } from 'node:buffer';
 import { fstatSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { UserError } from '../protocol/errors.ts';
 import { say } from './output.ts';
 
-const MAX_MB = 10;
+const MAX_STDIN_MB = 10;
 /** A command in a pipeline may take a moment to begin. A program that starts Coppice over a socket writes at once. */
 const PATIENCE_MS = { pipe: 3000, socket: 100 };
 
-function decode(bytes: Buffer): string {
-  try {
-    if (!bytes.includes(0)) return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    // Refused below.
-  }
-  throw new UserError('What came on stdin is not UTF-8 text. Convert it first, such as with iconv.');
-}
-
-async function readAll(): Promise<string> {
+/** All of a stream, as text. `whence` names it in a refusal, and `instead` says what to do about one that is too large. */
+export async function readText(
+  stream: AsyncIterable<Buffer>,
+  maxMb: number,
+  whence: string,
+  instead = '',
+): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of process.stdin) {
+  for await (const chunk of stream) {
     size += chunk.length;
-    if (size > MAX_MB * 1e6) {
-      throw new UserError(`More than ${MAX_MB} MB came on stdin. Save it as a file, and name that in the prompt.`);
-    }
+    if (size > maxMb * 1e6) throw new UserError(`More than ${maxMb} MB came ${whence}. ${instead}`);
     chunks.push(chunk);
   }
-  return decode(Buffer.concat(chunks));
+  const bytes = Buffer.concat(chunks);
+  if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes);
+  throw new UserError(`What came ${whence} is not UTF-8 text. Convert it first, such as with iconv.`);
 }
+
+const readAll = (): Promise<string> =>
+  readText(process.stdin, MAX_STDIN_MB, 'on stdin', 'Save it as a file, and name that in the prompt.');
 
 /** What is piped in, if anything is. Scripts and CI jobs often leave stdin open and never write to it. */
 async function readIfOffered(): Promise<string> {

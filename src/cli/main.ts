@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { EXIT, flushed, say } from './output.ts';
-import { createProgram } from './program.ts';
+import { programFor } from './usage/program.ts';
 
 let outputLost = false;
 
@@ -13,17 +13,23 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   say(`The output could not be written: ${error.message}`);
 });
 
-async function exit(code: number): Promise<void> {
-  await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
-  process.exit(code || (outputLost ? EXIT.failed : EXIT.ok));
-}
-
-function fail(error: unknown): Promise<void> {
+/** Reports the error, and gives the exit code. */
+function fail(error: unknown): number {
   // Commander has printed its own message.
-  if (error instanceof CommanderError) return exit(error.exitCode ? EXIT.usage : EXIT.ok);
+  if (error instanceof CommanderError) return error.exitCode ? EXIT.usage : EXIT.ok;
   say(messageOf(error));
   if (process.env.COPPICE_DEBUG) console.error(error);
-  return exit(error instanceof UserError ? EXIT.usage : EXIT.failed);
+  return error instanceof UserError ? EXIT.usage : EXIT.failed;
 }
 
-createProgram(exit).parseAsync().catch(fail);
+async function main(words: string[]): Promise<void> {
+  try {
+    await (await programFor(words)).parseAsync();
+  } catch (error) {
+    process.exitCode = fail(error);
+  }
+  await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
+  process.exit(process.exitCode || (outputLost ? EXIT.failed : EXIT.ok));
+}
+
+void main(process.argv.slice(2));

@@ -1,5 +1,3 @@
-import { styleText } from 'node:util';
-
 export const EXIT = { ok: 0, failed: 1, usage: 2, unanswered: 3 } as const;
 
 const codeOf = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -28,21 +26,6 @@ export function printJson(value: unknown): void {
 export function say(text: string): void {
   process.stderr.write(`${oneLine(text)}\n`);
 }
-
-export function printTable(rows: string[][]): void {
-  const cells = rows.map((row) => row.map(oneLine));
-  const widths = cells[0]?.map((_, column) => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
-  const lines = cells.map((row) => row.map((cell, column) => cell.padEnd(widths?.[column] ?? 0)).join('  '));
-  print(lines.map((line) => line.trimEnd()).join('\n'));
-}
-
-export type Style = 'bold' | 'dim' | 'blue' | 'green' | 'red' | 'yellow';
-export type Paint = (style: Style, text: string) => string;
-
-export const painterFor = (stream: NodeJS.WriteStream): Paint =>
-  stream.isTTY && stream.hasColors()
-    ? (style, text) => styleText(style, text, { validateStream: false })
-    : (_, text) => text;
 
 /** Resolves once the reader has taken all that was written, or has gone. */
 export const flushed = (stream: NodeJS.WriteStream): Promise<void> =>

@@ -13,7 +13,7 @@ async function inTerminal(coppice, ...args) {
       .stdout;
   const shell = ['sh', '-c', 'trap : INT; "$@"; echo "exit $?"; exec cat', 'sh'];
   const command = [...shell, process.execPath, BIN, 'run', '--model', coppice.model, ...args];
-  await tmux('new-session', '-d', '-x', '100', '-y', '20', ...command);
+  await tmux('new-session', '-d', '-x', coppice.env.COLUMNS ?? '100', '-y', '20', ...command);
   onTestFinished(() => tmux('kill-session'));
   /** With what has scrolled away. */
   const screen = async () => (await tmux('capture-pane', '-p', '-S', '-')).trimEnd();
@@ -39,10 +39,21 @@ test('the tree shows state, tokens, cost, time and step, and is drawn in place',
   });
   const terminal = await inTerminal(coppice, 'ROOT');
   await terminal.shows(
-    /^◌ ROOT +waiting.*\n└ ● \w+: CHILD +running +\S+ +<?\$0\.\d\d +\S+ +\S+s +Read a\.txt\n1 sub-agent: 1 running/,
+    /^\n◌ ROOT +waiting.*\n└ ● \w+: CHILD +running +\S+ +<?\$0\.\d\d +\S+ +\S+s +Read a\.txt\n1 sub-agent: 1 running/,
   );
   held.release();
   await terminal.shows(/^✓ ROOT +completed.*\n└ ✓ .*\n1 sub-agent: 1 completed.*\n\nAll done\.\nexit 0$/);
+});
+
+test('a narrow tree keeps its first columns, and typing is left for the shell, with no stale line', async () => {
+  const held = hold('Child done.');
+  const agents = { ROOT: [delegate('CHILD with a long name'), 'All done.'], CHILD: [held.reply] };
+  const terminal = await inTerminal(await setUp({ agents, env: { COLUMNS: '40' } }), 'ROOT');
+  await terminal.shows(/^\n◌ ROOT +waiting +\S+ +<?\$0\.\d\d\n└ ● .*… +running +\S+ +\S+\n1 sub-agent: .*…$/);
+  await terminal.type('Enter', 'stray', 'Enter');
+  await terminal.shows(/^\n◌ ROOT .*\n└ ● .*\n1 sub-agent: 1 running.*$/);
+  held.release();
+  await terminal.shows(/^✓ ROOT .*\n└ ✓ .*\n1 sub-agent: 1 completed.*\n\nAll done\.\nexit 0\s+stray$/);
 });
 
 test('a thousand agents fit the screen, with the running ones in view, and Ctrl-C stops them', async () => {

@@ -2,11 +2,12 @@ import { ADD_ONS, type AddOnName, install, isInstalled } from '../../app/add-ons
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { coppiceHome } from '../../settings/home.ts';
-import { EXIT, printTable, say } from '../output.ts';
+import { EXIT, say } from '../output.ts';
+import { printTable } from '../text/columns.ts';
 
 const NAMES = Object.keys(ADD_ONS) as AddOnName[];
 
-export async function add(typed: string[]): Promise<number> {
+export async function add(_folder: string, typed: string[]): Promise<number> {
   const home = coppiceHome(process.env);
   if (typed.length === 0) {
     printTable(NAMES.map((name) => [name, isInstalled(home, name) ? 'installed' : '', ADD_ONS[name].about]));

@@ -1,14 +1,15 @@
 import { relative } from 'node:path';
 import type { Problem } from '../../protocol/definition.ts';
 import { clip } from '../../protocol/format.ts';
-import { EXIT, printJson, printTable, say } from '../output.ts';
+import { EXIT, printJson, say } from '../output.ts';
+import { printTable } from '../text/columns.ts';
 import { withApp } from '../with-app.ts';
 
 export const describeProblem = ({ source, line, message }: Problem): string =>
   `${source}${line ? `:${line}` : ''}: ${message}`;
 
 export async function agents(folder: string, { json }: { json?: boolean }): Promise<number> {
-  const { agents, problems } = await withApp(false, (app) => app.definitions(folder));
+  const { agents, problems } = await withApp({ attended: false }, (app) => app.definitions(folder));
   if (json) {
     const described = agents.map(({ name, description, model = null, source, tools, delegable }) => {
       return { name, description, model, source, tools, delegable };

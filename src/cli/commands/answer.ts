@@ -5,18 +5,18 @@ import { EXIT, say } from '../output.ts';
 import { fateOf, howToAnswer, subjectOf } from '../text/questions.ts';
 import { withApp } from '../with-app.ts';
 
-export const approve = (id: string, options: { for?: 'chat' | 'project' }): Promise<number> =>
+export const approve = (_folder: string, id: string, options: { for?: 'chat' | 'project' }): Promise<number> =>
   give(id, { verdict: options.for ?? 'once' });
 
-export const deny = (id: string, { reason }: { reason?: string }): Promise<number> =>
+export const deny = (_folder: string, id: string, { reason }: { reason?: string }): Promise<number> =>
   give(id, { verdict: 'deny', reason });
 
-export const answer = (id: string, words: string[]): Promise<number> =>
+export const answer = (_folder: string, id: string, words: string[]): Promise<number> =>
   give(id, { verdict: 'once', reply: words.join(' ') });
 
 function give(id: string, answer: Answer): Promise<number> {
   // Attended, so that taking the chat for a moment leaves its other approvals open.
-  return withApp(true, async (app) => {
+  return withApp({ attended: true }, async (app) => {
     const approval = app.store.approvals.get(id);
     if (!approval) {
       throw new UserError(

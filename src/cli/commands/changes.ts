@@ -2,15 +2,16 @@ import { isatty } from 'node:tty';
 import { plural, standingOf } from '../../protocol/format.ts';
 import { findAgent } from '../find.ts';
 import { commandLine } from '../invocation.ts';
-import { EXIT, inert, printJson, printTable, say } from '../output.ts';
+import { EXIT, inert, printJson, say } from '../output.ts';
 import { describeCheckout, labelOf } from '../text/agents.ts';
+import { printTable } from '../text/columns.ts';
 import { withApp } from '../with-app.ts';
 
 type Options = { json?: boolean };
 
 /** Only the patch goes to stdout, so that it can be piped. */
 export function diff(folder: string, id: string, { json }: Options): Promise<number> {
-  return withApp(true, async (app) => {
+  return withApp({ attended: true }, async (app) => {
     const { agent } = findAgent(app.store, folder, id);
     const changes = await app.changes(agent.id);
     if (json) {
@@ -35,7 +36,7 @@ export function diff(folder: string, id: string, { json }: Options): Promise<num
 const applying =
   (action: 'merge' | 'undo', done: string) =>
   (folder: string, id: string, { json }: Options): Promise<number> =>
-    withApp(true, async (app) => {
+    withApp({ attended: true }, async (app) => {
       const { agent } = findAgent(app.store, folder, id);
       const outcome = await app[action](agent.id);
       const { changed, conflicts } = outcome;

@@ -8,9 +8,10 @@ import {
   saveSetting,
   trustFolder,
 } from '../../settings/index.ts';
+import { mentionIgnored } from '../chat-flags.ts';
 import { commandLine } from '../invocation.ts';
-import { EXIT, print, printJson, printTable, say } from '../output.ts';
-import { mentionIgnored } from '../trust.ts';
+import { EXIT, print, printJson, say } from '../output.ts';
+import { printTable } from '../text/columns.ts';
 
 const placeOf = (folder: string) => ({ home: coppiceHome(process.env), folder });
 const shown = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));

@@ -7,7 +7,8 @@ import type { Settings } from '../../protocol/settings.ts';
 import { describeWorker } from '../../protocol/workers.ts';
 import { sandboxStatus } from '../../tools/index.ts';
 import { commandLine } from '../invocation.ts';
-import { EXIT, printJson, printTable } from '../output.ts';
+import { EXIT, printJson } from '../output.ts';
+import { printTable } from '../text/columns.ts';
 import { withApp } from '../with-app.ts';
 import { describeProblem } from './agents.ts';
 
@@ -37,12 +38,6 @@ function versionOf(program: string, fix: string): string {
   } catch {
     throw new Error(`It does not run. ${fix}`);
   }
-}
-
-function checkNode(): string {
-  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-  if (major * 100 + minor < 2019) throw new Error(`${process.versions.node} is too old. Install 20.19 or later.`);
-  return process.versions.node;
 }
 
 async function checkSandbox(): Promise<string> {
@@ -100,13 +95,13 @@ async function checkWorkers(app: App, settings: Settings): Promise<Check[]> {
 
 export async function doctor(folder: string, { json }: { json?: boolean }): Promise<number> {
   const programs = await Promise.all([
-    check('node', checkNode),
+    check('node', () => process.versions.node),
     check('bash', () => versionOf('bash', 'Install it, so that agents can run commands.')),
     check('ripgrep', async () => versionOf((await import('@vscode/ripgrep')).rgPath, 'Install Coppice again.')),
     check('sandbox', checkSandbox, 'warning'),
     check('git', () => versionOf('git', 'Install it to work in repositories.'), 'warning'),
   ]);
-  const rest = await withApp(false, (app) => checkApp(app, folder)).catch((error): Check[] => [
+  const rest = await withApp({ attended: false }, (app) => checkApp(app, folder)).catch((error): Check[] => [
     { name: 'data', status: 'failed', detail: messageOf(error) },
   ]);
   const checks = [...programs, ...rest];

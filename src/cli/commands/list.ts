@@ -1,13 +1,8 @@
 import { clip } from '../../protocol/format.ts';
 import { commandLine } from '../invocation.ts';
-import { EXIT, printJson, printTable, say } from '../output.ts';
+import { EXIT, printJson, say } from '../output.ts';
+import { formatTime, printTable } from '../text/columns.ts';
 import { withStore } from '../with-store.ts';
-
-/** Local time, such as `2027-01-02 08:15`. */
-export function formatTime(at: number): string {
-  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
-  return local.toISOString().slice(0, 16).replace('T', ' ');
-}
 
 export function list(here: string, { all, limit, json }: { all?: boolean; limit?: number; json?: boolean }): number {
   const chats = withStore((store) => store.chats.list({ folder: all ? undefined : here, limit }));

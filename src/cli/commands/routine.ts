@@ -4,15 +4,15 @@ import { clip, formatUsd } from '../../protocol/format.ts';
 import type { Routine, RoutineFields } from '../../protocol/routines.ts';
 import { Routines } from '../../store/routines.ts';
 import type { Store } from '../../store/store.ts';
+import { type ChatFlags, checkNames, settingsOf } from '../chat-flags.ts';
 import { follow } from '../follow/follow.ts';
 import { commandLine } from '../invocation.ts';
-import { EXIT, printJson, printTable, say } from '../output.ts';
+import { EXIT, printJson, say } from '../output.ts';
+import { formatTime, printTable } from '../text/columns.ts';
 import { withApp } from '../with-app.ts';
 import { withStore } from '../with-store.ts';
-import { formatTime } from './list.ts';
-import { type RunOptions, settingsOf } from './run.ts';
 
-type Options = RunOptions & { cron?: string; timeZone?: string };
+type Options = ChatFlags & { json?: boolean; cron?: string; timeZone?: string };
 
 const inFolder = (store: Store, folder: string): Routine[] =>
   new Routines(store.db).all().filter((routine) => routine.folder === folder);
@@ -32,32 +32,36 @@ const fieldsOf = (words: string[], options: Options, old?: Routine): RoutineFiel
   settings: { ...old?.settings, ...settingsOf(options) },
 });
 
-function write(change: (store: Store) => Routine): Promise<number> {
-  return withApp(false, async ({ store }) => {
-    const { name, nextAt, paused } = change(store);
-    await store.db.committed();
-    const byHand = `${paused ? 'It is paused. ' : ''}Run it with: ${commandLine('routine', 'run', name)}`;
-    say(
-      `Saved "${name}". ${nextAt ? `It next runs at ${formatTime(nextAt)}, if \`coppice serve\` is running.` : byHand}`,
-    );
+function write(folder: string, flags: ChatFlags, change: (store: Store) => Routine): Promise<number> {
+  return withApp({ attended: false }, async (app) => {
+    await checkNames(app, folder, settingsOf(flags));
+    const { name, nextAt, paused } = change(app.store);
+    await app.store.db.committed();
+    const when = nextAt
+      ? `It next runs at ${formatTime(nextAt)}, if \`${commandLine('serve')}\` is running.`
+      : `${paused ? 'It is paused. ' : ''}Run it with: ${commandLine('routine', 'run', name)}`;
+    say(`Saved "${name}". ${when}`);
     return EXIT.ok;
   });
 }
 
 export const add = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
-  write((store) => addRoutine(store, folder, { name, ...fieldsOf(words, options) }));
+  write(folder, options, (store) => addRoutine(store, folder, { name, ...fieldsOf(words, options) }));
 
 export const edit = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
-  write((store) => {
+  write(folder, options, (store) => {
     const old = find(store, folder, name);
     return changeRoutine(store, old.id, fieldsOf(words, options, old));
   });
 
-export const setPaused = (folder: string, name: string, paused: boolean): Promise<number> =>
-  write((store) => changeRoutine(store, find(store, folder, name).id, { paused }));
+const setPaused = (paused: boolean) => (folder: string, name: string) =>
+  write(folder, {}, (store) => changeRoutine(store, find(store, folder, name).id, { paused }));
+
+export const pause = setPaused(true);
+export const resume = setPaused(false);
 
 export function remove(folder: string, name: string): Promise<number> {
-  return withApp(false, async ({ store }) => {
+  return withApp({ attended: false }, async ({ store }) => {
     new Routines(store.db).delete(find(store, folder, name).id);
     await store.db.committed();
     say(`Removed "${name}". Its runs are still listed as chats.`);
@@ -66,7 +70,7 @@ export function remove(folder: string, name: string): Promise<number> {
 }
 
 export function run(folder: string, name: string, options: Options): Promise<number> {
-  return withApp(false, async (app) => {
+  return withApp({ attended: false }, async (app) => {
     const routine = find(app.store, folder, name);
     await stopCutRuns(app, routine); // Or the view would follow that chat.
     return follow(app, options, { begin: async () => (await runRoutine(app, routine)).id });

@@ -9,7 +9,7 @@ import { withApp } from '../with-app.ts';
 export async function send(folder: string, id: string, words: string[], options: FollowOptions): Promise<number> {
   const text = await readPrompt(words, 'ignored');
   if (!text) throw new UserError('The message is empty. Give its text after the id.');
-  return withApp(isAttended(options), async (app) => {
+  return withApp({ attended: isAttended(options) }, async (app) => {
     const { agent, chat } = findAgent(app.store, folder, id);
     return follow(app, options, {
       agent,

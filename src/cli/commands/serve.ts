@@ -1,15 +1,14 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { createApp } from '../../app/app.ts';
 import { runOnSchedule } from '../../modes/routines/clock.ts';
 import { startServer } from '../../server/server.ts';
 import { trustFolder } from '../../settings/index.ts';
-import { keepHeapSmall } from '../heap.ts';
+import { EXIT } from '../output.ts';
+import { signalled } from '../signals.ts';
+import { withApp } from '../with-app.ts';
 
 interface ServeOptions {
-  folder: string;
   port?: number;
   host?: string;
   open?: boolean;
@@ -31,16 +30,14 @@ function openBrowser(url: string): void {
 }
 
 /** Serves the workbench until the process is told to end. */
-export async function serve(options: ServeOptions): Promise<void> {
-  const { folder, port, host = '127.0.0.1', open = true, publicUrl, trust } = options;
-  const app = createApp({ env: process.env, kind: 'serve', attended: true });
-  keepHeapSmall(app.store);
-  try {
+export function serve(folder: string, options: ServeOptions): Promise<number> {
+  const { port, host = '127.0.0.1', open, publicUrl, trust } = options;
+  return withApp({ kind: 'serve', attended: true }, async (app) => {
     if (trust) trustFolder(app.home, folder);
     const page = join(dirname(realpathSync(process.argv[1] ?? '')), 'web');
     const ports = port === undefined ? DEFAULT_PORTS : [port];
     const { addresses, credentials, close } = await startServer(app, { folder, host, ports, publicUrl, page });
-    const ended = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
+    const ended = signalled();
     try {
       await app.recover();
       if (ports[0] && addresses.port !== ports[0]) console.error(`Port ${ports[0]} is in use.`);
@@ -52,10 +49,9 @@ export async function serve(options: ServeOptions): Promise<void> {
       const stopRoutines = runOnSchedule(app);
       await ended;
       stopRoutines();
+      return EXIT.ok;
     } finally {
       close();
     }
-  } finally {
-    await app.close();
-  }
+  });
 }

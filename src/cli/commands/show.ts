@@ -4,9 +4,11 @@ import { formatBudget } from '../../protocol/format.ts';
 import { isReported } from '../../protocol/model.ts';
 import type { Store } from '../../store/store.ts';
 import { findAgent, forRow, resultOf } from '../find.ts';
-import { EXIT, inert, oneLine, painterFor, printJson } from '../output.ts';
-import { branches, byParent, describeCheckout, formatRows, summaryOf } from '../text/agents.ts';
+import { EXIT, inert, oneLine, printJson } from '../output.ts';
+import { describeCheckout } from '../text/agents.ts';
+import { painterFor } from '../text/paint.ts';
 import { describePending } from '../text/questions.ts';
+import { branches, byParent, formatRows, summaryOf } from '../text/tree.ts';
 import { withStore } from '../with-store.ts';
 
 const PIPED_WIDTH = 200;

@@ -10,7 +10,7 @@ const PATIENCE_MS = 15_000;
 
 export function stop(folder: string, id: string): Promise<number> {
   // Attended, so that taking the chat for a moment leaves its approvals open.
-  return withApp(true, async (app) => {
+  return withApp({ attended: true }, async (app) => {
     const { agent, chat } = findAgent(app.store, folder, id);
     await app.command(chat.id, { type: 'stop', agent: agent.id });
     const after = await ended(app.store, agent);

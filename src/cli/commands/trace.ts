@@ -4,6 +4,7 @@ import { coppiceHome, loadSettings } from '../../settings/index.ts';
 import { otlpDocument, postSpans, spansOf } from '../../traces/otlp.ts';
 import { turnsOf } from '../../traces/runs.ts';
 import { findAgent } from '../find.ts';
+import { commandLine } from '../invocation.ts';
 import { EXIT, say, toJson } from '../output.ts';
 import { withStore } from '../with-store.ts';
 
@@ -20,7 +21,9 @@ export async function trace(folder: string, id: string | undefined, { send }: { 
   const settings = loadSettings({ home: coppiceHome(process.env), folder: chat.folder, chat: chat.settings });
   const endpoint = settings.get('traces.endpoint');
   if (!endpoint)
-    throw new UserError('There is nowhere to send it. Name a collector: coppice config set traces.endpoint URL');
+    throw new UserError(
+      `There is nowhere to send it. Name a collector: ${commandLine('config', 'set', 'traces.endpoint', 'URL')}`,
+    );
   await postSpans(endpoint, spans, process.env);
   say(`Sent ${plural(spans.length, 'span')} to ${new URL(endpoint).host}.`);
   return EXIT.ok;

@@ -14,7 +14,10 @@ interface Options {
   name?: string;
 }
 
-export async function worker({ temporal, pool = ['default'], capacity, name }: Options): Promise<number> {
+export async function worker(
+  _folder: string,
+  { temporal, pool = ['default'], capacity, name }: Options,
+): Promise<number> {
   const { env } = process;
   const home = coppiceHome(env);
   const settings = loadSettings({ home });

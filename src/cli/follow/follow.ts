@@ -101,14 +101,19 @@ export async function follow(app: App, options: FollowOptions, work: Work): Prom
   store.on('commit', onCommit);
   const signals = stopOnSignal(app);
 
-  const chatId = await work.begin();
-  if (work.elsewhere && !ranHere && !app.holds(chatId)) return work.elsewhere();
-  const failure = await settleAll(app, chatId, signals.guard).then(
-    () => undefined,
-    (error: Error) => error,
-  );
+  let chatId: string;
+  let failure: Error | undefined;
+  try {
+    chatId = await work.begin();
+    if (work.elsewhere && !ranHere && !app.holds(chatId)) return work.elsewhere();
+    await settleAll(app, chatId, signals.guard).catch((error) => {
+      failure = error;
+    });
+  } finally {
+    asker?.close();
+    view.hide?.(); // Or the tree would be drawn over an error's message.
+  }
 
-  asker?.close();
   store.db.flush();
   const outcome = outcomeOf(app, { chatId, named: work.agent, unanswered, signalCode: signals.code(), failure });
   await view.end(outcome);

@@ -2,8 +2,11 @@ import type { Agent, State } from '../../protocol/agent.ts';
 import { formatDuration } from '../../protocol/format.ts';
 import type { Store } from '../../store/store.ts';
 import { forRow } from '../find.ts';
-import { oneLine, painterFor } from '../output.ts';
-import { branches, formatRows, needsUser, summaryOf } from '../text/agents.ts';
+import { oneLine } from '../output.ts';
+import { fitted } from '../text/columns.ts';
+import { painterFor } from '../text/paint.ts';
+import { branches, formatRows, needsUser, summaryOf } from '../text/tree.ts';
+import { liveLines } from './live-lines.ts';
 import type { View } from './view.ts';
 
 const FRAME_MS = 100;
@@ -33,34 +36,28 @@ export function liveTree(store: Store, chatId?: string): View {
   const { stderr } = process;
   const paint = painterFor(stderr);
   const agents = new Map((chatId ? store.agents.inChat(chatId) : []).map((agent) => [agent.id, forRow(store, agent)]));
+  const screen = liveLines(stderr);
   const began = Date.now();
   let timer: NodeJS.Timeout | undefined;
   let hidden = false;
-  let drawn = 0;
-  let notes: string[] = [];
+  const notes: string[] = [];
 
   function frame(): string[] {
     // Their progress stands for all the agents that are not listed, and a row has no room for it.
     const bars = [...agents.values()].filter(({ hasUnlisted, reason }) => hasUnlisted && reason === 'children');
-    const shown = mostUrgent(agents, Math.max(1, Math.min(MOST_ROWS, (stderr.rows || MOST_ROWS) - 3 - bars.length)));
+    const shown = mostUrgent(agents, Math.max(1, Math.min(MOST_ROWS, (stderr.rows || MOST_ROWS) - 4 - bars.length)));
     if (!shown[0]) return [];
+    const width = stderr.columns || 80;
     const more = agents.size - shown.length;
     return [
-      ...formatRows(branches(shown[0], shown), stderr.columns || 80, paint),
+      ...formatRows(branches(shown[0], shown), width, paint),
       ...(more ? [paint('dim', `  … and ${more} more`)] : []),
-      ...bars.map(({ detail = '' }) => oneLine(detail)),
-      paint('dim', `${summaryOf([...agents.values()])} · ${formatDuration(Date.now() - began)}`),
+      ...bars.map(({ detail = '' }) => fitted(oneLine(detail), width)),
+      paint('dim', fitted(`${summaryOf([...agents.values()])} · ${formatDuration(Date.now() - began)}`, width)),
     ];
   }
 
-  /** Notes scroll away above the tree. Its own lines never wrap, so that the next frame knows where they begin. */
-  function draw(lines: string[]): void {
-    const up = drawn ? `\x1b[${drawn}A` : '';
-    const above = notes.map((note) => `\x1b[2K${paint('dim', note)}\n`).join('');
-    stderr.write(`\r${up}${above}\x1b[?7l${lines.map((line) => `\x1b[2K${line}\n`).join('')}\x1b[?7h\x1b[J`);
-    drawn = lines.length;
-    notes = [];
-  }
+  const takeNotes = (): string[] => notes.splice(0).map((note) => paint('dim', note));
 
   return {
     update(commit) {
@@ -70,10 +67,11 @@ export function liveTree(store: Store, chatId?: string): View {
         if (entry.kind === 'note')
           notes.push(oneLine(agent?.parentId ? `${agent.nickname}: ${entry.text}` : entry.text));
       }
-      if (commit.agents.size) timer ??= setInterval(() => hidden || draw(frame()), FRAME_MS).unref();
+      if (commit.agents.size)
+        timer ??= setInterval(() => hidden || screen.draw(takeNotes(), frame()), FRAME_MS).unref();
     },
     hide() {
-      draw([]);
+      screen.draw(takeNotes(), []);
       hidden = true;
       return () => {
         hidden = false;
@@ -81,7 +79,7 @@ export function liveTree(store: Store, chatId?: string): View {
     },
     end() {
       clearInterval(timer);
-      draw([...frame(), '']);
+      screen.draw([...takeNotes(), ...frame(), ''], []);
     },
   };
 }

@@ -18,7 +18,7 @@ const latestOf = (agents: Set<Agent>): Iterable<Agent> =>
 
 function describe(agent: Agent, isNew: boolean): string {
   const who = agent.parentId ? `${clip(agent.name, 80)} (${agent.role}, ${agent.id})` : `${agent.id} (${agent.model})`;
-  const figures = [...spendOf(agent.usage), formatDuration(workingTime(agent, Date.now()))];
+  const figures = [...spendOf([agent]), formatDuration(workingTime(agent, Date.now()))];
   // The chat's own answer, or why it has none, comes at the end.
   const step = agent.parentId || !agent.endedAt ? clip(stepOf(agent), 200) : '';
   const parts = isNew ? [who, stateOf(agent)] : [stateOf(agent), ...figures, step];

@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { App } from '../../app/types.ts';
 import type { Answer, Approval } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { oneLine, painterFor, say } from '../output.ts';
+import { oneLine, say } from '../output.ts';
+import { painterFor } from '../text/paint.ts';
 import { describeQuestion, fateOf, rulesOf } from '../text/questions.ts';
 import type { Asker } from './announcer.ts';
 import type { View } from './view.ts';
@@ -91,7 +92,9 @@ async function promptWithEdits(approval: Approval, waiting: number, signal: Abor
     const answer = await prompt({ ...approval, question }, waiting, signal);
     if (answer !== EDIT || question.kind !== 'plan')
       return reply && answer?.verdict === 'once' ? { ...answer, reply } : answer;
-    reply = (await (await import('./edit-text.ts')).editText(question.plan)) ?? reply;
+    const { editText } = await import('./edit-text.ts');
+    const failed = (error: unknown) => void say(`The plan could not be edited: ${messageOf(error)}`);
+    reply = (await editText(question.plan).catch(failed)) ?? reply;
     question = { ...question, plan: reply ?? question.plan };
     if (signal.aborted) return undefined;
   }

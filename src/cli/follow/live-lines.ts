@@ -1,0 +1,42 @@
+const [SAVE_CURSOR, RESTORE_CURSOR] = ['\x1b7', '\x1b8'];
+const [WRAP_OFF, WRAP_ON] = ['\x1b[?7l', '\x1b[?7h'];
+const ERASE_LINE = '\x1b[2K';
+/** From the second column: erasing from the screen's very corner makes tmux keep a copy in its history. */
+const ERASE_BELOW = `${ERASE_LINE}\x1b[C\x1b[J\r`;
+const up = (count: number): string => `\x1b[${count}A`;
+
+const rewritten = (lines: string[]): string => lines.map((line) => `${ERASE_LINE}${line}\n`).join('');
+
+/**
+ * Lines that are redrawn in place. The terminal's modes are left alone, so it still echoes what is typed. Between
+ * frames the cursor therefore waits above the lines, where Enter scrolls nothing, and each frame starts from there.
+ */
+export function liveLines(terminal: NodeJS.WriteStream) {
+  let saved = false;
+  let showing = false;
+
+  /** Prints `lasting` for good, and below it `live`, in place of the last frame's. */
+  function draw(lasting: string[], live: string[]): void {
+    if (!showing && !lasting.length && !live.length) return;
+    const start = saved ? RESTORE_CURSOR : '';
+    showing = saved = live.length > 0;
+    // They must not wrap, or the way back up would be unknown.
+    const frame = showing ? WRAP_OFF + rewritten(['', ...live]) + WRAP_ON : '';
+    const back = showing ? up(live.length + 1) + SAVE_CURSOR : '';
+    terminal.write(`${start}\r${rewritten(lasting)}${frame}${ERASE_BELOW}${back}`);
+  }
+
+  /** Ctrl-Z hands the screen to the shell. With no listener left, the signal does what it always does. */
+  function suspend(): void {
+    draw([], []);
+    process.kill(process.pid, 'SIGTSTP');
+    process.once('SIGTSTP', suspend);
+  }
+
+  // A terminal that rewraps its text moves the cursor with it, but not the saved one.
+  terminal.on('resize', () => {
+    saved = false;
+  });
+  process.once('SIGTSTP', suspend).on('exit', () => draw([], []));
+  return { draw };
+}

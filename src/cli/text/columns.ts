@@ -1,0 +1,27 @@
+import measure from 'fast-string-truncated-width';
+import { oneLine, print } from '../output.ts';
+
+/** In a terminal's columns, of which some characters take two and some none. */
+export const widthOf = (text: string): number => measure(text).width;
+
+export const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
+
+export const padded = (text: string, width: number): string => text + ' '.repeat(Math.max(0, width - widthOf(text)));
+
+export function fitted(text: string, width: number): string {
+  const { index, ellipsed } = measure(text, { limit: width, ellipsis: '…' });
+  return text.slice(0, index).toWellFormed() + (ellipsed ? '…' : '');
+}
+
+export function printTable(rows: string[][]): void {
+  const cells = rows.map((row) => row.map(oneLine));
+  const widths = cells[0]?.map((_, column) => widest(cells.map((row) => row[column] ?? '')));
+  const lines = cells.map((row) => row.map((cell, column) => padded(cell, widths?.[column] ?? 0)).join('  '));
+  print(lines.map((line) => line.trimEnd()).join('\n'));
+}
+
+/** Local time, such as `2027-01-02 08:15`. */
+export function formatTime(at: number): string {
+  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 16).replace('T', ' ');
+}

@@ -1,0 +1,95 @@
+import { type Agent, type State, workingTime } from '../../protocol/agent.ts';
+import { clip, formatCacheHits, formatDuration, formatTokens, formatUsd, plural } from '../../protocol/format.ts';
+import { isReported, totalTokens } from '../../protocol/model.ts';
+import { inert } from '../output.ts';
+import { spaced, spendOf, stateOf, stepOf } from './agents.ts';
+import { fitted, padded, widest } from './columns.ts';
+import type { Paint, Style } from './paint.ts';
+
+const MARKS: Record<State, [glyph: string, style: Style]> = {
+  queued: ['○', 'dim'],
+  running: ['●', 'blue'],
+  waiting: ['◌', 'blue'],
+  interrupted: ['◍', 'yellow'],
+  completed: ['✓', 'green'],
+  failed: ['✗', 'red'],
+  stopped: ['■', 'dim'],
+  not_started: ['–', 'dim'],
+  unknown: ['?', 'yellow'],
+};
+
+export const needsUser = ({ reason }: Agent): boolean => reason === 'approval';
+
+/** The whole tree in a line, such as `3 sub-agents: 2 running, 1 completed · 12k tokens · $0.04`. */
+export function summaryOf(agents: Agent[]): string {
+  const children = agents.slice(1);
+  const counts = Object.keys(MARKS).flatMap((state) => {
+    const count = children.filter((agent) => agent.state === state).length;
+    return count ? [`${count} ${spaced(state)}`] : [];
+  });
+  const tally = children.length ? [`${plural(children.length, 'sub-agent')}: ${counts.join(', ')}`] : [];
+  return [...tally, ...spendOf(agents)].join(' · ');
+}
+
+export function byParent(agents: Agent[]): Map<string | null, Agent[]> {
+  const children = new Map<string | null, Agent[]>();
+  for (const agent of agents) {
+    const siblings = children.get(agent.parentId);
+    if (siblings) siblings.push(agent);
+    else children.set(agent.parentId, [agent]);
+  }
+  return children;
+}
+
+interface Branch {
+  agent: Agent;
+  /** The lines that lead to it. */
+  stem: string;
+}
+
+/** `top` and those of `agents` that descend from it, depth first. */
+export function branches(top: Agent, agents: Agent[]): Branch[] {
+  const children = byParent(agents);
+  const walk = (agent: Agent, stem: string, indent: string): Branch[] => [
+    { agent, stem },
+    ...(children.get(agent.id) ?? []).flatMap((child, index, { length }) =>
+      index === length - 1 ? walk(child, `${indent}└ `, `${indent}  `) : walk(child, `${indent}├ `, `${indent}│ `),
+    ),
+  ];
+  return walk(top, '', '');
+}
+
+const FIGURES: { width: number; of(agent: Agent): string | undefined }[] = [
+  { width: 5, of: ({ usage }) => (isReported(usage) ? formatTokens(totalTokens(usage)) : undefined) },
+  { width: 6, of: ({ usage }) => (usage.costUsd === null ? undefined : formatUsd(usage.costUsd)) },
+  { width: 4, of: ({ usage }) => formatCacheHits(usage) },
+  { width: 7, of: (agent) => formatDuration(workingTime(agent, Date.now())) },
+];
+
+const cell = (text: string, width: number): string => fitted(inert(clip(text, 2 * width)), width);
+
+/** A line for each agent, in aligned columns: name, state, the figures that fit, and the latest step. */
+export function formatRows(rows: Branch[], width: number, paint: Paint): string[] {
+  const titleOf = (agent: Agent): string => (agent.parentId ? `${agent.nickname}: ${agent.name}` : agent.name);
+  const nameWidth = Math.min(
+    widest(rows.map(({ agent, stem }) => stem + titleOf(agent))),
+    Math.max(12, Math.floor(width * 0.3)),
+  );
+  const stateWidth = widest(['completed', ...rows.map(({ agent }) => stateOf(agent))]);
+  // Four columns go to the glyph and the gap after the name.
+  let room = width - nameWidth - stateWidth - 4;
+  const columns = FIGURES.filter((column) => {
+    room -= column.width + 1;
+    return room >= 0;
+  });
+
+  return rows.map(({ agent, stem }) => {
+    const [glyph, style] = needsUser(agent) ? (['◆', 'yellow'] as const) : MARKS[agent.state];
+    const titleWidth = Math.max(2, nameWidth - stem.length);
+    const title = padded(cell(titleOf(agent), titleWidth), titleWidth);
+    const state = paint(style, stateOf(agent).padEnd(stateWidth));
+    const figures = columns.map((column) => ` ${(column.of(agent) ?? '-').padStart(column.width)}`).join('');
+    const step = room > 8 ? cell(stepOf(agent), room - 3) : '';
+    return `${paint('dim', stem)}${paint(style, glyph)} ${title}  ${state}${paint('dim', figures)}  ${step}`.trimEnd();
+  });
+}

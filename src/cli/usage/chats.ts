@@ -1,0 +1,79 @@
+import { type Command, Option } from 'commander';
+import { calls, EVENTS_FLAG, JSON_FLAG, WAIT_FLAG, wholeNumber } from './flags.ts';
+
+const AGENT = "an agent's id, or its nickname in the folder's latest chat";
+
+/** The commands that read, steer and answer a chat, from any terminal. */
+export function declareChats(program: Command): void {
+  program
+    .command('list')
+    .description("list the folder's chats, newest first")
+    .option('--all', 'in every folder')
+    .option('--limit <count>', 'at most this many', wholeNumber(1, 1_000_000))
+    .option(...JSON_FLAG)
+    .action(calls(() => import('../commands/list.ts'), 'list'));
+
+  program
+    .command('show')
+    .description('show an agent with its sub-agents, approvals and result')
+    .argument('[id]', `${AGENT}; by default that chat`)
+    .option(...JSON_FLAG)
+    .action(calls(() => import('../commands/show.ts'), 'show'));
+
+  program
+    .command('trace')
+    .description("print an agent's runs, with all beneath them, as OTLP JSON")
+    .argument('[id]', `${AGENT}; by default that chat`)
+    .option('--send', 'post them to traces.endpoint')
+    .action(calls(() => import('../commands/trace.ts'), 'trace'));
+
+  program
+    .command('send')
+    .description('steer a running agent, or follow up with one that has ended')
+    .argument('<id>', AGENT)
+    .argument('<text...>', 'the message; - reads it from stdin')
+    .option(...WAIT_FLAG)
+    .option(...EVENTS_FLAG)
+    .action(calls(() => import('../commands/send.ts'), 'send'));
+
+  program
+    .command('stop')
+    .description('stop an agent with its sub-agents')
+    .argument('<id>', AGENT)
+    .action(calls(() => import('../commands/stop.ts'), 'stop'));
+
+  const answers = () => import('../commands/answer.ts');
+  program
+    .command('approve')
+    .description('allow what an agent has asked for')
+    .argument('<id>', "the approval's id")
+    .addOption(new Option('--for <scope>', 'also allow calls like it from now on').choices(['chat', 'project']))
+    .action(calls(answers, 'approve'));
+
+  program
+    .command('deny')
+    .description('refuse what an agent has asked for')
+    .argument('<id>', "the approval's id")
+    .option('--reason <text>', 'tell the agent why')
+    .action(calls(answers, 'deny'));
+
+  program
+    .command('answer')
+    .description("answer a question from the chat's agent")
+    .argument('<id>', "the question's id")
+    .argument('<text...>', 'your answer')
+    .action(calls(answers, 'answer'));
+
+  for (const [name, about] of [
+    ['diff', 'print what an agent and its sub-agents have changed'],
+    ['merge', "merge an agent's private checkout into its parent's files"],
+    ['undo', "take back an agent's edits or its merge, and keep everyone else's"],
+  ] as const) {
+    program
+      .command(name)
+      .description(about)
+      .argument('<id>', AGENT)
+      .option(...JSON_FLAG)
+      .action(calls(() => import('../commands/changes.ts'), name));
+  }
+}

@@ -1,0 +1,12 @@
+import type { Command } from 'commander';
+import { declareChats } from './chats.ts';
+import { declareSetUp } from './set-up.ts';
+import { declareWork } from './work.ts';
+
+/** Every command but `run`, under the headings of `--help`. */
+export function declareOthers(program: Command): void {
+  declareWork(program);
+  declareChats(program.commandsGroup('Follow a chat:'));
+  declareSetUp(program.commandsGroup('Set up:'));
+  program.helpCommand('help [command]', "print a command's flags");
+}

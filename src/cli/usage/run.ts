@@ -1,0 +1,46 @@
+import { type Command, Option } from 'commander';
+import { ENGINE_NAMES } from '../../protocol/engines.ts';
+import { calls, collect, EVENTS_FLAG, TRUST_FLAG, WAIT_FLAG, wholeNumber, withChatFlags } from './flags.ts';
+
+const WAYS = ['swarm', 'plan', 'verify', 'research', 'csv'];
+
+/** A way of working, of which a run has at most one. */
+function way(flags: string, about: string): Option {
+  const option = new Option(flags, about);
+  return option.conflicts(WAYS.filter((name) => name !== option.name()));
+}
+
+export function declareRun(program: Command): void {
+  withChatFlags(program.command('run'))
+    .description('do a task, and print the answer')
+    .argument('[prompt...]', 'the task; what is piped in is added, and - waits for it')
+    .addOption(
+      new Option('--engine <name>', "another vendor's agent; --model is then its own id").choices(ENGINE_NAMES),
+    )
+    .option('--budget <usd>', 'the most that it may spend, in dollars; 25 by default')
+    .option('--resume [id]', "go on with a chat; by default the folder's latest")
+    .option(...TRUST_FLAG)
+    .option(...WAIT_FLAG)
+    .option(...EVENTS_FLAG)
+    .optionsGroup('Modes:')
+    .addOption(way('--swarm', 'delegate whenever the task splits'))
+    .addOption(way('--plan', 'change nothing until you approve a plan'))
+    .addOption(
+      way('--verify <command>', 'make the task a goal, met only once this passes; may be repeated').argParser(collect),
+    )
+    .option('--rounds <count>', 'rounds of work on a goal; 20 by default', wholeNumber(1, 10_000))
+    .addOption(way('--research', 'write a report with checked citations'))
+    .optionsGroup('CSV jobs:')
+    .addOption(way('--csv <file>', 'do the task for each row of this file'))
+    .option('--out <file>', 'where the rows go, with their results')
+    .option('--headerless', 'the file has no header: its first row is data too')
+    .option('--id-column <name>', 'the column that names each row')
+    .option('--schema <file or JSON>', 'a JSON Schema for each result, whose properties become columns')
+    .option('--agent <name>', "the workers' definition")
+    .option('--pool <name>', 'the pool of machines that they work on')
+    .option('--parallel <count>', 'workers at once; 16 by default', wholeNumber(1, 256))
+    .option('--limit <count>', 'a trial on the first rows', wholeNumber(1, 1_000_000))
+    .option('--all-rows', 'with --resume: go on past the trial')
+    .addOption(new Option('--retry-failed', 'with --resume: try the failed rows again').conflicts('allRows'))
+    .action(calls(() => import('../commands/run.ts'), 'run'));
+}

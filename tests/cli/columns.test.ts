@@ -1,0 +1,13 @@
+import { expect, test } from 'vitest';
+import { fitted, padded } from '../../src/cli/text/columns.ts';
+
+test.each([
+  ['plain', 'plain   '],
+  ['日本語', '日本語  '],
+  ['✅ ok', '✅ ok   '],
+  ['cafe\u0301', 'cafe\u0301    '],
+  ['far too long', 'far too…'],
+  ['日本語のテスト', '日本語… '],
+])('%s takes eight columns of a terminal', (text, cell) => {
+  expect(padded(fitted(text, 8), 8)).toBe(cell);
+});
