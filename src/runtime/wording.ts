@@ -36,7 +36,7 @@ const named = (paths: string[]): string =>
 /** A checkout's list of files is complete. In a shared folder, what a command changed can only be guessed. */
 function changedByCommands({ commands, checkout, unattributed }: Facts): string {
   if (commands === 0 || checkout) return '';
-  const guess = unattributed ? ` (perhaps ${named(unattributed.map(({ path }) => path))})` : '';
+  const guess = unattributed ? ` (changed meanwhile: ${named(unattributed.map(({ path }) => path))})` : '';
   return `, besides any that commands changed${guess}`;
 }
 

@@ -179,7 +179,7 @@ describe('status comes from what the runtime saw', () => {
   test('files and commands are counted, without a claim to know what commands changed', async () => {
     const { report } = await reportOf([write('x.ts'), bash('touch y.ts'), 'I did nothing.'], ...FULL);
     expect(report.saw).toBe(
-      '2 tool calls, 1 command, 1 file changed (x.ts), besides any that commands changed (perhaps y.ts)',
+      '2 tool calls, 1 command, 1 file changed (x.ts), besides any that commands changed (changed meanwhile: y.ts)',
     );
   });
 

@@ -26,5 +26,7 @@ test("a checkout's list of changed files is given as complete", () => {
 });
 
 test('files that changed during commands in a shared folder are named as a guess', () => {
-  expect(saw({ unattributed: [{ path: 'a.ts' }] })).toMatch(/besides any that commands changed \(perhaps a\.ts\)$/);
+  expect(saw({ unattributed: [{ path: 'a.ts' }] })).toMatch(
+    /besides any that commands changed \(changed meanwhile: a\.ts\)$/,
+  );
 });
