@@ -12,4 +12,3 @@ export function wait(ms: number, signal: AbortSignal, early?: Promise<void>): Pr
     early?.then(done);
   });
 }
-

@@ -77,3 +77,11 @@ export function loadSettings({ home, folder, chat }: Place & { chat?: Overrides 
     ignored: ignored as SettingKey[],
   };
 }
+
+export const DEFAULT_SETTINGS: Settings = {
+  get: <Key extends SettingKey>(key: Key) => SCHEMA[key]?.default as SettingValues[Key],
+  source: () => 'default',
+  keys: () => DEFAULT_KEYS as SettingKey[],
+  trusted: false,
+  ignored: [],
+};

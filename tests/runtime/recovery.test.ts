@@ -153,6 +153,26 @@ describe('after a crash', () => {
     expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([{ reason: 'call_limit' }, { state: 'not_started' }]);
   });
 
+  test.each(['.coppice/settings.json', '../home/settings.json', '../home/keys.json'])(
+    'a chat can be stopped while %s is broken, and nothing runs until it is mended',
+    async (file) => {
+      const child = hold();
+      const agents = { ROOT: [delegate('CHILD'), 'Done.'], CHILD: inTurn(child.reply, 'Found.') };
+      const coppice = await setUp({ agents });
+      const run = coppice.run('ROOT');
+      const [{ id }] = await Promise.all([run.event({ depth: 0 }), child.reached]);
+      await crash(run);
+      coppice.write(file, '{');
+      expect(await coppice.cli('stop', id)).toMatchObject({ code: 0 });
+      expect(everyone(await coppice.show()).map(({ state }) => state)).toEqual(['stopped', 'stopped']);
+      expect(await coppice.cli('send', id, 'Go on.')).toMatchObject({ code: 2, stderr: expect.stringMatching(/JSON/) });
+      expect(coppice.requests).toHaveLength(2);
+
+      coppice.write(file, '{}');
+      expect((await coppice.resume().exited).result).toBe('Done.');
+    },
+  );
+
   test('an interrupted child can be abandoned, and its parent then hears of it', async () => {
     const child = hold();
     const coppice = await setUp({ agents: { ROOT: [delegate('CHILD'), 'Done.'], CHILD: [child.reply] } });

@@ -27,8 +27,12 @@ const HANDLERS: { [Type in Command['type']]: (session: Session, command: Of<Type
   answer: ({ approvals }, { approval, answer }) => approvals.answer(approval, answer),
 };
 
+/** These only end work, so nothing may stand in their way. */
+const STOPS: Command['type'][] = ['interrupt', 'stop', 'kill', 'end_job'];
+
 /** Carries out a user's command, at once. It changes nothing if it throws a UserError. */
 export function carryOut(session: Session, command: Command): void {
+  if (!STOPS.includes(command.type)) session.checkSettings();
   HANDLERS[command.type](session, command as never);
 }
 

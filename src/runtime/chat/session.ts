@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Chat, Turn } from '../../protocol/chat.ts';
 import type { Overrides, Settings } from '../../protocol/settings.ts';
 import { scratchOfChat } from '../../settings/home.ts';
+import { DEFAULT_SETTINGS } from '../../settings/load.ts';
 import { StoreError } from '../../store/database.ts';
 import type { Lease } from '../../store/leases.ts';
 import type { Store } from '../../store/store.ts';
@@ -13,6 +14,7 @@ import { Prefixes } from '../launch/prefixes.ts';
 import type { Extras, Services } from '../services.ts';
 import { Approvals } from './approvals.ts';
 import { Jobs } from './jobs.ts';
+import { LastGood } from './last-good.ts';
 import { Slots } from './slots.ts';
 import { Supervisor } from './supervisor.ts';
 
@@ -30,8 +32,7 @@ export class Session {
   extras: Extras | undefined;
   /** Why this process can no longer write to the chat. */
   halted: StoreError | undefined;
-  #settings: Settings | undefined;
-  #settingsReadIn = -1;
+  readonly #settings: LastGood<Settings>;
 
   /** `onQuiet` is called whenever the last run or command may have ended, and on a halt. */
   constructor(
@@ -40,7 +41,7 @@ export class Session {
     readonly lease: Lease,
     readonly onQuiet: () => void,
   ) {
-    this.settings(); // A broken settings file stops a chat from opening, and never one that is under way.
+    this.#settings = new LastGood(services.store.db, () => services.settings(chat.folder, chat.settings));
     this.workspace = services.workspace(chat.folder);
     this.jobs = new Jobs(this);
     this.supervisor = new Supervisor(this);
@@ -86,21 +87,22 @@ export class Session {
     this.onQuiet();
   }
 
-  /** Read afresh once a tick. While a settings file is broken, the last good values hold. */
+  /** Throws unless the chat's settings could be read. No work may start without this. */
+  checkSettings(): void {
+    this.#settings.get();
+  }
+
+  /** A chat that was opened while its settings were broken can only be stopped, and for that the defaults serve. */
   settings(): Settings {
-    const { transaction } = this.store.db;
-    if (this.#settings && this.#settingsReadIn === transaction) return this.#settings;
     try {
-      this.#settings = this.services.settings(this.chat.folder, this.chat.settings);
-    } catch (error) {
-      if (!this.#settings) throw error;
+      return this.#settings.get();
+    } catch {
+      return DEFAULT_SETTINGS;
     }
-    this.#settingsReadIn = transaction;
-    return this.#settings;
   }
 
   saveSettings(overrides: Overrides): void {
-    this.#settings = this.services.settings(this.chat.folder, overrides);
+    this.#settings.set(this.services.settings(this.chat.folder, overrides));
     this.chat.settings = overrides;
     this.fenced.chats.saveSettings(this.chat.id, overrides);
     this.slots.admit();
@@ -115,5 +117,6 @@ export class Session {
     return scratchOf(this.services.home, this.chat.id, agentId);
   }
 }
+
 export const scratchOf = (home: string, chatId: string, agentId: string): string =>
   join(scratchOfChat(home, chatId), agentId);
