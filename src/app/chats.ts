@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
+import type { Agent } from '../protocol/agent.ts';
 import type { Command } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { checkMessage } from '../runtime/chat/commands.ts';
 import { findChat, type Host } from '../runtime/chat/host.ts';
-import { chatAgent, chatLaunch } from '../runtime/launch/chat.ts';
+import { chatAgent, chatLaunch, forkedAgent } from '../runtime/launch/chat.ts';
 import type { Services } from '../runtime/services.ts';
 import { scratchOfChat } from '../settings/home.ts';
 import { newId } from '../store/database.ts';
@@ -61,9 +62,7 @@ export function chatLifecycle(services: Services, host: Host, settings: App['set
 
     async fork(chatId) {
       const { folder, title, settings: overrides } = findChat(store, chatId);
-      const resolved = settings(folder, overrides);
-      const model = models.resolve(store.agents.get(chatId)?.model ?? '', resolved);
-      const agent = chatAgent(title, model, resolved);
+      const agent = forkedAgent({ ...(store.agents.get(chatId) as Agent), name: title });
       const launch = chatLaunch(agent, toolNames);
       store.chats.create({ id: agent.id, folder, title: `${title} (fork)`, settings: overrides, forkedFrom: chatId });
       store.agents.create(agent, { ...launch, fork: { agent: chatId, until: store.db.nextChange() } });

@@ -266,6 +266,15 @@ describe('forks', () => {
     expect(statSync(join(coppice.home, 'coppice.db')).size).toBeLessThan(3 * history.length);
   });
 
+  test('a chat is forked while its provider is disconnected, and the fork runs once it is back', async () => {
+    const coppice = await setUp({ agents: { ROOT: ['Done.', 'Forked.'] } });
+    const { done } = await coppice.run('ROOT', ...set({ thinking: 'high' })).exited;
+    const live = openApp({ ...coppice, env: { ...coppice.env, ANTHROPIC_API_KEY: '' } });
+    const { id } = await live.app.fork(done.id);
+    expect(live.store.agents.get(id)).toMatchObject({ model: coppice.model, effort: 'high' });
+    expect((await coppice.resume(id, 'Go on.').exited).result).toBe('Forked.');
+  });
+
   test('a forked chat carries the history, and outlives the deletion of its source', async () => {
     const coppice = await setUp({
       agents: { ROOT: [{ thinking, ...delegate('CHILD') }, 'Done.', 'Forked.'], CHILD: ['Child.'] },

@@ -12,6 +12,11 @@ export function chatAgent(name: string, model: Model, settings: Settings): Agent
   return { ...newAgent(model), name, effort, modelSource: settings.source('model') };
 }
 
+/** An idle agent on the same model, which need not be within reach until the fork runs. */
+export function forkedAgent({ name, model, modelSource, effort, contextWindow, engine }: Agent): Agent {
+  return { ...newAgent({ ref: model, contextWindow, engine: engine?.name }), name, effort, modelSource };
+}
+
 /** It has no prefix yet: `chatPrefix` makes one for each turn. */
 export function chatLaunch({ engine }: Agent, tools: string[]): Launch {
   return { engine: engine?.name ?? BUILT_IN, source: BUILT_IN, prefix: '', tools, only: [] };

@@ -39,7 +39,7 @@ export interface Plan {
 export const BUILT_IN = 'built-in';
 const ROLES_LISTED = 300;
 
-export function newAgent(model: Model): Agent {
+export function newAgent(model: Pick<Model, 'ref' | 'contextWindow' | 'engine'>): Agent {
   const [id, now] = [newId(), Date.now()];
   return {
     ...{ id, chatId: id, parentId: null, call: null, depth: 0, name: 'Chat', nickname: 'chat', role: 'chat' },
