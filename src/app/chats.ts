@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs';
 import type { Agent } from '../protocol/agent.ts';
-import type { Command } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { checkMessage } from '../runtime/chat/commands.ts';
@@ -10,17 +9,18 @@ import type { Services } from '../runtime/services.ts';
 import { scratchOfChat } from '../settings/home.ts';
 import { newId } from '../store/database.ts';
 import type { Checkout } from '../tools/checkout/index.ts';
-import { maskKeys } from '../tools/secrets.ts';
+import { Keyless } from './keyless.ts';
 import type { App } from './types.ts';
 
 const TITLE_CHARS = 80;
 const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
 
-type Lifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'delete' | 'recover' | 'command'>;
+type Lifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'delete' | 'recover' | 'command' | 'upload'>;
 
 /** A chat's life, from its start to its deletion. */
 export function chatLifecycle(services: Services, host: Host, settings: App['settings']): Lifecycle {
-  const { home, store, models, secrets } = services;
+  const { home, store, models } = services;
+  const keyless = new Keyless(services, settings);
   const toolNames = [...services.tools.keys()];
 
   /** One that cannot be saved stays on disk. */
@@ -30,10 +30,6 @@ export function chatLifecycle(services: Services, host: Host, settings: App['set
     }
   }
 
-  /** A key that is pasted or piped into a message would be stored, and sent to every provider that the chat uses. */
-  const keyless = (command: Command): Command =>
-    command.type === 'message' ? { ...command, text: maskKeys(command.text, secrets()) } : command;
-
   return {
     async start(chat, commandId = newId()) {
       const { folder, text, attachments, settings: overrides = {}, engine, starter, sender } = chat;
@@ -42,17 +38,21 @@ export function chatLifecycle(services: Services, host: Host, settings: App['set
       const model = await models.preferred(resolved);
       const startedBefore = store.commands.chatOf(commandId);
       if (startedBefore) return findChat(store, startedBefore);
+      const masked = keyless.text(text, chat);
+      const title = clip(chat.title ? keyless.text(chat.title, chat) : masked, TITLE_CHARS) || 'Attachments';
       store.db.begin();
       chat.admit?.();
-      const title = clip(maskKeys(chat.title ?? text, secrets()), TITLE_CHARS) || 'Attachments';
       const agent = chatAgent(title, model, resolved);
       const launch = chatLaunch(agent, toolNames);
       if (chat.id) Object.assign(agent, { id: chat.id, chatId: chat.id });
       store.chats.create({ id: agent.id, folder, title, settings: overrides, starter });
       store.agents.create(agent, { ...launch, engine: engine ?? launch.engine });
       try {
-        const first = keyless({ type: 'message', agent: agent.id, text, attachments, ...sender });
-        await host.command(agent.id, first, commandId);
+        await host.command(
+          agent.id,
+          { type: 'message', agent: agent.id, text: masked, attachments, ...sender },
+          commandId,
+        );
       } catch (error) {
         if (error instanceof UserError) store.chats.delete(agent.id);
         throw error;
@@ -72,7 +72,7 @@ export function chatLifecycle(services: Services, host: Host, settings: App['set
 
     async rename(chatId, title) {
       if (!title.trim()) throw new UserError('The title is empty.');
-      store.chats.rename(findChat(store, chatId).id, clip(title, 200));
+      store.chats.rename(chatId, clip(keyless.text(title, findChat(store, chatId)), 200));
       await store.db.committed();
     },
 
@@ -86,7 +86,15 @@ export function chatLifecycle(services: Services, host: Host, settings: App['set
       rmSync(scratchOfChat(home, chatId), { recursive: true, force: true });
     },
 
-    command: (chatId, command, commandId = newId()) => host.command(chatId, keyless(command), commandId),
+    command: async (chatId, command, commandId = newId()) =>
+      host.command(chatId, keyless.command(command, store.chats.get(chatId)), commandId),
+
+    async upload(name, mediaType, content) {
+      const masked = mediaType.startsWith('image/') ? content : Buffer.from(keyless.text(content.toString()));
+      const attachment = store.files.upload(keyless.text(name), mediaType, masked);
+      await store.db.committed();
+      return attachment;
+    },
 
     async recover() {
       for (const { chatId, kind: heldBy, aliveAt, recoveries } of store.leases.orphans()) {

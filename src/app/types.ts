@@ -3,7 +3,7 @@ import type { NewChat } from '../modes/chats.ts';
 import type { AgentChanges, ChangeOutcome } from '../protocol/changes.ts';
 import type { Chat, Command } from '../protocol/chat.ts';
 import type { Definitions } from '../protocol/definition.ts';
-import type { Draft } from '../protocol/record.ts';
+import type { Attachment, Draft } from '../protocol/record.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
 import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Engine, RuntimeTool } from '../runtime/services.ts';
@@ -35,6 +35,8 @@ export interface App {
 
   /** A new chat with its first message, running in this process. A repeated `commandId` returns the same chat. */
   start(chat: NewChat, commandId?: string): Promise<Chat>;
+  /** Stores an image or UTF-8 text, for a message to attach. */
+  upload(name: string, mediaType: string, content: Buffer): Promise<Attachment>;
   /** A new, idle chat that carries this one's history and settings. */
   fork(chatId: string): Promise<Chat>;
   rename(chatId: string, title: string): Promise<void>;

@@ -6,6 +6,7 @@ import { DEFAULT_SETTINGS } from '../../settings/load.ts';
 import { StoreError } from '../../store/database.ts';
 import type { Lease } from '../../store/leases.ts';
 import type { Store } from '../../store/store.ts';
+import { maskKeys } from '../../tools/secrets.ts';
 import type { Workspace } from '../../tools/workspace.ts';
 import { Budget } from '../budget/budget.ts';
 import { FanOuts } from '../budget/fan-out.ts';
@@ -33,6 +34,7 @@ export class Session {
   /** Why this process can no longer write to the chat. */
   halted: StoreError | undefined;
   readonly #settings: LastGood<Settings>;
+  readonly #secrets: LastGood<string[]>;
 
   /** `onQuiet` is called whenever the last run or command may have ended, and on a halt. */
   constructor(
@@ -42,6 +44,7 @@ export class Session {
     readonly onQuiet: () => void,
   ) {
     this.#settings = new LastGood(services.store.db, () => services.settings(chat.folder, chat.settings));
+    this.#secrets = new LastGood(services.store.db, services.secrets);
     this.workspace = services.workspace(chat.folder);
     this.jobs = new Jobs(this);
     this.supervisor = new Supervisor(this);
@@ -99,6 +102,10 @@ export class Session {
     } catch {
       return DEFAULT_SETTINGS;
     }
+  }
+
+  mask(text: string): string {
+    return maskKeys(text, this.#secrets.get());
   }
 
   saveSettings(overrides: Overrides): void {

@@ -132,9 +132,11 @@ export class Run {
     return this.tally.prefix ?? this.launch.prefix;
   }
 
+  /** Keys are masked here, whatever tool or error brought them. A model's own words go back to it as they were. */
   append<Body extends EntryBody>(body: Body): Body & Entry {
-    const { agent, tally } = this;
-    const entry = this.session.fenced.records.append(agent.id, body);
+    const { agent, tally, session } = this;
+    const isMasked = body.kind === 'result' || body.kind === 'message' || body.kind === 'note';
+    const entry = session.fenced.records.append(agent.id, isMasked ? { ...body, text: session.mask(body.text) } : body);
     summarise(agent, entry);
     this.save();
     tally.add(entry);

@@ -28,16 +28,14 @@ function identify(name: string, bytes: Buffer): { mediaType: string; content: Bu
   return { mediaType: 'text/plain', content: Buffer.from(new TextDecoder().decode(bytes)) };
 }
 
-export function attachmentRoutes({ app: { store } }: Site): Hono {
+export function attachmentRoutes({ app: { store, upload } }: Site): Hono {
   store.files.dropUnclaimed(Date.now() - UNCLAIMED_MS);
   return new Hono()
     .post('/', async (c) => {
       requireType(c, 'application/octet-stream');
       const name = clip(c.req.query('name') ?? '', 200) || 'attachment';
       const { mediaType, content } = identify(name, await readBody(c, UPLOAD_BYTES, uploadRefusal(name)));
-      const attachment = store.files.upload(name, mediaType, content);
-      await store.db.committed();
-      return c.json(attachment);
+      return c.json(await upload(name, mediaType, content));
     })
     .get('/:id', (c) => {
       const { name, mediaType, content } = found(store.files.attachment(c.req.param('id')), 'such attachment');

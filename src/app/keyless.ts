@@ -1,0 +1,39 @@
+// A key that a user pastes, pipes or attaches would be stored, and sent to every provider that the chat uses.
+import type { Chat, Command } from '../protocol/chat.ts';
+import { UserError } from '../protocol/errors.ts';
+import type { Services } from '../runtime/services.ts';
+import { maskKeys } from '../tools/secrets.ts';
+import type { App } from './types.ts';
+
+type Place = Partial<Pick<Chat, 'folder' | 'settings'>>;
+
+/** Masks the keys in all that comes in from a user, before any of it is stored. */
+export class Keyless {
+  constructor(
+    private readonly services: Services,
+    private readonly settings: App['settings'],
+  ) {}
+
+  text(text: string, place?: Place): string {
+    return maskKeys(text, this.#keysAt(place));
+  }
+
+  /** Only messages and answers hold a user's words. */
+  command(command: Command, place?: Place): Command {
+    if (command.type !== 'message' && command.type !== 'answer') return command;
+    const keys = this.#keysAt(place);
+    return JSON.parse(
+      JSON.stringify(command, (_, value) => (typeof value === 'string' ? maskKeys(value, keys) : value)),
+    );
+  }
+
+  #keysAt({ folder, settings }: Place = {}): string[] {
+    try {
+      // The key of a user's own endpoint is known only from the settings that name it.
+      this.services.models.providers(this.settings(folder, settings));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+    }
+    return this.services.secrets();
+  }
+}
