@@ -129,6 +129,7 @@ export class Directory {
       fast: Boolean(facts?.fastFactor),
       fastFactor: facts?.fastFactor,
       price: local ? FREE : facts?.prices[0]?.price,
+      ...(facts?.prices[1] && { longPrices: facts.prices.slice(1) }),
     };
   }
 

@@ -1,4 +1,4 @@
-import type { Price, Usage } from '../protocol/model.ts';
+import { type Price, priceAt, type Usage } from '../protocol/model.ts';
 import type { Facts } from './catalogue.ts';
 import type { Draft } from './draft.ts';
 import type { ModelRequest } from './types.ts';
@@ -12,7 +12,7 @@ const counted = (value: unknown): number | undefined =>
 export function costOf(tokens: Omit<Usage, 'modelCalls' | 'costUsd'>, facts?: Facts, usual?: Price): number | null {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = tokens;
   const prompt = inputTokens + cacheReadTokens + cacheWriteTokens;
-  const price = facts?.prices.findLast(({ above }) => prompt > above)?.price ?? usual;
+  const price = priceAt({ price: usual, longPrices: facts?.prices }, prompt);
   if (!price) return null;
   const cached = cacheReadTokens * price.cacheRead + cacheWriteTokens * price.cacheWrite;
   return (inputTokens * price.input + outputTokens * price.output + cached) / 1e6;

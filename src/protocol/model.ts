@@ -29,9 +29,14 @@ export interface Model {
   fastFactor?: number;
   /** Absent when unknown; all zero for a local model. */
   price?: Price;
+  /** Each applies in place of `price` to a prompt of more than `above` tokens. */
+  longPrices?: { above: number; price: Price }[];
   /** Set where another vendor's agent runs it, in place of the built-in loop. */
   engine?: EngineName;
 }
+
+export const priceAt = (model: Pick<Model, 'price' | 'longPrices'>, promptTokens: number): Price | undefined =>
+  model.longPrices?.findLast(({ above }) => promptTokens > above)?.price ?? model.price;
 
 export interface Provider {
   name: string;

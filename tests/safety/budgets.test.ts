@@ -74,6 +74,24 @@ describe('a budget', () => {
     expect(tree.children.map(({ reason }) => reason)).toEqual(Array(8).fill('budget'));
   });
 
+  test('holds when attempts that are paid for keep breaking', async () => {
+    const usage = { ...TEN_THOUSAND, input: 30_000 };
+    const breaks = () => ({ text: 'A false start', errorAfter: 2, usage });
+    const coppice = await setUp({ agents: { ROOT: breaks } });
+    const { done } = await coppice.run(`ROOT ${'word '.repeat(20_000)}`, '--set', 'budget.tokens=70000').exited;
+    expect(done).toMatchObject({ state: 'failed', reason: 'budget' });
+    expect(tokens(done)).toBeGreaterThan(30_000);
+    expect(tokens(done)).toBeLessThan(70_000);
+  });
+
+  test("reserves a long prompt at the long prompt's price", async () => {
+    // Past 100,000 tokens this model costs five times as much: about $0.09 for this prompt, in place of $0.02.
+    const coppice = await setUp({ agents: { ROOT: ['Read.'] } });
+    const args = ['run', '--json', '--model', 'anthropic/claude-haiku-5-5', '--set', 'budget.usd=0.04'];
+    const { done } = await coppice.start(args, { stdin: `ROOT ${'word '.repeat(100_000)}` }).exited;
+    expect([done.reason, coppice.requests.length]).toEqual(['budget', 0]);
+  });
+
   test("comes out of the parent's remainder, however much a task asks for", async () => {
     const coppice = await setUp({
       agents: {

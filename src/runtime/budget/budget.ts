@@ -1,7 +1,7 @@
 import type { AgentBudget } from '../../protocol/agent.ts';
 import { isAllowed } from '../../protocol/chat.ts';
 import { formatTokens, formatUsd } from '../../protocol/format.ts';
-import { type Model, totalTokens, type Usage } from '../../protocol/model.ts';
+import { type Model, priceAt, totalTokens, type Usage } from '../../protocol/model.ts';
 import type { Session } from '../chat/session.ts';
 import { Bell } from '../run/bell.ts';
 import type { Run } from '../run/run.ts';
@@ -31,12 +31,19 @@ interface Call {
 interface Reservation {
   /** The request must ask for no more. */
   maxOutput: number;
+  /** Whether there is still room for it, now that an attempt that broke has been charged. */
+  stands(): boolean;
   release(): void;
 }
 
-function costOf({ agent }: Run, { price, fastFactor = 1 }: Model, input: number, output: number): Spend {
-  const usd = price ? (input * price.input + output * price.output) / 1e6 : 0;
-  return { usd: agent.speed === 'fast' ? usd * fastFactor : usd, tokens: input + output };
+/** What each token that a call reads and writes may cost. Its whole prompt may be written to the cache. */
+function ratesOf({ agent }: Run, model: Model, input: number): Record<'read' | 'written', Spend> {
+  const price = priceAt(model, input);
+  const factor = ((agent.speed === 'fast' && model.fastFactor) || 1) / 1e6;
+  return {
+    read: { usd: price ? Math.max(price.input, price.cacheWrite) * factor : 0, tokens: 1 },
+    written: { usd: (price?.output ?? 0) * factor, tokens: 1 },
+  };
 }
 
 /** A call with a modest output, as one budget counts it. */
@@ -82,15 +89,16 @@ export class Budget {
   /** Waits until the call fits, with all that it may write. If it never will, returns why, in a sentence. */
   async reserve(run: Run, model: Model, call: Call): Promise<Reservation | string> {
     const { input, closing = false } = call;
+    const { read, written } = ratesOf(run, model, input);
     for (;;) {
       run.signal.throwIfAborted();
       const last = closing ? 0 : (run.tally.lastStep?.usage.outputTokens ?? this.#lastOutput);
       const modest = Math.min(Math.max(MODEST_OUTPUT, last), call.maxOutput);
-      const [cost, perToken] = [costOf(run, model, input, modest), costOf(run, model, 0, 1)];
+      const cost = sum(times(read, input), times(written, modest));
       const claims = this.#potsOf(run).map((pot) => {
         const counted = (spend: Spend): Spend => pot.counted(spend, Boolean(model.price));
         const needed = sum(pot.spent, counted(cost), keptBack(pot, run, closing));
-        return { pot, needed, cost: counted(cost), perToken: counted(perToken) };
+        return { pot, needed, cost: counted(cost), perToken: counted(written) };
       });
       const short = claims.find(({ pot, needed }) => !fits(needed, pot.limit));
       if (short) {
@@ -119,7 +127,11 @@ export class Budget {
       for (const each of holds) each();
       this.#released.ring();
     };
-    return { maxOutput, release };
+    const stands = (): boolean =>
+      claims.every(({ pot }) =>
+        fits(sum(pot.spent, pot.reserved, keptBack(pot, run, Boolean(call.closing))), pot.limit),
+      );
+    return { maxOutput, stands, release };
   }
 
   /**

@@ -1,6 +1,6 @@
 import type { FailureKind, ModelRequest, Reply, ReplyListener } from '../../models/types.ts';
 import type { FailReason } from '../../protocol/agent.ts';
-import type { Finish, Model, Usage } from '../../protocol/model.ts';
+import { type Finish, type Model, totalTokens, type Usage } from '../../protocol/model.ts';
 import type { Sent } from '../../protocol/record.ts';
 import { Failure } from '../run/failure.ts';
 import type { Run } from '../run/run.ts';
@@ -38,7 +38,7 @@ export async function callModel(run: Run, call: Call): Promise<Reply> {
     takesAll: !run.tally.closing && (run.tally.lastStep?.finish === 'length' || purpose === 'compaction'),
   });
   if (typeof reserved === 'string') throw new Failure('budget', reserved);
-  const { maxOutput, release } = reserved;
+  const { maxOutput, stands, release } = reserved;
 
   let startedAt = 0;
   let sent: Sent | undefined;
@@ -62,6 +62,8 @@ export async function callModel(run: Run, call: Call): Promise<Reply> {
       session.unlessHalted(() => {
         record('broken', usage, false);
         run.append({ kind: 'note', text: `Trying again: ${cause}` });
+        // Begun afresh, the call must reserve again.
+        if (totalTokens(usage) > 0 && !stands()) run.restartReply();
       }),
     pause: (pause, over) => activity.pausing(pause.reason === 'rate_limit' ? pause : undefined, over),
   };
