@@ -19,8 +19,8 @@ describe('malformed calls', () => {
     const mistakes = [
       [call('reed', { path: 'a' }), /no tool "reed".*read, /],
       [call('read', '{"path": oops}'), /not valid JSON.*read takes: path/],
-      [call('read', '["a.txt"]'), /must be given, as object/],
-      [call('read', {}), /"path" must be given/],
+      [call('read', '["a.txt"]'), /must be an object/],
+      [call('read', {}), /"path" is missing/],
       [call('delegate', {}), /Give a "prompt"/],
       [delegate('X', { context: 'shared' }), /"context" must be one of: fresh, fork/],
       [call('delegate', { tasks: [task('X')], chain: [task('X')] }), /not both/],

@@ -151,16 +151,23 @@ describe('the window', () => {
   test('results that do not fit become excerpts, whose whole text the agent may read', async () => {
     const names = ['a', 'b', 'c'];
     const readOn = (request) =>
-      call('read', { path: /all is in (\S+)\]/.exec(news(request))[1], offset: 990, limit: 20 });
+      together(
+        ...['a', /all is in (\S+)\]/.exec(news(request))[1]].map((path) =>
+          call('read', { path, offset: 990, limit: 20 }),
+        ),
+      );
     const coppice = await setUp({
       files: Object.fromEntries(
         names.map((name) => [name, `${`${name} is a long line of text\n`.repeat(999)}THE END`]),
       ),
-      agents: { ROOT: [together(...names.map((path) => call('read', { path }))), readOn, 'Done.', 'Again.'] },
+      agents: {
+        ROOT: [together(...names.map((path) => call('read', { path })), bash('cat b')), readOn, 'Done.', 'Again.'],
+      },
     });
-    expect((await coppice.run('ROOT', ...SMALL).exited).code).toBe(0);
+    expect((await coppice.run('ROOT', ...SMALL, ...FULL).exited).code).toBe(0);
     expect(news(coppice.requests[1])).not.toContain('THE END');
-    expect(news(coppice.requests[2])).toContain('THE END');
+    expect(news(coppice.requests[1])).toContain('read on with offset and limit');
+    expect(news(coppice.requests[2]).match(/^1000\tTHE END/gm)).toHaveLength(2);
     await coppice.resume('--', 'More.').exited;
     expectGrowth(coppice.requests);
     expect(Math.max(...coppice.requests.map(sizeOf))).toBeLessThan(WINDOW);

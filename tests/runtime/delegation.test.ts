@@ -193,6 +193,21 @@ describe('what a result must pass', () => {
     ]);
   });
 
+  test('words around a fenced result cost no repair', async () => {
+    const KID = ['Here it is:\n```json\n{"count":3}\n```\nThat is all.'];
+    const coppice = await setUp({ agents: { ROOT: [delegate('KID', { schema }), 'Done.'], KID } });
+    await coppice.run('ROOT').exited;
+    expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([{ state: 'completed', text: '{"count":3}' }]);
+  });
+
+  test('a schema whose pattern never finishes fails its task alone', async () => {
+    const endless = { type: 'string', pattern: '^(a+)+$' };
+    const KID = [`"${'a'.repeat(60)}!"`];
+    const coppice = await setUp({ agents: { ROOT: [delegate('KID', { schema: endless }), 'Done.'], KID } });
+    expect((await coppice.run('ROOT').exited).result).toBe('Done.');
+    expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([{ reason: 'schema', text: KID[0] }]);
+  });
+
   test('a check decides acceptance, whatever the child claims', async () => {
     const tasks = [task('MENDS', { check: 'cat a.txt' }), task('BOASTS', { check: 'cat b.txt' })];
     const coppice = await setUp({

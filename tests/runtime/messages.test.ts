@@ -200,3 +200,18 @@ describe('follow-ups', () => {
     expect(coppice.requests).toHaveLength(2);
   });
 });
+
+test('a result that is read before it has been delivered comes only once', async () => {
+  const first = holding(call('read_agent', { id: 'alder' }));
+  const coppice = await setUp({
+    agents: {
+      ROOT: [delegate('CHILD', { background: true }), { ...first.reply, text: 'Looking now.', holdAfter: 1 }, 'Done.'],
+      CHILD: [() => first.reached.then(() => 'Found.')],
+    },
+  });
+  const run = coppice.run('ROOT');
+  await run.event({ name: 'CHILD', state: 'completed' });
+  first.release();
+  await run.exited;
+  expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([{ text: 'Found.' }]);
+});

@@ -192,6 +192,13 @@ describe('a large fan-out', () => {
     expect(heard(coppice, 'ROOT')).toContain('did not start. Their reason: Too many.');
   });
 
+  test('that the turn has no room for is refused without a question', async () => {
+    const tasks = ten.map((prompt) => ({ prompt }));
+    const coppice = await setUp({ agents: { ROOT: [call('delegate', { tasks }), 'Done.'] } });
+    expect((await coppice.run('ROOT', ATTENDED, ...LOW, '--set', 'subagents.total=9').exited).code).toBe(0);
+    expect(heard(coppice, 'ROOT')).toContain('this turn allows 9 sub-agents');
+  });
+
   test('is bounded by the budget alone when nobody attends', async () => {
     const coppice = await setUp({ agents });
     expect((await coppice.run('ROOT', ...LOW).exited).code).toBe(0);

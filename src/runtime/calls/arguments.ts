@@ -38,7 +38,7 @@ export function parseArguments(tool: RuntimeTool, json: string): { input: unknow
     throw new UserError(`The arguments are not valid JSON (${messageOf(error)}). ${takes()}`);
   }
   const ignored: string[] = [];
-  const parsed = tool.input.safeParse(tool.schema ? raw : tidy(raw, schema, ignored));
+  const parsed = tool.input.safeParse(tool.schema ? raw : tidy(raw, schema, ignored), { reportInput: true });
   if (parsed.success) return { input: parsed.data, ignored };
   throw new UserError(`${parsed.error.issues.slice(0, 5).map(explain).join(' ')} ${takes()}`);
 }
@@ -74,7 +74,8 @@ function explain(issue: z.core.$ZodIssue): string {
   const name = issue.path.length > 0 ? `"${issue.path.join('.')}"` : 'The arguments';
   switch (issue.code) {
     case 'invalid_type':
-      return `${name} must be given, as ${issue.expected}.`;
+      if (issue.input === undefined) return `${name} is missing.`;
+      return `${name} must be ${/^[aeiou]/.test(issue.expected) ? 'an' : 'a'} ${issue.expected}.`;
     case 'invalid_value':
       return `${name} must be one of: ${issue.values.join(', ')}.`;
     case 'too_small':

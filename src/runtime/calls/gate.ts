@@ -6,7 +6,6 @@ import { clip } from '../../protocol/format.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import { allows, denies, patternsFor } from '../../tools/rules.ts';
 import { sweepOverOthers } from '../changes/collisions.ts';
-import { reasonGiven } from '../chat/approvals.ts';
 import type { Run } from '../run/run.ts';
 import type { CallContext, RuntimeTool } from '../services.ts';
 
@@ -99,7 +98,9 @@ function needsAnswer({ launch }: Run, access: Access, intent: Intent, endangersO
   throw new Refusal('Refused: this needs approval, and your scope is fixed. Work within it, and report what is left.');
 }
 
-const refusalOf = (answer: Answer): string =>
-  answer.verdict === 'deny'
-    ? `The user denied this call.${reasonGiven(answer)} Do not work around it.`
-    : 'Not run: this needs approval, and nobody is there to give it. Do what you can without it, and say what is left.';
+function refusalOf({ verdict, reason }: Answer): string {
+  if (verdict !== 'deny')
+    return 'Not run: this needs approval, and nobody is there to give it. Do what you can without it, and say what is left.';
+  const advice = reason ? `Do as they say, and do not otherwise work around it: ${reason}` : 'Do not work around it.';
+  return `The user denied this call. ${advice}`;
+}

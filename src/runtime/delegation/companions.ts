@@ -93,6 +93,9 @@ const readAgent: RuntimeTool<{ id?: string; offset?: number }> = {
     if (!id) return { text: listChildren(run, CHILDREN_LISTED) || 'You have no sub-agents.' };
     const child = findChild(run, id);
     if (!child.ending) return { text: `${describeChild(child)} has no result yet.` };
+    // It would otherwise come a second time, as mail.
+    const unread = offset === 0 ? run.takeReports([child]) : [];
+    if (unread.length > 0) return { text: '', reports: unread };
     const report = run.session.store.records.report(child.ending);
     // A page must fit the window whole, or the reader could never get further.
     const most = offset + Math.min(PAGE_CHARS, Math.floor(run.agent.contextWindow / 2));

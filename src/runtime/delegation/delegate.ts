@@ -11,7 +11,7 @@ import type { Run } from '../run/run.ts';
 import type { CallContext, RuntimeTool } from '../services.ts';
 import { escaped } from '../wording.ts';
 import { hasQuestion } from './questions.ts';
-import { admit } from './roster.ts';
+import { admit, checkRoom } from './roster.ts';
 
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
@@ -38,7 +38,7 @@ type Input = z.infer<typeof input>;
 export const delegate: RuntimeTool<Input> = {
   name: 'delegate',
   description: `Start sub-agents and get their results. Give one task (a description of a few words, and a complete prompt), or tasks to run in parallel, or a chain to run in order, where {previous} in a prompt becomes the step before's result. Options on the call apply to each task that has none of its own.
-background: return at once; the result comes later. continuable: takes follow-ups after it completes. context fork: it sees this conversation. schema: a JSON Schema for its result. check: a command that must pass before its result is accepted. isolation: it writes in a private copy, for you to merge. budget: a cap for it and all beneath it.`,
+background: return at once; the result comes later. continuable: needed for follow-ups after it completes. context fork: it sees this conversation. schema: a JSON Schema for its result. check: a command that must pass before its result is accepted. isolation: it writes in a private copy, for you to merge. budget: a cap for it and all beneath it.`,
   input,
   changes: false,
   waits: true,
@@ -52,14 +52,14 @@ background: return at once; the result comes later. continuable: takes follow-up
     const started = run.spawning.then(() => childrenOf(call, context));
     run.spawning = started.catch(() => {});
     const { children, notes } = await started;
-    await awaitAll(
-      run,
-      children.filter((child) => !child.background),
-    );
+    const awaited = children.filter((child) => !child.background);
+    await awaitAll(run, awaited);
     const now = children.map((child) => run.session.supervisor.agent(child.id) ?? child);
     const foreground = now.filter((child) => !child.background);
-    const background = now.filter((child) => child.background).map(({ nickname, name }) => `${nickname} (${name})`);
-    if (background.length > 0) notes.push(`Started in the background: ${background.join(', ')}.`);
+    const named = now.filter((child) => child.background).map(({ nickname, name }) => `${nickname} (${name})`);
+    const wasFreed = foreground.length < awaited.length;
+    const how = wasFreed ? 'Moved to the background, so that you can answer a question' : 'Started in the background';
+    if (named.length > 0) notes.push(`${how}: ${named.join(', ')}.`);
     return {
       text: escaped(notes.join('\n')),
       reports: foreground.length > 0 ? run.takeReports(foreground) : undefined,
@@ -86,6 +86,8 @@ async function childrenOf(call: Input, context: CallContext): Promise<{ children
     throw new UserError('You are at the last depth and cannot delegate. Do the work yourself.');
   }
   const tasks = tasksOf(call);
+  const atOnce = call.chain ? 1 : tasks.length;
+  checkRoom(run, tasks.length, atOnce); // Before any is planned, or the user is asked about their cost.
   const definitions = context.roles ?? (await definitionsFor(context)).agents;
   const wanted = new Set(tasks.map(({ role }) => role.toLowerCase()));
   const loading = session.tools.prepareRoles(definitions.filter(({ name }) => wanted.has(name.toLowerCase())));
@@ -95,7 +97,7 @@ async function childrenOf(call: Input, context: CallContext): Promise<{ children
   const plans = tasks.map((each) => planChild(context, each, definitions));
   await session.fanOuts.confirm(context, plans, () => laterPlans(context, definitions));
   context.signal.throwIfAborted();
-  admit(run, plans.length, call.chain ? 1 : plans.length);
+  admit(run, plans.length, atOnce);
   const notes: string[] = [];
   const isolated = plans.map(({ agent, launch }) => launch.checkout === agent.id);
   for (const [index, { agent, launch, mail, note }] of plans.entries()) {

@@ -29,7 +29,12 @@ export function findChild(run: Run, name: string): Agent {
 }
 
 /** Counts `count` more starts against the chat's limits, or refuses them all. */
-export function admit({ session }: Run, count: number, atOnce = count): void {
+export function admit(run: Run, count: number, atOnce = count): void {
+  checkRoom(run, count, atOnce);
+  run.session.saveTurn({ starts: run.session.chat.turn.starts + count });
+}
+
+export function checkRoom({ session }: Run, count: number, atOnce: number): void {
   const settings = session.settings();
   const { starts } = session.chat.turn;
   const [total, parallel] = [settings.get('subagents.total'), settings.get('subagents.parallel')];
@@ -42,5 +47,4 @@ export function admit({ session }: Run, count: number, atOnce = count): void {
   if (settings.get('subagents.whenFull') === 'refuse' && live + atOnce > parallel) {
     throw new UserError(`Nothing started: at most ${parallel} sub-agents may be live at once, and ${live} are.`);
   }
-  session.saveTurn({ starts: starts + count });
 }

@@ -10,6 +10,7 @@ import type { Verdict } from '../services.ts';
 
 const REPAIRS = 2;
 const CONTINUATIONS = 8;
+const SCHEMA_MS = 5000;
 
 /** Asks the model to mend its reply, or fails the run once it has had its chances. */
 function sendBack(run: Run, about: FailReason, nudge: string, detail: string, chances = REPAIRS): undefined {
@@ -31,7 +32,7 @@ export async function accept(run: Run): Promise<Verdict | undefined> {
     const wasAsked = !agent.parentId || tally.nudges.no_result;
     if (!hasSaidSomething || !wasAsked) return sendBack(run, 'no_result', NUDGES.blank, 'It gave no answer.');
   }
-  const bare = unwrapped(reply);
+  const bare = (launch.schema && onlyBlock(reply)) ?? unwrapped(reply);
   if (launch.schema) {
     const problems = await schemaProblems(bare, launch.schema);
     const nudge = `Your result does not match the schema: ${problems}\nReply with only the corrected JSON.`;
@@ -44,7 +45,13 @@ export async function accept(run: Run): Promise<Verdict | undefined> {
 }
 
 /** The text inside a code fence that wraps all of it. */
-const unwrapped = (text: string): string => /^```\w*\s*\n([\s\S]*)```$/.exec(text)?.[1]?.trim() ?? text;
+const unwrapped = (text: string): string => /^```\w*[^\S\n]*\n([\s\S]*)```$/.exec(text)?.[1]?.trim() ?? text;
+
+/** The text inside the one code fence, whatever is said around it. */
+function onlyBlock(text: string): string | undefined {
+  const pieces = text.split(/^```\w*[^\S\n]*$/m);
+  return pieces.length === 3 ? pieces[1]?.trim() : undefined;
+}
 
 function isPrintedCall(text: string, tools: string[]): boolean {
   if (text.endsWith('</tool_call>') || (text.endsWith('</function>') && text.includes('<function='))) return true;
@@ -63,9 +70,27 @@ export async function schemaProblems(text: string, schema: object): Promise<stri
     return 'it is not valid JSON.';
   }
   const { Validator } = await import('@cfworker/json-schema');
-  const { errors } = new Validator(structuredClone(schema), '2020-12', false).validate(value);
+  const validator = new Validator(structuredClone(schema), '2020-12', false);
+  const { errors } = await inTime(() => validator.validate(value));
   const problems = errors.map(({ instanceLocation, error }) => `${instanceLocation}: ${error}`);
   return problems.length > 0 ? clip(problems.join(' '), 1000) : undefined;
+}
+
+let timed: object | undefined;
+
+/** A schema's pattern can backtrack for ever, and would hold up every agent in the process. */
+async function inTime<Value>(validate: () => Value): Promise<Value> {
+  const { createContext, runInContext } = await import('node:vm');
+  timed ??= createContext();
+  try {
+    return runInContext('validate()', Object.assign(timed, { validate }), { timeout: SCHEMA_MS });
+  } catch (error) {
+    if (Object(error).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new Failure(
+      'schema',
+      `Checking it against the schema took over ${SCHEMA_MS / 1000} seconds. Simplify the schema's patterns.`,
+    );
+  }
 }
 
 /** The check is on record as a call made by the step that it judges. */
@@ -83,7 +108,7 @@ async function passesCheck(run: Run, command: string): Promise<boolean> {
   run.signal.throwIfAborted();
   const passed = tally.passedCheck === call;
   run.append({ kind: 'note', text: `The check ${passed ? 'passed' : 'failed'}: ${command}` });
-  const nudge = `The check \`${command}\` failed. Mend the cause, then report again.\n${result.text}`;
+  const nudge = `The check \`${command}\` failed. Mend the cause, then give your whole report again.\n${result.text}`;
   if (!passed)
     sendBack(run, 'check', nudge, `The check \`${command}\` still failed: ${clip(tailOf(result.text, 400), 400)}`);
   return passed;

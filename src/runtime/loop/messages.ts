@@ -42,8 +42,16 @@ export function toBlock(entry: BlockEntry, signed: boolean): Block[] {
 export const overflowPath = (source: Source, { id, agentId }: Incoming): string =>
   join(source.scratchOf(agentId), `entry-${id}.txt`);
 
+/** A file that was read needs no copy, which would have two numbers on each line. */
+export const overflows = (entry: Incoming, chars: number): boolean =>
+  entry.text.length > chars && !('saw' in entry && entry.saw);
+
 export const textOf = (source: Source, entry: Incoming, chars: number): string =>
-  wordEntry(entry, chars, entry.text.length > chars ? `all is in ${overflowPath(source, entry)}` : '');
+  wordEntry(
+    entry,
+    chars,
+    overflows(entry, chars) ? `all is in ${overflowPath(source, entry)}` : 'read on with offset and limit',
+  );
 
 /** `opensRequest` marks the first of them. */
 export function toMessages(

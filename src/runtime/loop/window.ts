@@ -9,7 +9,7 @@ import { Failure } from '../run/failure.ts';
 import type { Run } from '../run/run.ts';
 import { excerpt, fromRuntime } from '../wording.ts';
 import type { Context } from './context.ts';
-import { estimateTokens, overflowPath } from './messages.ts';
+import { estimateTokens, overflowPath, overflows } from './messages.ts';
 import { callModel, failureOf } from './model-call.ts';
 
 const SHORTEST_EXCERPT = 80;
@@ -50,7 +50,7 @@ export async function makeRoom(run: Run, context: Context, model: Model): Promis
 }
 
 function cutUnsent(run: Run, context: Context, chars: number): void {
-  for (const entry of context.unsent.filter(({ text }) => text.length > chars)) {
+  for (const entry of context.unsent.filter((each) => overflows(each, chars))) {
     const path = overflowPath(run.session, entry);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, entry.text);
@@ -140,7 +140,7 @@ async function compact(run: Run, context: Context, model: Model, keepFrom?: numb
   const [fallback] = notes.trim() ? [] : shrink(history, room / 4);
   const kept = fallback?.role === 'user' && fallback.parts[0]?.kind === 'text' ? fallback.parts[0].text : notes;
   const children = listChildren(run, Math.floor(room / 200));
-  const intro = `The conversation so far was replaced by your notes:\n${excerpt(kept, room, 'the rest is lost')}`;
+  const intro = `The earlier conversation was replaced by your notes; any steps below are newer:\n${excerpt(kept, room, 'the rest is lost')}`;
   const summary = [
     fromRuntime(children ? `${intro}\n\nYour sub-agents; do not start these tasks again:\n${children}` : intro),
     fromRuntime(`${run.agent.parentId ? 'Your task' : "The user's latest request"} and any later messages, unchanged:`),

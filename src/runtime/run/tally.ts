@@ -105,9 +105,8 @@ export class Tally {
     this.started.delete(result.call);
     if (result.saw) this.seen.set(result.saw.path, result.saw.stamp);
     if (result.ran) this.facts.commands++;
-    const { filesChanged } = this.facts;
-    for (const file of result.merged ?? [result.changed])
-      if (file && !filesChanged.includes(file)) filesChanged.push(file);
+    const changed = result.merged ?? (result.changed && [result.changed]);
+    if (changed) this.facts.filesChanged = [...new Set([...this.facts.filesChanged, ...changed])];
   }
 
   #addMessage({ from, text, about, closing, brief }: EntryOf<'message'>): void {
