@@ -1,4 +1,4 @@
-import { nearest } from '../settings/nearest.ts';
+import { slipFinder } from '../settings/nearest.ts';
 
 /** Scalars stay text: each field knows what it expects. A map keeps its order and its repeats. */
 export type Value = string | Value[] | { entries: [string, Value][] };
@@ -24,6 +24,14 @@ export class Unreadable extends Error {
   ) {
     super(message);
   }
+}
+
+/** For all of a file's fields together, apart from its prompt. */
+export const MAX_CHARACTERS = 32_000;
+const MAX_DEPTH = 20;
+
+export function checkDepth(depth: number): void {
+  if (depth > MAX_DEPTH) throw new Unreadable(`A value is nested more than ${MAX_DEPTH} levels deep.`);
 }
 
 /** Keys are compared without case, hyphens or underscores. */
@@ -62,16 +70,15 @@ const MEANINGS = new Map(
   ),
 );
 const GUARDED = [LIMITS.tools, LIMITS.without, LIMITS.permission, LIMITS.sandbox, LIMITS.readOnly].join(' ').split(' ');
-const GUARDED_BY_SQUASHED = new Map(GUARDED.map((key) => [squash(key), key]));
+const nearLimit = slipFinder(new Map(GUARDED.map((key) => [squash(key), key])), 9);
 
 /** The limit that an unknown key is a slip for. Ignoring `tool: Read` would hand out every tool. */
 export function misspeltLimit(key: string): string | undefined {
   const word = squash(key);
-  if (MEANINGS.has(word)) return undefined;
-  return GUARDED_BY_SQUASHED.get(nearest(word, GUARDED_BY_SQUASHED.keys(), word.length > 9 ? 2 : 1) ?? '');
+  return MEANINGS.has(word) ? undefined : nearLimit(word);
 }
 
-export const meaningOf = (key: string): Meaning | undefined => MEANINGS.get(squash(misspeltLimit(key) ?? key));
+export const meaningOf = (key: string): Meaning | undefined => MEANINGS.get(key) ?? MEANINGS.get(squash(misspeltLimit(key) ?? key));
 
 export const isLimit = (meaning: Meaning | undefined): boolean => !!meaning && meaning in LIMITS;
 

@@ -1,11 +1,10 @@
 // Many real files are not strict YAML, and loading a YAML library costs a fifth of a run's start-up,
 // so this one reader serves for all of them.
 import { plainSpaces } from '../settings/files.ts';
-import { type Field, isLimit, type Meaning, meaningOf, Unreadable } from './fields.ts';
+import { type Field, isLimit, MAX_CHARACTERS, type Meaning, meaningOf, Unreadable } from './fields.ts';
 import { toolsNamed } from './tool-names.ts';
 import { BLOCK_HEADER, ITEM, indentOf, isContent, readProse, readValue } from './yaml-values.ts';
 
-const MAX_CHARACTERS = 32_000;
 const OPENING = /^\s*---+[ \t]*(?:#.*)?\n/;
 const FENCE = /^(---+|\.\.\.)\s*$/;
 const KEY = /^\s*(["']?)(?<key>[\w.$<-]+)\1\s*:(?<tail>.*)$/s;
@@ -52,17 +51,14 @@ const isCommonWord = ({ key }: Draft, above: Draft): boolean =>
   above.meaning === 'description' && /^(Features|Agents|Steps|Kind|Mode)$/.test(key);
 
 /** Whether a `---` is only a rule inside a description that has spilt over, with limits still to come. */
-function isRuleInDescription(above: Draft | undefined, after: string[]): boolean {
+function isRuleInDescription(above: Draft | undefined, rest: string): boolean {
   if (above?.meaning !== 'description') return false;
   const spilt = above.lines.slice(1).some((line) => /^[^\s#]/.test(line)) || above.head.includes('<example>');
-  const upToFence = after.slice(
-    0,
-    Math.max(
-      after.findLastIndex((line) => FENCE.test(line)),
-      0,
-    ),
-  );
-  return spilt && upToFence.some((line) => !indentOf(line) && keyLine(line, 0)?.meaning?.match(/tools|without/));
+  if (!spilt) return false;
+  const after = rest.split('\n', 99).map(plainSpaces);
+  const fence = after.findLastIndex((line) => FENCE.test(line));
+  const isToolList = (line: string) => !indentOf(line) && keyLine(line, 0)?.meaning?.match(/tools|without/);
+  return fence > 0 && after.slice(0, fence).some(isToolList);
 }
 
 /** Text that belongs to no field, or that would silently become part of the name. */
@@ -84,22 +80,24 @@ function finish({ head, ...field }: Draft): Field {
 export function readFrontMatter(text: string): { fields: Field[]; body: string } | undefined {
   const opening = OPENING.exec(text)?.[0];
   if (!opening) return undefined;
-  const lines = plainSpaces(text.slice(0, MAX_CHARACTERS)).split('\n');
-  const first = opening.split('\n').length - 1;
-  const fenceMargin = indentOf(lines[first - 1] ?? '');
+  const start = text.slice(0, MAX_CHARACTERS);
+  const before = opening.split('\n');
+  const first = before.length - 1;
+  const fenceMargin = indentOf(before.at(-2) ?? '');
   const drafts: Draft[] = [];
-  let offset = opening.length;
-  for (let index = first; index < lines.length; index++) {
-    const line = lines[index] ?? '';
+  // Line by line, since the body is most of the file and needs no cutting up.
+  for (let offset = opening.length, number = first + 1; offset < start.length; number++) {
+    const end = start.indexOf('\n', offset);
+    const line = plainSpaces(start.slice(offset, end < 0 ? undefined : end));
     const above = drafts.at(-1);
     offset += line.length + 1;
     const isFence = indentOf(line) <= fenceMargin && FENCE.test(line.trim());
-    if (isFence && !isRuleInDescription(above, lines.slice(index + 1, index + 100))) {
+    if (isFence && !isRuleInDescription(above, start.slice(offset))) {
       return { fields: drafts.map(finish), body: text.slice(offset).trim() };
     }
-    const found = keyLine(line, index + 1);
+    const found = keyLine(line, number);
     if (found && (!above || beginsField(found, line, above, indentOf(drafts[0]?.lines[0] ?? '')))) drafts.push(found);
-    else if (isStray(line, above)) throw new Unreadable('This line is not of the form "key: value".', index + 1);
+    else if (isStray(line, above)) throw new Unreadable('This line is not of the form "key: value".', number);
     else above?.lines.push(line);
   }
   const within = text.length > MAX_CHARACTERS ? ` within ${MAX_CHARACTERS} characters` : '';

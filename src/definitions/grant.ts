@@ -13,8 +13,15 @@ export const ALL_TOOLS: readonly string[] = [...WORK_TOOLS, ...DELEGATION_TOOLS,
 const STANDS_IN_FOR: Record<string, string> = { run_code: 'bash', query_logs: 'read' };
 const COMPANIONS: readonly string[] = DELEGATION_TOOLS.slice(1);
 
-/** The tools that one field allows. A tool with no `only` is whole, and one that is not `named` came with all the rest. */
-export type Grant = Map<string, { only?: string[]; deny: string[]; named?: boolean }>;
+/** A tool with no `only` is whole, and one that is not `named` came with all the rest. */
+interface Limits {
+  only?: string[];
+  deny: string[];
+  named?: boolean;
+}
+
+/** The tools that one field allows. */
+export type Grant = Map<string, Limits>;
 
 export const everything = (): Grant => new Map(ALL_TOOLS.map((tool) => [tool, { deny: [] }]));
 
@@ -26,10 +33,11 @@ const isWhole = (pattern: string): boolean => /^(\*|\*\*|\*\*\/\*)$/.test(patter
 export function allow(grant: Grant, tools: readonly string[], pattern = '*'): void {
   const named = tools !== ALL_TOOLS;
   for (const tool of tools) {
-    const { only, deny } = grant.get(tool) ?? { only: [], deny: [] };
     if (isWhole(pattern) || COMPANIONS.includes(tool)) grant.set(tool, { deny: [], named });
-    else
-      grant.set(tool, { named, only: only && [...only, pattern], deny: deny.filter((denied) => denied !== pattern) });
+    else {
+      const { only, deny } = grant.get(tool) ?? { only: [], deny: [] };
+      grant.set(tool, { named, only: only?.concat(pattern), deny: deny.filter((denied) => denied !== pattern) });
+    }
   }
 }
 
@@ -42,27 +50,35 @@ export function forbid(grant: Grant, tools: readonly string[], pattern = '*'): v
   }
 }
 
+/** The limits that the grants put on a tool, unless one of them leaves it out. */
+function limitsOn(tool: string, grants: Grant[]): Limits | undefined {
+  let all: Limits = { deny: [] };
+  for (const grant of grants) {
+    const own = grant.get(tool) ?? (isMcpName(tool) ? grant.get(INHERITED_MCP) : undefined);
+    if (!own) return undefined;
+    const only = all.only?.filter((pattern) => own.only?.includes(pattern) ?? true) ?? own.only;
+    all = { only, deny: all.deny.concat(own.deny), named: all.named || own.named };
+  }
+  return all.only?.length === 0 ? undefined : all;
+}
+
+const rulesFor = (tool: string, patterns: string[]): string[] => [...new Set(patterns)].map((each) => `${tool}(${each})`);
+
 /** What all of the grants allow. */
 export function intersect(grants: Grant[]): Pick<Definition, 'tools' | 'inherits' | 'only' | 'deny'> {
   const deny = grants.flatMap((grant) => grant.get(FORBIDDEN_MCP)?.deny ?? []);
   const result = { tools: [] as string[], inherits: [] as string[], only: [] as string[], deny };
   const isUnlimited = (tool: string): boolean =>
     result.tools.includes(tool) && !result.only.concat(result.deny).some((rule) => rule.startsWith(`${tool}(`));
-  for (const tool of new Set([...ALL_TOOLS, ...grants.flatMap((grant) => [...grant.keys()].filter(isMcpName))])) {
-    const limits = grants.flatMap(
-      (grant) => grant.get(tool) ?? (isMcpName(tool) ? grant.get(INHERITED_MCP) : []) ?? [],
-    );
-    if (limits.length < grants.length) continue;
-    if (COMPANIONS.includes(tool) && !result.tools.includes('delegate')) continue;
-    const lists = limits.flatMap(({ only }) => (only ? [only] : []));
-    const only = lists[0]?.filter((pattern) => lists.every((list) => list.includes(pattern)));
-    if (only?.length === 0) continue;
-    const rules = (patterns: string[] = []): string[] => [...new Set(patterns)].map((each) => `${tool}(${each})`);
+  const own = ALL_TOOLS.filter((tool) => grants[0]?.has(tool) ?? true);
+  for (const tool of new Set(own.concat(grants.flatMap((grant) => [...grant.keys()].filter(isMcpName))))) {
+    const limits = limitsOn(tool, grants);
+    if (!limits || (COMPANIONS.includes(tool) && !result.tools.includes('delegate'))) continue;
     const other = STANDS_IN_FOR[tool];
-    if (!IMPLIED.includes(tool) || limits.some(({ named }) => named)) result.tools.push(tool);
+    if (!IMPLIED.includes(tool) || limits.named) result.tools.push(tool);
     else if (!other || isUnlimited(other)) result.inherits.push(tool);
-    result.only.push(...rules(only));
-    result.deny.push(...rules(limits.flatMap(({ deny }) => deny)));
+    if (limits.only) result.only.push(...rulesFor(tool, limits.only));
+    if (limits.deny.length) result.deny.push(...rulesFor(tool, limits.deny));
   }
   return result;
 }

@@ -14,7 +14,7 @@ function levelOf(value: Value | undefined): Definition['thinking'] {
 
 function spellings(value: Value | undefined): string[] {
   if (Array.isArray(value)) return value.flatMap(spellings);
-  return typeof value === 'string' ? value.split(/[|\n]|,(?![^[]*\])/).flatMap((part) => part.trim() || []) : [];
+  return typeof value === 'string' ? value.split(/[|\n]|,(?![^[]{0,200}\])/).flatMap((part) => part.trim() || []) : [];
 }
 
 /** Parts a model from the thinking level that its spelling may carry. */

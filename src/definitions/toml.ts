@@ -1,6 +1,9 @@
 import { messageOf } from '../protocol/errors.ts';
 import { isTree, type Tree } from '../settings/overrides.ts';
-import { type Field, meaningOf, Unreadable, type Value } from './fields.ts';
+import { checkDepth, type Field, MAX_CHARACTERS, meaningOf, Unreadable, type Value } from './fields.ts';
+
+/** How far below its key a mistake in a field is looked for. */
+const FIELD_LINES = 200;
 
 async function parseToml(text: string): Promise<Tree> {
   const { parse, TomlError } = await import('smol-toml');
@@ -12,22 +15,39 @@ async function parseToml(text: string): Promise<Tree> {
   }
 }
 
-function toValue(value: unknown): Value {
-  if (Array.isArray(value)) return value.map(toValue);
-  return isTree(value) ? { entries: Object.entries(value).map(([key, item]) => [key, toValue(item)]) } : String(value);
+function toValue(value: unknown, depth = 0): Value {
+  checkDepth(depth);
+  if (Array.isArray(value)) return value.map((item) => toValue(item, depth + 1));
+  if (!isTree(value)) return String(value);
+  return { entries: Object.entries(value).map(([key, item]) => [key, toValue(item, depth + 1)]) };
+}
+
+/** The first line on which each key appears, counted from 0. The parser does not say. */
+function keyLines(lines: string[]): Map<string, number> {
+  const starts = new Map<string, number>();
+  for (const [index, line] of lines.entries()) {
+    const key = /^[\s["']*([\w-]+)["']?\s*[=.\]]/.exec(line)?.[1];
+    if (key && !starts.has(key)) starts.set(key, index);
+  }
+  return starts;
 }
 
 export async function readTomlFields(text: string): Promise<Field[]> {
+  const tree = await parseToml(text);
   const lines = text.split('\n');
-  return Object.entries(await parseToml(text)).flatMap(([key, value]) => {
+  const starts = keyLines(lines);
+  let size = 0;
+  return Object.entries(tree).flatMap(([key, written]) => {
     const meaning = meaningOf(key);
     // In Codex, `agents` is a table of settings rather than a list of children.
     if (!meaning || meaning === 'children') return [];
-    const start = Math.max(
-      0,
-      lines.findIndex((line) => /[\w-]+(?=["']?\s*[=.\]])/.exec(line.slice(0, 80))?.[0] === key),
-    );
-    return { key, meaning, value: toValue(value), line: start + 1, lines: lines.slice(start) };
+    const start = starts.get(key) ?? 0;
+    const value = toValue(written);
+    size += key.length + (meaning === 'prompt' ? 0 : JSON.stringify(value).length);
+    if (size > MAX_CHARACTERS) {
+      throw new Unreadable(`The fields beside the prompt are longer than ${MAX_CHARACTERS} characters.`, start + 1);
+    }
+    return { key, meaning, value, line: start + 1, lines: lines.slice(start, start + FIELD_LINES) };
   });
 }
 
@@ -40,7 +60,7 @@ export interface Role {
 
 export async function readRoles(text: string): Promise<Role[]> {
   // Most configurations declare none, and need no parser.
-  if (!/^[ \t[]*"?agents\b/m.test(text)) return [];
+  if (!/^[ \t[]*["']?agents\b/m.test(text)) return [];
   const { agents } = await parseToml(text);
   const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
   return Object.entries(isTree(agents) ? agents : {}).flatMap(([name, role]) =>

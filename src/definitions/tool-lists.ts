@@ -6,10 +6,16 @@ import { ALL_TOOLS, allow, everything, forbid, type Grant } from './grant.ts';
 import { isPartialTool, misspeltTool, toolsNamed } from './tool-names.ts';
 
 const CALL = /^([\w./:*@-]+)\s*(?:\((.*)\))?$/s;
+const WORD = /^\w+$/;
 const EVERY_TOOL = /^(\*|all|all tools)$/i;
 const NEGATION = /(^|\s)(except|excluding|but|no|not|never|without)(\s|$)/i;
 
 function splitOutsideParentheses(text: string, separator: RegExp): string[] {
+  const parts = text.includes('(') || text.includes(')') ? splitNested(text, separator) : text.split(separator);
+  return parts.map((part) => part.trim().replace(/^(- +)?["'`“‘]?|["'`”’]$/g, '')).filter(Boolean);
+}
+
+function splitNested(text: string, separator: RegExp): string[] {
   const parts: string[] = [];
   let [depth, start] = [0, 0];
   for (let index = 0; index <= text.length; index++) {
@@ -17,11 +23,11 @@ function splitOutsideParentheses(text: string, separator: RegExp): string[] {
     if (character === '(') depth++;
     else if (character === ')') depth--;
     else if (character === undefined || (depth <= 0 && separator.test(character))) {
-      parts.push(text.slice(start, index).trim());
+      parts.push(text.slice(start, index));
       start = index + 1;
     }
   }
-  return parts.map((part) => part.replace(/^(- +)?["'`“‘]?|["'`”’]$/g, '')).filter(Boolean);
+  return parts;
 }
 
 export function itemsOf(value: Value): string[] {
@@ -34,6 +40,7 @@ export function itemsOf(value: Value): string[] {
 /** Spaces separate tools only where every word is one, so that a sentence grants nothing. */
 function toolItems(field: Field): string[] {
   return itemsOf(field.value).flatMap((item) => {
+    if (WORD.test(item) && !NEGATION.test(item)) return item;
     if (NEGATION.test(item.replace(/\(.*/s, ''))) {
       throw new Unreadable(`"${field.key}" must be a list of tools, not a sentence.`, lineOf(field, item));
     }
@@ -43,8 +50,7 @@ function toolItems(field: Field): string[] {
 }
 
 /** A pattern as another product writes it, in Coppice's form. */
-function patternsFor(name: string, tools: readonly string[], written: string | undefined): string[] {
-  if (written === undefined) return ['*'];
+function patternsFor(name: string, tools: readonly string[], written: string): string[] {
   const parts = written.split(',').map((part) => part.trim());
   const several = tools.includes('delegate') || parts.every((part) => part.endsWith('*'));
   return (several ? parts : [written.trim()]).filter(Boolean).map((pattern) => {
@@ -91,9 +97,11 @@ export function toolsToForbid(field: Field, name: string, report: Report): reado
 export function allowList(field: Field, format: Format, report: Report): Grant {
   const grant: Grant = new Map();
   for (const item of toolItems(field)) {
-    const [, name = item, written] = CALL.exec(item) ?? [];
+    const call = CALL.exec(item);
+    const name = call?.[1] ?? item;
     const tools = toolsToAllow(field, name, format, report);
-    for (const pattern of patternsFor(name, tools, written)) allow(grant, tools, pattern);
+    if (call?.[2] === undefined) allow(grant, tools);
+    else for (const pattern of patternsFor(name, tools, call[2])) allow(grant, tools, pattern);
   }
   return grant;
 }
@@ -103,7 +111,7 @@ export function denyList(field: Field, report: Report): Grant {
   for (const item of entriesOf(field.value)?.map(([key]) => key) ?? toolItems(field)) {
     const [, name = item, written] = CALL.exec(item.replace(/:(true|false)?$/, '')) ?? [];
     const tools = toolsToForbid(field, name, report);
-    for (const pattern of patternsFor(name, tools, written || undefined)) forbid(grant, tools, pattern);
+    for (const pattern of written ? patternsFor(name, tools, written) : ['*']) forbid(grant, tools, pattern);
   }
   return grant;
 }

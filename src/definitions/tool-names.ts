@@ -1,5 +1,5 @@
 import { DELEGATION_TOOLS, INHERITED_MCP, OPTIONAL_TOOLS } from '../protocol/definition.ts';
-import { nearest } from '../settings/nearest.ts';
+import { slipFinder } from '../settings/nearest.ts';
 import { squash } from './fields.ts';
 
 /** Names are matched whole: `TodoWrite` writes no file, and `execute/getTerminalOutput` runs nothing. */
@@ -64,8 +64,7 @@ export function toolsNamed(name: string): readonly string[] | undefined {
 
 export const isPartialTool = (name: string): boolean => PARTIAL.test(squash(name));
 
+const nearTool = slipFinder(BY_NAME, 6);
+
 /** The tool that an unknown name is probably a slip for. */
-export function misspeltTool(name: string): { name: string; tools: readonly string[] } | undefined {
-  const word = squash(name);
-  return BY_NAME.get(nearest(word, BY_NAME.keys(), word.length > 6 ? 2 : 1) ?? '');
-}
+export const misspeltTool = (name: string): { name: string; tools: readonly string[] } | undefined => nearTool(squash(name));

@@ -1,7 +1,6 @@
 // The part of YAML that definitions use, read so that a slip changes one value and never fails the file.
-import { Unreadable, type Value } from './fields.ts';
+import { checkDepth, Unreadable, type Value } from './fields.ts';
 
-const MAX_DEPTH = 20;
 const QUOTED = /"(?:[^"\\]|\\[\s\S])*"|'(?:[^']|'')*'/.source;
 const WHOLLY_QUOTED = new RegExp(`^(${QUOTED})(?:\\s+#.*(?!.))*$`);
 const PAIR = new RegExp(`^(${QUOTED}|[^\\s"'[{#](?:(?!\\s#).)*?) ?:(?:\\s+|$)(.*)$`);
@@ -52,10 +51,6 @@ export function readProse(head: string, rest: string[]): string {
   const lines = [head, ...rest].filter((line) => !line.startsWith('#'));
   const plain = (): string => fold(lines.map((line) => line.replace(/\s#\s.*/, ''))).replaceAll('\\n', '\n');
   return unquote(lines.join('\n').trim()) ?? plain();
-}
-
-function checkDepth(depth: number): void {
-  if (depth > MAX_DEPTH) throw new Unreadable(`A value is nested more than ${MAX_DEPTH} levels deep.`);
 }
 
 /** `[a, b]` and `{a: b}`. A missing comma or closing bracket loses nothing. */

@@ -23,8 +23,10 @@ export function staysInside(folder: string, path: string): boolean {
   return route.split(sep)[0] !== '..' && !isAbsolute(route);
 }
 
+const UTF8 = new TextDecoder();
+
 /** Drops a BOM and ends every line in `\n`. */
-export const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+export const decode = (bytes: Uint8Array): string => UTF8.decode(bytes).replace(/\r\n?/g, '\n');
 
 /** Text copied from a web page has no-break spaces, with which a deny rule would match nothing. */
 export const plainSpaces = (text: string): string => text.replaceAll('\u00a0', ' ');
