@@ -78,7 +78,8 @@ export function misspeltLimit(key: string): string | undefined {
   return MEANINGS.has(word) ? undefined : nearLimit(word);
 }
 
-export const meaningOf = (key: string): Meaning | undefined => MEANINGS.get(key) ?? MEANINGS.get(squash(misspeltLimit(key) ?? key));
+export const meaningOf = (key: string): Meaning | undefined =>
+  MEANINGS.get(key) ?? MEANINGS.get(squash(misspeltLimit(key) ?? key));
 
 export const isLimit = (meaning: Meaning | undefined): boolean => !!meaning && meaning in LIMITS;
 

@@ -62,7 +62,8 @@ function limitsOn(tool: string, grants: Grant[]): Limits | undefined {
   return all.only?.length === 0 ? undefined : all;
 }
 
-const rulesFor = (tool: string, patterns: string[]): string[] => [...new Set(patterns)].map((each) => `${tool}(${each})`);
+const rulesFor = (tool: string, patterns: string[]): string[] =>
+  [...new Set(patterns)].map((each) => `${tool}(${each})`);
 
 /** What all of the grants allow. */
 export function intersect(grants: Grant[]): Pick<Definition, 'tools' | 'inherits' | 'only' | 'deny'> {

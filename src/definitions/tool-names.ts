@@ -67,4 +67,5 @@ export const isPartialTool = (name: string): boolean => PARTIAL.test(squash(name
 const nearTool = slipFinder(BY_NAME, 6);
 
 /** The tool that an unknown name is probably a slip for. */
-export const misspeltTool = (name: string): { name: string; tools: readonly string[] } | undefined => nearTool(squash(name));
+export const misspeltTool = (name: string): { name: string; tools: readonly string[] } | undefined =>
+  nearTool(squash(name));

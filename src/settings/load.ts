@@ -11,6 +11,8 @@ export interface Place {
   folder?: string;
 }
 
+const lineAt = (text: string, index: number): number => text.slice(0, index).split('\n').length;
+
 export function parseTree(text: string, example = '{"subagents.depth": 1}'): Tree {
   let tree: unknown;
   try {
@@ -18,15 +20,36 @@ export function parseTree(text: string, example = '{"subagents.depth": 1}'): Tre
   } catch (error) {
     // The parser's own message quotes the file, which may be a link to a private one.
     const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    const where = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
+    const where = position ? ` at line ${lineAt(text, Number(position))}` : '';
     throw new UserError(`Not valid JSON${where}. Use UTF-8 and double quotes, with no comments or trailing commas.`);
   }
   if (!isTree(tree)) throw new UserError(`It must hold a JSON object, such as ${example}.`);
   return tree;
 }
 
+const MAX_DEPTH = 20;
+
+/** Valid JSON may still give a key twice, and the parser would silently drop the first: a list of deny rules, say. */
+function checkShape(json: string): void {
+  const open: Set<string>[] = [];
+  // Without its escapes, a string ends at the next quote.
+  const bare = json.replace(/\\./g, encodeURIComponent);
+  for (const { 0: token, 1: name, 2: colon, index } of bare.matchAll(/"([^"]*)"(\s*:)?|[[\]{}]/g)) {
+    if (token === '{' || token === '[') {
+      if (open.push(new Set()) > MAX_DEPTH) throw new UserError(`It is nested more than ${MAX_DEPTH} levels deep.`);
+    } else if (name === undefined) open.pop();
+    else if (colon) {
+      if (open.at(-1)?.has(name))
+        throw new UserError(`The key on line ${lineAt(bare, index)} is given twice. Keep one.`);
+      open.at(-1)?.add(name);
+    }
+  }
+}
+
 const readCached = cachedReader((text) => {
-  const tree = parseTree(plainSpaces(text));
+  const json = plainSpaces(text);
+  const tree = parseTree(json);
+  checkShape(json);
   return { tree, values: checkOverrides(tree) };
 });
 

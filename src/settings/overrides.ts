@@ -7,10 +7,11 @@ export type Tree = Record<string, unknown>;
 
 export const isTree = (value: unknown): value is Tree => !!value && typeof value === 'object' && !Array.isArray(value);
 
+/** A value in a message: its first level only, without a password, and short. */
 const shown = (value: unknown): string =>
-  String(JSON.stringify(value))
+  String(JSON.stringify(value, (_, item) => (item !== value && typeof item === 'object' && item ? '...' : item)))
     .replace(/\/\/[^/]*@/, '//...@')
-    .replace(/^(.{80}).+/, '$1...');
+    .replace(/^(.{80}).+/s, '$1...');
 
 /** The key that was probably meant: a near miss, or else the right word in the wrong group. */
 function suggest(key: string): string | undefined {
@@ -22,7 +23,7 @@ function suggest(key: string): string | undefined {
 
 export function knownSetting(key: string): Setting {
   const setting = settingAt(key);
-  if (!setting) throw new UserError(`There is no setting ${shown(key)}. The nearest is "${suggest(key)}".`);
+  if (!setting) throw new UserError(`There is no setting ${shown(key)}. The nearest is ${shown(suggest(key))}.`);
   return setting;
 }
 
@@ -45,9 +46,9 @@ export function checkOverrides(values: Record<string, unknown>): Overrides {
     if (!kind.accepts(value)) {
       const items: unknown[] = Array.isArray(value) && kind.accepts([]) ? [value].flat() : [];
       const culprit = items.find((item) => !kind.accepts([item])) ?? value;
-      throw new UserError(`The setting "${key}" must be ${kind.expects}, not ${shown(culprit)}.`);
+      throw new UserError(`The setting ${shown(key)} must be ${kind.expects}, not ${shown(culprit)}.`);
     }
-    if (key in checked) throw new UserError(`The setting "${key}" is given twice. Keep one.`);
+    if (key in checked) throw new UserError(`The setting ${shown(key)} is given twice. Keep one.`);
     checked[key] = value;
   }
   return checked as Overrides;

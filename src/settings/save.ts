@@ -1,4 +1,4 @@
-import { closeSync, lstatSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { SettingKey } from '../protocol/settings.ts';
@@ -6,39 +6,8 @@ import { realPath, statOf, staysInside } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
 import { loadSettings, onlyTightens, type Place, projectIsGlobal, readSettingsFile } from './load.ts';
 import { checkOverrides, knownSetting, leaves } from './overrides.ts';
+import { rewrite } from './rewrite.ts';
 import { isTrusted } from './trust.ts';
-
-/** A draft this old was left by a process that died. */
-const ABANDONED_MS = 3000;
-
-/** Creates the draft, waiting while another process has it. */
-function claim(draft: string, mode: number): number {
-  for (;;) {
-    try {
-      return openSync(draft, 'wx', mode);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-      const stats = lstatSync(draft, { throwIfNoEntry: false });
-      if (stats && Math.abs(Date.now() - stats.mtimeMs) > ABANDONED_MS) rmSync(draft, { force: true });
-      else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
-    }
-  }
-}
-
-/** Replaces a file in one step. The draft is also the lock, so two writers never lose each other's change. */
-function rewrite(path: string, mode: number, content: () => string): void {
-  const draft = `${path}.lock`;
-  const descriptor = claim(draft, statOf(path)?.mode ?? mode);
-  try {
-    writeFileSync(descriptor, content(), { flush: true });
-    renameSync(draft, path);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 /** The project's file, provided that `value` would take effect there. */
 function projectTarget({ home, folder }: Place, key: string, value: unknown): string {
@@ -69,7 +38,7 @@ export function saveSetting(place: Place, scope: 'global' | 'project', key: stri
   try {
     // The global file may hold a webhook's secret; a project's is meant to be shared.
     mkdirSync(dirname(path), { recursive: true, mode: scope === 'global' ? 0o700 : 0o777 });
-    rewrite(realPath(path), scope === 'global' ? 0o600 : 0o666, () => {
+    rewrite(realPath(path), statOf(path)?.mode ?? (scope === 'global' ? 0o600 : 0o666), () => {
       const tree = structuredClone(readSettingsFile(path)?.tree ?? {});
       const [first = { holder: tree, property: key }, ...others] = [...leaves(tree)].filter((leaf) => leaf.key === key);
       first.holder[first.property] = checked;

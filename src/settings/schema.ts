@@ -166,7 +166,7 @@ export const SCHEMA: Record<string, Setting> = {
 } satisfies Schema;
 
 /** A name may hold dots, as in `agents.queue-2.0.model`. */
-const NAMED_KEY = /^([^.]+)\.(.+)\.([^.]+)$/;
+const NAMED_KEY = /^([^.]+)\.(.{1,200})\.([^.]+)$/;
 
 export const nameIn = (key: string): string | undefined => NAMED_KEY.exec(key)?.[2];
 

@@ -1,14 +1,13 @@
-import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { cachedReader, realPath } from './files.ts';
+import { cachedReader, realPath, statOf } from './files.ts';
 import { mcpFiles } from './home.ts';
 
 /** One file for each folder, so that processes never overwrite each other's decisions. */
 const marker = (home: string, folder: string): string => join(home, 'trusted', realPath(folder), '.trusted');
 
 /** Trust covers this very folder: a repository cloned inside it needs its own. */
-export const isTrusted = (home: string, folder: string): boolean =>
-  statSync(marker(home, folder), { throwIfNoEntry: false })?.isFile() ?? false;
+export const isTrusted = (home: string, folder: string): boolean => statOf(marker(home, folder))?.isFile() ?? false;
 
 /** Agents can write `.mcp.json`, and it starts programs. So trust covers it only as it was. */
 const readText = cachedReader((text) => text);
