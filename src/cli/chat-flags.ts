@@ -1,10 +1,8 @@
 import type { App } from '../app/types.ts';
-import { ENGINE_NAMES } from '../protocol/engines.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
 import { parseOverrides, trustFolder } from '../settings/index.ts';
-import { nearest } from '../settings/nearest.ts';
-import { nameIn } from '../settings/schema.ts';
+import { misnamed } from '../settings/names.ts';
 import { say } from './output.ts';
 
 /** The flags that decide a chat's settings. */
@@ -38,16 +36,12 @@ export function settingsOf(flags: ChatFlags): Overrides {
   return parseOverrides([...set, ...named, ...allow.map((rule) => `allow=${rule}`)]);
 }
 
-/** A `--set` for a definition or a provider that does not exist would silently do nothing. */
+/** A setting for a definition or a provider that does not exist is refused in a flag, and pointed out anywhere else. */
 export async function checkNames(app: App, folder: string, set: Overrides, old: Overrides = {}): Promise<void> {
-  const providers = () => app.models.providers(app.settings(folder, { ...old, ...set })).map(({ name }) => name);
-  const agents = async () => (await app.definitions(folder)).agents.map(({ name }) => name);
-  for (const key of Object.keys(set).filter((each) => /^(agents|providers)\./.test(each))) {
-    const kind = key.startsWith('agents.') ? 'agent' : 'provider';
-    const known = kind === 'agent' ? await agents() : [...providers(), ...ENGINE_NAMES];
-    const name = nameIn(key) ?? '';
-    if (known.includes(name)) continue;
-    throw new UserError(`There is no ${kind} "${name}" for ${key}. The nearest is "${nearest(name, known)}".`);
+  for (const { key, source, message } of await misnamed(app, folder, { ...old, ...set })) {
+    // An address makes a provider of any name, so that one may be meant.
+    if (key in set && !key.endsWith('.baseUrl')) throw new UserError(message);
+    say(`${source}: ${message}`);
   }
 }
 

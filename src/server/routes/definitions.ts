@@ -1,4 +1,5 @@
 import { UserError } from '../../protocol/errors.ts';
+import { misnamed } from '../../settings/names.ts';
 import { knownFolder, type Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
 
@@ -6,7 +7,8 @@ export function definitionRoutes(site: Site) {
   const { app } = site;
   return {
     'GET /definitions': async ({ query }) => {
-      const { agents, problems } = await app.definitions(knownFolder(site, query.folder));
+      const folder = knownFolder(site, query.folder);
+      const { agents, problems } = await app.definitions(folder);
       const settings = app.settings(query.folder);
       const resolve = (name: string | undefined): string | undefined => {
         try {
@@ -19,7 +21,7 @@ export function definitionRoutes(site: Site) {
         ...agent,
         usableModel: [agent.model, ...(agent.fallbackModels ?? [])].map(resolve).find(Boolean),
       }));
-      return { agents: views, problems };
+      return { agents: views, problems: [...(await misnamed(app, folder)), ...problems] };
     },
   } satisfies Partial<Handlers>;
 }
