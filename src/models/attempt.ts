@@ -1,7 +1,7 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import type { Draft } from './draft.ts';
 import { Fault, httpFault } from './faults.ts';
-import { splitter } from './framing.ts';
+import { LAST_CHUNK, splitter } from './framing.ts';
 import { networkFault, readBody } from './http.ts';
 import type { Wire } from './wires/wire.ts';
 
@@ -73,7 +73,9 @@ export function attempt(
       const feed = splitter(wire.framing, (data) => over || read(data));
       response.setEncoding('utf8').once('data', watch.onBegin);
       response.on('close', () => end(draft.finish ? undefined : new Fault('broken', 'the stream ended early')));
-      response.on('data', (chunk: string) => {
+      response.on('data', take).on('end', () => draft.finish || take(LAST_CHUNK));
+
+      function take(chunk: string): void {
         try {
           const finished = draft.finish;
           feed(chunk);
@@ -91,7 +93,7 @@ export function attempt(
             end();
           }
         }
-      });
+      }
     }
 
     request.on('error', (error) =>

@@ -2,7 +2,7 @@ import { UserError } from '../protocol/errors.ts';
 import type { Model, Price, Provider } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { catalogueIds, type Facts, factsOf } from './catalogue.ts';
-import { baseOf, type Endpoint, type Endpoints, isUsable } from './endpoints.ts';
+import { baseOf, type Endpoint, type Endpoints, identityOf, isUsable } from './endpoints.ts';
 import type { Listed } from './wires/wire.ts';
 
 const FREE: Price = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
@@ -32,7 +32,7 @@ export function factsAt({ name, preset, wire }: Endpoint, id: string): Facts | u
   return facts && { ...facts, prices: [], fastFactor: 0 };
 }
 
-export const keyOf = ({ name, baseUrl }: Endpoint, id: string): string => `${name} ${baseUrl} ${id}`;
+export const keyOf = (endpoint: Endpoint, id: string): string => `${identityOf(endpoint)} ${id}`;
 
 /** Which providers and models there are, and what a name means. */
 export class Directory {
@@ -43,8 +43,8 @@ export class Directory {
   constructor(private readonly endpoints: Endpoints) {}
 
   learn(endpoint: Endpoint, listed: Listed[] | undefined): void {
-    if (listed) this.discovered.set(`${endpoint.name} ${endpoint.baseUrl}`, listed);
-    else this.discovered.delete(`${endpoint.name} ${endpoint.baseUrl}`);
+    if (listed) this.discovered.set(identityOf(endpoint), listed);
+    else this.discovered.delete(identityOf(endpoint));
   }
 
   providers(settings: Settings): Provider[] {
@@ -133,8 +133,8 @@ export class Directory {
     };
   }
 
-  private listedAt({ name, baseUrl }: Endpoint): Listed[] | undefined {
-    return this.discovered.get(`${name} ${baseUrl}`);
+  private listedAt(endpoint: Endpoint): Listed[] | undefined {
+    return this.discovered.get(identityOf(endpoint));
   }
 
   private idsAt(endpoint: Endpoint): string[] {

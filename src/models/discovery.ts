@@ -1,13 +1,13 @@
-import type { IncomingMessage } from 'node:http';
 import { UserError } from '../protocol/errors.ts';
+import { answerTo } from './answer.ts';
 import { LOCAL_WINDOW } from './directory.ts';
 import type { Endpoint } from './endpoints.ts';
-import { explain, Fault, httpFault } from './faults.ts';
-import { connect, networkFault, readBody, type Send } from './http.ts';
+import { explain, Fault } from './faults.ts';
+import { connect, type Send } from './http.ts';
+import { tokenCount } from './usage.ts';
 import { loadWire } from './wires/index.ts';
 import type { Listed } from './wires/wire.ts';
 
-const MAX_LISTING = 32 * 2 ** 20;
 const NOT_FOR_CHAT = /embed|whisper|tts|dall-e|moderation|transcribe|realtime|rerank|imagen|gpt-image/i;
 
 /** Every wire's listing fits this. The last three fields are how vLLM, llama.cpp and Gemini state a window. */
@@ -29,9 +29,7 @@ function parseListing(body: string): Listed[] {
       .filter((entry) => entry.supportedGenerationMethods?.includes('generateContent') ?? true)
       .map(({ id, name = '', context_length, max_input_tokens, max_model_len, meta, inputTokenLimit }) => ({
         id: id ?? name.replace(/^models\//, ''),
-        contextWindow: [context_length, max_input_tokens, max_model_len, meta?.n_ctx, inputTokenLimit].find(
-          (size) => Number.isInteger(size) && size,
-        ),
+        contextWindow: [context_length, max_input_tokens, max_model_len, meta?.n_ctx, inputTokenLimit].find(tokenCount),
       }))
       .filter(({ id }) => id.trim() && !NOT_FOR_CHAT.test(id));
   } catch {
@@ -39,21 +37,8 @@ function parseListing(body: string): Listed[] {
   }
 }
 
-async function get(send: Send, path: string, withinMs: number, question?: object): Promise<string> {
-  const request = send(path, question && JSON.stringify(question));
-  const timer = setTimeout(() => request.destroy(new Error('no answer')), withinMs);
-  try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) =>
-      request.on('response', resolve).on('error', (error) => reject(networkFault(error, request))),
-    );
-    const body = await readBody(response, MAX_LISTING);
-    if (response.statusCode === 200) return body;
-    if (response.statusCode === 404) throw new Fault('error', 'HTTP 404 for its list of models');
-    throw httpFault(response.statusCode ?? 0, response.headers, body);
-  } finally {
-    clearTimeout(timer);
-  }
-}
+const get = (send: Send, path: string, withinMs: number, question?: object): Promise<string> =>
+  answerTo(send(path, question && JSON.stringify(question)), AbortSignal.timeout(withinMs));
 
 export async function listModels(endpoint: Endpoint, withinMs: number): Promise<Listed[]> {
   try {
@@ -63,7 +48,9 @@ export async function listModels(endpoint: Endpoint, withinMs: number): Promise<
     if (endpoint.name === 'openrouter') await get(send, '/key', withinMs);
     return parseListing(await get(send, wire.listing, withinMs));
   } catch (error) {
-    throw error instanceof Fault ? new UserError(explain(error, endpoint), 'unreachable') : error;
+    if (!(error instanceof Fault)) throw error;
+    const fault = error.message.startsWith('HTTP 404') ? new Fault('error', 'HTTP 404 for its list of models') : error;
+    throw new UserError(explain(fault, endpoint), 'unreachable');
   }
 }
 
@@ -75,11 +62,29 @@ function ollamaWindow(body: string): number {
   return Math.min(chosen, Number(info?.[`${info['general.architecture']}.context_length`]) || Infinity);
 }
 
+interface StudioModel {
+  key: string;
+  loaded_instances: { id: string; config: { context_length: number } }[];
+}
+
+/** A model has a window only once it is loaded. An instance answers to its own id, and to its model's key. */
+function studioWindow(body: string, id: string): number | undefined {
+  const { models }: { models: StudioModel[] } = JSON.parse(body);
+  const named = models.flatMap((model) => model.loaded_instances).find((instance) => instance.id === id);
+  return tokenCount((named ?? models.find(({ key }) => key === id)?.loaded_instances[0])?.config.context_length);
+}
+
 /** The window that a local server gives this model, if it says. */
 export async function windowAt(endpoint: Endpoint, id: string, withinMs: number): Promise<number | undefined> {
   if (endpoint.wire === 'ollama') {
     const send = await connect(endpoint, await loadWire('ollama'));
     return ollamaWindow(await get(send, '/show', withinMs, { model: id }));
+  }
+  if (endpoint.name === 'lmstudio') {
+    // Only its own API states a window, and that lies beside the compatible one.
+    const root = (path: string) => `${path.replace(/\/v1(\/.*)?$/, '')}/api/v1`;
+    const send = await connect(endpoint, { ...(await loadWire('chat')), root });
+    return studioWindow(await get(send, '/models', withinMs), id);
   }
   const listed = await listModels(endpoint, withinMs);
   // A server with one model answers to any name.

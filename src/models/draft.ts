@@ -4,9 +4,13 @@ import type { Message, ReplyListener } from './types.ts';
 
 /** Far more than any model's output limit allows. */
 export const MAX_REPLY_CHARS = 8 * 2 ** 20;
-const MAX_BLOCKS = 20_000;
+export const MAX_BLOCKS = 20_000;
+/** Calls and the provider's own data repeat what was streamed, and some of it is counted more than once. */
+const MAX_HELD_CHARS = 4 * MAX_REPLY_CHARS;
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 const CONTENT = /\S/;
+
+export const oversized = () => new Fault('oversized', 'past 8 MiB or 20,000 blocks');
 
 export interface Tokens {
   /** Leaves out the two cached counts. */
@@ -35,6 +39,7 @@ export class Draft {
   private fresh = '';
   private progressed = false;
   private blocks = 0;
+  private held = 0;
 
   constructor(
     private readonly listener: ReplyListener,
@@ -43,7 +48,10 @@ export class Draft {
 
   write(kind: 'thought' | 'text', text: string): void {
     if (typeof text !== 'string' || !text) return;
-    if (kind !== this.kind) this.close();
+    if (kind !== this.kind) {
+      this.close();
+      this.checkSize();
+    }
     this.kind = kind;
     this.fresh += text;
     this.size += text.length;
@@ -51,18 +59,53 @@ export class Draft {
 
   /** Counts content that the listener is not shown yet, such as a piece of a call's arguments. */
   count(text: string): void {
+    if (typeof text !== 'string') throw new TypeError('not text');
     this.size += text.length;
     this.progressed ||= CONTENT.test(text);
   }
 
+  /** Counts what is kept but is not the model's output, such as a signature or a name. */
+  hold(chars: number): void {
+    this.held += chars;
+  }
+
   /** Ends the open block. */
   close(): void {
-    if (this.kind) this.seal(this.kind, undefined);
+    if (this.kind) this.endBlock(this.kind, undefined);
   }
 
   /** Ends the block of this kind with the provider's data for it, which is kept even where there was no text. */
   seal(kind: 'thought' | 'text', opaque: Opaque): void {
     if (kind !== this.kind) this.close();
+    this.hold(JSON.stringify(opaque ?? '').length);
+    this.checkSize();
+    this.endBlock(kind, opaque);
+  }
+
+  call(id: string | null | undefined, tool: string | undefined, input: string, opaque?: Opaque): void {
+    const name = String(tool ?? '');
+    this.close();
+    this.hold(name.length + input.trim().length + JSON.stringify(opaque ?? '').length);
+    this.checkSize();
+    const callId = typeof id === 'string' && this.isFree(id) ? id : `call_${Math.random().toString(36).slice(2)}`;
+    this.callIds.add(callId);
+    this.blocks++;
+    this.progressed = true;
+    // A call without arguments streams none.
+    const block = { kind: 'call', callId, tool: name, input: input.trim() ? input : '{}' } as const;
+    this.listener.block(opaque === undefined ? block : { ...block, opaque });
+  }
+
+  /** Passes on what has arrived, and says whether any of it was real content. */
+  flush(): boolean {
+    this.passOn();
+    this.checkSize();
+    const { progressed } = this;
+    this.progressed = false;
+    return progressed;
+  }
+
+  private endBlock(kind: 'thought' | 'text', opaque: Opaque): void {
     this.passOn();
     const { text } = this;
     this.kind = undefined;
@@ -73,25 +116,8 @@ export class Draft {
     this.listener.block(opaque === undefined ? { kind, text } : { kind, text, opaque });
   }
 
-  call(id: string | null | undefined, tool: string | undefined, input: string, opaque?: Opaque): void {
-    this.close();
-    const callId = typeof id === 'string' && this.isFree(id) ? id : `call_${Math.random().toString(36).slice(2)}`;
-    this.callIds.add(callId);
-    this.blocks++;
-    this.progressed = true;
-    // A call without arguments streams none.
-    const block = { kind: 'call', callId, tool: String(tool ?? ''), input: input.trim() ? input : '{}' } as const;
-    this.listener.block(opaque === undefined ? block : { ...block, opaque });
-  }
-
-  /** Passes on what has arrived, and says whether any of it was real content. */
-  flush(): boolean {
-    this.passOn();
-    if (this.size > MAX_REPLY_CHARS || this.blocks > MAX_BLOCKS)
-      throw new Fault('oversized', 'past 8 MiB or 20,000 blocks');
-    const { progressed } = this;
-    this.progressed = false;
-    return progressed;
+  private checkSize(): void {
+    if (this.size > MAX_REPLY_CHARS || this.held > MAX_HELD_CHARS || this.blocks > MAX_BLOCKS) throw oversized();
   }
 
   private passOn(): void {

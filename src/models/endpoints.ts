@@ -78,6 +78,9 @@ export class Endpoints {
 export const isUsable = ({ preset, key, baseUrl }: Endpoint): boolean =>
   preset.kind === 'hosted' ? key !== undefined : baseUrl !== '';
 
+/** Tells apart the servers that one name has stood for, as its address changed or from folder to folder. */
+export const identityOf = ({ name, baseUrl }: Endpoint): string => `${name} ${baseUrl}`;
+
 export const addressSetting = ({ name, urlSource }: Endpoint): string => urlSource ?? `providers.${name}.baseUrl`;
 
 export function baseOf(endpoint: Endpoint): URL {

@@ -1,6 +1,6 @@
+import { type Deferred, deferred } from '../protocol/deferred.ts';
 import type { Endpoint } from './endpoints.ts';
 import type { ModelRequest, Prefix } from './types.ts';
-import { type Deferred, deferred } from '../protocol/deferred.ts';
 
 /** The longest that a sibling waits for the first response to begin. */
 export const FAN_OUT_MS = 5_000;

@@ -27,7 +27,7 @@ const SIGNS: [FaultKind, RegExp][] = [
   ['auth', /authentication_error|invalid_api_key|API_KEY_INVALID|incorrect API key/i],
   [
     'overflow',
-    /prompt is too long|request_too_large|Request too large for|context_length_exceeded|exceed_context_size|exceeds? (the )?(available )?context|input token count.*exceeds the maximum|maximum (context|prompt) length|(greater|longer) than the context length/i,
+    /prompt is too long|request_too_large|Request too large for|context_length_exceeded|exceed_context_size|exceeds? (the )?(available )?context|input token count.{0,100}exceeds the maximum|maximum (context|prompt) length|(greater|longer) than the context length/i,
   ],
   ['bad_model', /model_not_found|not a valid model|model not exist|invalid model|does not support tools/i],
   ['rate_limit', /rate_limit|slow_down|RESOURCE_EXHAUSTED/],

@@ -5,6 +5,12 @@ import type { Wire } from './wires/wire.ts';
 
 type Take = (text: string) => void;
 
+/** What a reader throws on an event that is not JSON, has the wrong shape, or is nested without end. */
+const GARBLED = [SyntaxError, TypeError, RangeError];
+
+/** Some servers close without ending their last event, so this is fed after every stream. */
+export const LAST_CHUNK = '\n\n';
+
 const tooLong = () => new Fault('oversized', 'one event ran past 8 MiB');
 
 function events(onEvent: Take): Take {
@@ -32,7 +38,7 @@ export function splitter(framing: Wire['framing'], onEvent: Take): Take {
     try {
       feed(chunk);
     } catch (error) {
-      throw error instanceof SyntaxError || error instanceof TypeError ? new Fault('broken', 'a garbled event') : error;
+      throw GARBLED.some((kind) => error instanceof kind) ? new Fault('broken', 'a garbled event') : error;
     }
   };
 }

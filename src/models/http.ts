@@ -2,10 +2,8 @@ import type { Agent, ClientRequest, IncomingMessage } from 'node:http';
 import { baseOf, type Endpoint } from './endpoints.ts';
 import { Fault } from './faults.ts';
 import { isSendable } from './keys.ts';
+import { proxyAgent } from './proxy.ts';
 import type { Wire } from './wires/wire.ts';
-
-const PROXY_VARIABLES = ['https_proxy', 'http_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Starts a request to a path under the endpoint's address: a POST if it has a body. */
 export type Send = (path: string, body?: string, headers?: Record<string, string>) => ClientRequest;
@@ -16,13 +14,8 @@ const agents = new Map<string, Promise<Agent>>();
 const clientFor = ({ protocol }: URL) =>
   protocol === 'https:' ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http');
 
-async function agentFor(base: URL): Promise<Agent> {
-  if (!LOOPBACK.test(base.hostname) && PROXY_VARIABLES.some((name) => process.env[name])) {
-    const agent = (await import('./proxy.ts')).proxyAgent(base);
-    if (agent) return agent;
-  }
-  return new (clientFor(base).Agent)({ keepAlive: true });
-}
+const agentFor = async (base: URL): Promise<Agent> =>
+  (await proxyAgent(base)) ?? new (clientFor(base).Agent)({ keepAlive: true });
 
 export async function connect(endpoint: Endpoint, wire: Wire): Promise<Send> {
   const { key } = endpoint;

@@ -44,9 +44,11 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     const probe = async (): Promise<void> => {
       const { windowAt } = await import('./discovery.ts');
       // What is wrong with a server is for the request itself to report.
-      const size = await windowAt(endpoint, model.id, PROBE_MS).catch(() => undefined);
+      const size = await windowAt(endpoint, model.id, PROBE_MS).catch(() => null);
       if (size) directory.windows.set(key, size);
-      setTimeout(() => asked.delete(key), WINDOW_KEPT_MS).unref();
+      // A server that names no window may load the model for this very request, so it is asked again at the next.
+      if (size === undefined) asked.delete(key);
+      else setTimeout(() => asked.delete(key), WINDOW_KEPT_MS).unref();
     };
     if (!asked.has(key)) asked.set(key, probe());
     await asked.get(key);

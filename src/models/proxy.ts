@@ -1,12 +1,18 @@
 import type { Agent } from 'node:http';
-import { HttpsProxyAgent } from 'https-proxy-agent';
-import { getProxyForUrl } from 'proxy-from-env';
 import { UserError } from '../protocol/errors.ts';
 
-/** A tunnel through the proxy that the usual variables name for this address, if they name one. */
-export function proxyAgent(address: URL): Agent | undefined {
-  const proxy = getProxyForUrl(address.href);
+const VARIABLES = ['https_proxy', 'http_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** A tunnel through the proxy that the usual variables name for this address, if they name one. Loopback needs none. */
+export async function proxyAgent(address: URL): Promise<Agent | undefined> {
+  if (LOOPBACK.test(address.hostname) || !VARIABLES.some((name) => process.env[name])) return undefined;
+  const proxy = (await import('proxy-from-env')).getProxyForUrl(address.href);
   if (!proxy) return undefined;
-  if (/^https?:/.test(proxy) && URL.canParse(proxy)) return new HttpsProxyAgent(proxy, { keepAlive: true });
-  throw new UserError('Only HTTP proxies are supported. Set HTTPS_PROXY to one, or add this provider to NO_PROXY.');
+  if (!/^https?:/.test(proxy) || !URL.canParse(proxy)) {
+    throw new UserError(
+      `Only HTTP proxies are supported. Set HTTPS_PROXY to one, or add ${address.hostname} to NO_PROXY.`,
+    );
+  }
+  return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, { keepAlive: true });
 }

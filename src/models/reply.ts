@@ -81,7 +81,8 @@ async function converse(job: Job): Promise<Reply> {
   };
   if (role?.ready) await listener.pause({ reason: 'queue' }, wait(FAN_OUT_MS, signal, role.ready));
 
-  for (let retries = 0; ; ) {
+  const retryIn = scheduler.retries(endpoint);
+  for (;;) {
     const place = await scheduler.enter(job);
     if (!place) return STOPPED;
     const draft = new Draft(listener, request.messages);
@@ -98,14 +99,12 @@ async function converse(job: Job): Promise<Reply> {
         if (draft.finish) scheduler.succeeded();
         return { finish: signal.aborted ? 'stopped' : (draft.finish ?? 'stopped'), usage };
       }
-      const cause = causeOf(fault, endpoint);
-      if (fault.kind === 'rate_limit') backoff = scheduler.throttle(place, fault, cause) ? 0 : undefined;
-      else backoff = fault.kind === 'stale_socket' ? 0 : scheduler.backoff(fault, retries++);
+      backoff = retryIn(place, fault);
       if (backoff === undefined || draft.callIds.size) {
         draft.close();
         return backoff === undefined ? failed(fault, endpoint, usage) : { finish: 'broken', usage };
       }
-      if (begun || backoff) listener.retry(cause, usage);
+      if (begun || backoff) listener.retry(causeOf(fault, endpoint), usage);
     } finally {
       scheduler.leave(job, place, draft.finish === 'stop' && draft.callIds.size > 0 && !signal.aborted);
     }

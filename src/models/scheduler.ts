@@ -1,7 +1,7 @@
-import type { Endpoint } from './endpoints.ts';
-import type { Fault, FaultKind } from './faults.ts';
-import type { ReplyListener } from './types.ts';
 import { type Deferred, deferred } from '../protocol/deferred.ts';
+import { type Endpoint, identityOf } from './endpoints.ts';
+import { causeOf, type Fault, type FaultKind } from './faults.ts';
+import type { ReplyListener } from './types.ts';
 import { wait } from './waits.ts';
 
 const MINUTE = 60_000;
@@ -83,8 +83,23 @@ export class Scheduler {
     this.window += 1 / Math.min(this.window, 8);
   }
 
+  /**
+   * For one request: says after each failed attempt how long to wait before the next, or undefined if that was the
+   * last. Neither a rate limit nor a connection that had gone stale uses up a retry.
+   */
+  retries(endpoint: Endpoint): (place: Place, fault: Fault) => number | undefined {
+    let used = 0;
+    return (place, fault) => {
+      if (fault.kind === 'rate_limit') return this.throttle(place, fault, causeOf(fault, endpoint)) ? 0 : undefined;
+      if (fault.kind === 'stale_socket') return 0;
+      const seconds = BACKOFF[fault.kind]?.[used++];
+      if (seconds === undefined) return undefined;
+      return Math.min(Math.max(fault.waitMs ?? seconds * (750 + Math.random() * 250), 0), 5 * MINUTE);
+    };
+  }
+
   /** Starts or extends the shared cooldown. False when waiting is pointless. */
-  throttle(place: Place, fault: Fault, detail: string): boolean {
+  private throttle(place: Place, fault: Fault, detail: string): boolean {
     const now = Date.now();
     const news = place.round === this.cooldown.round;
     if (!this.refusals.strikes || now > this.cooldown.until + FORGIVE_MS) this.refusals = { strikes: 0, since: now };
@@ -99,13 +114,6 @@ export class Scheduler {
     for (const waiter of this.waiters) waiter.resolve();
     this.waiters.clear();
     return true;
-  }
-
-  /** How long to wait after a failure that has followed `retries` others, or undefined if that was the last. */
-  backoff(fault: Fault, retries: number): number | undefined {
-    const seconds = BACKOFF[fault.kind]?.[retries];
-    if (seconds === undefined) return undefined;
-    return Math.min(Math.max(fault.waitMs ?? seconds * (750 + Math.random() * 250), 0), 5 * MINUTE);
   }
 
   private capacity(caller: Caller): number {
@@ -165,8 +173,8 @@ export class Scheduler {
 export class Schedulers {
   private readonly byAddress = new Map<string, Scheduler>();
 
-  at({ name, baseUrl }: Endpoint): Scheduler {
-    const address = `${name} ${baseUrl}`;
+  at(endpoint: Endpoint): Scheduler {
+    const address = identityOf(endpoint);
     const scheduler = this.byAddress.get(address) ?? new Scheduler();
     this.byAddress.set(address, scheduler);
     return scheduler;

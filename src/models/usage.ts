@@ -4,9 +4,14 @@ import type { Draft } from './draft.ts';
 import type { ModelRequest } from './types.ts';
 
 const CHARS_PER_TOKEN = 4;
+/** Far above any true count or cost, and small enough that sums stay exact. */
+const MAX_STATED = 1e9;
 
-const counted = (value: unknown): number | undefined =>
-  typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
+const amount = (value: unknown): number | undefined =>
+  typeof value === 'number' && value >= 0 && value <= MAX_STATED ? value : undefined;
+
+/** A count that a provider states, if it can be true. */
+export const tokenCount = (value: unknown): number | undefined => (Number.isInteger(value) ? amount(value) : undefined);
 
 /** The dollars for one call: at the catalogue's tier for a prompt of its size, or else at `usual`. */
 export function costOf(tokens: Omit<Usage, 'modelCalls' | 'costUsd'>, facts?: Facts, usual?: Price): number | null {
@@ -22,15 +27,15 @@ export function costOf(tokens: Omit<Usage, 'modelCalls' | 'costUsd'>, facts?: Fa
 export function usageOf(draft: Draft, requestChars: number, request: ModelRequest, facts: Facts | undefined): Usage {
   const { model, speed } = request;
   const { input, output, cacheRead, cacheWrite } = draft.tokens;
-  const inputTokens = counted(input) ?? Math.min(Math.ceil(requestChars / CHARS_PER_TOKEN), model.contextWindow);
-  const outputTokens = counted(output) ?? Math.ceil(draft.size / CHARS_PER_TOKEN);
+  const inputTokens = tokenCount(input) ?? Math.min(Math.ceil(requestChars / CHARS_PER_TOKEN), model.contextWindow);
+  const outputTokens = tokenCount(output) ?? Math.ceil(draft.size / CHARS_PER_TOKEN);
   const tokens = {
     inputTokens,
     outputTokens,
-    cacheReadTokens: counted(cacheRead) ?? 0,
-    cacheWriteTokens: counted(cacheWrite) ?? 0,
+    cacheReadTokens: tokenCount(cacheRead) ?? 0,
+    cacheWriteTokens: tokenCount(cacheWrite) ?? 0,
   };
   const standard = costOf(tokens, facts, model.price);
   const factor = ((draft.fast ?? speed === 'fast') && facts?.fastFactor) || 1;
-  return { modelCalls: 1, ...tokens, costUsd: counted(draft.costUsd) ?? (standard && standard * factor) };
+  return { modelCalls: 1, ...tokens, costUsd: amount(draft.costUsd) ?? (standard && standard * factor) };
 }

@@ -16,7 +16,6 @@ interface Notice {
 }
 
 const SECONDS = 10;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Errors name only the host, since the rest of a webhook's URL is often its secret. */
 export async function postNotice(webhook: string, notice: Notice): Promise<void> {
@@ -24,7 +23,7 @@ export async function postNotice(webhook: string, notice: Notice): Promise<void>
   const request = (url.protocol === 'https:' ? https : http).request(url, {
     method: 'POST',
     headers: { 'content-type': 'application/json', 'user-agent': 'coppice' },
-    agent: (!LOOPBACK.test(url.hostname) && proxyAgent(url)) || false,
+    agent: (await proxyAgent(url)) ?? false,
     signal: AbortSignal.timeout(SECONDS * 1000),
   });
   const [response] = await once(request.end(JSON.stringify(notice)), 'response').catch((error) => {

@@ -109,3 +109,36 @@ test.each([
   expect(sent.map(({ role }) => role)).toEqual(roles);
   expect([sent[0].content, sent.at(-1).content]).toEqual(['A\n\nB', 'C\n\nD']);
 });
+
+test.each(['custom/devstral-medium-latest', 'openrouter/mistralai/mistral-small-4', 'custom/Ministral-3-8B'])(
+  '%s is never sent a message straight after a result',
+  async (model) => {
+    const { ask, requests } = await setUp({ text: 'Done.' });
+    const blocks = [{ kind: 'call', callId: 'a', tool: 'read', input: '{}' }];
+    await ask({ model, messages: [user('A'), { role: 'assistant', blocks }, resultsFor(blocks), user('B')] });
+    const roles = requests[0].body.messages.map(({ role }) => role);
+    expect(roles).toEqual(['system', 'user', 'assistant', 'tool', 'assistant', 'user']);
+  },
+);
+
+test("Mistral's lists of thinking and text are read", async () => {
+  const text = (text) => ({ type: 'text', text });
+  const thinking = (words) => ({ type: 'thinking', thinking: [text(words)] });
+  const contents = [[thinking('Let me ')], [thinking('see.'), text('It is ')], 'four.'];
+  const { ask } = await setUp({ raw: [...contents.map((content) => frame({ content })), frame({}, 'model_length')] });
+  expect(await ask({ model })).toMatchObject({
+    finish: 'length',
+    blocks: [
+      { kind: 'thought', text: 'Let me see.' },
+      { kind: 'text', text: 'It is four.' },
+    ],
+  });
+});
+
+test.each([
+  [model, frame({ content: 'Whole' }, 'stop').trimEnd()],
+  ['ollama/qwen', '{"message":{"content":"Whole"},"done":true}'],
+])('the last event from %s counts without its line break', async (model, last) => {
+  const { ask } = await setUp({ raw: [last] });
+  expect(await ask({ model })).toMatchObject({ finish: 'stop', blocks: [{ text: 'Whole' }], retries: [] });
+});

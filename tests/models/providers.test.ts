@@ -117,3 +117,52 @@ test('a remote provider is reached through the proxy, and a loopback one directl
   expect([(await ask({ model: 'far/m' })).finish, (await ask()).finish]).toEqual(['stop', 'stop']);
   expect(tunnels).toEqual(['far.invalid:80']);
 });
+
+/** A server that gives each path's answer, which the test may change. */
+async function answering(answers) {
+  const server = createServer(({ url }, response) =>
+    response.end(JSON.stringify(answers[url] ?? { error: 'Unknown' })),
+  );
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+test("LM Studio's window is that of the loaded instance, from the first step after it loads", async () => {
+  const instance = (id, context_length) => ({ id, config: { context_length } });
+  const qwen = { key: 'qwen/qwen3-8b', max_context_length: 131_072, loaded_instances: [] };
+  const gemma = { key: 'gemma', loaded_instances: [instance('small', 4096), instance('gemma:2', 65_536)] };
+  const origin = await answering({ '/api/v1/models': { models: [qwen, gemma] } });
+  const { models } = modelsWith({ LMSTUDIO_BASE_URL: `${origin}/v1` });
+  const windowOf = async (id) => (await models.measured(models.resolve(`lmstudio/${id}`, NONE), NONE)).contextWindow;
+  expect([await windowOf('gemma'), await windowOf('gemma:2'), await windowOf(qwen.key)]).toEqual([
+    4096, 65_536, 32_768,
+  ]);
+  qwen.loaded_instances.push(instance(qwen.key, 20_000));
+  expect(await windowOf(qwen.key)).toBe(20_000);
+});
+
+test('an LM Studio without its own API keeps the usual window', async () => {
+  const { models } = modelsWith({ LMSTUDIO_BASE_URL: await answering({}) });
+  expect(await models.measured(models.resolve('lmstudio/m', NONE), NONE)).toMatchObject({ contextWindow: 32_768 });
+});
+
+test('a listed window that cannot be true is passed over', async () => {
+  const origin = await answering({ '/v1/models': { data: [{ id: 'm', context_length: -1 }] } });
+  const { models } = modelsWith({ CUSTOM_BASE_URL: origin });
+  expect(await models.discover('custom', NONE)).toMatchObject([{ contextWindow: 128_000 }]);
+});
+
+test("a search's answer of the wrong shape is reported as the provider's fault", async () => {
+  const { models } = modelsWith({ ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: await answering({}) });
+  const asker = { agent: 'root', pause: (_, over) => over };
+  const search = models.search(models.resolve('haiku', NONE), 'oak', NONE, new AbortController().signal, asker);
+  await expect(search).rejects.toThrow(/The search failed: Anthropic gave no usable reply.*ANTHROPIC_BASE_URL/);
+});
+
+test('a key past the limit is refused, and the saved ones stay', () => {
+  const { models } = modelsWith();
+  models.saveKey('openai', KEY);
+  expect(() => models.saveKey('xai', 'k'.repeat(8193))).toThrow('longer than 8192 characters');
+  expect(models.secrets()).toEqual([KEY]);
+});

@@ -27,12 +27,12 @@ type Signed = { signature: string } | { redacted: string };
 const MIN_BUDGET = 1024;
 const BREAKPOINT = { cache_control: { type: 'ephemeral' } };
 const MARKED_END = `,${inner(BREAKPOINT)}}]}`;
-const FINISHES: Partial<Record<string, Finish>> = {
-  max_tokens: 'length',
-  model_context_window_exceeded: 'length',
-  refusal: 'refused',
-  pause_turn: 'paused',
-};
+const FINISHES = new Map<string, Finish>([
+  ['max_tokens', 'length'],
+  ['model_context_window_exceeded', 'length'],
+  ['refusal', 'refused'],
+  ['pause_turn', 'paused'],
+]);
 
 const encodePart = (part: Part) =>
   part.kind === 'text'
@@ -147,7 +147,7 @@ function reader(draft: Draft): (data: string) => void {
       note(event.usage);
       draft.tokens.output = event.usage?.output_tokens;
       if (reason === 'schema_enforcement_failed') throw new Fault('broken', reason);
-      finish = FINISHES[reason] ?? 'stop';
+      finish = FINISHES.get(reason) ?? 'stop';
     } else if (event.type === 'message_stop') {
       if (finish === 'stop') endCall();
       draft.finish = finish;

@@ -1,4 +1,4 @@
-import type { Draft } from '../draft.ts';
+import { type Draft, MAX_BLOCKS, oversized } from '../draft.ts';
 import { isBlank, parseObject } from './encoding.ts';
 
 export interface Fragment {
@@ -15,6 +15,8 @@ class Call {
   opaque: unknown;
   private closed = false;
   private depth = 0;
+  /** How often the outermost brace has closed. Arguments that did not parse the first time never will. */
+  private closings = 0;
   private quoted = false;
   private escaped = false;
 
@@ -35,16 +37,17 @@ class Call {
   }
 
   add(text: string): void {
-    if (this.input === '{}' && text.startsWith('{')) this.input = '';
+    if (this.input === '{}' && text.startsWith('{')) [this.input, this.closings] = ['', 0];
+    const open = this.closings === 0;
     this.input += text;
     for (const char of text) {
       if (this.escaped) this.escaped = false;
       else if (char === '"') this.quoted = !this.quoted;
       else if (this.quoted) this.escaped = char === '\\';
       else if (char === '{') this.depth++;
-      else if (char === '}') this.depth--;
+      else if (char === '}' && --this.depth === 0) this.closings++;
     }
-    if (!isBlank(text)) this.closed = this.balanced && parseObject(this.input) !== undefined;
+    if (!isBlank(text)) this.closed = open && this.closings === 1 && parseObject(this.input) !== undefined;
   }
 }
 
@@ -55,16 +58,22 @@ class Call {
 export class ChatCalls {
   private readonly latest = new Map<number, Call>();
   private readonly unsent: Call[] = [];
+  private begun = 0;
 
   constructor(private readonly draft: Draft) {}
 
   add(fragment: Fragment): void {
-    const { name, arguments: given } = fragment.function ?? {};
+    const { name: named, arguments: given } = fragment.function ?? {};
+    const name = String(named ?? '');
     const text = typeof given === 'string' ? given : given ? JSON.stringify(given) : '';
-    const call = this.callFor(fragment.index ?? 0, fragment.id || undefined, name ?? '', text);
+    const call = this.callFor(Number(fragment.index) || 0, fragment.id ? String(fragment.id) : undefined, name, text);
     if (call.whole) return;
-    call.tool ||= name ?? '';
-    call.opaque ??= fragment.extra_content;
+    if (!call.tool) this.draft.hold(name.length);
+    call.tool ||= name;
+    if (fragment.extra_content && !call.opaque) {
+      call.opaque = fragment.extra_content;
+      this.draft.hold(JSON.stringify(call.opaque).length);
+    }
     call.add(text);
     this.draft.count(text);
     while (this.unsent[0]?.whole && this.unsent[0].tool) this.sendNext();
@@ -89,6 +98,8 @@ export class ChatCalls {
     this.latest.set(index, call);
     this.unsent.push(call);
     this.draft.size += name.length + 1;
+    this.draft.hold(id?.length ?? 0);
+    if (++this.begun > MAX_BLOCKS) throw oversized();
     return call;
   }
 

@@ -18,8 +18,14 @@ export interface Reasoning {
   details?: Detail[];
 }
 
+/** Mistral's reasoning models send their content as a list of these. */
+interface Piece {
+  text?: string;
+  thinking?: Piece[];
+}
+
 interface Delta {
-  content?: string | null;
+  content?: string | Piece[] | null;
   refusal?: string | null;
   reasoning?: string | null;
   reasoning_content?: string | null;
@@ -44,16 +50,31 @@ interface Chunk {
   error?: unknown;
 }
 
-const FINISHES: Partial<Record<string, Finish>> = { length: 'length', content_filter: 'refused' };
+const FINISHES = new Map<string, Finish>([
+  ['length', 'length'],
+  ['model_length', 'length'],
+  ['content_filter', 'refused'],
+]);
 
 /** Text and summaries stream in pieces, which go back joined. Encrypted entries stay apart. */
-function addDetail(details: Detail[], next: Detail): void {
+function addDetail(draft: Draft, details: Detail[], next: Detail): void {
   const last = details.at(-1);
   const field = next.type === 'reasoning.text' ? 'text' : next.type === 'reasoning.summary' ? 'summary' : undefined;
   if (field && last?.type === next.type && last.index === next.index && !last.signature) {
-    last[field] = (last[field] ?? '') + (next[field] ?? '');
+    const piece = String(next[field] ?? '');
+    draft.hold(piece.length);
+    last[field] = (last[field] ?? '') + piece;
     last.signature = next.signature;
-  } else details.push(next);
+    if (next.signature) draft.hold(JSON.stringify(next.signature).length);
+  } else {
+    draft.hold(JSON.stringify(next).length);
+    details.push(next);
+  }
+}
+
+function readPiece(draft: Draft, { text = '', thinking = [] }: Piece): void {
+  for (const thought of thinking) draft.write('thought', thought.text ?? '');
+  draft.write('text', text);
 }
 
 function noteUsage(draft: Draft, usage: ChatUsage): void {
@@ -77,7 +98,7 @@ export function reader(draft: Draft): (data: string) => void {
     draft.write('thought', reasoning_content || text || '');
     for (const detail of reasoning_details ?? []) {
       reasoning.details ??= [];
-      addDetail(reasoning.details, detail);
+      addDetail(draft, reasoning.details, detail);
       if (!reasoning.field) draft.count(JSON.stringify(detail));
     }
   }
@@ -93,7 +114,8 @@ export function reader(draft: Draft): (data: string) => void {
     if (text) {
       refused ||= !delta.content;
       endThought();
-      draft.write('text', text);
+      if (typeof text === 'string') draft.write('text', text);
+      else for (const piece of text) readPiece(draft, piece);
     }
     if (!delta.tool_calls?.length) return;
     endThought();
@@ -105,7 +127,7 @@ export function reader(draft: Draft): (data: string) => void {
   function finish(reason: string): void {
     if (reason === 'error') throw new Fault('broken', 'it ended with an error');
     if (reason === 'insufficient_system_resource') throw new Fault('overload', reason);
-    const ending = refused ? 'refused' : (FINISHES[reason] ?? 'stop');
+    const ending = refused ? 'refused' : (FINISHES.get(reason) ?? 'stop');
     endThought();
     if (ending !== 'refused') calls?.end(ending === 'length');
     draft.finish = ending;

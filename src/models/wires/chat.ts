@@ -14,6 +14,7 @@ import {
   once,
   orEmpty,
   partsOf,
+  systemMessage,
   textOf,
   toolName,
   wantsFast,
@@ -65,14 +66,17 @@ const plainMessage = once((message: Message) => encodeMessage(message, {}));
 const deepSeekMessage = once((message: Message) => encodeMessage(message, { reasoning_content: '' }));
 
 const NO_REPLY: Message = { role: 'assistant', blocks: [{ kind: 'text', text: '(no reply yet)' }] };
-/** These apply the model's own template, and Mistral's also refuses a user's message straight after a tool's. */
+/** These apply the model's own template, whatever the model is called. */
 const TEMPLATED = ['llamacpp', 'lmstudio'];
+/** Wherever they are served, these refuse a user's message straight after a tool's. */
+const MISTRAL = /mistral|mixtral|ministral|magistral|devstral|codestral|pixtral|voxtral/i;
 
 /**
  * Strict templates, such as Gemma's, refuse two user messages in a row. Those that go out together are joined. One that
  * has gone out unanswered must stay as it was, so a stand-in reply follows it.
  */
-function alternating(messages: Message[], provider: string): string[] {
+function alternating({ messages, model }: ModelRequest, provider: string): string[] {
+  const strict = TEMPLATED.includes(provider) || MISTRAL.test(model.id);
   const encode = provider === 'deepseek' ? deepSeekMessage : plainMessage;
   const turns: Message[] = [];
   for (const message of messages) {
@@ -82,14 +86,13 @@ function alternating(messages: Message[], provider: string): string[] {
     } else if (last?.role === 'user' && !message.opensRequest) {
       turns[turns.length - 1] = { role: 'user', parts: [...last.parts, ...message.parts] };
     } else {
-      if (last?.role === 'user' || (last?.role === 'tool' && TEMPLATED.includes(provider))) turns.push(NO_REPLY);
+      if (last?.role === 'user' || (last?.role === 'tool' && strict)) turns.push(NO_REPLY);
       turns.push(message);
     }
   }
   return turns.map(encode);
 }
 
-const plainSystem = once(({ system }: Prefix) => (isBlank(system) ? '' : json({ role: 'system', content: system })));
 const cachedSystem = once(({ system: text }: Prefix) =>
   isBlank(text) ? '' : json({ role: 'system', content: [{ type: 'text', text, cache_control: EPHEMERAL }] }),
 );
@@ -109,7 +112,7 @@ export const chat: Wire = {
   listing: '/models',
   headers: bearer,
   encode(request, { provider }) {
-    const { model, prefix, messages } = request;
+    const { model, prefix } = request;
     // Behind OpenRouter, Claude still caches only what is marked.
     const marked = provider === 'openrouter' && model.id.includes('anthropic/');
     const options = {
@@ -119,8 +122,8 @@ export const chat: Wire = {
       cache_control: marked ? EPHEMERAL : undefined,
       ...optionsOf(request, provider),
     };
-    const system = marked ? cachedSystem(prefix) : plainSystem(prefix);
-    const history = alternating(messages, provider);
+    const system = marked ? cachedSystem(prefix) : systemMessage(prefix);
+    const history = alternating(request, provider);
     return {
       path: '/chat/completions',
       body: bodyOf(options, functionTools(prefix), 'messages', [system, ...history]),

@@ -84,3 +84,8 @@ export const functionTools = once(({ tools }: Prefix) => {
   const functions = tools.map(({ name, description, schema }) => ({ name, description, parameters: schema }));
   return tools.length ? inner({ tools: functions.map((each) => ({ type: 'function', function: each })) }) : '';
 });
+
+/** The system prompt as Chat Completions and Ollama take it. */
+export const systemMessage = once(({ system: content }: Prefix) =>
+  isBlank(content) ? '' : json({ role: 'system', content }),
+);

@@ -1,6 +1,6 @@
 import type { Draft } from '../draft.ts';
 import { streamFault } from '../faults.ts';
-import type { Message, Prefix } from '../types.ts';
+import type { Message } from '../types.ts';
 import {
   argumentsOf,
   bearer,
@@ -11,6 +11,7 @@ import {
   json,
   once,
   orEmpty,
+  systemMessage,
   textOf,
   toolName,
 } from './encoding.ts';
@@ -57,8 +58,6 @@ const encodeMessage = once((message: Message) => {
   return json({ role: 'assistant', content, thinking, tool_calls: calls.length ? calls : undefined });
 });
 
-const encodeSystem = once(({ system }: Prefix) => (isBlank(system) ? '' : json({ role: 'system', content: system })));
-
 function reader(draft: Draft): (data: string) => void {
   let thinking = false;
   return (data) => {
@@ -98,7 +97,7 @@ export const ollama: Wire = {
       shift: false,
       options: { num_ctx: model.contextWindow, num_predict: maxOutput },
     };
-    const history = [encodeSystem(prefix), ...messages.map(encodeMessage)];
+    const history = [systemMessage(prefix), ...messages.map(encodeMessage)];
     return { path: '/chat', body: bodyOf(options, functionTools(prefix), 'messages', history) };
   },
   reader,

@@ -9,7 +9,6 @@ import { clip } from '../../protocol/format.ts';
 
 const SECONDS = 60;
 const JSON_BYTES = 64 << 20;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 interface Request {
   headers: Record<string, string>;
@@ -34,7 +33,7 @@ export async function get(url: URL, { headers, signal, maxBytes, addresses }: Re
   const options: RequestOptions = {
     headers: { 'user-agent': 'coppice', 'accept-encoding': 'gzip', ...headers },
     signal: AbortSignal.any([signal, deadline]),
-    agent: (!LOOPBACK.test(url.hostname) && proxyAgent(url)) || false,
+    agent: (await proxyAgent(url)) ?? false,
     lookup: first && ((_, { all }, done) => done(null, all && addresses ? addresses : first.address, first.family)),
   };
   try {
