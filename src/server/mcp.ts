@@ -1,9 +1,11 @@
+import { once } from 'node:events';
 import { Server, type ServerContext, type Tool } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { App } from '../app/types.ts';
 import type { Relay } from '../modes/relay.ts';
 import { type Agent, isLive } from '../protocol/agent.ts';
 import { DELEGATION_TOOLS } from '../protocol/definition.ts';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
 import { clip, describeCall, plural } from '../protocol/format.ts';
 import type { Overrides } from '../protocol/settings.ts';
 import { specOf } from '../runtime/calls/arguments.ts';
@@ -32,7 +34,22 @@ export class McpService {
     private readonly options: Options,
   ) {}
 
-  createServer(): Server {
+  /** Serves on stdio until the connection ends or `quit` resolves, and then stops all that the client has started. */
+  async serve(quit: Promise<unknown>): Promise<void> {
+    let isTooLong = false;
+    const connection = serveStdio(() => this.#createServer(), {
+      onerror: ({ message }) => {
+        isTooLong ||= message.includes('exceeded maximum size');
+      },
+    });
+    // When the SDK gives up on the connection it only pauses stdin, which then never ends.
+    await Promise.race([quit, once(process.stdin, 'end'), once(process.stdin, 'pause')]);
+    await this.#stop();
+    await connection.close();
+    if (isTooLong) throw new UserError('The client sent a message of over 10 MiB. Name large files by their paths.');
+  }
+
+  #createServer(): Server {
     const identity = { name: 'coppice', version: this.options.version };
     const server = new Server(identity, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
     server.setRequestHandler('tools/list', async () => ({ tools: await this.#tools() }));
@@ -99,8 +116,7 @@ export class McpService {
     }, PROGRESS_MS);
   }
 
-  /** Stops all that the client has started. */
-  async stop(): Promise<void> {
+  async #stop(): Promise<void> {
     const chatId = await this.#chatId?.catch(() => undefined);
     if (!chatId || !this.app.holds(chatId)) return;
     await this.app.command(chatId, { type: 'kill' });

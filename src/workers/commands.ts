@@ -1,4 +1,4 @@
-import { deferred } from '../protocol/deferred.ts';
+import { type Deferred, deferred } from '../protocol/deferred.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { CommandRequest, CommandResult, Reach, RunningCommand } from '../tools/workspace.ts';
 import { type CoppiceCalls, ownQueue } from './contract.ts';
@@ -18,8 +18,8 @@ interface Order {
   reach: Reach;
   isTaken: boolean;
   /** Why not, if it could not be started. */
-  begun: ReturnType<typeof deferred<{ pid: number; log?: string } | string>>;
-  ended: ReturnType<typeof deferred<CommandResult>>;
+  begun: Deferred<{ pid: number; log?: string } | string>;
+  ended: Deferred<CommandResult>;
 }
 
 /** A stay's commands. Each is a Temporal activity with one attempt, whose text and output go over the link. */

@@ -59,9 +59,12 @@ export function connectionSettings(sdk: NodeJS.Require, address: string, env: No
   return { options: { ...connectionOptions, address }, namespace };
 }
 
-/** The SDK wraps each failure in a general one. */
-export const causeOf = (error: unknown): string =>
-  error instanceof Error && error.cause ? causeOf(error.cause) : messageOf(error);
+/** The SDK wraps each failure in a general one, and its native part prints the whole structure. */
+export function causeOf(error: unknown): string {
+  if (error instanceof Error && error.cause) return causeOf(error.cause);
+  const text = messageOf(error);
+  return /^tonic::.*message: "(.+?)"/.exec(text)?.[1] ?? text;
+}
 
 export const unreachable = (address: string, error: unknown): UserError =>
   new UserError(`Temporal at ${address} cannot be reached: ${causeOf(error)}`, 'unreachable');

@@ -102,3 +102,17 @@ test("the user's stop answers the call, and the client leaving stops the rest", 
     children: [{ state: 'stopped' }, { state: 'stopped' }],
   });
 });
+
+test('a message past the limit ends the connection with its cause, and stops what was started', async () => {
+  const held = hold();
+  const coppice = await setUp({ agents: { CHILD: [held.reply] } });
+  const server = coppice.start(['mcp', '--model', coppice.model], { stdin: 'open' });
+  const send = (id, method, params) =>
+    server.child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`);
+  send(1, 'initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'x', version: '1' } });
+  send(2, 'tools/call', { name: 'delegate', arguments: { prompt: 'CHILD', background: true } });
+  await held.reached;
+  send(3, 'tools/call', { name: 'delegate', arguments: { prompt: 'x'.repeat(11 << 20) } });
+  expect(await server.exited).toMatchObject({ code: 2, stderr: expect.stringContaining('over 10 MiB') });
+  expect((await coppice.show()).children).toMatchObject([{ state: 'stopped' }]);
+});

@@ -192,6 +192,12 @@ test("Temporal's TLS and API key settings work on both sides, and no command see
   await worker.kill();
 });
 
+test('a worker that cannot reach Temporal says why', async () => {
+  const address = `127.0.0.1:${await freePort()}`;
+  const { stderr } = await (await withWorkers({})).cli('worker', '--temporal', address);
+  expect(stderr).toContain(`Temporal at ${address} cannot be reached: Connection refused`);
+});
+
 test('local work goes on while Temporal is unreachable', async () => {
   const tasks = [{ prompt: 'FAR', ...POOL }, { prompt: 'NEAR' }];
   const coppice = await withWorkers(

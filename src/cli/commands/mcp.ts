@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { version } from '../../../package.json';
 import { Relay } from '../../modes/relay.ts';
 import { McpService, RELAY_ENGINE } from '../../server/mcp.ts';
@@ -18,10 +16,7 @@ export function mcp(folder: string, options: ChatFlags & { waitForApprovals?: bo
     await checkNames(app, folder, settings);
     await app.models.preferred(app.settings(folder, settings));
     const service = new McpService(app, relay, { folder, settings, version });
-    const connection = serveStdio(() => service.createServer());
-    await Promise.race([once(process.stdin, 'end'), signalled()]);
-    await service.stop();
-    await connection.close();
+    await service.serve(signalled());
     return EXIT.ok;
   });
 }
