@@ -54,8 +54,8 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
       dir: 'dist',
       format: 'cjs',
       dynamicImportInCjs: false,
-      // Names are kept, for stack traces and profiles. V8 holds ASCII source in half the bytes.
-      minify: { compress: true, mangle: false, codegen: { asciiOnly: true } },
+      // Functions keep their names, for stack traces and profiles. V8 holds ASCII source in half the bytes.
+      minify: { compress: true, mangle: { toplevel: true, keepNames: true }, codegen: { asciiOnly: true } },
       entryFileNames: '[name].cjs',
       chunkFileNames: 'chunks/[name].cjs',
     },

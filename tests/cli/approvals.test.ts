@@ -47,6 +47,13 @@ test('--wait-for-approvals prints the id, show lists it, and approve answers it 
   expect(await coppice.cli('deny', id)).toMatchObject({ code: 2, stderr: expect.stringContaining('it was approved') });
 });
 
+test("show ends with the chat's open question, which no step follows like a result", async () => {
+  const coppice = await setUp({ agents: { ROOT: ['1. Write a.', '1. Write b.'] } });
+  const { id } = await coppice.run('ROOT', '--plan', '--wait-for-approvals').event({ type: 'approval' });
+  expect((await coppice.cli('show')).stdout).toMatch(/`coppice deny \w+`\.\n$/);
+  expect((await coppice.cli('deny', id, '--reason', 'Not a.')).stderr).toBe('Sent back: the plan\n');
+});
+
 test('deny gives the agent its reason', async () => {
   const coppice = await setUp({ agents });
   const run = coppice.run('ROOT', '--wait-for-approvals');

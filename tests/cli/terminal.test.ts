@@ -11,7 +11,9 @@ async function inTerminal(coppice, ...args) {
   const tmux = async (...words) =>
     (await promisify(execFile)('tmux', ['-S', join(coppice.root, 'tmux'), '-f', '/dev/null', ...words], options))
       .stdout;
-  const shell = ['sh', '-c', 'trap : INT; "$@"; echo "exit $?"; exec cat', 'sh'];
+  // With job control. A job that Ctrl-Z has stopped, which gives 148, is brought back at once.
+  const job = 'set -m; "$@"; code=$?; [ $code != 148 ] || { echo back; fg >/dev/null; code=$?; }';
+  const shell = ['sh', '-c', `trap : INT; ${job}; echo "exit $code"; exec cat`, 'sh'];
   const command = [...shell, process.execPath, BIN, 'run', '--model', coppice.model, ...args];
   await tmux('new-session', '-d', '-x', coppice.env.COLUMNS ?? '100', '-y', '20', ...command);
   onTestFinished(() => tmux('kill-session'));
@@ -122,6 +124,17 @@ test('what was typed before a question does not answer it, and Ctrl-C there stop
   await terminal.type('C-c');
   await terminal.shows(/it was withdrawn[\s\S]*exit 130$/);
   expect(exists(coppice, 'made.txt')).toBe(false);
+});
+
+test('a question can still be answered after Ctrl-Z', async () => {
+  const coppice = await setUp({ agents: { ROOT: touch('made.txt') } });
+  const terminal = await inTerminal(coppice, 'ROOT');
+  await terminal.shows(/Allow\? \S+$/);
+  await terminal.type('C-z');
+  await terminal.shows(/back\n +Allow\? \S+$/);
+  await terminal.type('y', 'Enter');
+  await terminal.shows(/exit 0$/);
+  expect(exists(coppice, 'made.txt')).toBe(true);
 });
 
 test('a allows such calls for the rest of the chat', async () => {

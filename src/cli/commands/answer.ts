@@ -31,7 +31,8 @@ function give(id: string, answer: Answer): Promise<number> {
     const isQuestion = kind === 'question' || (kind === 'plan' && answer.reply !== undefined);
     if (isAllowed(answer) && isQuestion !== (answer.reply !== undefined)) throw new UserError(howToAnswer(approval));
     await app.command(approval.chatId, { type: 'answer', approval: id, answer });
-    say(`${!isAllowed(answer) ? 'Denied' : isQuestion ? 'Answered' : 'Approved'}: ${subjectOf(approval)}`);
+    const refused = kind === 'plan' && answer.reason ? 'Sent back' : 'Denied';
+    say(`${!isAllowed(answer) ? refused : isQuestion ? 'Answered' : 'Approved'}: ${subjectOf(approval)}`);
     if (!running) say(`The chat is not running. To go on: ${commandLine('run', '--resume', approval.chatId)}`);
     return EXIT.ok;
   });

@@ -8,7 +8,7 @@ import { EXIT, inert, oneLine, printJson } from '../output.ts';
 import { describeCheckout } from '../text/agents.ts';
 import { painterFor } from '../text/paint.ts';
 import { describePending } from '../text/questions.ts';
-import { branches, byParent, formatRows, summaryOf } from '../text/tree.ts';
+import { branches, byParent, formatRows, needsUser, summaryOf } from '../text/tree.ts';
 import { withStore } from '../with-store.ts';
 
 const PIPED_WIDTH = 200;
@@ -54,7 +54,7 @@ function asText(store: Store, top: Agent, agents: Agent[], approvals: Approval[]
     ...approvals.filter(({ agentId }) => ids.includes(agentId)).map(describePending),
     top.budget && `Budget: ${formatBudget(top.budget)}`,
     rows.flatMap(({ agent }) => describeCheckout(agent) ?? []).join('\n'),
-    oneLine(top.detail ?? ''),
+    !needsUser(top) && oneLine(top.detail ?? ''),
     inert(resultOf(store, top) ?? '').trimEnd(),
   ]
     .filter(Boolean)

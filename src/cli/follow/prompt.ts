@@ -1,0 +1,103 @@
+import { createInterface } from 'node:readline';
+import type { Answer, Approval } from '../../protocol/chat.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { oneLine, say } from '../output.ts';
+import { painterFor } from '../text/paint.ts';
+import { describeQuestion, rulesOf } from '../text/questions.ts';
+
+type Typed = Answer | 'edit' | undefined;
+
+/** How one kind of question is answered. */
+interface Form {
+  label: string;
+  choices: string[];
+  /** Gives nothing for a line that is no answer. */
+  parse(line: string): Typed;
+}
+
+function verdictIn(line: string): Answer | undefined {
+  if (/^y(es)?$/i.test(line)) return { verdict: 'once' };
+  const denial = /^no?(?:$|[\s,:]+(.*))/i.exec(line);
+  return denial ? { verdict: 'deny', reason: denial[1] || undefined } : undefined;
+}
+
+function formFor(approval: Approval): Form {
+  const { kind } = approval.question;
+  if (kind === 'question') {
+    const choices = ['type your answer', 'Ctrl-D: let it decide'];
+    return { label: 'Answer:', choices, parse: (reply) => (reply ? { verdict: 'once', reply } : undefined) };
+  }
+  if (kind === 'plan') {
+    const choices = ['y: approve', 'e: edit', 'n: reject', 'n REASON: have it revised'];
+    return {
+      label: 'Approve? [y/e/n]',
+      choices,
+      parse: (line) => (/^e(dit)?$/i.test(line) ? 'edit' : verdictIn(line)),
+    };
+  }
+  const choices = ['y: allow once', 'n [reason]: deny'];
+  const lasting = kind === 'consent' ? 'this model' : oneLine(rulesOf(approval).join(', '));
+  if (!lasting) return { label: 'Allow? [y/n]', choices, parse: verdictIn };
+  return {
+    label: 'Allow? [y/n/a]',
+    choices: [...choices, `a: allow ${lasting} for this chat`],
+    parse: (line) => (/^a(lways)?$/i.test(line) ? { verdict: 'chat' } : verdictIn(line)),
+  };
+}
+
+/** In raw mode the terminal sends Ctrl-C as a key. */
+export const interrupt = (): void => void process.kill(process.pid, 'SIGINT');
+
+function showQuestion(approval: Approval, choices: string[]): void {
+  const paint = painterFor(process.stderr);
+  const [asks = '', ...details] = describeQuestion(approval);
+  const lines = [
+    `${paint('yellow', '◆')} ${paint('bold', asks)}`,
+    ...details,
+    paint('dim', `  ${choices.join(' · ')}`),
+  ];
+  const { columns, rows } = process.stderr;
+  const height = details.reduce((sum, line) => sum + Math.ceil(line.length / columns), 4);
+  if (rows && height > rows)
+    lines.push(paint('yellow', '  The request is longer than the screen. Scroll up to read it all.'));
+  process.stderr.write(`${lines.join('\n')}\n`);
+}
+
+function readAnswer({ label, parse }: Form, signal: AbortSignal): Promise<Typed> {
+  return new Promise((resolve) => {
+    const { stdin, stderr } = process;
+    const input = createInterface({ input: stdin, output: stderr, prompt: `  ${label} `, signal, historySize: 0 });
+    let answer: Typed;
+    // Readline pauses its input on coming back from Ctrl-Z.
+    input.on('SIGINT', interrupt).on('SIGCONT', () => input.resume());
+    input.on('line', (line) => {
+      answer ??= parse(line.trim());
+      if (answer) input.close();
+      else input.prompt();
+    });
+    input.on('close', () => {
+      if (!answer) stderr.write('\r\x1b[K');
+      // Otherwise the input has ended, as with Ctrl-D.
+      resolve(answer ?? (signal.aborted ? undefined : { verdict: 'deny' }));
+    });
+    input.prompt();
+  });
+}
+
+/** Asks until there is an answer, or `signal` takes the question away. An edited plan is shown again to be approved. */
+export async function prompt(approval: Approval, waiting: number, signal: AbortSignal): Promise<Answer | undefined> {
+  const form = formFor(approval);
+  let { question } = approval;
+  let reply: string | undefined;
+  while (!signal.aborted) {
+    showQuestion({ ...approval, question }, waiting ? [...form.choices, `${waiting} more waiting`] : form.choices);
+    const answer = await readAnswer(form, signal);
+    if (answer !== 'edit') return reply && answer?.verdict === 'once' ? { ...answer, reply } : answer;
+    if (question.kind !== 'plan') continue;
+    const { editText } = await import('./edit-text.ts');
+    const failed = (error: unknown) => void say(`The plan could not be edited: ${messageOf(error)}`);
+    reply = (await editText(question.plan).catch(failed)) ?? reply;
+    question = { ...question, plan: reply ?? question.plan };
+  }
+  return undefined;
+}
