@@ -61,7 +61,7 @@ async function start(call: Input, context: CallContext): Promise<Agent> {
 export const csvJob: RuntimeTool<Input> = {
   name: 'csv_job',
   description:
-    'Run a sub-agent on each row of a CSV file, and write the rows with their results to a new file, out. Each gets the instruction and its row. schema: a JSON Schema whose properties become columns. headerless: the first row is data too. limit: a trial on the first rows.',
+    'Run a sub-agent on each row of a CSV file, and write the rows with their results to a new file, out. Each gets the instruction as written, then its row as JSON. schema: a JSON Schema whose properties become columns. headerless: the first row is data too. limit: a trial on the first rows.',
   input,
   changes: false,
   waits: true,

@@ -48,7 +48,7 @@ function briefOf(run: Run, checks: Check[], { files, tests, patch }: Changes): s
     `# Goal\n${run.tally.task}`,
     `# Check results\n${results || 'The goal has no checks.'}`,
     tests.length > 0 &&
-      `# Changed test files\nSee that none was weakened.\n${excerpt(tests.join('\n'), NAMES_CHARS, 'cut')}`,
+      `# Changed test files, and files that a check names\nChanging them may be the goal; see that no check was weakened.\n${excerpt(tests.join('\n'), NAMES_CHARS, 'cut')}`,
     `# Changed files\n${excerpt(files.join('\n'), NAMES_CHARS, 'cut') || 'None.'}`,
     patch && `# Diff\n${excerpt(patch, room, 'the rest is not shown')}`,
   ];

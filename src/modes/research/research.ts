@@ -11,7 +11,7 @@ import { ledgerOf, wordLedger } from './ledger.ts';
 
 const REPAIRS = 2;
 
-const PROMPT = `Deep research mode: answer the user's question with a report. Plan two to five independent threads, and give them to the research tool in one call. Weigh what comes back, and call it again only for a gap that matters. Then end with a reply that is the whole report: the answer first, then the evidence, where sources disagree, and what is still unknown. Back each claim with a link copied from the ledger, such as [[1]](docs/a.md). A report that cites anything else is refused. Add no list of sources; the runtime does.`;
+const PROMPT = `Deep research mode: answer the user's question with a report. Plan two to five independent threads, and give them to the research tool in one call. Weigh what comes back, and call it again only for a gap that matters. Then end with a reply that is the whole report: the answer first, then the evidence, where sources disagree, and what is still unknown. Back each claim with a link copied from the ledger, such as [[1]](docs/a.md). Any other link, address or [number] outside backticks gets the report refused. Add no list of sources; the runtime does.`;
 
 const RESEARCHER = reservedRole({
   name: 'researcher',
@@ -26,13 +26,13 @@ const enter = (run: Run, phase: ResearchProgress['phase'], sources: Source[], te
 
 const filled = z.string().check(z.minLength(1));
 const input = z.object({
-  threads: z.array(z.object({ title: filled, question: filled })).check(z.minLength(2), z.maxLength(5)),
+  threads: z.array(z.object({ title: filled, question: filled })).check(z.minLength(1), z.maxLength(5)),
 });
 
 const gather: RuntimeTool<z.infer<typeof input>> = {
   name: 'research',
   description:
-    'Run two to five research threads in parallel, and get their findings with the ledger of sources. A researcher knows only its question, so make that complete.',
+    'Run up to five research threads in parallel, and get their findings with the ledger of sources. A researcher knows only its question, so make that complete.',
   input,
   changes: false,
   waits: true,
