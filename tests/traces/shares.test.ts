@@ -144,6 +144,18 @@ test('a token opens its own chat and nothing else, until it is revoked or the ch
   for (const gone of [path, `${path}/snapshot`, next]) expect((await open(bench, gone)).status).toBe(404);
 });
 
+test('readers of a link share one snapshot until something changes', async () => {
+  const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+  const { id } = await bench.startChat('ROOT');
+  await bench.until(id, 'completed');
+  const path = `${await share(bench, id)}/snapshot`;
+  const read = async () => (await open(bench, path)).json;
+  const first = await read();
+  expect(await Promise.all([read(), read()])).toEqual([first, first]);
+  await bench.api(`PATCH /chats/${id}`, { title: 'Renamed' });
+  expect((await read()).title).toBe('Renamed');
+});
+
 test("a fork's share has the history that it carries, and nothing that its source did later", async () => {
   const bench = await startWorkbench({
     agents: {

@@ -7,6 +7,21 @@ import { UserError } from '../../protocol/errors.ts';
 
 const allowed = (source: string): string => `'sha256-${hash('sha256', source, 'base64')}'`;
 
+/** By folder. The script has megabytes, so it is read and hashed once. */
+const loaded = new Map<string, { script: string; style: string; sources: string }>();
+
+async function load(built: string) {
+  const read = (name: string) =>
+    readFile(join(built, name), 'utf8').catch(() => {
+      throw new UserError('The web app is not built. Run npm run build.', 'not_found');
+    });
+  const script = (await read('share.js')).replace(/<(?=\/script|!--)/gi, '\\x3c');
+  const style = await read('share.css');
+  const files = { script, style, sources: `script-src ${allowed(script)}; style-src ${allowed(style)}` };
+  loaded.set(built, files);
+  return files;
+}
+
 /**
  * A chat as one HTML file that holds its own script, style and data. With `updates`, the page asks that address for
  * newer snapshots; without, it can reach nothing.
@@ -16,17 +31,11 @@ export async function documentOf(
   chat: SharedChat,
   updates?: string,
 ): Promise<{ page: string; policy: string }> {
-  const read = (name: string) =>
-    readFile(join(built, name), 'utf8').catch(() => {
-      throw new UserError('The web app is not built. Run npm run build.', 'not_found');
-    });
-  const script = (await read('share.js')).replace(/<(?=\/script|!--)/gi, '\\x3c');
-  const style = await read('share.css');
+  const { script, style, sources } = loaded.get(built) ?? (await load(built));
   const data = JSON.stringify({ chat, updates }).replaceAll('<', '\\u003c');
   const policy = [
     "default-src 'none'",
-    `script-src ${allowed(script)}`,
-    `style-src ${allowed(style)}`,
+    sources,
     'font-src data:',
     'img-src data: blob:',
     `connect-src '${updates ? 'self' : 'none'}'`,

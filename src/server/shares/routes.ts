@@ -9,6 +9,7 @@ import { Refusal } from '../errors.ts';
 import { plainPage } from '../plain-page.ts';
 import type { Handlers } from '../router.ts';
 import { documentOf } from './document.ts';
+import { pacedSnapshots } from './paced.ts';
 import { snapshotOf } from './snapshot.ts';
 
 export function shareRoutes(site: Site) {
@@ -53,11 +54,7 @@ export function exportRoute(site: Site, built: string): Hono {
 
 /** All that a share's token opens. The guard lets these two paths through, and each is answered here. */
 export function sharedPages(site: Site, built: string): Hono {
-  const shares = new Shares(site.app.store.db);
-  async function snapshot(token: string) {
-    const share = shares.withToken(token);
-    return share && snapshotOf(site, chatOf(site, share.chatId), share.paths);
-  }
+  const snapshot = pacedSnapshots(site);
   const pages = new Hono().onError((error, c) => {
     // Any other message could name a path of the host.
     if (error instanceof Refusal)

@@ -17,6 +17,7 @@ type Filter = (text: string) => string;
 
 const LIMIT_MB = 100;
 const BATCH = 100;
+const SHORT_CHARS = 40;
 /** Of use only to the runtime. */
 const PRIVATE_FIELDS = { sent: undefined, saw: undefined };
 /** A field that holds one path, whose spaces therefore belong to it. */
@@ -36,7 +37,14 @@ function filterFor({ app, credentials }: Site, chat: Chat, paths: PathMode): Fil
   ]);
   const folders = [app.home, tmpdir(), ...app.store.chats.folders()];
   const shorten = pathFilter(paths, { workspace: chat.folder, userHome: homedir(), folders, tops: readdirSync('/') });
-  return (text) => shorten(mask(text));
+  // Most strings are keys, ids and kinds, which come again and again.
+  const short = new Map<string, string>();
+  return (text) => {
+    if (text.length > SHORT_CHARS) return shorten(mask(text));
+    const shown = short.get(text) ?? shorten(mask(text));
+    short.set(text, shown);
+    return shown;
+  };
 }
 
 /** Filters every string and key, at any depth, so that a new kind of entry is covered from the start. */
