@@ -258,6 +258,10 @@ test.each([
   await expect(cellsOf(text)).rejects.toThrow(message);
 });
 
+test('a value that only begins like a code fence is a row', async () => {
+  expect(await cellsOf('code\n```python\n')).toEqual([['code'], ['```python']]);
+});
+
 test('years may name columns, and quotes may stand in a cell of several lines', async () => {
   expect(await cellsOf('note,2024,2025\r\n"""Hi"", she said\r\nand left",5" disk,2\r\n')).toEqual([
     ['note', '2024', '2025'],

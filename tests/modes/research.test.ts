@@ -64,6 +64,19 @@ test('the lead must gather in two to five threads, and a report that keeps a fal
   expect((await coppice.show()).children.map(({ state }) => state)).toEqual(['completed', 'completed']);
 });
 
+test('a gap that is left can be gathered in one thread', async () => {
+  const coppice = await setUp({
+    agents: {
+      ROOT: [threads('ONE', 'TWO'), threads('GAP'), 'Nothing is known.'],
+      ONE: ['No.'],
+      TWO: ['No.'],
+      GAP: ['No.'],
+    },
+  });
+  expect((await coppice.run('ROOT', '--research').exited).code).toBe(0);
+  expect(coppice.requestsOf('GAP')).toHaveLength(1);
+});
+
 test.each([
   ['[1](./a.md#L3), [1](a.md:3-9) and [2](<my notes (old).md>)', []],
   ['[[3]](https://example.org/a/#part), [it](my%20notes%20(old).md) and `b[9]`', []],

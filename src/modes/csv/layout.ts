@@ -22,7 +22,7 @@ const NO_DELIMITER = '\0';
 const SAMPLE_RECORDS = 200;
 const TITLE_LINES = 5;
 /** A code fence, or an empty row that was not split. */
-const NO_ROW = /^(```\w*|[,;|]+)$/;
+const NO_ROW = /^(```(csv|tsv|te?xt)?|[,;|]+)$/;
 const COLUMN_NAME = /^\p{L}[\p{L}\p{N}_-]*( \p{L}+)?$/u;
 /** An address or a number. A year may well name a column. */
 const VALUE = /^(https?:\/\/\S+|[^\s@]+@[^\s@]+\.\w+|(?!(19|20)\d\d$)[+-]?\d+([.,]\d+)*)$/;

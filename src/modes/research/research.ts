@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { UserError } from '../../protocol/errors.ts';
 import { clip, plural } from '../../protocol/format.ts';
 import type { ResearchProgress, Source } from '../../protocol/modes.ts';
 import { delegate } from '../../runtime/delegation/delegate.ts';
@@ -39,6 +40,7 @@ const gather: RuntimeTool<z.infer<typeof input>> = {
   intent: () => ({ tool: 'delegate', effect: 'read', subject: RESEARCHER.name, rules: [] }),
   async run({ threads }, context) {
     const { run } = context;
+    if (phaseOf(run) === 'plan' && threads.length < 2) throw new UserError('Begin with two to five threads.');
     if (phaseOf(run) !== 'gather') enter(run, 'gather', ledgerOf(run), `Gathering, in ${threads.length} threads`);
     const tasks = threads.map(({ title, question }) => ({ description: title, prompt: question }));
     const call = { tasks, agent: RESEARCHER.name, model: 'inherit' };
