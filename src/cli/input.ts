@@ -24,7 +24,9 @@ export async function readText(
   }
   const bytes = Buffer.concat(chunks);
   if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes);
-  throw new UserError(`What came ${whence} is not UTF-8 text. Convert it first, such as with iconv.`);
+  throw new UserError(
+    `What came ${whence} is not UTF-8 text, or holds a NUL byte. Convert it first, such as with iconv.`,
+  );
 }
 
 const readAll = (): Promise<string> =>

@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, lstatSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { hold, setUp } from '../support/coppice.ts';
+import { BIN, hold, setUp } from '../support/coppice.ts';
 
 const PROJECT = join(import.meta.dirname, '../..');
 
@@ -41,6 +41,28 @@ test('npm is kept from linking a global package to its temporary clone', async (
   const env = { npm_config_global_prefix: coppice.root, _PACOTE_NO_PREPARE_: 'git+file:///coppice' };
   const prepare = coppice.start([], { env, command: [process.execPath, join(clone, 'scripts/setup.mjs')] });
   expect(await prepare.exited).toMatchObject({ code: 1, stderr: expect.stringContaining('add --install-links') });
+});
+
+test.each([
+  ['18.20.5', '12.11.1', /needs Node 20.19 or later, and this is 18.20.5/],
+  ['20.18.3', '12.11.1', /needs Node 20.19/],
+  ['20.19.0', '13.2.0', /installed for Node 22 or later/],
+])('Node %s with better-sqlite3 %s is refused in words', async (node, version, pattern) => {
+  const coppice = await setUp({
+    files: {
+      'node_modules/better-sqlite3/package.json': JSON.stringify({ version }),
+      'pretend.cjs': `Object.defineProperty(process.versions, 'node', { value: '${node}' });`,
+    },
+  });
+  cpSync(join(BIN, '..'), join(coppice.workspace, 'dist'), {
+    recursive: true,
+    filter: (path) => !path.endsWith('web'),
+  });
+  const command = [process.execPath, '--require', './pretend.cjs', 'dist/coppice.cjs'];
+  expect(await coppice.start(['list'], { command }).exited).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(pattern),
+  });
 });
 
 test('a signal to npm start stops the run, which says how to resume through npm', async () => {
