@@ -16,6 +16,8 @@ export interface Artifact extends Table {
 }
 
 const MAX_CHARS = 1_000_000;
+const MAX_CELLS = 1_000_000;
+const MAX_DEPTH = 100;
 const MARKS = 'arc area bar boxplot circle errorband errorbar line point rect rule square text tick trail'.split(' ');
 /** These load or link to something, reach into the page, or make data without bound. */
 const BARRED = ['url', 'href', 'element', 'sequence', 'graticule'];
@@ -27,8 +29,9 @@ const isObject = (value: unknown): value is Json => !!value && typeof value === 
 const unwrapped = (value: unknown): unknown => (typeof value === 'string' ? argumentsOf(value) : value);
 
 /** Gathers the inline rows, and refuses whatever else could bring data in. */
-function rowsIn(node: unknown, parent = ''): Json[] {
-  if (Array.isArray(node)) return node.flatMap((item) => rowsIn(item, parent));
+function rowsIn(node: unknown, parent = '', depth = 0): Json[] {
+  if (depth > MAX_DEPTH) throw new UserError(`"spec" is nested more than ${MAX_DEPTH} deep.`);
+  if (Array.isArray(node)) return node.flatMap((item) => rowsIn(item, parent, depth + 1));
   if (!isObject(node)) return [];
   return Object.entries(node).flatMap(([key, value]) => {
     if (parent === 'datasets' || (parent === 'data' && key === 'values')) {
@@ -36,7 +39,7 @@ function rowsIn(node: unknown, parent = ''): Json[] {
       throw new UserError('"data.values" must be a list of objects.');
     }
     if (BARRED.includes(key)) throw new UserError(`A chart cannot have "${key}". Put its data in "data.values".`);
-    return rowsIn(value, key);
+    return rowsIn(value, key, depth + 1);
   });
 }
 
@@ -68,6 +71,9 @@ function chartOf(spec: unknown): Omit<Artifact, 'title'> {
   const data = rowsIn(spec);
   if (data.length === 0) throw new UserError('The chart has no data. Put its rows in "data.values".');
   const columns = [...new Set(data.flatMap(Object.keys))];
+  if (data.length * columns.length > MAX_CELLS) {
+    throw new UserError(`A chart may have ${MAX_CELLS} cells. Give every row the same fields.`);
+  }
   checkView(spec, columns);
   return { spec, columns, rows: data.map((row) => columns.map((column) => row[column])) };
 }

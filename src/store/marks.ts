@@ -15,3 +15,9 @@ export function marksOf(db: Database, agentId: string): Mark[] {
     .all<Pick<Mark, 'id' | 'kind' | 'at'> & { body: string }>(sql, agentId)
     .map(({ id, kind, at, body }) => Object.assign(JSON.parse(body), { id, kind, at, agentId }));
 }
+
+/** The files that changed while its commands ran, as each of its runs noted them. */
+export function unattributedOf(db: Database, agentId: string): NonNullable<EntryOf<'ending'>['facts']['unattributed']> {
+  const sql = "SELECT body -> '$.facts.unattributed' AS files FROM entries WHERE agent_id = ? AND kind = 'ending'";
+  return db.all<{ files: string | null }>(sql, agentId).flatMap(({ files }) => JSON.parse(files ?? '[]'));
+}

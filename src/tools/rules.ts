@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
-import picomatch from 'picomatch';
 import type { Intent } from '../protocol/access.ts';
+import { matchesGlob } from './globs.ts';
 
 /** File tools that one rule covers together. */
 const COVERS: Record<string, string[]> = {
@@ -55,7 +55,7 @@ const expand = (pattern: string): string => pattern.replace(/^~(?=\/|$)/, homedi
 function matchesPath(pattern: string, path: string): boolean {
   if (pattern === '') return false;
   const folder = pattern.replace(/(^|\/)\*\*$/, '') || (pattern === '**' ? '.' : '/');
-  if (/[*?{]/.test(folder.replace(/\\./gs, ''))) return picomatch.isMatch(path, pattern, { dot: true, nonegate: true });
+  if (/[*?{]/.test(folder.replace(/\\./gs, ''))) return matchesGlob(pattern, path);
   const name = folder.replace(/\\(.)/gs, '$1');
   return name === '.' ? !path.startsWith('/') : path === name || path.startsWith(name === '/' ? name : `${name}/`);
 }

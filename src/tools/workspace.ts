@@ -1,5 +1,8 @@
 import type { StartedProcess } from './types.ts';
 
+/** The largest file that a workspace reads, and so that a file tool writes. */
+export const MAX_FILE_MIB = 32;
+
 /** What decides which paths are open to one agent. */
 export interface Reach {
   scratch: string;
@@ -26,6 +29,8 @@ export interface Place {
   inside: boolean;
   /** Whether it is a folder outside, which an approval then covers in place of its parent. */
   folder: boolean;
+  /** For a path in the folder that a private checkout copies: the same path in the copy. */
+  twin?: { shown: string; exists: boolean };
 }
 
 export interface SearchRequest {
@@ -33,6 +38,8 @@ export interface SearchRequest {
   path: string;
   /** A regular expression. Without one, the search lists files. */
   pattern?: string;
+  /** Lines to give around each match. */
+  context?: number;
   /** Relative to `path`. */
   glob?: string;
   limit: number;

@@ -24,6 +24,7 @@ describe('files', () => {
     Object.entries({
       'JSON Lines': JSONL,
       gzip: gzipSync(JSONL),
+      "Python's NaN": JSONL.replaceAll('}', ', "loss": NaN, "low": -Infinity, "note": "\\"NaN"}'),
       logfmt: written((ts, level, msg, ms) => `ts=${ts} lvl=${level} msg="${msg}" ms=${ms / 1000}s`),
       'plain text': PLAIN,
       pino: written((time, level, msg, ms) =>
@@ -113,7 +114,7 @@ Caused by: no rows since 2020-01-01 00:00:00\nWHERE at > '2020-01-01 00:00:00'\n
     });
     expect(await ask({ source: 'dates.log', every: '1h' })).toMatch(/no readable time.*01\/02\/2026/);
     expect(await ask({ source: 'numbers.log', stat: 'ms' })).toMatch(/2\t5\t5\t5\t5.*not a number.*1,234/s);
-    expect(await ask({ source: 'numbers.log', group_by: ['sm'] })).toMatch(/No match has the field sm.*Fields: ms/s);
+    expect(await ask({ source: 'numbers.log', group_by: ['sm'] })).toMatch(/No entry has the field sm.*Fields: ms/s);
     expect(await ask({ source: 'wide.log' })).toContain('neither UTF-8 text nor gzip');
     expect(await ask({ source: 'list.json' })).toContain('is a JSON document');
     expect(await ask({ source: 'set' })).toMatch(/^4 of 4.*set\/b.gz could not be read in full/s);
@@ -126,6 +127,13 @@ Caused by: no rows since 2020-01-01 00:00:00\nWHERE at > '2020-01-01 00:00:00'\n
     for (const [condition, count] of Object.entries({ '>=503': 1, '>503': 0, '<503': 1, '!=200': 2, '~^[25]': 2 })) {
       expect(await ask({ source: 'b.log', where: [`res.status${condition}`] })).toMatch(`${count} of 3`);
     }
+  });
+
+  test('an empty answer says why: the range, or a field that nothing has', async () => {
+    const { ask } = logs({ 'a.log': JSONL });
+    expect(await ask({ source: 'a.log', from: '2026-04-01' })).toContain(`from ${EVENTS[0][0]} to ${EVENTS[3][0]}`);
+    expect(await ask({ source: 'a.log', where: ['path=/a'] })).toContain('No entry has the field path.');
+    expect(await ask({ source: 'a.log', where: ['level=fatal', 'ms>0'] })).not.toContain('has the field');
   });
 
   test('each kind of sampling is stated, and counts stay exact', async () => {

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
@@ -86,11 +86,60 @@ describe('an isolated sub-agent', () => {
     });
     const run = coppice.run('ROOT', ...WRITABLE);
     await held.reached;
-    const ref = await refOf(coppice);
-    await expect.poll(() => coppice.git('ls-tree', '--name-only', ref), { timeout: 30_000 }).toBe('new.txt');
     run.signal('SIGKILL');
     await run.exited;
-    expect(coppice.git('show', `${ref}:new.txt`)).toBe('kept');
+    expect(coppice.git('show', `${await refOf(coppice)}:new.txt`)).toBe('kept');
+  });
+
+  test.each(['resume', 'stop', 'diff', 'merge'])(
+    'is killed in the middle of a step, and %s sees what that wrote',
+    async (way) => {
+      const held = hold();
+      const coppice = await inRepository({
+        agents: { ROOT: [delegate('KID', ISOLATED)], KID: [bash('echo kept > new.txt; sleep 600'), held.reply] },
+      });
+      const run = coppice.run('ROOT', ...WRITABLE);
+      const written = () => {
+        const path = join(coppice.home, 'checkouts', onDisk(coppice)[0], 'files/workspace/new.txt');
+        return existsSync(path) && coppice.read(path);
+      };
+      await expect.poll(written, { timeout: 50_000 }).toBe('kept\n');
+      run.signal('SIGKILL');
+      await run.exited;
+      const ref = await refOf(coppice);
+      expect(coppice.git('ls-tree', ref)).toBe('');
+      coppice.write(`.git/${ref}.lock`, '');
+      utimesSync(join(coppice.workspace, `.git/${ref}.lock`), 1, 1);
+
+      if (way === 'resume') await Promise.race([held.reached, coppice.resume().exited]);
+      if (way === 'stop') await coppice.cli('stop', (await coppice.show()).id);
+      if (way === 'diff') expect((await coppice.cli('diff', 'alder')).stdout).toContain('+kept');
+      if (way === 'merge') expect((await coppice.json('merge', 'alder')).changed).toEqual(['new.txt']);
+      expect(coppice.git('show', `${ref}:new.txt`)).toBe('kept');
+    },
+  );
+
+  test("is sent back to its copy when it uses the original folder's paths, in any mode", async () => {
+    const there = (name) => join(coppice.workspace, name);
+    const coppice = await inRepository({
+      files: { 'a.txt': 'a' },
+      agents: {
+        ROOT: [delegate('KID', ISOLATED), 'Done.'],
+        KID: [() => write(there('new.txt'), 'x'), () => call('read', { path: there('a.txt') }), 'Tried.'],
+      },
+    });
+    await coppice.run('ROOT', '--permissions', 'full').exited;
+    expect(heard(coppice, 'KID')).toMatch(/private copy. Use new.txt.*private copy. Use a.txt/s);
+    expect(coppice.has('new.txt')).toBe(false);
+  });
+
+  test('can use git where the repository is in a temporary folder of its own', async () => {
+    const coppice = await inRepository({
+      agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [bash('git log'), 'Looked.'] },
+    });
+    const args = ['run', '--model', coppice.model, ...WRITABLE, 'ROOT'];
+    await coppice.start(args, { env: { COPPICE_HOME: (await setUp()).home } }).exited;
+    expect(heard(coppice, 'KID')).toContain('First');
   });
 
   test('has its work saved when it is abandoned after a crash', async () => {
@@ -280,6 +329,25 @@ describe("a parent's merge", () => {
     await coppice.cli('approve', id);
     await run.exited;
     expect(coppice.read('a.txt')).toBe('new\n');
+  });
+
+  test('can skip a file that conflicts, and merges the rest', async () => {
+    const coppice = await inRepository({
+      files,
+      agents: {
+        ROOT: [
+          delegate('KID', ISOLATED),
+          bash('echo mine > a.txt'),
+          merge('alder'),
+          call('merge_agent', { id: 'alder', skip: ['a.txt'] }),
+          'Done.',
+        ],
+        KID: [bash('echo theirs | tee a.txt b.txt'), 'Made.'],
+      },
+    });
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    expect(heard(coppice, 'ROOT')).toMatch(/Conflicts: a.txt.*in skip.*Merged 1 file: b.txt/s);
+    expect([coppice.read('a.txt'), coppice.read('b.txt')]).toEqual(['mine\n', 'theirs\n']);
   });
 
   test('does not carry a file past a deny rule', async () => {

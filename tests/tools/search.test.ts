@@ -85,3 +85,14 @@ test('a pattern that leads out of the workspace is judged where it leads', async
     rules: [`read(${w.base}/other/**)`],
   });
 });
+
+test('grep gives lines around a match', async () => {
+  const { call } = world({ a: 'one\ntwo\nthree\nfour\nfive\nsix\ntwo\n', b: 'two' }).agent();
+  const { text } = await call('grep', { pattern: 'two', context: 1 });
+  expect(text.split('\n')).toEqual(['a:1-one', 'a:2:two', 'a:3-three', 'a:6-six', 'a:7:two', 'b:1:two']);
+});
+
+test('a folder whose name is in brackets is found by it', async () => {
+  const { call } = world({ 'app/(admin)/[id]/page.ts': '', 'app/admin/i/page.ts': '' }).agent();
+  expect((await call('glob', { pattern: 'app/(admin)/[id]/*.(ts|js)' })).text).toBe('app/(admin)/[id]/page.ts');
+});

@@ -1,7 +1,7 @@
 import { deferred } from '../../protocol/deferred.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import type { EntryOf } from '../../protocol/record.ts';
-import { saveSoon } from '../changes/stored.ts';
+import { saveStep } from '../changes/stored.ts';
 import { StaysOpen } from '../run/failure.ts';
 import type { Run } from '../run/run.ts';
 import type { CallContext, Result, RuntimeTool } from '../services.ts';
@@ -53,7 +53,7 @@ export class Calls {
     }
     this.#replyEnded.resolve();
     for (const outcome of await Promise.allSettled(this.#all)) if (outcome.status === 'rejected') throw outcome.reason;
-    if (this.#lastChange && run.launch.checkout) saveSoon(run);
+    if (this.#lastChange && run.launch.checkout) await saveStep(run);
   }
 
   async #answer(call: Call, historyEnd: number, refusal: string | undefined): Promise<Answer> {

@@ -5,17 +5,17 @@ import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import { scratchOfChat } from '../../settings/home.ts';
 import type { Edit } from '../../store/files.ts';
+import { unattributedOf } from '../../store/marks.ts';
 import type { Store } from '../../store/store.ts';
 import type { Applied, Checkout, Checkouts, FileEdit } from '../../tools/checkout/index.ts';
-import { BUSY } from '../../tools/checkout/types.ts';
+import { BUSY, MAX_PATCH } from '../../tools/checkout/types.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { inTurn } from '../../tools/turns.ts';
 import type { Run } from '../run/run.ts';
 import type { Services } from '../services.ts';
 import { filesOf, splitPatch } from './patch.ts';
-import { changedByCommands, notedFor } from './unattributed.ts';
+import { changedByCommands } from './unattributed.ts';
 
-const MAX_PATCH = 8 << 20;
 const ATTEMPTS = 16;
 
 /** Opens the work of an agent, with those beneath it, for review. Any process may, whoever runs the chat. */
@@ -82,7 +82,7 @@ class Changes {
     // In a checkout, its owner's diff has all that commands did.
     const agents = this.#parents || this.#own ? [] : this.#sharing(this.agent);
     const seen = [
-      ...agents.flatMap((agent) => notedFor(this.#store, agent)),
+      ...agents.flatMap(({ id }) => unattributedOf(this.#store.db, id)),
       ...(await this.changedByCommands(agents)),
     ];
     const unattributed = [...new Map(seen.map((file) => [file.path, file])).values()];
@@ -94,16 +94,19 @@ class Changes {
     const workspace = this.services.workspace(this.folder);
     const denyRead = this.settings.get('sandbox.denyRead');
     const reach = { scratch: join(this.#scratch, this.agent.id), read: [], denyRead, deny: [] };
-    return changedByCommands(agents, { store: this.#store, workspace, reach, checkouts: this.checkouts });
+    return changedByCommands(this.#store, agents, { workspace, reach, checkouts: this.checkouts });
   }
 
-  /** Brings a private checkout's work into its parent's files. Only what is new since the last merge is carried over. */
-  async merge(): Promise<ChangeOutcome> {
+  /**
+   * Brings a private checkout's work into its parent's files. Only what is new since the last merge is carried over.
+   * Files to `skip` count as merged: the parent has taken them on.
+   */
+  async merge(skip: string[] = []): Promise<ChangeOutcome> {
     const owner = this.#own;
     if (!owner || !this.#stored(owner)) throw this.#refusal('has no private checkout, so there is nothing to merge');
     return this.#alone(async () => {
       const { checkout, merged } = this.#stored(owner) as { checkout: Checkout; merged?: string };
-      const applied = await this.checkouts.merge(checkout, (edits) => this.#keep(owner, edits, 'merge'), merged);
+      const applied = await this.checkouts.merge(checkout, (edits) => this.#keep(owner, edits, 'merge'), merged, skip);
       if (applied.conflicts.length === 0) this.#store.checkouts.setMerged(owner, applied.commit);
       return applied;
     });

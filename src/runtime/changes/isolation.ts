@@ -6,7 +6,7 @@ import { accessOf } from '../calls/gate.ts';
 import { runOwnCommand } from '../calls/own-command.ts';
 import type { Run } from '../run/run.ts';
 import type { Verdict } from '../services.ts';
-import { checkoutsOf, storedFor } from './stored.ts';
+import { checkoutsOf, saveStep, storedFor } from './stored.ts';
 
 const FILES_ON_RECORD = 1000;
 
@@ -27,6 +27,8 @@ export async function enterCheckout(run: Run, owner: string): Promise<void> {
       if (!stored) session.fenced.checkouts.add(agent.chatId, owner, checkout);
       const { workspace, rebuilt } = await checkouts.open(checkout);
       run.workspace = workspace;
+      // A crash may have come in the middle of a step.
+      if (stored && !rebuilt && isIsolated(run)) await saveStep(run);
       if (isIsolated(run) && !agent.checkout) {
         agent.checkout = { ref: checkout.ref, base: checkout.base };
         run.append({
@@ -85,11 +87,11 @@ export async function leaveCheckout(run: Run, verdict: Verdict): Promise<Verdict
     const isNeeded = session.halted || [...session.supervisor.runs.values()].some(shares);
     if (!isNeeded) session.fenced.checkouts.setReady(owner, false);
     const written = session.store.files.writtenIn(checkout.top);
-    const { unsaved } = await (isNeeded ? checkouts.save(checkout) : checkouts.remove(checkout, written));
+    const { commit, unsaved } = await (isNeeded ? checkouts.save(checkout) : checkouts.remove(checkout, written));
     if (unsaved.length > 0) notes.push(`Its ref lacks ${clip(unsaved.join('; '), 300)}. See ${checkout.top}.`);
     if (verdict.state === 'not_started') return verdict;
     agent.checkout = { ref: checkout.ref, base: checkout.base };
-    const { files } = await checkouts.diff(checkout);
+    const files = await checkouts.changed(checkout, commit);
     tally.facts.filesChanged = files.slice(0, FILES_ON_RECORD).map(({ name }) => name);
     tally.facts.checkout = agent.checkout;
   } catch (error) {

@@ -13,23 +13,25 @@ const LISTED_CHARS = 2000;
 const changesOf = async (run: Run, id: string) =>
   (await import('./changes.ts')).changesOf(run.session.services, findChild(run, id).id);
 
-export const mergeAgent: RuntimeTool<{ id: string }> = {
+export const mergeAgent: RuntimeTool<{ id: string; skip?: string[] }> = {
   name: 'merge_agent',
-  description: "Merge an isolated sub-agent's work into your files. A conflict changes nothing.",
-  input: z.object({ id: z.string() }),
+  description: "Merge an isolated sub-agent's work into your files. A conflict changes nothing; skip leaves files out.",
+  input: z.object({ id: z.string(), skip: z.optional(z.array(z.string())) }),
   changes: true,
-  async intent({ id }, { run }) {
+  async intent({ id, skip }, { run }) {
     const { nickname, checkout } = findChild(run, id);
     if (!checkout) throw new UserError(`${nickname} has no private checkout, so there is nothing to merge.`);
-    const paths = (await (await changesOf(run, id)).list()).files.map(({ path }) => path);
+    const paths = (await (await changesOf(run, id)).list()).files.flatMap(({ path }) =>
+      skip?.includes(path) ? [] : path,
+    );
     const { deny } = accessOf(run);
     const denied = paths.find((subject) => denies(deny, { tool: 'edit', effect: 'change', subject, rules: [] }));
     if (denied) throw new UserError(`Refused: a deny rule covers ${denied}. Do not work around it.`);
     const subject = `${nickname}: ${clip(paths.join(', '), LISTED_CHARS)}`;
     return { tool: 'merge_agent', effect: 'change', subject, rules: ['merge_agent'] };
   },
-  async run({ id }, { run }) {
-    const { changed, conflicts } = await (await changesOf(run, id)).merge();
+  async run({ id, skip }, { run }) {
+    const { changed, conflicts } = await (await changesOf(run, id)).merge(skip);
     if (conflicts.length === 0) {
       const text =
         changed.length > 0
@@ -39,6 +41,7 @@ export const mergeAgent: RuntimeTool<{ id: string }> = {
     }
     const { base = '', ref } = findChild(run, id).checkout ?? {};
     const list = clip(conflicts.map(({ path, reason }) => `${path} (${reason})`).join(', '), LISTED_CHARS);
-    return { text: escaped(`Nothing was changed. Conflicts: ${list}. Its work: git diff ${base} ${ref}`), error: true };
+    const advice = `To merge the rest, call again with these paths in skip. Then make their changes with edit, from: git diff ${base.slice(0, 10)} ${ref} -- PATH`;
+    return { text: escaped(`Nothing was changed. Conflicts: ${list}. ${advice}`), error: true };
   },
 };

@@ -1,22 +1,21 @@
 import { dirname, join } from 'node:path';
 import type { Agent } from '../../protocol/agent.ts';
 import type { AgentChanges } from '../../protocol/changes.ts';
+import { marksOf } from '../../store/marks.ts';
 import type { Store } from '../../store/store.ts';
-import type { Checkouts } from '../../tools/checkout/index.ts';
 import { statsAt } from '../../tools/checkout/versions.ts';
-import type { Reach, Workspace } from '../../tools/workspace.ts';
+import { type Folder, fileTimes } from './file-times.ts';
 
 /** A file's clock is coarser than the record's. */
 const SLACK_MS = 10;
-const FILES_LOOKED_AT = 200_000;
 const FILES_LISTED = 500;
 
 type Span = [from: number, to: number];
 
 /** When the agent's commands were running. One that has no end on record ran until the agent's own. */
 function commandSpans(store: Store, agent: Agent): Span[] {
-  if (store.agents.launch(agent.id).access?.mode === 'read-only') return [];
-  const entries = store.records.page(agent.id);
+  if (agent.toolCalls === 0 || store.agents.launch(agent.id).access?.mode === 'read-only') return [];
+  const entries = marksOf(store.db, agent.id);
   const others = new Set(entries.flatMap((entry) => (entry.kind === 'call' && entry.tool !== 'bash' ? entry.id : [])));
   const ends = new Map(
     entries.flatMap((entry) => (entry.kind === 'result' && entry.ran?.exit !== null ? [[entry.call, entry.at]] : [])),
@@ -28,10 +27,6 @@ function commandSpans(store: Store, agent: Agent): Span[] {
   );
 }
 
-/** What was put on record as each of its runs ended. */
-export const notedFor = (store: Store, { id }: Agent): AgentChanges['unattributed'] =>
-  store.records.page(id).flatMap((entry) => (entry.kind === 'ending' && entry.facts.unattributed) || []);
-
 /** The time at which a missing file went, as far as the folder that is left can tell. */
 const goneAt = (path: string): number => statsAt(dirname(path))?.mtimeMs ?? goneAt(dirname(path));
 
@@ -40,24 +35,26 @@ const goneAt = (path: string): number => statsAt(dirname(path))?.mtimeMs ?? gone
  * they are. Reading the files' own times costs a command nothing.
  */
 export async function changedByCommands(
+  store: Store,
   agents: Agent[],
-  { store, workspace, reach, checkouts }: { store: Store; workspace: Workspace; reach: Reach; checkouts: Checkouts },
+  folder: Folder,
 ): Promise<AgentChanges['unattributed']> {
   const spans = agents.flatMap((agent) => commandSpans(store, agent));
+  const { workspace } = folder;
   const { root } = workspace;
   if (spans.length === 0 || !statsAt(root)) return [];
   const isDuring = (time: number): boolean => spans.some(([from, to]) => from <= time && time <= to + 1);
-  const listing = workspace.search({ path: root, limit: FILES_LOOKED_AT }, reach, AbortSignal.timeout(60_000));
-  const [{ lines }, missing] = await Promise.all([listing, checkouts.missing(root)]);
+  const since = spans.reduce((first, [from]) => Math.min(first, from), Infinity);
+  const { changed, missing } = await fileTimes(folder, since);
 
   const files: AgentChanges['unattributed'] = [];
-  for (const name of lines) {
+  for (const { name, at } of changed) {
+    if (files.length >= FILES_LISTED || !isDuring(at)) continue;
     const path = join(root, name);
-    if (files.length >= FILES_LISTED || !isDuring(statsAt(path)?.ctimeMs ?? 0)) continue;
     const left = store.files.lastEdit(path)?.after;
     const now = left && (await workspace.read(path).catch(() => null));
     if (!left || !now?.equals(left)) files.push({ path: name, deleted: false });
   }
-  const deleted = missing.filter((name) => spans.some(([from]) => goneAt(join(root, name)) >= from));
+  const deleted = missing.filter((name) => goneAt(join(root, name)) >= since);
   return [...files, ...deleted.map((path) => ({ path, deleted: true }))].slice(0, FILES_LISTED);
 }

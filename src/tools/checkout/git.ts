@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { buffer, text } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import { UserError } from '../../protocol/errors.ts';
 import { findProgram } from '../local/programs.ts';
 import type { LocalOptions } from '../local/workspace.ts';
@@ -36,10 +36,16 @@ export class Git {
     readonly host: Host,
     readonly cwd: string,
     private readonly variables: Record<string, string> = {},
+    private readonly maxBytes = Infinity,
   ) {}
 
   with(variables: Record<string, string>): Git {
-    return new Git(this.host, this.cwd, { ...this.variables, ...variables });
+    return new Git(this.host, this.cwd, { ...this.variables, ...variables }, this.maxBytes);
+  }
+
+  /** Keeps only about this much of the output. */
+  upTo(maxBytes: number): Git {
+    return new Git(this.host, this.cwd, this.variables, maxBytes);
   }
 
   /** Leaves the exit code to the caller. */
@@ -59,19 +65,23 @@ export class Git {
       timeout: DEADLINE_MS,
     });
     child.stdin.on('error', () => {}).end(input);
-    const [[exit], output, complaint] = await Promise.all([
-      once(child, 'close'),
-      buffer(child.stdout),
-      text(child.stderr),
-    ]);
-    return { exit, output, complaint };
+    const chunks: Buffer[] = [];
+    let size = 0;
+    child.stdout.on('data', (chunk: Buffer) => {
+      if (size < this.maxBytes) chunks.push(chunk);
+      size += chunk.length;
+    });
+    const [[exit], complaint] = await Promise.all([once(child, 'close'), text(child.stderr)]);
+    return { exit, output: Buffer.concat(chunks), complaint };
   }
 
   async run(args: string[], input?: string | Buffer): Promise<string> {
     const { exit, output, complaint } = await this.attempt(args, input);
     // Git only warns of a folder that it cannot list, and carries on as though it were empty.
     if (exit !== 0 || complaint.includes('could not open directory')) {
-      throw new UserError(`git ${args[0]} failed in ${this.cwd}: ${complaint.trim().split('\n')[0] || `exit ${exit}`}`);
+      const cause = complaint.trim().split('\n')[0] || `exit ${exit}`;
+      const guess = /unable to write/i.test(cause) ? ' (the disk may be full)' : '';
+      throw new UserError(`git ${args[0]} failed in ${this.cwd}: ${cause}${guess}`);
     }
     return output.toString().replace(/\n$/, '');
   }

@@ -9,7 +9,7 @@ import type { Workspace } from '../workspace.ts';
 import type { Extras } from './extras.ts';
 import { build, erase, extrasOf } from './folder.ts';
 import { Git, gitOn, type Host } from './git.ts';
-import { type ChangedFile, changedFiles, mergeCommits } from './merge.ts';
+import { type ChangedFile, changedFiles, DIFF_TREE, mergeCommits } from './merge.ts';
 import { findOrigin } from './origin.ts';
 import { leftOut, save, snapshotOf } from './save.ts';
 import { commitTree } from './snapshot.ts';
@@ -19,6 +19,7 @@ import {
   type FileEdit,
   isCheckout,
   type Keep,
+  MAX_PATCH,
   type Merged,
   originOf,
   type Saved,
@@ -27,8 +28,6 @@ import {
 import { undoEdits } from './undo.ts';
 
 export type { Applied, Checkout, FileEdit } from './types.ts';
-
-const MAX_PATCH = 8 << 20;
 
 /** Private copies of a workspace for writers, and the ways to bring work in and take it back. */
 export class Checkouts {
@@ -74,7 +73,7 @@ export class Checkouts {
     const workspace = localWorkspace({
       ...this.host,
       root,
-      checkout: { top, origin: originOf(checkout), borrowed: readOnly },
+      checkout: { top, origin: originOf(checkout), borrowed: readOnly, objects: join(checkout.repository, 'objects') },
     });
     return { workspace, rebuilt };
   }
@@ -97,21 +96,21 @@ export class Checkouts {
     });
   }
 
+  /** The files that differ from its base in a saved commit. */
+  changed(checkout: Checkout, commit: string): Promise<ChangedFile[]> {
+    return changedFiles(this.host, checkout, checkout.base, commit);
+  }
+
   /** Its work up to now, as files and a unified diff. */
   async diff(checkout: Checkout): Promise<{ files: ChangedFile[]; patch: string; commit: string }> {
     const { commit } = await this.save(checkout);
+    const options = ['-p', '--no-ext-diff', '--no-textconv'];
     const [files, patch] = await Promise.all([
-      changedFiles(this.host, checkout, checkout.base, commit),
-      this.#git(checkout).run([
-        'diff-tree',
-        '-p',
-        '--no-renames',
-        '--ignore-submodules=all',
-        '--no-ext-diff',
-        '--no-textconv',
-        checkout.base,
-        commit,
-      ]),
+      this.changed(checkout, commit),
+      // A character has up to three bytes, and a key at the cut must be whole to be masked.
+      this.#git(checkout)
+        .upTo(4 * MAX_PATCH)
+        .run([...DIFF_TREE, ...options, checkout.base, commit]),
     ]);
     const cut = patch.length > MAX_PATCH ? `\n[Cut. See git diff ${checkout.base} ${checkout.ref}]` : '';
     return { files, commit, patch: maskKeys(patch, this.host.secrets()).slice(0, MAX_PATCH) + cut };
@@ -119,12 +118,19 @@ export class Checkouts {
 
   /**
    * Merges its work into its parent's working files, or changes nothing and names the conflicts.
-   * After a follow-up, pass the last merge's `commit` as `since`, unless that merge was undone.
+   * After a follow-up, pass the last merge's `commit` as `since`, unless that merge was undone. `skip` is relative to the workspace.
    */
-  async merge(checkout: Checkout, keep: Keep, since = checkout.base): Promise<Applied & { commit: string }> {
+  async merge(
+    checkout: Checkout,
+    keep: Keep,
+    since = checkout.base,
+    skip: string[] = [],
+  ): Promise<Applied & { commit: string }> {
     const { commit } = await this.save(checkout);
     await this.#ensure(checkout.parent);
-    const applied = await inTurn(checkout.parent.top, () => mergeCommits(this.host, checkout, since, commit, keep));
+    const applied = await inTurn(checkout.parent.top, () =>
+      mergeCommits(this.host, checkout, [since, commit], keep, skip),
+    );
     return { ...applied, commit };
   }
 

@@ -1,10 +1,13 @@
 import { mkdirSync, rmdirSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
+import { UserError } from '../../protocol/errors.ts';
 import { OWN_FILES } from '../local/zones.ts';
 import { gitOn, type Host, withTempFolder } from './git.ts';
 import { applyAll, threeWay, type Write } from './three-way.ts';
 import type { Applied, Checkout, Conflict, Keep } from './types.ts';
-import { versionAt } from './versions.ts';
+import { MAX_MERGE_MIB, statsAt, versionAt } from './versions.ts';
+
+export const DIFF_TREE = ['diff-tree', '--no-renames', '--ignore-submodules=all'];
 
 export interface ChangedFile {
   /** From the top of the repository. */
@@ -19,16 +22,7 @@ export async function changedFiles(
   to: string,
 ): Promise<ChangedFile[]> {
   const git = gitOn(host, repository, repository);
-  const fields = await git.list([
-    'diff-tree',
-    '-r',
-    '-z',
-    '--name-status',
-    '--no-renames',
-    '--ignore-submodules=all',
-    from,
-    to,
-  ]);
+  const fields = await git.list([...DIFF_TREE, '-r', '-z', '--name-status', from, to]);
   return fields.flatMap((status, at): ChangedFile[] => {
     const change = status === 'A' ? 'added' : status === 'D' ? 'deleted' : 'modified';
     return at % 2 === 0 ? [{ name: fields[at + 1] ?? '', change }] : [];
@@ -63,6 +57,11 @@ export function changesBetween(
       await git.run(['read-tree', commit]);
       const names = new Set(files.filter(({ change }) => change !== absent).map(({ name }) => name));
       await git.feed(['checkout-index'], [...names]);
+      if ([...names].reduce((sum, name) => sum + (statsAt(join(folder, name))?.size ?? 0), 0) > MAX_MERGE_MIB << 20) {
+        throw new UserError(
+          `The changed files are over ${MAX_MERGE_MIB} MiB, too much to merge. Take them from ${checkout.ref} with git.`,
+        );
+      }
       return (name: string) => (names.has(name) ? versionAt(join(folder, name)) : null);
     };
     const [base, wanted] = await Promise.all([writeOut('base', from, 'added'), writeOut('work', to, 'deleted')]);
@@ -74,13 +73,15 @@ export function changesBetween(
 export async function mergeCommits(
   host: Host,
   checkout: Checkout,
-  from: string,
-  to: string,
+  commits: [from: string, to: string],
   keep: Keep,
+  skip: string[],
 ): Promise<Applied> {
   const writes: Write[] = [];
   const conflicts: Conflict[] = [];
-  for (const { path, before: base, after: wanted } of await changesBetween(host, checkout, [from, to])) {
+  const skipped = new Set(skip.map((name) => resolve(checkout.parent.root, name)));
+  const changes = await changesBetween(host, checkout, commits, (path) => !skipped.has(path));
+  for (const { path, before: base, after: wanted } of changes) {
     const before = versionAt(path);
     const after = OWN_FILES.test(relative(checkout.parent.top, path))
       ? "agents may not change Coppice's project files"

@@ -1,12 +1,16 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { readFile } from '../local/files.ts';
+import { statOf } from '../local/paths.ts';
 import { changedSince, isDependency, isRemade } from './extras.ts';
 import { builtAt, extrasOf } from './folder.ts';
 import { type Git, gitOn, type Host } from './git.ts';
 import { commitTree, type Snapshot, snapshot } from './snapshot.ts';
 import { type Checkout, isCheckout, type Saved, type Source } from './types.ts';
+
+/** Git holds a ref's lock for an instant. */
+const STALE_LOCK_MS = 60_000;
 
 /** What was lent to a checkout stays out of its work, even if the agent rewrites .gitignore. */
 export function snapshotOf(host: Host, source: Source): Promise<Snapshot> {
@@ -30,16 +34,8 @@ async function fetchCommits(git: Git, { top, ref }: Checkout): Promise<string[]>
   const tips = (await git.run(['ls-remote', own])).match(/^[0-9a-f]+(?=\t(HEAD|refs\/heads\/.*)$)/gm) ?? [];
   const ids = [...new Set([...tips, ...stashed])];
   const missing = (await git.run(['cat-file', '--batch-check'], ids.join('\n'))).match(/^\w+(?= missing$)/gm);
-  if (missing)
-    await git.run([
-      'fetch',
-      '--quiet',
-      '--no-tags',
-      '--no-write-fetch-head',
-      '--no-recurse-submodules',
-      own,
-      ...missing,
-    ]);
+  const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+  if (missing) await git.run([...fetch, own, ...missing]);
   const unreached = await git.run(
     ['rev-list', '--stdin', '--not', ref, '--branches', '--tags', '--remotes'],
     ids.join('\n'),
@@ -67,6 +63,9 @@ export async function save(host: Host, checkout: Checkout): Promise<Saved> {
     return [];
   });
   const commit = await commitTree(git, tree, [last, ...commits], 'Work in a private checkout');
+  // A crash that took git with it leaves the lock, which would fail every later save.
+  const lock = join(repository, `${ref}.lock`);
+  if (Date.now() - (statOf(lock)?.mtimeMs ?? Infinity) > STALE_LOCK_MS) rmSync(lock, { force: true });
   try {
     if (commit !== last) await git.run(['update-ref', ref, commit, last]);
   } catch (error) {

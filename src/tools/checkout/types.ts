@@ -43,6 +43,8 @@ export interface Conflict {
   reason: string;
 }
 
+export const MAX_PATCH = 8 << 20;
+
 /** The one reason that another attempt may cure. */
 export const BUSY = 'it is being changed right now';
 

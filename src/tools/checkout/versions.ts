@@ -1,7 +1,11 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { UserError } from '../../protocol/errors.ts';
 import { sameBytes, writeWhole } from '../local/files.ts';
 import type { Kind } from './types.ts';
+
+/** Both versions of each file are held in memory, and stored for Undo. */
+export const MAX_MERGE_MIB = 500;
 
 /** What is at a path. Null stands for nothing. */
 export type Version = { content: Buffer; kind: Kind } | null;
@@ -21,6 +25,8 @@ export function statsAt(path: string): fs.Stats | undefined {
 /** A folder counts as nothing, as it does in git. */
 export function versionAt(path: string): Version {
   const stats = statsAt(path);
+  if (stats && stats.size > MAX_MERGE_MIB << 20)
+    throw new UserError(`${path} is over ${MAX_MERGE_MIB} MiB, too large to merge or undo.`);
   if (stats?.isSymbolicLink()) return { content: fs.readlinkSync(path, 'buffer'), kind: 'link' };
   return stats?.isFile() ? { content: fs.readFileSync(path), kind: stats.mode & 0o100 ? 'executable' : 'file' } : null;
 }

@@ -1,10 +1,12 @@
 import { UserError } from '../../protocol/errors.ts';
+import { reachOf } from '../reach.ts';
+import { denies } from '../rules.ts';
 import { KEY_MASK } from '../secrets.ts';
 import { inTurn } from '../turns.ts';
-import type { FileLedger, Outcome, ToolContext } from '../types.ts';
+import type { FileLedger, Tool, ToolContext } from '../types.ts';
 import type { Place } from '../workspace.ts';
-import { placeOf } from './place.ts';
-import { stampOf } from './text.ts';
+import { fileIntent, placeOf } from './place.ts';
+import { checkSize, stampOf } from './text.ts';
 
 interface Change {
   after: Buffer;
@@ -19,32 +21,53 @@ function stale({ path, shown }: Place, now: Buffer | null, files: FileLedger): U
   return new UserError(`${shown} ${what}. Nothing was written: read it, then redo your change.`, 'conflict');
 }
 
-/** The one way that a file tool writes: from a fresh read, and after both versions have been kept. */
-export async function changeFile(
-  call: { path: string },
-  context: ToolContext,
-  make: (before: Buffer | null, shown: string) => Change,
-): Promise<Outcome> {
-  const { workspace, files } = context;
-  const place = await placeOf(call, call.path, 'write', context);
+/** Makes the new content, or throws what the model should mend. */
+type Make<Call> = (call: Call, before: Buffer | null, shown: string) => Change;
+
+async function prepare<Call>(call: Call, make: Make<Call>, place: Place, { workspace, files }: ToolContext) {
   const { path, shown } = place;
-  return inTurn(path, async () => {
-    const before = await workspace.read(path);
-    if (before && files.seen(path) !== stampOf(before)) {
-      if (files.seen(path) || files.lastWrite(path)) throw stale(place, before, files);
-      throw new UserError(`${shown} exists and you have not read it. Read it first.`, 'conflict');
-    }
-    const { after, text } = make(before, shown);
-    const saw = { path, stamp: stampOf(after) };
-    if (before?.equals(after)) return { text: `${shown} already has this content.`, saw };
-    if (before && after.includes(KEY_MASK) && !before.includes(KEY_MASK)) {
-      throw new UserError(
-        `${KEY_MASK} only masks a key in ${shown}; writing it would destroy the key. Edit around it.`,
-      );
-    }
-    context.signal.throwIfAborted();
-    await files.keep(path, before, after);
-    if (!(await workspace.replace(path, before, after))) throw stale(place, await workspace.read(path), files);
-    return place.zone === 'scratch' ? { text, saw } : { text, saw, changed: shown };
-  });
+  const before = await workspace.read(path);
+  if (before && files.seen(path) !== stampOf(before)) {
+    if (files.seen(path) || files.lastWrite(path)) throw stale(place, before, files);
+    throw new UserError(`${shown} exists and you have not read it. Read it first.`, 'conflict');
+  }
+  const { after, text } = make(call, before, shown);
+  checkSize(after.length);
+  if (before && after.includes(KEY_MASK) && !before.includes(KEY_MASK)) {
+    throw new UserError(`${KEY_MASK} only masks a key in ${shown}; writing it would destroy the key. Edit around it.`);
+  }
+  return { before, after, text };
 }
+
+/** The one way that a file tool writes: from a fresh read, and after both versions have been kept. */
+export const changingFile = <Call extends { path: string }>(
+  name: string,
+  make: Make<Call>,
+): Pick<Tool<Call>, 'name' | 'changes' | 'intent' | 'run'> => ({
+  name,
+  changes: true,
+
+  async intent(call, context) {
+    const intent = await fileIntent(name, call, call.path, 'write', context);
+    // The user is not asked about a change that would then fail.
+    if (context.mode === 'ask' && intent.effect === 'change' && !denies(reachOf(context).deny, intent)) {
+      await prepare(call, make, await placeOf(call, call.path, 'write', context), context);
+    }
+    return intent;
+  },
+
+  async run(call, context) {
+    const { workspace, files } = context;
+    const place = await placeOf(call, call.path, 'write', context);
+    const { path, shown } = place;
+    return inTurn(path, async () => {
+      const { before, after, text } = await prepare(call, make, place, context);
+      const saw = { path, stamp: stampOf(after) };
+      if (before?.equals(after)) return { text: `${shown} already has this content.`, saw };
+      context.signal.throwIfAborted();
+      await files.keep(path, before, after);
+      if (!(await workspace.replace(path, before, after))) throw stale(place, await workspace.read(path), files);
+      return place.zone === 'scratch' ? { text, saw } : { text, saw, changed: shown };
+    });
+  },
+});

@@ -1,12 +1,16 @@
 import * as z from 'zod/mini';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
+import { quickly } from '../quickly.ts';
 import type { Tool } from '../types.ts';
-import { changeFile } from './change.ts';
-import { fileIntent } from './place.ts';
-import { decode, encode, lineEnding, withEnding } from './text.ts';
+import { changingFile } from './change.ts';
+import { checkSize, decode, encode, lineEnding, withEnding } from './text.ts';
 
 const input = z.object({ path: z.string(), old: z.string(), new: z.string(), all: z.optional(z.boolean()) });
+
+/** Only a large file can take long enough to be worth a timer. */
+const SMALL = 50_000;
+const MATCHING_SECONDS = 10;
 
 const lineAt = (text: string, index: number): number => text.slice(0, index).split('\n').length;
 
@@ -51,6 +55,7 @@ function replaceIn(text: string, call: z.infer<typeof input>, shown: string): { 
       `old occurs ${found.length} times in ${shown} (lines ${lines.join(', ')}). Add text around it, or set all.`,
     );
   }
+  checkSize(plain.length + found.length * (call.new.length - old.length));
   const usual = lineEnding(text);
   const original = offsetsInto(text);
   let edited = '';
@@ -66,19 +71,17 @@ function replaceIn(text: string, call: z.infer<typeof input>, shown: string): { 
 }
 
 export const edit: Tool<z.infer<typeof input>> = {
-  name: 'edit',
   description:
     'Replace old with new in a file that you have read. old must match exactly, without line numbers, and only once unless all is set.',
   input,
-  changes: true,
-  intent: (call, context) => fileIntent('edit', call, call.path, 'write', context),
-  run: (call, context) =>
-    changeFile(call, context, (before, shown) => {
-      if (!before) throw new UserError(`${shown} does not exist. Create it with write.`, 'not_found');
-      if (call.old === '') throw new UserError('old is empty. Give the text to replace, or use write.');
-      const file = decode(before);
-      if (!file) throw new UserError(`${shown} is a binary file, which edit cannot change.`);
-      const { text, summary } = replaceIn(file.text, call, shown);
-      return { after: encode(text, file), text: `Edited ${shown} ${summary}.` };
-    }),
+  ...changingFile('edit', (call, before, shown) => {
+    if (!before) throw new UserError(`${shown} does not exist. Create it with write.`, 'not_found');
+    if (call.old === '') throw new UserError('old is empty. Give the text to replace, or use write.');
+    const file = decode(before);
+    if (!file) throw new UserError(`${shown} is a binary file, which edit cannot change.`);
+    const replace = () => replaceIn(file.text, call, shown);
+    const tooSlow = `${shown} repeats itself too much to find old in it. Use a command.`;
+    const { text, summary } = file.text.length <= SMALL ? replace() : quickly(replace, tooSlow, MATCHING_SECONDS);
+    return { after: encode(text, file), text: `Edited ${shown} ${summary}.` };
+  }),
 };

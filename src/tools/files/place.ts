@@ -22,6 +22,12 @@ export async function placeOf(call: object, path: string, use: Use, context: Too
       `${place.shown} is protected: file tools never write git's or Coppice's own files, or files that belong to another agent.`,
     );
   }
+  // Briefs name the parent's paths. What the copy was not given may still be read there.
+  if (place.twin && (use === 'write' || (place.twin.exists && !place.inside))) {
+    throw new UserError(
+      `${place.shown} is in the original folder, and you work in a private copy. Use ${place.twin.shown}`,
+    );
+  }
   if ((judged.get(call) ?? place.path) !== place.path) {
     throw new UserError(`${path} now leads to ${place.shown}, which is not what was allowed. Call again.`);
   }

@@ -3,11 +3,10 @@ import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import type { Tool } from '../types.ts';
 import { fileIntent, placeOf } from './place.ts';
-import { decode, stampOf } from './text.ts';
+import { decode, MAX_TEXT, stampOf } from './text.ts';
 
 const MAX_LINES = 2000;
 const MAX_LINE = 2000;
-const MAX_TEXT = 50_000;
 
 const input = z.object({
   path: z.string(),

@@ -4,8 +4,7 @@ import { reachOf } from '../reach.ts';
 import type { Outcome, Tool, ToolContext } from '../types.ts';
 import type { SearchRequest } from '../workspace.ts';
 import { fileIntent, placeOf } from './place.ts';
-
-const MAX_TEXT = 50_000;
+import { MAX_TEXT } from './text.ts';
 
 async function search(call: object, request: SearchRequest, none: string, context: ToolContext): Promise<Outcome> {
   const { workspace } = context;
@@ -20,12 +19,17 @@ async function search(call: object, request: SearchRequest, none: string, contex
   return { text: workspace.redact(shown.join('\n')) || none };
 }
 
-const grepInput = z.object({ pattern: z.string(), path: z.optional(z.string()), glob: z.optional(z.string()) });
+const grepInput = z.object({
+  pattern: z.string(),
+  path: z.optional(z.string()),
+  glob: z.optional(z.string()),
+  context: z.optional(z.int().check(z.minimum(0), z.maximum(50))),
+});
 
 export const grep: Tool<z.infer<typeof grepInput>> = {
   name: 'grep',
   description:
-    'Search files for a ripgrep regex; (?i) ignores case. Gives path:line:text. Narrow with path, or glob such as *.ts. Skips ignored files.',
+    'Search files for a ripgrep regex; (?i) ignores case. Gives path:line:text. Narrow with path, or glob such as *.ts. context adds lines around each. Skips ignored files.',
   input: grepInput,
   changes: false,
   intent: (call, context) => fileIntent('grep', call, call.path ?? '.', 'read', context),
@@ -43,7 +47,8 @@ function startOf({ pattern, path = '.' }: z.infer<typeof globInput>): { path: st
 
 export const glob: Tool<z.infer<typeof globInput>> = {
   name: 'glob',
-  description: 'List the files that match a pattern such as src/**/*.ts, under path if given. Skips ignored files.',
+  description:
+    'List the files that match a pattern, under path if given. Only ** enters subfolders, as in src/**/*.ts. Skips ignored files.',
   input: globInput,
   changes: false,
   intent: (call, context) => fileIntent('glob', call, startOf(call).path, 'read', context),

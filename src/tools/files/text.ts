@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { crc32 } from 'node:zlib';
 import { UserError } from '../../protocol/errors.ts';
+import { MAX_FILE_MIB } from '../workspace.ts';
 
 interface TextFile {
   /** Without the byte order mark. */
@@ -12,10 +13,16 @@ interface TextFile {
   encoding: 'utf8' | 'utf16le' | 'latin1';
 }
 
+/** About the most that a file tool gives the model at once. */
+export const MAX_TEXT = 50_000;
 const BOM = '\uFEFF';
 
 /** By content, so that a file that was only touched does not count as changed. */
 export const stampOf = (bytes: Buffer): string => `${bytes.length}:${crc32(bytes)}`;
+
+export function checkSize(bytes: number): void {
+  if (bytes > MAX_FILE_MIB << 20) throw new UserError(`The file would have over ${MAX_FILE_MIB} MiB. Use a command.`);
+}
 
 /** Undefined for a binary file. `encode` gives the same bytes back. */
 export function decode(bytes: Buffer): TextFile | undefined {

@@ -1,23 +1,18 @@
 import * as z from 'zod/mini';
 import { plural } from '../../protocol/format.ts';
 import type { Tool } from '../types.ts';
-import { changeFile } from './change.ts';
-import { fileIntent } from './place.ts';
+import { changingFile } from './change.ts';
 import { decode, encode, lineEnding, withEnding } from './text.ts';
 
 const input = z.object({ path: z.string(), content: z.string() });
 
 export const write: Tool<z.infer<typeof input>> = {
-  name: 'write',
   description:
     'Create a file (and its folders), or replace one that you have read. To change part of a file, use edit.',
   input,
-  changes: true,
-  intent: (call, context) => fileIntent('write', call, call.path, 'write', context),
-  run: (call, context) =>
-    changeFile(call, context, (before, shown) => {
-      const file = before && decode(before);
-      const after = file ? encode(withEnding(call.content, lineEnding(file.text)), file) : Buffer.from(call.content);
-      return { after, text: `${before ? 'Replaced' : 'Created'} ${shown} (${plural(after.length, 'byte')}).` };
-    }),
+  ...changingFile('write', (call, before, shown) => {
+    const file = before && decode(before);
+    const after = file ? encode(withEnding(call.content, lineEnding(file.text)), file) : Buffer.from(call.content);
+    return { after, text: `${before ? 'Replaced' : 'Created'} ${shown} (${plural(after.length, 'byte')}).` };
+  }),
 };

@@ -8,9 +8,10 @@ import { withoutSecrets } from '../secrets.ts';
 import type { CommandRequest, CommandResult, Reach, RunningCommand } from '../workspace.ts';
 import { uniqueName } from './files.ts';
 import { Output } from './output.ts';
+import { isFolder } from './paths.ts';
 import { endProcesses, tagVariable } from './processes.ts';
 import { findProgram } from './programs.ts';
-import { isFolder, type Zones } from './zones.ts';
+import type { Zones } from './zones.ts';
 
 /**
  * Node gives a child sockets, which `/dev/stdout` cannot reopen. So both streams go, in order, through a real pipe,

@@ -2,12 +2,12 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { UserError } from '../../protocol/errors.ts';
+import { MAX_FILE_MIB } from '../workspace.ts';
 import { resolveLinks } from './paths.ts';
 
 // These calls are synchronous: for files of this size that costs less than the thread pool,
 // and nothing in this process can come between a check and its write.
 
-const MAX_MIB = 32;
 const { O_RDONLY, O_NONBLOCK, O_NOFOLLOW, O_NOCTTY, W_OK } = fs.constants;
 
 function explain(error: unknown, verb: string, path: string): unknown {
@@ -23,9 +23,9 @@ export function readFile(path: string): Buffer | null {
     const stats = fs.fstatSync(fd);
     if (stats.isDirectory()) throw new UserError(`${path} is a folder. List it with glob.`);
     if (!stats.isFile()) throw new UserError(`${path} is a pipe or device, not a regular file.`);
-    if (stats.size > MAX_MIB << 20) {
+    if (stats.size > MAX_FILE_MIB << 20) {
       const size = Math.ceil(stats.size / 2 ** 20);
-      throw new UserError(`${path} has ${size} MiB, and file tools stop at ${MAX_MIB}. Use grep, or a command.`);
+      throw new UserError(`${path} has ${size} MiB, and file tools stop at ${MAX_FILE_MIB}. Use grep, or a command.`);
     }
     return fs.readFileSync(fd);
   } catch (error) {

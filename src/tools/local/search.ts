@@ -1,40 +1,43 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Readable } from 'node:stream';
-import picomatch from 'picomatch';
 import { UserError } from '../../protocol/errors.ts';
+import { globFilter } from '../globs.ts';
 import { denies } from '../rules.ts';
 import type { Found, Reach, SearchRequest } from '../workspace.ts';
+import { statOf } from './paths.ts';
 import type { Zones } from './zones.ts';
 
 const DEADLINE_MS = 60_000;
+/** It travels in one argument. */
+const MAX_PATTERN_BYTES = 100_000;
 /** More than is shown is gathered and sorted, so that the same search gives the same answer. */
 const GATHER = 20_000;
+
+type Hit = { file: string; match: string };
 
 const inRepository = (path: string): boolean =>
   existsSync(join(path, '.git')) || (path !== '/' && inRepository(dirname(path)));
 
-function argumentsFor({ path, pattern }: SearchRequest): string[] {
-  const what =
-    pattern === undefined
-      ? ['--files']
-      : ['--line-number', '--with-filename', '--crlf', '--max-columns=400', '--max-columns-preview', '-e', pattern];
+function argumentsFor({ path, pattern, context = 0 }: SearchRequest): string[] {
+  const lines = `--line-number --with-filename --crlf --max-columns=400 --max-columns-preview --context=${context}`;
+  const what = pattern === undefined ? ['--files'] : [...lines.split(' '), '--no-context-separator', '-e', pattern];
   const ignoring = inRepository(path) ? [] : ['--no-require-git'];
   return ['--no-config', '--no-messages', '--null', '--hidden', '--glob=!.git', ...ignoring, ...what, '--', path];
 }
 
 /** Globs are matched here because ripgrep's own would override .gitignore. */
-function globFilter({ path, pattern, glob }: SearchRequest): (file: string) => boolean {
-  if (!glob) return () => true;
+function filterFor({ path, pattern, glob }: SearchRequest): (hits: Hit[]) => Hit[] {
+  if (!glob) return (hits) => hits;
   const byName = pattern !== undefined && !glob.includes('/');
-  const matches = picomatch(glob.endsWith('/') ? `${glob}**` : glob, { dot: true });
-  return (file) => matches(byName || file === path ? basename(file) : relative(path, file));
+  const nameOf = ({ file }: Hit) => (byName || file === path ? basename(file) : relative(path, file));
+  return globFilter(glob.endsWith('/') ? `${glob}**` : glob, nameOf, true);
 }
 
 /** ripgrep ends each path with NUL, and in a search the rest of the match with a newline. */
-async function* records(output: Readable, listing: boolean): AsyncGenerator<{ file: string; match: string }[]> {
+async function* records(output: Readable, listing: boolean): AsyncGenerator<Hit[]> {
   const record = listing ? /([^\0]*)\0()/gy : /([^\0]*)\0([^\n]*?)\r?\n/gy;
   let rest = '';
   for await (const chunk of output.setEncoding('utf8')) {
@@ -50,11 +53,14 @@ async function* records(output: Readable, listing: boolean): AsyncGenerator<{ fi
 }
 
 export async function search(request: SearchRequest, zones: Zones, reach: Reach, signal: AbortSignal): Promise<Found> {
-  const stats = statSync(request.path, { throwIfNoEntry: false });
+  const stats = statOf(request.path);
   if (!stats) throw new UserError(`${zones.shown(request.path)} does not exist.`, 'not_found');
   if (!stats.isFile() && !stats.isDirectory()) throw new UserError(`${request.path} is not a regular file or folder.`);
+  if (request.pattern?.includes('\0') || Buffer.byteLength(request.pattern ?? '') > MAX_PATTERN_BYTES) {
+    throw new UserError(`pattern is over ${MAX_PATTERN_BYTES} bytes, or has a NUL in it.`);
+  }
   const listing = request.pattern === undefined;
-  const wanted = globFilter(request);
+  const wanted = filterFor(request);
   const regions = zones.regions(reach);
   const tool = listing ? 'glob' : 'grep';
   const isOpen = (file: string) =>
@@ -72,14 +78,14 @@ export async function search(request: SearchRequest, zones: Zones, reach: Reach,
   child.stderr.on('data', (chunk) => {
     complaint = (complaint + chunk).slice(0, 2000);
   });
-  const found: { file: string; match: string }[] = [];
+  const found: Hit[] = [];
   const gather = async () => {
     for await (const batch of records(child.stdout, listing)) {
-      found.push(...batch.filter(({ file }) => wanted(file) && isOpen(file)));
-      if (found.length > GATHER) return void child.kill();
+      found.push(...wanted(batch).filter(({ file }) => isOpen(file)));
+      if (found.length > Math.max(GATHER, request.limit)) return void child.kill();
     }
   };
-  const [[exit]] = await Promise.all([once(child, 'close'), gather()]);
+  const [[exit]] = await Promise.all([once(child, 'close'), gather()]).finally(() => child.kill());
   if (exit === 2 && found.length === 0 && complaint) throw new UserError(complaint.replace(/^rg: /, '').trim());
   const lines = found
     .sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file))

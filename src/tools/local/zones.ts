@@ -1,8 +1,8 @@
-import { statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import type { Place, Reach, Zone } from '../workspace.ts';
-import { resolveLinks, within } from './paths.ts';
+import { isFolder, resolveLinks, within } from './paths.ts';
 
 /** Under the user's home folder. */
 const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc .pypirc .pgpass .vault-token
@@ -24,8 +24,11 @@ export interface Layout {
   root: string;
   home: string;
   userHome: string;
-  /** For a private checkout: its top folder, the user's folder that it copies, and those that it reads but must not change. */
-  checkout?: { top: string; origin: string; borrowed: string[] };
+  /**
+   * For a private checkout: its top folder, the user's folder that it copies, those that it reads but must not change,
+   * and where its git finds the user's objects.
+   */
+  checkout?: { top: string; origin: string; borrowed: string[]; objects?: string };
 }
 
 /** Which zone each path is in, for file tools and the sandbox alike. The innermost region decides. */
@@ -36,7 +39,9 @@ export class Zones {
   constructor(readonly layout: Layout) {}
 
   resolve(path: string): string {
-    if (path.includes('\0') || path.length > MAX_PATH) throw new UserError('That is not a valid path.');
+    if (path.includes('\0') || path.length > MAX_PATH) {
+      throw new UserError(`That is not a valid path: it is over ${MAX_PATH} characters, or has a NUL in it.`);
+    }
     const { root, userHome } = this.layout;
     const expanded = path === '~' || path.startsWith('~/') ? userHome + path.slice(1) : path;
     // Not joined: `link/..` must mean what it means to the system.
@@ -68,6 +73,11 @@ export class Zones {
     return [...regions, ...own.filter(({ path }) => this.zoneOf(path, regions) !== 'secret')];
   }
 
+  #twinOf(path: string): string | undefined {
+    const { checkout } = this.layout;
+    return checkout && within(checkout.origin, path) ? join(checkout.top, relative(checkout.origin, path)) : undefined;
+  }
+
   /** Of two regions at one path, the later decides. */
   regions(reach: Reach, { fresh = false } = {}): Region[] {
     const { root, home, checkout } = this.layout;
@@ -77,9 +87,8 @@ export class Zones {
     const denied = this.#at('secret', reach.denyRead);
     // What is denied in the user's folder is denied in a copy of it.
     for (const { path } of [...denied]) {
-      if (checkout && within(checkout.origin, path) && path !== checkout.origin) {
-        denied.push({ path: join(checkout.top, relative(checkout.origin, path)), zone: 'secret' });
-      }
+      const twin = this.#twinOf(path);
+      if (twin && twin !== checkout?.top) denied.push({ path: twin, zone: 'secret' });
     }
     const isDenied = (path: string) => denied.some((each) => within(each.path, path) && !within(each.path, root));
     return [
@@ -112,14 +121,8 @@ export class Zones {
     const { root, checkout } = this.layout;
     const open = [checkout?.top ?? root, dirname(this.scratch(reach)), ...(checkout?.borrowed ?? [])];
     const inside = zone === 'shared' || open.some((folder) => within(folder, path));
-    return { path, shown: this.shown(path), zone, inside, folder: !inside && isFolder(path) };
-  }
-}
-
-export function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
+    const place = { path, shown: this.shown(path), zone, inside, folder: !inside && isFolder(path) };
+    const twin = zone === 'outside' && this.#twinOf(path);
+    return twin ? { ...place, twin: { shown: this.shown(twin), exists: existsSync(twin) } } : place;
   }
 }

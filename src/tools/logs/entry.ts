@@ -35,16 +35,21 @@ const LEVELS = [
 const SPELT = LEVELS.flat().join('|');
 /** In capitals anywhere. In small letters it could be a word of the message, unless it is bracketed or follows the time. */
 const LEVEL = new RegExp(
-  String.raw`\b(${SPELT.toUpperCase()})\b|\[(?:\w+:)?(${SPELT}) *\]|:\d\d[\d.,:+Z\]-]*\s+(${SPELT})[:\t]`,
+  String.raw`\b(${SPELT.toUpperCase()})\b|\[(?:\w+:)?(${SPELT}) *\]|:\d\d[\d.,:+Z\]-]{0,30}\s+(${SPELT})[:\t]`,
 );
 const ACCESS =
-  /^(?<client>\S+) \S+ \S+ \[[^\]]+\] "(?<method>[A-Z]+) (?<path>[^\s?"]+)[^"]*" (?<status>\d{3}) (?<bytes>\d+|-)/;
+  /^(?<client>\S+) \S+ \S+ \[[^\]]+\] "(?<method>[A-Z]+) (?<path>[^\s?"]+)(?:[\s?][^"]*)?" (?<status>\d{3}) (?<bytes>\d+|-)/;
+
+/** Python writes NaN and Infinity bare, which would cost the entry all its fields. */
+const withNumbersQuoted = (json: string): string =>
+  json.replace(/"(?:[^"\\]|\\.)*"?|-?Infinity|NaN/g, (token) => (token.startsWith('"') ? token : `"${token}"`));
 
 function fromJson(text: string): Fields | undefined {
   try {
     return JSON.parse(text);
   } catch {
-    return undefined;
+    const mended = withNumbersQuoted(text);
+    return mended === text ? undefined : fromJson(mended);
   }
 }
 
@@ -61,7 +66,10 @@ function fromText(line: string): Fields {
   const level = LEVEL.exec(line.slice(0, firstPair));
   if (level) {
     fields.level ??= level[1] ?? level[2] ?? level[3];
-    fields.msg ??= line.slice(level.index + level[0].length, firstPair).replace(/^[\s:\]|-]+|\s+$/g, '');
+    fields.msg ??= line
+      .slice(level.index + level[0].length, firstPair)
+      .replace(/^[\s:\]|-]+/, '')
+      .trimEnd();
   }
   return fields;
 }
@@ -94,7 +102,16 @@ export function fieldOf({ fields }: LogEntry, name: string): string | undefined 
   if (value === undefined || value === null) return undefined;
   if (name === 'level' && typeof value === 'number') return String(PINO_LEVELS[value] ?? value);
   if (name === 'level' && typeof value === 'string') return value.trim().toLowerCase();
-  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+  return typeof value === 'object' ? jsonOf(value) : String(value);
+}
+
+/** JSON can be parsed to a greater depth than it can be written. */
+function jsonOf(value: object): string | undefined {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return undefined;
+  }
 }
 
 /** The values, in small letters, that equal this one. */

@@ -5,6 +5,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { createGunzip } from 'node:zlib';
 import picomatch from 'picomatch';
 import { messageOf, UserError } from '../../protocol/errors.ts';
+import { globFilter } from '../globs.ts';
 import { within } from '../local/paths.ts';
 import { reachOf } from '../reach.ts';
 import { denies } from '../rules.ts';
@@ -33,7 +34,7 @@ export function splitGlob(path: string): { base: string; glob: string } {
 }
 
 async function list(folder: string, glob: string): Promise<string[]> {
-  const matches = picomatch(glob);
+  const matching = globFilter(glob, (path: string) => path, false);
   const depth = glob.includes('**') ? Infinity : glob.split('/').length;
   const [folders, files] = [[''], [] as string[]];
   let listed = 0;
@@ -41,11 +42,11 @@ async function list(folder: string, glob: string): Promise<string[]> {
     for (const entry of await readdir(join(folder, inner), { withFileTypes: true }).catch(() => [])) {
       const path = join(inner, entry.name);
       if (++listed > MAX_LISTED) throw new UserError(`${folder} has over ${MAX_LISTED} files. Name a part of it.`);
-      if (!entry.isDirectory() && matches(path)) files.push(join(folder, path));
-      if (entry.isDirectory() && !entry.name.startsWith('.') && path.split('/').length < depth) folders.push(path);
+      if (!entry.isDirectory()) files.push(path);
+      else if (!entry.name.startsWith('.') && path.split('/').length < depth) folders.push(path);
     }
   }
-  return files.sort();
+  return matching(files.sort()).map((path) => join(folder, path));
 }
 
 async function isRotated(path: string): Promise<boolean> {

@@ -43,7 +43,8 @@ export async function readLoki(source: LokiSource, scan: Scan, signal: AbortSign
   };
   const to = scan.query.to ?? Date.now();
   const from = scan.query.from ?? to - DEFAULT_SPAN_MS;
-  if (!scan.query.from) scan.notes.add(`Without "from", ${name} was read for one hour, from ${showTime(from)}.`);
+  if (scan.query.from === undefined)
+    scan.notes.add(`Without "from", ${name} was read for one hour, from ${showTime(from)}.`);
   const [first, end] = [from, to].map((time) => BigInt(Math.round(time)) * 1_000_000n) as [bigint, bigint];
   const ask = <Answer>(path: string, start: bigint, more = {}): Promise<Answer> => {
     const address = new URL(`${url.replace(/(\/loki\/api\/v1.*|\/+)$/, '')}/loki/api/v1/${path}`);

@@ -3,6 +3,8 @@ import { messageOf, UserError } from '../../protocol/errors.ts';
 import { numberOf, spellingsOf } from './entry.ts';
 import { momentOf, spanOf } from './time.ts';
 
+const MAX_CHARS = 10_000;
+
 const text = z.optional(z.string());
 export const input = z.object({
   source: text,
@@ -46,7 +48,7 @@ function patternOf(source: string): RegExp {
 
 function conditionOf(written: string): Condition {
   const [, field, sign, quoted = ''] =
-    /^\s*([^\s=!<>~]+)\s*(!=|!~|=~|==|>=|<=|[=~<>])\s*(.*?)\s*$/s.exec(written) ?? [];
+    /^\s*([^\s=!<>~]+)\s*(!=|!~|=~|==|>=|<=|[=~<>])\s*(.*)$/s.exec(written.trimEnd()) ?? [];
   if (!field || !sign) {
     throw new UserError(`"${written}" is not a condition. Write a field, one of = != > >= < <= ~ !~, and a value.`);
   }
@@ -73,9 +75,10 @@ function conditionOf(written: string): Condition {
 }
 
 export function queryOf(call: Call, now = Date.now()): Query {
+  if (JSON.stringify(call).length > MAX_CHARS) throw new UserError(`A query may have ${MAX_CHARS} characters.`);
   const from = call.from ? momentOf('from', call.from, now) : undefined;
   const to = call.to ? momentOf('to', call.to, now) : undefined;
-  if (from && to && from >= to) throw new UserError('"from" must be before "to".');
+  if ((from ?? -Infinity) >= (to ?? Infinity)) throw new UserError('"from" must be before "to".');
   const every = call.every ? spanOf(call.every) : undefined;
   if (call.every && !every) throw new UserError(`"every" must be a span such as 30s, 5m or 1h, not "${call.every}".`);
   return {

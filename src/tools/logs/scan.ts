@@ -1,18 +1,13 @@
-import { createContext, Script } from 'node:vm';
-import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
+import { quickly } from '../quickly.ts';
 import { fieldNames, fieldOf, type LogEntry, numberOf, parseEntry } from './entry.ts';
 import type { Query } from './query.ts';
 import { type Clock, showTime } from './time.ts';
 import { Counts, Entries, type View } from './views.ts';
 
 const DEADLINE_MINUTES = 5;
-const BATCH_MS = 3000;
 const ENTRIES_FOR_FIELDS = 200;
 const FIELDS_NAMED = 60;
-
-/** Only a script can be timed out, and a regular expression can take for ever. */
-const timed = { script: new Script('work()'), context: createContext({}) };
 
 /** One query's pass over entries, from any source. */
 export class Scan {
@@ -27,6 +22,8 @@ export class Scan {
   #matched = 0;
   #first = Infinity;
   #last = -Infinity;
+  /** The times of the entries that only the range kept out. */
+  readonly #outside = { first: Infinity, last: -Infinity };
 
   constructor(
     readonly query: Query,
@@ -45,15 +42,7 @@ export class Scan {
   }
 
   batch(work: () => void): void {
-    try {
-      timed.context.work = work;
-      timed.script.runInContext(timed.context, { timeout: BATCH_MS });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-      throw new UserError('A regular expression in the query takes too long. Simplify it.');
-    } finally {
-      timed.context.work = undefined;
-    }
+    quickly(work, 'A regular expression in the query takes too long. Simplify it.');
   }
 
   /** `known` is what a log server says about the entry. */
@@ -65,15 +54,18 @@ export class Scan {
     if (known) Object.assign(entry, { time: known.time, fields: { ...entry.fields, ...known.labels } });
     const { time } = entry;
     if (entry.broken) this.#skip('are not whole JSON objects, and were read as plain text', text);
-    if (time === undefined && (from || to || every)) return void this.#skip('have no readable time: left out', text);
-    if (time !== undefined && (time < (from ?? 0) || time >= (to ?? Infinity))) return;
+    if (time === undefined && (from ?? to ?? every) !== undefined)
+      return void this.#skip('have no readable time: left out', text);
+    if (time !== undefined && (time < (from ?? -Infinity) || time >= (to ?? Infinity))) {
+      this.#outside.first = Math.min(this.#outside.first, time);
+      this.#outside.last = Math.max(this.#outside.last, time);
+      return;
+    }
     this.#learnFields(source, entry);
 
-    const get = (name: string): string | undefined => {
-      const value = name === 'source' ? source : fieldOf(entry, name.replace(/^\./, ''));
-      if (value !== undefined && this.#unseen.size) this.#unseen.delete(name);
-      return value;
-    };
+    const get = (name: string): string | undefined =>
+      name === 'source' ? source : fieldOf(entry, name.replace(/^\./, ''));
+    for (const field of this.#unseen) if (get(field) !== undefined) this.#unseen.delete(field);
     for (const { field, operator, holds } of where) {
       const actual = get(field);
       const verdict = actual === undefined ? operator.startsWith('!') : holds(actual);
@@ -106,8 +98,12 @@ export class Scan {
     const { notes } = this;
     const body = this.#view.show(notes);
     for (const [why, { count, example }] of this.#skipped) notes.add(`${count} entries ${why}. One is: ${example}`);
-    const unseen = this.#sampled.size ? [...this.#unseen].slice(0, this.#matched ? undefined : 0) : [];
-    if (unseen.length) notes.add(`No match has the field ${unseen.join(' or ')}.`);
+    const unseen = this.#sampled.size ? [...this.#unseen] : [];
+    if (unseen.length)
+      notes.add(`No entry${this.query.filter ? ' that passes the filter' : ''} has the field ${unseen.join(' or ')}.`);
+    const { first, last } = this.#outside;
+    if (!this.#matched && first <= last)
+      notes.add(`Outside the range, entries run from ${showTime(first)} to ${showTime(last)}.`);
     const listsFields = this.#view instanceof Entries || unseen.length > 0 || this.#matched === 0;
     if (listsFields && this.#fields.size) notes.add(`Fields: ${[...this.#fields].join(', ')}`);
     const span = this.#first <= this.#last ? `, from ${showTime(this.#first)} to ${showTime(this.#last)}` : '';

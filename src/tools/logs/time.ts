@@ -17,12 +17,14 @@ const STAMPS = [
   String.raw`${MONTH} +(?<day>\d\d?),? (?:(?<year>\d{4}) )?${CLOCK}${ZONE}(?: (?<lateYear>20\d\d)(?![\w.-]))?`,
   String.raw`^[IWEF](?<month>\d\d)(?<day>\d\d) ${CLOCK}`,
 ].map((pattern) => new RegExp(pattern));
-const ISO = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
+/** Left to `Date.parse`, but for the days that it would carry over into the next month. */
+const ISO = /^2\d{3}-(?!02-(29|3)|(0[469]|11)-31)\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
 /** A time further into a line than this is part of its message. */
 const HEAD_CHARS = 120;
 
 const DAY = 86_400_000;
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY, w: 7 * DAY };
+const LONGEST_SPAN = 36_600 * DAY;
 const QUARTER_HOUR = 900_000;
 
 export function stampIn(line: string): RegExpExecArray | undefined {
@@ -68,11 +70,15 @@ export class Clock {
     const { lateYear, year = lateYear, month = '', day, hour, minute, second = '0', half, zone } = stamp;
     const index = MONTHS.includes(month) ? MONTHS.indexOf(month) : Number(month) - 1;
     const hours = half ? (Number(hour) % 12) + (half.toUpperCase() === 'PM' ? 12 : 0) : Number(hour);
-    if (index > 11 || Number(day) > 31 || hours > 24) return undefined;
-    const inYear = (given: number): number =>
-      Date.UTC(given, index, Number(day), hours, Number(minute)) + Math.round(Number(second.replace(',', '.')) * 1000);
+    const seconds = Number(second.replace(',', '.'));
+    const dateIn = (given: number): number => Date.UTC(given, index, Number(day));
     const latest = new Date(this.written).getUTCFullYear();
-    const wall = inYear(Number(year ?? (inYear(latest) > this.written + DAY ? latest - 1 : latest)));
+    const sinceMidnight = (hours * 60 + Number(minute)) * 60_000 + Math.round(seconds * 1000);
+    const inYear = Number(year ?? (dateIn(latest) + sinceMidnight > this.written + DAY ? latest - 1 : latest));
+    // A year such as 0001 stands for a time that was never set.
+    const exists = inYear >= 1970 && new Date(dateIn(inYear)).getUTCMonth() === index;
+    if (!exists || hours > 24 || Number(minute) > 59 || seconds >= 61) return undefined;
+    const wall = dateIn(inYear) + sinceMidnight;
     return wall - (zone ? offsetOf(zone) : this.#offsetAt(wall));
   }
 
@@ -99,16 +105,22 @@ function fromEpoch(value: number): number | undefined {
 
 export function spanOf(text: string): number | undefined {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([smhdw])$/.exec(text.trim()) ?? [];
-  return Number(amount) * (UNITS[unit] ?? 0) || undefined;
+  const span = Number(amount) * (UNITS[unit] ?? 0);
+  return span >= 1 && span <= LONGEST_SPAN ? span : undefined;
 }
 
 /** One end of a query's range. */
-export function momentOf(name: string, text: string, now: number): number {
+export function momentOf(name: string, written: string, now: number): number {
+  const text = written.trim().replace(/^\d{4}-\d\d-\d\d$/, '$& 00:00');
   const ago = text === 'now' ? 0 : spanOf(text.replace(/^(now)?-| ago$/g, ''));
-  if (ago !== undefined) return now - ago;
-  const moment = new Clock(undefined, now).read(/^\d{4}-\d\d-\d\d$/.test(text) ? `${text} 00:00` : text);
-  if (moment) return moment;
-  throw new UserError(`"${name}" must be a time such as 2026-03-14T09:30:00Z, or an age such as 2h, not "${text}".`);
+  if (ago !== undefined) return Math.max(now - ago, 0);
+  // What stands around a time, such as a zone that is not known here, would change its meaning.
+  const isWhole = (stampIn(text)?.[0] ?? text).length === text.length;
+  const moment = isWhole ? new Clock(undefined, now).read(text) : undefined;
+  if (moment !== undefined) return moment;
+  throw new UserError(
+    `"${name}" must be a time such as ${showTime(now - (now % 1000))} (now), or an age such as 2h, not "${written}".`,
+  );
 }
 
 export const showTime = (time: number): string => new Date(time).toISOString().replace('.000', '');

@@ -1,4 +1,5 @@
 // The usual `mcpServers` JSON.
+import { hash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod/mini';
@@ -8,6 +9,8 @@ import { mcpFiles } from '../../settings/home.ts';
 import { parseTree } from '../../settings/load.ts';
 import { isTree } from '../../settings/overrides.ts';
 import { isTrusted, trustsServers } from '../../settings/trust.ts';
+
+const MAX_SERVERS = 100;
 
 const scalar = z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String));
 const strings = z.nullish(z.record(z.string(), scalar));
@@ -24,6 +27,7 @@ const EXPECTS: Record<string, string> = {
   disabled: 'true or false',
   enabled: 'true or false',
 };
+const VARIABLE = /\$\{(?:env:)?([^{}:]+|input:[^{}]+)(?::-([^{}]*))?\}/g;
 const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie|_pat$/i;
 const PLACE_NAME = /[_-](path|file|dir|ur[li]|application_credentials)$/i;
 
@@ -63,14 +67,15 @@ function addressOf(entry: unknown, { home, folder, env }: Place, secrets: string
   const { type, command, args, cwd, disabled, enabled, ...server } = parsed.data;
   if (disabled || enabled === false) return undefined;
   const keep = (name: string, value: string): string => {
-    if (SECRET_NAME.test(name) && !PLACE_NAME.test(name)) secrets.push(value.replace(/^(Bearer|Basic|token) /i, ''));
+    if (SECRET_NAME.test(name) && !PLACE_NAME.test(name))
+      secrets.push(value.trim().replace(/^(Bearer|Basic|token) /i, ''));
     secrets.push(...(/:\/\/[^/:@]*:([^/@]+)@/.exec(value)?.slice(1) ?? []));
     return value;
   };
   const expand = (value: string): string =>
-    value.replace(/\$\{(?:env:)?([^}:]+|input:[^}]+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+    value.replace(VARIABLE, (_, name: string, fallback?: string) => {
       const found = name === 'workspaceFolder' ? folder : env[name] || (fallback ?? env[name]);
-      if (found !== undefined) return keep(name, found);
+      if (typeof found === 'string') return keep(name, found);
       throw new UserError(`the variable ${name} is not set, or holds a provider key, which no server is given.`);
     });
   const expandAll = (values: Record<string, string> | null | undefined) =>
@@ -87,7 +92,7 @@ function addressOf(entry: unknown, { home, folder, env }: Place, secrets: string
     const start = isTrusted(home, folder) ? folder : join(home, 'mcp-start');
     mkdirSync(start, { recursive: true });
     return {
-      command: expand(command),
+      command: expand(command).trim(),
       args: list,
       env: expandAll(server.env),
       cwd: resolve(start, expand(cwd ?? '.')),
@@ -99,32 +104,45 @@ function addressOf(entry: unknown, { home, folder, env }: Place, secrets: string
   return { url, headers: expandAll(server.headers), sse: type === 'sse' || (!type && /\/sse\/?(\?|$)/.test(url)) };
 }
 
+/** In a tool's name, two underscores end the server's. One that has no letter of ours is known by its hash. */
+const nameOf = (given: string): string =>
+  given
+    .trim()
+    .replace(/[^a-zA-Z0-9-]+/g, '_')
+    .replace(/_$/, '') || hash('sha256', given).slice(0, 6);
+
+/** A file's servers as it has them, if they may be used. */
+function entriesIn(source: string, { home, folder }: Place): [name: string, entry: unknown][] {
+  const [global, shared] = mcpFiles(home, folder);
+  const tree = readTree(source);
+  if (!tree || Object.keys(tree).length === 0) return [];
+  if (source !== global && !isTrusted(home, folder)) {
+    throw new UserError(
+      'Its servers are left out, since the folder is not trusted. Check them, then trust it in its project settings or with --trust.',
+    );
+  }
+  if (source === shared && !trustsServers(home, folder)) {
+    throw new UserError(
+      'It has changed since you trusted the folder. Check it, then trust the folder again, in its project settings or with --trust.',
+    );
+  }
+  const listed = tree.mcpServers ?? tree.servers;
+  if (!isTree(listed)) throw new UserError('It must have an "mcpServers" object, with a server under each name.');
+  if (Object.keys(listed).length > MAX_SERVERS) throw new UserError(`It may have ${MAX_SERVERS} servers.`);
+  return Object.entries(listed);
+}
+
 /** Of two servers with one name, the later file's counts. A mistake costs only its own server or file. */
 export function loadConfigs(place: Place): Configs {
-  const { home, folder } = place;
-  const [global, shared, own] = mcpFiles(home, folder);
   const servers = new Map<string, ServerConfig>();
   const [problems, secrets]: [string[], string[]] = [[], []];
-  for (const source of new Set([global, shared, own])) {
+  for (const source of new Set(mcpFiles(place.home, place.folder))) {
     try {
-      const tree = readTree(source);
-      if (!tree || Object.keys(tree).length === 0) continue;
-      if (source !== global && !isTrusted(home, folder)) {
-        throw new UserError(
-          'Its servers are left out, since the folder is not trusted. Check them, then trust it in its project settings or with --trust.',
-        );
-      }
-      if (source === shared && !trustsServers(home, folder)) {
-        throw new UserError(
-          'It has changed since you trusted the folder. Check it, then trust the folder again, in its project settings or with --trust.',
-        );
-      }
-      const listed = tree.mcpServers ?? tree.servers;
-      if (!isTree(listed)) throw new UserError('It must have an "mcpServers" object, with a server under each name.');
-      for (const [given, entry] of Object.entries(listed)) {
-        const name = given.trim().replace(/[^\w-]+|__+/g, '_');
-        servers.delete(name);
+      for (const [given, entry] of entriesIn(source, place)) {
+        const name = nameOf(given);
         try {
+          if (servers.get(name)?.source === source) throw new UserError(`another is also named ${name} in tool names.`);
+          servers.delete(name);
           const address = addressOf(entry, place, secrets);
           if (address) servers.set(name, { name, source, address });
         } catch (error) {

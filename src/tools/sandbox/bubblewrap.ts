@@ -1,15 +1,6 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmdirSync,
-  type Stats,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { resolveLinks, within } from '../local/paths.ts';
+import { resolveLinks, statOf, within } from '../local/paths.ts';
 import type { Layout } from '../local/zones.ts';
 import { type Grant, grantAt, type Policy } from './policy.ts';
 
@@ -17,14 +8,6 @@ export const BASE = '--ro-bind / / --dev /dev --proc /proc --unshare-all --cap-d
 
 /** Other programs keep their sockets and private files here, so each command gets empty ones. */
 const PRIVATE = ['/tmp', '/var/tmp', '/run'];
-
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
 
 /** A read-only mount does not stop a connection, so each socket that the host listens on is covered. */
 function hostSockets(): string[] {
@@ -65,9 +48,9 @@ function blanks(home: string): { file: string; folder: string } {
   return { file, folder };
 }
 
-/** What a command still needs from the private folders: its programs, name lookup, and the workspace's surroundings. */
-function stillNeeded(root: string, env: NodeJS.ProcessEnv, folders: string[]): string[] {
-  const wanted = [...(env.PATH ?? '').split(':'), resolveLinks('/etc/resolv.conf')];
+/** What a command still needs from the private folders: programs, name lookup, git's objects, the workspace's surroundings. */
+function stillNeeded({ root, checkout }: Layout, env: NodeJS.ProcessEnv, folders: string[]): string[] {
+  const wanted = [...(env.PATH ?? '').split(':'), resolveLinks('/etc/resolv.conf'), checkout?.objects ?? ''];
   return folders.flatMap((folder) => [
     ...(within(folder, root) ? [join(folder, root.slice(folder.length).split('/')[1] ?? '')] : []),
     ...wanted.filter((path) => within(folder, path) && path !== folder),
@@ -76,12 +59,13 @@ function stillNeeded(root: string, env: NodeJS.ProcessEnv, folders: string[]): s
 
 export function bubblewrap(
   policy: Policy,
-  { root, home }: Layout,
+  layout: Layout,
   env: NodeJS.ProcessEnv,
 ): { args: string[]; release?: () => void } {
+  const { root, home } = layout;
   const blank = blanks(home);
   const emptied = PRIVATE.filter((folder) => existsSync(folder) && resolveLinks(folder) === folder);
-  const needed = stillNeeded(root, env, emptied).filter((path) => {
+  const needed = stillNeeded(layout, env, emptied).filter((path) => {
     const hidden = grantAt(resolveLinks(path), policy.grants)?.access === 'none';
     return !hidden && !grantAt(path, policy.grants);
   });

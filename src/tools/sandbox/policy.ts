@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { resolveLinks, within } from '../local/paths.ts';
-import { isFolder, type Zones } from '../local/zones.ts';
+import { isFolder, resolveLinks, within } from '../local/paths.ts';
+import type { Zones } from '../local/zones.ts';
 import { patternsFor } from '../rules.ts';
 import type { Confinement, Reach, Zone } from '../workspace.ts';
 

@@ -79,7 +79,7 @@ export async function runToEnd(running: RunningCommand, context: ToolContext): P
 export const bash: Tool<Call> = {
   name: 'bash',
   description:
-    'Run a command in a fresh bash in the workspace, with no input. Put temporary files in $TMPDIR. timeout is in seconds (120). What it starts ends with it, so set background for a server. It may be sandboxed, read-only and offline; access asks for more, so give the least that works.',
+    'Run a command in a fresh bash in the workspace, with no input. Put temporary files in $TMPDIR. timeout is in seconds (120). What it starts ends with it, so set background for a server. It may be sandboxed, read-only and offline: set access to write if it changes files, network if it needs that too, full only as a last resort.',
   input,
   changes: true,
   async intent(call, context) {

@@ -1,5 +1,7 @@
 import { basename } from 'node:path';
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash';
+import { UserError } from '../../protocol/errors.ts';
+import { quickly } from '../quickly.ts';
 import { literalText } from '../rules.ts';
 
 interface Analysis {
@@ -25,8 +27,14 @@ const SHELLS = /^((ba|da|z|k)?sh|su|trap|watch|env)$/;
 const HAS_SUBCOMMANDS = /^(git|npm|pnpm|yarn|bun|cargo|go|make|mvn|gradle|dotnet|pip3?|uv|poetry|bundle|npx)$/;
 const RUNS_ANOTHER = /^(run|exec|x|dlx|config|submodule|tool)$/;
 const ANY_ARGUMENTS = /^(ls|cat|head|tail|wc|grep|echo|pwd|mkdir|touch|pytest|tsc|vitest|jest|eslint)$/;
-const MAX_DEPTH = 4;
-const MAX_WRAPPED = 24;
+const GIT_OPTION_WITH_VALUE = /^(-[Cc]|--git-dir|--work-tree|--namespace)$/;
+/** How far into a wrapper's arguments the command that it runs is looked for. */
+const MAX_WRAPPED = 100;
+const MAX_NESTING = 200;
+const MAX_ALIAS_CHARS = 16_000_000;
+/** The parser is slow on some long texts, but a short one is not worth a timer. */
+const SHORT = 2000;
+const TOO_COMPLEX = 'The command is too complex to check. Split it up, or write it to a file and run that.';
 
 const isPlain = (node: SyntaxNode): boolean =>
   node.type === 'ParameterExpansion'
@@ -48,28 +56,15 @@ function patternFor(words: string[]): string {
 }
 
 function withoutGitOptions(args: string[]): string[] {
-  const [first = ''] = args;
-  if (!first.startsWith('-')) return args;
-  return withoutGitOptions(args.slice(/^(-[Cc]|--git-dir|--work-tree|--namespace)$/.test(first) ? 2 : 1));
+  let at = 0;
+  while (args[at]?.startsWith('-')) at += GIT_OPTION_WITH_VALUE.test(args[at] ?? '') ? 2 : 1;
+  return args.slice(at);
 }
 
-function spellings(words: string[], depth: number): string[] {
-  const starts = WRAPPERS.test(basename(words[0] ?? '')) ? Math.min(words.length, MAX_WRAPPED) : 1;
-  return words.slice(0, starts).flatMap((word, start) => {
-    const name = basename(word);
-    const args = words.slice(start + 1);
-    const scripts = name === 'eval' ? [args.join(' ')] : SHELLS.test(name) ? args.slice(0, MAX_WRAPPED) : [];
-    return [
-      [name, ...args].join(' '),
-      ...(name === 'git' ? [[name, ...withoutGitOptions(args)].join(' ')] : []),
-      ...(depth < MAX_DEPTH ? scripts.flatMap((script) => analyse(script, depth + 1).aliases) : []),
-    ];
-  });
-}
-
-export function analyse(source: string, depth = 0): Analysis {
+/** One script, without those that it hands to `eval` or a shell. `commands` has each command's words, unquoted. */
+function takeApart(source: string) {
   const parts = new Map<string, string>();
-  const aliases = new Set<string>();
+  const commands: string[][] = [];
   let plain = true;
   let detaches = false;
   const addExact = (part: string) => parts.set(part, literalText(part));
@@ -78,11 +73,11 @@ export function analyse(source: string, depth = 0): Analysis {
     const words = name ? [name, ...args] : [];
     const written = [...prefix.filter((each) => each.type === 'Assignment'), ...words].map(({ text }) => text);
     if (written.length > 0) parts.set(written.join(' '), patternFor(written));
-    const values = words.map((word) => (word.type === 'Word' ? word.value : word.text));
-    for (const alias of spellings(values, depth)) aliases.add(alias);
+    commands.push(words.map((word) => (word.type === 'Word' ? word.value : word.text)));
   }
 
-  function visit(node: SyntaxNode): void {
+  function visit(node: SyntaxNode, depth: number): void {
+    if (depth > MAX_NESTING) throw new UserError(TOO_COMPLEX);
     plain &&= isPlain(node);
     if (node.type === 'Statement' && node.background) detaches = true;
     if (node.type === 'Command') addCommand(node);
@@ -90,16 +85,52 @@ export function analyse(source: string, depth = 0): Analysis {
     if (node.type === 'HereString') addExact(`<<< ${node.target?.text}`);
     if (node.type === 'HereDoc') addExact(`<< ${JSON.stringify(node.body.text)}`);
     if ((node.type === 'CommandExpansion' || node.type === 'ProcessSubstitution') && !node.script) plain = false;
-    forEachChild(node, visit);
+    forEachChild(node, (child) => visit(child, depth + 1));
   }
 
-  visit(parse(source));
-  for (const part of parts.keys()) aliases.add(part);
-  if (!plain || parts.size === 0) {
-    // What cannot be taken apart is judged whole, as the `eval` that it amounts to.
-    parts.clear();
-    addExact(`eval ${JSON.stringify(source)}`);
-    for (const piece of source.split(/[\n;&|()`]+/)) aliases.add(piece.trim());
-  }
-  return { parts: [...parts.keys()], patterns: [...parts.values()], aliases: [...aliases], detaches };
+  visit(parse(source), 0);
+  return { parts, commands, detaches, plain: plain && parts.size > 0 };
 }
+
+/** Goes through wrappers, and into the scripts that commands are handed, each of those once. */
+function aliasesOf(source: string, outer: ReturnType<typeof takeApart>): string[] {
+  const aliases = new Set<string>();
+  const scripts = new Set([source]);
+  let room = MAX_ALIAS_CHARS;
+  function add(alias: string): void {
+    room -= alias.length;
+    if (room < 0) throw new UserError(TOO_COMPLEX);
+    aliases.add(alias);
+  }
+
+  function addCommand([path = '', ...args]: string[]): void {
+    const name = basename(path);
+    add([name, ...args].join(' '));
+    if (name === 'git') add([name, ...withoutGitOptions(args)].join(' '));
+    if (name === 'eval') scripts.add(args.join(' '));
+    if (SHELLS.test(name)) for (const script of args.slice(0, MAX_WRAPPED)) scripts.add(script);
+  }
+
+  for (const script of scripts) {
+    const { parts, commands, plain } = script === source ? outer : takeApart(script);
+    for (const words of commands) {
+      const starts = Math.min(words.length, WRAPPERS.test(basename(words[0] ?? '')) ? MAX_WRAPPED : 1);
+      for (let start = 0; start < starts; start++) addCommand(words.slice(start));
+    }
+    for (const part of parts.keys()) add(part);
+    if (!plain) for (const piece of script.split(/[\n;&|()`]+/)) add(piece.trim());
+  }
+  return [...aliases];
+}
+
+function analyseNow(source: string): Analysis {
+  const outer = takeApart(source);
+  // What cannot be taken apart is judged whole, as the `eval` that it amounts to.
+  const whole = `eval ${JSON.stringify(source)}`;
+  const parts = outer.plain ? outer.parts : new Map([[whole, literalText(whole)]]);
+  const aliases = aliasesOf(source, outer);
+  return { parts: [...parts.keys()], patterns: [...parts.values()], aliases, detaches: outer.detaches };
+}
+
+export const analyse = (source: string): Analysis =>
+  source.length <= SHORT ? analyseNow(source) : quickly(() => analyseNow(source), TOO_COMPLEX);

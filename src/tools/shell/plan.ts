@@ -16,6 +16,7 @@ export interface Plan {
 }
 
 const WIDER = {
+  write: 'It can change files in the workspace.',
   network: 'It can reach the network, and services on this machine.',
   full: 'It runs outside the sandbox, with all your access.',
 };
@@ -57,7 +58,7 @@ export async function planCommand(
   const online = settings.get('sandbox.network');
   if (access === 'full' || (access === 'network' && !online))
     return plan(access, 'outside', WIDER[access], `${access}: `);
-  const writing = plan(online ? 'network' : 'write', 'change');
+  const writing = plan(online ? 'network' : 'write', 'change', WIDER.write);
   // A command that the user has allowed is meant to work, so it need not fail read-only first.
   const allowed = mode === 'ask' && allows(rules?.allow ?? settings.get('allow'), writing.intent);
   return access || mode === 'workspace' || allowed ? writing : plan('read', 'read');

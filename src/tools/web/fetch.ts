@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { UserError } from '../../protocol/errors.ts';
+import { quickly } from '../quickly.ts';
 import { literalText } from '../rules.ts';
 import type { Tool } from '../types.ts';
 import { addressesOf } from './addresses.ts';
@@ -7,6 +8,7 @@ import { type Answer, get } from './http.ts';
 
 const MAX_BYTES = 5 << 20;
 const PAGE_CHARS = 20_000;
+const READING_SECONDS = 10;
 const MAX_REDIRECTS = 5;
 const ACCEPT = 'text/markdown, text/html;q=0.9, text/*;q=0.8, application/json;q=0.8, */*;q=0.1';
 
@@ -29,7 +31,9 @@ async function textOf({ headers, body }: Answer, url: URL): Promise<string> {
   const isHtml = /html/i.test(type);
   const declared = isHtml ? `${type} ${body.toString('latin1', 0, 1024)}` : type;
   const text = new TextDecoder(/charset=["']?([\w-]+)/i.exec(declared)?.[1]).decode(body);
-  return isHtml ? (await import('./readable.ts')).readable(text, url) : text;
+  if (!isHtml) return text;
+  const { readable } = await import('./readable.ts');
+  return quickly(() => readable(text, url), `${url.href} takes too long to turn into text.`, READING_SECONDS);
 }
 
 export const webFetch: Tool<z.infer<typeof input>> = {

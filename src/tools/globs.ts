@@ -1,0 +1,37 @@
+import picomatch from 'picomatch';
+import { UserError } from '../protocol/errors.ts';
+import { clip } from '../protocol/format.ts';
+import { quickly } from './quickly.ts';
+
+const MAX_CHARS = 4096;
+/** A match of up to this many steps is not worth a timer. */
+const FEW_STEPS = 1e8;
+
+/** Web frameworks name folders `(admin)` and `[...all]`, which picomatch would take for a group and a class. */
+const withNames = (glob: string): string =>
+  glob.replace(/(?<![?*+@!\\])\([\w .-]*\)|\[\[?\.\.\.\w+\]\]?/g, (name) => name.replace(/[()[\]]/g, '\\$&'));
+
+function compile(glob: string, options: picomatch.PicomatchOptions): (path: string) => boolean {
+  if (glob.length > MAX_CHARS) throw new UserError(`The pattern ${clip(glob, 60)} is over ${MAX_CHARS} characters.`);
+  const matches = picomatch(withNames(glob), options);
+  return (path) => matches(path);
+}
+
+const tooSlow = (glob: string): string => `The pattern ${clip(glob, 60)} takes too long to match. Simplify it.`;
+
+/** For a rule: one path, where a leading `!` is a character like any other. */
+export function matchesGlob(glob: string, path: string): boolean {
+  const match = () => compile(glob, { dot: true, nonegate: true })(path);
+  const steps = glob.includes('(') ? Infinity : path.length ** (glob.match(/\*+|[+{]/g)?.length ?? 0);
+  return steps <= FEW_STEPS ? match() : quickly(match, tooSlow(glob));
+}
+
+/** For a search: gives a function that keeps the items whose path matches. */
+export function globFilter<Item>(
+  glob: string,
+  pathOf: (item: Item) => string,
+  dot: boolean,
+): (items: Item[]) => Item[] {
+  const matches = compile(glob, { dot });
+  return (items) => quickly(() => items.filter((item) => matches(pathOf(item))), tooSlow(glob));
+}
