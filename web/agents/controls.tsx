@@ -3,6 +3,7 @@ import type { ReactElement } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import type { Command } from '../../src/protocol/chat.ts';
 import { cannotStopOne } from '../../src/protocol/engines.ts';
+import { modelOptions } from '../composer/choices.ts';
 import { sendCommand, useAgents, useChat, useModels } from '../data/index.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { READ_ONLY } from '../ui/readOnly.ts';
@@ -62,12 +63,12 @@ export function Stop({ agent, variant }: { agent: Agent; variant?: StopProps['va
 }
 
 function OtherModel({ agent, trigger }: { agent: Agent; trigger: ReactElement }) {
-  const models = useModels(useChat(agent.chatId)?.folder).data?.models ?? [];
+  const models = useModels(useChat(agent.chatId)?.folder).data?.models;
   return (
     <Select
       label="Model"
       value={agent.model}
-      options={models.map(({ ref, name }) => ({ value: ref, label: name, hint: ref }))}
+      options={modelOptions(models)}
       onChange={(model) => sendCommand(agent.chatId, { type: 'resume', agent: agent.id, model }).catch(showError)}
       trigger={trigger}
     />

@@ -1,13 +1,13 @@
-import { type KeyboardEvent, type Ref, useId, useState } from 'react';
-import type { Answer, Approval } from '../../src/protocol/chat.ts';
-import { sendCommand, trustFolder, useChat, useProjects } from '../data/index.ts';
+import { type Ref, useId, useState } from 'react';
+import type { Approval } from '../../src/protocol/chat.ts';
+import { trustFolder, useChat, useProjects } from '../data/index.ts';
+import { isEnter } from '../keyboard/isEnter.ts';
 import { Button } from '../ui/Button.tsx';
 import { Field, Input, Textarea } from '../ui/Input.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
 import { showError } from '../ui/Toasts.tsx';
-import { useBusy } from '../ui/useBusy.ts';
+import { useAnswer, useArmed } from './answering.ts';
 import { present } from './questions.tsx';
-import { useArmed } from './useArmed.ts';
 
 /** A question with its answers. Key it by the approval. With `denyRef` it is in the sheet, and shows every option. */
 export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?: Ref<HTMLButtonElement> }) {
@@ -17,17 +17,14 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
   const [forProject, setForProject] = useState(false);
   const [reason, setReason] = useState('');
   const armed = useArmed();
-  const [busy, run] = useBusy();
+  const [busy, give] = useAnswer(approval);
   const id = useId();
   const folder = useChat(approval.chatId)?.folder;
   const project = useProjects().data?.find((each) => each.folder === folder);
 
-  const give = (answer: Answer): void =>
-    run(() => sendCommand(approval.chatId, { type: 'answer', approval: approval.id, answer }));
   const deny = (): void => give({ verdict: 'deny', reason: reason.trim() || undefined });
   const kept = rules.split('\n').flatMap((rule) => rule.trim() || []);
   const keepable = (offered.length === 0 || kept.length > 0) && (!forProject || project?.trusted);
-  const onEnter = (event: KeyboardEvent) => event.key === 'Enter' && !event.nativeEvent.isComposing && deny();
   const size = denyRef ? 'md' : 'sm';
   return (
     <div className="flex min-h-0 flex-col gap-3">
@@ -77,11 +74,11 @@ export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?
           placeholder="Reason for denying (optional)"
           value={reason}
           onChange={(event) => setReason(event.target.value)}
-          onKeyDown={onEnter}
+          onKeyDown={(event) => isEnter(event) && deny()}
           className="shrink-0"
         />
       )}
-      <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1 ">
+      <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1">
         <Button
           ref={denyRef}
           size={size}

@@ -3,13 +3,13 @@ import type { Approval } from '../../src/protocol/chat.ts';
 import { plural } from '../../src/protocol/format.ts';
 import { useApprovals } from '../data/index.ts';
 import { useAction } from '../keyboard/actions.ts';
-import { PlanForm } from '../modes/PlanForm.tsx';
 import { Badge } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Sheet } from '../ui/Dialog.tsx';
 import { Glyph } from '../ui/Glyph.tsx';
 import { createStore, useStore } from '../ui/store.ts';
 import { AnswerForm } from './AnswerForm.tsx';
+import { PlanForm } from './PlanForm.tsx';
 import { present } from './questions.tsx';
 import { ReplyForm } from './ReplyForm.tsx';
 

@@ -1,9 +1,9 @@
-import { Fragment } from 'react';
 import type { Mode } from '../../src/protocol/access.ts';
 import type { Approval, Consent } from '../../src/protocol/chat.ts';
 import { DELEGATION_TOOLS } from '../../src/protocol/definition.ts';
 import { plural } from '../../src/protocol/format.ts';
-import { Well } from '../record/Well.tsx';
+import { Facts } from '../ui/Facts.tsx';
+import { Well } from '../ui/Well.tsx';
 
 const GROUPS: [label: string, has: (tool: string) => boolean][] = [
   ['Read files', (tool) => ['read', 'grep', 'glob'].includes(tool)],
@@ -22,22 +22,6 @@ const ACCESS: Record<Mode, string> = {
   workspace: 'Can write in the workspace',
   full: 'None: full access',
 };
-
-function Facts({ facts }: { facts: Record<string, string | undefined> }) {
-  return (
-    <dl className="grid grid-cols-[6.5rem_1fr] gap-x-3 gap-y-1">
-      {Object.entries(facts).map(
-        ([term, fact]) =>
-          fact && (
-            <Fragment key={term}>
-              <dt className="text-muted">{term}</dt>
-              <dd className="wrap-anywhere">{fact}</dd>
-            </Fragment>
-          ),
-      )}
-    </dl>
-  );
-}
 
 /** What the user should know before a task goes to a provider: first who pays, then all that it can reach. */
 export function ConsentFacts({ consent, approval }: { consent: Consent; approval?: Approval }) {

@@ -1,24 +1,22 @@
 import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
-import type { Answer, Approval } from '../../src/protocol/chat.ts';
-import { sendCommand } from '../data/index.ts';
+import type { Approval } from '../../src/protocol/chat.ts';
+import { isEnter } from '../keyboard/isEnter.ts';
 import { Button } from '../ui/Button.tsx';
 import { Textarea } from '../ui/Input.tsx';
-import { useBusy } from '../ui/useBusy.ts';
+import { useAnswer } from './answering.ts';
 import { present } from './questions.tsx';
 
 /** A question that is answered in words. Only a chat's own agent asks the user one. */
 export function ReplyForm({ approval }: { approval: Approval }) {
   const { body, allow } = present(approval.question);
   const [reply, setReply] = useState('');
-  const [busy, run] = useBusy();
+  const [busy, give] = useAnswer(approval);
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => box.current?.focus(), []);
 
-  const give = (answer: Answer): void =>
-    run(() => sendCommand(approval.chatId, { type: 'answer', approval: approval.id, answer }));
   const send = (): void => give({ verdict: 'once', reply: reply.trim() });
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (!isEnter(event)) return;
     event.preventDefault();
     if (reply.trim()) send();
   }

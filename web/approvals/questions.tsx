@@ -4,7 +4,7 @@ import type { Intent } from '../../src/protocol/access.ts';
 import type { Approval, FanOut, Question } from '../../src/protocol/chat.ts';
 import { formatEstimate, plural } from '../../src/protocol/format.ts';
 import { Diff, editOf } from '../record/Diff.tsx';
-import { Well } from '../record/Well.tsx';
+import { Well } from '../ui/Well.tsx';
 import { ConsentFacts } from './ConsentFacts.tsx';
 
 /** How one kind of question is put. A new kind needs only a case in `present`. */

@@ -1,7 +1,7 @@
-import { type RefObject, useEffect, useRef, useState, useSyncExternalStore } from 'react';
+import { type RefObject, useEffect, useRef, useState } from 'react';
 import { messageOf } from '../../src/protocol/errors.ts';
 import { useStore } from '../ui/store.ts';
-import { theme } from '../ui/theme.ts';
+import { dark } from '../ui/theme.ts';
 
 interface Props {
   title: string;
@@ -10,17 +10,11 @@ interface Props {
   picture: RefObject<(() => Promise<string>) | null>;
 }
 
-const DARK = matchMedia('(prefers-color-scheme: dark)');
-function onSystemTheme(changed: () => void): () => void {
-  DARK.addEventListener('change', changed);
-  return () => DARK.removeEventListener('change', changed);
-}
-
 export function Chart({ title, spec, picture }: Props) {
   const host = useRef<HTMLElement>(null);
   const [error, setError] = useState<string>();
   // The page's colours are drawn in, so a change of theme draws it again.
-  const scheme = `${useStore(theme)} ${useSyncExternalStore(onSystemTheme, () => DARK.matches)}`;
+  const scheme = useStore(dark) ? 'dark' : 'light';
   useEffect(() => {
     const element = host.current;
     if (!element || !scheme) return;

@@ -2,22 +2,16 @@ import { Download, Table } from 'lucide-react';
 import { useMemo, useRef, useState } from 'react';
 import { type Artifact, readArtifact } from '../../src/protocol/artifact.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
+import { download } from '../ui/download.ts';
 import { Chart } from './Chart.tsx';
 import { csvOf } from './csv.ts';
 import { DataTable } from './DataTable.tsx';
 
-function download(title: string, extension: string, content: string): void {
-  const link = document.createElement('a');
-  link.download = `${
-    title
-      .replace(/[^\p{L}\p{N}]+/gu, '-')
-      .replace(/^-|-$/g, '')
-      .slice(0, 80) || 'artifact'
-  }.${extension}`;
-  link.href = URL.createObjectURL(new Blob([content], { type: 'application/octet-stream' }));
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-}
+const fileName = (title: string): string =>
+  title
+    .replace(/[^\p{L}\p{N}]+/gu, '-')
+    .replace(/^-|-$/g, '')
+    .slice(0, 80) || 'artifact';
 
 function attempt(tool: string, input: string): Artifact | undefined {
   try {
@@ -56,7 +50,8 @@ export default function Figure({ tool, input }: { tool: string; input: string })
               aria-label={`Download ${extension.toUpperCase()}`}
               onClick={async () => {
                 const text = await content();
-                if (text) download(title, extension, text);
+                if (text)
+                  download(`${fileName(title)}.${extension}`, new Blob([text], { type: 'application/octet-stream' }));
               }}
             >
               <Download />

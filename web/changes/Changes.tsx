@@ -3,16 +3,14 @@ import { useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import type { AgentChanges, ChangeOutcome } from '../../src/protocol/changes.ts';
 import { plural, standingOf } from '../../src/protocol/format.ts';
-import { call, refresh, useAgents, useQuery } from '../data/index.ts';
+import { call, refresh, useAgents, usePoll, useQuery } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
 import { useBusy } from '../ui/useBusy.ts';
-import { useNow } from '../ui/useNow.ts';
 import { FileDiff } from './FileDiff.tsx';
 
-/** While its chat is at work, the diff is read again at most this often. */
-const REFRESH_MS = 3000;
+const POLL_MS = 3000;
 const OPEN_FILES = 20;
 
 function Conflicts({ conflicts }: Pick<ChangeOutcome, 'conflicts'>) {
@@ -52,11 +50,12 @@ function Unattributed({ files }: { files: AgentChanges['unattributed'] }) {
 export default function Changes({ agent }: { agent: Agent }) {
   const { id } = agent;
   const live = isLive(agent.state);
-  const tick = Math.floor(useNow(live) / REFRESH_MS);
+
   // Its parent may merge it at any step.
   const parent = useAgents(agent.chatId).find((each) => each.id === agent.parentId);
-  const version = live ? tick : `${agent.ending} ${parent?.usage.modelCalls}`;
+  const version = live || `${agent.ending} ${parent?.usage.modelCalls}`;
   const { data, error, retry } = useQuery('GET /agents/:id/changes', { id }, version);
+  usePoll(retry, live && POLL_MS);
   const [conflicts, setConflicts] = useState<ChangeOutcome['conflicts']>([]);
   const [busy, run] = useBusy();
   if (!data)

@@ -3,10 +3,8 @@ import { useMemo, useState } from 'react';
 import type { ChangedFile } from '../../src/protocol/changes.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
-import { cx } from '../ui/cx.ts';
+import { DiffCounts, DiffLines } from '../ui/DiffLines.tsx';
 
-const TINTS: Record<string, string> = { '+': 'bg-success/10', '-': 'bg-danger/10', '@': 'bg-active text-muted' };
-const MAX_LINES = 2000;
 /** A longer diff starts folded. */
 const OPEN_LINES = 300;
 
@@ -19,7 +17,6 @@ const linesOf = (patch: string): string[] =>
 export function FileDiff({ file: { path, change, patch }, folded }: { file: ChangedFile; folded: boolean }) {
   const lines = useMemo(() => linesOf(patch), [patch]);
   const [open, setOpen] = useState(!folded && lines.length <= OPEN_LINES);
-  const [added, removed] = ['+', '-'].map((sign) => lines.filter((line) => line[0] === sign).length);
   return (
     <section aria-label={path} className="shrink-0 overflow-hidden rounded-lg border">
       <button
@@ -31,25 +28,14 @@ export function FileDiff({ file: { path, change, patch }, folded }: { file: Chan
         <Chevron open={open} />
         <span className="min-w-0 flex-1 font-mono text-xs wrap-anywhere">{path}</span>
         {change !== 'modified' && <Badge>{change}</Badge>}
-        <span className="flex shrink-0 gap-1 text-xs tabular-nums">
-          {Boolean(added) && <span className="text-success">+{added}</span>}
-          {Boolean(removed) && <span className="text-danger">−{removed}</span>}
-        </span>
+        <DiffCounts lines={lines} />
       </button>
       {open && (
         <div className="border-t font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap">
-          {lines.slice(0, MAX_LINES).map((line, index) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: a diff's lines never move
-            <div key={index} className={cx('flex px-2.5', TINTS[line.charAt(0)] ?? 'text-soft')}>
-              <span className="w-4 shrink-0 text-soft select-none">{line[0] !== '@' && line[0]}</span>
-              <span className="min-w-0">{line.slice(1)}</span>
-            </div>
-          ))}
-          {(lines.length === 0 || lines.length > MAX_LINES) && (
+          <DiffLines lines={lines} />
+          {lines.length === 0 && (
             <p className="px-2.5 py-1.5 font-sans text-muted">
-              {lines.length === 0
-                ? 'No lines to show: it is binary, empty or very large, or only its mode changed.'
-                : 'The rest is too long to show here; coppice diff prints it.'}
+              No lines to show: it is binary, empty or very large, or only its mode changed.
             </p>
           )}
         </div>

@@ -6,7 +6,7 @@ import { deleteChat, forkChat, renameChat, sendCommand } from '../data/index.ts'
 import { ACTIONS, useAction } from '../keyboard/actions.ts';
 import { ShareDialog } from '../share/ShareDialog.tsx';
 import { Button } from '../ui/Button.tsx';
-import { Dialog, DialogActions } from '../ui/Dialog.tsx';
+import { Confirm, Dialog, DialogActions } from '../ui/Dialog.tsx';
 import { Input } from '../ui/Input.tsx';
 import { MenuItem, MenuSeparator } from '../ui/Menu.tsx';
 import { createStore, useStore } from '../ui/store.ts';
@@ -100,26 +100,19 @@ function Rename({ chat }: { chat: Chat }) {
 function Delete({ chat }: { chat: Chat }) {
   const navigate = useNavigate();
   const open = useParams({ strict: false }).chatId === chat.id;
-  const [busy, run] = useBusy();
   async function remove(): Promise<void> {
     await deleteChat(chat.id);
-    close();
     if (open) await navigate({ to: '/', replace: true });
   }
   return (
-    <Dialog
+    <Confirm
       open
       onClose={close}
       title={`Delete “${chat.title}”?`}
       description="Its agents stop and their records go for good. Files in the folder stay as they are."
-    >
-      <DialogActions>
-        <Button onClick={close}>Cancel</Button>
-        <Button variant="danger" disabled={busy} onClick={() => run(remove)}>
-          Delete
-        </Button>
-      </DialogActions>
-    </Dialog>
+      verb="Delete"
+      onConfirm={remove}
+    />
   );
 }
 

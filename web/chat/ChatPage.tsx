@@ -1,8 +1,6 @@
 import { useParams, useSearch } from '@tanstack/react-router';
 import { lazy, Suspense } from 'react';
-import type { Agent } from '../../src/protocol/agent.ts';
-import { Resume, Stop } from '../agents/controls.tsx';
-import { Vitals } from '../agents/facts.tsx';
+import { Heading } from '../agents/Heading.tsx';
 import { Panel } from '../agents/Panel.tsx';
 import { Ticker } from '../agents/Ticker.tsx';
 import { AgentTabs } from '../changes/AgentTabs.tsx';
@@ -16,19 +14,6 @@ import { ChatHeader } from './ChatHeader.tsx';
 import { Dock } from './Dock.tsx';
 
 const Timeline = lazy(async () => ({ default: (await import('../traces/Timeline.tsx')).Timeline }));
-
-function Heading({ agent }: { agent: Agent }) {
-  return (
-    <div className="mx-auto flex w-full max-w-196 flex-col gap-2 px-4 pt-3 pb-1">
-      <div className="flex items-center gap-2">
-        <h1 className="line-clamp-2 flex-1 text-lg font-semibold wrap-anywhere">{agent.name}</h1>
-        <Resume agent={agent} />
-        <Stop key={agent.id} agent={agent} variant="secondary" />
-      </div>
-      <Vitals agent={agent} />
-    </div>
-  );
-}
 
 /** Opening the viewer renders only these again. */
 function Sides({ chatId, agentId }: { chatId: string; agentId: string }) {
@@ -72,17 +57,15 @@ export function ChatPage() {
               <Timeline key={chat.id} chatId={chat.id} selected={selected ?? agent.id} />
             </Suspense>
           </div>
-        ) : (
+        ) : agent.parentId ? (
           <>
-            {agent.parentId && <Heading agent={agent} />}
-            {agent.parentId ? (
-              <AgentTabs key={agent.id} agent={agent}>
-                <Record agent={agent} place="page" />
-              </AgentTabs>
-            ) : (
-              <Record key={agent.id} agent={agent} place="page" footer={<Ticker chatId={chat.id} />} />
-            )}
+            <Heading agent={agent} as="h1" />
+            <AgentTabs key={agent.id} agent={agent}>
+              <Record agent={agent} place="page" />
+            </AgentTabs>
           </>
+        ) : (
+          <Record key={agent.id} agent={agent} place="page" footer={<Ticker chatId={chat.id} />} />
         )}
         <Dock key={`dock:${chat.id}`} chat={chat} agent={agent} />
       </div>

@@ -4,10 +4,11 @@ import type { Chat } from '../../src/protocol/chat.ts';
 import { BackgroundTasks } from '../agents/BackgroundTasks.tsx';
 import { Approvals } from '../approvals/Approvals.tsx';
 import { Composer } from '../composer/Composer.tsx';
-import { type Choices, Pickers } from '../composer/Pickers.tsx';
+import { type Choices, choicesIn } from '../composer/choices.ts';
+import { Pickers } from '../composer/Pickers.tsx';
 import type { Send } from '../composer/useMessage.ts';
 import { CsvJobs } from '../csv/CsvJobs.tsx';
-import { sendCommand, settingValue, useSettings } from '../data/index.ts';
+import { sendCommand, useSettings } from '../data/index.ts';
 import { ModeFields } from '../modes/ModeFields.tsx';
 import { ModeProgress } from '../modes/ModeProgress.tsx';
 import { sends } from '../record/Scroller.tsx';
@@ -30,16 +31,7 @@ function readOnly(chat: Chat, agent: Agent): [string, string] | undefined {
 }
 
 function useChoices(chat: Chat, model: string) {
-  const { data } = useSettings({ chat: chat.id });
-  const inForce = <Key extends keyof Choices>(key: Key) => chat.settings[key] ?? settingValue(data, key);
-  const value: Choices = {
-    model: chat.settings.model ?? model,
-    thinking: inForce('thinking'),
-    permissions: inForce('permissions'),
-    mode: inForce('mode'),
-    'goal.verify': inForce('goal.verify'),
-    'goal.rounds': inForce('goal.rounds'),
-  };
+  const value = choicesIn(useSettings({ chat: chat.id }).data, chat.settings, model);
   const onChange = (set: Choices) => sendCommand(chat.id, { type: 'configure', set }).catch(showError);
   return { value, onChange };
 }

@@ -2,9 +2,10 @@ import { useNavigate, useSearch } from '@tanstack/react-router';
 import { Play } from 'lucide-react';
 import { useState } from 'react';
 import { Composer } from '../composer/Composer.tsx';
-import { type Choices, Pickers } from '../composer/Pickers.tsx';
+import { useNewChoices } from '../composer/choices.ts';
+import { Pickers } from '../composer/Pickers.tsx';
 import { CsvFields, type CsvForm, startCsvJob } from '../csv/CsvFields.tsx';
-import { settingValue, startChat, useModels, useSession, useSettings } from '../data/index.ts';
+import { startChat, useModels, useSession, useSettings } from '../data/index.ts';
 import { ModeFields } from '../modes/ModeFields.tsx';
 import { TopBar } from '../shell/TopBar.tsx';
 import { Button } from '../ui/Button.tsx';
@@ -19,7 +20,7 @@ function Start({ folder }: { folder: string }) {
   const navigate = useNavigate();
   const models = useModels(folder);
   const { data: settings } = useSettings({ folder });
-  const [chosen, setChosen] = useState<Choices>({});
+  const { chosen, choices } = useNewChoices(folder);
   const [busy, run] = useBusy();
   const [csv, setCsv] = useState<CsvForm>();
   const open = ({ id }: { id: string }): void => void navigate({ to: '/chats/$chatId', params: { chatId: id } });
@@ -33,14 +34,6 @@ function Start({ folder }: { folder: string }) {
       <Loading />
     );
   if (!models.data.preferred) return <FirstRun busy={busy} onDemo={tryDemo} />;
-  const usual = {
-    model: models.data.preferred,
-    thinking: settingValue(settings, 'thinking'),
-    permissions: settingValue(settings, 'permissions'),
-    mode: settingValue(settings, 'mode'),
-    'goal.verify': settingValue(settings, 'goal.verify'),
-    'goal.rounds': settingValue(settings, 'goal.rounds'),
-  };
   return (
     <div className="m-auto flex w-full max-w-180 flex-col gap-3 px-2 md:px-4 md:pb-[14dvh]">
       <h1 className="px-2 pb-2 text-center text-xl font-semibold tracking-tight">What needs doing?</h1>
@@ -52,19 +45,12 @@ function Start({ folder }: { folder: string }) {
           const chat = { ...message, folder, settings: chosen };
           await (csv ? startCsvJob(csv, chat).then(open) : start(chat));
         }}
-        fields={
-          csv ? (
-            <CsvFields folder={folder} value={csv} onChange={setCsv} />
-          ) : (
-            <ModeFields value={{ ...usual, ...chosen }} onChange={(change) => setChosen({ ...chosen, ...change })} />
-          )
-        }
+        fields={csv ? <CsvFields folder={folder} value={csv} onChange={setCsv} /> : <ModeFields {...choices} />}
         pickers={
           <Pickers
             csv={{ chosen: Boolean(csv), choose: (on) => setCsv(on ? (csv ?? {}) : undefined) }}
             folder={folder}
-            value={{ ...usual, ...chosen }}
-            onChange={(change) => setChosen({ ...chosen, ...change })}
+            {...choices}
           />
         }
       />

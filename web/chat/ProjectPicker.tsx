@@ -5,13 +5,12 @@ import { messageOf } from '../../src/protocol/errors.ts';
 import { call, trustFolder, useProjects } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
+import { folderName } from '../ui/format.ts';
 import { Field, Input } from '../ui/Input.tsx';
 import { Select } from '../ui/Select.tsx';
 import { showError } from '../ui/Toasts.tsx';
 
 const OTHER = 'other';
-
-export const folderName = (folder: string): string => folder.split(/[\\/]/).findLast(Boolean) ?? folder;
 
 function OtherFolder({ onPick, onClose }: { onPick(folder: string): void; onClose(): void }) {
   const [path, setPath] = useState('');

@@ -10,6 +10,7 @@ import {
 } from 'react';
 import { flushSync } from 'react-dom';
 import { useAction } from '../keyboard/actions.ts';
+import { isEnter } from '../keyboard/isEnter.ts';
 import { AttachmentChip } from '../record/Message.tsx';
 import { IconButton } from '../ui/Button.tsx';
 import { Glyph } from '../ui/Glyph.tsx';
@@ -58,7 +59,7 @@ export function Composer({ name, placeholder, folder, chatId, onSend, fields, pi
   });
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (mentions.onKeyDown(event) || event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (mentions.onKeyDown(event) || !isEnter(event)) return;
     if (isTouch() && !event.metaKey && !event.ctrlKey) return;
     event.preventDefault();
     message.send();

@@ -1,31 +1,8 @@
 import { Lightbulb, Shield, ShieldAlert } from 'lucide-react';
-import type { Mode } from '../../src/protocol/access.ts';
-import type { Effort } from '../../src/protocol/model.ts';
-import type { SettingValues } from '../../src/protocol/settings.ts';
 import { useModels } from '../data/index.ts';
 import { type CsvChoice, ModePicker } from '../modes/ModePicker.tsx';
-import { type Option, Select } from '../ui/Select.tsx';
-
-export type Choices = Partial<
-  Pick<SettingValues, 'model' | 'thinking' | 'permissions' | 'mode' | 'goal.verify' | 'goal.rounds'>
->;
-
-export const MODES: Option<Mode>[] = [
-  { value: 'read-only', label: 'Read only', hint: 'Changes nothing' },
-  { value: 'ask', label: 'Ask', hint: 'Asks before it changes anything' },
-  { value: 'workspace', label: 'Workspace', hint: 'Changes this folder freely, and asks for the rest' },
-  { value: 'full', label: 'Full access', hint: 'Never asks' },
-];
-
-export const EFFORT_NAMES: Record<Effort, string> = {
-  off: 'Off',
-  minimal: 'Minimal',
-  low: 'Low',
-  medium: 'Medium',
-  high: 'High',
-  xhigh: 'Extra high',
-  max: 'Max',
-};
+import { Select } from '../ui/Select.tsx';
+import { type Choices, EFFORT_NAMES, MODES, modelOptions } from './choices.ts';
 
 export function Pickers({
   folder,
@@ -53,7 +30,7 @@ export function Pickers({
         label="Model"
         placeholder="Model"
         value={value.model}
-        options={models.map(({ ref, name }) => ({ value: ref, label: name, hint: ref }))}
+        options={modelOptions(models)}
         onChange={(model) => onChange({ model })}
       />
       {efforts.length > 0 && (

@@ -1,7 +1,7 @@
 import { useId } from 'react';
 import { PARALLEL, parseSchema } from '../../src/protocol/csv.ts';
 import { UserError } from '../../src/protocol/errors.ts';
-import type { Choices } from '../composer/Pickers.tsx';
+import type { Choices } from '../composer/choices.ts';
 import { learnChat } from '../data/chats.ts';
 import { call, useFileSearch } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';

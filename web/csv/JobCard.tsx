@@ -1,5 +1,5 @@
 import { Download } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import {
   formatProgress,
@@ -10,13 +10,14 @@ import {
   rowsDone,
   rowsWanted,
 } from '../../src/protocol/csv.ts';
-import { folderName } from '../chat/ProjectPicker.tsx';
-import { sendCommand, useQuery } from '../data/index.ts';
-import { useFold } from '../record/folds.ts';
+import { sendCommand, usePoll, useQuery } from '../data/index.ts';
 import { Button, buttonClass } from '../ui/Button.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
+import { useFold } from '../ui/folds.ts';
+import { folderName } from '../ui/format.ts';
 import { Select } from '../ui/Select.tsx';
 import { useBusy } from '../ui/useBusy.ts';
+import { useKept } from '../ui/useKept.ts';
 import { RowsTable } from './RowsTable.tsx';
 
 const POLL_MS = 700;
@@ -34,14 +35,8 @@ function useRows(agent: Agent, query: { state?: RowState; after?: number }) {
     { id: agent.id, query },
     `${agent.state} ${agent.ending}`,
   );
-  const [last, setLast] = useState(data);
-  if (data && data !== last) setLast(data);
-  const live = isLive(agent.state);
-  useEffect(() => {
-    const timer = live ? setInterval(retry, POLL_MS) : undefined;
-    return () => clearInterval(timer);
-  }, [live, retry]);
-  return { data: data ?? last, error };
+  usePoll(retry, isLive(agent.state) && POLL_MS);
+  return { data: useKept(data), error };
 }
 
 export function JobCard({ agent }: { agent: Agent }) {

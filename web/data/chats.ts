@@ -1,8 +1,9 @@
-import { useEffect, useSyncExternalStore } from 'react';
+import { useEffect } from 'react';
 import type { HomeUpdate } from '../../src/protocol/api/stream.ts';
 import { PAGE_CHATS } from '../../src/protocol/api/views.ts';
 import type { Approval, Chat } from '../../src/protocol/chat.ts';
-import { Cell, Family, NONE, shared } from './cells.ts';
+import { createStore, type Store, useStore } from '../ui/store.ts';
+import { Family, NONE, shared } from './cache.ts';
 import { call } from './client.ts';
 import { type Connection, connection, watch } from './socket.ts';
 
@@ -14,26 +15,26 @@ interface ChatList {
 }
 
 /** Undefined until known; null for a chat that does not exist. */
-export const chatCells = new Family(() => new Cell<Chat | null | undefined>(undefined));
-const list = new Cell<ChatList>({ chats: NONE, loaded: false, hasOlder: false });
-const approvals = new Cell<Approval[]>(NONE);
+export const chatStores = new Family(() => createStore<Chat | null | undefined>(undefined));
+const list = createStore<ChatList>({ chats: NONE, loaded: false, hasOlder: false });
+const approvals = createStore<Approval[]>(NONE);
 let cursor = 0;
 /** Every chat that was used since this time is listed. */
 let listedSince = Infinity;
 
 function relist(more?: Partial<ChatList>): void {
-  const chats = [...chatCells.values()].flatMap((cell) => cell.get() ?? []);
+  const chats = [...chatStores.values()].flatMap((store) => store.get() ?? []);
   list.set({ ...list.get(), ...more, chats: chats.sort((a, b) => b.updatedAt - a.updatedAt) });
 }
 
 export function putChat(id: string, chat: Chat | null): void {
-  chatCells.at(id).set(chat);
+  chatStores.at(id).set(chat);
   relist();
 }
 
 /** Lists a chat that a request returned, unless the stream has already brought a later view of it. */
 export function learnChat(chat: Chat): Chat {
-  if (chatCells.at(chat.id).get() === undefined) putChat(chat.id, chat);
+  if (chatStores.at(chat.id).get() === undefined) putChat(chat.id, chat);
   return chat;
 }
 
@@ -43,29 +44,30 @@ function notePage(chats: Chat[]): Partial<ChatList> {
 }
 
 function apply(update: HomeUpdate, change: number): void {
-  for (const chat of update.chats) chatCells.at(chat.id).set(chat.deleted ? null : chat);
+  for (const chat of update.chats) chatStores.at(chat.id).set(chat.deleted ? null : chat);
   if (!list.get().loaded) relist(notePage(update.chats));
   else if (update.chats.length) relist();
   cursor = change;
 
   if (!update.approvals.length && !update.chats.some((chat) => chat.deleted)) return;
   const known = new Map([...approvals.get(), ...update.approvals].map((approval) => [approval.id, approval]));
-  approvals.set([...known.values()].filter(({ answer, chatId }) => !answer && chatCells.at(chatId).get() !== null));
+  approvals.set([...known.values()].filter(({ answer, chatId }) => !answer && chatStores.at(chatId).get() !== null));
 }
 
 const retainHome = shared(() => watch('home', { cursor: () => cursor, apply }));
 
-function useHome<Value>(cell: Cell<Value>): Value {
+function useHome<Value>(store: Store<Value>): Value {
   useEffect(retainHome, []);
-  return useSyncExternalStore(cell.subscribe, cell.get);
+  return useStore(store);
 }
 
 export async function loadOlderChats(): Promise<void> {
   const chats = await call('GET /chats', { query: { before: listedSince + 1 } });
-  for (const chat of chats) if (chatCells.at(chat.id).get() === undefined) chatCells.at(chat.id).set(chat);
+  for (const chat of chats) if (chatStores.at(chat.id).get() === undefined) chatStores.at(chat.id).set(chat);
   relist(notePage(chats));
 }
 
 export const useChats = (): ChatList => useHome(list);
+/** The pending ones of all chats, oldest first. */
 export const useApprovals = (): Approval[] => useHome(approvals);
 export const useConnection = (): Connection => useHome(connection);

@@ -1,9 +1,11 @@
-import { useEffect, useMemo, useRef, useSyncExternalStore } from 'react';
+import { useEffect, useMemo, useRef } from 'react';
 import type { Input, Output, RouteName } from '../../src/protocol/api/routes.ts';
 import type { SettingsView } from '../../src/protocol/api/views.ts';
 import { messageOf } from '../../src/protocol/errors.ts';
 import type { SettingKey, SettingValues } from '../../src/protocol/settings.ts';
-import { Cell, Family, shared } from './cells.ts';
+import { createStore, useStore } from '../ui/store.ts';
+import { useKept } from '../ui/useKept.ts';
+import { Family, NONE, shared } from './cache.ts';
 import { useChats } from './chats.ts';
 import { call } from './client.ts';
 import { connection } from './socket.ts';
@@ -12,16 +14,17 @@ import { useAgent, useSteadyChat } from './trees.ts';
 export interface Loaded<Data> {
   data?: Data;
   error?: string;
-  retry(): void;
+  retry(): Promise<void>;
 }
 
 const KEEP_MS = 5000;
 
 /** The answer to one GET, shared by all who ask it. Old data stays on show while new is fetched. */
 class Query {
-  readonly state = new Cell<{ data?: unknown; error?: string }>({});
+  readonly state = createStore<{ data?: unknown; error?: string }>({});
   used = false;
-  #reads = 0;
+  #asked = 0;
+  #answered = 0;
 
   constructor(private readonly key: string) {}
 
@@ -35,13 +38,16 @@ class Query {
   }, KEEP_MS);
 
   load = async (): Promise<void> => {
-    const turn = ++this.#reads;
+    const turn = ++this.#asked;
     const [route, input] = JSON.parse(this.key);
     const state = await call(route, input).then(
       (data) => ({ data }),
       (error) => ({ data: this.state.get().data, error: messageOf(error) }),
     );
-    if (turn === this.#reads) this.state.set(state);
+    // An answer is dropped only once a later one has come. Else, with questions that come faster than answers, none would show.
+    if (turn < this.#answered) return;
+    this.#answered = turn;
+    this.state.set(state);
   };
 }
 
@@ -77,7 +83,7 @@ export function useQuery<Name extends RouteName & `GET ${string}`>(
     if (wanted && asked.current !== version) query.load();
     asked.current = version;
   }, [query, wanted, version]);
-  const state = useSyncExternalStore(query.state.subscribe, query.state.get);
+  const state = useStore(query.state);
   return useMemo(() => ({ ...state, retry: query.load }) as Loaded<Output<Name>>, [state, query]);
 }
 
@@ -101,23 +107,35 @@ export function useSettings({ folder, chat }: { folder?: string; chat?: string }
 export const settingValue = <Key extends SettingKey>(view: SettingsView | undefined, key: Key) =>
   view?.values[key]?.value as SettingValues[Key] | undefined;
 
-const NO_FILES: string[] = [];
+/** Asks again `ms` after each answer, so that a slow one is never overtaken. A hidden page asks nothing. */
+export function usePoll(retry: () => Promise<void>, ms: number | false): void {
+  useEffect(() => {
+    if (!ms) return;
+    let wanted = true;
+    const next = () =>
+      setTimeout(async () => {
+        if (!document.hidden) await retry();
+        if (wanted) timer = next();
+      }, ms);
+    let timer = next();
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [retry, ms]);
+}
 
+/** The matching paths; none while `search` is undefined. The last stay until the next arrive, so a list does not blink. */
 export function useFileSearch(folder: string | undefined, search: string | undefined): string[] {
   const { data } = useQuery('GET /projects/files', search === undefined ? undefined : { query: { folder, search } });
-  // The last matches stay until the next arrive, so the list does not blink at each key.
-  const last = useRef(NO_FILES);
-  last.current = search === undefined ? NO_FILES : (data ?? last.current);
-  return last.current;
+  return useKept(search === undefined ? NONE : data) ?? NONE;
 }
 
 const LOG_POLL_MS = 1000;
 
+/** The end of a background command's output. */
 export function useJobLog(job: { chatId: string; id: number; endedAt?: number }) {
   const log = useQuery('GET /chats/:id/jobs/:job/log', { id: job.chatId, job: String(job.id) }, job.endedAt);
-  useEffect(() => {
-    const timer = job.endedAt ? undefined : setInterval(log.retry, LOG_POLL_MS);
-    return () => clearInterval(timer);
-  }, [job.endedAt, log.retry]);
+  usePoll(log.retry, !job.endedAt && LOG_POLL_MS);
   return log;
 }

@@ -1,9 +1,10 @@
-import { useEffect, useMemo, useSyncExternalStore } from 'react';
+import { useEffect, useMemo } from 'react';
 import type { RecordUpdate } from '../../src/protocol/api/stream.ts';
 import type { ShownEntry } from '../../src/protocol/api/views.ts';
 import { messageOf } from '../../src/protocol/errors.ts';
 import type { Draft, QueuedMail } from '../../src/protocol/record.ts';
-import { Cell, Family, NONE, shared } from './cells.ts';
+import { createStore, type Store, useStore } from '../ui/store.ts';
+import { Family, NONE, shared } from './cache.ts';
 import { call } from './client.ts';
 import { connection, watch } from './socket.ts';
 import { trees } from './trees.ts';
@@ -35,9 +36,9 @@ const EMPTY: Window = { status: 'loading', entries: NONE, hasOlder: false, hasNe
 
 /** A run of consecutive entries. While it reaches the record's end, it grows with it. */
 class LiveRecord {
-  readonly window = new Cell(EMPTY);
-  readonly draft = new Cell<Draft | undefined>(undefined);
-  readonly mail = new Cell<QueuedMail[]>(NONE);
+  readonly window = createStore(EMPTY);
+  readonly draft = createStore<Draft | undefined>(undefined);
+  readonly mail = createStore<QueuedMail[]>(NONE);
   from: Edge = 'end';
   #lastRead: Read = 'end';
   /** Rises with each read, so that one which is overtaken is dropped. */
@@ -131,11 +132,12 @@ class LiveRecord {
 
 const records = new Family((id) => new LiveRecord(id));
 
-function useLive<Value>(record: LiveRecord, cell: Cell<Value>): Value {
+function useLive<Value>(record: LiveRecord, store: Store<Value>): Value {
   useEffect(() => record.retain(), [record]);
-  return useSyncExternalStore(cell.subscribe, cell.get);
+  return useStore(store);
 }
 
+/** Starts with one page at that end. An entry that is `cut` is whole from `useEntry` or `fetchEntry`. */
 export function useRecord(agentId: string, from: Edge = 'end'): RecordView {
   const record = records.at(agentId);
   record.from = from;
@@ -150,11 +152,13 @@ export function preloadRecord(agentId: string, from: Edge): void {
   record.retain()();
 }
 
+/** The block that the agent is writing. It ends in the frame that brings the finished entry. */
 export function useDraft(agentId: string): Draft | undefined {
   const record = records.at(agentId);
   return useLive(record, record.draft);
 }
 
+/** Its unread messages. Once read, each is a `message` entry. */
 export function useQueuedMail(agentId: string): QueuedMail[] {
   const record = records.at(agentId);
   return useLive(record, record.mail);

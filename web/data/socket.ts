@@ -1,5 +1,5 @@
 import { type Frame, HEARTBEAT_MS, type Subscription, type Topic, type Update } from '../../src/protocol/api/stream.ts';
-import { Cell } from './cells.ts';
+import { createStore } from '../ui/store.ts';
 
 export type Connection = 'connecting' | 'live' | 'reconnecting' | 'signed_out';
 
@@ -12,7 +12,7 @@ interface Watcher {
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 4000;
 
-export const connection = new Cell<Connection>('connecting');
+export const connection = createStore<Connection>('connecting');
 
 const watchers = new Map<Topic, Watcher>();
 let socket: WebSocket | undefined;

@@ -2,12 +2,13 @@ import { useEffect, useRef, useSyncExternalStore } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
 import type { TreeUpdate } from '../../src/protocol/api/stream.ts';
 import type { Chat, Job } from '../../src/protocol/chat.ts';
-import { Cell, Family, NONE, shared } from './cells.ts';
-import { chatCells, putChat } from './chats.ts';
+import { createStore, useStore } from '../ui/store.ts';
+import { Family, NONE, shared } from './cache.ts';
+import { chatStores, putChat } from './chats.ts';
 import { watch } from './socket.ts';
 
-export const agentCells = new Family(() => new Cell<Agent | undefined>(undefined));
-const childCells = new Family(() => new Cell<string[]>(NONE));
+export const agentStores = new Family(() => createStore<Agent | undefined>(undefined));
+const childStores = new Family(() => createStore<string[]>(NONE));
 
 /** Items that are already there keep their place. */
 const merged = <Item extends { id: unknown }>(items: Item[], changed: Item[]): Item[] => [
@@ -15,8 +16,8 @@ const merged = <Item extends { id: unknown }>(items: Item[], changed: Item[]): I
 ];
 
 class Tree {
-  readonly agents = new Cell<Agent[]>(NONE);
-  readonly jobs = new Cell<Job[]>(NONE);
+  readonly agents = createStore<Agent[]>(NONE);
+  readonly jobs = createStore<Job[]>(NONE);
   #cursor = 0;
 
   constructor(private readonly id: string) {}
@@ -29,9 +30,9 @@ class Tree {
     if (jobs.length) this.jobs.set(merged(this.jobs.get(), jobs));
     if (agents.length) this.agents.set(merged(this.agents.get(), agents));
     for (const agent of agents) {
-      const cell = agentCells.at(agent.id);
-      const siblings = !cell.get() && agent.parentId ? childCells.at(agent.parentId) : undefined;
-      cell.set(agent);
+      const store = agentStores.at(agent.id);
+      const siblings = !store.get() && agent.parentId ? childStores.at(agent.parentId) : undefined;
+      store.set(agent);
       siblings?.set([...siblings.get(), agent.id]);
     }
   };
@@ -45,11 +46,10 @@ function useTree(chatId: string | undefined): Tree {
   return tree;
 }
 
-const useCell = <Value>(cell: Cell<Value>): Value => useSyncExternalStore(cell.subscribe, cell.get);
-
+/** Undefined while loading, null if there is none. */
 export function useChat(chatId: string | undefined): Chat | null | undefined {
   useTree(chatId);
-  return useCell(chatCells.at(chatId ?? ''));
+  return useStore(chatStores.at(chatId ?? ''));
 }
 
 const apartFromTurn = (chat?: Chat | null): string | undefined => JSON.stringify(chat && { ...chat, turn: undefined });
@@ -57,15 +57,18 @@ const apartFromTurn = (chat?: Chat | null): string | undefined => JSON.stringify
 /** For what does not show `turn`, which changes with every model call in the tree. Here it may be out of date. */
 export function useSteadyChat(chatId: string | undefined): Chat | null | undefined {
   useTree(chatId);
-  const cell = chatCells.at(chatId ?? '');
-  const shown = useRef(cell.get());
-  return useSyncExternalStore(cell.subscribe, () => {
-    if (apartFromTurn(cell.get()) !== apartFromTurn(shown.current)) shown.current = cell.get();
+  const store = chatStores.at(chatId ?? '');
+  const shown = useRef(store.get());
+  return useSyncExternalStore(store.subscribe, () => {
+    if (apartFromTurn(store.get()) !== apartFromTurn(shown.current)) shown.current = store.get();
     return shown.current;
   });
 }
 
-export const useAgents = (chatId: string | undefined): Agent[] => useCell(useTree(chatId).agents);
-export const useJobs = (chatId: string | undefined): Job[] => useCell(useTree(chatId).jobs);
-export const useAgent = (id: string | null | undefined): Agent | undefined => useCell(agentCells.at(id ?? ''));
-export const useChildren = (id: string | undefined): string[] => useCell(childCells.at(id ?? ''));
+/** In start order, its own first. Changes whenever any of them does. */
+export const useAgents = (chatId: string | undefined): Agent[] => useStore(useTree(chatId).agents);
+export const useJobs = (chatId: string | undefined): Job[] => useStore(useTree(chatId).jobs);
+/** One agent of a tree that another hook holds open: the hook for a row. */
+export const useAgent = (id: string | null | undefined): Agent | undefined => useStore(agentStores.at(id ?? ''));
+/** Their ids, in call order. Changes only when one is added. */
+export const useChildren = (id: string | undefined): string[] => useStore(childStores.at(id ?? ''));

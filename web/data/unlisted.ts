@@ -1,6 +1,6 @@
 import { useEffect } from 'react';
-import { useQuery } from './queries.ts';
-import { agentCells, useAgent } from './trees.ts';
+import { usePoll, useQuery } from './queries.ts';
+import { agentStores, useAgent } from './trees.ts';
 
 const POLL_MS = 1000;
 
@@ -11,10 +11,8 @@ export function useUnlisted(id: string | undefined): boolean {
   const { data, error, retry } = useQuery('GET /agents/:id', input);
   const agent = data?.agent.unlisted ? data.agent : undefined;
   useEffect(() => {
-    if (!agent) return;
-    agentCells.at(agent.id).set(agent);
-    const timer = agent.state === 'completed' ? undefined : setInterval(retry, POLL_MS);
-    return () => clearInterval(timer);
-  }, [agent, retry]);
+    if (agent) agentStores.at(agent.id).set(agent);
+  }, [agent]);
+  usePoll(retry, agent !== undefined && agent.state !== 'completed' && POLL_MS);
   return Boolean(input && !known && !error && (agent || !data));
 }

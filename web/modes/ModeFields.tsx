@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Choices } from '../composer/Pickers.tsx';
+import type { Choices } from '../composer/choices.ts';
 import { Input, Textarea } from '../ui/Input.tsx';
 
 interface Props {

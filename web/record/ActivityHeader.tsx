@@ -3,8 +3,8 @@ import { plural } from '../../src/protocol/format.ts';
 import { dotted, type Status, statusOf } from '../agents/status.ts';
 import { useAgent, useAgents } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
+import { useFold } from '../ui/folds.ts';
 import { Glyph, type GlyphName } from '../ui/Glyph.tsx';
-import { useFold } from './folds.ts';
 import { LINE } from './Line.tsx';
 import type { Step } from './rows.ts';
 

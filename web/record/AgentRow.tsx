@@ -9,8 +9,8 @@ import { costOf, dotted, explain, shortModel, statusOf, tokensOf } from '../agen
 import { useAgent, useAgents, useApprovals } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
 import { cx } from '../ui/cx.ts';
+import { useFold } from '../ui/folds.ts';
 import { Glyph } from '../ui/Glyph.tsx';
-import { useFold } from './folds.ts';
 
 /** A folded row shows that something below it needs the user. */
 function AsksBelow({ agent }: { agent: Agent }) {

@@ -9,9 +9,9 @@ import { useAgentDetails, useEntry } from '../data/index.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
+import { Well } from '../ui/Well.tsx';
 import { fetchCallOutput } from './callOutput.ts';
 import { Line } from './Line.tsx';
-import { Well } from './Well.tsx';
 
 function CallOutput({ agent }: { agent: Agent }) {
   const [output, setOutput] = useState('Loading…');

@@ -21,14 +21,14 @@ import type { Entry, Removal } from '../../src/protocol/record.ts';
 import { type ShownEntry, useAgent, useApprovals, useEntry } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
-import { formatBytes } from '../ui/formatBytes.ts';
+import { useFold } from '../ui/folds.ts';
+import { formatBytes } from '../ui/format.ts';
 import { Glyph } from '../ui/Glyph.tsx';
+import { Well } from '../ui/Well.tsx';
 import { outputOf, wholeOutputOf } from './callOutput.ts';
 import { Diff, DiffStat, editOf } from './Diff.tsx';
-import { useFold } from './folds.ts';
 import { Line } from './Line.tsx';
 import type { Shown, Step } from './rows.ts';
-import { Well } from './Well.tsx';
 
 const ICONS: [RegExp, LucideIcon][] = [
   [/^delegate$|_agents?$/, Network],

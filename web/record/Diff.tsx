@@ -1,11 +1,8 @@
 import { diffLines } from 'diff';
 import { useMemo } from 'react';
 import { argumentsOf } from '../../src/protocol/format.ts';
-import { cx } from '../ui/cx.ts';
-import { Well } from './Well.tsx';
-
-const SIGNS = { '+': 'bg-success/10', '-': 'bg-danger/10', ' ': 'text-soft' };
-const MAX_LINES = 2000;
+import { DiffCounts, DiffLines } from '../ui/DiffLines.tsx';
+import { Well } from '../ui/Well.tsx';
 
 interface Edit {
   before: string;
@@ -20,7 +17,7 @@ export function editOf(tool: string, input: string): Edit | undefined {
   return typeof before === 'string' && typeof after === 'string' ? { before, after } : undefined;
 }
 
-function useLines({ before, after }: Edit): { sign: keyof typeof SIGNS; text: string }[] {
+function useLines({ before, after }: Edit): string[] {
   return useMemo(() => {
     // Past this distance a diff is slow to find and no easier to read than the two texts.
     const changes = diffLines(before, after, { maxEditLength: 500, ignoreNewlineAtEof: true }) ?? [
@@ -33,36 +30,19 @@ function useLines({ before, after }: Edit): { sign: keyof typeof SIGNS; text: st
         value
           .replace(/\n$/, '')
           .split('\n')
-          .map((text) => ({ sign: added ? '+' : removed ? '-' : ' ', text }) as const),
+          .map((text) => (added ? '+' : removed ? '-' : ' ') + text),
       );
   }, [before, after]);
 }
 
 export function DiffStat({ edit }: { edit: Edit }) {
-  const lines = useLines(edit);
-  const [added, removed] = ['+', '-'].map((sign) => lines.filter((line) => line.sign === sign).length);
-  return (
-    <span className="flex shrink-0 gap-1 text-xs tabular-nums">
-      <span className="text-success">+{added}</span>
-      {Boolean(removed) && <span className="text-danger">−{removed}</span>}
-    </span>
-  );
+  return <DiffCounts lines={useLines(edit)} />;
 }
 
 export function Diff({ edit }: { edit: Edit }) {
-  const lines = useLines(edit);
-  // The rest of a huge file is cheaper as one block than as an element a line.
-  const rest = lines.slice(MAX_LINES).map(({ sign, text }) => `${sign} ${text}`);
   return (
     <Well label="Diff" flush>
-      {lines.slice(0, MAX_LINES).map(({ sign, text }, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: a diff's lines never move
-        <div key={index} className={cx('flex px-2.5', SIGNS[sign])}>
-          <span className="w-4 shrink-0 text-soft select-none">{sign}</span>
-          <span className="min-w-0">{text}</span>
-        </div>
-      ))}
-      <div className="px-2.5">{rest.join('\n')}</div>
+      <DiffLines lines={useLines(edit)} />
     </Well>
   );
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Chevron } from '../ui/Chevron.tsx';
-import { useFold } from './folds.ts';
+import { useFold } from '../ui/folds.ts';
 
 export const LINE =
   'flex h-7.5 w-full items-center gap-2 px-3 text-left -outline-offset-2 pointer-coarse:h-10 [&>.lucide]:size-3.5';

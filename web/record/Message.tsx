@@ -3,7 +3,7 @@ import type { Attachment, Mail, Report } from '../../src/protocol/record.ts';
 import { AgentLink } from '../agents/links.tsx';
 import { statusOf } from '../agents/status.ts';
 import { attachmentUrl, useAgent } from '../data/index.ts';
-import { formatBytes } from '../ui/formatBytes.ts';
+import { formatBytes } from '../ui/format.ts';
 import { LINE, Line } from './Line.tsx';
 
 export function AttachmentChip({ attachment: { id, name, mediaType, size } }: { attachment: Attachment }) {

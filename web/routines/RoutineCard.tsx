@@ -5,17 +5,16 @@ import { isLive } from '../../src/protocol/agent.ts';
 import { formatUsd } from '../../src/protocol/format.ts';
 import type { RoutineWithRuns } from '../../src/protocol/routines.ts';
 import { dotted, statusOf } from '../agents/status.ts';
-import { folderName } from '../chat/ProjectPicker.tsx';
 import { call } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
-import { Dialog, DialogActions } from '../ui/Dialog.tsx';
+import { Confirm } from '../ui/Dialog.tsx';
+import { folderName, formatMoment } from '../ui/format.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { Menu, MenuItem } from '../ui/Menu.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 
 const RUNS_AT_FIRST = 3;
-const time = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 function History({ runs }: Pick<RoutineWithRuns, 'runs'>) {
   const [all, setAll] = useState(false);
@@ -32,7 +31,7 @@ function History({ runs }: Pick<RoutineWithRuns, 'runs'>) {
               <Glyph name={statusOf(run).glyph} />
               <span className="flex-1">{statusOf(run).word}</span>
               <span className="text-xs text-muted tabular-nums">
-                {dotted(run.turn.usd > 0 && formatUsd(run.turn.usd), time.format(run.createdAt))}
+                {dotted(run.turn.usd > 0 && formatUsd(run.turn.usd), formatMoment(run.createdAt))}
               </span>
             </Link>
           </li>
@@ -101,24 +100,19 @@ export function RoutineCard({
         </div>
         <p className="line-clamp-2 wrap-anywhere text-soft">{prompt}</p>
         <p className="text-xs text-muted">
-          {dotted(folderName(folder), when, nextAt !== undefined && `Next: ${time.format(nextAt)}`)}
+          {dotted(folderName(folder), when, nextAt !== undefined && `Next: ${formatMoment(nextAt)}`)}
         </p>
         {problem && <p className="text-xs wrap-anywhere text-attention">{problem}</p>}
       </div>
       {runs.length > 0 && <History runs={runs} />}
-      <Dialog
+      <Confirm
         open={deleting}
         onClose={() => setDeleting(false)}
-        title={`Delete "${name}"?`}
+        title={`Delete “${name}”?`}
         description="Its runs stay, as chats."
-      >
-        <DialogActions>
-          <Button onClick={() => setDeleting(false)}>Cancel</Button>
-          <Button variant="danger" disabled={busy} onClick={act(() => call('DELETE /routines/:id', { id }))}>
-            Delete
-          </Button>
-        </DialogActions>
-      </Dialog>
+        verb="Delete"
+        onConfirm={() => call('DELETE /routines/:id', { id }).finally(onChanged)}
+      />
     </section>
   );
 }

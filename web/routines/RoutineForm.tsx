@@ -1,8 +1,9 @@
 import { type ChangeEvent, type SubmitEvent, useState } from 'react';
 import { messageOf } from '../../src/protocol/errors.ts';
 import type { Routine } from '../../src/protocol/routines.ts';
-import { type Choices, Pickers } from '../composer/Pickers.tsx';
-import { call, settingValue, useModels, useProjects, useSession, useSettings } from '../data/index.ts';
+import { useNewChoices } from '../composer/choices.ts';
+import { Pickers } from '../composer/Pickers.tsx';
+import { call, useProjects, useSession } from '../data/index.ts';
 import { ModeFields } from '../modes/ModeFields.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
@@ -17,21 +18,14 @@ export function RoutineForm({ routine, onSaved, onClose }: { routine?: Routine; 
     const { name, prompt, schedule, timeZone } = { ...BLANK, ...routine };
     return { name, prompt, schedule, timeZone };
   });
-  const [chosen, setChosen] = useState<Choices>(routine?.settings ?? {});
+
   const [picked, setPicked] = useState(routine?.folder);
   const [error, setError] = useState<string>();
   const [busy, run] = useBusy();
   const home = useSession().data?.folder;
   const folder = picked ?? home;
   const projects = (useProjects().data ?? []).map(({ folder: value, name }) => ({ value, label: name, hint: value }));
-  const usual = useSettings({ folder }).data;
-  const choices = {
-    value: {
-      ...{ model: useModels(folder).data?.preferred, permissions: settingValue(usual, 'permissions') },
-      ...{ mode: settingValue(usual, 'mode'), 'goal.rounds': settingValue(usual, 'goal.rounds'), ...chosen },
-    },
-    onChange: (change: Choices) => setChosen({ ...chosen, ...change }),
-  };
+  const { chosen, choices } = useNewChoices(folder, routine?.settings);
   const bound = (name: keyof typeof BLANK) => ({
     value: typed[name],
     onChange: ({ target }: ChangeEvent<{ value: string }>) => setTyped({ ...typed, [name]: target.value }),

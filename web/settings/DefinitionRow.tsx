@@ -1,7 +1,7 @@
-import { Fragment } from 'react';
 import type { DefinitionView } from '../../src/protocol/api/views.ts';
-import { EFFORT_NAMES } from '../composer/Pickers.tsx';
+import { EFFORT_NAMES } from '../composer/choices.ts';
 import { Badge } from '../ui/Badge.tsx';
+import { Facts } from '../ui/Facts.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
 import { CHOICE, OverriddenBadge } from './controls.tsx';
@@ -35,19 +35,7 @@ function Details({ definition }: { definition: DefinitionView }) {
     Never: deny.join(', '),
     Access: readOnly && 'Read only',
   };
-  return (
-    <dl className="mt-2 grid grid-cols-[auto_1fr] gap-x-4 gap-y-1.5 rounded-md bg-side p-3 text-xs">
-      {Object.entries(facts).map(
-        ([term, value]) =>
-          value && (
-            <Fragment key={term}>
-              <dt className="text-muted">{term}</dt>
-              <dd className="whitespace-pre-line text-soft wrap-anywhere">{value}</dd>
-            </Fragment>
-          ),
-      )}
-    </dl>
-  );
+  return <Facts facts={facts} className="mt-2 rounded-md bg-side p-3 text-xs text-soft" />;
 }
 
 export function DefinitionRow({ definition, models }: { definition: DefinitionView; models: Option[] }) {

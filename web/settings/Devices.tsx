@@ -1,10 +1,11 @@
 import { QrCode, Smartphone } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { useState } from 'react';
 import type { Device, Pairing } from '../../src/protocol/api/views.ts';
-import { call, refresh, useQuery, useSession } from '../data/index.ts';
+import { call, refresh, usePoll, useQuery, useSession } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
+import { formatMoment } from '../ui/format.ts';
 import { Empty } from '../ui/States.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { useNow } from '../ui/useNow.ts';
@@ -12,7 +13,6 @@ import { Fetched, Group, Notice, Row } from './layout.tsx';
 
 const POLL_MS = 1000;
 const QUIET_ZONE = 4;
-const when = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /** Dark on light in both themes, since not every camera reads the reverse. */
 function Code({ rows }: { rows: string[] }) {
@@ -55,15 +55,12 @@ function Invitation({ pairing, onRenew }: { pairing: Pairing; onRenew(): void })
 }
 
 /** Closes by itself once a new device is listed. */
-function PairDevice({ devices, reload }: { devices: Device[]; reload(): void }) {
+function PairDevice({ devices, reload }: { devices: Device[]; reload(): Promise<void> }) {
   const [offer, setOffer] = useState<{ pairing: Pairing; known: string[] }>();
   const known = devices.map(({ id }) => id);
   if (offer && known.some((id) => !offer.known.includes(id))) setOffer(undefined);
   const invite = () => call('POST /devices/pairings', {}).then((pairing) => setOffer({ pairing, known }), showError);
-  useEffect(() => {
-    const timer = offer && setInterval(reload, POLL_MS);
-    return () => clearInterval(timer);
-  }, [offer, reload]);
+  usePoll(reload, offer !== undefined && POLL_MS);
   return (
     <>
       <Button onClick={invite}>
@@ -107,7 +104,7 @@ export function Devices() {
             action={session?.owner && session.remoteUrl && <PairDevice devices={devices} reload={list.retry} />}
           >
             {devices.map(({ id, name, pairedAt, seenAt }) => (
-              <Row key={id} label={name} about={`Paired ${when.format(pairedAt)} · Last seen ${when.format(seenAt)}`}>
+              <Row key={id} label={name} about={`Paired ${formatMoment(pairedAt)} · Last seen ${formatMoment(seenAt)}`}>
                 {session?.owner && (
                   <Button variant="danger" onClick={() => revoke(id)}>
                     Revoke

@@ -1,10 +1,10 @@
 import { EFFORTS } from '../../src/protocol/model.ts';
-import { EFFORT_NAMES } from '../composer/Pickers.tsx';
+import { EFFORT_NAMES, modelOptions } from '../composer/choices.ts';
 import { useModels } from '../data/index.ts';
 import { Select } from '../ui/Select.tsx';
 import { useStore } from '../ui/store.ts';
 import { THEMES, theme } from '../ui/theme.ts';
-import { CHOICE, ChoiceSetting, modelOptions } from './controls.tsx';
+import { CHOICE, ChoiceSetting } from './controls.tsx';
 import { Group, Row } from './layout.tsx';
 import { Records } from './Records.tsx';
 import { useEditor } from './scope.tsx';

@@ -1,7 +1,10 @@
 import { useState } from 'react';
 import { call } from '../data/index.ts';
+import { runAction } from '../keyboard/actions.ts';
+import { notifying } from '../shell/attention.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
+import { useStore } from '../ui/store.ts';
 import { UrlSetting } from './controls.tsx';
 import { Fault, Group, Row, useAttempt } from './layout.tsx';
 import { useEditor, useSetting } from './scope.tsx';
@@ -15,12 +18,11 @@ const ABOUT = {
 };
 
 function BrowserNotifications() {
-  const available = isSecureContext && 'Notification' in window;
-  const [permission, setPermission] = useState<keyof typeof ABOUT>(available ? Notification.permission : 'unavailable');
+  const permission = useStore(notifying);
   return (
     <Row label="Browser notifications" about={ABOUT[permission]}>
       {permission === 'default' ? (
-        <Button onClick={() => Notification.requestPermission().then(setPermission)}>Turn on</Button>
+        <Button onClick={() => runAction('notifications')}>Turn on</Button>
       ) : (
         <Badge tone={permission === 'granted' ? 'accent' : 'neutral'}>{permission === 'granted' ? 'On' : 'Off'}</Badge>
       )}

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { type FormEvent, useState } from 'react';
-import { MODES } from '../composer/Pickers.tsx';
+import { MODES } from '../composer/choices.ts';
 import { trustFolder } from '../data/index.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Input } from '../ui/Input.tsx';

@@ -1,6 +1,5 @@
 // A row for each kind of setting. Each saves itself, and says where its value comes from.
 import { type ComponentProps, type ReactNode, useState } from 'react';
-import type { Model } from '../../src/protocol/model.ts';
 import type { SettingKey } from '../../src/protocol/settings.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Input } from '../ui/Input.tsx';
@@ -169,6 +168,3 @@ export function SwitchSetting({ name, ...row }: Props) {
     </Row>
   );
 }
-
-export const modelOptions = (models: Model[] = []): Option[] =>
-  models.map(({ ref, name }) => ({ value: ref, label: name, hint: ref }));

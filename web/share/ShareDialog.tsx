@@ -6,6 +6,7 @@ import { call, useQuery, useSession } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
+import { download } from '../ui/download.ts';
 import { Field, Input } from '../ui/Input.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
 import { useBusy } from '../ui/useBusy.ts';
@@ -16,12 +17,10 @@ const PATHS: Option<PathMode>[] = [
   { value: 'full', label: 'In full', hint: '/home/you/project/src/index.ts' },
 ];
 
-async function download(chatId: string, paths: PathMode): Promise<void> {
+async function downloadChat(chatId: string, paths: PathMode): Promise<void> {
   const response = await fetch(`/api/chats/${chatId}/export?paths=${paths}`);
   if (!response.ok) throw new Error((await response.json()).error.message);
-  const href = URL.createObjectURL(await response.blob());
-  Object.assign(document.createElement('a'), { href, download: `coppice-${chatId}.html` }).click();
-  URL.revokeObjectURL(href);
+  download(`coppice-${chatId}.html`, await response.blob());
 }
 
 export function ShareDialog({ chat: { id }, onClose }: { chat: Chat; onClose(): void }) {
@@ -71,7 +70,7 @@ export function ShareDialog({ chat: { id }, onClose }: { chat: Chat; onClose(): 
       )}
       {error && <p className="text-danger">{error}</p>}
       <DialogActions>
-        <Button disabled={busy} onClick={() => run(() => download(id, paths))}>
+        <Button disabled={busy} onClick={() => run(() => downloadChat(id, paths))}>
           <Download /> Download HTML
         </Button>
         {link ? (

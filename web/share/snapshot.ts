@@ -1,6 +1,6 @@
 import { isLive } from '../../src/protocol/agent.ts';
 import type { SharedChat } from '../../src/protocol/api/shares.ts';
-import { Cell } from '../data/cells.ts';
+import { createStore } from '../ui/store.ts';
 
 const POLL_MS = 5000;
 
@@ -9,7 +9,7 @@ const embedded: { chat: SharedChat; updates?: string } = JSON.parse(
 );
 
 /** Null once the link has been revoked. */
-export const snapshot = new Cell<SharedChat | null>(embedded.chat);
+export const snapshot = createStore<SharedChat | null>(embedded.chat);
 
 export const recordOf = (id: string) => snapshot.get()?.records.find(({ agent }) => agent.id === id);
 

@@ -1,10 +1,10 @@
 // Stands in for data/socket.ts in the share build: the workbench's hooks get their updates from the snapshot.
 import type { Topic, Update } from '../../src/protocol/api/stream.ts';
-import { Cell } from '../data/cells.ts';
 import type * as Live from '../data/socket.ts';
+import { createStore } from '../ui/store.ts';
 import { recordOf, snapshot } from './snapshot.ts';
 
-export const connection: typeof Live.connection = new Cell<Live.Connection>('live');
+export const connection: typeof Live.connection = createStore<Live.Connection>('live');
 
 function updateOf(topic: Topic): Update {
   if (topic === 'home') return { topic, chats: [], approvals: [] };

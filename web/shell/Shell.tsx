@@ -10,17 +10,12 @@ import { Sheet } from '../ui/Dialog.tsx';
 import { Glyph } from '../ui/Glyph.tsx';
 import { Empty } from '../ui/States.tsx';
 import { useStore } from '../ui/store.ts';
-import { theme } from '../ui/theme.ts';
+import { switchTheme } from '../ui/theme.ts';
 import { useWide } from '../ui/useWide.ts';
 import { useAttention } from './attention.ts';
 import { useChatStepping } from './ChatList.tsx';
 import { docked, drawer } from './layout.ts';
 import { Sidebar } from './Sidebar.tsx';
-
-function switchTheme(): void {
-  const dark = theme.get() === 'system' ? matchMedia('(prefers-color-scheme: dark)').matches : theme.get() === 'dark';
-  theme.set(dark ? 'light' : 'dark');
-}
 
 /** What works on every page. It follows the list of chats, so it stands apart from what must not render with that. */
 function Everywhere() {

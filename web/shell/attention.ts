@@ -11,8 +11,10 @@ import { createStore, useStore } from '../ui/store.ts';
 /** The chats whose turn ended while the user was looking elsewhere. */
 export const unseen = createStore<string[]>([]);
 
-const permission = createStore('Notification' in window ? Notification.permission : 'denied');
-export const useMayAskToNotify = (): boolean => useStore(permission) === 'default';
+export const notifying = createStore<NotificationPermission | 'unavailable'>(
+  isSecureContext && 'Notification' in window ? Notification.permission : 'unavailable',
+);
+export const useMayAskToNotify = (): boolean => useStore(notifying) === 'default';
 
 /** Tells the user, by the tab's title and a notification, when something needs them or a turn ends. */
 export function useAttention(): void {
@@ -20,7 +22,7 @@ export function useAttention(): void {
   const { chatId } = useParams({ strict: false });
   const { chats, loaded } = useChats();
   const approvals = useApprovals();
-  useAction('notifications', useMayAskToNotify() && (() => Notification.requestPermission().then(permission.set)));
+  useAction('notifications', useMayAskToNotify() && (() => Notification.requestPermission().then(notifying.set)));
 
   /** Returns whether the user was looking elsewhere. */
   const tell = useEffectEvent((chat: Chat, body: string, tag: string): boolean => {

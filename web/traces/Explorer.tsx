@@ -6,9 +6,9 @@ import { useProjects, useQuery } from '../data/index.ts';
 import { TopBar } from '../shell/TopBar.tsx';
 import { Input } from '../ui/Input.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
+import { useKept } from '../ui/useKept.ts';
 import { Hits } from './Hits.tsx';
 import { Stats } from './Stats.tsx';
-import { useKept } from './useKept.ts';
 
 const DAY_MS = 86_400_000;
 const PERIODS = [

@@ -1,17 +1,17 @@
 import { Link } from '@tanstack/react-router';
 import { SearchX } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { useState } from 'react';
 import type { Input } from '../../src/protocol/api/routes.ts';
 import type { TraceHit } from '../../src/protocol/api/traces.ts';
 import { WorkingTime } from '../agents/facts.tsx';
 import { pageOf } from '../agents/links.tsx';
 import { costOf, dotted, shortModel, statusOf } from '../agents/status.ts';
-import { useQuery } from '../data/index.ts';
+import { usePoll, useQuery } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
+import { formatMoment } from '../ui/format.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
-import { formatMoment } from './time.ts';
-import { useKept } from './useKept.ts';
+import { useKept } from '../ui/useKept.ts';
 
 const CATCH_UP_MS = 1000;
 
@@ -57,10 +57,7 @@ export function Hits({ query, above = 0 }: { query: Input<'GET /traces'>['query'
   const { error, retry, data: fresh } = useQuery('GET /traces', { query });
   const data = useKept(fresh);
   const [extended, setExtended] = useState<string>();
-  useEffect(() => {
-    const timer = fresh?.behind && !query.before ? setTimeout(retry, CATCH_UP_MS) : undefined;
-    return () => clearTimeout(timer);
-  }, [fresh, query.before, retry]);
+  usePoll(retry, Boolean(fresh?.behind) && !query.before && CATCH_UP_MS);
   if (error) return <LoadFailed title="The search failed" error={error} onRetry={retry} />;
   if (!data) return <Loading />;
   const shown = above + data.hits.length;

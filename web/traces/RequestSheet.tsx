@@ -6,7 +6,8 @@ import { useQuery } from '../data/index.ts';
 import { IconButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Sheet } from '../ui/Dialog.tsx';
-import { formatBytes } from '../ui/formatBytes.ts';
+import { Facts } from '../ui/Facts.tsx';
+import { formatBytes } from '../ui/format.ts';
 import { Empty, Loading } from '../ui/States.tsx';
 
 /** An image is one very long line, which a browser would be slow to wrap whole. */
@@ -17,14 +18,7 @@ function Body({ request: { host, model, wire, path, body, exact } }: { request: 
   const facts = { To: host, Model: model, Wire: `${wire}, ${path}`, Size: formatBytes(new Blob([body]).size) };
   return (
     <>
-      <dl className="grid grid-cols-[auto_1fr] gap-x-6 gap-y-1 border-b px-4 py-3">
-        {Object.entries(facts).map(([name, value]) => (
-          <div key={name} className="contents">
-            <dt className="text-muted">{name}</dt>
-            <dd className="wrap-anywhere">{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <Facts facts={facts} className="border-b px-4 py-3" />
       {!exact && (
         <p className="border-b bg-attention/5 px-4 py-2 text-attention">
           This differs from what was sent: Coppice or the model's settings have changed since.

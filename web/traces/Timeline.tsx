@@ -3,16 +3,18 @@ import { useEffect, useMemo, useRef, useState } from 'react';
 import { VList, type VListHandle } from 'virtua';
 import { isLive } from '../../src/protocol/agent.ts';
 import type { Timeline as Data } from '../../src/protocol/api/traces.ts';
-import { useAgent, useQuery } from '../data/index.ts';
+import { useAgent, usePoll, useQuery } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
+import { formatMoment } from '../ui/format.ts';
 import { Select } from '../ui/Select.tsx';
 import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
-import { useNow } from '../ui/useNow.ts';
+import { useKept } from '../ui/useKept.ts';
 import { Axis } from './Axis.tsx';
 import { LaneDetail } from './LaneDetail.tsx';
 import { COLUMNS, LaneRow } from './LaneRow.tsx';
-import { formatMoment, formatMs, KINDS, type Range } from './time.ts';
-import { useKept } from './useKept.ts';
+import { formatMs, KINDS, type Range } from './time.ts';
+
+const POLL_MS = 1000;
 
 function Legend() {
   return (
@@ -97,13 +99,14 @@ function Turn({ data, selected, onTurn }: { data: Data; selected: string; onTurn
 export function Timeline({ chatId, selected }: { chatId: string; selected: string }) {
   const root = useAgent(chatId);
   const live = root !== undefined && isLive(root.state);
-  const now = useNow(live);
+
   const [wanted, setWanted] = useState<{ turn?: number; agent?: string }>({ agent: selected });
   const { error, retry, ...fetched } = useQuery(
     'GET /chats/:id/timeline',
     { id: chatId, query: wanted },
-    live ? now : root?.ending,
+    live || root?.ending,
   );
+  usePoll(retry, live && POLL_MS);
   const data = useKept(fetched.data);
   // The tree can select an agent of another turn.
   const [seen, setSeen] = useState(selected);

@@ -5,9 +5,6 @@ export type Range = Pick<Span, 'start' | 'end'>;
 
 export const formatMs = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : formatDuration(ms));
 
-export const formatMoment = (time: number): string =>
-  new Date(time).toLocaleString(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
-
 /** Where a time lies in the range, from 0 to 100. */
 export const percentOf = (time: number, { start, end }: Range): number =>
   Math.min(100, Math.max(0, ((time - start) / Math.max(1, end - start)) * 100));

@@ -3,6 +3,7 @@ import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from './Button.tsx';
 import { cx } from './cx.ts';
+import { useBusy } from './useBusy.ts';
 
 const BOTTOM =
   'max-md:inset-x-0 max-md:bottom-0 max-md:rounded-t-2xl max-md:pb-[env(safe-area-inset-bottom)] max-md:data-ending-style:translate-y-8 max-md:data-starting-style:translate-y-8';
@@ -71,4 +72,26 @@ export function Dialog({ title, description, children, ...sheet }: DialogProps) 
 /** A dialog's buttons, the main one last. */
 export function DialogActions({ children }: { children: ReactNode }) {
   return <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1">{children}</div>;
+}
+
+interface ConfirmProps extends Pick<DialogProps, 'open' | 'title' | 'description'> {
+  /** The label of the button that goes ahead. */
+  verb: string;
+  onConfirm(): Promise<unknown>;
+  onClose(): void;
+}
+
+/** Asks before something that cannot be undone, and closes once that is done. */
+export function Confirm({ verb, onConfirm, ...dialog }: ConfirmProps) {
+  const [busy, run] = useBusy();
+  return (
+    <Dialog {...dialog}>
+      <DialogActions>
+        <Button onClick={dialog.onClose}>Cancel</Button>
+        <Button variant="danger" disabled={busy} onClick={() => run(() => onConfirm().then(dialog.onClose))}>
+          {verb}
+        </Button>
+      </DialogActions>
+    </Dialog>
+  );
 }

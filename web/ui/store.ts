@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from 'react';
 
-interface Store<Value> {
+export interface Store<Value> {
   get(): Value;
   set(value: Value): void;
   subscribe(listener: () => void): () => void;
@@ -13,6 +13,7 @@ export function createStore<Value>(initial: Value): Store<Value> {
   return {
     get: () => current,
     set(value) {
+      if (Object.is(value, current)) return;
       current = value;
       for (const listener of listeners) listener();
     },
@@ -29,6 +30,14 @@ export function createPreference<Value>(name: string, initial: Value): Store<Val
   const saved = localStorage.getItem(key);
   const store = createStore<Value>(saved === null ? initial : JSON.parse(saved));
   store.subscribe(() => localStorage.setItem(key, JSON.stringify(store.get())));
+  return store;
+}
+
+/** Whether the media query matches. */
+export function createMedia(query: string): Store<boolean> {
+  const media = matchMedia(query);
+  const store = createStore(media.matches);
+  media.addEventListener('change', () => store.set(media.matches));
   return store;
 }
 

@@ -1,8 +1,6 @@
-import { createStore, useStore } from './store.ts';
+import { createMedia, useStore } from './store.ts';
 
-const query = matchMedia('(min-width: 64rem)');
-const wide = createStore(query.matches);
-query.addEventListener('change', () => wide.set(query.matches));
+const wide = createMedia('(min-width: 64rem)');
 
 /** Whether there is room for the sidebar and the panel beside the chat. Without it they are sheets. */
 export const useWide = (): boolean => useStore(wide);

@@ -1,8 +1,7 @@
 import { ChevronLeft, Maximize2, Minimize2, SquareArrowOutUpRight, X } from 'lucide-react';
 import { useRef, useState } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
-import { Resume, Stop } from '../agents/controls.tsx';
-import { Vitals } from '../agents/facts.tsx';
+import { Heading } from '../agents/Heading.tsx';
 import { AgentLink, useViewer } from '../agents/links.tsx';
 import { AgentTabs } from '../changes/AgentTabs.tsx';
 import { useAgent, useAgentDetails } from '../data/index.ts';
@@ -41,14 +40,7 @@ function Content({ agent }: { agent: Agent }) {
   return (
     <>
       <Tasks agent={agent} />
-      <div className="flex flex-col gap-2 px-4 pt-3 pb-1">
-        <div className="flex items-center gap-2">
-          <h2 className="line-clamp-2 flex-1 text-lg font-semibold wrap-anywhere">{agent.name}</h2>
-          <Resume agent={agent} />
-          <Stop key={agent.id} agent={agent} variant="secondary" />
-        </div>
-        <Vitals agent={agent} />
-      </div>
+      <Heading agent={agent} as="h2" />
       <AgentTabs key={agent.id} agent={agent}>
         <Record agent={agent} place="viewer" />
       </AgentTabs>

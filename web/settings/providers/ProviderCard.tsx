@@ -3,10 +3,10 @@ import { useState } from 'react';
 import type { ProviderView } from '../../../src/protocol/api/views.ts';
 import { formatTokens, plural } from '../../../src/protocol/format.ts';
 import { EFFORTS, type Effort, type Model, type Speed } from '../../../src/protocol/model.ts';
-import { EFFORT_NAMES } from '../../composer/Pickers.tsx';
+import { EFFORT_NAMES } from '../../composer/choices.ts';
 import { call, refresh } from '../../data/index.ts';
 import { Button } from '../../ui/Button.tsx';
-import { Dialog, DialogActions } from '../../ui/Dialog.tsx';
+import { Confirm } from '../../ui/Dialog.tsx';
 import { Menu, MenuItem } from '../../ui/Menu.tsx';
 import { type Option, Select } from '../../ui/Select.tsx';
 import { NumberSetting } from '../controls.tsx';
@@ -116,10 +116,6 @@ export function ProviderCard({
     setAnswered((await call('POST /providers/:name/test', { name })).length);
     await refresh();
   }
-  function leave(): void {
-    setLeaving(false);
-    run(() => disconnect(provider));
-  }
 
   const outcome = (
     <>
@@ -168,19 +164,14 @@ export function ProviderCard({
           placeholder="Automatic"
         />
       </Fold>
-      <Dialog
+      <Confirm
         open={leaving}
         onClose={() => setLeaving(false)}
         title={`Disconnect ${label}?`}
         description="Its saved key, address and settings are removed. Agents that run on it stop at their next step."
-      >
-        <DialogActions>
-          <Button onClick={() => setLeaving(false)}>Cancel</Button>
-          <Button variant="danger" onClick={leave}>
-            Disconnect
-          </Button>
-        </DialogActions>
-      </Dialog>
+        verb="Disconnect"
+        onConfirm={() => disconnect(provider)}
+      />
     </section>
   );
 }

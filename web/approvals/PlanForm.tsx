@@ -1,11 +1,10 @@
-import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
-import type { Answer, Approval } from '../../src/protocol/chat.ts';
-import { useArmed } from '../approvals/useArmed.ts';
-import { sendCommand } from '../data/index.ts';
+import { useEffect, useRef, useState } from 'react';
+import type { Approval } from '../../src/protocol/chat.ts';
+import { isEnter } from '../keyboard/isEnter.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Input, Textarea } from '../ui/Input.tsx';
-import { useBusy } from '../ui/useBusy.ts';
+import { useAnswer, useArmed } from './answering.ts';
 
 /** A plan to approve, edit, send back or reject. Key it by the approval. */
 export function PlanForm({ approval, plan }: { approval: Approval; plan: string }) {
@@ -13,17 +12,12 @@ export function PlanForm({ approval, plan }: { approval: Approval; plan: string 
   const [editing, setEditing] = useState(false);
   const [feedback, setFeedback] = useState('');
   const armed = useArmed();
-  const [busy, run] = useBusy();
+  const [busy, give] = useAnswer(approval);
   const shown = useRef<HTMLElement>(null);
   useEffect(() => shown.current?.focus(), []);
 
-  const give = (answer: Answer): void =>
-    run(() => sendCommand(approval.chatId, { type: 'answer', approval: approval.id, answer }));
   const reason = feedback.trim() || undefined;
   const edited = text === plan ? undefined : text;
-  function onKeyDown({ key, nativeEvent }: KeyboardEvent): void {
-    if (key === 'Enter' && !nativeEvent.isComposing && reason) give({ verdict: 'deny', reason });
-  }
   return (
     <div className="flex min-h-0 flex-col gap-3">
       {editing ? (
@@ -45,7 +39,7 @@ export function PlanForm({ approval, plan }: { approval: Approval; plan: string 
         placeholder="What should change? (optional)"
         value={feedback}
         onChange={({ target }) => setFeedback(target.value)}
-        onKeyDown={onKeyDown}
+        onKeyDown={(event) => isEnter(event) && reason && give({ verdict: 'deny', reason })}
         className="shrink-0"
       />
       <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1">

@@ -1,5 +1,5 @@
 import { useSyncExternalStore } from 'react';
-import { createStore } from '../ui/store.ts';
+import { createStore } from './store.ts';
 
 /** What the user has opened or shut by hand. It is kept outside the rows, which come and go as the list scrolls. */
 export const folds = createStore<ReadonlyMap<string, boolean>>(new Map());

@@ -1,23 +1,3 @@
-/** A value that components subscribe to. */
-export class Cell<Value> {
-  readonly #listeners = new Set<() => void>();
-
-  constructor(private value: Value) {}
-
-  get = (): Value => this.value;
-
-  set(value: Value): void {
-    if (Object.is(value, this.value)) return;
-    this.value = value;
-    for (const listener of this.#listeners) listener();
-  }
-
-  subscribe = (listener: () => void): (() => void) => {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  };
-}
-
 /** One thing for each key, made on first use. */
 export class Family<Member> extends Map<string, Member> {
   constructor(private readonly make: (key: string) => Member) {

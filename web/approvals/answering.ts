@@ -1,4 +1,7 @@
 import { useEffect, useState } from 'react';
+import type { Answer, Approval } from '../../src/protocol/chat.ts';
+import { sendCommand } from '../data/index.ts';
+import { useBusy } from '../ui/useBusy.ts';
 
 const ARM_MS = 400;
 
@@ -10,4 +13,9 @@ export function useArmed(): boolean {
     return () => clearTimeout(timer);
   }, []);
   return armed;
+}
+
+export function useAnswer({ id, chatId }: Approval): [busy: boolean, give: (answer: Answer) => void] {
+  const [busy, run] = useBusy();
+  return [busy, (answer) => run(() => sendCommand(chatId, { type: 'answer', approval: id, answer }))];
 }

@@ -1,0 +1,43 @@
+import { useState } from 'react';
+import type { Mode } from '../../src/protocol/access.ts';
+import type { SettingsView } from '../../src/protocol/api/views.ts';
+import type { Effort, Model } from '../../src/protocol/model.ts';
+import type { SettingValues } from '../../src/protocol/settings.ts';
+import { settingValue, useModels, useSettings } from '../data/index.ts';
+import type { Option } from '../ui/Select.tsx';
+
+const KEYS = ['model', 'thinking', 'permissions', 'mode', 'goal.verify', 'goal.rounds'] as const;
+
+/** The settings that are picked beside a message. */
+export type Choices = Partial<Pick<SettingValues, (typeof KEYS)[number]>>;
+
+/** What is in force: what was chosen, else `model` and the settings. */
+export const choicesIn = (view: SettingsView | undefined, chosen: Choices, model: string | undefined): Choices =>
+  Object.fromEntries(KEYS.map((key) => [key, chosen[key] ?? (key === 'model' ? model : settingValue(view, key))]));
+
+/** For a chat that is yet to start. Only what the user has `chosen` is sent, so the rest keeps following the settings. */
+export function useNewChoices(folder: string | undefined, initial: Choices = {}) {
+  const [chosen, setChosen] = useState(initial);
+  const value = choicesIn(useSettings({ folder }).data, chosen, useModels(folder).data?.preferred);
+  return { chosen, choices: { value, onChange: (change: Choices) => setChosen({ ...chosen, ...change }) } };
+}
+
+export const modelOptions = (models: Model[] = []): Option[] =>
+  models.map(({ ref, name }) => ({ value: ref, label: name, hint: ref }));
+
+export const MODES: Option<Mode>[] = [
+  { value: 'read-only', label: 'Read only', hint: 'Changes nothing' },
+  { value: 'ask', label: 'Ask', hint: 'Asks before it changes anything' },
+  { value: 'workspace', label: 'Workspace', hint: 'Changes this folder freely, and asks for the rest' },
+  { value: 'full', label: 'Full access', hint: 'Never asks' },
+];
+
+export const EFFORT_NAMES: Record<Effort, string> = {
+  off: 'Off',
+  minimal: 'Minimal',
+  low: 'Low',
+  medium: 'Medium',
+  high: 'High',
+  xhigh: 'Extra high',
+  max: 'Max',
+};

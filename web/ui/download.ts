@@ -1,0 +1,6 @@
+export function download(name: string, content: Blob): void {
+  const href = URL.createObjectURL(content);
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  // Some browsers read it only once the user has said where it goes.
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
