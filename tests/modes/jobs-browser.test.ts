@@ -100,4 +100,17 @@ describeBrowser('in the browser', () => {
     await shows(page.getByRole('region', { name: 'Transcript' }), 'Side answer.');
     await expectAccessible(page);
   });
+
+  test('the CSV form shows the header that it would take, and takes a file that has none', async () => {
+    const bench = await startWorkbench({ files: { 'in.csv': 'Apple,Red\nPear,Green\n' }, agents: { EACH: ['Seen.'] } });
+    const page = await openPage(bench.link('/'));
+    await page.getByRole('button', { name: /^Mode:/ }).click();
+    await page.getByRole('menuitemradio', { name: /CSV job/ }).click();
+    await page.getByLabel('CSV file').fill('in.csv');
+    await shows(page.getByText('Header: Apple, Red'));
+    await page.getByRole('checkbox', { name: 'No header row' }).click();
+    await page.getByRole('textbox', { name: 'Message' }).fill('EACH');
+    await page.getByRole('button', { name: 'Send' }).click();
+    await shows(page.getByRole('region', { name: 'CSV job' }), /2 of 2 rows[\s\S]*Apple/);
+  });
 });

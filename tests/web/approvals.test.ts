@@ -147,4 +147,26 @@ describeBrowser('approvals', () => {
       'OTHER: Completed',
     ]);
   });
+
+  test('an answer that is half written outlives the sheet', async () => {
+    const { bench, page } = await openChat({ agents: { ROOT: [call('ask', { question: 'Which one?' }), 'Done.'] } });
+    const answer = sheet(page).getByRole('textbox', { name: 'Your answer' });
+    await answer.fill('The second');
+    await page.mouse.click(10, 10);
+    await gone(sheet(page));
+    await shows(page.getByText('1 question waiting'));
+    await button(page, 'Review').click();
+    await answer.press('Enter');
+    await shows(transcript(page), 'Done.');
+    expect(toolResults(bench, 'ROOT')).toContain('The second');
+  });
+
+  test('an edit shows its hidden characters, and that it replaces every occurrence', async () => {
+    const edit = call('edit', { path: 'a.txt', old: 'one', new: 'two\u202e', all: true });
+    const { page } = await openChat({
+      files: { 'a.txt': 'one one' },
+      agents: { ROOT: [call('read', { path: 'a.txt' }), edit] },
+    });
+    await shows(sheet(page), /two\\u\{202e\}.*every occurrence/s);
+  });
 });

@@ -78,13 +78,20 @@ describeBrowser('when things go wrong', () => {
     await shows(transcript(page), 'deeper');
   });
 
-  test('an oversized upload is refused with the limit, and the draft stays', async () => {
+  test('an oversized upload, or too many, is refused with the limit, and the draft stays', async () => {
     const page = await openPage((await startWorkbench()).url);
     await box(page).fill('See this');
     await page
       .locator('input[type=file]')
       .setInputFiles({ name: 'huge.log', mimeType: 'text/plain', buffer: Buffer.alloc(5 * 1024 * 1024 + 1) });
     await shows(page.getByRole('alert'), /huge.log .* 5 MB/);
+    const many = Array.from({ length: 21 }, (_, n) => ({
+      name: `${n}.txt`,
+      mimeType: 'text/plain',
+      buffer: Buffer.from(`${n}`),
+    }));
+    await page.locator('input[type=file]').setInputFiles(many);
+    await shows(page.getByRole('alert'), 'up to 20 attachments');
     expect(await box(page).inputValue()).toBe('See this');
   });
 
@@ -101,5 +108,55 @@ describeBrowser('when things go wrong', () => {
     await shows(transcript(page), 'Interrupted');
     await button(page, 'Resume').click();
     await shows(transcript(page), 'Finished after all.');
+  });
+
+  test('a lost connection is told in the switcher, and in a chat that has not loaded', async () => {
+    const bench = await startWorkbench({
+      agents: { ROOT: [delegate('CHILD'), 'Done.'], CHILD: ['Fine.'], OTHER: ['Other.'] },
+    });
+    const [chat, , relay] = await Promise.all([bench.startChat('ROOT'), bench.startChat('OTHER'), bench.relay()]);
+    const page = await openPage(bench.link(`/chats/${chat.id}`, relay.origin));
+    await shows(transcript(page), 'Done.');
+    await shows(page.getByRole('link', { name: 'OTHER' }));
+    relay.cut();
+    await page.getByRole('button', { name: /^Switch sub-agent/ }).press('Enter');
+    await shows(page.getByRole('alert'), /Unable to load sub-agents.*Retry/s);
+    await page.getByRole('link', { name: 'OTHER' }).click();
+    await shows(page.getByRole('main').getByRole('alert'), /could not be loaded.*Retry/s);
+    relay.mend();
+    await shows(transcript(page), 'Other.');
+  });
+
+  test('a live timeline shows, though each answer comes only after the next was asked for', async () => {
+    const { page } = await openChat({ agents: { ROOT: [hold().reply] } });
+    let waiting;
+    await page.route('**/timeline*', (route) => {
+      waiting?.continue();
+      waiting = route;
+    });
+    await page.getByRole('link', { name: 'Timeline' }).click();
+    await shows(page.getByRole('group', { name: 'Lanes' }), 'Chat');
+  });
+
+  test('a pasted log starts folded, a file may be dropped anywhere, and the palette searches every record', async () => {
+    const page = await openPage((await startWorkbench({ agents: { ROOT: ['Read it.'] } })).url);
+    await box(page).waitFor();
+    await page.getByRole('heading', { name: 'What needs doing?' }).evaluate((target) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File(['alpha'], 'dropped.txt'));
+      target.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
+    });
+    await shows(button(page, 'Remove dropped.txt'));
+    await send(page, `ROOT${'\na line'.repeat(200)} needle`);
+    await shows(transcript(page), 'Read it.');
+    const height = async () => (await transcript(page).getByText('needle').boundingBox()).height;
+    expect(await height()).toBeLessThan(300);
+    await button(page, 'Show the whole message').click();
+    expect(await height()).toBeGreaterThan(4000);
+
+    await page.keyboard.press('ControlOrMeta+k');
+    await page.getByRole('combobox').fill('needle');
+    await page.keyboard.press('Enter');
+    await shows(page.locator('mark'), 'needle');
   });
 });

@@ -28,6 +28,8 @@ describeBrowser('a sub-agent that has taken no step', () => {
     const writing = { ...hold('First this. Then that and more').reply, holdAfter: 6 };
     const { page } = await openChat({ agents: { ROOT: [delegate('FIRST'), 'Done.'], FIRST: [writing] } });
     await shows(row(page, 'FIRST'), /Running\s+Then that/);
+    await unfold(page, 'FIRST');
+    await shows(row(page, 'FIRST'), /First this.*Writing…/s);
     await button(page, '1 agent working').click();
     await shows(panel(page), 'Running · Then that');
   });
@@ -121,7 +123,7 @@ describeSizes('sub-agents', (size) => {
   test('the switcher opens branches on demand, and leads to a page or the viewer', async () => {
     const { page } = await openChat({ size, agents: nested });
     await shows(transcript(page), 'Done.');
-    await page.getByRole('button', { name: 'Switch sub-agent: 3 sub-agents' }).click();
+    await page.getByRole('button', { name: 'Switch sub-agent: ROOT, 3 sub-agents' }).click();
     const items = page.getByRole('treeitem');
     await shows(items.first(), /FIRST\s+Completed · one-shot · .* tokens · [\d.]+s/);
     expect(await items.count()).toBe(2);
@@ -131,7 +133,7 @@ describeSizes('sub-agents', (size) => {
     await shows(page.getByRole('heading', { name: 'INNER' }));
     await shows(link(page, 'Back to FIRST'));
     await switcher(page).click();
-    await items.filter({ hasText: 'SECOND' }).getByTitle('Open in side panel').click();
+    await items.filter({ hasText: 'SECOND' }).getByTitle('Open SECOND in the side panel').click();
     await shows(viewer(page, 'SECOND'), 'Two.');
   });
 

@@ -144,6 +144,9 @@ describeSizes('traces', (size) => {
     const row = page.getByRole('group', { name: 'Keep sub-agent tool output' });
     await row.getByRole('button', { name: /90 days/ }).click();
     await page.getByRole('menuitemradio', { name: '14 days' }).click();
+    await shows(page.getByRole('dialog'), 'older than 14 days are removed now');
+    expect((await bench.api('GET /settings')).values['retention.days'].own).toBeUndefined();
+    await page.getByRole('button', { name: 'Remove', exact: true }).click();
     await shows(row, 'Reset to default (90 days)');
     await expectAccessible(page);
     await soon(async () => (await entriesOf(bench, READER.id, 'result'))[0].removed?.days).toBe(14);

@@ -70,7 +70,10 @@ describeSizes('the viewer', (size) => {
     const ways = [
       () => button(page, 'Close').click(),
       () => page.keyboard.press('Escape'),
-      () => page.mouse.click(10, 10),
+      async () => {
+        if (size === 'phone') await button(page, 'Leave full screen').click();
+        await page.mouse.click(10, 10);
+      },
       () => page.goBack(),
     ];
     for (const close of ways) {
@@ -79,6 +82,7 @@ describeSizes('the viewer', (size) => {
       await gone(viewer(page, 'CHILD'));
     }
     const view = await openViewer(page, 'CHILD');
+    expect(await button(view, 'Copy tool output').isDisabled()).toBe(true);
     if (size === 'phone') {
       await button(view, 'Fill the screen').click();
       await eventually(async () => (await view.boundingBox()).height).toBe(page.viewportSize().height);
@@ -105,7 +109,7 @@ describeSizes('the viewer', (size) => {
     await page.reload();
     await shows(button(viewer(page, 'BAD'), 'Retry'));
     await page.getByRole('button', { name: /^Call output/ }).click();
-    await shows(page.getByRole('group', { name: 'Call output' }), /Step one.*No such feature/s);
+    await shows(page.getByRole('group', { name: 'Call output' }), /Step one.*No such feature.*NEVER \(not started\)/s);
     await button(page, 'Copy tool output').click();
     await eventually(() => clipboard(page)).toMatch(/Step one.*No such feature/s);
     await expectAccessible(page);
@@ -184,5 +188,26 @@ describeBrowser('the viewer', () => {
     await shows(view.getByRole('alert'), 'This record could not be loaded');
     await button(view, 'Retry').click();
     await shows(view, 'Found.');
+  });
+
+  test('keeps the place in each task while it is open, and offers a jump to the end', async () => {
+    const agents = {
+      ROOT: [call('delegate', { tasks: ['LONG', 'SHORT'].map(task) }), 'Done.'],
+      LONG: [numbered(80, (n) => `Paragraph ${n}.`).join('\n\n')],
+      SHORT: ['Brief.'],
+    };
+    const { page } = await openChat({ agents });
+    await shows(transcript(page), 'Done.');
+    await shows((await openViewer(page, 'LONG')).getByRole('region', { name: 'Result' }));
+    const [record, tasks] = [recordOf(page, 'LONG'), page.getByRole('navigation', { name: 'Tasks of this call' })];
+    await record.hover();
+    await page.mouse.wheel(0, 900);
+    await eventually(async () => (await position(record)).top).toBe(900);
+    await tasks.getByRole('link', { name: 'SHORT' }).click();
+    await shows(recordOf(page, 'SHORT'), 'Brief.');
+    await tasks.getByRole('link', { name: 'LONG' }).click();
+    await eventually(async () => (await position(record)).top).toBe(900);
+    await button(page, 'Jump to the end').click();
+    await eventually(async () => (await position(record)).gap).toBeLessThan(2);
   });
 });

@@ -1,11 +1,11 @@
 import { Popover } from '@base-ui/react/popover';
 import { ChevronDown, PanelRight } from 'lucide-react';
-import { type KeyboardEvent, type MouseEvent, useRef, useState } from 'react';
-import { isLive } from '../../src/protocol/agent.ts';
+import { type KeyboardEvent, type MouseEvent, memo, useRef, useState } from 'react';
+import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { plural } from '../../src/protocol/format.ts';
-import { useAgent, useAgents, useChildren } from '../data/index.ts';
+import { reconnect, useAgent, useAgents, useChildren, useConnection } from '../data/index.ts';
 import { useAction } from '../keyboard/actions.ts';
-import { buttonClass } from '../ui/Button.tsx';
+import { Button, buttonClass } from '../ui/Button.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
@@ -16,19 +16,20 @@ import { dotted, kindOf, statusOf, tokensOf } from './status.ts';
 
 interface BranchProps {
   id: string;
-  /** The agent whose page is open, and its ancestors. */
-  path: string[];
-  close(): void;
+  /** The agent whose page is open, then its ancestors. As text, so that a row renders again only with its own agent. */
+  path: string;
+  setListed(listed: boolean): void;
 }
 
 /** Its children are mounted, and so read, only while it is open. */
-function Branch({ id, path, close }: BranchProps) {
+const Branch = memo(({ id, path, setListed }: BranchProps) => {
   const agent = useAgent(id);
   const children = useChildren(id);
   const viewer = useViewer();
-  const [open, setOpen] = useState(path.includes(id));
+  const [open, setOpen] = useState(path.split(' ').includes(id));
   if (!agent) return null;
   const { glyph, word } = statusOf(agent);
+  const close = (): void => setListed(false);
   const view = (): void => {
     close();
     viewer.open(id);
@@ -53,12 +54,12 @@ function Branch({ id, path, close }: BranchProps) {
         role="treeitem"
         aria-level={agent.depth}
         aria-expanded={children.length > 0 ? open : undefined}
-        aria-selected={path[0] === id}
+        aria-selected={path.split(' ')[0] === id}
         tabIndex={-1}
         onClick={close}
         onKeyDown={onKeyDown}
         style={{ paddingLeft: (agent.depth - 1) * 20 }}
-        className="flex h-11 items-center rounded-md outline-none hover:bg-hover focus:bg-active aria-selected:text-accent"
+        className="flex h-11 items-center rounded-md outline-none [content-visibility:auto] hover:bg-hover focus:bg-active aria-selected:text-accent"
       >
         {/* These two are for pointers. From the keyboard, the arrows and Space do the same. */}
         <span
@@ -77,17 +78,17 @@ function Branch({ id, path, close }: BranchProps) {
         </span>
         <span
           aria-hidden
-          title="Open in side panel"
+          title={`Open ${agent.name} in the side panel`}
           className={cx(buttonClass('ghost', 'icon'), 'mx-1')}
           onClick={instead(view)}
         >
           <PanelRight className="size-3.5" />
         </span>
       </AgentLink>
-      {open && children.map((child) => <Branch key={child} id={child} path={path} close={close} />)}
+      {open && children.map((child) => <Branch key={child} id={child} path={path} setListed={setListed} />)}
     </>
   );
-}
+});
 
 function walk(event: KeyboardEvent<HTMLElement>): void {
   if (event.defaultPrevented) return;
@@ -107,7 +108,34 @@ function walk(event: KeyboardEvent<HTMLElement>): void {
   moves[event.key]?.focus();
 }
 
-export function Switcher({ chatId, current }: { chatId: string; current: string }) {
+function dotOf(agents: Agent[]): [standing: string, colour: string] {
+  if (agents.some((agent) => statusOf(agent).glyph === 'attention')) return ['Needs you', 'bg-signal'];
+  if (agents.some(({ state }) => isLive(state))) return ['Ongoing', 'bg-running'];
+  return agents.every(({ state }) => state === 'completed') ? ['Done', 'bg-success'] : ['Idle', 'bg-muted'];
+}
+
+function Footer() {
+  if (useConnection() !== 'reconnecting') {
+    return (
+      <p className="border-t px-3 py-1.5 text-xs text-muted pointer-coarse:hidden">
+        Enter opens its page · Space opens the side panel
+      </p>
+    );
+  }
+  return (
+    <p
+      role="alert"
+      className="flex items-center justify-between gap-2 border-t py-1.5 pr-1.5 pl-3 text-xs text-attention"
+    >
+      Unable to load sub-agents. This list may be out of date.
+      <Button size="sm" onClick={reconnect}>
+        Retry
+      </Button>
+    </p>
+  );
+}
+
+export function Switcher({ chatId, current, title }: { chatId: string; current: string; title: string }) {
   const agents = useAgents(chatId).filter((agent) => agent.parentId);
   const children = useChildren(chatId);
   const [open, setOpen] = useState(false);
@@ -115,10 +143,9 @@ export function Switcher({ chatId, current }: { chatId: string; current: string 
   useAction('switcher', agents.length > 0 && (() => setOpen(!open)));
   if (agents.length === 0) return null;
   const live = agents.filter((agent) => isLive(agent.state)).length;
-  const asking = agents.some((agent) => statusOf(agent).glyph === 'attention');
-  const done = agents.every((agent) => agent.state === 'completed');
+  const [standing, colour] = dotOf(agents);
   const count = live ? `${plural(live, 'sub-agent')} running` : plural(agents.length, 'sub-agent');
-  const path = pathTo(current, agents);
+  const path = pathTo(current, agents).join(' ');
   const firstRow = () =>
     tree.current?.querySelector<HTMLElement>('[aria-selected=true]') ?? tree.current?.querySelector('a') ?? true;
   return (
@@ -127,18 +154,13 @@ export function Switcher({ chatId, current }: { chatId: string; current: string 
         openOnHover
         delay={150}
         closeDelay={120}
-        aria-label={`Switch sub-agent: ${count}`}
+        aria-label={`Switch sub-agent: ${title}, ${count}`}
         onKeyDown={(event) =>
           event.key === 'ArrowDown' && (open ? tree.current?.querySelector('a')?.focus() : setOpen(true))
         }
         className={cx(buttonClass('ghost', 'sm'), 'gap-1.5! font-normal')}
       >
-        <span
-          className={cx(
-            'size-1.5 rounded-full',
-            asking ? 'bg-signal' : live ? 'bg-running' : done ? 'bg-success' : 'bg-muted',
-          )}
-        />
+        <span title={standing} className={cx('size-1.5 rounded-full', colour)} />
         <span className="max-sm:hidden">{count}</span>
         <span className="sm:hidden">{live || agents.length}</span>
         <ChevronDown className="text-muted" />
@@ -158,12 +180,10 @@ export function Switcher({ chatId, current }: { chatId: string; current: string 
               className="max-h-[min(28rem,70dvh)] overflow-y-auto p-1"
             >
               {children.map((id) => (
-                <Branch key={id} id={id} path={path} close={() => setOpen(false)} />
+                <Branch key={id} id={id} path={path} setListed={setOpen} />
               ))}
             </div>
-            <p className="border-t px-3 py-1.5 text-xs text-muted pointer-coarse:hidden">
-              Enter opens its page · Space opens the side panel
-            </p>
+            <Footer />
           </Popover.Popup>
         </Popover.Positioner>
       </Popover.Portal>

@@ -11,16 +11,25 @@ import { Select } from '../ui/Select.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 
+/** How long an engine may take to end a sub-agent of its own, before the record says that it has not. */
+const ENGINE_STOP_MS = 15_000;
+
 interface StopProps {
   name: string;
   label?: string;
   chatId: string;
   command: Command;
   variant?: 'ghost' | 'secondary';
+  /** It goes on saying Stopping… for this long after the command was taken. */
+  takesMs?: number;
 }
 
-export function StopButton({ name, label = 'Stop', chatId, command, variant = 'ghost' }: StopProps) {
+export function StopButton({ name, label = 'Stop', chatId, command, variant = 'ghost', takesMs }: StopProps) {
   const [busy, run] = useBusy();
+  async function stop(): Promise<void> {
+    await sendCommand(chatId, command);
+    if (takesMs) await new Promise((resolve) => setTimeout(resolve, takesMs));
+  }
   return (
     <Button
       size="sm"
@@ -28,7 +37,7 @@ export function StopButton({ name, label = 'Stop', chatId, command, variant = 'g
       aria-label={`Stop ${name}`}
       aria-busy={busy}
       className="relative pointer-coarse:min-w-10"
-      onClick={() => run(() => sendCommand(chatId, command))}
+      onClick={() => run(stop)}
     >
       <Square className="scale-75 fill-current" />
       <span className={variant === 'ghost' ? '@max-sm:hidden' : undefined}>{busy ? 'Stopping…' : label}</span>
@@ -58,7 +67,13 @@ export function Stop({ agent, variant }: { agent: Agent; variant?: StopProps['va
     return <StopTurn agent={agent} why={cannotStopOne(agent.engine)} variant={variant} />;
   }
   return (
-    <StopButton name={agent.name} chatId={agent.chatId} command={{ type: 'stop', agent: agent.id }} variant={variant} />
+    <StopButton
+      name={agent.name}
+      chatId={agent.chatId}
+      command={{ type: 'stop', agent: agent.id }}
+      variant={variant}
+      takesMs={agent.engine?.native ? ENGINE_STOP_MS : undefined}
+    />
   );
 }
 

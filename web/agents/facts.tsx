@@ -59,8 +59,11 @@ function Subtree({ agent }: { agent: Agent }) {
     usages.push(each.usage);
   }
   const usage = usages.reduce(addUsage);
-  const total = `With ${plural(ids.size - 1, 'sub-agent')}: ${dotted(formatSpentTokens(usages), costOf(usage), cachedOf(usage))}`;
-  const line = dotted(ids.size > 1 && total, agent.budget && `Budget: ${formatBudget(agent.budget)}`);
+  const spent = dotted(formatSpentTokens(usages), costOf(usage), cachedOf(usage));
+  const line = dotted(
+    ids.size > 1 && spent && `With ${plural(ids.size - 1, 'sub-agent')}: ${spent}`,
+    agent.budget && `Budget: ${formatBudget(agent.budget)}`,
+  );
   return line && <p>{line}</p>;
 }
 
@@ -92,7 +95,7 @@ export function Vitals({ agent }: { agent: Agent }) {
         {dotted(
           agent.nickname,
           agent.role,
-          `${agent.model} (${MODEL_SOURCES[agent.modelSource]})`,
+          agent.engine?.native ? agent.model : `${agent.model} (${MODEL_SOURCES[agent.modelSource]})`,
           agent.effort && `thinking ${agent.effort}`,
           agent.speed === 'fast' && 'fast',
           agent.worker && `on ${placeOfWork(agent.worker)}`,

@@ -94,6 +94,13 @@ export const cachedOf = (usage: Usage): string | undefined => formatCacheHits(us
 /** Joins the facts that apply into one line. */
 export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
 
-/** What the runtime saw a run do, whatever the agent says it did. */
-export const factsOf = ({ toolCalls, filesChanged, commands }: Facts): string =>
-  dotted(plural(toolCalls, 'tool call'), `${plural(filesChanged.length, 'file')} changed`, plural(commands, 'command'));
+/**
+ * What the runtime saw a run do, whatever the agent says it did. For a chat it is `brief`, since "0 files changed" would
+ * be taken to cover its sub-agents too.
+ */
+export const factsOf = ({ toolCalls, filesChanged: { length: files }, commands }: Facts, brief = false): string =>
+  dotted(
+    plural(toolCalls, 'tool call'),
+    (files > 0 || !brief) && `${plural(files, 'file')} changed`,
+    (commands > 0 || !brief) && plural(commands, 'command'),
+  );

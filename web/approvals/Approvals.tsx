@@ -45,7 +45,7 @@ function Asked({ approval, place, later }: { approval: Approval; place?: string;
             Later
           </Button>
         </div>
-        <p className="mt-1 wrap-anywhere text-muted">
+        <p hidden={approval.question.kind === 'question'} className="mt-1 wrap-anywhere text-muted">
           {approval.path
             .slice(0, -1)
             .map((name) => `${name} › `)
@@ -91,7 +91,13 @@ export function Approvals({ chatId }: { chatId: string }) {
     <>
       <div className="mb-2 flex h-10 items-center gap-2 rounded-lg border border-attention/30 bg-attention/5 pr-2 pl-3 pointer-coarse:h-12">
         <Glyph name="attention" />
-        <span className="flex-1 truncate">{plural(pending.length, 'approval')} waiting</span>
+        <span className="flex-1 truncate">
+          {plural(
+            pending.length,
+            pending.every(({ question }) => question.kind === 'question') ? 'question' : 'approval',
+          )}{' '}
+          waiting
+        </span>
         <Button size="sm" onClick={() => setSummoned(true)}>
           Review
         </Button>

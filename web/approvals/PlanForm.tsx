@@ -4,13 +4,13 @@ import { isEnter } from '../keyboard/isEnter.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Input, Textarea } from '../ui/Input.tsx';
-import { useAnswer, useArmed } from './answering.ts';
+import { useAnswer, useArmed, useTyped } from './answering.ts';
 
 /** A plan to approve, edit, send back or reject. Key it by the approval. */
 export function PlanForm({ approval, plan }: { approval: Approval; plan: string }) {
-  const [text, setText] = useState(plan);
+  const [text, setText] = useTyped(approval, 'plan', plan);
   const [editing, setEditing] = useState(false);
-  const [feedback, setFeedback] = useState('');
+  const [feedback, setFeedback] = useTyped(approval, 'reason');
   const armed = useArmed();
   const [busy, give] = useAnswer(approval);
   const shown = useRef<HTMLElement>(null);

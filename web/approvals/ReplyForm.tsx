@@ -1,15 +1,15 @@
-import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
+import { type KeyboardEvent, useEffect, useRef } from 'react';
 import type { Approval } from '../../src/protocol/chat.ts';
 import { isEnter } from '../keyboard/isEnter.ts';
 import { Button } from '../ui/Button.tsx';
 import { Textarea } from '../ui/Input.tsx';
-import { useAnswer } from './answering.ts';
+import { useAnswer, useTyped } from './answering.ts';
 import { present } from './questions.tsx';
 
 /** A question that is answered in words. Only a chat's own agent asks the user one. */
 export function ReplyForm({ approval }: { approval: Approval }) {
   const { body, allow } = present(approval.question);
-  const [reply, setReply] = useState('');
+  const [reply, setReply] = useTyped(approval, 'reply');
   const [busy, give] = useAnswer(approval);
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => box.current?.focus(), []);

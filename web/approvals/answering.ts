@@ -19,3 +19,16 @@ export function useAnswer({ id, chatId }: Approval): [busy: boolean, give: (answ
   const [busy, run] = useBusy();
   return [busy, (answer) => run(() => sendCommand(chatId, { type: 'answer', approval: id, answer }))];
 }
+
+const typed = new Map<string, string>();
+
+/** Text that is written towards an answer. It outlives the sheet, which a stray click puts away. */
+export function useTyped({ id }: Approval, field: string, initial = ''): [string, (text: string) => void] {
+  const key = `${id} ${field}`;
+  const [text, setText] = useState(typed.get(key) ?? initial);
+  function change(next: string): void {
+    typed.set(key, next);
+    setText(next);
+  }
+  return [text, change];
+}

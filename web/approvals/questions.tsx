@@ -2,7 +2,7 @@ import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Intent } from '../../src/protocol/access.ts';
 import type { Approval, FanOut, Question } from '../../src/protocol/chat.ts';
-import { formatEstimate, plural } from '../../src/protocol/format.ts';
+import { argumentsOf, formatEstimate, plural } from '../../src/protocol/format.ts';
 import { Diff, editOf } from '../record/Diff.tsx';
 import { Well } from '../ui/Well.tsx';
 import { ConsentFacts } from './ConsentFacts.tsx';
@@ -30,12 +30,17 @@ function titleOf({ tool, effect }: Intent): string {
 const revealed = (text: string): string =>
   text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
+const revealedText = (text: string): string => revealed(text.replaceAll('\r\n', '\n'));
+
 function ToolCall({ intent, input }: { intent: Intent; input: string }) {
   const edit = editOf(intent.tool, input);
   return (
     <>
       <Well label="Request">{revealed(intent.subject)}</Well>
-      {edit && <Diff edit={edit} />}
+      {edit && <Diff edit={{ before: revealedText(edit.before), after: revealedText(edit.after) }} />}
+      {edit && argumentsOf(input).all === true && (
+        <p className="text-soft">It replaces every occurrence in the file.</p>
+      )}
       {intent.warning && (
         <p className="flex gap-2 text-attention">
           <TriangleAlert className="mt-0.75 size-3.5" />

@@ -33,7 +33,7 @@ export function Chart({ title, spec, picture }: Props) {
     <div className="px-3 pb-3">
       {error && <p className="text-xs wrap-anywhere text-danger">This chart could not be drawn: {error}</p>}
       <div hidden={Boolean(error)} className="overflow-x-auto">
-        <figure ref={host} aria-label={`Chart: ${title}`} className="min-h-64" />
+        <figure ref={host} aria-label={`Chart: ${title}`} className="empty:min-h-64" />
       </div>
     </div>
   );

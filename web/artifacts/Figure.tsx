@@ -21,7 +21,7 @@ function attempt(tool: string, input: string): Artifact | undefined {
   }
 }
 
-export default function Figure({ tool, input }: { tool: string; input: string }) {
+export function Figure({ tool, input }: { tool: string; input: string }) {
   const artifact = useMemo(() => attempt(tool, input), [tool, input]);
   const [asTable, setAsTable] = useState(false);
   const picture = useRef<() => Promise<string>>(null);

@@ -3,6 +3,7 @@ import { expressionInterpreter } from 'vega-interpreter';
 import { type Config, compile, type TopLevelSpec } from 'vega-lite';
 
 const HEIGHT = 260;
+const ROW = 24;
 /** Far enough apart for colour-blind readers, and visible on both themes. */
 const COLOURS = ['#2f9e72', '#4c84e8', '#e08a1e', '#d65a8f', '#8d6be0', '#38a9c4', '#a3a32b', '#8a8f98'];
 
@@ -40,7 +41,10 @@ function configOf(element: HTMLElement): Config {
 export async function draw(element: HTMLElement, spec: Record<string, unknown>, onError: (error: unknown) => void) {
   const faceted = Object.keys(spec.encoding ?? {}).some((channel) => ['row', 'column', 'facet'].includes(channel));
   const fits = !faceted && ('mark' in spec || 'layer' in spec);
-  const size = fits && { width: element.clientWidth, height: HEIGHT, autosize: { type: 'fit', contains: 'padding' } };
+  const { y } = (spec.encoding ?? {}) as { y?: { type?: string } };
+// Categories down the side get a row each, however few or many they are.
+const [height, type] = y?.type === 'nominal' || y?.type === 'ordinal' ? [{ step: ROW }, 'fit-x'] : [HEIGHT, 'fit'];
+const size = fits && { width: element.clientWidth, height, autosize: { type, contains: 'padding' } };
   // Vega marks up the rows that it is given.
   const own = structuredClone({ ...spec, ...size }) as unknown as TopLevelSpec;
   // The content security policy forbids compiled expressions, so they are interpreted.

@@ -1,10 +1,10 @@
 import { Tabs } from '@base-ui/react/tabs';
-import { lazy, type ReactNode, Suspense } from 'react';
+import type { ReactNode } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
+import { onDemand } from '../ui/onDemand.tsx';
 import { READ_ONLY } from '../ui/readOnly.ts';
-import { Loading } from '../ui/States.tsx';
 
-const Changes = lazy(() => import('./Changes.tsx'));
+const Changes = onDemand(async () => (await import('./Changes.tsx')).Changes);
 
 const TAB =
   '-mb-px h-8 border-b-2 border-transparent px-2 text-muted hover:text-fg aria-selected:border-accent aria-selected:text-fg pointer-coarse:h-11';
@@ -29,9 +29,7 @@ export function AgentTabs({ agent, children }: { agent: Agent; children: ReactNo
         {children}
       </Tabs.Panel>
       <Tabs.Panel value="changes" tabIndex={-1} className={PANEL}>
-        <Suspense fallback={<Loading />}>
-          <Changes agent={agent} />
-        </Suspense>
+        <Changes agent={agent} />
       </Tabs.Panel>
     </Tabs.Root>
   );

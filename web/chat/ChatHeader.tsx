@@ -54,7 +54,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent }) {
       ) : (
         <h1 className="truncate px-2 font-medium">{chat.title}</h1>
       )}
-      <Switcher chatId={chat.id} current={agent.id} />
+      <Switcher chatId={chat.id} current={agent.id} title={parent ? agent.name : chat.title} />
       {chat.starter && <StarterLink starter={chat.starter} />}
       {chat.holder?.kind === 'run' && <Badge>In a terminal</Badge>}
       <span className="flex-1" />

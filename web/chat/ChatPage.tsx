@@ -1,19 +1,27 @@
 import { useParams, useSearch } from '@tanstack/react-router';
-import { lazy, Suspense } from 'react';
 import { Heading } from '../agents/Heading.tsx';
 import { Panel } from '../agents/Panel.tsx';
 import { Ticker } from '../agents/Ticker.tsx';
 import { AgentTabs } from '../changes/AgentTabs.tsx';
-import { useAgent, useSteadyChat, useUnlisted } from '../data/index.ts';
+import { UNREACHABLE } from '../data/client.ts';
+import { reconnect, useAgent, useConnection, useSteadyChat, useUnlisted } from '../data/index.ts';
 import { Record } from '../record/Record.tsx';
 import { NotFound } from '../shell/NotFound.tsx';
 import { TopBar } from '../shell/TopBar.tsx';
-import { Loading } from '../ui/States.tsx';
+import { onDemand } from '../ui/onDemand.tsx';
+import { LoadFailed, Loading } from '../ui/States.tsx';
 import { Viewer } from '../viewer/Viewer.tsx';
 import { ChatHeader } from './ChatHeader.tsx';
 import { Dock } from './Dock.tsx';
 
-const Timeline = lazy(async () => ({ default: (await import('../traces/Timeline.tsx')).Timeline }));
+const Timeline = onDemand(async () => (await import('../traces/Timeline.tsx')).Timeline);
+
+function Awaited() {
+  if (useConnection() !== 'reconnecting') return <Loading label="Loading the chat and its sub-agents…" />;
+  return (
+    <LoadFailed title="This chat and its sub-agents could not be loaded" error={UNREACHABLE} onRetry={reconnect} />
+  );
+}
 
 /** Opening the viewer renders only these again. */
 function Sides({ chatId, agentId }: { chatId: string; agentId: string }) {
@@ -42,7 +50,7 @@ export function ChatPage() {
     return (
       <div className="flex flex-1 flex-col">
         <TopBar />
-        <Loading />
+        <Awaited />
       </div>
     );
   }
@@ -53,9 +61,7 @@ export function ChatPage() {
         <ChatHeader chat={chat} agent={agent} />
         {tab === 'timeline' ? (
           <div className="flex min-h-0 flex-1 flex-col">
-            <Suspense>
-              <Timeline key={chat.id} chatId={chat.id} selected={selected ?? agent.id} />
-            </Suspense>
+            <Timeline key={chat.id} chatId={chat.id} selected={selected ?? agent.id} />
           </div>
         ) : agent.parentId ? (
           <>

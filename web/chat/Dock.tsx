@@ -27,7 +27,7 @@ function readOnly(chat: Chat, agent: Agent): [string, string] | undefined {
   if (agent.state === 'not_started') return ['Read-only record', 'This sub-agent never started.'];
   return takesMessages(agent)
     ? undefined
-    : ['Read-only record', 'This was a one-shot sub-agent, so it takes no follow-ups.'];
+    : ['Read-only record of a one-shot sub-agent', 'It takes no follow-ups. All that it did is above.'];
 }
 
 function useChoices(chat: Chat, model: string) {
@@ -73,7 +73,7 @@ export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
           folder={chat.folder}
           chatId={chat.id}
           onSend={send}
-          fields={own && !isLive(agent.state) && <ModeFields {...choices} />}
+          fields={() => own && !isLive(agent.state) && <ModeFields {...choices} />}
           pickers={own && <Pickers folder={chat.folder} crowded={isLive(agent.state)} {...choices} />}
           controls={own && <StopControls chatId={chat.id} />}
         />

@@ -1,10 +1,9 @@
 import { Play } from 'lucide-react';
-import { lazy, Suspense } from 'react';
 import { Button } from '../ui/Button.tsx';
 import { Logo } from '../ui/Logo.tsx';
-import { Loading } from '../ui/States.tsx';
+import { onDemand } from '../ui/onDemand.tsx';
 
-const ConnectProvider = lazy(async () => ({ default: (await import('../settings/index.ts')).ConnectProvider }));
+const ConnectProvider = onDemand(async () => (await import('../settings/index.ts')).ConnectProvider);
 
 export function FirstRun({ busy, onDemo }: { busy: boolean; onDemo(): void }) {
   return (
@@ -18,9 +17,8 @@ export function FirstRun({ busy, onDemo }: { busy: boolean; onDemo(): void }) {
       </div>
       <section className="flex flex-col gap-3 rounded-xl border p-4">
         <h2 className="font-medium">Connect a provider</h2>
-        <Suspense fallback={<Loading />}>
-          <ConnectProvider />
-        </Suspense>
+
+        <ConnectProvider />
       </section>
       <section className="flex items-center gap-4 rounded-xl border bg-side p-4">
         <div className="flex-1">

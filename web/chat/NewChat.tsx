@@ -45,7 +45,13 @@ function Start({ folder }: { folder: string }) {
           const chat = { ...message, folder, settings: chosen };
           await (csv ? startCsvJob(csv, chat).then(open) : start(chat));
         }}
-        fields={csv ? <CsvFields folder={folder} value={csv} onChange={setCsv} /> : <ModeFields {...choices} />}
+        fields={([attached]) =>
+          csv ? (
+            <CsvFields folder={folder} attachment={attached?.id} value={csv} onChange={setCsv} />
+          ) : (
+            <ModeFields {...choices} />
+          )
+        }
         pickers={
           <Pickers
             csv={{ chosen: Boolean(csv), choose: (on) => setCsv(on ? (csv ?? {}) : undefined) }}

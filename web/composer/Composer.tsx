@@ -1,14 +1,7 @@
 import { ArrowUp, Paperclip, X } from 'lucide-react';
-import {
-  type ClipboardEvent,
-  type DragEvent,
-  type KeyboardEvent,
-  type ReactNode,
-  useEffect,
-  useRef,
-  useState,
-} from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
+import type { Attachment } from '../../src/protocol/record.ts';
 import { useAction } from '../keyboard/actions.ts';
 import { isEnter } from '../keyboard/isEnter.ts';
 import { AttachmentChip } from '../record/Message.tsx';
@@ -26,7 +19,7 @@ interface Props {
   chatId?: string;
   onSend: Send;
   /** Stands above the message. */
-  fields?: ReactNode;
+  fields?(attachments: Attachment[]): ReactNode;
   pickers?: ReactNode;
   /** Stands beside Send. */
   controls?: ReactNode;
@@ -65,22 +58,32 @@ export function Composer({ name, placeholder, folder, chatId, onSend, fields, pi
     message.send();
   }
 
-  function take(event: ClipboardEvent | DragEvent, data: DataTransfer): void {
+  function take(event: { preventDefault(): void }, data: DataTransfer | null): void {
     // Office programs copy a picture of the text along with the text.
-    if (data.files.length === 0 || data.types.includes('text/rtf')) return;
+    if (!data?.files.length || data.types.includes('text/rtf')) return;
     event.preventDefault();
-    attach(data.files);
+    attach([...data.files]);
   }
+
+  // Anywhere on the page, or the browser would open a file that just misses the box.
+  const onDrop = useEffectEvent((event: DragEvent) => take(event, event.dataTransfer));
+  useEffect(() => {
+    const listening = new AbortController();
+    const { signal } = listening;
+    addEventListener('dragover', (event) => event.dataTransfer?.types.includes('Files') && event.preventDefault(), {
+      signal,
+    });
+    addEventListener('drop', onDrop, { signal });
+    return () => listening.abort();
+  }, []);
 
   return (
     <form
       onSubmit={(event) => event.preventDefault()}
-      onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
-      onDrop={(event) => take(event, event.dataTransfer)}
       className="group @container relative z-10 rounded-xl border border-line-strong bg-raised shadow-xs transition-colors has-[textarea:focus]:border-muted/60"
     >
       {mentions.list}
-      {fields}
+      {fields?.(attachments)}
       <div className="flex flex-wrap gap-x-2 gap-y-1.5 px-3 pt-3 empty:hidden">
         {attachments.map((attachment) => (
           <div key={attachment.id} className="flex items-center">

@@ -1,4 +1,5 @@
 import { useState } from 'react';
+import { MESSAGE_ATTACHMENTS } from '../../src/protocol/api/views.ts';
 import { messageOf } from '../../src/protocol/errors.ts';
 import type { Attachment } from '../../src/protocol/record.ts';
 import { upload } from '../data/index.ts';
@@ -31,7 +32,11 @@ export function useMessage(name: string, deliver: Send) {
     }
   }
 
-  function attach(files: Iterable<File>): void {
+  function attach(files: File[]): void {
+    if (box.now.attachments.length + uploading + files.length > MESSAGE_ATTACHMENTS) {
+      setError(`A message takes up to ${MESSAGE_ATTACHMENTS} attachments. For more, put them in the project's folder.`);
+      return;
+    }
     setError(undefined);
     for (const file of files) {
       setUploading((count) => count + 1);

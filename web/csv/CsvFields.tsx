@@ -1,25 +1,29 @@
 import { useId } from 'react';
 import { PARALLEL, parseSchema } from '../../src/protocol/csv.ts';
 import { UserError } from '../../src/protocol/errors.ts';
+import { clip } from '../../src/protocol/format.ts';
+import { dotted } from '../agents/status.ts';
 import type { Choices } from '../composer/choices.ts';
 import { learnChat } from '../data/chats.ts';
-import { call, useFileSearch } from '../data/index.ts';
+import { call, settingValue, useFileSearch, useQuery, useSettings } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Input } from '../ui/Input.tsx';
+import { Checkbox } from '../ui/Switch.tsx';
 
 const FIELDS = {
-  csv: ['CSV file', 'In this folder, or attach one', 'col-span-3'],
+  csv: ['CSV file', 'Name or attach it', 'col-span-3'],
   out: ['Output file', 'NAME-results.csv', 'col-span-3'],
   idColumn: ['ID column', 'None', 'col-span-2'],
   limit: ['Trial rows', 'All', 'col-span-2'],
   parallel: ['At once', String(PARALLEL.usual), 'col-span-2'],
   budget: ['Budget in $', 'As set', 'col-span-2'],
-  schema: ['Result schema', 'JSON Schema; its properties become columns', 'col-span-4'],
+  schema: ['Result schema', 'JSON Schema of the columns', 'col-span-4'],
+  pool: ['Pool', 'This machine', 'col-span-2'],
 } as const;
 type Name = keyof typeof FIELDS;
 
 /** As typed. */
-export type CsvForm = Partial<Record<Name, string>>;
+export type CsvForm = Partial<Record<Name, string>> & { headerless?: boolean };
 
 export function startCsvJob(
   form: CsvForm,
@@ -27,7 +31,9 @@ export function startCsvJob(
 ) {
   const typed = (name: Name): string | undefined => form[name]?.trim() || undefined;
   function amount(name: Name): number | undefined {
-    if (!typed(name) || Number(typed(name)) > 0) return typed(name) ? Number(typed(name)) : undefined;
+    const text = typed(name);
+    if (!text) return undefined;
+    if (Number(text) > 0) return Number(text);
     throw new UserError(`"${FIELDS[name][0]}" must be a number above 0.`);
   }
   const { folder, text, attachments, settings } = chat;
@@ -35,27 +41,72 @@ export function startCsvJob(
   const schema = typed('schema');
   const body = {
     ...{ folder, text, attachment: attachments[0], settings: { ...settings, 'budget.usd': amount('budget') } },
-    ...{ csv: typed('csv'), out: typed('out'), idColumn: typed('idColumn') },
+    ...{
+      csv: typed('csv'),
+      out: typed('out'),
+      idColumn: typed('idColumn'),
+      pool: typed('pool'),
+      headerless: form.headerless,
+    },
     ...{ limit: amount('limit'), parallel: amount('parallel'), schema: schema ? parseSchema(schema) : undefined },
   };
   return call('POST /csv-jobs', { body }).then(learnChat);
 }
 
-/** What a job needs besides its instruction. It stands at the top of the composer. */
-export function CsvFields({
-  folder,
-  value,
-  onChange,
-}: {
+interface Props {
   folder: string;
+  /** The id of the file that is attached to the message. */
+  attachment?: string;
   value: CsvForm;
   onChange(form: CsvForm): void;
-}) {
+}
+
+/** Only the user can tell a header from a first row of plain words, so it is shown before the job starts. */
+function Header({ folder, attachment, value, onChange }: Props) {
+  const csv = value.csv?.trim() || undefined;
+  const { data, error } = useQuery(
+    'GET /csv-header',
+    csv || attachment ? { query: { folder, csv, attachment } } : undefined,
+  );
+  const id = useId();
+  // Half a name is not worth a complaint.
+  if (!data)
+    return (
+      /(^|\.[ct]sv)$/i.test(csv ?? '') &&
+      error && <p className="col-span-6 text-xs wrap-anywhere text-attention">{error}</p>
+    );
+  return (
+    <div className="col-span-6 flex items-center gap-3 text-xs text-soft">
+      <p role="status" className="line-clamp-2 flex-1 wrap-anywhere">
+        {value.headerless
+          ? 'Every line is a row.'
+          : dotted(
+              data.title && `“${clip(data.title, 60)}” is left out as a title`,
+              `Header: ${data.columns.join(', ')}`,
+            )}
+      </p>
+      <label htmlFor={id} className="flex shrink-0 items-center gap-2 pointer-coarse:min-h-8">
+        <Checkbox
+          id={id}
+          checked={value.headerless ?? false}
+          onCheckedChange={(headerless) => onChange({ ...value, headerless })}
+        />
+        No header row
+      </label>
+    </div>
+  );
+}
+
+/** What a job needs besides its instruction. It stands at the top of the composer. */
+export function CsvFields(props: Props) {
+  const { folder, value, onChange } = props;
+  const hasWorkers = settingValue(useSettings({ folder }).data, 'workers.temporal');
+  const names = (Object.keys(FIELDS) as Name[]).filter((name) => name !== 'pool' || hasWorkers);
   const id = useId();
   const files = useFileSearch(folder, value.csv || '.csv').filter((path) => /\.[ct]sv$/i.test(path));
   return (
     <div className="grid grid-cols-6 gap-2 border-b px-3.5 py-2.5">
-      {(Object.keys(FIELDS) as Name[]).map((name) => (
+      {names.map((name) => (
         <div key={name} className={cx('flex min-w-0 flex-col gap-1', FIELDS[name][2])}>
           <label htmlFor={id + name} className="text-xs text-soft">
             {FIELDS[name][0]}
@@ -71,6 +122,7 @@ export function CsvFields({
           />
         </div>
       ))}
+      <Header {...props} />
       <datalist id={id}>
         {files.map((path) => (
           <option key={path} value={path} />

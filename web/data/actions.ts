@@ -29,7 +29,11 @@ export async function trustFolder(folder: string, trusted = true): Promise<void>
 
 export async function upload(file: File): Promise<Attachment> {
   if (file.size > UPLOAD_BYTES) throw new ApiError(uploadRefusal(file.name), 'too_large');
-  const init = { method: 'POST', headers: { 'content-type': 'application/octet-stream' }, body: file };
+  // Left to `fetch`, a file that cannot be read would look like a server that cannot be reached.
+  const body = await file.arrayBuffer().catch(() => {
+    throw new ApiError(`${file.name} could not be read. If it is a folder, attach the files in it.`, 'unreadable');
+  });
+  const init = { method: 'POST', headers: { 'content-type': 'application/octet-stream' }, body };
   return (await request(`/api/attachments?${new URLSearchParams({ name: file.name })}`, init)) as Attachment;
 }
 

@@ -11,10 +11,11 @@ export class ApiError extends Error {
   }
 }
 
+export const UNREACHABLE = 'Coppice cannot be reached. Check that it is still running.';
 const RETRY_WAITS_MS = [200, 800, 2000];
 
 async function attempt(url: string, init: RequestInit): Promise<unknown> {
-  const offline = new ApiError('Coppice cannot be reached. Check that it is still running.', 'offline');
+  const offline = new ApiError(UNREACHABLE, 'offline');
   const response = await fetch(url, init).catch(() => Promise.reject(offline));
   if (response.status === 204) return undefined;
   const body: unknown = await response.json().catch(() => undefined);

@@ -7,5 +7,6 @@ export { loadOlderChats, useApprovals, useChats, useConnection } from './chats.t
 export { call } from './client.ts';
 export * from './queries.ts';
 export { preloadRecord, type RecordView, useDraft, useQueuedMail, useRecord } from './records.ts';
+export { reconnect } from './socket.ts';
 export { useAgent, useAgents, useChat, useChildren, useJobs, useSteadyChat } from './trees.ts';
 export { useUnlisted } from './unlisted.ts';

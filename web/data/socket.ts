@@ -48,7 +48,8 @@ function receive({ data }: MessageEvent<string>): void {
   else if (frames.length === 1) requestAnimationFrame(applyFrames);
 }
 
-function open(): void {
+/** Opens the socket now, unless it is open. */
+export function reconnect(): void {
   if (socket) return;
   socket = new WebSocket(`${location.origin.replace('http', 'ws')}/api/stream`);
   after(HEARTBEAT_MS, lose);
@@ -64,7 +65,7 @@ function lose(): void {
   if (socket) Object.assign(socket, { onopen: null, onmessage: null, onclose: null }).close();
   socket = undefined;
   if (connection.get() !== 'signed_out') connection.set('reconnecting');
-  after(retryMs, open);
+  after(retryMs, reconnect);
   retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
   // A socket does not say why it was refused.
   fetch('/api/session').then(
@@ -75,7 +76,7 @@ function lose(): void {
 
 /** Follows a topic on the page's one socket, across reconnects, until the returned function is called. */
 export function watch(topic: Topic, watcher: Watcher): () => void {
-  if (!timer) open();
+  if (!timer) reconnect();
   watchers.set(topic, watcher);
   send({ watch: { [topic]: watcher.cursor() } });
   return () => {
@@ -85,5 +86,5 @@ export function watch(topic: Topic, watcher: Watcher): () => void {
 }
 
 addEventListener('offline', () => socket && lose());
-addEventListener('online', open);
-document.addEventListener('visibilitychange', () => (document.hidden ? applyFrames() : open()));
+addEventListener('online', reconnect);
+document.addEventListener('visibilitychange', () => (document.hidden ? applyFrames() : reconnect()));

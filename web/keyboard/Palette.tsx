@@ -32,7 +32,7 @@ function useChoices(search: string): Choice[] {
   const actions = Object.keys(ACTIONS).flatMap(
     (id) => offered.find(({ name }) => name === id && id !== 'palette') ?? [],
   );
-  return [
+  const found = [
     actions.map(({ name, label, keys }) => ({ id: name, label, keys, run: () => runAction(name) })),
     agents.slice(1).map(({ id, name }) => ({ id, label: name, kind: 'Sub-agent', run: () => viewer.open(id) })),
     chats.map(({ id, title }) => ({
@@ -42,6 +42,10 @@ function useChoices(search: string): Choice[] {
       run: () => navigate({ to: '/chats/$chatId', params: { chatId: id } }),
     })),
   ].flatMap(matching);
+  // Only the newest chats are listed here, and only by title.
+  const text = search.trim();
+  const run = () => navigate({ to: '/traces', search: { search: text } });
+  return text ? [...found, { id: 'records', label: `Search all records for “${text}”`, kind: 'Traces', run }] : found;
 }
 
 function Choices({ close }: { close(): void }) {
@@ -57,7 +61,8 @@ function Choices({ close }: { close(): void }) {
         <Search className="text-muted" />
         <input
           role="combobox"
-          aria-expanded={choices.length > 0}
+          aria-expanded
+          maxLength={200}
           aria-label={ACTIONS.palette.label}
           placeholder="Search commands, chats and sub-agents…"
           value={search}
@@ -67,19 +72,15 @@ function Choices({ close }: { close(): void }) {
           {...keys.input}
         />
       </div>
-      {choices.length === 0 ? (
-        <p className="p-4 text-muted">Nothing matches.</p>
-      ) : (
-        // biome-ignore lint/a11y/useAriaPropsSupportedByRole: the role is spread in
-        <div aria-label="Results" className="max-h-88 overflow-y-auto p-1.5" {...keys.list}>
-          {choices.map((choice, index) => (
-            <div key={choice.id} className={`${ITEM} px-2.5`} {...keys.option(choice, index)}>
-              <span className="flex-1 truncate">{choice.label}</span>
-              {choice.keys ? <Keys keys={choice.keys} /> : <span className="text-xs text-muted">{choice.kind}</span>}
-            </div>
-          ))}
-        </div>
-      )}
+      {/* biome-ignore lint/a11y/useAriaPropsSupportedByRole: the role is spread in */}
+      <div aria-label="Results" className="max-h-88 overflow-y-auto p-1.5" {...keys.list}>
+        {choices.map((choice, index) => (
+          <div key={choice.id} className={`${ITEM} px-2.5`} {...keys.option(choice, index)}>
+            <span className="flex-1 truncate">{choice.label}</span>
+            {choice.keys ? <Keys keys={choice.keys} /> : <span className="text-xs text-muted">{choice.kind}</span>}
+          </div>
+        ))}
+      </div>
     </>
   );
 }

@@ -55,6 +55,7 @@ export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Ag
           <p className="flex pl-5.5 text-xs text-muted">
             <span className="truncate">
               {agent.background && 'in the background · '}
+              {agent.engine?.cut && 'record cut · '}
               {ran ? dotted(shortModel(agent.model), agent.role) : <Progress agent={agent} />}
             </span>
             {spent && <span className="shrink-0 whitespace-pre">{` · ${spent}`}</span>}

@@ -106,7 +106,9 @@ function Removed({ what, removal: { size, days } }: { what: string; removal: Rem
 function Pending({ call, over }: Pick<Step, 'call' | 'over'>) {
   const agent = useAgent(call.agentId);
   const asking = useApprovals().some(
-    ({ agentId, question }) => agentId === call.agentId && 'input' in question && question.input === call.input,
+    ({ agentId, question }) =>
+      agentId === call.agentId &&
+      ('input' in question ? question.input === call.input : question.kind === 'question' && call.tool === 'ask'),
   );
   if (over || !agent || !isLive(agent.state)) return <Glyph name="stopped" label="No result" />;
   return asking ? <Glyph name="attention" label="Needs approval" /> : <Glyph name="running" label="Running" />;

@@ -24,7 +24,7 @@ function Aside({ id, kind, text }: { id: number; kind: keyof typeof ASIDES; text
   const summary = (
     <>
       <span className="shrink-0 text-soft">{label}</span>
-      <span className="truncate flex-1">{clip(text, 160).replaceAll('**', '')}</span>
+      <span className="truncate flex-1">{clip(text.trimStart().split('\n', 1).join(), 160).replaceAll('**', '')}</span>
     </>
   );
   return (
@@ -55,7 +55,7 @@ function Ending({ entry, resumable }: { entry: Shown<'ending'>; resumable: boole
     >
       <Glyph name={glyph} />
       <p className={cx('min-w-0 wrap-anywhere', loud && 'flex-1 text-sm text-fg')}>
-        {dotted(word, why, !why && entry.facts.toolCalls > 0 && factsOf(entry.facts))}
+        {dotted(word, why, !why && entry.facts.toolCalls > 0 && factsOf(entry.facts, !agent?.parentId))}
       </p>
       {entry.state === 'completed' && !agent?.parentId && <CopyButton label="Copy reply" text={result} />}
       {resumable && agent?.ending === entry.id && <Resume agent={agent} />}

@@ -3,6 +3,9 @@ import type { Attachment, Mail, Report } from '../../src/protocol/record.ts';
 import { AgentLink } from '../agents/links.tsx';
 import { statusOf } from '../agents/status.ts';
 import { attachmentUrl, useAgent } from '../data/index.ts';
+import { Button } from '../ui/Button.tsx';
+import { cx } from '../ui/cx.ts';
+import { useFold } from '../ui/folds.ts';
 import { formatBytes } from '../ui/format.ts';
 import { LINE, Line } from './Line.tsx';
 
@@ -43,6 +46,29 @@ function Reported({ report }: { report: Report }) {
   );
 }
 
+/** A longer message starts folded, so that a pasted log does not bury the conversation. */
+const LONG = { characters: 2000, lines: 20 };
+
+function Bubble({ id, text, queued }: { id: number; text: string; queued: boolean }) {
+  const [open, toggle] = useFold(`message:${queued}:${id}`);
+  const long = text.length > LONG.characters || text.split('\n').length > LONG.lines;
+  return (
+    <div
+      className={cx(
+        'rounded-xl px-3.5 py-2',
+        queued ? 'border border-dashed border-line-strong text-soft' : 'bg-active',
+      )}
+    >
+      <p className={cx('text-base wrap-anywhere whitespace-pre-wrap', long && !open && 'line-clamp-10')}>{text}</p>
+      {long && (
+        <Button variant="ghost" size="sm" className="mt-1 -ml-2" aria-expanded={open} onClick={toggle}>
+          {open ? 'Show less' : 'Show the whole message'}
+        </Button>
+      )}
+    </div>
+  );
+}
+
 export function Message({ id, mail, receipt }: { id: number; mail: Mail; receipt?: 'Queued' | 'Read' }) {
   if (mail.from === 'runtime' || mail.from === 'child') {
     const sender = mail.from === 'runtime' ? 'Coppice' : `${mail.asker?.nickname ?? 'A sub-agent'} asks`;
@@ -75,13 +101,7 @@ export function Message({ id, mail, receipt }: { id: number; mail: Mail; receipt
           <AttachmentChip key={attachment.id} attachment={attachment} />
         ))}
       </div>
-      {mail.text && (
-        <p
-          className={`rounded-xl px-3.5 py-2 text-base wrap-anywhere whitespace-pre-wrap ${receipt === 'Queued' ? 'border border-dashed border-line-strong text-soft' : 'bg-active'}`}
-        >
-          {mail.text}
-        </p>
-      )}
+      {mail.text && <Bubble id={id} text={mail.text} queued={receipt === 'Queued'} />}
       {receipt && (
         <span className="flex items-center gap-1 text-xs text-muted">
           {receipt === 'Queued' ? <Clock className="size-3" /> : <Check className="size-3" />}

@@ -18,6 +18,7 @@ import { LINE } from './Line.tsx';
 import { itemsOf, type Row, rowsOf } from './rows.ts';
 import { Scroller } from './Scroller.tsx';
 import { Tail } from './Tail.tsx';
+import type { Bookmark } from './useFollow.ts';
 
 /** How many settled lines a card lists where space is short, and how many rows an unfolded sub-agent shows. */
 const CARD_LINES = 6;
@@ -80,10 +81,11 @@ interface Props {
   place: 'page' | 'viewer' | 'row';
   /** Shown under the last message. */
   footer?: ReactNode;
+  bookmark?: Bookmark;
 }
 
 /** An agent's record, wherever it is shown. Key it by the agent. */
-export function Record({ agent, place, footer }: Props) {
+export function Record({ agent, place, footer, bookmark }: Props) {
   const conversation = place === 'page' && (!agent.parentId || agent.continuable);
   const [fromEnd] = useState(conversation || place === 'row' || isLive(agent.state));
   const record = useRecord(agent.id, fromEnd ? 'end' : 'start');
@@ -130,7 +132,7 @@ export function Record({ agent, place, footer }: Props) {
     const label = subAgent ? `Record of ${agent.name}` : 'Transcript';
     return (
       <Scroller
-        {...{ label, record, rows, head, tail, fromEnd, finding, setFinding }}
+        {...{ label, record, rows, head, tail, fromEnd, finding, setFinding, bookmark }}
         live={isLive(agent.state)}
         renderRow={(row) => framed(row, agent)}
       />

@@ -8,7 +8,7 @@ import { cx } from '../ui/cx.ts';
 import { createStore } from '../ui/store.ts';
 import { Find } from './Find.tsx';
 import type { Row } from './rows.ts';
-import { useFollow } from './useFollow.ts';
+import { type Bookmark, useFollow } from './useFollow.ts';
 
 /** A list up to this long is mounted whole, so that the browser's own search and selection work in it. */
 const MOUNT_ALL = 50;
@@ -25,6 +25,7 @@ interface Props {
   tail: ReactNode;
   fromEnd: boolean;
   live: boolean;
+  bookmark?: Bookmark;
   finding: boolean;
   setFinding(finding: boolean): void;
 }
@@ -45,8 +46,9 @@ function More({ record, read }: { record: RecordView; read: 'older' | 'newer' })
 }
 
 /** A record's rows as a virtual list that follows its end. */
-export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, live, finding, setFinding }: Props) {
-  const { scroller, content, following, follow, handlers } = useFollow(fromEnd, live, !record.hasNewer);
+export function Scroller(props: Props) {
+  const { label, record, rows, renderRow, head, tail, fromEnd, live, bookmark, finding, setFinding } = props;
+  const { scroller, content, following, far, follow, handlers } = useFollow(fromEnd, live, !record.hasNewer, bookmark);
   const list = useRef<VirtualizerHandle>(null);
   const long = rows.length > MOUNT_ALL;
   useAction('find', (long || rows.some(({ kind }) => kind === 'earlier')) && (() => setFinding(true)));
@@ -74,6 +76,8 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
   // Entries that the reader asked for, with Load later entries, are not news.
   const [seen, setSeen] = useState({ id: lastId, partial: record.hasNewer });
   if (seen.id !== lastId && (following || seen.partial)) setSeen({ id: lastId, partial: record.hasNewer });
+
+  const news = !following && seen.id !== lastId;
 
   return (
     <div className="relative flex min-h-0 flex-1 flex-col">
@@ -116,8 +120,9 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
         </div>
       </section>
       <div className="pointer-events-none absolute inset-x-0 bottom-0 h-4 bg-linear-to-t from-canvas" />
-      {!following && seen.id !== lastId && (
+      {(news || far) && (
         <button
+          aria-label={news ? undefined : 'Jump to the end'}
           type="button"
           className="popup absolute bottom-3 left-1/2 flex h-8 -translate-x-1/2 items-center gap-1.5 rounded-full! px-3 font-medium focus-visible:outline-solid pointer-coarse:h-11"
           onClick={() => {
@@ -125,7 +130,8 @@ export function Scroller({ label, record, rows, renderRow, head, tail, fromEnd, 
             follow(true);
           }}
         >
-          New entries <ArrowDown className="size-3.5" />
+          {news && 'New entries'}
+          <ArrowDown className="size-3.5" />
         </button>
       )}
     </div>

@@ -21,7 +21,14 @@ function Doing({ agent, words }: { agent: Agent; words: string }) {
 /** What the agent is doing now. Only this renders again as tokens arrive. */
 function Now({ agent, calling }: { agent: Agent; calling: boolean }) {
   const draft = useDraft(agent.id);
-  if (draft?.kind === 'text') return <Writing text={draft.text} />;
+  if (draft?.kind === 'text') {
+    return (
+      <>
+        <Writing text={draft.text} />
+        <Doing agent={agent} words="Writing…" />
+      </>
+    );
+  }
   if (draft) {
     return (
       <>

@@ -5,12 +5,19 @@ import type { Shown } from './rows.ts';
 
 /** All that a call returned, with the results of the sub-agents that it waited for. */
 export const outputOf = ({ text, reports = [] }: EntryOf<'result'>): string =>
-  [text, ...reports.map(({ agent, state, result, detail }) => `${agent.name} (${state})\n${result || detail || ''}`)]
+  [
+    text,
+    ...reports.map(
+      ({ agent, state, result, detail }) => `${agent.name} (${state.replace('_', ' ')})\n${result || detail || ''}`,
+    ),
+  ]
     .filter(Boolean)
     .join('\n\n');
 
 export const wholeOutputOf = async (result: Shown<'result'>): Promise<string> =>
   outputOf(result.cut ? ((await fetchEntry(result.id)) as EntryOf<'result'>) : result);
+
+export const NOT_RETURNED = 'The call that started this sub-agent has returned nothing so far.';
 
 /** What the parent got back from the call that started this agent. */
 export async function fetchCallOutput({ parentId, call: callId }: Agent): Promise<string> {
@@ -21,5 +28,5 @@ export async function fetchCallOutput({ parentId, call: callId }: Agent): Promis
     if (found?.kind === 'result') return wholeOutputOf(found);
     after = more ? entries.at(-1)?.id : undefined;
   }
-  throw new Error('The call that started this sub-agent has returned nothing so far.');
+  throw new Error(NOT_RETURNED);
 }

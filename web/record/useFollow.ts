@@ -5,32 +5,49 @@ const NEAR_END_PX = 32;
 const GESTURE_MS = 600;
 const UNFOLD_MS = 200;
 
+/** Where the reader left a record, to open it there again. It is unset while they follow its end. */
+export interface Bookmark {
+  top?: number;
+}
+
 const gapOf = (box: HTMLElement): number => box.scrollHeight - box.scrollTop - box.clientHeight;
 
 /** Keeps a scroller at its end as its content grows, until the reader moves away, and again once they are back. */
-export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean) {
+export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean, bookmark: Bookmark = {}) {
   const scroller = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
-  const [following, setFollowing] = useState(fromEnd);
+  const [following, setFollowing] = useState(fromEnd && bookmark.top === undefined);
+  const [far, setFar] = useState(false);
 
   const [control] = useState(() => {
     const last = {
-      following: fromEnd,
+      following,
       enabled,
       top: 0,
       height: 0,
       viewport: 0,
       gesture: -Infinity,
-
       dragging: false,
+      /** The content loads in parts, so the bookmark is sought after each until the reader moves. */
+      sought: bookmark.top,
     };
-    function follow(on: boolean): void {
+    function settle(on: boolean): void {
       const box = scroller.current;
       last.following = on;
       setFollowing(on);
       if (!box) return;
       if (on && last.enabled) box.scrollTop = box.scrollHeight;
       Object.assign(last, { top: box.scrollTop, height: box.scrollHeight, viewport: box.clientHeight });
+      setFar(!on && gapOf(box) > box.clientHeight);
+      bookmark.top = last.sought ?? (on || !box.scrollTop ? undefined : box.scrollTop);
+    }
+    function follow(on: boolean): void {
+      last.sought = undefined;
+      settle(on);
+    }
+    function onResize(): void {
+      if (last.sought !== undefined) scroller.current?.scrollTo(0, last.sought);
+      onChange();
     }
     function onChange(): void {
       const box = scroller.current;
@@ -41,13 +58,16 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean) {
       const leapt = !resized && -moved > box.clientHeight / 3;
       const byReader = leapt || last.dragging || performance.now() - last.gesture < GESTURE_MS;
       if (byReader && moved < 0 && gapOf(box) > 2) follow(false);
-      else follow(last.following || (last.enabled && moved > 0 && gapOf(box) < NEAR_END_PX));
+      else if (last.sought !== undefined) settle(false);
+      else settle(last.following || (last.enabled && moved > 0 && gapOf(box) < NEAR_END_PX));
     }
     function onGesture(): void {
       last.gesture = performance.now();
+      last.sought = undefined;
     }
     /** The scrollbar is the only part of the scroller itself that can be held. */
     function onPointer({ type, target }: PointerEvent): void {
+      if (type === 'pointerdown') last.sought = undefined;
       last.dragging = type === 'pointerdown' && target === scroller.current;
     }
     /** What the reader unfolds must stay under the pointer. */
@@ -66,20 +86,21 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean) {
       onPointerLeave: onPointer,
       onClickCapture,
     };
-    return { last, follow, handlers };
+    return { last, follow, onResize, handlers };
   });
 
   useLayoutEffect(() => {
     control.last.enabled = enabled;
-    const observer = new ResizeObserver(control.handlers.onScroll);
+    const observer = new ResizeObserver(control.onResize);
     for (const element of [scroller.current, content.current]) if (element) observer.observe(element);
     return () => observer.disconnect();
   }, [control, enabled]);
 
   // A record that was opened at its top may start to grow again.
   useEffect(() => {
-    if (live && scroller.current && gapOf(scroller.current) < NEAR_END_PX) control.follow(true);
+    const atEnd = scroller.current && gapOf(scroller.current) < NEAR_END_PX;
+    if (live && atEnd && control.last.sought === undefined) control.follow(true);
   }, [control, live]);
 
-  return { scroller, content, following, follow: control.follow, handlers: control.handlers };
+  return { scroller, content, following, far, follow: control.follow, handlers: control.handlers };
 }

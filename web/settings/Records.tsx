@@ -6,14 +6,22 @@ const KEPT = [
   { value: 'always', label: 'Always' },
 ];
 
+const daysOf = (value: unknown): number => Number(value) || Infinity;
+
+const loss = (from: unknown, to: unknown): string | undefined =>
+  daysOf(to) < daysOf(from)
+    ? `Tool inputs and results that are older than ${to} days are removed now, for good.`
+    : undefined;
+
 export function Records() {
   return (
     <Group title="Records">
       <ChoiceSetting
         name="retention.days"
         label="Keep sub-agent tool output"
-        about="Older inputs and results go for good, a few seconds after you choose. Summaries and final results stay."
+        about="Older inputs and results go for good. Summaries and final results stay."
         options={KEPT}
+        loss={loss}
       />
       <SwitchSetting
         name="traces.capture"

@@ -1,7 +1,9 @@
 // A row for each kind of setting. Each saves itself, and says where its value comes from.
+
 import { type ComponentProps, type ReactNode, useState } from 'react';
 import type { SettingKey } from '../../src/protocol/settings.ts';
 import { Badge } from '../ui/Badge.tsx';
+import { Confirm } from '../ui/Dialog.tsx';
 import { Input } from '../ui/Input.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
 import { Switch } from '../ui/Switch.tsx';
@@ -139,21 +141,43 @@ export function UrlSetting({ placeholder, ...props }: Props & { placeholder: str
 
 export const CHOICE = 'w-full @xl:w-56';
 
+interface ChoiceProps extends Props {
+  options: readonly Option[];
+  /** What a change would destroy, if anything. The user is then asked first. */
+  loss?(from: unknown, to: unknown): string | undefined;
+}
+
 /** The option with an empty value stands for no value. */
-export function ChoiceSetting({ name, options, ...row }: Props & { options: readonly Option[] }) {
+export function ChoiceSetting({ name, options, loss, ...row }: ChoiceProps) {
   const setting: Setting<unknown> = useSetting(name);
   const { run, error } = useAttempt();
+  const [asked, setAsked] = useState<{ value?: string; warning: string }>();
   const save = (value?: string) => run(() => setting.save(value || undefined));
   const show = (value: unknown) => options.find((option) => option.value === String(value))?.label ?? String(value);
+  function choose(value?: string): void {
+    const warning = loss?.(setting.value, value || setting.inherited.value);
+    if (warning) setAsked({ value, warning });
+    else save(value);
+  }
   return (
-    <SettingRow {...row} wide setting={setting} show={show} error={error} onReset={() => save()}>
+    <SettingRow {...row} wide setting={setting} show={show} error={error} onReset={() => choose()}>
       <Select
         label={row.label}
         className={CHOICE}
         value={String(setting.value ?? '')}
         options={options}
-        onChange={save}
+        onChange={choose}
       />
+      {asked && (
+        <Confirm
+          open
+          onClose={() => setAsked(undefined)}
+          title={row.label}
+          description={asked.warning}
+          verb="Remove"
+          onConfirm={() => save(asked.value)}
+        />
+      )}
     </SettingRow>
   );
 }

@@ -6,6 +6,8 @@ import { recordOf, snapshot } from './snapshot.ts';
 
 export const connection: typeof Live.connection = createStore<Live.Connection>('live');
 
+export const reconnect: typeof Live.reconnect = () => {};
+
 function updateOf(topic: Topic): Update {
   if (topic === 'home') return { topic, chats: [], approvals: [] };
   const id = topic.slice(topic.indexOf(':') + 1);

@@ -1,5 +1,5 @@
 import { Link, useNavigate, useParams } from '@tanstack/react-router';
-import { Ellipsis, Plus } from 'lucide-react';
+import { Ellipsis, Plus, SlidersHorizontal } from 'lucide-react';
 import { memo, useState } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
@@ -81,6 +81,15 @@ function Project({ folder, chats }: { folder: string; chats: Chat[] }) {
           <span className="truncate">{name}</span>
           <Chevron open={open} />
         </button>
+        <Link
+          to="/settings"
+          search={{ folder }}
+          aria-label={`Project settings of ${name}`}
+          title="Project settings"
+          className={`${buttonClass('ghost', 'icon')} ${ON_HOVER}`}
+        >
+          <SlidersHorizontal className="size-3.5" />
+        </Link>
         <Link
           to="/"
           search={{ folder }}

@@ -1,6 +1,6 @@
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { Search } from 'lucide-react';
-import { useMemo, useState } from 'react';
+import { useEffect, useMemo, useRef, useState } from 'react';
 import { OUTCOMES } from '../../src/protocol/api/traces.ts';
 import { useProjects, useQuery } from '../data/index.ts';
 import { TopBar } from '../shell/TopBar.tsx';
@@ -27,6 +27,11 @@ export function Explorer() {
   const set = (change: typeof params) => navigate({ to: '/traces', search: { ...params, ...change }, replace: true });
   // The router answers a moment late, which would move the caret.
   const [typed, setTyped] = useState(params.search ?? '');
+  // A search may also come from the palette, while this page is open.
+  const box = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (document.activeElement !== box.current) setTyped(params.search ?? '');
+  }, [params.search]);
   const since = useMemo(
     () => (Number(days) > 0 ? Math.max(0, Math.round(Date.now() - Number(days) * DAY_MS)) : undefined),
     [days],
@@ -58,6 +63,7 @@ export function Explorer() {
             <div className="relative flex items-center">
               <Search className="pointer-events-none absolute left-2.5 text-muted" />
               <Input
+                ref={box}
                 type="search"
                 aria-label="Search all records"
                 placeholder="Search all records"

@@ -21,10 +21,11 @@ const Task = memo(({ task, index, current }: { task: Agent; index: number; curre
 ));
 
 /** The tasks of the call that started this agent, in the call's order. */
+export const useTasks = (agent: Agent): Agent[] =>
+  useAgents(agent.chatId).filter(({ parentId, call }) => parentId === agent.parentId && call === agent.call);
+
 export function Tasks({ agent }: { agent: Agent }) {
-  const tasks = useAgents(agent.chatId).filter(
-    ({ parentId, call }) => parentId === agent.parentId && call === agent.call,
-  );
+  const tasks = useTasks(agent);
   const list = useRef<HTMLElement>(null);
   const at = tasks.indexOf(agent);
   useEffect(() => {

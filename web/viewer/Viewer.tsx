@@ -1,19 +1,22 @@
 import { ChevronLeft, Maximize2, Minimize2, SquareArrowOutUpRight, X } from 'lucide-react';
 import { useRef, useState } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
+import { isLive } from '../../src/protocol/agent.ts';
 import { Heading } from '../agents/Heading.tsx';
 import { AgentLink, useViewer } from '../agents/links.tsx';
 import { AgentTabs } from '../changes/AgentTabs.tsx';
+import { Family } from '../data/cache.ts';
 import { useAgent, useAgentDetails } from '../data/index.ts';
-import { fetchCallOutput } from '../record/callOutput.ts';
+import { fetchCallOutput, NOT_RETURNED } from '../record/callOutput.ts';
 import { Record } from '../record/Record.tsx';
+import type { Bookmark } from '../record/useFollow.ts';
 import { buttonClass, IconButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Sheet } from '../ui/Dialog.tsx';
 import { READ_ONLY } from '../ui/readOnly.ts';
 import { LoadFailed, Loading } from '../ui/States.tsx';
 import { Tooltip } from '../ui/Tooltip.tsx';
-import { Tasks } from './Tasks.tsx';
+import { Tasks, useTasks } from './Tasks.tsx';
 
 function Parent({ agent }: { agent: Agent }) {
   const parent = useAgent(agent.parentId);
@@ -31,18 +34,26 @@ function Parent({ agent }: { agent: Agent }) {
   );
 }
 
+function CopyCallOutput({ agent }: { agent: Agent }) {
+  const isOut = useTasks(agent).some(({ background, state, ending }) => !background && isLive(state) && !ending);
+  return (
+    <CopyButton label="Copy tool output" text={() => fetchCallOutput(agent)} unavailable={isOut && NOT_RETURNED} />
+  );
+}
+
 function Missing({ id }: { id: string }) {
   const { error, retry } = useAgentDetails(id);
   return error ? <LoadFailed title="This sub-agent could not be loaded" error={error} onRetry={retry} /> : <Loading />;
 }
 
 function Content({ agent }: { agent: Agent }) {
+  const [bookmarks] = useState(() => new Family<Bookmark>(() => ({})));
   return (
     <>
       <Tasks agent={agent} />
       <Heading agent={agent} as="h2" />
       <AgentTabs key={agent.id} agent={agent}>
-        <Record agent={agent} place="viewer" />
+        <Record agent={agent} place="viewer" bookmark={bookmarks.at(agent.id)} />
       </AgentTabs>
     </>
   );
@@ -54,7 +65,7 @@ export function Viewer({ agentId }: { agentId?: string }) {
   const [id, setId] = useState(agentId);
   if (agentId && agentId !== id) setId(agentId);
   const agent = useAgent(id);
-  const [full, setFull] = useState(false);
+  const [full, setFull] = useState(true);
   const top = useRef<HTMLDivElement>(null);
   return (
     <Sheet
@@ -70,7 +81,7 @@ export function Viewer({ agentId }: { agentId?: string }) {
         <span className="flex-1" />
         {agent && (
           <>
-            <CopyButton label="Copy tool output" text={() => fetchCallOutput(agent)} />
+            <CopyCallOutput agent={agent} />
             {!READ_ONLY && (
               <Tooltip label="Open as a page">
                 <AgentLink

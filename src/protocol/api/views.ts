@@ -9,6 +9,7 @@ export const PAGE_ENTRIES = 2000;
 export const PAGE_CHATS = 500;
 export const PREVIEW_BYTES = 4096;
 
+export const MESSAGE_ATTACHMENTS = 20;
 /** Providers refuse larger images. */
 export const UPLOAD_BYTES = 5 * 1024 * 1024;
 export const uploadRefusal = (name: string): string =>
