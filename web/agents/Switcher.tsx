@@ -108,6 +108,13 @@ function walk(event: KeyboardEvent<HTMLElement>): void {
   moves[event.key]?.focus();
 }
 
+function countOf(agents: Agent[]): [number: number, doing: string] {
+  const live = agents.filter(({ state }) => isLive(state));
+  const running = live.filter(({ reason }) => reason !== 'approval').length;
+  if (running > 0) return [running, ' running'];
+  return live.length > 0 ? [live.length, ' waiting for you'] : [agents.length, ''];
+}
+
 function dotOf(agents: Agent[]): [standing: string, colour: string] {
   if (agents.some((agent) => statusOf(agent).glyph === 'attention')) return ['Needs you', 'bg-signal'];
   if (agents.some(({ state }) => isLive(state))) return ['Ongoing', 'bg-running'];
@@ -142,9 +149,9 @@ export function Switcher({ chatId, current, title }: { chatId: string; current: 
   const tree = useRef<HTMLDivElement>(null);
   useAction('switcher', agents.length > 0 && (() => setOpen(!open)));
   if (agents.length === 0) return null;
-  const live = agents.filter((agent) => isLive(agent.state)).length;
+  const [number, doing] = countOf(agents);
   const [standing, colour] = dotOf(agents);
-  const count = live ? `${plural(live, 'sub-agent')} running` : plural(agents.length, 'sub-agent');
+  const count = plural(number, 'sub-agent') + doing;
   const path = pathTo(current, agents).join(' ');
   const firstRow = () =>
     tree.current?.querySelector<HTMLElement>('[aria-selected=true]') ?? tree.current?.querySelector('a') ?? true;
@@ -162,7 +169,7 @@ export function Switcher({ chatId, current, title }: { chatId: string; current: 
       >
         <span title={standing} className={cx('size-1.5 rounded-full', colour)} />
         <span className="max-sm:hidden">{count}</span>
-        <span className="sm:hidden">{live || agents.length}</span>
+        <span className="sm:hidden">{number}</span>
         <ChevronDown className="text-muted" />
       </Popover.Trigger>
       <Popover.Portal>

@@ -56,8 +56,8 @@ export function ConsentFacts({ consent, approval }: { consent: Consent; approval
     <>
       <Facts facts={lead} />
       <p className="text-soft">
-        Later tool results, such as the files that it reads, go to {provider} too. Allowing it for this chat covers only
-        sub-tasks with the same model and access.
+        Later tool results, such as the files that it reads and its commands' output, go to {provider} too. Allowing it
+        for this chat covers only sub-tasks with the same model and access.
       </p>
       <details>
         <summary className="w-fit cursor-pointer font-medium pointer-coarse:py-2">Details</summary>

@@ -42,9 +42,9 @@ export async function draw(element: HTMLElement, spec: Record<string, unknown>, 
   const faceted = Object.keys(spec.encoding ?? {}).some((channel) => ['row', 'column', 'facet'].includes(channel));
   const fits = !faceted && ('mark' in spec || 'layer' in spec);
   const { y } = (spec.encoding ?? {}) as { y?: { type?: string } };
-// Categories down the side get a row each, however few or many they are.
-const [height, type] = y?.type === 'nominal' || y?.type === 'ordinal' ? [{ step: ROW }, 'fit-x'] : [HEIGHT, 'fit'];
-const size = fits && { width: element.clientWidth, height, autosize: { type, contains: 'padding' } };
+  // Categories down the side get a row each, however few or many they are.
+  const [height, type] = y?.type === 'nominal' || y?.type === 'ordinal' ? [{ step: ROW }, 'fit-x'] : [HEIGHT, 'fit'];
+  const size = fits && { width: element.clientWidth, height, autosize: { type, contains: 'padding' } };
   // Vega marks up the rows that it is given.
   const own = structuredClone({ ...spec, ...size }) as unknown as TopLevelSpec;
   // The content security policy forbids compiled expressions, so they are interpreted.

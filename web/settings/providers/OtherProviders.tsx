@@ -83,6 +83,7 @@ function Unreached() {
 export function OtherProviders({ providers }: { providers: ProviderView[] }) {
   const enabled = useSetting('otherProviders.enabled').value;
   const automatic = useSetting('otherProviders.automatic').value;
+  const hasAny = providers.some(({ connected, allowed }) => connected || allowed);
   return (
     <Group title="Agents on other providers" about="Put a cheap model on research, and a strong one on the hard part.">
       <SwitchSetting
@@ -94,9 +95,11 @@ export function OtherProviders({ providers }: { providers: ProviderView[] }) {
             : "Sub-agents stay on their chat's provider."
         }
       />
+      {!hasAny && <p className="px-4 py-3 text-muted">Connect a provider above to use it for sub-agents.</p>}
       {enabled && (
         <>
-          <Checklist providers={providers} />
+          {' '}
+          {hasAny && <Checklist providers={providers} />}
           <SwitchSetting
             name="otherProviders.automatic"
             label="Choose providers automatically"
