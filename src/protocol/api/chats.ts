@@ -6,7 +6,7 @@ import { agent, state } from './agents.ts';
 import { flag, maybe, named, number, outline, text, texts, whole, words } from './parts.ts';
 import { change, overrides } from './settings.ts';
 import type * as View from './views.ts';
-import { PAGE_CHATS } from './views.ts';
+import { MESSAGE_ATTACHMENTS, PAGE_CHATS } from './views.ts';
 
 export const chat = named<Chat>(
   'Chat',
@@ -68,7 +68,7 @@ export const attachment = named<Attachment>(
   z.object({ id: text, name: text, mediaType: text, size: number }),
 );
 
-const attachments = maybe(z.array(text).check(z.maxLength(20)));
+const attachments = maybe(z.array(text).check(z.maxLength(MESSAGE_ATTACHMENTS)));
 
 const answer = z.strictObject({
   // `unanswered` and `withdrawn` are the runtime's to say.
