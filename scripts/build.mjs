@@ -35,11 +35,23 @@ const withoutSubprocesses = {
   load: (id) => (id === '\0none' ? 'export {}' : null),
 };
 
+/** The bundle holds copies of other people's packages, so their licences go with it. */
+function licencesOf(chunks) {
+  const modules = chunks.flatMap(({ moduleIds = [] }) => moduleIds);
+  const folders = new Set(modules.flatMap((id) => /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id) ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+    const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+    return `## ${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), 'utf8') : ''}`;
+  });
+  return notices.join('\n');
+}
+
 // In chunks, so that a command loads only what it needs.
 await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
   const { build } = await import('rolldown');
   for (const folder of ['dist/chunks', 'dist/.cache']) rmSync(folder, { recursive: true, force: true });
-  await build({
+  const { output } = await build({
     input: {
       coppice: 'src/cli/bin.ts',
       library: 'src/app/library/index.ts',
@@ -60,6 +72,7 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
       chunkFileNames: 'chunks/[name].cjs',
     },
   });
+  writeFileSync('dist/licences.md', licencesOf(output));
   chmodSync('dist/coppice.cjs', 0o755);
 });
 

@@ -2,7 +2,7 @@ import measure from 'fast-string-truncated-width';
 import { oneLine, print } from '../output.ts';
 
 /** In a terminal's columns, of which some characters take two and some none. */
-export const widthOf = (text: string): number => measure(text).width;
+const widthOf = (text: string): number => measure(text).width;
 
 export const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
 
