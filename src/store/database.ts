@@ -16,8 +16,6 @@ export interface CommitHooks {
   failed(error: StoreError): void;
 }
 
-const CACHE_KB = 1024;
-
 /** Ids name things and guard nothing, so they need not be unguessable. */
 export const newId = (): string => Math.random().toString(36).slice(2, 12).padEnd(10, '0');
 
@@ -53,7 +51,6 @@ export class Database {
   #migrate(): void {
     const sqlite = this.#sqlite;
     const version = (): number => sqlite.pragma('user_version', { simple: true }) as number;
-    sqlite.exec(`PRAGMA cache_size = -${CACHE_KB}`);
     if (version() > MIGRATIONS.length) throw new UserError(`${this.#path} was written by a newer Coppice. Upgrade it.`);
     if (version() === MIGRATIONS.length) return;
     const upgrade = sqlite.transaction(() => {

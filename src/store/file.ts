@@ -3,6 +3,8 @@ import Sqlite from 'better-sqlite3';
 
 const BUSY_TIMEOUT_MS = 20_000;
 const RETRY_MS = 5;
+/** The system caches the file too, so a larger cache only adds to this process's memory. */
+const CACHE_KB = 1024;
 
 /** Opens a database that only its owner can read, in WAL mode, however many processes do so at once. */
 export function openFile(path: string): Sqlite.Database {
@@ -12,7 +14,7 @@ export function openFile(path: string): Sqlite.Database {
   // The switch to WAL does not wait for other processes, as all else does.
   for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
     try {
-      return sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+      return sqlite.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -${CACHE_KB}`);
     } catch (error) {
       if (!(error as { code?: string }).code?.startsWith('SQLITE_BUSY') || Date.now() > deadline) {
         sqlite.close();
