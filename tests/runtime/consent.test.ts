@@ -28,7 +28,7 @@ describe('a sub-agent on another provider', () => {
       'its address has changed',
       'ROOT',
       [...AUTOMATIC, ...set('providers.deepseek.baseUrl=http://127.0.0.1:1/v1')],
-      'not checked',
+      'not checked in otherProviders.allowed; its address is changed, so list it as deepseek@URL',
     ],
   ])('gets no request when %s', async (_, prompt, flags, why) => {
     const { coppice, other, told } = await withOther(agents);

@@ -19,7 +19,11 @@ export function whyClosed(session: Session, name: string): string | undefined {
   const settings = session.settings();
   if (!settings.get('otherProviders.enabled')) return 'other providers are off (otherProviders.enabled)';
   const provider = providersOf(session).find((each) => each.name === name);
-  return provider && isChecked(provider, settings) ? undefined : `${name} is not checked in otherProviders.allowed`;
+  if (provider && isChecked(provider, settings)) return undefined;
+  const hint = settings.get('otherProviders.allowed').includes(name)
+    ? `; its address is changed, so list it as ${name}@URL`
+    : '';
+  return `${name} is not checked in otherProviders.allowed${hint}`;
 }
 
 /** Why an agent may not pick this other provider by itself, if it may not. */
