@@ -49,6 +49,8 @@ export interface RuntimeTool<Input = unknown> extends Tool<Input, CallContext> {
   run(input: Input, context: CallContext): Promise<Result>;
   /** It spends its time waiting for other agents or the user, so it holds no slot. */
   waits?: true;
+  /** Other names that models give its arguments out of habit. */
+  aliases?: Map<string, string>;
 }
 
 /** What an engine that wraps the built-in one adds to the prompt and the tools of a chat's own agent. */

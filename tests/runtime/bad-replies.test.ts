@@ -34,6 +34,15 @@ describe('malformed calls', () => {
     );
   });
 
+  test("another product's names for a role and for the background are understood", async () => {
+    const habit = delegate('CHILD', { subagent_type: 'Explore', run_in_background: true });
+    const coppice = await setUp({ agents: { ROOT: [habit, 'Started.', 'Done.'], CHILD: ['Seen.'] } });
+    const run = coppice.run('ROOT');
+    await run.exited;
+    expect(await run.event({ name: 'CHILD' })).toMatchObject({ role: 'explore' });
+    expect(coppice.requestsOf('ROOT')[1].toolResults[0].text).toBe('Started in the background: alder (CHILD).');
+  });
+
   test('blank optional arguments count as absent, and values sent as strings are understood', async () => {
     const blanks = { agent: '', model: null, thinking: ' ', tasks: [], chain: null, schema: {}, check: '' };
     const asText = call('delegate', { tasks: JSON.stringify([task('CHILD')]), background: 'false' });

@@ -38,29 +38,30 @@ export function parseArguments(tool: RuntimeTool, json: string): { input: unknow
     throw new UserError(`The arguments are not valid JSON (${messageOf(error)}). ${takes()}`);
   }
   const ignored: string[] = [];
-  const parsed = tool.input.safeParse(tool.schema ? raw : tidy(raw, schema, ignored), { reportInput: true });
+  const parsed = tool.input.safeParse(tool.schema ? raw : tidy(raw, schema, tool, ignored), { reportInput: true });
   if (parsed.success) return { input: parsed.data, ignored };
   throw new UserError(`${parsed.error.issues.slice(0, 5).map(explain).join(' ')} ${takes()}`);
 }
 
 /** Forgives what models often do: blank optional arguments, and numbers, flags or lists sent as strings. */
-function tidy(value: unknown, schema: Schema, ignored: string[]): unknown {
+function tidy(value: unknown, schema: Schema, tool: RuntimeTool, ignored: string[]): unknown {
   if (typeof value === 'string' && schema.type && schema.type !== 'string') {
     try {
       const parsed: unknown = JSON.parse(value);
-      return typeof parsed === 'string' ? value : tidy(parsed, schema, ignored);
+      return typeof parsed === 'string' ? value : tidy(parsed, schema, tool, ignored);
     } catch {
       return value;
     }
   }
   const { items, properties, required } = schema;
-  if (Array.isArray(value)) return items ? value.map((item) => tidy(item, items, ignored)) : value;
+  if (Array.isArray(value)) return items ? value.map((item) => tidy(item, items, tool, ignored)) : value;
   if (!properties || typeof value !== 'object' || value === null) return value;
   const kept: Record<string, unknown> = {};
-  for (const [name, given] of Object.entries(value)) {
+  for (const [written, given] of Object.entries(value)) {
+    const name = tool.aliases?.get(written) ?? written;
     if (isBlank(given) && !required?.includes(name)) continue;
-    if (Object.hasOwn(properties, name)) kept[name] = tidy(given, properties[name] as Schema, ignored);
-    else ignored.push(name);
+    if (Object.hasOwn(properties, name)) kept[name] = tidy(given, properties[name] as Schema, tool, ignored);
+    else ignored.push(written);
   }
   return kept;
 }

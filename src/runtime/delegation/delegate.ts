@@ -42,6 +42,7 @@ background: return at once; the result comes later. continuable: needed for foll
   input,
   changes: false,
   waits: true,
+  aliases: new Map(Object.entries({ subagent_type: 'agent', run_in_background: 'background' })),
   intent(call) {
     const roles = [...new Set(tasksOf(call).map(({ role }) => role))];
     return { tool: 'delegate', effect: 'read', subject: roles.join(', '), parts: roles, rules: [] };
