@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { UserError } from '../protocol/errors.ts';
+import { inspect } from '../tools/process-mark.ts';
 
 interface AddOn {
   about: string;
@@ -45,13 +46,24 @@ export function requireFrom(home: string, name: AddOnName): NodeJS.Require {
   return createRequire(join(folderOf(home, name), 'package.json'));
 }
 
+/** An install that a signal ends leaves its draft, which can be hundreds of megabytes. */
+function removeAbandoned(addOns: string): void {
+  for (const name of readdirSync(addOns)) {
+    const pid = name.split('.part-')[1];
+    const isAbandoned = pid && (Number(pid) === process.pid || !inspect(Number(pid)));
+    if (isAbandoned) rmSync(join(addOns, name), { recursive: true, force: true });
+  }
+}
+
 /** Installs beside the folder and then moves in, so that a failed or stopped install leaves the old one as it was. */
 export async function install(home: string, name: AddOnName): Promise<void> {
   const { spawnSync } = await import('node:child_process');
   const folder = folderOf(home, name);
+  const draft = `${folder}.part-${process.pid}`;
   mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
-  const draft = mkdtempSync(`${folder}.part-`);
+  removeAbandoned(dirname(folder));
   try {
+    mkdirSync(draft, { mode: 0o700 });
     writeFileSync(join(draft, 'package.json'), manifestOf(name));
     const flags = ['--prefix', draft, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
     const { status, error } = spawnSync('npm', ['install', ...flags], { cwd: draft, stdio: ['ignore', 2, 2] });

@@ -81,6 +81,7 @@ test('add installs pinned packages once, and a failed install changes nothing', 
   const add = (...names) =>
     coppice.start(['add', ...names], { env: { PATH: `${coppice.workspace}/bin:${process.env.PATH}` } }).exited;
   fakeAddOn(coppice.home, 'grok', { '../package.json': '{"older":true}' });
+  coppice.write(join(coppice.home, 'add-ons/temporal.part-99999999/left-by-a-signal'), '');
   expect((await add('codex', 'codex')).code).toBe(0);
   expect(readFileSync(join(coppice.env.HOME, 'npm.log'), 'utf8').match(/--ignore-scripts/g)).toHaveLength(1);
   expect((await add('grok')).stderr).toContain('Nothing was changed');
