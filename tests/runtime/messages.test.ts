@@ -215,3 +215,12 @@ test('a result that is read before it has been delivered comes only once', async
   await run.exited;
   expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([{ text: 'Found.' }]);
 });
+
+test('an answer past the limit for messages is refused, and the question stays open', async () => {
+  const live = openApp(await setUp({ agents: { ROOT: [call('ask', { question: 'Which?' }), 'Done.'] } }));
+  await live.start();
+  const [question] = await live.asked();
+  await expect(live.answer(question, 'once', { reply: 'a'.repeat(10_000_001) })).rejects.toThrow(/10 million/);
+  await live.answer(question, 'once', { reply: 'The first.' });
+  expect((await live.settled()).state).toBe('completed');
+});

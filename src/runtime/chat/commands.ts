@@ -24,7 +24,10 @@ const HANDLERS: { [Type in Command['type']]: (session: Session, command: Of<Type
     void jobs.end();
   },
   end_job: ({ jobs }, { job }) => jobs.endOne(job),
-  answer: ({ approvals }, { approval, answer }) => approvals.answer(approval, answer),
+  answer({ approvals }, { approval, answer }) {
+    checkLength((answer.reply ?? '') + (answer.reason ?? ''));
+    approvals.answer(approval, answer);
+  },
 };
 
 /** These only end work, so nothing may stand in their way. */
@@ -44,6 +47,10 @@ function find({ supervisor }: Session, id: string): Agent {
 
 export function checkMessage(text: string, attachments: string[] = []): void {
   if (!text.trim() && attachments.length === 0) throw new UserError('The message is empty.');
+  checkLength(text);
+}
+
+function checkLength(text: string): void {
   if (text.length > MESSAGE_LIMIT) throw new UserError('The message is over the limit of 10 million characters.');
 }
 
