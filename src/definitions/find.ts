@@ -4,7 +4,7 @@ import { realPath, statOf } from '../settings/files.ts';
 import { Unreadable } from './fields.ts';
 import { type Format, isDefinitionFile } from './formats.ts';
 
-const MAX_FILES = 2000;
+export const MAX_FILES = 2000;
 const MAX_ENTRIES = 20_000;
 
 /** The folder, then its parents up to the root of its git repository. Outside a repository, the folder alone. */
@@ -21,6 +21,8 @@ export interface Search {
   format: Format;
   /** The real paths already met, so that no link is followed twice or in a circle. */
   seen: Set<string>;
+  /** Characters of the prompts read so far, in all folders. */
+  held: { characters: number };
   /** Throws for a path that may not be read. */
   checkLink(path: string): void;
   fail(path: string, error: unknown): void;

@@ -2,12 +2,13 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Definition, Problem } from '../protocol/definition.ts';
 import { cachedReader, realPath, statOf } from '../settings/files.ts';
 import { Unreadable } from './fields.ts';
-import { findFiles, type Search } from './find.ts';
+import { findFiles, MAX_FILES, type Search } from './find.ts';
 import { FORMATS, type Format } from './formats.ts';
 import { parseDefinition } from './parse.ts';
 import { type Role, readRoles } from './toml.ts';
 
 const MAX_NAME = 100;
+const MAX_HELD = 64 * 2 ** 20;
 
 export interface Found {
   definition: Omit<Definition, 'scope'>;
@@ -47,7 +48,9 @@ async function declaredFiles(root: string, { seen, checkLink, fail }: Search): P
     if (!statOf(config) || seen.has(realPath(config))) return [];
     seen.add(realPath(config));
     checkLink(config);
-    for (const role of (await readConfig(config)) ?? []) {
+    const roles = (await readConfig(config)) ?? [];
+    if (roles.length > MAX_FILES) throw new Unreadable(`It declares more than ${MAX_FILES} roles.`);
+    for (const role of roles) {
       const path = role.file && resolve(dirname(config), role.file);
       if (path && statOf(path)) declared.push([path, role]);
       else fail(config, new Unreadable(`The role "${role.name}" needs a config_file that exists.`));
@@ -65,10 +68,16 @@ export async function readFolder(root: string, search: Search): Promise<Found[]>
   const files: [string, Role?][] = [...declared, ...findFiles(root, search).map((path): [string] => [path])];
   const found: Found[] = [];
   for (const [path, role] of files) {
+    if (search.held.characters > MAX_HELD) {
+      search.fail(root, new Unreadable('The definitions hold more than 64 MB in all. The rest are not loaded.'));
+      break;
+    }
     try {
       if (role) search.checkLink(path);
       const one = await readOne(root, path, search.format, role);
-      if (one) found.push(one);
+      if (!one) continue;
+      found.push(one);
+      search.held.characters += one.definition.prompt.length;
     } catch (error) {
       search.fail(path, error);
     }

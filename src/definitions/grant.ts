@@ -36,7 +36,8 @@ export function allow(grant: Grant, tools: readonly string[], pattern = '*'): vo
     if (isWhole(pattern) || COMPANIONS.includes(tool)) grant.set(tool, { deny: [], named });
     else {
       const { only, deny } = grant.get(tool) ?? { only: [], deny: [] };
-      grant.set(tool, { named, only: only?.concat(pattern), deny: deny.filter((denied) => denied !== pattern) });
+      only?.push(pattern);
+      grant.set(tool, { named, only, deny: deny.filter((denied) => denied !== pattern) });
     }
   }
 }

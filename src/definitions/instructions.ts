@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { messageOf, UserError } from '../protocol/errors.ts';
-import { decode, statOf, staysInside } from '../settings/files.ts';
+import { decode, NOT_UTF8, statOf, staysInside } from '../settings/files.ts';
 import { projectLevels } from './find.ts';
 
 const MAX_BYTES = 64 * 1024;
@@ -14,6 +14,7 @@ function readStart(folder: string, name: string, workspace: string): string {
   try {
     const length = readSync(descriptor, bytes);
     const text = decode(bytes.subarray(0, length)).trim();
+    if (text.includes('\0')) throw new Error(NOT_UTF8);
     if (length <= MAX_BYTES) return text;
     return `${text.slice(0, -1).replace(/\n[^\n]*$/, '')}\n\n[Cut at 64 KB. Read ${relative(workspace, path)} for the rest.]`;
   } finally {

@@ -20,6 +20,7 @@ interface Places {
 export async function loadDefinitions({ folder, home, userHome }: Places): Promise<Definitions> {
   const problems: Problem[] = [];
   const seen = new Set<string>();
+  const held = { characters: 0 };
   const fail = (source: string, error: unknown): void => {
     const line = error instanceof Unreadable ? error.line : undefined;
     problems.push({ source, ...(line && { line }), message: `Not loaded: ${messageOf(error)}` });
@@ -36,7 +37,7 @@ export async function loadDefinitions({ folder, home, userHome }: Places): Promi
     for (const format of FORMATS) {
       for (const place of format[scope]) {
         const root = join(scope === 'global' && format.tool === 'coppice' ? home : base, place);
-        found.push(...(await readFolder(root, { format, seen, checkLink, fail })));
+        found.push(...(await readFolder(root, { format, seen, held, checkLink, fail })));
       }
     }
     return found.map((each) => ({ ...each, scope }));

@@ -1,4 +1,5 @@
 import type { Definition, Problem } from '../protocol/definition.ts';
+import { LOST_LETTER, NOT_UTF8 } from '../settings/files.ts';
 import { readAccess } from './access.ts';
 import { type Field, isLimit, isNo, isYes, misspeltLimit, type Report, Unreadable, wordOf } from './fields.ts';
 import type { Format } from './formats.ts';
@@ -30,6 +31,7 @@ function interpret(fields: Field[], body: string | undefined, format: Format): P
 
   if (wordOf(text('kind')) === 'remote') throw new Unreadable('Remote agents are not supported.', first('kind')?.line);
   for (const field of fields.filter(({ meaning }) => isLimit(meaning))) {
+    if (JSON.stringify(field.value).includes(LOST_LETTER)) throw new Unreadable(NOT_UTF8, field.line);
     const meant = misspeltLimit(field.key);
     if (meant) report(field.line, `There is no field "${field.key}". It is read as "${meant}".`);
     else if (fields.find(({ key }) => key === field.key) !== field) {
@@ -50,7 +52,7 @@ function interpret(fields: Field[], body: string | undefined, format: Format): P
 
 /** Undefined for a file that is not meant as a definition, such as a note. Throws when it cannot be loaded. */
 export async function parseDefinition(text: string, format: Format): Promise<Parsed | undefined> {
-  if (text.includes('\0')) throw new Unreadable('The file is not UTF-8 text. Save it as UTF-8.');
+  if (text.includes('\0')) throw new Unreadable(NOT_UTF8);
   if (format.tool === 'codex') return interpret(await readTomlFields(text), undefined, format);
   const document = readFrontMatter(text);
   if (document?.fields.some(({ meaning }) => meaning)) return interpret(document.fields, document.body, format);

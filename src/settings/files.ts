@@ -28,6 +28,10 @@ const UTF8 = new TextDecoder();
 /** Drops a BOM and ends every line in `\n`. */
 export const decode = (bytes: Uint8Array): string => UTF8.decode(bytes).replace(/\r\n?/g, '\n');
 
+export const NOT_UTF8 = 'The file is not UTF-8 text. Save it as UTF-8.';
+/** Stands for each letter that could not be decoded. A deny rule with one would match nothing. */
+export const LOST_LETTER = '\ufffd';
+
 /** Text copied from a web page has no-break spaces, with which a deny rule would match nothing. */
 export const plainSpaces = (text: string): string => text.replaceAll('\u00a0', ' ');
 

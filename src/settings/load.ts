@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Overrides, Scope, SettingKey, Settings, SettingValues } from '../protocol/settings.ts';
-import { cachedReader, plainSpaces, realPath } from './files.ts';
+import { cachedReader, LOST_LETTER, NOT_UTF8, plainSpaces, realPath } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
 import { checkOverrides, combine, isTree, type Tree } from './overrides.ts';
 import { SCHEMA, settingAt } from './schema.ts';
@@ -47,6 +47,7 @@ function checkShape(json: string): void {
 }
 
 const readCached = cachedReader((text) => {
+  if (text.includes(LOST_LETTER)) throw new UserError(NOT_UTF8);
   const json = plainSpaces(text);
   const tree = parseTree(json);
   checkShape(json);

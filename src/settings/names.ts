@@ -28,7 +28,7 @@ function agentFault(name: string, key: SettingKey, agents: string[], settings: S
 }
 
 function providerFault(name: string, key: SettingKey, providers: Provider[]): string | undefined {
-  const known = [...providers.map((each) => each.name), ...ENGINE_NAMES];
+  const known = [...providers.map((each) => each.name), ...ENGINE_NAMES, 'demo'];
   if (!known.includes(name)) return unknown('provider', name, key, nearest(name, known));
   if (!key.endsWith('.baseUrl') || !providers.some((each) => each.name === name && each.custom)) return undefined;
   // An address makes a provider of any name. With a slip, the provider that was meant goes on using its usual one.

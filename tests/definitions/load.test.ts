@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { linkSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { loadDefinitions, loadInstructions } from '../../src/definitions/index.ts';
@@ -192,4 +192,26 @@ describe('instructions', () => {
     expect(Buffer.byteLength(text)).toBeLessThan(66_000);
     expect(text).toMatch(/générale\.\n\n\[Cut at 64 KB\. Read AGENTS\.md for the rest\.\]$/);
   });
+});
+
+test('text that is not UTF-8 is refused where it would be misread', async () => {
+  const places = scratchPlaces();
+  places.write('project/.claude/agents/a.md', Buffer.from(agent('a', 'disallowedTools: Read(año.txt)'), 'latin1'));
+  places.write('project/.claude/agents/b.md', Buffer.from(`${agent('b')}Sé breve.`, 'latin1'));
+  const problems = [{ line: 4, message: expect.stringContaining('Save it as UTF-8') }];
+  expect(await load(places)).toMatchObject({ names: ['b'], problems });
+  places.write('project/AGENTS.md', Buffer.from('\ufeffBe brief.', 'utf16le'));
+  expect(() => loadInstructions(places.folder)).toThrow(/AGENTS.md: .*Save it as UTF-8/);
+});
+
+test('definitions past 64 MB in all, or endless roles in a Codex configuration, are left out and reported', async () => {
+  const places = scratchPlaces();
+  const first = places.write('project/.cursor/agents/0.md', `---\ndescription: a\n---\n${'x'.repeat(1_000_000)}`);
+  for (let n = 1; n < 80; n++) linkSync(first, first.replace(/0\.md$/, `${n}.md`));
+  places.write('project/.codex/config.toml', Array.from({ length: 2001 }, (_, n) => `[agents.a${n}]`).join('\n'));
+  const { names, problems } = await load(places);
+  expect(names).toHaveLength(68);
+  expect(problems.map(({ message }) => message).join()).toMatch(
+    /^[^,]*more than 2000 roles.,[^,]*more than 64 MB[^,]*$/,
+  );
 });

@@ -83,7 +83,7 @@ test('a damaged file gives valid values, or a short error of our own that names 
     } catch (error) {
       expect(error).toBeInstanceOf(UserError);
       expect(error.message.replace(path, 'FILE')).toMatch(
-        /^FILE: (Not valid JSON|It must|There is no|The (setting|key)).{0,400}$/,
+        /^FILE: (Not valid JSON|It must|There is no|The (setting|key|file)).{0,400}$/,
       );
     }
     for (const [key, value] of Object.entries(read)) expect(settingAt(key).kind.accepts(value)).toBe(true);
@@ -114,6 +114,7 @@ test.each([
   ['endless brackets', `{"deny": ${'['.repeat(400_000)}${']'.repeat(400_000)}}`, /nested more than 20 levels/],
   ['an endless name', `{"agents.${'a'.repeat(900_000)}.model": "x"}`, /There is no setting.{0,250}$/],
   ['an endless escape', `{"permissions": "${'\\n'.repeat(400_000)}"}`, /must be one of.{0,200}$/],
+  ['Latin-1 letters', Buffer.from('{"deny": ["read(año.txt)"]}', 'latin1'), /Save it as UTF-8/],
   ['a list given twice', '{"deny": ["bash"],\n "deny": ["edit"]}', /key on line 2 is given twice/],
   ['a group given twice', '{"subagents": {"depth": 0},\n\n"subagents": {"total": 9}}', /key on line 3 is given twice/],
 ])('a file with %s is refused', (_, text, message) => {
