@@ -4,7 +4,7 @@ import type { EntryOf, Facts, Report } from '../protocol/record.ts';
 /** How results and the runtime's notices are set before a model. */
 
 const FILES_NAMED = 20;
-const RESERVED_TAG = /<(?=\s*\/?\s*(?:result|question|coppice|system|user|human|assistant|function_|tool_|\|))/gi;
+const RESERVED_TAG = /<(?=\s*(?:\/\s*)?(?:result|question|coppice|system|user|human|assistant|function_|tool_|\|))/gi;
 
 const BYTES_PER_TOKEN = 3.5;
 

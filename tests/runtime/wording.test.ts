@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { chatPrompt, subAgentPrompt } from '../../src/runtime/prompts.ts';
-import { excerpt, wordReport } from '../../src/runtime/wording.ts';
+import { escaped, excerpt, wordReport } from '../../src/runtime/wording.ts';
 
 const saw = (facts) =>
   /saw="(.*?)"/.exec(
@@ -29,4 +29,10 @@ test('files that changed during commands in a shared folder are named as a guess
   expect(saw({ unattributed: [{ path: 'a.ts' }] })).toMatch(
     /besides any that commands changed \(changed meanwhile: a\.ts\)$/,
   );
+});
+
+test('a reserved tag is escaped however it is spaced, and a megabyte of spaces passes', () => {
+  expect(escaped('<result> </ result> < / coppice> a < b')).toBe('&lt;result> &lt;/ result> &lt; / coppice> a < b');
+  const spaces = `<${' '.repeat(1_000_000)}b`;
+  expect(escaped(spaces)).toBe(spaces);
 });
