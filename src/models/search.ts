@@ -9,7 +9,7 @@ import { connect } from './http.ts';
 import type { Caller, Scheduler } from './scheduler.ts';
 import { type Dialect, dialectOf } from './search-dialects.ts';
 import type { SearchAnswer } from './types.ts';
-import { tokenCount } from './usage.ts';
+import { costOf, tokenCount } from './usage.ts';
 import { wait } from './waits.ts';
 import { loadWire } from './wires/index.ts';
 
@@ -83,7 +83,7 @@ export async function search(
   const send = await connect(endpoint, await loadWire(endpoint.wire));
   const answer = await scheduled(() => send(path, JSON.stringify(body)), endpoint, scheduler, caller);
   const { text, sources, input, output } = readAnswer(dialect, answer, endpoint);
-  const { price } = model;
-  const costUsd = price ? (input * price.input + output * price.output) / 1e6 + ESTIMATED_FEE_USD : null;
-  return { text, sources, usage: { ...NO_USAGE, modelCalls: 1, inputTokens: input, outputTokens: output, costUsd } };
+  const usage = { ...NO_USAGE, modelCalls: 1, inputTokens: input, outputTokens: output };
+  const tokensUsd = costOf(usage, undefined, model.price);
+  return { text, sources, usage: { ...usage, costUsd: tokensUsd === null ? null : tokensUsd + ESTIMATED_FEE_USD } };
 }

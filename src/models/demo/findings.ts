@@ -1,9 +1,9 @@
 import { extname } from 'node:path/posix';
+import { plural } from '../../protocol/format.ts';
 import { type Done, linesOf, resultsOf } from './transcript.ts';
 
 export const code = (text: string): string => `\`${text.replace(/[`\s]+/g, ' ').trim()}\``;
-const counted = (count: number, noun: string, cut = false): string =>
-  `${cut ? 'at least ' : ''}${count} ${noun}${count === 1 ? '' : 's'}`;
+const counted = (count: number, noun: string, cut = false): string => `${cut ? 'at least ' : ''}${plural(count, noun)}`;
 
 /** The distinct values with how often each occurs, the most common first. */
 export function tally(values: string[]): [string, number][] {
