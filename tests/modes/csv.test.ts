@@ -110,6 +110,7 @@ test('a mistake is named before anything starts, and no file is overwritten', as
     [['--csv', 'in.csv', '--out', './in.csv'], 'would overwrite the input'],
     [['--csv', 'in.csv', '--out', 'mine.csv'], 'mine.csv exists'],
     [[...JOB, '--id-column', 'id'], 'Rows 1 and 3 of in.csv have the same id, "a"'],
+    [[...JOB, '--schema', '{"properties":{"type":{"items":{"type":"String"}}}}'], 'no type "String". Valid: object'],
     [[...JOB, '--agent', 'nobody'], 'There is no agent "nobody"'],
     [[...JOB, '--id-column', 'key'], 'Valid: id, n'],
   ];
@@ -213,6 +214,15 @@ test('the API shows the header ahead of a job, and takes a headerless file', asy
     'Apple',
     'Pear',
   ]);
+});
+
+test('a file from Excel keeps its BOM through an upload', async () => {
+  const bench = await startWorkbench({ agents: { EACH: ['Ok.'] } });
+  const upload = { headers: { 'content-type': 'application/octet-stream' }, body: '\uFEFFname\r\nCafé\r\n' };
+  const { json } = await bench.request('POST /api/attachments?name=up.csv', upload);
+  const { id } = await bench.api('POST /csv-jobs', { text: 'EACH', attachment: json.id });
+  await bench.until(id, 'completed');
+  expect(bench.read('up-results.csv')).toBe('\uFEFFname,status,result,error\nCafé,completed,Ok.,\n');
 });
 
 async function cellsOf(text) {

@@ -1,8 +1,7 @@
 import { type CsvJob, type CsvOptions, formatRows, MOST_ROWS } from '../../protocol/csv.ts';
-import { messageOf, UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { findRole } from '../../runtime/launch/launch.ts';
-import { schemaProblems } from '../../runtime/loop/acceptance.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { newId } from '../../store/database.ts';
 import type { Store } from '../../store/store.ts';
@@ -10,6 +9,7 @@ import type { Chats, NewChat } from '../chats.ts';
 import { IF_HEADERLESS } from './layout.ts';
 import { checkOutput } from './output.ts';
 import { overLimit, readTable, type Source, type Table } from './read.ts';
+import { checkSchema } from './schema.ts';
 
 export interface Order extends CsvOptions {
   source: Source;
@@ -58,11 +58,7 @@ export async function prepareJob(
   signal?: AbortSignal,
 ): Promise<CsvJob> {
   const jobs = new CsvJobs(store.db);
-  if (options.schema) {
-    await schemaProblems('{}', options.schema).catch((error) => {
-      throw new UserError(`The schema cannot be used: ${messageOf(error)}`);
-    });
-  }
+  if (options.schema) await checkSchema(options.schema);
   const output = checkOutput(jobs, wanted, 'path' in source ? source.path : undefined);
   const table = await readTable(source, options.headerless);
   const { columns, bom } = table;

@@ -28,10 +28,7 @@ export interface Changes {
   patch: string;
 }
 
-function hostOf({ session: { services } }: Run): Host {
-  const { home, env, models, serviceKeys } = services;
-  return { home, env, secrets: () => [...models.secrets(), ...serviceKeys] };
-}
+const hostOf = ({ session }: Run): Host => session.services;
 
 const scratchFor = ({ session: { services, chat } }: Run, ...names: string[]): string =>
   join(scratchOfChat(services.home, chat.id), ...names);

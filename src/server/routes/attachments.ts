@@ -25,7 +25,9 @@ function identify(name: string, bytes: Buffer): { mediaType: string; content: Bu
     const advice = 'Attach PNG, JPEG, GIF or WebP images, or text saved as UTF-8.';
     throw new Refusal(`${name} is neither an image nor UTF-8 text. ${advice}`, 'unsupported');
   }
-  return { mediaType: 'text/plain', content: Buffer.from(new TextDecoder().decode(bytes)) };
+  // A CSV job's output gets its input's BOM, without which Excel garbles it.
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: /\.[ct]sv$/i.test(name) });
+  return { mediaType: 'text/plain', content: Buffer.from(decoder.decode(bytes)) };
 }
 
 export function attachmentRoutes({ app: { store, upload } }: Site): Hono {
