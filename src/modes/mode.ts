@@ -60,6 +60,12 @@ export function leaveMode({ session }: Run): void {
 /** A read-only role that only its mode can start. It thinks as hard as its parent. */
 export const reservedRole = (role: Pick<Definition, 'name' | 'prompt' | 'tools' | 'inherits'>): Definition => ({
   ...role,
-  ...{ description: '', source: 'built-in', scope: 'built-in', only: [], deny: [] },
-  ...{ readOnly: true, thinking: 'inherit', delegable: true },
+  description: '',
+  source: 'built-in',
+  scope: 'built-in',
+  only: [],
+  deny: [],
+  readOnly: true,
+  thinking: 'inherit',
+  delegable: true,
 });

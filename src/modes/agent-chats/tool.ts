@@ -59,7 +59,11 @@ async function start(chats: Chats, { text = '', title }: Input, context: CallCon
   const { id, folder, title: name } = run.session.chat;
   const chat = await chats.start(
     {
-      ...{ folder, text, title, settings: settingsFor(run), sender: senderFor(run) },
+      folder,
+      text,
+      title,
+      settings: settingsFor(run),
+      sender: senderFor(run),
       starter: { kind: 'chat', id, name },
       admit() {
         context.signal.throwIfAborted();

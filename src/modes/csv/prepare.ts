@@ -64,8 +64,18 @@ export async function prepareJob(
   const { columns, bom } = table;
   const remark = options.headerless ? undefined : remarkOn(table);
   const job: CsvJob = {
-    ...{ ...ids, ...options, createdAt: Date.now(), instruction: '', input: source.name, columns, bom, remark, output },
-    ...{ total: 0, completed: 0, failed: 0 },
+    ...ids,
+    ...options,
+    createdAt: Date.now(),
+    instruction: '',
+    input: source.name,
+    columns,
+    bom,
+    remark,
+    output,
+    total: 0,
+    completed: 0,
+    failed: 0,
   };
   jobs.dropUnstarted(Date.now() - DAY_MS);
   jobs.save(job);

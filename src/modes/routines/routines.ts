@@ -91,7 +91,11 @@ export async function runRoutine(chats: Chats, routine: Routine, commandId?: str
   await stopCutRuns(chats, routine);
   return chats.start(
     {
-      ...{ folder, text: prompt, title: name, settings, sender: { unattended: true } },
+      folder,
+      text: prompt,
+      title: name,
+      settings,
+      sender: { unattended: true },
       starter: { kind: 'routine', id, name },
       admit() {
         const busy = withRuns(store, routine).runs.find(({ state }) => isLive(state));

@@ -11,8 +11,14 @@ const routine = named<RoutineWithRuns>(
   'Routine',
   z.object({
     ...fields,
-    ...{ id: text, folder: text, timeZone: text, settings: outline<Overrides>(settings), paused: flag },
-    ...{ nextAt: maybe(number), problem: maybe(text), runs: z.array(chat) },
+    id: text,
+    folder: text,
+    timeZone: text,
+    settings: outline<Overrides>(settings),
+    paused: flag,
+    nextAt: maybe(number),
+    problem: maybe(text),
+    runs: z.array(chat),
   }),
 );
 

@@ -1,71 +1,18 @@
-import { readdirSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Agent } from '../../protocol/agent.ts';
 import type { PathMode, SharedChat } from '../../protocol/api/shares.ts';
 import type { ShownEntry } from '../../protocol/api/views.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import type { Entry } from '../../protocol/record.ts';
-import { loadConfigs } from '../../tools/mcp/config.ts';
 import type { Site } from '../context.ts';
 import { lineage, whole } from '../entries.ts';
 import { Refusal } from '../errors.ts';
-import { pathFilter } from './paths.ts';
-import { secretFilter, secretsInEnvironment } from './secrets.ts';
-
-type Filter = (text: string) => string;
+import { filtered, filterFor } from './filter.ts';
 
 const LIMIT_MB = 100;
 const BATCH = 100;
-const SHORT_CHARS = 40;
 /** Of use only to the runtime. */
 const PRIVATE_FIELDS = { sent: undefined, saw: undefined };
-/** A field that holds one path, whose spaces therefore belong to it. */
-const PATH_FIELDS = new Set(['path', 'changed', 'merged', 'filesChanged']);
-const KEPT_SPACE = '\ue000';
-
-function filterFor({ app, credentials }: Site, chat: Chat, paths: PathMode): Filter {
-  const settings = app.settings(chat.folder, chat.settings);
-  app.models.providers(settings); // The keys of providers that only this chat's settings name become known.
-  const webhook = settings.get('notify.webhook');
-  const mask = secretFilter([
-    ...app.secrets(),
-    ...loadConfigs({ home: app.home, folder: chat.folder, env: process.env }).secrets,
-    ...secretsInEnvironment(process.env),
-    credentials.token,
-    ...(webhook?.match(/[\w-]{20,}/g) ?? []),
-  ]);
-  const folders = [app.home, tmpdir(), ...app.store.chats.folders()];
-  const shorten = pathFilter(paths, { workspace: chat.folder, userHome: homedir(), folders, tops: readdirSync('/') });
-  // Most strings are keys, ids and kinds, which come again and again.
-  const short = new Map<string, string>();
-  return (text) => {
-    if (text.length > SHORT_CHARS) return shorten(mask(text));
-    const shown = short.get(text) ?? shorten(mask(text));
-    short.set(text, shown);
-    return shown;
-  };
-}
-
-/** Filters every string and key, at any depth, so that a new kind of entry is covered from the start. */
-function filtered(value: unknown, filter: Filter, field = ''): unknown {
-  if (typeof value === 'string') {
-    // Input is JSON, whose escapes could hide a match.
-    if (field === 'input' && /^\s*\{/.test(value)) {
-      try {
-        return JSON.stringify(filtered(JSON.parse(value), filter));
-      } catch {
-        return filter(value);
-      }
-    }
-    const text = filter(value);
-    const spaced = PATH_FIELDS.has(field) && /^[~/].* /.test(value) && text.includes('/');
-    return spaced && text !== value ? filter(value.replaceAll(' ', KEPT_SPACE)).replaceAll(KEPT_SPACE, ' ') : text;
-  }
-  if (Array.isArray(value)) return value.map((item) => filtered(item, filter, field));
-  if (typeof value !== 'object' || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [filter(key), filtered(item, filter, key)]));
-}
 
 /** An attached file is only named: a picture cannot be filtered. */
 function shown(entry: Entry): ShownEntry {
