@@ -7,6 +7,7 @@ import { findProgram } from '../../src/tools/local/programs.ts';
 import { Zones } from '../../src/tools/local/zones.ts';
 import { allows, denies, literalPath, literalText } from '../../src/tools/rules.ts';
 import { analyse } from '../../src/tools/shell/parse.ts';
+import { planCommand } from '../../src/tools/shell/plan.ts';
 import { filled, finishes, madeOf, orRefusal, RUNS } from './fuzzing.ts';
 import { put, world } from './support.ts';
 
@@ -134,6 +135,28 @@ describe('commands', () => {
 
   test('a denied command is found far into the arguments of find', () => {
     expect(denies(['bash(rm *)'], commandOf(`find . ${'-name a -o '.repeat(12)}-name b -exec rm {} +`))).toBe(true);
+  });
+
+  test('a plan reaches no further than the gate is told, and a rule opens no more than it names', async () => {
+    const choices = fc.record({
+      mode: fc.constantFrom('read-only', 'ask', 'workspace'),
+      access: fc.constantFrom(undefined, 'write', 'network', 'full'),
+      allow: fc.subarray(['bash(ok *)', 'bash(network: ok *)']),
+      online: fc.boolean(),
+      available: fc.boolean(),
+    });
+    const property = fc.asyncProperty(text, choices, async (command, { mode, access, allow, online, available }) => {
+      const settings = new Map(Object.entries({ 'sandbox.enabled': true, 'sandbox.network': online, allow }));
+      const workspace = { sandbox: async () => ({ available }) };
+      const { confinement, intent } = await planCommand(command, access, { mode, settings, workspace });
+      const effects = { read: 'read', write: 'change', network: online ? 'change' : 'outside', full: 'outside' };
+      expect(intent.effect).toBe(effects[confinement]);
+      expect(confinement === 'full').toBe(!available || access === 'full');
+      expect(allows(intent.rules, intent)).toBe(true);
+      if (available && intent.effect === 'outside') expect(allows(['bash(ok *)'], intent)).toBe(false);
+      if (available && confinement === 'full') expect(allows(allow, intent)).toBe(false);
+    });
+    await fc.assert(property, RUNS);
   });
 
   test('any text is taken apart into parts that its own patterns cover', () => {

@@ -26,7 +26,8 @@ async function inSandbox(
   python: boolean,
   context: ToolContext,
 ): Promise<CommandResult> {
-  const node = `'${process.execPath.replaceAll("'", "'\\''")}' --max-old-space-size=${megabytes}`;
+  // A worker may have its Node elsewhere.
+  const node = `"$(command -v '${process.execPath.replaceAll("'", "'\\''")}' || echo node)" --max-old-space-size=${megabytes}`;
   const end = `END_${randomUUID()}`;
   const limits = `ulimit -c 0; ulimit -d ${megabytes * 1024} 2>/dev/null`;
   const command = `${limits}; exec ${python ? 'python3 -u' : node} - <<'${end}'\n${code}\n${end}`;

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { resolveLinks, statOf, within } from '../local/paths.ts';
 import type { Layout } from '../local/zones.ts';
 import { type Grant, grantAt, type Policy } from './policy.ts';
@@ -28,9 +28,10 @@ function standIn(path: string): (() => void) | undefined {
   users.set(path, (users.get(path) ?? 0) + 1);
   return () => {
     const left = (users.get(path) ?? 1) - 1;
-    users.set(path, left);
+    if (left > 0) return void users.set(path, left);
+    users.delete(path);
     try {
-      if (left === 0) rmdirSync(path);
+      rmdirSync(path);
     } catch {
       // The user has put something in it.
     }
@@ -50,7 +51,12 @@ function blanks(home: string): { file: string; folder: string } {
 
 /** What a command still needs from the private folders: programs, name lookup, git's objects, the workspace's surroundings. */
 function stillNeeded({ root, checkout }: Layout, env: NodeJS.ProcessEnv, folders: string[]): string[] {
-  const wanted = [...(env.PATH ?? '').split(':'), resolveLinks('/etc/resolv.conf'), checkout?.objects ?? ''];
+  const wanted = [
+    ...(env.PATH ?? '').split(':'),
+    dirname(dirname(process.execPath)),
+    resolveLinks('/etc/resolv.conf'),
+    checkout?.objects ?? '',
+  ];
   return folders.flatMap((folder) => [
     ...(within(folder, root) ? [join(folder, root.slice(folder.length).split('/')[1] ?? '')] : []),
     ...wanted.filter((path) => within(folder, path) && path !== folder),
