@@ -17,7 +17,7 @@ const FIELDS = {
   limit: ['Trial rows', 'All', 'col-span-2'],
   parallel: ['At once', String(PARALLEL.usual), 'col-span-2'],
   budget: ['Budget in $', 'As set', 'col-span-2'],
-  schema: ['Result schema', 'JSON Schema of the columns', 'col-span-4'],
+  schema: ['Result schema', 'JSON Schema', 'col-span-4'],
   pool: ['Pool', 'This machine', 'col-span-2'],
 } as const;
 type Name = keyof typeof FIELDS;

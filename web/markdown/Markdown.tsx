@@ -7,7 +7,7 @@ import './markdown.css';
 /** Longer text is shown as it is, since parsing it would hold up the page. */
 const MAX_PARSED = 200_000;
 /** A table cell that is longer keeps some width on a phone, where it would have one word a line. */
-const PROSE_CELL = 30;
+const PROSE_CELL = 50;
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 const ALIGN = { left: 'text-left', center: 'text-center', right: 'text-right' };
 
@@ -37,7 +37,7 @@ function table({ header, rows }: Tokens.Table): ReactNode {
   const cells = (Cell: 'th' | 'td', row: Tokens.TableCell[]) => (
     <tr>
       {each(row, (cell) => (
-        <Cell className={cx(ALIGN[cell.align ?? 'left'], cell.text.length > PROSE_CELL && 'min-w-52')}>
+        <Cell className={cx(ALIGN[cell.align ?? 'left'], cell.text.length > PROSE_CELL && 'max-sm:min-w-52')}>
           {each(cell.tokens, render)}
         </Cell>
       ))}

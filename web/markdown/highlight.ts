@@ -38,5 +38,6 @@ export async function highlight(code: string, language: string): Promise<ThemedT
   if (!grammar) return undefined;
   const shiki = await highlighter;
   await shiki.loadLanguage(grammar);
-  return shiki.codeToTokensBase(code, { lang, theme: 'coppice', tokenizeMaxLineLength: 500 });
+  // The first line also pays for compiling the grammar. On a slow device the default time would leave it in one colour.
+  return shiki.codeToTokensBase(code, { lang, theme: 'coppice', tokenizeMaxLineLength: 500, tokenizeTimeLimit: 3000 });
 }

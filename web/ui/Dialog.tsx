@@ -13,8 +13,7 @@ const PLACES = {
   left: 'inset-y-0 left-0 w-72 data-ending-style:-translate-x-8 data-starting-style:-translate-x-8',
 };
 
-interface SheetProps
-  extends Pick<Base.Popup.Props, 'initialFocus' | 'finalFocus' | 'role' | 'aria-label' | 'onKeyDown'> {
+interface SheetProps extends Pick<Base.Popup.Props, 'initialFocus' | 'role' | 'aria-label'> {
   open: boolean;
   /** `reason` is Base UI's, such as `escape-key` or `outside-press`. */
   onClose(reason: string): void;
@@ -47,7 +46,7 @@ export function Sheet({ open, onClose, place, front, className, ...popup }: Shee
   );
 }
 
-interface DialogProps extends Pick<SheetProps, 'open' | 'onClose' | 'initialFocus' | 'children'> {
+interface DialogProps extends Pick<SheetProps, 'open' | 'onClose' | 'children'> {
   title: string;
   description?: ReactNode;
 }

@@ -1,10 +1,9 @@
 import { Menu as Base } from '@base-ui/react/menu';
 import type { ReactElement, ReactNode } from 'react';
 import { cx } from './cx.ts';
-import { Keys } from './Keys.tsx';
 
 export const ITEM =
-  'flex min-h-8 cursor-default items-center gap-2 rounded-md px-2 outline-none select-none data-disabled:opacity-45 data-highlighted:bg-active pointer-coarse:min-h-11';
+  'flex min-h-8 cursor-default items-center gap-2 rounded-md px-2 outline-none select-none data-highlighted:bg-active pointer-coarse:min-h-11';
 
 export function Menu({ trigger, children }: { trigger: ReactElement; children: ReactNode }) {
   return (
@@ -21,19 +20,18 @@ export function Menu({ trigger, children }: { trigger: ReactElement; children: R
 
 interface ItemProps {
   icon?: ReactNode;
-  keys?: string;
+
   danger?: boolean;
-  disabled?: boolean;
+
   onClick(): void;
   children: ReactNode;
 }
 
-export function MenuItem({ icon, keys, danger, children, ...props }: ItemProps) {
+export function MenuItem({ icon, danger, onClick, children }: ItemProps) {
   return (
-    <Base.Item className={cx(ITEM, danger ? 'text-danger' : '[&>.lucide]:text-muted')} {...props}>
+    <Base.Item className={cx(ITEM, danger ? 'text-danger' : '[&>.lucide]:text-muted')} onClick={onClick}>
       {icon}
       <span className="flex-1 pr-4">{children}</span>
-      {keys && <Keys keys={keys} />}
     </Base.Item>
   );
 }

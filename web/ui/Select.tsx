@@ -10,7 +10,6 @@ export interface Option<Value extends string = string> {
   label: string;
   /** A second, quieter line. */
   hint?: string;
-  disabled?: boolean;
 }
 
 interface Props<Value extends string> {
@@ -29,7 +28,6 @@ interface Props<Value extends string> {
   /** Replaces the usual button. */
   trigger?: ReactElement;
   id?: string;
-  disabled?: boolean;
   className?: string;
 }
 
@@ -37,7 +35,7 @@ const SEARCH_FROM = 10;
 
 /** Picks one value. A long list gets a search box. */
 export function Select<Value extends string>(props: Props<Value>) {
-  const { label, value, options, onChange, placeholder, icon, quiet, fixed, trigger, className, ...button } = props;
+  const { label, value, options, onChange, placeholder, icon, quiet, fixed, trigger, className, id } = props;
   const shown = options.find((option) => option.value === value)?.label ?? value ?? placeholder ?? 'Choose';
   const searchable = options.length >= SEARCH_FROM;
   const items = (
@@ -47,7 +45,6 @@ export function Select<Value extends string>(props: Props<Value>) {
           key={option.value}
           value={option.value}
           label={`${option.label} ${option.hint ?? ''}`}
-          disabled={option.disabled}
           closeOnClick
           className={cx(ITEM, 'py-1')}
         >
@@ -73,7 +70,7 @@ export function Select<Value extends string>(props: Props<Value>) {
             !fixed && 'shrink!',
             className,
           )}
-          {...button}
+          id={id}
         >
           {icon}
           <span className="flex-1 truncate text-left">{shown}</span>

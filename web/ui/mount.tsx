@@ -1,8 +1,17 @@
+import { CSPProvider } from '@base-ui/react/csp-provider';
+import { Tooltip } from '@base-ui/react/tooltip';
 import type { ReactNode } from 'react';
 import { createRoot } from 'react-dom/client';
-import { UiProvider } from './UiProvider.tsx';
+import { Toasts } from './Toasts.tsx';
+import './theme.ts';
 
 export function mount(page: ReactNode): void {
   const root = document.getElementById('root');
-  if (root) createRoot(root).render(<UiProvider>{page}</UiProvider>);
+  if (!root) return;
+  createRoot(root).render(
+    <CSPProvider disableStyleElements>
+      <Tooltip.Provider delay={500}>{page}</Tooltip.Provider>
+      <Toasts />
+    </CSPProvider>,
+  );
 }

@@ -74,7 +74,7 @@ export function Viewer({ agentId }: { agentId?: string }) {
       open={agentId !== undefined}
       onClose={close}
       initialFocus={top}
-      className={full ? 'max-md:h-dvh max-md:rounded-none' : 'max-md:h-[88dvh]'}
+      className={full ? 'max-md:h-dvh max-md:rounded-none!' : 'max-md:h-[88dvh]'}
     >
       <div ref={top} tabIndex={-1} className="flex h-11 shrink-0 items-center gap-1 border-b px-2 outline-none">
         {agent && <Parent agent={agent} />}

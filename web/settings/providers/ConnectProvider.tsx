@@ -10,7 +10,7 @@ import { ConnectForm } from './ConnectForm.tsx';
 export const isListed = (provider: ProviderView): boolean => provider.baseUrl !== '';
 
 /** Picks a provider and connects it, for the first run. */
-export function ConnectProvider({ onConnected }: { onConnected?(): void }) {
+export function ConnectProvider() {
   const [chosen, setChosen] = useState<string>();
   return (
     <Fetched what="providers" from={useProviders()}>
@@ -26,7 +26,7 @@ export function ConnectProvider({ onConnected }: { onConnected?(): void }) {
             <Field label="Provider">
               {({ id }) => <Select id={id} label="Provider" value={name} options={options} onChange={setChosen} />}
             </Field>
-            <ConnectForm key={name} provider={providers.find((each) => each.name === name)} onConnected={onConnected} />
+            <ConnectForm key={name} provider={providers.find((each) => each.name === name)} />
           </div>
         );
       }}
