@@ -60,7 +60,7 @@ if (!lstatSync(join(root, 'node_modules'), { throwIfNoEntry: false })?.isSymboli
     // Otherwise node-gyp downloads Node's headers, which a machine behind a registry mirror cannot.
     const nodeFolder = join(process.execPath, '../..');
     if (existsSync(join(nodeFolder, 'include/node/node.h'))) env.npm_config_nodedir ??= nodeFolder;
-    const built = npm('rebuild', 'better-sqlite3', '--ignore-scripts=false') && sqliteLoads();
+    const built = npm('rebuild', 'better-sqlite3', '--ignore-scripts=false', '--loglevel=error') && sqliteLoads();
     if (!built) fail('SQLite could not be built. Install Python, make and a C++ compiler, then try again.');
   }
 }
