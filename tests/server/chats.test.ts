@@ -28,14 +28,15 @@ describe('chats', () => {
     await bench.api('POST /routines', { name: 'Digest', prompt: 'ROOT' });
     const { paths, components } = await bench.api('GET /openapi.json');
     const readable = Object.keys(paths).filter(
-      (path) => paths[path].get && !/stream|attachments|log|entries|export/.test(path),
+      (path) => paths[path].get && !/stream|attachments|log|entries|export|output/.test(path),
     );
     expect(readable.length).toBeGreaterThan(12);
     for (const path of readable) {
       const { schema } = paths[path].get.responses[200].content['application/json'];
       const validator = new Validator({ ...schema, components }, '2020-12');
+      const query = path.endsWith('csv-header') ? '?csv=in.csv' : '';
       const answer = await bench.api(
-        `GET ${path.replace('/api', '').replace('{id}', path.includes('csv') ? job.id : id)}`,
+        `GET ${path.replace('/api', '').replace('{id}', path.includes('csv') ? job.id : id)}${query}`,
       );
       expect(validator.validate(answer).errors, path).toEqual([]);
       expect(validator.validate('text').valid, path).toBe(false);

@@ -6,6 +6,8 @@ import { effort } from './agents.ts';
 import { flag, inFolder, maybe, named, number, text, texts, words } from './parts.ts';
 import type * as View from './views.ts';
 
+const price = z.object({ input: number, output: number, cacheRead: number, cacheWrite: number });
+
 const model = named<Model>(
   'Model',
   z.object({
@@ -19,7 +21,8 @@ const model = named<Model>(
     fast: flag,
     fastFactor: maybe(number),
     engine: maybe(z.enum(ENGINE_NAMES)),
-    price: maybe(z.object({ input: number, output: number, cacheRead: number, cacheWrite: number })),
+    price: maybe(price),
+    longPrices: maybe(z.array(z.object({ above: number, price }))),
   }),
 );
 
