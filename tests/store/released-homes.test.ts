@@ -1,9 +1,11 @@
-// Each fixture is a dump of a home that a release wrote, with what its `show --json` printed. They never change.
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+// Each fixture is a dump of a home at one version of the schema, with what `show --json` printed then. They never change.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
+import { MIGRATIONS } from '../../src/store/migrations.ts';
 import { setUp } from '../support/coppice.ts';
+import { dumpHome } from './dump-home.ts';
 
 const FIXTURES = new URL('../fixtures/homes/', import.meta.url);
 const releases = readdirSync(FIXTURES).flatMap((name) => name.match(/^(.+)\.sql$/)?.[1] ?? []);
@@ -18,7 +20,16 @@ async function restore(release, agents) {
   return { coppice, crashed, finished };
 }
 
-describe.each(releases)('a home written by %s', (release) => {
+test('the current schema has a fixture', async () => {
+  const current = `schema-${MIGRATIONS.length}`;
+  if (process.env.WRITE_FIXTURE) {
+    for (const [ending, text] of Object.entries(await dumpHome()))
+      writeFileSync(new URL(`${current}.${ending}`, FIXTURES), text, { flag: 'wx' });
+  }
+  expect(readdirSync(FIXTURES), 'Write one with WRITE_FIXTURE=1').toContain(`${current}.sql`);
+});
+
+describe.each(releases)('a home written at %s', (release) => {
   test('shows what it showed then', async () => {
     const { coppice, crashed, finished } = await restore(release);
     expect([await coppice.show(crashed.id), await coppice.show(finished.id)]).toMatchObject([crashed, finished]);
