@@ -35,6 +35,7 @@ describeSizes('approvals', (size) => {
     await openViewer(page, 'OUTER');
     ask.open();
     await shows(sheet(page), /Chat › OUTER \(\w+\) › INNER.*a\.txt.*for a\.txt/s);
+    await shows(page.locator('[aria-label="Switch sub-agent: ROOT, 1 sub-agent running"]'));
     await focused(button(sheet(page), 'Deny'));
     expect(await page.title()).toMatch(/^\(1\) ROOT/);
     await expectAccessible(page);

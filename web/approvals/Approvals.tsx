@@ -45,7 +45,7 @@ function Asked({ approval, place, later }: { approval: Approval; place?: string;
             Later
           </Button>
         </div>
-        <p hidden={approval.question.kind === 'question'} className="mt-1 wrap-anywhere text-muted">
+        <p hidden={approval.path.length === 1} className="mt-1 wrap-anywhere text-muted">
           {approval.path
             .slice(0, -1)
             .map((name) => `${name} › `)
