@@ -1,9 +1,6 @@
-import { once } from 'node:events';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
-import { proxyAgent } from '../models/proxy.ts';
+import { postJson } from '../models/post.ts';
 import type { Chat } from '../protocol/chat.ts';
-import { messageOf, UserError } from '../protocol/errors.ts';
+import { messageOf } from '../protocol/errors.ts';
 import type { Commit } from '../store/store.ts';
 import type { Site } from './context.ts';
 
@@ -15,24 +12,8 @@ interface Notice {
   url?: string;
 }
 
-const SECONDS = 10;
-
-/** Errors name only the host, since the rest of a webhook's URL is often its secret. */
-export async function postNotice(webhook: string, notice: Notice): Promise<void> {
-  const url = new URL(webhook);
-  const request = (url.protocol === 'https:' ? https : http).request(url, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json', 'user-agent': 'coppice' },
-    agent: (await proxyAgent(url)) ?? false,
-    signal: AbortSignal.timeout(SECONDS * 1000),
-  });
-  const [response] = await once(request.end(JSON.stringify(notice)), 'response').catch((error) => {
-    const cause = error.name === 'AbortError' ? `no answer in ${SECONDS} s` : error.message || error.code;
-    throw new UserError(`The webhook at ${url.host} cannot be reached: ${cause}.`);
-  });
-  const { statusCode = 0 } = (response as IncomingMessage).destroy();
-  if (statusCode >= 300) throw new UserError(`The webhook at ${url.host} answered with HTTP ${statusCode}.`);
-}
+export const postNotice = (webhook: string, notice: Notice): Promise<void> =>
+  postJson('The webhook', new URL(webhook), notice);
 
 /** Posts to `notify.webhook` when a chat of this process starts to need the user, or ends a turn. */
 export function sendNotices({ app, addresses }: Site): void {

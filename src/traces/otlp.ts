@@ -1,7 +1,8 @@
 // Turns as OTLP JSON, by OpenTelemetry's GenAI conventions. No prompt, reply or tool text goes into a span.
 import { hash } from 'node:crypto';
 import { version } from '../../package.json';
-import { messageOf, UserError } from '../protocol/errors.ts';
+import { postJson } from '../models/post.ts';
+import { UserError } from '../protocol/errors.ts';
 import { addUsage, NO_USAGE, totalTokens, type Usage } from '../protocol/model.ts';
 import type { EntryOf } from '../protocol/record.ts';
 import type { Store } from '../store/store.ts';
@@ -22,7 +23,6 @@ interface Operation {
 
 const KIND = { internal: 1, client: 3 };
 const STATUS_ERROR = 2;
-const TIMEOUT_MS = 10_000;
 /** Collectors limit the size of a request. */
 const SPANS_PER_POST = 1000;
 /** The conventions' own names, where Coppice's differ. */
@@ -131,27 +131,24 @@ export function otlpDocument(spans: object[]): object {
   return { resourceSpans: [{ resource, scopeSpans: [{ scope: { name: 'coppice', version }, spans }] }] };
 }
 
-/** Errors name only the host, since an address may hold a secret. */
-export async function postSpans(endpoint: string, spans: object[], env: NodeJS.ProcessEnv): Promise<void> {
-  const url = new URL(endpoint);
-  const path = url.pathname.replace(/(\/v1\/traces)?\/*$/, '/v1/traces');
-  const headers = new Headers({ 'content-type': 'application/json' });
-  if (url.username) headers.set('authorization', `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`);
+function headersIn(env: NodeJS.ProcessEnv): Record<string, string> {
+  const given = env.OTEL_EXPORTER_OTLP_TRACES_HEADERS || env.OTEL_EXPORTER_OTLP_HEADERS || '';
+  const headers = new Headers();
   try {
-    const given = env.OTEL_EXPORTER_OTLP_TRACES_HEADERS || env.OTEL_EXPORTER_OTLP_HEADERS || '';
     for (const [, name = '', value = ''] of given.matchAll(/([^,=]+)=([^,]*)/g))
       headers.set(name.trim(), decodeURIComponent(value.trim()));
+    return Object.fromEntries(headers);
   } catch {
     throw new UserError('OTEL_EXPORTER_OTLP_HEADERS must be NAME=VALUE pairs with commas between them.');
   }
+}
+
+export async function postSpans(endpoint: string, spans: object[], env: NodeJS.ProcessEnv): Promise<void> {
+  const url = new URL(endpoint);
+  url.pathname = url.pathname.replace(/(\/v1\/traces)?\/*$/, '/v1/traces');
+  const headers = headersIn(env);
   for (let from = 0; from < spans.length; from += SPANS_PER_POST) {
-    const body = JSON.stringify(otlpDocument(spans.slice(from, from + SPANS_PER_POST)));
-    const request = { method: 'POST', headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) };
-    const response = await fetch(url.origin + path + url.search, { ...request, redirect: 'manual' }).catch((error) => {
-      throw new Error(`The collector at ${url.host} cannot be reached: ${messageOf(error.cause ?? error)}.`);
-    });
-    await response.body?.cancel();
-    if (!response.ok) throw new Error(`The collector at ${url.host} answered with HTTP ${response.status}.`);
+    await postJson('The collector', url, otlpDocument(spans.slice(from, from + SPANS_PER_POST)), headers);
   }
 }
 

@@ -132,12 +132,12 @@ describe('the webhook', () => {
       agents: { ROOT: [delegate(['ONE', 'TWO']), 'Done.'], ONE: write('1'), TWO: write('2') },
     });
     const receiver = await startReceiver();
-    await bench.api('PATCH /settings', { set: { 'notify.webhook': `http://me:p%40ss@${receiver.host}/hook?x=1` } });
+    await bench.api('PATCH /settings', { set: { 'notify.webhook': `http://me:p%40s%s@${receiver.host}/hook?x=1` } });
     const { id } = await bench.startChat('ROOT <!channel>');
     const url = `${bench.origin}/chats/${id}`;
     expect(await receiver.next()).toMatchObject({
       path: '/hook?x=1',
-      authorization: `Basic ${btoa('me:p@ss')}`,
+      authorization: `Basic ${btoa('me:p@s%s')}`,
       event: 'needs_you',
       text: `ROOT ‹!channel›: needs your approval. ${url}`,
       url,

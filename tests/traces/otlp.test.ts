@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import http from 'node:http';
+import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { call, delegate, setUp } from '../support/coppice.ts';
@@ -94,4 +95,22 @@ test('each turn is posted once as a trace of its own, and a failing collector fa
 
   await coppice.run('ROOT', '--set', `traces.endpoint=${collector.origin}`, '--set', 'traces.capture=false').exited;
   expect(collector.posts).toHaveLength(3);
+});
+
+test('a remote collector is reached through the proxy', async () => {
+  const collector = await startCollector();
+  const tunnels = [];
+  const proxy = http.createServer().on('connect', (request, client) => {
+    tunnels.push(request.url);
+    client.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+    client.pipe(connect(new URL(collector.origin).port, '127.0.0.1')).pipe(client);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  const env = { HTTP_PROXY: `http://127.0.0.1:${proxy.address().port}` };
+  const coppice = await setUp({ agents: { ROOT: ['Done.'] }, env });
+  await coppice.run('ROOT', '--set', 'traces.endpoint=http://me:p%C3%A9@spans.invalid/otlp/').exited;
+  expect(tunnels).toEqual(['spans.invalid:80']);
+  const authorization = `Basic ${Buffer.from('me:pé').toString('base64')}`;
+  expect(collector.posts).toMatchObject([{ url: '/otlp/v1/traces', headers: { authorization } }]);
 });

@@ -66,7 +66,9 @@ export function settingsRoutes(site: Site) {
       const { folder, chat } = placeOf(query);
       const webhook = app.settings(folder, chat?.settings).get('notify.webhook');
       if (!webhook) throw new UserError('No webhook is set.');
-      return postNotice(webhook, { event: 'test', text: 'Coppice can reach this webhook.' });
+      return postNotice(webhook, { event: 'test', text: 'Coppice can reach this webhook.' }).catch((error) => {
+        throw new UserError(error.message);
+      });
     },
   } satisfies Partial<Handlers>;
 }
