@@ -38,6 +38,9 @@ test.each([
   '</div> // a comment, /* another */ s/a/b/g',
 ])('%s stays', (text) => expect(shorten(text)).toBe(text));
 
+test("a project in another user's home does not give that user's name away", () =>
+  expect(pathFilter('name', { ...HOST, workspace: '/home/bob/shop' })('ls /home/bob')).toBe('ls ~'));
+
 test('the end of a long error never begins inside a path', () => {
   const text = 'No /home/ada/clients/a.txt or /home/ada/clients/b.txt';
   for (let max = 23; max <= text.length; max++) expect(shorten(tailOf(text, max))).toMatch(/^[^/]*b\.txt$/);

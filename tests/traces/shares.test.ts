@@ -1,5 +1,9 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { setImmediate as tick } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { createApp } from '../../src/app/app.ts';
+import { pacedSnapshots } from '../../src/server/shares/paced.ts';
+import { Shares } from '../../src/store/shares.ts';
 import { call, delegate, hold } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
 import { agentsOf, finish, withDatabase } from './support.ts';
@@ -154,6 +158,26 @@ test('readers of a link share one snapshot until something changes', async () =>
   expect(await Promise.all([read(), read()])).toEqual([first, first]);
   await bench.api(`PATCH /chats/${id}`, { title: 'Renamed' });
   expect((await read()).title).toBe('Renamed');
+});
+
+test('a snapshot that is under way heeds a change of its link, a revocation and a deletion', async () => {
+  const bench = await startWorkbench({ agents: { ROOT: [delegate(['CHILD']), 'Done.'], CHILD: ['/srv/site/a.txt'] } });
+  const chatId = await finish(bench, 'ROOT');
+  const app = createApp({ env: { COPPICE_HOME: bench.home }, kind: 'run', attended: false });
+  onTestFinished(() => app.close());
+  const shares = new Shares(app.store.db);
+  async function readDuring(change) {
+    shares.save({ token: 'token', chatId, paths: 'full' });
+    await app.store.db.committed();
+    const reading = pacedSnapshots({ app, credentials: bench })('token');
+    await tick();
+    change();
+    return JSON.stringify(await reading);
+  }
+  expect(await readDuring(() => {})).toContain('/srv/site/a.txt');
+  expect(await readDuring(() => shares.save({ chatId, paths: 'name' }))).toContain('"a.txt"');
+  expect(await readDuring(() => shares.revoke(chatId))).toBeUndefined();
+  expect(await readDuring(() => app.store.chats.delete(chatId))).toBeUndefined();
 });
 
 test("a fork's share has the history that it carries, and nothing that its source did later", async () => {

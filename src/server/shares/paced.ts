@@ -6,7 +6,7 @@ import { snapshotOf } from './snapshot.ts';
 
 /** After each snapshot, the next waits this many times as long as it took. */
 const REST = 3;
-/** A secret can become known with no sign here, as from a new MCP server's file. */
+/** A snapshot may be large, and a secret can become known with no sign here, as from a new MCP server's file. */
 const KEEP_MS = 30_000;
 
 /**
@@ -20,6 +20,9 @@ export function pacedSnapshots(site: Site): (token: string) => Promise<SharedCha
   let queue: Promise<unknown> = Promise.resolve();
   let restsUntil = 0;
   let last: { link: string; stamp: string; begunAt: number; chat: SharedChat } | undefined;
+  const expiry = setTimeout(() => {
+    last = undefined;
+  }, KEEP_MS).unref();
 
   function stampOf(chatId: string, change: number): string {
     const live = store.agents.unfinished(chatId).map(({ id, state }) => [state, app.draft(id)?.text.length]);
@@ -32,16 +35,19 @@ export function pacedSnapshots(site: Site): (token: string) => Promise<SharedCha
     const link = `${token} ${share.paths}`;
     const stamp = store.db.snapshot((change) => stampOf(share.chatId, change));
     const begunAt = performance.now();
-    if (last?.link === link && (last.begunAt > askedAt || (last.stamp === stamp && begunAt < last.begunAt + KEEP_MS))) {
-      return last.chat;
-    }
+    if (last?.link === link && (last.begunAt >= askedAt || last.stamp === stamp)) return last.chat;
     if (begunAt < restsUntil) return sleep(restsUntil - begunAt).then(() => take(token, askedAt));
     try {
       last = { link, stamp, begunAt, chat: await snapshotOf(site, chatOf(site, share.chatId), share.paths) };
-      return last.chat;
+      expiry.refresh();
+    } catch (error) {
+      // A chat that is deleted meanwhile takes its link with it.
+      if (shares.withToken(token)) throw error;
     } finally {
       restsUntil = performance.now() + REST * (performance.now() - begunAt);
     }
+    // The link may have been revoked meanwhile, or set to show less.
+    return take(token, askedAt);
   }
 
   return async (token) => {

@@ -46,13 +46,15 @@ function spellingsOf(path: string, slash: string): string {
   });
 }
 
+const ANY_HOME = /^\/(home|Users)\/[^/]+$/;
+
 const namesIn = (path: string): string[] => path.split(/\/|\\(?! )/).filter(Boolean);
 
 /** The last name says nothing of the host, unless it is a user's or is a folder that was cut short. */
 function nameOf(path: string): string {
   const [, trail = ''] = /([.!]*)$/.exec(path.slice(-8)) ?? [];
   const names = namesIn(path.slice(0, path.length - trail.length).replace(/^(file:\/\/[\w.]*|[A-Z]:)/, ''));
-  if (names.length === 2 && /^(home|Users)$/.test(names[0] ?? '')) return `~${trail}`;
+  if (ANY_HOME.test(`/${names.join('/')}`)) return `~${trail}`;
   const last = names.at(-1) ?? '';
   return (last.endsWith('…') ? '…' : last) + trail;
 }
@@ -77,7 +79,13 @@ export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops 
   function shortenKnown(_: string, root: string, rest = ''): string {
     if (mode === 'relative' && isWorkspace.test(root)) return rest.replace(/^\/+/, '') || '.';
     if (/[^/.!]/.test(rest)) return nameOf(`/${rest}`);
-    return (isHome.test(root) ? '~' : namesIn(root).length > 1 ? root.slice(root.lastIndexOf('/') + 1) : root) + rest;
+    return (
+      (isHome.test(root) || ANY_HOME.test(root)
+        ? '~'
+        : namesIn(root).length > 1
+          ? root.slice(root.lastIndexOf('/') + 1)
+          : root) + rest
+    );
   }
 
   function shortenOther(path: string): string {
