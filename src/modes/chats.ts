@@ -1,6 +1,7 @@
 import type { Chat, Command, Sender, Starter } from '../protocol/chat.ts';
 import type { Definitions } from '../protocol/definition.ts';
-import type { Overrides } from '../protocol/settings.ts';
+import type { Overrides, Settings } from '../protocol/settings.ts';
+import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Store } from '../store/store.ts';
 
 export interface NewChat {
@@ -22,6 +23,8 @@ export interface NewChat {
 export interface Chats {
   store: Store;
   definitions(folder: string): Promise<Definitions>;
+  settings(folder?: string, chat?: Overrides): Settings;
+  workers(settings: Settings): Promise<WorkerInfo[]>;
   start(chat: NewChat, commandId?: string): Promise<Chat>;
   command(chatId: string, command: Command, commandId?: string): Promise<void>;
   settled(chatId: string): Promise<void>;

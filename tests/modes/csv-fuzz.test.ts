@@ -1,6 +1,8 @@
 import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { countLines } from '../../src/modes/csv/count.ts';
+import { layoutOf } from '../../src/modes/csv/layout.ts';
 import { distinct } from '../../src/modes/csv/output.ts';
 import { readTable } from '../../src/modes/csv/read.ts';
 import { UserError } from '../../src/protocol/errors.ts';
@@ -67,6 +69,10 @@ test('no word of any text is lost: it is in the title, the header or a row, once
       const words = (kept) => kept.match(/w\d+x/g);
       expect(words((headerless ? cells : [title, columns, cells]).join())).toEqual(words(text));
       for (const row of cells) expect(row).toHaveLength(columns.length);
+      const layout = layoutOf('in.csv', text, headerless);
+      for await (const { filled } of countLines([text], layout)) {
+        expect(filled - layout.above - (headerless ? 0 : 1)).toBeLessThanOrEqual(cells.length);
+      }
     }),
     seeded(500),
   );
@@ -86,6 +92,17 @@ test.each([
   ['quotes', `a,b\n${repeated('"', 3_000_000)}`, 'limit of 1 MB'],
   ['columns', repeated('a,', 40_000), 'limit of 16,384 columns'],
 ])('a file of endless %s is refused', (_, text, message) => expect(read(text)).rejects.toThrow(message));
+
+test('too many rows are refused before any is read, and lines within a cell are no rows', async () => {
+  const check = async (text, headerless) =>
+    (await readTable({ name: 'in.csv', content: Buffer.from(text) }, headerless)).checkLength();
+  const most = `a,b\r\n${'x,y\r\n\r\n'.repeat(1_000_000)}`;
+  await check(most);
+  await expect(check(most, true)).rejects.toThrow('limit of 1,000,000 rows');
+  await expect(check(`${most}x`)).rejects.toThrow('limit of 1,000,000 rows');
+  await expect(check(`a,b\n${',\n'.repeat(2_000_001)}`)).rejects.toThrow('limit of 2,000,000 empty rows');
+  await check(`a,b\n5" nail,x\n${`1,"${'"",x\n'.repeat(100)}"\n`.repeat(11_000)}`);
+});
 
 test('repetitive names and results take no more than linear time', () => {
   expect(distinct(Array(100_000).fill('a')).at(-1)).toBe('a_100000');

@@ -112,6 +112,8 @@ test('a mistake is named before anything starts, and no file is overwritten', as
     [[...JOB, '--id-column', 'id'], 'Rows 1 and 3 of in.csv have the same id, "a"'],
     [[...JOB, '--schema', '{"properties":{"type":{"items":{"type":"String"}}}}'], 'no type "String". Valid: object'],
     [[...JOB, '--agent', 'nobody'], 'There is no agent "nobody"'],
+    [[...JOB, '--pool', 'gpu'], 'has not set workers.temporal'],
+    [[...JOB, '--pool', 'gpu', '--set', 'workers.temporal=127.0.0.1:0'], 'coppice add temporal'],
     [[...JOB, '--id-column', 'key'], 'Valid: id, n'],
   ];
   for (const [flags, message] of refusals) {
@@ -119,6 +121,7 @@ test('a mistake is named before anything starts, and no file is overwritten', as
     expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
   }
   expect([coppice.read('mine.csv'), existsSync(join(coppice.workspace, 'out.csv'))]).toEqual(['kept', false]);
+  expect(JSON.parse((await coppice.cli('list', '--json')).stdout)).toEqual([]);
 });
 
 test("the agent's tool is offered only when a table is spoken of, needs leave to write, and survives a crash", async () => {

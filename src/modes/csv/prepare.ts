@@ -1,14 +1,16 @@
-import { type CsvJob, type CsvOptions, formatRows, MOST_ROWS } from '../../protocol/csv.ts';
+import type { CsvJob, CsvOptions } from '../../protocol/csv.ts';
+import type { Definition } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
-import { findRole } from '../../runtime/launch/launch.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import { checkPool, findRole } from '../../runtime/launch/launch.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { newId } from '../../store/database.ts';
 import type { Store } from '../../store/store.ts';
 import type { Chats, NewChat } from '../chats.ts';
 import { IF_HEADERLESS } from './layout.ts';
 import { checkOutput } from './output.ts';
-import { overLimit, readTable, type Source, type Table } from './read.ts';
+import { checkCounts, readTable, type Source, type Table } from './read.ts';
 import { checkSchema } from './schema.ts';
 
 export interface Order extends CsvOptions {
@@ -28,9 +30,10 @@ function findColumn({ columns }: Table, name: string): number {
 async function storeRows(jobs: CsvJobs, job: CsvJob, table: Table, signal?: AbortSignal): Promise<void> {
   const { id, input, idColumn } = job;
   const key = idColumn === undefined ? undefined : findColumn(table, idColumn);
+  await table.checkLength();
   for await (const { line, cells } of table.rows) {
     signal?.throwIfAborted();
-    if (++job.total > MOST_ROWS) throw overLimit(input, formatRows(MOST_ROWS));
+    checkCounts(input, ++job.total);
     if (key !== undefined && !cells[key]?.trim()) throw new UserError(`Line ${line} of ${input} has no ${idColumn}.`);
     jobs.addRow(id, job.total, cells);
   }
@@ -48,6 +51,20 @@ async function storeRows(jobs: CsvJobs, job: CsvJob, table: Table, signal?: Abor
 function remarkOn({ columns, title }: Table): string {
   const header = `"${clip(columns.join(', '), 200)}" was taken for the header, and gets no worker.`;
   return [title && `"${title}" was taken for a title, and left out.`, header, IF_HEADERLESS].filter(Boolean).join(' ');
+}
+
+/** Refuses a role that does not exist, or a pool that cannot be reached. A pool with no worker yet is waited for. */
+export async function checkWorkers(
+  { agent = 'general', pool }: CsvOptions,
+  roles: Definition[],
+  settings: Settings,
+  pools: Pick<Chats, 'workers'>,
+): Promise<void> {
+  const role = findRole(agent, roles);
+  const wanted = pool ?? role.pool;
+  if (!wanted) return;
+  checkPool(wanted, settings);
+  await pools.workers(settings);
 }
 
 /** Checks the order and copies its rows into the store, so that the job needs the file no more. */
@@ -93,7 +110,8 @@ export async function prepareJob(
 
 /** Prepares a chat that is one job, with its first message as the instruction. Gives the function that starts it. */
 export async function prepareJobChat(chats: Chats, chat: NewChat, order: Order) {
-  if (order.agent) findRole(order.agent, (await chats.definitions(chat.folder)).agents);
+  const { agents } = await chats.definitions(chat.folder);
+  await checkWorkers(order, agents, chats.settings(chat.folder, chat.settings), chats);
   const id = newId();
   await prepareJob(chats.store, { id, chatId: id }, order);
   return (commandId?: string) =>

@@ -2,9 +2,10 @@ import { createReadStream, statSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { CsvError, type Parser, parse } from 'csv-parse';
-import { formatCount, MOST_ROWS } from '../../protocol/csv.ts';
+import { formatCount, formatRows, MOST_ROWS } from '../../protocol/csv.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
+import { countLines } from './count.ts';
 import { type Layout, LENIENT, layoutOf, widthOf } from './layout.ts';
 
 /** A file, or the bytes of an upload. */
@@ -21,6 +22,8 @@ export interface Table {
   title?: string;
   /** Each as wide as the header. Empty rows are left out. */
   rows: AsyncIterable<Row>;
+  /** Refuses a file of too many rows before they are read, which takes far longer. */
+  checkLength(): Promise<void>;
   /** Lets go of the file, for a caller that does not read all the rows. */
   close(): void;
 }
@@ -35,7 +38,12 @@ const MOST_COLUMNS = 16_384;
 const MOST_EMPTY_ROWS = 2 * MOST_ROWS;
 const SAVE_AS = 'Save it from your spreadsheet as "CSV UTF-8".';
 
-export const overLimit = (name: string, limit: string) => new UserError(`${name} is over the limit of ${limit}.`);
+const overLimit = (name: string, limit: string) => new UserError(`${name} is over the limit of ${limit}.`);
+
+export function checkCounts(name: string, rows: number, empty = 0): void {
+  if (rows > MOST_ROWS) throw overLimit(name, formatRows(MOST_ROWS));
+  if (empty > MOST_EMPTY_ROWS) throw overLimit(name, `${formatCount(MOST_EMPTY_ROWS)} empty rows`);
+}
 
 async function* textOf(source: Source): AsyncGenerator<string> {
   if ('path' in source && statSync(source.path).size > MOST_TABLE_BYTES) throw overLimit(source.name, '1 GB');
@@ -113,12 +121,25 @@ async function* recordsOf(
       // The cells that fill a short row up count too.
       size += raw.length + (own && Math.max(0, width - cells.length));
       if (size > MOST_TABLE_BYTES) throw overLimit(name, '1 GB');
-      if (own === 0 && ++empty > MOST_EMPTY_ROWS) throw overLimit(name, `${formatCount(MOST_EMPTY_ROWS)} empty rows`);
+      if (own === 0) checkCounts(name, 0, ++empty);
       if (own > 0) yield { line, cells: Array.from({ length: width }, (_, column) => cells[column] ?? '') };
       line += cells.join().split('\n').length;
     }
   } catch (error) {
     throw explained(name, error, line);
+  }
+}
+
+async function checkLength(source: Source, layout: Layout, headerless: boolean): Promise<void> {
+  const heading = layout.above + (headerless ? 0 : 1);
+  try {
+    // A pipe can be read only once, so its rows are counted as they come.
+    if ('path' in source && !statSync(source.path).isFile()) return;
+    for await (const { lines, filled } of countLines(textOf(source), layout)) {
+      checkCounts(source.name, filled - heading, lines - filled);
+    }
+  } catch (error) {
+    throw explained(source.name, error);
   }
 }
 
@@ -144,7 +165,12 @@ export async function readTable(source: Source, headerless = false): Promise<Tab
     const rows = recordsOf(name, following(start, text), layout, headerless ? layout.widest : 0);
     const { done, value: first } = await rows.next();
     if (done) throw new UserError(`${name} is empty.`);
-    const about = { bom: start !== marked, title: layout.title, close };
+    const about = {
+      bom: start !== marked,
+      title: layout.title,
+      close,
+      checkLength: () => checkLength(source, layout, headerless),
+    };
     if (!headerless) return { ...about, columns: first.cells, rows };
     return { ...about, columns: first.cells.map((_, index) => `column_${index + 1}`), rows: following(first, rows) };
   } catch (error) {

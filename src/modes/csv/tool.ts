@@ -8,7 +8,7 @@ import { admit } from '../../runtime/delegation/roster.ts';
 import { planChild } from '../../runtime/launch/launch.ts';
 import type { CallContext, RuntimeTool } from '../../runtime/services.ts';
 import { fileIntent, placeOf } from '../../tools/files/place.ts';
-import { prepareJob } from './prepare.ts';
+import { checkWorkers, prepareJob } from './prepare.ts';
 
 const text = z.optional(z.string());
 const input = z.object({
@@ -36,6 +36,7 @@ async function start(call: Input, context: CallContext): Promise<Agent> {
   if (!source.inside) throw new UserError(`${source.shown} is outside the workspace. Copy it in first.`);
   const output = await placeOf(call, out, 'write', context);
   const { agents: roles } = await session.services.definitions(session.chat.folder);
+  await checkWorkers(options, roles, session.settings(), session.services.pools);
   const task = {
     description: clip(`Each row of ${source.shown}`, 80),
     prompt: instruction,

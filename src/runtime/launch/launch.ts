@@ -113,7 +113,7 @@ function placeOf(parent: Run, task: Task, definition: Definition, model: Model):
   const settings = parent.session.settings();
   const ownPool = task.pool ?? definition.pool;
   const pool = ownPool ?? parent.launch.pool;
-  if (pool) checkPool(pool, model, settings);
+  if (pool) checkPool(pool, settings, model.engine);
   const isolated = Boolean(task.isolation ?? ownPool);
   if (isolated && narrowed(accessOf(parent), { readOnly: false, deny: [] }, settings).mode === 'read-only') {
     const fix = task.isolation ? 'Leave out "isolation".' : 'That rules out a pool.';
@@ -122,7 +122,7 @@ function placeOf(parent: Run, task: Task, definition: Definition, model: Model):
   return { pool, isolated };
 }
 
-function checkPool(pool: string, { engine }: Model, settings: Settings): void {
+export function checkPool(pool: string, settings: Settings, engine?: string): void {
   if (!settings.get('workers.temporal')) {
     throw new UserError(`There is no pool "${clip(pool, 64)}": the user has not set workers.temporal.`);
   }
