@@ -56,7 +56,7 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
       coppice: 'src/cli/bin.ts',
       library: 'src/app/library/index.ts',
       quickjs: 'src/tools/code/quickjs.ts',
-      reaper: 'src/engines/reaper.ts',
+      reaper: 'src/tools/local/reaper.ts',
     },
     platform: 'node',
     external: ['better-sqlite3', '@vscode/ripgrep'],

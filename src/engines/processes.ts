@@ -2,14 +2,13 @@ import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'n
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../protocol/errors.ts';
 import type { Run } from '../runtime/run/run.ts';
+import { guard } from '../tools/local/guard.ts';
 import { endProcesses, tagVariable } from '../tools/local/processes.ts';
 import { markOf } from '../tools/process-mark.ts';
 import { withoutSecrets } from '../tools/secrets.ts';
-import type { ProcessMark } from '../tools/types.ts';
 
 const STDERR_CHARS = 600;
 const DRAIN_MS = 500;
@@ -48,12 +47,12 @@ export class Processes {
       stderr = (stderr + chunk).slice(-STDERR_CHARS);
     });
     const mark = markOf(child.pid, this.#tag);
-    const guard = this.#guard(mark);
+    const release = guard(mark);
     const end = () => endProcesses(mark, { watched: true });
     const drained = once(child, 'close').catch(() => {});
     const exited = new Promise<number | null>((resolve) => child.once('exit', resolve)).then(async (code) => {
       await end();
-      guard.stdin?.destroy();
+      release();
       await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
       const how = code === null ? `was ended by ${child.signalCode}` : `exited with code ${code}`;
       this.onExit(`Its process ${how}. ${stripVTControlCharacters(stderr)}`.trim());
@@ -62,19 +61,6 @@ export class Processes {
     this.#running.push({ end, exited });
     this.run.session.jobs.track(this.run.agent.id, { mark, command: this.run.launch.engine, exited, end });
     if (this.#over) void end();
-  }
-
-  /**
-   * A shell waits on a pipe, which closes if Coppice dies, and then ends the engine. Otherwise it is ended with the
-   * engine, whose tag it carries.
-   */
-  #guard(mark: ProcessMark): ChildProcess {
-    const reaper = [process.execPath, fileURLToPath(new URL('../reaper.cjs', import.meta.url)), JSON.stringify(mark)];
-    return spawn('/bin/sh', ['-c', 'read _; exec "$@"', 'sh', ...reaper], {
-      env: this.env,
-      stdio: ['pipe', 'ignore', 'ignore'],
-      detached: true,
-    }).on('error', (error) => this.onExit(`Its guard could not be started: ${messageOf(error)}.`));
   }
 
   /** Resolves once each has exited by itself. */

@@ -97,6 +97,35 @@ test('in the workbench, an instance lasts from turn to turn, and ends with its c
   expect(coppice.pids().map(running)).toEqual([false]);
 });
 
+test.each(['application/json', 'text/event-stream'])(
+  'an HTTP reply as %s has a limit for each message',
+  async (type) => {
+    const coppice = await setUp({
+      agents: { ROOT: [call('mcp__far__say', { mib: 11 }), call('mcp__far__say', { mib: 6 }), 'Done.'] },
+    });
+    const remote = await service(({ body }) => {
+      const { id, method, params } = JSON.parse(body || '{}');
+      if (id === undefined) return { status: body ? 202 : 405 };
+      const text = `Said\n${'x'.repeat((params?.arguments?.mib ?? 0) << 20)}`;
+      const result = {
+        initialize: { ...params, capabilities: { tools: {} }, serverInfo: { name: 'far', version: '1' } },
+        'tools/list': { tools: [{ name: 'say', inputSchema: { type: 'object' } }] },
+        'tools/call': { content: [{ type: 'text', text }] },
+      }[method];
+      const reply = JSON.stringify({ jsonrpc: '2.0', id, result });
+      const padding = `: ${'x'.repeat(6 << 20)}\r\n\r\n`;
+      const stream = `${method === 'tools/call' ? padding : ''}data: ${reply}\n\n`;
+      return { headers: { 'content-type': type }, body: type === 'application/json' ? reply : stream };
+    });
+    coppice.write(join(coppice.home, 'mcp.json'), config({ far: { url: remote.origin } }));
+    await completes(coppice.run('ROOT', ...FULL));
+    expect(resultsOf(coppice, 'ROOT').map((text) => text.slice(0, 200))).toEqual([
+      expect.stringContaining('a message of over 10 MiB'),
+      expect.stringContaining('Said'),
+    ]);
+  },
+);
+
 test('an HTTP server that never answers does not hold up a stop, and one that refuses is a note', async () => {
   const coppice = await setUp({ agents: { ROOT: ['Done.'] } });
   const remote = await service(({ url }) => (url.pathname === '/silent' ? new Promise(() => {}) : { status: 401 }));

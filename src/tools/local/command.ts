@@ -7,6 +7,7 @@ import { wrap } from '../sandbox/index.ts';
 import { withoutSecrets } from '../secrets.ts';
 import type { CommandRequest, CommandResult, Reach, RunningCommand } from '../workspace.ts';
 import { uniqueName } from './files.ts';
+import { guard } from './guard.ts';
 import { Output } from './output.ts';
 import { isFolder } from './paths.ts';
 import { endProcesses, tagVariable } from './processes.ts';
@@ -62,6 +63,7 @@ export async function start(
     throw new UserError(`Cannot start bash: ${messageOf(error)}`);
   }
   const mark = markOf(child.pid, tag);
+  const release = sandbox.endsWithCoppice ? undefined : guard(mark);
   const drained = once(child.stdout, 'close').catch(() => {});
   child.stdout.on('data', (chunk) => output.add(chunk));
 
@@ -81,6 +83,7 @@ export async function start(
     clearTimeout(deadline);
     const ended = ending !== undefined;
     await endAll();
+    release?.();
     sandbox.release?.();
     const giveUp = setTimeout(() => child.stdout.destroy(), DRAIN_MS);
     await drained;

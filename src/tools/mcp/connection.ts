@@ -2,9 +2,10 @@
 import { Client, SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import manifest from '../../../package.json' with { type: 'json' };
 import { messageOf } from '../../protocol/errors.ts';
+import { boundedFetch } from './bounded-fetch.ts';
 import type { ServerConfig } from './config.ts';
 import { ProcessTransport } from './stdio.ts';
-import type { Connection, McpHost, ToolInfo } from './types.ts';
+import { type Connection, MAX_MESSAGE_MIB, type McpHost, TOO_LONG, type ToolInfo } from './types.ts';
 
 const START_MS = 60_000;
 const SILENCE_MS = 5 * 60_000;
@@ -19,13 +20,16 @@ function textOf(part: Content): string {
   return 'text' in part.resource ? part.resource.text : `[Binary resource ${part.resource.uri}]`;
 }
 
-function transportOf({ name, address }: ServerConfig, host: McpHost) {
+function transportOf({ name, address }: ServerConfig, host: McpHost, onTooLong: () => void) {
   if ('command' in address) {
     const program = { ...address, env: host.environment(address.env) };
     return new ProcessTransport(program, (process) => host.track({ ...process, command: `MCP server ${name}` }));
   }
   const Transport = address.sse ? SSEClientTransport : StreamableHTTPClientTransport;
-  return new Transport(new URL(address.url), { requestInit: { headers: address.headers } });
+  return new Transport(new URL(address.url), {
+    requestInit: { headers: address.headers },
+    fetch: boundedFetch(MAX_MESSAGE_MIB << 20, onTooLong),
+  });
 }
 
 export async function connect(
@@ -33,7 +37,12 @@ export async function connect(
   host: McpHost,
   events: { tools(tools: ToolInfo[]): void; closed(): void },
 ): Promise<Connection> {
-  const transport = transportOf(config, host);
+  let isTooLong = false;
+  // Closing fails the calls under way at once. A stream that merely breaks leaves them to time out.
+  const transport = transportOf(config, host, () => {
+    isTooLong = true;
+    void transport.close();
+  });
   const client = new Client({ name: 'coppice', version: manifest.version });
   let closed = false;
   const exited = new Promise<null>((settle) => {
@@ -44,6 +53,7 @@ export async function connect(
     };
   });
   const explained = (error: unknown): Error => {
+    if (isTooLong) return new Error(TOO_LONG);
     const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
     const said = closed && transport instanceof ProcessTransport ? transport.complaint.trim() : '';
     const status = error instanceof Error && 'status' in error ? ` (HTTP ${error.status})` : '';

@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
 import { tailOf } from '../../protocol/format.ts';
 import { uniqueName } from '../local/files.ts';
+import { guard } from '../local/guard.ts';
 import { endProcesses, tagVariable } from '../local/processes.ts';
 import { markOf } from '../process-mark.ts';
 import type { StartedProcess } from '../types.ts';
+import { MAX_MESSAGE_MIB, TOO_LONG } from './types.ts';
 
-/** Nothing is ever written to pipe 3. It closes when Coppice dies, however it dies, and the server's group then ends. */
-const WATCHED = `(read _ <&3; trap '' TERM; kill 0; sleep 2; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
 const STDERR_CHARS = 4000;
 
 interface Program {
@@ -36,9 +36,9 @@ export class ProcessTransport implements Transport {
   async start(): Promise<void> {
     const { command, args, cwd, env } = this.program;
     const tag = uniqueName();
-    const child = spawn('/bin/sh', ['-c', WATCHED, 'sh', command, ...args], {
-      ...{ cwd, env: { ...env, [tagVariable(tag)]: '1' } },
-      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    const child = spawn('/bin/sh', ['-c', 'exec "$@"', 'sh', command, ...args], {
+      cwd,
+      env: { ...env, [tagVariable(tag)]: '1' },
       detached: true,
     });
     if (child.pid === undefined) {
@@ -46,7 +46,8 @@ export class ProcessTransport implements Transport {
       throw new Error(`it cannot run in ${cwd}`);
     }
     const mark = markOf(child.pid, tag);
-    const buffer = new ReadBuffer();
+    const release = guard(mark);
+    const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MIB << 20 });
     this.#input = child.stdin.on('error', () => {});
     child.stderr.setEncoding('utf8').on('data', (text) => {
       this.complaint = tailOf(this.complaint + text, STDERR_CHARS);
@@ -60,6 +61,7 @@ export class ProcessTransport implements Transport {
     };
     const exited = once(child, 'exit').then(async ([code]): Promise<number | null> => {
       await endAll();
+      release();
       await new Promise(setImmediate); // Its last output may still be in the pipes.
       for (const pipe of child.stdio) pipe?.destroy();
       this.onclose?.();
@@ -73,7 +75,7 @@ export class ProcessTransport implements Transport {
     try {
       buffer.append(chunk);
     } catch {
-      this.complaint = 'It sent a message of over 10 MB.';
+      this.complaint = TOO_LONG;
       return void this.close();
     }
     for (;;) {

@@ -22,3 +22,6 @@ export interface Connection {
   call(tool: string, input: Record<string, unknown>, signal: AbortSignal): Promise<Outcome>;
   close(): Promise<void>;
 }
+
+export const MAX_MESSAGE_MIB = 10;
+export const TOO_LONG = `It sent a message of over ${MAX_MESSAGE_MIB} MiB.`;

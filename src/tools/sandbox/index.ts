@@ -51,6 +51,8 @@ interface Wrapping {
   /** What goes before the command's own program. */
   argv: string[];
   env?: Record<string, string>;
+  /** Whether the sandbox ends the command if Coppice dies. */
+  endsWithCoppice?: boolean;
   /** To be called once the command has ended. */
   release?(): void;
 }
@@ -89,6 +91,7 @@ export async function wrap(
   const restore = watchCommonDir(checkout?.top ?? root);
   return {
     argv: [program, ...args],
+    endsWithCoppice: !onMac,
     env: Object.fromEntries(Object.entries(CACHES).map(([name, folder]) => [name, join(cache, folder)])),
     release() {
       release?.();
