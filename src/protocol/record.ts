@@ -106,7 +106,8 @@ export type EntryBody =
       sent?: Sent;
     }
   /** A call with side effects is about to run. */
-  | { kind: 'start'; call: number }
+  /** `readOnly`: the gate held the call to reading. */
+  | { kind: 'start'; call: number; readOnly?: true }
   | {
       kind: 'result';
       /** The `call` entry that it answers. Results are stored as they finish, not in call order. */

@@ -71,6 +71,8 @@ export interface Tool<Input = unknown, Context = ToolContext> {
   schema?: Record<string, unknown>;
   /** Whether it may have side effects: it then keeps its order, and is never run again after a crash. */
   changes: boolean;
+  /** Whether it changes no file but the one that its outcome names. */
+  namesChange?: boolean;
   intent(input: Input, context: Context): Intent | Promise<Intent>;
   /** Give it the very object that `intent` judged: it then does no more than was judged. */
   run(input: Input, context: Context): Promise<Outcome>;

@@ -3,6 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parsePatch } from 'diff';
 import { describe, expect, test } from 'vitest';
+import { processesLeft } from '../engines/support.ts';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { ATTENDED, asked, bash, edit, heard, ISOLATED, inRepository, WRITABLE, write } from './support.ts';
 
@@ -83,6 +84,19 @@ describe('in a shared folder', () => {
       files: [{ path: 'tool.txt' }],
       unattributed: [{ path: 'made.txt' }, { path: 'gone.txt', deleted: true }],
     });
+  });
+
+  test('nothing is put down to a command that could only read', async () => {
+    const coppice = await inRepository({
+      agents: { ROOT: [delegate('KID'), 'Done.'], KID: [bash('until [ -e mine.txt ]; do sleep 0.05; done'), 'Ran.'] },
+    });
+    const run = coppice.run('ROOT', '--permissions', 'ask');
+    await expect
+      .poll(() => processesLeft(coppice).some(({ command }) => command.includes('until')), { timeout: 30_000 })
+      .toBe(true);
+    coppice.write('mine.txt', '');
+    await run.exited;
+    expect((await coppice.json('diff', 'alder')).unattributed).toEqual([]);
   });
 
   /** WRITER edits a.txt and stays live, and only then does OTHER take its steps. */

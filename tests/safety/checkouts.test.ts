@@ -79,10 +79,13 @@ describe('an isolated sub-agent', () => {
     expect(coppice.read('one.txt')).toBe('mine\n');
   });
 
-  test('has its finished steps in its ref when the process is killed', async () => {
+  test.each([
+    ['commands', bash('echo kept > new.txt')],
+    ['file tools', write('new.txt', 'kept')],
+  ])('has its finished steps of %s in its ref when the process is killed', async (_, step) => {
     const held = hold();
     const coppice = await inRepository({
-      agents: { ROOT: [delegate('KID', ISOLATED)], KID: [bash('echo kept > new.txt'), held.reply] },
+      agents: { ROOT: [delegate('KID', ISOLATED)], KID: [step, held.reply] },
     });
     const run = coppice.run('ROOT', ...WRITABLE);
     await held.reached;

@@ -26,6 +26,30 @@ function repository(files, settings = {}) {
   return { ...w, checkouts, enter, writer, merge };
 }
 
+test('saving named files gives the tree that a whole save would, and looks at no others', async () => {
+  const r = repository({ 'src/run.sh': 'old', 'kept.log': 'old', was: 'a file' });
+  put(r.root, { '.gitignore': '*.log\n', '.gitattributes': '*.txt text\n' });
+  const { checkout, run } = await r.writer();
+  const files = { 'src/run.sh': 'new', 'kept.log': 'new', 'new.log': '', 'was/a.txt': 'a\r\n', ':(ü) "\\\n': 'odd' };
+  await run('rm was; chmod +x src/run.sh');
+  put(checkout.root, { ...files, other: '' });
+  await r.checkouts.saveFiles(checkout, [...Object.keys(files), join(r.home, 'outside')]);
+  const commit = r.git('rev-parse', checkout.ref).trim();
+  expect((await r.checkouts.changed(checkout, commit)).map(({ name }) => name)).toEqual([
+    ':(ü) "\\\n',
+    'kept.log',
+    'src/run.sh',
+    'was',
+    'was/a.txt',
+  ]);
+  fs.rmSync(join(checkout.root, 'other'));
+  expect((await r.checkouts.save(checkout)).commit).toBe(commit);
+
+  fs.rmSync(join(checkout.root, 'kept.log'));
+  await r.checkouts.saveFiles(checkout, ['kept.log']);
+  expect(r.git('ls-tree', checkout.ref, 'kept.log')).toBe('');
+});
+
 describe('a new checkout', () => {
   test("has the parent's present files, and leaves the user's branch, index and stash alone", async () => {
     const r = repository({ a: 'old', gone: '', local: 'shared', '.gitignore': '.env\n' });

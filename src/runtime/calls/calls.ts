@@ -26,6 +26,8 @@ export class Calls {
   readonly #all: Promise<unknown>[] = [];
   readonly #ids = new Set<number | null>();
   #lastChange: Promise<unknown> | undefined;
+  /** The files that its calls wrote. Undefined once a call may have written any. */
+  #written: string[] | undefined = [];
 
   constructor(private readonly run: Run) {}
 
@@ -53,13 +55,13 @@ export class Calls {
     }
     this.#replyEnded.resolve();
     for (const outcome of await Promise.allSettled(this.#all)) if (outcome.status === 'rejected') throw outcome.reason;
-    if (this.#lastChange && run.launch.checkout) await saveStep(run);
+    if (this.#written?.length !== 0 && run.launch.checkout) await saveStep(run, this.#written);
   }
 
   async #answer(call: Call, historyEnd: number, refusal: string | undefined): Promise<Answer> {
     const { run } = this;
     // A delegation that has children is always seen through, so that their results reach this call.
-    const { waits } = run.session.tools.get(call.tool) ?? {};
+    const { waits, namesChange } = run.session.tools.get(call.tool) ?? {};
     const hasChildren = waits && run.session.supervisor.children(run.agent.id, call.id).length > 0;
     const isFromEndedRun = call.id < (run.agent.ending ?? 0);
     let result: Result | undefined;
@@ -81,6 +83,8 @@ export class Calls {
         : NOT_RUN;
       result = { text: wasCut ? cutText : messageOf(error), error: true };
     }
+    if (run.tally.writing.has(call.id) && !namesChange) this.#written = undefined;
+    else if (result.changed) this.#written?.push(result.changed);
     return run.append({ kind: 'result', call: call.id, ...result });
   }
 }
@@ -100,16 +104,16 @@ function toolFor(run: Run, name: string): RuntimeTool {
 export async function runGated(tool: RuntimeTool, input: unknown, context: CallContext): Promise<Result> {
   const { run, signal } = context;
   if (tool.changes) await run.unlessCut(run.mayChange);
+  signal.throwIfAborted();
+  const { effect } = await pass(tool, input, context);
   const use = async (): Promise<Result> => {
     signal.throwIfAborted();
     if (tool.changes) {
-      run.append({ kind: 'start', call: context.call });
+      run.append({ kind: 'start', call: context.call, ...(effect === 'read' && { readOnly: true }) });
       await run.committed();
     }
     return tool.run(input, context);
   };
-  signal.throwIfAborted();
-  await pass(tool, input, context);
   return tool.waits ? use() : run.activity.working(use);
 }
 

@@ -66,7 +66,7 @@ export function narrowed(
 }
 
 /** The one check on every tool call, at every depth. Resolves if the call may run as `context` now stands. */
-export async function pass(tool: RuntimeTool, input: unknown, context: CallContext): Promise<void> {
+export async function pass(tool: RuntimeTool, input: unknown, context: CallContext): Promise<Intent> {
   const { run } = context;
   let approved: string | undefined;
   // An answer may take hours, so all is judged again after it: access can tighten, and a path can become a link.
@@ -76,9 +76,9 @@ export async function pass(tool: RuntimeTool, input: unknown, context: CallConte
     const judged = await tool.intent(input, context);
     const sweep = sweepOverOthers(run, judged);
     const intent = sweep ?? judged;
-    if (!needsAnswer(run, access, intent, Boolean(sweep))) return;
+    if (!needsAnswer(run, access, intent, Boolean(sweep))) return intent;
     const key = `${context.call} ${intent.effect} ${intent.subject}`;
-    if (key === approved) return;
+    if (key === approved) return intent;
     const question = { kind: 'tool', intent, input: JSON.stringify(input) } as const;
     const answer = await run.session.approvals.ask(run, key, question, clip(`${intent.tool} ${intent.subject}`, 200));
     if (!isAllowed(answer)) throw new Refusal(refusalOf(answer), answer);

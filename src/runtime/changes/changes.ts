@@ -1,4 +1,5 @@
 import { join, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Agent, isLive } from '../../protocol/agent.ts';
 import type { AgentChanges, ChangeOutcome } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -17,6 +18,7 @@ import { filesOf, splitPatch } from './patch.ts';
 import { changedByCommands } from './unattributed.ts';
 
 const ATTEMPTS = 16;
+const QUICK_SCAN_MS = 250;
 
 /** Opens the work of an agent, with those beneath it, for review. Any process may, whoever runs the chat. */
 export async function changesOf(services: Services, agentId: string): Promise<Changes> {
@@ -28,13 +30,16 @@ export async function changesOf(services: Services, agentId: string): Promise<Ch
 }
 
 /** A file's time tells only of its last change, so what a run's commands changed goes on record as it ends. */
-export async function noteUnattributed({ session, agent, tally }: Run): Promise<void> {
-  try {
-    const files = await (await changesOf(session.services, agent.id)).changedByCommands();
-    if (files.length > 0) tally.facts.unattributed = files;
-  } catch {
-    // Nothing may keep a run from ending, and a diff looks again.
-  }
+export async function noteUnattributed({ session, agent, tally, activity }: Run): Promise<void> {
+  const noted = changesOf(session.services, agent.id)
+    .then(async (changes) => {
+      const files = await changes.changedByCommands();
+      if (files.length > 0) tally.facts.unattributed = files;
+    })
+    .catch(() => {}); // Nothing may keep a run from ending, and a diff looks again.
+  // In a large folder it gives up its slot, so that the agents behind it work meanwhile and share the next scan.
+  const isSlow = await Promise.race([noted, sleep(QUICK_SCAN_MS, true, { ref: false })]);
+  if (isSlow) await activity.waiting({ reason: 'children', detail: 'Listing changed files' }, noted);
 }
 
 class Changes {

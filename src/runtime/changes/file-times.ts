@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import type { Checkouts } from '../../tools/checkout/index.ts';
 import { statsAt } from '../../tools/checkout/versions.ts';
@@ -29,7 +28,7 @@ async function scan({ workspace, reach, checkouts }: Folder, since: number): Pro
   const changed: FileTimes['changed'] = [];
   for (const [index, name] of lines.entries()) {
     if (index % FILES_AT_ONCE === 0) await nextTick();
-    const at = statsAt(join(root, name))?.ctimeMs ?? 0;
+    const at = statsAt(`${root}/${name}`)?.ctimeMs ?? 0;
     if (at >= since) changed.push({ name, at });
   }
   return { changed, missing };

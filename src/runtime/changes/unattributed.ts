@@ -21,7 +21,7 @@ function commandSpans(store: Store, agent: Agent): Span[] {
     entries.flatMap((entry) => (entry.kind === 'result' && entry.ran?.exit !== null ? [[entry.call, entry.at]] : [])),
   );
   return entries.flatMap((entry): Span[] =>
-    entry.kind === 'start' && !others.has(entry.call)
+    entry.kind === 'start' && !entry.readOnly && !others.has(entry.call)
       ? [[entry.at - SLACK_MS, ends.get(entry.call) ?? agent.endedAt ?? Date.now()]]
       : [],
   );

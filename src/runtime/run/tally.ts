@@ -20,6 +20,8 @@ export class Tally {
   /** Calls with no result yet, and those among them that had begun to take effect. */
   readonly open = new Map<number, EntryOf<'call'>>();
   readonly started = new Set<number>();
+  /** Those of the started calls that may write. */
+  readonly writing = new Set<number>();
   /** The version of each file that the agent knows. */
   readonly seen = new Map<string, string>();
   /** The message that set the present task, and those that added to it. */
@@ -65,6 +67,7 @@ export class Tally {
         if (this.closing) this.closing.asked = true; // Even if this reply breaks, it is not made again.
         break;
       case 'start':
+        if (!entry.readOnly) this.writing.add(entry.call);
         this.started.add(entry.call);
         break;
       case 'result':
@@ -103,6 +106,7 @@ export class Tally {
     else if (result.ran?.exit === 0) this.passedCheck = result.call;
     this.open.delete(result.call);
     this.started.delete(result.call);
+    this.writing.delete(result.call);
     if (result.saw) this.seen.set(result.saw.path, result.saw.stamp);
     if (result.ran) this.facts.commands++;
     const changed = result.merged ?? (result.changed && [result.changed]);

@@ -11,7 +11,7 @@ import { build, erase, extrasOf } from './folder.ts';
 import { Git, gitOn, type Host } from './git.ts';
 import { type ChangedFile, changedFiles, DIFF_TREE, mergeCommits } from './merge.ts';
 import { findOrigin } from './origin.ts';
-import { leftOut, save, snapshotOf } from './save.ts';
+import { leftOut, save, saveFiles, snapshotOf } from './save.ts';
 import { commitTree } from './snapshot.ts';
 import {
   type Applied,
@@ -81,6 +81,11 @@ export class Checkouts {
   /** Commits its present files, with the agent's own commits and stash, to its ref. Safe at any time. */
   save(checkout: Checkout): Promise<Saved> {
     return inTurn(checkout.ref, () => save(this.host, checkout));
+  }
+
+  /** Commits only these files, named from its workspace, at a cost that does not grow with the repository. */
+  async saveFiles(checkout: Checkout, files: string[]): Promise<void> {
+    await inTurn(checkout.ref, () => saveFiles(this.host, checkout, files).catch(() => save(this.host, checkout)));
   }
 
   /**

@@ -1,16 +1,17 @@
 import { existsSync, rmSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { readFile } from '../local/files.ts';
-import { statOf } from '../local/paths.ts';
+import { statOf, within } from '../local/paths.ts';
 import { changedSince, isDependency, isRemade } from './extras.ts';
 import { builtAt, extrasOf } from './folder.ts';
-import { type Git, gitOn, type Host } from './git.ts';
-import { commitTree, type Snapshot, snapshot } from './snapshot.ts';
+import { type Git, gitOn, type Host, withTempFolder } from './git.ts';
+import { commitTree, ignoredAmong, type Snapshot, snapshot } from './snapshot.ts';
 import { type Checkout, isCheckout, type Saved, type Source } from './types.ts';
 
 /** Git holds a ref's lock for an instant. */
 const STALE_LOCK_MS = 60_000;
+const MESSAGE = 'Work in a private checkout';
 
 /** What was lent to a checkout stays out of its work, even if the agent rewrites .gitignore. */
 export function snapshotOf(host: Host, source: Source): Promise<Snapshot> {
@@ -62,7 +63,7 @@ export async function save(host: Host, checkout: Checkout): Promise<Saved> {
     unsaved.push(`its own commits and stash (${messageOf(error)})`);
     return [];
   });
-  const commit = await commitTree(git, tree, [last, ...commits], 'Work in a private checkout');
+  const commit = await commitTree(git, tree, [last, ...commits], MESSAGE);
   // A crash that took git with it leaves the lock, which would fail every later save.
   const lock = join(repository, `${ref}.lock`);
   if (Date.now() - (statOf(lock)?.mtimeMs ?? Infinity) > STALE_LOCK_MS) rmSync(lock, { force: true });
@@ -74,6 +75,30 @@ export async function save(host: Host, checkout: Checkout): Promise<Saved> {
     throw error;
   }
   return { commit, unsaved };
+}
+
+const quoted = (name: string): string => `"${name.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+
+/** Adds files to the ref's last commit. Unlike an index, fast-import reads only the folders on their way. */
+export async function saveFiles(host: Host, checkout: Checkout, files: string[]): Promise<void> {
+  const { repository, top, root, index, ref } = checkout;
+  const paths = files.map((file) => resolve(root, file)).filter((path) => within(top, path));
+  const names = paths.map((path) => relative(top, path));
+  const git = gitOn(host, repository, top);
+  const ignored = await ignoredAmong(git.with({ GIT_INDEX_FILE: index }), names);
+  const wanted = names.filter((name) => !ignored.includes(name));
+  if (wanted.length === 0) return;
+  const entries = await withTempFolder(host, async (temp) => {
+    const staging = git.with({ GIT_INDEX_FILE: join(temp, 'index') });
+    await staging.feed(['update-index', '--add'], wanted);
+    return staging.list(['ls-files', '-z', '--stage']);
+  });
+  const commit = [
+    `commit ${ref}\ncommitter Coppice <coppice@localhost> now\ndata <<END\n${MESSAGE}\nEND\nfrom ${ref}^0`,
+    ...entries.map((entry) => entry.replace(/^(\d+ \w+) 0\t(.*)/s, (_, blob, name) => `M ${blob} ${quoted(name)}`)),
+    'done\n',
+  ];
+  await git.run(['fast-import', '--quiet', '--done', '--date-format=now'], commit.join('\n'));
 }
 
 /** Those of the files that are on disk but not in the commit, in words. */

@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { UserError } from '../../protocol/errors.ts';
 import { resolveLinks, within } from '../local/paths.ts';
 import { type Git, gitOn, type Host, withTempFolder } from './git.ts';
 import type { Source } from './types.ts';
@@ -24,19 +25,24 @@ export function copyIndex(from: string, to: string): void {
 
 const withoutSlash = (name: string): string => name.replace(/\/$/, '');
 
-async function ignoredIn(git: Git): Promise<string[]> {
-  const listed = await git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
-  if (listed.length === 0) return [];
-  // The list also has folders that merely hold nothing but ignored files.
-  const { output } = await git.attempt(
+export async function ignoredAmong(git: Git, names: string[]): Promise<string[]> {
+  const { exit, output, complaint } = await git.attempt(
     ['check-ignore', '-z', '--stdin'],
-    listed.map((name) => `./${withoutSlash(name)}\0`).join(''),
+    names.map((name) => `./${name}\0`).join(''),
   );
-  const names = output
+  if (exit !== 0 && exit !== 1) throw new UserError(`git check-ignore failed in ${git.cwd}: ${complaint.trim()}`);
+  return output
     .toString()
     .split('\0')
     .slice(0, -1)
     .map((name) => name.slice(2));
+}
+
+async function ignoredIn(git: Git): Promise<string[]> {
+  const listed = await git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+  if (listed.length === 0) return [];
+  // The list also has folders that merely hold nothing but ignored files.
+  const names = await ignoredAmong(git, listed.map(withoutSlash));
   const all = new Set(names);
   return names.filter((name) => ![...name.matchAll(/\//g)].some(({ index }) => all.has(name.slice(0, index))));
 }

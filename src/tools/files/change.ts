@@ -43,9 +43,10 @@ async function prepare<Call>(call: Call, make: Make<Call>, place: Place, { works
 export const changingFile = <Call extends { path: string }>(
   name: string,
   make: Make<Call>,
-): Pick<Tool<Call>, 'name' | 'changes' | 'intent' | 'run'> => ({
+): Pick<Tool<Call>, 'name' | 'changes' | 'namesChange' | 'intent' | 'run'> => ({
   name,
   changes: true,
+  namesChange: true,
 
   async intent(call, context) {
     const intent = await fileIntent(name, call, call.path, 'write', context);

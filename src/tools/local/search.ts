@@ -7,7 +7,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { globFilter } from '../globs.ts';
 import { denies } from '../rules.ts';
 import type { Found, Reach, SearchRequest } from '../workspace.ts';
-import { statOf } from './paths.ts';
+import { statOf, within } from './paths.ts';
 import type { Zones } from './zones.ts';
 
 const DEADLINE_MS = 60_000;
@@ -61,7 +61,7 @@ export async function search(request: SearchRequest, zones: Zones, reach: Reach,
   }
   const listing = request.pattern === undefined;
   const wanted = filterFor(request);
-  const regions = zones.regions(reach);
+  const regions = zones.regions(reach).filter(({ path }) => within(path, request.path) || within(request.path, path));
   const tool = listing ? 'glob' : 'grep';
   const isOpen = (file: string) =>
     zones.zoneOf(file, regions) !== 'secret' &&
