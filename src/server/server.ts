@@ -43,6 +43,8 @@ interface ServerOptions {
 }
 
 const SUBSCRIPTION_BYTES = 256 * 1024;
+/** Longer than clients and proxies keep an idle connection, so that none is closed under a request. */
+const KEEP_ALIVE_MS = 10 * 60_000;
 
 function apiRoutes(site: Site, hub: Hub, sharePage: string): Hono<Guarded> {
   const api = new Hono<Guarded>();
@@ -109,6 +111,7 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
     .get('*', servePage(options.page));
   const websocket = { server: new WebSocketServer({ noServer: true, maxPayload: SUBSCRIPTION_BYTES }) };
   const server = createAdaptorServer({ fetch: routes.fetch, websocket, overrideGlobalObjects: false }) as Server;
+  server.keepAliveTimeout = KEEP_ALIVE_MS;
 
   function close(): void {
     hub.close();

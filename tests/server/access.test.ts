@@ -169,3 +169,9 @@ describe('starting', () => {
     expect((await bench.request('GET /../coppice.cjs')).bytes).toEqual(page.bytes);
   });
 });
+
+test('an idle connection is kept for longer than clients and proxies keep theirs', async () => {
+  const bench = await startWorkbench();
+  const { headers } = await bench.request('GET /api/session', { headers: { connection: 'keep-alive' } });
+  expect(headers['keep-alive']).toBe('timeout=600');
+});
