@@ -166,3 +166,11 @@ test("a plan is edited in the user's editor, shown again, and approved", async (
   await terminal.shows(/exit 0/);
   expect(coppice.requests.at(-1).messages.at(-1).text).toContain('1. Write a.\n2. Test it.');
 });
+
+test('an edited plan past the limit is refused and kept, and the plan is asked about again', async () => {
+  const coppice = await setUp({ agents: { ROOT: ['1. Write a.'] }, env: { EDITOR: 'seq 2000000 >>' } });
+  const terminal = await inTerminal(coppice, '--plan', 'ROOT');
+  await terminal.shows(/Approve\?/);
+  await terminal.type('e', 'Enter');
+  await terminal.shows(/More than 10 MB[\s\S]*Your edit is in[\s\S]*│ 1\. Write a\.\n.*\n {2}Approve\?/);
+});

@@ -75,3 +75,10 @@ test('after years without a server, two that start together catch up with one ru
   await soon(() => one.api('GET /routines')).toMatchObject([{ nextAt, runs: [{ state: 'completed' }] }]);
   expect(coppice.requests).toHaveLength(1);
 });
+
+test("an edit may set a provider that only the routine's own settings name", async () => {
+  const coppice = await setUp();
+  await add(coppice, '--set', `providers.lab.baseUrl=${coppice.server.origin}/v1`);
+  const edit = (name) => coppice.cli('routine', 'edit', 'digest', '--set', `providers.${name}.concurrency=2`);
+  expect([(await edit('lab')).code, (await edit('lob')).code]).toEqual([0, 2]);
+});

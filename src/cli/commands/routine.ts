@@ -1,3 +1,4 @@
+import type { App } from '../../app/types.ts';
 import { addRoutine, changeRoutine, runRoutine, stopCutRuns, withRuns } from '../../modes/routines/routines.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip, formatUsd } from '../../protocol/format.ts';
@@ -32,10 +33,9 @@ const fieldsOf = (words: string[], options: Options, old?: Routine): RoutineFiel
   settings: { ...old?.settings, ...settingsOf(options) },
 });
 
-function write(folder: string, flags: ChatFlags, change: (store: Store) => Routine): Promise<number> {
+function write(change: (app: App) => Routine | Promise<Routine>): Promise<number> {
   return withApp({ attended: false }, async (app) => {
-    await checkNames(app, folder, settingsOf(flags));
-    const { name, nextAt, paused } = change(app.store);
+    const { name, nextAt, paused } = await change(app);
     await app.store.db.committed();
     const when = nextAt
       ? `It next runs at ${formatTime(nextAt)}, if \`${commandLine('serve')}\` is running.`
@@ -46,16 +46,20 @@ function write(folder: string, flags: ChatFlags, change: (store: Store) => Routi
 }
 
 export const add = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
-  write(folder, options, (store) => addRoutine(store, folder, { name, ...fieldsOf(words, options) }));
+  write(async (app) => {
+    await checkNames(app, folder, settingsOf(options));
+    return addRoutine(app.store, folder, { name, ...fieldsOf(words, options) });
+  });
 
 export const edit = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
-  write(folder, options, (store) => {
-    const old = find(store, folder, name);
-    return changeRoutine(store, old.id, fieldsOf(words, options, old));
+  write(async (app) => {
+    const old = find(app.store, folder, name);
+    await checkNames(app, folder, settingsOf(options), old.settings);
+    return changeRoutine(app.store, old.id, fieldsOf(words, options, old));
   });
 
 const setPaused = (paused: boolean) => (folder: string, name: string) =>
-  write(folder, {}, (store) => changeRoutine(store, find(store, folder, name).id, { paused }));
+  write(({ store }) => changeRoutine(store, find(store, folder, name).id, { paused }));
 
 export const pause = setPaused(true);
 export const resume = setPaused(false);
