@@ -102,12 +102,15 @@ describeBrowser('in the browser', () => {
   });
 
   test('the CSV form shows the header that it would take, and takes a file that has none', async () => {
-    const bench = await startWorkbench({ files: { 'in.csv': 'Apple,Red\nPear,Green\n' }, agents: { EACH: ['Seen.'] } });
+    const files = { 'in.csv': 'Apple,Red\nPear,Green\n', 'prices.csv': 'Apple,3\nPear,4\n' };
+    const bench = await startWorkbench({ files, agents: { EACH: ['Seen.'] } });
     const page = await openPage(bench.link('/'));
     await page.getByRole('button', { name: /^Mode:/ }).click();
     await page.getByRole('menuitemradio', { name: /CSV job/ }).click();
     await page.getByLabel('CSV file').fill('in.csv');
     await shows(page.getByText('Header: Apple, Red'));
+    await page.getByLabel('CSV file').fill('prices.csv');
+    await shows(page.getByText('prices.csv seems to have no header'));
     await page.getByRole('checkbox', { name: 'No header row' }).click();
     await page.getByRole('textbox', { name: 'Message' }).fill('EACH');
     await page.getByRole('button', { name: 'Send' }).click();

@@ -6,6 +6,7 @@ import { cannotStopOne } from '../../src/protocol/engines.ts';
 import { modelOptions } from '../composer/choices.ts';
 import { sendCommand, useAgents, useChat, useModels } from '../data/index.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
+import { Glyph } from '../ui/Glyph.tsx';
 import { READ_ONLY } from '../ui/readOnly.ts';
 import { Select } from '../ui/Select.tsx';
 import { showError } from '../ui/Toasts.tsx';
@@ -39,7 +40,7 @@ export function StopButton({ name, label = 'Stop', chatId, command, variant = 'g
       className="relative pointer-coarse:min-w-10"
       onClick={() => run(stop)}
     >
-      <Square className="scale-75 fill-current" />
+      {busy ? <Glyph name="running" /> : <Square className="scale-75 fill-current" />}
       <span className={variant === 'ghost' ? '@max-sm:hidden' : undefined}>{busy ? 'Stopping…' : label}</span>
     </Button>
   );

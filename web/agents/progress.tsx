@@ -6,7 +6,7 @@ import { explain } from './status.ts';
 const TAIL_CHARS = 200;
 
 /** The sentence that is being written. Unlike a tail of fixed length, it stands still while it grows. */
-function Writing({ id }: { id: string }) {
+function Writing({ agent: { id, usage } }: { agent: Agent }) {
   const draft = useDraft(id);
   if (draft?.kind === 'thought') return 'Thinking…';
   const sentences = draft?.text
@@ -14,12 +14,12 @@ function Writing({ id }: { id: string }) {
     .trim()
     .toWellFormed()
     .split(/(?<=[.!?])\s+|\n+/);
-  return sentences?.at(-1) || 'Starting…';
+  return sentences?.at(-1) || (usage.modelCalls > 0 ? 'Working…' : 'Starting…');
 }
 
 /** What it is doing or waiting for, or why it did not complete. Until it has stored a step, that is its draft. */
 export function Doing({ agent }: { agent: Agent }) {
-  return agent.state === 'running' ? agent.latest || <Writing id={agent.id} /> : explain(agent);
+  return agent.state === 'running' ? agent.latest || <Writing agent={agent} /> : explain(agent);
 }
 
 /** Such as `3 steps · Read index.ts`. */

@@ -50,7 +50,6 @@ function Unattributed({ files }: { files: AgentChanges['unattributed'] }) {
 export function Changes({ agent }: { agent: Agent }) {
   const { id } = agent;
   const live = isLive(agent.state);
-
   // Its parent may merge it at any step.
   const parent = useAgents(agent.chatId).find((each) => each.id === agent.parentId);
   const version = live || `${agent.ending} ${parent?.usage.modelCalls}`;

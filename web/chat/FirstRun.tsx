@@ -17,7 +17,6 @@ export function FirstRun({ busy, onDemo }: { busy: boolean; onDemo(): void }) {
       </div>
       <section className="flex flex-col gap-3 rounded-xl border p-4">
         <h2 className="font-medium">Connect a provider</h2>
-
         <ConnectProvider />
       </section>
       <section className="flex items-center gap-4 rounded-xl border bg-side p-4">

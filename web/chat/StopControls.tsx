@@ -3,6 +3,7 @@ import { isLive } from '../../src/protocol/agent.ts';
 import { sendCommand, useAgents } from '../data/index.ts';
 import { ACTIONS, useAction } from '../keyboard/actions.ts';
 import { Button } from '../ui/Button.tsx';
+import { Glyph } from '../ui/Glyph.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { Tooltip } from '../ui/Tooltip.tsx';
 import { useBusy } from '../ui/useBusy.ts';
@@ -43,7 +44,7 @@ export function StopControls({ chatId }: { chatId: string }) {
             className="min-h-7 pointer-coarse:min-h-11 pointer-coarse:min-w-10"
             onClick={stop}
           >
-            <Square className="scale-75 fill-current" />
+            {stopping ? <Glyph name="running" /> : <Square className="scale-75 fill-current" />}
             <span className="@max-md:sr-only">{stopping ? 'Stopping…' : ACTIONS.stopAll.label}</span>
           </Button>
         </Tooltip>

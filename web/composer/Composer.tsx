@@ -11,6 +11,8 @@ import { isTouch } from '../ui/useWide.ts';
 import { useMentions } from './useMentions.tsx';
 import { type Send, useMessage } from './useMessage.ts';
 
+const BESIDE_CONTROLS = '@max-md:group-has-[[data-controls]>*]:pr-24';
+
 interface Props {
   /** Names its unsent message. Key the composer by it. */
   name: string;
@@ -109,11 +111,11 @@ export function Composer({ name, placeholder, folder, chatId, onSend, fields, pi
         onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
         onKeyDown={onKeyDown}
         onPaste={(event) => take(event, event.clipboardData)}
-        className="block field-sizing-content max-h-[35dvh] min-h-13 w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none pointer-coarse:text-lg @max-md:group-has-[[data-controls]>*]:pr-24"
+        className={`block field-sizing-content max-h-[35dvh] min-h-13 w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none pointer-coarse:text-lg ${BESIDE_CONTROLS}`}
         {...mentions.input}
       />
       {message.error && (
-        <p role="alert" className="px-3.5 pb-1 text-xs wrap-anywhere text-danger">
+        <p role="alert" className={`px-3.5 pb-1 text-xs wrap-anywhere text-danger ${BESIDE_CONTROLS}`}>
           {message.error}
         </p>
       )}

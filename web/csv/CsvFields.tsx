@@ -40,15 +40,18 @@ export function startCsvJob(
   if (attachments.length > 1) throw new UserError('Attach only the CSV file.');
   const schema = typed('schema');
   const body = {
-    ...{ folder, text, attachment: attachments[0], settings: { ...settings, 'budget.usd': amount('budget') } },
-    ...{
-      csv: typed('csv'),
-      out: typed('out'),
-      idColumn: typed('idColumn'),
-      pool: typed('pool'),
-      headerless: form.headerless,
-    },
-    ...{ limit: amount('limit'), parallel: amount('parallel'), schema: schema ? parseSchema(schema) : undefined },
+    folder,
+    text,
+    attachment: attachments[0],
+    settings: { ...settings, 'budget.usd': amount('budget') },
+    csv: typed('csv'),
+    out: typed('out'),
+    idColumn: typed('idColumn'),
+    pool: typed('pool'),
+    headerless: form.headerless,
+    limit: amount('limit'),
+    parallel: amount('parallel'),
+    schema: schema ? parseSchema(schema) : undefined,
   };
   return call('POST /csv-jobs', { body }).then(learnChat);
 }
@@ -70,20 +73,17 @@ function Header({ folder, attachment, value, onChange }: Props) {
   );
   const id = useId();
   // Half a name is not worth a complaint.
-  if (!data)
-    return (
-      /(^|\.[ct]sv)$/i.test(csv ?? '') &&
-      error && <p className="col-span-6 text-xs wrap-anywhere text-attention">{error}</p>
-    );
+  if (!data && !(error && /(^$|\.[ct]sv$)/i.test(csv ?? ''))) return null;
+  const taken =
+    data &&
+    dotted(data.title && `“${clip(data.title, 60)}” is left out as a title`, `Header: ${data.columns.join(', ')}`);
   return (
     <div className="col-span-6 flex items-center gap-3 text-xs text-soft">
-      <p role="status" className="line-clamp-2 flex-1 wrap-anywhere">
-        {value.headerless
-          ? 'Every line is a row.'
-          : dotted(
-              data.title && `“${clip(data.title, 60)}” is left out as a title`,
-              `Header: ${data.columns.join(', ')}`,
-            )}
+      <p
+        role="status"
+        className={cx('flex-1 wrap-anywhere', taken || value.headerless ? 'line-clamp-2' : 'text-attention')}
+      >
+        {value.headerless ? 'Every line is a row.' : (taken ?? error)}
       </p>
       <label htmlFor={id} className="flex shrink-0 items-center gap-2 pointer-coarse:min-h-8">
         <Checkbox

@@ -18,7 +18,6 @@ export function RoutineForm({ routine, onSaved, onClose }: { routine?: Routine; 
     const { name, prompt, schedule, timeZone } = { ...BLANK, ...routine };
     return { name, prompt, schedule, timeZone };
   });
-
   const [picked, setPicked] = useState(routine?.folder);
   const [error, setError] = useState<string>();
   const [busy, run] = useBusy();

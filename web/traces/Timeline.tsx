@@ -99,7 +99,6 @@ function Turn({ data, selected, onTurn }: { data: Data; selected: string; onTurn
 export function Timeline({ chatId, selected }: { chatId: string; selected: string }) {
   const root = useAgent(chatId);
   const live = root !== undefined && isLive(root.state);
-
   const [wanted, setWanted] = useState<{ turn?: number; agent?: string }>({ agent: selected });
   const { error, retry, ...fetched } = useQuery(
     'GET /chats/:id/timeline',

@@ -20,9 +20,7 @@ export function Menu({ trigger, children }: { trigger: ReactElement; children: R
 
 interface ItemProps {
   icon?: ReactNode;
-
   danger?: boolean;
-
   onClick(): void;
   children: ReactNode;
 }

@@ -1,7 +1,6 @@
 import { ChevronLeft, Maximize2, Minimize2, SquareArrowOutUpRight, X } from 'lucide-react';
 import { useRef, useState } from 'react';
-import type { Agent } from '../../src/protocol/agent.ts';
-import { isLive } from '../../src/protocol/agent.ts';
+import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { Heading } from '../agents/Heading.tsx';
 import { AgentLink, useViewer } from '../agents/links.tsx';
 import { AgentTabs } from '../changes/AgentTabs.tsx';

@@ -98,7 +98,6 @@ export function OtherProviders({ providers }: { providers: ProviderView[] }) {
       {!hasAny && <p className="px-4 py-3 text-muted">Connect a provider above to use it for sub-agents.</p>}
       {enabled && (
         <>
-          {' '}
           {hasAny && <Checklist providers={providers} />}
           <SwitchSetting
             name="otherProviders.automatic"
