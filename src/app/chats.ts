@@ -38,6 +38,7 @@ export function chatLifecycle(services: Services, host: Host, settings: App['set
       const model = await models.preferred(resolved);
       const startedBefore = store.commands.chatOf(commandId);
       if (startedBefore) return findChat(store, startedBefore);
+      keyless.checkSettings(overrides, chat);
       const masked = keyless.text(text, chat);
       const title = clip(chat.title ? keyless.text(chat.title, chat) : masked, TITLE_CHARS) || 'Attachments';
       store.db.begin();

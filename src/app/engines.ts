@@ -58,9 +58,10 @@ export function withEngines(models: Models, home: string): Models {
     providers(settings) {
       const own = models.providers(settings);
       const providerOf = (name: EngineName): Provider => {
-        const { label, provider } = ENGINES[name];
-        const baseUrl = own.find((each) => each.name === provider)?.baseUrl ?? `engine://${name}`;
-        return { name, label, baseUrl, payer: 'key', connected: true, custom: false, engine: true };
+        const { label, provider, needsKey } = ENGINES[name];
+        const { baseUrl = `engine://${name}`, key } = own.find((each) => each.name === provider) ?? {};
+        const payer = key || needsKey ? 'key' : 'subscription';
+        return { name, label, baseUrl, payer, connected: true, custom: false, engine: true };
       };
       const ready = namesIn(settings).filter((name) => idsOf(name, settings).length > 0);
       return [...own, ...ready.map(providerOf)];

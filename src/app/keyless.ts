@@ -1,8 +1,9 @@
 // A key that a user pastes, pipes or attaches would be stored, and sent to every provider that the chat uses.
 import type { Chat, Command } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
+import type { Overrides } from '../protocol/settings.ts';
 import type { Services } from '../runtime/services.ts';
-import { maskKeys } from '../tools/secrets.ts';
+import { holdsKey, maskKeys, maskKeysIn } from '../tools/secrets.ts';
 import type { App } from './types.ts';
 
 type Place = Partial<Pick<Chat, 'folder' | 'settings'>>;
@@ -20,10 +21,17 @@ export class Keyless {
 
   /** Only messages and answers hold a user's words. */
   command(command: Command, place?: Place): Command {
-    if (command.type !== 'message' && command.type !== 'answer') return command;
+    if (command.type === 'configure') this.checkSettings(command.set, place);
+    return command.type === 'message' || command.type === 'answer' ? maskKeysIn(command, this.#keysAt(place)) : command;
+  }
+
+  /** A chat's settings are stored and shown with it, and a masked value would no longer work. */
+  checkSettings(values: Overrides = {}, place?: Place): void {
     const keys = this.#keysAt(place);
-    return JSON.parse(
-      JSON.stringify(command, (_, value) => (typeof value === 'string' ? maskKeys(value, keys) : value)),
+    const [name] = Object.entries(values).find(([, value]) => holdsKey(JSON.stringify(value) ?? '', keys)) ?? [];
+    if (!name) return;
+    throw new UserError(
+      `The setting "${name}" holds a provider key, which would be stored with the chat. Leave it out; a command can read it from a file.`,
     );
   }
 

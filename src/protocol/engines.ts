@@ -5,6 +5,8 @@ export interface Declaration {
   addOn?: 'claude' | 'claude-cloud' | 'codex' | 'copilot' | 'grok';
   /** The provider whose key, address and prices it uses. */
   provider?: string;
+  /** It never falls back on its vendor's own sign-in. */
+  needsKey?: true;
   /** What the model picker offers besides `default`. Any other id is passed on. */
   models?: string[];
   /** Whether it takes a thinking level. */
@@ -43,7 +45,7 @@ const WHOLE = {
   invariants: [3, 4, 6, 12],
   tried: true,
 } as const;
-const CLAUDE = { ...WHOLE, addOn: 'claude', tokens: "not sub-agents' output" } as const;
+const CLAUDE = { ...WHOLE, addOn: 'claude', needsKey: true, tokens: "not sub-agents' output" } as const;
 const UNVOUCHED = {
   tokens: 'none',
   followUps: 'if offered',
@@ -79,6 +81,7 @@ const TABLE = {
     ...UNVOUCHED,
     label: 'Claude Managed Agents',
     addOn: 'claude-cloud',
+    needsKey: true,
     provider: 'anthropic',
     nesting: false,
     tokens: 'every agent',

@@ -42,7 +42,7 @@ export interface Provider {
   name: string;
   label: string;
   baseUrl: string;
-  payer: 'key' | 'local';
+  payer: 'key' | 'subscription' | 'local';
   /** The environment variable that holds its key. */
   keyVariable?: string;
   /** Where its key comes from. The key itself never leaves `models/`. */

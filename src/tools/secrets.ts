@@ -6,6 +6,12 @@ export const realKeys = (secrets: string[]): string[] => secrets.filter((secret)
 export const maskKeys = (text: string, secrets: string[]): string =>
   realKeys(secrets).reduce((masked, key) => masked.replaceAll(key, KEY_MASK), text);
 
+/** A copy of JSON data, with the keys masked in each of its strings. */
+export const maskKeysIn = <Data>(data: Data, secrets: string[]): Data =>
+  JSON.parse(JSON.stringify(data, (_, value) => (typeof value === 'string' ? maskKeys(value, secrets) : value)));
+
+export const holdsKey = (text: string, secrets: string[]): boolean => maskKeys(text, secrets) !== text;
+
 const PROVIDER_KEY =
   /^(ANTHROPIC|CLAUDE_CODE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE|GOOGLE_GENERATIVE_AI|CUSTOM|OPENROUTER|DEEPSEEK|GROQ|MISTRAL|XAI|TOGETHER|FIREWORKS|CEREBRAS|MOONSHOT|OLLAMA)_(API_KEY|ADMIN_KEY|AUTH_TOKEN|OAUTH_TOKEN)$/;
 /** All of Coppice's variables but the two that a Coppice started by a command needs. */

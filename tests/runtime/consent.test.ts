@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { startModelServer } from '../support/model-server.mjs';
+import { openApp } from './driving.ts';
 
 const OTHER = 'deepseek/deepseek-flash';
 const set = (...pairs) => pairs.flatMap((pair) => ['--set', pair]);
@@ -132,4 +133,23 @@ describe('after a provider has run out of funds', () => {
     });
     expect(other.log).toHaveLength(3);
   });
+});
+
+test.each([
+  ['acp/mine', { payer: 'subscription', provider: 'ACP agent' }],
+  ['acp/anthropic/claude-haiku-4-5', { payer: 'key', provider: 'Anthropic' }],
+])('consent for the engine %s says who pays', async (model, scope) => {
+  const coppice = await setUp({
+    agents: { ROOT: [delegate('BROKE'), delegate('KID', { model }), 'Done.'], BROKE: [NO_FUNDS] },
+  });
+  const live = openApp(coppice);
+  await live.start({
+    'acp.mine.command': 'false',
+    ...{ permissions: 'full', 'otherProviders.enabled': true, 'otherProviders.automatic': true },
+    'otherProviders.allowed': ['acp'],
+  });
+  const [approval] = await live.asked();
+  expect(approval.question.scope).toMatchObject(scope);
+  await live.answer(approval, 'deny');
+  await live.settled();
 });

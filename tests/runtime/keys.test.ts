@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
 import { call, delegate, setUp } from '../support/coppice.ts';
-import { heard, lastOf, openApp, write } from './driving.ts';
+import { startWorkbench } from '../support/server.ts';
+import { exists, FULL, heard, lastOf, openApp, write } from './driving.ts';
 
 const KEY = 'dummy-key-for-tests';
 const OWN_KEY = 'dummy-key-of-my-endpoint';
@@ -65,4 +66,29 @@ test('a file that holds a key is restored exactly, though no record or diff show
   expect(shown).toContain('+PORT=2');
   expect(shown + JSON.stringify(await live.app.undo(id))).not.toContain(KEY);
   expect(coppice.read('.env')).toBe(original);
+});
+
+test("a key in a model's own words is not stored, and a call that holds one does not run", async () => {
+  const knowing = { thinking: `So ${KEY}`, text: `See ${KEY}`, ...write('a.txt', KEY) };
+  const coppice = await setUp({ agents: { ROOT: [knowing, delegate('KID'), `It is ${KEY}`], KID: [`Found ${KEY}`] } });
+  const { code, result, stdout } = await coppice.run('ROOT', ...FULL, '--set', 'thinking=low').exited;
+  expect([code, result]).toEqual([0, 'It is [provider key]']);
+  expect(heard(lastOf(coppice, 'ROOT'))).toMatch(/Not run: it held a provider key[\s\S]*Found \[provider key\]/);
+  expect(exists(coppice, 'a.txt')).toBe(false);
+  expect(stdout + storedBytes(coppice)).not.toContain(KEY);
+});
+
+test("a key in a setting's value reaches no record or browser", async () => {
+  const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+  const check = `K=${KEY} true`;
+  const refused = await bench.run('ROOT', '--verify', check).exited;
+  expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining('"goal.verify" holds a provider key')]);
+
+  bench.write('../home/settings.json', JSON.stringify({ 'goal.verify': [check] }));
+  const { done, stdout } = await bench.run('ROOT', ...FULL, '--set', 'mode=goal').exited;
+  expect(done).toMatchObject({ state: 'failed', detail: expect.stringContaining('holds a provider key') });
+  const body = { set: { 'checkout.setup': check } };
+  expect((await bench.request(`PATCH /api/settings?chat=${done.id}`, { body })).status).toBe(400);
+  expect((await bench.api('GET /settings')).values['goal.verify'].value).toEqual(['K=[provider key] true']);
+  expect(stdout + storedBytes(bench)).not.toContain(KEY);
 });

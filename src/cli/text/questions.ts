@@ -39,12 +39,14 @@ function preview(mark: string, text: unknown): string[] {
   return more > 0 ? [...lines.slice(0, PREVIEW_LINES), `  ${mark} … ${plural(more, 'more line')}`] : lines;
 }
 
+const PAYERS = { key: 'your API key', subscription: 'your subscription', local: 'local' };
+
 function describeConsent({ scope, task }: Consent): string[] {
   const { provider, model, vendor, payer, price, modelCalls, host, tools, mode, forked } = scope;
   const cost = price ? `$${price.input} in and $${price.output} out for a million tokens` : 'price unknown';
   const lines = [
     `Send this sub-task to ${provider} ${model}${vendor ? ` (by ${vendor})` : ''}, at ${host}?`,
-    `Who pays: ${payer === 'key' ? 'your API key' : 'local'}; ${cost}; at most ${plural(modelCalls, 'model call')}.`,
+    `Who pays: ${PAYERS[payer]}; ${cost}; at most ${plural(modelCalls, 'model call')}.`,
     `It gets ${forked ? 'the forked history' : 'the task only'}, and the results of its tools (${tools.join(', ')}; ${mode}).`,
   ];
   return [...lines.map((line) => `  ${oneLine(line)}`), ...preview('│', task)];

@@ -34,7 +34,7 @@ const provider = named<View.ProviderView>(
     name: text,
     label: text,
     baseUrl: text,
-    payer: z.enum(['key', 'local']),
+    payer: z.enum(['key', 'subscription', 'local']),
     keyVariable: maybe(text),
     key: maybe(z.enum(['environment', 'saved'])),
     connected: flag,

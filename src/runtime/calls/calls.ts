@@ -31,12 +31,13 @@ export class Calls {
 
   constructor(private readonly run: Run) {}
 
-  start(call: Call): Promise<Answer> {
+  /** With `barred`, the call is not run, and that is its answer. */
+  start(call: Call, barred?: string): Promise<Answer> {
     const { run } = this;
     const changes = run.session.tools.get(call.tool)?.changes;
     const turn = changes ? [this.#replyEnded.promise, ...this.#all] : [this.#lastChange];
     const overLimit = run.tally.toolCalls > (run.launch.limits?.toolCalls ?? Infinity);
-    const refusal = run.tally.closing || overLimit ? 'Not run: this run has reached its limit.' : undefined;
+    const refusal = run.tally.closing || overLimit ? 'Not run: this run has reached its limit.' : barred;
     const { historyEnd } = run.tally;
     const done = Promise.all([...turn, run.committed()]).then(() => this.#answer(call, historyEnd, refusal));
     done.catch(() => {}); // `finish` reports it.

@@ -1,3 +1,5 @@
+import { UserError } from '../../protocol/errors.ts';
+import { holdsKey } from '../../tools/secrets.ts';
 import type { CallContext, Result, RuntimeTool } from '../services.ts';
 import { runGated } from './calls.ts';
 import { Refusal } from './gate.ts';
@@ -9,6 +11,11 @@ const SECONDS = 900;
  * again with the access that it lacked, if the gate allows that.
  */
 export async function runOwnCommand(command: string, context: CallContext, access?: 'write'): Promise<Result> {
+  if (holdsKey(command, context.run.session.secrets())) {
+    throw new UserError(
+      'The command holds a provider key, which would go on record. Have it read the key from a file.',
+    );
+  }
   const bash = context.run.session.services.tools.get('bash') as RuntimeTool;
   const attempt = (wanted: Result['lacked']) => runGated(bash, { command, access: wanted, timeout: SECONDS }, context);
   let result = await attempt(access);

@@ -6,7 +6,6 @@ import { DEFAULT_SETTINGS } from '../../settings/load.ts';
 import { StoreError } from '../../store/database.ts';
 import type { Lease } from '../../store/leases.ts';
 import type { Store } from '../../store/store.ts';
-import { maskKeys } from '../../tools/secrets.ts';
 import type { Workspace } from '../../tools/workspace.ts';
 import { Budget } from '../budget/budget.ts';
 import { FanOuts } from '../budget/fan-out.ts';
@@ -104,8 +103,8 @@ export class Session {
     }
   }
 
-  mask(text: string): string {
-    return maskKeys(text, this.#secrets.get());
+  secrets(): string[] {
+    return this.#secrets.get();
   }
 
   saveSettings(overrides: Overrides): void {

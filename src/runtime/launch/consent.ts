@@ -74,7 +74,10 @@ async function askConsent(run: Run, model: Model): Promise<void> {
 async function consentFor(run: Run, model: Model): Promise<Consent> {
   const { session, launch } = run;
   const settings = session.settings();
-  const provider = providersOf(session).find(({ name }) => name === model.provider);
+  const vendor = model.id.includes('/') ? model.id.split('/')[0] : undefined;
+  const named = (wanted?: string) => providersOf(session).find(({ name }) => name === wanted);
+  // An engine on the user's own key, as in `copilot/openai/ID`, sends the work to that provider.
+  const provider = (model.engine && named(vendor)) ?? named(model.provider);
   const { mode } = accessOf(run);
   const sandboxed = mode !== 'full' && settings.get('sandbox.enabled') && (await run.workspace.sandbox()).available;
   const history = launch.fork ? session.store.records.history(launch.fork.agent, launch.fork.until) : [];
@@ -83,7 +86,7 @@ async function consentFor(run: Run, model: Model): Promise<Consent> {
     scope: {
       provider: provider?.label ?? model.provider,
       model: model.id,
-      vendor: model.id.includes('/') ? model.id.split('/')[0] : undefined,
+      vendor,
       host: provider && URL.canParse(provider.baseUrl) ? new URL(provider.baseUrl).host : 'this computer',
       payer: provider?.payer ?? 'local',
       price: model.price,

@@ -5,6 +5,8 @@ import type { Run } from '../run/run.ts';
 import type { Context } from './context.ts';
 import { callModel } from './model-call.ts';
 
+const HELD_KEY = 'Not run: it held a provider key, which no tool may be given.';
+
 /** One reply and the calls that it makes. Each call starts as soon as it is whole and committed. */
 export async function step(run: Run, context: Context, model: Model): Promise<Reply> {
   const { session, agent } = run;
@@ -16,7 +18,10 @@ export async function step(run: Run, context: Context, model: Model): Promise<Re
   const store = (block: Block): void => {
     if (run.draft?.kind === block.kind) run.draft = undefined;
     const entry = run.append(block);
-    if (entry.kind === 'call') calls.start(entry);
+    if (entry.kind !== 'call') return;
+    // Run as it was stored, it would write the mask where the key was meant.
+    const wasMasked = block.kind === 'call' && block.input !== entry.input;
+    calls.start(entry, wasMasked ? HELD_KEY : undefined);
   };
 
   let reply: Reply | undefined;

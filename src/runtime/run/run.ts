@@ -8,6 +8,7 @@ import type { Workspace } from '../../tools/workspace.ts';
 import type { Session } from '../chat/session.ts';
 import { Activity } from './activity.ts';
 import { Bell } from './bell.ts';
+import { masked } from './masked.ts';
 import { Tally } from './tally.ts';
 
 const LATEST_CHARS = 100;
@@ -132,11 +133,9 @@ export class Run {
     return this.tally.prefix ?? this.launch.prefix;
   }
 
-  /** Keys are masked here, whatever tool or error brought them. A model's own words go back to it as they were. */
   append<Body extends EntryBody>(body: Body): Body & Entry {
     const { agent, tally, session } = this;
-    const isMasked = body.kind === 'result' || body.kind === 'message' || body.kind === 'note';
-    const entry = session.fenced.records.append(agent.id, isMasked ? { ...body, text: session.mask(body.text) } : body);
+    const entry = session.fenced.records.append(agent.id, masked(body, session.secrets()) as Body);
     summarise(agent, entry);
     this.save();
     tally.add(entry);

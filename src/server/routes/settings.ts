@@ -6,6 +6,7 @@ import { globalFile, projectFile } from '../../settings/home.ts';
 import { checkOverrides, saveSetting } from '../../settings/index.ts';
 import { projectIsGlobal, readSettingsFile } from '../../settings/load.ts';
 import { SCHEMA } from '../../settings/schema.ts';
+import { maskKeysIn } from '../../tools/secrets.ts';
 import { chatOf, knownFolder, type Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
 import { postNotice } from '../webhook.ts';
@@ -52,7 +53,7 @@ export function settingsRoutes(site: Site) {
   }
 
   return {
-    'GET /settings': ({ query }) => view(placeOf(query)),
+    'GET /settings': ({ query }) => maskKeysIn(view(placeOf(query)), app.secrets()),
     'PATCH /settings': async ({ query, body: { set = {}, unset = [] } }, { key }) => {
       const place = placeOf(query);
       const values = checkOverrides(set);
