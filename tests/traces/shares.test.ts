@@ -19,7 +19,6 @@ test('paths and a key planted in every kind of entry reach neither a share nor a
   let planted = '';
   const writing = hold();
   const bench = await startWorkbench({
-    env: { ANTHROPIC_API_KEY: KEY },
     agents: {
       ROOT: [() => ({ thinking: planted, text: planted, ...delegate([`CHILD ${planted}`, 'FAILS']) }), () => planted],
       CHILD: [
@@ -65,6 +64,8 @@ test('paths and a key planted in every kind of entry reach neither a share nor a
     settings,
   });
   await bench.until(id, 'completed');
+  // Saved only now, the key is in the record as it was written.
+  await bench.api('PUT /providers/openai/key', { key: KEY });
   // A compaction and an excerpt, as the runtime writes them.
   withDatabase(join(bench.home, 'coppice.db'), (db) => {
     const { prefix } = JSON.parse(db.prepare("SELECT body FROM entries WHERE kind = 'epoch'").pluck().get());
