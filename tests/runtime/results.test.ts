@@ -73,21 +73,20 @@ describe('a result arrives whole', () => {
     const whole = Array.from({ length: 6000 }, (_, line) => `${line} 🌳🌲`).join('\n');
     const pages = [];
     const coppice = await setUp({
-      agents: {
-        ROOT(request) {
-          if (/Write notes/.test(news(request))) return 'I am paging.';
-          if (coppice.requestsOf('ROOT').length === 1) return delegate('CHILD', { description: 'Count' });
-          if (news(request).includes('read_agent has all')) return call('read_agent', { id: 'alder' });
-          pages.push(reportsIn({ messages: [request.messages.at(-1)] })[0].text);
-          const [, offset] = /go on with offset (\d+)/.exec(news(request)) ?? [];
-          return offset ? call('read_agent', { id: 'alder', offset: Number(offset) }) : 'Done.';
-        },
-        CHILD: [whole],
+      // One script for all, since a request for notes may be cut so that it names either agent, or neither.
+      script(request) {
+        if (/Write notes/.test(news(request))) return 'I am paging.';
+        if (news(request) === 'ROOT') return delegate('CHILD', { description: 'Count' });
+        if (news(request) === 'CHILD') return whole;
+        if (news(request).includes('read_agent has all')) return call('read_agent', { id: 'alder' });
+        pages.push(reportsIn({ messages: [request.messages.at(-1)] })[0].text);
+        const [, offset] = /go on with offset (\d+)/.exec(news(request)) ?? [];
+        return offset ? call('read_agent', { id: 'alder', offset: Number(offset) }) : 'Done.';
       },
     });
     await coppice.run('ROOT', ...set({ 'providers.anthropic.contextWindow': 20_012 })).exited;
 
-    expect(news(coppice.requestsOf('ROOT')[1])).toContain(`of ${whole.length} characters`);
+    expect(news(coppice.requests[2])).toContain(`of ${whole.length} characters`);
     expect(pages.join('') === whole).toBe(true);
     expect((await coppice.show()).children[0].result === whole).toBe(true);
   });
