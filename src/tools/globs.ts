@@ -19,9 +19,20 @@ function compile(glob: string, options: picomatch.PicomatchOptions): (path: stri
 
 const tooSlow = (glob: string): string => `The pattern ${clip(glob, 60)} takes too long to match. Simplify it.`;
 
+/** A search tries each rule on every file. */
+const rules = new Map<string, (path: string) => boolean>();
+const RULES_KEPT = 1000;
+
+function compileRule(glob: string): (path: string) => boolean {
+  if (rules.size >= RULES_KEPT) rules.clear();
+  const matches = rules.get(glob) ?? compile(glob, { dot: true, nonegate: true });
+  rules.set(glob, matches);
+  return matches;
+}
+
 /** For a rule: one path, where a leading `!` is a character like any other. */
 export function matchesGlob(glob: string, path: string): boolean {
-  const match = () => compile(glob, { dot: true, nonegate: true })(path);
+  const match = () => compileRule(glob)(path);
   const steps = glob.includes('(') ? Infinity : path.length ** (glob.match(/\*+|[+{]/g)?.length ?? 0);
   return steps <= FEW_STEPS ? match() : quickly(match, tooSlow(glob));
 }

@@ -8,6 +8,8 @@ let timed: { script: Script; context: Context } | undefined;
  * what an agent gives it, and would hold up every other agent, and Stop. Only a script can be timed out.
  */
 export function quickly<Value>(work: () => Value, refusal: string, seconds = 3): Value {
+  // A timer costs a thread, so work inside other work shares its timer.
+  if (timed?.context.work) return work();
   const vm = process.getBuiltinModule('node:vm');
   timed ??= { script: new vm.Script('work()'), context: vm.createContext({}) };
   try {

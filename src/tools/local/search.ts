@@ -5,6 +5,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import type { Readable } from 'node:stream';
 import { UserError } from '../../protocol/errors.ts';
 import { globFilter } from '../globs.ts';
+import { quickly } from '../quickly.ts';
 import { denies } from '../rules.ts';
 import type { Found, Reach, SearchRequest } from '../workspace.ts';
 import { statOf, within } from './paths.ts';
@@ -15,6 +16,7 @@ const DEADLINE_MS = 60_000;
 const MAX_PATTERN_BYTES = 100_000;
 /** More than is shown is gathered and sorted, so that the same search gives the same answer. */
 const GATHER = 20_000;
+const SLOW_RULE = 'A deny rule takes too long to match. The user must simplify it.';
 
 type Hit = { file: string; match: string };
 
@@ -81,7 +83,9 @@ export async function search(request: SearchRequest, zones: Zones, reach: Reach,
   const found: Hit[] = [];
   const gather = async () => {
     for await (const batch of records(child.stdout, listing)) {
-      found.push(...wanted(batch).filter(({ file }) => isOpen(file)));
+      const hits = wanted(batch);
+      const open = () => hits.filter(({ file }) => isOpen(file));
+      found.push(...(reach.deny.length > 0 ? quickly(open, SLOW_RULE) : open()));
       if (found.length > Math.max(GATHER, request.limit)) return void child.kill();
     }
   };
