@@ -15,7 +15,7 @@ import type { App } from './types.ts';
 const TITLE_CHARS = 80;
 const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
 
-type Lifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'delete' | 'recover' | 'command' | 'upload'>;
+type Lifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'delete' | 'recover' | 'command' | 'upload' | 'keyless'>;
 
 /** A chat's life, from its start to its deletion. */
 export function chatLifecycle(services: Services, host: Host, settings: App['settings']): Lifecycle {
@@ -31,6 +31,8 @@ export function chatLifecycle(services: Services, host: Host, settings: App['set
   }
 
   return {
+    keyless,
+
     async start(chat, commandId = newId()) {
       const { folder, text, attachments, settings: overrides = {}, engine, starter, sender } = chat;
       checkMessage(text, attachments);

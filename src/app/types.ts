@@ -8,6 +8,7 @@ import type { Overrides, Settings } from '../protocol/settings.ts';
 import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Engine, RuntimeTool } from '../runtime/services.ts';
 import type { Store } from '../store/store.ts';
+import type { Keyless } from './keyless.ts';
 
 export interface AppOptions {
   env: NodeJS.ProcessEnv;
@@ -28,6 +29,8 @@ export interface App {
   models: Models;
   /** Every key in use: those of providers, and of search, log and MCP services. */
   secrets(): string[];
+  /** For what is stored apart from a chat. The methods below see to it themselves. */
+  keyless: Keyless;
   settings(folder?: string, chat?: Overrides): Settings;
   definitions(folder: string): Promise<Definitions>;
   /** Those that answer now; none unless Temporal is set. */

@@ -22,6 +22,10 @@ export interface NewChat {
 /** As much of the app as a mode needs to run chats of its own. */
 export interface Chats {
   store: Store;
+  keyless: {
+    text(text: string, place: Pick<Chat, 'folder' | 'settings'>): string;
+    checkSettings(values: Overrides | undefined, place: Pick<Chat, 'folder' | 'settings'>): void;
+  };
   definitions(folder: string): Promise<Definitions>;
   settings(folder?: string, chat?: Overrides): Settings;
   workers(settings: Settings): Promise<WorkerInfo[]>;

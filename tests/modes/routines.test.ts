@@ -82,3 +82,15 @@ test("an edit may set a provider that only the routine's own settings name", asy
   const edit = (name) => coppice.cli('routine', 'edit', 'digest', '--set', `providers.${name}.concurrency=2`);
   expect([(await edit('lab')).code, (await edit('lob')).code]).toEqual([0, 2]);
 });
+
+test("a key is masked in a routine's name and prompt, and refused in its settings", async () => {
+  const key = 'dummy-key-for-tests';
+  const bench = await serve(await setUp());
+  const { id } = await bench.api('POST /routines', { name: `Use ${key}`, prompt: `First ${key}` });
+  await bench.api(`PATCH /routines/${id}`, { prompt: `Then ${key}` });
+  const body = { settings: { 'goal.verify': [`check ${key}`] } };
+  expect((await bench.request(`PATCH /api/routines/${id}`, { body })).json.error.message).toContain('provider key');
+  const routines = await bench.api('GET /routines');
+  expect(routines).toMatchObject([{ prompt: expect.stringMatching(/^Then \S/) }]);
+  expect(JSON.stringify(routines)).not.toContain(key);
+});

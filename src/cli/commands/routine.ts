@@ -48,18 +48,18 @@ function write(change: (app: App) => Routine | Promise<Routine>): Promise<number
 export const add = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
   write(async (app) => {
     await checkNames(app, folder, settingsOf(options));
-    return addRoutine(app.store, folder, { name, ...fieldsOf(words, options) });
+    return addRoutine(app, folder, { name, ...fieldsOf(words, options) });
   });
 
 export const edit = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
   write(async (app) => {
     const old = find(app.store, folder, name);
     await checkNames(app, folder, settingsOf(options), old.settings);
-    return changeRoutine(app.store, old.id, fieldsOf(words, options, old));
+    return changeRoutine(app, old.id, fieldsOf(words, options, old));
   });
 
 const setPaused = (paused: boolean) => (folder: string, name: string) =>
-  write(({ store }) => changeRoutine(store, find(store, folder, name).id, { paused }));
+  write((app) => changeRoutine(app, find(app.store, folder, name).id, { paused }));
 
 export const pause = setPaused(true);
 export const resume = setPaused(false);

@@ -35,11 +35,13 @@ function checkSchedule(routine: Routine): void {
   }
 }
 
-function save(store: Store, old: Routine, fields: RoutineFields): Routine {
+function save({ store, keyless }: Chats, old: Routine, fields: RoutineFields): Routine {
   const routines = new Routines(store.db);
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
   const routine: Routine = { ...old, ...given };
-  routine.name = routine.name.trim();
+  keyless.checkSettings(fields.settings, routine);
+  routine.name = keyless.text(routine.name.trim(), routine);
+  routine.prompt = keyless.text(routine.prompt, routine);
   routine.schedule = routine.schedule?.trim() || undefined;
   const { id, name, folder, prompt } = routine;
   if (!name || name.length > NAME_CHARS) throw new UserError(`Give a name of 1 to ${NAME_CHARS} characters.`);
@@ -53,15 +55,15 @@ function save(store: Store, old: Routine, fields: RoutineFields): Routine {
   return routine;
 }
 
-export function addRoutine(store: Store, folder: string, fields: RoutineFields): Routine {
+export function addRoutine(chats: Chats, folder: string, fields: RoutineFields): Routine {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  store.db.begin();
-  return save(store, { id: newId(), folder, name: '', prompt: '', timeZone, settings: {}, paused: false }, fields);
+  chats.store.db.begin();
+  return save(chats, { id: newId(), folder, name: '', prompt: '', timeZone, settings: {}, paused: false }, fields);
 }
 
-export function changeRoutine(store: Store, id: string, fields: RoutineFields): Routine {
-  store.db.begin();
-  return save(store, routineOf(store, id), fields);
+export function changeRoutine(chats: Chats, id: string, fields: RoutineFields): Routine {
+  chats.store.db.begin();
+  return save(chats, routineOf(chats.store, id), fields);
 }
 
 export function routineOf(store: Store, id: string): Routine {

@@ -12,11 +12,11 @@ export function routineRoutes(site: Site) {
   return {
     'GET /routines': () => store.db.snapshot(() => routines.all().map((routine) => withRuns(store, routine))),
     'POST /routines'({ body: { folder, settings = {}, ...fields } }) {
-      const routine = addRoutine(store, knownFolder(site, folder), { ...fields, settings: checkOverrides(settings) });
+      const routine = addRoutine(app, knownFolder(site, folder), { ...fields, settings: checkOverrides(settings) });
       return saved({ ...routine, runs: [] });
     },
     'PATCH /routines/:id': ({ id, body }) =>
-      saved(changeRoutine(store, id, { ...body, settings: body.settings && checkOverrides(body.settings) })),
+      saved(changeRoutine(app, id, { ...body, settings: body.settings && checkOverrides(body.settings) })),
     'DELETE /routines/:id': ({ id }) => saved(routines.delete(routineOf(store, id).id)),
     'POST /routines/:id/runs': ({ id }, { key }) => runRoutine(app, routineOf(store, id), key),
   } satisfies Partial<Handlers>;
