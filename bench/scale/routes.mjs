@@ -55,7 +55,9 @@ export async function routes(time, { site, api: { origin, request }, chats, prov
   await route('POST /attachments', none, rows);
   await route('GET /attachments/:id', attach);
   await route('POST /csv-jobs', nextJob, job);
-  await route('GET /csv-jobs/:id', async () => chats.settled(await post('/csv-jobs', await nextJob())));
+  await route('GET /csv-header?attachment=:id', attach);
+  for (const rest of ['', '/output'])
+    await route(`GET /csv-jobs/:id${rest}`, async () => chats.settled(await post('/csv-jobs', await nextJob())));
 
   const routine = () => ({ name: randomUUID(), prompt: 'Hello', settings });
   const saved = () => post('/routines', routine());

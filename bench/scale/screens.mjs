@@ -10,7 +10,7 @@ export async function screens(time, { api: { link, request }, chats: { wide, chi
   const result = (page) => page.getByText('Read.', { exact: true });
   const heading = (name) => (page) => page.getByRole('heading', { name });
   const all = {
-    'new chat': ['/', (page) => page.getByRole('link', { name: /Wide|Hello/ })],
+    'new chat': ['/', (page) => page.locator('a[href^="/chats/"]')],
     chat: [`/chats/${wide}`, answer],
     'side panel': [`/chats/${wide}?view=${child}`, result],
     'sub-agent': [`/chats/${wide}/agents/${child}`, result],
@@ -29,7 +29,9 @@ export async function screens(time, { api: { link, request }, chats: { wide, chi
       await time(`Screen: ${name}`, async () => {
         await page.goto(link(path));
         // Playwright's own wait backs off to half a second.
-        while (!(await landmark(page).count())) await sleep(10);
+        for (const deadline = Date.now() + 15_000; !(await landmark(page).count()); await sleep(10)) {
+          if (Date.now() > deadline) throw new Error(`${name} shows only: ${await page.innerText('body')}`);
+        }
       });
     }
   } finally {
