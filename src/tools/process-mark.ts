@@ -74,7 +74,11 @@ export function readMark({ stamp }: ProcessMark): { started: number; tag: string
   return markBoot === boot() && !Number.isNaN(started) ? { started, tag } : undefined;
 }
 
+let self: ProcessInfo | undefined;
+
 export function isAlive(mark: ProcessMark): boolean {
-  const info = inspect(mark.pid);
+  // Each batch of the live stream asks this about the process that sends it.
+  self ??= inspect(process.pid);
+  const info = mark.pid === process.pid ? self : inspect(mark.pid);
   return info !== undefined && !info.zombie && info.started === readMark(mark)?.started;
 }
