@@ -5,7 +5,7 @@ import { onStage } from '../tests/support/stage.mjs';
 
 const AGENTS = 200;
 const TOKENS_PER_SECOND = 50;
-const SAMPLES = 10;
+const SAMPLES = 20;
 const TYPED = 'Please look at the parser first, then carry on with the rest of the plan.';
 const MODEL = 'anthropic/claude-sonnet-4-5';
 

@@ -35,6 +35,22 @@ describeBrowser('a sub-agent that has taken no step', () => {
   });
 });
 
+describeBrowser('a crowd of running sub-agents', () => {
+  test('is drawn without motion, which returns when few are left', async () => {
+    const [many, last] = [hold(), hold()];
+    const names = Array.from({ length: 30 }, (_, index) => `MANY${index}`);
+    const agents = { ROOT: [delegate([...names, 'LAST']), 'Done.'], MANY: [many.reply], LAST: [last.reply] };
+    const { page } = await openChat({ agents, settings: { 'subagents.parallel': 31 } });
+    await page.emulateMedia({ reducedMotion: 'no-preference' });
+    const moving = () => page.evaluate(() => document.getAnimations().some((each) => each.animationName === 'spin'));
+    await shows(button(page, '31 agents working'));
+    await eventually(moving).toBe(false);
+    many.release();
+    await shows(button(page, '1 agent working'));
+    await eventually(moving).toBe(true);
+  });
+});
+
 describeSizes('sub-agents', (size) => {
   test('a row keeps its height and its fold, and ends with its figures', async () => {
     const [first, second] = [hold('The summary.'), hold()];

@@ -1,5 +1,6 @@
-import type { AnimationEvent, ReactNode } from 'react';
+import { type AnimationEvent, type ReactNode, useLayoutEffect, useSyncExternalStore } from 'react';
 import { cx } from './cx.ts';
+import { createStore } from './store.ts';
 
 const RING = <circle cx="8" cy="8" r="5.5" />;
 
@@ -35,9 +36,29 @@ function fallInStep({ currentTarget }: AnimationEvent): void {
   for (const animation of currentTarget.getAnimations()) animation.startTime = 0;
 }
 
+/** Whatever turns is a layer that every frame pays for. Past this many on a page, running is drawn without motion. */
+const MOST_TURNING = 24;
+const STILL_RUNNING: [string, ReactNode] = [
+  'text-running',
+  <>
+    <circle cx="8" cy="8" r="6.3" stroke="none" fill="currentColor" opacity="0.2" />
+    <circle cx="8" cy="8" r="3" stroke="none" fill="currentColor" />
+  </>,
+];
+const runningGlyphs = createStore(0);
+
+function useCrowded(running: boolean): boolean {
+  useLayoutEffect(() => {
+    if (!running) return;
+    runningGlyphs.set(runningGlyphs.get() + 1);
+    return () => runningGlyphs.set(runningGlyphs.get() - 1);
+  }, [running]);
+  return useSyncExternalStore(runningGlyphs.subscribe, () => running && runningGlyphs.get() > MOST_TURNING);
+}
+
 /** Give it a `label` unless the word stands beside it. */
 export function Glyph({ name, label }: { name: GlyphName; label?: string }) {
-  const [colour, shape] = GLYPHS[name];
+  const [colour, shape] = useCrowded(name === 'running') ? STILL_RUNNING : GLYPHS[name];
   return (
     // The span turns, not the drawing, so that the compositor does the work.
     <span

@@ -4,7 +4,7 @@ import type { App } from '../../app/types.ts';
 import { type Frame, HEARTBEAT_MS, type Topic } from '../../protocol/api/stream.ts';
 import { type Feed, openFeed } from './feeds.ts';
 
-const BATCH_MS = 30;
+const BATCH_MS = 60;
 /** For a moment after a command, whoever gave it is watching for its effect. */
 const HURRY = { batchMs: 5, forMs: 60 };
 /** A holder's death and a device's revocation raise no event. */
