@@ -25,6 +25,7 @@ export function createApp(options: AppOptions): App {
     ...{ home, store, models, secrets, settings, definitions },
     ...chatLifecycle(services, host, settings),
     workers: services.pools.workers,
+    checkPools: services.pools.check,
     holds: (chatId) => Boolean(host.sessions.get(chatId)?.supervisor.runs.size),
     settled: (chatId) => host.settled(chatId),
 

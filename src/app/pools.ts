@@ -13,6 +13,7 @@ export function lazyPools(host: Host): Pools {
   };
   return {
     enter: async (...args) => (await load()).enter(...args),
+    check: async (...args) => (await load()).check(...args),
     workers: async (settings) => (settings.get('workers.temporal') ? (await load()).workers(settings) : []),
     close: async () => (await loaded)?.close(),
   };

@@ -35,6 +35,7 @@ export interface App {
   definitions(folder: string): Promise<Definitions>;
   /** Those that answer now; none unless Temporal is set. */
   workers(settings: Settings): Promise<WorkerInfo[]>;
+  checkPools(folder: string, settings: Settings): Promise<void>;
 
   /** A new chat with its first message, running in this process. A repeated `commandId` returns the same chat. */
   start(chat: NewChat, commandId?: string): Promise<Chat>;

@@ -1,7 +1,6 @@
 import type { Chat, Command, Sender, Starter } from '../protocol/chat.ts';
 import type { Definitions } from '../protocol/definition.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
-import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Store } from '../store/store.ts';
 
 export interface NewChat {
@@ -28,7 +27,7 @@ export interface Chats {
   };
   definitions(folder: string): Promise<Definitions>;
   settings(folder?: string, chat?: Overrides): Settings;
-  workers(settings: Settings): Promise<WorkerInfo[]>;
+  checkPools(folder: string, settings: Settings): Promise<void>;
   start(chat: NewChat, commandId?: string): Promise<Chat>;
   command(chatId: string, command: Command, commandId?: string): Promise<void>;
   settled(chatId: string): Promise<void>;

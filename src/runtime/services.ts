@@ -66,6 +66,8 @@ export interface Pools {
    * `setUp` is called whenever it has to be made again, on another worker.
    */
   enter(run: Run, pool: string, checkout: Checkout, setUp: () => Promise<void>): Promise<boolean>;
+  /** Throws, with the cause, unless sub-agents of this folder can be put on a pool. */
+  check(folder: string, settings: Settings): Promise<void>;
   workers(settings: Settings): Promise<WorkerInfo[]>;
   close(): Promise<void>;
 }

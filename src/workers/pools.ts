@@ -6,6 +6,7 @@ import type { Run } from '../runtime/run/run.ts';
 import type { Pools } from '../runtime/services.ts';
 import { scratchOfChat } from '../settings/home.ts';
 import type { Host } from '../tools/checkout/git.ts';
+import { findOrigin } from '../tools/checkout/origin.ts';
 import type { Checkout } from '../tools/checkout/types.ts';
 import { Cluster } from './cluster.ts';
 import { type Door, Lost, openDoor } from './link.ts';
@@ -57,6 +58,17 @@ export class TemporalPools implements Pools {
 
   async workers(settings: Settings): Promise<WorkerInfo[]> {
     return (await this.#cluster(settings)).workers();
+  }
+
+  async check(folder: string, settings: Settings): Promise<void> {
+    const readOnly = (['permissions', 'subagents.access'] as const).find((key) => settings.get(key) === 'read-only');
+    if (readOnly) {
+      throw new UserError(
+        `A pool needs private checkouts, which ${readOnly}=read-only rules out. Change that, or leave out the pool.`,
+      );
+    }
+    await findOrigin(this.host, folder, settings.trusted);
+    await this.workers(settings);
   }
 
   async enter(run: Run, pool: string, checkout: Checkout, setUp: () => Promise<void>): Promise<boolean> {

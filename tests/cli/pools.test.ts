@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { heard } from '../safety/support.ts';
+import { heard, withGit } from '../safety/support.ts';
 import { delegate, setUp } from '../support/coppice.ts';
 
 const agents = { ROOT: [delegate('KID', { pool: 'build' }), 'Done.'] };
@@ -25,4 +25,19 @@ test.each([
 ])('coppice worker %j says what is missing', async (flags, message) => {
   const { code, stderr } = await (await setUp()).cli('worker', ...flags);
   expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
+});
+
+test('a CSV job that no pool could take is refused before its chat starts', async () => {
+  const coppice = await setUp({ files: { 'in.csv': 'n\n1\n' } });
+  const job = ['--csv', 'in.csv', '--out', 'out.csv', '--pool', 'build', '--set', 'workers.temporal=127.0.0.1:0'];
+  async function refuses(message, ...flags) {
+    const { code, stderr } = await coppice.run('EACH', ...job, ...flags).exited;
+    expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
+  }
+  await refuses('not in a git repository');
+  withGit(coppice);
+  await refuses('permissions=read-only rules out', '--permissions', 'read-only');
+  await refuses('subagents.access=read-only rules out', '--set', 'subagents.access=read-only');
+  await refuses('coppice add temporal');
+  expect(JSON.parse((await coppice.cli('list', '--json')).stdout)).toEqual([]);
 });

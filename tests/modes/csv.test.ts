@@ -113,7 +113,6 @@ test('a mistake is named before anything starts, and no file is overwritten', as
     [[...JOB, '--schema', '{"properties":{"type":{"items":{"type":"String"}}}}'], 'no type "String". Valid: object'],
     [[...JOB, '--agent', 'nobody'], 'There is no agent "nobody"'],
     [[...JOB, '--pool', 'gpu'], 'has not set workers.temporal'],
-    [[...JOB, '--pool', 'gpu', '--set', 'workers.temporal=127.0.0.1:0'], 'coppice add temporal'],
     [[...JOB, '--id-column', 'key'], 'Valid: id, n'],
   ];
   for (const [flags, message] of refusals) {

@@ -53,18 +53,18 @@ function remarkOn({ columns, title }: Table): string {
   return [title && `"${title}" was taken for a title, and left out.`, header, IF_HEADERLESS].filter(Boolean).join(' ');
 }
 
-/** Refuses a role that does not exist, or a pool that cannot be reached. A pool with no worker yet is waited for. */
+/** Refuses a role that does not exist, or a pool that cannot be used. A pool with no worker yet is waited for. */
 export async function checkWorkers(
   { agent = 'general', pool }: CsvOptions,
   roles: Definition[],
   settings: Settings,
-  pools: Pick<Chats, 'workers'>,
+  checkPools: () => Promise<void>,
 ): Promise<void> {
   const role = findRole(agent, roles);
   const wanted = pool ?? role.pool;
   if (!wanted) return;
   checkPool(wanted, settings);
-  await pools.workers(settings);
+  await checkPools();
 }
 
 /** Checks the order and copies its rows into the store, so that the job needs the file no more. */
@@ -111,7 +111,8 @@ export async function prepareJob(
 /** Prepares a chat that is one job, with its first message as the instruction. Gives the function that starts it. */
 export async function prepareJobChat(chats: Chats, chat: NewChat, order: Order) {
   const { agents } = await chats.definitions(chat.folder);
-  await checkWorkers(order, agents, chats.settings(chat.folder, chat.settings), chats);
+  const settings = chats.settings(chat.folder, chat.settings);
+  await checkWorkers(order, agents, settings, () => chats.checkPools(chat.folder, settings));
   const id = newId();
   await prepareJob(chats.store, { id, chatId: id }, order);
   return (commandId?: string) =>

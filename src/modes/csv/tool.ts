@@ -36,7 +36,8 @@ async function start(call: Input, context: CallContext): Promise<Agent> {
   if (!source.inside) throw new UserError(`${source.shown} is outside the workspace. Copy it in first.`);
   const output = await placeOf(call, out, 'write', context);
   const { agents: roles } = await session.services.definitions(session.chat.folder);
-  await checkWorkers(options, roles, session.settings(), session.services.pools);
+  const settings = session.settings();
+  await checkWorkers(options, roles, settings, () => session.services.pools.check(session.chat.folder, settings));
   const task = {
     description: clip(`Each row of ${source.shown}`, 80),
     prompt: instruction,
