@@ -96,3 +96,11 @@ test('a folder whose name is in brackets is found by it', async () => {
   const { call } = world({ 'app/(admin)/[id]/page.ts': '', 'app/admin/i/page.ts': '' }).agent();
   expect((await call('glob', { pattern: 'app/(admin)/[id]/*.(ts|js)' })).text).toBe('app/(admin)/[id]/page.ts');
 });
+
+test('grep masks a key that it cuts in the middle, and leaves the rest of the line', async () => {
+  const start = `needle ${'x'.repeat(373)}`;
+  const { call } = world({ 'app.min.js': `${start}${KEY} and more\n` }).agent();
+  expect((await call('grep', { pattern: 'needle' })).text).toBe(
+    `app.min.js:1:${start}[provider key] [... omitted end of long line]`,
+  );
+});

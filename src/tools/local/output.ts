@@ -1,7 +1,7 @@
 import { closeSync, ftruncateSync, lstatSync, openSync, readdirSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
-import { maskKeys, realKeys } from '../secrets.ts';
+import { maskKeys, openKeyLength, realKeys } from '../secrets.ts';
 import { uniqueName } from './files.ts';
 
 const HEAD = 10_000;
@@ -21,17 +21,6 @@ function prune(folder: string): void {
     total += stats.size;
     if (total > FOLDER_BYTES) rmSync(path, { force: true });
   }
-}
-
-/** How much of the end of the text could be the start of a key. */
-function openKeyLength(text: string, keys: string[]): number {
-  let longest = 0;
-  for (const key of keys) {
-    for (let length = key.length - 1; length > longest; length--) {
-      if (text.endsWith(key.slice(0, length))) longest = length;
-    }
-  }
-  return longest;
 }
 
 const readable = (bytes: Buffer): string => bytes.toString().replaceAll('\0', '\uFFFD');

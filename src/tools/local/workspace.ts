@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { maskKeys } from '../secrets.ts';
+import { maskAnswer } from '../secrets.ts';
 import type { Workspace } from '../workspace.ts';
 import { readFile, replaceFile } from './files.ts';
 import { resolveLinks } from './paths.ts';
@@ -31,6 +31,6 @@ export function localWorkspace({ root, home, env, secrets, checkout }: LocalOpti
     search: async (request, reach, signal) => (await import('./search.ts')).search(request, zones, reach, signal),
     start: async (request, reach) => (await import('./command.ts')).start(request, zones, reach, env, secrets()),
     sandbox: async () => (await import('../sandbox/index.ts')).sandboxStatus(env, zones.layout.root),
-    redact: (text) => maskKeys(text, secrets()),
+    redact: (text) => maskAnswer(text, secrets()),
   };
 }
