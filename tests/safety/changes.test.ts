@@ -187,6 +187,36 @@ test("each file of a checkout's diff has its own patch, whatever its name or kin
   });
 });
 
+describe.each([
+  ['a shared folder', {}],
+  ['a private checkout', ISOLATED],
+])('a file with keys in %s', (_, options) => {
+  const [long, own] = [`dummy-secret-${'0123456789'.repeat(10)}`, 'dummy-secret-of-my-endpoint'];
+  // Git would head the second hunk with the start of the first line.
+  const original = `ANTHROPIC_API_KEY=${long}\n#1\n${'#\n'.repeat(9)}#2\nMINE_API_KEY=${own}\n`;
+
+  test('shows none in a diff, even to a process that lacks them, and is restored exactly', async () => {
+    const coppice = await inRepository({
+      files: { '.env': original, '../home/settings.json': '{"providers.mine.baseUrl": "http://127.0.0.1:9/v1"}' },
+      env: { ANTHROPIC_API_KEY: long, MINE_API_KEY: own },
+      agents: {
+        ROOT: [delegate('KID', options), 'Done.'],
+        KID: [...edit('.env', '#1', '#one'), ...edit('.env', '#2', '#two'), 'Edited.'],
+      },
+    });
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    for (const env of [{}, { ANTHROPIC_API_KEY: 'dummy-that-replaced-it', MINE_API_KEY: undefined }]) {
+      const { stdout } = await coppice.start(['diff', 'alder'], { env }).exited;
+      expect(stdout).not.toContain('dummy-secret');
+      expect(stdout).toMatch(/ ANTHROPIC_API_KEY=\[provider key\]\n-#1\n.*\+#two\n MINE_API_KEY=\[provider key\]/s);
+    }
+    if (options.isolation) await coppice.json('merge', 'alder');
+    expect(coppice.read('.env')).toBe(original.replace('#1', '#one').replace('#2', '#two'));
+    await coppice.json('undo', 'alder');
+    expect(coppice.read('.env')).toBe(original);
+  });
+});
+
 describe("a task's check", () => {
   const checked = (check) => setUp({ agents: { ROOT: [delegate('KID', { check }), 'Done.'], KID: () => 'Ready.' } });
 

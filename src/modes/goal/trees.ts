@@ -5,7 +5,7 @@ import { plural } from '../../protocol/format.ts';
 import { accessOf } from '../../runtime/calls/gate.ts';
 import type { Run } from '../../runtime/run/run.ts';
 import { scratchOfChat } from '../../settings/home.ts';
-import { Git, gitOn, type Host } from '../../tools/checkout/git.ts';
+import { Git, gitOn, type Host, withoutHeadings } from '../../tools/checkout/git.ts';
 import { findOrigin } from '../../tools/checkout/origin.ts';
 import { snapshot } from '../../tools/checkout/snapshot.ts';
 import type { Source } from '../../tools/checkout/types.ts';
@@ -125,5 +125,5 @@ export async function changesBetween(run: Run, from: string, to: string, command
     if (shown.length < group.length)
       patches.push(`[The diff leaves out ${plural(group.length - shown.length, 'file')}.]`);
   }
-  return { files, tests, patch: run.workspace.redact(patches.join('\n')) };
+  return { files, tests, patch: run.workspace.redact(withoutHeadings(patches.join('\n'))) };
 }

@@ -1,5 +1,6 @@
 import type { FileLedger } from '../../tools/types.ts';
 import { warnOfCollision } from '../changes/collisions.ts';
+import { keepPrints } from '../changes/key-prints.ts';
 import type { Run } from '../run/run.ts';
 
 /** What the file tools ask of the record: which version an agent knows, who wrote since, and what a write replaces. */
@@ -16,6 +17,7 @@ export const ledgerOf = (run: Run): FileLedger => ({
   },
   keep(path, before, after) {
     warnOfCollision(run, path);
+    keepPrints(run.session.services.home, run.session.secrets());
     run.session.fenced.files.keepEdit(run.agent.chatId, { agentId: run.agent.id, path, before, after, via: 'tool' });
     return run.committed();
   },

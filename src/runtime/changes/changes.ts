@@ -11,9 +11,11 @@ import type { Store } from '../../store/store.ts';
 import type { Applied, Checkout, Checkouts, FileEdit } from '../../tools/checkout/index.ts';
 import { BUSY, MAX_PATCH } from '../../tools/checkout/types.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
+import { maskKeys } from '../../tools/secrets.ts';
 import { inTurn } from '../../tools/turns.ts';
 import type { Run } from '../run/run.ts';
 import type { Services } from '../services.ts';
+import { printedKeysIn } from './key-prints.ts';
 import { filesOf, splitPatch } from './patch.ts';
 import { changedByCommands } from './unattributed.ts';
 
@@ -62,7 +64,16 @@ class Changes {
     this.#own = this.#placeOf(agent.id) === this.#parents ? undefined : this.#placeOf(agent.id);
   }
 
+  /** The only way by which what was kept is shown, and so where its keys are masked. */
   async list(): Promise<AgentChanges> {
+    const changes = await this.#exactly();
+    const { home, secrets } = this.services;
+    const patches = changes.files.map(({ patch }) => patch);
+    const keys = [...secrets(), ...printedKeysIn(home, patches)];
+    return { ...changes, files: changes.files.map((file) => ({ ...file, patch: maskKeys(file.patch, keys) })) };
+  }
+
+  async #exactly(): Promise<AgentChanges> {
     const edits = this.#edits();
     const canUndo = edits.some(({ undone }) => !undone) || this.#merges().some(({ owner }) => owner === this.#own);
     const stored = this.#stored(this.#own);
@@ -79,10 +90,9 @@ class Changes {
         canMerge: commit !== merged && (files.length > 0 || canUndo),
       };
     }
-    const workspace = this.services.workspace(this.folder);
     const shown = canUndo ? edits.filter(({ undone }) => !undone) : edits;
     const files = filesOf(shown, (path) => this.#shown(path)).map((file) => {
-      return { ...file, patch: file.patch.length > MAX_PATCH ? '' : workspace.redact(file.patch) };
+      return { ...file, patch: file.patch.length > MAX_PATCH ? '' : file.patch };
     });
     // In a checkout, its owner's diff has all that commands did.
     const agents = this.#parents || this.#own ? [] : this.#sharing(this.agent);

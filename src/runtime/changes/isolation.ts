@@ -6,6 +6,7 @@ import { accessOf } from '../calls/gate.ts';
 import { runOwnCommand } from '../calls/own-command.ts';
 import type { Run } from '../run/run.ts';
 import type { Verdict } from '../services.ts';
+import { keepPrints } from './key-prints.ts';
 import { checkoutsOf, saveStep, storedFor } from './stored.ts';
 
 const FILES_ON_RECORD = 1000;
@@ -16,6 +17,7 @@ const isIsolated = ({ launch, parent }: Run): boolean => launch.checkout !== par
 /** Gives a run the private checkout that it works in, cutting it or putting it back as needed. */
 export async function enterCheckout(run: Run, owner: string): Promise<void> {
   const { session, agent } = run;
+  keepPrints(session.services.home, session.secrets());
   // When they are resumed, agents that share a checkout all arrive at once.
   const isUnready = storedFor(run, owner)?.ready === false;
   const entered = inTurn(`enter ${owner}`, async () => {

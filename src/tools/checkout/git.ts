@@ -31,6 +31,9 @@ const FIXED = {
   GIT_COMMITTER_EMAIL: 'coppice@localhost',
 };
 
+/** Git heads a hunk with the first 80 bytes of an earlier line. A key that is cut there could no longer be masked. */
+export const withoutHeadings = (patch: string): string => patch.replace(/(\n@@ [-+\d, ]+ @@) [^\n]*/g, '$1');
+
 export class Git {
   constructor(
     readonly host: Host,

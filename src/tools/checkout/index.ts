@@ -3,12 +3,11 @@ import type { Settings } from '../../protocol/settings.ts';
 import { uniqueName } from '../local/files.ts';
 import { resolveLinks } from '../local/paths.ts';
 import { localWorkspace } from '../local/workspace.ts';
-import { maskKeys } from '../secrets.ts';
 import { inTurn } from '../turns.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Extras } from './extras.ts';
 import { build, erase, extrasOf } from './folder.ts';
-import { Git, gitOn, type Host } from './git.ts';
+import { Git, gitOn, type Host, withoutHeadings } from './git.ts';
 import { type ChangedFile, changedFiles, DIFF_TREE, mergeCommits } from './merge.ts';
 import { findOrigin } from './origin.ts';
 import { leftOut, save, saveFiles, snapshotOf } from './save.ts';
@@ -106,19 +105,19 @@ export class Checkouts {
     return changedFiles(this.host, checkout, checkout.base, commit);
   }
 
-  /** Its work up to now, as files and a unified diff. */
+  /** Its work up to now, as files and a unified diff in which no key is masked. */
   async diff(checkout: Checkout): Promise<{ files: ChangedFile[]; patch: string; commit: string }> {
     const { commit } = await this.save(checkout);
     const options = ['-p', '--no-ext-diff', '--no-textconv'];
     const [files, patch] = await Promise.all([
       this.changed(checkout, commit),
-      // A character has up to three bytes, and a key at the cut must be whole to be masked.
+      // A character has up to three bytes.
       this.#git(checkout)
         .upTo(4 * MAX_PATCH)
         .run([...DIFF_TREE, ...options, checkout.base, commit]),
     ]);
     const cut = patch.length > MAX_PATCH ? `\n[Cut. See git diff ${checkout.base} ${checkout.ref}]` : '';
-    return { files, commit, patch: maskKeys(patch, this.host.secrets()).slice(0, MAX_PATCH) + cut };
+    return { files, commit, patch: withoutHeadings(patch.slice(0, MAX_PATCH)) + cut };
   }
 
   /**
