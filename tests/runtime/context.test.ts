@@ -148,6 +148,36 @@ describe('the window', () => {
     expectGrowth(coppice.requests.filter((request) => !wasCompacted(request) && !wantsNotes(request)));
   });
 
+  describe('where the provider counts far fewer tokens than the text suggests', () => {
+    const long = 'слово '.repeat(6000);
+    const counted = (input, reply) => ({ ...reply, usage: { input, output: 500, cacheRead: 0, cacheWrite: 0 } });
+
+    test.each([
+      ['new instructions', (coppice) => void coppice.write('AGENTS.md', 'Always use tabs.')],
+      ['another model', () => ['--model', 'anthropic/claude-haiku-4-5']],
+    ])('no summary is made after %s', async (_, change) => {
+      const coppice = await setUp({
+        agents: { ROOT: [counted(4000, { text: long, ...look() }), counted(4600, { text: 'Done.' }), 'Again.'] },
+      });
+      await coppice.run('ROOT', ...SMALL).exited;
+      await coppice.resume(...(change(coppice) ?? []), '--', 'More.').exited;
+      expect(coppice.requests.map(wantsNotes)).toEqual([false, false, false]);
+      expect(lastOf(coppice, 'ROOT').messages[1].text).toBe(long);
+    });
+
+    test.each([
+      [WINDOW, 12_500, 2800],
+      [1_000_000, 967_800, 16_000],
+    ])('the notes for a window of %i are written from the whole history, with room', async (window, input, room) => {
+      const replies = [counted(4000, { text: long, ...look() }), counted(input, look('*.md')), 'Some notes.', 'Done.'];
+      const coppice = await setUp({ script: inTurn(...replies) });
+      await coppice.run('ROOT', ...set({ 'providers.anthropic.contextWindow': window })).exited;
+      const notes = coppice.requests.find(wantsNotes);
+      expect(notes.messages[1].text).toBe(long);
+      expect(notes.body.max_tokens).toBeGreaterThan(room * 0.95);
+    });
+  });
+
   test('results that do not fit become excerpts, whose whole text the agent may read', async () => {
     const names = ['a', 'b', 'c'];
     const readOn = (request) =>

@@ -26,8 +26,8 @@ export class Context {
   removedAt = 0;
   /** Where the newest stretch begins that must stay together: in `messages`, and in the record. */
   tail = { index: 0, entry: 0 };
-  /** The size of the prefix and the first `messages`, as the provider counted it. */
-  #measured = { messages: 0, tokens: 0 };
+  /** The size of the prefix and the first `messages` as the provider last counted it, before its reply and after. */
+  #counts: { messages: number; tokens: number; step: number }[] = [];
   #blocks: BlockEntry[] = [];
   #calls: EntryOf<'call'>[] = [];
   #results = new Map<number, EntryOf<'result'>>();
@@ -51,7 +51,6 @@ export class Context {
     }
     const from = compaction ? (compaction.keepFrom ?? compaction.id) : 0;
     for (const entry of history) if (entry.id >= from) this.add(entry);
-    if (this.#measured.tokens === 0) this.#measured.tokens = this.prefixTokens;
   }
 
   get prefixTokens(): number {
@@ -107,8 +106,12 @@ export class Context {
     this.awaitsReply =
       calls.length > 0 || step.finish === 'paused' || (step.finish === 'stopped' && blocks.length === 0);
     const tokens = totalTokens(step.usage);
-    const counted = step.id > this.#shedBefore && tokens > step.usage.outputTokens;
-    if (counted) this.#measured = { messages: this.messages.length, tokens };
+    const input = tokens - step.usage.outputTokens;
+    if (input === 0) return;
+    this.#counts = [
+      { messages: this.tail.index, tokens: input, step: step.id },
+      { messages: this.messages.length, tokens, step: step.id },
+    ];
   }
 
   /** Results and mail that the model has not been sent. */
@@ -118,16 +121,17 @@ export class Context {
 
   /** The size of the next request, with what is unsent cut to `chars`. */
   tokens(chars = Infinity): number {
-    return this.#sealedTokens + estimateTokens(this.wordUnsent(chars));
+    return this.tokensBefore(this.messages.length) + estimateTokens(this.wordUnsent(chars));
   }
 
-  get #sealedTokens(): number {
-    return this.#measured.tokens + estimateTokens(this.messages.slice(this.#measured.messages));
-  }
-
-  /** The size of the messages before the tail. */
-  get historyTokens(): number {
-    return this.#sealedTokens - this.prefixTokens - estimateTokens(this.messages.slice(this.tail.index));
+  /** The size of the prefix and the messages before this one. Only what the provider has not counted is estimated. */
+  tokensBefore(index: number): number {
+    const estimateFrom = (start: number): number => estimateTokens(this.messages.slice(start, index));
+    const count = this.#counts.findLast(({ messages }) => messages <= index);
+    if (!count) return this.prefixTokens + estimateFrom(0);
+    const counted = count.tokens + estimateFrom(count.messages);
+    // An epoch only takes from the messages and replaces the prefix, so an earlier count is still a bound.
+    return count.step > this.#shedBefore ? counted : this.prefixTokens + Math.min(counted, estimateFrom(0));
   }
 
   /** Fixes the wording of what is unsent. */

@@ -30,7 +30,9 @@ export async function callModel(run: Run, call: Call): Promise<Reply> {
   const { model, prefix, messages, inputTokens, purpose, whole } = call;
   const upTo = run.tally.last?.id ?? 0;
   await run.committed();
-  const room = model.contextWindow - Math.ceil(inputTokens * 1.05);
+  const left = model.contextWindow - inputTokens;
+  // The margin for a low estimate must not take all the room that a large window keeps for the reply.
+  const room = Math.floor(left - Math.min(inputTokens * 0.05, left / 2));
   const reserved = await session.budget.reserve(run, model, {
     input: inputTokens,
     maxOutput: Math.max(256, Math.min(model.maxOutput, LARGEST_OUTPUT, room)),

@@ -37,7 +37,8 @@ function largest(low: number, high: number, fits: (value: number) => boolean): n
 export async function makeRoom(run: Run, context: Context, model: Model): Promise<boolean> {
   const limit = limitOf(model);
   if (context.tokens() <= limit) return false;
-  if (context.tail.index > 1 && context.historyTokens > model.contextWindow * WORTH_SUMMARISING) {
+  const historyTokens = context.tokensBefore(context.tail.index) - context.prefixTokens;
+  if (context.tail.index > 1 && historyTokens > model.contextWindow * WORTH_SUMMARISING) {
     await compact(run, context, model, context.tail.entry);
     return true;
   }
@@ -95,33 +96,33 @@ function shrink(messages: Message[], tokens: number): Message[] {
   return cut(largest(SHORTEST_EXCERPT, tokens * 4, (chars) => size(chars) <= tokens * 3) ?? SHORTEST_EXCERPT);
 }
 
-/** The history before the tail, or the `whole` of it, and the messages that ask for its summary. */
+/** The history before the tail, or the `whole` of it, and the request for its summary. */
 export function summaryRequest(
   context: Context,
   model: Model,
   whole = false,
-): Record<'history' | 'messages', Message[]> {
+): { history: Message[]; messages: Message[]; inputTokens: number } {
   const limit = limitOf(model);
   const history = whole
     ? shrink([...context.messages, ...context.wordUnsent()], Math.min(limit, context.tokens()) / 2)
     : context.messages.slice(0, context.tail.index);
-  const tooLong = context.prefixTokens + estimateTokens(history) > limit;
-  const messages: Message[] = [
-    ...(tooLong ? shrink(history, Math.max(256, (limit - context.prefixTokens) / 2)) : history),
-    { role: 'user', parts: [{ kind: 'text', text: fromRuntime(NUDGES.summarise) }] },
-  ];
-  return { history, messages };
+  const estimate = (messages: Message[]): number => context.prefixTokens + estimateTokens(messages);
+  const tokens = whole ? estimate(history) : context.tokensBefore(context.tail.index);
+  const shrunk = tokens > limit && shrink(history, Math.max(256, (limit - context.prefixTokens) / 2));
+  const question: Message = { role: 'user', parts: [{ kind: 'text', text: fromRuntime(NUDGES.summarise) }] };
+  const inputTokens = (shrunk ? estimate(shrunk) : tokens) + estimateTokens([question]);
+  return { history, messages: [...(shrunk || history), question], inputTokens };
 }
 
 /** Replaces the history with the model's own notes. The task and the children are written in by the runtime. */
 async function compact(run: Run, context: Context, model: Model, keepFrom?: number): Promise<void> {
   const limit = limitOf(model);
   const whole = keepFrom === undefined || undefined;
-  const { history, messages } = summaryRequest(context, model, whole);
+  const { history, messages, inputTokens } = summaryRequest(context, model, whole);
   let notes = '';
   const reply = await callModel(run, {
     ...{ model, messages, whole, purpose: 'compaction', prefix: run.session.prefixes.get(context.prefixId) },
-    inputTokens: context.prefixTokens + estimateTokens(messages),
+    inputTokens,
     delta() {},
     block(block) {
       if (block.kind === 'text') notes += block.text;
