@@ -113,6 +113,25 @@ test('a paused goal keeps its first files through git gc, with no ref that givin
   expect(coppice.git('for-each-ref', 'refs/coppice')).toBe('');
 });
 
+test('a goal is reviewed against its first files after their commit is rewritten and pruned', async () => {
+  const held = hold();
+  const coppice = await inRepository({
+    files: { 'notes/a.txt': 'before\n' },
+    agents: { ROOT: [held.reply], [REVIEWER]: [verdict('met')] },
+  });
+  const first = coppice.git('rev-parse', 'HEAD:notes/a.txt');
+  const running = pursue(coppice, '--verify', 'true');
+  await held.reached;
+  coppice.write('notes/a.txt', 'after\n');
+  coppice.git('commit', '--quiet', '--all', '--amend', '--no-edit');
+  coppice.git('reflog', 'expire', '--expire=now', '--all');
+  coppice.git('gc', '--quiet', '--prune=now');
+  expect(() => coppice.git('cat-file', '-e', first)).toThrow();
+  held.release();
+  expect((await running.exited).code).toBe(0);
+  expect(heard(coppice, REVIEWER)).toContain('-before\n+after');
+});
+
 test('a goal stalls although its check prints another duration each time', async () => {
   const coppice = await setUp({ agents: { ROOT: ({ step }) => (step % 2 ? 'Done.' : bash(`echo ${step}`)) } });
   const check = `"${process.execPath}" -p '"1 failed in " + Math.random() + "s"'; false`;

@@ -66,8 +66,8 @@ export const treeNow = (run: Run): Promise<string> =>
   run.activity.working(async () => (await snapshot(hostOf(run), await sourceOf(run), [])).tree);
 
 /**
- * `git gc` drops what no ref reaches, and a ref would outlast a goal that is given up. So what the first tree has beyond
- * HEAD is copied to the chat's scratch folder.
+ * `git gc` drops what no ref reaches, and a ref would outlast a goal that is given up. So the first tree is copied to the
+ * chat's scratch folder: all of it, since any commit that has a part of it may be rewritten.
  */
 export async function keepTree(run: Run, tree: string): Promise<void> {
   const { top, repository } = await sourceOf(run);
@@ -76,11 +76,11 @@ export async function keepTree(run: Run, tree: string): Promise<void> {
   const packs = scratchFor(run, KEPT, 'pack');
   dropKeptTree(run);
   mkdirSync(packs, { recursive: true });
-  const head = await git.attempt(['rev-parse', '--quiet', '--verify', 'HEAD^{tree}']);
-  const wanted = head.exit === 0 ? `${tree}\n^${head.output}` : `${tree}\n`;
   // Given a folder, git would write in the repository and rename, which fails across file systems.
   const writer = git.with({ GIT_OBJECT_DIRECTORY: scratchFor(run, KEPT), ...alsoReading(join(repository, 'objects')) });
-  await writer.run(['pack-objects', '--quiet', '--revs', '--window=0', join(packs, 'pack')], wanted);
+  // A partial clone lacks the files that are not checked out.
+  const pack = ['pack-objects', '--quiet', '--revs', '--window=0', '--compression=1', '--missing=allow-any'];
+  await writer.run([...pack, join(packs, 'pack')], `${tree}\n`);
 }
 
 export const dropKeptTree = (run: Run): void => rmSync(scratchFor(run, KEPT), { recursive: true, force: true });
