@@ -1,4 +1,6 @@
-import { existsSync, linkSync, readFileSync, symlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, linkSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readTable } from '../../src/modes/csv/read.ts';
@@ -310,4 +312,45 @@ test("the manual's examples run as written", async () => {
     expect(code, stderr).toBe(0);
   }
   expect(coppice.read('rated.csv')).toContain('r5,Café press,Cracked after 2 weeks.,completed,true,It says so.,\n');
+});
+
+const piped = (coppice, producer, name) =>
+  coppice.start(
+    [
+      `${producer} | "${process.execPath}" "${BIN}" run EACH --model ${coppice.model} --csv ${name} --out out.csv --limit 2`,
+    ],
+    {
+      command: ['sh', '-c'],
+    },
+  ).exited;
+
+test.each(['-', '/dev/stdin'])('a table that is piped to --csv %s is no part of the prompt', async (name) => {
+  const coppice = await setUp({ files: { 'in.csv': numbered(60_000) }, agents: { EACH: double } });
+  const { code, stderr } = await piped(coppice, 'cat in.csv', name);
+  expect(code, stderr).toBe(0);
+  expect(coppice.read('out.csv')).toBe(
+    doubled(60_000).replace(/^(\d+),completed,\d+/gm, (row, n) => (n > 2 ? `${n},not_started,` : row)),
+  );
+  expect(heard(coppice, 'EACH')).not.toContain('59999');
+});
+
+test('an endless pipe of long rows is refused for its size, and leaves no file', async () => {
+  const coppice = await setUp();
+  const before = readdirSync(coppice.workspace);
+  const { code, stderr } = await piped(coppice, `yes ${'a'.repeat(4000)}`, '-');
+  expect([code, stderr]).toEqual([2, 'stdin is over the limit of 1 GB.\n']);
+  expect(readdirSync(coppice.workspace)).toEqual(before);
+});
+
+test('too many rows in a pipe are refused before any is read, and before the pipe ends', async () => {
+  const path = join((await setUp()).workspace, 'pipe');
+  execFileSync('mkfifo', [path]);
+  const reading = readTable({ name: 'pipe', path });
+  const writer = await open(path, 'w');
+  const written = writer.writeFile(numbered(1_100_000)).catch(() => {});
+  const table = await reading;
+  await expect(table.checkLength()).rejects.toThrow('limit of 1,000,000 rows');
+  table.close();
+  await written;
+  await writer.close();
 });

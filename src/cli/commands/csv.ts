@@ -19,10 +19,12 @@ export interface CsvFlags extends Omit<CsvOptions, 'schema'> {
 
 const MAX_SCHEMA_MB = 1;
 
+const inputAt = (folder: string, given: string): string => (given === '-' ? '/dev/stdin' : resolve(folder, given));
+
 async function schemaFrom(folder: string, given: string): Promise<CsvOptions['schema']> {
   if (given.trim().startsWith('{')) return parseSchema(given);
   try {
-    const text = await readText(createReadStream(resolve(folder, given)), MAX_SCHEMA_MB, 'from that file');
+    const text = await readText(createReadStream(inputAt(folder, given)), MAX_SCHEMA_MB, 'from that file');
     return parseSchema(text);
   } catch (error) {
     throw new UserError(`--schema ${given}: ${messageOf(error)}`);
@@ -44,7 +46,7 @@ export async function prepare(app: App, chat: NewChat, flags: CsvFlags) {
   if (!csv || !out) throw new UserError('A CSV job needs both --csv INPUT and --out OUTPUT.');
   return prepareJobChat(app, chat, {
     ...optionsOf(flags),
-    source: { name: csv, path: resolve(chat.folder, csv) },
+    source: { name: csv === '-' ? 'stdin' : csv, path: inputAt(chat.folder, csv) },
     output: resolve(chat.folder, out),
     schema: schema === undefined ? undefined : await schemaFrom(chat.folder, schema),
   });

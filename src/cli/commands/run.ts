@@ -14,6 +14,7 @@ interface RunOptions extends ChatFlags, FollowOptions, CsvFlags {
 }
 
 const CSV_FLAGS = /^(csv|out|schema|headerless|idColumn|agent|pool|parallel|limit|retryFailed|allRows)$/;
+const STDIN = /^(-|\/dev\/stdin|\/dev\/fd\/0)$/;
 const csvFor = (options: RunOptions) =>
   Object.keys(options).some((flag) => CSV_FLAGS.test(flag)) ? import('./csv.ts') : undefined;
 
@@ -23,7 +24,8 @@ export async function run(folder: string, words: string[], options: RunOptions):
     return withApp({ attended: isAttended(options) }, (app) => resume(app, folder, words, settings, options));
   }
   if (options.rounds && settings.mode !== 'goal') throw new UserError('--rounds is for a goal. Add --verify COMMAND.');
-  const text = await readPrompt(words, words.length ? 'optional' : 'required');
+  const isStdinTaken = [options.csv, options.schema].some((file = '') => STDIN.test(file));
+  const text = await readPrompt(words, isStdinTaken ? 'ignored' : words.length ? 'optional' : 'required');
   if (!text) throw new UserError(`Give a prompt, as in: ${commandLine('run', 'review each package')}`);
   return withApp({ attended: isAttended(options) }, async (app) => {
     settleTrust(app, folder, options);

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { CsvJob, CsvOptions } from '../../protocol/csv.ts';
 import type { Definition } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -8,9 +9,10 @@ import { CsvJobs } from '../../store/csv-jobs.ts';
 import { newId } from '../../store/database.ts';
 import type { Store } from '../../store/store.ts';
 import type { Chats, NewChat } from '../chats.ts';
+import type { Source } from './bytes.ts';
 import { IF_HEADERLESS } from './layout.ts';
 import { checkOutput } from './output.ts';
-import { checkCounts, readTable, type Source, type Table } from './read.ts';
+import { checkCounts, readTable, type Table } from './read.ts';
 import { checkSchema } from './schema.ts';
 
 export interface Order extends CsvOptions {
@@ -77,7 +79,7 @@ export async function prepareJob(
   const jobs = new CsvJobs(store.db);
   if (options.schema) await checkSchema(options.schema);
   const output = checkOutput(jobs, wanted, 'path' in source ? source.path : undefined);
-  const table = await readTable(source, options.headerless);
+  const table = await readTable(source, options.headerless, dirname(output));
   const { columns, bom } = table;
   const remark = options.headerless ? undefined : remarkOn(table);
   const job: CsvJob = {

@@ -1,15 +1,13 @@
-import { createReadStream, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { pipeline } from 'node:stream';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { CsvError, type Parser, parse } from 'csv-parse';
 import { formatCount, formatRows, MOST_ROWS } from '../../protocol/csv.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
+import { type Bytes, bytesOf, MOST_BYTES, overLimit, type Source } from './bytes.ts';
 import { countLines } from './count.ts';
 import { type Layout, LENIENT, layoutOf, widthOf } from './layout.ts';
-
-/** A file, or the bytes of an upload. */
-export type Source = { name: string } & ({ path: string } | { content: Buffer });
 
 interface Row {
   line: number;
@@ -31,29 +29,24 @@ export interface Table {
 const START_CHARS = 256 * 1024;
 const PIECE_BYTES = 16 * 1024;
 const ROW_BYTES = 1024 * 1024;
-const MOST_TABLE_BYTES = 1024 ** 3;
 /** As many as a spreadsheet has. */
 const MOST_COLUMNS = 16_384;
 /** Some programs write an empty line after each row. */
 const MOST_EMPTY_ROWS = 2 * MOST_ROWS;
 const SAVE_AS = 'Save it from your spreadsheet as "CSV UTF-8".';
 
-const overLimit = (name: string, limit: string) => new UserError(`${name} is over the limit of ${limit}.`);
-
 export function checkCounts(name: string, rows: number, empty = 0): void {
   if (rows > MOST_ROWS) throw overLimit(name, formatRows(MOST_ROWS));
   if (empty > MOST_EMPTY_ROWS) throw overLimit(name, `${formatCount(MOST_EMPTY_ROWS)} empty rows`);
 }
 
-async function* textOf(source: Source): AsyncGenerator<string> {
-  if ('path' in source && statSync(source.path).size > MOST_TABLE_BYTES) throw overLimit(source.name, '1 GB');
-  const bytes = 'path' in source ? createReadStream(source.path) : [source.content];
+async function* textOf(name: string, bytes: Bytes): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
-  for await (const chunk of bytes) {
+  for await (const chunk of bytes.read()) {
     // A spreadsheet's "Unicode text" is UTF-16.
     decoder ??= new TextDecoder(chunk[0] === 0xff ? 'utf-16le' : 'utf-8', { fatal: true, ignoreBOM: true });
     const text = decoder.decode(chunk, { stream: true });
-    if (text.includes('\0')) throw new UserError(`${source.name} is not a text file. ${SAVE_AS}`);
+    if (text.includes('\0')) throw new UserError(`${name} is not a text file. ${SAVE_AS}`);
     yield text;
   }
   decoder?.decode();
@@ -120,7 +113,7 @@ async function* recordsOf(
       }
       // The cells that fill a short row up count too.
       size += raw.length + (own && Math.max(0, width - cells.length));
-      if (size > MOST_TABLE_BYTES) throw overLimit(name, '1 GB');
+      if (size > MOST_BYTES) throw overLimit(name, '1 GB');
       if (own === 0) checkCounts(name, 0, ++empty);
       if (own > 0) yield { line, cells: Array.from({ length: width }, (_, column) => cells[column] ?? '') };
       line += cells.join().split('\n').length;
@@ -130,16 +123,14 @@ async function* recordsOf(
   }
 }
 
-async function checkLength(source: Source, layout: Layout, headerless: boolean): Promise<void> {
+async function checkLength(name: string, bytes: Bytes, layout: Layout, headerless: boolean): Promise<void> {
   const heading = layout.above + (headerless ? 0 : 1);
   try {
-    // A pipe can be read only once, so its rows are counted as they come.
-    if ('path' in source && !statSync(source.path).isFile()) return;
-    for await (const { lines, filled } of countLines(textOf(source), layout)) {
-      checkCounts(source.name, filled - heading, lines - filled);
+    for await (const { lines, filled } of countLines(textOf(name, bytes), layout)) {
+      checkCounts(name, filled - heading, lines - filled);
     }
   } catch (error) {
-    throw explained(source.name, error);
+    throw explained(name, error);
   }
 }
 
@@ -149,10 +140,11 @@ async function* following<Item>(first: Item, rest: AsyncIterable<Item>): AsyncGe
 }
 
 /** Reads a table as a stream. Whatever is wrong with it is a UserError that names the cause. */
-export async function readTable(source: Source, headerless = false): Promise<Table> {
+export async function readTable(source: Source, headerless = false, spareFolder = tmpdir()): Promise<Table> {
   const { name } = source;
-  const text = textOf(source);
-  const close = (): void => void text.return(undefined);
+  const bytes = await bytesOf(source, spareFolder).catch((error) => Promise.reject(explained(name, error)));
+  const text = textOf(name, bytes);
+  const close = (): void => void text.return(undefined).then(bytes.close);
   try {
     let marked = '';
     while (marked.length < START_CHARS) {
@@ -169,7 +161,7 @@ export async function readTable(source: Source, headerless = false): Promise<Tab
       bom: start !== marked,
       title: layout.title,
       close,
-      checkLength: () => checkLength(source, layout, headerless),
+      checkLength: () => checkLength(name, bytes, layout, headerless),
     };
     if (!headerless) return { ...about, columns: first.cells, rows };
     return { ...about, columns: first.cells.map((_, index) => `column_${index + 1}`), rows: following(first, rows) };
