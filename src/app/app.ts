@@ -1,4 +1,5 @@
 import { Host } from '../runtime/chat/host.ts';
+import { maskedDraft } from '../runtime/run/masked.ts';
 import type { Services } from '../runtime/services.ts';
 import { loadSettings } from '../settings/index.ts';
 import { markOf } from '../tools/process-mark.ts';
@@ -9,8 +10,8 @@ import type { App, AppOptions } from './types.ts';
 
 export function createApp(options: AppOptions): App {
   const deltaListeners = new Set<Services['onDelta']>();
-  const onDelta: Services['onDelta'] = (agentId, kind, text) => {
-    for (const listener of deltaListeners) listener(agentId, kind, text);
+  const onDelta: Services['onDelta'] = (agentId) => {
+    for (const listener of deltaListeners) listener(agentId);
   };
   const services = createServices(options, () => app, onDelta);
   const { home, env, store, models, secrets, definitions } = services;
@@ -36,7 +37,7 @@ export function createApp(options: AppOptions): App {
     draft(agentId) {
       for (const session of host.sessions.values()) {
         const run = session.supervisor.runs.get(agentId);
-        if (run) return run.draft && { ...run.draft };
+        if (run) return run.draft && maskedDraft(run.draft, session.secrets());
       }
       return undefined;
     },

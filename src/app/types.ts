@@ -63,10 +63,10 @@ export interface App {
   /** Takes its edits, or its merge, back out of its parent's files. */
   undo(agentId: string): Promise<ChangeOutcome>;
 
-  /** What an agent that runs in this process is writing now. */
+  /** What an agent that runs in this process is writing now, with no key in it. */
   draft(agentId: string): Draft | undefined;
-  /** Each piece of text as it streams, for all agents in this process. Returns a function that unsubscribes. */
-  onDelta(listener: (agentId: string, kind: Draft['kind'], text: string) => void): () => void;
+  /** Tells when the draft of any agent in this process has grown. Returns a function that unsubscribes. */
+  onDelta(listener: (agentId: string) => void): () => void;
 
   /** Resumes what a server was running when it died, in the last ten minutes and at most three times. */
   recover(): Promise<void>;

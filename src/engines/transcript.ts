@@ -67,7 +67,7 @@ export class Transcript {
     const { run } = this;
     if (run.draft?.kind !== kind || run.draft.text.length > DRAFT_CHARS) this.flush();
     run.draft = { kind, text: (run.draft?.text ?? '') + text };
-    run.session.services.onDelta(run.agent.id, kind, this.mask(text));
+    run.session.services.onDelta(run.agent.id);
   }
 
   block(kind: Draft['kind'], whole: string): void {

@@ -1,7 +1,7 @@
 import type { Models } from '../models/types.ts';
 import type { EndState, Reason } from '../protocol/agent.ts';
 import type { Definition, Definitions } from '../protocol/definition.ts';
-import type { Draft, Report } from '../protocol/record.ts';
+import type { Report } from '../protocol/record.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
 import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Store } from '../store/store.ts';
@@ -94,5 +94,5 @@ export interface Services {
   allowInProject(folder: string, rules: string[]): void;
   definitions(folder: string): Promise<Definitions>;
   instructions(folder: string): string;
-  onDelta(agentId: string, kind: Draft['kind'], text: string): void;
+  onDelta(agentId: string): void;
 }

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
-import { call, delegate, setUp } from '../support/coppice.ts';
+import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
 import { exists, FULL, heard, lastOf, openApp, write } from './driving.ts';
 
@@ -76,6 +76,35 @@ test("a key in a model's own words is not stored, and a call that holds one does
   expect(heard(lastOf(coppice, 'ROOT'))).toMatch(/Not run: it held a provider key[\s\S]*Found \[provider key\]/);
   expect(exists(coppice, 'a.txt')).toBe(false);
   expect(stdout + storedBytes(coppice)).not.toContain(KEY);
+});
+
+test.each([
+  ['text', 3, 'So: dum'],
+  ['text', 5, 'So: dum'],
+  ['text', 7, 'So: [provider key] and '],
+  ['thinking', 5, 'So: dum'],
+])('a key in %s that has streamed for %i tokens is not on the live stream', async (kind, holdAfter, shown) => {
+  const held = hold();
+  const reply = { ...held.reply, [kind]: `So: ${KEY} and so on.`, holdAfter };
+  const bench = await startWorkbench({ agents: { ROOT: [reply] } });
+  const { id } = await bench.startChat('ROOT');
+  const reader = await bench.stream({ [`record:${id}`]: 0 });
+  await reader.until(({ records }) => records[id]?.draft === shown);
+  held.release();
+  await reader.until(({ records }) => records[id].entries.some(({ text }) => text === 'So: [provider key] and so on.'));
+  expect(JSON.stringify(reader.updates)).not.toMatch(/dumm|my-key/);
+});
+
+test('a reply that is stopped in the middle of a key is stored without it', async () => {
+  const coppice = await setUp({ agents: { ROOT: [{ ...hold(`So: ${KEY}`).reply, holdAfter: 5 }] } });
+  const live = openApp(coppice);
+  const streaming = new Promise((resolve) => live.app.onDelta(resolve));
+  await live.start();
+  await streaming;
+  await live.command('stop', 'ROOT');
+  await live.settled();
+  expect(live.result('ROOT')).toBe('So: [provider key]');
+  expect(storedBytes(coppice)).not.toContain('dummy-key');
 });
 
 test("a key in a setting's value reaches no record or browser", async () => {

@@ -35,7 +35,7 @@ export async function step(run: Run, context: Context, model: Model): Promise<Re
       delta(kind, text) {
         if (run.draft?.kind === kind) run.draft.text += text;
         else run.draft = { kind, text };
-        session.services.onDelta(agent.id, kind, text);
+        session.services.onDelta(agent.id);
       },
       attemptEnded() {
         // Text that was cut short is partial work.

@@ -21,6 +21,7 @@ export class Run {
   inbox: QueuedMail[];
   /** The chat's, until it has entered its private checkout. */
   workspace: Workspace;
+  /** Unmasked, so that a delta costs nothing. It is masked when it is read. */
   draft: Draft | undefined;
   /** Set once it is being stopped, or has failed and is winding down. Nothing new starts beneath it. */
   stopping: StopReason | undefined;
