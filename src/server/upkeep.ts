@@ -8,6 +8,8 @@ import { SearchIndex } from '../store/search.ts';
 import { indexBatch } from '../traces/explorer.ts';
 
 const SWEEP_AFTER_MS = 5000;
+/** A timer stands still while the computer sleeps, so the time of the next sweep is read from the clock this often. */
+const LOOK_MS = 60_000;
 const INDEX_AFTER_MS = 2000;
 const INDEX_PAUSE_MS = 10;
 
@@ -48,17 +50,23 @@ export class Upkeep {
   };
 
   /** The pause lets a user take back a wrong choice. A sweep that is under way ends at once. */
-  sweepSoon = (): void => this.#sweepIn(SWEEP_AFTER_MS);
-
-  #sweepIn(ms: number): void {
-    clearTimeout(this.#nextSweep);
+  sweepSoon = (): void => {
     this.#sweeping?.abort();
-    this.#nextSweep = setTimeout(() => {
-      this.#sweepIn(DAY_MS);
-      this.#sweeping = new AbortController();
-      const { signal } = this.#sweeping;
-      sweep(this.app, this.index, signal).catch((error) => signal.aborted || this.#report('The sweep')(error));
-    }, ms);
+    this.#sweepAt(Date.now() + SWEEP_AFTER_MS);
+  };
+
+  #sweepAt(time: number): void {
+    clearTimeout(this.#nextSweep);
+    const left = time - Date.now();
+    if (left > 0) {
+      this.#nextSweep = setTimeout(() => this.#sweepAt(time), Math.min(left, LOOK_MS));
+      return;
+    }
+    this.#sweepAt(Date.now() + DAY_MS);
+    this.#sweeping?.abort();
+    this.#sweeping = new AbortController();
+    const { signal } = this.#sweeping;
+    sweep(this.app, this.index, signal).catch((error) => signal.aborted || this.#report('The sweep')(error));
   }
 
   close(): void {

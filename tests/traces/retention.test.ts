@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createApp } from '../../src/app/app.ts';
+import { DAY_MS } from '../../src/app/sweep.ts';
+import { Upkeep } from '../../src/server/upkeep.ts';
 import { SearchIndex } from '../../src/store/search.ts';
 import { Store } from '../../src/store/store.ts';
 import { indexBatch } from '../../src/traces/explorer.ts';
@@ -110,6 +113,29 @@ test('a server sweeps soon after it starts, but not what is young, kept always, 
   await soon(() => removals(bench, young)).toEqual([30, 30, 30]);
   expect(await removals(bench, always)).toEqual([undefined, undefined, undefined]);
   expect((await coppice.cli('config', 'set', 'retention.days', '1')).stderr).toMatch('7, 14, 30, 90, always');
+});
+
+test('the daily sweep goes by the clock, so days that the computer slept through count', async () => {
+  const coppice = await setUp({
+    files: { 'a.txt': 'alpha' },
+    agents: { ROOT: [delegate('CHILD'), 'Done.'], CHILD: [read('a.txt'), 'Over.'] },
+  });
+  await coppice.run('ROOT').exited;
+  const [child] = (await coppice.show()).children;
+  const app = createApp({ env: { COPPICE_HOME: coppice.home }, kind: 'serve', attended: false });
+  vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'] });
+  const upkeep = new Upkeep(app);
+  onTestFinished(() => {
+    upkeep.close();
+    vi.useRealTimers();
+    return app.close();
+  });
+  const removal = () => app.store.records.page(child.id).find(({ kind }) => kind === 'result').removed?.days;
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(removal()).toBeUndefined();
+  vi.setSystemTime(Date.now() + 91 * DAY_MS);
+  await vi.advanceTimersByTimeAsync(60_000);
+  await soon(removal).toBe(90);
 });
 
 test('a backup of a home in use is a home of its own, in which the running chat can be resumed', async () => {
