@@ -180,6 +180,14 @@ describeBrowser('the viewer', () => {
     await shows(page.getByRole('button', { name: 'Read f11-50.txt' }));
   });
 
+  test('says that nothing is recorded, while the sub-agent works and once it has ended', async () => {
+    const agents = { ROOT: [delegate('CHILD'), 'Done.'], CHILD: [gate().before('Never.')] };
+    const view = await openViewer((await openChat({ agents })).page, 'CHILD');
+    await shows(view, /Running.*Nothing recorded yet/s);
+    await button(view, 'Stop CHILD').click();
+    await shows(view, /Stopped.*Nothing was recorded/s);
+  });
+
   test('says when a record cannot be loaded, and loads it on Retry', async () => {
     const { page } = await openChat({ agents: { ROOT: [delegate('CHILD'), 'Done.'], CHILD: ['Found.'] } });
     await shows(transcript(page), 'Done.');

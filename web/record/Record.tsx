@@ -17,7 +17,7 @@ import { EntryRow } from './EntryRow.tsx';
 import { LINE } from './Line.tsx';
 import { itemsOf, type Row, rowsOf } from './rows.ts';
 import { Scroller } from './Scroller.tsx';
-import { Tail } from './Tail.tsx';
+import { Blank, Tail } from './Tail.tsx';
 import type { Bookmark } from './useFollow.ts';
 
 /** How many settled lines a card lists where space is short, and how many rows an unfolded sub-agent shows. */
@@ -119,11 +119,13 @@ export function Record({ agent, place, footer, bookmark }: Props) {
   const last = items.at(-1);
   const calling = last?.kind === 'activity' && last.steps.some(({ result, over }) => !result && !over);
   const head = subAgent && <Brief agent={agent} inline={place === 'row'} />;
+  const blank =
+    subAgent &&
+    items.every((item) => item.kind === 'entry' && item.entry.kind === 'ending') &&
+    !entries.some(({ kind }) => kind === 'text');
   const tail = (
     <>
-      {subAgent && rows.length === 0 && agent.state !== 'running' && agent.state !== 'completed' && (
-        <p className="py-1.5 text-muted">{isLive(agent.state) ? 'Nothing recorded yet.' : 'Nothing was recorded.'}</p>
-      )}
+      {blank && <Blank agent={agent} />}
       <Tail agent={agent} calling={calling} />
       {footer}
     </>

@@ -1,5 +1,5 @@
 import { useDeferredValue } from 'react';
-import type { Agent } from '../../src/protocol/agent.ts';
+import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { Resume, Stop } from '../agents/controls.tsx';
 import { dotted, explain, statusOf } from '../agents/status.ts';
 import { useDraft, useQueuedMail } from '../data/index.ts';
@@ -58,6 +58,18 @@ function Writing({ text }: { text: string }) {
     <div className="py-1.5">
       <Markdown text={useDeferredValue(text)} />
     </div>
+  );
+}
+
+/** Stands for a record that holds nothing but its task and its ending. */
+export function Blank({ agent }: { agent: Agent }) {
+  if (useDraft(agent.id)) return null;
+  return (
+    <p className="py-1.5 text-muted">
+      {isLive(agent.state)
+        ? 'Nothing recorded yet. Entries appear as the agent works.'
+        : 'Nothing was recorded for this agent.'}
+    </p>
   );
 }
 
