@@ -208,6 +208,19 @@ describeBrowser('sub-agents', () => {
     await focused(switcher(page));
   });
 
+  test('Find, in a transcript that is too long for the browser, finds a sub-agent by its name', async () => {
+    const names = Array.from({ length: 52 }, (_, n) => `CHILD-${n}.`);
+    const { page } = await openChat({
+      agents: { ROOT: [delegate(names), 'Done.'], 'CHILD-': ['Fine.'] },
+      settings: { 'budget.askAboveUsd': 25 },
+    });
+    await shows(transcript(page), 'Done.');
+    await page.keyboard.press('ControlOrMeta+f');
+    await page.getByRole('textbox', { name: 'Find in record' }).fill('child-2.');
+    await shows(page.getByText('1 of 1'));
+    await shows(row(page, 'CHILD-2.'));
+  });
+
   test('a modified click on a name opens its page in a tab', async () => {
     const { page } = await openChat({ agents: nested });
     const opened = page.context().waitForEvent('page');

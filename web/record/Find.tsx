@@ -1,10 +1,12 @@
 import { ChevronDown, ChevronUp, X } from 'lucide-react';
 import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from 'react';
+import { agentStores } from '../data/trees.ts';
 import { useAction } from '../keyboard/actions.ts';
 import { IconButton } from '../ui/Button.tsx';
 import type { Row } from './rows.ts';
 
 function textOf(row: Row): string {
+  if (row.kind === 'agent') return agentStores.at(row.id).get()?.name ?? '';
   if (row.kind === 'step') return `${row.step.call.input} ${row.step.result?.text ?? ''}`;
   return row.kind === 'entry' && 'text' in row.entry ? row.entry.text : '';
 }
