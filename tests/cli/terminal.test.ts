@@ -13,7 +13,7 @@ async function inTerminal(coppice, ...args) {
       .stdout;
   // With job control. A job that Ctrl-Z has stopped, which gives 148, is brought back at once.
   const job = 'set -m; "$@"; code=$?; [ $code != 148 ] || { echo back; fg >/dev/null; code=$?; }';
-  const shell = ['sh', '-c', `trap : INT; ${job}; echo "exit $code"; exec cat`, 'sh'];
+  const shell = ['sh', '-c', `trap : INT; seq "\${LINES_ABOVE:-0}"; ${job}; echo "exit $code"; exec cat`, 'sh'];
   const command = [...shell, process.execPath, BIN, 'run', '--model', coppice.model, ...args];
   await tmux('new-session', '-d', '-x', coppice.env.COLUMNS ?? '100', '-y', '20', ...command);
   onTestFinished(() => tmux('kill-session'));
@@ -21,6 +21,7 @@ async function inTerminal(coppice, ...args) {
   const screen = async () => (await tmux('capture-pane', '-p', '-S', '-')).trimEnd();
   return {
     type: (...keys) => tmux('send-keys', ...keys),
+    resize: (width) => tmux('resize-window', '-x', String(width)),
     shows: (pattern) =>
       vi.waitFor(async () => {
         const text = await screen();
@@ -56,6 +57,20 @@ test('a narrow tree keeps its first columns, and typing is left for the shell, w
   await terminal.shows(/^\n◌ ROOT .*\n└ ● .*\n1 sub-agent: 1 running.*$/);
   held.release();
   await terminal.shows(/^✓ ROOT .*\n└ ✓ .*\n1 sub-agent: 1 completed.*\n\nAll done\.\nexit 0\s+stray$/);
+});
+
+test('dragging the window narrower leaves no old row, and keeps the text above', async () => {
+  const held = hold('Child done.');
+  const agents = {
+    ROOT: [delegate('CHILD'), 'All done.'],
+    CHILD: [call('read', { path: 'a'.repeat(99) }), held.reply],
+  };
+  const terminal = await inTerminal(await setUp({ agents, env: { LINES_ABOVE: '30' } }), 'ROOT');
+  await terminal.shows(/Read a+…/);
+  for (let width = 99; width >= 50; width--) await terminal.resize(width);
+  await terminal.shows(/\n29\n30\n\n◌ ROOT .*\n└ ● .*\n1 sub-agent: 1 running.*$/);
+  held.release();
+  await terminal.shows(/\n29\n30\n✓ ROOT .*\n└ ✓ .*\n1 sub-agent: 1 completed.*\n\nAll done\.\nexit 0$/);
 });
 
 test('a thousand agents fit the screen, with the running ones in view, and Ctrl-C stops them', async () => {

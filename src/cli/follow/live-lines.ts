@@ -3,6 +3,8 @@ const [WRAP_OFF, WRAP_ON] = ['\x1b[?7l', '\x1b[?7h'];
 const ERASE_LINE = '\x1b[2K';
 /** From the second column: erasing from the screen's very corner makes tmux keep a copy in its history. */
 const ERASE_BELOW = `${ERASE_LINE}\x1b[C\x1b[J\r`;
+/** While a window is dragged, tmux rewraps at once but reports the new size only four times a second. */
+const RESIZING_MS = 600;
 const up = (count: number): string => `\x1b[${count}A`;
 
 const rewritten = (lines: string[]): string => lines.map((line) => `${ERASE_LINE}${line}\n`).join('');
@@ -14,9 +16,11 @@ const rewritten = (lines: string[]): string => lines.map((line) => `${ERASE_LINE
 export function liveLines(terminal: NodeJS.WriteStream) {
   let saved = false;
   let showing = false;
+  let resizedAt = 0;
 
-  /** Prints `lasting` for good, and below it `live`, in place of the last frame's. */
-  function draw(lasting: string[], live: string[]): void {
+  /** Prints `lasting` for good, and below it `wanted`, in place of the last frame's. */
+  function draw(lasting: string[], wanted: string[]): void {
+    const live = Date.now() - resizedAt < RESIZING_MS ? [] : wanted;
     if (!showing && !lasting.length && !live.length) return;
     const start = saved ? RESTORE_CURSOR : '';
     showing = saved = live.length > 0;
@@ -33,9 +37,11 @@ export function liveLines(terminal: NodeJS.WriteStream) {
     process.once('SIGTSTP', suspend);
   }
 
-  // A terminal that rewraps its text moves the cursor with it, but not the saved one.
+  // A terminal that rewraps its text moves the cursor with it, but not the saved one. So nothing is left to rewrap.
   terminal.on('resize', () => {
     saved = false;
+    resizedAt = Date.now();
+    draw([], []);
   });
   process.once('SIGTSTP', suspend).on('exit', () => draw([], []));
   return { draw };

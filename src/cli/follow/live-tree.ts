@@ -58,6 +58,7 @@ export function liveTree(store: Store, chatId?: string): View {
   }
 
   const takeNotes = (): string[] => notes.splice(0).map((note) => paint('dim', note));
+  const redraw = () => hidden || screen.draw(takeNotes(), frame());
 
   return {
     update(commit) {
@@ -67,8 +68,8 @@ export function liveTree(store: Store, chatId?: string): View {
         if (entry.kind === 'note')
           notes.push(oneLine(agent?.parentId ? `${agent.nickname}: ${entry.text}` : entry.text));
       }
-      if (commit.agents.size)
-        timer ??= setInterval(() => hidden || screen.draw(takeNotes(), frame()), FRAME_MS).unref();
+      // Timers run before signals, and a resize must be heard first.
+      if (commit.agents.size) timer ??= setInterval(() => setImmediate(redraw), FRAME_MS).unref();
     },
     hide() {
       screen.draw(takeNotes(), []);
@@ -79,6 +80,7 @@ export function liveTree(store: Store, chatId?: string): View {
     },
     end() {
       clearInterval(timer);
+      hidden = true;
       screen.draw([...takeNotes(), ...frame(), ''], []);
     },
   };
