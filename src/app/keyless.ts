@@ -27,12 +27,13 @@ export class Keyless {
 
   /** A chat's settings are stored and shown with it, and a masked value would no longer work. */
   checkSettings(values: Overrides = {}, place?: Place): void {
-    const keys = this.#keysAt(place);
+    const keys = this.#keysAt({ ...place, settings: { ...place?.settings, ...values } });
     const [name] = Object.entries(values).find(([, value]) => holdsKey(JSON.stringify(value) ?? '', keys)) ?? [];
     if (!name) return;
-    throw new UserError(
-      `The setting "${name}" holds a provider key, which would be stored with the chat. Leave it out; a command can read it from a file.`,
-    );
+    const way = name.endsWith('.baseUrl')
+      ? 'Save the address in your global settings instead'
+      : 'Leave it out; a command can read it from a file';
+    throw new UserError(`The setting "${name}" holds a provider key, which would be stored with the chat. ${way}.`);
   }
 
   #keysAt({ folder, settings }: Place = {}): string[] {

@@ -1,5 +1,6 @@
 import { UserError } from '../protocol/errors.ts';
 import type { Settings } from '../protocol/settings.ts';
+import { credentialsIn } from '../settings/credentials.ts';
 import type { SavedKeys } from './keys.ts';
 import { customPreset, PRESETS, type Preset } from './presets.ts';
 import type { WireName } from './wires/wire.ts';
@@ -22,11 +23,16 @@ export interface Endpoint {
 
 export class Endpoints {
   private readonly keyVariables = new Set([...PRESETS.values()].flatMap((preset) => preset.keyVariables));
+  /** What addresses carry in place of a key. */
+  private readonly credentials: Set<string>;
 
   constructor(
     private readonly env: Environment,
     private readonly saved: SavedKeys,
-  ) {}
+  ) {
+    const urlVariables = [...PRESETS.values()].flatMap((preset) => preset.urlVariables);
+    this.credentials = new Set(urlVariables.flatMap((variable) => credentialsIn(this.read(variable))));
+  }
 
   all(settings: Settings): Endpoint[] {
     return [...new Set([...PRESETS.keys(), ...this.meet(settings)])].map((name) => this.get(name, settings));
@@ -36,6 +42,8 @@ export class Endpoints {
   meet(settings: Settings): string[] {
     const named = settings.keys().flatMap((key) => /^providers\.(.+)\.baseUrl$/.exec(key)?.[1] ?? []);
     for (const variable of named.flatMap((name) => customPreset(name).keyVariables)) this.keyVariables.add(variable);
+    for (const secret of named.flatMap((name) => credentialsIn(settings.get(`providers.${name}.baseUrl`))))
+      this.credentials.add(secret);
     return named;
   }
 
@@ -58,7 +66,7 @@ export class Endpoints {
 
   secrets(): string[] {
     const keys = [...[...this.keyVariables].map((variable) => this.read(variable)), ...this.saved.all().values()];
-    return [...new Set(keys)].filter(Boolean);
+    return [...new Set([...keys, ...this.credentials])].filter(Boolean);
   }
 
   private read(variable: string): string {

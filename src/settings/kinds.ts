@@ -6,6 +6,8 @@ export interface Kind<Value> {
   /** Completes "must be ...". */
   expects: string;
   accepts(value: unknown): value is Value;
+  /** A refused value is not quoted, since any part of it may be a password. */
+  confidential?: boolean;
   /** Reads what was typed after `KEY=`. Without this, the text is the value. */
   fromText?(text: string): unknown;
 }
@@ -17,6 +19,7 @@ export const text: Kind<string> = {
 
 export const url: Kind<string> = {
   expects: 'a URL that starts with http:// or https://',
+  confidential: true,
   accepts: (value): value is string => typeof value === 'string' && /^https?:\/\//i.test(value) && URL.canParse(value),
 };
 
@@ -94,6 +97,7 @@ export const someOf = (values: readonly string[]): Kind<string[]> => ({
 /** Settings are shown in the browser, so a key has no place in one. */
 export const keylessUrl: Kind<string> = {
   expects: `${url.expects}, with no password or query`,
+  confidential: true,
   accepts: (value): value is string => url.accepts(value) && !/[@?]/.test(value),
 };
 

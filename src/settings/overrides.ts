@@ -1,5 +1,6 @@
 import { UserError } from '../protocol/errors.ts';
 import type { Overrides } from '../protocol/settings.ts';
+import { lostCredentials } from './credentials.ts';
 import { nearest } from './nearest.ts';
 import { nameIn, SCHEMA, type Setting, settingAt } from './schema.ts';
 
@@ -46,8 +47,11 @@ export function checkOverrides(values: Record<string, unknown>): Overrides {
     if (!kind.accepts(value)) {
       const items: unknown[] = Array.isArray(value) && kind.accepts([]) ? [value].flat() : [];
       const culprit = items.find((item) => !kind.accepts([item])) ?? value;
-      throw new UserError(`The setting ${shown(key)} must be ${kind.expects}, not ${shown(culprit)}.`);
+      const given = kind.confidential ? '' : `, not ${shown(culprit)}`;
+      throw new UserError(`The setting ${shown(key)} must be ${kind.expects}${given}.`);
     }
+    if (lostCredentials(value))
+      throw new UserError(`In the setting ${shown(key)}, *** only hides a password or key. Type that in again.`);
     if (key in checked) throw new UserError(`The setting ${shown(key)} is given twice. Keep one.`);
     checked[key] = value;
   }

@@ -41,3 +41,17 @@ test('a run and the doctor point out a misspelt name in a file, and go on', asyn
   expect(await coppice.run('ROOT').exited).toMatchObject({ code: 0, stderr: warning });
   expect((await coppice.cli('doctor')).stdout).toEqual(warning);
 });
+
+test.each([
+  [['providers.antropic.concurrency', '2'], 2, 'The nearest is "anthropic"'],
+  [['otherProviders.allowed', 'xai,gogle'], 2, 'The nearest is "google"'],
+  [['agents.explorer.model', 'haiku', '--project', '--trust'], 2, 'The nearest is "explore"'],
+  [['agents.explorer.model', 'haiku'], 0, 'The nearest is "explore"'],
+  [['providers.antropic.baseUrl', ADDRESS], 0, 'leaves "anthropic" at its usual address'],
+  [['agents.explore.model', 'haiku'], 0, /^[^\n]*is now haiku[^\n]*\n$/],
+])('config set %j exits with %d and says %s', async (words, code, message) => {
+  const coppice = await setUp();
+  expect(await coppice.cli('config', 'set', ...words)).toMatchObject({ code, stderr: expect.stringMatching(message) });
+  const { source } = JSON.parse((await coppice.cli('config', 'get', words[0], '--json')).stdout);
+  expect(source).toBe(code ? 'default' : 'global');
+});

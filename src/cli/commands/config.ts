@@ -1,5 +1,6 @@
 import { UserError } from '../../protocol/errors.ts';
-import type { SettingKey, Settings } from '../../protocol/settings.ts';
+import type { Overrides, SettingKey, Settings } from '../../protocol/settings.ts';
+import { withoutCredentials } from '../../settings/credentials.ts';
 import {
   coppiceHome,
   describeSetting,
@@ -8,6 +9,7 @@ import {
   saveSetting,
   trustFolder,
 } from '../../settings/index.ts';
+import { misnamed } from '../../settings/names.ts';
 import { mentionIgnored } from '../chat-flags.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, print, printJson, say } from '../output.ts';
@@ -25,7 +27,8 @@ function load(folder: string): Settings {
 /** Throws for a key that names no setting. */
 function describe(settings: Settings, key: string) {
   const description = describeSetting(key);
-  return { key, value: settings.get(key as SettingKey), source: settings.source(key as SettingKey), description };
+  const value = withoutCredentials(settings.get(key as SettingKey));
+  return { key, value, source: settings.source(key as SettingKey), description };
 }
 
 export function list(folder: string, { json }: { json?: boolean }): number {
@@ -51,14 +54,31 @@ interface WriteOptions {
 }
 
 /** Takes `KEY VALUE` or `KEY=VALUE`. */
-export function set(folder: string, typedKey: string, typedValue: string | undefined, options: WriteOptions): number {
+export async function set(
+  folder: string,
+  typedKey: string,
+  typedValue: string | undefined,
+  options: WriteOptions,
+): Promise<number> {
   if (typedValue === undefined && !typedKey.includes('=')) {
     throw new UserError(`Give a value too, as in: ${commandLine('config', 'set', typedKey, 'VALUE')}`);
   }
   const values = parseOverrides([typedValue === undefined ? typedKey : `${typedKey}=${typedValue}`]);
+  await checkNamesToSave(folder, values, options);
   if (options.trust) trustFolder(coppiceHome(process.env), folder);
   for (const [key, value] of Object.entries(values)) save(folder, key, value, options);
   return EXIT.ok;
+}
+
+/** A new provider, or another project's agent, may be meant even so: those are saved, with a warning. */
+async function checkNamesToSave(folder: string, values: Overrides, { project }: WriteOptions): Promise<void> {
+  if (!Object.keys(values).some((key) => /^(agents\.|providers\.|otherProviders\.allowed)/.test(key))) return;
+  const { withApp } = await import('../with-app.ts');
+  const problems = await withApp({ attended: false }, (app) => misnamed(app, folder, values));
+  for (const { key, message } of problems.filter(({ key }) => key in values)) {
+    if (key.endsWith('.baseUrl') || (key.startsWith('agents.') && !project)) say(message);
+    else throw new UserError(message);
+  }
 }
 
 export function unset(folder: string, key: string, options: WriteOptions): number {

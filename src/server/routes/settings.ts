@@ -2,11 +2,12 @@ import type { SettingsView, Sourced } from '../../protocol/api/views.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Overrides, SettingKey, Settings } from '../../protocol/settings.ts';
+import { withoutCredentials } from '../../settings/credentials.ts';
 import { globalFile, projectFile } from '../../settings/home.ts';
 import { checkOverrides, saveSetting } from '../../settings/index.ts';
 import { projectIsGlobal, readSettingsFile } from '../../settings/load.ts';
 import { SCHEMA } from '../../settings/schema.ts';
-import { maskKeysIn } from '../../tools/secrets.ts';
+import { KEY_MASK, maskKeysIn } from '../../tools/secrets.ts';
 import { chatOf, knownFolder, type Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
 import { postNotice } from '../webhook.ts';
@@ -17,7 +18,7 @@ type Place =
   | { scope: 'chat'; folder: string; chat: Chat };
 
 const sourced = (settings: Settings, key: SettingKey): Sourced => ({
-  value: settings.get(key),
+  value: withoutCredentials(settings.get(key)),
   source: settings.source(key),
 });
 
@@ -47,7 +48,7 @@ export function settingsRoutes(site: Site) {
     const own = ownValues(place);
     const values = [...new Set([...settings.keys(), ...settings.ignored])].map((key) => {
       const inherited: Sourced = broader ? sourced(broader, key) : { value: SCHEMA[key]?.default, source: 'default' };
-      return [key, { ...sourced(settings, key), own: own[key], inherited }];
+      return [key, { ...sourced(settings, key), own: withoutCredentials(own[key]), inherited }];
     });
     return { scope, folder, trusted: settings.trusted, ignored: settings.ignored, values: Object.fromEntries(values) };
   }
@@ -57,6 +58,8 @@ export function settingsRoutes(site: Site) {
     'PATCH /settings': async ({ query, body: { set = {}, unset = [] } }, { key }) => {
       const place = placeOf(query);
       const values = checkOverrides(set);
+      if (JSON.stringify(values).includes(KEY_MASK))
+        throw new UserError(`Not saved: ${KEY_MASK} only hides a key. Leave it out, or edit the settings file.`);
       if ([...Object.keys(values), ...unset].includes('retention.days')) site.upkeep.sweepSoon();
       if (place.chat) return app.command(place.chat.id, { type: 'configure', set: values, unset }, key);
       const changes = [...unset.map((name) => [name, undefined] as const), ...Object.entries(values)];

@@ -1,0 +1,22 @@
+// An address may carry its own credentials: before an @, or in a query parameter such as `key`.
+const USER = /^(https?:\/\/)([^/?#]+)@([^/?#]*)/i;
+const PARAMETER = /([?&][\w-]{0,40}(?:key|token|secret|password|sig|signature)=)([^&#]+)/gi;
+
+const isAddress = (value: unknown): value is string => typeof value === 'string' && /^https?:\/\//i.test(value);
+
+const HIDDEN = '***';
+
+/** A setting's value, as it may be shown. */
+export const withoutCredentials = (value: unknown): unknown =>
+  isAddress(value) ? value.replace(USER, `$1${HIDDEN}@$3`).replace(PARAMETER, `$1${HIDDEN}`) : value;
+
+/** Whether a value came from `withoutCredentials`, and so would replace a password with its mask. */
+export const lostCredentials = (value: unknown): boolean => credentialsIn(value).includes(HIDDEN);
+
+/** What to mask in other text. A short password is told from ordinary words only by the address around it. */
+export function credentialsIn(value: unknown): string[] {
+  if (!isAddress(value)) return [];
+  const [origin, , user] = USER.exec(value) ?? [];
+  const parameters = [...value.matchAll(PARAMETER)].flatMap(([, , secret]) => secret ?? []);
+  return origin && user ? [origin, user.slice(user.indexOf(':') + 1), ...parameters] : parameters;
+}
