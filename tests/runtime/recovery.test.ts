@@ -235,3 +235,31 @@ describe('a server that starts again', () => {
     expect(resumed).toEqual([true, true, true, false]);
   });
 });
+
+describe('an answer that was given while no process ran the chat counts, with nobody attending', () => {
+  async function answeredMeanwhile(agents, settings, verb, ...words) {
+    const coppice = await setUp({ agents });
+    const run = coppice.run('ROOT', '--wait-for-approvals', ...set(settings));
+    const { id } = await run.event({ type: 'approval' });
+    await crash(run);
+    await coppice.cli(verb, id, ...words);
+    return { coppice, ...(await coppice.resume().exited) };
+  }
+
+  test('to a question', async () => {
+    const ROOT = [call('ask', { question: 'Which colour?' }), news];
+    expect((await answeredMeanwhile({ ROOT }, {}, 'answer', 'Teal.')).result).toContain('Teal.');
+  });
+
+  test('a top-up', async () => {
+    const ROOT = [{ ...look(), usage: { input: 90_000 } }, news];
+    const { done } = await answeredMeanwhile({ ROOT }, { 'budget.tokens': 150_000 }, 'approve');
+    expect(done.state).toBe('completed');
+  });
+
+  test('a no to a large fan-out', async () => {
+    const agents = { ROOT: [delegate('KID'), news], KID: ['Spent.'] };
+    const { coppice, result } = await answeredMeanwhile(agents, { 'budget.askAboveUsd': 0.001 }, 'deny');
+    expect([result, coppice.requestsOf('KID')]).toEqual([expect.stringContaining('declined the cost'), []]);
+  });
+});

@@ -168,9 +168,10 @@ export class Budget {
     const unit = needed.usd > limit.usd ? 'usd' : 'tokens';
     const show = (spend: Spend): string =>
       unit === 'usd' ? formatUsd(spend.usd) : `${formatTokens(spend.tokens)} tokens`;
-    if (session.attended && !closing) {
+    const asking = `budget ${key} ${topUps}`;
+    if (!closing && session.approvals.hasAnswerer(asking)) {
       const question = { kind: 'budget', spent: show(pot.spent), topUp: show(pot.allowance), owner } as const;
-      const answer = await session.approvals.ask(run, `budget ${key} ${topUps}`, question, 'The budget is used up');
+      const answer = await session.approvals.ask(run, asking, question, 'The budget is used up');
       if (isAllowed(answer) && pot.topUps === topUps) pot.topUp();
       if (isAllowed(answer)) return undefined;
     }

@@ -66,11 +66,11 @@ export class FanOuts {
     restOfReply: () => Plan[],
   ): Promise<void> {
     const { chat, store, approvals } = this.session;
-    if (!this.session.attended || !accessOf(run).asks) return;
+    const key = `fan-out ${run.agent.id} ${historyEnd}`;
+    if (!approvals.hasAnswerer(key) || !accessOf(run).asks) return;
     if (this.#turn !== chat.turn.startedAt) this.#unasked = nothing();
     this.#turn = chat.turn.startedAt;
 
-    const key = `fan-out ${run.agent.id} ${historyEnd}`;
     const asked = store.approvals.latest(chat.id, key);
     const total = withPlans(this.#unasked, run, plans);
     if (!asked && !this.#isLarge(total)) {

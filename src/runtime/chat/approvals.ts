@@ -11,18 +11,27 @@ export const sameScope = (a: Question, b: Question): boolean =>
 /** To follow a sentence that says what the user refused. */
 export const reasonGiven = ({ reason }: Answer): string => (reason ? ` Their reason: ${reason}` : '');
 
+const isFromUser = (answer: Answer | undefined): answer is Answer =>
+  answer !== undefined && (isAllowed(answer) || answer.verdict === 'deny');
+
 /** The one queue of questions from a chat's tree to the user. */
 export class Approvals {
   readonly #waiting = new Map<string, Set<(answer: Answer) => void>>();
 
   constructor(private readonly session: Session) {}
 
+  /** Whether somebody is there, or the user answered while no process ran the chat. */
+  hasAnswerer(key: string): boolean {
+    const { attended, store, chat } = this.session;
+    return attended || isFromUser(store.approvals.latest(chat.id, key)?.answer);
+  }
+
   /** Those who use the same `key` share one question, and so does a call that is made again after a restart. */
   async ask(run: Run, key: string, question: Question, detail: string): Promise<Answer> {
     const { signal } = run;
     signal.throwIfAborted();
     const known = this.session.store.approvals.latest(this.session.chat.id, key);
-    if (known?.answer && (isAllowed(known.answer) || known.answer.verdict === 'deny')) return known.answer;
+    if (isFromUser(known?.answer)) return known.answer;
     const approval = known && !known.answer ? known : this.#create(run, key, question);
     if (!this.session.attended) return this.#settle(approval, { verdict: 'unanswered' });
 

@@ -16,8 +16,9 @@ const hasAnswer = ({ inbox }: Run, call: number): boolean =>
   inbox.some(({ id, from, dismisses }) => id > call && (from === 'parent' || from === 'user' || dismisses));
 
 async function askUser(question: string, { run, call }: CallContext): Promise<Result> {
-  if (!run.session.attended) return { text: NO_ANSWER };
-  const answer = await run.session.approvals.ask(run, `question ${call}`, { kind: 'question', question }, 'A question');
+  const key = `question ${call}`;
+  if (!run.session.approvals.hasAnswerer(key)) return { text: NO_ANSWER };
+  const answer = await run.session.approvals.ask(run, key, { kind: 'question', question }, 'A question');
   return { text: isAllowed(answer) ? (answer.reply ?? SEE_MESSAGE) : `${NO_ANSWER} ${answer.reason ?? ''}`.trim() };
 }
 
