@@ -95,29 +95,31 @@ export class Transcript {
       this.flush();
       if (this.#answered) this.#step();
       const entry = this.append({ kind: 'call', callId: id, tool, input: this.mask(JSON.stringify(input)) });
-      if (entry === undefined) this.run.agent.toolCalls++;
-      this.calls.set(id, { id, tool, entry, input: entry === undefined ? {} : input });
+      if (entry === undefined) for (const count of [this.run.agent, this.run.tally.facts]) count.toolCalls++;
+      this.calls.set(id, { id, tool, entry, input: entry === undefined ? { path: input.path } : input });
     }
     return this.calls.get(id)?.entry;
   }
 
   result(id: string, text: string, error?: boolean, exit?: number): void {
     const call = this.calls.get(id);
-    if (!call?.entry || call.answered) return;
+    if (!call || call.answered) return;
     const { command, path } = call.input;
     const ran = call.tool === 'bash' && (!error || exit !== undefined);
     const changed = (call.tool === 'write' || call.tool === 'edit') && !error && typeof path === 'string';
     call.answered = true;
     call.input = {};
     this.#answered = true;
-    this.append({
-      kind: 'result',
-      call: call.entry,
-      text: excerpt(this.mask(text), RESULT_CHARS, 'the rest was not kept'),
-      error: error || undefined,
+    const effects = {
       ran: ran ? { command: this.mask(String(command)), exit: exit ?? null } : undefined,
       changed: changed ? path.replace(`${this.run.workspace.root}/`, '') : undefined,
-    });
+    };
+    const kept = excerpt(this.mask(text), RESULT_CHARS, 'the rest was not kept');
+    const entry =
+      call.entry &&
+      this.append({ kind: 'result', call: call.entry, text: kept, error: error || undefined, ...effects });
+    // A record that is full still ends with all that the agent did.
+    if (!entry) this.run.tally.addEffects(effects);
   }
 
   usage(usage: Usage): void {

@@ -97,11 +97,16 @@ test.each([
   expect(processesLeft(coppice)).toEqual([]);
 });
 
-test('a record stops at 20,000 entries, with a note and a mark, and keeps its result', async () => {
+test('a record stops at 20,000 entries, with a note and a mark, and keeps its result and its facts', async () => {
   const coppice = await withAgent(async ({ update, say }) => {
     update('top', { sessionUpdate: 'subagent_update', sessionId: 'a', title: 'Busy' });
     for (let id = 0; id < 7000; id++)
       update('a', { sessionUpdate: 'tool_call', toolCallId: `${id}`, title: 'Step', status: 'completed' });
+    for (const [kind, rawInput] of [
+      ['edit', { path: 'late.txt' }],
+      ['execute', { command: 'ls' }],
+    ])
+      update('a', { sessionUpdate: 'tool_call', toolCallId: kind, title: 'Late', kind, rawInput, status: 'completed' });
     say('a', 'The result.');
     update('top', {
       sessionUpdate: 'subagent_update',
@@ -115,7 +120,8 @@ test('a record stops at 20,000 entries, with a note and a mark, and keeps its re
   const record = recordOf(coppice, id);
   expect([result, record.length]).toEqual(['The result.', 20_002]);
   expect(record.at(-2)).toMatchObject({ kind: 'note', text: expect.stringContaining('20,000 entries') });
-  expect(agentOf(coppice, id)).toMatchObject({ toolCalls: 7000, engine: { cut: true } });
+  expect(agentOf(coppice, id)).toMatchObject({ toolCalls: 7002, engine: { cut: true } });
+  expect(record.at(-1).facts).toMatchObject({ toolCalls: 7002, commands: 1, filesChanged: ['late.txt'] });
 });
 
 test("a provider's key that an engine prints is not stored", async () => {

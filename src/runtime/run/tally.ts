@@ -108,6 +108,10 @@ export class Tally {
     this.started.delete(result.call);
     this.writing.delete(result.call);
     if (result.saw) this.seen.set(result.saw.path, result.saw.stamp);
+    this.addEffects(result);
+  }
+
+  addEffects(result: Pick<EntryOf<'result'>, 'ran' | 'merged' | 'changed'>): void {
     if (result.ran) this.facts.commands++;
     const changed = result.merged ?? (result.changed && [result.changed]);
     if (changed) this.facts.filesChanged = [...new Set([...this.facts.filesChanged, ...changed])];
