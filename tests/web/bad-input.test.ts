@@ -78,6 +78,13 @@ describeBrowser('when things go wrong', () => {
     await shows(transcript(page), 'deeper');
   });
 
+  test('a line of code is coloured up to 500 characters', async () => {
+    const lines = [500, 501].map((length) => `let a${length}; //`.padEnd(length, 'x'));
+    const { page } = await openChat({ agents: { ROOT: [`\`\`\`ts\n${lines.join('\n')}\n\`\`\``] } });
+    await shows(page.locator('pre span[style*=keyword]'), 'let');
+    await shows(page.locator('pre span', { hasText: 'a501' }), lines[1]);
+  });
+
   test('an oversized upload, or too many, is refused with the limit, and the draft stays', async () => {
     const page = await openPage((await startWorkbench()).url);
     await box(page).fill('See this');

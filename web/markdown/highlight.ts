@@ -28,6 +28,9 @@ const ALIASES: [RegExp, string][] = [
   [/^yml$/, 'yaml'],
 ];
 
+/** Shiki leaves a line of this length or more uncoloured. */
+const LONG_LINE = 501;
+
 const theme = createCssVariablesTheme({ name: 'coppice' });
 const highlighter = createHighlighterCore({ themes: [theme], engine: createJavaScriptRegexEngine() });
 
@@ -39,5 +42,10 @@ export async function highlight(code: string, language: string): Promise<ThemedT
   const shiki = await highlighter;
   await shiki.loadLanguage(grammar);
   // The first line also pays for compiling the grammar. On a slow device the default time would leave it in one colour.
-  return shiki.codeToTokensBase(code, { lang, theme: 'coppice', tokenizeMaxLineLength: 500, tokenizeTimeLimit: 3000 });
+  return shiki.codeToTokensBase(code, {
+    lang,
+    theme: 'coppice',
+    tokenizeMaxLineLength: LONG_LINE,
+    tokenizeTimeLimit: 3000,
+  });
 }
