@@ -33,6 +33,8 @@ describeBrowser('an outside engine', () => {
     const stopTurn = row('Does not offer').getByRole('button', { name: 'ACP agent cannot stop this sub-agent alone' });
     await shows(stopTurn, 'Stop turn');
     expect(await page.locator('body').innerText()).not.toMatch(/tokens|\$0/);
+    await page.getByRole('button', { name: 'Steps of Offers' }).click({ position: { x: 4, y: 4 } });
+    await shows(row('Offers'), /^(?!.*Full task prompt).*Nothing recorded yet/s);
     await expectAccessible(page);
     await stopTurn.click();
     await shows(row('Offers'), 'Stopped');

@@ -83,7 +83,8 @@ export function Brief({ agent, inline }: { agent: Agent; inline: boolean }) {
   return (
     <>
       {inline && result}
-      <div className="-mx-3">
+      {/* An outside engine may not tell what it asked of its sub-agent. */}
+      <div hidden={data?.task === ''} className="-mx-3">
         <Line fold={`task:${agent.id}`} icon={<ScrollText />} summary={summary}>
           <p className="wrap-anywhere whitespace-pre-wrap text-soft">{data?.task ?? error}</p>
         </Line>
