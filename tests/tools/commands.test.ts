@@ -115,3 +115,10 @@ test('a stranger with a reused id is spared, and a zombie counts as dead', async
   expect(isAlive(mark)).toBe(true);
   await expect.poll(() => running(String(zombie)), { timeout: 20_000 }).toBe(false);
 });
+
+test('no output is lost to a SIGTERM that comes as soon as the command has begun', async () => {
+  const agents = Array.from({ length: 40 }, (_, n) => `agent-${n}`);
+  const w = world();
+  const outcomes = await Promise.all(agents.map((name) => w.agent(name).bash("trap '' TERM; echo quick; kill 0")));
+  expect(outcomes.map(({ text }) => text)).toEqual(Array(40).fill('quick'));
+});

@@ -16,9 +16,10 @@ import type { Zones } from './zones.ts';
 
 /**
  * Node gives a child sockets, which `/dev/stdout` cannot reopen. So both streams go, in order, through a real pipe,
- * and the relay outlives SIGTERM to pass on the last of it.
+ * and the relay outlives SIGTERM to pass on the last of it. It is born ignoring the signal, since on a busy machine
+ * a quick command can be over before the relay first runs.
  */
-const RELAY = `exec > >(trap '' TERM; exec "$0" 2>&-) 2>&1; exec "$@"`;
+const RELAY = `trap '' TERM; exec > >(exec "$0" 2>&-) 2>&1; trap - TERM; exec "$@"`;
 /** How long the output may stay open after every process that could be found has ended. */
 const DRAIN_MS = 500;
 
