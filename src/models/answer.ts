@@ -13,7 +13,7 @@ export async function answerTo(request: ClientRequest, signal: AbortSignal): Pro
       request.on('response', resolve).on('error', (error) => reject(networkFault(error, request))),
     );
     const body = await readBody(response, MAX_CHARS);
-    if (body.length > MAX_CHARS) throw new Fault('oversized', 'past 32 MiB');
+    if (body.length > MAX_CHARS) throw new Fault('error', 'its answer is past 32 MiB');
     if (response.statusCode !== 200) throw httpFault(response.statusCode ?? 0, response.headers, body);
     if (!response.complete) throw new Fault('broken', 'the answer ended early');
     return body;

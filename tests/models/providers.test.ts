@@ -153,6 +153,12 @@ test('a listed window that cannot be true is passed over', async () => {
   expect(await models.discover('custom', NONE)).toMatchObject([{ contextWindow: 128_000 }]);
 });
 
+test('a list of models past the limit is refused, and the address is doubted', async () => {
+  const origin = await answering({ '/v1/models': { data: [], padding: 'x'.repeat(33 << 20) } });
+  const { models } = modelsWith({ CUSTOM_BASE_URL: origin });
+  await expect(models.discover('custom', NONE)).rejects.toThrow(/past 32 MiB.*Check CUSTOM_BASE_URL/);
+});
+
 test("a search's answer of the wrong shape is reported as the provider's fault", async () => {
   const { models } = modelsWith({ ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: await answering({}) });
   const asker = { agent: 'root', pause: (_, over) => over };
