@@ -95,7 +95,8 @@ test('a tool cannot take the name of another', async () => {
 
 test('a program that imports the package gets its types', async () => {
   const source = `import { createCoppice } from 'coppice';
-    for await (const event of await createCoppice().run('x', { permissions: 'ask' })) {
+    const tools = [{ name: 'count', description: 'Returns data', schema: {}, run: async () => ({ n: 1 }) }];
+    for await (const event of await createCoppice({ tools }).run('x', { permissions: 'ask' })) {
       if (event.type === 'done') event.usage?.modelCalls.toFixed();
       // @ts-expect-error Only some events have a result.
       event.result;

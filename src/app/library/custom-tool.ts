@@ -31,8 +31,7 @@ export function toRuntimeTool({ name, description, schema, effect = 'outside', r
       const answer = Promise.resolve().then(() => run(input as never, { signal }));
       await agentRun.unlessCut(answer);
       signal.throwIfAborted();
-      const value: unknown = await answer;
-      // A program without types may return data.
+      const value = await answer;
       return { text: typeof value === 'string' ? value : (JSON.stringify(value) ?? '') };
     },
   };

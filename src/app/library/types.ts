@@ -12,8 +12,8 @@ export interface CustomTool<Input = never> {
   schema: Record<string, unknown>;
   /** What the permission mode judges it by. The default, `outside`, needs approval unless the mode is `full`. */
   effect?: Effect;
-  /** Its text, or the message of what it throws, goes to the model. */
-  run(input: Input, context: { signal: AbortSignal }): string | Promise<string>;
+  /** Its text, other data as JSON, or the message of what it throws, goes to the model. */
+  run(input: Input, context: { signal: AbortSignal }): unknown;
 }
 
 export interface CoppiceOptions {
