@@ -184,9 +184,10 @@ export class Importer {
       model: child.model ? `${this.engine}/${child.model}` : this.engine,
       modelSource: 'parent',
       background: child.background ?? false,
-      engine: { name: this.engine, native: true, stoppable: ENGINES[this.engine].stopsOne === true },
+      engine: { name: this.engine, native: true, stoppable: child.stoppable ?? ENGINES[this.engine].stopsOne === true },
     };
-    const overLimit = refusalOf(() => admit(parent.run, 1));
+    const isTooDeep = agent.depth > session.settings().get('subagents.depth');
+    const overLimit = isTooDeep || refusalOf(() => admit(parent.run, 1));
     const { tools, only, access } = launch;
     const own = { engine: this.engine, source: this.engine, prefix: '', tools, only, access };
     const run = session.supervisor.spawn(parent.run, agent, own, [], Promise.resolve());
@@ -200,7 +201,8 @@ export class Importer {
     if (prompt) this.#apply(transcript, { type: 'brief', text: prompt });
     this.#retry((early) => early.agent === child.id || (early.type === 'result' && early.id === id));
     if (!overLimit) return;
-    transcript.append({ kind: 'note', text: 'It is over the limit on sub-agents, so its engine is asked to stop it.' });
+    const limit = isTooDeep ? 'depth' : 'sub-agents';
+    transcript.append({ kind: 'note', text: `It is over the limit on ${limit}, so its engine is asked to stop it.` });
     refusalOf(() => this.#stop(transcript));
   }
 

@@ -25,6 +25,8 @@ export interface Child {
   model?: string;
   /** Absent where the engine does not say. Only one that is known to be in the foreground ends with the turn. */
   background?: boolean;
+  /** Where that differs from one sub-agent to the next. */
+  stoppable?: boolean;
 }
 
 export interface End {

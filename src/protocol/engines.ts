@@ -75,7 +75,7 @@ const TABLE = {
   copilot: { ...WHOLE, label: 'Copilot', addOn: 'copilot' },
   grok: { ...WHOLE, label: 'Grok', addOn: 'grok', provider: 'xai', nesting: false },
   cursor: { ...WHOLE, ...UNVOUCHED, label: 'Cursor', nesting: false, text: false, toolResults: false, stopsOne: false },
-  acp: { ...WHOLE, ...UNVOUCHED, label: 'ACP agent', model: false, stopsOne: 'if offered' },
+  acp: { ...WHOLE, ...UNVOUCHED, label: 'ACP agent', model: false, stopsOne: 'if offered', tried: true },
   'claude-cloud': {
     ...WHOLE,
     ...UNVOUCHED,

@@ -131,3 +131,17 @@ test("Cursor's tasks become records whichever comes first, and its own questions
     { name: 'two', state: 'failed', result: 'From two.' },
   ]);
 });
+
+test('a sub-agent past the limit on depth is stopped', async () => {
+  const coppice = await withAgent(async ({ update, say, cancelled }) => {
+    update('top', { sessionUpdate: 'subagent_update', sessionId: 'a', title: 'Deep', capabilities: { cancel: {} } });
+    await cancelled('a');
+    const state = { state: 'idle', stopReason: 'cancelled' };
+    update('top', { sessionUpdate: 'subagent_update', sessionId: 'a', state });
+    say('top', 'Done.');
+  });
+  await coppice.go('--set', 'subagents.depth=0').exited;
+  const [child] = (await coppice.show()).children;
+  expect(child.state).toBe('stopped');
+  expect(recordOf(coppice, child.id)[0].text).toContain('over the limit on depth');
+});

@@ -98,7 +98,7 @@ export class AcpMapper {
     // A parent may set a sub-agent to work again, which makes a new record.
     if (!known || (!child.live && state?.state === 'running')) {
       child.live = true;
-      this.emit({ type: 'child', agent: parent, id, name: child.name });
+      this.emit({ type: 'child', agent: parent, id, name: child.name, stoppable: child.stoppable });
     }
     this.emit({ type: 'stoppable', agent: id, stoppable: child.stoppable ?? false });
     if (state?.state !== 'idle' || (!known && !state.stopReason)) return;

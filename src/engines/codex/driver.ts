@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { fromRuntime } from '../../runtime/wording.ts';
 import { Rpc } from '../rpc.ts';
 import type { Host, Open } from '../types.ts';
 import { CodexMapper, type Notification, unwrapped } from './mapper.ts';
@@ -12,6 +13,10 @@ const OFF = [
   'features.apps',
 ];
 const KEY_VARIABLE = 'ENGINE_API_KEY';
+/** How soon a sub-agent that waits can see that one beneath it was stopped. Codex allows an hour. */
+const LONGEST_WAIT_MS = 120_000;
+
+const inputOf = (text: string) => [{ type: 'text', text, text_elements: [] }];
 
 function configOf({ endpoint, depth, mode, folder }: Host): string[] {
   const { key, baseUrl } = endpoint('openai');
@@ -21,7 +26,9 @@ function configOf({ endpoint, depth, mode, folder }: Host): string[] {
     ...['otel.exporter="none"', 'otel.metrics_exporter="none"', `shell_environment_policy.exclude=["${KEY_VARIABLE}"]`],
     // Codex would otherwise trust a folder that it may write in, and load that folder's own settings.
     `projects={${JSON.stringify(folder)}={trust_level="untrusted"}}`,
-    depth > 0 ? `agents.max_depth=${depth}` : 'features.multi_agent=false',
+    // Its newest models ignore `max_depth`, so the importer stops those that are too deep.
+    depth > 0 ? `agents.max_depth=${depth}` : 'agents.enabled=false',
+    `features.multi_agent_v2.max_wait_timeout_ms=${LONGEST_WAIT_MS}`,
     // A search never comes to the gate.
     ...(mode === 'full' ? [] : ['web_search="disabled"']),
     // With no key it uses its own sign-in.
@@ -75,18 +82,23 @@ export const openCodex: Open = async (host) => {
   );
   host.emit({ type: 'model', id: model });
   host.emit({ type: 'session', id: thread.id });
-  const stop = (threadId: string) =>
-    rpc.request('turn/interrupt', { threadId, turnId: mapper.turns.get(threadId) ?? '' });
+  const interrupt = async (threadId: string) =>
+    rpc.request('turn/interrupt', { threadId, turnId: await mapper.turnOf(threadId) });
+
+  /** On Codex's newest models a stop does not end the parent's wait, and only the top agent can be told of it. */
+  async function stop(child: string): Promise<void> {
+    await interrupt(child);
+    const [path, expectedTurnId] = [mapper.paths.get(child), mapper.turns.get(thread.id)];
+    if (!path || !expectedTurnId) return;
+    const input = inputOf(fromRuntime(`The sub-agent ${path} has been stopped.`));
+    await rpc.request('turn/steer', { threadId: thread.id, expectedTurnId, input }).catch(() => {}); // The turn is over.
+  }
+
   return {
     remembers: Boolean(host.session),
     wakes: false,
-    send: (text) =>
-      rpc.request('turn/start', {
-        threadId: thread.id,
-        effort: host.effort,
-        input: [{ type: 'text', text, text_elements: [] }],
-      }),
-    interrupt: async () => mapper.turns.has(thread.id) && stop(thread.id),
+    send: (text) => rpc.request('turn/start', { threadId: thread.id, effort: host.effort, input: inputOf(text) }),
+    interrupt: async () => mapper.turns.has(thread.id) && interrupt(thread.id),
     stop,
     close: () => rpc.close(),
   };

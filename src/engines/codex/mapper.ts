@@ -1,3 +1,5 @@
+import { EventEmitter, once } from 'node:events';
+import { basename } from 'node:path';
 import { tokensWithin } from '../translate.ts';
 import type { Call, Emit, End } from '../types.ts';
 
@@ -9,6 +11,7 @@ type Item = { id: string; status?: string } & (
   | { type: 'fileChange'; changes: { path: string; diff: string; kind: { move_path?: string | null } }[] }
   | { type: 'mcpToolCall'; server: string; tool: string; arguments: Call['input']; result: unknown; error: unknown }
   | { type: 'webSearch'; query: string }
+  | { type: 'imageView'; path: string }
   | {
       type: 'collabAgentToolCall';
       tool: string;
@@ -40,13 +43,14 @@ const COLLABORATION: Record<string, string> = {
 
 /** Codex shows each command inside the shell that runs it. */
 export const unwrapped = (command: string): string =>
-  /^\/(?:usr\/)?bin\/(?:ba|z)?sh -l?c '([^']*)'$/.exec(command)?.[1] ?? command;
+  /^\/(?:usr\/)?bin\/(?:ba|z)?sh -l?c ('[^']*'|[\w./-]+)$/.exec(command)?.[1]?.replaceAll("'", '') ?? command;
 
 function callOf(item: Item): Call | undefined {
   const { id } = item;
   if (item.type === 'commandExecution') return { id, tool: 'bash', input: { command: unwrapped(item.command) } };
   if (item.type === 'mcpToolCall') return { id, tool: `${item.server}_${item.tool}`, input: item.arguments };
   if (item.type === 'webSearch') return { id, tool: 'web_search', input: { query: item.query } };
+  if (item.type === 'imageView') return { id, tool: 'read', input: { path: item.path } };
   if (item.type === 'collabAgentToolCall')
     return { id, tool: COLLABORATION[item.tool] ?? item.tool, input: { prompt: item.prompt ?? undefined } };
   if (item.type !== 'fileChange') return undefined;
@@ -66,11 +70,19 @@ export class CodexMapper {
   readonly turns = new Map<string, string>();
   /** The calls under way, for the approvals that name them. */
   readonly calls = new Map<string, Call>();
+  /** The names by which the newest models know their sub-agents. */
+  readonly paths = new Map<string, string>();
   readonly #children = new Map<string, { parent: string; name?: string; model?: string }>();
   readonly #ended = new Set<string>();
   readonly #totals = new Map<string, number>();
+  readonly #starts = new EventEmitter();
 
   constructor(private readonly emit: Emit) {}
+
+  /** A sub-agent may be announced before its turn has begun. */
+  async turnOf(thread: string): Promise<string> {
+    return this.turns.get(thread) ?? (await once(this.#starts, thread))[0];
+  }
 
   take(method: string, { threadId: agent, turnId, item, delta, turn, tokenUsage }: Notification): void {
     const { emit } = this;
@@ -80,6 +92,7 @@ export class CodexMapper {
       this.#item(agent, item, method === 'item/completed');
     else if (method === 'turn/started') {
       this.turns.set(agent, turn.id);
+      this.#starts.emit(agent, turn.id);
       const { parent, ...child } = this.#children.get(agent) ?? {};
       // A sub-agent that is given more to do makes a new record.
       if (parent && this.#ended.delete(agent))
@@ -120,8 +133,10 @@ export class CodexMapper {
     if (item.type === 'collabAgentToolCall' && item.tool === 'spawnAgent') {
       for (const id of item.receiverThreadIds) this.#child(agent, id, item.prompt, item.model, item.id);
     }
-    if (item.type === 'subAgentActivity' && item.kind === 'started')
-      this.#child(agent, item.agentThreadId, item.agentPath, item.model);
+    if (item.type === 'subAgentActivity' && item.kind === 'started') {
+      this.paths.set(item.agentThreadId, item.agentPath);
+      this.#child(agent, item.agentThreadId, basename(item.agentPath), item.model);
+    }
     if (!call) return;
     const result = {
       type: 'result',

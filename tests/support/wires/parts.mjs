@@ -4,10 +4,11 @@ import { CHARS_PER_TOKEN } from '../prompt-cache.mjs';
 export const json = JSON.stringify;
 
 export function partsOf({ thinking, text, toolCalls = [], sign }, requestId) {
-  const calls = toolCalls.map(({ name, namespace, input = {}, id }, i) => ({
+  const calls = toolCalls.map(({ name, namespace, freeform, input = {}, id }, i) => ({
     kind: 'tool',
     name,
     namespace,
+    freeform,
     id: id ?? `toolu_${requestId}_${i}`,
     text: typeof input === 'string' ? input : json(input),
   }));

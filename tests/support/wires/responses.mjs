@@ -6,13 +6,17 @@ const DELTAS = { thinking: 'reasoning_summary_text', text: 'output_text', tool: 
 const event = (type, rest) => `event: ${type}\ndata: ${json({ type, ...rest })}\n\n`;
 const isSystem = ({ role }) => role === 'system' || role === 'developer';
 
+/** For its newest models, Codex puts the tools in the first item, by namespace. */
+const toolsOf = ({ tools, input }) => tools ?? input[0]?.tools?.flatMap((namespace) => namespace.tools) ?? [];
+
 function messagesOf(items) {
   const messages = [];
   for (const item of items.filter((each) => !isSystem(each) && each.type !== 'reasoning')) {
-    if (item.type === 'function_call_output')
+    if (item.type?.endsWith('_call_output'))
       messages.push({ role: 'tool', id: item.call_id, text: textOf(item.output), isError: false });
     else if (item.role === 'user') messages.push({ role: 'user', text: textOf(item.content), toolCalls: [] });
-    else {
+    else if (item.type === 'agent_message') messages.push({ role: 'user', text: json(item.content), toolCalls: [] });
+    else if (item.type !== 'configuration_update') {
       if (messages.at(-1)?.role !== 'assistant') messages.push({ role: 'assistant', text: '', toolCalls: [] });
       if (item.role) messages.at(-1).text += textOf(item.content);
       else messages.at(-1).toolCalls.push({ id: item.call_id, name: item.name, input: parseOrKeep(item.arguments) });
@@ -21,8 +25,9 @@ function messagesOf(items) {
   return messages;
 }
 
-function itemOf({ kind, id: call_id, name, namespace, text, signature }, id, status) {
+function itemOf({ kind, id: call_id, name, namespace, freeform, text, signature }, id, status) {
   const done = status !== 'in_progress';
+  if (freeform) return { type: 'custom_tool_call', id: `ctc_${id}`, status, call_id, name, input: done ? text : '' };
   if (kind === 'tool')
     return { type: 'function_call', id: `fc_${id}`, status, call_id, name, namespace, arguments: done ? text : '' };
   if (kind === 'thinking') {
@@ -51,7 +56,7 @@ export const responses = {
     event('response.failed', { response: { status: 'failed', error: { code: type, message } } }),
   view: (body) => ({
     system: body.instructions ?? textOf(body.input.filter(isSystem).flatMap(({ content }) => blocksOf(content))),
-    tools: (body.tools ?? []).map(({ name, description, parameters }) => ({ name, description, schema: parameters })),
+    tools: toolsOf(body).map(({ name, description, parameters }) => ({ name, description, schema: parameters })),
     messages: messagesOf(body.input),
   }),
   signed: ({ input }) =>
