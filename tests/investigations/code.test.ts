@@ -39,6 +39,11 @@ describe.skipIf(!(await sandboxStatus()).available)('in the sandbox', () => {
       expect(await using(runCode, {}, { 'code.megabytes': 256 }).ask(input)).toContain('limit of 256 MB');
     },
   );
+
+  test('what Node reserves for itself does not count against the limit', async () => {
+    const { ask } = using(runCode, {}, { 'code.megabytes': 256 });
+    expect(await ask({ code: 'console.log(Buffer.alloc(225 << 20).length >> 20)' })).toBe('225');
+  });
 });
 
 test.each([

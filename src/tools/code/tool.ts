@@ -10,6 +10,8 @@ import type { CommandResult } from '../workspace.ts';
 /** The code travels in one argument of a command. */
 const MAX_BYTES = 100_000;
 const OUT_OF_MEMORY = /out of memory|MemoryError|allocation failed|bad_alloc|Cannot allocate memory/i;
+/** Linux counts what Node only reserves as it starts, which on Node 24 is over 512 MB. The code's memory comes on top. */
+const RESERVED_KB = '/VmData:\\s*(\\d+)/.exec(fs.readFileSync("/proc/self/status"))[1]';
 
 const input = z.object({ code: z.string(), language: z.optional(z.enum(['javascript', 'python'])) });
 type Call = z.infer<typeof input>;
@@ -27,10 +29,12 @@ async function inSandbox(
   context: ToolContext,
 ): Promise<CommandResult> {
   // A worker may have its Node elsewhere.
-  const node = `"$(command -v '${process.execPath.replaceAll("'", "'\\''")}' || echo node)" --max-old-space-size=${megabytes}`;
+  const node = `"$(command -v '${process.execPath.replaceAll("'", "'\\''")}' || echo node)"`;
+  const program = python ? 'python3 -u' : `${node} --max-old-space-size=${megabytes}`;
+  const reserved = python ? '' : `$(${node} -p '${RESERVED_KB}' 2>/dev/null | tail -n 1)`;
   const end = `END_${randomUUID()}`;
-  const limits = `ulimit -c 0; ulimit -d ${megabytes * 1024} 2>/dev/null`;
-  const command = `${limits}; exec ${python ? 'python3 -u' : node} - <<'${end}'\n${code}\n${end}`;
+  const limits = `ulimit -c 0; ulimit -d $((${reserved} + ${megabytes * 1024})) 2>/dev/null`;
+  const command = `${limits}; exec ${program} - <<'${end}'\n${code}\n${end}`;
   const request = { command, confinement: 'read', seconds, background: false } as const;
   const running = await context.workspace.start(request, reachOf(context));
   return runToEnd({ ...running, command: 'run_code' }, context);
