@@ -51,6 +51,23 @@ test('saving named files gives the tree that a whole save would, and looks at no
 });
 
 describe('a new checkout', () => {
+  test('reads a file again that changed as git read it, and says so if it never rests', async () => {
+    const r = repository({ a: 'old' });
+    const bin = join(r.home, '../bin');
+    const git = `#!/bin/sh
+      case "$*" in *"update-index --add"*) if [ -e ${bin}/always ] || rm ${bin}/once 2>/dev/null; then
+        echo "fatal: confused by unstable object source data for 046d7baa" >&2; exit 128; fi;; esac
+      PATH='${r.host.env.PATH}' exec git "$@"`;
+    put(bin, { git, once: '' });
+    fs.chmodSync(join(bin, 'git'), 0o755);
+    r.host.env.PATH = `${bin}:${r.host.env.PATH}`;
+    put(r.root, { a: 'newer' });
+    const { root } = await r.checkouts.create(r.root, 'ash');
+    expect([fs.readFileSync(join(root, 'a'), 'utf8'), fs.existsSync(join(bin, 'once'))]).toEqual(['newer', false]);
+    put(bin, { always: '' });
+    await expect(r.checkouts.create(r.root, 'elm')).rejects.toThrow('keeps changing as git reads it');
+  });
+
   test("has the parent's present files, and leaves the user's branch, index and stash alone", async () => {
     const r = repository({ a: 'old', gone: '', local: 'shared', '.gitignore': '.env\n' });
     put(r.root, { a: 'stashed' });

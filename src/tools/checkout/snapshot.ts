@@ -1,9 +1,13 @@
 import { copyFileSync, existsSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from '../../protocol/errors.ts';
+import { messageOf, UserError } from '../../protocol/errors.ts';
 import { resolveLinks, within } from '../local/paths.ts';
 import { type Git, gitOn, type Host, withTempFolder } from './git.ts';
 import type { Source } from './types.ts';
+
+/** What git says of a file that is written, cut or removed as it reads it, such as a running program's database. */
+const UNSTABLE = /unstable object source|short read|open\(.*No such file/;
+const READS = 5;
 
 export interface Snapshot {
   tree: string;
@@ -47,6 +51,16 @@ async function ignoredIn(git: Git): Promise<string[]> {
   return names.filter((name) => ![...name.matchAll(/\//g)].some(({ index }) => all.has(name.slice(0, index))));
 }
 
+async function addFiles(git: Git, names: string[], reads = READS): Promise<void> {
+  try {
+    await git.feed(['update-index', '--add', '--remove', '--replace'], names);
+  } catch (error) {
+    if (!UNSTABLE.test(messageOf(error))) throw error;
+    if (reads > 1) return addFiles(git, names, reads - 1);
+    throw new UserError(`A file in ${git.cwd} keeps changing as git reads it. Stop its writer, or have git ignore it.`);
+  }
+}
+
 /**
  * Writes a folder's present files to the repository as a tree, leaving out what is under `skip`.
  * It is made of plumbing because `git add` would run git, with its config, inside nested repositories.
@@ -76,7 +90,7 @@ export function snapshot(host: Host, { top, repository, index }: Source, skip: s
       changes.filter((_, at) => at % 2 === 1 && (changes[at - 1] === 'D') === deleted);
     const files = untracked.filter((name) => !name.endsWith('/') && wanted(name));
     await git.feed(['update-index', '--force-remove'], changed(true));
-    await git.feed(['update-index', '--add', '--remove', '--replace'], [...changed(false), ...files]);
+    await addFiles(git, [...changed(false), ...files]);
     const repositories = untracked.filter((name) => name.endsWith('/')).map(withoutSlash);
     return {
       tree: await git.run(['write-tree']),
