@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { CodexMapper } from '../../src/engines/codex/mapper.ts';
+import { setUp } from '../support/coppice.ts';
+import { fakeAddOn } from './support.ts';
 
 test.each([
   [{ type: 'commandExecution', command: "/bin/zsh -lc 'npm test'" }, 'bash', { command: 'npm test' }],
@@ -10,4 +12,14 @@ test.each([
   const events = [];
   new CodexMapper((event) => events.push(event)).take('item/started', { item });
   expect(events).toMatchObject([{ type: 'call', tool, input }]);
+});
+
+test("an address's password never reaches Codex's command line", async () => {
+  const env = { OPENAI_API_KEY: 'dummy-key-for-tests', OPENAI_BASE_URL: 'http://me:open-sesame@127.0.0.1:0/v1' };
+  const coppice = await setUp({ env });
+  fakeAddOn(coppice.home, 'codex', { '@openai/codex/bin/codex.js': 'console.error(process.argv.join(" "))' });
+  const { code, stdout, stderr } = await coppice.cli('run', '--engine', 'codex', 'Go.');
+  expect(code).not.toBe(0);
+  expect(stderr).toContain('holds a password');
+  expect(stdout + stderr).not.toContain('open-sesame');
 });

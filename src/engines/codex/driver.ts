@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import { UserError } from '../../protocol/errors.ts';
 import { fromRuntime } from '../../runtime/wording.ts';
+import { credentialsIn } from '../../settings/credentials.ts';
 import { Rpc } from '../rpc.ts';
 import type { Host, Open } from '../types.ts';
 import { CodexMapper, type Notification, unwrapped } from './mapper.ts';
@@ -20,6 +22,11 @@ const inputOf = (text: string) => [{ type: 'text', text, text_elements: [] }];
 
 function configOf({ endpoint, depth, mode, folder }: Host): string[] {
   const { key, baseUrl } = endpoint('openai');
+  if (key && credentialsIn(baseUrl).length > 0) {
+    throw new UserError(
+      "OpenAI's address holds a password, which other users could read on Codex's command line. Use one without it.",
+    );
+  }
   const provider = `{name="OpenAI",base_url=${JSON.stringify(baseUrl)},wire_api="responses",env_key="${KEY_VARIABLE}"}`;
   return [
     ...OFF.map((name) => `${name}=false`),
