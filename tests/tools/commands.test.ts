@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { reap } from '../../src/tools/index.ts';
 import { isAlive, markOf } from '../../src/tools/process-mark.ts';
+import { MAX_SECONDS, report } from '../../src/tools/shell/report.ts';
 import { KEY, lineIn, running, world } from './support.ts';
 
 describe.each(['full', 'workspace'])('in %s mode', (mode) => {
@@ -121,4 +122,11 @@ test('no output is lost to a SIGTERM that comes as soon as the command has begun
   const w = world();
   const outcomes = await Promise.all(agents.map((name) => w.agent(name).bash("trap '' TERM; echo quick; kill 0")));
   expect(outcomes.map(({ text }) => text)).toEqual(Array(40).fill('quick'));
+});
+
+test('a longer timeout is advised only where there is one', () => {
+  const plan = { intent: { subject: 'make' }, confinement: 'full' };
+  const after = (seconds) => report({ exit: null, timedOut: true, output: '' }, plan, seconds, 'full').text;
+  expect(after(120)).toContain('Give a longer timeout');
+  expect(after(MAX_SECONDS)).toContain('Ended after 3600 s. No command may take longer.');
 });

@@ -3,10 +3,9 @@ import { reachOf } from '../reach.ts';
 import type { Outcome, Tool, ToolContext } from '../types.ts';
 import type { CommandResult, RunningCommand } from '../workspace.ts';
 import type { Plan } from './plan.ts';
-import { report } from './report.ts';
+import { MAX_SECONDS, report } from './report.ts';
 
 const DEFAULT_SECONDS = 120;
-const MAX_SECONDS = 3600;
 
 const input = z.object({
   command: z.string(),

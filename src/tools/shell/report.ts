@@ -3,6 +3,8 @@ import type { Outcome } from '../types.ts';
 import type { CommandResult } from '../workspace.ts';
 import type { Plan } from './plan.ts';
 
+export const MAX_SECONDS = 3600;
+
 const READ_ONLY = /read-only file system|EROFS/i;
 const REFUSED = /permission denied|not permitted|EACCES|EPERM|resource busy|^bwrap: |docker\.sock/im;
 const OFFLINE =
@@ -29,8 +31,9 @@ export function report(result: CommandResult, plan: Plan, seconds: number, mode:
   const { exit, timedOut, output } = result;
   const command = plan.intent.subject;
   const { hint, lacked } = sandboxHint(result, plan, mode) ?? {};
+  const wayOut = seconds < MAX_SECONDS ? 'Give a longer timeout, or use background.' : 'No command may take longer.';
   const notes = [
-    timedOut && `Ended after ${seconds} s. Give a longer timeout, or use background.`,
+    timedOut && `Ended after ${seconds} s. ${wayOut}`,
     !timedOut && exit === null && 'Ended before it finished.',
     exit !== null && exit !== 0 && `Exit code ${exit}.`,
     plan.detaches &&
