@@ -20,7 +20,11 @@ function run([command, ...args], env) {
   return status === 0;
 }
 
-const unshare = ['unshare', process.getuid() === 0 ? '-n' : '-rn', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+const withLoopback = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+// Codex names a folder in /tmp after its user, so one who only seemed to be root would meet the real root's.
+const asUser = ['unshare', `--map-user=${process.getuid()}`, `--map-group=${process.getgid()}`];
+const unshare =
+  process.getuid() === 0 ? ['unshare', '-n', ...withLoopback] : ['unshare', '-rn', ...withLoopback, ...asUser];
 if (process.platform !== 'linux')
   console.error('There are no network namespaces here, so engines can reach the network.');
 
