@@ -334,6 +334,22 @@ test.each(['-', '/dev/stdin'])('a table that is piped to --csv %s is no part of 
   expect(heard(coppice, 'EACH')).not.toContain('59999');
 });
 
+test('a program can send the table, or the schema, over a socket', async () => {
+  const coppice = await setUp({ files: { 'in.csv': numbered(2) }, agents: { EACH: double } });
+  const send = (stdin, ...flags) =>
+    coppice.start(['run', 'EACH', '--model', coppice.model, '--out', 'out.csv', ...flags], { stdin }).exited;
+  expect((await send('{"type":"objct"}', '--csv', 'in.csv', '--schema', '-')).stderr).toContain('no type "objct"');
+  expect((await send(numbered(2), '--csv', '-')).code).toBe(0);
+  expect(coppice.read('out.csv')).toBe(doubled(2));
+});
+
+test('a file on stdin is read from where the shell left it', async () => {
+  const coppice = await setUp({ files: { 'in.csv': `left,out\n${numbered(2)}` }, agents: { EACH: double } });
+  const job = `"${process.execPath}" "${BIN}" run EACH --model ${coppice.model} --csv - --out out.csv`;
+  await coppice.start([`{ read line; ${job}; } < in.csv`], { command: ['sh', '-c'] }).exited;
+  expect(coppice.read('out.csv')).toBe(doubled(2));
+});
+
 test('an endless pipe of long rows is refused for its size, and leaves no file', async () => {
   const coppice = await setUp();
   const before = readdirSync(coppice.workspace);

@@ -1,7 +1,7 @@
-import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import type { App } from '../../app/types.ts';
 import type { NewChat } from '../../modes/chats.ts';
+import { STDIN, streamAt } from '../../modes/csv/bytes.ts';
 import { prepareJobChat } from '../../modes/csv/prepare.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import { type CsvOptions, ORDERS, parseSchema } from '../../protocol/csv.ts';
@@ -19,12 +19,12 @@ export interface CsvFlags extends Omit<CsvOptions, 'schema'> {
 
 const MAX_SCHEMA_MB = 1;
 
-const inputAt = (folder: string, given: string): string => (given === '-' ? '/dev/stdin' : resolve(folder, given));
+const inputAt = (folder: string, given: string): string => (given === '-' ? STDIN : resolve(folder, given));
 
 async function schemaFrom(folder: string, given: string): Promise<CsvOptions['schema']> {
   if (given.trim().startsWith('{')) return parseSchema(given);
   try {
-    const text = await readText(createReadStream(inputAt(folder, given)), MAX_SCHEMA_MB, 'from that file');
+    const text = await readText(streamAt(inputAt(folder, given)), MAX_SCHEMA_MB, 'from that file');
     return parseSchema(text);
   } catch (error) {
     throw new UserError(`--schema ${given}: ${messageOf(error)}`);

@@ -1,6 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { open, stat, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { isatty } from 'node:tty';
 import { UserError } from '../../protocol/errors.ts';
 import { newId } from '../../store/database.ts';
 
@@ -18,23 +20,30 @@ const CHUNK_BYTES = 64 * 1024;
 /** Copying is far quicker than counting rows. So once a pipe has given this much, its size is found out first. */
 const LARGE_BYTES = 32 * 1024 ** 2;
 
+export const STDIN = '/dev/stdin';
+
+/** Only a terminal is safely opened anew. A socket cannot be, a pipe may wait for ever, and a file starts over. */
+const isInherited = (path: string): boolean => path === STDIN && !isatty(0);
+
+export const streamAt = (path: string): Readable => (isInherited(path) ? process.stdin : createReadStream(path));
+
 export const overLimit = (name: string, limit: string) => new UserError(`${name} is over the limit of ${limit}.`);
 
 /** A pipe can be read only once, so what comes is kept in a file. That has no name, so not even a crash leaves it. */
 async function copyOfPipe(name: string, path: string, folder: string): Promise<Bytes> {
-  const pipe = await open(path);
   const temporary = join(folder, `.${newId()}.tmp`);
   const copy = await open(temporary, 'wx+', 0o600);
   await unlink(temporary);
-  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  const pipe = streamAt(path);
+  const chunks: AsyncIterator<Buffer> = pipe[Symbol.asyncIterator]();
   let [size, hasEnded, copying] = [0, false, Promise.resolve()];
 
   async function copyPast(at: number): Promise<void> {
     while (!hasEnded && (size < at + CHUNK_BYTES || size > LARGE_BYTES)) {
-      const { bytesRead } = await pipe.read(chunk, 0, CHUNK_BYTES);
-      if (size + bytesRead > MOST_BYTES) throw overLimit(name, '1 GB');
-      await copy.appendFile(chunk.subarray(0, bytesRead));
-      [size, hasEnded] = [size + bytesRead, bytesRead === 0];
+      const { done = false, value: chunk = '' } = await chunks.next();
+      if (size + chunk.length > MOST_BYTES) throw overLimit(name, '1 GB');
+      await copy.appendFile(chunk);
+      [size, hasEnded] = [size + chunk.length, done];
     }
   }
 
@@ -49,7 +58,7 @@ async function copyOfPipe(name: string, path: string, folder: string): Promise<B
         yield buffer.subarray(0, bytesRead);
       }
     },
-    close: () => void Promise.allSettled([pipe.close(), copy.close()]),
+    close: () => void Promise.allSettled([pipe.destroy(), copy.close()]),
   };
 }
 
@@ -57,7 +66,7 @@ async function copyOfPipe(name: string, path: string, folder: string): Promise<B
 export async function bytesOf(source: Source, folder: string): Promise<Bytes> {
   if ('content' in source) return { read: () => [source.content] };
   const stats = await stat(source.path);
-  if (!stats.isFile()) return copyOfPipe(source.name, source.path, folder);
+  if (!stats.isFile() || isInherited(source.path)) return copyOfPipe(source.name, source.path, folder);
   if (stats.size > MOST_BYTES) throw overLimit(source.name, '1 GB');
   return { read: () => createReadStream(source.path, { start: 0 }) };
 }
