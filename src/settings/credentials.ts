@@ -2,6 +2,9 @@
 const USER = /^(https?:\/\/)([^/?#]+)@([^/?#]*)/i;
 const PARAMETER = /([?&][\w-]{0,40}(?:key|token|secret|password|sig|signature)=)([^&#]+)/gi;
 
+/** Such as `administrator`. A longer run of letters is far likelier to be a made-up password. */
+const WORD = /^[A-Za-z][a-z]{0,14}$/;
+
 const isAddress = (value: unknown): value is string => typeof value === 'string' && /^https?:\/\//i.test(value);
 
 const HIDDEN = '***';
@@ -13,10 +16,12 @@ export const withoutCredentials = (value: unknown): unknown =>
 /** Whether a value came from `withoutCredentials`, and so would replace a password with its mask. */
 export const lostCredentials = (value: unknown): boolean => credentialsIn(value).includes(HIDDEN);
 
-/** What to mask in other text. A short password is told from ordinary words only by the address around it. */
+/** What to mask in other text. A password that is short, or a word, is told only by the address around it. */
 export function credentialsIn(value: unknown): string[] {
   if (!isAddress(value)) return [];
   const [origin, , user] = USER.exec(value) ?? [];
   const parameters = [...value.matchAll(PARAMETER)].flatMap(([, , secret]) => secret ?? []);
-  return origin && user ? [origin, user.slice(user.indexOf(':') + 1), ...parameters] : parameters;
+  if (!origin || !user) return parameters;
+  const password = user.slice(user.indexOf(':') + 1);
+  return [origin, ...(WORD.test(password) ? [] : [password]), ...parameters];
 }

@@ -42,6 +42,18 @@ test("an address's password reaches its server, and no output, command, record o
   expect(seen.map((each) => each.includes('hunter2'))).toEqual([false, false, false]);
 });
 
+test.each([
+  ['administrator', 'administrator'],
+  ['administrator7', '[provider key]'],
+  ['qwhzkvnrtplxmbsd', '[provider key]'],
+])('the password %s is masked in its address, and by itself is read as %s', async (password, alone) => {
+  const coppice = await setUp({ wire: 'chat', agents: { ROOT: [call('read', { path: 'notes.txt' }), 'Done.'] } });
+  coppice.env.CUSTOM_BASE_URL = `${coppice.server.origin.replace('//', `//me:${password}@`)}/v1`;
+  coppice.write('notes.txt', `Ask your ${password} about ${coppice.env.CUSTOM_BASE_URL}`);
+  await coppice.run('ROOT').exited;
+  expect(coppice.requests[1].toolResults[0].text).toBe(`1\tAsk your ${alone} about [provider key]/v1`);
+});
+
 test('the workbench gets no password, and cannot save the mask over one', async () => {
   const bench = await startWorkbench();
   const address = 'http://me:hunter2@127.0.0.1:1/v1';
