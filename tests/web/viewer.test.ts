@@ -219,3 +219,21 @@ describeBrowser('the viewer', () => {
     await eventually(async () => (await position(record)).gap).toBeLessThan(2);
   });
 });
+
+describeBrowser('a closed viewer', () => {
+  test('is sent what a sub-agent is writing, but none of its record', async () => {
+    const held = hold('Looking around. Then more.');
+    const reading = { ...held.reply, ...call('read', { path: 'a.txt' }) };
+    const agents = { ROOT: [delegate('CHILD'), 'Done.'], CHILD: [reading, 'Read.'] };
+    const { page } = await openChat({ agents, files: { 'a.txt': 'zebrafish' } });
+    await held.reached;
+    const frames = [];
+    page.on('websocket', (socket) => socket.on('framereceived', ({ payload }) => frames.push(payload)));
+    await page.reload();
+    await shows(row(page, 'CHILD'), 'Look');
+    held.release();
+    await shows(transcript(page), 'Done.');
+    expect(frames.join()).toContain('Look');
+    expect(frames.join()).not.toContain('zebrafish');
+  });
+});

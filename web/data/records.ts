@@ -44,6 +44,7 @@ class LiveRecord {
   /** Rises with each read, so that one which is overtaken is dropped. */
   #reads = 0;
   #release: (() => void)[] = [];
+  #isDraftWanted = false;
 
   constructor(private readonly id: string) {}
 
@@ -55,11 +56,19 @@ class LiveRecord {
     return () => {
       stopRetrying();
       this.#reads++;
-      this.#letGo();
       this.window.set(EMPTY);
-      this.draft.set(undefined);
-      this.mail.set(NONE);
+      this.#withoutEntries();
     };
+  });
+
+  /** For a row, which shows what is being written and is sent none of the record. */
+  retainDraft = shared(() => {
+    const want = (isWanted: boolean): void => {
+      this.#isDraftWanted = isWanted;
+      if (this.window.get().status !== 'ready') this.#withoutEntries();
+    };
+    want(true);
+    return () => want(false);
   });
 
   actions = {
@@ -110,10 +119,19 @@ class LiveRecord {
     for (const release of this.#release.splice(0)) release();
   }
 
+  #withoutEntries(): void {
+    this.#letGo();
+    this.mail.set(NONE);
+    if (this.#isDraftWanted) this.#follow([]);
+    else this.draft.set(undefined);
+  }
+
+  #isAtEnd = (): boolean => this.window.get().status === 'ready' && !this.window.get().hasNewer;
+
   #follow(chats: string[]): void {
     this.#letGo();
     // Short of the end, only the draft and the mail are wanted.
-    const cursor = (): number => (this.window.get().hasNewer ? Number.MAX_SAFE_INTEGER : this.#lastId());
+    const cursor = (): number => (this.#isAtEnd() ? this.#lastId() : Number.MAX_SAFE_INTEGER);
     this.#release = chats.map((chat) => trees.at(chat).retain());
     this.#release.push(watch(`record:${this.id}`, { cursor, apply: this.#apply }));
   }
@@ -121,7 +139,7 @@ class LiveRecord {
   #apply = ({ after, entries, draft, delta, mail }: RecordUpdate): void => {
     const lastId = this.#lastId();
     // An update from before the window moved may overlap it, or lie beyond it.
-    const fresh = after <= lastId && !this.window.get().hasNewer ? entries.filter(({ id }) => id > lastId) : NONE;
+    const fresh = after <= lastId && this.#isAtEnd() ? entries.filter(({ id }) => id > lastId) : NONE;
     if (fresh.length) this.#update({ entries: [...this.window.get().entries, ...fresh] });
     if (mail) this.mail.set(mail.length ? mail : NONE);
     if (draft !== undefined) this.draft.set(draft ?? undefined);
@@ -155,7 +173,8 @@ export function preloadRecord(agentId: string, from: Edge): void {
 /** The block that the agent is writing. It ends in the frame that brings the finished entry. */
 export function useDraft(agentId: string): Draft | undefined {
   const record = records.at(agentId);
-  return useLive(record, record.draft);
+  useEffect(() => record.retainDraft(), [record]);
+  return useStore(record.draft);
 }
 
 /** Its unread messages. Once read, each is a `message` entry. */
