@@ -78,7 +78,8 @@ let self: ProcessInfo | undefined;
 
 export function isAlive(mark: ProcessMark): boolean {
   // Each batch of the live stream asks this about the process that sends it.
-  self ??= inspect(process.pid);
-  const info = mark.pid === process.pid ? self : inspect(mark.pid);
+  const isSelf = mark.pid === process.pid;
+  if (isSelf) self ??= inspect(mark.pid);
+  const info = isSelf ? self : inspect(mark.pid);
   return info !== undefined && !info.zombie && info.started === readMark(mark)?.started;
 }
