@@ -66,8 +66,7 @@ function recordFeed(app: App, id: string, cursor: number, onBehind: () => void):
     else drained = change;
 
     const mail = app.store.records.letters(id);
-    const writing = app.draft(id);
-    const draft = writing && !more ? { kind: writing.kind, text: writing.text } : null;
+    const draft = more ? null : (app.draft(id) ?? null);
     const rest = { ...draftChange(sent, draft), ...(isNew('mail', mail) && { mail }) };
     sent = draft;
     return entries.length || Object.keys(rest).length ? { topic: `record:${id}`, after, entries, ...rest } : undefined;
