@@ -135,3 +135,12 @@ export function openApp(coppice, { attended = true, kind = 'serve', tools } = {}
     },
   };
 }
+
+/** Starts the chat of an `openApp`, and stops it as soon as its reply streams. */
+export async function stopInMidReply(live) {
+  const streaming = new Promise((resolve) => live.app.onDelta(resolve));
+  await live.start();
+  await streaming;
+  await live.command('stop', 'ROOT');
+  await live.settled();
+}

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
-import { exists, FULL, heard, lastOf, openApp, write } from './driving.ts';
+import { exists, FULL, heard, lastOf, openApp, stopInMidReply, write } from './driving.ts';
 
 const KEY = 'dummy-key-for-tests';
 const OWN_KEY = 'dummy-key-of-my-endpoint';
@@ -98,11 +98,7 @@ test.each([
 test('a reply that is stopped in the middle of a key is stored without it', async () => {
   const coppice = await setUp({ agents: { ROOT: [{ ...hold(`So: ${KEY}`).reply, holdAfter: 5 }] } });
   const live = openApp(coppice);
-  const streaming = new Promise((resolve) => live.app.onDelta(resolve));
-  await live.start();
-  await streaming;
-  await live.command('stop', 'ROOT');
-  await live.settled();
+  await stopInMidReply(live);
   expect(live.result('ROOT')).toBe('So: [provider key]');
   expect(storedBytes(coppice)).not.toContain('dummy-key');
 });

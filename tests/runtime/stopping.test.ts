@@ -17,6 +17,7 @@ import {
   reportsIn,
   set,
   stillRuns,
+  stopInMidReply,
   task,
   together,
   write,
@@ -102,11 +103,7 @@ describe('stopping everything', () => {
     const answer = hold('The first half');
     const coppice = await setUp({ agents: { ROOT: [answer.reply, 'The whole answer.'] } });
     const live = openApp(coppice);
-    const streaming = new Promise((resolve) => live.app.onDelta(resolve));
-    await live.start();
-    await streaming;
-    await live.command('stop', 'ROOT');
-    await live.settled();
+    await stopInMidReply(live);
     expect(live.result('ROOT')).toBe('The ');
     await live.command('resume', 'ROOT');
     await live.settled();
