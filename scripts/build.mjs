@@ -55,7 +55,7 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
     input: {
       coppice: 'src/cli/bin.ts',
       library: 'src/app/library/index.ts',
-      quickjs: 'src/tools/code/quickjs.ts',
+      quickjs: 'src/features/investigation/code/quickjs.ts',
       reaper: 'src/tools/local/reaper.ts',
     },
     platform: 'node',

@@ -7,7 +7,7 @@ export const engineWithModes: Engine = {
   run: (run) =>
     run.parent || run.session.settings().get('mode') === 'chat'
       ? builtInEngine.run(run)
-      : import('../modes/engine.ts').then(({ runInMode }) => runInMode(run)),
+      : import('../features/modes/engine.ts').then(({ runInMode }) => runInMode(run)),
 };
 
 /** The settings that the runtime goes by: to it, a chat that is being planned is simply a read-only one. */

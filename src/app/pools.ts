@@ -1,12 +1,12 @@
 import type { Pools } from '../runtime/services.ts';
-import type { Host } from '../tools/checkout/git.ts';
+import type { GitEnvironment } from '../tools/checkout/git.ts';
 import { requireFrom } from './add-ons.ts';
 
 /** Pools of workers, whose code is loaded when one is first asked about. */
-export function lazyPools(host: Host): Pools {
+export function lazyPools(host: GitEnvironment): Pools {
   let loaded: Promise<Pools> | undefined;
   const load = (): Promise<Pools> => {
-    loaded ??= import('../workers/pools.ts').then(
+    loaded ??= import('../features/pools/pools.ts').then(
       ({ TemporalPools }) => new TemporalPools(host, () => requireFrom(host.home, 'temporal')),
     );
     return loaded;

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { loadDefinitions, loadInstructions } from '../definitions/index.ts';
+import type { Chats } from '../features/chats.ts';
 import { createModels } from '../models/index.ts';
-import type { Chats } from '../modes/chats.ts';
 import type { Definition, Definitions } from '../protocol/definition.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { Overrides } from '../protocol/settings.ts';

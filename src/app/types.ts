@@ -1,5 +1,5 @@
+import type { NewChat } from '../features/chats.ts';
 import type { Models } from '../models/types.ts';
-import type { NewChat } from '../modes/chats.ts';
 import type { AgentChanges, ChangeOutcome } from '../protocol/changes.ts';
 import type { Chat, Command } from '../protocol/chat.ts';
 import type { Definitions } from '../protocol/definition.ts';

@@ -1,6 +1,6 @@
 // Each limit in a file is read alone, and the role gets what all of them allow.
 // So a repeated, misplaced or misread field can take a tool away, but never add one.
-import { MODES } from '../protocol/access.ts';
+import { PERMISSION_MODES } from '../protocol/access.ts';
 import { DELEGATION_TOOLS, type Definition } from '../protocol/definition.ts';
 import { nearest } from '../settings/nearest.ts';
 import {
@@ -86,7 +86,7 @@ function without(tools: string[]): Grant {
 }
 
 /** `permissions: read-only` names one of Coppice's modes, as the setting does. */
-const isModeName = (value: Value): boolean => MODES.some((mode) => mode === wordOf(value));
+const isModeName = (value: Value): boolean => PERMISSION_MODES.some((mode) => mode === wordOf(value));
 
 function isReadOnly(field: Field, report: Report): boolean {
   const word = squash(wordOf(field.value));

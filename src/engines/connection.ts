@@ -14,7 +14,7 @@ import { writeWhole } from '../tools/local/files.ts';
 import { Importer } from './importer.ts';
 import { checkCall, readsOwnOutput, sandboxPolicy, zonesOf } from './permission.ts';
 import { Processes } from './processes.ts';
-import type { Driver, Host, Open, Request, Tokens } from './types.ts';
+import type { Driver, DriverContext, Open, Request, Tokens } from './types.ts';
 
 const DRIVERS: Record<EngineName, () => Promise<Open>> = {
   claude: async () => (await import('./claude/driver.ts')).openClaude,
@@ -74,7 +74,7 @@ export class Connection {
     this.run.notify();
   }
 
-  #host(): Host {
+  #host(): DriverContext {
     const { run, outside, model } = this;
     const { session, agent, launch } = run;
     const { home, instructions } = session.services;

@@ -11,7 +11,7 @@ import type { CallContext } from '../runtime/services.ts';
 import { fileIntent } from '../tools/files/place.ts';
 import { resolveLinks, within } from '../tools/local/paths.ts';
 import { Zones } from '../tools/local/zones.ts';
-import { reachOf } from '../tools/reach.ts';
+import { pathRules } from '../tools/path-rules.ts';
 import { literalText, patternsFor } from '../tools/rules.ts';
 import { type Policy, policyFor } from '../tools/sandbox/policy.ts';
 import { planCommand } from '../tools/shell/plan.ts';
@@ -53,7 +53,7 @@ export function sandboxPolicy(run: Run, zones: Zones): Policy & { scratch: strin
   const writing = settings.get('sandbox.network') ? 'network' : 'write';
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
   return {
-    ...policyFor(mode === 'workspace' ? writing : 'read', zones, reachOf(context), resolveLinks(scratch)),
+    ...policyFor(mode === 'workspace' ? writing : 'read', zones, pathRules(context), resolveLinks(scratch)),
     scratch,
   };
 }
@@ -105,7 +105,7 @@ function checkSearch(path: string, context: CallContext, zones: Zones): void {
   }
   const folder = zones.resolve(path);
   const closed = zones
-    .regions(reachOf(context))
+    .regions(pathRules(context))
     .find((region) => region.zone === 'secret' && within(folder, region.path) && existsSync(region.path));
   if (closed) throw new Refusal(`Refused: ${zones.shown(closed.path)} is closed to agents. Search a narrower folder.`);
 }

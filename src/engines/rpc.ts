@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { messageOf } from '../protocol/errors.ts';
-import type { Host } from './types.ts';
+import type { DriverContext } from './types.ts';
 
 const MAX_LINE_CHARS = 64_000_000;
 const UNKNOWN_METHOD = -32601;
@@ -23,7 +23,7 @@ export class Rpc {
 
   constructor(
     private readonly child: ChildProcessWithoutNullStreams,
-    private readonly host: Host,
+    private readonly host: DriverContext,
     private readonly handle: Handler,
   ) {
     let partial = '';

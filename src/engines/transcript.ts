@@ -4,7 +4,7 @@ import type { Run } from '../runtime/run/run.ts';
 import type { Verdict } from '../runtime/services.ts';
 import { excerpt } from '../runtime/wording.ts';
 import { maskKeys } from '../tools/secrets.ts';
-import type { Call } from './types.ts';
+import type { EngineCall } from './types.ts';
 
 const MAX_ENTRIES = 20_000;
 const RESULT_CHARS = 200_000;
@@ -24,7 +24,7 @@ export class Transcript {
   /** Whether any text of its own has come. */
   spoke = false;
   /** The calls of this run by the engine's id. `entry` is absent past the limit. */
-  readonly calls = new Map<string, Call & { entry?: number; answered?: true }>();
+  readonly calls = new Map<string, EngineCall & { entry?: number; answered?: true }>();
   #entries: number;
   #replyBegan = Date.now();
   /** A result has come, so whatever the model says next is a new reply. */
@@ -90,7 +90,7 @@ export class Transcript {
   }
 
   /** Returns the call's entry. A call that is reported twice is stored once. */
-  call({ id, tool, input }: Call): number | undefined {
+  call({ id, tool, input }: EngineCall): number | undefined {
     if (!this.calls.has(id)) {
       this.flush();
       if (this.#answered) this.#step();

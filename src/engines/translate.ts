@@ -1,12 +1,12 @@
 // Vendors' calls, counts and content, in Coppice's terms.
-import type { Call, Tokens } from './types.ts';
+import type { EngineCall, Tokens } from './types.ts';
 
 /** A vendor's tool as Coppice's: its name, and the vendor's name for each argument that differs. */
 export type ToolNames = Record<string, [tool: string, names?: Record<string, string>]>;
 
-export function translate(tools: ToolNames, id: string, name: string, given: unknown): Call {
+export function translate(tools: ToolNames, id: string, name: string, given: unknown): EngineCall {
   const isObject = typeof given === 'object' && given !== null && !Array.isArray(given);
-  const input: Call['input'] = isObject ? { ...given } : { input: given };
+  const input: EngineCall['input'] = isObject ? { ...given } : { input: given };
   const [tool, names = {}] = (Object.hasOwn(tools, name) && tools[name]) || [name];
   // A sub-agent in a folder of its own has effects that `delegate` never has.
   if (tool === 'delegate' && (input.cwd || (input.isolation ?? 'none') !== 'none')) return { id, tool: name, input };

@@ -1,4 +1,4 @@
-import { type Mode, narrowest } from '../protocol/access.ts';
+import { narrowest, type PermissionMode } from '../protocol/access.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import type { Model } from '../protocol/model.ts';
 import { accessOf } from '../runtime/calls/gate.ts';
@@ -22,7 +22,7 @@ const INTERRUPT_MS = 15_000;
 
 /** Drives the top agent from turn to turn, until it has answered and nothing beneath it is live. */
 export class Turns {
-  readonly #mode: Mode;
+  readonly #mode: PermissionMode;
   readonly #before: { modelCalls: number; toolCalls: number };
   #hasSent = false;
   /** When the user cut its reply. It then stays silent until there is mail. */

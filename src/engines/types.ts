@@ -1,6 +1,6 @@
 import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { Endpoint } from '../models/endpoints.ts';
-import type { Mode } from '../protocol/access.ts';
+import type { PermissionMode } from '../protocol/access.ts';
 import type { EndState, FailReason } from '../protocol/agent.ts';
 import type { Effort, Usage } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
@@ -9,7 +9,7 @@ import type { Policy } from '../tools/sandbox/policy.ts';
 export type Tokens = Omit<Usage, 'modelCalls' | 'costUsd'>;
 
 /** A tool call, under Coppice's own tool and argument names wherever it has them. */
-export interface Call {
+export interface EngineCall {
   id: string;
   tool: string;
   input: Record<string, unknown>;
@@ -47,7 +47,7 @@ export type EngineEvent = { agent?: string } & (
   | { type: 'delta'; kind: 'thought' | 'text'; text: string }
   /** A whole block, which replaces its deltas. */
   | { type: 'block'; kind: 'thought' | 'text'; text: string }
-  | ({ type: 'call' } & Call)
+  | ({ type: 'call' } & EngineCall)
   | { type: 'result'; id: string; text: string; error?: boolean; exit?: number }
   | { type: 'brief'; text: string }
   | { type: 'model'; id: string }
@@ -61,14 +61,14 @@ export type EngineEvent = { agent?: string } & (
 
 export type Emit = (event: EngineEvent) => void;
 
-export interface Request extends Call {
+export interface Request extends EngineCall {
   agent?: string;
   /** The call only keeps the engine's own books, as a to-do list does. */
   inert?: boolean;
 }
 
 /** All that a driver is given. */
-export interface Host {
+export interface DriverContext {
   folder: string;
   /** Where the engine keeps its own sessions and sign-in. Coppice reads nothing there. */
   stateFolder: string;
@@ -79,7 +79,7 @@ export interface Host {
   model?: string;
   effort?: Effort;
   instructions: string;
-  mode: Mode;
+  mode: PermissionMode;
   /** How many levels of sub-agents it may start. */
   depth: number;
   /** The conversation to take up again. */
@@ -122,4 +122,4 @@ export interface Driver {
   close(): Promise<unknown>;
 }
 
-export type Open = (host: Host) => Promise<Driver>;
+export type Open = (host: DriverContext) => Promise<Driver>;

@@ -1,8 +1,9 @@
 /** Permission modes, from narrowest to widest. */
-export const MODES = ['read-only', 'ask', 'workspace', 'full'] as const;
-export type Mode = (typeof MODES)[number];
+export const PERMISSION_MODES = ['read-only', 'ask', 'workspace', 'full'] as const;
+export type PermissionMode = (typeof PERMISSION_MODES)[number];
 
-export const narrowest = (a: Mode, b: Mode): Mode => (MODES.indexOf(a) < MODES.indexOf(b) ? a : b);
+export const narrowest = (a: PermissionMode, b: PermissionMode): PermissionMode =>
+  PERMISSION_MODES.indexOf(a) < PERMISSION_MODES.indexOf(b) ? a : b;
 
 /**
  * What a call does, as a row of the permission table:
@@ -28,7 +29,7 @@ export interface Intent {
 }
 
 export interface Access {
-  mode: Mode;
+  mode: PermissionMode;
   /** Whether the agent may put a question to the user; if not, whatever would ask is refused. */
   asks: boolean;
   allow: string[];

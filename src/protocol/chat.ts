@@ -1,4 +1,4 @@
-import type { Intent, Mode } from './access.ts';
+import type { Intent, PermissionMode } from './access.ts';
 import type { State } from './agent.ts';
 import type { Price, Provider } from './model.ts';
 import type { Overrides } from './settings.ts';
@@ -63,7 +63,7 @@ export interface Consent {
     modelCalls: number;
     tools: string[];
     workspace: string;
-    mode: Mode;
+    mode: PermissionMode;
     sandboxed: boolean;
     network: boolean;
     /** Paths outside the workspace that it may read, and that it may not. */

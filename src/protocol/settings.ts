@@ -1,4 +1,4 @@
-import type { Mode } from './access.ts';
+import type { PermissionMode } from './access.ts';
 import { ENGINES, type EngineName } from './engines.ts';
 import type { Effort, Provider, Speed } from './model.ts';
 import type { ChatMode } from './modes.ts';
@@ -10,7 +10,7 @@ export type Scope = (typeof SCOPES)[number];
 export interface SettingValues {
   model: string | undefined;
   thinking: Effort | undefined;
-  permissions: Mode;
+  permissions: PermissionMode;
   mode: ChatMode;
   'goal.verify': string[];
   'goal.rounds': number;

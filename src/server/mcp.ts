@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Server, type ServerContext, type Tool } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { App } from '../app/types.ts';
-import type { Relay } from '../modes/relay.ts';
+import type { Relay } from '../engines/relay.ts';
 import { type Agent, isLive } from '../protocol/agent.ts';
 import { DELEGATION_TOOLS } from '../protocol/definition.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';

@@ -1,4 +1,4 @@
-import { MODES } from '../protocol/access.ts';
+import { PERMISSION_MODES } from '../protocol/access.ts';
 import { OPTIONAL_TOOLS } from '../protocol/definition.ts';
 import { EFFORTS } from '../protocol/model.ts';
 import { CHAT_MODES } from '../protocol/modes.ts';
@@ -54,7 +54,7 @@ type Schema = { [Key in keyof SettingValues]: Setting<NonNullable<SettingValues[
 export const SCHEMA: Record<string, Setting> = {
   model: { kind: text, about: "The chat's model, as PROVIDER/ID" },
   thinking: ranked(EFFORTS, "The chat's thinking level"),
-  permissions: ranked(MODES, "The chat's permission mode", 'ask'),
+  permissions: ranked(PERMISSION_MODES, "The chat's permission mode", 'ask'),
   allow: { kind: rules, default: [], addsUp: true, about: 'Tool calls that run without a question' },
   deny: { kind: rules, default: [], addsUp: true, narrows: () => true, about: 'Tool calls that never run' },
 

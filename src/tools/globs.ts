@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
-import { quickly } from './quickly.ts';
+import { withCpuTimeout } from './cpu-timeout.ts';
 
 const MAX_CHARS = 4096;
 /** A match of up to this many steps is not worth a timer. */
@@ -34,7 +34,7 @@ function compileRule(glob: string): (path: string) => boolean {
 export function matchesGlob(glob: string, path: string): boolean {
   const match = () => compileRule(glob)(path);
   const steps = glob.includes('(') ? Infinity : path.length ** (glob.match(/\*+|[+{]/g)?.length ?? 0);
-  return steps <= FEW_STEPS ? match() : quickly(match, tooSlow(glob));
+  return steps <= FEW_STEPS ? match() : withCpuTimeout(match, tooSlow(glob));
 }
 
 /** For a search: gives a function that keeps the items whose path matches. */
@@ -44,5 +44,5 @@ export function globFilter<Item>(
   dot: boolean,
 ): (items: Item[]) => Item[] {
   const matches = compile(glob, { dot });
-  return (items) => quickly(() => items.filter((item) => matches(pathOf(item))), tooSlow(glob));
+  return (items) => withCpuTimeout(() => items.filter((item) => matches(pathOf(item))), tooSlow(glob));
 }

@@ -7,7 +7,7 @@ import type { ProcessMark, Tool } from './types.ts';
 import type { SandboxStatus } from './workspace.ts';
 
 export { localWorkspace } from './local/workspace.ts';
-export { sweepsTree } from './shell/sweeps.ts';
+export { rewritesWorkingTree } from './shell/sweeps.ts';
 
 export const workTools: Tool[] = [read, write, edit, grep, glob, bash];
 

@@ -1,5 +1,5 @@
 import type { ZodMiniType } from 'zod/mini';
-import type { Access, Intent, Mode } from '../protocol/access.ts';
+import type { Access, Intent, PermissionMode } from '../protocol/access.ts';
 import type { Settings } from '../protocol/settings.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -51,7 +51,7 @@ export interface ToolContext {
   /** This agent's own folder for spilled output, and its `TMPDIR`. It may not exist yet. */
   scratch: string;
   /** The mode that the gate applies to this call. */
-  mode: Mode;
+  mode: PermissionMode;
   /** The rules that the gate applies to this agent. Without this, those in the settings. */
   rules?: Pick<Access, 'allow' | 'deny'>;
   settings: Settings;

@@ -4,7 +4,7 @@ import type { StartedProcess } from './types.ts';
 export const MAX_FILE_MIB = 32;
 
 /** What decides which paths are open to one agent. */
-export interface Reach {
+export interface PathRules {
   scratch: string;
   /** More paths that count as inside for reading. */
   read: string[];
@@ -19,7 +19,7 @@ export interface Reach {
  */
 export type Zone = 'workspace' | 'scratch' | 'shared' | 'guarded' | 'secret' | 'outside';
 
-export interface Place {
+export interface ResolvedPath {
   /** Absolute, after symlinks resolve. */
   path: string;
   /** Relative to the workspace when inside it. */
@@ -45,7 +45,7 @@ export interface SearchRequest {
   limit: number;
 }
 
-export interface Found {
+export interface SearchResult {
   lines: string[];
   /** Whether the limit or the deadline left some out. */
   cut: boolean;
@@ -81,13 +81,13 @@ export interface SandboxStatus {
 /** Where an agent's files and commands live. Requests and answers are plain data, so it can be on another machine. */
 export interface Workspace {
   root: string;
-  locate(path: string, reach: Reach): Promise<Place>;
+  locate(path: string, reach: PathRules): Promise<ResolvedPath>;
   /** Null if there is no such file. Throws a UserError for whatever is not a regular file of a readable size. */
   read(path: string): Promise<Buffer | null>;
   /** Writes in one step, and only if the file still holds `before`. Null stands for no file. */
   replace(path: string, before: Buffer | null, after: Buffer | null): Promise<boolean>;
-  search(request: SearchRequest, reach: Reach, signal: AbortSignal): Promise<Found>;
-  start(request: CommandRequest, reach: Reach): Promise<RunningCommand>;
+  search(request: SearchRequest, reach: PathRules, signal: AbortSignal): Promise<SearchResult>;
+  start(request: CommandRequest, reach: PathRules): Promise<RunningCommand>;
   sandbox(): Promise<SandboxStatus>;
   /** Work that stays on another machine because git cannot carry it, in a sentence. */
   leftBehind?(): string | undefined;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { runCode } from '../../src/tools/code/tool.ts';
+import { runCode } from '../../src/features/investigation/code/tool.ts';
 import { sandboxStatus } from '../../src/tools/index.ts';
 import { call, setUp } from '../support/coppice.ts';
 import { completes, resultsOf, service, using } from './support.ts';

@@ -2,8 +2,8 @@ import { symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { queryLogs } from '../../src/features/investigation/logs/tool.ts';
 import { trustFolder } from '../../src/settings/index.ts';
-import { queryLogs } from '../../src/tools/logs/tool.ts';
 import { KEY, put } from '../tools/support.ts';
 import { service, using } from './support.ts';
 

@@ -1,10 +1,10 @@
 import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { countLines } from '../../src/modes/csv/count.ts';
-import { layoutOf } from '../../src/modes/csv/layout.ts';
-import { distinct } from '../../src/modes/csv/output.ts';
-import { readTable } from '../../src/modes/csv/read.ts';
+import { countLines } from '../../src/features/csv/count.ts';
+import { layoutOf } from '../../src/features/csv/layout.ts';
+import { distinct } from '../../src/features/csv/output.ts';
+import { readTable } from '../../src/features/csv/read.ts';
 import { UserError } from '../../src/protocol/errors.ts';
 import { inertCell } from '../../src/protocol/spreadsheet.ts';
 import { repeated, seeded } from '../server/fuzzing.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { checkCitations } from '../../src/modes/research/citations.ts';
+import { checkCitations } from '../../src/features/modes/research/citations.ts';
 import { heard, together, WRITABLE, write } from '../safety/support.ts';
 import { call, hold, setUp } from '../support/coppice.ts';
 import { crash, heldOnce, phasesOf, threads } from './support.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MODES } from '../../src/protocol/access.ts';
+import { PERMISSION_MODES } from '../../src/protocol/access.ts';
 import { UserError } from '../../src/protocol/errors.ts';
 import { loadSettings, parseOverrides, saveSetting } from '../../src/settings/index.ts';
 import { nearest } from '../../src/settings/nearest.ts';
@@ -12,7 +12,7 @@ const RUNS = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 100) };
 const GLOBAL = 'user/.coppice/settings.json';
 const PROJECT = 'project/.coppice/settings.json';
 const SAMPLES = [
-  ...MODES,
+  ...PERMISSION_MODES,
   'off',
   'max',
   'never',
@@ -97,7 +97,9 @@ test('a folder that is not trusted widens nothing', () => {
     places.write(GLOBAL, own);
     places.write(PROJECT, folders);
     const [before, after] = [loadSettings({ home: places.home }), loadSettings(places)];
-    expect(MODES.indexOf(after.get('permissions'))).toBeLessThanOrEqual(MODES.indexOf(before.get('permissions')));
+    expect(PERMISSION_MODES.indexOf(after.get('permissions'))).toBeLessThanOrEqual(
+      PERMISSION_MODES.indexOf(before.get('permissions')),
+    );
     for (const [key, value] of Object.entries(all(after))) {
       const was = before.get(key);
       if (typeof value === 'number' && typeof was === 'number') expect(value).toBeLessThanOrEqual(was);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { fileTimes } from '../../src/runtime/changes/file-times.ts';
 import { versionAt } from '../../src/tools/checkout/versions.ts';
-import { reachOf } from '../../src/tools/reach.ts';
+import { pathRules } from '../../src/tools/path-rules.ts';
 import { put, world } from './support.ts';
 
 test.each([
@@ -31,7 +31,7 @@ test("a large folder's changes are all seen, by one scan for all who ask togethe
   const { root, workspace, agent } = world();
   put(root, Object.fromEntries(Array.from({ length: 22_000 }, (_, n) => [`${n}`, ''])));
   const search = vi.spyOn(workspace, 'search');
-  const folder = { workspace, reach: reachOf(agent().context), checkouts: { missing: async () => [] } };
+  const folder = { workspace, reach: pathRules(agent().context), checkouts: { missing: async () => [] } };
   const scans = await Promise.all([Infinity, 0, 0].map((since) => fileTimes(folder, since)));
   expect(scans.at(-1).changed).toHaveLength(22_000);
   expect(search).toHaveBeenCalledTimes(1);

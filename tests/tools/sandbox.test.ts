@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSyn
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { sandboxStatus, sweepsTree } from '../../src/tools/index.ts';
+import { rewritesWorkingTree, sandboxStatus } from '../../src/tools/index.ts';
 import { allows, denies } from '../../src/tools/rules.ts';
 import { lineIn, put, world } from './support.ts';
 
@@ -190,5 +190,7 @@ test.each([
   ['git checkout -b topic', false],
   ['git merge-base a b; git commit -m "git reset"', false],
 ])('%s sweeps the tree: %s', async (command, expected) => {
-  expect(sweepsTree(await world().agent('ash', { mode: 'workspace' }).intent('bash', { command }))).toBe(expected);
+  expect(rewritesWorkingTree(await world().agent('ash', { mode: 'workspace' }).intent('bash', { command }))).toBe(
+    expected,
+  );
 });

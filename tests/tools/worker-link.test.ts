@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { dial, Link, Lost, openDoor } from '../../src/workers/link.ts';
+import { dial, Link, Lost, listenForWorkers } from '../../src/features/pools/link.ts';
 
 async function door() {
-  const opened = await openDoor('127.0.0.1', 0);
+  const opened = await listenForWorkers('127.0.0.1', 0);
   onTestFinished(() => void opened.close());
   return opened;
 }

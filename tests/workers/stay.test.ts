@@ -5,10 +5,10 @@ import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Stay } from '../../src/workers/stay.ts';
-import { pruneCaches } from '../../src/workers/worker/folders.ts';
-import { Task } from '../../src/workers/worker/task.ts';
-import { remoteWorkspace } from '../../src/workers/workspace.ts';
+import { pruneCaches } from '../../src/features/pools/worker/folders.ts';
+import { Task } from '../../src/features/pools/worker/task.ts';
+import { WorkerSession } from '../../src/features/pools/worker-session.ts';
+import { remoteWorkspace } from '../../src/features/pools/workspace.ts';
 
 /** Both ends of one link, with real git and no Temporal. */
 async function linked(text = 'old\n') {
@@ -35,7 +35,7 @@ async function linked(text = 'old\n') {
   const near = connect(server.address().port, '127.0.0.1');
   const [far] = await once(server, 'connection');
   const task = new Task({ ...home.host, home: join(folder, 'far'), id: 'w', name: 'w', denyRead: [] }, 'task', far);
-  const stay = new Stay(near, undefined, home);
+  const stay = new WorkerSession(near, undefined, home);
   onTestFinished(async () => {
     await task.close();
     server.close();

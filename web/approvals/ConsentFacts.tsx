@@ -1,4 +1,4 @@
-import type { Mode } from '../../src/protocol/access.ts';
+import type { PermissionMode } from '../../src/protocol/access.ts';
 import type { Approval, Consent } from '../../src/protocol/chat.ts';
 import { DELEGATION_TOOLS } from '../../src/protocol/definition.ts';
 import { plural } from '../../src/protocol/format.ts';
@@ -16,7 +16,7 @@ const GROUPS: [label: string, has: (tool: string) => boolean][] = [
 ];
 const groupOf = (tool: string): string | undefined => GROUPS.find(([, has]) => has(tool))?.[0];
 
-const ACCESS: Record<Mode, string> = {
+const ACCESS: Record<PermissionMode, string> = {
   'read-only': 'Read-only',
   ask: 'Asks before it changes anything',
   workspace: 'Can write in the workspace',

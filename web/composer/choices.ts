@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Mode } from '../../src/protocol/access.ts';
+import type { PermissionMode } from '../../src/protocol/access.ts';
 import type { SettingsView } from '../../src/protocol/api/views.ts';
 import type { Effort, Model } from '../../src/protocol/model.ts';
 import type { SettingValues } from '../../src/protocol/settings.ts';
@@ -25,7 +25,7 @@ export function useNewChoices(folder: string | undefined, initial: Choices = {})
 export const modelOptions = (models: Model[] = []): Option[] =>
   models.map(({ ref, name }) => ({ value: ref, label: name, hint: ref }));
 
-export const MODES: Option<Mode>[] = [
+export const MODES: Option<PermissionMode>[] = [
   { value: 'read-only', label: 'Read only', hint: 'Changes nothing' },
   { value: 'ask', label: 'Ask', hint: 'Asks before it changes anything' },
   { value: 'workspace', label: 'Workspace', hint: 'Changes this folder freely, and asks for the rest' },

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { App } from '../../app/types.ts';
-import type { NewChat } from '../../modes/chats.ts';
-import { STDIN, streamAt } from '../../modes/csv/bytes.ts';
-import { prepareJobChat } from '../../modes/csv/prepare.ts';
+import type { NewChat } from '../../features/chats.ts';
+import { STDIN, streamAt } from '../../features/csv/bytes.ts';
+import { prepareJobChat } from '../../features/csv/prepare.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import { type CsvOptions, ORDERS, parseSchema } from '../../protocol/csv.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';

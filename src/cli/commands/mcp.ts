@@ -1,5 +1,5 @@
 import { version } from '../../../package.json';
-import { Relay } from '../../modes/relay.ts';
+import { Relay } from '../../engines/relay.ts';
 import { McpService, RELAY_ENGINE } from '../../server/mcp.ts';
 import { type ChatFlags, checkNames, settingsOf, settleTrust } from '../chat-flags.ts';
 import { EXIT } from '../output.ts';

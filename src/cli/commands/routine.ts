@@ -1,5 +1,5 @@
 import type { App } from '../../app/types.ts';
-import { addRoutine, changeRoutine, runRoutine, stopCutRuns, withRuns } from '../../modes/routines/routines.ts';
+import { addRoutine, changeRoutine, runRoutine, stopCutRuns, withRuns } from '../../features/routines/routines.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip, formatUsd } from '../../protocol/format.ts';
 import type { Routine, RoutineFields } from '../../protocol/routines.ts';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { runOnSchedule } from '../../modes/routines/clock.ts';
+import { runOnSchedule } from '../../features/routines/clock.ts';
 import { startServer } from '../../server/server.ts';
 import { trustFolder } from '../../settings/index.ts';
 import { EXIT } from '../output.ts';

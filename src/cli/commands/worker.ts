@@ -1,10 +1,10 @@
 import { availableParallelism, hostname } from 'node:os';
 import { requireFrom } from '../../app/add-ons.ts';
+import { serveTasks } from '../../features/pools/worker/serve.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { POOL_NAME, POOL_NAME_RULE } from '../../protocol/workers.ts';
 import { coppiceHome, loadSettings } from '../../settings/index.ts';
 import { sandboxStatus } from '../../tools/index.ts';
-import { serveTasks } from '../../workers/worker/serve.ts';
 import { EXIT, say } from '../output.ts';
 
 interface Options {

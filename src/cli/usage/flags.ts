@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { MODES } from '../../protocol/access.ts';
+import { PERMISSION_MODES } from '../../protocol/access.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { EFFORTS } from '../../protocol/model.ts';
@@ -24,7 +24,7 @@ export const withChatFlags = (command: Command): Command =>
   command
     .option('--model <provider/id>', 'the model, or demo')
     .addOption(new Option('--thinking <level>', 'how much the model thinks').choices(EFFORTS))
-    .addOption(new Option('--permissions <mode>', 'what agents may do without asking').choices(MODES))
+    .addOption(new Option('--permissions <mode>', 'what agents may do without asking').choices(PERMISSION_MODES))
     .option('--allow <rule>', "allow calls such as 'bash(npm test *)'; may be repeated", collect)
     .option('--set <key=value>', 'a setting for this chat; may be repeated', collect);
 

@@ -10,7 +10,7 @@ import type {
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { fromRuntime } from '../../runtime/wording.ts';
 import { type Handler, Rpc } from '../rpc.ts';
-import type { Call, Driver, Emit, End, Host, Open } from '../types.ts';
+import type { Driver, DriverContext, Emit, End, EngineCall, Open } from '../types.ts';
 import { AcpMapper, endOf } from './mapper.ts';
 
 /** An agent's own turn may begin before the answer to the last prompt has come, so only the last to end counts. */
@@ -33,7 +33,7 @@ export class OpenTurns {
 interface Dialect {
   /** Sees every message first. */
   extension?: Handler;
-  callOf?(call: ToolCallUpdate): Call;
+  callOf?(call: ToolCallUpdate): EngineCall;
   inert?: string[];
   stop?(rpc: Rpc, child: string): Promise<unknown>;
   /** Given by one that begins turns by itself. */
@@ -43,14 +43,14 @@ interface Dialect {
   /** Keeps it from acting on a prompt's text by itself. */
   plain?(prompt: string): string;
   /** Why a call may not run, whatever the gate would say. */
-  refusal?(call: Call): string | undefined;
+  refusal?(call: EngineCall): string | undefined;
 }
 
 /** What a shell exits with when it cannot find the program. */
 const NOT_FOUND = 127;
 
 /** The user's own command line, from a setting that only they or a trusted folder can set. `setUp` says how to get one. */
-export function spawnConfigured(host: Host, name: string, setUp: string): ChildProcessWithoutNullStreams {
+export function spawnConfigured(host: DriverContext, name: string, setUp: string): ChildProcessWithoutNullStreams {
   const setting = `acp.${name}.command` as const;
   const command = host.settings.get(setting);
   if (!command) throw new UserError(`${setting} is not set. ${setUp}`);
@@ -66,7 +66,7 @@ export const openNamedAgent: Open = async (host) =>
   openAcp(host, spawnConfigured(host, host.model ?? 'NAME', ANY_AGENT));
 
 export async function openAcp(
-  host: Host,
+  host: DriverContext,
   child: ChildProcessWithoutNullStreams,
   dialect: Dialect = {},
 ): Promise<Driver> {

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { type MessagesUsage, type ToolNames, tokensOf, translate } from '../translate.ts';
-import type { Call, Emit, Host, Open } from '../types.ts';
+import type { DriverContext, Emit, EngineCall, Open } from '../types.ts';
 import { OpenTurns, openAcp } from './driver.ts';
 import { endOf } from './mapper.ts';
 import { withoutMentions } from './mentions.ts';
@@ -84,10 +84,10 @@ function extensionFor(emit: Emit, turns: OpenTurns) {
   };
 }
 
-const callOf = (call: ToolCallUpdate): Call => translate(TOOLS, call.toolCallId, nameOf(call), call.rawInput);
+const callOf = (call: ToolCallUpdate): EngineCall => translate(TOOLS, call.toolCallId, nameOf(call), call.rawInput);
 
 /** Its launcher unpacks the program on first use, and would keep to an older one that is already there. */
-function programOf({ require, stateFolder }: Host): [string, ...string[]] {
+function programOf({ require, stateFolder }: DriverContext): [string, ...string[]] {
   const manifest = require.resolve('@xai-official/grok/package.json');
   const unpacked = join(stateFolder, 'bin', `grok-${require(manifest).version}`);
   if (existsSync(unpacked)) return [unpacked];

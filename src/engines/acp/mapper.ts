@@ -1,6 +1,6 @@
 import type { ContentBlock, SessionNotification, SubagentUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { textOf } from '../translate.ts';
-import type { Call, Emit, End } from '../types.ts';
+import type { Emit, End, EngineCall } from '../types.ts';
 
 const KINDS: Record<string, string> = { read: 'read', edit: 'edit', delete: 'edit', move: 'edit', execute: 'bash' };
 
@@ -13,7 +13,7 @@ export function endOf(stopReason: unknown): End {
   return { state: 'failed', reason, detail: `Its engine ended it with "${stopReason}".` };
 }
 
-function standardCall({ toolCallId: id, kind, name, title, rawInput, locations }: ToolCallUpdate): Call {
+function standardCall({ toolCallId: id, kind, name, title, rawInput, locations }: ToolCallUpdate): EngineCall {
   const paths = locations?.map(({ path }) => path) ?? [];
   const given = typeof rawInput === 'object' ? rawInput : {};
   const input = {
@@ -35,11 +35,11 @@ export class AcpMapper {
 
   constructor(
     private readonly emit: Emit,
-    private readonly callOf: (call: ToolCallUpdate) => Call = standardCall,
+    private readonly callOf: (call: ToolCallUpdate) => EngineCall = standardCall,
   ) {}
 
   /** The call that a permission request is about, which may itself give only an id. */
-  describe(update: ToolCallUpdate): Call {
+  describe(update: ToolCallUpdate): EngineCall {
     return this.callOf(this.#merged(update));
   }
 

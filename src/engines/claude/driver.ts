@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { translate } from '../translate.ts';
-import type { Driver, Host, Open } from '../types.ts';
+import type { Driver, DriverContext, Open } from '../types.ts';
 import { ClaudeMapper, type Message, TOOLS } from './mapper.ts';
 
 interface Sdk {
@@ -36,7 +36,7 @@ export const openDeepSeek: Open = async (host) => {
   });
 };
 
-function open(host: Host, model: string | undefined, provider: Record<string, string>): Driver {
+function open(host: DriverContext, model: string | undefined, provider: Record<string, string>): Driver {
   const sdk: Sdk = host.require('@anthropic-ai/claude-agent-sdk');
   const prompts = new PassThrough({ objectMode: true });
   // Inherited variables could send the work to another provider than the one that was chosen.

@@ -1,13 +1,13 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { UserError } from '../../protocol/errors.ts';
 import { fromRuntime } from '../../runtime/wording.ts';
-import type { Host, Open } from '../types.ts';
+import type { DriverContext, Open } from '../types.ts';
 import { CloudMapper, type SessionEvent } from './mapper.ts';
 
 type Sessions = Anthropic['beta']['sessions'];
 type Outgoing = Parameters<Sessions['events']['send']>[1]['events'][number];
 
-async function createSession(sessions: Sessions, { settings, model }: Host): Promise<string> {
+async function createSession(sessions: Sessions, { settings, model }: DriverContext): Promise<string> {
   const [agent, environment] = [model ?? settings.get('claudeCloud.agent'), settings.get('claudeCloud.environment')];
   if (!agent || !environment) {
     throw new UserError('Set claudeCloud.agent and claudeCloud.environment to the ids in your Claude Console.');

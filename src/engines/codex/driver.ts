@@ -3,7 +3,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { fromRuntime } from '../../runtime/wording.ts';
 import { credentialsIn } from '../../settings/credentials.ts';
 import { Rpc } from '../rpc.ts';
-import type { Host, Open } from '../types.ts';
+import type { DriverContext, Open } from '../types.ts';
 import { CodexMapper, type Notification, unwrapped } from './mapper.ts';
 import { sandboxConfig } from './sandbox.ts';
 
@@ -20,7 +20,7 @@ const LONGEST_WAIT_MS = 120_000;
 
 const inputOf = (text: string) => [{ type: 'text', text, text_elements: [] }];
 
-function configOf({ endpoint, depth, mode, folder }: Host): string[] {
+function configOf({ endpoint, depth, mode, folder }: DriverContext): string[] {
   const { key, baseUrl } = endpoint('openai');
   if (key && credentialsIn(baseUrl).length > 0) {
     throw new UserError(

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { basename } from 'node:path';
 import { tokensWithin } from '../translate.ts';
-import type { Call, Emit, End } from '../types.ts';
+import type { Emit, End, EngineCall } from '../types.ts';
 
 /** The parts of the app-server's thread items that are used. */
 type Item = { id: string; status?: string } & (
@@ -9,7 +9,14 @@ type Item = { id: string; status?: string } & (
   | { type: 'reasoning'; summary: string[]; content: string[] }
   | { type: 'commandExecution'; command: string; aggregatedOutput: string | null; exitCode: number | null }
   | { type: 'fileChange'; changes: { path: string; diff: string; kind: { move_path?: string | null } }[] }
-  | { type: 'mcpToolCall'; server: string; tool: string; arguments: Call['input']; result: unknown; error: unknown }
+  | {
+      type: 'mcpToolCall';
+      server: string;
+      tool: string;
+      arguments: EngineCall['input'];
+      result: unknown;
+      error: unknown;
+    }
   | { type: 'webSearch'; query: string }
   | { type: 'imageView'; path: string }
   | {
@@ -45,7 +52,7 @@ const COLLABORATION: Record<string, string> = {
 export const unwrapped = (command: string): string =>
   /^\/(?:usr\/)?bin\/(?:ba|z)?sh -l?c ('[^']*'|[\w./-]+)$/.exec(command)?.[1]?.replaceAll("'", '') ?? command;
 
-function callOf(item: Item): Call | undefined {
+function callOf(item: Item): EngineCall | undefined {
   const { id } = item;
   if (item.type === 'commandExecution') return { id, tool: 'bash', input: { command: unwrapped(item.command) } };
   if (item.type === 'mcpToolCall') return { id, tool: `${item.server}_${item.tool}`, input: item.arguments };
@@ -69,7 +76,7 @@ export class CodexMapper {
   /** Each thread's turn under way. */
   readonly turns = new Map<string, string>();
   /** The calls under way, for the approvals that name them. */
-  readonly calls = new Map<string, Call>();
+  readonly calls = new Map<string, EngineCall>();
   /** The names by which the newest models know their sub-agents. */
   readonly paths = new Map<string, string>();
   readonly #children = new Map<string, { parent: string; name?: string; model?: string }>();

@@ -2,7 +2,7 @@ import { type Dirent, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { within } from '../../tools/local/paths.ts';
 import type { Grant } from '../../tools/sandbox/policy.ts';
-import type { Host } from '../types.ts';
+import type { DriverContext } from '../types.ts';
 
 /** Coppice's own sandbox hides these too, and Codex brings its own /dev. */
 const HIDDEN = ['/dev', '/proc', '/run', '/tmp'];
@@ -28,7 +28,7 @@ function around({ path, access }: Grant, closed: string[]): Grant[] {
 }
 
 /** Gives Codex's sandbox the grants of Coppice's own. Whatever goes beyond them is put to the gate. */
-export function sandboxConfig(host: Host, packages: string): string[] {
+export function sandboxConfig(host: DriverContext, packages: string): string[] {
   if (host.mode === 'full') return ['default_permissions=":danger-full-access"'];
   const { grants, network, scratch } = host.policy();
   // The sandbox starts Codex's own program, which lies in Coppice's closed home.

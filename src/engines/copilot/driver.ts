@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { isUsable } from '../../models/endpoints.ts';
 import { UserError } from '../../protocol/errors.ts';
-import type { Host, Open } from '../types.ts';
+import type { DriverContext, Open } from '../types.ts';
 import { CopilotMapper, callOf, type SessionEvent } from './mapper.ts';
 
 interface Session {
@@ -29,7 +29,7 @@ const INERT = ['read_bash', 'stop_bash', 'list_bash', 'read_agent', 'list_agents
 const EXCLUDED = ['run_dynamic_workflow', 'dynamic_workflows_manage', 'write_agent', 'sql', 'skill'];
 
 /** `PROVIDER/ID` runs on the user's own key for that provider. A bare id runs on their GitHub sign-in. */
-function modelOf(host: Host): { model?: string; provider?: object } {
+function modelOf(host: DriverContext): { model?: string; provider?: object } {
   const [name = '', ...id] = host.model?.split('/') ?? [];
   if (id.length === 0) return { model: host.model };
   const endpoint = host.endpoint(name);

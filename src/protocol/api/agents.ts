@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { type Access, MODES } from '../access.ts';
+import { type Access, PERMISSION_MODES } from '../access.ts';
 import type { Agent, Reason } from '../agent.ts';
 import type { AgentChanges, ChangeOutcome } from '../changes.ts';
 import { ENGINE_NAMES } from '../engines.ts';
@@ -100,7 +100,12 @@ const changeOutcome = named<ChangeOutcome>(
   z.object({ changed: texts, conflicts: z.array(z.object({ path: text, reason: text })) }),
 );
 
-const access: z.ZodMiniType<Access> = z.object({ mode: z.enum(MODES), asks: flag, allow: texts, deny: texts });
+const access: z.ZodMiniType<Access> = z.object({
+  mode: z.enum(PERMISSION_MODES),
+  asks: flag,
+  allow: texts,
+  deny: texts,
+});
 
 const agentDetails = named<View.AgentDetails>(
   'AgentDetails',

@@ -1,4 +1,4 @@
-import { type Access, type Effect, type Intent, type Mode, narrowest } from '../../protocol/access.ts';
+import { type Access, type Effect, type Intent, narrowest, type PermissionMode } from '../../protocol/access.ts';
 import { type Answer, isAllowed } from '../../protocol/chat.ts';
 import type { Definition } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -9,7 +9,7 @@ import { sweepOverOthers } from '../changes/collisions.ts';
 import type { Run } from '../run/run.ts';
 import type { CallContext, RuntimeTool } from '../services.ts';
 
-const TABLE: Record<Effect, Record<Mode, 'yes' | 'asks' | 'no'>> = {
+const TABLE: Record<Effect, Record<PermissionMode, 'yes' | 'asks' | 'no'>> = {
   read: { 'read-only': 'yes', ask: 'yes', workspace: 'yes', full: 'yes' },
   look: { 'read-only': 'asks', ask: 'asks', workspace: 'asks', full: 'yes' },
   change: { 'read-only': 'no', ask: 'asks', workspace: 'yes', full: 'yes' },

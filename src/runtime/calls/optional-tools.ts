@@ -1,13 +1,13 @@
 // Loaded only for a chat that has one of these tools, or an MCP file.
-import { chart, table } from '../../tools/artifacts/tools.ts';
-import { runCode } from '../../tools/code/tool.ts';
-import { queryLogs } from '../../tools/logs/tool.ts';
-import { loadConfigs } from '../../tools/mcp/config.ts';
-import { type Holder, Servers } from '../../tools/mcp/servers.ts';
-import { mcpTools } from '../../tools/mcp/tools.ts';
+import { chart, table } from '../../features/investigation/artifacts.ts';
+import { runCode } from '../../features/investigation/code/tool.ts';
+import { queryLogs } from '../../features/investigation/logs/tool.ts';
+import { webFetch } from '../../features/investigation/web/fetch.ts';
+import { webSearch } from '../../features/investigation/web/search.ts';
+import { loadConfigs } from '../../features/mcp/config.ts';
+import { type Holder, Servers } from '../../features/mcp/servers.ts';
+import { mcpTools } from '../../features/mcp/tools.ts';
 import { withoutSecrets } from '../../tools/secrets.ts';
-import { webFetch } from '../../tools/web/fetch.ts';
-import { webSearch } from '../../tools/web/search.ts';
 import type { Session } from '../chat/session.ts';
 import type { CallContext, RuntimeTool } from '../services.ts';
 import { accessOf } from './gate.ts';

@@ -11,8 +11,8 @@ import type { Store } from '../../store/store.ts';
 import type { Applied, Checkout, Checkouts, FileEdit } from '../../tools/checkout/index.ts';
 import { BUSY, MAX_PATCH } from '../../tools/checkout/types.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
+import { withLock } from '../../tools/lock.ts';
 import { maskKeys } from '../../tools/secrets.ts';
-import { inTurn } from '../../tools/turns.ts';
 import type { Run } from '../run/run.ts';
 import type { Services } from '../services.ts';
 import { printedKeysIn } from './key-prints.ts';
@@ -149,7 +149,7 @@ class Changes {
   }
 
   #alone(apply: () => Promise<Applied>): Promise<ChangeOutcome> {
-    return inTurn(`changes ${this.agent.chatId}`, async () => {
+    return withLock(`changes ${this.agent.chatId}`, async () => {
       const writers = this.#own ? this.#store.agents.children(this.agent.parentId ?? '', this.agent.call ?? 0) : [];
       const working = [this.agent, ...writers.filter(({ id }) => this.#placeOf(id) === this.#own)];
       const live = working.find(({ state }) => isLive(state));

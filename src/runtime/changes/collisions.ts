@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import type { Intent } from '../../protocol/access.ts';
 import { type Agent, isLive } from '../../protocol/agent.ts';
-import { sweepsTree } from '../../tools/index.ts';
+import { rewritesWorkingTree } from '../../tools/index.ts';
 import type { Run } from '../run/run.ts';
 
 /** Keeps agents that share a folder from undoing each other's work unseen. */
@@ -27,7 +27,7 @@ function writesBeside(run: Run, other: Run): boolean {
 
 /** The intent as the user must be asked about it, if it has git rewrite a folder that others are writing in. */
 export function sweepOverOthers(run: Run, intent: Intent): Intent | undefined {
-  if (!sweepsTree(intent)) return undefined;
+  if (!rewritesWorkingTree(intent)) return undefined;
   const others = [...run.session.supervisor.runs.values()].filter((other) => writesBeside(run, other));
   if (others.length === 0) return undefined;
   const names = others.slice(0, NAMED).map(({ agent }) => nameOf(agent));

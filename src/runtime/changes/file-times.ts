@@ -1,8 +1,8 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import type { Checkouts } from '../../tools/checkout/index.ts';
 import { statsAt } from '../../tools/checkout/versions.ts';
-import { inTurn } from '../../tools/turns.ts';
-import type { Reach, Workspace } from '../../tools/workspace.ts';
+import { withLock } from '../../tools/lock.ts';
+import type { PathRules, Workspace } from '../../tools/workspace.ts';
 
 const FILES_LOOKED_AT = 200_000;
 const FILES_AT_ONCE = 1000;
@@ -10,7 +10,7 @@ const LISTING_MS = 60_000;
 
 export interface Folder {
   workspace: Workspace;
-  reach: Reach;
+  reach: PathRules;
   checkouts: Checkouts;
 }
 
@@ -42,7 +42,7 @@ export function fileTimes(folder: Folder, since: number): Promise<FileTimes> {
   const key = JSON.stringify(['scan', folder.workspace.root, folder.reach.denyRead]);
   const next = due.get(key) ?? {
     since,
-    done: inTurn(key, (): Promise<FileTimes> => {
+    done: withLock(key, (): Promise<FileTimes> => {
       due.delete(key);
       return scan(folder, next.since);
     }),

@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip, tailOf } from '../../protocol/format.ts';
-import { inTurn } from '../../tools/turns.ts';
+import { withLock } from '../../tools/lock.ts';
 import { contextFor } from '../calls/calls.ts';
 import { accessOf } from '../calls/gate.ts';
 import { runOwnCommand } from '../calls/own-command.ts';
@@ -20,7 +20,7 @@ export async function enterCheckout(run: Run, owner: string): Promise<void> {
   keepPrints(session.services.home, session.secrets());
   // When they are resumed, agents that share a checkout all arrive at once.
   const isUnready = storedFor(run, owner)?.ready === false;
-  const entered = inTurn(`enter ${owner}`, async () => {
+  const entered = withLock(`enter ${owner}`, async () => {
     const ready = await run.activity.working(async () => {
       const checkouts = await checkoutsOf(run);
       const stored = storedFor(run, owner);

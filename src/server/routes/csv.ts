@@ -1,10 +1,10 @@
 import { basename, parse } from 'node:path';
 import { Readable } from 'node:stream';
 import { Hono } from 'hono';
-import type { Source } from '../../modes/csv/bytes.ts';
-import { outputText, shownRow } from '../../modes/csv/output.ts';
-import { prepareJobChat } from '../../modes/csv/prepare.ts';
-import { readTable } from '../../modes/csv/read.ts';
+import type { Source } from '../../features/csv/bytes.ts';
+import { outputText, shownRow } from '../../features/csv/output.ts';
+import { prepareJobChat } from '../../features/csv/prepare.ts';
+import { readTable } from '../../features/csv/read.ts';
 import { type CsvJob, PAGE_ROWS } from '../../protocol/csv.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';

@@ -1,4 +1,4 @@
-import { addRoutine, changeRoutine, routineOf, runRoutine, withRuns } from '../../modes/routines/routines.ts';
+import { addRoutine, changeRoutine, routineOf, runRoutine, withRuns } from '../../features/routines/routines.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { Routines } from '../../store/routines.ts';
 import { knownFolder, type Site } from '../context.ts';

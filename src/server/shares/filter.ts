@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
+import { loadConfigs } from '../../features/mcp/config.ts';
 import type { PathMode } from '../../protocol/api/shares.ts';
 import type { Chat } from '../../protocol/chat.ts';
-import { loadConfigs } from '../../tools/mcp/config.ts';
 import type { Site } from '../context.ts';
 import { pathFilter } from './paths.ts';
 import { secretFilter, secretsInEnvironment } from './secrets.ts';

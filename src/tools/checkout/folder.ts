@@ -14,7 +14,7 @@ import { basename, dirname, join } from 'node:path';
 import { uniqueName } from '../local/files.ts';
 import { sandboxStatus } from '../sandbox/index.ts';
 import { bringExtras, type Extras } from './extras.ts';
-import { Git, gitOn, type Host } from './git.ts';
+import { Git, type GitEnvironment, gitOn } from './git.ts';
 import { copyIndex, type Snapshot } from './snapshot.ts';
 import { type Checkout, isCheckout, type Source } from './types.ts';
 
@@ -32,7 +32,7 @@ export function extrasOf(source: Source): Extras | undefined {
 const SHARED_SETTINGS = /^(user\.(name|email)|core\.(autocrlf|eol|filemode|excludesfile)|filter\..*)\n/;
 
 /** A repository of its own, and so its own stash, index and branches, that borrows the user's objects. */
-async function giveRepository(host: Host, checkout: Checkout, commit: string): Promise<void> {
+async function giveRepository(host: GitEnvironment, checkout: Checkout, commit: string): Promise<void> {
   const { top, repository, ref } = checkout;
   const users = gitOn(host, repository, top);
   const own = new Git(host, top);
@@ -61,7 +61,7 @@ async function giveRepository(host: Host, checkout: Checkout, commit: string): P
 
 /** Puts a commit's files on disk, with the parent's ignored ones. */
 export async function build(
-  host: Host,
+  host: GitEnvironment,
   checkout: Checkout,
   commit: string,
   from: Snapshot,

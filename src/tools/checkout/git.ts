@@ -9,7 +9,7 @@ import { findProgram } from '../local/programs.ts';
 import type { LocalOptions } from '../local/workspace.ts';
 import { withoutSecrets } from '../secrets.ts';
 
-export type Host = Pick<LocalOptions, 'home' | 'env' | 'secrets'>;
+export type GitEnvironment = Pick<LocalOptions, 'home' | 'env' | 'secrets'>;
 
 const DEADLINE_MS = 600_000;
 
@@ -36,7 +36,7 @@ export const withoutHeadings = (patch: string): string => patch.replace(/(\n@@ [
 
 export class Git {
   constructor(
-    readonly host: Host,
+    readonly host: GitEnvironment,
     readonly cwd: string,
     private readonly variables: Record<string, string> = {},
     private readonly maxBytes = Infinity,
@@ -101,11 +101,11 @@ export class Git {
 }
 
 /** The user's repository, turned on a folder. A checkout's own `.git`, with its config and hooks, is never consulted. */
-export const gitOn = (host: Host, repository: string, folder: string): Git =>
+export const gitOn = (host: GitEnvironment, repository: string, folder: string): Git =>
   new Git(host, folder, { GIT_DIR: repository, GIT_COMMON_DIR: repository, GIT_WORK_TREE: folder });
 
 /** A folder that no agent can reach, for as long as the work takes. */
-export async function withTempFolder<T>({ home }: Host, work: (folder: string) => Promise<T>): Promise<T> {
+export async function withTempFolder<T>({ home }: GitEnvironment, work: (folder: string) => Promise<T>): Promise<T> {
   mkdirSync(join(home, 'tmp'), { recursive: true });
   const folder = mkdtempSync(join(home, 'tmp/git-'));
   try {

@@ -3,11 +3,11 @@ import type { Settings } from '../../protocol/settings.ts';
 import { uniqueName } from '../local/files.ts';
 import { resolveLinks } from '../local/paths.ts';
 import { localWorkspace } from '../local/workspace.ts';
-import { inTurn } from '../turns.ts';
+import { withLock } from '../lock.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Extras } from './extras.ts';
 import { build, erase, extrasOf } from './folder.ts';
-import { Git, gitOn, type Host, withoutHeadings } from './git.ts';
+import { Git, type GitEnvironment, gitOn, withoutHeadings } from './git.ts';
 import { type ChangedFile, changedFiles, DIFF_TREE, mergeCommits } from './merge.ts';
 import { findOrigin } from './origin.ts';
 import { leftOut, save, saveFiles, snapshotOf } from './save.ts';
@@ -31,7 +31,7 @@ export type { Applied, Checkout, FileEdit } from './types.ts';
 /** Private copies of a workspace for writers, and the ways to bring work in and take it back. */
 export class Checkouts {
   constructor(
-    private readonly host: Host,
+    private readonly host: GitEnvironment,
     private readonly settings: Settings,
   ) {}
 
@@ -79,12 +79,12 @@ export class Checkouts {
 
   /** Commits its present files, with the agent's own commits and stash, to its ref. Safe at any time. */
   save(checkout: Checkout): Promise<Saved> {
-    return inTurn(checkout.ref, () => save(this.host, checkout));
+    return withLock(checkout.ref, () => save(this.host, checkout));
   }
 
   /** Commits only these files, named from its workspace, at a cost that does not grow with the repository. */
   async saveFiles(checkout: Checkout, files: string[]): Promise<void> {
-    await inTurn(checkout.ref, () => saveFiles(this.host, checkout, files).catch(() => save(this.host, checkout)));
+    await withLock(checkout.ref, () => saveFiles(this.host, checkout, files).catch(() => save(this.host, checkout)));
   }
 
   /**
@@ -92,7 +92,7 @@ export class Checkouts {
    * What file tools have `written` is work even in a folder that is named like build output.
    */
   remove(checkout: Checkout, written: string[] = []): Promise<Saved> {
-    return inTurn(checkout.ref, async () => {
+    return withLock(checkout.ref, async () => {
       const saved = await save(this.host, checkout);
       if (saved.unsaved.length === 0) saved.unsaved = await leftOut(this.host, checkout, saved.commit, written);
       if (saved.unsaved.length === 0) await erase(checkout);
@@ -132,7 +132,7 @@ export class Checkouts {
   ): Promise<Applied & { commit: string }> {
     const { commit } = await this.save(checkout);
     await this.#ensure(checkout.parent);
-    const applied = await inTurn(checkout.parent.top, () =>
+    const applied = await withLock(checkout.parent.top, () =>
       mergeCommits(this.host, checkout, [since, commit], keep, skip),
     );
     return { ...applied, commit };
@@ -158,7 +158,7 @@ export class Checkouts {
 
   async #present(checkout: Checkout): Promise<Extras> {
     await this.#ensure(checkout.parent);
-    return inTurn(checkout.ref, async () => {
+    return withLock(checkout.ref, async () => {
       const extras = extrasOf(checkout);
       if (extras) return extras;
       const commit = await this.#git(checkout).run(['rev-parse', '--verify', checkout.ref]);

@@ -2,7 +2,7 @@ import { mkdirSync, rmdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import { OWN_FILES } from '../local/zones.ts';
-import { gitOn, type Host, withTempFolder } from './git.ts';
+import { type GitEnvironment, gitOn, withTempFolder } from './git.ts';
 import { applyAll, threeWay, type Write } from './three-way.ts';
 import type { Applied, Checkout, Conflict, Keep } from './types.ts';
 import { MAX_MERGE_MIB, statsAt, versionAt } from './versions.ts';
@@ -16,7 +16,7 @@ export interface ChangedFile {
 }
 
 export async function changedFiles(
-  host: Host,
+  host: GitEnvironment,
   { repository }: Checkout,
   from: string,
   to: string,
@@ -40,7 +40,7 @@ function dropIfEmpty(folder: string, root: string): void {
 
 /** Each file that differs between two of a checkout's commits, at its path in the parent. `only` picks among them. */
 export function changesBetween(
-  host: Host,
+  host: GitEnvironment,
   checkout: Checkout,
   [from, to]: [string, string],
   only: (path: string) => boolean = () => true,
@@ -71,7 +71,7 @@ export function changesBetween(
 
 /** Carries the changes between two of a checkout's commits into its parent's working files. */
 export async function mergeCommits(
-  host: Host,
+  host: GitEnvironment,
   checkout: Checkout,
   commits: [from: string, to: string],
   keep: Keep,

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import { resolveLinks, within } from '../local/paths.ts';
-import { Git, gitOn, type Host } from './git.ts';
+import { Git, type GitEnvironment, gitOn } from './git.ts';
 import type { Source } from './types.ts';
 
 /** Whether a setting, as `key<newline>value`, names a program that git runs on files as it copies them. */
@@ -12,7 +12,7 @@ const isProgram = (entry: string): boolean =>
   !/^.*\ngit-lfs (clean|smudge|filter-process)( --skip)?( -- %f)?$/.test(entry);
 
 /** Finds the repository that a user's folder is in, and refuses one that cannot be isolated faithfully and safely. */
-export async function findOrigin(host: Host, folder: string, trusted: boolean): Promise<Source> {
+export async function findOrigin(host: GitEnvironment, folder: string, trusted: boolean): Promise<Source> {
   const root = resolveLinks(resolve(folder));
   const refuse = (why: string) => new UserError(`Cannot make a private checkout of ${root}: ${why}`);
   const here = new Git(host, root);

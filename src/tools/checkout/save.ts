@@ -5,7 +5,7 @@ import { readFile } from '../local/files.ts';
 import { statOf, within } from '../local/paths.ts';
 import { changedSince, isDependency, isRemade } from './extras.ts';
 import { builtAt, extrasOf } from './folder.ts';
-import { type Git, gitOn, type Host, withTempFolder } from './git.ts';
+import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
 import { commitTree, ignoredAmong, type Snapshot, snapshot } from './snapshot.ts';
 import { type Checkout, isCheckout, type Saved, type Source } from './types.ts';
 
@@ -14,7 +14,7 @@ const STALE_LOCK_MS = 60_000;
 const MESSAGE = 'Work in a private checkout';
 
 /** What was lent to a checkout stays out of its work, even if the agent rewrites .gitignore. */
-export function snapshotOf(host: Host, source: Source): Promise<Snapshot> {
+export function snapshotOf(host: GitEnvironment, source: Source): Promise<Snapshot> {
   const extras = extrasOf(source);
   if (!extras || !isCheckout(source)) return snapshot(host, source, []);
   const since = builtAt(source);
@@ -44,7 +44,7 @@ async function fetchCommits(git: Git, { top, ref }: Checkout): Promise<string[]>
   return ids.filter((id) => unreached.includes(id));
 }
 
-export async function save(host: Host, checkout: Checkout): Promise<Saved> {
+export async function save(host: GitEnvironment, checkout: Checkout): Promise<Saved> {
   const { repository, ref } = checkout;
   const git = gitOn(host, repository, repository);
   const last = await git.run(['rev-parse', '--verify', ref]);
@@ -80,7 +80,7 @@ export async function save(host: Host, checkout: Checkout): Promise<Saved> {
 const quoted = (name: string): string => `"${name.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
 /** Adds files to the ref's last commit. Unlike an index, fast-import reads only the folders on their way. */
-export async function saveFiles(host: Host, checkout: Checkout, files: string[]): Promise<void> {
+export async function saveFiles(host: GitEnvironment, checkout: Checkout, files: string[]): Promise<void> {
   const { repository, top, root, index, ref } = checkout;
   const paths = files.map((file) => resolve(root, file)).filter((path) => within(top, path));
   const names = paths.map((path) => relative(top, path));
@@ -103,7 +103,7 @@ export async function saveFiles(host: Host, checkout: Checkout, files: string[])
 
 /** Those of the files that are on disk but not in the commit, in words. */
 export async function leftOut(
-  host: Host,
+  host: GitEnvironment,
   { repository, top }: Checkout,
   commit: string,
   paths: string[],

@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { resolveLinks, within } from '../local/paths.ts';
-import { type Git, gitOn, type Host, withTempFolder } from './git.ts';
+import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
 import type { Source } from './types.ts';
 
 /** What git says of a file that is written, cut or removed as it reads it, such as a running program's database. */
@@ -65,7 +65,7 @@ async function addFiles(git: Git, names: string[], reads = READS): Promise<void>
  * Writes a folder's present files to the repository as a tree, leaving out what is under `skip`.
  * It is made of plumbing because `git add` would run git, with its config, inside nested repositories.
  */
-export function snapshot(host: Host, { top, repository, index }: Source, skip: string[]): Promise<Snapshot> {
+export function snapshot(host: GitEnvironment, { top, repository, index }: Source, skip: string[]): Promise<Snapshot> {
   return withTempFolder(host, async (temp) => {
     copyIndex(index, join(temp, 'index'));
     const git = gitOn(host, repository, top).with({ GIT_INDEX_FILE: join(temp, 'index') });

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { lineEnding, withEnding } from '../files/text.ts';
-import { Git, type Host, withTempFolder } from './git.ts';
+import { Git, type GitEnvironment, withTempFolder } from './git.ts';
 import { type Applied, BUSY, type Conflict, type FileEdit, type Keep } from './types.ts';
 import { leavesOf, putVersion, sameVersion, statsAt, type Version, versionAt } from './versions.ts';
 
@@ -12,7 +12,7 @@ export interface Write {
   after: Version;
 }
 
-async function mergeText(host: Host, now: Buffer, base: Buffer, wanted: Buffer): Promise<Buffer | string> {
+async function mergeText(host: GitEnvironment, now: Buffer, base: Buffer, wanted: Buffer): Promise<Buffer | string> {
   if ([now, base, wanted].some((content) => content.includes(0))) return 'it is binary, and has been changed since';
   // Latin-1 carries any bytes through. Git may have given a checkout other line endings than the user's file has.
   const texts = [now, base, wanted].map((content) => content.toString('latin1'));
@@ -30,7 +30,12 @@ async function mergeText(host: Host, now: Buffer, base: Buffer, wanted: Buffer):
 }
 
 /** Carries the change from `base` to `wanted` over to the file as it is `now`, or says why that cannot be done. */
-export async function threeWay(host: Host, now: Version, base: Version, wanted: Version): Promise<Version | string> {
+export async function threeWay(
+  host: GitEnvironment,
+  now: Version,
+  base: Version,
+  wanted: Version,
+): Promise<Version | string> {
   if (sameVersion(now, base)) return wanted;
   if (sameVersion(now, wanted) || sameVersion(base, wanted)) return now;
   if (!now) return 'it has been deleted since';

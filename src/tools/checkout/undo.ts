@@ -1,18 +1,22 @@
 import { sameBytes } from '../local/files.ts';
-import type { Host } from './git.ts';
+import type { GitEnvironment } from './git.ts';
 import { changesBetween } from './merge.ts';
 import { applyAll, threeWay, type Write } from './three-way.ts';
 import type { Applied, Conflict, FileEdit, Keep, Merged } from './types.ts';
 import { sameVersion, type Version, versionAt } from './versions.ts';
 
-function revert(host: Host, now: Version, { before, after, kinds }: FileEdit): Promise<Version | string> {
+function revert(host: GitEnvironment, now: Version, { before, after, kinds }: FileEdit): Promise<Version | string> {
   const kind = now?.kind ?? 'file';
   const left = after && { content: after, kind: kinds?.after ?? kind };
   return threeWay(host, now, left, before && { content: before, kind: kinds?.before ?? kind });
 }
 
 /** Where two writers made the same change, only the first merge wrote it, but the second needs it as much. */
-async function stillNeeded(host: Host, writes: Write[], { by, checkout, commit }: Merged): Promise<Conflict[]> {
+async function stillNeeded(
+  host: GitEnvironment,
+  writes: Write[],
+  { by, checkout, commit }: Merged,
+): Promise<Conflict[]> {
   const planned = new Map(writes.map((write) => [write.path, write]));
   const conflicts: Conflict[] = [];
   for (const change of await changesBetween(host, checkout, [checkout.base, commit], (path) => planned.has(path))) {
@@ -29,7 +33,12 @@ async function stillNeeded(host: Host, writes: Write[], { by, checkout, commit }
 }
 
 /** Takes back edits, given oldest first, and keeps what others have changed since. It undoes all of them or none. */
-export async function undoEdits(host: Host, edits: FileEdit[], keep: Keep, others: Merged[]): Promise<Applied> {
+export async function undoEdits(
+  host: GitEnvironment,
+  edits: FileEdit[],
+  keep: Keep,
+  others: Merged[],
+): Promise<Applied> {
   const writes: Write[] = [];
   const conflicts: Conflict[] = [];
   for (const path of new Set(edits.map((edit) => edit.path))) {

@@ -1,12 +1,12 @@
 import { UserError } from '../../protocol/errors.ts';
-import { reachOf } from '../reach.ts';
+import { withLock } from '../lock.ts';
+import { pathRules } from '../path-rules.ts';
 import { denies } from '../rules.ts';
 import { KEY_MASK } from '../secrets.ts';
-import { inTurn } from '../turns.ts';
 import type { FileLedger, Tool, ToolContext } from '../types.ts';
-import type { Place } from '../workspace.ts';
-import { fileIntent, placeOf } from './place.ts';
-import { checkSize, stampOf } from './text.ts';
+import type { ResolvedPath } from '../workspace.ts';
+import { fileIntent, resolvePath } from './place.ts';
+import { checkSize, contentHash } from './text.ts';
 
 interface Change {
   after: Buffer;
@@ -14,7 +14,7 @@ interface Change {
   text: string;
 }
 
-function stale({ path, shown }: Place, now: Buffer | null, files: FileLedger): UserError {
+function stale({ path, shown }: ResolvedPath, now: Buffer | null, files: FileLedger): UserError {
   const last = files.lastWrite(path);
   const who = now && last?.content.equals(now) ? last.by : 'a command or the user';
   const what = files.seen(path) ? `was changed by ${who} since you read it` : `was written by ${who}`;
@@ -24,10 +24,10 @@ function stale({ path, shown }: Place, now: Buffer | null, files: FileLedger): U
 /** Makes the new content, or throws what the model should mend. */
 type Make<Call> = (call: Call, before: Buffer | null, shown: string) => Change;
 
-async function prepare<Call>(call: Call, make: Make<Call>, place: Place, { workspace, files }: ToolContext) {
+async function prepare<Call>(call: Call, make: Make<Call>, place: ResolvedPath, { workspace, files }: ToolContext) {
   const { path, shown } = place;
   const before = await workspace.read(path);
-  if (before && files.seen(path) !== stampOf(before)) {
+  if (before && files.seen(path) !== contentHash(before)) {
     if (files.seen(path) || files.lastWrite(path)) throw stale(place, before, files);
     throw new UserError(`${shown} exists and you have not read it. Read it first.`, 'conflict');
   }
@@ -51,19 +51,19 @@ export const changingFile = <Call extends { path: string }>(
   async intent(call, context) {
     const intent = await fileIntent(name, call, call.path, 'write', context);
     // The user is not asked about a change that would then fail.
-    if (context.mode === 'ask' && intent.effect === 'change' && !denies(reachOf(context).deny, intent)) {
-      await prepare(call, make, await placeOf(call, call.path, 'write', context), context);
+    if (context.mode === 'ask' && intent.effect === 'change' && !denies(pathRules(context).deny, intent)) {
+      await prepare(call, make, await resolvePath(call, call.path, 'write', context), context);
     }
     return intent;
   },
 
   async run(call, context) {
     const { workspace, files } = context;
-    const place = await placeOf(call, call.path, 'write', context);
+    const place = await resolvePath(call, call.path, 'write', context);
     const { path, shown } = place;
-    return inTurn(path, async () => {
+    return withLock(path, async () => {
       const { before, after, text } = await prepare(call, make, place, context);
-      const saw = { path, stamp: stampOf(after) };
+      const saw = { path, stamp: contentHash(after) };
       if (before?.equals(after)) return { text: `${shown} already has this content.`, saw };
       context.signal.throwIfAborted();
       await files.keep(path, before, after);

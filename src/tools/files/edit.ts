@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
-import { quickly } from '../quickly.ts';
+import { withCpuTimeout } from '../cpu-timeout.ts';
 import type { Tool } from '../types.ts';
 import { changingFile } from './change.ts';
 import { checkSize, decode, encode, lineEnding, withEnding } from './text.ts';
@@ -81,7 +81,8 @@ export const edit: Tool<z.infer<typeof input>> = {
     if (!file) throw new UserError(`${shown} is a binary file, which edit cannot change.`);
     const replace = () => replaceIn(file.text, call, shown);
     const tooSlow = `${shown} repeats itself too much to find old in it. Use a command.`;
-    const { text, summary } = file.text.length <= SMALL ? replace() : quickly(replace, tooSlow, MATCHING_SECONDS);
+    const { text, summary } =
+      file.text.length <= SMALL ? replace() : withCpuTimeout(replace, tooSlow, MATCHING_SECONDS);
     return { after: encode(text, file), text: `Edited ${shown} ${summary}.` };
   }),
 };

@@ -1,10 +1,10 @@
 import { dirname, normalize } from 'node:path';
 import type { Intent } from '../../protocol/access.ts';
 import { UserError } from '../../protocol/errors.ts';
-import { reachOf } from '../reach.ts';
+import { pathRules } from '../path-rules.ts';
 import { literalPath } from '../rules.ts';
 import type { ToolContext } from '../types.ts';
-import type { Place } from '../workspace.ts';
+import type { ResolvedPath } from '../workspace.ts';
 
 type Use = 'read' | 'write';
 
@@ -12,8 +12,8 @@ type Use = 'read' | 'write';
 const judged = new WeakMap<object, string>();
 
 /** Resolves a call's path, and refuses what no mode or rule opens. */
-export async function placeOf(call: object, path: string, use: Use, context: ToolContext): Promise<Place> {
-  const place = await context.workspace.locate(path, reachOf(context));
+export async function resolvePath(call: object, path: string, use: Use, context: ToolContext): Promise<ResolvedPath> {
+  const place = await context.workspace.locate(path, pathRules(context));
   if (place.zone === 'secret') {
     throw new UserError(`${place.shown} is closed to agents: it holds credentials or Coppice's data, or is denied.`);
   }
@@ -35,7 +35,7 @@ export async function placeOf(call: object, path: string, use: Use, context: Too
 }
 
 /** The place's folder, unless that is the whole workspace or the whole disk. */
-function patternFor({ shown, folder }: Place): string {
+function patternFor({ shown, folder }: ResolvedPath): string {
   const parent = folder ? shown : dirname(shown);
   return parent === '.' || parent === '/' ? literalPath(shown) : `${literalPath(parent)}/**`;
 }
@@ -48,7 +48,7 @@ export async function fileIntent(
   context: ToolContext,
 ): Promise<Intent> {
   judged.delete(call);
-  const place = await placeOf(call, path, use, context);
+  const place = await resolvePath(call, path, use, context);
   judged.set(call, place.path);
   const about = { tool, subject: place.shown, aliases: [place.path, normalize(path)] };
   if (use === 'read')

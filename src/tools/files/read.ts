@@ -2,8 +2,8 @@ import * as z from 'zod/mini';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import type { Tool } from '../types.ts';
-import { fileIntent, placeOf } from './place.ts';
-import { decode, MAX_TEXT, stampOf } from './text.ts';
+import { fileIntent, resolvePath } from './place.ts';
+import { contentHash, decode, MAX_TEXT } from './text.ts';
 
 const MAX_LINES = 2000;
 const MAX_LINE = 2000;
@@ -45,10 +45,10 @@ export const read: Tool<z.infer<typeof input>> = {
   changes: false,
   intent: (call, context) => fileIntent('read', call, call.path, 'read', context),
   async run(call, context) {
-    const { path, shown } = await placeOf(call, call.path, 'read', context);
+    const { path, shown } = await resolvePath(call, call.path, 'read', context);
     const bytes = await context.workspace.read(path);
     if (!bytes) throw new UserError(`${shown} does not exist. Find files with glob.`, 'not_found');
-    const saw = { path, stamp: stampOf(bytes) };
+    const saw = { path, stamp: contentHash(bytes) };
     const file = decode(bytes);
     if (!file) return { text: `[${shown} is a binary file of ${plural(bytes.length, 'byte')}.]`, saw };
     const limit = Math.min(call.limit || MAX_LINES, MAX_LINES);

@@ -1,15 +1,15 @@
 import { isAbsolute, join } from 'node:path';
 import * as z from 'zod/mini';
-import { reachOf } from '../reach.ts';
+import { pathRules } from '../path-rules.ts';
 import type { Outcome, Tool, ToolContext } from '../types.ts';
 import type { SearchRequest } from '../workspace.ts';
-import { fileIntent, placeOf } from './place.ts';
+import { fileIntent, resolvePath } from './place.ts';
 import { MAX_TEXT } from './text.ts';
 
 async function search(call: object, request: SearchRequest, none: string, context: ToolContext): Promise<Outcome> {
   const { workspace } = context;
-  const { path } = await placeOf(call, request.path, 'read', context);
-  const { lines, cut } = await workspace.search({ ...request, path }, reachOf(context), context.signal);
+  const { path } = await resolvePath(call, request.path, 'read', context);
+  const { lines, cut } = await workspace.search({ ...request, path }, pathRules(context), context.signal);
   let size = 0;
   const shown = lines.filter((line) => {
     size += line.length + 1;

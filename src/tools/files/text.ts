@@ -18,7 +18,7 @@ export const MAX_TEXT = 50_000;
 const BOM = '\uFEFF';
 
 /** By content, so that a file that was only touched does not count as changed. */
-export const stampOf = (bytes: Buffer): string => `${bytes.length}:${crc32(bytes)}`;
+export const contentHash = (bytes: Buffer): string => `${bytes.length}:${crc32(bytes)}`;
 
 export function checkSize(bytes: number): void {
   if (bytes > MAX_FILE_MIB << 20) throw new UserError(`The file would have over ${MAX_FILE_MIB} MiB. Use a command.`);

@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../protocol/errors.ts';
 import { markOf } from '../process-mark.ts';
 import { wrap } from '../sandbox/index.ts';
 import { withoutSecrets } from '../secrets.ts';
-import type { CommandRequest, CommandResult, Reach, RunningCommand } from '../workspace.ts';
+import type { CommandRequest, CommandResult, PathRules, RunningCommand } from '../workspace.ts';
 import { uniqueName } from './files.ts';
 import { guard } from './guard.ts';
 import { Output } from './output.ts';
@@ -36,7 +36,7 @@ const UNATTENDED = {
 export async function start(
   request: CommandRequest,
   zones: Zones,
-  reach: Reach,
+  reach: PathRules,
   env: NodeJS.ProcessEnv,
   secrets: string[],
 ): Promise<RunningCommand> {

@@ -4,10 +4,10 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Readable } from 'node:stream';
 import { UserError } from '../../protocol/errors.ts';
+import { withCpuTimeout } from '../cpu-timeout.ts';
 import { globFilter } from '../globs.ts';
-import { quickly } from '../quickly.ts';
 import { denies } from '../rules.ts';
-import type { Found, Reach, SearchRequest } from '../workspace.ts';
+import type { PathRules, SearchRequest, SearchResult } from '../workspace.ts';
 import { statOf, within } from './paths.ts';
 import type { Zones } from './zones.ts';
 
@@ -54,7 +54,12 @@ async function* records(output: Readable, listing: boolean): AsyncGenerator<Hit[
   }
 }
 
-export async function search(request: SearchRequest, zones: Zones, reach: Reach, signal: AbortSignal): Promise<Found> {
+export async function search(
+  request: SearchRequest,
+  zones: Zones,
+  reach: PathRules,
+  signal: AbortSignal,
+): Promise<SearchResult> {
   const stats = statOf(request.path);
   if (!stats) throw new UserError(`${zones.shown(request.path)} does not exist.`, 'not_found');
   if (!stats.isFile() && !stats.isDirectory()) throw new UserError(`${request.path} is not a regular file or folder.`);
@@ -85,7 +90,7 @@ export async function search(request: SearchRequest, zones: Zones, reach: Reach,
     for await (const batch of records(child.stdout, listing)) {
       const hits = wanted(batch);
       const open = () => hits.filter(({ file }) => isOpen(file));
-      found.push(...(reach.deny.length > 0 ? quickly(open, SLOW_RULE) : open()));
+      found.push(...(reach.deny.length > 0 ? withCpuTimeout(open, SLOW_RULE) : open()));
       if (found.length > Math.max(GATHER, request.limit)) return void child.kill();
     }
   };

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
-import type { Place, Reach, Zone } from '../workspace.ts';
+import type { PathRules, ResolvedPath, Zone } from '../workspace.ts';
 import { isFolder, resolveLinks, within } from './paths.ts';
 
 /** Under the user's home folder. */
@@ -48,7 +48,7 @@ export class Zones {
     return resolveLinks(isAbsolute(expanded) ? expanded : `${root}/${expanded}`);
   }
 
-  scratch(reach: Reach): string {
+  scratch(reach: PathRules): string {
     const given = dirname(reach.scratch);
     const folder = this.#chatFolders.get(given) ?? resolveLinks(given);
     this.#chatFolders.set(given, folder);
@@ -79,7 +79,7 @@ export class Zones {
   }
 
   /** Of two regions at one path, the later decides. */
-  regions(reach: Reach, { fresh = false } = {}): Region[] {
+  regions(reach: PathRules, { fresh = false } = {}): Region[] {
     const { root, home, checkout } = this.layout;
     if (fresh || !this.#fixed) this.#fixed = this.#fixedRegions();
     const scratch = this.scratch(reach);
@@ -114,7 +114,7 @@ export class Zones {
     return within(root, path) ? path.slice(root === '/' ? 1 : root.length + 1) || '.' : path;
   }
 
-  locate(given: string, reach: Reach): Place {
+  locate(given: string, reach: PathRules): ResolvedPath {
     const path = this.resolve(given);
     const regions = this.regions(reach);
     const zone = this.zoneOf(path, regions);

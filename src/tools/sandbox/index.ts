@@ -5,7 +5,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { isFolder } from '../local/paths.ts';
 import { findProgram } from '../local/programs.ts';
 import type { Zones } from '../local/zones.ts';
-import type { Confinement, Reach, SandboxStatus } from '../workspace.ts';
+import type { Confinement, PathRules, SandboxStatus } from '../workspace.ts';
 import { BASE, bubblewrap } from './bubblewrap.ts';
 import { policyFor } from './policy.ts';
 import { seatbelt, seatbeltKeeping } from './seatbelt.ts';
@@ -69,7 +69,7 @@ function watchCommonDir(top: string): () => void {
 export async function wrap(
   confinement: Confinement,
   zones: Zones,
-  reach: Reach,
+  reach: PathRules,
   env: NodeJS.ProcessEnv,
 ): Promise<Wrapping> {
   const { root, home, checkout } = zones.layout;

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { isFolder, resolveLinks, within } from '../local/paths.ts';
 import type { Zones } from '../local/zones.ts';
 import { patternsFor } from '../rules.ts';
-import type { Confinement, Reach, Zone } from '../workspace.ts';
+import type { Confinement, PathRules, Zone } from '../workspace.ts';
 
 export interface Grant {
   path: string;
@@ -45,7 +45,7 @@ function gitGrants(top: string, root: string): Grant[] {
 }
 
 /** The paths that deny rules name outright. A pattern with wildcards binds only the file tools. */
-function deniedPaths(reach: Reach, tool: string, zones: Zones): string[] {
+function deniedPaths(reach: PathRules, tool: string, zones: Zones): string[] {
   return patternsFor(reach.deny, tool)
     .map((pattern = '.') => pattern.replace(/(^|\/)\*\*$/, '$1.'))
     .filter((path) => path !== '' && !/[*?{\\]/.test(path))
@@ -71,7 +71,7 @@ function pinned(grants: Grant[]): Grant[] {
   return outermostFirst([...pins, ...grants]);
 }
 
-export function policyFor(confinement: Confinement, zones: Zones, reach: Reach, cache: string): Policy {
+export function policyFor(confinement: Confinement, zones: Zones, reach: PathRules, cache: string): Policy {
   const { root, checkout } = zones.layout;
   const writes = confinement !== 'read';
   const accessTo: Record<Zone, Grant['access']> = {

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { reachOf } from '../reach.ts';
+import { pathRules } from '../path-rules.ts';
 import type { Outcome, Tool, ToolContext } from '../types.ts';
 import type { CommandResult, RunningCommand } from '../workspace.ts';
-import type { Plan } from './plan.ts';
+import type { CommandPlan } from './plan.ts';
 import { MAX_SECONDS, report } from './report.ts';
 
 const DEFAULT_SECONDS = 120;
@@ -16,9 +16,9 @@ const input = z.object({
 type Call = z.infer<typeof input>;
 
 /** A call runs as the gate judged it, whatever has happened to the settings while the user was asked. */
-const judged = new WeakMap<Call, Plan | RunningCommand>();
+const judged = new WeakMap<Call, CommandPlan | RunningCommand>();
 
-const planOf = async (call: Call, context: ToolContext): Promise<Plan> =>
+const planOf = async (call: Call, context: ToolContext): Promise<CommandPlan> =>
   (await import('./plan.ts')).planCommand(call.command, call.access, context);
 
 /** Background commands by owner and id. One sandbox cannot signal another, so `kill ID` is carried out from here. */
@@ -27,7 +27,7 @@ const keyOf = (pid: number | string, { scratch }: ToolContext): string => `${scr
 const killTarget = ({ command }: Call, context: ToolContext): RunningCommand | undefined =>
   backgrounds.get(keyOf(/^kill (?:-(?:9|15|TERM|KILL|INT) )?(\d+)$/.exec(command.trim())?.[1] ?? '', context));
 
-function leaveRunning(running: RunningCommand, { confinement }: Plan, context: ToolContext): Outcome {
+function leaveRunning(running: RunningCommand, { confinement }: CommandPlan, context: ToolContext): Outcome {
   const { mark, log, command } = running;
   const key = keyOf(mark.pid, context);
   backgrounds.set(key, running);
@@ -42,7 +42,7 @@ function leaveRunning(running: RunningCommand, { confinement }: Plan, context: T
 
 /** Runs a command that has been allowed. */
 async function runPlan(
-  plan: Plan,
+  plan: CommandPlan,
   { timeout, background = false }: Omit<Call, 'command'>,
   context: ToolContext,
 ): Promise<Outcome> {
@@ -50,7 +50,7 @@ async function runPlan(
   signal.throwIfAborted();
   const seconds = Math.min(timeout || (background ? MAX_SECONDS : DEFAULT_SECONDS), MAX_SECONDS);
   const request = { command: plan.intent.subject, confinement: plan.confinement, seconds, background };
-  const running = await context.workspace.start(request, reachOf(context));
+  const running = await context.workspace.start(request, pathRules(context));
   if (!background || signal.aborted) return report(await runToEnd(running, context), plan, seconds, context.mode);
   await putOnRecord(running, context);
   return leaveRunning(running, plan, context);

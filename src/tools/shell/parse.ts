@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash';
 import { UserError } from '../../protocol/errors.ts';
-import { quickly } from '../quickly.ts';
+import { withCpuTimeout } from '../cpu-timeout.ts';
 import { literalText } from '../rules.ts';
 
 interface Analysis {
@@ -133,4 +133,4 @@ function analyseNow(source: string): Analysis {
 }
 
 export const analyse = (source: string): Analysis =>
-  source.length <= SHORT ? analyseNow(source) : quickly(() => analyseNow(source), TOO_COMPLEX);
+  source.length <= SHORT ? analyseNow(source) : withCpuTimeout(() => analyseNow(source), TOO_COMPLEX);

@@ -8,7 +8,7 @@ import { analyse } from './parse.ts';
 /** Linux passes at most 128 KiB in one argument. */
 const MAX_COMMAND_BYTES = 120_000;
 
-export interface Plan {
+export interface CommandPlan {
   intent: Intent;
   confinement: Confinement;
   /** Whether the command starts something with `&`. */
@@ -26,13 +26,13 @@ export async function planCommand(
   command: string,
   access: Confinement | undefined,
   { mode, rules, settings, workspace }: ToolContext,
-): Promise<Plan> {
+): Promise<CommandPlan> {
   if (command.trim() === '' || command.includes('\0')) throw new UserError('command is empty or has a NUL in it.');
   if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
     throw new UserError(`command is over ${MAX_COMMAND_BYTES} bytes. Write it to a file and run that.`);
   }
   const { parts, patterns, aliases, detaches } = analyse(command);
-  const plan = (confinement: Confinement, effect: Effect, warning?: string, grant = ''): Plan => ({
+  const plan = (confinement: Confinement, effect: Effect, warning?: string, grant = ''): CommandPlan => ({
     confinement,
     detaches,
     intent: {

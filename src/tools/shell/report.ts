@@ -1,7 +1,7 @@
-import type { Mode } from '../../protocol/access.ts';
+import type { PermissionMode } from '../../protocol/access.ts';
 import type { Outcome } from '../types.ts';
 import type { CommandResult } from '../workspace.ts';
-import type { Plan } from './plan.ts';
+import type { CommandPlan } from './plan.ts';
 
 export const MAX_SECONDS = 3600;
 
@@ -13,7 +13,11 @@ const OFFLINE =
 type Hint = Pick<Outcome, 'lacked'> & { hint: string };
 
 /** The retry to offer, if the output looks as though the sandbox was in the way. */
-function sandboxHint({ exit, output }: CommandResult, { confinement }: Plan, mode: Mode): Hint | undefined {
+function sandboxHint(
+  { exit, output }: CommandResult,
+  { confinement }: CommandPlan,
+  mode: PermissionMode,
+): Hint | undefined {
   const offline = exit !== 0 && confinement !== 'network' && OFFLINE.test(output);
   if (confinement === 'full' || !(offline || READ_ONLY.test(output) || (exit !== 0 && REFUSED.test(output)))) return;
   if (mode === 'read-only')
@@ -27,7 +31,7 @@ function sandboxHint({ exit, output }: CommandResult, { confinement }: Plan, mod
       };
 }
 
-export function report(result: CommandResult, plan: Plan, seconds: number, mode: Mode): Outcome {
+export function report(result: CommandResult, plan: CommandPlan, seconds: number, mode: PermissionMode): Outcome {
   const { exit, timedOut, output } = result;
   const command = plan.intent.subject;
   const { hint, lacked } = sandboxHint(result, plan, mode) ?? {};

@@ -6,5 +6,5 @@ const SWEEPS =
 const HARMLESS = /^git (clean (.* )?(-[a-z]*n[a-z]*|--dry-run)( |$)|(checkout -b|switch -c) \S+$)/;
 
 /** Whether a command has git rewrite working files, and so could sweep away the edits of others in the folder. */
-export const sweepsTree = ({ tool, effect, aliases = [] }: Intent): boolean =>
+export const rewritesWorkingTree = ({ tool, effect, aliases = [] }: Intent): boolean =>
   tool === 'bash' && effect !== 'read' && aliases.some((command) => SWEEPS.test(command) && !HARMLESS.test(command));

@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { Worker } from 'node:worker_threads';
+import * as z from 'zod/mini';
+import { UserError } from '../../../protocol/errors.ts';
+import { pathRules } from '../../../tools/path-rules.ts';
+import { runToEnd } from '../../../tools/shell/bash.ts';
+import type { Tool, ToolContext } from '../../../tools/types.ts';
+import type { CommandResult } from '../../../tools/workspace.ts';
+
+/** The code travels in one argument of a command. */
+const MAX_BYTES = 100_000;
+const OUT_OF_MEMORY = /out of memory|MemoryError|allocation failed|bad_alloc|Cannot allocate memory/i;
+/** Linux counts what Node only reserves as it starts, which on Node 24 is over 512 MB. The code's memory comes on top. */
+const RESERVED_KB = '/VmData:\\s*(\\d+)/.exec(fs.readFileSync("/proc/self/status"))[1]';
+
+const input = z.object({ code: z.string(), language: z.optional(z.enum(['javascript', 'python'])) });
+type Call = z.infer<typeof input>;
+
+export interface Job {
+  code: string;
+  seconds: number;
+  megabytes: number;
+}
+
+/** Always read-only and offline, whatever the agent may do with other tools. */
+async function inSandbox(
+  { code, seconds, megabytes }: Job,
+  python: boolean,
+  context: ToolContext,
+): Promise<CommandResult> {
+  // A worker may have its Node elsewhere.
+  const node = `"$(command -v '${process.execPath.replaceAll("'", "'\\''")}' || echo node)"`;
+  const program = python ? 'python3 -u' : `${node} --max-old-space-size=${megabytes}`;
+  const reserved = python ? '' : `$(${node} -p '${RESERVED_KB}' 2>/dev/null | tail -n 1)`;
+  const end = `END_${randomUUID()}`;
+  const limits = `ulimit -c 0; ulimit -d $((${reserved} + ${megabytes * 1024})) 2>/dev/null`;
+  const command = `${limits}; exec ${program} - <<'${end}'\n${code}\n${end}`;
+  const request = { command, confinement: 'read', seconds, background: false } as const;
+  const running = await context.workspace.start(request, pathRules(context));
+  return runToEnd({ ...running, command: 'run_code' }, context);
+}
+
+/** In a thread of its own, so that an endless loop holds up no other agent. */
+function inQuickJs(job: Job, signal: AbortSignal): Promise<CommandResult> {
+  const worker = new Worker(new URL('../quickjs.cjs', import.meta.url), { workerData: job, env: {}, stderr: true });
+  const result: CommandResult = { exit: null, timedOut: false, output: '' };
+  const stop = (): void => void worker.terminate();
+  const deadline = setTimeout(() => {
+    result.timedOut = true;
+    stop();
+  }, job.seconds * 1000);
+  signal.addEventListener('abort', stop);
+  worker.on('message', (text: string) => {
+    result.output += text;
+  });
+  worker.on('error', (error: Error) => {
+    result.output += error.message;
+  });
+  return new Promise((resolve) =>
+    worker.on('exit', (exit) => {
+      clearTimeout(deadline);
+      signal.removeEventListener('abort', stop);
+      resolve({ ...result, exit });
+    }),
+  );
+}
+
+export const runCode: Tool<Call> = {
+  name: 'run_code',
+  description:
+    'Run JavaScript (the default) or Python to calculate or analyse, and get what it prints. It can read the workspace, write only in $TMPDIR, and has no network.',
+  input,
+  changes: false,
+  intent: ({ code }) => ({ tool: 'run_code', effect: 'read', subject: code, rules: [] }),
+
+  async run({ code, language }, context) {
+    const { settings, workspace, signal } = context;
+    if (code.includes('\0') || Buffer.byteLength(code) > MAX_BYTES) {
+      throw new UserError(`code is over ${MAX_BYTES} bytes, or has a NUL in it.`);
+    }
+    const job = { code, seconds: settings.get('code.seconds'), megabytes: settings.get('code.megabytes') };
+    const sandboxed = settings.get('sandbox.enabled') && (await workspace.sandbox()).available;
+    const bare = 'There is no sandbox here, so only plain JavaScript runs, with no files or modules.';
+    if (!sandboxed && language === 'python') throw new UserError(bare);
+    signal.throwIfAborted();
+    const result = await (sandboxed ? inSandbox(job, language === 'python', context) : inQuickJs(job, signal));
+    signal.throwIfAborted();
+    const { exit, timedOut, output } = result;
+    const failure = timedOut
+      ? `Ended at the limit of ${job.seconds} s.`
+      : OUT_OF_MEMORY.test(output)
+        ? `Ended at the limit of ${job.megabytes} MB of memory.`
+        : sandboxed
+          ? `Exit code ${exit}.`
+          : bare;
+    const text = [workspace.redact(output).trimEnd(), exit !== 0 && `[${failure}]`].filter(Boolean).join('\n');
+    return { text: text || '[It printed nothing.]', error: exit !== 0 };
+  },
+};

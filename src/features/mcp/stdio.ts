@@ -1,0 +1,99 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
+import { tailOf } from '../../protocol/format.ts';
+import { uniqueName } from '../../tools/local/files.ts';
+import { guard } from '../../tools/local/guard.ts';
+import { endProcesses, tagVariable } from '../../tools/local/processes.ts';
+import { markOf } from '../../tools/process-mark.ts';
+import type { StartedProcess } from '../../tools/types.ts';
+import { MAX_MESSAGE_MIB, TOO_LONG } from './types.ts';
+
+const STDERR_CHARS = 4000;
+
+interface Program {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** The SDK's own transport ends only the process that it started, which for `npx` or `uvx` is not the server. */
+export class ProcessTransport implements Transport {
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** The end of what the server wrote to stderr, which usually says why it failed. */
+  complaint = '';
+  #input: NodeJS.WritableStream | null = null;
+  #end: (() => Promise<void>) | undefined;
+
+  constructor(
+    private readonly program: Program,
+    private readonly track: (process: Omit<StartedProcess, 'command'>) => void,
+  ) {}
+
+  async start(): Promise<void> {
+    const { command, args, cwd, env } = this.program;
+    const tag = uniqueName();
+    const child = spawn('/bin/sh', ['-c', 'exec "$@"', 'sh', command, ...args], {
+      cwd,
+      env: { ...env, [tagVariable(tag)]: '1' },
+      detached: true,
+    });
+    if (child.pid === undefined) {
+      await once(child, 'error');
+      throw new Error(`it cannot run in ${cwd}`);
+    }
+    const mark = markOf(child.pid, tag);
+    const release = guard(mark);
+    const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MIB << 20 });
+    this.#input = child.stdin.on('error', () => {});
+    child.stderr.setEncoding('utf8').on('data', (text) => {
+      this.complaint = tailOf(this.complaint + text, STDERR_CHARS);
+    });
+    child.stdout.on('data', (chunk) => this.#read(buffer, chunk));
+
+    let ending: Promise<void> | undefined;
+    const endAll = (): Promise<void> => {
+      ending ??= endProcesses(mark, { watched: true });
+      return ending;
+    };
+    const exited = once(child, 'exit').then(async ([code]): Promise<number | null> => {
+      await endAll();
+      release();
+      await new Promise(setImmediate); // Its last output may still be in the pipes.
+      for (const pipe of child.stdio) pipe?.destroy();
+      this.onclose?.();
+      return code;
+    });
+    this.#end = async () => void (await Promise.all([endAll(), exited]));
+    this.track({ mark, exited, end: this.#end });
+  }
+
+  #read(buffer: ReadBuffer, chunk: Buffer): void {
+    try {
+      buffer.append(chunk);
+    } catch {
+      this.complaint = TOO_LONG;
+      return void this.close();
+    }
+    for (;;) {
+      try {
+        const message = buffer.readMessage();
+        if (!message) return;
+        this.onmessage?.(message);
+      } catch (error) {
+        this.onerror?.(error as Error);
+      }
+    }
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#input?.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    await this.#end?.();
+  }
+}

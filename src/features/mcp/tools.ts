@@ -1,0 +1,112 @@
+import { mkdirSync } from 'node:fs';
+import * as z from 'zod/mini';
+import type { Intent } from '../../protocol/access.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import { Output } from '../../tools/local/output.ts';
+import type { Outcome, Tool, ToolContext } from '../../tools/types.ts';
+import { type Holder, holds, type Listed, type Servers } from './servers.ts';
+
+const SCHEMAS_SHOWN = 5;
+const SCHEMA_CHARS = 12_000;
+const NAMES_SHOWN = 60;
+
+const anyArguments = z.record(z.string(), z.unknown());
+const searchInput = z.object({ query: z.optional(z.string()) });
+const callInput = z.object({ tool: z.string(), arguments: z.optional(anyArguments) });
+type Arguments = z.infer<typeof anyArguments>;
+
+function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(signal.reason);
+    signal.addEventListener('abort', stop);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
+  });
+}
+
+function ranked(tools: Listed[], query: string): Listed[] {
+  const words = query.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
+  const scoreOf = ({ name, info }: Listed): number => {
+    const [lower, about] = [name.toLowerCase(), info.description.toLowerCase()];
+    const whole = lower.split(/[_-]+/);
+    const points = (word: string) =>
+      whole.includes(word) ? 4 : lower.includes(word) ? 2 : Number(about.includes(word));
+    return words.reduce((sum, word) => sum + points(word), 0);
+  };
+  const scored = tools.map((tool) => ({ tool, score: scoreOf(tool) })).filter(({ score }) => score || !words.length);
+  return scored.sort((a, b) => b.score - a.score).map(({ tool }) => tool);
+}
+
+function describe(found: Listed[]): string {
+  let room = SCHEMA_CHARS;
+  const whole = found.slice(0, SCHEMAS_SHOWN).flatMap(({ name, info }, index) => {
+    const text = `${name}: ${clip(info.description, 2000)}\nArguments: ${JSON.stringify(info.schema)}`;
+    room -= text.length;
+    return room > 0 || index === 0 ? text : [];
+  });
+  const rest = found.slice(whole.length).map(({ name }) => name);
+  const unnamed = rest.length > NAMES_SHOWN ? `, and ${rest.length - NAMES_SHOWN} more` : '';
+  return [...whole, ...(rest.length ? [`Also: ${rest.slice(0, NAMES_SHOWN).join(', ')}${unnamed}`] : [])].join('\n\n');
+}
+
+/** Every tool that the servers list now, and the two that reach them on demand. */
+export function mcpTools<Context extends ToolContext>(
+  servers: Servers,
+  holderOf: (context: Context) => Holder,
+): Tool<never, Context>[] {
+  function find(name: string, context: Context): Listed {
+    const tool = servers.all().find((each) => each.name === name);
+    if (tool && holds(holderOf(context), tool)) return tool;
+    throw new UserError(
+      `You have no MCP tool "${name}"${tool ? ': your role does not name it, or a rule denies it' : ''}.`,
+    );
+  }
+
+  /** Judged by what the running server says, since the kept list may be out of date. */
+  async function intent(name: string, context: Context): Promise<Intent> {
+    await untilAborted(find(name, context).server.connect(), context.signal);
+    const { server, info } = find(name, context);
+    const about = { tool: name, subject: `${info.name} on ${server.config.name}` };
+    return info.readOnly
+      ? { ...about, effect: 'look', parts: ['read-only'], rules: [`mcp__${server.config.name}__*(read-only)`] }
+      : { ...about, effect: 'outside', rules: [name], warning: 'Its server does not mark it read-only.' };
+  }
+
+  async function run(name: string, input: Arguments, context: Context): Promise<Outcome> {
+    const { server, info } = find(name, context);
+    const { text, error } = await server.call(info.name, input, context.signal);
+    mkdirSync(context.scratch, { recursive: true, mode: 0o700 });
+    const output = new Output(context.scratch, [], false);
+    output.add(Buffer.from(context.workspace.redact(text)));
+    return { text: output.finish(''), error };
+  }
+
+  const direct = ({ name, info }: Listed): Tool<Arguments, Context> => ({
+    ...{ name, description: info.description || info.name, input: anyArguments, schema: info.schema },
+    changes: !info.readOnly,
+    intent: (_, context) => intent(name, context),
+    run: (input, context) => run(name, input, context),
+  });
+  const names = [...new Set(servers.all().map(({ server }) => server.config.name))];
+  const search: Tool<z.infer<typeof searchInput>, Context> = {
+    name: 'mcp_search',
+    description: `Find more tools by keyword, with their arguments, on these MCP servers: ${names.join(', ')}.`,
+    input: searchInput,
+    changes: false,
+    intent: ({ query = '' }) => ({ tool: 'mcp_search', effect: 'read', subject: query, rules: [] }),
+    async run({ query = '' }, context) {
+      const holder = holderOf(context);
+      const held = servers.all().filter((tool) => holds(holder, tool));
+      return { text: describe(ranked(held, query)) || `[None of your ${held.length} MCP tools matches.]` };
+    },
+  };
+  const call: Tool<z.infer<typeof callInput>, Context> = {
+    name: 'mcp_call',
+    description: 'Call a tool that mcp_search has found.',
+    input: callInput,
+    changes: true,
+    intent: ({ tool }, context) => intent(tool, context),
+    run: ({ tool, arguments: input = {} }, context) => run(tool, input, context),
+  };
+  return [...servers.all().map(direct), search, call] as Tool<never, Context>[];
+}

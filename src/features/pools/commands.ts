@@ -1,0 +1,108 @@
+import { type Deferred, deferred } from '../../protocol/deferred.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { CommandRequest, CommandResult, PathRules, RunningCommand } from '../../tools/workspace.ts';
+import { type CoppiceCalls, ownQueue } from './contract.ts';
+import { Lost } from './link.ts';
+import { SILENCE_MS } from './placement.ts';
+import type { WorkerSession } from './worker-session.ts';
+
+/** Past this, a stop no longer waits for Temporal: closing the link ends all that the task runs. */
+const STOP_MS = 6000;
+const SPARE_MS = 600_000;
+
+const unknownOn = (worker: string): string =>
+  `Outcome unknown: the worker ${worker} was lost while this ran. Your files are as they were before it, but whatever it does beyond them may have happened in full, in part or not at all. Check before you repeat it.`;
+
+interface Order {
+  request: CommandRequest;
+  reach: PathRules;
+  isTaken: boolean;
+  /** Why not, if it could not be started. */
+  begun: Deferred<{ pid: number; log?: string } | string>;
+  ended: Deferred<CommandResult>;
+}
+
+/** A stay's commands. Each is a Temporal activity with one attempt, whose text and output go over the link. */
+export class Commands {
+  readonly #orders = new Map<number, Order>();
+  #count = 0;
+
+  readonly calls: Omit<CoppiceCalls, 'files'> = {
+    take: async (id) => {
+      const order = this.#orders.get(id);
+      if (!order || order.isTaken) throw new Error('The command has been withdrawn.');
+      order.isTaken = true;
+      return { request: order.request, reach: order.reach };
+    },
+    begun: async (id, process) => this.#orders.get(id)?.begun.resolve(process),
+    refused: async (id, why) => this.#orders.get(id)?.begun.resolve(why),
+    ended: async (id, result) => this.#orders.get(id)?.ended.resolve(result),
+  };
+
+  constructor(private readonly stay: WorkerSession) {}
+
+  /** Throws `Lost` only where the command has certainly not begun. */
+  async start(request: CommandRequest, reach: PathRules, signal: AbortSignal): Promise<RunningCommand> {
+    const { stay } = this;
+    const { link, cluster, worker } = stay;
+    const id = ++this.#count;
+    const order: Order = { request, reach, isTaken: false, begun: deferred(), ended: deferred() };
+    this.#orders.set(id, order);
+    const failWith = (error: unknown): never => {
+      this.#orders.delete(id);
+      throw error instanceof Lost && order.isTaken ? new UserError(unknownOn(worker.name)) : error;
+    };
+    const activity = cluster.start('command', {
+      taskQueue: ownQueue(worker.id),
+      args: [worker.task, id],
+      heartbeatTimeout: SILENCE_MS,
+      scheduleToCloseTimeout: request.seconds * 1000 + SPARE_MS,
+      retry: { maximumAttempts: 1 },
+    });
+    const giveUp = () => this.#orders.has(id) && link.close();
+    const failed = activity.then((handle) => handle.result().then(giveUp, giveUp)).then(() => link.lost);
+
+    const withdrawn = deferred<string>();
+    const withdraw = () => {
+      if (order.isTaken) return void stopBy(order.begun.promise);
+      this.#orders.delete(id);
+      withdrawn.resolve('Not run: it was stopped first.');
+    };
+    const stopBy = async (over: Promise<unknown>) => {
+      const deadline = setTimeout(giveUp, STOP_MS);
+      await Promise.race([over, link.lost]).catch(() => {});
+      clearTimeout(deadline);
+    };
+    signal.addEventListener('abort', withdraw);
+    if (signal.aborted) withdraw();
+    const begun = await Promise.race([order.begun.promise, withdrawn.promise, failed, link.lost])
+      .catch(failWith)
+      .finally(() => signal.removeEventListener('abort', withdraw));
+    if (typeof begun === 'string') return failWith(new UserError(begun));
+
+    const result = Promise.race([order.ended.promise, link.lost])
+      .then(async (ended) => {
+        this.#orders.delete(id);
+        if (request.confinement !== 'read') await stay.checkpoint();
+        return ended;
+      })
+      .catch(failWith);
+    const exited = result.then(
+      ({ exit }) => exit,
+      () => null,
+    );
+    return {
+      // No process here has this stamp, so none is ended after a crash. The worker ends its own once the link closes.
+      mark: { pid: begun.pid, stamp: 'remote' },
+      command: request.command,
+      log: begun.log,
+      result,
+      exited,
+      async end() {
+        activity.then((handle) => handle.cancel('Stopped.')).catch(() => {});
+        await stopBy(order.ended.promise);
+        await exited;
+      },
+    };
+  }
+}

@@ -1,0 +1,82 @@
+import * as fs from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Git, type GitEnvironment, gitOn } from '../../../tools/checkout/git.ts';
+import { reap } from '../../../tools/index.ts';
+import { withLock } from '../../../tools/lock.ts';
+import { isAlive, markOf } from '../../../tools/process-mark.ts';
+import type { ProcessMark } from '../../../tools/types.ts';
+import { LONGEST_STAY_MS } from '../contract.ts';
+
+const CACHED = 'refs/cache/latest';
+
+const tasksIn = (home: string): string => join(home, 'worker/tasks');
+const cachesIn = (home: string): string => join(home, 'worker/repositories');
+const namesIn = (folder: string): string[] => (fs.existsSync(folder) ? fs.readdirSync(folder) : []);
+const thisWeek = (): number => Math.floor(Date.now() / LONGEST_STAY_MS);
+/** The worker's own process on the first line, then each command's. */
+const marksIn = (folder: string): string => join(folder, 'processes');
+const keptIn = (folder: string): string => join(folder, 'kept');
+
+export const noteProcess = (folder: string, mark: ProcessMark): void =>
+  fs.appendFileSync(marksIn(folder), `${JSON.stringify(mark)}\n`);
+
+export function newFolder(home: string, task: string): string {
+  const folder = join(tasksIn(home), task);
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  noteProcess(folder, markOf(process.pid));
+  return fs.realpathSync(folder);
+}
+
+export function setKept(folder: string, wanted: boolean): void {
+  if (wanted) fs.writeFileSync(keptIn(folder), '');
+  else fs.rmSync(keptIn(folder), { force: true });
+}
+
+export async function removeFolder(folder: string): Promise<void> {
+  if (!fs.existsSync(keptIn(folder))) await rm(folder, { recursive: true, force: true });
+}
+
+/** Ends the commands of workers that were killed, and deletes their folders. */
+export async function clearLeftovers(home: string): Promise<void> {
+  for (const task of namesIn(tasksIn(home))) {
+    const folder = join(tasksIn(home), task);
+    const lines = fs.existsSync(marksIn(folder)) ? fs.readFileSync(marksIn(folder), 'utf8').split('\n') : [];
+    const [owner, ...commands] = lines.slice(0, -1).map((line): ProcessMark => JSON.parse(line));
+    if (!owner || isAlive(owner)) continue;
+    await Promise.all(commands.map(reap));
+    await removeFolder(folder);
+  }
+}
+
+/** Each week starts new caches. No task outlasts a week, so none still uses one from before the last. */
+export async function pruneCaches(home: string): Promise<void> {
+  const inUse = [thisWeek(), thisWeek() - 1].map(String);
+  for (const name of namesIn(cachesIn(home)).filter((each) => !inUse.includes(each))) {
+    await rm(join(cachesIn(home), name), { recursive: true, force: true });
+  }
+}
+
+/** Puts a tree into the worker's cache of a repository, fetching only what the last one lacked. Gives the cache. */
+export function cacheTree(
+  host: GitEnvironment,
+  name: string,
+  tree: string,
+  fetch: (cached: string | undefined) => Promise<Buffer>,
+): Promise<string> {
+  const format = tree.length === 40 ? 'sha1' : 'sha256';
+  const path = join(cachesIn(host.home), `${thisWeek()}`, `${name.replace(/\W/g, '')}-${format}`);
+  return withLock(path, async () => {
+    if (!fs.existsSync(join(path, 'HEAD'))) {
+      fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+      await new Git(host, path).run(['init', '--quiet', '--bare', '--template=', `--object-format=${format}`]);
+    }
+    const repository = fs.realpathSync(path);
+    const git = gitOn(host, repository, repository);
+    const cached = (await git.run(['for-each-ref', '--format=%(objectname)', CACHED])) || undefined;
+    if (cached === tree) return repository;
+    await git.run(['index-pack', '--stdin'], await fetch(cached));
+    await git.run(['update-ref', CACHED, tree]);
+    return repository;
+  });
+}

@@ -1,0 +1,78 @@
+import { UserError } from '../../protocol/errors.ts';
+import type { Run } from '../../runtime/run/run.ts';
+import { readFile, replaceFile, sameBytes } from '../../tools/local/files.ts';
+import { resolveLinks, within } from '../../tools/local/paths.ts';
+import { OWN_FILES } from '../../tools/local/zones.ts';
+import { maskKeys } from '../../tools/secrets.ts';
+import type { Workspace } from '../../tools/workspace.ts';
+import { Lost } from './link.ts';
+import type { Home, WorkerSession } from './worker-session.ts';
+
+const MOVES = 3;
+
+interface Source {
+  /** The present stay, after a wait for a worker if there is none. */
+  stay(): Promise<WorkerSession>;
+  leftBehind(): string | undefined;
+}
+
+/** A checkout's workspace, served by a worker. Its paths are the local checkout's, whichever worker that is. */
+export function remoteWorkspace({ host, checkout, scratch }: Home, run: Run, source: Source): Workspace {
+  const redact = (text: string): string => maskKeys(text, host.secrets());
+
+  /** What a lost worker had not checkpointed is lost with it, so the next one does it afresh. */
+  async function onWorker<Value>(work: (stay: WorkerSession) => Promise<Value>): Promise<Value> {
+    for (let moves = 0; moves <= MOVES; moves++) {
+      try {
+        const stay = await source.stay();
+        await stay.catchUp();
+        return await work(stay);
+      } catch (error) {
+        if (!(error instanceof Lost)) throw error;
+      }
+    }
+    throw new UserError(`${MOVES + 1} workers in a row were lost, so this was not done.`);
+  }
+
+  /** A stop need not wait for what changes nothing. */
+  async function look<Value>(work: (stay: WorkerSession) => Promise<Value>): Promise<Value> {
+    const answer = onWorker(work);
+    await run.unlessCut(answer.catch(() => {}));
+    run.signal.throwIfAborted();
+    return answer;
+  }
+
+  /** Tools that run in Coppice's own process, such as `web_fetch`, spill long output into its scratch folder. */
+  function spilledHere(path: string): Buffer | null {
+    const real = resolveLinks(path);
+    return within(resolveLinks(scratch), real) ? readFile(real) : null;
+  }
+
+  /** A checkpoint leaves out what git ignores, but no edit of a file tool may be lost. */
+  async function keepIgnored(stay: WorkerSession, path: string, content: Buffer | null): Promise<void> {
+    if (!within(checkout.top, path) || OWN_FILES.test(path.slice(checkout.top.length))) return;
+    const present = readFile(path);
+    // A file that checkpoints carry differs only if a command has changed it since, and that change must stand.
+    if (sameBytes(present, content) || (await stay.carries(path.slice(checkout.top.length + 1)))) return;
+    replaceFile(path, present, content);
+  }
+
+  return {
+    root: checkout.root,
+    redact,
+    leftBehind: source.leftBehind,
+    sandbox: () => look(async ({ worker }) => worker.sandbox),
+    locate: (path, reach) => look(({ link }) => link.ask('locate', path, reach)),
+    read: async (path) => (await look(({ link }) => link.ask('read', path))) ?? spilledHere(path),
+    search: (request, reach) => look(({ link }) => link.ask('search', request, reach)),
+    replace: (path, before, after) =>
+      onWorker(async (stay) => {
+        if (!(await stay.link.ask('replace', path, before, after))) return false;
+        await stay.checkpoint();
+        await keepIgnored(stay, path, after);
+        return true;
+      }),
+    start: (request, reach) =>
+      onWorker(({ commands }) => commands.start({ ...request, command: redact(request.command) }, reach, run.signal)),
+  };
+}

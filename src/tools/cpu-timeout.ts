@@ -1,0 +1,23 @@
+import type { Context, Script } from 'node:vm';
+import { UserError } from '../protocol/errors.ts';
+
+let timed: { script: Script; context: Context } | undefined;
+
+/**
+ * Runs synchronous work, and ends it with `refusal` if it takes too long. A pattern or a parser can take for ever on
+ * what an agent gives it, and would hold up every other agent, and Stop. Only a script can be timed out.
+ */
+export function withCpuTimeout<Value>(work: () => Value, refusal: string, seconds = 3): Value {
+  // A timer costs a thread, so work inside other work shares its timer.
+  if (timed?.context.work) return work();
+  const vm = process.getBuiltinModule('node:vm');
+  timed ??= { script: new vm.Script('work()'), context: vm.createContext({}) };
+  try {
+    timed.context.work = work;
+    return timed.script.runInContext(timed.context, { timeout: seconds * 1000 });
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' ? new UserError(refusal) : error;
+  } finally {
+    timed.context.work = undefined;
+  }
+}

@@ -1,0 +1,12 @@
+const queues = new Map<string, Promise<unknown>>();
+
+/** Runs work on the same key one at a time, in the order of the calls. */
+export async function withLock<T>(key: string, work: () => Promise<T>): Promise<T> {
+  const turn = (queues.get(key) ?? Promise.resolve()).then(work, work);
+  queues.set(key, turn);
+  try {
+    return await turn;
+  } finally {
+    if (queues.get(key) === turn) queues.delete(key);
+  }
+}

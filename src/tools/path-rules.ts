@@ -1,0 +1,9 @@
+import type { ToolContext } from './types.ts';
+import type { PathRules } from './workspace.ts';
+
+export const pathRules = ({ scratch, settings, rules }: ToolContext): PathRules => ({
+  scratch,
+  read: settings.get('sandbox.read'),
+  denyRead: settings.get('sandbox.denyRead'),
+  deny: rules?.deny ?? settings.get('deny'),
+});
