@@ -1,6 +1,41 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
+const TESTS = join(import.meta.dirname, 'tests');
+
+/** The file and all that it imports from tests/, directly or not. */
+function withImports(file: string, found = new Set<string>()): Set<string> {
+  if (found.has(file) || !file.startsWith(TESTS) || !existsSync(file)) return found;
+  found.add(file);
+  for (const [, path] of readFileSync(file, 'utf8').matchAll(/^(?:import .*|}) from '(\.[^']+)';$/gm)) {
+    withImports(resolve(dirname(file), path), found);
+  }
+  return found;
+}
+
+/** A test file belongs to the project of the costliest harness that it uses. */
+function projectOf(file: string): string {
+  const imports = withImports(join(TESTS, file));
+  if (imports.has(join(TESTS, 'support/browser.ts'))) return 'browser';
+  return imports.has(join(TESTS, 'support/coppice.ts')) ? 'process' : 'unit';
+}
+
+const files = readdirSync(TESTS, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.test.ts'));
+
 export default defineConfig({
-  // The limits only catch hangs: tests drive real processes on machines that may be busy.
-  test: { include: ['tests/**/*.test.ts'], testTimeout: 60_000, hookTimeout: 60_000 },
+  test: {
+    // Tests spend much of their time waiting for other processes, so one worker does not keep a core busy.
+    maxWorkers: availableParallelism() + 2,
+    projects: ['unit', 'process', 'browser'].map((name) => ({
+      test: {
+        name,
+        include: files.filter((file) => projectOf(file) === name).map((file) => `tests/${file}`),
+        // The limits only catch hangs: tests drive real processes on machines that may be busy.
+        testTimeout: 60_000,
+        hookTimeout: 60_000,
+      },
+    })),
+  },
 });

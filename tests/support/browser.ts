@@ -16,6 +16,22 @@ const SIZES = {
   desktop: { viewport: { width: 1360, height: 860 } },
   phone: { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true },
 };
+/** Chromium would start these for each profile, at more cost than the page under test. */
+const UNUSED_FEATURES = [
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  'PreloadTopChromeWebUI',
+  'SpareRendererForSitePerProcess',
+  // This list replaces Playwright's own. These are the ones from it that delay input or use the network.
+  'PaintHolding',
+  'AimEnabled',
+  'HttpsUpgrades',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PreconnectToSearch',
+];
 /** It only catches hangs. */
 const PATIENCE_MS = 30_000;
 
@@ -35,7 +51,7 @@ export function describeSizes(name, suite) {
 
 /** A page in a browser profile of its own. `init` runs in it before each load; the rest are Playwright's options. */
 export async function openPage(url, { size = 'desktop', init, ...options } = {}) {
-  browser ??= launchBrowser();
+  browser ??= launchBrowser([`--disable-features=${UNUSED_FEATURES.join(',')}`]);
   const permissions = ['clipboard-read', 'clipboard-write'];
   const context = await (await browser).newContext({
     ...SIZES[size],

@@ -10,7 +10,7 @@ const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => NAM
 export const BROWSER_PATH = process.env.CHROME_PATH || [...onPath, ...ON_MAC].find(existsSync);
 export const NO_BROWSER = 'No Chrome or Chromium was found. Install one, or set CHROME_PATH to its program.';
 
-export function launchBrowser() {
+export function launchBrowser(args = []) {
   if (!BROWSER_PATH) throw new Error(NO_BROWSER);
-  return chromium.launch({ executablePath: BROWSER_PATH });
+  return chromium.launch({ executablePath: BROWSER_PATH, args });
 }
