@@ -1,10 +1,10 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { factsOf } from '../models/catalogue.ts';
+import { findInCatalogue } from '../models/catalogue.ts';
 import { Endpoints } from '../models/endpoints.ts';
 import { SavedKeys } from '../models/keys.ts';
-import { costOf } from '../models/usage.ts';
+import { computeCost } from '../models/usage.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Model, Usage } from '../protocol/model.ts';
@@ -159,8 +159,8 @@ export class Connection {
   #price(tokens: Tokens, id: string): Usage {
     // An engine with no provider of its own names one in the model, when it runs on the user's key.
     const provider = ENGINES[this.name].provider ?? this.model.id.split('/')[0] ?? '';
-    const facts = factsOf(provider, id.replace(`${provider}/`, ''));
-    return { ...tokens, modelCalls: 1, costUsd: costOf(tokens, facts, facts?.prices[0]?.price) };
+    const info = findInCatalogue(provider, id.replace(`${provider}/`, ''));
+    return { ...tokens, modelCalls: 1, costUsd: computeCost(tokens, info, info?.prices[0]?.price) };
   }
 
   async close(): Promise<void> {

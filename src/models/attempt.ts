@@ -1,8 +1,8 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
-import type { Draft } from './draft.ts';
-import { Fault, httpFault } from './faults.ts';
+import { httpError, ProviderError } from './errors.ts';
 import { LAST_CHUNK, splitter } from './framing.ts';
-import { networkFault, readBody } from './http.ts';
+import { networkError, readBody } from './http.ts';
+import type { ReplyBuilder } from './reply-builder.ts';
 import type { Wire } from './wires/wire.ts';
 
 const CONNECT_MS = 20_000;
@@ -13,40 +13,40 @@ const MAX_ERROR_CHARS = 65_536;
 /** A steady clock. `performance` would load a dozen modules at start-up. */
 const now = (): number => process.uptime() * 1000;
 
-export interface Watch {
+export interface Watchdog {
   /** Seconds allowed before the first real content, or between pieces of it. */
-  allowance(begun: boolean): number;
+  timeoutSeconds(begun: boolean): number;
   /** The response has begun, so the provider has read the prompt. */
   onBegin(): void;
 }
 
 /**
- * Reads one response into the draft. Resolves with the fault that ended it early, if one did, and rejects only with
+ * Reads one response into the builder. Resolves with the failure that ended it early, if one did, and rejects only with
  * what the listener threw. An abort destroys the socket at once.
  */
 export function attempt(
   request: ClientRequest,
   wire: Wire,
-  draft: Draft,
-  watch: Watch,
+  builder: ReplyBuilder,
+  watchdog: Watchdog,
   signal: AbortSignal,
-): Promise<Fault | undefined> {
+): Promise<ProviderError | undefined> {
   return new Promise((resolve, reject) => {
     let over = false;
     let answered = false;
     let begun = false;
     let lastContent = now();
     // One timer, which looks at the clock when it fires: content only has to note the time.
-    let timer = setTimeout(check, Math.min(CONNECT_MS, watch.allowance(false) * 1000));
+    let timer = setTimeout(check, Math.min(CONNECT_MS, watchdog.timeoutSeconds(false) * 1000));
 
-    function end(fault?: Fault): void {
+    function end(failure?: ProviderError): void {
       if (over) return;
       over = true;
       clearTimeout(timer);
       signal.removeEventListener('abort', onAbort);
       // A connection whose response has ended is back in the pool, and is spared.
       request.destroy();
-      resolve(draft.finish ? undefined : fault);
+      resolve(builder.finish ? undefined : failure);
     }
 
     function onAbort(): void {
@@ -59,35 +59,37 @@ export function attempt(
     }
 
     function check(): void {
-      const seconds = watch.allowance(begun);
+      const seconds = watchdog.timeoutSeconds(begun);
       const left = lastContent + seconds * 1000 - now();
-      if (draft.finish) end();
+      if (builder.finish) end();
       else if (request.socket?.connecting ?? true)
-        end(new Fault('unreachable', `no connection to ${request.getHeader('host')}`));
+        end(new ProviderError('unreachable', `no connection to ${request.getHeader('host')}`));
       else if (left > 0) checkIn(left);
-      else end(new Fault('stalled', `no ${begun ? 'more ' : ''}content for ${seconds} s`));
+      else end(new ProviderError('stalled', `no ${begun ? 'more ' : ''}content for ${seconds} s`));
     }
 
     function stream(response: IncomingMessage): void {
-      const read = wire.reader(draft);
+      const read = wire.reader(builder);
       const feed = splitter(wire.framing, (data) => over || read(data));
-      response.setEncoding('utf8').once('data', watch.onBegin);
-      response.on('close', () => end(draft.finish ? undefined : new Fault('broken', 'the stream ended early')));
-      response.on('data', take).on('end', () => draft.finish || take(LAST_CHUNK));
+      response.setEncoding('utf8').once('data', watchdog.onBegin);
+      response.on('close', () =>
+        end(builder.finish ? undefined : new ProviderError('broken', 'the stream ended early')),
+      );
+      response.on('data', take).on('end', () => builder.finish || take(LAST_CHUNK));
 
       function take(chunk: string): void {
         try {
-          const finished = draft.finish;
+          const finished = builder.finish;
           feed(chunk);
           if (over) return;
-          if (draft.flush()) {
+          if (builder.flush()) {
             lastContent = now();
-            if (!begun && !over) checkIn(watch.allowance(true) * 1000);
+            if (!begun && !over) checkIn(watchdog.timeoutSeconds(true) * 1000);
             begun = true;
           }
-          if (draft.finish && !finished && !over) checkIn(CLOSING_MS);
+          if (builder.finish && !finished && !over) checkIn(CLOSING_MS);
         } catch (error) {
-          if (error instanceof Fault) end(error);
+          if (error instanceof ProviderError) end(error);
           else {
             reject(error);
             end();
@@ -97,14 +99,14 @@ export function attempt(
     }
 
     request.on('error', (error) =>
-      end(answered ? new Fault('broken', 'the connection was cut') : networkFault(error, request)),
+      end(answered ? new ProviderError('broken', 'the connection was cut') : networkError(error, request)),
     );
     request.on('response', (response) => {
       answered = true;
       const { statusCode = 0, headers } = response;
       const page = /^(application\/json|text\/html)/.test(headers['content-type'] ?? '');
       if (statusCode === 200 && !page) stream(response);
-      else readBody(response, MAX_ERROR_CHARS).then((body) => end(httpFault(statusCode, headers, body)));
+      else readBody(response, MAX_ERROR_CHARS).then((body) => end(httpError(statusCode, headers, body)));
     });
     signal.addEventListener('abort', onAbort);
   });

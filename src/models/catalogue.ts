@@ -2,7 +2,7 @@ import type { Effort, Price } from '../protocol/model.ts';
 import catalogue from './catalogue.json';
 
 /** What is known of a model, wherever it is served. */
-export interface Facts {
+export interface ModelInfo {
   id: string;
   name: string;
   contextWindow: number;
@@ -18,9 +18,9 @@ export interface Facts {
 }
 
 const ROWS: Partial<Record<string, string[]>> = catalogue.models;
-const decoded = new Map<string, Facts>();
+const decoded = new Map<string, ModelInfo>();
 
-function decode(row: string): Facts {
+function decode(row: string): ModelInfo {
   const [id = '', name = '', window, output, efforts, traits = '', fast, ...prices] = row.split('|');
   return {
     id,
@@ -38,20 +38,20 @@ function decode(row: string): Facts {
   };
 }
 
-const rowsOf = (provider: string): string[] => (Object.hasOwn(ROWS, provider) && ROWS[provider]) || [];
+const providerRows = (provider: string): string[] => (Object.hasOwn(ROWS, provider) && ROWS[provider]) || [];
 
 export const catalogueIds = (provider: string): string[] =>
-  rowsOf(provider).map((row) => row.slice(0, row.indexOf('|')));
+  providerRows(provider).map((row) => row.slice(0, row.indexOf('|')));
 
-/** A dated snapshot that the catalogue lacks has the facts of its undated model. */
-export function factsOf(provider: string, id: string): Facts | undefined {
+/** A dated snapshot that the catalogue lacks is the same as its undated model. */
+export function findInCatalogue(provider: string, id: string): ModelInfo | undefined {
   const ref = `${provider}/${id}`;
   const known = decoded.get(ref);
   if (known) return known;
-  const find = (start: string) => rowsOf(provider).find((row) => row.startsWith(start));
+  const find = (start: string) => providerRows(provider).find((row) => row.startsWith(start));
   const row = find(`${id}|`) ?? find(`${id.replace(/-\d{4}-?\d\d-?\d\d$/, '')}|`);
   if (!row) return undefined;
-  const facts = decode(row);
-  decoded.set(ref, facts);
-  return facts;
+  const info = decode(row);
+  decoded.set(ref, info);
+  return info;
 }

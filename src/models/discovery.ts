@@ -1,12 +1,11 @@
 import { UserError } from '../protocol/errors.ts';
-import { answerTo } from './answer.ts';
-import { LOCAL_WINDOW } from './directory.ts';
 import type { Endpoint } from './endpoints.ts';
-import { explain, Fault } from './faults.ts';
-import { connect, type Send } from './http.ts';
+import { explain, ProviderError } from './errors.ts';
+import { connect, readResponse, type Send } from './http.ts';
+import { LOCAL_WINDOW } from './registry.ts';
 import { tokenCount } from './usage.ts';
 import { loadWire } from './wires/index.ts';
-import type { Listed } from './wires/wire.ts';
+import type { ListedModel } from './wires/wire.ts';
 
 const NOT_FOR_CHAT = /embed|whisper|tts|dall-e|moderation|transcribe|realtime|rerank|imagen|gpt-image/i;
 
@@ -22,7 +21,7 @@ interface Entry {
   inputTokenLimit?: number;
 }
 
-function parseListing(body: string): Listed[] {
+function parseListing(body: string): ListedModel[] {
   try {
     const { data, models }: { data?: Entry[]; models: Entry[] } = JSON.parse(body);
     return (data ?? models)
@@ -33,14 +32,14 @@ function parseListing(body: string): Listed[] {
       }))
       .filter(({ id }) => id.trim() && !NOT_FOR_CHAT.test(id));
   } catch {
-    throw new Fault('error', 'its answer is not a list of models');
+    throw new ProviderError('error', 'its answer is not a list of models');
   }
 }
 
 const get = (send: Send, path: string, withinMs: number, question?: object): Promise<string> =>
-  answerTo(send(path, question && JSON.stringify(question)), AbortSignal.timeout(withinMs));
+  readResponse(send(path, question && JSON.stringify(question)), AbortSignal.timeout(withinMs));
 
-export async function listModels(endpoint: Endpoint, withinMs: number): Promise<Listed[]> {
+export async function listModels(endpoint: Endpoint, withinMs: number): Promise<ListedModel[]> {
   try {
     const wire = await loadWire(endpoint.wire);
     const send = await connect(endpoint, wire);
@@ -48,9 +47,11 @@ export async function listModels(endpoint: Endpoint, withinMs: number): Promise<
     if (endpoint.name === 'openrouter') await get(send, '/key', withinMs);
     return parseListing(await get(send, wire.listing, withinMs));
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
-    const fault = error.message.startsWith('HTTP 404') ? new Fault('error', 'HTTP 404 for its list of models') : error;
-    throw new UserError(explain(fault, endpoint), 'unreachable');
+    if (!(error instanceof ProviderError)) throw error;
+    const failure = error.message.startsWith('HTTP 404')
+      ? new ProviderError('error', 'HTTP 404 for its list of models')
+      : error;
+    throw new UserError(explain(failure, endpoint), 'unreachable');
   }
 }
 

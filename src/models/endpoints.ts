@@ -2,8 +2,7 @@ import { UserError } from '../protocol/errors.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { credentialsIn } from '../settings/credentials.ts';
 import type { SavedKeys } from './keys.ts';
-import { customPreset, PRESETS, type Preset } from './presets.ts';
-import type { WireName } from './wires/wire.ts';
+import { customPreset, PRESETS, type Preset, type WireName } from './presets.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -35,11 +34,11 @@ export class Endpoints {
   }
 
   all(settings: Settings): Endpoint[] {
-    return [...new Set([...PRESETS.keys(), ...this.meet(settings)])].map((name) => this.get(name, settings));
+    return [...new Set([...PRESETS.keys(), ...this.register(settings)])].map((name) => this.get(name, settings));
   }
 
   /** The endpoints that the settings name. Their keys are secrets from now on, whether or not they are used. */
-  meet(settings: Settings): string[] {
+  register(settings: Settings): string[] {
     const named = settings.keys().flatMap((key) => /^providers\.(.+)\.baseUrl$/.exec(key)?.[1] ?? []);
     for (const variable of named.flatMap((name) => customPreset(name).keyVariables)) this.keyVariables.add(variable);
     for (const secret of named.flatMap((name) => credentialsIn(settings.get(`providers.${name}.baseUrl`))))
@@ -87,11 +86,11 @@ export const isUsable = ({ preset, key, baseUrl }: Endpoint): boolean =>
   preset.kind === 'hosted' ? key !== undefined : baseUrl !== '';
 
 /** Tells apart the servers that one name has stood for, as its address changed or from folder to folder. */
-export const identityOf = ({ name, baseUrl }: Endpoint): string => `${name} ${baseUrl}`;
+export const endpointKey = ({ name, baseUrl }: Endpoint): string => `${name} ${baseUrl}`;
 
 export const addressSetting = ({ name, urlSource }: Endpoint): string => urlSource ?? `providers.${name}.baseUrl`;
 
-export function baseOf(endpoint: Endpoint): URL {
+export function parseBaseUrl(endpoint: Endpoint): URL {
   if (/^https?:\/\//i.test(endpoint.baseUrl) && URL.canParse(endpoint.baseUrl)) return new URL(endpoint.baseUrl);
   throw new UserError(`${addressSetting(endpoint)} is not a web address. Write it like http://127.0.0.1:8080/v1.`);
 }

@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
-import { MAX_REPLY_CHARS } from './draft.ts';
-import { Fault } from './faults.ts';
+import { ProviderError } from './errors.ts';
+import { MAX_REPLY_CHARS } from './reply-builder.ts';
 import type { Wire } from './wires/wire.ts';
 
 type Take = (text: string) => void;
@@ -11,7 +11,7 @@ const GARBLED = [SyntaxError, TypeError, RangeError];
 /** Some servers close without ending their last event, so this is fed after every stream. */
 export const LAST_CHUNK = '\n\n';
 
-const tooLong = () => new Fault('oversized', 'one event ran past 8 MiB');
+const tooLong = () => new ProviderError('oversized', 'one event ran past 8 MiB');
 
 function events(onEvent: Take): Take {
   const onError = ({ type }: { type: string }) => {
@@ -31,14 +31,14 @@ function lines(onEvent: Take): Take {
   };
 }
 
-/** Cuts a response's chunks into events. Readers trust an event's shape, so one that trips them is a Fault. */
+/** Cuts a response's chunks into events. Readers trust an event's shape, so one that trips them is a ProviderError. */
 export function splitter(framing: Wire['framing'], onEvent: Take): Take {
   const feed = framing === 'events' ? events(onEvent) : lines(onEvent);
   return (chunk) => {
     try {
       feed(chunk);
     } catch (error) {
-      throw GARBLED.some((kind) => error instanceof kind) ? new Fault('broken', 'a garbled event') : error;
+      throw GARBLED.some((kind) => error instanceof kind) ? new ProviderError('broken', 'a garbled event') : error;
     }
   };
 }

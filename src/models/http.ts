@@ -1,12 +1,14 @@
 import type { Agent, ClientRequest, IncomingMessage } from 'node:http';
-import { baseOf, type Endpoint } from './endpoints.ts';
-import { Fault } from './faults.ts';
+import { type Endpoint, parseBaseUrl } from './endpoints.ts';
+import { httpError, ProviderError } from './errors.ts';
 import { isSendable } from './keys.ts';
 import { proxyAgent } from './proxy.ts';
 import type { Wire } from './wires/wire.ts';
 
 /** Starts a request to a path under the endpoint's address: a POST if it has a body. */
 export type Send = (path: string, body?: string, headers?: Record<string, string>) => ClientRequest;
+
+const MAX_RESPONSE_CHARS = 32 * 2 ** 20;
 
 const agents = new Map<string, Promise<Agent>>();
 
@@ -19,8 +21,8 @@ const agentFor = async (base: URL): Promise<Agent> =>
 
 export async function connect(endpoint: Endpoint, wire: Wire): Promise<Send> {
   const { key } = endpoint;
-  if (key && !isSendable(key)) throw new Fault('auth', 'it has spaces or unusual characters in it');
-  const base = baseOf(endpoint);
+  if (key && !isSendable(key)) throw new ProviderError('auth', 'it has spaces or unusual characters in it');
+  const base = parseBaseUrl(endpoint);
   const pending = agents.get(base.origin) ?? agentFor(base);
   agents.set(base.origin, pending);
   const agent = await pending;
@@ -50,10 +52,28 @@ export function readBody(response: IncomingMessage, limit: number): Promise<stri
   });
 }
 
-export function networkFault(error: NodeJS.ErrnoException, request: ClientRequest): Fault {
+export function networkError(error: NodeJS.ErrnoException, request: ClientRequest): ProviderError {
   const code = error.code ?? error.message;
   const cut = code === 'ECONNRESET' || code === 'EPIPE';
-  if (cut) return new Fault(request.reusedSocket ? 'stale_socket' : 'broken', 'the connection was cut');
+  if (cut) return new ProviderError(request.reusedSocket ? 'stale_socket' : 'broken', 'the connection was cut');
   const kind = /CERT|UNABLE_TO_VERIFY/.test(code) ? 'untrusted' : 'unreachable';
-  return new Fault(kind, `${code} at ${request.getHeader('host')}`);
+  return new ProviderError(kind, `${code} at ${request.getHeader('host')}`);
+}
+
+/** The whole body of a successful response that is not a stream. Any other outcome, an abort too, is thrown as a ProviderError. */
+export async function readResponse(request: ClientRequest, signal: AbortSignal): Promise<string> {
+  const abort = () => request.destroy(new Error('no answer'));
+  signal.addEventListener('abort', abort);
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) =>
+      request.on('response', resolve).on('error', (error) => reject(networkError(error, request))),
+    );
+    const body = await readBody(response, MAX_RESPONSE_CHARS);
+    if (body.length > MAX_RESPONSE_CHARS) throw new ProviderError('error', 'its answer is past 32 MiB');
+    if (response.statusCode !== 200) throw httpError(response.statusCode ?? 0, response.headers, body);
+    if (!response.complete) throw new ProviderError('broken', 'the answer ended early');
+    return body;
+  } finally {
+    signal.removeEventListener('abort', abort);
+  }
 }

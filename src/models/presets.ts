@@ -1,4 +1,4 @@
-import type { WireName } from './wires/wire.ts';
+export type WireName = 'anthropic' | 'chat' | 'responses' | 'gemini' | 'ollama';
 
 export interface Preset {
   label: string;

@@ -4,51 +4,50 @@ import { messageOf } from '../protocol/errors.ts';
 import { NO_USAGE, type Usage } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { attempt } from './attempt.ts';
-import { type Directory, factsAt } from './directory.ts';
-import { Draft } from './draft.ts';
+import { CacheWarmer, MAX_WARMUP_MS, type Warmup } from './cache-warming.ts';
 import type { Endpoint } from './endpoints.ts';
-import { FAN_OUT_MS, FanOut, type Role } from './fan-out.ts';
-import { causeOf, explain, Fault, type FaultKind } from './faults.ts';
+import { describeCause, type ErrorKind, explain, ProviderError } from './errors.ts';
 import { connect, type Send } from './http.ts';
-import type { Caller, Scheduler, Schedulers } from './scheduler.ts';
+import { type ModelRegistry, modelInfo } from './registry.ts';
+import { ReplyBuilder } from './reply-builder.ts';
+import { type Caller, type Scheduler, type Schedulers, wait } from './scheduler.ts';
 import type { FailureKind, Message, ModelRequest, Models, Reply, ReplyListener } from './types.ts';
-import { usageOf } from './usage.ts';
-import { wait } from './waits.ts';
+import { measureUsage } from './usage.ts';
 import { loadWire } from './wires/index.ts';
 import type { Target, Wire } from './wires/wire.ts';
 
 const FIRST_TOKEN_SECONDS = 600;
 const PROGRESS_SECONDS = 300;
-const LASTING: readonly FaultKind[] = ['auth', 'out_of_funds', 'overflow', 'bad_model', 'bad_request', 'stalled'];
+const PERMANENT: readonly ErrorKind[] = ['auth', 'out_of_funds', 'overflow', 'bad_model', 'bad_request', 'stalled'];
 const STOPPED: Reply = { finish: 'stopped', usage: NO_USAGE };
-const UNSEEN = { kind: 'text', text: '[An image was left out: this model cannot see images.]' } as const;
+const IMAGE_PLACEHOLDER = { kind: 'text', text: '[An image was left out: this model cannot see images.]' } as const;
 
-interface Job extends Caller {
+interface PendingReply extends Caller {
   listener: ReplyListener;
   request: ModelRequest;
   endpoint: Endpoint;
   settings(): Settings;
   scheduler: Scheduler;
-  role?: Role;
+  warmup?: Warmup;
 }
 
-function failed(fault: Fault, endpoint: Endpoint, usage: Usage): Reply {
-  const kind = LASTING.includes(fault.kind) ? (fault.kind as FailureKind) : 'error';
-  return { finish: 'broken', usage, failure: { kind, message: explain(fault, endpoint) } };
+function failed(failure: ProviderError, endpoint: Endpoint, usage: Usage): Reply {
+  const kind = PERMANENT.includes(failure.kind) ? (failure.kind as FailureKind) : 'error';
+  return { finish: 'broken', usage, failure: { kind, message: explain(failure, endpoint) } };
 }
 
 const withoutImages = (message: Message): Message =>
   message.role === 'user' && message.parts.some(({ kind }) => kind === 'image')
-    ? { ...message, parts: message.parts.map((part) => (part.kind === 'image' ? UNSEEN : part)) }
+    ? { ...message, parts: message.parts.map((part) => (part.kind === 'image' ? IMAGE_PLACEHOLDER : part)) }
     : message;
 
-export const targetOf = (endpoint: Endpoint, id: string): Target => ({
+export const wireTarget = (endpoint: Endpoint, id: string): Target => ({
   provider: endpoint.name,
-  facts: factsAt(endpoint, id),
+  info: modelInfo(endpoint, id),
 });
 
 export function encode(wire: Wire, request: ModelRequest, target: Target): ReturnType<Wire['encode']> {
-  const blind = target.facts?.images === false;
+  const blind = target.info?.images === false;
   return wire.encode(blind ? { ...request, messages: request.messages.map(withoutImages) } : request, target);
 }
 
@@ -63,73 +62,73 @@ function post(
   return { sent: send(path, body, headers), chars: body.length, crc: crc32(body) };
 }
 
-async function converse(job: Job): Promise<Reply> {
-  const { request, endpoint, listener, signal, scheduler, role } = job;
+async function requestWithRetries(pending: PendingReply): Promise<Reply> {
+  const { request, endpoint, listener, signal, scheduler, warmup } = pending;
   const wire = await loadWire(endpoint.wire);
   const send = await connect(endpoint, wire);
-  const target = targetOf(endpoint, request.model.id);
+  const target = wireTarget(endpoint, request.model.id);
   let begun = false;
-  const watch = {
-    allowance: (flowing: boolean) =>
+  const watchdog = {
+    timeoutSeconds: (flowing: boolean) =>
       flowing
-        ? (job.settings().get(`providers.${endpoint.name}.progressSeconds`) ?? PROGRESS_SECONDS)
-        : (job.settings().get(`providers.${endpoint.name}.firstTokenSeconds`) ?? FIRST_TOKEN_SECONDS),
+        ? (pending.settings().get(`providers.${endpoint.name}.progressSeconds`) ?? PROGRESS_SECONDS)
+        : (pending.settings().get(`providers.${endpoint.name}.firstTokenSeconds`) ?? FIRST_TOKEN_SECONDS),
     onBegin() {
       begun = true;
-      role?.settle(true);
+      warmup?.settle(true);
     },
   };
-  if (role?.ready) await listener.pause({ reason: 'queue' }, wait(FAN_OUT_MS, signal, role.ready));
+  if (warmup?.ready) await listener.pause({ reason: 'queue' }, wait(MAX_WARMUP_MS, signal, warmup.ready));
 
   const retryIn = scheduler.retries(endpoint);
   for (;;) {
-    const place = await scheduler.enter(job);
-    if (!place) return STOPPED;
-    const draft = new Draft(listener, request.messages);
+    const permit = await scheduler.acquire(pending);
+    if (!permit) return STOPPED;
+    const builder = new ReplyBuilder(listener, request.messages);
     let backoff: number | undefined;
     begun = false;
     try {
       if (signal.aborted) return STOPPED;
       const { sent, chars, crc } = post(send, wire, request, target);
       listener.sent?.({ host: String(sent.getHeader('host')), wire: endpoint.wire, crc });
-      const fault = await attempt(sent, wire, draft, watch, signal);
-      const usage = begun ? usageOf(draft, chars, request, target.facts) : NO_USAGE;
-      if (!fault || signal.aborted) {
-        draft.close();
-        if (draft.finish) scheduler.succeeded();
-        return { finish: signal.aborted ? 'stopped' : (draft.finish ?? 'stopped'), usage };
+      const failure = await attempt(sent, wire, builder, watchdog, signal);
+      const usage = begun ? measureUsage(builder, chars, request, target.info) : NO_USAGE;
+      if (!failure || signal.aborted) {
+        builder.close();
+        if (builder.finish) scheduler.succeeded();
+        return { finish: signal.aborted ? 'stopped' : (builder.finish ?? 'stopped'), usage };
       }
-      backoff = retryIn(place, fault);
-      if (backoff === undefined || draft.callIds.size) {
-        draft.close();
-        return backoff === undefined ? failed(fault, endpoint, usage) : { finish: 'broken', usage };
+      backoff = retryIn(permit, failure);
+      if (backoff === undefined || builder.callIds.size) {
+        builder.close();
+        return backoff === undefined ? failed(failure, endpoint, usage) : { finish: 'broken', usage };
       }
-      if (begun || backoff) listener.retry(causeOf(fault, endpoint), usage);
+      if (begun || backoff) listener.retry(describeCause(failure, endpoint), usage);
     } finally {
-      scheduler.leave(job, place, draft.finish === 'stop' && draft.callIds.size > 0 && !signal.aborted);
+      scheduler.release(pending, permit, builder.finish === 'stop' && builder.callIds.size > 0 && !signal.aborted);
     }
     if (backoff) await listener.pause({ reason: 'queue' }, wait(backoff, signal));
   }
 }
 
-export function createReplier(directory: Directory, schedulers: Schedulers): Models['reply'] {
-  const fanOut = new FanOut();
+export function createReplier(registry: ModelRegistry, schedulers: Schedulers): Models['reply'] {
+  const warmer = new CacheWarmer();
 
   return async (request, listener, signal, settings) => {
-    let job: Job | undefined;
+    let pending: PendingReply | undefined;
     try {
-      const endpoint = directory.usable(request.model.provider, settings());
+      const endpoint = registry.usable(request.model.provider, settings());
       const scheduler = schedulers.at(endpoint);
       const limit = () => settings().get(`providers.${endpoint.name}.concurrency`);
-      const role = fanOut.join(request, endpoint);
-      job = { agent: request.agent, limit, listener, signal, request, endpoint, settings, scheduler, role };
-      return await converse(job);
+      const warmup = warmer.join(request, endpoint);
+      pending = { agent: request.agent, limit, listener, signal, request, endpoint, settings, scheduler, warmup };
+      return await requestWithRetries(pending);
     } catch (error) {
       if (signal.aborted) return STOPPED;
-      if (job && error instanceof Fault) return failed(error, job.endpoint, NO_USAGE);
+      if (pending && error instanceof ProviderError) return failed(error, pending.endpoint, NO_USAGE);
       return { finish: 'broken', usage: NO_USAGE, failure: { kind: 'error', message: messageOf(error) } };
     } finally {
-      job?.role?.settle(false);
+      pending?.warmup?.settle(false);
     }
   };
 }

@@ -17,14 +17,17 @@ const anthropic: Dialect<{ content: { text?: string; content?: unknown }[]; usag
   request: (model, content) => [
     '/messages',
     {
-      ...{ model, max_tokens: MAX_OUTPUT, messages: [{ role: 'user', content }] },
+      model,
+      max_tokens: MAX_OUTPUT,
+      messages: [{ role: 'user', content }],
       tools: [{ type: 'web_search_20250305', name: 'web_search', max_uses: 1 }],
     },
   ],
   read: ({ content, usage }) => ({
     text: content.map((block) => block.text),
     sources: content.flatMap((block) => (Array.isArray(block.content) ? block.content : [])),
-    ...{ input: usage?.input_tokens, output: usage?.output_tokens },
+    input: usage?.input_tokens,
+    output: usage?.output_tokens,
   }),
 };
 
@@ -39,7 +42,8 @@ const responses: Dialect<{ output: OutputItem[]; usage?: Tokens }> = {
     return {
       text: parts.map((part) => part.text),
       sources: parts.flatMap((part) => part.annotations ?? []),
-      ...{ input: usage?.input_tokens, output: usage?.output_tokens },
+      input: usage?.input_tokens,
+      output: usage?.output_tokens,
     };
   },
 };
@@ -81,11 +85,12 @@ const openRouter: Dialect<{
   read: ({ choices: [first], usage }) => ({
     text: [first?.message.content],
     sources: first?.message.annotations?.flatMap((note) => note.url_citation ?? []) ?? [],
-    ...{ input: usage?.prompt_tokens, output: usage?.completion_tokens },
+    input: usage?.prompt_tokens,
+    output: usage?.completion_tokens,
   }),
 };
 
-export function dialectOf({ wire, name }: Endpoint): Dialect<unknown> | undefined {
+export function searchDialect({ wire, name }: Endpoint): Dialect<unknown> | undefined {
   if (wire === 'chat') return name === 'openrouter' ? openRouter : undefined;
   return { anthropic, responses, gemini, ollama: undefined }[wire];
 }

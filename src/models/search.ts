@@ -2,24 +2,23 @@
 import type { ClientRequest } from 'node:http';
 import { UserError } from '../protocol/errors.ts';
 import { type Model, NO_USAGE } from '../protocol/model.ts';
-import { answerTo } from './answer.ts';
 import type { Endpoint } from './endpoints.ts';
-import { explain, Fault } from './faults.ts';
-import { connect } from './http.ts';
-import type { Caller, Scheduler } from './scheduler.ts';
-import { type Dialect, dialectOf } from './search-dialects.ts';
+import { explain, ProviderError } from './errors.ts';
+import { connect, readResponse } from './http.ts';
+import { type Caller, type Scheduler, wait } from './scheduler.ts';
+import { type Dialect, searchDialect } from './search-dialects.ts';
 import type { SearchAnswer } from './types.ts';
-import { costOf, tokenCount } from './usage.ts';
-import { wait } from './waits.ts';
+import { computeCost, tokenCount } from './usage.ts';
 import { loadWire } from './wires/index.ts';
 
 const WAIT_MS = 120_000;
 /** Providers charge for each search on top of its tokens, and few of them say how much. */
 const ESTIMATED_FEE_USD = 0.01;
 
-const failure = (fault: Fault, endpoint: Endpoint) => new UserError(`The search failed: ${explain(fault, endpoint)}`);
+const failure = (error: ProviderError, endpoint: Endpoint) =>
+  new UserError(`The search failed: ${explain(error, endpoint)}`);
 
-/** It shares the endpoint's places, cooldown and retries with replies. */
+/** It shares the endpoint's permits, cooldown and retries with replies. */
 async function scheduled(
   send: () => ClientRequest,
   endpoint: Endpoint,
@@ -29,23 +28,23 @@ async function scheduled(
   const { listener, signal } = caller;
   const retryIn = scheduler.retries(endpoint);
   for (;;) {
-    const place = await scheduler.enter(caller);
-    if (!place) throw signal.reason;
+    const permit = await scheduler.acquire(caller);
+    if (!permit) throw signal.reason;
     const timeout = AbortSignal.timeout(WAIT_MS);
     let backoff: number | undefined;
     try {
       signal.throwIfAborted();
-      const answer = await answerTo(send(), AbortSignal.any([signal, timeout]));
+      const answer = await readResponse(send(), AbortSignal.any([signal, timeout]));
       scheduler.succeeded();
       return answer;
     } catch (error) {
       signal.throwIfAborted();
       if (timeout.aborted) throw new UserError(`The search gave no answer in ${WAIT_MS / 1000} s.`);
-      if (!(error instanceof Fault)) throw error;
-      backoff = retryIn(place, error);
+      if (!(error instanceof ProviderError)) throw error;
+      backoff = retryIn(permit, error);
       if (backoff === undefined) throw failure(error, endpoint);
     } finally {
-      scheduler.leave(caller, place, false);
+      scheduler.release(caller, permit, false);
     }
     if (backoff) await listener.pause({ reason: 'queue' }, wait(backoff, signal));
   }
@@ -61,7 +60,7 @@ function readAnswer(dialect: Dialect<unknown>, answer: string, endpoint: Endpoin
       output: tokenCount(output) ?? 0,
     };
   } catch {
-    throw failure(new Fault('error', 'its answer is not that of a search'), endpoint);
+    throw failure(new ProviderError('error', 'its answer is not that of a search'), endpoint);
   }
 }
 
@@ -72,7 +71,7 @@ export async function search(
   scheduler: Scheduler,
   caller: Caller,
 ): Promise<SearchAnswer> {
-  const dialect = dialectOf(endpoint);
+  const dialect = searchDialect(endpoint);
   if (!dialect) {
     throw new UserError(
       `${endpoint.preset.label} has no web search. The user can set BRAVE_API_KEY, or web.searchUrl to a SearXNG.`,
@@ -84,6 +83,6 @@ export async function search(
   const answer = await scheduled(() => send(path, JSON.stringify(body)), endpoint, scheduler, caller);
   const { text, sources, input, output } = readAnswer(dialect, answer, endpoint);
   const usage = { ...NO_USAGE, modelCalls: 1, inputTokens: input, outputTokens: output };
-  const tokensUsd = costOf(usage, undefined, model.price);
+  const tokensUsd = computeCost(usage, undefined, model.price);
   return { text, sources, usage: { ...usage, costUsd: tokensUsd === null ? null : tokensUsd + ESTIMATED_FEE_USD } };
 }

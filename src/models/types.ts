@@ -56,7 +56,7 @@ export interface ReplyListener {
   block(block: Block): void;
   /** The attempt failed before any call had finished, and is made again. Its blocks are void. */
   retry(cause: string, usage: Usage): void;
-  /** Wraps each wait that is not the model's own work. A `rate_limit` pause holds no place at the endpoint. */
+  /** Wraps each wait that is not the model's own work. A `rate_limit` pause holds no permit at the endpoint. */
   pause(pause: Pause, over: Promise<void>): Promise<void>;
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { httpFault } from '../../src/models/faults.ts';
+import { httpError } from '../../src/models/errors.ts';
 import { KEY, MODELS, setUp } from './harness.ts';
 
 const BILLING = 'You exceeded your current quota, please check your plan and billing details.';
@@ -28,11 +28,11 @@ test.each([
   [400, { message: 'x/y is not a valid model ID' }, 'bad_model'],
   [400, { message: 'tools.0: unknown field' }, 'bad_request'],
 ])('%i %j is %s', (status, error, kind) => {
-  expect(httpFault(status, {}, JSON.stringify({ error })).kind).toBe(kind);
+  expect(httpError(status, {}, JSON.stringify({ error })).kind).toBe(kind);
 });
 
 test('the wait is read from either header, or from the body', () => {
-  const waitOf = (headers, body = '') => httpFault(429, headers, body).waitMs;
+  const waitOf = (headers, body = '') => httpError(429, headers, body).waitMs;
   expect(waitOf({ 'retry-after-ms': '250', 'retry-after': '9' })).toBe(250);
   expect(waitOf({ 'retry-after': '1.5' })).toBe(1500);
   expect(waitOf({ 'retry-after': new Date(Date.now() + 3_600_000).toUTCString() })).toBeGreaterThan(3_000_000);

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Draft } from '../../src/models/draft.ts';
-import { Fault } from '../../src/models/faults.ts';
+import { ProviderError } from '../../src/models/errors.ts';
 import { LAST_CHUNK, splitter } from '../../src/models/framing.ts';
-import { usageOf } from '../../src/models/usage.ts';
+import { ReplyBuilder } from '../../src/models/reply-builder.ts';
+import { measureUsage } from '../../src/models/usage.ts';
 import { loadWire } from '../../src/models/wires/index.ts';
 import { anthropic } from '../support/wires/anthropic.mjs';
 import { chat } from '../support/wires/chat.mjs';
@@ -140,7 +140,7 @@ describe.each([anthropic, chat, responses, gemini, ollama])('the $name reader', 
   function read(chunks) {
     const blocks = [];
     let shown = '';
-    const draft = new Draft({ delta: (_, text) => (shown += text), block: (block) => blocks.push(block) }, []);
+    const draft = new ReplyBuilder({ delta: (_, text) => (shown += text), block: (block) => blocks.push(block) }, []);
     const feed = splitter(wire.framing, wire.reader(draft));
     let fault: string | undefined;
     try {
@@ -150,7 +150,7 @@ describe.each([anthropic, chat, responses, gemini, ollama])('the $name reader', 
       }
       feed(LAST_CHUNK);
     } catch (error) {
-      if (!(error instanceof Fault)) throw error;
+      if (!(error instanceof ProviderError)) throw error;
       fault = error.kind;
     }
     draft.close();
@@ -184,7 +184,7 @@ describe.each([anthropic, chat, responses, gemini, ollama])('the $name reader', 
 
   test('reads a damaged stream alike however it is cut, into well-formed blocks and counts or a fault', () => {
     const outcome = ({ draft, blocks, shown, fault }) => {
-      const usage = usageOf(draft, 100, { model: { contextWindow: 1000 } }, undefined);
+      const usage = measureUsage(draft, 100, { model: { contextWindow: 1000 } }, undefined);
       // A call without a usable id gets a random one.
       return { finish: draft.finish, fault, shown, usage, blocks: blocks.map(({ callId, ...block }) => block) };
     };

@@ -1,6 +1,6 @@
 import { extname } from 'node:path/posix';
 import { plural } from '../../protocol/format.ts';
-import { type Done, linesOf, resultsOf } from './transcript.ts';
+import { type Done, parseReports, resultLines } from './transcript.ts';
 
 export const code = (text: string): string => `\`${text.replace(/[`\s]+/g, ' ').trim()}\``;
 const counted = (count: number, noun: string, cut = false): string => `${cut ? 'at least ' : ''}${plural(count, noun)}`;
@@ -16,7 +16,7 @@ const failure = (what: string, { text }: Done): string => `${what}: ${code(text.
 
 export function describeFiles(listing: Done): string {
   if (listing.error) return failure('could not be listed', listing);
-  const { lines, cut } = linesOf(listing);
+  const { lines, cut } = resultLines(listing);
   const kinds = tally(lines.map((path) => extname(path)).filter(Boolean)).slice(0, 3);
   const mix = kinds.map(([extension, count]) => `${count} ${extension}`).join(', ');
   if (!lines.length) return 'no files';
@@ -25,7 +25,7 @@ export function describeFiles(listing: Done): string {
 
 export function describeNotes(search: Done): string {
   if (search.error) return failure('The search for TODO notes failed', search);
-  const { lines, cut } = linesOf(search);
+  const { lines, cut } = resultLines(search);
   const places = lines.flatMap((line) => /^.+?:\d+(?=:)/.exec(line)?.[0] ?? []);
   if (!places.length) return 'No TODO or FIXME notes';
   return `TODO or FIXME on ${counted(places.length, 'line', cut)}, such as ${code(places[0] ?? '')}`;
@@ -42,7 +42,7 @@ export function describeFile(read: Done): string {
 
 /** One list item for each sub-agent: its report, or how it ended without one. */
 export function describeChildren(delegation: Done): string[] {
-  const results = resultsOf(delegation);
+  const results = parseReports(delegation);
   if (!results.length) return [`- ${failure('No sub-agent reported', delegation)}`];
   return results.map(({ agent, state, text }, index) => {
     if (state === 'completed') return text;

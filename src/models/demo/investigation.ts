@@ -19,20 +19,21 @@ const query = (input: object) => ({ tool: 'query_logs', input });
 const clock = (time = ''): string => time.slice(11, 16);
 
 /** The table in an answer of query_logs, which lies between its first line and its notes. */
-function rowsOf(answer: Done | undefined): Row[] {
+function parseRows(answer: Done | undefined): Row[] {
   const lines = answer && !answer.error ? answer.text.split('\n').filter((line) => line.includes('\t')) : [];
   const [head = [], ...rows] = lines.map((line) => line.split('\t'));
   return rows.map((cells) => Object.fromEntries(head.map((name, index) => [name, cells[index] ?? ''])));
 }
 
-const fieldsOf = (answer: Done): string[] => /^\[Fields: (.*)\]$/m.exec(answer.text)?.[1]?.split(', ') ?? [];
+const parseFields = (answer: Done): string[] => /^\[Fields: (.*)\]$/m.exec(answer.text)?.[1]?.split(', ') ?? [];
 
 function slowSpell(series: Row[], minutes: number) {
   const timed = series.filter(({ p95 }) => p95 !== '-');
   const levels = timed.map(({ p95 }) => Number(p95)).sort((a, b) => a - b);
   const usual = levels[levels.length >> 1] ?? 0;
   const slow = timed.filter(({ p95 }) => Number(p95) > SLOW_FACTOR * usual);
-  const [from, last] = [slow[0]?.time, slow.at(-1)?.time];
+  const from = slow[0]?.time;
+  const last = slow.at(-1)?.time;
   if (!from || !last) return undefined;
   return {
     from,
@@ -46,8 +47,8 @@ function ofSource(source: string, minutes: number, done: Done[]): Step {
   const [sample, trouble, series, drill] = done.filter(({ tool }) => tool === 'query_logs');
   if (!sample) return { text: 'Looking at a few entries.', calls: [query({ source, limit: 6 })] };
   if (sample.error) return { text: `- ${code(source)} could not be read: ${code(sample.text.slice(0, 200))}` };
-  const stat = fieldsOf(sample).find((field) => DURATION.test(field));
-  const subject = fieldsOf(sample).find((field) => SUBJECT.test(field));
+  const stat = parseFields(sample).find((field) => DURATION.test(field));
+  const subject = parseFields(sample).find((field) => SUBJECT.test(field));
   if (!trouble) {
     const warnings = query({ source, where: ['level~^(warn|error|crit|fatal)'], group_by: ['msg'], limit: 3 });
     const next = stat ? query({ source, every: `${minutes}m`, stat }) : query({ source, group_by: ['msg'], limit: 6 });
@@ -56,11 +57,11 @@ function ofSource(source: string, minutes: number, done: Done[]): Step {
   const counted = ({ msg = '', count, first, last }: Row): string =>
     `  - ${code(msg)} ${count === '1' ? `at ${clock(first)}` : `${count} times, ${clock(first)} to ${clock(last)}`}`;
   if (!stat) {
-    const events = rowsOf(series).toSorted((a, b) => String(a.first).localeCompare(String(b.first)));
+    const events = parseRows(series).toSorted((a, b) => String(a.first).localeCompare(String(b.first)));
     return { text: [`- ${code(source)} has no durations. Its commonest messages:`, ...events.map(counted)].join('\n') };
   }
-  const warnings = rowsOf(trouble).map(counted);
-  const spell = slowSpell(rowsOf(series), minutes);
+  const warnings = parseRows(trouble).map(counted);
+  const spell = slowSpell(parseRows(series), minutes);
   if (!spell) return { text: [`- ${code(source)} shows no slow spell in ${code(stat)}.`, ...warnings].join('\n') };
 
   const { from, to, usual, peak } = spell;
@@ -69,7 +70,7 @@ function ofSource(source: string, minutes: number, done: Done[]): Step {
     const calls = [query({ source, from, to, group_by: [subject], stat })];
     return { text: `It was slow ${when}. Splitting that by ${code(subject)}.`, calls };
   }
-  const parts = rowsOf(drill).toSorted((a, b) => Number(b.p50) - Number(a.p50));
+  const parts = parseRows(drill).toSorted((a, b) => Number(b.p50) - Number(a.p50));
   const [worst] = parts;
   if (subject && worst && !done.some(({ tool }) => tool === 'table')) {
     const figures = ['count', 'p50', 'p95', 'max'];
@@ -84,7 +85,7 @@ function ofSource(source: string, minutes: number, done: Done[]): Step {
   return { text: [...lines, ...warnings].join('\n') };
 }
 
-function chartOf(series: Row[], stat: string, minutes: number): object {
+function latencyChart(series: Row[], stat: string, minutes: number): object {
   const values = series.flatMap(({ time, source, p95 }) => (p95 === '-' ? [] : { time, source, p95: Number(p95) }));
   const encoding = {
     x: { field: 'time', type: 'temporal', title: 'Time (UTC)', scale: { type: 'utc' }, axis: { format: '%H:%M' } },
@@ -102,7 +103,7 @@ function ofChat({ said, done }: Transcript, has: Has): Step {
     const text = `${LABEL} It will investigate the logs, starting with what sources there are.`;
     return { text, calls: [query({ group_by: ['source'] }), query({ limit: 2 })] };
   }
-  const sources = rowsOf(listing).slice(0, MAX_SOURCES);
+  const sources = parseRows(listing).slice(0, MAX_SOURCES);
   if (!sources.length) return { text: `No entries were found: ${code(listing.text.slice(0, 300))}\n\n${CLOSING}` };
   const span = Math.max(...sources.map(({ first = '', last = '' }) => Date.parse(last) - Date.parse(first) || 0));
   const minutes = Math.max(1, Math.ceil(span / STEPS / 60_000));
@@ -116,15 +117,15 @@ function ofChat({ said, done }: Transcript, has: Has): Step {
     const text = `Handing out ${sources.map(({ source = '' }) => code(source)).join(', ')}.`;
     return { text, calls: [{ tool: 'delegate', input: { agent: 'investigate', tasks } }] };
   }
-  const stat = fieldsOf(sample).find((field) => DURATION.test(field));
+  const stat = parseFields(sample).find((field) => DURATION.test(field));
   if (stat && !series) {
     return {
       text: 'Putting the sources on one time axis.',
       calls: [query({ group_by: ['source'], every: `${minutes}m`, stat })],
     };
   }
-  if (stat && rowsOf(series).length && has('chart') && !done.some(({ tool }) => tool === 'chart')) {
-    return { text: '', calls: [{ tool: 'chart', input: chartOf(rowsOf(series), stat, minutes) }] };
+  if (stat && parseRows(series).length && has('chart') && !done.some(({ tool }) => tool === 'chart')) {
+    return { text: '', calls: [{ tool: 'chart', input: latencyChart(parseRows(series), stat, minutes) }] };
   }
   const findings = delegation ? describeChildren(delegation).join('\n') : 'Sub-agents are off, so none looked closer.';
   return { text: `## What the logs show\n\n${findings}\n\n${CLOSING}` };

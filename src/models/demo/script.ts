@@ -2,7 +2,7 @@ import { basename } from 'node:path/posix';
 import type { ModelRequest } from '../types.ts';
 import { code, describeChildren, describeFile, describeFiles, describeNotes, tally } from './findings.ts';
 import { investigate } from './investigation.ts';
-import { type Done, LABEL, linesOf, readTranscript, type Step } from './transcript.ts';
+import { type Done, LABEL, readTranscript, resultLines, type Step } from './transcript.ts';
 
 const CLOSING = `${LABEL} It gives this survey whatever you ask. Every finding comes from a real tool call.`;
 const FOLLOW_UP = `${LABEL} It cannot understand messages, and its survey is above. Connect a provider and choose one of its models for real work.`;
@@ -78,13 +78,13 @@ export function nextStep({ prefix, messages }: ModelRequest): Step {
   }
 
   // A cut list ends early in the alphabet, and would hide the folders after that.
-  if (linesOf(listing).cut && !top) {
+  if (resultLines(listing).cut && !top) {
     const text = 'There are too many files for one list. Looking at the top two levels.';
     return { text, calls: [{ tool: 'glob', input: { pattern: '{*,*/*}', ...scope } }] };
   }
 
   const files = [listing, top]
-    .flatMap((each) => (each ? linesOf(each).lines : []))
+    .flatMap((each) => (each ? resultLines(each).lines : []))
     .filter((path) => !path.includes('node_modules/'));
   const folders = largestFolders(files, folder, FAN[level] ?? 0);
   const file = tellingFile(files);

@@ -1,8 +1,8 @@
 import { messageOf } from '../../protocol/errors.ts';
 import { NO_USAGE } from '../../protocol/model.ts';
 import type { Environment } from '../endpoints.ts';
+import { wait } from '../scheduler.ts';
 import type { ModelRequest, Reply, ReplyListener } from '../types.ts';
-import { wait } from '../waits.ts';
 import { nextStep } from './script.ts';
 
 const THINK_MS = 450;

@@ -45,14 +45,14 @@ export function readTranscript(messages: Message[]): Transcript {
 }
 
 /** The lines of a search's result. A last line in brackets says that there were none, or more. */
-export function linesOf({ text, error }: Done): { lines: string[]; cut: boolean } {
+export function resultLines({ text, error }: Done): { lines: string[]; cut: boolean } {
   const lines = error ? [] : text.split('\n').filter(Boolean);
   const noted = /^\[.* .*\]$/.test(lines.at(-1) ?? '');
   if (noted) lines.pop();
   return { lines, cut: noted && lines.length > 0 };
 }
 
-export function resultsOf({ text }: Done): { agent: string; state: string; text: string }[] {
+export function parseReports({ text }: Done): { agent: string; state: string; text: string }[] {
   return [...text.matchAll(/<result((?: \w+="[^"]*")*)>(.*?)<\/result>/gs)].map(([, attributes = '', body = '']) => ({
     agent: / agent="([^"]*)"/.exec(attributes)?.[1] ?? 'a sub-agent',
     state: / state="([^"]*)"/.exec(attributes)?.[1] ?? 'unknown',

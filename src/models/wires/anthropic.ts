@@ -1,20 +1,20 @@
 import type { MessageDeltaUsage, RawMessageStreamEvent } from '@anthropic-ai/sdk/resources/messages';
 import type { Block, Finish } from '../../protocol/model.ts';
-import type { Draft } from '../draft.ts';
-import { Fault, streamFault } from '../faults.ts';
+import { ProviderError, streamError } from '../errors.ts';
+import type { ReplyBuilder } from '../reply-builder.ts';
 import type { Message, ModelRequest, Part, Prefix } from '../types.ts';
 import {
-  argumentsOf,
-  bodyOf,
-  effortOf,
   inner,
   isBlank,
   json,
-  once,
+  memoize,
+  nonBlankParts,
   orEmpty,
+  parseArguments,
   parseObject,
-  partsOf,
   replayable,
+  requestBody,
+  supportedEffort,
   thinkingBudget,
   toolName,
   wantsFast,
@@ -42,15 +42,15 @@ const encodePart = (part: Part) =>
 function encodeBlock(block: Block) {
   if (block.kind === 'text') return { type: 'text', text: block.text };
   if (block.kind === 'call')
-    return { type: 'tool_use', id: block.callId, name: toolName(block.tool), input: argumentsOf(block.input) };
+    return { type: 'tool_use', id: block.callId, name: toolName(block.tool), input: parseArguments(block.input) };
   const signed = block.opaque as Signed;
   return 'redacted' in signed
     ? { type: 'redacted_thinking', data: signed.redacted }
     : { type: 'thinking', thinking: block.text, signature: signed.signature };
 }
 
-function contentOf(message: Message): object[] {
-  if (message.role === 'user') return partsOf(message.parts).map(encodePart);
+function encodeContent(message: Message): object[] {
+  if (message.role === 'user') return nonBlankParts(message.parts).map(encodePart);
   if (message.role === 'assistant') return replayable(message.blocks).map(encodeBlock);
   return message.results.map(({ callId, text, error }) => ({
     type: 'tool_result',
@@ -60,12 +60,12 @@ function contentOf(message: Message): object[] {
   }));
 }
 
-const encodeMessage = once((message: Message) => {
-  const content = contentOf(message);
+const encodeMessage = memoize((message: Message) => {
+  const content = encodeContent(message);
   return content.length ? json({ role: message.role === 'assistant' ? 'assistant' : 'user', content }) : '';
 });
 
-const encodePrefix = once(({ system, tools }: Prefix) =>
+const encodePrefix = memoize(({ system, tools }: Prefix) =>
   inner({
     tools: tools.length
       ? tools.map(({ name, description, schema }) => ({ name, description, input_schema: schema }))
@@ -88,10 +88,10 @@ function withBreakpoints(messages: Message[]): string[] {
   return encoded;
 }
 
-function thinkingOf(request: ModelRequest, { facts }: Target): object {
-  const effort = effortOf(request);
-  if (!facts?.efforts.length) return {};
-  if (!facts.budgeted) {
+function thinkingOptions(request: ModelRequest, { info }: Target): object {
+  const effort = supportedEffort(request);
+  if (!info?.efforts.length) return {};
+  if (!info.budgeted) {
     if (effort === 'off') return { thinking: { type: 'disabled' } };
     return { thinking: { type: 'adaptive', display: 'summarized' }, output_config: effort && { effort } };
   }
@@ -99,59 +99,59 @@ function thinkingOf(request: ModelRequest, { facts }: Target): object {
   return budget < MIN_BUDGET ? {} : { thinking: { type: 'enabled', budget_tokens: budget } };
 }
 
-function reader(draft: Draft): (data: string) => void {
+function reader(builder: ReplyBuilder): (data: string) => void {
   let signed: Signed | undefined;
   /** A call that was cut off is closed too, so one that does not parse waits until more is known. */
   let call: { id: string; name: string; input: string } | undefined;
   let finish: Finish = 'stop';
 
   function endCall(): void {
-    if (call) draft.call(call.id, call.name, call.input);
+    if (call) builder.call(call.id, call.name, call.input);
     call = undefined;
   }
 
   function note(usage: (Partial<MessageDeltaUsage> & { speed?: string | null }) | undefined): void {
-    const { tokens } = draft;
+    const { tokens } = builder;
     tokens.input = usage?.input_tokens || (tokens.input ?? usage?.input_tokens ?? undefined);
     tokens.cacheRead = usage?.cache_read_input_tokens || tokens.cacheRead;
     tokens.cacheWrite = usage?.cache_creation_input_tokens || tokens.cacheWrite;
-    if (usage?.speed) draft.fast = usage.speed === 'fast';
+    if (usage?.speed) builder.fast = usage.speed === 'fast';
   }
 
   return (data) => {
-    if (draft.finish) return;
+    if (builder.finish) return;
     const event: Event = JSON.parse(data);
     if (event.type === 'content_block_delta') {
       const { delta } = event;
-      if (delta.type === 'text_delta') draft.write('text', delta.text);
-      else if (delta.type === 'thinking_delta') draft.write('thought', delta.thinking);
+      if (delta.type === 'text_delta') builder.write('text', delta.text);
+      else if (delta.type === 'thinking_delta') builder.write('thought', delta.thinking);
       else if (delta.type === 'signature_delta' && delta.signature) signed = { signature: delta.signature };
       else if (delta.type === 'input_json_delta' && call) {
         call.input += delta.partial_json;
-        draft.count(delta.partial_json);
+        builder.count(delta.partial_json);
       }
     } else if (event.type === 'content_block_start') {
       const block = event.content_block;
       endCall();
       if (block.type === 'tool_use') call = { id: block.id, name: block.name, input: '' };
       else if (block.type === 'redacted_thinking') signed = { redacted: block.data };
-      else if (block.type === 'text') draft.write('text', block.text);
+      else if (block.type === 'text') builder.write('text', block.text);
     } else if (event.type === 'content_block_stop') {
-      if (signed) draft.seal('thought', signed);
+      if (signed) builder.seal('thought', signed);
       else if (call && parseObject(call.input)) endCall();
-      else draft.close();
+      else builder.close();
       signed = undefined;
     } else if (event.type === 'message_start') note(event.message.usage);
     else if (event.type === 'message_delta') {
       const reason = String(event.delta.stop_reason);
       note(event.usage);
-      draft.tokens.output = event.usage?.output_tokens;
-      if (reason === 'schema_enforcement_failed') throw new Fault('broken', reason);
+      builder.tokens.output = event.usage?.output_tokens;
+      if (reason === 'schema_enforcement_failed') throw new ProviderError('broken', reason);
       finish = FINISHES.get(reason) ?? 'stop';
     } else if (event.type === 'message_stop') {
       if (finish === 'stop') endCall();
-      draft.finish = finish;
-    } else if (event.type === 'error') throw streamFault(event.error);
+      builder.finish = finish;
+    } else if (event.type === 'error') throw streamError(event.error);
   };
 }
 
@@ -163,10 +163,16 @@ export const anthropic: Wire = {
   encode(request, target) {
     const { model, maxOutput, prefix, messages } = request;
     const speed = wantsFast(request) ? 'fast' : undefined;
-    const options = { model: model.id, max_tokens: maxOutput, stream: true, speed, ...thinkingOf(request, target) };
+    const options = {
+      model: model.id,
+      max_tokens: maxOutput,
+      stream: true,
+      speed,
+      ...thinkingOptions(request, target),
+    };
     return {
       path: '/messages',
-      body: bodyOf(options, encodePrefix(prefix), 'messages', withBreakpoints(messages)),
+      body: requestBody(options, encodePrefix(prefix), 'messages', withBreakpoints(messages)),
       headers: speed && { 'anthropic-beta': 'fast-mode-2026-02-01' },
     };
   },

@@ -1,4 +1,4 @@
-import { type Draft, MAX_BLOCKS, oversized } from '../draft.ts';
+import { MAX_BLOCKS, oversized, type ReplyBuilder } from '../reply-builder.ts';
 import { isBlank, parseObject } from './encoding.ts';
 
 export interface Fragment {
@@ -10,7 +10,7 @@ export interface Fragment {
 }
 
 /** One call's arguments, and whether their brackets have closed. */
-class Call {
+class PartialCall {
   input = '';
   opaque: unknown;
   private closed = false;
@@ -24,7 +24,7 @@ class Call {
     readonly id: string | undefined,
     public tool: string,
     /** The call before it, where the server gave both the same id and name. */
-    readonly twin?: Call,
+    readonly twin?: PartialCall,
   ) {}
 
   /** Some servers send `{}` as a placeholder before the real arguments. */
@@ -37,7 +37,10 @@ class Call {
   }
 
   add(text: string): void {
-    if (this.input === '{}' && text.startsWith('{')) [this.input, this.closings] = ['', 0];
+    if (this.input === '{}' && text.startsWith('{')) {
+      this.input = '';
+      this.closings = 0;
+    }
     const open = this.closings === 0;
     this.input += text;
     for (const char of text) {
@@ -56,11 +59,11 @@ class Call {
  * indexes and ids, so a call is whole once its arguments parse, and a name after that begins another.
  */
 export class ChatCalls {
-  private readonly latest = new Map<number, Call>();
-  private readonly unsent: Call[] = [];
+  private readonly latest = new Map<number, PartialCall>();
+  private readonly unsent: PartialCall[] = [];
   private begun = 0;
 
-  constructor(private readonly draft: Draft) {}
+  constructor(private readonly builder: ReplyBuilder) {}
 
   add(fragment: Fragment): void {
     const { name: named, arguments: given } = fragment.function ?? {};
@@ -68,14 +71,14 @@ export class ChatCalls {
     const text = typeof given === 'string' ? given : given ? JSON.stringify(given) : '';
     const call = this.callFor(Number(fragment.index) || 0, fragment.id ? String(fragment.id) : undefined, name, text);
     if (call.whole) return;
-    if (!call.tool) this.draft.hold(name.length);
+    if (!call.tool) this.builder.hold(name.length);
     call.tool ||= name;
     if (fragment.extra_content && !call.opaque) {
       call.opaque = fragment.extra_content;
-      this.draft.hold(JSON.stringify(call.opaque).length);
+      this.builder.hold(JSON.stringify(call.opaque).length);
     }
     call.add(text);
-    this.draft.count(text);
+    this.builder.count(text);
     while (this.unsent[0]?.whole && this.unsent[0].tool) this.sendNext();
   }
 
@@ -87,18 +90,18 @@ export class ChatCalls {
     }
   }
 
-  private callFor(index: number, id: string | undefined, name: string, text: string): Call {
+  private callFor(index: number, id: string | undefined, name: string, text: string): PartialCall {
     const last = this.latest.get(index);
     if (last) {
       const renamed = last.tool !== '' && name !== last.tool;
       const reopened = id ? id !== (last.id ?? id) : last.input !== '' && (last.balanced || !text);
       if (!name || !last.tool || !(last.whole || renamed || reopened)) return last;
     }
-    const call = new Call(id, name, id && id === last?.id && name === last.tool ? last : undefined);
+    const call = new PartialCall(id, name, id && id === last?.id && name === last.tool ? last : undefined);
     this.latest.set(index, call);
     this.unsent.push(call);
-    this.draft.size += name.length + 1;
-    this.draft.hold(id?.length ?? 0);
+    this.builder.size += name.length + 1;
+    this.builder.hold(id?.length ?? 0);
     if (++this.begun > MAX_BLOCKS) throw oversized();
     return call;
   }
@@ -108,6 +111,6 @@ export class ChatCalls {
     if (!call || (!call.tool && isBlank(call.input))) return;
     // Some servers repeat a finished call's header, or all of it. It must not run twice.
     if (call.twin && (isBlank(call.input) || call.input === call.twin.input)) return;
-    this.draft.call(call.id, call.tool, call.input, call.opaque);
+    this.builder.call(call.id, call.tool, call.input, call.opaque);
   }
 }

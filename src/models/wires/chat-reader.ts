@@ -1,6 +1,6 @@
 import type { Finish } from '../../protocol/model.ts';
-import type { Draft } from '../draft.ts';
-import { Fault, streamFault } from '../faults.ts';
+import { ProviderError, streamError } from '../errors.ts';
+import type { ReplyBuilder } from '../reply-builder.ts';
 import { ChatCalls, type Fragment } from './chat-calls.ts';
 
 /** A piece of OpenRouter's `reasoning_details`. */
@@ -57,37 +57,37 @@ const FINISHES = new Map<string, Finish>([
 ]);
 
 /** Text and summaries stream in pieces, which go back joined. Encrypted entries stay apart. */
-function addDetail(draft: Draft, details: Detail[], next: Detail): void {
+function addDetail(builder: ReplyBuilder, details: Detail[], next: Detail): void {
   const last = details.at(-1);
   const field = next.type === 'reasoning.text' ? 'text' : next.type === 'reasoning.summary' ? 'summary' : undefined;
   if (field && last?.type === next.type && last.index === next.index && !last.signature) {
     const piece = String(next[field] ?? '');
-    draft.hold(piece.length);
+    builder.hold(piece.length);
     last[field] = (last[field] ?? '') + piece;
     last.signature = next.signature;
-    if (next.signature) draft.hold(JSON.stringify(next.signature).length);
+    if (next.signature) builder.hold(JSON.stringify(next.signature).length);
   } else {
-    draft.hold(JSON.stringify(next).length);
+    builder.hold(JSON.stringify(next).length);
     details.push(next);
   }
 }
 
-function readPiece(draft: Draft, { text = '', thinking = [] }: Piece): void {
-  for (const thought of thinking) draft.write('thought', thought.text ?? '');
-  draft.write('text', text);
+function readPiece(builder: ReplyBuilder, { text = '', thinking = [] }: Piece): void {
+  for (const thought of thinking) builder.write('thought', thought.text ?? '');
+  builder.write('text', text);
 }
 
-function noteUsage(draft: Draft, usage: ChatUsage): void {
+function noteUsage(builder: ReplyBuilder, usage: ChatUsage): void {
   const cacheRead = usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0;
   const cacheWrite = usage.prompt_tokens_details?.cache_write_tokens ?? 0;
   // Some servers leave reasoning out of the completion, but not out of the total.
   const output = Math.max(usage.completion_tokens, (usage.total_tokens ?? 0) - usage.prompt_tokens);
-  draft.tokens = { input: usage.prompt_tokens - cacheRead - cacheWrite, output, cacheRead, cacheWrite };
+  builder.tokens = { input: usage.prompt_tokens - cacheRead - cacheWrite, output, cacheRead, cacheWrite };
   // With the user's own key behind it, a router states only its fee.
-  if (!usage.is_byok) draft.costUsd = usage.cost;
+  if (!usage.is_byok) builder.costUsd = usage.cost;
 }
 
-export function reader(draft: Draft): (data: string) => void {
+export function reader(builder: ReplyBuilder): (data: string) => void {
   let calls: ChatCalls | undefined;
   let reasoning: Reasoning | undefined;
   let refused = false;
@@ -95,16 +95,16 @@ export function reader(draft: Draft): (data: string) => void {
   function think({ reasoning_content, reasoning: text, reasoning_details }: Delta): void {
     reasoning ??= {};
     if (reasoning_content || text) reasoning.field = reasoning_content ? 'reasoning_content' : 'reasoning';
-    draft.write('thought', reasoning_content || text || '');
+    builder.write('thought', reasoning_content || text || '');
     for (const detail of reasoning_details ?? []) {
       reasoning.details ??= [];
-      addDetail(draft, reasoning.details, detail);
-      if (!reasoning.field) draft.count(JSON.stringify(detail));
+      addDetail(builder, reasoning.details, detail);
+      if (!reasoning.field) builder.count(JSON.stringify(detail));
     }
   }
 
   function endThought(): void {
-    if (reasoning) draft.seal('thought', reasoning);
+    if (reasoning) builder.seal('thought', reasoning);
     reasoning = undefined;
   }
 
@@ -114,35 +114,35 @@ export function reader(draft: Draft): (data: string) => void {
     if (text) {
       refused ||= !delta.content;
       endThought();
-      if (typeof text === 'string') draft.write('text', text);
-      else for (const piece of text) readPiece(draft, piece);
+      if (typeof text === 'string') builder.write('text', text);
+      else for (const piece of text) readPiece(builder, piece);
     }
     if (!delta.tool_calls?.length) return;
     endThought();
-    draft.close();
-    calls ??= new ChatCalls(draft);
+    builder.close();
+    calls ??= new ChatCalls(builder);
     for (const fragment of delta.tool_calls) calls.add(fragment);
   }
 
   function finish(reason: string): void {
-    if (reason === 'error') throw new Fault('broken', 'it ended with an error');
-    if (reason === 'insufficient_system_resource') throw new Fault('overload', reason);
+    if (reason === 'error') throw new ProviderError('broken', 'it ended with an error');
+    if (reason === 'insufficient_system_resource') throw new ProviderError('overload', reason);
     const ending = refused ? 'refused' : (FINISHES.get(reason) ?? 'stop');
     endThought();
     if (ending !== 'refused') calls?.end(ending === 'length');
-    draft.finish = ending;
+    builder.finish = ending;
   }
 
   return (data) => {
     if (data.startsWith('[DONE]')) {
       // A few servers give no finish reason at all.
-      if (!draft.finish && draft.size > 0) finish('stop');
+      if (!builder.finish && builder.size > 0) finish('stop');
       return;
     }
     const chunk: Chunk = JSON.parse(data);
-    if (chunk.error) throw streamFault(chunk.error);
-    if (chunk.usage) noteUsage(draft, chunk.usage);
-    if (chunk.service_tier) draft.fast = chunk.service_tier === 'priority';
+    if (chunk.error) throw streamError(chunk.error);
+    if (chunk.usage) noteUsage(builder, chunk.usage);
+    if (chunk.service_tier) builder.fast = chunk.service_tier === 'priority';
     const choice = chunk.choices?.[0];
     if (choice?.delta) read(choice.delta);
     if (choice?.finish_reason) finish(choice.finish_reason);

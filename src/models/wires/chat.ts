@@ -4,18 +4,18 @@ import { type Reasoning, reader } from './chat-reader.ts';
 import {
   argumentText,
   bearer,
-  bodyOf,
   dataUrl,
-  effortOf,
   functionTools,
   inner,
   isBlank,
+  joinText,
   json,
-  once,
+  memoize,
+  nonBlankParts,
   orEmpty,
-  partsOf,
+  requestBody,
+  supportedEffort,
   systemMessage,
-  textOf,
   toolName,
   wantsFast,
 } from './encoding.ts';
@@ -24,30 +24,30 @@ import type { Wire } from './wire.ts';
 const EPHEMERAL = { type: 'ephemeral' };
 
 /** Plain text goes as a string, which every server takes. */
-function contentOf(parts: Part[]): string | object[] {
-  if (parts.every(({ kind }) => kind === 'text')) return textOf(parts, 'text', '\n\n');
+function encodeContent(parts: Part[]): string | object[] {
+  if (parts.every(({ kind }) => kind === 'text')) return joinText(parts, 'text', '\n\n');
   return parts.map((part) =>
     part.kind === 'text' ? { type: 'text', text: part.text } : { type: 'image_url', image_url: { url: dataUrl(part) } },
   );
 }
 
 /** Reasoning goes back in the field that it came in. */
-function reasoningOf(blocks: Block[]): object {
+function encodeReasoning(blocks: Block[]): object {
   const thoughts = blocks.filter(({ kind, opaque }) => kind === 'thought' && opaque);
   const issued = thoughts.map(({ opaque }) => opaque as Reasoning);
   const details = issued.flatMap((each) => each.details ?? []);
   if (details.length) return { reasoning_details: details };
   const field = issued[0]?.field;
-  return field ? { [field]: textOf(thoughts, 'thought') } : {};
+  return field ? { [field]: joinText(thoughts, 'thought') } : {};
 }
 
 function encodeMessage(message: Message, assistantDefaults: object): string {
-  if (message.role === 'user') return json({ role: 'user', content: contentOf(partsOf(message.parts)) });
+  if (message.role === 'user') return json({ role: 'user', content: encodeContent(nonBlankParts(message.parts)) });
   if (message.role === 'tool')
     return inner(
       message.results.map(({ callId, text }) => ({ role: 'tool', tool_call_id: callId, content: orEmpty(text) })),
     );
-  const content = textOf(message.blocks, 'text');
+  const content = joinText(message.blocks, 'text');
   const calls = message.blocks
     .filter((block) => block.kind === 'call')
     .map(({ callId, tool, input, opaque }) => ({
@@ -58,12 +58,12 @@ function encodeMessage(message: Message, assistantDefaults: object): string {
     }));
   if (isBlank(content) && !calls.length) return '';
   const tool_calls = calls.length ? calls : undefined;
-  return json({ role: 'assistant', content, ...assistantDefaults, ...reasoningOf(message.blocks), tool_calls });
+  return json({ role: 'assistant', content, ...assistantDefaults, ...encodeReasoning(message.blocks), tool_calls });
 }
 
-const plainMessage = once((message: Message) => encodeMessage(message, {}));
+const plainMessage = memoize((message: Message) => encodeMessage(message, {}));
 // DeepSeek refuses an assistant message without the field.
-const deepSeekMessage = once((message: Message) => encodeMessage(message, { reasoning_content: '' }));
+const deepSeekMessage = memoize((message: Message) => encodeMessage(message, { reasoning_content: '' }));
 
 const NO_REPLY: Message = { role: 'assistant', blocks: [{ kind: 'text', text: '(no reply yet)' }] };
 /** These apply the model's own template, whatever the model is called. */
@@ -93,12 +93,12 @@ function alternating({ messages, model }: ModelRequest, provider: string): strin
   return turns.map(encode);
 }
 
-const cachedSystem = once(({ system: text }: Prefix) =>
+const cachedSystem = memoize(({ system: text }: Prefix) =>
   isBlank(text) ? '' : json({ role: 'system', content: [{ type: 'text', text, cache_control: EPHEMERAL }] }),
 );
 
-function optionsOf(request: ModelRequest, provider: string): object {
-  const effort = effortOf(request);
+function requestOptions(request: ModelRequest, provider: string): object {
+  const effort = supportedEffort(request);
   const level = effort === 'off' ? 'none' : effort;
   const limit = { [provider === 'openai' ? 'max_completion_tokens' : 'max_tokens']: request.maxOutput };
   if (provider === 'openrouter') return { ...limit, reasoning: level && { effort: level } };
@@ -120,13 +120,13 @@ export const chat: Wire = {
       stream: true,
       stream_options: { include_usage: true },
       cache_control: marked ? EPHEMERAL : undefined,
-      ...optionsOf(request, provider),
+      ...requestOptions(request, provider),
     };
     const system = marked ? cachedSystem(prefix) : systemMessage(prefix);
     const history = alternating(request, provider);
     return {
       path: '/chat/completions',
-      body: bodyOf(options, functionTools(prefix), 'messages', [system, ...history]),
+      body: requestBody(options, functionTools(prefix), 'messages', [system, ...history]),
     };
   },
   reader,

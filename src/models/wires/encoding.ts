@@ -10,7 +10,7 @@ export function json(value: unknown): string {
 }
 
 /** Keeps each result for as long as its argument lives, so that a request encodes only what is new in it. */
-export function once<Key extends object>(encode: (key: Key) => string): (key: Key) => string {
+export function memoize<Key extends object>(encode: (key: Key) => string): (key: Key) => string {
   const encoded = new WeakMap<Key, string>();
   return (key) => {
     const known = encoded.get(key);
@@ -27,7 +27,7 @@ export const inner = (value: object): string => json(value).slice(1, -1);
 const joined = (pieces: string[]): string => pieces.filter(Boolean).join(',');
 
 /** A request body: `options`, the encoded `members`, and a list of the encoded `items`. Empty pieces are left out. */
-export const bodyOf = (options: object, members: string, list: string, items: string[]): string =>
+export const requestBody = (options: object, members: string, list: string, items: string[]): string =>
   `{${joined([inner(options), members])},"${list}":[${joined(items)}]}`;
 
 export const bearer = (key: string | undefined): Record<string, string> =>
@@ -43,8 +43,8 @@ export function parseObject(text: string): object | undefined {
 }
 
 /** Providers refuse a history with malformed arguments, so those are shown back to the model as text. */
-export const argumentsOf = (input: string): object => parseObject(input) ?? { malformed_arguments: input };
-export const argumentText = (input: string): string => (parseObject(input) ? input : json(argumentsOf(input)));
+export const parseArguments = (input: string): object => parseObject(input) ?? { malformed_arguments: input };
+export const argumentText = (input: string): string => (parseObject(input) ? input : json(parseArguments(input)));
 
 /** A model may invent a name that its provider then refuses in the history. */
 export const toolName = (name: string): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
@@ -52,12 +52,12 @@ export const toolName = (name: string): string => name.replace(/[^\w-]/g, '_').s
 export const isBlank = (text: string): boolean => !/\S/.test(text);
 export const orEmpty = (text: string): string => (isBlank(text) ? '(empty)' : text);
 
-export function partsOf(parts: Part[]): Part[] {
+export function nonBlankParts(parts: Part[]): Part[] {
   const kept = parts.filter((part) => part.kind === 'image' || !isBlank(part.text));
   return kept.length ? kept : [{ kind: 'text', text: orEmpty('') }];
 }
 
-export const textOf = (pieces: (Part | Block)[], kind: 'text' | 'thought', separator = ''): string =>
+export const joinText = (pieces: (Part | Block)[], kind: 'text' | 'thought', separator = ''): string =>
   pieces.flatMap((piece) => (piece.kind === kind ? [piece.text] : [])).join(separator);
 
 export const dataUrl = ({ mediaType, base64 }: Part & { kind: 'image' }): string =>
@@ -71,7 +71,7 @@ export function replayable(blocks: Block[]): Block[] {
   return kept.slice(0, kept.findLastIndex(({ kind }) => kind !== 'thought') + 1);
 }
 
-export const effortOf = ({ effort, model }: ModelRequest): Effort | undefined =>
+export const supportedEffort = ({ effort, model }: ModelRequest): Effort | undefined =>
   effort && model.efforts.includes(effort) ? effort : undefined;
 
 export const wantsFast = ({ speed, model }: ModelRequest): boolean => speed === 'fast' && model.fast;
@@ -81,12 +81,12 @@ export const thinkingBudget = (effort: Effort, maxOutput: number): number =>
   Math.min(effort === 'high' ? 24_576 : effort === 'medium' ? 8_192 : 2_048, Math.floor(maxOutput / 2));
 
 /** The `tools` member as Chat Completions and Ollama take it. */
-export const functionTools = once(({ tools }: Prefix) => {
+export const functionTools = memoize(({ tools }: Prefix) => {
   const functions = tools.map(({ name, description, schema }) => ({ name, description, parameters: schema }));
   return tools.length ? inner({ tools: functions.map((each) => ({ type: 'function', function: each })) }) : '';
 });
 
 /** The system prompt as Chat Completions and Ollama take it. */
-export const systemMessage = once(({ system: content }: Prefix) =>
+export const systemMessage = memoize(({ system: content }: Prefix) =>
   isBlank(content) ? '' : json({ role: 'system', content }),
 );

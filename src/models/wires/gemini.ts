@@ -1,17 +1,17 @@
 import type { Part as GeminiPart, GenerateContentResponse } from '@google/genai';
 import type { Block, Finish } from '../../protocol/model.ts';
-import type { Draft } from '../draft.ts';
-import { Fault, streamFault } from '../faults.ts';
+import { ProviderError, streamError } from '../errors.ts';
+import type { ReplyBuilder } from '../reply-builder.ts';
 import type { Message, ModelRequest, Part, Prefix } from '../types.ts';
 import {
-  argumentsOf,
-  bodyOf,
-  effortOf,
   inner,
   isBlank,
   json,
-  once,
-  partsOf,
+  memoize,
+  nonBlankParts,
+  parseArguments,
+  requestBody,
+  supportedEffort,
   thinkingBudget,
   toolName,
   wantsFast,
@@ -31,7 +31,7 @@ function encodeBlocks(blocks: Block[]): object[] {
   return blocks.flatMap((block): object[] => {
     const thoughtSignature = block.opaque ?? (block === firstCall ? FOREIGN : undefined);
     if (block.kind === 'call') {
-      const functionCall = { id: block.callId, name: toolName(block.tool), args: argumentsOf(block.input) };
+      const functionCall = { id: block.callId, name: toolName(block.tool), args: parseArguments(block.input) };
       return [{ functionCall, thoughtSignature }];
     }
     if (!thoughtSignature && (block.kind === 'thought' || isBlank(block.text))) return [];
@@ -40,14 +40,14 @@ function encodeBlocks(blocks: Block[]): object[] {
 }
 
 function partsFor(message: Message): object[] {
-  if (message.role === 'user') return partsOf(message.parts).map(encodePart);
+  if (message.role === 'user') return nonBlankParts(message.parts).map(encodePart);
   if (message.role === 'assistant') return encodeBlocks(message.blocks);
   return message.results.map(({ callId, tool, text, error }) => ({
     functionResponse: { id: callId, name: toolName(tool), response: error ? { error: text } : { output: text } },
   }));
 }
 
-const encodeMessage = once((message: Message) => {
+const encodeMessage = memoize((message: Message) => {
   const parts = partsFor(message);
   return parts.length ? json({ role: message.role === 'assistant' ? 'model' : 'user', parts }) : '';
 });
@@ -59,7 +59,7 @@ function withoutConst(_key: string, value: unknown): unknown {
   return { ...rest, enum: [only] };
 }
 
-const encodePrefix = once(({ system, tools }: Prefix) => {
+const encodePrefix = memoize(({ system, tools }: Prefix) => {
   const functionDeclarations = tools.map(({ name, description, schema }) => ({
     name,
     description,
@@ -71,46 +71,46 @@ const encodePrefix = once(({ system, tools }: Prefix) => {
   });
 });
 
-function thinkingOf(request: ModelRequest, { facts }: Target): object | undefined {
-  const effort = effortOf(request);
-  if (!facts?.efforts.length) return undefined;
+function thinkingOptions(request: ModelRequest, { info }: Target): object | undefined {
+  const effort = supportedEffort(request);
+  if (!info?.efforts.length) return undefined;
   if (effort === 'off') return { thinkingBudget: 0 };
-  if (!facts.budgeted) return { includeThoughts: true, thinkingLevel: effort?.toUpperCase() };
+  if (!info.budgeted) return { includeThoughts: true, thinkingLevel: effort?.toUpperCase() };
   return { includeThoughts: true, thinkingBudget: effort && Math.max(512, thinkingBudget(effort, request.maxOutput)) };
 }
 
-function finishOf(reason: string): Finish {
+function toFinish(reason: string): Finish {
   if (reason === 'STOP') return 'stop';
   if (reason === 'MAX_TOKENS' || reason === 'CONTINUATION') return 'length';
   if (REFUSALS.test(reason)) return 'refused';
-  throw new Fault('broken', reason);
+  throw new ProviderError('broken', reason);
 }
 
-function readPart(draft: Draft, { text = '', thought, thoughtSignature, functionCall }: GeminiPart): void {
+function readPart(builder: ReplyBuilder, { text = '', thought, thoughtSignature, functionCall }: GeminiPart): void {
   if (functionCall) {
     const input = JSON.stringify(functionCall.args ?? {});
-    draft.count(input);
-    draft.call(functionCall.id, functionCall.name, input, thoughtSignature);
+    builder.count(input);
+    builder.call(functionCall.id, functionCall.name, input, thoughtSignature);
     return;
   }
   const kind = thought ? 'thought' : 'text';
-  draft.write(kind, text);
-  if (thoughtSignature) draft.seal(kind, thoughtSignature);
+  builder.write(kind, text);
+  if (thoughtSignature) builder.seal(kind, thoughtSignature);
 }
 
-const reader = (draft: Draft) => (data: string) => {
+const reader = (builder: ReplyBuilder) => (data: string) => {
   const chunk: Partial<GenerateContentResponse> & { error?: unknown } = JSON.parse(data);
-  if (chunk.error) throw streamFault(chunk.error);
+  if (chunk.error) throw streamError(chunk.error);
   const usage = chunk.usageMetadata;
   if (usage?.promptTokenCount !== undefined) {
     const { promptTokenCount, cachedContentTokenCount = 0, candidatesTokenCount = 0, thoughtsTokenCount = 0 } = usage;
     const output = candidatesTokenCount + thoughtsTokenCount || undefined;
-    draft.tokens = { input: promptTokenCount - cachedContentTokenCount, output, cacheRead: cachedContentTokenCount };
+    builder.tokens = { input: promptTokenCount - cachedContentTokenCount, output, cacheRead: cachedContentTokenCount };
   }
   const candidate = chunk.candidates?.[0];
-  for (const part of candidate?.content?.parts ?? []) readPart(draft, part);
-  if (candidate?.finishReason) draft.finish = finishOf(candidate.finishReason);
-  else if (chunk.promptFeedback?.blockReason) draft.finish = 'refused';
+  for (const part of candidate?.content?.parts ?? []) readPart(builder, part);
+  if (candidate?.finishReason) builder.finish = toFinish(candidate.finishReason);
+  else if (chunk.promptFeedback?.blockReason) builder.finish = 'refused';
 };
 
 export const gemini: Wire = {
@@ -120,12 +120,12 @@ export const gemini: Wire = {
   headers: (key): Record<string, string> => (key ? { 'x-goog-api-key': key } : {}),
   encode(request, target) {
     const options = {
-      generationConfig: { maxOutputTokens: request.maxOutput, thinkingConfig: thinkingOf(request, target) },
+      generationConfig: { maxOutputTokens: request.maxOutput, thinkingConfig: thinkingOptions(request, target) },
       serviceTier: wantsFast(request) ? 'priority' : undefined,
     };
     return {
       path: `/models/${encodeURIComponent(request.model.id.replace(/^models\//, ''))}:streamGenerateContent?alt=sse`,
-      body: bodyOf(options, encodePrefix(request.prefix), 'contents', request.messages.map(encodeMessage)),
+      body: requestBody(options, encodePrefix(request.prefix), 'contents', request.messages.map(encodeMessage)),
     };
   },
   reader,

@@ -1,4 +1,5 @@
-import type { Wire, WireName } from './wire.ts';
+import type { WireName } from '../presets.ts';
+import type { Wire } from './wire.ts';
 
 const LOADERS: Record<WireName, () => Promise<Wire>> = {
   anthropic: async () => (await import('./anthropic.ts')).anthropic,

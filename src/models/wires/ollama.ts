@@ -1,18 +1,18 @@
-import type { Draft } from '../draft.ts';
-import { streamFault } from '../faults.ts';
+import { streamError } from '../errors.ts';
+import type { ReplyBuilder } from '../reply-builder.ts';
 import type { Message } from '../types.ts';
 import {
-  argumentsOf,
   bearer,
-  bodyOf,
   functionTools,
   inner,
   isBlank,
+  joinText,
   json,
-  once,
+  memoize,
   orEmpty,
+  parseArguments,
+  requestBody,
   systemMessage,
-  textOf,
   toolName,
 } from './encoding.ts';
 import type { Wire } from './wire.ts';
@@ -30,10 +30,10 @@ interface Line {
   error?: unknown;
 }
 
-const encodeMessage = once((message: Message) => {
+const encodeMessage = memoize((message: Message) => {
   if (message.role === 'user') {
     const images = message.parts.flatMap((part) => (part.kind === 'image' ? [part.base64] : []));
-    const content = orEmpty(textOf(message.parts, 'text', '\n\n'));
+    const content = orEmpty(joinText(message.parts, 'text', '\n\n'));
     return json({ role: 'user', content, images: images.length ? images : undefined });
   }
   if (message.role === 'tool')
@@ -45,41 +45,41 @@ const encodeMessage = once((message: Message) => {
         content: orEmpty(text),
       })),
     );
-  const content = textOf(message.blocks, 'text');
+  const content = joinText(message.blocks, 'text');
   const own = message.blocks.filter(({ opaque }) => opaque);
   const calls = message.blocks
     .filter((block) => block.kind === 'call')
     .map(({ callId, tool, input }) => ({
       id: callId,
-      function: { name: toolName(tool), arguments: argumentsOf(input) },
+      function: { name: toolName(tool), arguments: parseArguments(input) },
     }));
   if (isBlank(content) && !calls.length) return '';
-  const thinking = textOf(own, 'thought') || undefined;
+  const thinking = joinText(own, 'thought') || undefined;
   return json({ role: 'assistant', content, thinking, tool_calls: calls.length ? calls : undefined });
 });
 
-function reader(draft: Draft): (data: string) => void {
+function reader(builder: ReplyBuilder): (data: string) => void {
   let thinking = false;
   return (data) => {
     const line: Line = JSON.parse(data);
-    if (line.error) throw streamFault(line.error);
+    if (line.error) throw streamError(line.error);
     const { content = '', thinking: thought = '', tool_calls: calls } = line.message ?? {};
     thinking ||= thought !== '';
-    draft.write('thought', thought);
+    builder.write('thought', thought);
     if (thinking && (content || calls?.length || line.done)) {
       // There is no signature: the mark only says that the thought is this model's own.
-      draft.seal('thought', true);
+      builder.seal('thought', true);
       thinking = false;
     }
-    draft.write('text', content);
+    builder.write('text', content);
     for (const call of calls ?? []) {
       const input = JSON.stringify(call.function.arguments ?? {});
-      draft.count(input);
-      draft.call(call.id, call.function.name, input);
+      builder.count(input);
+      builder.call(call.id, call.function.name, input);
     }
     if (!line.done) return;
-    draft.tokens = { input: line.prompt_eval_count, output: line.eval_count };
-    draft.finish = line.done_reason === 'length' ? 'length' : 'stop';
+    builder.tokens = { input: line.prompt_eval_count, output: line.eval_count };
+    builder.finish = line.done_reason === 'length' ? 'length' : 'stop';
   };
 }
 
@@ -98,7 +98,7 @@ export const ollama: Wire = {
       options: { num_ctx: model.contextWindow, num_predict: maxOutput },
     };
     const history = [systemMessage(prefix), ...messages.map(encodeMessage)];
-    return { path: '/chat', body: bodyOf(options, functionTools(prefix), 'messages', history) };
+    return { path: '/chat', body: requestBody(options, functionTools(prefix), 'messages', history) };
   },
   reader,
 };

@@ -1,22 +1,22 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from 'openai/resources/responses/responses';
 import type { Block, Finish } from '../../protocol/model.ts';
-import type { Draft } from '../draft.ts';
-import { streamFault } from '../faults.ts';
+import { streamError } from '../errors.ts';
+import type { ReplyBuilder } from '../reply-builder.ts';
 import type { Message, Part, Prefix } from '../types.ts';
 import {
   argumentText,
   bearer,
-  bodyOf,
   dataUrl,
-  effortOf,
   inner,
   isBlank,
   json,
-  once,
+  memoize,
+  nonBlankParts,
   orEmpty,
   parseObject,
-  partsOf,
   replayable,
+  requestBody,
+  supportedEffort,
   toolName,
   wantsFast,
 } from './encoding.ts';
@@ -51,8 +51,8 @@ function encodeBlock(block: Block, linked: boolean): object {
   return { type: 'message', role: 'assistant', id, status: 'completed', content, phase };
 }
 
-const encodeMessage = once((message: Message) => {
-  if (message.role === 'user') return json({ role: 'user', content: partsOf(message.parts).map(encodePart) });
+const encodeMessage = memoize((message: Message) => {
+  if (message.role === 'user') return json({ role: 'user', content: nonBlankParts(message.parts).map(encodePart) });
   if (message.role === 'tool')
     return inner(
       message.results.map(({ callId, text }) => ({
@@ -66,20 +66,20 @@ const encodeMessage = once((message: Message) => {
   return inner(blocks.map((block) => encodeBlock(block, linked)));
 });
 
-const encodeTools = once(({ tools }: Prefix) => {
+const encodeTools = memoize(({ tools }: Prefix) => {
   const functions = tools.map(({ name, description, schema: parameters }) => ({ name, description, parameters }));
   // Left unsaid, strict mode would make every optional argument required.
   return tools.length ? inner({ tools: functions.map((each) => ({ type: 'function', ...each, strict: false })) }) : '';
 });
 
 const systemItem = (marks: object) =>
-  once(({ system: text }: Prefix) =>
+  memoize(({ system: text }: Prefix) =>
     isBlank(text) ? '' : json({ role: 'system', content: [{ type: 'input_text', text, ...marks }] }),
   );
 const plainSystem = systemItem({});
 const markedSystem = systemItem({ prompt_cache_breakpoint: { mode: 'explicit' } });
 
-function reader(draft: Draft): (data: string) => void {
+function reader(builder: ReplyBuilder): (data: string) => void {
   let refused = false;
   let streamed = false;
   /** A call that does not parse may have been cut off, so it waits until more is known. */
@@ -87,12 +87,12 @@ function reader(draft: Draft): (data: string) => void {
 
   function endItem(item: ResponseOutputItem): void {
     if (item.type === 'reasoning')
-      draft.seal('thought', item.encrypted_content ? { id: item.id, encrypted: item.encrypted_content } : undefined);
+      builder.seal('thought', item.encrypted_content ? { id: item.id, encrypted: item.encrypted_content } : undefined);
     else if (item.type === 'message') {
-      if (!streamed) for (const part of item.content) draft.write('text', 'text' in part ? part.text : part.refusal);
-      draft.seal('text', { id: item.id, phase: item.phase ?? undefined });
+      if (!streamed) for (const part of item.content) builder.write('text', 'text' in part ? part.text : part.refusal);
+      builder.seal('text', { id: item.id, phase: item.phase ?? undefined });
     } else if (item.type === 'function_call' && item.status !== 'incomplete') {
-      const send = () => draft.call(item.call_id, item.name, item.arguments, { id: item.id });
+      const send = () => builder.call(item.call_id, item.name, item.arguments, { id: item.id });
       if (parseObject(item.arguments)) send();
       else doubtful = send;
     }
@@ -105,34 +105,34 @@ function reader(draft: Draft): (data: string) => void {
   }
 
   function note({ usage, service_tier }: Response): void {
-    if (service_tier) draft.fast = service_tier === 'priority';
+    if (service_tier) builder.fast = service_tier === 'priority';
     if (!usage) return;
     const { cached_tokens: cacheRead = 0, cache_write_tokens: cacheWrite = 0 } = usage.input_tokens_details ?? {};
     const input = usage.input_tokens - cacheRead - cacheWrite;
-    draft.tokens = { input, output: usage.output_tokens, cacheRead, cacheWrite };
+    builder.tokens = { input, output: usage.output_tokens, cacheRead, cacheWrite };
   }
 
-  function finishOf({ status, incomplete_details }: Response): Finish {
+  function toFinish({ status, incomplete_details }: Response): Finish {
     if (refused || incomplete_details?.reason === 'content_filter') return 'refused';
     return status === 'incomplete' ? 'length' : 'stop';
   }
 
   return (data) => {
-    if (draft.finish) return;
+    if (builder.finish) return;
     const event: ResponseStreamEvent = JSON.parse(data);
     switch (event.type) {
       case 'response.output_text.delta':
       case 'response.refusal.delta':
         refused ||= event.type === 'response.refusal.delta';
         streamed = true;
-        return draft.write('text', event.delta);
+        return builder.write('text', event.delta);
       case 'response.reasoning_summary_text.delta':
       case 'response.reasoning_text.delta':
-        return draft.write('thought', event.delta);
+        return builder.write('thought', event.delta);
       case 'response.reasoning_summary_part.added':
-        return draft.write('thought', event.summary_index ? '\n\n' : '');
+        return builder.write('thought', event.summary_index ? '\n\n' : '');
       case 'response.function_call_arguments.delta':
-        return draft.count(event.delta);
+        return builder.count(event.delta);
       case 'response.output_item.added':
         return settleDoubt();
       case 'response.output_item.done':
@@ -140,14 +140,14 @@ function reader(draft: Draft): (data: string) => void {
       case 'response.completed':
       case 'response.incomplete':
         note(event.response);
-        if (finishOf(event.response) === 'stop') settleDoubt();
-        draft.finish = finishOf(event.response);
+        if (toFinish(event.response) === 'stop') settleDoubt();
+        builder.finish = toFinish(event.response);
         return;
       case 'response.failed':
         note(event.response);
-        throw streamFault(event.response.error);
+        throw streamError(event.response.error);
       case 'error':
-        throw streamFault('error' in event ? event.error : event);
+        throw streamError('error' in event ? event.error : event);
     }
   };
 }
@@ -159,7 +159,7 @@ export const responses: Wire = {
   headers: bearer,
   encode(request, { provider }) {
     const { model, prefix, messages } = request;
-    const effort = effortOf(request);
+    const effort = supportedEffort(request);
     const reasons = model.efforts.length > 0;
     const summary = provider === 'xai' || effort === 'off' ? undefined : 'auto';
     const options = {
@@ -175,7 +175,7 @@ export const responses: Wire = {
     // The models that charge for cache writes match only at breakpoints, so siblings need one after the shared prefix.
     const marked = provider === 'openai' && model.price && model.price.cacheWrite > model.price.input;
     const input = [marked ? markedSystem(prefix) : plainSystem(prefix), ...messages.map(encodeMessage)];
-    return { path: '/responses', body: bodyOf(options, encodeTools(prefix), 'input', input) };
+    return { path: '/responses', body: requestBody(options, encodeTools(prefix), 'input', input) };
   },
   reader,
 };

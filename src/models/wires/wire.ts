@@ -1,17 +1,15 @@
-import type { Facts } from '../catalogue.ts';
-import type { Draft } from '../draft.ts';
+import type { ModelInfo } from '../catalogue.ts';
+import type { ReplyBuilder } from '../reply-builder.ts';
 import type { ModelRequest } from '../types.ts';
-
-export type WireName = 'anthropic' | 'chat' | 'responses' | 'gemini' | 'ollama';
 
 export interface Target {
   /** Providers that share a wire still differ in details. */
   provider: string;
-  facts?: Facts;
+  info?: ModelInfo;
 }
 
 /** A model as its server lists it. */
-export interface Listed {
+export interface ListedModel {
   id: string;
   contextWindow?: number;
 }
@@ -25,6 +23,6 @@ export interface Wire {
   listing: string;
   headers(key: string | undefined): Record<string, string>;
   encode(request: ModelRequest, target: Target): { path: string; body: string; headers?: Record<string, string> };
-  /** Returns the function that takes each event of one response. It throws a Fault for an error in the stream. */
-  reader(draft: Draft): (data: string) => void;
+  /** Returns the function that takes each event of one response. It throws a ProviderError for an error in the stream. */
+  reader(builder: ReplyBuilder): (data: string) => void;
 }

@@ -1,5 +1,5 @@
 import type { Finish, Opaque } from '../protocol/model.ts';
-import { Fault } from './faults.ts';
+import { ProviderError } from './errors.ts';
 import type { Message, ReplyListener } from './types.ts';
 
 /** Far more than any model's output limit allows. */
@@ -10,7 +10,7 @@ const MAX_HELD_CHARS = 4 * MAX_REPLY_CHARS;
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 const CONTENT = /\S/;
 
-export const oversized = () => new Fault('oversized', 'past 8 MiB or 20,000 blocks');
+export const oversized = () => new ProviderError('oversized', 'past 8 MiB or 20,000 blocks');
 
 export interface Tokens {
   /** Leaves out the two cached counts. */
@@ -21,7 +21,7 @@ export interface Tokens {
 }
 
 /** A reply as it is being written. Wires fill it in; it tells the listener and keeps the counts. */
-export class Draft {
+export class ReplyBuilder {
   /** Set by the wire once the provider has said that the reply is over. */
   finish?: Finish;
   tokens: Tokens = {};

@@ -3,9 +3,9 @@ import type { Endpoint } from './endpoints.ts';
 import type { ModelRequest, Prefix } from './types.ts';
 
 /** The longest that a sibling waits for the first response to begin. */
-export const FAN_OUT_MS = 5_000;
+export const MAX_WARMUP_MS = 5_000;
 /** A little under the life of a cache entry. */
-const WARM_MS = 270_000;
+const CACHE_LIFE_MS = 270_000;
 /** Below about 2,000 tokens the saving is not worth a wait. */
 const WORTHWHILE_CHARS = 8_000;
 /** These models cache nothing under 4,096 tokens. */
@@ -13,7 +13,7 @@ const LARGE_MINIMUM = /opus-4[-.][56]|haiku-4/;
 
 const sizes = new WeakMap<Prefix, number>();
 
-function pays({ model, prefix }: ModelRequest, { name, wire }: Endpoint): boolean {
+function isWorthWarming({ model, prefix }: ModelRequest, { name, wire }: Endpoint): boolean {
   // Only Anthropic says when a new entry becomes readable.
   if (!model.id.includes('claude') || (wire !== 'anthropic' && name !== 'openrouter')) return false;
   const size = sizes.get(prefix) ?? prefix.system.length + JSON.stringify(prefix.tools).length;
@@ -21,7 +21,8 @@ function pays({ model, prefix }: ModelRequest, { name, wire }: Endpoint): boolea
   return size >= WORTHWHILE_CHARS * (LARGE_MINIMUM.test(model.id) ? 2 : 1);
 }
 
-export interface Role {
+/** One request's part in warming the cache: the first with a cold prefix leads, and its siblings follow. */
+export interface Warmup {
   /** For a follower: resolves when the leader's response has begun, or never will. */
   ready?: Promise<void>;
   /** This request's response has begun, or (`false`) it has ended without one. */
@@ -29,16 +30,16 @@ export interface Role {
 }
 
 /** Lets one request write a cold prefix to the provider's cache, so that its siblings read it at a tenth of the price. */
-export class FanOut {
+export class CacheWarmer {
   private readonly leaders = new Map<string, Deferred>();
   /** When each prefix was last used, oldest first. */
   private readonly used = new Map<string, number>();
 
-  join(request: ModelRequest, endpoint: Endpoint): Role | undefined {
-    if (!pays(request, endpoint)) return undefined;
+  join(request: ModelRequest, endpoint: Endpoint): Warmup | undefined {
+    if (!isWorthWarming(request, endpoint)) return undefined;
     const key = `${request.model.ref} ${request.speed} ${request.prefix.id}`;
     for (const [old, time] of this.used) {
-      if (Date.now() - time < WARM_MS) break;
+      if (Date.now() - time < CACHE_LIFE_MS) break;
       this.used.delete(old);
     }
     const ready = this.leaders.get(key)?.promise;

@@ -1,9 +1,9 @@
 import { UserError } from '../protocol/errors.ts';
 import type { Model, Price, Provider } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
-import { catalogueIds, type Facts, factsOf } from './catalogue.ts';
-import { baseOf, type Endpoint, type Endpoints, identityOf, isUsable } from './endpoints.ts';
-import type { Listed } from './wires/wire.ts';
+import { catalogueIds, findInCatalogue, type ModelInfo } from './catalogue.ts';
+import { type Endpoint, type Endpoints, endpointKey, isUsable, parseBaseUrl } from './endpoints.ts';
+import type { ListedModel } from './wires/wire.ts';
 
 const FREE: Price = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
@@ -26,25 +26,25 @@ const ALIASES = ['haiku', 'sonnet', 'opus', 'fable'];
 const VENDOR_OF_WIRE = { anthropic: 'anthropic', responses: 'openai', gemini: 'google', chat: '', ollama: '' };
 
 /** A gateway that speaks a vendor's own wire serves that vendor's models, though at a price of its own. */
-export function factsAt({ name, preset, wire }: Endpoint, id: string): Facts | undefined {
-  if (preset.kind === 'hosted') return factsOf(name, id);
-  const facts = factsOf(VENDOR_OF_WIRE[wire], id);
-  return facts && { ...facts, prices: [], fastFactor: 0 };
+export function modelInfo({ name, preset, wire }: Endpoint, id: string): ModelInfo | undefined {
+  if (preset.kind === 'hosted') return findInCatalogue(name, id);
+  const info = findInCatalogue(VENDOR_OF_WIRE[wire], id);
+  return info && { ...info, prices: [], fastFactor: 0 };
 }
 
-export const keyOf = (endpoint: Endpoint, id: string): string => `${identityOf(endpoint)} ${id}`;
+export const modelKey = (endpoint: Endpoint, id: string): string => `${endpointKey(endpoint)} ${id}`;
 
 /** Which providers and models there are, and what a name means. */
-export class Directory {
-  private readonly discovered = new Map<string, Listed[]>();
+export class ModelRegistry {
+  private readonly discovered = new Map<string, ListedModel[]>();
   /** What local servers have said of their models' windows, by `keyOf`. */
   readonly windows = new Map<string, number>();
 
   constructor(private readonly endpoints: Endpoints) {}
 
-  learn(endpoint: Endpoint, listed: Listed[] | undefined): void {
-    if (listed) this.discovered.set(identityOf(endpoint), listed);
-    else this.discovered.delete(identityOf(endpoint));
+  setDiscovered(endpoint: Endpoint, listed: ListedModel[] | undefined): void {
+    if (listed) this.discovered.set(endpointKey(endpoint), listed);
+    else this.discovered.delete(endpointKey(endpoint));
   }
 
   providers(settings: Settings): Provider[] {
@@ -75,7 +75,7 @@ export class Directory {
   /** Throws unless requests can be made to the provider. */
   usable(name: string, settings: Settings): Endpoint {
     const endpoint = this.endpoints.get(name, settings);
-    if (isUsable(endpoint) && baseOf(endpoint)) return endpoint;
+    if (isUsable(endpoint) && parseBaseUrl(endpoint)) return endpoint;
     const { kind, label, keyVariables, urlVariables } = endpoint.preset;
     const variable = kind === 'hosted' ? keyVariables.at(-1) : urlVariables[0];
     const cause = variable
@@ -88,13 +88,14 @@ export class Directory {
   }
 
   resolve(written: string, settings: Settings, near?: string): Model {
-    this.endpoints.meet(settings);
+    this.endpoints.register(settings);
     const name = written.trim();
     if (name === 'demo' || name === 'demo/demo') return DEMO;
     const home = near && near !== 'demo' ? this.endpoints.get(near, settings) : undefined;
     const slash = name.indexOf('/');
     if (slash > 0 && slash < name.length - 1) {
-      const [provider, id] = [name.slice(0, slash), name.slice(slash + 1)];
+      const provider = name.slice(0, slash);
+      const id = name.slice(slash + 1);
       // A router's ids hold a slash of their own.
       if (home && !isUsable(this.endpoints.get(provider, settings)) && this.idsAt(home).includes(name))
         return this.model(home, name, settings);
@@ -102,8 +103,8 @@ export class Directory {
       return this.model(endpoint, this.newest(endpoint, id) ?? id, settings);
     }
     for (const endpoint of [...(home && isUsable(home) ? [home] : []), ...this.connected(settings)]) {
-      const known = this.idsAt(endpoint).includes(name) || factsOf(endpoint.name, name);
-      const id = known ? name : (this.newest(endpoint, name) ?? this.spelt(endpoint, name));
+      const known = this.idsAt(endpoint).includes(name) || findInCatalogue(endpoint.name, name);
+      const id = known ? name : (this.newest(endpoint, name) ?? this.byDisplayName(endpoint, name));
       if (id) return this.model(endpoint, id, settings);
     }
     throw new UserError(`No connected provider has a model "${name}": write PROVIDER/ID. ${this.choices(settings)}`);
@@ -111,30 +112,30 @@ export class Directory {
 
   model(endpoint: Endpoint, id: string, settings: Settings): Model {
     const local = endpoint.preset.kind === 'local';
-    const facts = factsAt(endpoint, id);
+    const info = modelInfo(endpoint, id);
     const contextWindow =
       settings.get(`providers.${endpoint.name}.contextWindow`) ??
-      this.windows.get(keyOf(endpoint, id)) ??
-      facts?.contextWindow ??
+      this.windows.get(modelKey(endpoint, id)) ??
+      info?.contextWindow ??
       this.listedAt(endpoint)?.find((listed) => listed.id === id)?.contextWindow ??
       (local ? LOCAL_WINDOW : 128_000);
     return {
       ref: `${endpoint.name}/${id}`,
       provider: endpoint.name,
       id,
-      name: facts?.name ?? id,
+      name: info?.name ?? id,
       contextWindow,
-      maxOutput: Math.min(facts?.maxOutput ?? 16_384, Math.floor(contextWindow / (facts ? 2 : 4))),
-      efforts: facts?.efforts ?? [],
-      fast: Boolean(facts?.fastFactor),
-      fastFactor: facts?.fastFactor,
-      price: local ? FREE : facts?.prices[0]?.price,
-      ...(facts?.prices[1] && { longPrices: facts.prices.slice(1) }),
+      maxOutput: Math.min(info?.maxOutput ?? 16_384, Math.floor(contextWindow / (info ? 2 : 4))),
+      efforts: info?.efforts ?? [],
+      fast: Boolean(info?.fastFactor),
+      fastFactor: info?.fastFactor,
+      price: local ? FREE : info?.prices[0]?.price,
+      ...(info?.prices[1] && { longPrices: info.prices.slice(1) }),
     };
   }
 
-  private listedAt(endpoint: Endpoint): Listed[] | undefined {
-    return this.discovered.get(identityOf(endpoint));
+  private listedAt(endpoint: Endpoint): ListedModel[] | undefined {
+    return this.discovered.get(endpointKey(endpoint));
   }
 
   private idsAt(endpoint: Endpoint): string[] {
@@ -157,7 +158,7 @@ export class Directory {
   }
 
   /** Agent files often give a display name, such as `Claude Sonnet 4.5`. */
-  private spelt(endpoint: Endpoint, name: string): string | undefined {
+  private byDisplayName(endpoint: Endpoint, name: string): string | undefined {
     const plain = (text: string): string => text.toLowerCase().replace(/[\s._-]+/g, '-');
     return this.idsAt(endpoint).find((id) => plain(id) === plain(name));
   }

@@ -3,13 +3,13 @@ import { addressSetting, type Endpoint } from './endpoints.ts';
 import type { FailureKind } from './types.ts';
 
 /** Beside the lasting kinds of failure, those that another attempt may cure. */
-export type FaultKind =
+export type ErrorKind =
   FailureKind | 'rate_limit' | 'overload' | 'broken' | 'oversized' | 'unreachable' | 'untrusted' | 'stale_socket';
 
 /** Why one attempt failed. `message` is the provider's own words, or ours. */
-export class Fault extends Error {
+export class ProviderError extends Error {
   constructor(
-    readonly kind: FaultKind,
+    readonly kind: ErrorKind,
     message: string,
     /** How long the provider asked us to wait. */
     readonly waitMs?: number,
@@ -19,7 +19,7 @@ export class Fault extends Error {
 }
 
 // Tried in order on the whole error. Ordinary throttling also speaks of billing and quota, so neither counts alone.
-const SIGNS: [FaultKind, RegExp][] = [
+const PATTERNS: [ErrorKind, RegExp][] = [
   [
     'out_of_funds',
     /billing_error|billing_not_active|insufficient_quota|credit_balance_exhausted|spend_limit_(reached|exceeded)|organization_usage_limit_exceeded|credit balance is too low|reached your specified (workspace )?API usage limits|credits are depleted|insufficient (balance|credits)|used all available credits/i,
@@ -34,7 +34,7 @@ const SIGNS: [FaultKind, RegExp][] = [
   ['overload', /overloaded|"UNAVAILABLE"/],
 ];
 
-function kindOfStatus(status: number, text: string): FaultKind {
+function classifyStatus(status: number, text: string): ErrorKind {
   if (status === 401 || status === 403) return 'auth';
   if (status === 404 && /model/i.test(text)) return 'bad_model';
   if (status === 413) return 'overflow';
@@ -44,7 +44,7 @@ function kindOfStatus(status: number, text: string): FaultKind {
   return status < 400 || status === 404 || status === 405 ? 'error' : 'bad_request';
 }
 
-function askedWait(headers: IncomingHttpHeaders, body: string): number | undefined {
+function retryAfterMs(headers: IncomingHttpHeaders, body: string): number | undefined {
   const after = headers['retry-after'] ?? '';
   const waits = [
     Number.parseFloat(String(headers['retry-after-ms'])),
@@ -54,7 +54,7 @@ function askedWait(headers: IncomingHttpHeaders, body: string): number | undefin
   return waits.find(Number.isFinite);
 }
 
-function wordsOf(body: string): string {
+function providerMessage(body: string): string {
   try {
     const parsed = JSON.parse(body);
     const { error, message, detail } = Array.isArray(parsed) ? parsed[0] : parsed;
@@ -65,32 +65,36 @@ function wordsOf(body: string): string {
 }
 
 /** Judges by the error's code and words first, since providers disagree on statuses. */
-function kindOf(status: number, text: string): FaultKind {
+function classify(status: number, text: string): ErrorKind {
   if (status === 402) return text.includes('openrouter_in_flight_budget') ? 'rate_limit' : 'out_of_funds';
-  return SIGNS.find(([, sign]) => sign.test(text))?.[0] ?? kindOfStatus(status, text);
+  return PATTERNS.find(([, sign]) => sign.test(text))?.[0] ?? classifyStatus(status, text);
 }
 
-export function httpFault(status: number, headers: IncomingHttpHeaders, body: string): Fault {
-  let kind = kindOf(status, body);
+export function httpError(status: number, headers: IncomingHttpHeaders, body: string): ProviderError {
+  let kind = classify(status, body);
   if (headers['x-should-retry'] === 'false' && (kind === 'broken' || kind === 'overload')) kind = 'error';
   if (headers['x-should-retry'] === 'true' && kind === 'bad_request') kind = 'broken';
-  return new Fault(kind, [`HTTP ${status}`, wordsOf(body)].filter(Boolean).join(': '), askedWait(headers, body));
+  return new ProviderError(
+    kind,
+    [`HTTP ${status}`, providerMessage(body)].filter(Boolean).join(': '),
+    retryAfterMs(headers, body),
+  );
 }
 
 /** An error that arrived inside a successful response. */
-export function streamFault(error: unknown): Fault {
+export function streamError(error: unknown): ProviderError {
   const body = JSON.stringify({ error });
   const status = Number(/"code":"?([45]\d\d)\b/.exec(body)?.[1] ?? (body.includes('invalid_request') ? 400 : 500));
-  return new Fault(kindOf(status, body), wordsOf(body), askedWait({}, body));
+  return new ProviderError(classify(status, body), providerMessage(body), retryAfterMs({}, body));
 }
 
 /** What happened, in one line that holds no key. */
-export function causeOf(fault: Fault, { preset, key }: Endpoint): string {
+export function describeCause(error: ProviderError, { preset, key }: Endpoint): string {
   // A refusal of the key tends to quote part of it.
   const words =
-    fault.kind === 'auth' && !fault.message.startsWith('HTTP 403') ? fault.message.split(':')[0] : fault.message;
+    error.kind === 'auth' && !error.message.startsWith('HTTP 403') ? error.message.split(':')[0] : error.message;
   const line = (key ? words?.replaceAll(key, '[key]') : words)?.replace(/[\s\p{Cc}]+/gu, ' ').trim() ?? '';
-  const happened: Record<FaultKind, string> = {
+  const happened: Record<ErrorKind, string> = {
     auth: key ? 'refused the key' : 'wants a key',
     out_of_funds: 'says that the account is out of funds',
     overflow: 'says that the request is too long for the model',
@@ -106,16 +110,16 @@ export function causeOf(fault: Fault, { preset, key }: Endpoint): string {
     unreachable: 'cannot be reached',
     untrusted: 'has a certificate that cannot be trusted',
   };
-  return `${preset.label} ${happened[fault.kind]} (${line.slice(0, 300).replace(/\.$/, '')})`;
+  return `${preset.label} ${happened[error.kind]} (${line.slice(0, 300).replace(/\.$/, '')})`;
 }
 
 /** The cause and the fix. */
-export function explain(fault: Fault, endpoint: Endpoint): string {
+export function explain(error: ProviderError, endpoint: Endpoint): string {
   const { name, preset, key, keySource } = endpoint;
   const keyPlace = keySource ?? (key ? 'the key saved in Settings' : preset.keyVariables.at(-1));
   const address = `Check ${addressSetting(endpoint)}`;
   const later = 'Resume later, or choose another model';
-  const fixes: Record<FaultKind, string> = {
+  const fixes: Record<ErrorKind, string> = {
     auth: `${key ? 'Check' : 'Set'} ${keyPlace}`,
     out_of_funds: 'Add credit and resume, or choose another provider',
     overflow: `If its window is smaller than assumed, set providers.${name}.contextWindow`,
@@ -131,5 +135,5 @@ export function explain(fault: Fault, endpoint: Endpoint): string {
     untrusted: `${address}, or name your own authority's certificate in NODE_EXTRA_CA_CERTS`,
     unreachable: `${address}, and that ${preset.kind === 'hosted' ? 'the network is up' : 'the server is running'}`,
   };
-  return `${causeOf(fault, endpoint)}. ${fixes[fault.kind]}.`;
+  return `${describeCause(error, endpoint)}. ${fixes[error.kind]}.`;
 }
