@@ -1,3 +1,4 @@
+import { messageOf } from '../protocol/errors.ts';
 import { Host } from '../runtime/chat/host.ts';
 import { maskedDraft } from '../runtime/run/masked.ts';
 import type { Services } from '../runtime/services.ts';
@@ -9,6 +10,7 @@ import { createServices } from './services.ts';
 import type { App, AppOptions } from './types.ts';
 
 export function createApp(options: AppOptions): App {
+  const { onError = (error, about) => console.error(`${about}: ${messageOf(error)}`) } = options;
   const deltaListeners = new Set<Services['onDelta']>();
   const onDelta: Services['onDelta'] = (agentId) => {
     for (const listener of deltaListeners) listener(agentId);
@@ -20,11 +22,12 @@ export function createApp(options: AppOptions): App {
   const changesOf = async (agentId: string) =>
     (await import('../runtime/changes/changes.ts')).changesOf(services, agentId);
 
-  const tracesSent = exportTraces({ store, settings }, env);
+  const tracesSent = exportTraces({ store, settings, onError }, env);
 
   const app: App = {
     ...{ home, store, models, secrets, settings, definitions },
     ...chatLifecycle(services, host, settings),
+    onError,
     workers: services.pools.workers,
     checkPools: services.pools.check,
     holds: (chatId) => Boolean(host.sessions.get(chatId)?.supervisor.runs.size),

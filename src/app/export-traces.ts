@@ -1,9 +1,11 @@
-import { messageOf } from '../protocol/errors.ts';
 import type { EntryOf } from '../protocol/record.ts';
 import type { App } from './types.ts';
 
 /** Posts each turn to `traces.endpoint` as it ends. Returns a function that waits for those on their way. */
-export function exportTraces({ store, settings }: Pick<App, 'store' | 'settings'>, env: NodeJS.ProcessEnv) {
+export function exportTraces(
+  { store, settings, onError }: Pick<App, 'store' | 'settings' | 'onError'>,
+  env: NodeJS.ProcessEnv,
+) {
   let sending = Promise.resolve();
   async function send(ending: EntryOf<'ending'>): Promise<void> {
     const chat = store.chats.get(ending.agentId);
@@ -14,7 +16,7 @@ export function exportTraces({ store, settings }: Pick<App, 'store' | 'settings'
     for (const entry of entries) {
       if (entry.kind !== 'ending') continue;
       const report = (error: unknown): void =>
-        console.error(`${messageOf(error)} To send the trace later: coppice trace ${entry.agentId} --send`);
+        onError(error, `A trace was not sent (to try again: coppice trace ${entry.agentId} --send)`);
       sending = sending.then(() => send(entry)).catch(report);
     }
   });

@@ -1,7 +1,6 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { messageOf } from '../protocol/errors.ts';
 import { scratchOf } from '../runtime/chat/session.ts';
 import { exchangesBefore, hasEnded, neededUpTo, removeExchange, subAgentsAfter } from '../store/retention.ts';
 import type { SearchIndex } from '../store/search.ts';
@@ -28,7 +27,7 @@ async function removeSpilled({ records }: App['store'], folder: string, before: 
  * after the agent `from`. If it is cut short, it returns the `from` with which to go on.
  */
 export async function sweep(
-  { home, store, settings }: App,
+  { home, store, settings, onError }: App,
   index: SearchIndex | undefined,
   signal: AbortSignal,
   from = '',
@@ -41,7 +40,7 @@ export async function sweep(
       const chat = store.chats.get(chatId);
       return Number(chat && settings(chat.folder, chat.settings).get('retention.days'));
     } catch (error) {
-      console.error(`Retention skips chat ${chatId}: ${messageOf(error)}`);
+      onError(error, `Retention skips chat ${chatId}`);
       return Number.NaN;
     }
   }

@@ -19,6 +19,8 @@ export interface AppOptions {
   /** More tools, for the chat's own agent and the built-in `general` role. */
   tools?: RuntimeTool[];
   engines?: Record<string, Engine>;
+  /** Hears of each error that no caller gets. `about` says what failed. By default, it is one line on stderr. */
+  onError?(error: unknown, about: string): void;
 }
 
 /** Coppice, wired together. Expected failures are UserErrors; a disk that cannot be written is a StoreError. */
@@ -27,6 +29,7 @@ export interface App {
   /** For reading, in `store.db.snapshot`, and for its events. Chats change only through the methods below. */
   store: Store;
   models: Models;
+  onError: NonNullable<AppOptions['onError']>;
   /** Every key in use: those of providers, and of search, log and MCP services. */
   secrets(): string[];
   /** For what is stored apart from a chat. The methods below see to it themselves. */

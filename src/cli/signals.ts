@@ -4,20 +4,21 @@ const DEADLINE_MS = 20_000;
 /** npm passes on a Ctrl-C that the terminal has sent to this process already. */
 const ECHO_MS = process.env.npm_command ? 300 : 0;
 
-type Ending = (exitCode: number) => void;
+type Ending = (exitCode: number, signal: string) => void;
 
 /** The first signal asks for a clean end. A second one, or the deadline, forces it. */
-export function onSignal(end: Ending, force: Ending = process.exit): void {
+export function onSignal(end: Ending, force: (exitCode: number) => void = process.exit): void {
   let firstAt: number | undefined;
   for (const [signal, code] of Object.entries(CODES)) {
     process.on(signal, () => {
       if (firstAt === undefined) {
         firstAt = Date.now();
         setTimeout(force, DEADLINE_MS, code);
-        end(code);
+        end(code, signal);
       } else if (Date.now() - firstAt >= ECHO_MS) force(code);
     });
   }
 }
 
-export const signalled = (): Promise<number> => new Promise((resolve) => onSignal(resolve));
+/** Resolves to the name of the first signal. */
+export const signalled = (): Promise<string> => new Promise((resolve) => onSignal((_, signal) => resolve(signal)));

@@ -4,6 +4,7 @@ import { UserError } from '../protocol/errors.ts';
 import type { Addresses } from './access/addresses.ts';
 import type { Credentials } from './access/credentials.ts';
 import { found } from './errors.ts';
+import type { ServerLog } from './log.ts';
 import type { Upkeep } from './upkeep.ts';
 
 /** What routes work with. */
@@ -14,6 +15,7 @@ export interface Site {
   addresses: Addresses;
   credentials: Credentials;
   upkeep: Upkeep;
+  log: ServerLog;
 }
 
 export const chatOf = ({ app }: Site, id: string): Chat => found(app.store.chats.get(id), `chat ${id}`);

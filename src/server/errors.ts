@@ -3,6 +3,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { Failure } from '../protocol/api/views.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { StoreError } from '../store/database.ts';
+import type { ServerLog } from './log.ts';
 
 const STATUSES = {
   invalid: 400,
@@ -34,11 +35,15 @@ export function found<Value>(value: Value | undefined, what: string): Value {
   return value;
 }
 
-export function answerError(error: unknown, c: Context): Response {
+export function answerError(error: unknown, c: Context, log: ServerLog): Response {
   const expected = error instanceof UserError || error instanceof Refusal;
   const code = expected ? error.code : error instanceof StoreError ? 'storage' : 'internal';
-  if (code === 'internal') console.error(error);
   const whole = messageOf(error);
+  // The query is left out, since it may hold a token.
+  const about = `${c.req.method} ${c.req.path} failed with ${STATUSES[code]}`;
+  if (!expected) log.error(error, about);
+  // Whoever is not signed in must not be able to flood the log.
+  else if (c.get('secret')) log.warn(`${about}: ${whole}`);
   // A message may quote its input. The cause and the fix stand at its ends.
   const message = whole.length > 2 * KEPT_CHARS ? `${whole.slice(0, KEPT_CHARS)}…${whole.slice(-KEPT_CHARS)}` : whole;
   return c.json({ error: { code, message } } satisfies Failure, STATUSES[code]);

@@ -14,6 +14,7 @@ import { type Guarded, guard } from './access/guard.ts';
 import { safeHeaders } from './access/headers.ts';
 import type { Site } from './context.ts';
 import { answerError } from './errors.ts';
+import { logFailures, type ServerLog } from './log.ts';
 import { servePage } from './page.ts';
 import { mountRoutes } from './router.ts';
 import { agentRoutes } from './routes/agents.ts';
@@ -40,6 +41,7 @@ interface ServerOptions {
   publicUrl?: string;
   /** The built web app's folder. */
   page: string;
+  log: ServerLog;
 }
 
 const SUBSCRIPTION_BYTES = 256 * 1024;
@@ -93,6 +95,7 @@ async function listen(server: Server, host: string, [port, ...others]: number[])
 }
 
 export async function startServer(app: App, options: ServerOptions): Promise<Site & { close(): void }> {
+  const { log } = options;
   const addresses = new Addresses(options.host, options.publicUrl);
   const site: Site = {
     app,
@@ -100,11 +103,14 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
     addresses,
     credentials: new Credentials(app.home),
     upkeep: new Upkeep(app),
+    log,
   };
+  log.secrets = () => [...app.secrets(), site.credentials.token];
+  logFailures(app.store, log);
   const sharePage = join(options.page, '../share');
   const hub = new Hub(app);
   const routes = new Hono<Guarded>()
-    .onError(answerError)
+    .onError((error, c) => answerError(error, c, log))
     .use(safeHeaders, guard(addresses, site.credentials))
     .route('/shared', sharedPages(site, sharePage))
     .route('/api', apiRoutes(site, hub, sharePage))

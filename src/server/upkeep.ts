@@ -2,7 +2,6 @@ import { unwatchFile, watchFile } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY_MS, sweep } from '../app/sweep.ts';
 import type { App } from '../app/types.ts';
-import { messageOf } from '../protocol/errors.ts';
 import { globalFile } from '../settings/home.ts';
 import { SearchIndex } from '../store/search.ts';
 import { indexBatch } from '../traces/explorer.ts';
@@ -31,7 +30,7 @@ export class Upkeep {
   }
 
   #report = (what: string) => (error: unknown) => {
-    if (!this.#closed.signal.aborted) console.error(`${what} failed, and will be tried again: ${messageOf(error)}`);
+    if (!this.#closed.signal.aborted) this.app.onError(error, `${what} failed, and will be tried again`);
   };
 
   #indexSoon = (): void => {

@@ -1,6 +1,5 @@
 import { postJson } from '../models/post.ts';
 import type { Chat } from '../protocol/chat.ts';
-import { messageOf } from '../protocol/errors.ts';
 import type { Commit } from '../store/store.ts';
 import type { Site } from './context.ts';
 
@@ -28,7 +27,7 @@ export function sendNotices({ app, addresses }: Site): void {
     const text = `${name}: ${event === 'needs_you' ? 'needs your approval' : state}. ${url}`;
     await postNotice(webhook, { event, text, chat: { id, title, folder, state }, url });
   }
-  const report = (error: unknown): void => console.error(messageOf(error));
+  const report = (error: unknown): void => app.onError(error, 'A notice was not sent');
 
   app.store.on('commit', ({ entries, approvals }: Commit) => {
     const asked = approvals.filter((approval) => !approval.answer);

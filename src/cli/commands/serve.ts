@@ -1,9 +1,12 @@
 import { spawn } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { version } from '../../../package.json';
+import type { App } from '../../app/types.ts';
 import { runOnSchedule } from '../../features/routines/clock.ts';
+import { ServerLog } from '../../server/log.ts';
 import { startServer } from '../../server/server.ts';
-import { trustFolder } from '../../settings/index.ts';
+import { coppiceHome, trustFolder } from '../../settings/index.ts';
 import { EXIT } from '../output.ts';
 import { signalled } from '../signals.ts';
 import { withApp } from '../with-app.ts';
@@ -29,29 +32,45 @@ function openBrowser(url: string): void {
     .unref();
 }
 
-/** Serves the workbench until the process is told to end. */
-export function serve(folder: string, options: ServeOptions): Promise<number> {
+async function serveUntilSignal(app: App, folder: string, options: ServeOptions, log: ServerLog): Promise<number> {
   const { port, host = '127.0.0.1', open, publicUrl, trust } = options;
-  return withApp({ kind: 'serve', attended: true }, async (app) => {
-    if (trust) trustFolder(app.home, folder);
-    const page = join(dirname(realpathSync(process.argv[1] ?? '')), 'web');
-    const ports = port === undefined ? DEFAULT_PORTS : [port];
-    const { addresses, credentials, close } = await startServer(app, { folder, host, ports, publicUrl, page });
-    const ended = signalled();
-    try {
-      await app.recover();
-      if (ports[0] && addresses.port !== ports[0]) console.error(`Port ${ports[0]} is in use.`);
-      console.log(`Coppice is serving ${folder} at\n\n  ${addresses.local}/?token=${credentials.token}\n`);
-      if (addresses.remote) console.log(`To use it at ${addresses.remote}, pair a device in Settings, under Devices.`);
-      if (addresses.exposed) console.error('Other machines can reach this port, and plain HTTP is not encrypted.');
-      // Other users of the machine can read a command line, so it gets a code that works once.
-      if (open) openBrowser(`${addresses.local}/?token=${credentials.invite('owner').code}`);
-      const stopRoutines = runOnSchedule(app);
-      await ended;
-      stopRoutines();
-      return EXIT.ok;
-    } finally {
-      close();
-    }
-  });
+  if (trust) trustFolder(app.home, folder);
+  const page = join(dirname(realpathSync(process.argv[1] ?? '')), 'web');
+  const ports = port === undefined ? DEFAULT_PORTS : [port];
+  const { addresses, credentials, close } = await startServer(app, { folder, host, ports, publicUrl, page, log });
+  log.info(`Coppice ${version} is serving ${folder} at ${addresses.local}, on Node ${process.versions.node}.`);
+  const ended = signalled();
+  try {
+    await app.recover();
+    if (ports[0] && addresses.port !== ports[0]) console.error(`Port ${ports[0]} is in use.`);
+    console.log(`Coppice is serving ${folder} at\n\n  ${addresses.local}/?token=${credentials.token}\n`);
+    if (addresses.remote) console.log(`To use it at ${addresses.remote}, pair a device in Settings, under Devices.`);
+    if (addresses.exposed) console.error('Other machines can reach this port, and plain HTTP is not encrypted.');
+    // Other users of the machine can read a command line, so it gets a code that works once.
+    if (open) openBrowser(`${addresses.local}/?token=${credentials.invite('owner').code}`);
+    const stopRoutines = runOnSchedule(app, log.error);
+    log.info(`Stopping on ${await ended}.`);
+    stopRoutines();
+    return EXIT.ok;
+  } finally {
+    close();
+  }
+}
+
+/** Serves the workbench until the process is told to end. */
+export async function serve(folder: string, options: ServeOptions): Promise<number> {
+  const log = new ServerLog(coppiceHome(process.env));
+  // One chat's lost promise must not cut off every other chat.
+  process.on('unhandledRejection', (error) => log.error(error, 'Unhandled rejection'));
+  // After an exception that nothing caught, memory cannot be trusted. The process ends, and a restart resumes its runs.
+  process.on('uncaughtExceptionMonitor', (error) => log.fatal(error));
+  process.on('exit', (code) => log.info(`Exited with code ${code}.`));
+  try {
+    return await withApp({ kind: 'serve', attended: true, onError: log.error }, (app) =>
+      serveUntilSignal(app, folder, options, log),
+    );
+  } catch (error) {
+    log.fatal(error);
+    throw error;
+  }
 }

@@ -7,7 +7,7 @@ import { nextTime, runRoutine } from './routines.ts';
 const TICK_MS = 1000;
 
 /** Runs routines as they fall due, until the function that it returns is called. */
-export function runOnSchedule(chats: Chats): () => void {
+export function runOnSchedule(chats: Chats, onError: (error: unknown, about: string) => void): () => void {
   const { db } = chats.store;
   const routines = new Routines(db);
 
@@ -26,7 +26,7 @@ export function runOnSchedule(chats: Chats): () => void {
     }
   }
 
-  const report = (error: unknown): void => console.error(`Routines could not be run: ${messageOf(error)}`);
+  const report = (error: unknown): void => onError(error, 'Routines could not be run');
   const timer = setInterval(() => tick().catch(report), TICK_MS);
   return () => clearInterval(timer);
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Hono } from 'hono';
 import { compress } from 'hono/compress';
 import { PATH_MODES } from '../../protocol/api/shares.ts';
-import { messageOf, UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../protocol/errors.ts';
 import { Shares } from '../../store/shares.ts';
 import { chatOf, type Site } from '../context.ts';
 import { Refusal } from '../errors.ts';
@@ -59,8 +59,8 @@ export function sharedPages(site: Site, built: string): Hono {
     // Any other message could name a path of the host.
     if (error instanceof Refusal)
       return plainPage(c, 413, 'This chat is too large to share', 'Ask its owner for the part that you need.');
-    console.error(`A shared chat could not be shown: ${messageOf(error)}`);
-    return plainPage(c, 500, 'This chat cannot be shown now', "Its owner will find the cause in the server's output.");
+    site.log.error(error, 'A shared chat could not be shown');
+    return plainPage(c, 500, 'This chat cannot be shown now', "Its owner will find the cause in the server's log.");
   });
   if (site.addresses.remote) pages.use(compress());
   return pages

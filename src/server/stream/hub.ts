@@ -101,7 +101,7 @@ export class Hub {
         try {
           if (this.#keepsUp(reader)) this.#send(reader, change);
         } catch (error) {
-          console.error(error);
+          this.app.onError(error, 'The live stream dropped a reader');
           reader.socket.close(1011);
         }
       }
