@@ -16,6 +16,8 @@ const COLUMNS = {
   'Real program tried': ({ tried }) => tried,
 };
 
+const GENERATED = /(<!-- Generated.*\n)[^<]*(<!-- End)/;
+
 const row = (cells) => `| ${cells.map((cell) => ({ true: 'yes', false: 'no' })[cell] ?? cell).join(' | ')} |\n`;
 
 test("the docs' table of capabilities is the declarations", async () => {
@@ -26,6 +28,8 @@ test("the docs' table of capabilities is the declarations", async () => {
   ]);
   const table = [heads, heads.map(() => '---'), ...rows].map(row).join('');
   const page = readFileSync(new URL('../../docs/engines.md', import.meta.url), 'utf8');
-  const renewed = page.replace(/(<!-- Generated.*\n)[^<]*(<!-- End)/, `$1\n${table}\n$2`);
+  // Without its markers, the page would be compared with itself.
+  expect(page).toMatch(GENERATED);
+  const renewed = page.replace(GENERATED, (_, start, end) => `${start}\n${table}\n${end}`);
   await expect(renewed).toMatchFileSnapshot('../../docs/engines.md');
 });

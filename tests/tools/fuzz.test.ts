@@ -8,7 +8,7 @@ import { Zones } from '../../src/tools/local/zones.ts';
 import { allows, denies, literalPath, literalText } from '../../src/tools/rules.ts';
 import { analyse } from '../../src/tools/shell/parse.ts';
 import { planCommand } from '../../src/tools/shell/plan.ts';
-import { filled, finishes, madeOf, orRefusal, RUNS } from './fuzzing.ts';
+import { filled, finishes, madeOf, orRefusal, RUNS, refusalOf } from './fuzzing.ts';
 import { put, world } from './support.ts';
 
 const about = (tool, subject) => ({ tool, subject, effect: 'read', rules: [] });
@@ -63,11 +63,11 @@ describe('rules', () => {
   });
 
   test.each([
-    [`${'*a'.repeat(12)}b`, 'a'.repeat(200)],
-    [filled('{a,', 60_000), 'a'],
-    [filled('*', 100_000), 'a'],
-  ])('a pattern that is slow or huge is refused (%#)', (pattern, path) => {
-    finishes(() => denies([`read(${pattern})`], about('read', path)));
+    [`${'*a'.repeat(12)}b`, 'a'.repeat(200), 'takes too long to match'],
+    [filled('{a,', 60_000), 'a', 'is over 4096 characters'],
+    [filled('*', 100_000), 'a', 'is over 4096 characters'],
+  ])('a pattern that is slow or huge is refused (%#)', (pattern, path, why) => {
+    expect(refusalOf(() => denies([`read(${pattern})`], about('read', path)))).toContain(why);
   });
 });
 
@@ -168,11 +168,19 @@ describe('commands', () => {
     fc.assert(property, RUNS);
   });
 
+  test.each(['$(', '(', 'if a; then ', 'sudo eval '])('the longest command of nothing but %j is refused', (unit) => {
+    expect(refusalOf(() => analyse(filled(unit, 120_000)))).toContain('too complex to check');
+  });
+
+  test.each(['a;', 'git -a ', '`'])('the longest command of nothing but %j is taken apart or refused', (unit) => {
+    finishes(() => expect(analyse(filled(unit, 120_000)).parts).toHaveLength(1));
+  });
+
   test.each(['$(', '(', 'if a; then ', 'sudo eval ', 'a;', 'git -a ', '`'])(
-    'the longest command of nothing but %j is taken apart or refused',
+    'a long, unbalanced command of %j is refused, or no rule for its program allows it',
     (unit) => {
-      finishes(() => analyse(filled(unit, 120_000)));
-      finishes(() => analyse(`git ${filled(unit, 3000)}${filled(')', 1500)}`));
+      const command = `git ${filled(unit, 3000)}${filled(')', 1500)}`;
+      finishes(() => expect(allows(['bash(git *)'], commandOf(command))).toBe(false));
     },
   );
 });
@@ -229,7 +237,9 @@ describe('paths', () => {
       fc.property(any, (given) => void orRefusal(() => expect(zones.locate(given, reach).path).toMatch(/^\//))),
       RUNS,
     );
-    for (const unit of ['a/', '../', 'self/', '/'])
-      for (const size of [4096, 1e6]) finishes(() => zones.locate(filled(unit, size), reach));
+    for (const unit of ['a/', '../', 'self/', '/']) {
+      finishes(() => zones.locate(filled(unit, 4096), reach));
+      expect(refusalOf(() => zones.locate(filled(unit, 1e6), reach))).toContain('over 4096 characters');
+    }
   });
 });

@@ -18,6 +18,20 @@ export function orRefusal(work) {
   }
 }
 
-export const finishes = (work) => orRefusal(() => runInNewContext('work()', { work }, { timeout: PATIENCE_MS }));
+const withoutHanging = (work) => runInNewContext('work()', { work }, { timeout: PATIENCE_MS });
+
+/** For work that may succeed or be refused. */
+export const finishes = (work) => orRefusal(() => withoutHanging(work));
+
+/** The message that the work is refused with. Success, a hang or any other error fails the test. */
+export function refusalOf(work) {
+  try {
+    withoutHanging(work);
+  } catch (error) {
+    if (error instanceof UserError) return error.message;
+    throw error;
+  }
+  throw new Error('It was not refused.');
+}
 
 export const filled = (unit, length) => unit.repeat(length / unit.length);
