@@ -63,6 +63,9 @@ export function formatDuration(ms: number): string {
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+/** A turn that went on without what it asked for has not done its task, though it ended as completed. */
+export const formatUnanswered = (count: number): string => `${plural(count, 'request')} not approved`;
+
 /** One line of at most `max` characters. */
 export function clip(text: string, max: number): string {
   const line = text

@@ -20,7 +20,12 @@ export interface Routine {
 
 export type RoutineFields = Partial<Pick<Routine, 'name' | 'prompt' | 'schedule' | 'timeZone' | 'settings' | 'paused'>>;
 
+export interface RoutineRun extends Chat {
+  /** How many requests were refused because nobody was there to approve them. */
+  unanswered: number;
+}
+
 export interface RoutineWithRuns extends Routine {
   /** Newest first. */
-  runs: Chat[];
+  runs: RoutineRun[];
 }

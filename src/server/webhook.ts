@@ -1,5 +1,6 @@
 import { postJson } from '../models/post.ts';
 import type { Chat } from '../protocol/chat.ts';
+import { formatUnanswered } from '../protocol/format.ts';
 import type { Commit } from '../store/store.ts';
 import type { Site } from './context.ts';
 
@@ -24,7 +25,9 @@ export function sendNotices({ app, addresses }: Site): void {
     const url = `${addresses.remote ?? addresses.local}/chats/${id}`;
     // Chat services read angle brackets as mentions and links.
     const name = title.replaceAll('<', '‹').replaceAll('>', '›');
-    const text = `${name}: ${event === 'needs_you' ? 'needs your approval' : state}. ${url}`;
+    const unanswered = app.store.approvals.unansweredIn(chat);
+    const ended = unanswered ? `${state}, ${formatUnanswered(unanswered)}` : state;
+    const text = `${name}: ${event === 'needs_you' ? 'needs your approval' : ended}. ${url}`;
     await postNotice(webhook, { event, text, chat: { id, title, folder, state }, url });
   }
   const report = (error: unknown): void => app.onError(error, 'A notice was not sent');

@@ -1,5 +1,5 @@
 import type { Effect } from '../protocol/access.ts';
-import type { Answer, Approval } from '../protocol/chat.ts';
+import type { Answer, Approval, Chat } from '../protocol/chat.ts';
 import type { Database } from './database.ts';
 
 /** How long a tool call waited for the user. */
@@ -56,6 +56,13 @@ export class Approvals {
   /** Those that the user allowed for the rest of the chat. */
   standing(chatId: string): Approval[] {
     return this.#select("chat_id = ? AND answer ->> 'verdict' IN ('chat', 'project')", chatId);
+  }
+
+  /** How many of the latest turn's requests nobody was there to answer. */
+  unansweredIn({ id, turn }: Chat): number {
+    const sql = `SELECT count(*) AS count FROM approvals
+      WHERE chat_id = ? AND answer ->> 'verdict' = 'unanswered' AND body ->> 'createdAt' >= ?`;
+    return this.db.get<{ count: number }>(sql, id, turn.startedAt)?.count ?? 0;
   }
 
   /** The key of a tool's approval begins with its call. */

@@ -60,13 +60,19 @@ describeBrowser('in the browser', () => {
 
   test('a routine is made, run and followed over a restart', async () => {
     const run = heldOnce('All quiet.');
-    const bench = await startWorkbench({ agents: { ROOT: run.step } });
+    const bench = await startWorkbench({
+      agents: { ROOT: [call('write', { path: 'a.txt', content: 'a' }), run.step] },
+    });
     const page = await openPage(bench.link('/'));
     const press = (name) => page.getByRole('button', { name, exact: true }).click();
     await press('Routines');
     await press('New routine');
     await page.getByLabel('Name').fill('Digest');
     await page.getByLabel('Prompt').fill('ROOT');
+    await press('Mode: Chat');
+    await shows(page.getByRole('menu'), /Swarm.*Goal/s);
+    expect(await page.getByRole('menuitemradio', { name: /^Plan/ }).count()).toBe(0);
+    await page.getByRole('menuitemradio', { name: /^Chat/ }).click();
     await page.getByLabel('Schedule').fill('soon');
     await press('Save');
     await shows(page.getByRole('dialog').getByRole('alert'), '"soon" cannot be used');
@@ -77,7 +83,7 @@ describeBrowser('in the browser', () => {
     await run.reached;
     await restart(bench);
     const card = page.getByRole('region', { name: 'Digest' });
-    await shows(card, /Next: [\s\S]*(Completed|Done)/);
+    await shows(card, /Next: [\s\S]*Ended with 1 request not approved/);
     await expectAccessible(page);
     await card.getByRole('link').click();
     await shows(page.getByRole('region', { name: 'Transcript' }), 'All quiet.');

@@ -26,9 +26,31 @@ test('a routine is saved, run by hand with nobody attending, and has a history',
   expect((await coppice.cli('routine', 'run', 'digest')).code).toBe(0);
   expect(coppice.read('a.txt')).toBe('a');
   expect(await coppice.json('routine', 'history', 'digest')).toMatchObject([
-    { state: 'completed' },
-    { state: 'completed' },
+    { state: 'completed', unanswered: 0 },
+    { state: 'completed', unanswered: 1 },
   ]);
+  expect((await coppice.cli('routine', 'history', 'digest')).stdout).toContain('completed, 1 request not approved');
+});
+
+test('a time of day is a schedule, a pause goes with its schedule, and Plan mode is refused', async () => {
+  const coppice = await setUp();
+  const bench = await serve(coppice);
+  const { id, schedule } = await bench.api('POST /routines', { name: 'a', prompt: 'ROOT', schedule: '9:05' });
+  expect(schedule).toBe('5 9 * * *');
+  const refusal = async (route, body) => (await bench.request(route, { body })).json.error.message;
+  const change = `PATCH /api/routines/${id}`;
+  expect(await refusal(change, { schedule: '25:00' })).toContain('hour');
+  for (const schedule of ['9:00 on Mondays', 'daily 9:00'])
+    expect(await refusal(change, { schedule })).toContain('not a cron pattern');
+
+  await bench.api(`PATCH /routines/${id}`, { paused: true });
+  await bench.api(`PATCH /routines/${id}`, { schedule: '' });
+  expect(await bench.api('GET /routines')).toMatchObject([{ paused: false }]);
+  expect(await refusal(change, { paused: true })).toContain('no schedule to pause');
+
+  expect(await refusal(change, { settings: { mode: 'plan' } })).toContain('Plan mode');
+  await bench.api('PATCH /settings', { set: { mode: 'plan' } });
+  expect(await refusal(`POST /api/routines/${id}/runs`, {})).toContain('Plan mode');
 });
 
 test('with two servers, a schedule fires once, and runs do not overlap', async () => {

@@ -10,6 +10,7 @@ export function Pickers({
   value,
   onChange,
   csv,
+  unattended,
 }: {
   folder?: string;
   /** The stop controls stand beside it. A narrow screen then does without the mode, which is for the next run. */
@@ -17,13 +18,14 @@ export function Pickers({
   value: Choices;
   onChange(change: Choices): void;
   csv?: CsvChoice;
+  unattended?: boolean;
 }) {
   const models = useModels(folder).data?.models ?? [];
   const efforts = models.find(({ ref }) => ref === value.model)?.efforts ?? [];
   return (
     <>
       <div className={crowded ? 'contents @max-xl:hidden' : 'contents'}>
-        <ModePicker csv={csv} value={value.mode} onChange={(mode) => onChange({ mode })} />
+        <ModePicker csv={csv} unattended={unattended} value={value.mode} onChange={(mode) => onChange({ mode })} />
       </div>
       <Select
         quiet

@@ -25,11 +25,15 @@ export function ModePicker({
   value = 'chat',
   onChange,
   csv,
+  unattended,
 }: {
   value?: ChatMode;
   onChange(mode: ChatMode): void;
   csv?: CsvChoice;
+  /** Nobody will be there to approve a plan. */
+  unattended?: boolean;
 }) {
+  const modes = OPTIONS.filter((mode) => !unattended || mode.value !== 'plan');
   return (
     <Select
       quiet
@@ -38,7 +42,7 @@ export function ModePicker({
       label="Mode"
       icon={csv?.chosen ? <Table /> : CHAT_MODE_LOOKS[value].icon}
       value={csv?.chosen ? 'csv' : value}
-      options={csv ? [...OPTIONS, CSV] : OPTIONS}
+      options={csv ? [...modes, CSV] : modes}
       onChange={(mode: ChatMode | 'csv') => {
         csv?.choose(mode === 'csv');
         if (mode !== 'csv') onChange(mode);

@@ -2,9 +2,9 @@ import { Link } from '@tanstack/react-router';
 import { Ellipsis, Pause, Pencil, Play, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
-import { formatUsd } from '../../src/protocol/format.ts';
-import type { RoutineWithRuns } from '../../src/protocol/routines.ts';
-import { dotted, statusOf } from '../agents/status.ts';
+import { formatUnanswered, formatUsd } from '../../src/protocol/format.ts';
+import type { RoutineRun, RoutineWithRuns } from '../../src/protocol/routines.ts';
+import { dotted, type Status, statusOf } from '../agents/status.ts';
 import { call } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
@@ -15,6 +15,11 @@ import { Menu, MenuItem } from '../ui/Menu.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 
 const RUNS_AT_FIRST = 3;
+
+const statusOfRun = (run: RoutineRun): Status =>
+  run.state === 'completed' && run.unanswered > 0
+    ? { glyph: 'attention', word: `Ended with ${formatUnanswered(run.unanswered)}` }
+    : statusOf(run);
 
 function History({ runs }: Pick<RoutineWithRuns, 'runs'>) {
   const [all, setAll] = useState(false);
@@ -28,9 +33,9 @@ function History({ runs }: Pick<RoutineWithRuns, 'runs'>) {
               params={{ chatId: run.id }}
               className="flex h-7.5 items-center gap-2 rounded-md px-3 hover:bg-hover pointer-coarse:h-11"
             >
-              <Glyph name={statusOf(run).glyph} />
-              <span className="flex-1">{statusOf(run).word}</span>
-              <span className="text-xs text-muted tabular-nums">
+              <Glyph name={statusOfRun(run).glyph} />
+              <span className="flex-1 truncate">{statusOfRun(run).word}</span>
+              <span className="shrink-0 text-xs text-muted tabular-nums">
                 {dotted(run.turn.usd > 0 && formatUsd(run.turn.usd), formatMoment(run.createdAt))}
               </span>
             </Link>
@@ -65,7 +70,7 @@ export function RoutineCard({
       <div className="flex flex-col gap-1 py-3 pr-3 pl-4">
         <div className="flex items-center gap-2">
           <h2 className="truncate text-base font-medium">{name}</h2>
-          {paused && <Badge>Paused</Badge>}
+          {paused && schedule && <Badge>Paused</Badge>}
           <span className="flex-1" />
           <Button
             size="sm"

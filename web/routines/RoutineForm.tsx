@@ -57,7 +57,10 @@ export function RoutineForm({ routine, onSaved, onClose }: { routine?: Routine; 
           {(control) => <Textarea {...control} {...bound('prompt')} required className="max-h-48 min-h-20" />}
         </Field>
         <div className="grid grid-cols-2 gap-3">
-          <Field label="Schedule" hint="Cron, such as 0 9 * * 1-5 for 9:00 on weekdays. Blank: only by hand.">
+          <Field
+            label="Schedule"
+            hint="9:00 for each day, or cron, such as 0 9 * * 1-5 for weekdays. Blank: only by hand."
+          >
             {(control) => <Input {...control} {...bound('schedule')} spellCheck={false} className="font-mono" />}
           </Field>
           <Field label="Time zone">
@@ -66,7 +69,7 @@ export function RoutineForm({ routine, onSaved, onClose }: { routine?: Routine; 
         </div>
         <ModeFields {...choices} />
         <div className="flex flex-wrap items-center gap-0.5">
-          <Pickers folder={folder} {...choices} />
+          <Pickers unattended folder={folder} {...choices} />
           {!routine && projects.length > 1 && (
             <Select quiet label="Project" value={folder} options={projects} onChange={setPicked} />
           )}

@@ -1,8 +1,8 @@
 import type { App } from '../../app/types.ts';
 import { addRoutine, changeRoutine, runRoutine, stopCutRuns, withRuns } from '../../features/routines/routines.ts';
 import { UserError } from '../../protocol/errors.ts';
-import { clip, formatUsd } from '../../protocol/format.ts';
-import type { Routine, RoutineFields } from '../../protocol/routines.ts';
+import { clip, formatUnanswered, formatUsd } from '../../protocol/format.ts';
+import type { Routine, RoutineFields, RoutineRun } from '../../protocol/routines.ts';
 import { Routines } from '../../store/routines.ts';
 import type { Store } from '../../store/store.ts';
 import { type ChatFlags, checkNames, settingsOf } from '../chat-flags.ts';
@@ -32,6 +32,9 @@ const fieldsOf = (words: string[], options: Options, old?: Routine): RoutineFiel
   timeZone: options.timeZone,
   settings: { ...old?.settings, ...settingsOf(options) },
 });
+
+const resultOf = ({ state, unanswered }: RoutineRun): string =>
+  unanswered ? `${state}, ${formatUnanswered(unanswered)}` : state;
 
 function write(change: (app: App) => Routine | Promise<Routine>): Promise<number> {
   return withApp({ attended: false }, async (app) => {
@@ -84,8 +87,8 @@ export function run(folder: string, name: string, options: Options): Promise<num
 export function list(folder: string, { json }: Options): number {
   const routines = withStore((store) => inFolder(store, folder).map((routine) => withRuns(store, routine, 1)));
   const rows = routines.map(({ name, schedule, paused, nextAt, runs: [last], prompt }) => {
-    const next = paused ? 'paused' : nextAt ? formatTime(nextAt) : '';
-    return [name, schedule ?? 'by hand', next, last?.state ?? '', clip(prompt, 50)];
+    const next = paused && schedule ? 'paused' : nextAt ? formatTime(nextAt) : '';
+    return [name, schedule ?? 'by hand', next, last ? resultOf(last) : '', clip(prompt, 50)];
   });
   if (json) printJson(routines.map(({ runs: [last], ...routine }) => ({ ...routine, lastRun: last?.id ?? null })));
   else if (rows.length) printTable([['NAME', 'SCHEDULE', 'NEXT', 'LAST RUN', 'PROMPT'], ...rows]);
@@ -96,8 +99,11 @@ export function list(folder: string, { json }: Options): number {
 
 export function history(folder: string, name: string, { json }: Options): number {
   const { runs } = withStore((store) => withRuns(store, find(store, folder, name), -1));
-  const rows = runs.map(({ id, state, createdAt, turn }) => [id, state, formatTime(createdAt), formatUsd(turn.usd)]);
-  if (json) printJson(runs.map(({ id, state, createdAt, updatedAt }) => ({ id, state, createdAt, updatedAt })));
+  const rows = runs.map((run) => [run.id, resultOf(run), formatTime(run.createdAt), formatUsd(run.turn.usd)]);
+  if (json)
+    printJson(
+      runs.map(({ id, state, unanswered, createdAt, updatedAt }) => ({ id, state, unanswered, createdAt, updatedAt })),
+    );
   else if (rows.length) printTable([['CHAT', 'STATE', 'STARTED', 'COST'], ...rows]);
   else say(`"${name}" has not run yet.`);
   return EXIT.ok;

@@ -19,6 +19,12 @@ export function nextTime({ schedule, timeZone }: Routine): number | undefined {
   return schedule ? new Cron(schedule, { timezone: timeZone }).nextRun()?.getTime() : undefined;
 }
 
+/** A bare time of day, such as 9:00, means each day at that time. */
+function patternOf(schedule = ''): string | undefined {
+  const [, hour, minute] = /^(\d\d?):(\d\d)$/.exec(schedule.trim()) ?? [];
+  return hour ? `${Number(minute)} ${Number(hour)} * * *` : schedule.trim() || undefined;
+}
+
 function checkSchedule(routine: Routine): void {
   const { schedule = '', timeZone } = routine;
   if (schedule.length > SCHEDULE_CHARS) throw new UserError('Give a schedule of at most 1,000 characters.');
@@ -30,19 +36,34 @@ function checkSchedule(routine: Routine): void {
   try {
     if (schedule && !nextTime(routine)) throw new Error('that time never comes');
   } catch (error) {
-    const why = messageOf(error).replace(/^Cron\w*: |\.$/g, '');
+    // Croner takes whatever has a colon for a date, and complains of it as one.
+    const isNoDate = /ISO ?8601/.test(messageOf(error));
+    const why = isNoDate ? 'it is not a cron pattern' : messageOf(error).replace(/^Cron\w*: |\.$/g, '');
     throw new UserError(`The schedule "${schedule}" cannot be used: ${why}. For 9:00 on weekdays, give "0 9 * * 1-5".`);
   }
 }
 
-function save({ store, keyless }: Chats, old: Routine, fields: RoutineFields): Routine {
+/** The mode may be the routine's own, or come from the folder's settings. */
+function checkMode(chats: Chats, { folder, settings }: Routine): void {
+  if (chats.settings(folder, settings).get('mode') === 'plan')
+    throw new UserError(
+      'A routine cannot run in Plan mode, since nobody is there to approve a plan. Give it another mode.',
+    );
+}
+
+function save(chats: Chats, old: Routine, fields: RoutineFields): Routine {
+  const { store, keyless } = chats;
   const routines = new Routines(store.db);
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
   const routine: Routine = { ...old, ...given };
   keyless.checkSettings(fields.settings, routine);
   routine.name = keyless.text(routine.name.trim(), routine);
   routine.prompt = keyless.text(routine.prompt, routine);
-  routine.schedule = routine.schedule?.trim() || undefined;
+  routine.schedule = patternOf(routine.schedule);
+  if (fields.paused && !routine.schedule)
+    throw new UserError(`"${routine.name}" has no schedule to pause.`, 'conflict');
+  // A pause belongs to a schedule, and goes with it.
+  if (!old.schedule || !routine.schedule) routine.paused = fields.paused ?? false;
   const { id, name, folder, prompt } = routine;
   if (!name || name.length > NAME_CHARS) throw new UserError(`Give a name of 1 to ${NAME_CHARS} characters.`);
   if (!prompt.trim() || prompt.length > PROMPT_CHARS) throw new UserError('Give a prompt of 1 to 100,000 characters.');
@@ -50,6 +71,7 @@ function save({ store, keyless }: Chats, old: Routine, fields: RoutineFields): R
     throw new UserError(`This folder has a routine named "${name}" already.`, 'conflict');
   }
   checkSchedule(routine);
+  if (fields.settings) checkMode(chats, routine);
   routine.nextAt = routine.paused ? undefined : nextTime(routine);
   routines.save(routine);
   return routine;
@@ -74,7 +96,9 @@ export function routineOf(store: Store, id: string): Routine {
 
 export const withRuns = (store: Store, routine: Routine, limit = RUNS_SHOWN): RoutineWithRuns => ({
   ...routine,
-  runs: store.chats.startedBy(routine.id, limit),
+  runs: store.chats
+    .startedBy(routine.id, limit)
+    .map((chat) => ({ ...chat, unanswered: store.approvals.unansweredIn(chat) })),
 });
 
 /** Gives up the runs that died with their process, which a restart would otherwise take up beside the next. */
@@ -90,6 +114,7 @@ export async function runRoutine(chats: Chats, routine: Routine, commandId?: str
   const { store } = chats;
   const { id, name, folder, prompt, settings } = routine;
   if (!existsSync(folder)) throw new UserError(`The folder ${folder} is gone.`);
+  checkMode(chats, routine);
   await stopCutRuns(chats, routine);
   return chats.start(
     {

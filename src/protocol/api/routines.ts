@@ -18,7 +18,7 @@ const routine = named<RoutineWithRuns>(
     paused: flag,
     nextAt: maybe(number),
     problem: maybe(text),
-    runs: z.array(chat),
+    runs: z.array(z.intersection(chat, z.object({ unanswered: number }))),
   }),
 );
 
