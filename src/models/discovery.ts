@@ -1,5 +1,5 @@
 import { UserError } from '../protocol/errors.ts';
-import type { Endpoint } from './endpoints.ts';
+import { addressSetting, type Endpoint } from './endpoints.ts';
 import { explain, ProviderError } from './errors.ts';
 import { connect, readResponse, type Send } from './http.ts';
 import { LOCAL_WINDOW } from './registry.ts';
@@ -39,6 +39,7 @@ function parseListing(body: string): ListedModel[] {
 const get = (send: Send, path: string, withinMs: number, question?: object): Promise<string> =>
   readResponse(send(path, question && JSON.stringify(question)), AbortSignal.timeout(withinMs));
 
+/** Where the user has named its models, a server need have no list of them. */
 export async function listModels(endpoint: Endpoint, withinMs: number): Promise<ListedModel[]> {
   try {
     const wire = await loadWire(endpoint.wire);
@@ -48,10 +49,11 @@ export async function listModels(endpoint: Endpoint, withinMs: number): Promise<
     return parseListing(await get(send, wire.listing, withinMs));
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
-    const failure = error.message.startsWith('HTTP 404')
-      ? new ProviderError('error', 'HTTP 404 for its list of models')
-      : error;
-    throw new UserError(explain(failure, endpoint), 'unreachable');
+    const status = /^HTTP (404|405|501)/.exec(error.message)?.[0];
+    if (!status) throw new UserError(explain(error, endpoint), 'unreachable');
+    if (endpoint.models.length > 0) return [];
+    const fix = `Check ${addressSetting(endpoint)}, or name its models if it keeps no list`;
+    throw new UserError(`${endpoint.preset.label} gave no list of models (${status}). ${fix}.`, 'unreachable');
   }
 }
 

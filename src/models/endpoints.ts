@@ -18,6 +18,8 @@ export interface Endpoint {
   key?: string;
   /** The variable that gave the key, unless it is a saved one. */
   keySource?: string;
+  /** The ids that the user has named, beside those that it lists. */
+  models: string[];
 }
 
 export class Endpoints {
@@ -60,6 +62,7 @@ export class Endpoints {
       urlSource: configured ? setting : urlVariable,
       key: keySource ? this.read(keySource) : this.saved.all().get(name),
       keySource,
+      models: settings.get(`providers.${name}.models`) ?? [],
     };
   }
 

@@ -35,6 +35,15 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     return listed.map(({ id }) => registry.model(endpoint, id, settings));
   }
 
+  async function trial(provider: string, settings: Settings, key?: string): Promise<Model[]> {
+    const known = endpoints.get(provider, settings);
+    // What to mend is in the form, and not in a variable or a setting.
+    const keySource = key ? 'the key that you typed' : (known.keySource ?? 'the API key');
+    const endpoint = { ...known, key: key ?? known.key, keySource, urlSource: 'the address' };
+    const listed = await (await import('./discovery.ts')).listModels(endpoint, DISCOVERY_MS);
+    return listed.map(({ id }) => registry.model(endpoint, id, settings));
+  }
+
   const asked = new Map<string, Promise<void>>();
 
   async function measured(model: Model, settings: Settings): Promise<Model> {
@@ -59,7 +68,8 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     const chosen = settings.get('model');
     if (chosen) return registry.resolve(chosen, settings);
     const first = registry.connected(settings).find(({ preset }) => preset.kind !== 'local');
-    if (first?.preset.defaultModel) return registry.resolve(`${first.name}/${first.preset.defaultModel}`, settings);
+    const named = first?.preset.defaultModel ?? first?.models[0];
+    if (first && named) return registry.resolve(`${first.name}/${named}`, settings);
     if (first) {
       const [model] = await discover(first, settings, DISCOVERY_MS).catch((error) => {
         if (error instanceof UserError) error.message += ` If it lists no models, set the model to ${first.name}/ID.`;
@@ -83,6 +93,7 @@ export function createModels({ home, env }: { home: string; env: Environment }):
     resolve: (name, settings, near) => registry.resolve(name, settings, near),
     preferred,
     measured,
+    trial,
     discover: async (provider, settings) => discover(registry.usable(provider, settings), settings, DISCOVERY_MS),
     async recall(ref, name, settings) {
       const [provider = '', ...rest] = ref.split('/');

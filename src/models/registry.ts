@@ -140,7 +140,7 @@ export class ModelRegistry {
 
   private idsAt(endpoint: Endpoint): string[] {
     const listed = this.listedAt(endpoint) ?? [];
-    return [...new Set([...catalogueIds(endpoint.name), ...listed.map(({ id }) => id)])];
+    return [...new Set([...endpoint.models, ...catalogueIds(endpoint.name), ...listed.map(({ id }) => id)])];
   }
 
   private isConnected(endpoint: Endpoint): boolean {

@@ -96,6 +96,8 @@ export interface Models {
   measured(model: Model, settings: Settings): Promise<Model>;
   /** Asks a provider for its models, which also tests the connection. `list` includes them from then on. */
   discover(provider: string, settings: Settings): Promise<Model[]>;
+  /** The same for a form that is not saved yet, with the key that was typed there. Nothing is kept. */
+  trial(provider: string, settings: Settings, key?: string): Promise<Model[]>;
   /** A model as it was reached over `wire`, with the encoder of its requests. Its provider need not be connected. */
   recall(
     ref: string,

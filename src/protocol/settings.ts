@@ -64,6 +64,7 @@ export interface SettingValues {
   [key: `agents.${string}.pinned`]: boolean | undefined;
   [key: `providers.${string}.baseUrl`]: string | undefined;
   [key: `providers.${string}.wire`]: 'anthropic' | 'chat' | 'responses' | 'gemini' | 'ollama' | undefined;
+  [key: `providers.${string}.models`]: string[] | undefined;
   [key: `providers.${string}.contextWindow`]: number | undefined;
   [key: `providers.${string}.concurrency`]: number | undefined;
   [key: `providers.${string}.firstTokenSeconds`]: number | undefined;
@@ -75,6 +76,16 @@ export type SettingKey = keyof SettingValues;
 
 /** The values that one scope sets, by dotted key. */
 export type Overrides = Partial<SettingValues>;
+
+/** A change to a list that leaves its other items alone, whoever put them there. */
+export interface ListEdit {
+  add?: string[];
+  remove?: string[];
+}
+
+export const editList = (list: string[] = [], { add = [], remove = [] }: ListEdit): string[] => [
+  ...new Set([...list.filter((item) => !remove.includes(item)), ...add]),
+];
 
 /** All scopes, resolved. */
 export interface Settings {
@@ -97,6 +108,9 @@ export function isChecked({ name, baseUrl, engine }: Provider, settings: Setting
     (allowed.includes(name) && !settings.get(`providers.${addressOf}.baseUrl`))
   );
 }
+
+/** By default the token budget covers only models with no known price. One that the user set covers all. */
+export const countsAllTokens = (source: Scope): boolean => source !== 'default';
 
 export const logSourceNames = (settings: Settings): string[] => [
   ...new Set(settings.keys().flatMap((key) => /^logs\.(.+)\.(?:path|url)$/.exec(key)?.[1] ?? [])),

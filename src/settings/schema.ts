@@ -117,7 +117,11 @@ export const SCHEMA: Record<string, Setting> = {
   'logs.NAME.tenant': { kind: text, about: 'Its Loki tenant' },
 
   'budget.usd': limit(amount, "Dollars for one turn's whole tree", 25),
-  'budget.tokens': limit(count(1), "Tokens for one turn's whole tree, where the price is unknown", 50_000_000),
+  'budget.tokens': limit(
+    count(1),
+    "Tokens for one turn's whole tree; the default counts only models with no known price",
+    50_000_000,
+  ),
   'budget.askAboveUsd': limit(amount, 'The estimate, in dollars, above which a fan-out asks first', 10),
   'budget.askAboveTokens': limit(count(1), 'The same in tokens, where the price is unknown', 20_000_000),
   'background.hours': limit(duration(3600), 'Hours that background work may go on', 4),
@@ -154,6 +158,7 @@ export const SCHEMA: Record<string, Setting> = {
     kind: oneOf(['anthropic', 'chat', 'responses', 'gemini', 'ollama']),
     about: 'The protocol that the provider speaks',
   },
+  'providers.NAME.models': { kind: names, about: 'The ids of models that it serves but does not list' },
   'providers.NAME.contextWindow': { kind: count(1), about: 'The context window in tokens, in place of the catalogue' },
   'providers.NAME.concurrency': limit(count(1), 'Requests to the provider at once'),
   'providers.NAME.firstTokenSeconds': { kind: duration(1), about: 'Seconds to wait for the start of a reply' },

@@ -29,6 +29,21 @@ describe('settings', () => {
     expect((await views())[2]).toEqual({ value: 6, source: 'global', inherited: { value: 6, source: 'global' } });
   });
 
+  test('lists are changed by adding and removing, at each scope', async () => {
+    const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+    const { id } = await bench.startChat('ROOT');
+    for (const scope of [`?chat=${id}`, inProject(bench), '']) {
+      const edit = (deny) => bench.api(`PATCH /settings${scope}`, { lists: { deny } });
+      const own = async () => (await bench.api(`GET /settings${scope}`)).values.deny.own;
+      await Promise.all([edit({ add: ['read(a)'] }), edit({ add: ['read(b)'] }), edit({ add: ['read(a)'] })]);
+      expect((await own()).sort()).toEqual(['read(a)', 'read(b)']);
+      await edit({ remove: ['read(a)', 'read(b)', 'read(c)'] });
+      expect(await own()).toBeUndefined();
+    }
+    const body = { lists: { model: { add: ['demo'] } } };
+    expect((await bench.request('PATCH /api/settings', { body })).json.error.message).toContain('not a list');
+  });
+
   test("a folder's wider settings count only while it is trusted", async () => {
     const bench = await startWorkbench({ files: { '.coppice/settings.json': '{"permissions": "full"}' } });
     const view = () => bench.api(`GET /settings${inProject(bench)}`);

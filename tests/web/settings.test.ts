@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import {
   describeBrowser,
   describeSizes,
@@ -132,6 +134,10 @@ describeBrowser('settings', () => {
     }
     await budget.getByRole('textbox').press('Escape');
     expect(await budget.getByRole('textbox').inputValue()).toBe('25');
+    const tokens = row(page, 'Tokens');
+    await shows(tokens, 'where the price is unknown');
+    await enter(tokens, '9000');
+    await shows(tokens, 'on every model');
 
     await choose(page, 'Scope', 'Project: workspace');
     await shows(button(page, 'Trust this folder'));
@@ -152,7 +158,7 @@ describeBrowser('settings', () => {
     await shows(row(page, 'US dollars'), 'Overridden');
   });
 
-  test('rules are added, checked, inherited and removed', async () => {
+  test("rules are added, checked, inherited and removed, and another device's are kept", async () => {
     const { bench, page } = await openSettings('permissions');
     const deny = page.getByRole('region', { name: 'Never allow' });
     await enter(deny, 'bsah(rm *)');
@@ -162,6 +168,10 @@ describeBrowser('settings', () => {
     await saved(bench, 'deny').toEqual(['bash(rm *)', 'read(.env)']);
     await button(deny, 'Remove bash(rm *)').click();
     await saved(bench, 'deny').toEqual(['read(.env)']);
+    // Another device adds a rule while this page is open.
+    await bench.api('PATCH /settings', { lists: { deny: { add: ['bash(git push *)'] } } });
+    await enter(deny, 'edit(LICENSE)');
+    await saved(bench, 'deny').toEqual(['read(.env)', 'bash(git push *)', 'edit(LICENSE)']);
     await choose(page, 'Scope', 'Project: workspace');
     await shows(deny, /read\(\.env\)\s+Inherited/);
   });
@@ -182,6 +192,31 @@ describeBrowser('settings', () => {
     await button(page, 'Connect').click();
     await shows(page.getByRole('heading', { name: 'What needs doing?' }));
     expect(bench.read(join(bench.home, 'keys.json'))).toContain(KEY);
+  });
+
+  test.each([404, 200])('an endpoint with no models to list (HTTP %i) is given one by hand', async (status) => {
+    const gateway = createServer(({ headers }, response) => {
+      response.writeHead(headers.authorization === `Bearer ${KEY}` ? status : 401).end('{"data": []}');
+    });
+    await once(gateway.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => gateway.close());
+    const bench = await startWorkbench({ env: { ANTHROPIC_API_KEY: '' } });
+    const page = await openPage(bench.url);
+    await choose(page, 'Provider', 'Custom endpoint');
+    await page.getByLabel('Name').fill('gw');
+    await page.getByLabel('Address').fill(`http://127.0.0.1:${gateway.address().port}/v1`);
+    await page.getByLabel('API key').fill('dummy-wrong-key');
+    await button(page, 'Connect').click();
+    await shows(page.getByRole('alert'), 'gw refused the key (HTTP 401). Check the key that you typed.');
+    await page.getByLabel('API key').fill(KEY);
+    await button(page, 'Connect').click();
+    await shows(page.getByRole('alert'), /name (one|its models)/i);
+    await button(page, 'Save anyway').click();
+    await shows(button(page, 'Provider: gw'));
+    await page.getByLabel('Models').fill('house-large, house-small');
+    await button(page, 'Connect').click();
+    await shows(page.getByRole('button', { name: /^Model.*house-large/ }));
+    expect((await bench.api('GET /models')).models.map(({ ref }) => ref)).toContain('gw/house-small');
   });
 
   test("a provider's Sub-agents line sets effort, and speed where it is sold", async () => {

@@ -1,5 +1,7 @@
+import { countsAllTokens } from '../../src/protocol/settings.ts';
 import { ChoiceSetting, NumberSetting } from './controls.tsx';
 import { Group } from './layout.tsx';
+import { useSetting } from './scope.tsx';
 
 const WHEN_FULL = [
   { value: 'queue', label: 'Queue it', hint: 'It starts when another finishes' },
@@ -7,6 +9,9 @@ const WHEN_FULL = [
 ];
 
 export function Limits() {
+  const counted = countsAllTokens(useSetting('budget.tokens').source)
+    ? 'on every model, whether its price is known or not.'
+    : 'where the price is unknown. A value that you set counts every model.';
   return (
     <>
       <Group title="Sub-agents">
@@ -44,11 +49,7 @@ export function Limits() {
       </Group>
       <Group title="Budget" about="For one turn's whole tree. When it runs out, you can top up and go on.">
         <NumberSetting name="budget.usd" label="US dollars" />
-        <NumberSetting
-          name="budget.tokens"
-          label="Tokens"
-          about="Input and output together, where the price is unknown."
-        />
+        <NumberSetting name="budget.tokens" label="Tokens" about={`Input and output together, ${counted}`} />
         <NumberSetting
           name="budget.askAboveUsd"
           label="Ask above, in dollars"

@@ -7,7 +7,7 @@ import { Input } from '../ui/Input.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { ChoiceSetting, SwitchSetting } from './controls.tsx';
 import { Fault, Group, Row, useAttempt } from './layout.tsx';
-import { useEditor, useSetting } from './scope.tsx';
+import { useEditor, useListSetting } from './scope.tsx';
 
 const ACCESS = [
   { value: 'inherit', label: "The parent's" },
@@ -32,15 +32,14 @@ function Rules({
   about: string;
   example: string;
 }) {
-  const { own = [], inherited, ignored, save } = useSetting(name);
+  const { own, inherited, ignored, edit } = useListSetting(name);
   const [typed, setTyped] = useState('');
   const { run, error, clear } = useAttempt();
-  const keep = (rules: string[]) => save(rules.length ? [...new Set(rules)] : undefined);
 
   function add(event: FormEvent): void {
     event.preventDefault();
     run(async () => {
-      await keep([...own, typed.trim()]);
+      await edit({ add: [typed.trim()] });
       setTyped((now) => (now === typed ? '' : now));
     });
   }
@@ -57,7 +56,7 @@ function Rules({
         <div key={rule} className={`${RULE} pr-2.5`}>
           <code className={RULE_TEXT}>{rule}</code>
           {ignored && <span className="text-xs text-attention">Ignored until trusted</span>}
-          <IconButton label={`Remove ${rule}`} onClick={() => run(() => keep(own.filter((each) => each !== rule)))}>
+          <IconButton label={`Remove ${rule}`} onClick={() => run(() => edit({ remove: [rule] }))}>
             <X />
           </IconButton>
         </div>

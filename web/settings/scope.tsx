@@ -1,6 +1,12 @@
 import { createContext, type ReactNode, use, useRef, useState } from 'react';
 import type { SettingsView } from '../../src/protocol/api/views.ts';
-import type { Scope, SettingKey, SettingValues } from '../../src/protocol/settings.ts';
+import {
+  editList,
+  type ListEdit,
+  type Scope,
+  type SettingKey,
+  type SettingValues,
+} from '../../src/protocol/settings.ts';
 import { saveSettings, useSettings } from '../data/index.ts';
 import { Fetched } from './layout.tsx';
 
@@ -15,7 +21,8 @@ interface Editor {
   view: SettingsView;
   /** Changes that are on their way, so that a control answers at once and the next change builds on them. */
   pending: Record<string, unknown>;
-  save(key: SettingKey, value: unknown): Promise<void>;
+  /** With `edit`, only that is sent, and `value` is what the page expects of it. */
+  save(key: SettingKey, value: unknown, edit?: ListEdit): Promise<void>;
 }
 
 const EditorContext = createContext<Editor | undefined>(undefined);
@@ -31,10 +38,10 @@ export function ScopeEditor({ place, children }: { place: Place; children: React
   const [pending, setPending] = useState<Editor['pending']>({});
   const queue = useRef(Promise.resolve());
 
-  function save(key: SettingKey, value: unknown): Promise<void> {
+  function save(key: SettingKey, value: unknown, edit?: ListEdit): Promise<void> {
     setPending((all) => ({ ...all, [key]: value }));
-    const change = value === undefined ? { unset: [key] } : { set: { [key]: value } };
-    const saved = queue.current.then(() => saveSettings(place, change));
+    const whole = value === undefined ? { unset: [key] } : { set: { [key]: value } };
+    const saved = queue.current.then(() => saveSettings(place, edit ? { lists: { [key]: edit } } : whole));
     queue.current = saved.catch(() => {});
     return saved.finally(() =>
       setPending((all) =>
@@ -80,4 +87,11 @@ export function useSetting<Key extends SettingKey>(key: Key): Setting<SettingVal
     ignored: view.scope === 'project' && view.ignored.includes(key),
     save: (value: unknown) => save(key, value),
   } as Setting<SettingValues[Key]>;
+}
+
+/** A list is changed by adding and removing, since another device may have changed it since this page read it. */
+export function useListSetting(key: 'allow' | 'deny' | 'otherProviders.allowed') {
+  const { save } = useEditor();
+  const { value = [], own = [], inherited, ignored } = useSetting(key);
+  return { value, own, inherited, ignored, edit: (edit: ListEdit) => save(key, editList(own, edit), edit) };
 }

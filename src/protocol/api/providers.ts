@@ -61,8 +61,8 @@ export const PROVIDER_ROUTES = {
   'DELETE /providers/:name/key': { about: "Forget a provider's saved key" },
   'POST /providers/:name/test': { about: 'Ask a provider for its models', returns: z.array(model) },
   'POST /providers/:name/trial': {
-    about: 'The same with another address, wire or key, none of which is saved',
-    body: z.strictObject({ baseUrl: maybe(text), wire: maybe(text), key: maybe(words) }),
+    about: 'The same with another address, wire, key or named models, none of which is saved',
+    body: z.strictObject({ baseUrl: maybe(text), wire: maybe(text), key: maybe(words), models: maybe(z.array(text)) }),
     returns: z.array(model),
   },
   'GET /workers': {

@@ -11,6 +11,8 @@ const scope = z.strictObject({ folder: maybe(text), chat: maybe(text) });
 
 export const change = { set: maybe(overrides), unset: maybe(z.array(text)) };
 
+const listEdit = z.strictObject({ add: maybe(z.array(text)), remove: maybe(z.array(text)) });
+
 const sourced = { value: maybe(z.unknown()), source: z.enum(SCOPES) };
 
 const settings = named<View.SettingsView>(
@@ -65,7 +67,11 @@ export const SETTINGS_ROUTES = {
     returns: z.array(text),
   },
   'GET /settings': { about: 'Settings at one scope, with their sources', query: scope, returns: settings },
-  'PATCH /settings': { about: 'Set or reset keys at one scope', query: scope, body: z.strictObject(change) },
+  'PATCH /settings': {
+    about: 'Set or reset keys at one scope. `lists` adds and removes items, and keeps the others',
+    query: scope,
+    body: z.strictObject({ ...change, lists: maybe(z.record(text, listEdit)) }),
+  },
   'POST /settings/webhook-test': { about: 'Post a sample notification to `notify.webhook`', query: scope },
   'GET /definitions': {
     about: 'The agent definitions that apply in a folder, and their problems',

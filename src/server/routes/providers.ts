@@ -1,6 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
 import { version } from '../../../package.json';
-import { createModels } from '../../models/index.ts';
 import { isSendable } from '../../models/keys.ts';
 import type { ProviderView } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -70,9 +69,7 @@ export function providerRoutes(site: Site) {
     'POST /providers/:name/trial': ({ name, body: { key, ...tried } }) => {
       if (key && !isSendable(key)) throw new UserError('That key has spaces or unusual characters in it.');
       const settings = app.settings(undefined, checkOverrides({ providers: { [name]: tried } }));
-      const { keyVariable = '' } = providerOf(name, settings);
-      const env = { ...process.env, ...(key && { [keyVariable]: key }) };
-      return createModels({ home: app.home, env }).discover(name, settings);
+      return models.trial(providerOf(name, settings).name, settings, key);
     },
   } satisfies Partial<Handlers>;
 }

@@ -5,6 +5,7 @@ import type { Overrides, SettingKey, Settings } from '../../protocol/settings.ts
 import { withoutCredentials } from '../../settings/credentials.ts';
 import { globalFile, projectFile } from '../../settings/home.ts';
 import { checkOverrides, saveSetting } from '../../settings/index.ts';
+import { editLists } from '../../settings/lists.ts';
 import { projectIsGlobal, readSettingsFile } from '../../settings/load.ts';
 import { SCHEMA } from '../../settings/schema.ts';
 import { KEY_MASK, maskKeysIn } from '../../tools/secrets.ts';
@@ -55,10 +56,12 @@ export function settingsRoutes(site: Site) {
 
   return {
     'GET /settings': ({ query }) => maskKeysIn(view(placeOf(query)), app.secrets()),
-    'PATCH /settings': async ({ query, body: { set = {}, unset = [] } }, { key }) => {
+    'PATCH /settings': async ({ query, body }, { key }) => {
       const place = placeOf(query);
-      const values = checkOverrides(set);
-      if (JSON.stringify(values).includes(KEY_MASK))
+      const edited = body.lists && editLists(ownValues(place), body.lists);
+      const values = { ...checkOverrides(body.set ?? {}), ...edited?.set };
+      const unset = [...(body.unset ?? []), ...(edited?.unset ?? [])];
+      if (JSON.stringify(body).includes(KEY_MASK))
         throw new UserError(`Not saved: ${KEY_MASK} only hides a key. Leave it out, or edit the settings file.`);
       if ([...Object.keys(values), ...unset].includes('retention.days')) site.upkeep.sweepSoon();
       if (place.chat) return app.command(place.chat.id, { type: 'configure', set: values, unset }, key);

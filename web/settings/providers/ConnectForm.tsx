@@ -22,10 +22,19 @@ function nameFault(name: string, taken: ProviderView[] = []): string | undefined
   return name === 'demo' || taken.some((each) => each.name === name) ? 'Another provider has that name.' : undefined;
 }
 
-/** Without `provider`, it adds a custom endpoint. */
-export function ConnectForm({ provider, onConnected }: { provider?: ProviderView; onConnected?(): void }) {
+interface Props {
+  /** Without one, the form adds a custom endpoint. */
+  provider?: ProviderView;
+  onConnected(name: string): void;
+}
+
+export function ConnectForm({ provider, onConnected }: Props) {
   const providers = useProviders().data;
-  const savedWire = settingValue(useSettings({}).data, `providers.${provider?.name}.wire`) ?? 'chat';
+  const settings = useSettings({}).data;
+  const savedWire = settingValue(settings, `providers.${provider?.name}.wire`) ?? 'chat';
+  const savedModels = settingValue(settings, `providers.${provider?.name}.models`) ?? [];
+  const [typedModels, setTypedModels] = useState<string>();
+  const models: string[] = typedModels === undefined ? savedModels : (typedModels.match(/[^\s,]+/g) ?? []);
   const [typed, setTyped] = useState({
     name: provider?.name ?? '',
     baseUrl: provider?.baseUrl ?? '',
@@ -53,9 +62,9 @@ export function ConnectForm({ provider, onConnected }: { provider?: ProviderView
   });
 
   async function save(): Promise<void> {
-    await saveConnection(name, connection);
+    await saveConnection(name, connection, { add: models, remove: savedModels.filter((id) => !models.includes(id)) });
     await refresh();
-    onConnected?.();
+    onConnected(name);
   }
 
   function submit(event: FormEvent): void {
@@ -63,7 +72,8 @@ export function ConnectForm({ provider, onConnected }: { provider?: ProviderView
     if (badName || busy) return;
     run(async () => {
       // Nothing is saved unless the provider answers, so a slip never replaces a key that works.
-      await call('POST /providers/:name/trial', { name, body: connection });
+      const listed = await call('POST /providers/:name/trial', { name, body: { ...connection, models } });
+      if (custom && listed.length + models.length === 0) throw new Error('It lists no models. Name one under Models.');
       await save();
     });
   }
@@ -112,6 +122,21 @@ export function ConnectForm({ provider, onConnected }: { provider?: ProviderView
               type="password"
               autoComplete="new-password"
               required={hosted && !provider?.key}
+            />
+          )}
+        </Field>
+      )}
+      {custom && (
+        <Field label="Models (optional)" hint="The ids of any that the server does not list, with commas between.">
+          {(control) => (
+            <Input
+              {...control}
+              {...PLAIN}
+              value={typedModels ?? savedModels.join(', ')}
+              onChange={({ target }) => {
+                clear();
+                setTypedModels(target.value);
+              }}
             />
           )}
         </Field>

@@ -26,7 +26,7 @@ export function ConnectProvider() {
             <Field label="Provider">
               {({ id }) => <Select id={id} label="Provider" value={name} options={options} onChange={setChosen} />}
             </Field>
-            <ConnectForm key={name} provider={providers.find((each) => each.name === name)} />
+            <ConnectForm key={name} provider={providers.find((each) => each.name === name)} onConnected={setChosen} />
           </div>
         );
       }}

@@ -5,22 +5,22 @@ import { useChats, useSession, useSettings } from '../../data/index.ts';
 import { Checkbox } from '../../ui/Switch.tsx';
 import { NumberSetting, SwitchSetting } from '../controls.tsx';
 import { Fault, Group, ShowMore, useAttempt } from '../layout.tsx';
-import { useSetting } from '../scope.tsx';
-import { withoutConsent } from './connect.ts';
+import { useListSetting, useSetting } from '../scope.tsx';
+import { consentsTo } from './connect.ts';
 
 const FIRST_SHOWN = 4;
 
 function noteOn(provider: ProviderView, checked: boolean, allowed: string[]): string {
   const { name, baseUrl, payer, key, connected } = provider;
   if (!connected) return payer === 'local' ? `No server was found at ${baseUrl}.` : 'Connect it above first.';
-  if (!checked && withoutConsent(allowed, name).length < allowed.length) {
+  if (!checked && consentsTo(name, allowed).length > 0) {
     return `Its address has changed to ${baseUrl}. Check it again to allow that.`;
   }
   return payer === 'local' ? `Local · ${baseUrl}` : key ? `Billed to your key · ${baseUrl}` : baseUrl;
 }
 
 function Checklist({ providers }: { providers: ProviderView[] }) {
-  const { value: allowed = [], save } = useSetting('otherProviders.allowed');
+  const { value: allowed, edit } = useListSetting('otherProviders.allowed');
   const { run, error } = useAttempt();
   const [all, setAll] = useState(false);
   // Rows keep their place while the list is open, so that none moves under the pointer.
@@ -30,7 +30,7 @@ function Checklist({ providers }: { providers: ProviderView[] }) {
     .toSorted((a, b) => rank(a) - rank(b))
     .slice(0, all ? undefined : Math.max(FIRST_SHOWN, first.length));
   const check = ({ name, consent }: ProviderView, on: boolean) =>
-    run(() => save([...withoutConsent(allowed, name), ...(on ? [consent] : [])]));
+    run(() => edit({ remove: consentsTo(name, allowed), add: on ? [consent] : [] }));
 
   return (
     <fieldset aria-label="Providers that sub-agents may use" className="min-w-0 py-1.5">

@@ -27,7 +27,7 @@ function priceOf({ price }: Model): string {
 
 function ModelTable({ label, models }: { label: string; models: Model[] }) {
   if (!models.length)
-    return <p className="px-4 pb-3 text-xs text-muted">None is known. Test the connection to ask for them.</p>;
+    return <p className="px-4 pb-3 text-xs text-muted">None is known. Test the connection, or edit it to name one.</p>;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it.
     <section aria-label={`Models of ${label}`} tabIndex={0} className="mb-2 max-h-64 overflow-y-auto px-4">
@@ -120,7 +120,8 @@ export function ProviderCard({
   const outcome = (
     <>
       <p role="status" className="text-xs text-success empty:hidden">
-        {answered !== undefined && `It works, and lists ${plural(answered, 'model')}.`}
+        {answered === 0 && 'It answers, but lists no models.'}
+        {answered ? `It works, and lists ${plural(answered, 'model')}.` : null}
       </p>
       <Fault>{error}</Fault>
     </>
@@ -138,7 +139,7 @@ export function ProviderCard({
             </Button>
           }
         >
-          <MenuItem onClick={onEdit}>Change key or address…</MenuItem>
+          <MenuItem onClick={onEdit}>Edit connection…</MenuItem>
           {hasSaved && (
             <MenuItem danger onClick={() => setLeaving(true)}>
               Disconnect…
