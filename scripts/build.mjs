@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -56,11 +56,14 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
       coppice: 'src/cli/bin.ts',
       library: 'src/app/library/index.ts',
       quickjs: 'src/features/investigation/code/quickjs.ts',
+      'chart-trial': 'src/features/investigation/chart-trial.ts',
       reaper: 'src/tools/local/reaper.ts',
     },
     platform: 'node',
     external: ['better-sqlite3', '@vscode/ripgrep'],
     plugins: [withoutSubprocesses],
+    // Vega's build for Node awaits the native canvas package as it loads, and a trial drawing needs none.
+    resolve: { alias: { 'vega-canvas': resolve('node_modules/vega-canvas/build/vega-canvas.browser.js') } },
     // CommonJS starts sooner: importing node:http as a module loads all of its lazy parts.
     output: {
       dir: 'dist',

@@ -57,7 +57,7 @@ describeSizes('the slow API example', (size) => {
 });
 
 describeBrowser('artifacts', () => {
-  test("a background grandchild's chart reaches the reply and an export, its text stays text, and a bad one says why", async () => {
+  test("a background grandchild's chart reaches the reply and an export, its text stays text, and one that cannot be drawn fails its call", async () => {
     const values = [
       { name: '<img src=x onerror="window.marker=1">', n: 2 },
       { name: 'b', n: 3 },
@@ -73,12 +73,14 @@ describeBrowser('artifacts', () => {
       agents: {
         ROOT: ({ step }) => (step ? 'Done.' : delegate('KID', { background: true })),
         KID: [delegate('DEEP'), 'Done.'],
-        DEEP: [chart('Good', 'datum.n * 2'), chart('Bad', 'nonsense('), 'Done.'],
+        DEEP: [chart('Good', 'datum.n * 2'), chart('Bad', 'nonsense('), chart('Bad', 'datum.no.such'), 'Done.'],
       },
     });
     const good = page.getByRole('figure', { name: 'Good', exact: true });
     await eventually(() => good.locator('svg .mark-rect path').count()).toBe(2);
-    await shows(page.getByRole('figure', { name: 'Bad', exact: true }), 'could not be drawn');
+    expect(await page.getByRole('figure', { name: 'Bad', exact: true }).count()).toBe(0);
+    for (const { messages } of bench.requestsOf('DEEP').slice(2))
+      expect(messages.at(-1).text).toContain('The chart cannot be drawn');
     await good.getByRole('button', { name: 'Show the data' }).click();
     await shows(good.getByRole('table'), values[0].name);
     expect(await downloaded(page, good, 'SVG')).not.toContain('<img');

@@ -1,9 +1,10 @@
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import type { Table } from '../../src/protocol/artifact.ts';
-import { cellText, isNumeric } from '../../src/protocol/spreadsheet.ts';
+import { cellText } from '../../src/protocol/spreadsheet.ts';
 import { Button } from '../ui/Button.tsx';
 import { cx } from '../ui/cx.ts';
+import { quantitiesOf } from './quantities.ts';
 
 const PAGE_ROWS = 200;
 const collator = new Intl.Collator(undefined, { numeric: true });
@@ -13,15 +14,17 @@ export function DataTable({ table, label }: { table: Table; label: string }) {
   const [shown, setShown] = useState(PAGE_ROWS);
   const { rows, columns } = useMemo(() => {
     const rows = table.rows.map((row, id) => ({ id, cells: row.map(cellText) }));
-    const isNumbers = (id: number): boolean => rows.every(({ cells }) => !cells[id] || isNumeric(cells[id]));
-    return { rows, columns: table.columns.map((name, id) => ({ id, name, numeric: isNumbers(id) })) };
+    const sizesIn = (id: number) => quantitiesOf(rows.map(({ cells }) => cells[id] ?? ''));
+    return { rows, columns: table.columns.map((name, id) => ({ id, name, sizes: sizesIn(id) })) };
   }, [table]);
   const sorted = useMemo(() => {
     if (!sort) return rows;
     const { column, sign } = sort;
+    const sizes = columns[column]?.sizes;
+    const isBlank = (cell: string): boolean => (sizes ? !sizes.has(cell) : !cell);
     return rows.toSorted(({ cells: { [column]: a = '' } }, { cells: { [column]: b = '' } }) => {
-      if (!a || !b) return Number(!a) - Number(!b); // Blanks stay last.
-      return sign * (columns[column]?.numeric ? Number(a) - Number(b) : collator.compare(a, b));
+      if (isBlank(a) || isBlank(b)) return Number(isBlank(a)) - Number(isBlank(b)); // Blanks stay last.
+      return sign * (sizes ? Number(sizes.get(a)) - Number(sizes.get(b)) : collator.compare(a, b));
     });
   }, [rows, columns, sort]);
   const Arrow = sort?.sign === 1 ? ArrowUp : ArrowDown;
@@ -30,7 +33,7 @@ export function DataTable({ table, label }: { table: Table; label: string }) {
       <table aria-label={label} className="w-full text-xs tabular-nums">
         <thead className="sticky top-0 bg-side">
           <tr>
-            {columns.map(({ id, name, numeric }) => {
+            {columns.map(({ id, name, sizes }) => {
               const sign = sort?.column === id ? sort.sign : undefined;
               return (
                 <th key={id} scope="col" aria-sort={sign && (sign > 0 ? 'ascending' : 'descending')} className="p-0">
@@ -40,7 +43,7 @@ export function DataTable({ table, label }: { table: Table; label: string }) {
                     onClick={() => setSort({ column: id, sign: sign === 1 ? -1 : 1 })}
                     className={cx(
                       'flex h-7 w-full items-center gap-1 px-3 font-medium whitespace-nowrap text-soft hover:text-fg pointer-coarse:h-11',
-                      numeric && 'flex-row-reverse',
+                      sizes && 'flex-row-reverse',
                     )}
                   >
                     {name}
@@ -54,10 +57,10 @@ export function DataTable({ table, label }: { table: Table; label: string }) {
         <tbody>
           {sorted.slice(0, shown).map(({ id, cells }) => (
             <tr key={id} className="border-t">
-              {columns.map(({ id: column, numeric }) => (
+              {columns.map(({ id: column, sizes }) => (
                 <td
                   key={column}
-                  className={cx('max-w-120 px-3 py-1.5 align-top wrap-break-word', numeric && 'text-right')}
+                  className={cx('max-w-120 px-3 py-1.5 align-top wrap-break-word', sizes && 'text-right')}
                 >
                   {cells[column]}
                 </td>

@@ -1,14 +1,10 @@
-import { type Loader, logger, parse, View, Warn } from 'vega';
-import { expressionInterpreter } from 'vega-interpreter';
-import { type Config, compile, type TopLevelSpec } from 'vega-lite';
+import type { Config } from 'vega-lite';
+import { viewOf } from '../../src/protocol/chart/view.ts';
 
 const HEIGHT = 260;
 const ROW = 24;
 /** Far enough apart for colour-blind readers, and visible on both themes. */
 const COLOURS = ['#2f9e72', '#4c84e8', '#e08a1e', '#d65a8f', '#8d6be0', '#38a9c4', '#a3a32b', '#8a8f98'];
-
-const refuse = (): Promise<never> => Promise.reject(new Error('A chart may use only its inline data.'));
-const loader: Loader = { load: refuse, sanitize: refuse, http: refuse, file: refuse };
 
 /** The page's colours as plain values, which a downloaded SVG needs too. */
 function configOf(element: HTMLElement): Config {
@@ -30,7 +26,7 @@ function configOf(element: HTMLElement): Config {
     view: { stroke: null },
     mark: { tooltip: true, color: COLOURS[0] },
     text: { color: soft },
-    title: { color: soft },
+    title: { color: soft, subtitleColor: muted },
     header: words,
     axis: { ...words, gridColor: line, domainColor: strong, tickColor: strong, labelSeparation: 8, titlePadding: 8 },
     legend: { ...words, orient: 'top' },
@@ -45,13 +41,10 @@ export async function draw(element: HTMLElement, spec: Record<string, unknown>, 
   // Categories down the side get a row each, however few or many they are.
   const [height, type] = y?.type === 'nominal' || y?.type === 'ordinal' ? [{ step: ROW }, 'fit-x'] : [HEIGHT, 'fit'];
   const size = fits && { width: element.clientWidth, height, autosize: { type, contains: 'padding' } };
-  // Vega marks up the rows that it is given.
-  const own = structuredClone({ ...spec, ...size }) as unknown as TopLevelSpec;
-  // The content security policy forbids compiled expressions, so they are interpreted.
-  const runtime = parse(compile(own, { config: configOf(element) }).spec, undefined, { ast: true });
-  const log = Object.assign(logger(Warn), { error: onError });
-  const options = { expr: expressionInterpreter, loader, logger: log, container: element, hover: true };
-  const view = new View(runtime, { ...options, renderer: 'svg' });
+  const view = viewOf({ ...spec, ...size }, onError, configOf(element))
+    .renderer('svg')
+    .initialize(element)
+    .hover();
   await view.runAsync();
   const resizes = new ResizeObserver(() => fits && element.clientWidth && view.width(element.clientWidth).runAsync());
   resizes.observe(element);
