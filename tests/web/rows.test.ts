@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { itemsOf, rowsOf } from '../../web/record/rows.ts';
+import { groupEntries, layOutRows } from '../../web/record/rows.ts';
 
 /** Entries get ids from 1. */
 const record = (...bodies) => bodies.map((body, index) => ({ id: index + 1, agentId: 'a', at: 0, ...body }));
@@ -7,11 +7,11 @@ const call = { kind: 'call', tool: 'read', input: '{}' };
 const result = (of, more) => ({ kind: 'result', call: of, text: `for ${of}`, ...more });
 const text = (words, kind = 'text') => ({ kind, text: words });
 const rows = (entries, folds = {}, latest = Infinity) =>
-  rowsOf(itemsOf(entries), new Map(Object.entries(folds)), latest);
+  layOutRows(groupEntries(entries), new Map(Object.entries(folds)), latest);
 const keys = (...args) => rows(...args).map(({ key }) => key);
 
 test('results find their calls in any order, and a call that outlived its run has none coming', () => {
-  const [{ steps }] = itemsOf(record(call, call, call, result(3), result(1), { kind: 'ending' }));
+  const [{ steps }] = groupEntries(record(call, call, call, result(3), result(1), { kind: 'ending' }));
   expect(steps.map((step) => [step.result?.text, step.over])).toEqual([
     ['for 1', true],
     [undefined, true],

@@ -1,6 +1,6 @@
 import type { Agent } from '../../src/protocol/agent.ts';
 import { Resume, Stop } from './controls.tsx';
-import { Vitals } from './facts.tsx';
+import { AgentStats } from './facts.tsx';
 
 /** A sub-agent's name, controls and figures, on its page and in the viewer. */
 export function Heading({ agent, as: Title }: { agent: Agent; as: 'h1' | 'h2' }) {
@@ -11,7 +11,7 @@ export function Heading({ agent, as: Title }: { agent: Agent; as: 'h1' | 'h2' })
         <Resume agent={agent} />
         <Stop key={agent.id} agent={agent} variant="secondary" />
       </div>
-      <Vitals agent={agent} />
+      <AgentStats agent={agent} />
     </div>
   );
 }

@@ -22,8 +22,8 @@ import { costOf, dotted, explain, statusOf, tokensOf } from './status.ts';
 
 const shown = createStore(false);
 const widened = createPreference('panel.wide', false);
-export const openPanel = (): void => shown.set(true);
-const closePanel = (): void => shown.set(false);
+export const openPanel = (): void => shown.setState(true);
+const closePanel = (): void => shown.setState(false);
 
 const Card = memo(({ agent }: { agent: Agent }) => {
   const approval = useApprovals().find(({ agentId }) => agentId === agent.id);
@@ -119,7 +119,7 @@ export function Panel({ chatId, covered }: { chatId: string; covered: boolean })
   const open = useStore(shown);
   const wide = useStore(widened);
   const beside = useWide();
-  useAction('panel', () => shown.set(!open));
+  useAction('panel', () => shown.setState(!open));
   // As a sheet it would stand in the way of the next page.
   useEffect(() => (beside ? undefined : closePanel), [beside]);
   if (!beside) {
@@ -143,7 +143,7 @@ export function Panel({ chatId, covered }: { chatId: string; covered: boolean })
       className={cx('flex shrink-0 flex-col border-l bg-side', wide ? 'w-[min(38rem,55%)]' : 'w-[min(22.5rem,42%)]')}
     >
       <Header>
-        <IconButton label={wide ? 'Narrow panel' : 'Widen panel'} onClick={() => widened.set(!wide)}>
+        <IconButton label={wide ? 'Narrow panel' : 'Widen panel'} onClick={() => widened.setState(!wide)}>
           {wide ? <ChevronsRight /> : <ChevronsLeft />}
         </IconButton>
       </Header>

@@ -12,7 +12,7 @@ import { Glyph } from '../ui/Glyph.tsx';
 import { WorkingTime } from './facts.tsx';
 import { AgentLink, useViewer } from './links.tsx';
 import { pathTo } from './pathTo.ts';
-import { dotted, kindOf, statusOf, tokensOf } from './status.ts';
+import { dotted, kindLabel, statusOf, tokensOf } from './status.ts';
 
 interface BranchProps {
   id: string;
@@ -73,7 +73,7 @@ const Branch = memo(({ id, path, setListed }: BranchProps) => {
         <span className="ml-2.5 min-w-0 flex-1">
           <span className="block truncate font-medium">{agent.name}</span>
           <span className="block truncate text-xs text-muted">
-            {dotted(word, kindOf(agent), tokensOf(agent.usage))} · <WorkingTime agent={agent} />
+            {dotted(word, kindLabel(agent), tokensOf(agent.usage))} · <WorkingTime agent={agent} />
           </span>
         </span>
         <span
@@ -108,14 +108,14 @@ function walk(event: KeyboardEvent<HTMLElement>): void {
   moves[event.key]?.focus();
 }
 
-function countOf(agents: Agent[]): [number: number, doing: string] {
+function countAgents(agents: Agent[]): [number: number, doing: string] {
   const live = agents.filter(({ state }) => isLive(state));
   const running = live.filter(({ reason }) => reason !== 'approval').length;
   if (running > 0) return [running, ' running'];
   return live.length > 0 ? [live.length, ' waiting for you'] : [agents.length, ''];
 }
 
-function dotOf(agents: Agent[]): [standing: string, colour: string] {
+function statusDot(agents: Agent[]): [standing: string, colour: string] {
   if (agents.some((agent) => statusOf(agent).glyph === 'attention')) return ['Needs you', 'bg-signal'];
   if (agents.some(({ state }) => isLive(state))) return ['Ongoing', 'bg-running'];
   return agents.every(({ state }) => state === 'completed') ? ['Done', 'bg-success'] : ['Idle', 'bg-muted'];
@@ -149,8 +149,8 @@ export function Switcher({ chatId, current, title }: { chatId: string; current: 
   const tree = useRef<HTMLDivElement>(null);
   useAction('switcher', agents.length > 0 && (() => setOpen(!open)));
   if (agents.length === 0) return null;
-  const [number, doing] = countOf(agents);
-  const [standing, colour] = dotOf(agents);
+  const [number, doing] = countAgents(agents);
+  const [standing, colour] = statusDot(agents);
   const count = plural(number, 'sub-agent') + doing;
   const path = pathTo(current, agents).join(' ');
   const firstRow = () =>

@@ -49,11 +49,11 @@ export function StopButton({ name, label = 'Stop', chatId, command, variant = 'g
 /** Where an engine cannot stop one sub-agent, the button says so and stops the agent at that engine's top. */
 function StopTurn({ agent, why, variant }: { agent: Agent; why: string; variant?: StopProps['variant'] }) {
   const agents = useAgents(agent.chatId);
-  const topOf = (each: Agent): Agent => {
+  const engineRoot = (each: Agent): Agent => {
     const parent = each.engine?.native && agents.find(({ id }) => id === each.parentId);
-    return parent ? topOf(parent) : each;
+    return parent ? engineRoot(parent) : each;
   };
-  const command = { type: 'stop', agent: topOf(agent).id } as const;
+  const command = { type: 'stop', agent: engineRoot(agent).id } as const;
   return (
     <span title={why} className="relative flex">
       <StopButton name={`turn. ${why}`} label="Stop turn" chatId={agent.chatId} command={command} variant={variant} />

@@ -7,7 +7,7 @@ import { useAgents } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { useNow } from '../ui/useNow.ts';
-import { cachedOf, costOf, dotted, explain, MODEL_SOURCES, statusOf, tokensOf } from './status.ts';
+import { costOf, dotted, explain, formatCached, MODEL_SOURCES, statusOf, tokensOf } from './status.ts';
 
 export function WorkingTime({ agent }: { agent: Agent }) {
   const running = agent.state === 'running';
@@ -59,7 +59,7 @@ function Subtree({ agent }: { agent: Agent }) {
     usages.push(each.usage);
   }
   const usage = usages.reduce(addUsage);
-  const spent = dotted(formatSpentTokens(usages), costOf(usage), cachedOf(usage));
+  const spent = dotted(formatSpentTokens(usages), costOf(usage), formatCached(usage));
   const line = dotted(
     ids.size > 1 && spent && `With ${plural(ids.size - 1, 'sub-agent')}: ${spent}`,
     agent.budget && `Budget: ${formatBudget(agent.budget)}`,
@@ -68,7 +68,7 @@ function Subtree({ agent }: { agent: Agent }) {
 }
 
 /** How a sub-agent stands, under its name in the viewer and on its page. */
-export function Vitals({ agent }: { agent: Agent }) {
+export function AgentStats({ agent }: { agent: Agent }) {
   const { glyph, word } = statusOf(agent);
   const why = explain(agent);
   return (
@@ -84,7 +84,7 @@ export function Vitals({ agent }: { agent: Agent }) {
             agent.engine?.cut && 'record cut at its limit',
             tokensOf(agent.usage),
             costOf(agent.usage),
-            cachedOf(agent.usage),
+            formatCached(agent.usage),
             showsSteps(agent.engine) && plural(agent.toolCalls, 'tool use'),
           )}{' '}
           · <WorkingTime agent={agent} />

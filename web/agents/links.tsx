@@ -32,7 +32,7 @@ export function useViewer(): { open(agentId: string): void; close(): void } {
   };
 }
 
-export const pageOf = ({ id, chatId }: Pick<Agent, 'id' | 'chatId'>): string =>
+export const agentUrl = ({ id, chatId }: Pick<Agent, 'id' | 'chatId'>): string =>
   READ_ONLY ? `#/?view=${id}` : id === chatId ? `/chats/${chatId}` : `/chats/${chatId}/agents/${id}`;
 
 type LinkProps = ComponentProps<'a'> & { agent: Pick<Agent, 'id' | 'chatId' | 'state'>; opens: 'viewer' | 'page' };
@@ -48,8 +48,8 @@ export function AgentLink({ agent, opens, onClick, ...props }: LinkProps) {
     // On the timeline, going to an agent selects its lane.
     const { tab, view } = router.state.location.search;
     if (opens === 'viewer') viewer.open(agent.id);
-    else router.navigate({ to: pageOf(agent), search: { tab: view ? undefined : tab } });
+    else router.navigate({ to: agentUrl(agent), search: { tab: view ? undefined : tab } });
   }
   const preload = () => opens === 'viewer' && preloadRecord(agent.id, isLive(agent.state) ? 'end' : 'start');
-  return <a href={pageOf(agent)} onClick={open} {...props} onPointerDown={preload} />;
+  return <a href={agentUrl(agent)} onClick={open} {...props} onPointerDown={preload} />;
 }

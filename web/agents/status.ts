@@ -82,14 +82,14 @@ export const MODEL_SOURCES: Record<ModelSource, string> = {
   default: 'the default',
 };
 
-export const kindOf = (agent: Agent): string =>
+export const kindLabel = (agent: Agent): string =>
   agent.state === 'unknown' ? 'unknown kind' : agent.continuable ? 'continuable' : 'one-shot';
 
 export const shortModel = (ref: string): string => ref.slice(ref.indexOf('/') + 1);
 export const tokensOf = (usage: Usage): string | undefined => formatSpentTokens([usage]);
 export const costOf = ({ costUsd }: Usage): string | undefined => (costUsd === null ? undefined : formatUsd(costUsd));
 
-export const cachedOf = (usage: Usage): string | undefined => formatCacheHits(usage)?.concat(' cached');
+export const formatCached = (usage: Usage): string | undefined => formatCacheHits(usage)?.concat(' cached');
 
 /** Joins the facts that apply into one line. */
 export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
@@ -98,7 +98,7 @@ export const dotted = (...parts: (string | false | undefined)[]): string => part
  * What the runtime saw a run do, whatever the agent says it did. For a chat it is `brief`, since "0 files changed" would
  * be taken to cover its sub-agents too.
  */
-export const factsOf = ({ toolCalls, filesChanged: { length: files }, commands }: Facts, brief = false): string =>
+export const formatFacts = ({ toolCalls, filesChanged: { length: files }, commands }: Facts, brief = false): string =>
   dotted(
     plural(toolCalls, 'tool call'),
     (files > 0 || !brief) && `${plural(files, 'file')} changed`,

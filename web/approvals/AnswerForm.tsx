@@ -7,11 +7,11 @@ import { Field, Input, Textarea } from '../ui/Input.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { useAnswer, useArmed } from './answering.ts';
-import { present } from './questions.tsx';
+import { describeQuestion } from './questions.tsx';
 
 /** A question with its answers. Key it by the approval. With `denyRef` it is in the sheet, and shows every option. */
 export function AnswerForm({ approval, denyRef }: { approval: Approval; denyRef?: Ref<HTMLButtonElement> }) {
-  const { title, body, allow, rules: lasting } = present(approval.question, approval);
+  const { title, body, allow, rules: lasting } = describeQuestion(approval.question, approval);
   const offered = lasting ?? [];
   const [rules, setRules] = useState(offered.join('\n'));
   const [forProject, setForProject] = useState(false);

@@ -10,7 +10,7 @@ import { Glyph } from '../ui/Glyph.tsx';
 import { createStore, useStore } from '../ui/store.ts';
 import { AnswerForm } from './AnswerForm.tsx';
 import { PlanForm } from './PlanForm.tsx';
-import { present } from './questions.tsx';
+import { describeQuestion } from './questions.tsx';
 import { ReplyForm } from './ReplyForm.tsx';
 
 const TYPING_PAUSE_MS = 1200;
@@ -20,9 +20,9 @@ const typing = createStore(false);
 let pause: ReturnType<typeof setTimeout>;
 addEventListener('input', ({ target }) => {
   if ((target as Element).closest('[role=alertdialog]')) return;
-  typing.set(true);
+  typing.setState(true);
   clearTimeout(pause);
-  pause = setTimeout(() => typing.set(false), TYPING_PAUSE_MS);
+  pause = setTimeout(() => typing.setState(false), TYPING_PAUSE_MS);
 });
 
 function Asked({ approval, place, later }: { approval: Approval; place?: string; later(): void }) {
@@ -39,7 +39,7 @@ function Asked({ approval, place, later }: { approval: Approval; place?: string;
       <div>
         <div className="flex items-center gap-2">
           <Glyph name="attention" />
-          <h2 className="flex-1 text-lg font-semibold">{present(approval.question).title}</h2>
+          <h2 className="flex-1 text-lg font-semibold">{describeQuestion(approval.question).title}</h2>
           {place && <Badge>{place}</Badge>}
           <Button variant="ghost" size="sm" className="-mr-2" onClick={later}>
             Later

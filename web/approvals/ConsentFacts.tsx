@@ -14,7 +14,7 @@ const GROUPS: [label: string, has: (tool: string) => boolean][] = [
   ['Ask its parent', (tool) => tool === 'ask'],
   ['Other tools', () => true],
 ];
-const groupOf = (tool: string): string | undefined => GROUPS.find(([, has]) => has(tool))?.[0];
+const toolGroup = (tool: string): string | undefined => GROUPS.find(([, has]) => has(tool))?.[0];
 
 const ACCESS: Record<PermissionMode, string> = {
   'read-only': 'Read-only',
@@ -42,7 +42,7 @@ export function ConsentFacts({ consent, approval }: { consent: Consent; approval
     Host: scope.host,
     Network: scope.network ? 'On for commands' : 'Off for commands, unless you allow one',
     'Web search': tools.some((tool) => /web.*search/.test(tool)) ? 'Available' : 'Not available',
-    Tools: [...new Set(tools.map(groupOf))].join(', ') || 'None',
+    Tools: [...new Set(tools.map(toolGroup))].join(', ') || 'None',
     'In full': tools.join(', '),
     Workspace: scope.workspace,
     Sandbox: scope.sandboxed || mode === 'full' ? ACCESS[mode] : `Off for commands. ${ACCESS[mode]}`,

@@ -4,11 +4,11 @@ import { isEnter } from '../keyboard/isEnter.ts';
 import { Button } from '../ui/Button.tsx';
 import { Textarea } from '../ui/Input.tsx';
 import { useAnswer, useTyped } from './answering.ts';
-import { present } from './questions.tsx';
+import { describeQuestion } from './questions.tsx';
 
 /** A question that is answered in words. Only a chat's own agent asks the user one. */
 export function ReplyForm({ approval }: { approval: Approval }) {
-  const { body, allow } = present(approval.question);
+  const { body, allow } = describeQuestion(approval.question);
   const [reply, setReply] = useTyped(approval, 'reply');
   const [busy, give] = useAnswer(approval);
   const box = useRef<HTMLTextAreaElement>(null);

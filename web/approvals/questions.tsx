@@ -3,12 +3,12 @@ import type { ReactNode } from 'react';
 import type { Intent } from '../../src/protocol/access.ts';
 import type { Approval, FanOut, Question } from '../../src/protocol/chat.ts';
 import { argumentsOf, formatEstimate, plural } from '../../src/protocol/format.ts';
-import { Diff, editOf } from '../record/Diff.tsx';
+import { Diff, requestedEdit } from '../record/Diff.tsx';
 import { Well } from '../ui/Well.tsx';
 import { ConsentFacts } from './ConsentFacts.tsx';
 
-/** How one kind of question is put. A new kind needs only a case in `present`. */
-interface Presented {
+/** How one kind of question is put. A new kind needs only a case in `describeQuestion`. */
+interface QuestionView {
   title: string;
   body: ReactNode;
   /** The label of the button that says yes, this once. */
@@ -17,7 +17,7 @@ interface Presented {
   rules?: string[];
 }
 
-function titleOf({ tool, effect }: Intent): string {
+function toolTitle({ tool, effect }: Intent): string {
   if (tool === 'bash') return 'Run this command?';
   if (tool === 'agent_chat') return 'Let the agent work through separate chats?';
   if (tool === 'merge_agent') return "Merge this sub-agent's work?";
@@ -27,17 +27,17 @@ function titleOf({ tool, effect }: Intent): string {
 }
 
 /** Spells out characters that could hide or reorder what the user is agreeing to. */
-const revealed = (text: string): string =>
+const escapeHidden = (text: string): string =>
   text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
-const revealedText = (text: string): string => revealed(text.replaceAll('\r\n', '\n'));
+const escapeHiddenLines = (text: string): string => escapeHidden(text.replaceAll('\r\n', '\n'));
 
 function ToolCall({ intent, input }: { intent: Intent; input: string }) {
-  const edit = editOf(intent.tool, input);
+  const edit = requestedEdit(intent.tool, input);
   return (
     <>
-      <Well label="Request">{revealed(intent.subject)}</Well>
-      {edit && <Diff edit={{ before: revealedText(edit.before), after: revealedText(edit.after) }} />}
+      <Well label="Request">{escapeHidden(intent.subject)}</Well>
+      {edit && <Diff edit={{ before: escapeHiddenLines(edit.before), after: escapeHiddenLines(edit.after) }} />}
       {edit && argumentsOf(input).all === true && (
         <p className="text-soft">It replaces every occurrence in the file.</p>
       )}
@@ -70,11 +70,11 @@ function Estimate(fanOut: FanOut) {
   );
 }
 
-export function present(question: Question, approval?: Approval): Presented {
+export function describeQuestion(question: Question, approval?: Approval): QuestionView {
   switch (question.kind) {
     case 'tool':
       return {
-        title: titleOf(question.intent),
+        title: toolTitle(question.intent),
         body: <ToolCall {...question} />,
         allow: 'Allow once',
         rules: question.intent.rules.length > 0 ? question.intent.rules : undefined,

@@ -26,7 +26,7 @@ export function Chart({ title, spec, picture }: Props) {
     picture.current = async () => (await drawing)?.svg() ?? '';
     return () => {
       current = false;
-      void drawing.then((drawn) => drawn?.end());
+      drawing.then((drawn) => drawn?.end());
     };
   }, [spec, scheme, picture]);
   return (

@@ -60,7 +60,7 @@ export function Figure({ tool, input }: { tool: string; input: string }) {
           ))}
         </span>
       </figcaption>
-      {spec && <Chart {...{ title, spec, picture }} />}
+      {spec && <Chart title={title} spec={spec} picture={picture} />}
       {(!spec || asTable) && <DataTable table={artifact} label={title} />}
     </figure>
   );

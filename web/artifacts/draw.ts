@@ -12,7 +12,11 @@ function configOf(element: HTMLElement): Config {
     element.style.color = `var(--${token})`;
     return getComputedStyle(element).color;
   };
-  const [canvas, line, strong, muted, soft] = ['canvas', 'line', 'line-strong', 'muted', 'soft'].map(colour);
+  const canvas = colour('canvas');
+  const line = colour('line');
+  const strong = colour('line-strong');
+  const muted = colour('muted');
+  const soft = colour('soft');
   const words = {
     labelColor: muted,
     titleColor: soft,

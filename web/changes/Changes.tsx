@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import type { AgentChanges, ChangeOutcome } from '../../src/protocol/changes.ts';
 import { plural, standingOf } from '../../src/protocol/format.ts';
-import { call, refresh, useAgents, usePoll, useQuery } from '../data/index.ts';
+import { call, refresh, useAgents, useQuery } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
@@ -53,8 +53,7 @@ export function Changes({ agent }: { agent: Agent }) {
   // Its parent may merge it at any step.
   const parent = useAgents(agent.chatId).find((each) => each.id === agent.parentId);
   const version = live || `${agent.ending} ${parent?.usage.modelCalls}`;
-  const { data, error, retry } = useQuery('GET /agents/:id/changes', { id }, version);
-  usePoll(retry, live && POLL_MS);
+  const { data, error, retry } = useQuery('GET /agents/:id/changes', { id }, { version, pollMs: live && POLL_MS });
   const [conflicts, setConflicts] = useState<ChangeOutcome['conflicts']>([]);
   const [busy, run] = useBusy();
   if (!data)

@@ -9,13 +9,13 @@ import { DiffCounts, DiffLines } from '../ui/DiffLines.tsx';
 const OPEN_LINES = 300;
 
 /** The lines of a file's hunks, each under the number of its first line. */
-const linesOf = (patch: string): string[] =>
+const patchLines = (patch: string): string[] =>
   parsePatch(patch).flatMap(({ hunks }) =>
     hunks.flatMap(({ newStart, lines }) => [`@Line ${newStart}`, ...lines.filter((line) => !line.startsWith('\\'))]),
   );
 
 export function FileDiff({ file: { path, change, patch }, folded }: { file: ChangedFile; folded: boolean }) {
-  const lines = useMemo(() => linesOf(patch), [patch]);
+  const lines = useMemo(() => patchLines(patch), [patch]);
   const [open, setOpen] = useState(!folded && lines.length <= OPEN_LINES);
   return (
     <section aria-label={path} className="shrink-0 overflow-hidden rounded-lg border">

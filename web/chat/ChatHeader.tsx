@@ -4,9 +4,9 @@ import type { Agent } from '../../src/protocol/agent.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
 import { formatSpentTokens } from '../../src/protocol/format.ts';
 import { addUsage, NO_USAGE } from '../../src/protocol/model.ts';
-import { AgentLink, pageOf } from '../agents/links.tsx';
+import { AgentLink, agentUrl } from '../agents/links.tsx';
 import { Switcher } from '../agents/Switcher.tsx';
-import { cachedOf, costOf, dotted } from '../agents/status.ts';
+import { costOf, dotted, formatCached } from '../agents/status.ts';
 import { useAgent, useAgents } from '../data/index.ts';
 import { ActionButton } from '../keyboard/ActionButton.tsx';
 import { useAction } from '../keyboard/actions.ts';
@@ -27,7 +27,7 @@ function Spend({ chatId }: { chatId: string }) {
         title="This chat and all its sub-agents"
         className="shrink-0 px-2 text-xs text-muted tabular-nums @max-4xl:hidden"
       >
-        {dotted(formatSpentTokens(usages), costOf(usage), cachedOf(usage))}
+        {dotted(formatSpentTokens(usages), costOf(usage), formatCached(usage))}
       </span>
     )
   );
@@ -38,7 +38,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent }) {
   const parent = useAgent(agent.parentId);
   const parentName = parent?.parentId ? parent.name : chat.title;
   useChatCommands(chat);
-  useAction('parent', parent && (() => router.navigate({ href: pageOf(parent) })));
+  useAction('parent', parent && (() => router.navigate({ href: agentUrl(parent) })));
   return (
     <TopBar>
       {parent ? (

@@ -14,15 +14,15 @@ import { showError } from '../ui/Toasts.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 
 /** The dialogs outlive the menus that open them. */
-const asked = createStore<{ to: 'rename' | 'share' | 'delete'; chat: Chat } | undefined>(undefined);
-const close = (): void => asked.set(undefined);
+const openDialog = createStore<{ to: 'rename' | 'share' | 'delete'; chat: Chat } | undefined>(undefined);
+const close = (): void => openDialog.setState(undefined);
 
 function useChatActions(chat: Chat) {
   const navigate = useNavigate();
   return {
-    rename: () => asked.set({ to: 'rename', chat }),
-    share: () => asked.set({ to: 'share', chat }),
-    delete: () => asked.set({ to: 'delete', chat }),
+    rename: () => openDialog.setState({ to: 'rename', chat }),
+    share: () => openDialog.setState({ to: 'share', chat }),
+    delete: () => openDialog.setState({ to: 'delete', chat }),
     fork: () =>
       forkChat(chat.id).then(({ id }) => navigate({ to: '/chats/$chatId', params: { chatId: id } }), showError),
     kill: () => sendCommand(chat.id, { type: 'kill' }).catch(showError),
@@ -117,7 +117,7 @@ function Delete({ chat }: { chat: Chat }) {
 }
 
 export function ChatDialogs() {
-  const ask = useStore(asked);
+  const ask = useStore(openDialog);
   if (!ask) return null;
   if (ask.to === 'share') return <ShareDialog chat={ask.chat} onClose={close} />;
   return ask.to === 'rename' ? <Rename chat={ask.chat} /> : <Delete chat={ask.chat} />;

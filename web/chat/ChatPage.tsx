@@ -4,7 +4,7 @@ import { Panel } from '../agents/Panel.tsx';
 import { Ticker } from '../agents/Ticker.tsx';
 import { AgentTabs } from '../changes/AgentTabs.tsx';
 import { UNREACHABLE } from '../data/client.ts';
-import { reconnect, useAgent, useConnection, useSteadyChat, useUnlisted } from '../data/index.ts';
+import { reconnect, useAgent, useChatWithoutTurn, useConnection, useUnlisted } from '../data/index.ts';
 import { Record } from '../record/Record.tsx';
 import { NotFound } from '../shell/NotFound.tsx';
 import { TopBar } from '../shell/TopBar.tsx';
@@ -16,7 +16,7 @@ import { Dock } from './Dock.tsx';
 
 const Timeline = onDemand(async () => (await import('../traces/Timeline.tsx')).Timeline);
 
-function Awaited() {
+function ChatLoading() {
   if (useConnection() !== 'reconnecting') return <Loading label="Loading the chat and its sub-agents…" />;
   return (
     <LoadFailed title="This chat and its sub-agents could not be loaded" error={UNREACHABLE} onRetry={reconnect} />
@@ -41,7 +41,7 @@ export function ChatPage() {
   const agentId = useParams({ strict: false, select: (params) => params.agentId ?? params.chatId });
   const tab = useSearch({ strict: false, select: (search) => search.tab });
   const selected = useSearch({ strict: false, select: (search) => search.tab && search.view });
-  const chat = useSteadyChat(chatId);
+  const chat = useChatWithoutTurn(chatId);
   const loaded = useAgent(chatId) !== undefined;
   const agent = useAgent(agentId);
   const isComing = useUnlisted(loaded ? agentId : undefined);
@@ -50,7 +50,7 @@ export function ChatPage() {
     return (
       <div className="flex flex-1 flex-col">
         <TopBar />
-        <Awaited />
+        <ChatLoading />
       </div>
     );
   }

@@ -43,7 +43,7 @@ export function Dock({ chat, agent }: { chat: Chat; agent: Agent }) {
   const choices = useChoices(chat, agent.model);
   const send: Send = async (message) => {
     await sendCommand(chat.id, { type: 'message', agent: agent.id, ...message });
-    sends.set(sends.get() + 1);
+    sends.setState(sends.getState() + 1);
   };
   return (
     <div className="mx-auto w-full max-w-196 px-2 pb-[max(0.5rem,env(safe-area-inset-bottom))] md:px-4 md:pb-4">

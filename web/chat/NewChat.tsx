@@ -23,7 +23,7 @@ function Start({ folder }: { folder: string }) {
   const { chosen, choices } = useNewChoices(folder);
   const [busy, run] = useBusy();
   const [csv, setCsv] = useState<CsvForm>();
-  const open = ({ id }: { id: string }): void => void navigate({ to: '/chats/$chatId', params: { chatId: id } });
+  const open = ({ id }: { id: string }): Promise<void> => navigate({ to: '/chats/$chatId', params: { chatId: id } });
   const start = (chat: Parameters<typeof startChat>[0]): Promise<void> => startChat({ folder, ...chat }).then(open);
   const tryDemo = (): void => run(() => start(DEMO));
 

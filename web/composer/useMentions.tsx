@@ -4,8 +4,8 @@ import { useAgents, useFileSearch } from '../data/index.ts';
 import { ITEM } from '../ui/Menu.tsx';
 import { useListKeys } from '../ui/useListKeys.ts';
 
-const MOST_AGENTS = 6;
-const MOST_FILES = 8;
+const MAX_AGENTS = 6;
+const MAX_FILES = 8;
 
 interface Source {
   text: string;
@@ -29,10 +29,10 @@ export function useMentions({ text, caret, folder, chatId, insert }: Source) {
       ({ parentId, name, nickname }) =>
         parentId && `${name} ${nickname}`.toLowerCase().includes(search?.toLowerCase() ?? ''),
     )
-    .slice(-MOST_AGENTS)
+    .slice(-MAX_AGENTS)
     .map(({ id, name, nickname }) => ({ id, label: name, hint: nickname, Icon: Bot }));
   const files = useFileSearch(folder, search)
-    .slice(0, MOST_FILES)
+    .slice(0, MAX_FILES)
     .map((path) => ({ id: path, label: path, hint: '', Icon: FileText }));
   const choices = [...agents, ...files];
   const keys = useListKeys(choices, search, ({ label }) => insert(start ?? caret, `@${label} `));

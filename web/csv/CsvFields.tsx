@@ -4,7 +4,7 @@ import { UserError } from '../../src/protocol/errors.ts';
 import { clip } from '../../src/protocol/format.ts';
 import { dotted } from '../agents/status.ts';
 import type { Choices } from '../composer/choices.ts';
-import { learnChat } from '../data/chats.ts';
+import { addChat } from '../data/chats.ts';
 import { call, settingValue, useFileSearch, useQuery, useSettings } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Input } from '../ui/Input.tsx';
@@ -53,7 +53,7 @@ export function startCsvJob(
     parallel: amount('parallel'),
     schema: schema ? parseSchema(schema) : undefined,
   };
-  return call('POST /csv-jobs', { body }).then(learnChat);
+  return call('POST /csv-jobs', { body }).then(addChat);
 }
 
 interface Props {

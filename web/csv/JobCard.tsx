@@ -10,14 +10,13 @@ import {
   rowsDone,
   rowsWanted,
 } from '../../src/protocol/csv.ts';
-import { sendCommand, usePoll, useQuery } from '../data/index.ts';
+import { sendCommand, useQuery } from '../data/index.ts';
 import { Button, buttonClass } from '../ui/Button.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
 import { useFold } from '../ui/folds.ts';
 import { folderName } from '../ui/format.ts';
 import { Select } from '../ui/Select.tsx';
 import { useBusy } from '../ui/useBusy.ts';
-import { useKept } from '../ui/useKept.ts';
 import { RowsTable } from './RowsTable.tsx';
 
 const POLL_MS = 700;
@@ -30,13 +29,11 @@ const FILTERS = [
 
 /** One page of rows at a time, asked for again while the job runs. The last stays on show until the next has come. */
 function useRows(agent: Agent, query: { state?: RowState; after?: number }) {
-  const { data, error, retry } = useQuery(
+  return useQuery(
     'GET /csv-jobs/:id',
     { id: agent.id, query },
-    `${agent.state} ${agent.ending}`,
+    { version: `${agent.state} ${agent.ending}`, pollMs: isLive(agent.state) && POLL_MS, keepPrevious: true },
   );
-  usePoll(retry, isLive(agent.state) && POLL_MS);
-  return { data: useKept(data), error };
 }
 
 export function JobCard({ agent }: { agent: Agent }) {
@@ -49,7 +46,8 @@ export function JobCard({ agent }: { agent: Agent }) {
   if (!data) return error && <p className="px-2 pb-2 text-danger">{error}</p>;
   const { job, rows } = data;
   const live = isLive(agent.state);
-  const [done, wanted] = [rowsDone(job), rowsWanted(job)];
+  const done = rowsDone(job);
+  const wanted = rowsWanted(job);
   const lastRow = rows.at(-1)?.number ?? job.total;
   const order = (text: string) => () =>
     run(() => sendCommand(agent.chatId, { type: 'message', agent: agent.id, text }));

@@ -2,14 +2,14 @@ import type { Input, RouteName } from '../../src/protocol/api/routes.ts';
 import { UPLOAD_BYTES, uploadRefusal } from '../../src/protocol/api/views.ts';
 import type { Chat, Command } from '../../src/protocol/chat.ts';
 import type { Attachment, Entry } from '../../src/protocol/record.ts';
-import { learnChat } from './chats.ts';
+import { addChat } from './chats.ts';
 import { ApiError, call, request } from './client.ts';
 import { refresh } from './queries.ts';
 
 type Body<Name extends RouteName> = Input<Name> extends { body: infer Sent } ? Sent : never;
 
-export const startChat = (body: Body<'POST /chats'>): Promise<Chat> => call('POST /chats', { body }).then(learnChat);
-export const forkChat = (id: string): Promise<Chat> => call('POST /chats/:id/fork', { id }).then(learnChat);
+export const startChat = (body: Body<'POST /chats'>): Promise<Chat> => call('POST /chats', { body }).then(addChat);
+export const forkChat = (id: string): Promise<Chat> => call('POST /chats/:id/fork', { id }).then(addChat);
 export const renameChat = (id: string, title: string): Promise<void> =>
   call('PATCH /chats/:id', { id, body: { title } });
 export const deleteChat = (id: string): Promise<void> => call('DELETE /chats/:id', { id });

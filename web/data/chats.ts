@@ -3,8 +3,8 @@ import type { HomeUpdate } from '../../src/protocol/api/stream.ts';
 import { PAGE_CHATS } from '../../src/protocol/api/views.ts';
 import type { Approval, Chat } from '../../src/protocol/chat.ts';
 import { createStore, type Store, useStore } from '../ui/store.ts';
-import { Family, NONE, shared } from './cache.ts';
 import { call } from './client.ts';
+import { DefaultMap, NONE, refCounted } from './helpers.ts';
 import { type Connection, connection, watch } from './socket.ts';
 
 interface ChatList {
@@ -15,26 +15,26 @@ interface ChatList {
 }
 
 /** Undefined until known; null for a chat that does not exist. */
-export const chatStores = new Family(() => createStore<Chat | null | undefined>(undefined));
+export const chatStores = new DefaultMap(() => createStore<Chat | null | undefined>(undefined));
 const list = createStore<ChatList>({ chats: NONE, loaded: false, hasOlder: false });
 const approvals = createStore<Approval[]>(NONE);
 let cursor = 0;
 /** Every chat that was used since this time is listed. */
 let listedSince = Infinity;
 
-function relist(more?: Partial<ChatList>): void {
-  const chats = [...chatStores.values()].flatMap((store) => store.get() ?? []);
-  list.set({ ...list.get(), ...more, chats: chats.sort((a, b) => b.updatedAt - a.updatedAt) });
+function rebuildList(more?: Partial<ChatList>): void {
+  const chats = [...chatStores.values()].flatMap((store) => store.getState() ?? []);
+  list.setState({ ...list.getState(), ...more, chats: chats.sort((a, b) => b.updatedAt - a.updatedAt) });
 }
 
 export function putChat(id: string, chat: Chat | null): void {
-  chatStores.at(id).set(chat);
-  relist();
+  chatStores.at(id).setState(chat);
+  rebuildList();
 }
 
 /** Lists a chat that a request returned, unless the stream has already brought a later view of it. */
-export function learnChat(chat: Chat): Chat {
-  if (chatStores.at(chat.id).get() === undefined) putChat(chat.id, chat);
+export function addChat(chat: Chat): Chat {
+  if (chatStores.at(chat.id).getState() === undefined) putChat(chat.id, chat);
   return chat;
 }
 
@@ -44,17 +44,19 @@ function notePage(chats: Chat[]): Partial<ChatList> {
 }
 
 function apply(update: HomeUpdate, change: number): void {
-  for (const chat of update.chats) chatStores.at(chat.id).set(chat.deleted ? null : chat);
-  if (!list.get().loaded) relist(notePage(update.chats));
-  else if (update.chats.length) relist();
+  for (const chat of update.chats) chatStores.at(chat.id).setState(chat.deleted ? null : chat);
+  if (!list.getState().loaded) rebuildList(notePage(update.chats));
+  else if (update.chats.length) rebuildList();
   cursor = change;
 
   if (!update.approvals.length && !update.chats.some((chat) => chat.deleted)) return;
-  const known = new Map([...approvals.get(), ...update.approvals].map((approval) => [approval.id, approval]));
-  approvals.set([...known.values()].filter(({ answer, chatId }) => !answer && chatStores.at(chatId).get() !== null));
+  const known = new Map([...approvals.getState(), ...update.approvals].map((approval) => [approval.id, approval]));
+  approvals.setState(
+    [...known.values()].filter(({ answer, chatId }) => !answer && chatStores.at(chatId).getState() !== null),
+  );
 }
 
-const retainHome = shared(() => watch('home', { cursor: () => cursor, apply }));
+const retainHome = refCounted(() => watch('home', { cursor: () => cursor, apply }));
 
 function useHome<Value>(store: Store<Value>): Value {
   useEffect(retainHome, []);
@@ -63,8 +65,8 @@ function useHome<Value>(store: Store<Value>): Value {
 
 export async function loadOlderChats(): Promise<void> {
   const chats = await call('GET /chats', { query: { before: listedSince + 1 } });
-  for (const chat of chats) if (chatStores.at(chat.id).get() === undefined) chatStores.at(chat.id).set(chat);
-  relist(notePage(chats));
+  for (const chat of chats) if (chatStores.at(chat.id).getState() === undefined) chatStores.at(chat.id).setState(chat);
+  rebuildList(notePage(chats));
 }
 
 export const useChats = (): ChatList => useHome(list);

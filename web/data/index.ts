@@ -8,5 +8,5 @@ export { call } from './client.ts';
 export * from './queries.ts';
 export { preloadRecord, type RecordView, useDraft, useQueuedMail, useRecord } from './records.ts';
 export { reconnect } from './socket.ts';
-export { useAgent, useAgents, useChat, useChildren, useJobs, useSteadyChat } from './trees.ts';
+export { useAgent, useAgents, useChat, useChatWithoutTurn, useChildren, useJobs } from './trees.ts';
 export { useUnlisted } from './unlisted.ts';

@@ -1,90 +1,90 @@
-import { useEffect, useMemo, useRef } from 'react';
+import {
+  hashKey,
+  keepPreviousData,
+  notifyManager,
+  QueryClient,
+  type QueryFilters,
+  useQuery as useReactQuery,
+} from '@tanstack/react-query';
+import { useCallback, useEffect, useRef } from 'react';
 import type { Input, Output, RouteName } from '../../src/protocol/api/routes.ts';
 import type { SettingsView } from '../../src/protocol/api/views.ts';
 import { messageOf } from '../../src/protocol/errors.ts';
 import type { SettingKey, SettingValues } from '../../src/protocol/settings.ts';
-import { createStore, useStore } from '../ui/store.ts';
-import { useKept } from '../ui/useKept.ts';
-import { Family, NONE, shared } from './cache.ts';
 import { useChats } from './chats.ts';
 import { call } from './client.ts';
+import { NONE } from './helpers.ts';
 import { connection } from './socket.ts';
-import { useAgent, useSteadyChat } from './trees.ts';
+import { useAgent, useChatWithoutTurn } from './trees.ts';
 
 export interface Loaded<Data> {
   data?: Data;
   error?: string;
+  /** With `keepPrevious`: the data answers an earlier input. */
+  isPrevious?: boolean;
   retry(): Promise<void>;
 }
 
-const KEEP_MS = 5000;
-
-/** The answer to one GET, shared by all who ask it. Old data stays on show while new is fetched. */
-class Query {
-  readonly state = createStore<{ data?: unknown; error?: string }>({});
-  used = false;
-  #asked = 0;
-  #answered = 0;
-
-  constructor(private readonly key: string) {}
-
-  retain = shared(() => {
-    this.used = true;
-    this.load();
-    return () => {
-      this.used = false;
-      this.state.set({});
-    };
-  }, KEEP_MS);
-
-  load = async (): Promise<void> => {
-    const turn = ++this.#asked;
-    const [route, input] = JSON.parse(this.key);
-    const state = await call(route, input).then(
-      (data) => ({ data }),
-      (error) => ({ data: this.state.get().data, error: messageOf(error) }),
-    );
-    // An answer is dropped only once a later one has come. Else, with questions that come faster than answers, none would show.
-    if (turn < this.#answered) return;
-    this.#answered = turn;
-    this.state.set(state);
-  };
+interface QueryOptions<Data> {
+  /** The route is fetched again whenever this changes. */
+  version?: unknown;
+  /** How often to fetch it while the page is visible. */
+  pollMs?: number | false | ((data: Data | undefined) => number | false);
+  /** Keeps the answer to the last input on show until the next has come, so that a list does not blink. */
+  keepPrevious?: boolean;
 }
 
-const queries = new Family((key) => new Query(key));
+// Answers go stale by events, not by age. `call` does the retrying, and a server on loopback needs no network.
+const client = new QueryClient({
+  defaultOptions: {
+    queries: { staleTime: Infinity, gcTime: 5000, retry: false, retryOnMount: false, networkMode: 'always' },
+  },
+});
+// By default a result is shown a task later, and a form that awaits `refresh` would flash its old value.
+notifyManager.setScheduler(queueMicrotask);
 
-const reloadWhere = (wanted: (key: string) => boolean) =>
-  Promise.all([...queries].filter(([key, query]) => query.used && wanted(key)).map(([, query]) => query.load()));
-
-const isSettings = (key: string): boolean => key.startsWith('["GET /settings"');
+/** Invalidating alone would keep a first fetch that is under way, whose answer may predate the change. */
+async function refetch(filters: QueryFilters): Promise<void> {
+  await client.cancelQueries(filters);
+  await client.invalidateQueries(filters);
+}
 
 /** Fetches again whatever is on show, but for entries, which never change. It waits only for the settings. */
 export async function refresh(): Promise<void> {
   // A model server that hangs must not hold up a form.
-  reloadWhere((key) => !isSettings(key) && !key.startsWith('["GET /entries/'));
-  await reloadWhere(isSettings);
+  refetch({ predicate: ({ queryKey: [route] }) => !/^GET \/(settings$|entries\/)/.test(String(route)) });
+  await refetch({ queryKey: ['GET /settings'] });
 }
 
 // Settings and definitions are files, which the user may have edited meanwhile.
 addEventListener('focus', refresh);
-connection.subscribe(() => connection.get() === 'live' && refresh());
+connection.subscribe((state) => state === 'live' && refresh());
 
-/** Any GET route. Without `input` it asks nothing; when `version` changes it asks again. */
+/** The answer to any GET route, shared by all who ask it. Without `input` it asks nothing. */
 export function useQuery<Name extends RouteName & `GET ${string}`>(
   route: Name,
   input: Input<Name> | undefined,
-  version?: unknown,
+  { version, pollMs, keepPrevious }: QueryOptions<Output<Name>> = {},
 ): Loaded<Output<Name>> {
-  const query = queries.at(JSON.stringify([route, input]));
-  const wanted = input !== undefined;
-  useEffect(() => (wanted ? query.retain() : undefined), [query, wanted]);
-  const asked = useRef(version);
+  const queryKey = [route, input];
+  const { data, error, isPlaceholderData } = useReactQuery<Output<Name>>(
+    {
+      queryKey,
+      queryFn: () => call(route, input as Input<Name>),
+      enabled: input !== undefined,
+      refetchInterval: typeof pollMs === 'function' ? ({ state }) => pollMs(state.data) : pollMs,
+      placeholderData: keepPrevious && input !== undefined ? keepPreviousData : undefined,
+    },
+    client,
+  );
+  const hash = hashKey(queryKey);
+  const retry = useCallback(() => refetch({ predicate: ({ queryHash }) => queryHash === hash }), [hash]);
+  const fetchedVersion = useRef(version);
   useEffect(() => {
-    if (wanted && asked.current !== version) query.load();
-    asked.current = version;
-  }, [query, wanted, version]);
-  const state = useStore(query.state);
-  return useMemo(() => ({ ...state, retry: query.load }) as Loaded<Output<Name>>, [state, query]);
+    if (fetchedVersion.current !== version) retry();
+    fetchedVersion.current = version;
+  }, [retry, version]);
+  return { data, error: error ? messageOf(error) : undefined, isPrevious: isPlaceholderData, retry };
 }
 
 export const useSession = () => useQuery('GET /session', {});
@@ -93,49 +93,32 @@ export const useProviders = (folder?: string) => useQuery('GET /providers', { qu
 export const useEntry = (id?: number) => useQuery('GET /entries/:id', id ? { id: String(id) } : undefined);
 
 export function useProjects(): Loaded<Output<'GET /projects'>> {
-  return useQuery('GET /projects', {}, new Set(useChats().chats.map((chat) => chat.folder)).size);
+  const folders = new Set(useChats().chats.map((chat) => chat.folder));
+  return useQuery('GET /projects', {}, { version: folders.size });
 }
 
 export function useAgentDetails(id: string | undefined): Loaded<Output<'GET /agents/:id'>> {
-  return useQuery('GET /agents/:id', id ? { id } : undefined, useAgent(id)?.ending);
+  return useQuery('GET /agents/:id', id ? { id } : undefined, { version: useAgent(id)?.ending });
 }
 
 export function useSettings({ folder, chat }: { folder?: string; chat?: string }): Loaded<SettingsView> {
-  return useQuery('GET /settings', { query: { folder, chat } }, JSON.stringify(useSteadyChat(chat)?.settings));
+  const version = JSON.stringify(useChatWithoutTurn(chat)?.settings);
+  return useQuery('GET /settings', { query: { folder, chat } }, { version });
 }
 
 export const settingValue = <Key extends SettingKey>(view: SettingsView | undefined, key: Key) =>
   view?.values[key]?.value as SettingValues[Key] | undefined;
 
-/** Asks again `ms` after each answer, so that a slow one is never overtaken. A hidden page asks nothing. */
-export function usePoll(retry: () => Promise<void>, ms: number | false): void {
-  useEffect(() => {
-    if (!ms) return;
-    let wanted = true;
-    const next = () =>
-      setTimeout(async () => {
-        if (!document.hidden) await retry();
-        if (wanted) timer = next();
-      }, ms);
-    let timer = next();
-    return () => {
-      wanted = false;
-      clearTimeout(timer);
-    };
-  }, [retry, ms]);
-}
-
-/** The matching paths; none while `search` is undefined. The last stay until the next arrive, so a list does not blink. */
+/** The matching paths; none while `search` is undefined. */
 export function useFileSearch(folder: string | undefined, search: string | undefined): string[] {
-  const { data } = useQuery('GET /projects/files', search === undefined ? undefined : { query: { folder, search } });
-  return useKept(search === undefined ? NONE : data) ?? NONE;
+  const input = search === undefined ? undefined : { query: { folder, search } };
+  return useQuery('GET /projects/files', input, { keepPrevious: true }).data ?? NONE;
 }
 
 const LOG_POLL_MS = 1000;
 
 /** The end of a background command's output. */
-export function useJobLog(job: { chatId: string; id: number; endedAt?: number }) {
-  const log = useQuery('GET /chats/:id/jobs/:job/log', { id: job.chatId, job: String(job.id) }, job.endedAt);
-  usePoll(log.retry, !job.endedAt && LOG_POLL_MS);
-  return log;
+export function useJobLog({ chatId, id, endedAt }: { chatId: string; id: number; endedAt?: number }) {
+  const options = { version: endedAt, pollMs: !endedAt && LOG_POLL_MS };
+  return useQuery('GET /chats/:id/jobs/:job/log', { id: chatId, job: String(id) }, options);
 }

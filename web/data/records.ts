@@ -4,8 +4,8 @@ import type { ShownEntry } from '../../src/protocol/api/views.ts';
 import { messageOf } from '../../src/protocol/errors.ts';
 import type { Draft, QueuedMail } from '../../src/protocol/record.ts';
 import { createStore, type Store, useStore } from '../ui/store.ts';
-import { Family, NONE, shared } from './cache.ts';
 import { call } from './client.ts';
+import { DefaultMap, NONE, refCounted } from './helpers.ts';
 import { connection, watch } from './socket.ts';
 import { trees } from './trees.ts';
 
@@ -48,59 +48,59 @@ class LiveRecord {
 
   constructor(private readonly id: string) {}
 
-  retain = shared(() => {
+  retain = refCounted(() => {
     this.#read(this.from);
     const stopRetrying = connection.subscribe(() => {
-      if (connection.get() === 'live' && this.window.get().error) this.actions.retry();
+      if (connection.getState() === 'live' && this.window.getState().error) this.actions.retry();
     });
     return () => {
       stopRetrying();
       this.#reads++;
-      this.window.set(EMPTY);
+      this.window.setState(EMPTY);
       this.#withoutEntries();
     };
   });
 
   /** For a row, which shows what is being written and is sent none of the record. */
-  retainDraft = shared(() => {
+  retainDraft = refCounted(() => {
     const want = (isWanted: boolean): void => {
       this.#isDraftWanted = isWanted;
-      if (this.window.get().status !== 'ready') this.#withoutEntries();
+      if (this.window.getState().status !== 'ready') this.#withoutEntries();
     };
     want(true);
     return () => want(false);
   });
 
   actions = {
-    loadOlder: () => this.#extend('older', this.window.get().hasOlder),
-    loadNewer: () => this.#extend('newer', this.window.get().hasNewer),
+    loadOlder: () => this.#extend('older', this.window.getState().hasOlder),
+    loadNewer: () => this.#extend('newer', this.window.getState().hasNewer),
     jumpTo: (edge: Edge) => {
-      if (this.window.get()[edge === 'start' ? 'hasOlder' : 'hasNewer']) this.#read(edge);
+      if (this.window.getState()[edge === 'start' ? 'hasOlder' : 'hasNewer']) this.#read(edge);
     },
-    retry: () => void this.#read(this.#lastRead),
+    retry: () => this.#read(this.#lastRead),
   };
 
   #extend(read: Read, possible: boolean): void {
-    if (possible && !this.window.get().loading) this.#read(read);
+    if (possible && !this.window.getState().loading) this.#read(read);
   }
 
   #update(change: Partial<Window>): void {
-    this.window.set({ ...this.window.get(), ...change });
+    this.window.setState({ ...this.window.getState(), ...change });
   }
 
-  #lastId = (): number => this.window.get().entries.at(-1)?.id ?? 0;
+  #lastId = (): number => this.window.getState().entries.at(-1)?.id ?? 0;
 
   async #read(read: Read): Promise<void> {
     const turn = ++this.#reads;
     this.#lastRead = read;
-    const first = this.window.get().status !== 'ready';
+    const first = this.window.getState().status !== 'ready';
     this.#update({ loading: read, error: undefined, status: first ? 'loading' : 'ready' });
-    const before = this.window.get().entries[0]?.id;
+    const before = this.window.getState().entries[0]?.id;
     const query = { start: { after: 0 }, end: {}, older: { before }, newer: { after: this.#lastId() } }[read];
     try {
       const { entries, more, chats } = await call('GET /agents/:id/record', { id: this.id, query });
       if (turn !== this.#reads) return;
-      const held = this.window.get().entries;
+      const held = this.window.getState().entries;
       const grown = {
         start: { entries, hasOlder: false, hasNewer: more },
         end: { entries, hasOlder: more, hasNewer: false },
@@ -115,21 +115,21 @@ class LiveRecord {
     }
   }
 
-  #letGo(): void {
+  #releaseAll(): void {
     for (const release of this.#release.splice(0)) release();
   }
 
   #withoutEntries(): void {
-    this.#letGo();
-    this.mail.set(NONE);
+    this.#releaseAll();
+    this.mail.setState(NONE);
     if (this.#isDraftWanted) this.#follow([]);
-    else this.draft.set(undefined);
+    else this.draft.setState(undefined);
   }
 
-  #isAtEnd = (): boolean => this.window.get().status === 'ready' && !this.window.get().hasNewer;
+  #isAtEnd = (): boolean => this.window.getState().status === 'ready' && !this.window.getState().hasNewer;
 
   #follow(chats: string[]): void {
-    this.#letGo();
+    this.#releaseAll();
     // Short of the end, only the draft and the mail are wanted.
     const cursor = (): number => (this.#isAtEnd() ? this.#lastId() : Number.MAX_SAFE_INTEGER);
     this.#release = chats.map((chat) => trees.at(chat).retain());
@@ -140,15 +140,15 @@ class LiveRecord {
     const lastId = this.#lastId();
     // An update from before the window moved may overlap it, or lie beyond it.
     const fresh = after <= lastId && this.#isAtEnd() ? entries.filter(({ id }) => id > lastId) : NONE;
-    if (fresh.length) this.#update({ entries: [...this.window.get().entries, ...fresh] });
-    if (mail) this.mail.set(mail.length ? mail : NONE);
-    if (draft !== undefined) this.draft.set(draft ?? undefined);
-    const written = this.draft.get();
-    if (delta && written) this.draft.set({ kind: written.kind, text: written.text + delta });
+    if (fresh.length) this.#update({ entries: [...this.window.getState().entries, ...fresh] });
+    if (mail) this.mail.setState(mail.length ? mail : NONE);
+    if (draft !== undefined) this.draft.setState(draft ?? undefined);
+    const written = this.draft.getState();
+    if (delta && written) this.draft.setState({ kind: written.kind, text: written.text + delta });
   };
 }
 
-const records = new Family((id) => new LiveRecord(id));
+const records = new DefaultMap((id) => new LiveRecord(id));
 
 function useLive<Value>(record: LiveRecord, store: Store<Value>): Value {
   useEffect(() => record.retain(), [record]);

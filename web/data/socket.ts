@@ -39,9 +39,9 @@ function after(ms: number, act: () => void): void {
 }
 
 function receive({ data }: MessageEvent<string>): void {
-  after(HEARTBEAT_MS * 2.5, lose);
+  after(HEARTBEAT_MS * 2.5, handleDisconnect);
   retryMs = FIRST_RETRY_MS;
-  connection.set('live');
+  connection.setState('live');
   frames.push(JSON.parse(data));
   // A hidden page draws nothing, but its title and its notifications must keep up.
   if (document.hidden) applyFrames();
@@ -52,24 +52,24 @@ function receive({ data }: MessageEvent<string>): void {
 export function reconnect(): void {
   if (socket) return;
   socket = new WebSocket(`${location.origin.replace('http', 'ws')}/api/stream`);
-  after(HEARTBEAT_MS, lose);
+  after(HEARTBEAT_MS, handleDisconnect);
   socket.onopen = () => {
     applyFrames();
     send({ watch: Object.fromEntries([...watchers].map(([topic, watcher]) => [topic, watcher.cursor()])) });
   };
   socket.onmessage = receive;
-  socket.onclose = lose;
+  socket.onclose = handleDisconnect;
 }
 
-function lose(): void {
+function handleDisconnect(): void {
   if (socket) Object.assign(socket, { onopen: null, onmessage: null, onclose: null }).close();
   socket = undefined;
-  if (connection.get() !== 'signed_out') connection.set('reconnecting');
+  if (connection.getState() !== 'signed_out') connection.setState('reconnecting');
   after(retryMs, reconnect);
   retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
   // A socket does not say why it was refused.
   fetch('/api/session').then(
-    ({ status }) => status === 401 && connection.set('signed_out'),
+    ({ status }) => status === 401 && connection.setState('signed_out'),
     () => {},
   );
 }
@@ -85,6 +85,6 @@ export function watch(topic: Topic, watcher: Watcher): () => void {
   };
 }
 
-addEventListener('offline', () => socket && lose());
+addEventListener('offline', () => socket && handleDisconnect());
 addEventListener('online', reconnect);
 document.addEventListener('visibilitychange', () => (document.hidden ? applyFrames() : reconnect()));

@@ -3,12 +3,12 @@ import type { Agent } from '../../src/protocol/agent.ts';
 import type { TreeUpdate } from '../../src/protocol/api/stream.ts';
 import type { Chat, Job } from '../../src/protocol/chat.ts';
 import { createStore, useStore } from '../ui/store.ts';
-import { Family, NONE, shared } from './cache.ts';
 import { chatStores, putChat } from './chats.ts';
+import { DefaultMap, NONE, refCounted } from './helpers.ts';
 import { watch } from './socket.ts';
 
-export const agentStores = new Family(() => createStore<Agent | undefined>(undefined));
-const childStores = new Family(() => createStore<string[]>(NONE));
+export const agentStores = new DefaultMap(() => createStore<Agent | undefined>(undefined));
+const childStores = new DefaultMap(() => createStore<string[]>(NONE));
 
 /** Items that are already there keep their place. */
 const merged = <Item extends { id: unknown }>(items: Item[], changed: Item[]): Item[] => [
@@ -22,23 +22,23 @@ class Tree {
 
   constructor(private readonly id: string) {}
 
-  retain = shared(() => watch(`tree:${this.id}`, { cursor: () => this.#cursor, apply: this.#apply }));
+  retain = refCounted(() => watch(`tree:${this.id}`, { cursor: () => this.#cursor, apply: this.#apply }));
 
   #apply = ({ chat, agents, jobs }: TreeUpdate, change: number): void => {
     this.#cursor = change;
     if (chat !== undefined) putChat(this.id, chat);
-    if (jobs.length) this.jobs.set(merged(this.jobs.get(), jobs));
-    if (agents.length) this.agents.set(merged(this.agents.get(), agents));
+    if (jobs.length) this.jobs.setState(merged(this.jobs.getState(), jobs));
+    if (agents.length) this.agents.setState(merged(this.agents.getState(), agents));
     for (const agent of agents) {
       const store = agentStores.at(agent.id);
-      const siblings = !store.get() && agent.parentId ? childStores.at(agent.parentId) : undefined;
-      store.set(agent);
-      siblings?.set([...siblings.get(), agent.id]);
+      const siblings = !store.getState() && agent.parentId ? childStores.at(agent.parentId) : undefined;
+      store.setState(agent);
+      siblings?.setState([...siblings.getState(), agent.id]);
     }
   };
 }
 
-export const trees = new Family((id) => new Tree(id));
+export const trees = new DefaultMap((id) => new Tree(id));
 
 function useTree(chatId: string | undefined): Tree {
   const tree = trees.at(chatId ?? '');
@@ -55,12 +55,12 @@ export function useChat(chatId: string | undefined): Chat | null | undefined {
 const apartFromTurn = (chat?: Chat | null): string | undefined => JSON.stringify(chat && { ...chat, turn: undefined });
 
 /** For what does not show `turn`, which changes with every model call in the tree. Here it may be out of date. */
-export function useSteadyChat(chatId: string | undefined): Chat | null | undefined {
+export function useChatWithoutTurn(chatId: string | undefined): Chat | null | undefined {
   useTree(chatId);
   const store = chatStores.at(chatId ?? '');
-  const shown = useRef(store.get());
+  const shown = useRef(store.getState());
   return useSyncExternalStore(store.subscribe, () => {
-    if (apartFromTurn(store.get()) !== apartFromTurn(shown.current)) shown.current = store.get();
+    if (apartFromTurn(store.getState()) !== apartFromTurn(shown.current)) shown.current = store.getState();
     return shown.current;
   });
 }

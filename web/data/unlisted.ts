@@ -1,5 +1,5 @@
 import { useEffect } from 'react';
-import { usePoll, useQuery } from './queries.ts';
+import { useQuery } from './queries.ts';
 import { agentStores, useAgent } from './trees.ts';
 
 const POLL_MS = 1000;
@@ -8,11 +8,12 @@ const POLL_MS = 1000;
 export function useUnlisted(id: string | undefined): boolean {
   const known = useAgent(id);
   const input = id && (!known || known.unlisted) ? { id } : undefined;
-  const { data, error, retry } = useQuery('GET /agents/:id', input);
+  const { data, error } = useQuery('GET /agents/:id', input, {
+    pollMs: (details) => (details?.agent.unlisted && details.agent.state !== 'completed' ? POLL_MS : false),
+  });
   const agent = data?.agent.unlisted ? data.agent : undefined;
   useEffect(() => {
-    if (agent) agentStores.at(agent.id).set(agent);
+    if (agent) agentStores.at(agent.id).setState(agent);
   }, [agent]);
-  usePoll(retry, agent !== undefined && agent.state !== 'completed' && POLL_MS);
   return Boolean(input && !known && !error && (agent || !data));
 }

@@ -8,9 +8,9 @@ import { Keys } from '../ui/Keys.tsx';
 import { ITEM } from '../ui/Menu.tsx';
 import { useStore } from '../ui/store.ts';
 import { useListKeys } from '../ui/useListKeys.ts';
-import { ACTIONS, offers, runAction, useAction } from './actions.ts';
+import { ACTIONS, registeredActions, runAction, useAction } from './actions.ts';
 
-const MOST = 30;
+const MAX_RESULTS = 30;
 
 interface Choice {
   id: string;
@@ -25,10 +25,10 @@ function useChoices(search: string): Choice[] {
   const viewer = useViewer();
   const { chats } = useChats();
   const agents = useAgents(useParams({ strict: false }).chatId);
-  const offered = useStore(offers);
+  const offered = useStore(registeredActions);
   const words = search.toLowerCase().split(/\s+/);
   const matching = (choices: Choice[]): Choice[] =>
-    choices.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word))).slice(0, MOST);
+    choices.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word))).slice(0, MAX_RESULTS);
   const actions = Object.keys(ACTIONS).flatMap(
     (id) => offered.find(({ name }) => name === id && id !== 'palette') ?? [],
   );

@@ -37,7 +37,7 @@ export const ACTIONS = {
 export type ActionName = keyof typeof ACTIONS;
 
 /** What can be done now, newest last. Where two components offer an action, the newer one takes it. */
-export const offers = createStore<(Action & { name: ActionName; run(): void })[]>([]);
+export const registeredActions = createStore<(Action & { name: ActionName; run(): void })[]>([]);
 
 /** Offers an action for as long as the component is mounted and `run` is a function. */
 export function useAction(name: ActionName, run: (() => unknown) | false | undefined): void {
@@ -49,19 +49,19 @@ export function useAction(name: ActionName, run: (() => unknown) | false | undef
   useEffect(() => {
     if (!offered) return;
     const offer = { ...ACTIONS[name], name, run: () => latest.current?.() };
-    offers.set([...offers.get(), offer]);
-    return () => offers.set(offers.get().filter((other) => other !== offer));
+    registeredActions.setState([...registeredActions.getState(), offer]);
+    return () => registeredActions.setState(registeredActions.getState().filter((other) => other !== offer));
   }, [name, offered]);
 }
 
 export function runAction(name: ActionName): void {
-  offers
-    .get()
+  registeredActions
+    .getState()
     .findLast((offer) => offer.name === name)
     ?.run();
 }
 
-function keysOf(event: KeyboardEvent): string {
+function shortcutFor(event: KeyboardEvent): string {
   const mod = IS_MAC ? event.metaKey : event.ctrlKey;
   // Shift changes what the full stop types, and some layouts need it for a slash.
   const key = event.code === 'Period' && event.shiftKey ? '.' : event.key.toLowerCase();
@@ -71,11 +71,11 @@ function keysOf(event: KeyboardEvent): string {
 export function onShortcut(event: KeyboardEvent): void {
   // Autofill sends key events that have no key.
   if (event.defaultPrevented || event.isComposing || !event.key || !(event.target instanceof Element)) return;
-  const keys = keysOf(event);
+  const keys = shortcutFor(event);
   if (event.target.closest('[role=alertdialog]')) return;
   if (!keys.startsWith('mod') && event.target.closest('input, textarea:not(:placeholder-shown), [role=menu]')) return;
   if (keys.length === 1 && event.target.closest('textarea, [role=dialog]')) return;
-  const offer = offers.get().findLast((each) => each.keys === keys);
+  const offer = registeredActions.getState().findLast((each) => each.keys === keys);
   if (!offer) return;
   event.preventDefault();
   offer.run();

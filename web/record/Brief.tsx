@@ -4,7 +4,7 @@ import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { showsSteps } from '../../src/protocol/engines.ts';
 import { messageOf } from '../../src/protocol/errors.ts';
 import { clip } from '../../src/protocol/format.ts';
-import { factsOf } from '../agents/status.ts';
+import { formatFacts } from '../agents/status.ts';
 import { useAgentDetails, useEntry } from '../data/index.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
 import { Button } from '../ui/Button.tsx';
@@ -57,7 +57,7 @@ function Result({ agent, label }: { agent: Agent; label: string }) {
       <div className="flex min-h-9 items-center gap-2 text-xs">
         <span className="shrink-0 font-medium text-soft">{title}</span>
         <span className="flex-1 truncate text-muted" title={ending.facts.filesChanged.join('\n')}>
-          {showsSteps(agent.engine) && factsOf(ending.facts)}
+          {showsSteps(agent.engine) && formatFacts(ending.facts)}
         </span>
         <CopyButton label="Copy result" text={ending.result} />
       </div>

@@ -25,8 +25,8 @@ import { useFold } from '../ui/folds.ts';
 import { formatBytes } from '../ui/format.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { Well } from '../ui/Well.tsx';
-import { outputOf, wholeOutputOf } from './callOutput.ts';
-import { Diff, DiffStat, editOf } from './Diff.tsx';
+import { fetchWholeOutput, formatOutput } from './callOutput.ts';
+import { Diff, DiffStat, requestedEdit } from './Diff.tsx';
 import { Line } from './Line.tsx';
 import type { Shown, Step } from './rows.ts';
 
@@ -53,7 +53,7 @@ function useWhole<Cut extends ShownEntry>(entry: Cut, wanted: boolean): { whole:
 
 function Input({ call }: { call: Shown<'call'> }) {
   const { whole, error } = useWhole(call, true);
-  const edit = editOf(call.tool, whole.input);
+  const edit = requestedEdit(call.tool, whole.input);
   const args = Object.entries(argumentsOf(whole.input));
   const named = args.filter(([name]) => !edit || !['old', 'new', 'content'].includes(name));
   const text = named
@@ -75,7 +75,7 @@ function Input({ call }: { call: Shown<'call'> }) {
 function Output({ result }: { result: Shown<'result'> }) {
   const [all, showAll] = useFold(`all:${result.id}`);
   const { whole, error, retry } = useWhole(result, all);
-  const text = outputOf(whole);
+  const text = formatOutput(whole);
   const size = result.reports?.length ? undefined : result.size;
   return (
     <>
@@ -87,7 +87,7 @@ function Output({ result }: { result: Shown<'result'> }) {
             {error ? 'Retry' : all ? 'Loading…' : 'Show all'}
           </Button>
         )}
-        <CopyButton label="Copy tool output" text={() => wholeOutputOf(result)} />
+        <CopyButton label="Copy tool output" text={() => fetchWholeOutput(result)} />
       </div>
       {text && <Well label="Output">{text}</Well>}
     </>
@@ -117,7 +117,7 @@ function Pending({ call, over }: Pick<Step, 'call' | 'over'>) {
 export const CallLine = memo(({ call, result, over, showEdit }: Omit<Step, 'agents'> & { showEdit: boolean }) => {
   const { verb, target } = describeCall(call.tool, call.input);
   const Icon = ICONS.find(([pattern]) => pattern.test(call.tool))?.[1] ?? Wrench;
-  const edit = result?.error || call.removed ? undefined : editOf(call.tool, call.input);
+  const edit = result?.error || call.removed ? undefined : requestedEdit(call.tool, call.input);
   const took = result ? result.at - call.at : 0;
   return (
     <Line

@@ -10,10 +10,11 @@ interface Edit {
 }
 
 /** The change that a file tool's call asks for. */
-export function editOf(tool: string, input: string): Edit | undefined {
+export function requestedEdit(tool: string, input: string): Edit | undefined {
   if (tool !== 'edit' && tool !== 'write') return undefined;
   const args = argumentsOf(input);
-  const [before, after] = tool === 'edit' ? [args.old, args.new] : ['', args.content];
+  const before = tool === 'edit' ? args.old : '';
+  const after = tool === 'edit' ? args.new : args.content;
   return typeof before === 'string' && typeof after === 'string' ? { before, after } : undefined;
 }
 

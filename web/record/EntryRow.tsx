@@ -2,7 +2,7 @@ import { Archive, Info, Lightbulb, RotateCcw } from 'lucide-react';
 import { memo } from 'react';
 import { clip } from '../../src/protocol/format.ts';
 import { Resume } from '../agents/controls.tsx';
-import { dotted, explain, factsOf, statusOf } from '../agents/status.ts';
+import { dotted, explain, formatFacts, statusOf } from '../agents/status.ts';
 import { fetchEntry, type ShownEntry, useAgent } from '../data/index.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
@@ -55,7 +55,7 @@ function Ending({ entry, resumable }: { entry: Shown<'ending'>; resumable: boole
     >
       <Glyph name={glyph} />
       <p className={cx('min-w-0 wrap-anywhere', loud && 'flex-1 text-sm text-fg')}>
-        {dotted(word, why, !why && entry.facts.toolCalls > 0 && factsOf(entry.facts, !agent?.parentId))}
+        {dotted(word, why, !why && entry.facts.toolCalls > 0 && formatFacts(entry.facts, !agent?.parentId))}
       </p>
       {entry.state === 'completed' && !agent?.parentId && <CopyButton label="Copy reply" text={result} />}
       {resumable && agent?.ending === entry.id && <Resume agent={agent} />}

@@ -5,8 +5,8 @@ import { useAction } from '../keyboard/actions.ts';
 import { IconButton } from '../ui/Button.tsx';
 import type { Row } from './rows.ts';
 
-function textOf(row: Row): string {
-  if (row.kind === 'agent') return agentStores.at(row.id).get()?.name ?? '';
+function searchableText(row: Row): string {
+  if (row.kind === 'agent') return agentStores.at(row.id).getState()?.name ?? '';
   if (row.kind === 'step') return `${row.step.call.input} ${row.step.result?.text ?? ''}`;
   return row.kind === 'entry' && 'text' in row.entry ? row.entry.text : '';
 }
@@ -16,7 +16,7 @@ export function Find({ rows, onFound, onClose }: { rows: Row[]; onFound(key?: st
   const [{ search, index }, setCursor] = useState({ search: '', index: 0 });
   const input = useRef<HTMLInputElement>(null);
   const hits = useMemo(
-    () => (search ? rows.filter((row) => textOf(row).toLowerCase().includes(search.toLowerCase())) : []),
+    () => (search ? rows.filter((row) => searchableText(row).toLowerCase().includes(search.toLowerCase())) : []),
     [rows, search],
   );
   const key = hits[index]?.key;

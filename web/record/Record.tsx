@@ -15,7 +15,7 @@ import { Brief } from './Brief.tsx';
 import { CallLine } from './CallLine.tsx';
 import { EntryRow } from './EntryRow.tsx';
 import { LINE } from './Line.tsx';
-import { itemsOf, type Row, rowsOf } from './rows.ts';
+import { groupEntries, layOutRows, type Row } from './rows.ts';
 import { Scroller } from './Scroller.tsx';
 import { Blank, Tail } from './Tail.tsx';
 import type { Bookmark } from './useFollow.ts';
@@ -36,7 +36,7 @@ function Earlier({ fold, count }: { fold: string; count: number }) {
   );
 }
 
-function contentOf(row: Row, agent: Agent): ReactNode {
+function rowContent(row: Row, agent: Agent): ReactNode {
   switch (row.kind) {
     case 'entry':
       return <EntryRow entry={row.entry} retried={row.retried} owner={agent.id} subAgent={agent.parentId !== null} />;
@@ -69,7 +69,7 @@ function framed(row: Row, agent: Agent): ReactElement {
           card ? '[--bleed:0px]' : '[--bleed:-0.75rem]',
         )}
       >
-        {contentOf(row, agent)}
+        {rowContent(row, agent)}
       </div>
     </div>
   );
@@ -100,7 +100,7 @@ export function Record({ agent, place, footer, bookmark }: Props) {
       subAgent && !hasOlder && entries.find(({ kind, agentId }) => kind === 'message' && agentId === agent.id);
     const ending = place === 'row' && entries.at(-1);
     const result = ending && ending.kind === 'ending' ? ending.result.trim() : undefined;
-    return itemsOf(
+    return groupEntries(
       entries.filter(
         (entry) =>
           entry !== task &&
@@ -110,7 +110,7 @@ export function Record({ agent, place, footer, bookmark }: Props) {
     );
   }, [entries, hasOlder, subAgent, agent.id, place]);
   const latest = finding || (subAgent && place !== 'row') ? Infinity : CARD_LINES;
-  const rows = useMemo(() => rowsOf(items, opened, latest), [items, opened, latest]);
+  const rows = useMemo(() => layOutRows(items, opened, latest), [items, opened, latest]);
 
   if (record.status === 'loading') return <Loading />;
   if (record.status === 'error')
@@ -134,7 +134,15 @@ export function Record({ agent, place, footer, bookmark }: Props) {
     const label = subAgent ? `Record of ${agent.name}` : 'Transcript';
     return (
       <Scroller
-        {...{ label, record, rows, head, tail, fromEnd, finding, setFinding, bookmark }}
+        label={label}
+        record={record}
+        rows={rows}
+        head={head}
+        tail={tail}
+        fromEnd={fromEnd}
+        finding={finding}
+        setFinding={setFinding}
+        bookmark={bookmark}
         live={isLive(agent.state)}
         renderRow={(row) => framed(row, agent)}
       />

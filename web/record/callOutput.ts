@@ -4,7 +4,7 @@ import { call, fetchEntry } from '../data/index.ts';
 import type { Shown } from './rows.ts';
 
 /** All that a call returned, with the results of the sub-agents that it waited for. */
-export const outputOf = ({ text, reports = [] }: EntryOf<'result'>): string =>
+export const formatOutput = ({ text, reports = [] }: EntryOf<'result'>): string =>
   [
     text,
     ...reports.map(
@@ -14,8 +14,8 @@ export const outputOf = ({ text, reports = [] }: EntryOf<'result'>): string =>
     .filter(Boolean)
     .join('\n\n');
 
-export const wholeOutputOf = async (result: Shown<'result'>): Promise<string> =>
-  outputOf(result.cut ? ((await fetchEntry(result.id)) as EntryOf<'result'>) : result);
+export const fetchWholeOutput = async (result: Shown<'result'>): Promise<string> =>
+  formatOutput(result.cut ? ((await fetchEntry(result.id)) as EntryOf<'result'>) : result);
 
 export const NOT_RETURNED = 'The call that started this sub-agent has returned nothing so far.';
 
@@ -25,7 +25,7 @@ export async function fetchCallOutput({ parentId, call: callId }: Agent): Promis
   while (parentId && after) {
     const { entries, more } = await call('GET /agents/:id/record', { id: parentId, query: { after } });
     const found = entries.find((entry) => entry.kind === 'result' && entry.call === callId);
-    if (found?.kind === 'result') return wholeOutputOf(found);
+    if (found?.kind === 'result') return fetchWholeOutput(found);
     after = more ? entries.at(-1)?.id : undefined;
   }
   throw new Error(NOT_RETURNED);

@@ -13,9 +13,9 @@ export interface Step {
   over: boolean;
 }
 
-type Said = Shown<'message' | 'thought' | 'text' | 'note' | 'epoch' | 'ending'>;
+type TextEntry = Shown<'message' | 'thought' | 'text' | 'note' | 'epoch' | 'ending'>;
 type Line =
-  { kind: 'entry'; entry: Said; retried?: boolean } | { kind: 'step'; step: Step } | { kind: 'agent'; id: string };
+  { kind: 'entry'; entry: TextEntry; retried?: boolean } | { kind: 'step'; step: Step } | { kind: 'agent'; id: string };
 type Item = Line | { kind: 'activity'; steps: Step[]; lines: Line[] };
 
 export type Row = (Item | { kind: 'earlier'; count: number } | { kind: 'artifact'; call: number }) & {
@@ -25,7 +25,7 @@ export type Row = (Item | { kind: 'earlier'; count: number } | { kind: 'artifact
 };
 
 /** Pairs calls with their results and children, and drops the bookkeeping. */
-function linesOf(entries: ShownEntry[]): Line[] {
+function pairCalls(entries: ShownEntry[]): Line[] {
   const lines: Line[] = [];
   const steps = new Map<number, Step>();
   let replyFrom = 0;
@@ -74,11 +74,11 @@ function linesOf(entries: ShownEntry[]): Line[] {
   return lines;
 }
 
-const isBlank = (entry: Said): boolean =>
+const isBlank = (entry: TextEntry): boolean =>
   entry.kind === 'epoch' ? !entry.summary : (entry.kind === 'text' || entry.kind === 'thought') && !entry.text.trim();
 
 /** The card above the composer tells of these, and in the transcript they would stand before what caused them. */
-function isOnlyForCard(entry: Said): boolean {
+function isOnlyForCard(entry: TextEntry): boolean {
   const progress = entry.kind === 'note' ? entry.progress : undefined;
   if (progress?.mode === 'research') return progress.phase !== 'report';
   return progress?.phase === 'working' && progress.round === 1;
@@ -87,9 +87,9 @@ function isOnlyForCard(entry: Said): boolean {
 const isThought = (item?: Item): item is Line => item?.kind === 'entry' && item.entry.kind === 'thought';
 
 /** Gathers consecutive calls, with the thoughts between them, into activities. */
-export function itemsOf(entries: ShownEntry[]): Item[] {
+export function groupEntries(entries: ShownEntry[]): Item[] {
   const items: Item[] = [];
-  for (const line of linesOf(entries)) {
+  for (const line of pairCalls(entries)) {
     if (line.kind !== 'step') {
       items.push(line);
       continue;
@@ -110,7 +110,7 @@ export function itemsOf(entries: ShownEntry[]): Item[] {
   return items;
 }
 
-const keyOf = (line: Line): string =>
+const rowKey = (line: Line): string =>
   line.kind === 'agent' ? `agent:${line.id}` : `entry:${line.kind === 'step' ? line.step.call.id : line.entry.id}`;
 
 const isSettled = (line: Line): boolean =>
@@ -120,7 +120,7 @@ const isSettled = (line: Line): boolean =>
  * An open card lists its `latest` settled lines behind one row for the earlier ones. Sub-agents, calls that are still
  * out and lines that the user opened are never put behind it.
  */
-export function rowsOf(items: Item[], folds: ReadonlyMap<string, boolean>, latest: number): Row[] {
+export function layOutRows(items: Item[], folds: ReadonlyMap<string, boolean>, latest: number): Row[] {
   const drawn = new Set<number>();
   /** A resumed sub-agent reports its earlier charts again. */
   const artifacts = (entry?: ShownEntry): Row[] =>
@@ -129,10 +129,10 @@ export function rowsOf(items: Item[], folds: ReadonlyMap<string, boolean>, lates
       .map((call) => ({ kind: 'artifact', call, key: `artifact:${call}` }));
   return items.flatMap((item): Row[] => {
     if (item.kind !== 'activity') {
-      return [{ ...item, key: keyOf(item) }, ...artifacts(item.kind === 'entry' ? item.entry : undefined)];
+      return [{ ...item, key: rowKey(item) }, ...artifacts(item.kind === 'entry' ? item.entry : undefined)];
     }
     const id = item.steps[0]?.call.id;
-    const lines = item.lines.map((line) => ({ ...line, key: keyOf(line) }));
+    const lines = item.lines.map((line) => ({ ...line, key: rowKey(line) }));
     const earlier = new Set(
       lines.slice(0, Math.max(0, lines.length - latest)).filter((line) => isSettled(line) && !folds.get(line.key)),
     );

@@ -10,7 +10,7 @@ export interface Bookmark {
   top?: number;
 }
 
-const gapOf = (box: HTMLElement): number => box.scrollHeight - box.scrollTop - box.clientHeight;
+const distanceToEnd = (box: HTMLElement): number => box.scrollHeight - box.scrollTop - box.clientHeight;
 
 /** Keeps a scroller at its end as its content grows, until the reader moves away, and again once they are back. */
 export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean, bookmark: Bookmark = {}) {
@@ -38,7 +38,7 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean, boo
       if (!box) return;
       if (on && last.enabled) box.scrollTop = box.scrollHeight;
       Object.assign(last, { top: box.scrollTop, height: box.scrollHeight, viewport: box.clientHeight });
-      setFar(!on && gapOf(box) > box.clientHeight);
+      setFar(!on && distanceToEnd(box) > box.clientHeight);
       bookmark.top = last.sought ?? (on || !box.scrollTop ? undefined : box.scrollTop);
     }
     function follow(on: boolean): void {
@@ -57,9 +57,9 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean, boo
       // The list also moves the position, as it measures rows. A leap with no gesture is the browser's search.
       const leapt = !resized && -moved > box.clientHeight / 3;
       const byReader = leapt || last.dragging || performance.now() - last.gesture < GESTURE_MS;
-      if (byReader && moved < 0 && gapOf(box) > 2) follow(false);
+      if (byReader && moved < 0 && distanceToEnd(box) > 2) follow(false);
       else if (last.sought !== undefined) settle(false);
-      else settle(last.following || (last.enabled && moved > 0 && gapOf(box) < NEAR_END_PX));
+      else settle(last.following || (last.enabled && moved > 0 && distanceToEnd(box) < NEAR_END_PX));
     }
     function onGesture(): void {
       last.gesture = performance.now();
@@ -74,7 +74,7 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean, boo
     function onClickCapture({ target }: MouseEvent): void {
       if (!last.following || !(target as Element).closest('[aria-expanded=false]:not([aria-haspopup])')) return;
       follow(false);
-      setTimeout(() => scroller.current && gapOf(scroller.current) < NEAR_END_PX && follow(true), UNFOLD_MS);
+      setTimeout(() => scroller.current && distanceToEnd(scroller.current) < NEAR_END_PX && follow(true), UNFOLD_MS);
     }
     const handlers = {
       onScroll: onChange,
@@ -98,7 +98,7 @@ export function useFollow(fromEnd: boolean, live: boolean, enabled: boolean, boo
 
   // A record that was opened at its top may start to grow again.
   useEffect(() => {
-    const atEnd = scroller.current && gapOf(scroller.current) < NEAR_END_PX;
+    const atEnd = scroller.current && distanceToEnd(scroller.current) < NEAR_END_PX;
     if (live && atEnd && control.last.sought === undefined) control.follow(true);
   }, [control, live]);
 

@@ -1,7 +1,7 @@
 import { CalendarClock, Plus } from 'lucide-react';
 import { useState } from 'react';
 import type { Routine } from '../../src/protocol/routines.ts';
-import { useChats, usePoll, useQuery } from '../data/index.ts';
+import { useChats, useQuery } from '../data/index.ts';
 import { TopBar } from '../shell/TopBar.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
@@ -13,9 +13,9 @@ const POLL_MS = 10_000;
 
 export function RoutinesPage() {
   const runs = useChats().chats.filter(({ starter }) => starter?.kind === 'routine');
-  const { data, error, retry } = useQuery('GET /routines', {}, runs.map(({ id, state }) => id + state).join());
+  const version = runs.map(({ id, state }) => id + state).join();
+  const { data, error, retry } = useQuery('GET /routines', {}, { version, pollMs: POLL_MS });
   const [editing, setEditing] = useState<Routine | 'new'>();
-  usePoll(retry, POLL_MS);
   return (
     <div className="flex min-w-0 flex-1 flex-col">
       <TopBar>

@@ -1,7 +1,7 @@
 import { QrCode, Smartphone } from 'lucide-react';
 import { useState } from 'react';
 import type { Device, Pairing } from '../../src/protocol/api/views.ts';
-import { call, refresh, usePoll, useQuery, useSession } from '../data/index.ts';
+import { call, refresh, useQuery, useSession } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
@@ -55,12 +55,12 @@ function Invitation({ pairing, onRenew }: { pairing: Pairing; onRenew(): void })
 }
 
 /** Closes by itself once a new device is listed. */
-function PairDevice({ devices, reload }: { devices: Device[]; reload(): Promise<void> }) {
+function PairDevice({ devices }: { devices: Device[] }) {
   const [offer, setOffer] = useState<{ pairing: Pairing; known: string[] }>();
   const known = devices.map(({ id }) => id);
   if (offer && known.some((id) => !offer.known.includes(id))) setOffer(undefined);
   const invite = () => call('POST /devices/pairings', {}).then((pairing) => setOffer({ pairing, known }), showError);
-  usePoll(reload, offer !== undefined && POLL_MS);
+  useQuery('GET /devices', {}, { pollMs: offer !== undefined && POLL_MS });
   return (
     <>
       <Button onClick={invite}>
@@ -101,7 +101,7 @@ export function Devices() {
                 ? 'Only the owner can pair and revoke them.'
                 : 'Each can read every chat and run commands as you.'
             }
-            action={session?.owner && session.remoteUrl && <PairDevice devices={devices} reload={list.retry} />}
+            action={session?.owner && session.remoteUrl && <PairDevice devices={devices} />}
           >
             {devices.map(({ id, name, pairedAt, seenAt }) => (
               <Row key={id} label={name} about={`Paired ${formatMoment(pairedAt)} · Last seen ${formatMoment(seenAt)}`}>

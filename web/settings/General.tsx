@@ -37,7 +37,7 @@ export function General() {
       <Records />
       <Group title="Appearance">
         <Row wide label="Theme" about="For this browser only.">
-          <Select label="Theme" className={CHOICE} value={useStore(theme)} options={THEMES} onChange={theme.set} />
+          <Select label="Theme" className={CHOICE} value={useStore(theme)} options={THEMES} onChange={theme.setState} />
         </Row>
       </Group>
     </>

@@ -10,11 +10,11 @@ const ANSWERS: Record<string, (id: string) => unknown> = {
   'GET /agents/:id/record': (id) => ({
     entries: recordOf(id)?.entries ?? [],
     more: false,
-    chats: [snapshot.get()?.id],
+    chats: [snapshot.getState()?.id],
   }),
   'GET /entries/:id': (id) =>
     snapshot
-      .get()
+      .getState()
       ?.records.flatMap(({ entries }) => entries)
       .find((entry) => entry.id === Number(id)),
 };

@@ -50,5 +50,5 @@ const router = createRouter({
 });
 
 addEventListener('keydown', onShortcut);
-void follow();
+follow();
 mount(<RouterProvider router={router} />);

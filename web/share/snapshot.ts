@@ -11,17 +11,17 @@ const embedded: { chat: SharedChat; updates?: string } = JSON.parse(
 /** Null once the link has been revoked. */
 export const snapshot = createStore<SharedChat | null>(embedded.chat);
 
-export const recordOf = (id: string) => snapshot.get()?.records.find(({ agent }) => agent.id === id);
+export const recordOf = (id: string) => snapshot.getState()?.records.find(({ agent }) => agent.id === id);
 
 /** A link follows its chat for as long as that runs. A file stays as it was written. */
 export async function follow(): Promise<void> {
-  while (embedded.updates && snapshot.get()?.records.some(({ agent }) => isLive(agent.state))) {
+  while (embedded.updates && snapshot.getState()?.records.some(({ agent }) => isLive(agent.state))) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     if (document.hidden) continue;
     try {
       const response = await fetch(embedded.updates);
-      if (response.status === 404) snapshot.set(null);
-      else if (response.ok) snapshot.set(await response.json());
+      if (response.status === 404) snapshot.setState(null);
+      else if (response.ok) snapshot.setState(await response.json());
     } catch {
       // The server is away, and the page shows the time of what it has.
     }

@@ -12,7 +12,7 @@ function updateOf(topic: Topic): Update {
   if (topic === 'home') return { topic, chats: [], approvals: [] };
   const id = topic.slice(topic.indexOf(':') + 1);
   if (topic.startsWith('tree:')) {
-    return { topic: `tree:${id}`, agents: snapshot.get()?.records.map(({ agent }) => agent) ?? [], jobs: [] };
+    return { topic: `tree:${id}`, agents: snapshot.getState()?.records.map(({ agent }) => agent) ?? [], jobs: [] };
   }
   const { entries = [], draft = null } = recordOf(id) ?? {};
   return { topic: `record:${id}`, after: 0, entries, draft };

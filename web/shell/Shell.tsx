@@ -18,12 +18,12 @@ import { docked, drawer } from './layout.ts';
 import { Sidebar } from './Sidebar.tsx';
 
 /** What works on every page. It follows the list of chats, so it stands apart from what must not render with that. */
-function Everywhere() {
+function GlobalActions() {
   const navigate = useNavigate();
   const { chatId } = useParams({ strict: false });
   const folder = useChats().chats.find(({ id }) => id === chatId)?.folder;
   const sidebar = useWide() ? docked : drawer;
-  useAction('sidebar', () => sidebar.set(!sidebar.get()));
+  useAction('sidebar', () => sidebar.setState(!sidebar.getState()));
   useAction('newChat', () => navigate({ to: '/', search: { folder } }));
   useAction('routines', () => navigate({ to: '/routines' }));
   useAction('traces', () => navigate({ to: '/traces', search: {} }));
@@ -42,7 +42,7 @@ function Navigation() {
   const router = useRouter();
   const open = useStore(drawer);
   const shown = useStore(docked);
-  useEffect(() => router.history.subscribe(() => drawer.set(false)), [router]);
+  useEffect(() => router.history.subscribe(() => drawer.setState(false)), [router]);
   if (useWide())
     return (
       shown && (
@@ -52,7 +52,7 @@ function Navigation() {
       )
     );
   return (
-    <Sheet place="left" aria-label="Sidebar" open={open} onClose={() => drawer.set(false)}>
+    <Sheet place="left" aria-label="Sidebar" open={open} onClose={() => drawer.setState(false)}>
       <Sidebar />
     </Sheet>
   );
@@ -71,7 +71,7 @@ export function Shell() {
   }
   return (
     <div className="flex h-full">
-      <Everywhere />
+      <GlobalActions />
       <Navigation />
       <main className="flex min-w-0 flex-1">
         <Outlet />

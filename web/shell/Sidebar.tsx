@@ -17,7 +17,7 @@ function Item({ action, keys, children }: { action: ActionName; keys?: string; c
     <button
       type="button"
       onClick={() => {
-        drawer.set(false);
+        drawer.setState(false);
         runAction(action);
       }}
       className="group flex h-7.5 w-full items-center gap-2 rounded-md px-2 text-soft hover:bg-hover pointer-coarse:h-11 [&>.lucide]:size-3.5"
@@ -66,7 +66,7 @@ export function Sidebar() {
           label="Theme"
           value={useStore(theme)}
           options={THEMES}
-          onChange={theme.set}
+          onChange={theme.setState}
           trigger={
             <IconButton label="Theme">
               <SunMoon />

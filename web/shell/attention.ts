@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, useRef } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
 import { statusOf } from '../agents/status.ts';
-import { present } from '../approvals/questions.tsx';
+import { describeQuestion } from '../approvals/questions.tsx';
 import { useApprovals, useChats } from '../data/index.ts';
 import { useAction } from '../keyboard/actions.ts';
 import { createStore, useStore } from '../ui/store.ts';
@@ -22,10 +22,10 @@ export function useAttention(): void {
   const { chatId } = useParams({ strict: false });
   const { chats, loaded } = useChats();
   const approvals = useApprovals();
-  useAction('notifications', useMayAskToNotify() && (() => Notification.requestPermission().then(notifying.set)));
+  useAction('notifications', useMayAskToNotify() && (() => Notification.requestPermission().then(notifying.setState)));
 
   /** Returns whether the user was looking elsewhere. */
-  const tell = useEffectEvent((chat: Chat, body: string, tag: string): boolean => {
+  const notify = useEffectEvent((chat: Chat, body: string, tag: string): boolean => {
     if (chat.id === chatId && document.hasFocus()) return false;
     try {
       // The tag makes one notification of those that several tabs raise.
@@ -50,16 +50,17 @@ export function useAttention(): void {
     if (!last) return;
     for (const chat of chats) {
       const ended = last.live.has(chat.id) && !isLive(chat.state) && chat.state !== 'stopped';
-      if (ended && tell(chat, statusOf(chat).word, chat.id)) unseen.set([...new Set([...unseen.get(), chat.id])]);
+      if (ended && notify(chat, statusOf(chat).word, chat.id))
+        unseen.setState([...new Set([...unseen.getState(), chat.id])]);
     }
     for (const { id, chatId, path, question } of approvals.filter(({ id }) => !last.asked.has(id))) {
       const chat = chats.find((each) => each.id === chatId);
-      if (chat) tell(chat, `${path.at(-1)} needs approval: ${present(question).title}`, id);
+      if (chat) notify(chat, `${path.at(-1)} needs approval: ${describeQuestion(question).title}`, id);
     }
   }, [chats, approvals, loaded]);
 
   useEffect(() => {
-    const see = (): void => unseen.set(unseen.get().filter((id) => id !== chatId));
+    const see = (): void => unseen.setState(unseen.getState().filter((id) => id !== chatId));
     see();
     addEventListener('focus', see);
     return () => removeEventListener('focus', see);

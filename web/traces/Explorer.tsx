@@ -6,7 +6,6 @@ import { useProjects, useQuery } from '../data/index.ts';
 import { TopBar } from '../shell/TopBar.tsx';
 import { Input } from '../ui/Input.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
-import { useKept } from '../ui/useKept.ts';
 import { Hits } from './Hits.tsx';
 import { Stats } from './Stats.tsx';
 
@@ -38,7 +37,7 @@ export function Explorer() {
   );
   const filters = { folder, role, model, since, outcome: OUTCOMES.find((each) => each === params.outcome) };
   const all = useQuery('GET /traces/stats', { query: {} }).data;
-  const stats = useKept(useQuery('GET /traces/stats', { query: filters }).data);
+  const stats = useQuery('GET /traces/stats', { query: filters }, { keepPrevious: true }).data;
   const projects = useProjects().data?.map(({ folder, name }) => ({ value: folder, label: name, hint: folder })) ?? [];
   const search = typed.trim() || undefined;
 

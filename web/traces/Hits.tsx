@@ -4,21 +4,20 @@ import { useState } from 'react';
 import type { Input } from '../../src/protocol/api/routes.ts';
 import type { TraceHit } from '../../src/protocol/api/traces.ts';
 import { WorkingTime } from '../agents/facts.tsx';
-import { pageOf } from '../agents/links.tsx';
+import { agentUrl } from '../agents/links.tsx';
 import { costOf, dotted, shortModel, statusOf } from '../agents/status.ts';
-import { usePoll, useQuery } from '../data/index.ts';
+import { useQuery } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatMoment } from '../ui/format.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
-import { useKept } from '../ui/useKept.ts';
 
 const CATCH_UP_MS = 1000;
 
 function Hit({ hit: { agent, chatTitle, match } }: { hit: TraceHit }) {
   const { glyph, word } = statusOf(agent);
   return (
-    <Link to={pageOf(agent)} className="-mx-2 flex gap-2 rounded-md px-2 py-2 hover:bg-hover">
+    <Link to={agentUrl(agent)} className="-mx-2 flex gap-2 rounded-md px-2 py-2 hover:bg-hover">
       <span className="flex h-5 items-center">
         <Glyph name={glyph} label={word} />
       </span>
@@ -54,12 +53,15 @@ function Hit({ hit: { agent, chatTitle, match } }: { hit: TraceHit }) {
 
 /** One page of results, which makes the next when asked. `above` counts those on the pages before. */
 export function Hits({ query, above = 0 }: { query: Input<'GET /traces'>['query']; above?: number }) {
-  const { error, retry, data: fresh } = useQuery('GET /traces', { query });
-  const data = useKept(fresh);
+  const { error, retry, data, isPrevious } = useQuery(
+    'GET /traces',
+    { query },
+    { keepPrevious: true, pollMs: (page) => Boolean(page?.behind) && !query.before && CATCH_UP_MS },
+  );
   const [extended, setExtended] = useState<string>();
-  usePoll(retry, Boolean(fresh?.behind) && !query.before && CATCH_UP_MS);
   if (error) return <LoadFailed title="The search failed" error={error} onRetry={retry} />;
   if (!data) return <Loading />;
+  const fresh = isPrevious ? undefined : data;
   const shown = above + data.hits.length;
   // A search that ran out of time with nothing found goes on by itself.
   const goesOn = fresh?.next && (extended === JSON.stringify(query) || fresh.hits.length === 0);

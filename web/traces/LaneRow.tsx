@@ -12,7 +12,8 @@ export const COLUMNS =
   'grid grid-cols-[9rem_minmax(0,1fr)] items-center gap-x-3 px-4 @2xl:grid-cols-[14rem_minmax(0,1fr)_3.5rem_3rem]';
 
 /** In hundredths of the axis: the width of the shortest bar, and the gap after each. */
-const [LEAST, GAP] = [0.4, 0.15];
+const LEAST = 0.4;
+const GAP = 0.15;
 
 /** One outline for all of them, so that a lane costs the same however many calls it has. */
 function outline(stretches: Range[], range: Range, top: number, height: number): string {

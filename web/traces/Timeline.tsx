@@ -3,12 +3,11 @@ import { useEffect, useMemo, useRef, useState } from 'react';
 import { VList, type VListHandle } from 'virtua';
 import { isLive } from '../../src/protocol/agent.ts';
 import type { Timeline as Data } from '../../src/protocol/api/traces.ts';
-import { useAgent, usePoll, useQuery } from '../data/index.ts';
+import { useAgent, useQuery } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatMoment } from '../ui/format.ts';
 import { Select } from '../ui/Select.tsx';
 import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
-import { useKept } from '../ui/useKept.ts';
 import { Axis } from './Axis.tsx';
 import { LaneDetail } from './LaneDetail.tsx';
 import { COLUMNS, LaneRow } from './LaneRow.tsx';
@@ -100,13 +99,11 @@ export function Timeline({ chatId, selected }: { chatId: string; selected: strin
   const root = useAgent(chatId);
   const live = root !== undefined && isLive(root.state);
   const [wanted, setWanted] = useState<{ turn?: number; agent?: string }>({ agent: selected });
-  const { error, retry, ...fetched } = useQuery(
+  const { error, retry, data } = useQuery(
     'GET /chats/:id/timeline',
     { id: chatId, query: wanted },
-    live || root?.ending,
+    { version: live || root?.ending, pollMs: live && POLL_MS, keepPrevious: true },
   );
-  usePoll(retry, live && POLL_MS);
-  const data = useKept(fetched.data);
   // The tree can select an agent of another turn.
   const [seen, setSeen] = useState(selected);
   if (seen !== selected) {

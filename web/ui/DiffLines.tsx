@@ -21,7 +21,8 @@ export function DiffLines({ lines }: { lines: string[] }) {
 }
 
 export function DiffCounts({ lines }: { lines: string[] }) {
-  const [added, removed] = ['+', '-'].map((sign) => lines.filter((line) => line[0] === sign).length);
+  const added = lines.filter((line) => line[0] === '+').length;
+  const removed = lines.filter((line) => line[0] === '-').length;
   return (
     <span className="flex shrink-0 gap-1 text-xs tabular-nums">
       {Boolean(added) && <span className="text-success">+{added}</span>}

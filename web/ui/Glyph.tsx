@@ -1,6 +1,6 @@
-import { type AnimationEvent, type ReactNode, useLayoutEffect, useSyncExternalStore } from 'react';
+import { type AnimationEvent, type ReactNode, useLayoutEffect } from 'react';
 import { cx } from './cx.ts';
-import { createStore } from './store.ts';
+import { createStore, useStore } from './store.ts';
 
 const RING = <circle cx="8" cy="8" r="5.5" />;
 
@@ -32,12 +32,12 @@ const GLYPHS = {
 export type GlyphName = keyof typeof GLYPHS;
 
 /** All turn in step, so that any number of them cost the frames of one. */
-function fallInStep({ currentTarget }: AnimationEvent): void {
+function syncAnimation({ currentTarget }: AnimationEvent): void {
   for (const animation of currentTarget.getAnimations()) animation.startTime = 0;
 }
 
 /** Whatever turns is a layer that every frame pays for. Past this many on a page, running is drawn without motion. */
-const MOST_TURNING = 24;
+const MAX_SPINNERS = 24;
 const STILL_RUNNING: [string, ReactNode] = [
   'text-running',
   <>
@@ -50,10 +50,10 @@ const runningGlyphs = createStore(0);
 function useCrowded(running: boolean): boolean {
   useLayoutEffect(() => {
     if (!running) return;
-    runningGlyphs.set(runningGlyphs.get() + 1);
-    return () => runningGlyphs.set(runningGlyphs.get() - 1);
+    runningGlyphs.setState((count) => count + 1);
+    return () => runningGlyphs.setState((count) => count - 1);
   }, [running]);
-  return useSyncExternalStore(runningGlyphs.subscribe, () => running && runningGlyphs.get() > MOST_TURNING);
+  return useStore(runningGlyphs, (count) => running && count > MAX_SPINNERS);
 }
 
 /** Give it a `label` unless the word stands beside it. */
@@ -65,7 +65,7 @@ export function Glyph({ name, label }: { name: GlyphName; label?: string }) {
       role="img"
       aria-label={label}
       aria-hidden={!label}
-      onAnimationStart={fallInStep}
+      onAnimationStart={syncAnimation}
       className={cx('inline-flex size-3.5 shrink-0', colour)}
     >
       <svg

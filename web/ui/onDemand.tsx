@@ -12,7 +12,9 @@ export function onDemand<Props extends object>(load: () => Promise<ComponentType
   return function OnDemand(props) {
     const Component = useStore(loaded);
     const [error, setError] = useState<unknown>();
-    useEffect(() => void load().then(loaded.set, setError), []);
+    useEffect(() => {
+      load().then((component) => loaded.setState(() => component), setError);
+    }, []);
     if (Component) return <Component {...props} />;
     // A browser remembers a failed import until the page is loaded again.
     return error ? (

@@ -1,27 +1,16 @@
-import { useSyncExternalStore } from 'react';
+import { createStore as createZustandStore, type StoreApi } from 'zustand';
 
-export interface Store<Value> {
-  get(): Value;
-  set(value: Value): void;
-  subscribe(listener: () => void): () => void;
+export { useStore } from 'zustand';
+
+export interface Store<Value> extends Omit<StoreApi<Value>, 'setState'> {
+  setState(update: (current: Value) => Value): void;
+  setState(next: Value): void;
 }
 
-/** A value that outlives the components that show it. */
+/** A zustand store of one value. Its `setState` always replaces: zustand's own merges, which makes a list an object. */
 export function createStore<Value>(initial: Value): Store<Value> {
-  let current = initial;
-  const listeners = new Set<() => void>();
-  return {
-    get: () => current,
-    set(value) {
-      if (Object.is(value, current)) return;
-      current = value;
-      for (const listener of listeners) listener();
-    },
-    subscribe(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
-    },
-  };
+  const store = createZustandStore(() => initial);
+  return { ...store, setState: (next: Value | ((current: Value) => Value)) => store.setState(next, true) };
 }
 
 /** A store that this browser remembers. */
@@ -29,7 +18,7 @@ export function createPreference<Value>(name: string, initial: Value): Store<Val
   const key = `coppice.${name}`;
   const saved = localStorage.getItem(key);
   const store = createStore<Value>(saved === null ? initial : JSON.parse(saved));
-  store.subscribe(() => localStorage.setItem(key, JSON.stringify(store.get())));
+  store.subscribe(() => localStorage.setItem(key, JSON.stringify(store.getState())));
   return store;
 }
 
@@ -37,8 +26,6 @@ export function createPreference<Value>(name: string, initial: Value): Store<Val
 export function createMedia(query: string): Store<boolean> {
   const media = matchMedia(query);
   const store = createStore(media.matches);
-  media.addEventListener('change', () => store.set(media.matches));
+  media.addEventListener('change', () => store.setState(media.matches));
   return store;
 }
-
-export const useStore = <Value>(store: Store<Value>): Value => useSyncExternalStore(store.subscribe, store.get);

@@ -6,7 +6,7 @@ export const THEMES = [
   { value: 'dark', label: 'Dark' },
 ] as const;
 
-/** Read it with `useStore(theme)`, and switch with `theme.set`. */
+/** Read it with `useStore(theme)`, and switch with `theme.setState`. */
 export const theme = createPreference<(typeof THEMES)[number]['value']>('theme', 'system');
 
 const prefersDark = createMedia('(prefers-color-scheme: dark)');
@@ -14,11 +14,11 @@ const prefersDark = createMedia('(prefers-color-scheme: dark)');
 /** What the theme comes to now. */
 export const dark = createStore(false);
 
-export const switchTheme = (): void => theme.set(dark.get() ? 'light' : 'dark');
+export const switchTheme = (): void => theme.setState(dark.getState() ? 'light' : 'dark');
 
 function apply(): void {
-  document.documentElement.dataset.theme = theme.get();
-  dark.set(theme.get() === 'system' ? prefersDark.get() : theme.get() === 'dark');
+  document.documentElement.dataset.theme = theme.getState();
+  dark.setState(theme.getState() === 'system' ? prefersDark.getState() : theme.getState() === 'dark');
 }
 theme.subscribe(apply);
 prefersDark.subscribe(apply);

@@ -4,7 +4,7 @@ import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { Heading } from '../agents/Heading.tsx';
 import { AgentLink, useViewer } from '../agents/links.tsx';
 import { AgentTabs } from '../changes/AgentTabs.tsx';
-import { Family } from '../data/cache.ts';
+import { DefaultMap } from '../data/helpers.ts';
 import { useAgent, useAgentDetails } from '../data/index.ts';
 import { fetchCallOutput, NOT_RETURNED } from '../record/callOutput.ts';
 import { Record } from '../record/Record.tsx';
@@ -46,7 +46,7 @@ function Missing({ id }: { id: string }) {
 }
 
 function Content({ agent }: { agent: Agent }) {
-  const [bookmarks] = useState(() => new Family<Bookmark>(() => ({})));
+  const [bookmarks] = useState(() => new DefaultMap<Bookmark>(() => ({})));
   return (
     <>
       <Tasks agent={agent} />

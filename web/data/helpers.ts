@@ -1,5 +1,5 @@
-/** One thing for each key, made on first use. */
-export class Family<Member> extends Map<string, Member> {
+/** A map whose `at` makes a missing value. */
+export class DefaultMap<Member> extends Map<string, Member> {
   constructor(private readonly make: (key: string) => Member) {
     super();
   }
@@ -11,8 +11,10 @@ export class Family<Member> extends Map<string, Member> {
   }
 }
 
+const LINGER_MS = 1000;
+
 /** Counts users of something that must be started. It stops a moment after the last, so a remount costs nothing. */
-export function shared(start: () => () => void, lingerMs = 1000): () => () => void {
+export function refCounted(start: () => () => void): () => () => void {
   let users = 0;
   let stop: (() => void) | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -25,7 +27,7 @@ export function shared(start: () => () => void, lingerMs = 1000): () => () => vo
       timer = setTimeout(() => {
         stop?.();
         stop = undefined;
-      }, lingerMs);
+      }, LINGER_MS);
     };
   };
 }
