@@ -1,13 +1,16 @@
 export interface Deferred<Value = void> {
   promise: Promise<Value>;
   resolve(value: Value): void;
+  reject(error: unknown): void;
 }
 
 /** `Promise.withResolvers`, which Node 20 lacks. */
 export function deferred<Value = void>(): Deferred<Value> {
   let resolve: (value: Value) => void = () => {};
-  const promise = new Promise<Value>((settle) => {
-    resolve = settle;
+  let reject: (error: unknown) => void = () => {};
+  const promise = new Promise<Value>((onValue, onError) => {
+    resolve = onValue;
+    reject = onError;
   });
-  return { promise, resolve };
+  return { promise, resolve, reject };
 }

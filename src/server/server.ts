@@ -29,7 +29,7 @@ import { routineRoutes } from './routes/routines.ts';
 import { settingsRoutes } from './routes/settings.ts';
 import { traceRoutes } from './routes/traces.ts';
 import { exportRoute, sharedPages, shareRoutes } from './shares/routes.ts';
-import { Hub } from './stream/hub.ts';
+import { Sockets } from './sockets.ts';
 import { Upkeep } from './upkeep.ts';
 import { sendNotices } from './webhook.ts';
 
@@ -48,10 +48,10 @@ const SUBSCRIPTION_BYTES = 256 * 1024;
 /** Longer than clients and proxies keep an idle connection, so that none is closed under a request. */
 const KEEP_ALIVE_MS = 10 * 60_000;
 
-function apiRoutes(site: Site, hub: Hub, sharePage: string): Hono<Guarded> {
+function apiRoutes(site: Site, sockets: Sockets, sharePage: string): Hono<Guarded> {
   const api = new Hono<Guarded>();
   const stream = upgradeWebSocket((c) => ({
-    onOpen: (_, { raw }) => hub.add(raw as WebSocket, () => Boolean(site.credentials.identify(c.get('secret')))),
+    onOpen: (_, { raw }) => sockets.add(raw as WebSocket, () => Boolean(site.credentials.identify(c.get('secret')))),
   }));
   api.get('/stream', stream, () => {
     throw new UserError('Open the live stream as a WebSocket. A proxy must pass the Upgrade header on.');
@@ -62,7 +62,7 @@ function apiRoutes(site: Site, hub: Hub, sharePage: string): Hono<Guarded> {
   api.route('/attachments', attachmentRoutes(site));
   api.route('/', exportRoute(site, sharePage));
   api.route('/', csvDownload(site));
-  api.post('/chats/:id/commands', (_, next) => next().then(() => hub.hurry()));
+  api.post('/chats/:id/commands', (_, next) => next().then(() => sockets.hurry()));
   mountRoutes(api, {
     ...csvRoutes(site),
     ...routineRoutes(site),
@@ -108,19 +108,19 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
   log.secrets = () => [...app.secrets(), site.credentials.token];
   logFailures(app.store, log);
   const sharePage = join(options.page, '../share');
-  const hub = new Hub(app);
+  const sockets = new Sockets(app);
   const routes = new Hono<Guarded>()
     .onError((error, c) => answerError(error, c, log))
     .use(safeHeaders, guard(addresses, site.credentials))
     .route('/shared', sharedPages(site, sharePage))
-    .route('/api', apiRoutes(site, hub, sharePage))
+    .route('/api', apiRoutes(site, sockets, sharePage))
     .get('*', servePage(options.page));
   const websocket = { server: new WebSocketServer({ noServer: true, maxPayload: SUBSCRIPTION_BYTES }) };
   const server = createAdaptorServer({ fetch: routes.fetch, websocket, overrideGlobalObjects: false }) as Server;
   server.keepAliveTimeout = KEEP_ALIVE_MS;
 
   function close(): void {
-    hub.close();
+    sockets.close();
     site.upkeep.close();
     server.close().closeAllConnections();
   }

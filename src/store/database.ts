@@ -11,7 +11,7 @@ export class StoreError extends Error {}
 export interface CommitHooks {
   /** The last chance to write in this transaction. */
   closing(): void;
-  committed(change: number): void;
+  committed(after: number, change: number): void;
   /** The open transaction is lost, as in a crash. */
   failed(error: StoreError): void;
 }
@@ -27,7 +27,7 @@ export class Database {
   readonly #sqlite: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
   readonly #path: string;
-  #open: { done: Promise<void>; settle(error?: Error): void } | undefined;
+  #open: { after: number; done: Promise<void>; settle(error?: Error): void } | undefined;
   #change = 0;
   /** Rises with each write transaction of this connection. */
   transaction = 0;
@@ -91,8 +91,8 @@ export class Database {
       settle = (error) => (error ? reject(error) : resolve());
     });
     done.catch(() => {}); // A failure reaches the hooks, whether or not anyone waits here.
-    this.#open = { done, settle };
     this.#change = this.change();
+    this.#open = { after: this.#change, done, settle };
     this.transaction++;
     setImmediate(() => this.flush());
   }
@@ -131,7 +131,7 @@ export class Database {
     }
     this.#open = undefined;
     open.settle();
-    this.hooks.committed(this.#change);
+    this.hooks.committed(open.after, this.#change);
   }
 
   /** Reads committed data only, all as of one moment. `read` must not write. */

@@ -15,6 +15,9 @@ import { Records } from './records.ts';
 
 /** What one transaction of this process wrote. Agents are the live objects: copy what you keep. */
 export interface Commit {
+  /** It holds the changes after the number `after`, up to `change`. */
+  after: number;
+  change: number;
   agents: Set<Agent>;
   entries: Entry[];
   approvals: Approval[];
@@ -51,7 +54,7 @@ export class Store extends EventEmitter<Events> {
     this.setMaxListeners(0);
     this.db = new Database(home, {
       closing: () => this.agents.writeUnsaved(),
-      committed: () => this.emit('commit', this.#takeWritten()),
+      committed: (after, change) => this.emit('commit', { after, change, ...this.#takeWritten() }),
       failed: (error) => {
         this.#takeWritten();
         this.agents.dropUnsaved();
@@ -69,7 +72,7 @@ export class Store extends EventEmitter<Events> {
     this.checkouts = new Checkouts(this.db);
   }
 
-  #takeWritten(): Commit {
+  #takeWritten(): Omit<Commit, 'after' | 'change'> {
     const written = this.#written;
     this.#written = nothing();
     return { ...written, agents: new Set(written.agents.values()) };

@@ -152,3 +152,19 @@ describe('the folder', () => {
     expect(coppice.read('new.txt')).toBe('x');
   });
 });
+
+test('--deltas prints text as it is written, and takes back the start of a key', async () => {
+  const held = hold('The key is dummy-key-for-tests, they say.');
+  const coppice = await setUp({
+    agents: { ROOT: [{ ...held.reply, pace: { tokensPerSecond: 200 } }], PLAIN: ['Hi.'] },
+  });
+  const run = coppice.start(['run', '--deltas', '--model', coppice.model, 'ROOT']);
+  expect(await run.event({ type: 'delta' })).toMatchObject({ offset: 0 });
+  held.release();
+  const { events, result, stdout } = await run.exited;
+  const deltas = events.filter(({ type }) => type === 'delta');
+  expect(deltas.reduce((block, { offset, text }) => block.slice(0, offset) + text, '')).toBe(result);
+  expect(deltas.map(({ text }) => text).join('')).not.toContain('key-for');
+  expect(stdout.lastIndexOf('"delta"')).toBeLessThan(stdout.indexOf('"type":"text"'));
+  expect((await coppice.run('PLAIN').exited).stdout).not.toContain('"delta"');
+});

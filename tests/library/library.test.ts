@@ -36,6 +36,39 @@ test('a late reader still gets every event, with done last', async () => {
   expect(events).toEqual(['agent', 'agent', 'call', 'Found.', 'result', 'Over.', 'done']);
 });
 
+test('text comes as it is written to a reader who asks, in deltas that add up to each block', async () => {
+  const held = hold('one two three four five six');
+  const { run } = await open({ ROOT: [delegate('CHILD'), 'Over.'], CHILD: [held.reply] });
+  const chat = await run('ROOT');
+  const drafts = {};
+  const blocks = [];
+  for await (const { type, agent, offset, text } of chat.events({ deltas: true })) {
+    if (type === 'text') blocks.push([drafts[agent], text]);
+    if (type !== 'delta') continue;
+    drafts[agent] = (drafts[agent] ?? '').slice(0, offset) + text;
+    held.release();
+  }
+  expect(blocks).toEqual([Array(2).fill('one two three four five six'), ['Over.', 'Over.']]);
+});
+
+test('a reader answers the approvals of a chat that its agent has started', async () => {
+  const { coppice, bench } = await open(
+    {
+      ROOT: [
+        call('agent_chat', { action: 'start', text: 'OTHER' }),
+        ({ toolResults }) =>
+          call('agent_chat', { action: 'read', chat: /\b[a-z\d]{10}\b/.exec(toolResults[0].text)[0] }),
+        'Over.',
+      ],
+      OTHER: [call('write', { path: 'a.txt', content: 'written' }), 'Wrote.'],
+    },
+    { answersApprovals: true },
+  );
+  const chat = await coppice.run('ROOT', { model: bench.model, 'agentChats.enabled': true, allow: ['agent_chat'] });
+  for await (const event of chat) if (event.type === 'approval' && !event.answer) await chat.approve(event.id);
+  expect(bench.read('a.txt')).toBe('written');
+});
+
 test('a stopped chat resumes with its sub-agent', async () => {
   const held = hold();
   let tries = 0;

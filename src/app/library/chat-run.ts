@@ -2,26 +2,19 @@ import { isLive } from '../../protocol/agent.ts';
 import type { Answer, Command } from '../../protocol/chat.ts';
 import { deferred } from '../../protocol/deferred.ts';
 import { UserError } from '../../protocol/errors.ts';
-import {
-  agentEvent,
-  approvalEvent,
-  type Done,
-  doneEvent,
-  entryEvent,
-  type RunEvent,
-  standing,
-} from '../../protocol/events.ts';
+import { type Done, doneEvent, EventMapper, type RunEvent } from '../../protocol/events.ts';
 import { addUsage, NO_USAGE } from '../../protocol/model.ts';
 import type { App } from '../types.ts';
+import { ChatFeed } from '../watch/chat.ts';
+import { Watch } from '../watch/watch.ts';
 import type { ChatRun } from './types.ts';
 
-const PAGE = 200;
-
-/** Follows a chat from the change number `since`. `closing` aborts just before the store closes. */
-export function chatRun(app: App, id: string, since: number, closing: AbortSignal): ChatRun {
+/** Follows a chat from the change number `cursor`. `closing` aborts just before the store closes. */
+export function chatRun(app: App, id: string, cursor: number, closing: AbortSignal): ChatRun {
   const command = (each: Command): Promise<void> => app.command(id, each);
-  const answer = (approval: string, given: Answer): Promise<void> =>
-    command({ type: 'answer', approval, answer: given });
+  // The approval may be that of a chat which this one has started.
+  const answer = async (approval: string, given: Answer): Promise<void> =>
+    app.command(app.store.approvals.get(approval)?.chatId ?? id, { type: 'answer', approval, answer: given });
   const closed = deferred();
   const onClosing = (): void => closed.resolve();
   closing.addEventListener('abort', onClosing);
@@ -29,6 +22,12 @@ export function chatRun(app: App, id: string, since: number, closing: AbortSigna
     .then(() => outcome(app, id, closing.aborted))
     .finally(() => closing.removeEventListener('abort', onClosing));
   done.catch(() => {}); // A caller who only iterates gets the error there.
+
+  async function* events(options?: { deltas?: boolean }): AsyncGenerator<RunEvent> {
+    if (!closing.aborted) yield* eventsUntil(done, app, new ChatFeed(app, id, cursor, options), closing);
+    yield await done;
+  }
+
   return {
     id,
     done,
@@ -36,7 +35,8 @@ export function chatRun(app: App, id: string, since: number, closing: AbortSigna
     stop: (agent = id) => command({ type: 'stop', agent }),
     approve: (approval, { forChat, reply } = {}) => answer(approval, { verdict: forChat ? 'chat' : 'once', reply }),
     deny: (approval, reason) => answer(approval, { verdict: 'deny', reason }),
-    [Symbol.asyncIterator]: () => events(app, id, since, done, closing),
+    events,
+    [Symbol.asyncIterator]: () => events(),
   };
 }
 
@@ -50,64 +50,41 @@ function outcome({ store }: App, id: string, isClosing: boolean): Done {
   return doneEvent({ ...root, state: 'interrupted', reason: undefined, detail: undefined }, '', usage);
 }
 
-/** Read from the store as they are asked for, so nothing piles up for a slow reader. */
-async function* events(
-  { store }: App,
-  id: string,
-  since: number,
+/** The watch flows only while the caller waits for an event, so nothing piles up for a slow one. */
+async function* eventsUntil(
   done: Promise<Done>,
+  app: App,
+  feed: ChatFeed,
   closing: AbortSignal,
 ): AsyncGenerator<RunEvent> {
-  if (closing.aborted) return yield await done;
-  const told = new Map<string, string>();
-  let [entryCursor, rowCursor, over] = [since, since, false];
-  let wake = (): void => {};
-  const nudge = (): void => wake();
+  const mapper = new EventMapper();
+  const unread: RunEvent[] = [];
+  let isOver = false;
+  let changed = deferred();
+  const watch = new Watch(app, feed, (update) => {
+    unread.push(...mapper.map(update));
+    if (!unread.length) return;
+    watch.pause();
+    changed.resolve();
+  });
   const finish = (): void => {
-    over = true;
-    wake();
+    isOver = true;
+    changed.resolve();
   };
-  done.then(finish, finish);
-  store.on('commit', nudge);
+  const close = (): void => watch.close();
+  closing.addEventListener('abort', close);
+  done.then(() => watch.end()).catch(close);
+  watch.closed.then(finish, finish);
   try {
-    // A question that an earlier process left open is asked again.
-    yield* store.approvals
-      .pending(id)
-      .filter((approval) => !store.approvals.changedSince(since).some((each) => each.id === approval.id))
-      .map(approvalEvent);
-    for (;;) {
-      const wasOver = over;
-      if (wasOver) await done;
-      if (closing.aborted) return yield await done;
-      const { change, agents, entries, approvals } = store.db.snapshot((change) => ({
-        change,
-        agents: store.agents.inChat(id, rowCursor),
-        entries: store.records.inChat(id, entryCursor, PAGE),
-        approvals: store.approvals.changedSince(rowCursor).filter(({ chatId }) => chatId === id),
-      }));
-      const changed = new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-      const caughtUp = entries.length < PAGE;
-      const news = agents.filter((agent) => told.get(agent.id) !== standing(agent));
-      const [known, fresh] = [
-        news.filter((agent) => caughtUp && told.has(agent.id)),
-        news.filter((agent) => !told.has(agent.id)),
-      ];
-      for (const agent of [...fresh, ...known]) told.set(agent.id, standing(agent));
-      yield* [
-        ...fresh.map(agentEvent),
-        ...entries.flatMap((entry) => entryEvent(entry) ?? []),
-        ...known.map(agentEvent),
-      ];
-      entryCursor = entries.at(-1)?.id ?? entryCursor;
-      if (!caughtUp) continue;
-      yield* approvals.map(approvalEvent);
-      rowCursor = change;
-      if (wasOver) return yield await done;
-      if (!over) await changed;
+    while (!isOver || unread.length) {
+      changed = deferred();
+      watch.resume();
+      if (!unread.length) await changed.promise;
+      yield* unread.splice(0);
     }
+    await watch.closed;
   } finally {
-    store.off('commit', nudge);
+    closing.removeEventListener('abort', close);
+    watch.close();
   }
 }

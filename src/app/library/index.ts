@@ -17,18 +17,19 @@ export const createCoppice: typeof Library.createCoppice = (options = {}) => {
   const now = (): number => app.store.db.snapshot((change) => change);
   return {
     async run(text, settings = {}) {
-      const since = now();
+      const cursor = now();
       const { id } = await app.start({ folder, text, settings: checkOverrides(settings) });
-      return chatRun(app, id, since, closing.signal);
+      return chatRun(app, id, cursor, closing.signal);
     },
     async resume(id, text) {
-      const [since, chat] = [now(), app.store.chats.get(id)];
+      const cursor = now();
+      const chat = app.store.chats.get(id);
       if (chat?.holder?.reachable && chat.holder.pid !== process.pid) {
         throw new UserError(`Chat ${id} is running in process ${chat.holder.pid}.`, 'conflict');
       }
       if (text) await app.command(id, { type: 'message', agent: id, text });
       else if (chat?.state !== 'completed') await app.command(id, { type: 'resume', agent: id });
-      return chatRun(app, id, since, closing.signal);
+      return chatRun(app, id, cursor, closing.signal);
     },
     async close() {
       closing.abort();

@@ -32,6 +32,8 @@ export interface ChatRun extends AsyncIterable<RunEvent> {
   id: string;
   /** Resolves once the whole tree has settled, however it ended. */
   done: Promise<Done>;
+  /** The same events as iterating it gives. With `deltas`, text also comes as it is written. */
+  events(options?: { deltas?: boolean }): AsyncIterable<RunEvent>;
   /** Steers the chat's own agent, or the sub-agent with this id. */
   send(text: string, agent?: string): Promise<void>;
   /** Stops everything, or the sub-agent with this id and its subtree. */

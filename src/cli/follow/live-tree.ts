@@ -31,11 +31,11 @@ function mostUrgent(agents: Map<string, Agent>, height: number): Agent[] {
   return all.filter((agent) => chosen.has(agent));
 }
 
-/** The tree, redrawn in place on a terminal. `chatId` names a chat that has agents already. */
-export function liveTree(store: Store, chatId?: string): View {
+/** The tree, redrawn in place on a terminal. */
+export function liveTree(store: Store, chatId: string): View {
   const { stderr } = process;
   const paint = painterFor(stderr);
-  const agents = new Map((chatId ? store.agents.inChat(chatId) : []).map((agent) => [agent.id, forRow(store, agent)]));
+  const agents = new Map(store.agents.inChat(chatId).map((agent) => [agent.id, forRow(store, agent)]));
   const screen = liveLines(stderr);
   const began = Date.now();
   let timer: NodeJS.Timeout | undefined;
@@ -61,15 +61,15 @@ export function liveTree(store: Store, chatId?: string): View {
   const redraw = () => hidden || screen.draw(takeNotes(), frame());
 
   return {
-    update(commit) {
-      for (const agent of commit.agents) agents.set(agent.id, forRow(store, agent));
-      for (const entry of commit.entries) {
+    update(update) {
+      for (const agent of update.agents) agents.set(agent.id, forRow(store, agent));
+      for (const entry of update.entries) {
         const agent = agents.get(entry.agentId);
         if (entry.kind === 'note')
           notes.push(oneLine(agent?.parentId ? `${agent.nickname}: ${entry.text}` : entry.text));
       }
       // Timers run before signals, and a resize must be heard first.
-      if (commit.agents.size) timer ??= setInterval(() => setImmediate(redraw), FRAME_MS).unref();
+      if (update.agents.length) timer ??= setInterval(() => setImmediate(redraw), FRAME_MS).unref();
     },
     hide() {
       screen.draw(takeNotes(), []);

@@ -12,10 +12,6 @@ const speaker = ({ nickname }: Agent): string => `[${nickname}]`;
 const isRoutine = ({ state, reason }: Agent): boolean =>
   state === 'queued' || state === 'running' || reason === 'children';
 
-/** A commit may hold several versions of one agent. */
-const latestOf = (agents: Set<Agent>): Iterable<Agent> =>
-  new Map([...agents].map((agent) => [agent.id, agent])).values();
-
 function describe(agent: Agent, isNew: boolean): string {
   const who = agent.parentId ? `${clip(agent.name, 80)} (${agent.role}, ${agent.id})` : `${agent.id} (${agent.model})`;
   const figures = [...spendOf([agent]), formatDuration(workingTime(agent, Date.now()))];
@@ -33,7 +29,7 @@ export function plainLines(store: Store): View {
   return {
     update({ agents, entries }) {
       const lines: string[] = [];
-      for (const agent of latestOf(agents)) {
+      for (const agent of agents) {
         const progress = `${isRoutine(agent) || stateOf(agent)} ${agent.toolCalls}`;
         const before = seen.get(agent.id);
         if (before?.progress === progress) continue;

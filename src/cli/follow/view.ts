@@ -1,12 +1,13 @@
-import type { Commit } from '../../store/store.ts';
+import type { ChatUpdate } from '../../protocol/events.ts';
 import type { Outcome } from './outcome.ts';
 
 /** One way to show a run as it goes. */
 export interface View {
-  update(commit: Commit): void;
+  /** Returns a promise if its reader is behind. It gets no more until that resolves. */
+  update(update: ChatUpdate): Promise<void> | void;
   /** Takes the view off the terminal, until the function that it returns is called. */
   hide?(): () => void;
-  end(outcome: Outcome): void | Promise<void>;
+  end(outcome: Outcome): void;
 }
 
 /** How much may wait for a slow reader. */

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { calls, EVENTS_FLAG, JSON_FLAG, WAIT_FLAG, wholeNumber } from './flags.ts';
+import { calls, deltasFlag, EVENTS_FLAG, JSON_FLAG, WAIT_FLAG, wholeNumber } from './flags.ts';
 
 const AGENT = "an agent's id, or its nickname in the folder's latest chat";
 
@@ -34,6 +34,7 @@ export function declareChats(program: Command): void {
     .argument('<text...>', 'the message; - reads it from stdin')
     .option(...WAIT_FLAG)
     .option(...EVENTS_FLAG)
+    .addOption(deltasFlag())
     .action(calls(() => import('../commands/send.ts'), 'send'));
 
   program

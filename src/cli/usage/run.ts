@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { ENGINE_NAMES } from '../../protocol/engines.ts';
-import { calls, collect, EVENTS_FLAG, TRUST_FLAG, WAIT_FLAG, wholeNumber, withChatFlags } from './flags.ts';
+import { calls, collect, deltasFlag, EVENTS_FLAG, TRUST_FLAG, WAIT_FLAG, wholeNumber, withChatFlags } from './flags.ts';
 
 const WAYS = ['swarm', 'plan', 'verify', 'research', 'csv'];
 
@@ -22,6 +22,7 @@ export function declareRun(program: Command): void {
     .option(...TRUST_FLAG)
     .option(...WAIT_FLAG)
     .option(...EVENTS_FLAG)
+    .addOption(deltasFlag())
     .optionsGroup('Modes:')
     .addOption(way('--swarm', 'delegate whenever the task splits'))
     .addOption(way('--plan', 'change nothing until you approve a plan'))

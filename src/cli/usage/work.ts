@@ -3,6 +3,7 @@ import {
   calls,
   collect,
   defaultCommand,
+  deltasFlag,
   EVENTS_FLAG,
   JSON_FLAG,
   TRUST_FLAG,
@@ -57,6 +58,7 @@ function declareRoutine(routine: Command): void {
     .command('run <name>')
     .description('run it now, and print the answer')
     .option(...EVENTS_FLAG)
+    .addOption(deltasFlag())
     .action(calls(code, 'run'));
   routine
     .command('history <name>')

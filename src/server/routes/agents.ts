@@ -1,6 +1,6 @@
+import { readPage, whole } from '../../app/watch/pages.ts';
 import type { AgentDetails } from '../../protocol/api/views.ts';
 import type { Site } from '../context.ts';
-import { readPage, whole } from '../entries.ts';
 import { found } from '../errors.ts';
 import type { Handlers } from '../router.ts';
 

@@ -1,11 +1,11 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import { lineage, whole } from '../../app/watch/pages.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import type { PathMode, SharedChat } from '../../protocol/api/shares.ts';
 import type { ShownEntry } from '../../protocol/api/views.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import type { Entry } from '../../protocol/record.ts';
 import type { Site } from '../context.ts';
-import { lineage, whole } from '../entries.ts';
 import { Refusal } from '../errors.ts';
 import { filtered, filterFor } from './filter.ts';
 

@@ -1,9 +1,9 @@
 // Records as a page shows them: in pages, with long inputs and results cut.
 
-import type { Agent } from '../protocol/agent.ts';
-import { PAGE_ENTRIES, PREVIEW_BYTES, type RecordPage, type ShownEntry } from '../protocol/api/views.ts';
-import type { Entry } from '../protocol/record.ts';
-import type { Store } from '../store/store.ts';
+import type { Agent } from '../../protocol/agent.ts';
+import { PAGE_ENTRIES, PREVIEW_BYTES, type RecordPage, type ShownEntry } from '../../protocol/api/views.ts';
+import type { Entry } from '../../protocol/record.ts';
+import type { Store } from '../../store/store.ts';
 
 const encoder = new TextEncoder();
 const room = new Uint8Array(PREVIEW_BYTES);
