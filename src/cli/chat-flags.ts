@@ -2,7 +2,7 @@ import type { App } from '../app/types.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
 import { parseOverrides, trustFolder } from '../settings/index.ts';
-import { misnamed } from '../settings/names.ts';
+import { findUnknownNames } from '../settings/names.ts';
 import { say } from './output.ts';
 
 /** The flags that decide a chat's settings. */
@@ -38,7 +38,7 @@ export function settingsOf(flags: ChatFlags): Overrides {
 
 /** A setting for a definition or a provider that does not exist is refused in a flag, and pointed out anywhere else. */
 export async function checkNames(app: App, folder: string, set: Overrides, old: Overrides = {}): Promise<void> {
-  for (const { key, source, message } of await misnamed(app, folder, { ...old, ...set })) {
+  for (const { key, source, message } of await findUnknownNames(app, folder, { ...old, ...set })) {
     // An address makes a provider of any name, so that one may be meant.
     if (key in set && !key.endsWith('.baseUrl')) throw new UserError(message);
     say(`${source}: ${message}`);

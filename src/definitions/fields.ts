@@ -1,4 +1,4 @@
-import { slipFinder } from '../settings/nearest.ts';
+import { typoFinder } from '../settings/nearest.ts';
 
 /** Scalars stay text: each field knows what it expects. A map keeps its order and its repeats. */
 export type Value = string | Value[] | { entries: [string, Value][] };
@@ -17,7 +17,7 @@ export interface Field {
 export type Report = (line: number, message: string) => void;
 
 /** A mistake that keeps a file from loading. */
-export class Unreadable extends Error {
+export class DefinitionError extends Error {
   constructor(
     message: string,
     readonly line?: number,
@@ -31,18 +31,21 @@ export const MAX_CHARACTERS = 32_000;
 const MAX_DEPTH = 20;
 
 export function checkDepth(depth: number): void {
-  if (depth > MAX_DEPTH) throw new Unreadable(`A value is nested more than ${MAX_DEPTH} levels deep.`);
+  if (depth > MAX_DEPTH) throw new DefinitionError(`A value is nested more than ${MAX_DEPTH} levels deep.`);
 }
 
 /** Keys are compared without case, hyphens or underscores. */
 const LIMITS = {
   tools: 'tools allowedTools',
-  without: 'disallowedTools deniedTools excludeTools',
+  disallowed:
+    'disallowedTools deniedTools denyTools excludeTools excludedTools disabledTools blockedTools forbiddenTools',
   permission: 'permission permissions',
   sandbox: 'permissionMode sandbox_mode',
   readOnly: 'readOnly',
   children: 'agents',
   features: 'features',
+  webSearch: 'web_search',
+  hooks: 'hooks',
 };
 const OTHERS = {
   name: 'name',
@@ -57,43 +60,53 @@ const OTHERS = {
   modelCalls: 'modelCalls maxTurns steps maxSteps',
   mode: 'mode',
   kind: 'kind',
-  disabled: 'disable disable-model-invocation',
+  disabled: 'disable disabled disable-model-invocation',
   infer: 'infer',
 };
-export type Meaning = keyof typeof LIMITS | keyof typeof OTHERS;
+export type Meaning = keyof typeof LIMITS | keyof typeof OTHERS | 'unknownLimit';
 
-export const squash = (word: string): string => word.toLowerCase().replace(/[-_]/g, '');
+/** Keys of no known tool that are plainly meant to hold an agent back, such as `allowedCommands` or `sandbox`. */
+const LIKE_A_LIMIT =
+  /permission|sandbox|^(allow|deny|denied|disallow|block|forbid|restrict)\w*(tool|command|path|dir|file|domain|server)|^tools?(allow|deny|block|restrict|polic|access)/;
+
+export const normalizeName = (word: string): string => word.toLowerCase().replace(/[-_]/g, '');
 
 const MEANINGS = new Map(
   Object.entries({ ...LIMITS, ...OTHERS }).flatMap(([meaning, keys]) =>
-    keys.split(' ').map((key) => [squash(key), meaning as Meaning]),
+    keys.split(' ').map((key) => [normalizeName(key), meaning as Meaning]),
   ),
 );
-const GUARDED = [LIMITS.tools, LIMITS.without, LIMITS.permission, LIMITS.sandbox, LIMITS.readOnly].join(' ').split(' ');
-const nearLimit = slipFinder(new Map(GUARDED.map((key) => [squash(key), key])), 9);
+const TYPO_CHECKED = [LIMITS.tools, LIMITS.disallowed, LIMITS.permission, LIMITS.sandbox, LIMITS.readOnly]
+  .join(' ')
+  .split(' ');
+const nearLimit = typoFinder(new Map(TYPO_CHECKED.map((key) => [normalizeName(key), key])), 9);
 
-/** The limit that an unknown key is a slip for. Ignoring `tool: Read` would hand out every tool. */
+/** The limit that an unknown key is a typo for. Ignoring `tool: Read` would hand out every tool. */
 export function misspeltLimit(key: string): string | undefined {
-  const word = squash(key);
+  const word = normalizeName(key);
   return MEANINGS.has(word) ? undefined : nearLimit(word);
 }
 
-export const meaningOf = (key: string): Meaning | undefined =>
-  MEANINGS.get(key) ?? MEANINGS.get(squash(misspeltLimit(key) ?? key));
+export function keyMeaning(key: string): Meaning | undefined {
+  const name = normalizeName(misspeltLimit(key) ?? key);
+  return MEANINGS.get(name) ?? (LIKE_A_LIMIT.test(name) ? 'unknownLimit' : undefined);
+}
 
-export const isLimit = (meaning: Meaning | undefined): boolean => !!meaning && meaning in LIMITS;
+export const isLimit = (meaning: Meaning | undefined): boolean =>
+  meaning === 'unknownLimit' || (!!meaning && meaning in LIMITS);
 
-export const entriesOf = (value: Value): [string, Value][] | undefined =>
+export const mapEntries = (value: Value): [string, Value][] | undefined =>
   typeof value === 'string' || Array.isArray(value) ? undefined : value.entries;
 
-export const wordOf = (value: Value | undefined): string =>
+/** A scalar in lower case, for comparing with the words that a field takes. Blank for a list or a map. */
+export const keyword = (value: Value | undefined): string =>
   typeof value === 'string' ? value.trim().toLowerCase() : '';
 
-export const isYes = (value: Value | undefined): boolean => /^(true|yes|on|1)$/.test(wordOf(value));
-export const isNo = (value: Value | undefined): boolean => /^(false|no|off|0)$/.test(wordOf(value));
+export const isYes = (value: Value | undefined): boolean => /^(true|yes|on|1)$/.test(keyword(value));
+export const isNo = (value: Value | undefined): boolean => /^(false|no|off|0)$/.test(keyword(value));
 
 /** The line of the field that holds `word`. */
-export function lineOf(field: Field, word: string): number {
+export function findLine(field: Field, word: string): number {
   const whole = field.lines.findIndex((line) => line.split(/[\s,:'"[\]]+/).includes(word));
   const index = whole < 0 ? field.lines.findIndex((line) => line.includes(word)) : whole;
   return field.line + Math.max(index, 0);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { realPath, statOf } from '../settings/files.ts';
-import { Unreadable } from './fields.ts';
+import { DefinitionError } from './fields.ts';
 import { type Format, isDefinitionFile } from './formats.ts';
 
 export const MAX_FILES = 2000;
@@ -22,7 +22,7 @@ export interface Search {
   /** The real paths already met, so that no link is followed twice or in a circle. */
   seen: Set<string>;
   /** Characters of the prompts read so far, in all folders. */
-  held: { characters: number };
+  loaded: { characters: number };
   /** Throws for a path that may not be read. */
   checkLink(path: string): void;
   fail(path: string, error: unknown): void;
@@ -65,7 +65,7 @@ export function findFiles(root: string, { format, seen, checkLink, fail }: Searc
           const target = isLink ? statOf(path) : entry;
           const isFolder = !!target?.isDirectory();
           if (isFolder ? format.flat : !isDefinitionFile(format, entry.name)) return;
-          if (!target) throw new Unreadable('It is a link to a file that does not exist.');
+          if (!target) throw new DefinitionError('It is a link to a file that does not exist.');
           const real = isLink ? realPath(path) : join(folder.real, entry.name);
           if (isLink && !seen.has(real)) checkLink(path);
           add(path, real, isFolder);
@@ -74,7 +74,7 @@ export function findFiles(root: string, { format, seen, checkLink, fail }: Searc
     });
     if (entries > MAX_ENTRIES || files.length > MAX_FILES) {
       const limit = `${MAX_FILES} definitions or ${MAX_ENTRIES} files`;
-      fail(root, new Unreadable(`The folder holds more than ${limit}. The rest are not loaded.`));
+      fail(root, new DefinitionError(`The folder holds more than ${limit}. The rest are not loaded.`));
       break;
     }
   }

@@ -9,9 +9,13 @@ import {
 
 const IMPLIED: readonly string[] = [...OPTIONAL_TOOLS, INHERITED_MCP];
 export const ALL_TOOLS: readonly string[] = [...WORK_TOOLS, ...DELEGATION_TOOLS, ...IMPLIED];
+export const WRITERS = ['write', 'edit'];
+/** What a limit that is not understood takes away: all but reading files and asking the user. */
+export const BEYOND_READING = ALL_TOOLS.filter((tool) => !['read', 'grep', 'glob', 'ask'].includes(tool));
 /** These can do what the other does, so a role that limits the one does not inherit the other. */
 const STANDS_IN_FOR: Record<string, string> = { run_code: 'bash', query_logs: 'read' };
-const COMPANIONS: readonly string[] = DELEGATION_TOOLS.slice(1);
+/** These come and go with `delegate`, and take no patterns. */
+const SUB_AGENT_TOOLS: readonly string[] = DELEGATION_TOOLS.slice(1);
 
 /** A tool with no `only` is whole, and one that is not `named` came with all the rest. */
 interface Limits {
@@ -28,12 +32,12 @@ export const everything = (): Grant => new Map(ALL_TOOLS.map((tool) => [tool, { 
 /** MCP names are patterns that may overlap, so those that are forbidden become deny rules. They gather under this key. */
 const FORBIDDEN_MCP = '';
 
-const isWhole = (pattern: string): boolean => /^(\*|\*\*|\*\*\/\*)$/.test(pattern);
+export const isWhole = (pattern: string): boolean => /^(\*|\*\*|\*\*\/\*)$/.test(pattern);
 
 export function allow(grant: Grant, tools: readonly string[], pattern = '*'): void {
   const named = tools !== ALL_TOOLS;
   for (const tool of tools) {
-    if (isWhole(pattern) || COMPANIONS.includes(tool)) grant.set(tool, { deny: [], named });
+    if (isWhole(pattern) || SUB_AGENT_TOOLS.includes(tool)) grant.set(tool, { deny: [], named });
     else {
       const { only, deny } = grant.get(tool) ?? { only: [], deny: [] };
       only?.push(pattern);
@@ -47,7 +51,7 @@ export function forbid(grant: Grant, tools: readonly string[], pattern = '*'): v
     if (tool === INHERITED_MCP) for (const name of [...grant.keys()].filter(isMcpName)) grant.delete(name);
     else if (isMcpName(tool)) grant.set(FORBIDDEN_MCP, { deny: [...(grant.get(FORBIDDEN_MCP)?.deny ?? []), tool] });
     else if (isWhole(pattern)) grant.delete(tool);
-    else if (!COMPANIONS.includes(tool)) grant.get(tool)?.deny.push(pattern);
+    else if (!SUB_AGENT_TOOLS.includes(tool)) grant.get(tool)?.deny.push(pattern);
   }
 }
 
@@ -75,7 +79,7 @@ export function intersect(grants: Grant[]): Pick<Definition, 'tools' | 'inherits
   const own = ALL_TOOLS.filter((tool) => grants[0]?.has(tool) ?? true);
   for (const tool of new Set(own.concat(grants.flatMap((grant) => [...grant.keys()].filter(isMcpName))))) {
     const limits = limitsOn(tool, grants);
-    if (!limits || (COMPANIONS.includes(tool) && !result.tools.includes('delegate'))) continue;
+    if (!limits || (SUB_AGENT_TOOLS.includes(tool) && !result.tools.includes('delegate'))) continue;
     const other = STANDS_IN_FOR[tool];
     if (!IMPLIED.includes(tool) || limits.named) result.tools.push(tool);
     else if (!other || isUnlimited(other)) result.inherits.push(tool);

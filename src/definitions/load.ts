@@ -4,12 +4,12 @@ import { messageOf } from '../protocol/errors.ts';
 import { staysInside } from '../settings/files.ts';
 import { isTrusted } from '../settings/index.ts';
 import { BUILT_IN } from './built-in.ts';
-import { Unreadable } from './fields.ts';
+import { DefinitionError } from './fields.ts';
 import { projectLevels } from './find.ts';
-import { type Found, printable, readFolder } from './folder.ts';
+import { type Loaded, printable, readFolder } from './folder.ts';
 import { FORMATS } from './formats.ts';
 
-interface Places {
+interface Locations {
   folder: string;
   /** Coppice's own home. */
   home: string;
@@ -17,27 +17,27 @@ interface Places {
 }
 
 /** Every definition that applies in `folder`, by name. Of two with one name: nearest project, global, built-in. */
-export async function loadDefinitions({ folder, home, userHome }: Places): Promise<Definitions> {
+export async function loadDefinitions({ folder, home, userHome }: Locations): Promise<Definitions> {
   const problems: Problem[] = [];
   const seen = new Set<string>();
-  const held = { characters: 0 };
+  const loaded = { characters: 0 };
   const fail = (source: string, error: unknown): void => {
-    const line = error instanceof Unreadable ? error.line : undefined;
+    const line = error instanceof DefinitionError ? error.line : undefined;
     problems.push({ source, ...(line && { line }), message: `Not loaded: ${messageOf(error)}` });
   };
 
   const readScope = async (scope: 'global' | 'project', base: string) => {
     const checkLink = (path: string): void => {
       if (scope === 'global' || staysInside(base, path) || isTrusted(home, folder)) return;
-      throw new Unreadable(
+      throw new DefinitionError(
         'It leads outside the folder, which is not trusted. To load it, trust the folder in its project settings or with --trust.',
       );
     };
-    const found: Found[] = [];
+    const found: Loaded[] = [];
     for (const format of FORMATS) {
       for (const place of format[scope]) {
         const root = join(scope === 'global' && format.tool === 'coppice' ? home : base, place);
-        found.push(...(await readFolder(root, { format, seen, held, checkLink, fail })));
+        found.push(...(await readFolder(root, { format, seen, loaded, checkLink, fail })));
       }
     }
     return found.map((each) => ({ ...each, scope }));

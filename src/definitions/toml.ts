@@ -1,24 +1,27 @@
 import { messageOf } from '../protocol/errors.ts';
-import { isTree, type Tree } from '../settings/overrides.ts';
-import { checkDepth, type Field, MAX_CHARACTERS, meaningOf, Unreadable, type Value } from './fields.ts';
+import { isJsonObject, type JsonObject } from '../settings/overrides.ts';
+import { checkDepth, DefinitionError, type Field, keyMeaning, MAX_CHARACTERS, type Value } from './fields.ts';
 
 /** How far below its key a mistake in a field is looked for. */
 const FIELD_LINES = 200;
 
-async function parseToml(text: string): Promise<Tree> {
+async function parseToml(text: string): Promise<JsonObject> {
   const { parse, TomlError } = await import('smol-toml');
   try {
     return parse(text);
   } catch (error) {
     // Past its first line the message quotes the file, and a Codex configuration may hold keys.
-    throw new Unreadable(messageOf(error).replace(/\n.*/s, ''), error instanceof TomlError ? error.line : undefined);
+    throw new DefinitionError(
+      messageOf(error).replace(/\n.*/s, ''),
+      error instanceof TomlError ? error.line : undefined,
+    );
   }
 }
 
 function toValue(value: unknown, depth = 0): Value {
   checkDepth(depth);
   if (Array.isArray(value)) return value.map((item) => toValue(item, depth + 1));
-  if (!isTree(value)) return String(value);
+  if (!isJsonObject(value)) return String(value);
   return { entries: Object.entries(value).map(([key, item]) => [key, toValue(item, depth + 1)]) };
 }
 
@@ -38,32 +41,35 @@ export async function readTomlFields(text: string): Promise<Field[]> {
   const starts = keyLines(lines);
   let size = 0;
   return Object.entries(tree).flatMap(([key, written]) => {
-    const meaning = meaningOf(key);
+    const meaning = keyMeaning(key);
     // In Codex, `agents` is a table of settings rather than a list of children.
     if (!meaning || meaning === 'children') return [];
     const start = starts.get(key) ?? 0;
     const value = toValue(written);
     size += key.length + (meaning === 'prompt' ? 0 : JSON.stringify(value).length);
     if (size > MAX_CHARACTERS) {
-      throw new Unreadable(`The fields beside the prompt are longer than ${MAX_CHARACTERS} characters.`, start + 1);
+      throw new DefinitionError(
+        `The fields beside the prompt are longer than ${MAX_CHARACTERS} characters.`,
+        start + 1,
+      );
     }
     return { key, meaning, value, line: start + 1, lines: lines.slice(start, start + FIELD_LINES) };
   });
 }
 
 /** A role that Codex's older layout declares as `[agents.NAME]` in `config.toml`. */
-export interface Role {
+export interface DeclaredRole {
   name: string;
   description?: string;
   file?: string;
 }
 
-export async function readRoles(text: string): Promise<Role[]> {
+export async function readDeclaredRoles(text: string): Promise<DeclaredRole[]> {
   // Most configurations declare none, and need no parser.
   if (!/^[ \t[]*["']?agents\b/m.test(text)) return [];
   const { agents } = await parseToml(text);
-  const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
-  return Object.entries(isTree(agents) ? agents : {}).flatMap(([name, role]) =>
-    isTree(role) ? { name, description: textOf(role.description), file: textOf(role.config_file) } : [],
+  const asText = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+  return Object.entries(isJsonObject(agents) ? agents : {}).flatMap(([name, role]) =>
+    isJsonObject(role) ? { name, description: asText(role.description), file: asText(role.config_file) } : [],
   );
 }

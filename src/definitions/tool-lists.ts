@@ -1,9 +1,9 @@
 // Lists such as `tools: Read, Bash(git log:*)` and `disallowedTools: [Write]`.
 import { isMcpName } from '../protocol/definition.ts';
-import { entriesOf, type Field, lineOf, type Report, Unreadable, type Value } from './fields.ts';
+import { DefinitionError, type Field, findLine, mapEntries, type Report, type Value } from './fields.ts';
 import type { Format } from './formats.ts';
-import { ALL_TOOLS, allow, everything, forbid, type Grant } from './grant.ts';
-import { isPartialTool, misspeltTool, toolsNamed } from './tool-names.ts';
+import { ALL_TOOLS, allow, BEYOND_READING, everything, forbid, type Grant } from './grant.ts';
+import { isPartialTool, misspeltTool, toolsNamed, toolsStartingWith } from './tool-names.ts';
 
 const CALL = /^([\w./:*@-]+)\s*(?:\((.*)\))?$/s;
 const WORD = /^\w+$/;
@@ -12,12 +12,13 @@ const NEGATION = /(^|\s)(except|excluding|but|no|not|never|without)(\s|$)/i;
 
 function splitOutsideParentheses(text: string, separator: RegExp): string[] {
   const parts = text.includes('(') || text.includes(')') ? splitNested(text, separator) : text.split(separator);
-  return parts.map((part) => part.trim().replace(/^(- +)?["'`“‘]?|["'`”’]$/g, '')).filter(Boolean);
+  return parts.map((part) => part.trim().replace(/^(- +|\[)?["'`“‘]?|["'`”’]?\]?$/g, '')).filter(Boolean);
 }
 
 function splitNested(text: string, separator: RegExp): string[] {
   const parts: string[] = [];
-  let [depth, start] = [0, 0];
+  let depth = 0;
+  let start = 0;
   for (let index = 0; index <= text.length; index++) {
     const character = text[index];
     if (character === '(') depth++;
@@ -30,21 +31,25 @@ function splitNested(text: string, separator: RegExp): string[] {
   return parts;
 }
 
-export function itemsOf(value: Value): string[] {
-  if (Array.isArray(value)) return value.flatMap(itemsOf);
+export function listItems(value: Value): string[] {
+  if (Array.isArray(value)) {
+    const items = value.flatMap(listItems);
+    // YAML cuts `[Bash(git add, git commit)]` in two at its comma.
+    return items.some((item) => /\([^)]*$/.test(item.slice(-200))) ? listItems(items.join(', ')) : items;
+  }
   if (typeof value === 'string') return splitOutsideParentheses(value, /[,;\n]/);
   // To YAML, the item `Bash(git log: *)` is a map.
-  return value.entries.map(([key, item]) => `${key}:${itemsOf(item).join(',')}`);
+  return value.entries.map(([key, item]) => `${key}:${listItems(item).join(',')}`);
 }
 
 /** Spaces separate tools only where every word is one, so that a sentence grants nothing. */
 function toolItems(field: Field): string[] {
-  return itemsOf(field.value).flatMap((item) => {
+  return listItems(field.value).flatMap((item) => {
     if (WORD.test(item) && !NEGATION.test(item)) return item;
     if (NEGATION.test(item.replace(/\(.*/s, ''))) {
-      throw new Unreadable(`"${field.key}" must be a list of tools, not a sentence.`, lineOf(field, item));
+      throw new DefinitionError(`"${field.key}" must be a list of tools, not a sentence.`, findLine(field, item));
     }
-    const words = splitOutsideParentheses(item, /\s/);
+    const words = splitOutsideParentheses(item, /\s/).filter((word) => word !== '-');
     return words.every((word) => toolsNamed(CALL.exec(word)?.[1] ?? '')) ? words : item;
   });
 }
@@ -67,7 +72,7 @@ function reportUnknown(field: Field, name: string, outcome: string, report: Repo
   const hint = meant
     ? `Did you mean "${meant}"?`
     : `The tools are ${ALL_TOOLS.slice(0, ALL_TOOLS.indexOf('delegate') + 1).join(', ')}.`;
-  report(lineOf(field, name), `There is no tool "${name.slice(0, 80)}", so ${outcome}. ${hint}`);
+  report(findLine(field, name), `There is no tool "${name.slice(0, 80)}", so ${outcome}. ${hint}`);
 }
 
 export function toolsToAllow(field: Field, name: string, format: Format, report: Report): readonly string[] {
@@ -78,20 +83,22 @@ export function toolsToAllow(field: Field, name: string, format: Format, report:
   return tools ?? [];
 }
 
-/** A slip in a prohibition still forbids the tool that was meant. */
-export function toolsToForbid(field: Field, name: string, report: Report): readonly string[] {
+/** A typo in a prohibition still forbids the tool that was meant, and an unknown name forbids all but reading. */
+export function toolsToForbid(field: Field, name: string, format: Format, report: Report): readonly string[] {
   if (EVERY_TOOL.test(name)) return ALL_TOOLS;
   if (!CALL.test(name) || /^\*\w/.test(name)) {
-    throw new Unreadable(`Cannot tell which tool "${name.slice(0, 80)}" forbids.`, lineOf(field, name));
+    throw new DefinitionError(`Cannot tell which tool "${name.slice(0, 80)}" forbids.`, findLine(field, name));
   }
-  const tools = isPartialTool(name) ? [] : toolsNamed(name);
-  if (tools?.every(isMcpName) && name.endsWith('*')) {
-    return [...tools, ...ALL_TOOLS.filter((tool) => tool.startsWith(name.slice(0, -1).toLowerCase()))];
-  }
-  if (tools) return tools;
-  const meant = misspeltTool(name);
-  reportUnknown(field, name, meant ? 'the nearest is forbidden' : 'it forbids nothing', report);
-  return meant?.tools ?? [];
+  const known = isPartialTool(name) ? [] : toolsNamed(name);
+  const meant = known ? undefined : misspeltTool(name);
+  const byPrefix = name.endsWith('*') ? toolsStartingWith(name.slice(0, -1)) : [];
+  // OpenCode joins a server's name to its tool's with `_`, which either may also hold.
+  const isServerTool = (known?.some(isMcpName) ?? !meant) && /^(?!mcp_)[\w-]+(_[\w-]*\*?|\*)$/i.test(name);
+  if (format.tool === 'opencode' && isServerTool)
+    return [`mcp__${name.replace(/_(?=.)/g, '_*').replace('**', '*')}`, ...byPrefix];
+  if (known) return known.every(isMcpName) ? [...known, ...byPrefix] : known;
+  reportUnknown(field, name, meant ? 'the nearest is forbidden' : 'the agent can only read', report);
+  return meant?.tools ?? BEYOND_READING;
 }
 
 export function allowList(field: Field, format: Format, report: Report): Grant {
@@ -106,12 +113,13 @@ export function allowList(field: Field, format: Format, report: Report): Grant {
   return grant;
 }
 
-export function denyList(field: Field, report: Report): Grant {
+export function denyList(field: Field, format: Format, report: Report): Grant {
   const grant = everything();
-  for (const item of entriesOf(field.value)?.map(([key]) => key) ?? toolItems(field)) {
+  for (const item of mapEntries(field.value)?.map(([key]) => key) ?? toolItems(field)) {
     const [, name = item, written] = CALL.exec(item.replace(/:(true|false)?$/, '')) ?? [];
-    const tools = toolsToForbid(field, name, report);
-    for (const pattern of written ? patternsFor(name, tools, written) : ['*']) forbid(grant, tools, pattern);
+    const tools = toolsToForbid(field, name, format, report);
+    for (const pattern of written && tools !== BEYOND_READING ? patternsFor(name, tools, written) : ['*'])
+      forbid(grant, tools, pattern);
   }
   return grant;
 }

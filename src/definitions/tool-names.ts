@@ -1,6 +1,6 @@
 import { DELEGATION_TOOLS, INHERITED_MCP, OPTIONAL_TOOLS } from '../protocol/definition.ts';
-import { slipFinder } from '../settings/nearest.ts';
-import { squash } from './fields.ts';
+import { typoFinder } from '../settings/nearest.ts';
+import { normalizeName } from './fields.ts';
 
 /** Names are matched whole: `TodoWrite` writes no file, and `execute/getTerminalOutput` runs nothing. */
 const EQUIVALENTS: [tools: readonly string[], names: string][] = [
@@ -27,11 +27,11 @@ const EQUIVALENTS: [tools: readonly string[], names: string][] = [
   [[], 'TeamCreate TeamDelete CronCreate CronDelete CronList ListMcpResourcesTool ReadMcpResourceTool intercom'],
   [[], 'problems changes usages githubRepo extensions vscode vscodeAPI new think openSimpleBrowser searchResults'],
   [[], 'findTestFiles runTests runTasks runNotebooks testFailure terminalLastCommand terminalSelection'],
-  [[], 'external_directory doom_loop none get_search_content codesearch'],
+  [[], 'external_directory doom_loop none get_search_content codesearch plan_enter plan_exit'],
 ];
 
 const NAMES = EQUIVALENTS.flatMap(([tools, names]) => names.split(' ').map((name) => ({ name, tools })));
-const BY_NAME = new Map(NAMES.map((entry) => [squash(entry.name), entry]));
+const BY_NAME = new Map(NAMES.map((entry) => [normalizeName(entry.name), entry]));
 
 /** Each does only part of a Coppice tool's job, so forbidding it leaves that tool alone. */
 const PARTIAL = /^(ls|list|listdir|listdirectory|readmanyfiles|multiedit|notebookedit)$/;
@@ -57,15 +57,21 @@ function serverTools(name: string): string[] {
 
 /** Coppice's tools for a name from any product. Undefined when no product is known to have it. */
 export function toolsNamed(name: string): readonly string[] | undefined {
-  const word = squash(name);
+  const word = normalizeName(name);
   const entry = BY_NAME.get(word) ?? BY_NAME.get(word.replace(/\/\*$/, ''));
   return entry?.tools ?? (SERVER_TOOL.test(name) ? serverTools(name) : undefined);
 }
 
-export const isPartialTool = (name: string): boolean => PARTIAL.test(squash(name));
+export const isPartialTool = (name: string): boolean => PARTIAL.test(normalizeName(name));
 
-const nearTool = slipFinder(BY_NAME, 6);
+/** The tools that a name such as `Web*` covers, in any product's words. */
+export const toolsStartingWith = (prefix: string): string[] =>
+  NAMES.filter(({ name }) => name.toLowerCase().startsWith(prefix.toLowerCase()) && !isPartialTool(name)).flatMap(
+    ({ tools }) => tools,
+  );
 
-/** The tool that an unknown name is probably a slip for. */
+const nearTool = typoFinder(BY_NAME, 6);
+
+/** The tool that an unknown name is probably a typo for. */
 export const misspeltTool = (name: string): { name: string; tools: readonly string[] } | undefined =>
-  nearTool(squash(name));
+  nearTool(normalizeName(name));

@@ -2,13 +2,13 @@ import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { cachedReader } from '../settings/files.ts';
-import { parseTree } from '../settings/load.ts';
-import { rewrite } from '../settings/rewrite.ts';
+import { parseJsonObject } from '../settings/load.ts';
+import { replaceFile } from '../settings/rewrite.ts';
 
 const MAX_KEY_CHARS = 8192;
 
 const readKeys = cachedReader(
-  (text) => new Map(Object.entries(parseTree(text)).map(([provider, key]) => [provider, (key as string).trim()])),
+  (text) => new Map(Object.entries(parseJsonObject(text)).map(([provider, key]) => [provider, (key as string).trim()])),
 );
 
 /** The keys that the user saved, in a file that only its owner can read. Other processes may change it. */
@@ -36,7 +36,7 @@ export class SavedKeys {
     const content = () => `${JSON.stringify({ ...Object.fromEntries(this.all()), [provider]: key }, null, 2)}\n`;
     try {
       mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      rewrite(this.path, 0o600, content);
+      replaceFile(this.path, 0o600, content);
     } catch (error) {
       throw error instanceof UserError ? error : new UserError(`Could not save ${this.path}: ${messageOf(error)}`);
     }

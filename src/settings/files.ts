@@ -30,7 +30,7 @@ export const decode = (bytes: Uint8Array): string => UTF8.decode(bytes).replace(
 
 export const NOT_UTF8 = 'The file is not UTF-8 text. Save it as UTF-8.';
 /** Stands for each letter that could not be decoded. A deny rule with one would match nothing. */
-export const LOST_LETTER = '\ufffd';
+export const REPLACEMENT_CHARACTER = '\ufffd';
 
 /** Text copied from a web page has no-break spaces, with which a deny rule would match nothing. */
 export const plainSpaces = (text: string): string => text.replaceAll('\u00a0', ' ');

@@ -67,11 +67,12 @@ export const oneOf = <const Value extends string>(values: readonly Value[]): Kin
   accepts: (value): value is Value => values.includes(value as Value),
 });
 
-const KEPT_DAYS = oneOf(['7', '14', '30', '90', 'always']);
+const RETENTION_DAYS = oneOf(['7', '14', '30', '90', 'always']);
 
-export const keptDays: Kind<number | string> = {
-  expects: KEPT_DAYS.expects,
-  accepts: (value): value is number | string => KEPT_DAYS.accepts(typeof value === 'number' ? String(value) : value),
+export const retentionDays: Kind<number | string> = {
+  expects: RETENTION_DAYS.expects,
+  accepts: (value): value is number | string =>
+    RETENTION_DAYS.accepts(typeof value === 'number' ? String(value) : value),
   fromText: decimal,
 };
 

@@ -1,19 +1,19 @@
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Overrides, Scope, SettingKey, Settings, SettingValues } from '../protocol/settings.ts';
-import { cachedReader, LOST_LETTER, NOT_UTF8, plainSpaces, realPath } from './files.ts';
+import { cachedReader, NOT_UTF8, plainSpaces, REPLACEMENT_CHARACTER, realPath } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
-import { checkOverrides, combine, isTree, type Tree } from './overrides.ts';
+import { checkOverrides, combine, isJsonObject, type JsonObject } from './overrides.ts';
 import { SCHEMA, settingAt } from './schema.ts';
 import { isTrusted } from './trust.ts';
 
-export interface Place {
+export interface SettingsLocation {
   home: string;
   folder?: string;
 }
 
 const lineAt = (text: string, index: number): number => text.slice(0, index).split('\n').length;
 
-export function parseTree(text: string, example = '{"subagents.depth": 1}'): Tree {
+export function parseJsonObject(text: string, example = '{"subagents.depth": 1}'): JsonObject {
   let tree: unknown;
   try {
     tree = JSON.parse(text.trim() ? text : '{}');
@@ -23,7 +23,7 @@ export function parseTree(text: string, example = '{"subagents.depth": 1}'): Tre
     const where = position ? ` at line ${lineAt(text, Number(position))}` : '';
     throw new UserError(`Not valid JSON${where}. Use UTF-8 and double quotes, with no comments or trailing commas.`);
   }
-  if (!isTree(tree)) throw new UserError(`It must hold a JSON object, such as ${example}.`);
+  if (!isJsonObject(tree)) throw new UserError(`It must hold a JSON object, such as ${example}.`);
   return tree;
 }
 
@@ -47,14 +47,14 @@ function checkShape(json: string): void {
 }
 
 const readCached = cachedReader((text) => {
-  if (text.includes(LOST_LETTER)) throw new UserError(NOT_UTF8);
+  if (text.includes(REPLACEMENT_CHARACTER)) throw new UserError(NOT_UTF8);
   const json = plainSpaces(text);
-  const tree = parseTree(json);
+  const tree = parseJsonObject(json);
   checkShape(json);
   return { tree, values: checkOverrides(tree) };
 });
 
-export function readSettingsFile(path: string): { tree: Tree; values: Overrides } | undefined {
+export function readSettingsFile(path: string): { tree: JsonObject; values: Overrides } | undefined {
   try {
     return readCached(path);
   } catch (error) {
@@ -67,31 +67,31 @@ export const projectIsGlobal = (home: string, folder: string): boolean =>
   realPath(projectFile(folder)) === realPath(globalFile(home));
 
 /** Whether a folder that is not trusted may lay `value` over `current`. */
-export const onlyTightens = (key: string, value: unknown, current: unknown): boolean =>
+export const onlyNarrows = (key: string, value: unknown, current: unknown): boolean =>
   JSON.stringify(value) === JSON.stringify(current) || !!settingAt(key)?.narrows?.(value, current);
 
 const DEFAULT_KEYS = Object.keys(SCHEMA).filter((key) => SCHEMA[key]?.default !== undefined);
 
 /** Resolves default < global < project < chat. Cheap enough to call before every tool call. */
-export function loadSettings({ home, folder, chat }: Place & { chat?: Overrides }): Settings {
+export function loadSettings({ home, folder, chat }: SettingsLocation & { chat?: Overrides }): Settings {
   const set = new Map<string, { value: unknown; scope: Scope }>();
   const get = (key: string): unknown => set.get(key)?.value ?? SCHEMA[key]?.default;
   const trusted = folder !== undefined && isTrusted(home, folder);
   const ignored: string[] = [];
 
-  const lay = (scope: Scope, values: Overrides = {}): void => {
+  const apply = (scope: Scope, values: Overrides = {}): void => {
     for (const [key, value] of Object.entries(values)) {
       if (value === undefined) continue;
-      if (scope === 'project' && !trusted && !onlyTightens(key, value, get(key))) ignored.push(key);
+      if (scope === 'project' && !trusted && !onlyNarrows(key, value, get(key))) ignored.push(key);
       else set.set(key, { value: combine(settingAt(key), get(key), value), scope });
     }
   };
-  lay('global', readSettingsFile(globalFile(home))?.values);
+  apply('global', readSettingsFile(globalFile(home))?.values);
   if (folder !== undefined) {
     const project = readSettingsFile(projectFile(folder));
-    if (project && !projectIsGlobal(home, folder)) lay('project', project.values);
+    if (project && !projectIsGlobal(home, folder)) apply('project', project.values);
   }
-  lay('chat', chat);
+  apply('chat', chat);
 
   return {
     get: <Key extends SettingKey>(key: Key) => get(key) as SettingValues[Key],

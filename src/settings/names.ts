@@ -20,18 +20,18 @@ interface Names {
 const unknown = (kind: string, name: string, key: string, meant: string | undefined): string =>
   `There is no ${kind} "${name}" for ${key}. The nearest is "${meant}".`;
 
-function agentFault(name: string, key: SettingKey, agents: string[], settings: Settings): string | undefined {
+function agentProblem(name: string, key: SettingKey, agents: string[], settings: Settings): string | undefined {
   if (agents.includes(name)) return undefined;
   // A global setting may be for another project's agent, so there only a near miss counts.
   const meant = nearest(name, agents, settings.source(key) === 'global' ? 2 : Infinity);
   return meant && unknown('agent', name, key, meant);
 }
 
-function providerFault(name: string, key: SettingKey, providers: Provider[]): string | undefined {
+function providerProblem(name: string, key: SettingKey, providers: Provider[]): string | undefined {
   const known = [...providers.map((each) => each.name), ...ENGINE_NAMES, 'demo'];
   if (!known.includes(name)) return unknown('provider', name, key, nearest(name, known));
   if (!key.endsWith('.baseUrl') || !providers.some((each) => each.name === name && each.custom)) return undefined;
-  // An address makes a provider of any name. With a slip, the provider that was meant goes on using its usual one.
+  // An address makes a provider of any name. With a typo, the provider that was meant goes on using its usual one.
   const inUse = providers.flatMap((each) => (each.connected && !each.custom && !each.engine ? each.name : []));
   const meant = nearest(name, inUse, 1);
   if (!meant || name.startsWith(meant)) return undefined;
@@ -39,22 +39,22 @@ function providerFault(name: string, key: SettingKey, providers: Provider[]): st
 }
 
 /** The settings that name an agent or a provider that does not exist, and so would silently do nothing. */
-export async function misnamed(
+export async function findUnknownNames(
   app: Names,
   folder: string,
   chat?: Overrides,
 ): Promise<(Problem & { key: SettingKey })[]> {
   const settings = app.settings(folder, chat);
   const under = (group: string) => settings.keys().filter((key) => key.startsWith(group));
-  const ofAgents = under('agents.');
-  const ofProviders = [
+  const agentKeys = under('agents.');
+  const providerKeys = [
     ...under('providers.').map((key) => [key, nameIn(key) ?? ''] as const),
     ...settings
       .get('otherProviders.allowed')
       .map((entry) => ['otherProviders.allowed', entry.replace(/@.*/s, '')] as const),
   ];
-  const agents = ofAgents.length ? (await app.definitions(folder)).agents.map(({ name }) => name) : [];
-  const providers = ofProviders.length ? app.models.providers(settings) : [];
+  const agents = agentKeys.length ? (await app.definitions(folder)).agents.map(({ name }) => name) : [];
+  const providers = providerKeys.length ? app.models.providers(settings) : [];
   const sources = { default: '', global: globalFile(app.home), project: projectFile(folder), chat: 'the chat' };
 
   const problems: (Problem & { key: SettingKey })[] = [];
@@ -62,7 +62,7 @@ export async function misnamed(
     const message = problems.length < MAX_REPORTED && fault();
     if (message) problems.push({ key, source: sources[settings.source(key)], message });
   };
-  for (const key of ofAgents) check(key, () => agentFault(nameIn(key) ?? '', key, agents, settings));
-  for (const [key, name] of ofProviders) check(key, () => providerFault(name, key, providers));
+  for (const key of agentKeys) check(key, () => agentProblem(nameIn(key) ?? '', key, agents, settings));
+  for (const [key, name] of providerKeys) check(key, () => providerProblem(name, key, providers));
   return problems;
 }

@@ -35,8 +35,8 @@ export function nearest(word: string, candidates: Iterable<string>, within = Inf
 
 const MAX_REMEMBERED = 1000;
 
-/** Finds what a word is a slip for: one edit away, or two past `long` letters. Files repeat words, so it remembers. */
-export function slipFinder<Meant>(known: Map<string, Meant>, long: number): (word: string) => Meant | undefined {
+/** Finds what a word is a typo for: one edit away, or two past `long` letters. Files repeat words, so it remembers. */
+export function typoFinder<Meant>(known: Map<string, Meant>, long: number): (word: string) => Meant | undefined {
   const remembered = new Map<string, Meant | undefined>();
   return (word) => {
     if (remembered.has(word)) return remembered.get(word);

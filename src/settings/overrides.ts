@@ -4,9 +4,10 @@ import { lostCredentials } from './credentials.ts';
 import { nearest } from './nearest.ts';
 import { nameIn, SCHEMA, type Setting, settingAt } from './schema.ts';
 
-export type Tree = Record<string, unknown>;
+export type JsonObject = Record<string, unknown>;
 
-export const isTree = (value: unknown): value is Tree => !!value && typeof value === 'object' && !Array.isArray(value);
+export const isJsonObject = (value: unknown): value is JsonObject =>
+  !!value && typeof value === 'object' && !Array.isArray(value);
 
 /** A value in a message: its first level only, without a password, and short. */
 const shown = (value: unknown): string =>
@@ -29,17 +30,20 @@ export function knownSetting(key: string): Setting {
 }
 
 /** Each value in a tree of dotted or nested keys, with the object and the property that hold it. */
-export function* leaves(holder: Tree, prefix = ''): Generator<{ key: string; holder: Tree; property: string }> {
+export function* leaves(
+  holder: JsonObject,
+  prefix = '',
+): Generator<{ key: string; holder: JsonObject; property: string }> {
   for (const [property, value] of Object.entries(holder)) {
     const key = prefix + property;
-    if (isTree(value) && !settingAt(key) && key.length < 500) yield* leaves(value, `${key}.`);
+    if (isJsonObject(value) && !settingAt(key) && key.length < 500) yield* leaves(value, `${key}.`);
     else if (key !== '$schema') yield { key, holder, property };
   }
 }
 
 /** Checks dotted or nested values, and gives them by dotted key. Null counts as not set. */
 export function checkOverrides(values: Record<string, unknown>): Overrides {
-  const checked: Tree = {};
+  const checked: JsonObject = {};
   for (const { key, holder, property } of leaves(values)) {
     const { kind } = knownSetting(key);
     const value = holder[property];
@@ -64,7 +68,7 @@ export const combine = (setting: Setting | undefined, current: unknown, value: u
 
 /** Reads `KEY=VALUE` arguments. Of a repeated key the last wins, except that rules add up. */
 export function parseOverrides(pairs: string[]): Overrides {
-  const values: Tree = {};
+  const values: JsonObject = {};
   for (const pair of pairs) {
     const equals = pair.indexOf('=');
     if (equals < 0) throw new UserError(`Write a setting as KEY=VALUE, such as subagents.depth=1, not ${shown(pair)}.`);

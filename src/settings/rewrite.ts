@@ -5,7 +5,7 @@ import { MAX_BYTES } from './files.ts';
 const ABANDONED_MS = 3000;
 
 /** Creates the draft, waiting while another process has it. */
-function claim(draft: string, mode: number): number {
+function lock(draft: string, mode: number): number {
   for (;;) {
     try {
       return openSync(draft, 'wx', mode);
@@ -19,9 +19,9 @@ function claim(draft: string, mode: number): number {
 }
 
 /** Replaces a file in one step. The draft is also the lock, so two writers never lose each other's change. */
-export function rewrite(path: string, mode: number, content: () => string): void {
+export function replaceFile(path: string, mode: number, content: () => string): void {
   const draft = `${path}.lock`;
-  const descriptor = claim(draft, mode);
+  const descriptor = lock(draft, mode);
   try {
     const text = content();
     if (Buffer.byteLength(text) > MAX_BYTES) throw new Error('it would be larger than the limit of 1 MB');

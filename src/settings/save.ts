@@ -4,13 +4,13 @@ import { messageOf, UserError } from '../protocol/errors.ts';
 import type { SettingKey } from '../protocol/settings.ts';
 import { realPath, statOf, staysInside } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
-import { loadSettings, onlyTightens, type Place, projectIsGlobal, readSettingsFile } from './load.ts';
+import { loadSettings, onlyNarrows, projectIsGlobal, readSettingsFile, type SettingsLocation } from './load.ts';
 import { checkOverrides, knownSetting, leaves } from './overrides.ts';
-import { rewrite } from './rewrite.ts';
+import { replaceFile } from './rewrite.ts';
 import { isTrusted } from './trust.ts';
 
 /** The project's file, provided that `value` would take effect there. */
-function projectTarget({ home, folder }: Place, key: string, value: unknown): string {
+function projectTarget({ home, folder }: SettingsLocation, key: string, value: unknown): string {
   if (folder === undefined) throw new UserError('A project setting needs a folder.');
   const path = projectFile(folder);
   if (projectIsGlobal(home, folder)) {
@@ -23,14 +23,14 @@ function projectTarget({ home, folder }: Place, key: string, value: unknown): st
     );
   const escapes = (link: string): boolean => !!statOf(link) && !staysInside(folder, link);
   if (escapes(path) || escapes(dirname(path))) throw needsTrust(`${path} links outside the folder`);
-  if (value !== undefined && !onlyTightens(key, value, loadSettings({ home }).get(key as SettingKey))) {
+  if (value !== undefined && !onlyNarrows(key, value, loadSettings({ home }).get(key as SettingKey))) {
     throw needsTrust(`this value of "${key}" takes effect only in a trusted folder`);
   }
   return path;
 }
 
 /** Sets one key, or removes it when `value` is undefined. A file with a mistake in it is left as it is. */
-export function saveSetting(place: Place, scope: 'global' | 'project', key: string, value: unknown): void {
+export function saveSetting(place: SettingsLocation, scope: 'global' | 'project', key: string, value: unknown): void {
   knownSetting(key);
   const checked = checkOverrides({ [key]: value })[key as SettingKey];
   const path = scope === 'global' ? globalFile(place.home) : projectTarget(place, key, checked);
@@ -38,7 +38,7 @@ export function saveSetting(place: Place, scope: 'global' | 'project', key: stri
   try {
     // The global file may hold a webhook's secret; a project's is meant to be shared.
     mkdirSync(dirname(path), { recursive: true, mode: scope === 'global' ? 0o700 : 0o777 });
-    rewrite(realPath(path), statOf(path)?.mode ?? (scope === 'global' ? 0o600 : 0o666), () => {
+    replaceFile(realPath(path), statOf(path)?.mode ?? (scope === 'global' ? 0o600 : 0o666), () => {
       const tree = structuredClone(readSettingsFile(path)?.tree ?? {});
       const [first = { holder: tree, property: key }, ...others] = [...leaves(tree)].filter((leaf) => leaf.key === key);
       first.holder[first.property] = checked;

@@ -10,10 +10,10 @@ import {
   duration,
   flag,
   type Kind,
-  keptDays,
   keylessUrl,
   names,
   oneOf,
+  retentionDays,
   rules,
   someOf,
   text,
@@ -134,7 +134,7 @@ export const SCHEMA: Record<string, Setting> = {
     narrows: (value) => !value,
   },
   'traces.endpoint': { kind: url, about: 'The OTLP/HTTP collector that gets a trace of each turn' },
-  'retention.days': { kind: keptDays, default: 90, about: "Days that sub-agents' tool input and output are kept" },
+  'retention.days': { kind: retentionDays, default: 90, about: "Days that sub-agents' tool input and output are kept" },
 
   'otherProviders.enabled': optIn("Whether sub-agents may use a provider other than the chat's"),
   'otherProviders.allowed': {

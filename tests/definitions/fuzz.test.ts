@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { stringify as toToml } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { Unreadable } from '../../src/definitions/fields.ts';
+import { DefinitionError } from '../../src/definitions/fields.ts';
 import { FORMATS } from '../../src/definitions/formats.ts';
 import { readFrontMatter } from '../../src/definitions/front-matter.ts';
 import { ALL_TOOLS } from '../../src/definitions/grant.ts';
@@ -43,7 +43,7 @@ test('whatever surrounds a tools line, the role gets no other tool', async () =>
   const property = fc.asyncProperty(format, noise, noise, async (format, before, after) => {
     const text = `---\nname: a\ndescription: ${before}\ntools: Read\ncolor: ${after}\n---\nBody.`;
     const parsed = await parseDefinition(text, format).catch((error) => {
-      expect(error).toBeInstanceOf(Unreadable);
+      expect(error).toBeInstanceOf(DefinitionError);
     });
     if (!parsed) return;
     loaded++;
@@ -54,7 +54,7 @@ test('whatever surrounds a tools line, the role gets no other tool', async () =>
   expect(loaded).toBeGreaterThan(RUNS.numRuns / 2);
 });
 
-test('what the yaml library writes is read back the same', () => {
+test('what the yaml library writes is read back the same', async () => {
   const word = pieces('git', 'a b', '*', ':', ': ', ' #x', '"', "'", ',', '/', 'é', '-', '[', '}', '\\d')
     .map((text) => text.trim())
     .filter(Boolean);
@@ -75,15 +75,15 @@ test('what the yaml library writes is read back the same', () => {
     Array.isArray(value) || typeof value === 'string'
       ? value
       : Object.fromEntries(value.entries.map(([key, item]) => [key, plain(item)]));
-  const property = fc.property(fields, style, fc.boolean(), (fields, style, flow) => {
+  const property = fc.asyncProperty(fields, style, fc.boolean(), async (fields, style, flow) => {
     const inFlow = ([key, value]) =>
       `${key}: ${stringify(value, { collectionStyle: 'flow' }).replaceAll('\n', '\n  ')}\n`;
     const { description, ...limits } = fields;
     const rest = flow ? Object.entries(limits).map(inFlow).join('') : stringify(limits, style);
-    const read = readFrontMatter(`---\n${stringify({ description }, style)}${rest}---\n`);
+    const read = await readFrontMatter(`---\n${stringify({ description }, style)}${rest}---\n`);
     expect(Object.fromEntries(read.fields.map(({ key, value }) => [key, plain(value)]))).toEqual(fields);
   });
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
 });
 
 const CODEX = FORMATS.find(({ tool }) => tool === 'codex');
@@ -119,7 +119,7 @@ const written = (tree, format) => (format === CODEX ? toToml(tree) : `---\n${str
 /** Undefined for a file that is refused, which only an error of our own may do. */
 const attempt = (text, format) =>
   parseDefinition(text, format).catch((error) => {
-    expect(error).toBeInstanceOf(Unreadable);
+    expect(error).toBeInstanceOf(DefinitionError);
     expect(error.message.length).toBeLessThan(500);
   });
 
@@ -163,9 +163,14 @@ test('YAML aliases are never expanded', async () => {
   expect(await parseDefinition(text, FORMATS[0])).toMatchObject({ role: { tools: [] }, problems: [{ line: 34 }] });
 });
 
+test('endless brackets grant nothing', async () => {
+  const parsed = await parseDefinition(`---\nname: a\ntools: ${'['.repeat(30_000)}\n---\n`, FORMATS[0]);
+  expect(parsed).toMatchObject({ role: { tools: [] }, problems: [{ line: 3 }] });
+});
+
 test.each([
   ['an endless line', `---\ndescription: ${'a '.repeat(400_000)}\n---\n`, /no closing "---" line within 32000/],
-  ['endless brackets', `---\ntools: ${'['.repeat(30_000)}\n---\n`, /nested more than 20/],
+  ['deep brackets', `---\ntools: ${'['.repeat(100)}${']'.repeat(100)}\n---\n`, /nested more than 20/],
   ['endless mistakes', `---\ntools: ${'x,'.repeat(15_000)}\n---\n`, /more than 20 mistakes/],
   ['an endless TOML key', `tools${'.a'.repeat(50_000)} = 1`, /nested more than 20/],
   ['an endless TOML list', `tools = [${'"bash(a)",'.repeat(100_000)}]`, /longer than 32000 characters/],

@@ -96,7 +96,7 @@ test.each([
   ['.claude/agents/x.md', '# Title\n---\nname: x\n---\n', /must start with front matter/, 1],
   ['.claude/agents/x.md', '---\ndescription: x\n---\n', /no name/, 1],
   ['.claude/agents/x.md', agent('x'.repeat(101)), /longer than 100/, 2],
-  ['.claude/agents/x.md', agent('x', `tools: ${'['.repeat(5000)}`), /nested/, 4],
+  ['.claude/agents/x.md', agent('x', `tools: ${'['.repeat(30)}${']'.repeat(30)}`), /nested/, 4],
   ['.claude/agents/x.md', agent('x', 'a: b\n'.repeat(10_000)), /within 32000/, 1],
   ['.claude/agents/x.md', agent('x') + 'x'.repeat(2 ** 20), /1 MB/, undefined],
   ['.claude/agents/x.md', Buffer.from(agent('x'), 'utf16le'), /UTF-8/, undefined],

@@ -95,6 +95,7 @@ describe('a slip never gives more tools', () => {
     'tools: Read, Write\nreadonly: ture',
     'tools: Read, Bash(git log, Write',
     'tools: Read, Bash()',
+    'tools: Read, Write, Bash\ndisallowedTools: [Write], Bash',
     'tools: Read, maybe Bash',
   ])('%j', async (fields) => {
     expect((await parse(fields)).tools).toEqual(['read']);
@@ -106,8 +107,6 @@ describe('a slip never gives more tools', () => {
     ['disallowedTools: *writers', /Cannot tell/],
     ['only reads', /not of the form/],
     ['<<: *base', /merge keys/],
-    ['permission: [edit]', /must map/],
-    ['disallowedTools: [Write], Bash', /after the closing bracket/],
   ])('%j is refused', async (fields, message) => {
     await expect(parse(fields)).rejects.toMatchObject({ line: 3, message: expect.stringMatching(message) });
   });
@@ -159,6 +158,66 @@ describe('OpenCode maps', () => {
   });
 });
 
+describe("OpenCode 2's lists of rules", () => {
+  const list = (...rules) =>
+    `permissions:${rules
+      .map((rule) => rule.split('|'))
+      .map(([action, resource, effect]) => `\n  - action: ${action}\n    resource: ${resource}\n    effect: ${effect}`)
+      .join('')}`;
+
+  test.each([
+    [list('edit|"*"|deny'), { tools: allBut('write', 'edit') }],
+    [list('shell|*|deny', 'subagent|*|deny'), { tools: allBut('bash', ...DELEGATION_TOOLS) }],
+    [list('shell|*|deny', 'shell|git log *|allow'), { tools: ALL, only: ['bash(git log *)'] }],
+    [list('shell|git log *|allow', 'shell|*|deny'), { tools: allBut('bash') }],
+    [list('shell|rm -r? *|deny'), { deny: ['bash(rm -r* *)'] }],
+    [list('subagent|*|deny', 'subagent|reviewer|allow'), { only: ['delegate(reviewer)'] }],
+    [list('*|*|deny', 'read|src/**|allow', 'execute|*|allow'), { tools: ['read', 'run_code'], only: ['read(src/**)'] }],
+    [list('read|*.env|deny', 'edit|$HOME/a/*|deny'), { deny: ['read(**/*.env)', 'write(~/a/**/*)', 'edit(~/a/**/*)'] }],
+    [list('sh*|*|deny', 'question|*|deny'), { tools: allBut('bash', 'ask') }],
+    [list('git_hub_create_issue|*|deny'), { tools: ALL, deny: ['mcp__git_*hub_*create_*issue'] }],
+    [list('github_create_*|*|deny'), { tools: ALL, deny: ['mcp__github_*create_*'] }],
+    [list('external_directory|/etc/*|deny'), { deny: ['read(/etc/**/*)', 'write(/etc/**/*)', 'edit(/etc/**/*)'] }],
+    [list('external_directory|*|deny'), { only: ['read(.)', 'write(.)', 'edit(.)'] }],
+    [
+      list('edit|*|deny', 'edit|docs/**|allow', 'external_directory|*|deny', 'external_directory|~/ref/**|allow'),
+      { only: ['write(docs/**)', 'edit(docs/**)', 'read(.)', 'read(~/ref/**)'] },
+    ],
+    ['permissions:\n- { action: shell, resource: "*", effect: deny }', { tools: allBut('bash') }],
+    ['disabled: true', { delegable: false }],
+    ['model: anthropic/claude-sonnet-4-5#high', { model: 'anthropic/claude-sonnet-4-5', thinking: 'high' }],
+    ['model:\n  providerID: a\n  model: b\n  variant: low', { model: 'a/b', thinking: 'low' }],
+  ])('%j', async (fields, expected) => {
+    expect(await parse(fields, 'opencode')).toMatchObject({ ...expected, problems: [] });
+  });
+});
+
+describe('a limit that is not understood takes tools away, and is reported', () => {
+  const READING = ['read', 'grep', 'glob', 'ask'];
+
+  test.each([
+    ['opencode', 'permission: [edit]', []],
+    ['opencode', 'permission:\n    edit: deny\n  bash: allow', []],
+    ['opencode', 'permissions:\n  - action: edit\n    effect: allow\n    unless: main', []],
+    ['opencode', 'permissions:\n  - action: shell\n    effect: deny\n    action: read\n    effect: allow', []],
+    ['opencode', 'permissions:\n  - resource: "*"\n    effect: deny', []],
+    ['opencode', 'permissions:\n  - action: shell\n    resource: "*"', allBut('bash')],
+    ['opencode', 'permission:\n  grep:\n    "password*": deny', allBut('grep')],
+    ['opencode', 'tools:\n  deploy: false', READING],
+    ['claude', 'disallowedTools: FileSystem(/etc)', READING],
+    ['claude', 'permissions:\n  deny: [Bash]', READING],
+    ['claude', 'hooks:\n  PreToolUse:\n    - matcher: Bash', READING],
+    ['claude', 'permissionMode: locked', allBut('write', 'edit')],
+    ['gemini', 'allowed_commands: [ls]', READING],
+    ['codex', 'default_permissions = "audit"', READING],
+    ['codex', 'sandbox_mode = "strict"', allBut('write', 'edit')],
+  ])('%s: %j', async (tool, fields, tools) => {
+    const parsed = await parse(fields, tool);
+    expect(parsed.tools).toEqual(tools);
+    expect(parsed.problems).not.toEqual([]);
+  });
+});
+
 test.each([
   ['claude', 'permissionMode: plan'],
   ['cursor', 'readonly: true'],
@@ -181,6 +240,9 @@ test.each([
     { thinking: 'off', tools: allBut('bash') },
   ],
   ['copilot', 'disable-model-invocation: true', { delegable: false }],
+  ['codex', 'web_search = "disabled"', { inherits: expect.not.arrayContaining(['web_search']) }],
+  ['claude', 'argument-hint: [a] [b]\nhooks:\n  Stop: []', { tools: ALL, problems: [] }],
+  ['claude', 'description: "In C:\\Users"', { description: 'In C:\\Users' }],
   ['copilot', 'infer: false', { delegable: false }],
   ['opencode', 'disable: true', { delegable: false }],
   ['claude', 'description: [Beta] Fixes #12', { description: '[Beta] Fixes #12' }],

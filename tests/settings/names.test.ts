@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { loadDefinitions } from '../../src/definitions/index.ts';
 import { createModels } from '../../src/models/index.ts';
 import { loadSettings, trustFolder } from '../../src/settings/index.ts';
-import { misnamed } from '../../src/settings/names.ts';
+import { findUnknownNames } from '../../src/settings/names.ts';
 import { setUp } from '../support/coppice.ts';
 import { scratchPlaces } from './places.ts';
 
@@ -29,7 +29,7 @@ test.each([
   trustFolder(home, folder);
   const models = createModels({ home, env: { ANTHROPIC_API_KEY: 'dummy' } });
   const app = { home, models, settings: () => loadSettings(places), definitions: () => loadDefinitions(places) };
-  expect(await misnamed(app, folder)).toMatchObject(
+  expect(await findUnknownNames(app, folder)).toMatchObject(
     message ? [{ source, message: expect.stringContaining(message) }] : [],
   );
 });

@@ -9,7 +9,7 @@ import {
   saveSetting,
   trustFolder,
 } from '../../settings/index.ts';
-import { misnamed } from '../../settings/names.ts';
+import { findUnknownNames } from '../../settings/names.ts';
 import { mentionIgnored } from '../chat-flags.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, print, printJson, say } from '../output.ts';
@@ -74,7 +74,7 @@ export async function set(
 async function checkNamesToSave(folder: string, values: Overrides, { project }: WriteOptions): Promise<void> {
   if (!Object.keys(values).some((key) => /^(agents\.|providers\.|otherProviders\.allowed)/.test(key))) return;
   const { withApp } = await import('../with-app.ts');
-  const problems = await withApp({ attended: false }, (app) => misnamed(app, folder, values));
+  const problems = await withApp({ attended: false }, (app) => findUnknownNames(app, folder, values));
   for (const { key, message } of problems.filter(({ key }) => key in values)) {
     if (key.endsWith('.baseUrl') || (key.startsWith('agents.') && !project)) say(message);
     else throw new UserError(message);

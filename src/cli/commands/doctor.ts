@@ -5,7 +5,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import { describeWorker } from '../../protocol/workers.ts';
-import { misnamed } from '../../settings/names.ts';
+import { findUnknownNames } from '../../settings/names.ts';
 import { sandboxStatus } from '../../tools/index.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, printJson } from '../output.ts';
@@ -63,7 +63,7 @@ async function checkApp(app: App, folder: string): Promise<Check[]> {
   const warnings = (await app.definitions(folder)).problems.map((problem): Check => {
     return { name: 'definition', status: 'warning', detail: describeProblem(problem) };
   });
-  for (const problem of await misnamed(app, folder)) {
+  for (const problem of await findUnknownNames(app, folder)) {
     warnings.push({ name: 'setting', status: 'warning', detail: describeProblem(problem) });
   }
   if (settings.ignored.length) {

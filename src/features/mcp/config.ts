@@ -6,8 +6,8 @@ import * as z from 'zod/mini';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { cachedReader, plainSpaces } from '../../settings/files.ts';
 import { mcpFiles } from '../../settings/home.ts';
-import { parseTree } from '../../settings/load.ts';
-import { isTree } from '../../settings/overrides.ts';
+import { parseJsonObject } from '../../settings/load.ts';
+import { isJsonObject } from '../../settings/overrides.ts';
 import { isTrusted, trustsServers } from '../../settings/trust.ts';
 
 const MAX_SERVERS = 100;
@@ -56,7 +56,7 @@ export interface Place {
   env: NodeJS.ProcessEnv;
 }
 
-const readTree = cachedReader((content) => parseTree(plainSpaces(content), '{"mcpServers": {}}'));
+const readTree = cachedReader((content) => parseJsonObject(plainSpaces(content), '{"mcpServers": {}}'));
 
 function addressOf(entry: unknown, { home, folder, env }: Place, secrets: string[]): Address | undefined {
   const parsed = written.safeParse(entry);
@@ -127,7 +127,7 @@ function entriesIn(source: string, { home, folder }: Place): [name: string, entr
     );
   }
   const listed = tree.mcpServers ?? tree.servers;
-  if (!isTree(listed)) throw new UserError('It must have an "mcpServers" object, with a server under each name.');
+  if (!isJsonObject(listed)) throw new UserError('It must have an "mcpServers" object, with a server under each name.');
   if (Object.keys(listed).length > MAX_SERVERS) throw new UserError(`It may have ${MAX_SERVERS} servers.`);
   return Object.entries(listed);
 }

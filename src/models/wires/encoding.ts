@@ -1,5 +1,5 @@
 import type { Block, Effort } from '../../protocol/model.ts';
-import { isTree } from '../../settings/overrides.ts';
+import { isJsonObject } from '../../settings/overrides.ts';
 import type { ModelRequest, Part, Prefix } from '../types.ts';
 
 /** JSON without lone surrogates, which providers refuse. */
@@ -36,7 +36,7 @@ export const bearer = (key: string | undefined): Record<string, string> =>
 export function parseObject(text: string): object | undefined {
   try {
     const value = JSON.parse(text);
-    return isTree(value) ? value : undefined;
+    return isJsonObject(value) ? value : undefined;
   } catch {
     return undefined;
   }

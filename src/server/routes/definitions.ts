@@ -1,5 +1,5 @@
 import { UserError } from '../../protocol/errors.ts';
-import { misnamed } from '../../settings/names.ts';
+import { findUnknownNames } from '../../settings/names.ts';
 import { knownFolder, type Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
 
@@ -21,7 +21,7 @@ export function definitionRoutes(site: Site) {
         ...agent,
         usableModel: [agent.model, ...(agent.fallbackModels ?? [])].map(resolve).find(Boolean),
       }));
-      return { agents: views, problems: [...(await misnamed(app, folder)), ...problems] };
+      return { agents: views, problems: [...(await findUnknownNames(app, folder)), ...problems] };
     },
   } satisfies Partial<Handlers>;
 }
