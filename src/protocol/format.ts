@@ -2,7 +2,7 @@
 import type { AgentBudget } from './agent.ts';
 import type { AgentChanges } from './changes.ts';
 import type { FanOut } from './chat.ts';
-import { isPartial, isReported, totalTokens, type Usage } from './model.ts';
+import { type Cost, isPartial, isReported, totalTokens, type Usage } from './model.ts';
 
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
@@ -18,6 +18,12 @@ export function formatSpentTokens(usages: Usage[]): string | undefined {
 }
 
 export const formatUsd = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
+
+/** Such as `$0.12`, or `≥$0.12` where some calls had no known price. Nothing where none had one. */
+export function formatCost({ costUsd, knownUsd }: Cost): string | undefined {
+  if (costUsd !== null) return formatUsd(costUsd);
+  return knownUsd && knownUsd >= 0.005 ? `≥${formatUsd(knownUsd)}` : undefined;
+}
 
 /** The share of input that came from the provider's cache, such as `83%`. A first call has nothing to hit. */
 export function formatCacheHits({

@@ -62,6 +62,8 @@ export interface Usage {
   cacheWriteTokens: number;
   /** Null once any call had no known price. */
   costUsd: number | null;
+  /** Then, what the other calls have cost. */
+  knownUsd?: number;
   /** The counts lack some that an outside engine did not report. */
   atLeast?: true;
 }
@@ -80,13 +82,24 @@ export const UNREPORTED: Usage = { ...NO_USAGE, costUsd: null };
 export const isReported = (usage: Usage): boolean => usage.costUsd !== null || usage.modelCalls > 0;
 export const isPartial = (usage: Usage): boolean => usage.atLeast ?? !isReported(usage);
 
+export type Cost = Pick<Usage, 'costUsd' | 'knownUsd'>;
+
+const knownUsdOf = ({ costUsd, knownUsd = 0 }: Cost): number => costUsd ?? knownUsd;
+
+/** An unknown price leaves the total unknown, and takes nothing from what is known. */
+export function addCost(a: Cost, b: Cost): Cost {
+  const usd = knownUsdOf(a) + knownUsdOf(b);
+  if (a.costUsd !== null && b.costUsd !== null) return { costUsd: usd };
+  return usd > 0 ? { costUsd: null, knownUsd: usd } : { costUsd: null };
+}
+
 export const addUsage = (a: Usage, b: Usage): Usage => ({
   modelCalls: a.modelCalls + b.modelCalls,
   inputTokens: a.inputTokens + b.inputTokens,
   outputTokens: a.outputTokens + b.outputTokens,
   cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
   cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
-  costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + b.costUsd,
+  ...addCost(a, b),
   ...((isPartial(a) || isPartial(b)) && { atLeast: true }),
 });
 

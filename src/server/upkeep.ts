@@ -4,7 +4,7 @@ import { DAY_MS, sweep } from '../app/sweep.ts';
 import type { App } from '../app/types.ts';
 import { globalFile } from '../settings/home.ts';
 import { SearchIndex } from '../store/search.ts';
-import { indexBatch } from '../traces/explorer.ts';
+import { indexBatch } from '../traces/indexer.ts';
 
 const SWEEP_AFTER_MS = 5000;
 /** A timer stands still while the computer sleeps, so the time of the next sweep is read from the clock this often. */

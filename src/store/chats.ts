@@ -89,6 +89,12 @@ export class Chats {
     return this.db.all<Row>('SELECT id FROM chats WHERE change > ? AND deleted', change).map(({ id }) => id);
   }
 
+  /** The forks whose last change lies in this range. */
+  forksChanged(after: number, upTo: number): string[] {
+    const sql = 'SELECT id FROM chats WHERE change > ? AND change <= ? AND forked_from IS NOT NULL AND NOT deleted';
+    return this.db.all<{ id: string }>(sql, after, upTo).map(({ id }) => id);
+  }
+
   create(chat: Pick<Chat, 'id' | 'folder' | 'title' | 'settings'> & { forkedFrom?: string; starter?: Starter }): void {
     const now = Date.now();
     this.db.run(

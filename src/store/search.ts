@@ -3,29 +3,45 @@ import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import type { Agent } from '../protocol/agent.ts';
 import type { TraceFilters, TraceGroup } from '../protocol/api/traces.ts';
+import { isReported, type Usage } from '../protocol/model.ts';
 import { openFile } from './file.ts';
 
 export const SEARCH_FILE = 'search.db';
-const VERSION = 1;
+const VERSION = 2;
 
 /**
  * A row of `words` is numbered by its agent and then its entry. So an agent's rows lie together: a search can skip to
  * the next agent, and a deletion is one range.
  */
 const ENTRY_BITS = 36;
+const TOKENIZER = 'tokenize = porter';
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS progress (change INTEGER NOT NULL) STRICT;
   INSERT INTO progress SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM progress);
   CREATE TABLE IF NOT EXISTS agents (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, chat_id TEXT NOT NULL, folder TEXT NOT NULL,
-    role TEXT NOT NULL, model TEXT NOT NULL, outcome TEXT NOT NULL, active_at INTEGER NOT NULL, cost REAL, worked REAL
+    role TEXT NOT NULL, model TEXT NOT NULL, outcome TEXT NOT NULL, active_at INTEGER NOT NULL, reported INTEGER, worked REAL
   ) STRICT;
   CREATE INDEX IF NOT EXISTS agents_by_chat ON agents (chat_id);
-  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, content = '', contentless_delete = 1, tokenize = porter);
+  CREATE TABLE IF NOT EXISTS spend (
+    agent INTEGER, model TEXT, usd REAL NOT NULL, unpriced INTEGER NOT NULL, PRIMARY KEY (agent, model)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS forks (agent INTEGER PRIMARY KEY, source TEXT, until INTEGER) STRICT;
+  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, content = '', contentless_delete = 1, ${TOKENIZER});
   PRAGMA user_version = ${VERSION}`;
 
+/** The index keeps no text, so an entry is put here for a moment to learn where the same search matches it. */
+const SCRATCH = `ATTACH ':memory:' AS scratch; CREATE VIRTUAL TABLE scratch.marked USING fts5 (text, ${TOKENIZER})`;
+const MARK = '\u0001';
+
+/** Marking takes time by the square of a text's length, so a long one goes in as stretches that overlap by a phrase. */
+const STRETCH = { chars: 20_000, overlap: 400 };
+
+const quoted = (phrase: string): string => `"${phrase.replaceAll('"', '""')}"`;
+
 const FILTERED = `(@folder IS NULL OR folder = @folder) AND (@role IS NULL OR role = @role)
-  AND (@model IS NULL OR model = @model) AND (@outcome IS NULL OR outcome = @outcome) AND active_at >= @since`;
+  AND (@model IS NULL OR EXISTS (SELECT 1 FROM spend WHERE agent = number AND model = @model))
+  AND (@outcome IS NULL OR outcome = @outcome) AND active_at >= @since`;
 const bound = ({ folder, role, model, outcome, since = 0 }: TraceFilters) => ({ folder, role, model, outcome, since });
 
 export interface Found {
@@ -34,12 +50,22 @@ export interface Found {
   entry?: number;
 }
 
+/** What is left to index of the history that a fork carries: the entries of `source` up to `until`. */
+export interface Carried {
+  /** The fork, by its number and its id. */
+  agent: number;
+  id: string;
+  source: string;
+  until: number;
+}
+
 function open(path: string): Sqlite.Database {
   const db = openFile(path);
   try {
     if (![0, VERSION].includes(db.pragma('user_version', { simple: true }) as number)) throw new RangeError();
     db.exec('PRAGMA secure_delete = ON');
     db.transaction(() => db.exec(SCHEMA)).immediate();
+    db.exec(SCRATCH);
     return db;
   } catch (error) {
     db.close();
@@ -86,20 +112,41 @@ export class SearchIndex {
 
   clear(): void {
     this.#db.exec(
-      "DELETE FROM agents; INSERT INTO words (words) VALUES ('delete-all'); UPDATE progress SET change = 0",
+      `DELETE FROM agents; DELETE FROM spend; DELETE FROM forks; INSERT INTO words (words) VALUES ('delete-all');
+       UPDATE progress SET change = 0`,
     );
   }
 
   /** Returns the agent's number. */
   saveAgent(agent: Agent, folder: string, outcome: string): number {
     const sql = `INSERT INTO agents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
-      model = excluded.model, outcome = excluded.outcome, active_at = excluded.active_at, cost = excluded.cost,
+      model = excluded.model, outcome = excluded.outcome, active_at = excluded.active_at, reported = excluded.reported,
       worked = excluded.worked RETURNING number`;
     const { id, chatId, role, model, activeAt, usage, workedMs } = agent;
-    // A CSV job's usage is that of its workers, which have rows of their own.
-    const cost = agent.hasUnlisted ? 0 : usage.costUsd;
-    const values = [id, chatId, folder, role, model, outcome, activeAt, cost, workedMs];
+    const values = [id, chatId, folder, role, model, outcome, activeAt, Number(isReported(usage)), workedMs];
     return this.#sql(sql).pluck().get(values) as number;
+  }
+
+  /** An agent's model can change, so each call is charged to the one that made it. */
+  addSpend(agent: number, model: string, { costUsd }: Usage): void {
+    const sql = `INSERT INTO spend VALUES (?, ?, ?, ?)
+      ON CONFLICT DO UPDATE SET usd = usd + excluded.usd, unpriced = unpriced OR excluded.unpriced`;
+    this.#sql(sql).run(agent, model, costUsd ?? 0, Number(costUsd === null));
+  }
+
+  /** Does nothing for a fork that is known already. */
+  addFork({ agent, source, until }: Omit<Carried, 'id'>): void {
+    this.#sql('INSERT OR IGNORE INTO forks VALUES (?, ?, ?)').run(agent, source, until);
+  }
+
+  unfinishedFork(): Carried | undefined {
+    const sql = 'SELECT forks.*, id FROM forks CROSS JOIN agents ON number = agent WHERE source IS NOT NULL LIMIT 1';
+    return this.#sql(sql).get() as Carried | undefined;
+  }
+
+  /** Without `left`, all of its history is indexed. */
+  advanceFork(agent: number, left?: Pick<Carried, 'source' | 'until'>): void {
+    this.#sql('UPDATE forks SET source = ?, until = ? WHERE agent = ?').run(left?.source, left?.until, agent);
   }
 
   addText(agent: number, entry: number, text: string): void {
@@ -114,7 +161,9 @@ export class SearchIndex {
   dropAgent(id: string): void {
     const number = this.#sql('DELETE FROM agents WHERE id = ? RETURNING number').pluck().get(id);
     const sql = `DELETE FROM words WHERE rowid >= @number << ${ENTRY_BITS} AND rowid < (@number + 1) << ${ENTRY_BITS}`;
-    if (number) this.#sql(sql).run({ number });
+    if (!number) return;
+    this.#sql(sql).run({ number });
+    for (const table of ['spend', 'forks']) this.#sql(`DELETE FROM ${table} WHERE agent = ?`).run(number);
   }
 
   agentsOf(chatId: string, limit: number): string[] {
@@ -131,15 +180,35 @@ export class SearchIndex {
   matchUpTo(number: number, phrases: string[]): { number: number; entry: number } | undefined {
     const sql = `SELECT rowid >> ${ENTRY_BITS} AS number, rowid & ((1 << ${ENTRY_BITS}) - 1) AS entry FROM words
       WHERE words MATCH ? AND rowid < (? + 1) << ${ENTRY_BITS} ORDER BY rowid DESC LIMIT 1`;
-    const quoted = phrases.map((phrase) => `"${phrase.replaceAll('"', '""')}"`).join(' ');
-    return this.#sql(sql).get(quoted, number) as { number: number; entry: number } | undefined;
+    return this.#sql(sql).get(phrases.map(quoted).join(' '), number) as { number: number; entry: number } | undefined;
   }
 
+  /** The stretch of the text that best matches the phrases, in pieces that alternate between plain and matching. */
+  mark(text: string, phrases: string[]): string[] {
+    const plain = text.replace(/\p{Cc}/gu, ' ');
+    const stretchAt = (start: number): string => plain.slice(start, start + STRETCH.chars + STRETCH.overlap);
+    try {
+      for (let start = 0; start < plain.length; start += STRETCH.chars)
+        this.#sql('INSERT INTO marked VALUES (?)').run(stretchAt(start));
+      const sql = 'SELECT highlight(marked, 0, ?, ?) FROM marked WHERE marked MATCH ? ORDER BY rank LIMIT 1';
+      return String(this.#sql(sql).pluck().get(MARK, MARK, phrases.map(quoted).join(' OR ')) ?? stretchAt(0)).split(
+        MARK,
+      );
+    } finally {
+      this.#sql('DELETE FROM marked').run();
+    }
+  }
+
+  /** An agent counts under each model that it has been on, and its outcome under the last. */
   groups(by: 'role' | 'model', filters: TraceFilters): TraceGroup[] {
-    const sql = `SELECT ${by} AS name, count(*) AS agents, sum(outcome = 'completed') AS completed,
-        sum(outcome IN ('completed', 'failed')) AS judged, iif(count(cost) = count(*), sum(cost), NULL) AS costUsd,
-        total(worked) AS workedMs
-      FROM agents WHERE ${FILTERED} GROUP BY name ORDER BY agents DESC, name`;
+    const agents = `SELECT ${by === 'role' ? 'role' : 'spend.model'} AS name, worked, sum(usd) AS usd,
+        max(unpriced OR NOT reported) AS unpriced, max(iif(spend.model = agents.model, outcome, '')) AS ended
+      FROM agents JOIN spend ON agent = number WHERE ${FILTERED} AND (@model IS NULL OR spend.model = @model)
+      GROUP BY number${by === 'role' ? '' : ', spend.model'}`;
+    const sql = `SELECT name, count(*) AS agents, sum(ended = 'completed') AS completed,
+        sum(ended IN ('completed', 'failed')) AS judged, iif(max(unpriced), NULL, sum(usd)) AS costUsd,
+        sum(usd) AS knownUsd, total(worked) AS workedMs
+      FROM (${agents}) GROUP BY name ORDER BY agents DESC, name`;
     return this.#sql(sql).all(bound(filters)) as TraceGroup[];
   }
 

@@ -1,6 +1,6 @@
 import type { Lane, Span, Timeline } from '../protocol/api/traces.ts';
 import { describeCall } from '../protocol/format.ts';
-import { addUsage, NO_USAGE } from '../protocol/model.ts';
+import { addCost } from '../protocol/model.ts';
 import type { Store } from '../store/store.ts';
 import { flatten, type TracedRun, turnsOf } from './runs.ts';
 
@@ -27,7 +27,8 @@ function spansOf({ agent, steps, tools, ending, end, activeAt, children }: Trace
 
 /** How much time stretches cover, given in the order of their starts. */
 function covered(stretches: Stretch[]): number {
-  let [total, reached] = [0, 0];
+  let total = 0;
+  let reached = 0;
   for (const { start, end } of stretches) {
     total += Math.max(0, end - Math.max(start, reached));
     reached = Math.max(reached, end);
@@ -59,9 +60,13 @@ function laneOf(agentId: string, runs: TracedRun[], spans: Span[]): Lane {
   const modelMs = covered(spans.filter(({ kind }) => kind === 'model'));
   const workMs = covered(spans.filter(({ kind }) => kind !== 'wait'));
   return {
-    ...{ agentId, spans, modelMs, toolMs: workMs - modelMs, waitMs: Math.max(0, covered(runs) - workMs) },
+    agentId,
+    spans,
+    modelMs,
+    toolMs: workMs - modelMs,
+    waitMs: Math.max(0, covered(runs) - workMs),
     runs: runs.map(({ start, end }) => ({ start, end })),
-    costUsd: runs.flatMap(({ steps }) => steps.map(({ usage }) => usage)).reduce(addUsage, NO_USAGE).costUsd,
+    ...runs.flatMap(({ steps }) => steps.map(({ usage }) => usage)).reduce(addCost, { costUsd: 0 }),
   };
 }
 

@@ -53,6 +53,64 @@ test('search finds the agents of every chat by their words, under filters', asyn
   expect(models[0].costUsd).toBeGreaterThan(0);
 });
 
+test("a phrase's snippet shows the phrase, and an accent is matched as the index matches it", async () => {
+  const text = `A pool party. ${'Nothing here. '.repeat(3000)}The connection\npools of the café are full.`;
+  const bench = await startWorkbench({ agents: { ROOT: [text] } });
+  await finish(bench, 'ROOT');
+  const marked = async (search) => {
+    const { hits } = await bench.api(`GET /traces?${new URLSearchParams({ search })}`);
+    return hits[0].match.pieces.filter((_, at) => at % 2);
+  };
+  expect(await marked('"connection pool"')).toEqual(['connection pools']);
+  expect(await marked('a cafe')).toEqual(['café']);
+});
+
+test('a fork is found by the history that it carries, and by no more, once its original is deleted', async () => {
+  const bench = await startWorkbench({
+    ...TREE,
+    agents: { ...TREE.agents, ROOT: [...TREE.agents.ROOT, 'Afterwards.'] },
+  });
+  const id = await finish(bench, 'ROOT');
+  const fork = await bench.api(`POST /chats/${id}/fork`);
+  const second = await bench.api(`POST /chats/${fork.id}/fork`);
+  await bench.command(id, { type: 'message', agent: id, text: 'More' });
+  await bench.until(id, 'completed');
+  for (const each of [id, fork.id]) await bench.api(`DELETE /chats/${each}`);
+  const found = async (search) => (await bench.api(`GET /traces?search=${search}`)).hits.map(({ agent }) => agent.id);
+  await soon(async () => (await bench.api('GET /traces')).behind).toBe(false);
+  expect([await found('done'), await found('connections'), await found('afterwards')]).toEqual([
+    [second.id],
+    [second.id],
+    [],
+  ]);
+  await bench.api(`DELETE /chats/${second.id}`);
+  await soon(() => indexedRows(bench.home)).toBe(0);
+});
+
+test('each model is charged its own calls, and an unknown price takes nothing from the known dollars', async () => {
+  const bench = await startWorkbench({
+    agents: { ROOT: () => ({ text: 'Done.', usage: { input: 100_000, output: 10 } }) },
+  });
+  await bench.api('PATCH /settings', { set: { 'providers.box.baseUrl': `${bench.server.origin}/v1` } });
+  const id = await finish(bench, 'ROOT');
+  for (const model of ['anthropic/claude-haiku-4-5', 'box/mock']) {
+    await bench.command(id, { type: 'configure', set: { model } });
+    await bench.command(id, { type: 'message', agent: id, text: 'More' });
+    await bench.until(id, 'completed');
+  }
+  const [sonnet, haiku] = (await entriesOf(bench, id, 'step')).map(({ usage }) => usage.costUsd);
+  const { roles, models } = await bench.api('GET /traces/stats');
+  expect(models).toMatchObject([
+    { name: 'anthropic/claude-haiku-4-5', costUsd: haiku, judged: 0 },
+    { name: bench.model, costUsd: sonnet, judged: 0 },
+    { name: 'box/mock', costUsd: null, judged: 1 },
+  ]);
+  const known = { costUsd: null, knownUsd: expect.closeTo(sonnet + haiku, 8) };
+  expect([...roles, (await agentsOf(bench, id)).chat.usage]).toMatchObject([known, known]);
+  expect(await names(bench, { model: bench.model })).toEqual(['ROOT']);
+  expect((await bench.cli('show', id)).stdout).toContain(`≥$${(sonnet + haiku).toFixed(2)}`);
+});
+
 test('pages follow one another with nothing lost or repeated', async () => {
   const tasks = Array.from({ length: 60 }, (_, n) => `LEAF ${n}`);
   const bench = await startWorkbench({ agents: { ROOT: [delegate(tasks), 'Done.'], LEAF: ['Needle.'] } });

@@ -1,5 +1,5 @@
 import type { Agent, FailReason, ModelSource, State, WaitReason } from '../../src/protocol/agent.ts';
-import { formatCacheHits, formatSpentTokens, formatUsd, plural } from '../../src/protocol/format.ts';
+import { formatCacheHits, formatCost, formatSpentTokens, plural } from '../../src/protocol/format.ts';
 import type { Usage } from '../../src/protocol/model.ts';
 import type { Facts } from '../../src/protocol/record.ts';
 import type { GlyphName } from '../ui/Glyph.tsx';
@@ -87,7 +87,7 @@ export const kindLabel = (agent: Agent): string =>
 
 export const shortModel = (ref: string): string => ref.slice(ref.indexOf('/') + 1);
 export const tokensOf = (usage: Usage): string | undefined => formatSpentTokens([usage]);
-export const costOf = ({ costUsd }: Usage): string | undefined => (costUsd === null ? undefined : formatUsd(costUsd));
+export const costOf = (usage: Usage): string | undefined => formatCost(usage);
 
 export const formatCached = (usage: Usage): string | undefined => formatCacheHits(usage)?.concat(' cached');
 

@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { VList } from 'virtua';
 import type { Agent } from '../../src/protocol/agent.ts';
 import type { Lane } from '../../src/protocol/api/traces.ts';
-import { formatUsd } from '../../src/protocol/format.ts';
+import { formatCost } from '../../src/protocol/format.ts';
 import { AgentLink } from '../agents/links.tsx';
 import { dotted } from '../agents/status.ts';
 import { Badge } from '../ui/Badge.tsx';
@@ -21,7 +21,7 @@ export function LaneDetail({ agent, lane, onZoom }: { agent: Agent; lane: Lane; 
       <div className="flex items-center gap-1 border-b py-2 pr-2 pl-4">
         <div className="flex min-w-0 flex-1 flex-wrap items-baseline gap-x-3">
           <h2 className="truncate font-medium">{name}</h2>
-          {lane.costUsd !== null && <p className="text-xs text-muted">{formatUsd(lane.costUsd)}</p>}
+          <p className="text-xs text-muted empty:hidden">{formatCost(lane)}</p>
           <p className="text-xs text-muted @max-2xl:w-full">
             {dotted(
               `Model ${formatMs(lane.modelMs)}`,

@@ -1,6 +1,6 @@
 import { memo, type PointerEvent } from 'react';
 import type { Lane, Span } from '../../src/protocol/api/traces.ts';
-import { formatUsd } from '../../src/protocol/format.ts';
+import { formatCost } from '../../src/protocol/format.ts';
 import { AgentLink } from '../agents/links.tsx';
 import { statusOf } from '../agents/status.ts';
 import { useAgent } from '../data/index.ts';
@@ -71,9 +71,7 @@ export const LaneRow = memo(({ lane, range, selected }: { lane: Lane; range: Ran
       <span className="text-right text-xs whitespace-nowrap text-muted tabular-nums @max-2xl:hidden">
         {formatMs(lane.modelMs + lane.toolMs + lane.waitMs)}
       </span>
-      <span className="text-right text-xs text-muted tabular-nums @max-2xl:hidden">
-        {lane.costUsd === null ? '–' : formatUsd(lane.costUsd)}
-      </span>
+      <span className="text-right text-xs text-muted tabular-nums @max-2xl:hidden">{formatCost(lane) ?? '–'}</span>
     </AgentLink>
   );
 });

@@ -1,12 +1,12 @@
 import type { TraceGroup } from '../../src/protocol/api/traces.ts';
-import { formatDuration, formatUsd } from '../../src/protocol/format.ts';
+import { formatCost, formatDuration } from '../../src/protocol/format.ts';
 import { shortModel } from '../agents/status.ts';
 
 const HEADS = {
   Agents: undefined,
   Success: 'Of those that completed or failed',
   Time: 'Mean working time',
-  Cost: 'In all',
+  Cost: 'In all. With ≥, some calls had no known price',
 };
 
 export function Stats({ by, groups }: { by: string; groups: TraceGroup[] }) {
@@ -25,7 +25,7 @@ export function Stats({ by, groups }: { by: string; groups: TraceGroup[] }) {
           </tr>
         </thead>
         <tbody>
-          {groups.map(({ name, agents, completed, judged, costUsd, workedMs }) => (
+          {groups.map(({ name, agents, completed, judged, workedMs, ...cost }) => (
             <tr key={name} className="h-8 border-t text-right whitespace-nowrap text-soft">
               <th scope="row" title={name} className="truncate pl-3 text-left font-normal text-fg normal-nums">
                 {shortModel(name)}
@@ -33,7 +33,7 @@ export function Stats({ by, groups }: { by: string; groups: TraceGroup[] }) {
               <td>{agents.toLocaleString()}</td>
               <td>{judged ? `${Math.floor((100 * completed) / judged)}%` : '–'}</td>
               <td>{formatDuration(workedMs / agents)}</td>
-              <td className="pr-3">{costUsd === null ? '–' : formatUsd(costUsd)}</td>
+              <td className="pr-3">{formatCost(cost) ?? '–'}</td>
             </tr>
           ))}
         </tbody>

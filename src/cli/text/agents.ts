@@ -1,5 +1,5 @@
 import type { Agent } from '../../protocol/agent.ts';
-import { clip, formatCacheHits, formatSpentTokens, formatUsd } from '../../protocol/format.ts';
+import { clip, formatCacheHits, formatCost, formatSpentTokens } from '../../protocol/format.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../protocol/model.ts';
 import { placeOfWork } from '../../protocol/workers.ts';
 import { inert } from '../output.ts';
@@ -25,9 +25,7 @@ export const usageOf = (agents: Agent[]): Usage => agents.reduce((sum, { usage }
 export function spendOf(agents: Agent[]): string[] {
   const usage = usageOf(agents);
   const hits = formatCacheHits(usage);
-  return [
-    formatSpentTokens(agents.map((agent) => agent.usage)),
-    usage.costUsd === null ? undefined : formatUsd(usage.costUsd),
-    hits && `${hits} cached`,
-  ].filter((figure) => figure !== undefined);
+  return [formatSpentTokens(agents.map((agent) => agent.usage)), formatCost(usage), hits && `${hits} cached`].filter(
+    (figure) => figure !== undefined,
+  );
 }

@@ -1,5 +1,5 @@
 import { type Agent, type State, workingTime } from '../../protocol/agent.ts';
-import { clip, formatCacheHits, formatDuration, formatTokens, formatUsd, plural } from '../../protocol/format.ts';
+import { clip, formatCacheHits, formatCost, formatDuration, formatTokens, plural } from '../../protocol/format.ts';
 import { isReported, totalTokens } from '../../protocol/model.ts';
 import { inert } from '../output.ts';
 import { spaced, spendOf, stateOf, stepOf } from './agents.ts';
@@ -61,7 +61,7 @@ export function branches(top: Agent, agents: Agent[]): Branch[] {
 
 const FIGURES: { width: number; of(agent: Agent): string | undefined }[] = [
   { width: 5, of: ({ usage }) => (isReported(usage) ? formatTokens(totalTokens(usage)) : undefined) },
-  { width: 6, of: ({ usage }) => (usage.costUsd === null ? undefined : formatUsd(usage.costUsd)) },
+  { width: 6, of: ({ usage }) => formatCost(usage) },
   { width: 4, of: ({ usage }) => formatCacheHits(usage) },
   { width: 7, of: (agent) => formatDuration(workingTime(agent, Date.now())) },
 ];

@@ -24,6 +24,7 @@ const usage = named<Usage>(
     cacheReadTokens: number,
     cacheWriteTokens: number,
     costUsd: z.nullable(number),
+    knownUsd: maybe(number),
     atLeast: maybe(z.literal(true)),
   }),
 );

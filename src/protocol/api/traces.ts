@@ -4,6 +4,9 @@ import { flag, maybe, number, text, whole } from './parts.ts';
 
 const stretch = { start: number, end: number };
 
+/** `costUsd` is null where any call had no known price, and `knownUsd` is then what the others have cost. */
+const cost = { costUsd: z.nullable(number), knownUsd: maybe(number) };
+
 const span = z.object({
   ...stretch,
   /** A `wait` is a call that only waits for other agents. */
@@ -24,7 +27,7 @@ const lane = z.object({
   modelMs: number,
   toolMs: number,
   waitMs: number,
-  costUsd: z.nullable(number),
+  ...cost,
 });
 export type Lane = z.output<typeof lane>;
 
@@ -80,8 +83,7 @@ const group = z.object({
   completed: number,
   /** Those that completed or failed. */
   judged: number,
-  /** Null where any of them had no known price. */
-  costUsd: z.nullable(number),
+  ...cost,
   workedMs: number,
 });
 export type TraceGroup = z.output<typeof group>;

@@ -1,4 +1,5 @@
-import { explore, indexBatch } from '../../traces/explorer.ts';
+import { explore } from '../../traces/explorer.ts';
+import { indexBatch } from '../../traces/indexer.ts';
 import { rebuildRequest } from '../../traces/request.ts';
 import { timelineOf } from '../../traces/timeline.ts';
 import { chatOf, type Site } from '../context.ts';
