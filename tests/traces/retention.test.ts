@@ -6,7 +6,7 @@ import { DAY_MS } from '../../src/app/sweep.ts';
 import { Upkeep } from '../../src/server/upkeep.ts';
 import { SearchIndex } from '../../src/store/search.ts';
 import { Store } from '../../src/store/store.ts';
-import { indexBatch } from '../../src/traces/explorer.ts';
+import { indexBatch } from '../../src/traces/indexer.ts';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { serve, startWorkbench } from '../support/server.ts';
 import { age, agentsOf, entriesOf, finish, scratchFiles, soon, withDatabase } from './support.ts';
