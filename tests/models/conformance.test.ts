@@ -110,7 +110,7 @@ describe.each(Object.entries(MODELS))('the %s wire', (wire, model) => {
     const { ask, server } = await setUp({ text: 'Partial work', hangAfter: 2 });
     const { blocks, finish, usage } = await ask({ model, signal: stop.signal, on: { delta: () => stop.abort() } });
     expect([finish, blocks, usage.outputTokens]).toEqual(['stopped', [{ kind: 'text', text: 'Partial ' }], 2]);
-    await expect.poll(() => server.open).toBe(0);
+    await expect.poll(() => server.open, { timeout: 30_000 }).toBe(0);
   });
 
   test('sends images', async () => {

@@ -7,10 +7,14 @@
 //       await expectAccessible(page);
 //     });
 //   });
-import { AxeBuilder } from '@axe-core/playwright';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { afterAll, describe, expect, onTestFinished } from 'vitest';
 import { BROWSER_PATH, launchBrowser, NO_BROWSER } from './chromium.mjs';
 import { startWorkbench } from './server.ts';
+
+const require = createRequire(import.meta.url);
+const AXE = readFileSync(require.resolve('axe-core/axe.min.js'), 'utf8');
 
 const SIZES = {
   desktop: { viewport: { width: 1360, height: 860 } },
@@ -44,7 +48,7 @@ afterAll(async () => (await browser)?.close());
 /** A suite that needs a browser. Without one it is skipped, or with CI=true it fails. */
 export const describeBrowser = describe.skipIf(skipped);
 
-/** The same, once at desktop size and once at phone size. */
+/** The same, once at desktop size and once at phone size. It is for tests that layout or `expectAccessible` can fail. */
 export function describeSizes(name, suite) {
   for (const size of Object.keys(SIZES)) describeBrowser(`${name}, on a ${size}`, () => suite(size));
 }
@@ -98,11 +102,11 @@ export async function expectAccessible(page) {
   await page.waitForFunction(() =>
     document.getAnimations().every((animation) => !(animation instanceof CSSTransition)),
   );
-  // The legacy mode saves opening a second page, which only frames need.
-  const { violations } = await new AxeBuilder({ page })
-    .setLegacyMode()
-    .options({ resultTypes: ['violations'] })
-    .analyze();
+  // Loading axe costs as much as a scan, so a page does it once.
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(AXE);
+  const violations = await page.evaluate(
+    async () => (await window.axe.run({ resultTypes: ['violations'] })).violations,
+  );
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
   expect(
     serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`)),

@@ -73,19 +73,6 @@ describeSizes('a chat', (size) => {
     await expectAccessible(page);
   });
 
-  test('streams, queues a message sent in mid-turn, and changes mode as it goes', async () => {
-    const first = hold('Halfway there.');
-    const { bench, chat, page } = await openChat({ size, agents: { ROOT: [first.reply, 'Changed course.'] } });
-    await shows(transcript(page), /Half/);
-    await send(page, 'Use tabs');
-    await shows(transcript(page), /Use tabs\s+Queued/);
-    await choose(page, /^Permissions/, 'Read only');
-    await eventually(async () => (await bench.api(`GET /chats/${chat.id}`)).settings.permissions).toBe('read-only');
-    first.release();
-    await shows(transcript(page), /Halfway there.\s+Use tabs\s+Changed course./);
-    expect(await box(page).inputValue()).toBe('');
-  });
-
   test('Interrupt spares background work, and Stop all stays until that has ended too', async () => {
     const [reply, child] = [hold(), hold()];
     const agents = {
@@ -141,6 +128,19 @@ describeSizes('a chat', (size) => {
 });
 
 describeBrowser('a chat', () => {
+  test('streams, queues a message sent in mid-turn, and changes mode as it goes', async () => {
+    const first = hold('Halfway there.');
+    const { bench, chat, page } = await openChat({ agents: { ROOT: [first.reply, 'Changed course.'] } });
+    await shows(transcript(page), /Half/);
+    await send(page, 'Use tabs');
+    await shows(transcript(page), /Use tabs\s+Queued/);
+    await choose(page, /^Permissions/, 'Read only');
+    await eventually(async () => (await bench.api(`GET /chats/${chat.id}`)).settings.permissions).toBe('read-only');
+    first.release();
+    await shows(transcript(page), /Halfway there.\s+Use tabs\s+Changed course./);
+    expect(await box(page).inputValue()).toBe('');
+  });
+
   test('shows why it failed, and goes on with Retry', async () => {
     const replies = [{ status: 401, body: { error: { message: 'Bad key' } } }, 'Recovered.'];
     const { page } = await openChat({ agents: { ROOT: () => replies.shift() } });

@@ -66,31 +66,6 @@ describeSizes('settings', (size) => {
     }
   }, 180_000);
 
-  test('a limit is overridden and reset at each scope', async () => {
-    const { bench, page } = await openSettings('limits', { size, agents: { ROOT: ['Done.'] } });
-    const chat = await bench.startChat('ROOT');
-    const limit = row(page, 'Working at once');
-    await enter(limit, '6');
-    await shows(limit, /Overridden.*Reset to default \(8\)/s);
-    await choose(page, 'Scope', 'Project: workspace');
-    await shows(limit, 'From global settings');
-    await enter(limit, '4');
-    await shows(limit, 'Reset to default (6, from global settings)');
-    await choose(page, 'Scope', 'Chat: ROOT');
-    await shows(limit, 'From project settings');
-    await enter(limit, '2');
-    await saved(bench, 'subagents.parallel', `?chat=${chat.id}`).toBe(2);
-    expect(JSON.parse(bench.read('.coppice/settings.json'))).toEqual({ 'subagents.parallel': 4 });
-
-    await page.reload();
-    await button(limit, 'Reset to default').click();
-    await gone(limit.getByText('Overridden'));
-    await eventually(() => limit.getByRole('textbox').inputValue()).toBe('4');
-    await saved(bench, 'subagents.parallel', `?chat=${chat.id}`).toBeUndefined();
-    await choose(page, 'Scope', 'Global');
-    await eventually(() => limit.getByRole('textbox').inputValue()).toBe('6');
-  });
-
   test('a custom endpoint is added, tested and removed', async () => {
     const { bench, page } = await openSettings('providers', { size, models: ['small', 'large'] });
     await button(row(page, 'Custom endpoint'), 'Add').click();
@@ -121,6 +96,31 @@ describeSizes('settings', (size) => {
 });
 
 describeBrowser('settings', () => {
+  test('a limit is overridden and reset at each scope', async () => {
+    const { bench, page } = await openSettings('limits', { agents: { ROOT: ['Done.'] } });
+    const chat = await bench.startChat('ROOT');
+    const limit = row(page, 'Working at once');
+    await enter(limit, '6');
+    await shows(limit, /Overridden.*Reset to default \(8\)/s);
+    await choose(page, 'Scope', 'Project: workspace');
+    await shows(limit, 'From global settings');
+    await enter(limit, '4');
+    await shows(limit, 'Reset to default (6, from global settings)');
+    await choose(page, 'Scope', 'Chat: ROOT');
+    await shows(limit, 'From project settings');
+    await enter(limit, '2');
+    await saved(bench, 'subagents.parallel', `?chat=${chat.id}`).toBe(2);
+    expect(JSON.parse(bench.read('.coppice/settings.json'))).toEqual({ 'subagents.parallel': 4 });
+
+    await page.reload();
+    await button(limit, 'Reset to default').click();
+    await gone(limit.getByText('Overridden'));
+    await eventually(() => limit.getByRole('textbox').inputValue()).toBe('4');
+    await saved(bench, 'subagents.parallel', `?chat=${chat.id}`).toBeUndefined();
+    await choose(page, 'Scope', 'Global');
+    await eventually(() => limit.getByRole('textbox').inputValue()).toBe('6');
+  });
+
   test('a value that is refused stays in its box with the reason', async () => {
     const { bench, page } = await openSettings('limits');
     const budget = row(page, 'US dollars');

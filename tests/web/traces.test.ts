@@ -98,7 +98,15 @@ describeSizes('traces', (size) => {
     const url = await dialog.getByRole('textbox', { name: 'Read-only link' }).inputValue();
     await expectAccessible(page);
 
-    const reader = await openPage(url, { size });
+    const reader = await openPage('about:blank', { size });
+    await reader.clock.install();
+    await reader.goto(url);
+    /** The page asks for news every five seconds. */
+    const laterShows = (locator, text) =>
+      eventually(async () => {
+        await reader.clock.fastForward(5000);
+        return (await locator.allInnerTexts()).join();
+      }).toContain(text);
     await shows(reader.getByRole('article', { name: 'READER' }), 'Running');
     await expectAccessible(reader);
     await reader.getByRole('link', { name: 'READER' }).click();
@@ -108,10 +116,10 @@ describeSizes('traces', (size) => {
     expect(await reader.locator('button, [role=tab]', { hasText: /Stop|Retry|Resume|Changes/ }).count()).toBe(0);
     await expectAccessible(reader);
     first.release();
-    await shows(viewer.getByRole('region', { name: 'Result' }), 'Too few connections.');
+    await laterShows(viewer.getByRole('region', { name: 'Result' }), 'Too few connections.');
 
     await dialog.getByRole('button', { name: 'Revoke link' }).click();
-    await shows(reader.getByText('This link no longer works'));
+    await laterShows(reader.locator('body'), 'This link no longer works');
     last.release();
   });
 
