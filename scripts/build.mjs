@@ -90,6 +90,11 @@ await whenChanged('types', ['src/protocol', 'src/app/library/types.ts'], 'dist/t
   );
 });
 
+await whenChanged('API schemas', ['src/protocol', 'scripts/response-schemas.mjs'], 'dist/responses.json', async () => {
+  const { responseSchemas } = await import('./response-schemas.mjs');
+  writeFileSync('dist/responses.json', JSON.stringify(responseSchemas()));
+});
+
 if (existsSync('web') && !process.argv.includes('--no-web')) {
   await whenChanged('workbench', ['web', 'src/protocol'], 'dist/web/index.html', () => {
     for (const root of ['web', 'web/share'])

@@ -12,6 +12,8 @@ export interface Site {
   app: App;
   /** Where the server was started. */
   folder: string;
+  /** The folder that the build has filled, with the web app in it. */
+  built: string;
   addresses: Addresses;
   credentials: Credentials;
   upkeep: Upkeep;

@@ -1,13 +1,11 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { attachment } from '../protocol/api/chats.ts';
-import { named, text } from '../protocol/api/parts.ts';
 import { ROUTES, type Route } from '../protocol/api/routes.ts';
 import { PATH_MODES } from '../protocol/api/shares.ts';
-import type { Failure } from '../protocol/api/views.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-const failure = named<Failure>('Failure', z.object({ error: z.object({ code: text, message: text }) }));
 const BYTES = { 'application/octet-stream': {} };
 const inPath = (name: string) => ({ name, in: 'path', required: true, schema: { type: 'string' } });
 const IDEMPOTENCY_KEY = {
@@ -17,28 +15,35 @@ const IDEMPOTENCY_KEY = {
   schema: { type: 'string' },
 };
 
-export function openApiDocument(): object {
-  const schemas: Record<string, unknown> = {};
+/** What scripts/response-schemas.mjs has made of the response types. */
+interface ResponseSchemas {
+  /** By route. */
+  responses: Record<string, Schema>;
+  schemas: Record<string, Schema>;
+}
 
-  /** Named schemas move to the document's components. */
-  function convert(schema: z.ZodMiniType): Schema {
-    const moved = JSON.stringify(z.toJSONSchema(z.array(schema))).replaceAll('#/$defs/', '#/components/schemas/');
-    const { items, $defs } = JSON.parse(moved);
-    Object.assign(schemas, $defs);
-    return items;
-  }
-  const json = (schema: z.ZodMiniType) => ({ 'application/json': { schema: convert(schema) } });
-  const failed = { description: 'What went wrong, in a message that is fit to show', content: json(failure) };
+function requestSchema(schema: z.ZodMiniType): Schema {
+  return { ...z.toJSONSchema(schema), $schema: undefined };
+}
+
+const json = (schema?: Schema) => schema && { 'application/json': { schema } };
+
+/** `built` is the folder that the build has filled. */
+export async function openApiDocument(built: string): Promise<object> {
+  const { responses: bodies, schemas }: ResponseSchemas = JSON.parse(
+    await readFile(join(built, 'responses.json'), 'utf8'),
+  );
+  const failed = { description: 'What went wrong, in a message that is fit to show', content: json(bodies.failure) };
   const responses = (content?: object) => ({
     ...(content ? { 200: { description: 'OK', content } } : { 204: { description: 'Done' } }),
     default: failed,
   });
 
   const paths: Record<string, Record<string, object>> = {};
-  for (const [name, { about, query, body, returns }] of Object.entries<Route>(ROUTES)) {
+  for (const [name, { about, query, body }] of Object.entries<Route>(ROUTES)) {
     const [method = '', pattern = ''] = name.split(' ');
     const path = `/api${pattern.replace(/:(\w+)/g, '{$1}')}`;
-    const inQuery = Object.entries((query && convert(query).properties) ?? {});
+    const inQuery = Object.entries((query && requestSchema(query).properties) ?? {});
     paths[path] = {
       ...paths[path],
       [method.toLowerCase()]: {
@@ -48,8 +53,8 @@ export function openApiDocument(): object {
           ...inQuery.map(([name, schema]) => ({ name, in: 'query', schema })),
           ...(method === 'GET' ? [] : [IDEMPOTENCY_KEY]),
         ],
-        ...(body && { requestBody: { required: true, content: json(body) } }),
-        responses: responses(returns && json(returns)),
+        ...(body && { requestBody: { required: true, content: json(requestSchema(body)) } }),
+        responses: responses(json(bodies[name])),
       },
     };
   }
@@ -59,7 +64,7 @@ export function openApiDocument(): object {
       summary: 'Upload an image or a text file, for a message to name in `attachments`',
       parameters: [{ ...inPath('name'), in: 'query' }],
       requestBody: { required: true, content: BYTES },
-      responses: responses(json(attachment)),
+      responses: responses(json(bodies['POST /attachments'])),
     },
   };
   paths['/api/attachments/{id}'] = {

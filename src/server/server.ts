@@ -39,8 +39,7 @@ interface ServerOptions {
   /** The first that is free is taken. */
   ports: number[];
   publicUrl?: string;
-  /** The built web app's folder. */
-  page: string;
+  built: string;
   log: ServerLog;
 }
 
@@ -48,7 +47,7 @@ const SUBSCRIPTION_BYTES = 256 * 1024;
 /** Longer than clients and proxies keep an idle connection, so that none is closed under a request. */
 const KEEP_ALIVE_MS = 10 * 60_000;
 
-function apiRoutes(site: Site, sockets: Sockets, sharePage: string): Hono<Guarded> {
+function apiRoutes(site: Site, sockets: Sockets): Hono<Guarded> {
   const api = new Hono<Guarded>();
   const stream = upgradeWebSocket((c) => ({
     onOpen: (_, { raw }) => sockets.add(raw as WebSocket, () => Boolean(site.credentials.identify(c.get('secret')))),
@@ -58,9 +57,9 @@ function apiRoutes(site: Site, sockets: Sockets, sharePage: string): Hono<Guarde
   });
   // On loopback, compressing takes longer than sending.
   if (site.addresses.remote) api.use(compress());
-  api.get('/openapi.json', async (c) => c.json((await import('./openapi.ts')).openApiDocument()));
+  api.get('/openapi.json', async (c) => c.json(await (await import('./openapi.ts')).openApiDocument(site.built)));
   api.route('/attachments', attachmentRoutes(site));
-  api.route('/', exportRoute(site, sharePage));
+  api.route('/', exportRoute(site));
   api.route('/', csvDownload(site));
   api.post('/chats/:id/commands', (_, next) => next().then(() => sockets.hurry()));
   mountRoutes(api, {
@@ -100,6 +99,7 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
   const site: Site = {
     app,
     folder: options.folder,
+    built: options.built,
     addresses,
     credentials: new Credentials(app.home),
     upkeep: new Upkeep(app),
@@ -107,14 +107,13 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
   };
   log.secrets = () => [...app.secrets(), site.credentials.token];
   logFailures(app.store, log);
-  const sharePage = join(options.page, '../share');
   const sockets = new Sockets(app);
   const routes = new Hono<Guarded>()
     .onError((error, c) => answerError(error, c, log))
     .use(safeHeaders, guard(addresses, site.credentials))
-    .route('/shared', sharedPages(site, sharePage))
-    .route('/api', apiRoutes(site, sockets, sharePage))
-    .get('*', servePage(options.page));
+    .route('/shared', sharedPages(site))
+    .route('/api', apiRoutes(site, sockets))
+    .get('*', servePage(join(site.built, 'web')));
   const websocket = { server: new WebSocketServer({ noServer: true, maxPayload: SUBSCRIPTION_BYTES }) };
   const server = createAdaptorServer({ fetch: routes.fetch, websocket, overrideGlobalObjects: false }) as Server;
   server.keepAliveTimeout = KEEP_ALIVE_MS;

@@ -1,9 +1,9 @@
 import type { WebSocket } from 'ws';
-import * as z from 'zod/mini';
 import type { App } from '../app/types.ts';
 import { TopicsFeed } from '../app/watch/topics.ts';
 import { Watch } from '../app/watch/watch.ts';
 import { type Frame, HEARTBEAT_MS, type Topic } from '../protocol/api/stream.ts';
+import { subscription } from '../protocol/api/subscription.ts';
 
 const BATCH_MS = 60;
 /** For a moment after a command, whoever gave it is watching for its effect. */
@@ -14,12 +14,6 @@ const MOST_TOPICS = 2000;
 /** A reader with this much unread gets nothing more, and is dropped if it stays so. */
 const BACKLOG_BYTES = 1024 * 1024;
 const STALL_MS = 10_000;
-
-const topic = z.custom<Topic>((value) => typeof value === 'string' && /^(home|(tree|record):.{1,64})$/.test(value));
-const subscription = z.strictObject({
-  watch: z.optional(z.record(topic, z.int().check(z.gte(0)))),
-  unwatch: z.optional(z.array(topic)),
-});
 
 /** One open page. After each frame its watch is paused, until the batch's time is over and the socket has room. */
 class Connection {

@@ -143,9 +143,12 @@ test('a program that imports the package gets its types', async () => {
     '--strict',
     '--module',
     'nodenext',
+    '--listFiles',
     'main.mts',
   ];
-  expect(execFileSync(process.execPath, args, { cwd: workspace, encoding: 'utf8' })).toBe('');
+  const files = execFileSync(process.execPath, args, { cwd: workspace, encoding: 'utf8' }).trim().split('\n');
+  // The package has no dependency with types, so its own must need none.
+  expect(files.filter((file) => !/main\.mts$|dist\/types\/|node_modules\/typescript\//.test(file))).toEqual([]);
 });
 
 test('a tool with an unknown effect is refused, and data from a tool reaches the model as JSON', async () => {

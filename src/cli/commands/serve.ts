@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { version } from '../../../package.json';
 import type { App } from '../../app/types.ts';
 import { runOnSchedule } from '../../features/routines/clock.ts';
@@ -35,9 +35,9 @@ function openBrowser(url: string): void {
 async function serveUntilSignal(app: App, folder: string, options: ServeOptions, log: ServerLog): Promise<number> {
   const { port, host = '127.0.0.1', open, publicUrl, trust } = options;
   if (trust) trustFolder(app.home, folder);
-  const page = join(dirname(realpathSync(process.argv[1] ?? '')), 'web');
+  const built = dirname(realpathSync(process.argv[1] ?? ''));
   const ports = port === undefined ? DEFAULT_PORTS : [port];
-  const { addresses, credentials, close } = await startServer(app, { folder, host, ports, publicUrl, page, log });
+  const { addresses, credentials, close } = await startServer(app, { folder, host, ports, publicUrl, built, log });
   log.info(`Coppice ${version} is serving ${folder} at ${addresses.local}, on Node ${process.versions.node}.`);
   const ended = signalled();
   try {

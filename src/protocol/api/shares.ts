@@ -1,14 +1,16 @@
 import * as z from 'zod/mini';
 import type { Agent } from '../agent.ts';
 import type { Draft } from '../record.ts';
-import { maybe, text } from './parts.ts';
+import { json } from './parts.ts';
 import type { AgentDetails, ShownEntry } from './views.ts';
 
 /** How much of a host path a share shows. */
 export const PATH_MODES = ['name', 'relative', 'full'] as const;
 export type PathMode = (typeof PATH_MODES)[number];
 
-const sharing = z.object({ link: maybe(z.object({ url: text, paths: z.enum(PATH_MODES) })) });
+export interface Sharing {
+  link?: { url: string; paths: PathMode };
+}
 
 /** All that a share's page or an export holds. */
 export interface SharedChat {
@@ -20,11 +22,11 @@ export interface SharedChat {
 }
 
 export const SHARE_ROUTES = {
-  'GET /chats/:id/share': { about: "The chat's read-only link, if it has one", returns: sharing },
+  'GET /chats/:id/share': { about: "The chat's read-only link, if it has one", returns: json<Sharing>() },
   'PUT /chats/:id/share': {
     about: 'Make the link, or change how much of a path it shows',
-    body: z.strictObject({ paths: maybe(z.enum(PATH_MODES)) }),
-    returns: sharing,
+    body: z.strictObject({ paths: z.optional(z.enum(PATH_MODES)) }),
+    returns: json<Sharing>(),
   },
   'DELETE /chats/:id/share': { about: 'Revoke the link' },
 };

@@ -3,18 +3,10 @@ import type { Approval, Chat, Job } from '../chat.ts';
 import type { Draft, QueuedMail } from '../record.ts';
 import type { ShownEntry } from './views.ts';
 
+export type { Subscription, Topic } from './subscription.ts';
+
 /** The server sends a frame at least this often, so a silent socket is a dead one. */
 export const HEARTBEAT_MS = 15_000;
-
-/** `home` is the list of chats with their approvals, `tree` a chat's agents and jobs, `record` an agent's entries. */
-export type Topic = 'home' | `tree:${string}` | `record:${string}`;
-
-/** What a reader sends on `/api/stream`. */
-export interface Subscription {
-  /** Each topic with the change number up to which the reader has it; 0 for nothing. An entry's id is one. */
-  watch?: Partial<Record<Topic, number>>;
-  unwatch?: Topic[];
-}
 
 export interface HomeUpdate {
   topic: 'home';

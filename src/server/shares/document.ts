@@ -12,7 +12,7 @@ const loaded = new Map<string, { script: string; style: string; sources: string 
 
 async function load(built: string) {
   const read = (name: string) =>
-    readFile(join(built, name), 'utf8').catch(() => {
+    readFile(join(built, 'share', name), 'utf8').catch(() => {
       throw new UserError('The web app is not built. Run npm run build.', 'not_found');
     });
   const script = (await read('share.js')).replace(/<(?=\/script|!--)/gi, '\\x3c');

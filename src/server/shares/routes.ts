@@ -40,20 +40,20 @@ export function shareRoutes(site: Site) {
   } satisfies Partial<Handlers>;
 }
 
-/** The download, behind the guard. `built` is the folder of the share page's script and style. */
-export function exportRoute(site: Site, built: string): Hono {
+/** The download, behind the guard. */
+export function exportRoute(site: Site): Hono {
   return new Hono().get('/chats/:id/export', async (c) => {
     const paths = PATH_MODES.find((mode) => mode === (c.req.query('paths') ?? 'name'));
     if (!paths) throw new UserError(`paths must be one of ${PATH_MODES.join(', ')}.`);
     const chat = await snapshotOf(site, chatOf(site, c.req.param('id')), paths);
-    const { page, policy } = await documentOf(built, chat);
+    const { page, policy } = await documentOf(site.built, chat);
     const headers = { 'Content-Disposition': `attachment; filename="coppice-${chat.id}.html"` };
     return c.html(page, 200, { ...headers, 'Content-Security-Policy': policy });
   });
 }
 
 /** All that a share's token opens. The guard lets these two paths through, and each is answered here. */
-export function sharedPages(site: Site, built: string): Hono {
+export function sharedPages(site: Site): Hono {
   const snapshot = pacedSnapshots(site);
   const pages = new Hono().onError((error, c) => {
     // Any other message could name a path of the host.
@@ -67,7 +67,7 @@ export function sharedPages(site: Site, built: string): Hono {
     .get('/:token', async (c) => {
       const chat = await snapshot(c.req.param('token'));
       if (!chat) return plainPage(c, 404, 'This link no longer works', 'It was revoked, or its chat was deleted.');
-      const { page, policy } = await documentOf(built, chat, `${c.req.path}/snapshot`);
+      const { page, policy } = await documentOf(site.built, chat, `${c.req.path}/snapshot`);
       return c.html(page, 200, { 'Content-Security-Policy': policy, 'Referrer-Policy': 'no-referrer' });
     })
     .get('/:token/snapshot', async (c) => {
