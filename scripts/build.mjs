@@ -62,8 +62,14 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
     platform: 'node',
     external: ['better-sqlite3', '@vscode/ripgrep'],
     plugins: [withoutSubprocesses],
-    // Vega's build for Node awaits the native canvas package as it loads, and a trial drawing needs none.
-    resolve: { alias: { 'vega-canvas': resolve('node_modules/vega-canvas/build/vega-canvas.browser.js') } },
+    resolve: {
+      alias: {
+        // Its main file is UMD, whose own imports a bundler cannot follow.
+        'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
+        // Vega's build for Node awaits the native canvas package as it loads, and a trial drawing needs none.
+        'vega-canvas': resolve('node_modules/vega-canvas/build/vega-canvas.browser.js'),
+      },
+    },
     // CommonJS starts sooner: importing node:http as a module loads all of its lazy parts.
     output: {
       dir: 'dist',

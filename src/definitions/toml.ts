@@ -1,5 +1,6 @@
 import { messageOf } from '../protocol/errors.ts';
-import { isJsonObject, type JsonObject } from '../settings/overrides.ts';
+import { plainSpaces } from '../settings/files.ts';
+import { isJsonObject, type JsonObject } from '../settings/json.ts';
 import { checkDepth, DefinitionError, type Field, keyMeaning, MAX_CHARACTERS, type Value } from './fields.ts';
 
 /** How far below its key a mistake in a field is looked for. */
@@ -8,7 +9,7 @@ const FIELD_LINES = 200;
 async function parseToml(text: string): Promise<JsonObject> {
   const { parse, TomlError } = await import('smol-toml');
   try {
-    return parse(text);
+    return parse(plainSpaces(text));
   } catch (error) {
     // Past its first line the message quotes the file, and a Codex configuration may hold keys.
     throw new DefinitionError(

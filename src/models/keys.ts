@@ -1,14 +1,14 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, UserError } from '../protocol/errors.ts';
-import { cachedReader } from '../settings/files.ts';
-import { parseJsonObject } from '../settings/load.ts';
-import { replaceFile } from '../settings/rewrite.ts';
+import { cachedReader, replaceFile } from '../settings/files.ts';
+import { parseJsonObject } from '../settings/json.ts';
 
 const MAX_KEY_CHARS = 8192;
 
 const readKeys = cachedReader(
-  (text) => new Map(Object.entries(parseJsonObject(text)).map(([provider, key]) => [provider, (key as string).trim()])),
+  (text) =>
+    new Map(Object.entries(parseJsonObject(text, '{}')).map(([provider, key]) => [provider, (key as string).trim()])),
 );
 
 /** The keys that the user saved, in a file that only its owner can read. Other processes may change it. */

@@ -1,7 +1,18 @@
-import { readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import {
+  closeSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 
-export const MAX_BYTES = 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 /** File clocks are coarse: a second edit this soon after the first may leave the same stamp. */
 const SETTLE_MS = 2000;
 
@@ -29,7 +40,7 @@ const UTF8 = new TextDecoder();
 export const decode = (bytes: Uint8Array): string => UTF8.decode(bytes).replace(/\r\n?/g, '\n');
 
 export const NOT_UTF8 = 'The file is not UTF-8 text. Save it as UTF-8.';
-/** Stands for each letter that could not be decoded. A deny rule with one would match nothing. */
+/** Stands for each character that could not be decoded. A deny rule with one would match nothing. */
 export const REPLACEMENT_CHARACTER = '\ufffd';
 
 /** Text copied from a web page has no-break spaces, with which a deny rule would match nothing. */
@@ -56,4 +67,38 @@ export function cachedReader<Parsed>(parse: (text: string) => Parsed): (path: st
     if (settled) cache.set(path, { stamp, parsed });
     return parsed;
   };
+}
+
+/** A lock this old was left by a process that died. */
+const ABANDONED_MS = 3000;
+
+/** Creates the lock file, waiting while another process has it. */
+function lock(lockFile: string, mode: number): number {
+  for (;;) {
+    try {
+      return openSync(lockFile, 'wx', mode);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+      const stats = lstatSync(lockFile, { throwIfNoEntry: false });
+      if (stats && Math.abs(Date.now() - stats.mtimeMs) > ABANDONED_MS) rmSync(lockFile, { force: true });
+      else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }
+  }
+}
+
+/** Replaces a file in one step. Its new text is written to the lock file, so two writers never lose each other's change. */
+export function replaceFile(path: string, mode: number, content: () => string): void {
+  const lockFile = `${path}.lock`;
+  const descriptor = lock(lockFile, mode);
+  try {
+    const text = content();
+    if (Buffer.byteLength(text) > MAX_BYTES) throw new Error('it would be larger than the limit of 1 MB');
+    writeFileSync(descriptor, text, { flush: true });
+    renameSync(lockFile, path);
+  } catch (error) {
+    rmSync(lockFile, { force: true });
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
 }

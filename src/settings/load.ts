@@ -1,8 +1,9 @@
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Overrides, Scope, SettingKey, Settings, SettingValues } from '../protocol/settings.ts';
-import { cachedReader, NOT_UTF8, plainSpaces, REPLACEMENT_CHARACTER, realPath } from './files.ts';
+import { cachedReader, realPath } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
-import { checkOverrides, combine, isJsonObject, type JsonObject } from './overrides.ts';
+import { type JsonObject, parseJsonObject } from './json.ts';
+import { checkOverrides, combine } from './overrides.ts';
 import { SCHEMA, settingAt } from './schema.ts';
 import { isTrusted } from './trust.ts';
 
@@ -11,50 +12,12 @@ export interface SettingsLocation {
   folder?: string;
 }
 
-const lineAt = (text: string, index: number): number => text.slice(0, index).split('\n').length;
-
-export function parseJsonObject(text: string, example = '{"subagents.depth": 1}'): JsonObject {
-  let tree: unknown;
-  try {
-    tree = JSON.parse(text.trim() ? text : '{}');
-  } catch (error) {
-    // The parser's own message quotes the file, which may be a link to a private one.
-    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    const where = position ? ` at line ${lineAt(text, Number(position))}` : '';
-    throw new UserError(`Not valid JSON${where}. Use UTF-8 and double quotes, with no comments or trailing commas.`);
-  }
-  if (!isJsonObject(tree)) throw new UserError(`It must hold a JSON object, such as ${example}.`);
-  return tree;
-}
-
-const MAX_DEPTH = 20;
-
-/** Valid JSON may still give a key twice, and the parser would silently drop the first: a list of deny rules, say. */
-function checkShape(json: string): void {
-  const open: Set<string>[] = [];
-  // Without its escapes, a string ends at the next quote.
-  const bare = json.replace(/\\./g, encodeURIComponent);
-  for (const { 0: token, 1: name, 2: colon, index } of bare.matchAll(/"([^"]*)"(\s*:)?|[[\]{}]/g)) {
-    if (token === '{' || token === '[') {
-      if (open.push(new Set()) > MAX_DEPTH) throw new UserError(`It is nested more than ${MAX_DEPTH} levels deep.`);
-    } else if (name === undefined) open.pop();
-    else if (colon) {
-      if (open.at(-1)?.has(name))
-        throw new UserError(`The key on line ${lineAt(bare, index)} is given twice. Keep one.`);
-      open.at(-1)?.add(name);
-    }
-  }
-}
-
 const readCached = cachedReader((text) => {
-  if (text.includes(REPLACEMENT_CHARACTER)) throw new UserError(NOT_UTF8);
-  const json = plainSpaces(text);
-  const tree = parseJsonObject(json);
-  checkShape(json);
-  return { tree, values: checkOverrides(tree) };
+  const tree = parseJsonObject(text, '{"subagents.depth": 1}');
+  return { text, tree, values: checkOverrides(tree) };
 });
 
-export function readSettingsFile(path: string): { tree: JsonObject; values: Overrides } | undefined {
+export function readSettingsFile(path: string): { text: string; tree: JsonObject; values: Overrides } | undefined {
   try {
     return readCached(path);
   } catch (error) {

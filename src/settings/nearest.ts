@@ -28,7 +28,10 @@ export function nearest(word: string, candidates: Iterable<string>, within = Inf
   for (const candidate of candidates) {
     if (Math.abs(typed.length - candidate.length) >= least) continue;
     const edits = distance(typed, candidate.toLowerCase(), least);
-    if (edits < least) [best, least] = [candidate, edits];
+    if (edits < least) {
+      best = candidate;
+      least = edits;
+    }
   }
   return best;
 }

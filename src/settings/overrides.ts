@@ -1,13 +1,9 @@
 import { UserError } from '../protocol/errors.ts';
 import type { Overrides } from '../protocol/settings.ts';
 import { lostCredentials } from './credentials.ts';
+import { isJsonObject, type JsonObject } from './json.ts';
 import { nearest } from './nearest.ts';
 import { nameIn, SCHEMA, type Setting, settingAt } from './schema.ts';
-
-export type JsonObject = Record<string, unknown>;
-
-export const isJsonObject = (value: unknown): value is JsonObject =>
-  !!value && typeof value === 'object' && !Array.isArray(value);
 
 /** A value in a message: its first level only, without a password, and short. */
 const shown = (value: unknown): string =>
@@ -29,24 +25,24 @@ export function knownSetting(key: string): Setting {
   return setting;
 }
 
-/** Each value in a tree of dotted or nested keys, with the object and the property that hold it. */
+/** Each value in a tree of dotted or nested keys, with its dotted key and the properties that lead to it. */
 export function* leaves(
-  holder: JsonObject,
-  prefix = '',
-): Generator<{ key: string; holder: JsonObject; property: string }> {
-  for (const [property, value] of Object.entries(holder)) {
-    const key = prefix + property;
-    if (isJsonObject(value) && !settingAt(key) && key.length < 500) yield* leaves(value, `${key}.`);
-    else if (key !== '$schema') yield { key, holder, property };
+  tree: JsonObject,
+  above: string[] = [],
+): Generator<{ key: string; path: string[]; value: unknown }> {
+  for (const [property, value] of Object.entries(tree)) {
+    const path = [...above, property];
+    const key = path.join('.');
+    if (isJsonObject(value) && !settingAt(key) && key.length < 500) yield* leaves(value, path);
+    else if (key !== '$schema') yield { key, path, value };
   }
 }
 
 /** Checks dotted or nested values, and gives them by dotted key. Null counts as not set. */
 export function checkOverrides(values: Record<string, unknown>): Overrides {
   const checked: JsonObject = {};
-  for (const { key, holder, property } of leaves(values)) {
+  for (const { key, value } of leaves(values)) {
     const { kind } = knownSetting(key);
-    const value = holder[property];
     if (value === null || value === undefined) continue;
     if (!kind.accepts(value)) {
       const items: unknown[] = Array.isArray(value) && kind.accepts([]) ? [value].flat() : [];

@@ -2,11 +2,11 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { SettingKey } from '../protocol/settings.ts';
-import { realPath, statOf, staysInside } from './files.ts';
+import { realPath, replaceFile, statOf, staysInside } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
+import { setJsonValue } from './json-edit.ts';
 import { loadSettings, onlyNarrows, projectIsGlobal, readSettingsFile, type SettingsLocation } from './load.ts';
 import { checkOverrides, knownSetting, leaves } from './overrides.ts';
-import { replaceFile } from './rewrite.ts';
 import { isTrusted } from './trust.ts';
 
 /** The project's file, provided that `value` would take effect there. */
@@ -29,7 +29,7 @@ function projectTarget({ home, folder }: SettingsLocation, key: string, value: u
   return path;
 }
 
-/** Sets one key, or removes it when `value` is undefined. A file with a mistake in it is left as it is. */
+/** Sets one key, or removes it when `value` is undefined. Comments and layout stay. A file with a mistake in it is left as it is. */
 export function saveSetting(place: SettingsLocation, scope: 'global' | 'project', key: string, value: unknown): void {
   knownSetting(key);
   const checked = checkOverrides({ [key]: value })[key as SettingKey];
@@ -39,11 +39,13 @@ export function saveSetting(place: SettingsLocation, scope: 'global' | 'project'
     // The global file may hold a webhook's secret; a project's is meant to be shared.
     mkdirSync(dirname(path), { recursive: true, mode: scope === 'global' ? 0o700 : 0o777 });
     replaceFile(realPath(path), statOf(path)?.mode ?? (scope === 'global' ? 0o600 : 0o666), () => {
-      const tree = structuredClone(readSettingsFile(path)?.tree ?? {});
-      const [first = { holder: tree, property: key }, ...others] = [...leaves(tree)].filter((leaf) => leaf.key === key);
-      first.holder[first.property] = checked;
-      for (const { holder, property } of others) delete holder[property];
-      return `${JSON.stringify(tree, null, 2)}\n`;
+      const { text = '', tree = {} } = readSettingsFile(path) ?? {};
+      // Beside the key that holds a value, the file may also give it as null.
+      const [first = [key], ...others] = [...leaves(tree)].filter((leaf) => leaf.key === key).map((leaf) => leaf.path);
+      return others.reduce(
+        (edited, other) => setJsonValue(edited, other, undefined),
+        setJsonValue(text, first, checked),
+      );
     });
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(`Could not save ${path}: ${messageOf(error)}`);

@@ -246,7 +246,7 @@ test('a mistake costs one server, and every key in the file is known', () => {
     odd: { command: 'x', args: '-y x' },
     unset: { command: 'x', env: { A: `\${MISSING}` } },
   };
-  put(home, { 'mcp.json': `\uFEFF${config(servers)}\r\n` });
+  put(home, { 'mcp.json': `\uFEFF// Mine\r\n${config(servers).replace(/}$/, ', /* more later */ }')}\r\n` });
   const loaded = loadConfigs({ home, folder: root, env: { T: 'K2' } });
   expect(loaded.servers).toMatchObject([
     { name: 'my_docs', address: { url: 'https://docs.example/mcp?api_key=K1' } },

@@ -65,6 +65,35 @@ test('values read the same dotted, nested, saved on Windows and given with --set
   fc.assert(property, RUNS);
 });
 
+test('whatever is saved in a file with comments and trailing commas is read back, and the comments stay', () => {
+  const places = scratchPlaces();
+  const defaults = all(loadSettings(places));
+  const rules = fc.shuffledSubarray(['read', 'bash', 'edit(a, b)', 'grep(//)']).map((rules) => ['deny', rules]);
+  const changes = fc.array(fc.tuple(fc.oneof(entry, rules), fc.boolean()), { maxLength: 5 });
+  const style = fc.constantFrom(
+    (tree) => `// kept\n${JSON.stringify(tree)}`,
+    (tree) =>
+      JSON.stringify(tree, null, 2)
+        .replace(/(?<![[{])\n(?= *[\]}])/g, ',\n')
+        .replace(/.$/, '// kept\n}'),
+    (tree) => JSON.stringify(tree, null, '\t').replace(/(?<=^\t?["\]}].*)$/gm, ' // kept'),
+  );
+  const property = fc.property(values, fc.boolean(), style, changes, (values, nest, style, changes) => {
+    const text = style(nest ? nested(values) : values);
+    const path = places.write(GLOBAL, text);
+    const expected = { ...values };
+    for (const [[key, value], removes] of changes) {
+      saveSetting(places, 'global', key, removes ? undefined : value);
+      if (removes) delete expected[key];
+      else expected[key] = value;
+    }
+    expect(all(loadSettings(places))).toEqual({ ...defaults, ...expected });
+    const beside = (text) => text.match(/(?<!\[) \/\/ kept|^\/\/ kept/gm)?.length ?? 0;
+    expect(readFileSync(path, 'utf8').split('// kept').length - 1).toBeGreaterThanOrEqual(beside(text));
+  });
+  fc.assert(property, RUNS);
+});
+
 test('a damaged file gives valid values, or a short error of our own that names it', () => {
   const places = scratchPlaces();
   const junk = fc.oneof(

@@ -175,7 +175,7 @@ test.each([
   ['{"subagents.depth": "2"}', /whole number/],
   ['{"subagents.depth": 1, "subagents": {"depth": 2}}', /given twice/],
   ['{"__proto__": {"permissions": "full"}}', /no setting "__proto__.permissions"/],
-  ['{\n"model": "a",\n}', /Not valid JSON at line 3/],
+  ['{\n"model": "a"\n"thinking": "low"}', /Not valid JSON at line 3/],
   ['[]', /JSON object/],
   ['x'.repeat(2 ** 20 + 1), /1 MB/],
 ])('a mistake in a file is named with its path (%#)', (text, message) => {

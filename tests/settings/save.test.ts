@@ -29,6 +29,32 @@ test('saving keeps the other keys and their nesting', () => {
   expect(readdirSync(places.home)).toEqual(['settings.json']);
 });
 
+const COMMENTED = `// My settings
+{
+  // The cheap one
+  "model": "a/b", // for now
+  "deny": [
+    "bash(rm *)", // never again
+    "edit(db/**)" // shared
+  ],
+  "subagents": { "depth": 1 /* enough */ } // last
+}
+`;
+
+test.each([
+  ['model', 'c/d', ['"a/b"', '"c/d"']],
+  ['model', undefined, ['"model": "a/b", ', '']],
+  ['subagents.depth', 3, ['1 /*', '3 /*']],
+  ['budget.usd', 2, ['} // last', '}, // last\n  "budget.usd": 2']],
+  ['deny', ['bash(rm *)', 'edit(db/**)', 'bash'], ['" // shared', '", // shared\n    "bash"']],
+  ['deny', ['edit(db/**)'], ['"bash(rm *)", ', '']],
+])('saving %s as %j changes nothing else, and keeps every comment', (key, value, [before, after]) => {
+  const places = scratchPlaces();
+  const path = places.write(GLOBAL, COMMENTED);
+  saveSetting(places, 'global', key, value);
+  expect(readFileSync(path, 'utf8')).toBe(COMMENTED.replace(before, after));
+});
+
 test('a new global file is private to its owner', () => {
   const places = scratchPlaces();
   saveSetting(places, 'global', 'model', 'a/b');
@@ -93,7 +119,8 @@ test('a draft left by a dead process does not block saving', () => {
 test('processes that save at once lose nothing', async () => {
   const { home, root } = scratchPlaces();
   const file = join(root, 'settings.cjs');
-  await build({ input: 'src/settings/index.ts', platform: 'node', output: { file, format: 'cjs' } });
+  const resolve = { mainFields: ['module', 'main'] };
+  await build({ input: 'src/settings/index.ts', platform: 'node', resolve, output: { file, format: 'cjs' } });
   const script = `const [, file, home, name] = process.argv;
     for (let i = 0; i < 20; i++) require(file).saveSetting({ home }, 'global', 'agents.' + name + i + '.model', 'x');`;
   await Promise.all(

@@ -4,10 +4,9 @@ import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import { cachedReader, plainSpaces } from '../../settings/files.ts';
+import { cachedReader } from '../../settings/files.ts';
 import { mcpFiles } from '../../settings/home.ts';
-import { parseJsonObject } from '../../settings/load.ts';
-import { isJsonObject } from '../../settings/overrides.ts';
+import { isJsonObject, parseJsonObject } from '../../settings/json.ts';
 import { isTrusted, trustsServers } from '../../settings/trust.ts';
 
 const MAX_SERVERS = 100;
@@ -17,8 +16,17 @@ const strings = z.nullish(z.record(z.string(), scalar));
 const text = z.nullish(z.string());
 const flag = z.nullish(z.boolean());
 const written = z.object({
-  ...{ type: text, command: text, args: z.nullish(z.array(scalar)), env: strings, cwd: text },
-  ...{ url: text, serverUrl: text, httpUrl: text, headers: strings, disabled: flag, enabled: flag },
+  type: text,
+  command: text,
+  args: z.nullish(z.array(scalar)),
+  env: strings,
+  cwd: text,
+  url: text,
+  serverUrl: text,
+  httpUrl: text,
+  headers: strings,
+  disabled: flag,
+  enabled: flag,
 });
 const EXPECTS: Record<string, string> = {
   args: 'a list of strings',
@@ -56,9 +64,9 @@ export interface Place {
   env: NodeJS.ProcessEnv;
 }
 
-const readTree = cachedReader((content) => parseJsonObject(plainSpaces(content), '{"mcpServers": {}}'));
+const readTree = cachedReader((content) => parseJsonObject(content, '{"mcpServers": {}}'));
 
-function addressOf(entry: unknown, { home, folder, env }: Place, secrets: string[]): Address | undefined {
+function readAddress(entry: unknown, { home, folder, env }: Place, secrets: string[]): Address | undefined {
   const parsed = written.safeParse(entry);
   if (!parsed.success) {
     const field = String(parsed.error.issues[0]?.path[0] ?? '');
@@ -105,7 +113,7 @@ function addressOf(entry: unknown, { home, folder, env }: Place, secrets: string
 }
 
 /** In a tool's name, two underscores end the server's. One that has no letter of ours is known by its hash. */
-const nameOf = (given: string): string =>
+const toolPrefix = (given: string): string =>
   given
     .trim()
     .replace(/[^a-zA-Z0-9-]+/g, '_')
@@ -135,15 +143,16 @@ function entriesIn(source: string, { home, folder }: Place): [name: string, entr
 /** Of two servers with one name, the later file's counts. A mistake costs only its own server or file. */
 export function loadConfigs(place: Place): Configs {
   const servers = new Map<string, ServerConfig>();
-  const [problems, secrets]: [string[], string[]] = [[], []];
+  const problems: string[] = [];
+  const secrets: string[] = [];
   for (const source of new Set(mcpFiles(place.home, place.folder))) {
     try {
       for (const [given, entry] of entriesIn(source, place)) {
-        const name = nameOf(given);
+        const name = toolPrefix(given);
         try {
           if (servers.get(name)?.source === source) throw new UserError(`another is also named ${name} in tool names.`);
           servers.delete(name);
-          const address = addressOf(entry, place, secrets);
+          const address = readAddress(entry, place, secrets);
           if (address) servers.set(name, { name, source, address });
         } catch (error) {
           problems.push(`${source}: The server "${given}" is left out: ${messageOf(error)}`);

@@ -1,5 +1,5 @@
 import type { Block, Effort } from '../../protocol/model.ts';
-import { isJsonObject } from '../../settings/overrides.ts';
+import { isJsonObject } from '../../settings/json.ts';
 import type { ModelRequest, Part, Prefix } from '../types.ts';
 
 /** JSON without lone surrogates, which providers refuse. */
