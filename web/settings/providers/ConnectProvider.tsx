@@ -17,6 +17,8 @@ export function ConnectProvider() {
       {(all) => {
         const providers = all.filter((provider) => isListed(provider) && !provider.engine);
         const name = chosen ?? providers[0]?.name;
+        // One that was just added is missing until the list comes again, so the form is keyed by this, not by `name`.
+        const provider = providers.find((each) => each.name === name);
         const options = [
           ...providers.map(({ name, label }) => ({ value: name, label })),
           { value: '', label: 'Custom endpoint' },
@@ -26,7 +28,7 @@ export function ConnectProvider() {
             <Field label="Provider">
               {({ id }) => <Select id={id} label="Provider" value={name} options={options} onChange={setChosen} />}
             </Field>
-            <ConnectForm key={name} provider={providers.find((each) => each.name === name)} onConnected={setChosen} />
+            <ConnectForm key={provider?.name} provider={provider} onConnected={setChosen} />
           </div>
         );
       }}
