@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { describeBrowser, gone, openChat, openPage, shows } from '../support/browser.ts';
+import { describeBrowser, eventually, gone, openChat, openPage, shows } from '../support/browser.ts';
 import { call, delegate, hold } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
 import { box, button, openViewer, row, send, transcript } from './parts.ts';
@@ -134,14 +134,17 @@ describeBrowser('when things go wrong', () => {
     await shows(transcript(page), 'Other.');
   });
 
-  test('a live timeline shows, though each answer comes only after the next was asked for', async () => {
-    const { page } = await openChat({ agents: { ROOT: [hold().reply] } });
-    let waiting;
-    await page.route('**/timeline*', (route) => {
-      waiting?.continue();
-      waiting = route;
-    });
+  test('a live timeline shows, though its answer takes longer than many polls', async () => {
+    const held = hold();
+    const { page } = await openChat({ agents: { ROOT: [held.reply] } });
+    await held.reached;
+    await page.clock.install();
+    const asked = [];
+    await page.route('**/api/**/timeline*', (route) => asked.push(route));
     await page.getByRole('link', { name: 'Timeline' }).click();
+    await eventually(() => asked.length).toBeGreaterThan(0);
+    await page.clock.runFor(10_000);
+    await asked[0].continue();
     await shows(page.getByRole('group', { name: 'Lanes' }), 'Chat');
   });
 
