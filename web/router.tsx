@@ -19,7 +19,7 @@ const getParentRoute = () => root;
 const chat = createRoute({
   getParentRoute,
   path: '/chats/$chatId',
-  validateSearch: taking('view', 'tab'),
+  validateSearch: taking('view', 'tab', 'entry', 'mark'),
   component: ChatPage,
 });
 

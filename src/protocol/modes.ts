@@ -39,6 +39,9 @@ export interface Source {
   cited?: true;
 }
 
+/** A citation with no link: `[3]`, `[^3]` or `[1, 2]`. */
+export const BARE_CITATION = /\[\^?(\d{1,3}(?:\s*[,;–-]\s*\d{1,3})*)\]/g;
+
 export const RESEARCH_PHASES = ['plan', 'gather', 'synthesise', 'report'] as const;
 
 export interface ResearchProgress {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { heard, write } from '../safety/support.ts';
-import { describeBrowser, expectAccessible, gone, openPage, shows } from '../support/browser.ts';
+import { describeBrowser, expectAccessible, focused, gone, openPage, shows } from '../support/browser.ts';
 import { call, delegate, hold } from '../support/coppice.ts';
 import { serve, startWorkbench } from '../support/server.ts';
 import { crash, heldOnce, REVIEWER, threads, verdict } from './support.ts';
@@ -90,12 +90,34 @@ describeBrowser('modes in the browser, each with a restart of the server', () =>
     await shows(card, /Met\s+· Round 2[\s\S]*The file is there\.[\s\S]*Test files changed: a\.test\.js/);
   });
 
-  test('research shows its phases and its ledger, until the next task', async () => {
+  test("a goal says that its provider failed, and keeps its last check's output", async () => {
+    let attempts = 0;
+    const { page, transcript, press, send } = await inMode('Goal', {
+      agents: { ROOT: ['Done.', () => (attempts++ ? 'Done again.' : { status: 401 })] },
+    });
+    await page.getByLabel('Checks').fill('echo got $((6 * 7)); false');
+    await page.getByLabel('Rounds').fill('2');
+    await send();
+    const card = page.getByRole('region', { name: 'Goal' });
+    await shows(card, /Goal · Failed\s+· Round 2 of 2.*Last round/s);
+    await press('Resume', card);
+    await shows(card, 'Out of rounds');
+    for (const within of [card, transcript]) {
+      await within
+        .getByRole('button', { name: /echo got/ })
+        .last()
+        .click();
+      await shows(within.getByRole('group', { name: 'Output' }), 'got 42');
+    }
+    await expectAccessible(page);
+  });
+
+  test('research shows its phases until the next task, and its report keeps its sources', async () => {
     const held = hold();
-    const { page, press, send, restart } = await inMode('Research', {
+    const { page, transcript, press, send, restart } = await inMode('Research', {
       files: { 'a.md': 'alpha', 'b.md': 'beta' },
       agents: {
-        ROOT: [threads('ONE', 'TWO'), 'It is alpha [[1]](a.md).', 'Welcome.'],
+        ROOT: [threads('ONE', 'TWO'), 'It is alpha [[1]](a.md), and only that [1].', 'Welcome.'],
         ONE: [call('read', { path: 'a.md' }), call('read', { path: 'b.md' }), 'Alpha.'],
         TWO: heldOnce(held, 'Nothing.'),
       },
@@ -111,5 +133,13 @@ describeBrowser('modes in the browser, each with a restart of the server', () =>
     await expectAccessible(page);
     await send();
     await gone(card);
+    const sources = transcript.getByRole('list', { name: 'Sources' });
+    await shows(sources, /^1\s+a\.md$/);
+    const citations = transcript.getByRole('button', { name: 'Source 1: a.md' });
+    expect(await citations.count()).toBe(2);
+    await citations.last().click();
+    await focused(sources.getByRole('listitem'));
+    await press('1 other source opened, not cited');
+    await shows(sources, 'b.md');
   });
 });

@@ -83,7 +83,7 @@ describeBrowser('in the browser', () => {
     await run.reached;
     await restart(bench);
     const card = page.getByRole('region', { name: 'Digest' });
-    await shows(card, /Next: [\s\S]*Ended with 1 request not approved/);
+    await shows(card, /Next: [\s\S]*1 request not approved/);
     await expectAccessible(page);
     await card.getByRole('link').click();
     await shows(page.getByRole('region', { name: 'Transcript' }), 'All quiet.');

@@ -93,6 +93,19 @@ export async function shows(locator, text) {
   if (text) await eventually(() => locator.innerText()).toMatch(text);
 }
 
+/** The text that a search has marked, where the user can see it. */
+export const marksInView = (page) =>
+  eventually(() =>
+    page.evaluate(() =>
+      [...(CSS.highlights.get('match') ?? [])]
+        .filter((range) => {
+          const { x, y, height } = range.getClientRects()[0] ?? {};
+          return height && document.elementFromPoint(x + 1, y + height / 2)?.contains(range.startContainer);
+        })
+        .map(String),
+    ),
+  );
+
 export const gone = (locator) => locator.waitFor({ state: 'hidden' });
 export const focused = (locator) =>
   eventually(() => locator.evaluate((element) => element.matches(':focus'))).toBe(true);

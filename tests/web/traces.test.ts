@@ -1,6 +1,15 @@
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { describeSizes, eventually, expectAccessible, gone, openChat, openPage, shows } from '../support/browser.ts';
+import {
+  describeSizes,
+  eventually,
+  expectAccessible,
+  gone,
+  marksInView,
+  openChat,
+  openPage,
+  shows,
+} from '../support/browser.ts';
 import { call, delegate, hold } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
 import { age, agentsOf, entriesOf, finish, soon } from '../traces/support.ts';
@@ -43,8 +52,12 @@ describeSizes('traces', (size) => {
     await eventually(() => page.evaluate(() => navigator.clipboard.readText())).toBe(
       String(bench.requestsOf('READER')[1].raw),
     );
+    await request.getByRole('button', { name: 'Find' }).click();
+    await page.keyboard.type('POOL IS');
+    await marksInView(page).toEqual(['pool is']);
     await expectAccessible(page);
-    await request.getByRole('button', { name: 'Close' }).click();
+    await page.keyboard.press('Escape');
+    await request.getByRole('button', { name: 'Close', exact: true }).click();
 
     const axis = await page.getByTitle('Drag to zoom').boundingBox();
     await page.mouse.move(axis.x + 10, axis.y + 10);
@@ -78,10 +91,26 @@ describeSizes('traces', (size) => {
     await expectAccessible(page);
     await found.click();
     await shows(page.getByRole('region', { name: 'Record of READER' }));
+    await marksInView(page).toEqual(['exhausted']);
     await page.goBack();
     await shows(found, 'READER');
     await page.getByRole('searchbox').fill('nowhere');
     await shows(page.getByText('No agents found'));
+  });
+
+  test('a hit opens on its match, deep in a long result on an earlier page of the record', async () => {
+    const filler = (count) => 'Nothing to see.\n'.repeat(count);
+    const globs = Array.from({ length: 1100 }, (_, n) => call('glob', { pattern: `${n}.txt` }).toolCalls[0]);
+    const bench = await startWorkbench({
+      files: { 'a.log': `${filler(600)}Two Zebras crossed.\n${filler(600)}` },
+      agents: { ROOT: ['Hello.', call('read', { path: 'a.log' }), { toolCalls: globs }, 'Done.'] },
+    });
+    const id = await finish(bench, 'ROOT');
+    await bench.command(id, { type: 'message', agent: id, text: 'More' });
+    await bench.until(id, 'completed');
+    const page = await openPage(bench.link('/traces?search=%22zebra+cross%22'), { size });
+    await page.getByRole('region', { name: 'Agents' }).getByRole('link').click();
+    await marksInView(page).toEqual(['Zebras crossed']);
   });
 
   test('a shared link follows the chat and opens records without Stop, until it is revoked', async () => {

@@ -1,5 +1,6 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
-import { Fragment, memo, type ReactNode, useMemo } from 'react';
+import { createContext, Fragment, memo, type ReactNode, use, useMemo } from 'react';
+import { BARE_CITATION } from '../../src/protocol/modes.ts';
 import { cx } from '../ui/cx.ts';
 import { CodeBlock } from './CodeBlock.tsx';
 import './markdown.css';
@@ -31,6 +32,30 @@ function link(href: string, children: ReactNode): ReactNode {
 function each<Item>(items: Item[] | undefined, show: (item: Item) => ReactNode): ReactNode {
   // biome-ignore lint/suspicious/noArrayIndexKey: streamed text grows only at its end
   return items?.map((item, index) => <Fragment key={index}>{show(item)}</Fragment>);
+}
+
+/** How the text beneath draws the number of a source that it cites. Without this, a number in brackets is only text. */
+export const Citations = createContext<((number: number) => ReactNode) | undefined>(undefined);
+
+function Cited({ numbers, children }: { numbers: string; children: ReactNode }) {
+  const cite = use(Citations);
+  if (!cite) return children;
+  return <>[{each(numbers.split(/(\d+)/), (part) => (/\d/.test(part) ? cite(Number(part)) : part))}]</>;
+}
+
+function withCitations(text: string): ReactNode {
+  const written = text.match(BARE_CITATION);
+  if (!written) return text;
+  return text.split(BARE_CITATION).map((part, index) =>
+    index % 2 ? (
+      // biome-ignore lint/suspicious/noArrayIndexKey: pieces of one text have nothing else to tell them apart
+      <Cited key={index} numbers={part}>
+        {written[(index - 1) / 2]}
+      </Cited>
+    ) : (
+      part
+    ),
+  );
 }
 
 function table({ header, rows }: Tokens.Table): ReactNode {
@@ -89,8 +114,10 @@ function render(anyToken: Token): ReactNode {
       return <CodeBlock code={token.text} language={token.lang} closed={/(```|~~~)\s*$/.test(token.raw.slice(-20))} />;
     case 'codespan':
       return <code>{token.text}</code>;
-    case 'link':
-      return link(token.href, inner);
+    case 'link': {
+      const number = /^\[?\^?(\d{1,3})\]?$/.exec(token.text)?.[1];
+      return number ? <Cited numbers={number}>{link(token.href, inner)}</Cited> : link(token.href, inner);
+    }
     case 'image':
       // Fetching an image would tell its host whatever the model put in the address.
       return link(token.href, `Image: ${token.text || token.href}`);
@@ -99,7 +126,7 @@ function render(anyToken: Token): ReactNode {
     case 'escape':
       return token.text;
     default:
-      return inner ?? decode(token.raw);
+      return inner ?? withCitations(decode(token.raw));
   }
 }
 

@@ -1,10 +1,13 @@
 import { Pause, Play, TriangleAlert } from 'lucide-react';
+import { useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
-import type { GoalProgress } from '../../src/protocol/modes.ts';
-import { sendCommand } from '../data/index.ts';
+import type { Check, GoalProgress } from '../../src/protocol/modes.ts';
+import { sendCommand, useEntry } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
+import { Chevron } from '../ui/Chevron.tsx';
 import { Glyph, type GlyphName } from '../ui/Glyph.tsx';
 import { useBusy } from '../ui/useBusy.ts';
+import { Well } from '../ui/Well.tsx';
 
 const PHASES: Record<GoalProgress['phase'], [GlyphName, string]> = {
   working: ['running', 'Working'],
@@ -17,11 +20,54 @@ const PHASES: Record<GoalProgress['phase'], [GlyphName, string]> = {
   out_of_rounds: ['failed', 'Out of rounds'],
 };
 
+/** A run that ends in mid-round leaves the phase as it was, so the agent says how the goal stands. */
+function standingOf({ state }: Agent, phase: GoalProgress['phase']): [GlyphName, string] {
+  if (PHASES[phase][0] !== 'running' || isLive(state)) return PHASES[phase];
+  if (state === 'failed') return ['failed', 'Failed'];
+  return state === 'interrupted' ? ['attention', 'Interrupted'] : ['stopped', 'Paused'];
+}
+
+function CheckOutput({ entry }: { entry: number }) {
+  const { data, error } = useEntry(entry);
+  return (
+    <div className="pb-1 pl-5.5 *:max-h-[min(10rem,20dvh)]">
+      <Well label="Output" fromEnd>
+        {data?.kind === 'result' ? data.text : (error ?? 'Loading…')}
+      </Well>
+    </div>
+  );
+}
+
+function CheckRow({ check: { command, passed, output }, running }: { check: Check; running: boolean }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <li>
+      <button
+        type="button"
+        disabled={!output}
+        aria-expanded={output ? open : undefined}
+        className="flex min-h-6 w-full items-center gap-2 rounded-sm text-muted pointer-coarse:min-h-9"
+        onClick={() => setOpen(!open)}
+      >
+        {passed === undefined ? (
+          <Glyph name={running ? 'running' : 'queued'} label={running ? 'Running' : 'Not run'} />
+        ) : (
+          <Glyph name={passed ? 'done' : 'failed'} label={passed ? 'Passed' : 'Failed'} />
+        )}
+        <code className="truncate text-xs text-soft">{command}</code>
+        {output && <Chevron open={open} />}
+      </button>
+      {open && output && <CheckOutput entry={output} />}
+    </li>
+  );
+}
+
 export function GoalCard({ agent, progress }: { agent: Agent; progress: GoalProgress }) {
   const { phase, round, rounds, checks, reason, tests } = progress;
   const [busy, run] = useBusy();
   const live = isLive(agent.state);
-  const [glyph, word] = PHASES[phase][0] === 'running' && !live ? (['stopped', 'Paused'] as const) : PHASES[phase];
+  const [glyph, word] = standingOf(agent, phase);
+  const isOfLastRound = phase === 'working' && (reason || checks.some(({ output }) => output));
   const running = live && phase === 'checking' ? checks.findIndex(({ passed }) => passed === undefined) : -1;
   const toggle = (): void => run(() => sendCommand(agent.id, { type: live ? 'stop' : 'resume', agent: agent.id }));
   return (
@@ -41,20 +87,11 @@ export function GoalCard({ agent, progress }: { agent: Agent; progress: GoalProg
           </Button>
         )}
       </div>
+      {isOfLastRound && <p className="pl-5.5 text-xs text-muted">Last round</p>}
       <ul className="empty:hidden">
-        {checks.map(({ command, passed }, index) => (
+        {checks.map((check, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: a command may be given twice
-          <li key={index} className="flex min-h-6 items-center gap-2">
-            {passed === undefined ? (
-              <Glyph
-                name={index === running ? 'running' : 'queued'}
-                label={index === running ? 'Running' : 'Not run'}
-              />
-            ) : (
-              <Glyph name={passed ? 'done' : 'failed'} label={passed ? 'Passed' : 'Failed'} />
-            )}
-            <code className="truncate text-xs text-soft">{command}</code>
-          </li>
+          <CheckRow key={index} check={check} running={index === running} />
         ))}
       </ul>
       {reason && <p className="line-clamp-2 pl-5.5 wrap-anywhere text-muted">{reason}</p>}

@@ -1,31 +1,10 @@
 import { useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { plural } from '../../src/protocol/format.ts';
-import { RESEARCH_PHASES, type ResearchProgress, type Source } from '../../src/protocol/modes.ts';
-import { Badge } from '../ui/Badge.tsx';
+import { RESEARCH_PHASES, type ResearchProgress } from '../../src/protocol/modes.ts';
 import { Button } from '../ui/Button.tsx';
 import { Glyph, type GlyphName } from '../ui/Glyph.tsx';
-
-function Ledger({ sources }: { sources: Source[] }) {
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a long ledger must scroll by keyboard
-    <ol aria-label="Sources" tabIndex={0} className="mt-1 max-h-44 overflow-y-auto border-t pt-1.5">
-      {sources.map(({ target, cited }, index) => (
-        <li key={target} className="flex min-h-6.5 items-center gap-2">
-          <span className="min-w-3.5 shrink-0 text-right text-xs text-muted tabular-nums">{index + 1}</span>
-          {/^https?:\/\//.test(target) ? (
-            <a href={target} target="_blank" rel="noreferrer" className="truncate underline">
-              {target}
-            </a>
-          ) : (
-            <span className="truncate">{target}</span>
-          )}
-          {cited && <Badge>Cited</Badge>}
-        </li>
-      ))}
-    </ol>
-  );
-}
+import { Sources } from './Sources.tsx';
 
 export function ResearchCard({ agent, progress: { phase, sources } }: { agent: Agent; progress: ResearchProgress }) {
   const [open, setOpen] = useState(false);
@@ -56,7 +35,12 @@ export function ResearchCard({ agent, progress: { phase, sources } }: { agent: A
           </Button>
         )}
       </div>
-      {open && <Ledger sources={sources} />}
+      {open && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a long ledger must scroll by keyboard
+        <div tabIndex={0} className="mt-1 max-h-44 overflow-y-auto border-t pt-1.5">
+          <Sources sources={sources} />
+        </div>
+      )}
     </>
   );
 }

@@ -72,7 +72,7 @@ function Input({ call }: { call: Shown<'call'> }) {
   );
 }
 
-function Output({ result }: { result: Shown<'result'> }) {
+export function Output({ result }: { result: Shown<'result'> }) {
   const [all, showAll] = useFold(`all:${result.id}`);
   const { whole, error, retry } = useWhole(result, all);
   const text = formatOutput(whole);

@@ -1,13 +1,16 @@
 import { Archive, Info, Lightbulb, RotateCcw } from 'lucide-react';
 import { memo } from 'react';
 import { clip } from '../../src/protocol/format.ts';
+import type { Source } from '../../src/protocol/modes.ts';
 import { Resume } from '../agents/controls.tsx';
 import { dotted, explain, formatFacts, statusOf } from '../agents/status.ts';
 import { fetchEntry, type ShownEntry, useAgent } from '../data/index.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
+import { Report } from '../modes/Report.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
+import { Output } from './CallLine.tsx';
 import { Line } from './Line.tsx';
 import { Message } from './Message.tsx';
 import type { Shown } from './rows.ts';
@@ -33,6 +36,25 @@ function Aside({ id, kind, text }: { id: number; kind: keyof typeof ASIDES; text
         <div className="text-soft *:text-sm">
           <Markdown text={text} />
         </div>
+      </Line>
+    </div>
+  );
+}
+
+/** A command that the runtime ran itself. */
+function Check({ note, output }: { note: Shown<'note'>; output: Shown<'result'> }) {
+  const exit = output.ran?.exit;
+  const summary = (
+    <>
+      <span className="flex-1 truncate">{note.text}</span>
+      {Boolean(exit) && <span className="shrink-0 text-xs text-danger">exit {exit}</span>}
+    </>
+  );
+  const icon = exit === 0 ? <Glyph name="done" label="Passed" /> : <Glyph name="failed" label="Failed" />;
+  return (
+    <div className="-my-1.5 mx-(--bleed)">
+      <Line fold={`entry:${note.id}`} icon={icon} summary={summary}>
+        <Output result={output} />
       </Line>
     </div>
   );
@@ -66,22 +88,26 @@ function Ending({ entry, resumable }: { entry: Shown<'ending'>; resumable: boole
 interface Props {
   entry: ShownEntry;
   retried?: boolean;
+  output?: Shown<'result'>;
+  sources?: Source[];
   /** Whose record is on show. A forked chat also shows entries that another wrote. */
   owner: string;
   subAgent: boolean;
 }
 
-export const EntryRow = memo(({ entry, retried, owner, subAgent }: Props) => {
+export const EntryRow = memo(({ entry, retried, output, sources, owner, subAgent }: Props) => {
   switch (entry.kind) {
     case 'message':
       return <Message id={entry.id} mail={entry} receipt={subAgent ? 'Read' : undefined} />;
     case 'thought':
       return <Aside id={entry.id} kind="thought" text={entry.text} />;
     case 'text':
+      if (sources) return <Report text={entry.text} sources={sources} />;
       return retried ? <Aside id={entry.id} kind="retried" text={entry.text} /> : <Markdown text={entry.text} />;
     case 'epoch':
       return <Aside id={entry.id} kind="summary" text={entry.summary ?? ''} />;
     case 'note':
+      if (output) return <Check note={entry} output={output} />;
       return (
         <p className={`flex gap-2 wrap-anywhere ${entry.warns ? 'text-attention' : 'text-muted'}`}>
           <Info className="mt-0.75 size-3.5" />

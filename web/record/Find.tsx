@@ -1,26 +1,27 @@
 import { ChevronDown, ChevronUp, X } from 'lucide-react';
 import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from 'react';
-import { agentStores } from '../data/trees.ts';
 import { useAction } from '../keyboard/actions.ts';
 import { IconButton } from '../ui/Button.tsx';
-import type { Row } from './rows.ts';
+import type { Match } from '../ui/useMarks.ts';
 
-function searchableText(row: Row): string {
-  if (row.kind === 'agent') return agentStores.at(row.id).getState()?.name ?? '';
-  if (row.kind === 'step') return `${row.step.call.input} ${row.step.result?.text ?? ''}`;
-  return row.kind === 'entry' && 'text' in row.entry ? row.entry.text : '';
+interface Props<Row> {
+  label: string;
+  rows: Row[];
+  textOf(row: Row): string;
+  onFound(match?: Match): void;
+  onClose(): void;
 }
 
 /** Stands in for the browser's own search, which misses the rows that are not mounted. */
-export function Find({ rows, onFound, onClose }: { rows: Row[]; onFound(key?: string): void; onClose(): void }) {
+export function Find<Row extends { key: string }>({ label, rows, textOf, onFound, onClose }: Props<Row>) {
   const [{ search, index }, setCursor] = useState({ search: '', index: 0 });
   const input = useRef<HTMLInputElement>(null);
   const hits = useMemo(
-    () => (search ? rows.filter((row) => searchableText(row).toLowerCase().includes(search.toLowerCase())) : []),
-    [rows, search],
+    () => (search ? rows.filter((row) => textOf(row).toLowerCase().includes(search.toLowerCase())) : []),
+    [rows, textOf, search],
   );
   const key = hits[index]?.key;
-  useEffect(() => onFound(key), [key, onFound]);
+  useEffect(() => onFound(key ? { key, text: search } : undefined), [key, search, onFound]);
   useEffect(() => input.current?.focus(), []);
   useAction('find', () => input.current?.select());
   const move = (step: number): void => setCursor({ search, index: (index + step + hits.length) % hits.length || 0 });
@@ -37,7 +38,7 @@ export function Find({ rows, onFound, onClose }: { rows: Row[]; onFound(key?: st
     >
       <input
         ref={input}
-        aria-label="Find in record"
+        aria-label={label}
         placeholder="Find…"
         value={search}
         onChange={(event) => setCursor({ search: event.target.value, index: 0 })}

@@ -17,6 +17,7 @@ import { EntryRow } from './EntryRow.tsx';
 import { LINE } from './Line.tsx';
 import { groupEntries, layOutRows, type Row } from './rows.ts';
 import { Scroller } from './Scroller.tsx';
+import { useLinkedMatch } from './search.ts';
 import { Blank, Tail } from './Tail.tsx';
 import type { Bookmark } from './useFollow.ts';
 
@@ -39,7 +40,16 @@ function Earlier({ fold, count }: { fold: string; count: number }) {
 function rowContent(row: Row, agent: Agent): ReactNode {
   switch (row.kind) {
     case 'entry':
-      return <EntryRow entry={row.entry} retried={row.retried} owner={agent.id} subAgent={agent.parentId !== null} />;
+      return (
+        <EntryRow
+          entry={row.entry}
+          retried={row.retried}
+          output={row.output}
+          sources={row.sources}
+          owner={agent.id}
+          subAgent={agent.parentId !== null}
+        />
+      );
     case 'activity':
       return <ActivityHeader fold={row.key} steps={row.steps} />;
     case 'earlier':
@@ -109,7 +119,8 @@ export function Record({ agent, place, footer, bookmark }: Props) {
       ),
     );
   }, [entries, hasOlder, subAgent, agent.id, place]);
-  const latest = finding || (subAgent && place !== 'row') ? Infinity : CARD_LINES;
+  const linked = useLinkedMatch(agent.id, record, items, place === 'page');
+  const latest = finding || linked || (subAgent && place !== 'row') ? Infinity : CARD_LINES;
   const rows = useMemo(() => layOutRows(items, opened, latest), [items, opened, latest]);
 
   if (record.status === 'loading') return <Loading />;
@@ -140,6 +151,7 @@ export function Record({ agent, place, footer, bookmark }: Props) {
         head={head}
         tail={tail}
         fromEnd={fromEnd}
+        linked={linked}
         finding={finding}
         setFinding={setFinding}
         bookmark={bookmark}

@@ -6,8 +6,10 @@ import { useAction } from '../keyboard/actions.ts';
 import { Button } from '../ui/Button.tsx';
 import { cx } from '../ui/cx.ts';
 import { createStore } from '../ui/store.ts';
+import { type Match, useMarks } from '../ui/useMarks.ts';
 import { Find } from './Find.tsx';
 import type { Row } from './rows.ts';
+import { HEAD, searchableText } from './search.ts';
 import { type Bookmark, useFollow } from './useFollow.ts';
 
 /** A list up to this long is mounted whole, so that the browser's own search and selection work in it. */
@@ -26,6 +28,8 @@ interface Props {
   fromEnd: boolean;
   live: boolean;
   bookmark?: Bookmark;
+  /** What the address points at. */
+  linked?: Match;
   finding: boolean;
   setFinding(finding: boolean): void;
 }
@@ -47,7 +51,7 @@ function More({ record, read }: { record: RecordView; read: 'older' | 'newer' })
 
 /** A record's rows as a virtual list that follows its end. */
 export function Scroller(props: Props) {
-  const { label, record, rows, renderRow, head, tail, fromEnd, live, bookmark, finding, setFinding } = props;
+  const { label, record, rows, renderRow, head, tail, fromEnd, live, bookmark, linked, finding, setFinding } = props;
   const { scroller, content, following, far, follow, handlers } = useFollow(fromEnd, live, !record.hasNewer, bookmark);
   const list = useRef<VirtualizerHandle>(null);
   const long = rows.length > MOUNT_ALL;
@@ -56,12 +60,10 @@ export function Scroller(props: Props) {
 
   const reveal = useEffectEvent((key: string | undefined, align: 'start' | 'center') => {
     const index = rows.findIndex((row) => row.key === key);
-    if (index < 0) return;
+    if (index < 0 && key !== HEAD) return;
     follow(false);
     list.current?.scrollToIndex(index + 1, { align });
   });
-  const [found, setFound] = useState<string>();
-  useEffect(() => reveal(found, 'center'), [found]);
 
   // Earlier entries arrive above the row that was first, which stays on screen.
   const firstKey = rows.find(({ kind }) => kind !== 'activity' && kind !== 'earlier')?.key;
@@ -72,6 +74,12 @@ export function Scroller(props: Props) {
     first.current = { id, key: firstKey };
   }, [record.entries, firstKey]);
 
+  const [found, setFound] = useState<Match>();
+  const match = finding ? found : linked;
+  const marks = useMarks(match);
+  useEffect(() => reveal(linked?.key, 'center'), [linked]);
+  useEffect(() => reveal(found?.key, 'center'), [found?.key]);
+
   const lastId = record.entries.at(-1)?.id;
   // Entries that the reader asked for, with Load later entries, are not news.
   const [seen, setSeen] = useState({ id: lastId, partial: record.hasNewer });
@@ -81,7 +89,15 @@ export function Scroller(props: Props) {
 
   return (
     <div className="relative flex min-h-0 flex-1 flex-col">
-      {finding && <Find rows={rows} onFound={setFound} onClose={() => setFinding(false)} />}
+      {finding && (
+        <Find
+          label="Find in record"
+          rows={rows}
+          textOf={searchableText}
+          onFound={setFound}
+          onClose={() => setFinding(false)}
+        />
+      )}
       <section
         ref={scroller}
         aria-label={label}
@@ -102,14 +118,13 @@ export function Scroller(props: Props) {
               row ? (
                 <div
                   key={row.key}
-                  className={cx(
-                    finding && row.key === found && 'rounded-md outline-2 -outline-offset-2 outline-attention',
-                  )}
+                  ref={row.key === match?.key ? marks : undefined}
+                  className={cx(row.key === match?.key && 'rounded-md outline-2 -outline-offset-2 outline-attention')}
                 >
                   {renderRow(row)}
                 </div>
               ) : (
-                <div key="head" className="pt-2">
+                <div key={HEAD} ref={match?.key === HEAD ? marks : undefined} className="pt-2">
                   {head}
                   {record.hasOlder && <More record={record} read="older" />}
                 </div>

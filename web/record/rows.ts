@@ -1,5 +1,6 @@
 // Turns a record's entries into the flat list of rows that a virtual list can show.
 import type { ShownEntry } from '../../src/protocol/api/views.ts';
+import type { Source } from '../../src/protocol/modes.ts';
 import { artifactsIn } from '../../src/protocol/record.ts';
 
 export type Shown<Kind extends ShownEntry['kind']> = Extract<ShownEntry, { kind: Kind }>;
@@ -14,9 +15,19 @@ export interface Step {
 }
 
 type TextEntry = Shown<'message' | 'thought' | 'text' | 'note' | 'epoch' | 'ending'>;
-type Line =
-  { kind: 'entry'; entry: TextEntry; retried?: boolean } | { kind: 'step'; step: Step } | { kind: 'agent'; id: string };
-type Item = Line | { kind: 'activity'; steps: Step[]; lines: Line[] };
+
+interface EntryLine {
+  kind: 'entry';
+  entry: TextEntry;
+  retried?: boolean;
+  /** Of a command that the runtime ran under this note, such as a goal's check. */
+  output?: Shown<'result'>;
+  /** The ledger that this text cites, where it is a research report. */
+  sources?: Source[];
+}
+
+type Line = EntryLine | { kind: 'step'; step: Step } | { kind: 'agent'; id: string };
+export type Item = Line | { kind: 'activity'; steps: Step[]; lines: Line[] };
 
 export type Row = (Item | { kind: 'earlier'; count: number } | { kind: 'artifact'; call: number }) & {
   key: string;
@@ -41,7 +52,9 @@ function pairCalls(entries: ShownEntry[]): Line[] {
       }
       case 'result': {
         const step = steps.get(entry.call);
+        const last = lines.at(-1);
         if (step) step.result = entry;
+        else if (last?.kind === 'entry' && last.entry.id === entry.call && !entry.reports) last.output = entry;
         break;
       }
       case 'child': {
@@ -60,6 +73,13 @@ function pairCalls(entries: ShownEntry[]): Line[] {
         replyFrom = lines.length;
         break;
       }
+      case 'note': {
+        const { progress } = entry;
+        const report = progress?.mode === 'research' && progress.phase === 'report' && lines.findLast(isText);
+        if (report) report.sources = progress.sources;
+        else if (!isOnlyForCard(entry)) lines.push({ kind: 'entry', entry });
+        break;
+      }
       case 'start':
       case 'fit':
         break;
@@ -68,18 +88,19 @@ function pairCalls(entries: ShownEntry[]): Line[] {
           for (const step of unfinished) step.over = true;
           unfinished = [];
         }
-        if (!isBlank(entry) && !isOnlyForCard(entry)) lines.push({ kind: 'entry', entry });
+        if (!isBlank(entry)) lines.push({ kind: 'entry', entry });
     }
   }
   return lines;
 }
 
+const isText = (line: Line): line is EntryLine => line.kind === 'entry' && line.entry.kind === 'text';
+
 const isBlank = (entry: TextEntry): boolean =>
   entry.kind === 'epoch' ? !entry.summary : (entry.kind === 'text' || entry.kind === 'thought') && !entry.text.trim();
 
 /** The card above the composer tells of these, and in the transcript they would stand before what caused them. */
-function isOnlyForCard(entry: TextEntry): boolean {
-  const progress = entry.kind === 'note' ? entry.progress : undefined;
+function isOnlyForCard({ progress }: Shown<'note'>): boolean {
   if (progress?.mode === 'research') return progress.phase !== 'report';
   return progress?.phase === 'working' && progress.round === 1;
 }

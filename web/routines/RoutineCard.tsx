@@ -18,7 +18,7 @@ const RUNS_AT_FIRST = 3;
 
 const statusOfRun = (run: RoutineRun): Status =>
   run.state === 'completed' && run.unanswered > 0
-    ? { glyph: 'attention', word: `Ended with ${formatUnanswered(run.unanswered)}` }
+    ? { glyph: 'attention', word: formatUnanswered(run.unanswered) }
     : statusOf(run);
 
 function History({ runs }: Pick<RoutineWithRuns, 'runs'>) {

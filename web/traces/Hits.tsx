@@ -16,8 +16,13 @@ const CATCH_UP_MS = 1000;
 
 function Hit({ hit: { agent, chatTitle, match } }: { hit: TraceHit }) {
   const { glyph, word } = statusOf(agent);
+  const [mark] = match?.pieces.filter((_, index) => index % 2).sort((a, b) => b.length - a.length) ?? [];
   return (
-    <Link to={agentUrl(agent)} className="-mx-2 flex gap-2 rounded-md px-2 py-2 hover:bg-hover">
+    <Link
+      to={agentUrl(agent)}
+      search={match && { entry: String(match.entry), mark }}
+      className="-mx-2 flex gap-2 rounded-md px-2 py-2 hover:bg-hover"
+    >
       <span className="flex h-5 items-center">
         <Glyph name={glyph} label={word} />
       </span>

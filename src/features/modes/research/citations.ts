@@ -1,10 +1,8 @@
 import { unescape as decoded } from 'node:querystring';
 import { Lexer, type Token, walkTokens } from 'marked';
 import { clip } from '../../../protocol/format.ts';
-import type { Source } from '../../../protocol/modes.ts';
+import { BARE_CITATION, type Source } from '../../../protocol/modes.ts';
 
-/** `[3]`, `[^3]` or `[1, 2]`, with no link. */
-const BARE_NUMBERS = /\[\^?(\d{1,3}(?:\s*[,;–-]\s*\d{1,3})*)\]/g;
 /** What raw HTML links to or spells out. */
 const HTML_TARGETS = /(?<=\bhref=["'])[^"'#][^"']*|https?:\/\/[^\s"'<>)]*[^\s"'<>).,;:]/gi;
 
@@ -37,7 +35,7 @@ export function checkCitations(report: string, ledger: Source[]): { sources: Sou
         if (index >= 0) cited.add(index);
         else problems.add(`${clip(target, 200)} was never opened.`);
       }
-      for (const [, numbers = ''] of token.raw.matchAll(BARE_NUMBERS)) {
+      for (const [, numbers = ''] of token.raw.matchAll(BARE_CITATION)) {
         for (const number of numbers.split(/\D+/).map(Number)) {
           if (known[number - 1]) cited.add(number - 1);
           else problems.add(`[${number}] is not in the ledger.`);
