@@ -1,3 +1,4 @@
+import { channel } from 'node:diagnostics_channel';
 import { afterEach, expect, test, vi } from 'vitest';
 import { deferred, inTurn, resultsFor, setUp, user } from './harness.ts';
 
@@ -165,16 +166,14 @@ test('a connection is reused, and one that has gone stale is replaced without a 
 });
 
 test('a reused connection that is reset after the response began is tried again', async () => {
-  const { ask } = await setUp(({ entry, socket }) =>
-    entry.id === 2
-      ? {
-          ...OK,
-          holdAfter: 0,
-          onHold: () => setTimeout(() => socket.resetAndDestroy(), 20),
-          release: deferred().promise,
-        }
-      : OK,
-  );
+  const { ask, requests } = await setUp(inTurn(OK, { ...OK, holdAfter: 0, release: deferred().promise }, OK));
   await ask();
+  // Node publishes here once a client has read a response's headers.
+  const responses = channel('http.client.response.finish');
+  responses.subscribe(function reset() {
+    responses.unsubscribe(reset);
+    requests[1].socket.resetAndDestroy();
+  });
   expect(await ask()).toMatchObject({ finish: 'stop', blocks: [OK] });
+  expect(requests.map(({ socket }) => socket === requests[0].socket)).toEqual([true, true, false]);
 });
