@@ -1,6 +1,12 @@
 import { RouterProvider } from '@tanstack/react-router';
 import './ui/tokens.css';
+import { messageOf } from '../src/protocol/errors.ts';
+import { signIn } from './data/sign-in.ts';
 import { router } from './router.tsx';
+import { SignedOut } from './shell/SignedOut.tsx';
 import { mount } from './ui/mount.tsx';
 
-mount(<RouterProvider router={router} />);
+signIn().then(
+  () => mount(<RouterProvider router={router} />),
+  (error) => mount(<SignedOut title={messageOf(error)} />),
+);

@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import { UserError } from '../protocol/errors.ts';
-import { Refusal } from './errors.ts';
+import { HttpError } from './errors.ts';
 
 const JSON_MB = 4;
 const JSON_LEVELS = 100;
@@ -8,18 +8,18 @@ const JSON_LEVELS = 100;
 /** A form on another site cannot send any type but its own three. */
 export function requireType(c: Context, type: string): void {
   if (c.req.header('content-type')?.split(';')[0]?.trim().toLowerCase() === type) return;
-  throw new Refusal(`Send the body with Content-Type: ${type}.`, 'unsupported');
+  throw new HttpError(`Send the body with Content-Type: ${type}.`, 'unsupported');
 }
 
 /** Stops reading as soon as the body is known to be past the limit. */
 export async function readBody(c: Context, limit: number, refusal: string): Promise<Buffer> {
-  if (Number(c.req.header('content-length')) > limit) throw new Refusal(refusal, 'too_large');
+  if (Number(c.req.header('content-length')) > limit) throw new HttpError(refusal, 'too_large');
   const chunks: Uint8Array[] = [];
   let size = 0;
   // Cancelling would close the connection before the refusal is sent.
   for await (const chunk of c.req.raw.body?.values({ preventCancel: true }) ?? []) {
     size += chunk.length;
-    if (size > limit) throw new Refusal(refusal, 'too_large');
+    if (size > limit) throw new HttpError(refusal, 'too_large');
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

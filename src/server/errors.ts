@@ -21,7 +21,7 @@ const STATUSES = {
 const KEPT_CHARS = 2000;
 
 /** A request that is turned down for a reason that only HTTP has. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   constructor(
     message: string,
     readonly code: keyof typeof STATUSES,
@@ -36,14 +36,14 @@ export function found<Value>(value: Value | undefined, what: string): Value {
 }
 
 export function answerError(error: unknown, c: Context, log: ServerLog): Response {
-  const expected = error instanceof UserError || error instanceof Refusal;
+  const expected = error instanceof UserError || error instanceof HttpError;
   const code = expected ? error.code : error instanceof StoreError ? 'storage' : 'internal';
   const whole = messageOf(error);
   // The query is left out, since it may hold a token.
   const about = `${c.req.method} ${c.req.path} failed with ${STATUSES[code]}`;
   if (!expected) log.error(error, about);
   // Whoever is not signed in must not be able to flood the log.
-  else if (c.get('secret')) log.warn(`${about}: ${whole}`);
+  else if (c.get('identity')) log.warn(`${about}: ${whole}`);
   // A message may quote its input. The cause and the fix stand at its ends.
   const message = whole.length > 2 * KEPT_CHARS ? `${whole.slice(0, KEPT_CHARS)}…${whole.slice(-KEPT_CHARS)}` : whole;
   return c.json({ error: { code, message } } satisfies Failure, STATUSES[code]);

@@ -25,6 +25,7 @@ const indent = (message: string): string => message.replace(/[^\P{Cc}\n]/gu, ' '
  */
 export class ServerLog {
   readonly #path: string;
+  readonly #known = new Set(secretsInEnvironment(process.env));
   /** What must not be written. It is set once the app, which knows the keys, is open. */
   secrets = (): string[] => [];
 
@@ -52,7 +53,12 @@ export class ServerLog {
   }
 
   #clean(message: string): string {
-    const mask = secretFilter([...this.secrets(), ...secretsInEnvironment(process.env)]);
+    try {
+      for (const secret of this.secrets()) this.#known.add(secret);
+    } catch {
+      // A broken file of keys may be the very failure that is being logged.
+    }
+    const mask = secretFilter([...this.#known]);
     return indent(mask(message).slice(0, MESSAGE_CHARS));
   }
 

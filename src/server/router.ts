@@ -3,11 +3,11 @@ import type * as z from 'zod/mini';
 import english from 'zod/v4/locales/en.js';
 import { type Input, type Output, ROUTES, type Route, type RouteName } from '../protocol/api/routes.ts';
 import { UserError } from '../protocol/errors.ts';
+import type { Identity } from './access/credentials.ts';
 import type { Guarded } from './access/guard.ts';
 import { readJson, requireType } from './body.ts';
 
-interface Caller {
-  owner: boolean;
+interface Caller extends Identity {
   /** The request's Idempotency-Key. */
   key?: string;
 }
@@ -59,8 +59,8 @@ export function mountRoutes(api: Hono<Guarded>, handlers: Handlers): void {
     api.on(method, path, async (c) => {
       const input = await readInput(c, route);
       const key = (method !== 'GET' && c.req.header('idempotency-key')) || undefined;
-      const act = async () => handle(input, { owner: c.get('owner'), key });
-      const output = await (key ? once(`${method} ${c.req.path} ${key}`, act) : act());
+      const act = async () => handle(input, { ...c.get('identity'), key });
+      const output = await (key ? once(`${c.get('identity').device} ${method} ${c.req.path} ${key}`, act) : act());
       return route.returns ? c.json(output) : c.body(null, 204);
     });
   }

@@ -7,11 +7,13 @@ import { Hono } from 'hono';
 import { compress } from 'hono/compress';
 import { type WebSocket, WebSocketServer } from 'ws';
 import type { App } from '../app/types.ts';
+import { STREAM_PROTOCOL } from '../protocol/api/views.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { Addresses } from './access/addresses.ts';
 import { Credentials } from './access/credentials.ts';
 import { type Guarded, guard } from './access/guard.ts';
 import { safeHeaders } from './access/headers.ts';
+import { signIn } from './access/sign-in.ts';
 import type { Site } from './context.ts';
 import { answerError } from './errors.ts';
 import { logFailures, type ServerLog } from './log.ts';
@@ -50,7 +52,7 @@ const KEEP_ALIVE_MS = 10 * 60_000;
 function apiRoutes(site: Site, sockets: Sockets): Hono<Guarded> {
   const api = new Hono<Guarded>();
   const stream = upgradeWebSocket((c) => ({
-    onOpen: (_, { raw }) => sockets.add(raw as WebSocket, () => Boolean(site.credentials.identify(c.get('secret')))),
+    onOpen: (_, { raw }) => sockets.add(raw as WebSocket, () => Boolean(site.credentials.identify(c.get('token')))),
   }));
   api.get('/stream', stream, () => {
     throw new UserError('Open the live stream as a WebSocket. A proxy must pass the Upgrade header on.');
@@ -111,10 +113,15 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
   const routes = new Hono<Guarded>()
     .onError((error, c) => answerError(error, c, log))
     .use(safeHeaders, guard(addresses, site.credentials))
+    .post('/sign-in', signIn(site.credentials, app.home))
     .route('/shared', sharedPages(site))
     .route('/api', apiRoutes(site, sockets))
     .get('*', servePage(join(site.built, 'web')));
-  const websocket = { server: new WebSocketServer({ noServer: true, maxPayload: SUBSCRIPTION_BYTES }) };
+  // The other protocol that a page offers is its token, which must not be sent back.
+  const handleProtocols = (offered: Set<string>) => offered.has(STREAM_PROTOCOL) && STREAM_PROTOCOL;
+  const websocket = {
+    server: new WebSocketServer({ noServer: true, maxPayload: SUBSCRIPTION_BYTES, handleProtocols }),
+  };
   const server = createAdaptorServer({ fetch: routes.fetch, websocket, overrideGlobalObjects: false }) as Server;
   server.keepAliveTimeout = KEEP_ALIVE_MS;
 

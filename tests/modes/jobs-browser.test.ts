@@ -53,7 +53,7 @@ describeBrowser('in the browser', () => {
     await eventually(() => bench.read('in-results.csv')).toContain('2,completed,seen 2,');
     const [download] = await Promise.all([
       page.waitForEvent('download'),
-      job.getByRole('link', { name: 'Download' }).click(),
+      job.getByRole('button', { name: 'Download' }).click(),
     ]);
     expect(readFileSync(await download.path(), 'utf8')).toBe(bench.read('in-results.csv'));
   });

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -9,7 +10,9 @@ import { serve, startWorkbench } from '../support/server.ts';
 
 const ANONYMOUS = { authorization: undefined };
 const PHONE = 'Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Version/18.0 Mobile/15E148 Safari/604.1';
-const cookieOf = ({ headers }) => headers['set-cookie'][0].split(';')[0];
+const codeIn = (url) => new URL(url).searchParams.get('token');
+const signIn = (server, code, headers) =>
+  server.request('POST /sign-in', { body: { code }, headers: { ...ANONYMOUS, ...headers } });
 
 describe('every route', () => {
   test('refuses a missing token, a foreign origin, a foreign host and a plain-text body, with no effect', async () => {
@@ -26,8 +29,10 @@ describe('every route', () => {
     for (const route of [...documented, 'GET /api/openapi.json', 'GET /api/nothing', 'GET /', 'GET /favicon.svg']) {
       const body = route.startsWith('GET') ? undefined : { text: 'ROOT' };
       const status = async (headers) => (await bench.request(route, { headers, body })).status;
-      expect(await status(ANONYMOUS), route).toBe(401);
-      expect(await status({ authorization: `Bearer ${'0'.repeat(48)}` }), route).toBe(401);
+      // The web app's own files hold nothing of the user's.
+      const withoutToken = route.includes('/api/') ? 401 : 200;
+      expect(await status(ANONYMOUS), route).toBe(withoutToken);
+      expect(await status({ authorization: `Bearer ${'0'.repeat(48)}` }), route).toBe(withoutToken);
       expect(await status({ origin: 'http://elsewhere.test' }), route).toBe(403);
       expect(await status({ origin: 'http://127.0.0.1:1' }), route).toBe(403);
       expect(await status({ origin: 'null' }), route).toBe(403);
@@ -61,20 +66,27 @@ describe('every route', () => {
 });
 
 describe('signing in', () => {
-  test('the printed link becomes a cookie that scripts cannot read, and leaves the address bar', async () => {
+  test('a link gives a token that is sent in a header, beside the password of a proxy, and never a cookie', async () => {
     const bench = await startWorkbench();
-    const response = await bench.request(`GET /settings?section=limits&token=${bench.token}`, { headers: ANONYMOUS });
-    expect([response.status, response.headers.location]).toEqual([302, '/settings?section=limits']);
-    expect(response.headers['set-cookie'][0]).toMatch(/HttpOnly; SameSite=Lax$/);
-    const headers = { ...ANONYMOUS, cookie: cookieOf(response) };
+    const response = await signIn(bench, bench.token);
+    expect([response.json, response.headers['set-cookie']]).toEqual([{ token: bench.token }, undefined]);
+    const headers = { authorization: 'Basic YTpi', 'x-coppice-token': bench.token };
     expect((await bench.request('GET /api/session', { headers })).json).toEqual({
       folder: bench.workspace,
       owner: true,
     });
     expect((await bench.request(`GET /api/chats?token=${bench.token}`, { headers: ANONYMOUS })).status).toBe(401);
-    expect((await bench.request(`GET //elsewhere.test/?token=${bench.token}`)).headers.location).toBe(
-      '/elsewhere.test/',
-    );
+    expect((await signIn(bench, bench.token, { origin: 'http://127.0.0.1:1' })).status).toBe(403);
+    for (const code of [undefined, 'wrong', { a: 1 }]) expect((await signIn(bench, code)).status).toBe(401);
+  });
+
+  test('the cookie of release 0.1 opens no route, and is traded for its token and deleted', async () => {
+    const bench = await startWorkbench();
+    const name = `coppice-${hash('sha256', bench.home).slice(0, 8)}`;
+    const cookie = `${name}=${bench.token}`;
+    expect((await bench.request('GET /api/chats', { headers: { ...ANONYMOUS, cookie } })).status).toBe(401);
+    const { json, headers } = await signIn(bench, undefined, { cookie });
+    expect([json.token, headers['set-cookie']]).toEqual([bench.token, [`${name}=; Max-Age=0; Path=/`]]);
   });
 
   test('the token is private, outlives a restart, and is never blank', async () => {
@@ -93,10 +105,10 @@ describe('signing in', () => {
     chmodSync(browser, 0o755);
     const served = await serve(coppice, { args: [], env: { BROWSER: browser } });
     await expect.poll(() => existsSync(join(coppice.workspace, 'opened')), { timeout: 30_000 }).toBe(true);
-    const { search } = new URL(coppice.read('opened'));
-    expect(search).not.toContain(served.token);
-    expect(cookieOf(await served.request(`GET /${search}`, { headers: ANONYMOUS }))).toContain(served.token);
-    expect((await served.request(`GET /${search}`, { headers: ANONYMOUS })).status).toBe(401);
+    const code = codeIn(coppice.read('opened'));
+    expect(code).not.toBe(served.token);
+    expect((await signIn(served, code)).json.token).toBe(served.token);
+    expect((await signIn(served, code)).status).toBe(401);
   });
 });
 
@@ -107,25 +119,26 @@ describe('devices', () => {
     expect(url).toMatch(/^https:\/\/coppice\.test\/\?token=\w{48}$/);
     expect(qr[0]).toMatch(new RegExp(`^1{7}0[01]{${qr.length - 16}}01{7}$`));
 
-    expect((await bench.request(`GET /${new URL(url).search}`)).headers).not.toHaveProperty('set-cookie');
+    // Neither the owner who tries the link nor a preview of it uses it up.
+    expect((await signIn(bench, codeIn(url), { 'x-coppice-token': bench.token })).json.token).toBe(bench.token);
+    await bench.request(`GET /${new URL(url).search}`, { headers: ANONYMOUS });
     const phone = { ...ANONYMOUS, host: 'coppice.test', 'user-agent': PHONE };
-    const paired = await bench.request(`GET /${new URL(url).search}`, { headers: phone });
-    expect(paired.headers['set-cookie'][0]).toContain('Secure');
-    expect((await bench.request(`GET /${new URL(url).search}`, { headers: phone })).status).toBe(401);
-    const cookie = cookieOf(paired);
+    const { token } = (await signIn(bench, codeIn(url), phone)).json;
+    expect((await signIn(bench, codeIn(url), phone)).status).toBe(401);
+    const authorization = `Bearer ${token}`;
     const [device] = await bench.api('GET /devices');
     expect(device.name).toBe('Safari on iPhone');
-    expect(device.id + readFileSync(join(bench.home, 'devices', device.id))).not.toContain(cookie.split('=')[1]);
+    expect(device.id + readFileSync(join(bench.home, 'devices', device.id))).not.toContain(token);
 
     const status = async (route, origin = 'https://coppice.test') =>
-      (await bench.request(route, { headers: { ...phone, cookie, origin } })).status;
+      (await bench.request(route, { headers: { ...phone, authorization, origin } })).status;
     expect(await status('GET /api/chats')).toBe(200);
     expect(await status('GET /api/chats', 'http://coppice.test')).toBe(403);
     expect(await status('POST /api/devices/pairings')).toBe(403);
     expect(await status(`DELETE /api/devices/${device.id}`)).toBe(403);
     expect((await bench.request('DELETE /api/devices/..%2Ftoken')).status).toBe(404);
 
-    const reader = await bench.stream({ home: 0 }, { cookie });
+    const reader = await bench.stream({ home: 0 }, { authorization });
     await bench.api(`DELETE /devices/${device.id}`);
     await reader.closed;
     expect(await status('GET /api/chats')).toBe(401);

@@ -52,13 +52,13 @@ test('a device pairs, uploads and streams through nginx with TLS', async ({ skip
   async function send(url, body, type = 'application/json') {
     const options = { agent, method: body ? 'POST' : 'GET', headers: { ...headers, 'content-type': type } };
     const [response] = await once(https.request(new URL(url, headers.origin), options).end(body), 'response');
-    return { status: response.statusCode, cookie: response.headers['set-cookie']?.[0], body: await text(response) };
+    return { status: response.statusCode, body: await text(response) };
   }
 
   expect((await send('/api/chats')).status).toBe(401);
-  const { cookie } = await send((await served.api('POST /devices/pairings')).url);
-  expect(cookie).toContain('Secure');
-  headers.cookie = cookie.split(';')[0];
+  const code = new URL((await served.api('POST /devices/pairings')).url).searchParams.get('token');
+  const { token } = JSON.parse((await send('/sign-in', JSON.stringify({ code }))).body);
+  headers['x-coppice-token'] = token;
   const upload = await send(
     '/api/attachments?name=big.txt',
     Buffer.alloc(5 * 1024 * 1024, 'x'),
@@ -67,8 +67,12 @@ test('a device pairs, uploads and streams through nginx with TLS', async ({ skip
   expect(upload.status).toBe(200);
 
   const { id } = JSON.parse((await send('/api/chats', '{"text": "ROOT"}')).body);
-  const socket = new WebSocket(`wss://${NAME}/api/stream`, { agent, headers });
+  const socket = new WebSocket(`wss://${NAME}/api/stream`, ['coppice', `coppice.token.${token}`], {
+    agent,
+    origin: headers.origin,
+  });
   await once(socket, 'open');
+  expect(socket.protocol).toBe('coppice');
   socket.send('{"watch": {"home": 0}}');
   const [frame] = await once(socket, 'message');
   socket.terminate();

@@ -125,20 +125,14 @@ test('a token opens its own chat and nothing else, until it is revoked or the ch
   expect(page.headers['set-cookie']).toBeUndefined();
   expect(await share(bench, id, { paths: 'relative' })).toBe(path);
 
-  const cookie = (await open(bench, `/?token=${bench.token}`)).headers['set-cookie'][0].split('=')[0];
-  for (const route of [
-    '/',
-    `/api/chats/${id}`,
-    `/api/chats/${other}/export`,
-    `/?token=${token}`,
-    `${path}/other`,
-    `${path}/../../api/chats`,
-  ]) {
-    const headers = { authorization: `Bearer ${token}`, cookie: `${cookie}=${token}` };
-    expect((await bench.request(`GET ${route}`, { headers })).status, route).toBe(401);
+  for (const route of [`/api/chats/${id}`, `/api/chats/${other}/export`, `${path}/../../api/chats`]) {
+    expect((await bench.request(`GET ${route}`, { headers: { authorization: `Bearer ${token}` } })).status, route).toBe(
+      401,
+    );
   }
+  expect((await bench.request('POST /sign-in', { ...ANONYMOUS, body: { code: token } })).status).toBe(401);
   await expect(bench.stream({}, { authorization: `Bearer ${token}` })).rejects.toThrow('401');
-  expect((await bench.request(`POST ${path}`, ANONYMOUS)).status).toBe(401);
+  expect((await bench.request(`POST ${path}`, ANONYMOUS)).status).toBe(404);
   expect((await bench.request(`GET ${path}`, { headers: { host: 'elsewhere.test' } })).status).toBe(403);
   expect((await open(bench, `/shared/${id}`)).status).toBe(404);
 

@@ -300,7 +300,7 @@ describeBrowser('settings', () => {
     await shows(page.getByRole('alert'), 'answered with HTTP 404');
   });
 
-  test('a device pairs from the code, and is signed out when revoked', async () => {
+  test('a device pairs from the code, and is signed out when revoked, even while the settings are broken', async () => {
     const { bench, page } = await openSettings('devices', { args: ['--public-url', 'https://coppice.test'] });
     await button(page, 'Pair a device').click();
     const dialog = page.getByRole('dialog');
@@ -310,6 +310,9 @@ describeBrowser('settings', () => {
     const phone = await openPage(`${bench.origin}/settings${search}&section=devices`, { size: 'phone' });
     await shows(phone.getByText('Only the owner can pair and revoke them.'));
     await gone(dialog);
+    await shows((await openPage(`${bench.origin}/${search}`)).getByText('This link has been used or has expired'));
+    bench.write(`${bench.home}/settings.json`, '{ "model": ');
+    await page.reload();
     await button(page, 'Revoke').click();
     await shows(page.getByText('No devices yet'));
     await shows(phone.getByText('This browser is signed out'));

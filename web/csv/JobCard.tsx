@@ -10,9 +10,10 @@ import {
   rowsDone,
   rowsWanted,
 } from '../../src/protocol/csv.ts';
-import { sendCommand, useQuery } from '../data/index.ts';
-import { Button, buttonClass } from '../ui/Button.tsx';
+import { fetchFile, sendCommand, useQuery } from '../data/index.ts';
+import { Button } from '../ui/Button.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
+import { download } from '../ui/download.ts';
 import { useFold } from '../ui/folds.ts';
 import { folderName } from '../ui/format.ts';
 import { Select } from '../ui/Select.tsx';
@@ -51,6 +52,7 @@ export function JobCard({ agent }: { agent: Agent }) {
   const lastRow = rows.at(-1)?.number ?? job.total;
   const order = (text: string) => () =>
     run(() => sendCommand(agent.chatId, { type: 'message', agent: agent.id, text }));
+  const saveOutput = async () => download(folderName(job.output), await fetchFile(`/csv-jobs/${job.id}/output`));
   const share = (count: number) => ({ width: `${(100 * count) / wanted}%` });
   return (
     <section aria-label="CSV job" className="mb-2 overflow-hidden rounded-xl border bg-raised">
@@ -109,14 +111,10 @@ export function JobCard({ agent }: { agent: Agent }) {
                 Do all {formatRows(job.total)}
               </Button>
             )}
-            <a
-              href={`/api/csv-jobs/${job.id}/output`}
-              download={folderName(job.output)}
-              className={buttonClass('ghost', 'sm')}
-            >
+            <Button variant="ghost" size="sm" disabled={busy} onClick={() => run(saveOutput)}>
               <Download />
               Download
-            </a>
+            </Button>
           </div>
         </>
       )}

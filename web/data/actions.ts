@@ -37,4 +37,5 @@ export async function upload(file: File): Promise<Attachment> {
   return (await request(`/api/attachments?${new URLSearchParams({ name: file.name })}`, init)) as Attachment;
 }
 
-export const attachmentUrl = (id: string): string => `/api/attachments/${encodeURIComponent(id)}`;
+/** A file that the API serves, such as `/attachments/ID`. */
+export const fetchFile = (path: string): Promise<Blob> => request(`/api${path}`, { asBlob: true }) as Promise<Blob>;

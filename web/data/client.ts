@@ -1,5 +1,6 @@
 import type { Input, Output, RouteName } from '../../src/protocol/api/routes.ts';
 import type { Failure } from '../../src/protocol/api/views.ts';
+import { tokenHeader } from './token.ts';
 
 /** `code` is the server's, or `offline` when it could not be reached. The message is fit to show. */
 export class ApiError extends Error {
@@ -14,9 +15,17 @@ export class ApiError extends Error {
 export const UNREACHABLE = 'Coppice cannot be reached. Check that it is still running.';
 const RETRY_WAITS_MS = [200, 800, 2000];
 
-async function attempt(url: string, init: RequestInit): Promise<unknown> {
+interface Init extends RequestInit {
+  /** The answer is a file. A link or an image would ask for it without the token. */
+  asBlob?: boolean;
+}
+
+async function attempt(url: string, init: Init): Promise<unknown> {
   const offline = new ApiError(UNREACHABLE, 'offline');
-  const response = await fetch(url, init).catch(() => Promise.reject(offline));
+  const response = await fetch(url, { ...init, headers: { ...init.headers, ...tokenHeader() } }).catch(() =>
+    Promise.reject(offline),
+  );
+  if (response.ok && init.asBlob) return response.blob();
   if (response.status === 204) return undefined;
   const body: unknown = await response.json().catch(() => undefined);
   if (response.ok && body !== undefined) return body;
@@ -30,7 +39,7 @@ async function attempt(url: string, init: RequestInit): Promise<unknown> {
 const isOffline = (error: unknown): boolean => error instanceof ApiError && error.code === 'offline';
 
 /** Makes a request, and again while the server cannot be reached. */
-export async function request(url: string, init: RequestInit): Promise<unknown> {
+export async function request(url: string, init: Init): Promise<unknown> {
   for (const wait of RETRY_WAITS_MS) {
     try {
       return await attempt(url, init);

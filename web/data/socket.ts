@@ -1,5 +1,6 @@
 import { type Frame, HEARTBEAT_MS, type Subscription, type Topic, type Update } from '../../src/protocol/api/stream.ts';
 import { createStore } from '../ui/store.ts';
+import { socketProtocols, tokenHeader } from './token.ts';
 
 export type Connection = 'connecting' | 'live' | 'reconnecting' | 'signed_out';
 
@@ -51,7 +52,7 @@ function receive({ data }: MessageEvent<string>): void {
 /** Opens the socket now, unless it is open. */
 export function reconnect(): void {
   if (socket) return;
-  socket = new WebSocket(`${location.origin.replace('http', 'ws')}/api/stream`);
+  socket = new WebSocket(`${location.origin.replace('http', 'ws')}/api/stream`, socketProtocols());
   after(HEARTBEAT_MS, handleDisconnect);
   socket.onopen = () => {
     applyFrames();
@@ -68,7 +69,7 @@ function handleDisconnect(): void {
   after(retryMs, reconnect);
   retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
   // A socket does not say why it was refused.
-  fetch('/api/session').then(
+  fetch('/api/session', { headers: tokenHeader() }).then(
     ({ status }) => status === 401 && connection.setState('signed_out'),
     () => {},
   );

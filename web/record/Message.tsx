@@ -1,24 +1,39 @@
 import { Check, Clock, CornerDownRight, FileText, Info } from 'lucide-react';
+import { useEffect, useState } from 'react';
 import type { Attachment, Mail, Report } from '../../src/protocol/record.ts';
 import { AgentLink } from '../agents/links.tsx';
 import { statusOf } from '../agents/status.ts';
-import { attachmentUrl, useAgent } from '../data/index.ts';
+import { fetchFile, useAgent } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { cx } from '../ui/cx.ts';
 import { useFold } from '../ui/folds.ts';
 import { formatBytes } from '../ui/format.ts';
 import { LINE, Line } from './Line.tsx';
 
+/** An address for the attachment within this page, once it has come. */
+function useAttachmentUrl(id: string): string | undefined {
+  const [url, setUrl] = useState<string>();
+  useEffect(() => {
+    const made = fetchFile(`/attachments/${encodeURIComponent(id)}`).then(URL.createObjectURL, () => '');
+    made.then((address) => setUrl(address || undefined));
+    return () => {
+      made.then(URL.revokeObjectURL);
+    };
+  }, [id]);
+  return url;
+}
+
 export function AttachmentChip({ attachment: { id, name, mediaType, size } }: { attachment: Attachment }) {
+  const url = useAttachmentUrl(id);
   return (
     <a
-      href={attachmentUrl(id)}
+      href={url}
       target="_blank"
       rel="noreferrer"
       className="flex h-9 max-w-56 items-center gap-2 rounded-lg border bg-raised pr-2.5 pl-1 text-xs"
     >
-      {mediaType.startsWith('image/') ? (
-        <img src={attachmentUrl(id)} alt="" className="size-7 shrink-0 rounded object-cover" />
+      {url && mediaType.startsWith('image/') ? (
+        <img src={url} alt="" className="size-7 shrink-0 rounded object-cover" />
       ) : (
         <FileText className="ml-1 text-muted" />
       )}

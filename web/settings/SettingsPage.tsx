@@ -74,10 +74,15 @@ export function SettingsPage() {
                 />
               )}
             </div>
-            <ScopeEditor key={JSON.stringify(place)} place={place}>
-              <TrustNotice />
-              <Body />
-            </ScopeEditor>
+            {/* A lost phone must be revocable while a settings file is broken. */}
+            {Body === Devices ? (
+              <Devices />
+            ) : (
+              <ScopeEditor key={JSON.stringify(place)} place={place}>
+                <TrustNotice />
+                <Body />
+              </ScopeEditor>
+            )}
           </div>
         </div>
       </div>

@@ -2,7 +2,7 @@ import { Download, Link2 } from 'lucide-react';
 import { useState } from 'react';
 import type { PathMode } from '../../src/protocol/api/shares.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
-import { call, useQuery, useSession } from '../data/index.ts';
+import { call, fetchFile, useQuery, useSession } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
@@ -18,9 +18,7 @@ const PATHS: Option<PathMode>[] = [
 ];
 
 async function downloadChat(chatId: string, paths: PathMode): Promise<void> {
-  const response = await fetch(`/api/chats/${chatId}/export?paths=${paths}`);
-  if (!response.ok) throw new Error((await response.json()).error.message);
-  download(`coppice-${chatId}.html`, await response.blob());
+  download(`coppice-${chatId}.html`, await fetchFile(`/chats/${chatId}/export?paths=${paths}`));
 }
 
 export function ShareDialog({ chat: { id }, onClose }: { chat: Chat; onClose(): void }) {

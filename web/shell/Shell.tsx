@@ -1,5 +1,4 @@
 import { Outlet, useNavigate, useParams, useRouter } from '@tanstack/react-router';
-import { KeyRound } from 'lucide-react';
 import { useEffect } from 'react';
 import { createPortal } from 'react-dom';
 import { ChatDialogs } from '../chat/ChatMenu.tsx';
@@ -8,7 +7,6 @@ import { onShortcut, useAction } from '../keyboard/actions.ts';
 import { Palette } from '../keyboard/Palette.tsx';
 import { Sheet } from '../ui/Dialog.tsx';
 import { Glyph } from '../ui/Glyph.tsx';
-import { Empty } from '../ui/States.tsx';
 import { useStore } from '../ui/store.ts';
 import { switchTheme } from '../ui/theme.ts';
 import { useWide } from '../ui/useWide.ts';
@@ -16,6 +14,7 @@ import { useAttention } from './attention.ts';
 import { useChatStepping } from './ChatList.tsx';
 import { docked, drawer } from './layout.ts';
 import { Sidebar } from './Sidebar.tsx';
+import { SignedOut } from './SignedOut.tsx';
 
 /** What works on every page. It follows the list of chats, so it stands apart from what must not render with that. */
 function GlobalActions() {
@@ -60,15 +59,7 @@ function Navigation() {
 
 export function Shell() {
   const connection = useConnection();
-  if (connection === 'signed_out') {
-    return (
-      <main className="flex h-full">
-        <Empty icon={<KeyRound />} title="This browser is signed out">
-          Open the address that Coppice printed when it started, or pair this device again.
-        </Empty>
-      </main>
-    );
-  }
+  if (connection === 'signed_out') return <SignedOut title="This browser is signed out" />;
   return (
     <div className="flex h-full">
       <GlobalActions />

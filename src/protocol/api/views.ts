@@ -15,6 +15,12 @@ export const UPLOAD_BYTES = 5 * 1024 * 1024;
 export const uploadRefusal = (name: string): string =>
   `${name} is larger than the limit of ${UPLOAD_BYTES / 1024 / 1024} MB for an attachment.`;
 
+/** Where a page sends its token. `Authorization` is left to a proxy that asks for a password. */
+export const TOKEN_HEADER = 'x-coppice-token';
+/** A page cannot give its socket a header, so it offers two protocols: the first of these, and the second followed by its token. */
+export const STREAM_PROTOCOL = 'coppice';
+export const TOKEN_PROTOCOL = 'coppice.token.';
+
 export interface Session {
   /** Where the server was started. */
   folder: string;

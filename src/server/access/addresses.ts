@@ -58,11 +58,11 @@ export class Addresses {
   }
 
   /** Whether a request with this Host came in through the public HTTPS address. */
-  isSecure(host: string): boolean {
+  #isSecure(host: string): boolean {
     return parse(`https://${host}`)?.origin === this.#public?.origin;
   }
 
   allowsOrigin(origin: string, host: string): boolean {
-    return origin === this.#public?.origin || (origin === `http://${host}` && !this.isSecure(host));
+    return origin === this.#public?.origin || (origin === `http://${host}` && !this.#isSecure(host));
   }
 }

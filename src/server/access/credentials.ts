@@ -19,9 +19,9 @@ const CODE_MS = 10 * 60_000;
 const SEEN_EVERY_MS = 60_000;
 const LEAST_TOKEN_LENGTH = 32;
 
-const newSecret = (): string => randomBytes(24).toString('hex');
-/** Secrets are compared and looked up by digest, so timing tells nothing about them. */
-const digest = (secret: string): string => hash('sha256', secret);
+export const newToken = (): string => randomBytes(24).toString('hex');
+/** Tokens are compared and looked up by digest, so timing tells nothing about them. */
+const digest = (token: string): string => hash('sha256', token);
 
 /** Of servers that start together, one makes the file, and none sees it half written. */
 function createOnce(path: string, content: string): void {
@@ -38,17 +38,20 @@ function createOnce(path: string, content: string): void {
 
 /** It outlives the server, so that an open page carries on after a restart. */
 function ownersToken(path: string): string {
-  if (!existsSync(path)) createOnce(path, `${newSecret()}\n`);
+  if (!existsSync(path)) createOnce(path, `${newToken()}\n`);
   const token = readFileSync(path, 'utf8').trim();
   if (token.length >= LEAST_TOKEN_LENGTH) return token;
   throw new UserError(`${path} must hold at least ${LEAST_TOKEN_LENGTH} characters. Delete it to get a new token.`);
 }
 
+/** Whose token a request has: a paired device's, or else the owner's. */
+export interface Identity {
+  device?: string;
+}
+
 /** Who may use the server. A device is a file named by its token's digest, so all servers of a home agree on them. */
 export class Credentials {
   readonly token: string;
-  /** Cookies do not tell ports apart, so each home has its own name. */
-  readonly cookie: string;
   readonly #devices: string;
   readonly #codes = new Map<string, { expiresAt: number; owner: boolean }>();
 
@@ -56,37 +59,41 @@ export class Credentials {
     this.#devices = join(home, 'devices');
     mkdirSync(this.#devices, { recursive: true, mode: 0o700 });
     this.token = ownersToken(join(home, 'token'));
-    this.cookie = `coppice-${digest(home).slice(0, 8)}`;
   }
 
-  identify(secret: string): 'owner' | 'device' | undefined {
-    if (digest(secret) === digest(this.token)) return 'owner';
-    const path = join(this.#devices, digest(secret));
+  identify(token: string): Identity | undefined {
+    if (this.#isOwners(token)) return {};
+    const device = digest(token);
+    const path = join(this.#devices, device);
     const stats = statSync(path, { throwIfNoEntry: false });
     if (stats && Date.now() - stats.mtimeMs > SEEN_EVERY_MS) utimesSync(path, new Date(), new Date());
-    return stats && 'device';
+    return stats && { device };
+  }
+
+  #isOwners(token: string): boolean {
+    return digest(token) === digest(this.token);
   }
 
   /** A code that signs in one browser, as the owner or as a new device. */
   invite(as: 'owner' | 'device'): { code: string; expiresAt: number } {
-    const code = newSecret();
+    const code = newToken();
     const expiresAt = Date.now() + CODE_MS;
     this.#codes.set(digest(code), { expiresAt, owner: as === 'owner' });
     return { code, expiresAt };
   }
 
-  /** The lasting secret that a link's token or code is good for. */
+  /** The lasting token that a link's token or code is good for. */
   redeem(offered: string, deviceName: string, signedIn: boolean): string | undefined {
-    if (this.identify(offered) === 'owner') return offered;
+    if (this.#isOwners(offered)) return offered;
     const invitation = this.#codes.get(digest(offered));
     // The owner who tries a pairing link must not be turned into a device.
     if (signedIn && !invitation?.owner) return undefined;
     this.#codes.delete(digest(offered));
     if (!invitation || invitation.expiresAt < Date.now()) return undefined;
     if (invitation.owner) return this.token;
-    const secret = newSecret();
-    writeFileSync(join(this.#devices, digest(secret)), JSON.stringify({ name: deviceName, pairedAt: Date.now() }));
-    return secret;
+    const token = newToken();
+    writeFileSync(join(this.#devices, digest(token)), JSON.stringify({ name: deviceName, pairedAt: Date.now() }));
+    return token;
   }
 
   devices(): Device[] {

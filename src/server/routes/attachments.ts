@@ -5,7 +5,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { readBody, requireType } from '../body.ts';
 import type { Site } from '../context.ts';
-import { found, Refusal } from '../errors.ts';
+import { found, HttpError } from '../errors.ts';
 
 const UNCLAIMED_MS = 7 * 86_400_000;
 
@@ -23,7 +23,7 @@ function identify(name: string, bytes: Buffer): { mediaType: string; content: Bu
   if (image) return { mediaType: image[0], content: bytes };
   if (!isUtf8(bytes) || bytes.includes(0)) {
     const advice = 'Attach PNG, JPEG, GIF or WebP images, or text saved as UTF-8.';
-    throw new Refusal(`${name} is neither an image nor UTF-8 text. ${advice}`, 'unsupported');
+    throw new HttpError(`${name} is neither an image nor UTF-8 text. ${advice}`, 'unsupported');
   }
   // A CSV job's output gets its input's BOM, without which Excel garbles it.
   const decoder = new TextDecoder('utf-8', { ignoreBOM: /\.[ct]sv$/i.test(name) });

@@ -1,16 +1,17 @@
 import { encode } from 'uqr';
 import { UserError } from '../../protocol/errors.ts';
+import type { Identity } from '../access/credentials.ts';
 import type { Site } from '../context.ts';
-import { Refusal } from '../errors.ts';
+import { HttpError } from '../errors.ts';
 import type { Handlers } from '../router.ts';
 
-function requireOwner({ owner }: { owner: boolean }): void {
-  if (!owner) throw new Refusal('A paired device cannot pair or revoke others.', 'forbidden');
+function requireOwner({ device }: Identity): void {
+  if (device) throw new HttpError('A paired device cannot pair or revoke others.', 'forbidden');
 }
 
 export function deviceRoutes({ folder, addresses, credentials }: Site) {
   return {
-    'GET /session': (_, { owner }) => ({ folder, owner, remoteUrl: addresses.remote }),
+    'GET /session': (_, { device }) => ({ folder, owner: !device, remoteUrl: addresses.remote }),
     'GET /devices': () => credentials.devices(),
     'POST /devices/pairings': (_, caller) => {
       requireOwner(caller);

@@ -5,7 +5,7 @@ import { PATH_MODES } from '../../protocol/api/shares.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { Shares } from '../../store/shares.ts';
 import { chatOf, type Site } from '../context.ts';
-import { Refusal } from '../errors.ts';
+import { HttpError } from '../errors.ts';
 import { plainPage } from '../plain-page.ts';
 import type { Handlers } from '../router.ts';
 import { documentOf } from './document.ts';
@@ -22,10 +22,10 @@ export function shareRoutes(site: Site) {
   }
   return {
     'GET /chats/:id/share': ({ id }) => sharing(id),
-    'PUT /chats/:id/share': async ({ id, body: { paths = 'name' } }, { owner }) => {
+    'PUT /chats/:id/share': async ({ id, body: { paths = 'name' } }, { device }) => {
       // A link would outlast the device's own access.
-      if (!owner)
-        throw new Refusal(
+      if (device)
+        throw new HttpError(
           'A paired device cannot make or change a link. Use the browser that owns this server.',
           'forbidden',
         );
@@ -57,7 +57,7 @@ export function sharedPages(site: Site): Hono {
   const snapshot = pacedSnapshots(site);
   const pages = new Hono().onError((error, c) => {
     // Any other message could name a path of the host.
-    if (error instanceof Refusal)
+    if (error instanceof HttpError)
       return plainPage(c, 413, 'This chat is too large to share', 'Ask its owner for the part that you need.');
     site.log.error(error, 'A shared chat could not be shown');
     return plainPage(c, 500, 'This chat cannot be shown now', "Its owner will find the cause in the server's log.");

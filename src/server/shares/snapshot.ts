@@ -6,7 +6,7 @@ import type { ShownEntry } from '../../protocol/api/views.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import type { Entry } from '../../protocol/record.ts';
 import type { Site } from '../context.ts';
-import { Refusal } from '../errors.ts';
+import { HttpError } from '../errors.ts';
 import { filtered, filterFor } from './filter.ts';
 
 const LIMIT_MB = 100;
@@ -37,7 +37,7 @@ export async function snapshotOf(site: Site, chat: Chat, paths: PathMode): Promi
         .map(shown);
       chars += JSON.stringify(page).length;
       if (chars > LIMIT_MB * 1e6)
-        throw new Refusal(`This chat is past the limit of ${LIMIT_MB} MB for a share.`, 'too_large');
+        throw new HttpError(`This chat is past the limit of ${LIMIT_MB} MB for a share.`, 'too_large');
       entries.push(...(filtered(page, filter) as ShownEntry[]));
       await breathe();
       if (page.length < BATCH) return entries;
