@@ -57,6 +57,7 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
       library: 'src/app/library/index.ts',
       quickjs: 'src/features/investigation/code/quickjs.ts',
       'chart-trial': 'src/features/investigation/chart-trial.ts',
+      'workbook-worker': 'src/features/csv/workbook-worker.ts',
       reaper: 'src/tools/local/reaper.ts',
     },
     platform: 'node',

@@ -2,6 +2,9 @@ import { messageOf, UserError } from './errors.ts';
 import { formatDuration, formatTokens, formatUsd } from './format.ts';
 import { totalTokens, type Usage } from './model.ts';
 
+/** The names of files that a job is likely to take. */
+export const TABLE_FILE = /\.(csv|tsv|txt|xls[xm]?)$/i;
+
 export const ROW_STATES = ['not_started', 'running', 'completed', 'failed'] as const;
 export type RowState = (typeof ROW_STATES)[number];
 
@@ -36,12 +39,16 @@ export interface CsvJob extends CsvOptions {
   instruction: string;
   input: string;
   columns: string[];
+  /** The input's separator, unless it has one column. */
+  delimiter?: string;
+  /** Whether the output starts with a BOM. */
   bom: boolean;
+  fromWorkbook?: boolean;
   /** What the user should know about how the file was read. */
   remark?: string;
   /** Absolute, after symlinks resolve. */
   output: string;
-  /** A stamp of the output as the job last wrote it. */
+  /** A stamp of the one file that the job may replace: the output as it, or an earlier job, last wrote it. */
   written?: string;
   /** How many rows, from the top, have passed the question about their cost. */
   agreed?: number;
@@ -76,7 +83,8 @@ export const formatSpend = (usage: Usage, times = 1): string =>
 
 /** Such as `120 of 1,000 rows · 2 failed · $0.25 of about $2.10 · 3m left`. */
 export function formatProgress(job: CsvJob, usage: Usage, live: boolean): string {
-  const [done, wanted] = [rowsDone(job), rowsWanted(job)];
+  const done = rowsDone(job);
+  const wanted = rowsWanted(job);
   const looksAhead = live && done > 0 && done < wanted;
   return [
     `${formatCount(done)} of ${formatRows(wanted)}`,

@@ -34,10 +34,11 @@ export class CsvJobs {
     this.db.run("DELETE FROM csv_jobs WHERE body ->> 'createdAt' < ? AND id NOT IN (SELECT id FROM agents)", before);
   }
 
-  /** Whether some job left the file just as it is. */
-  wrote(output: string, stamp: string): boolean {
-    const sql = "SELECT 1 FROM csv_jobs WHERE body ->> 'output' = ? AND body ->> 'written' = ?";
-    return this.db.get(sql, output, stamp) !== undefined;
+  /** How many results the file holds, if some job left it just as it is. */
+  resultsIn(output: string, stamp: string): number | undefined {
+    const sql = `SELECT max(body ->> 'completed') AS results FROM csv_jobs
+      WHERE body ->> 'output' = ? AND body ->> 'written' = ?`;
+    return this.db.get<{ results: number | null }>(sql, output, stamp)?.results ?? undefined;
   }
 
   addRow(id: string, number: number, cells: string[]): void {

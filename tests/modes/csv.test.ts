@@ -265,10 +265,11 @@ test.each([
   ['price\n1,5\n2,5\n3,5\n', 'no header'],
   ['Company (legal name)\nAcme\n\nGlobex\nInitech\n', 'a header or a title'],
   ['Guests\n\nname\nJo\n', 'a header or a title'],
-  [Buffer.from('a,b\ncafé,2\n', 'latin1'), 'in.csv is not UTF-8 text. Save it from your spreadsheet as "CSV UTF-8".'],
+  [Buffer.concat([Buffer.from(`a,b\n${'é,x\n'.repeat(50_000)}`), Buffer.from('é,x\n', 'latin1')]), 'mixes encodings'],
+  ['Tea,3,5\nCoffee,4,6\n', 'no header: "3"'],
   ['Person,,Sum\nname,city,amount\nJo,Rome,1\n', 'Column 2 of in.csv has no name'],
   ['\n,,\n', 'is empty'],
-])('a faulty or ambiguous file gets a message: %j', async (text, message) => {
+])('a faulty or ambiguous file gets a message (%#)', async (text, message) => {
   await expect(cellsOf(text)).rejects.toThrow(message);
 });
 

@@ -257,7 +257,7 @@ describe('attachments', () => {
     );
     expect(await refusal('none.txt', '')).toBe('none.txt is empty.');
     for (const encoding of ['utf16le', 'latin1']) {
-      expect(await refusal('notes.txt', Buffer.from('café', encoding))).toMatch(/^notes.txt .* saved as UTF-8/);
+      expect(await refusal('notes.md', Buffer.from('café', encoding))).toMatch(/^notes.md .* saved as UTF-8/);
     }
   });
 });

@@ -1,5 +1,5 @@
 import { useId } from 'react';
-import { PARALLEL, parseSchema } from '../../src/protocol/csv.ts';
+import { PARALLEL, parseSchema, TABLE_FILE } from '../../src/protocol/csv.ts';
 import { UserError } from '../../src/protocol/errors.ts';
 import { clip } from '../../src/protocol/format.ts';
 import { dotted } from '../agents/status.ts';
@@ -11,7 +11,7 @@ import { Input } from '../ui/Input.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
 
 const FIELDS = {
-  csv: ['CSV file', 'Name or attach it', 'col-span-3'],
+  csv: ['CSV file', 'Name or attach a .csv or .xlsx', 'col-span-3'],
   out: ['Output file', 'NAME-results.csv', 'col-span-3'],
   idColumn: ['ID column', 'None', 'col-span-2'],
   limit: ['Trial rows', 'All', 'col-span-2'],
@@ -73,7 +73,7 @@ function Header({ folder, attachment, value, onChange }: Props) {
   );
   const id = useId();
   // Half a name is not worth a complaint.
-  if (!data && !(error && /(^$|\.[ct]sv$)/i.test(csv ?? ''))) return null;
+  if (!data && !(error && (!csv || TABLE_FILE.test(csv)))) return null;
   const taken =
     data &&
     dotted(data.title && `“${clip(data.title, 60)}” is left out as a title`, `Header: ${data.columns.join(', ')}`);
@@ -103,7 +103,7 @@ export function CsvFields(props: Props) {
   const hasWorkers = settingValue(useSettings({ folder }).data, 'workers.temporal');
   const names = (Object.keys(FIELDS) as Name[]).filter((name) => name !== 'pool' || hasWorkers);
   const id = useId();
-  const files = useFileSearch(folder, value.csv || '.csv').filter((path) => /\.[ct]sv$/i.test(path));
+  const files = useFileSearch(folder, value.csv || '.csv').filter((path) => TABLE_FILE.test(path));
   return (
     <div className="grid grid-cols-6 gap-2 border-b px-3.5 py-2.5">
       {names.map((name) => (

@@ -31,7 +31,7 @@ async function schemaFrom(folder: string, given: string): Promise<CsvOptions['sc
   }
 }
 
-const optionsOf = ({ headerless, idColumn, agent, pool, parallel, limit }: CsvFlags) => ({
+const jobOptions = ({ headerless, idColumn, agent, pool, parallel, limit }: CsvFlags) => ({
   headerless,
   idColumn,
   agent,
@@ -45,7 +45,7 @@ export async function prepare(app: App, chat: NewChat, flags: CsvFlags) {
   const { csv, out, schema } = flags;
   if (!csv || !out) throw new UserError('A CSV job needs both --csv INPUT and --out OUTPUT.');
   return prepareJobChat(app, chat, {
-    ...optionsOf(flags),
+    ...jobOptions(flags),
     source: { name: csv === '-' ? 'stdin' : csv, path: inputAt(chat.folder, csv) },
     output: resolve(chat.folder, out),
     schema: schema === undefined ? undefined : await schemaFrom(chat.folder, schema),
@@ -55,7 +55,7 @@ export async function prepare(app: App, chat: NewChat, flags: CsvFlags) {
 /** The message with which `--resume` passes the flags on to a job. */
 export function orderFor(app: App, agent: Agent, flags: CsvFlags): string {
   const { retryFailed, csv, out, schema } = flags;
-  if ([csv, out, schema, ...Object.values(optionsOf(flags))].some((given) => given !== undefined))
+  if ([csv, out, schema, ...Object.values(jobOptions(flags))].some((given) => given !== undefined))
     throw new UserError('A job keeps its file and options. Give --resume without them.');
   if (!new CsvJobs(app.store.db).get(agent.id)) throw new UserError(`${agent.id} is not a CSV job.`);
   return retryFailed ? ORDERS.retry : ORDERS.rest;

@@ -11,7 +11,7 @@ export type Source = { name: string } & ({ path: string } | { content: Buffer })
 
 export interface Bytes {
   /** From the start, each time. */
-  read(): AsyncIterable<Buffer> | Buffer[];
+  read(): AsyncIterable<Buffer> | Iterable<Buffer>;
   close?(): void;
 }
 
@@ -36,14 +36,17 @@ async function copyOfPipe(name: string, path: string, folder: string): Promise<B
   await unlink(temporary);
   const pipe = streamAt(path);
   const chunks: AsyncIterator<Buffer> = pipe[Symbol.asyncIterator]();
-  let [size, hasEnded, copying] = [0, false, Promise.resolve()];
+  let size = 0;
+  let hasEnded = false;
+  let copying = Promise.resolve();
 
   async function copyPast(at: number): Promise<void> {
     while (!hasEnded && (size < at + CHUNK_BYTES || size > LARGE_BYTES)) {
       const { done = false, value: chunk = '' } = await chunks.next();
       if (size + chunk.length > MOST_BYTES) throw overLimit(name, '1 GB');
       await copy.appendFile(chunk);
-      [size, hasEnded] = [size + chunk.length, done];
+      size += chunk.length;
+      hasEnded = done;
     }
   }
 
@@ -58,13 +61,22 @@ async function copyOfPipe(name: string, path: string, folder: string): Promise<B
         yield buffer.subarray(0, bytesRead);
       }
     },
-    close: () => void Promise.allSettled([pipe.destroy(), copy.close()]),
+    close() {
+      pipe.destroy();
+      copy.close().catch(() => {});
+    },
   };
 }
 
+export const memoryBytes = (content: Buffer): Bytes => ({
+  *read() {
+    for (let at = 0; at < content.length; at += CHUNK_BYTES) yield content.subarray(at, at + CHUNK_BYTES);
+  },
+});
+
 /** `folder` has room for a copy, should one be needed. */
-export async function bytesOf(source: Source, folder: string): Promise<Bytes> {
-  if ('content' in source) return { read: () => [source.content] };
+export async function openBytes(source: Source, folder: string): Promise<Bytes> {
+  if ('content' in source) return memoryBytes(source.content);
   const stats = await stat(source.path);
   if (!stats.isFile() || isInherited(source.path)) return copyOfPipe(source.name, source.path, folder);
   if (stats.size > MOST_BYTES) throw overLimit(source.name, '1 GB');

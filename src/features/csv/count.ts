@@ -8,8 +8,11 @@ const NO_VALUE = /[\s",;|`]/;
  * Gives the count after each chunk.
  */
 export async function* countLines(text: AsyncIterable<string>, { delimiter, ltrim }: Layout) {
-  let [lines, filled] = [0, 0];
-  let [isFilled, isQuoted, canQuote] = [false, false, true];
+  let lines = 0;
+  let filled = 0;
+  let isFilled = false;
+  let isQuoted = false;
+  let canQuote = true;
   for await (const chunk of text) {
     for (let at = 0; at < chunk.length; at++) {
       const char = chunk.charAt(at);
@@ -22,7 +25,10 @@ export async function* countLines(text: AsyncIterable<string>, { delimiter, ltri
         isFilled = false;
         canQuote = true;
       } else {
-        if (!isFilled && char !== delimiter && !NO_VALUE.test(char)) [isFilled, filled] = [true, filled + 1];
+        if (!isFilled && char !== delimiter && !NO_VALUE.test(char)) {
+          isFilled = true;
+          filled++;
+        }
         canQuote = char === delimiter || (canQuote && (char === '\uFEFF' || (ltrim && char === ' ')));
       }
     }

@@ -18,7 +18,7 @@ export interface Layout {
 /** In a tie the first wins: commas are the likeliest to be part of a value. */
 const DELIMITERS = ['\t', ';', ',', '|'];
 /** For one column, whose values may hold any of those. No text has this character. */
-const NO_DELIMITER = '\0';
+export const NO_DELIMITER = '\0';
 const SAMPLE_RECORDS = 200;
 const TITLE_LINES = 5;
 /** A code fence, or an empty row that was not split. */
@@ -31,7 +31,7 @@ export const IF_HEADERLESS = 'If the file has no header, give --headerless, or c
 export const LENIENT = { relax_column_count: true, relax_quotes: true, record_delimiter: ['\r\n', '\n', '\r'] };
 
 /** How many cells a record has, without the empty ones at its end. */
-export function widthOf(cells: string[]): number {
+export function usedWidth(cells: string[]): number {
   return cells.length === 1 && NO_ROW.test(cells[0] ?? '') ? 0 : cells.findLastIndex((cell) => cell.trim()) + 1;
 }
 
@@ -42,10 +42,10 @@ function commonest(numbers: number[]): { value: number; count: number } {
   return { value, count };
 }
 
-function sampleOf(start: string, delimiter: string) {
+function sampleWith(start: string, delimiter: string) {
   const options = { ...LENIENT, delimiter, to: SAMPLE_RECORDS, skip_records_with_error: true };
   const records: string[][] = parse(start, options);
-  const all = records.filter(widthOf).map(({ length }) => length);
+  const all = records.filter(usedWidth).map(({ length }) => length);
   const firstSplit = all.findIndex((length) => length > 1);
   const lengths = all.slice(Math.min(TITLE_LINES, Math.max(0, firstSplit)));
   const split = lengths.filter((length) => length > 1);
@@ -58,7 +58,7 @@ function sampleOf(start: string, delimiter: string) {
 
 /** With one column, only its words tell a header from a title. */
 function loneHeaderIn(name: string, records: string[][]): number {
-  const lines = records.map((cells) => (widthOf(cells) ? (cells[0] ?? '').trim() : ''));
+  const lines = records.map((cells) => (usedWidth(cells) ? (cells[0] ?? '').trim() : ''));
   const first = lines.findIndex((line) => line && !line.startsWith('# '));
   const gap = lines.indexOf('', first);
   const below = lines.findIndex((line, index) => line && index > gap);
@@ -71,7 +71,7 @@ function loneHeaderIn(name: string, records: string[][]): number {
 }
 
 function headerIn(name: string, records: string[][]): number {
-  const widths = records.map(widthOf);
+  const widths = records.map(usedWidth);
   if (widths.every((width) => width <= 1)) return loneHeaderIn(name, records);
   const usual = commonest(widths.filter((width) => width > 1)).value;
   const table = widths.findIndex((width) => width >= usual);
@@ -84,7 +84,13 @@ function headerIn(name: string, records: string[][]): number {
     return widths.findIndex((width) => width > 0);
   }
   // Programs leave the name of a first, index column blank. Any other gap may be a heading that spans columns.
-  const unnamed = names.findIndex((cell, column) => column > 0 && !cell.trim() && next[column]?.trim());
+  const below = records.slice(header + 1).filter(usedWidth);
+  // To the right of the table, a column that is not filled all the way down holds notes.
+  const isNotes = (column: number): boolean =>
+    column >= usedWidth(names) && (below.length < 2 || below.some((cells) => !cells[column]?.trim()));
+  const unnamed = names.findIndex(
+    (cell, column) => column > 0 && !cell.trim() && next[column]?.trim() && !isNotes(column),
+  );
   if (unnamed >= 0) {
     const fix = `Give it one, or if the header has two rows, keep one. ${IF_HEADERLESS}`;
     throw new UserError(`Column ${unnamed + 1} of ${name} has no name. ${fix}`);
@@ -92,33 +98,46 @@ function headerIn(name: string, records: string[][]): number {
   return header;
 }
 
-function refuseValues(name: string, header: string[]): void {
-  const value = header.map((cell) => cell.trim()).find((cell) => VALUE.test(cell));
-  if (!value) return;
+/** Whether numbers in a first row name columns, as the questions of a survey or the sizes of a shoe do. */
+function numbersAreNames(header: string[], rows: string[][]): boolean {
+  const numbers = header.filter((cell) => VALUE.test(cell)).map(Number);
+  const hasWords = header.some((cell) => cell && !VALUE.test(cell));
+  if (!hasWords || numbers.some(Number.isNaN)) return false;
+  const countUp = numbers.length >= 3 && numbers.every((number, index) => number === (numbers[0] ?? 0) + index);
+  // A word above a column of values cannot be one of its values.
+  const headsValues = (cell: string, column: number): boolean =>
+    COLUMN_NAME.test(cell) && rows.every((row) => VALUE.test(row[column]?.trim() ?? ''));
+  return countUp || (rows.length > 0 && header.some(headsValues));
+}
+
+function refuseValues(name: string, [first = [], ...rows]: string[][]): void {
+  const header = first.map((cell) => cell.trim());
+  const value = header.find((cell) => VALUE.test(cell));
+  if (!value || numbersAreNames(header, rows.filter(usedWidth))) return;
   const found = `"${clip(value, 60)}" looks like a value, not a column's name`;
   throw new UserError(`${name} seems to have no header: ${found}. Name each column. ${IF_HEADERLESS}`);
 }
 
 /** In a headerless file, the first record stands for the header here, and nothing is a title. */
-export function layoutOf(name: string, start: string, headerless: boolean): Layout {
+export function detectLayout(name: string, start: string, headerless: boolean): Layout {
   const declared = /^"?sep=(.)"?\1*[\r\n]/i.exec(start)?.[1];
-  const samples = (declared ? [declared] : DELIMITERS).map((delimiter) => sampleOf(start, delimiter));
+  const samples = (declared ? [declared] : DELIMITERS).map((delimiter) => sampleWith(start, delimiter));
   const best = samples.reduce((a, b) => (b.fit > a.fit ? b : a));
-  const { delimiter, records } = best.fit > 0 || declared ? best : sampleOf(start, NO_DELIMITER);
+  const { delimiter, records } = best.fit > 0 || declared ? best : sampleWith(start, NO_DELIMITER);
   if (declared) records[0] = [];
-  const above = Math.max(declared ? 1 : 0, headerless ? records.findIndex(widthOf) : headerIn(name, records));
+  const above = Math.max(declared ? 1 : 0, headerless ? records.findIndex(usedWidth) : headerIn(name, records));
   const header = records[above] ?? [];
-  if (!headerless) refuseValues(name, header);
+  if (!headerless) refuseValues(name, records.slice(above));
   const later = header.slice(1);
   const title = records
     .slice(0, above)
-    .filter(widthOf)
+    .filter(usedWidth)
     .map((cells) => cells.join(' ').trim());
   return {
     delimiter,
     ltrim: later.length > 0 && later.every((cell) => cell.startsWith(' ')),
     above,
     title: clip(title.join(' / '), 200) || undefined,
-    widest: Math.max(0, ...records.map(widthOf)),
+    widest: Math.max(0, ...records.map(usedWidth)),
   };
 }

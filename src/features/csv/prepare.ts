@@ -21,6 +21,7 @@ export interface Order extends CsvOptions {
 }
 
 const DAY_MS = 86_400_000;
+const TOTALS = /^((grand )?totals?|sum):?$/i;
 
 function findColumn({ columns }: Table, name: string): number {
   const plain = (text: string): string => text.trim().toLowerCase();
@@ -37,6 +38,7 @@ async function storeRows(jobs: CsvJobs, job: CsvJob, table: Table, signal?: Abor
     signal?.throwIfAborted();
     checkCounts(input, ++job.total);
     if (key !== undefined && !cells[key]?.trim()) throw new UserError(`Line ${line} of ${input} has no ${idColumn}.`);
+    while (job.columns.length < cells.length) job.columns.push('');
     jobs.addRow(id, job.total, cells);
   }
   if (job.total === 0) throw new UserError(`${input} has a header, but no rows. ${IF_HEADERLESS}`);
@@ -49,10 +51,27 @@ async function storeRows(jobs: CsvJobs, job: CsvJob, table: Table, signal?: Abor
   );
 }
 
-/** Nothing tells a header from a first row of plain words, so the user always hears what was left out of the rows. */
-function remarkOn({ columns, title }: Table): string {
-  const header = `"${clip(columns.join(', '), 200)}" was taken for the header, and gets no worker.`;
-  return [title && `"${title}" was taken for a title, and left out.`, header, IF_HEADERLESS].filter(Boolean).join(' ');
+/** The user always hears what was guessed, and what was left out. Nothing tells a header from a row of plain words. */
+function remarkOn(
+  { columns, title, sheet, decoder }: Table,
+  { headerless }: CsvOptions,
+  lastRow: string[],
+): string | undefined {
+  const remarks: string[] = [];
+  if (sheet?.others.length) {
+    remarks.push(`Only the sheet "${sheet.name}" is read, not ${clip(sheet.others.join(', '), 200)}.`);
+  }
+  if (decoder.encoding && !/^utf/i.test(decoder.encoding)) {
+    remarks.push(`The file was read as ${decoder.encoding}. If letters are wrong, save it as "CSV UTF-8".`);
+  }
+  if (TOTALS.test(lastRow.find((cell) => cell.trim())?.trim() ?? '')) {
+    remarks.push('The last row seems to hold totals, and gets a worker like any other.');
+  }
+  if (!headerless) {
+    if (title) remarks.push(`"${title}" was taken for a title, and left out.`);
+    remarks.push(`"${clip(columns.join(', '), 200)}" was taken for the header, and gets no worker.`, IF_HEADERLESS);
+  }
+  return remarks.join(' ') || undefined;
 }
 
 /** Refuses a role that does not exist, or a pool that cannot be used. A pool with no worker yet is waited for. */
@@ -78,20 +97,22 @@ export async function prepareJob(
 ): Promise<CsvJob> {
   const jobs = new CsvJobs(store.db);
   if (options.schema) await checkSchema(options.schema);
-  const output = checkOutput(jobs, wanted, 'path' in source ? source.path : undefined);
+  const input = 'path' in source ? source.path : undefined;
+  const { output, written } = checkOutput(jobs, wanted, { input, limit: options.limit });
   const table = await readTable(source, options.headerless, dirname(output));
-  const { columns, bom } = table;
-  const remark = options.headerless ? undefined : remarkOn(table);
   const job: CsvJob = {
     ...ids,
     ...options,
     createdAt: Date.now(),
     instruction: '',
     input: source.name,
-    columns,
-    bom,
-    remark,
+    columns: [...table.columns],
+    delimiter: table.delimiter,
+    bom: false,
+    // An attached workbook has become text already.
+    fromWorkbook: table.sheet !== undefined || /\.xls[xm]$/i.test(source.name),
     output,
+    written,
     total: 0,
     completed: 0,
     failed: 0,
@@ -106,6 +127,8 @@ export async function prepareJob(
   } finally {
     table.close();
   }
+  job.bom = table.decoder.needsBom;
+  job.remark = remarkOn(table, options, jobs.rows(job.id, { after: job.total - 1, limit: 1 })[0]?.cells ?? []);
   jobs.save(job);
   return job;
 }

@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { Hono } from 'hono';
+import { tableAsUtf8 } from '../../features/csv/upload.ts';
 import { UPLOAD_BYTES, uploadRefusal } from '../../protocol/api/views.ts';
+import { TABLE_FILE } from '../../protocol/csv.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { readBody, requireType } from '../body.ts';
@@ -17,17 +19,19 @@ const IMAGES = {
   'image/webp': /^52494646.{8}57454250/,
 };
 
-function identify(name: string, bytes: Buffer): { mediaType: string; content: Buffer } {
+async function identify(name: string, bytes: Buffer): Promise<{ name: string; mediaType: string; content: Buffer }> {
   if (!bytes.length) throw new UserError(`${name} is empty.`);
   const image = Object.entries(IMAGES).find(([, start]) => start.test(bytes.toString('hex', 0, 12)));
-  if (image) return { mediaType: image[0], content: bytes };
-  if (!isUtf8(bytes) || bytes.includes(0)) {
-    const advice = 'Attach PNG, JPEG, GIF or WebP images, or text saved as UTF-8.';
-    throw new HttpError(`${name} is neither an image nor UTF-8 text. ${advice}`, 'unsupported');
+  if (image) return { name, mediaType: image[0], content: bytes };
+  const mediaType = 'text/plain';
+  if (isUtf8(bytes) && !bytes.includes(0)) {
+    // A CSV job's output gets its input's BOM, without which Excel garbles it.
+    const decoder = new TextDecoder('utf-8', { ignoreBOM: /\.[ct]sv$/i.test(name) });
+    return { name, mediaType, content: Buffer.from(decoder.decode(bytes)) };
   }
-  // A CSV job's output gets its input's BOM, without which Excel garbles it.
-  const decoder = new TextDecoder('utf-8', { ignoreBOM: /\.[ct]sv$/i.test(name) });
-  return { mediaType: 'text/plain', content: Buffer.from(decoder.decode(bytes)) };
+  if (TABLE_FILE.test(name)) return { ...(await tableAsUtf8(name, bytes)), mediaType };
+  const advice = 'Attach a PNG, JPEG, GIF or WebP image, a CSV or .xlsx table, or text saved as UTF-8.';
+  throw new HttpError(`${name} is neither an image nor UTF-8 text. ${advice}`, 'unsupported');
 }
 
 export function attachmentRoutes({ app: { store, upload } }: Site): Hono {
@@ -36,8 +40,8 @@ export function attachmentRoutes({ app: { store, upload } }: Site): Hono {
     .post('/', async (c) => {
       requireType(c, 'application/octet-stream');
       const name = clip(c.req.query('name') ?? '', 200) || 'attachment';
-      const { mediaType, content } = identify(name, await readBody(c, UPLOAD_BYTES, uploadRefusal(name)));
-      return c.json(await upload(name, mediaType, content));
+      const file = await identify(name, await readBody(c, UPLOAD_BYTES, uploadRefusal(name)));
+      return c.json(await upload(file.name, file.mediaType, file.content));
     })
     .get('/:id', (c) => {
       const { name, mediaType, content } = found(store.files.attachment(c.req.param('id')), 'such attachment');

@@ -1,10 +1,11 @@
-import { basename, parse } from 'node:path';
+import { basename, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { Hono } from 'hono';
 import type { Source } from '../../features/csv/bytes.ts';
-import { outputText, shownRow } from '../../features/csv/output.ts';
+import { defaultOutputName, freePath, outputText, shownRow } from '../../features/csv/output.ts';
 import { prepareJobChat } from '../../features/csv/prepare.ts';
-import { readTable } from '../../features/csv/read.ts';
+import { readTable, type Table } from '../../features/csv/read.ts';
+import { isLive } from '../../protocol/agent.ts';
 import { type CsvJob, PAGE_ROWS } from '../../protocol/csv.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
@@ -17,10 +18,11 @@ import { found } from '../errors.ts';
 import type { Handlers } from '../router.ts';
 
 const CELL_CHARS = 300;
+const PREVIEW_LINES = 20_000;
 
 const shownCell = (cell: string, keys: string[]): string => clip(maskKeys(cell, keys), CELL_CHARS);
 
-const jobOf = ({ app }: Site, id: string): CsvJob => found(new CsvJobs(app.store.db).get(id), `CSV job ${id}`);
+const findJob = ({ app }: Site, id: string): CsvJob => found(new CsvJobs(app.store.db).get(id), `CSV job ${id}`);
 
 /** A request reaches only the folder's ordinary files. */
 async function pathIn({ app: { home, secrets } }: Site, root: string, path: string): Promise<string> {
@@ -30,11 +32,20 @@ async function pathIn({ app: { home, secrets } }: Site, root: string, path: stri
   throw new UserError(`${path} is not among the files of ${root}.`);
 }
 
+/** So that the preview does not accept a file that the job then refuses, short of reading a huge one. */
+async function checkFirstRows({ rows, close }: Table): Promise<void> {
+  try {
+    for await (const { line } of rows) if (line > PREVIEW_LINES) return;
+  } finally {
+    close();
+  }
+}
+
 export function csvRoutes(site: Site) {
   const { app } = site;
   const { store } = app;
 
-  async function sourceOf(folder: string, csv?: string, attachment?: string): Promise<Source> {
+  async function findSource(folder: string, csv?: string, attachment?: string): Promise<Source> {
     if (!csv === !attachment) throw new UserError('Name one CSV file in the folder, or attach one.');
     if (csv) return { name: csv, path: await pathIn(site, folder, csv) };
     const { name, content } = found(store.files.attachment(attachment ?? ''), 'such attachment');
@@ -43,8 +54,9 @@ export function csvRoutes(site: Site) {
 
   return {
     async 'GET /csv-header'({ query: { folder, csv, attachment } }) {
-      const { columns, title, close } = await readTable(await sourceOf(knownFolder(site, folder), csv, attachment));
-      close();
+      const table = await readTable(await findSource(knownFolder(site, folder), csv, attachment));
+      await checkFirstRows(table);
+      const { columns, title } = table;
       const keys = app.secrets();
       return { columns: columns.map((name) => shownCell(name, keys)), title: title && shownCell(title, keys) };
     },
@@ -55,14 +67,14 @@ export function csvRoutes(site: Site) {
       const startedBefore = key && store.commands.chatOf(key);
       if (startedBefore) return chatOf(site, startedBefore);
       const folder = knownFolder(site, named);
-      const source = await sourceOf(folder, csv, attachment);
-      const output = await pathIn(site, folder, out || `${parse(source.name).name}-results.csv`);
+      const source = await findSource(folder, csv, attachment);
+      const output = await pathIn(site, folder, out || freePath(join(folder, defaultOutputName(source.name))));
       const chat = { folder, text, settings: checkOverrides(settings) };
       return (await prepareJobChat(app, chat, { ...options, source, output }))(key);
     },
     'GET /csv-jobs/:id': ({ id, query }) =>
       store.db.snapshot(() => {
-        const job = jobOf(site, id);
+        const job = findJob(site, id);
         const keys = app.secrets();
         const cut = (cells: string[]): string[] => cells.map((cell) => shownCell(cell, keys));
         const rows = new CsvJobs(store.db).rows(id, { ...query, limit: PAGE_ROWS }).map((stored) => {
@@ -77,8 +89,10 @@ export function csvRoutes(site: Site) {
 /** The output as it stands, also while the job runs. */
 export const csvDownload = (site: Site): Hono =>
   new Hono().get('/csv-jobs/:id/output', (c) => {
-    const job = jobOf(site, c.req.param('id'));
-    const bytes = Readable.from(outputText(site.app.store, job), { objectMode: false });
+    const job = findJob(site, c.req.param('id'));
+    const { store } = site.app;
+    const live = isLive(store.agents.get(job.id)?.state ?? 'stopped');
+    const bytes = Readable.from(outputText(store, job, live), { objectMode: false });
     const headers = { 'Content-Type': 'text/csv; charset=utf-8', 'Content-Disposition': 'attachment' };
     return c.body(Readable.toWeb(bytes) as ReadableStream, 200, headers);
   });
