@@ -58,6 +58,7 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
       quickjs: 'src/features/investigation/code/quickjs.ts',
       'chart-trial': 'src/features/investigation/chart-trial.ts',
       'workbook-worker': 'src/features/csv/workbook-worker.ts',
+      'share-worker': 'src/server/shares/worker.ts',
       reaper: 'src/tools/local/reaper.ts',
     },
     platform: 'node',

@@ -41,6 +41,7 @@ export async function routes(time, { site, api: { origin, request }, chats, prov
   await route('DELETE /chats/:id', () => post(`/chats/${wide}/fork`, {}));
   await route('PUT /chats/:id/share', chat);
   await route('DELETE /chats/:id/share', chat);
+  await route('POST /chats/:id/share/previews', chat);
   await route('GET /chats/:id/jobs/:job/log', async () => {
     const id = await chats.settled(await chats.start('JOB'));
     return [id, (await request(`/chats/${id}/jobs`))[0].id];
@@ -79,7 +80,8 @@ export async function routes(time, { site, api: { origin, request }, chats, prov
   await route('POST /devices/pairings');
   await route('DELETE /devices/:id', async () => {
     const { url } = await request('/devices/pairings', 'POST', {});
-    await fetch(`${origin}/${new URL(url).search}`, { redirect: 'manual' });
+    const body = JSON.stringify({ code: new URL(url).searchParams.get('token') });
+    await fetch(`${origin}/sign-in`, { method: 'POST', headers: { 'content-type': 'application/json' }, body });
     return (await request('/devices'))[0].id;
   });
 

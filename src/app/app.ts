@@ -22,7 +22,7 @@ export function createApp(options: AppOptions): App {
   const changesOf = async (agentId: string) =>
     (await import('../runtime/changes/changes.ts')).changesOf(services, agentId);
 
-  const tracesSent = exportTraces({ store, settings, onError }, env);
+  const tracesSent = exportTraces({ store, settings, secrets, onError }, env);
 
   const app: App = {
     ...{ home, store, models, secrets, settings, definitions },

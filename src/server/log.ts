@@ -2,7 +2,7 @@ import { appendFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Store } from '../store/store.ts';
-import { secretFilter, secretsInEnvironment } from './shares/secrets.ts';
+import { instantMasker, secretsInEnvironment } from '../tools/secret-scanner.ts';
 
 /** A file past this size replaces the one older file that is kept. */
 const FILE_BYTES = 2 * 1024 * 1024;
@@ -58,7 +58,7 @@ export class ServerLog {
     } catch {
       // A broken file of keys may be the very failure that is being logged.
     }
-    const mask = secretFilter([...this.#known]);
+    const mask = instantMasker([...this.#known]);
     return indent(mask(message).slice(0, MESSAGE_CHARS));
   }
 

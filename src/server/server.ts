@@ -30,6 +30,7 @@ import { providerRoutes } from './routes/providers.ts';
 import { routineRoutes } from './routes/routines.ts';
 import { settingsRoutes } from './routes/settings.ts';
 import { traceRoutes } from './routes/traces.ts';
+import { Links } from './shares/links.ts';
 import { exportRoute, sharedPages, shareRoutes } from './shares/routes.ts';
 import { Sockets } from './sockets.ts';
 import { Upkeep } from './upkeep.ts';
@@ -49,7 +50,7 @@ const SUBSCRIPTION_BYTES = 256 * 1024;
 /** Longer than clients and proxies keep an idle connection, so that none is closed under a request. */
 const KEEP_ALIVE_MS = 10 * 60_000;
 
-function apiRoutes(site: Site, sockets: Sockets): Hono<Guarded> {
+function apiRoutes(site: Site, sockets: Sockets, links: Links): Hono<Guarded> {
   const api = new Hono<Guarded>();
   const stream = upgradeWebSocket((c) => ({
     onOpen: (_, { raw }) => sockets.add(raw as WebSocket, () => Boolean(site.credentials.identify(c.get('token')))),
@@ -68,7 +69,7 @@ function apiRoutes(site: Site, sockets: Sockets): Hono<Guarded> {
     ...csvRoutes(site),
     ...routineRoutes(site),
     ...traceRoutes(site),
-    ...shareRoutes(site),
+    ...shareRoutes(site, links),
     ...chatRoutes(site),
     ...agentRoutes(site),
     ...projectRoutes(site),
@@ -110,12 +111,13 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
   log.secrets = () => [...app.secrets(), site.credentials.token];
   logFailures(app.store, log);
   const sockets = new Sockets(app);
+  const links = new Links(site);
   const routes = new Hono<Guarded>()
     .onError((error, c) => answerError(error, c, log))
     .use(safeHeaders, guard(addresses, site.credentials))
     .post('/sign-in', signIn(site.credentials, app.home))
-    .route('/shared', sharedPages(site))
-    .route('/api', apiRoutes(site, sockets))
+    .route('/shared', sharedPages(site, links))
+    .route('/api', apiRoutes(site, sockets, links))
     .get('*', servePage(join(site.built, 'web')));
   // The other protocol that a page offers is its token, which must not be sent back.
   const handleProtocols = (offered: Set<string>) => offered.has(STREAM_PROTOCOL) && STREAM_PROTOCOL;

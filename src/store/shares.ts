@@ -17,6 +17,10 @@ export class Shares {
     return this.db.get(`${SELECT} WHERE token = ?`, token);
   }
 
+  all(): Share[] {
+    return this.db.all(SELECT);
+  }
+
   ofChat(chatId: string): Share | undefined {
     return this.db.get(`${SELECT} WHERE chat_id = ?`, chatId);
   }

@@ -1,11 +1,14 @@
 // Turns as OTLP JSON, by OpenTelemetry's GenAI conventions. No prompt, reply or tool text goes into a span.
 import { hash } from 'node:crypto';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { version } from '../../package.json';
 import { postJson } from '../models/post.ts';
 import { UserError } from '../protocol/errors.ts';
 import { addUsage, NO_USAGE, totalTokens, type Usage } from '../protocol/model.ts';
 import type { EntryOf } from '../protocol/record.ts';
+import { type Mark, marksOf } from '../store/marks.ts';
 import type { Store } from '../store/store.ts';
+import { loadMasker, type Masker, secretsInEnvironment } from '../tools/secret-scanner.ts';
 import { flatten, type TracedRun, turnsOf } from './runs.ts';
 
 type Attributes = Record<string, string | number | boolean | string[] | null | undefined>;
@@ -25,6 +28,8 @@ const KIND = { internal: 1, client: 3 };
 const STATUS_ERROR = 2;
 /** Collectors limit the size of a request. */
 const SPANS_PER_POST = 1000;
+/** A server goes on with its other work between so many. */
+const SPANS_PER_TICK = 100;
 /** The conventions' own names, where Coppice's differ. */
 const PROVIDERS: Record<string, string> = { google: 'gcp.gemini', xai: 'x_ai' };
 
@@ -32,15 +37,15 @@ const PROVIDERS: Record<string, string> = { google: 'gcp.gemini', xai: 'x_ai' };
 const idOf = (key: string, bytes: number): string => hash('sha256', key).slice(0, bytes * 2);
 const keyOf = ({ agent, index }: TracedRun): string => `${agent.id}/${index}`;
 
-function anyValue(key: string, value: Attributes[string]): object {
-  if (Array.isArray(value)) return { arrayValue: { values: value.map((each) => anyValue(key, each)) } };
+function anyValue(key: string, value: Attributes[string], mask: Masker): object {
+  if (Array.isArray(value)) return { arrayValue: { values: value.map((each) => anyValue(key, each, mask)) } };
   if (typeof value === 'number') return key.endsWith('_usd') ? { doubleValue: value } : { intValue: String(value) };
-  return typeof value === 'boolean' ? { boolValue: value } : { stringValue: value };
+  return typeof value === 'boolean' ? { boolValue: value } : { stringValue: mask(value ?? '') };
 }
 
-const listed = (attributes: Attributes): object[] =>
+const keyValues = (attributes: Attributes, mask: Masker = String): object[] =>
   Object.entries(attributes).flatMap(([key, value]) =>
-    value === undefined || value === null ? [] : { key, value: anyValue(key, value) },
+    value === undefined || value === null ? [] : { key, value: anyValue(key, value, mask) },
   );
 
 const tokens = (usage: Usage): Attributes => ({
@@ -55,7 +60,11 @@ function modelCall({ id, model, usage, finish, sent, purpose, startedAt, at }: E
   const [provider = ''] = model.split('/');
   const server = sent && new URL(`https://${sent.host}`);
   return {
-    ...{ key: String(id), operation: 'chat', subject: modelId(model), start: startedAt || at, end: at },
+    key: String(id),
+    operation: 'chat',
+    subject: modelId(model),
+    start: startedAt || at,
+    end: at,
     error: finish === 'broken' ? finish : undefined,
     attributes: {
       'gen_ai.provider.name': PROVIDERS[provider] ?? provider,
@@ -100,34 +109,42 @@ function operationsOf(run: TracedRun, parent?: string): Operation[] {
   ];
 }
 
+/** Names are scanned for secrets, since a model or a file chose them. */
+function toSpan(
+  turn: TracedRun,
+  { key, parent, operation, subject, start, end, error, attributes }: Operation,
+  mask: Masker,
+): object {
+  const common = { 'gen_ai.operation.name': operation, 'gen_ai.conversation.id': turn.agent.id };
+  return {
+    traceId: idOf(`trace ${keyOf(turn)}`, 16),
+    spanId: idOf(key, 8),
+    parentSpanId: parent && idOf(parent, 8),
+    name: `${operation} ${mask(subject)}`,
+    kind: operation === 'chat' ? KIND.client : KIND.internal,
+    startTimeUnixNano: `${start}000000`,
+    endTimeUnixNano: `${end}000000`,
+    attributes: keyValues({ ...common, ...attributes, 'error.type': error }, mask),
+    status: error ? { code: STATUS_ERROR } : {},
+  };
+}
+
 /** A trace for each turn. With `agentId`, only that agent's runs and what is beneath them. */
-export function spansOf(turns: TracedRun[], agentId?: string): object[] {
-  return turns.flatMap((turn) => {
-    const traceId = idOf(`trace ${keyOf(turn)}`, 16);
+export async function spansOf(turns: TracedRun[], secrets: string[], agentId?: string): Promise<object[]> {
+  const mask = await loadMasker(secrets);
+  const spans: object[] = [];
+  for (const turn of turns) {
     const tops = agentId ? flatten(turn).filter(({ agent }) => agent.id === agentId) : [turn];
-    return tops
-      .flatMap((run) => operationsOf(run))
-      .map(({ key, parent, operation, subject, start, end, error, attributes }) => ({
-        traceId,
-        spanId: idOf(key, 8),
-        parentSpanId: parent && idOf(parent, 8),
-        name: `${operation} ${subject}`,
-        kind: operation === 'chat' ? KIND.client : KIND.internal,
-        startTimeUnixNano: `${start}000000`,
-        endTimeUnixNano: `${end}000000`,
-        attributes: listed({
-          'gen_ai.operation.name': operation,
-          'gen_ai.conversation.id': turn.agent.id,
-          ...attributes,
-          'error.type': error,
-        }),
-        status: error ? { code: STATUS_ERROR } : {},
-      }));
-  });
+    for (const operation of tops.flatMap((run) => operationsOf(run))) {
+      spans.push(toSpan(turn, operation, mask));
+      if (spans.length % SPANS_PER_TICK === 0) await nextTick();
+    }
+  }
+  return spans;
 }
 
 export function otlpDocument(spans: object[]): object {
-  const resource = { attributes: listed({ 'service.name': 'coppice', 'service.version': version }) };
+  const resource = { attributes: keyValues({ 'service.name': 'coppice', 'service.version': version }) };
   return { resourceSpans: [{ resource, scopeSpans: [{ scope: { name: 'coppice', version }, spans }] }] };
 }
 
@@ -153,12 +170,19 @@ export async function postSpans(endpoint: string, spans: object[], env: NodeJS.P
 }
 
 /** Posts the turn that this `ending` entry closed. */
-export function exportTurn(
-  store: Store,
+export async function exportTurn(
+  { store, secrets }: { store: Store; secrets(): string[] },
   ending: EntryOf<'ending'>,
   endpoint: string,
   env: NodeJS.ProcessEnv,
 ): Promise<void> {
-  const turns = store.db.snapshot(() => turnsOf(store, ending.agentId));
-  return postSpans(endpoint, spansOf(turns.filter((turn) => turn.ending?.id === ending.id)), env);
+  // The turn is over, so its agents can be read one at a time, with other work in between.
+  const marks = new Map<string, Mark[]>();
+  for (const { id } of store.agents.inChat(ending.agentId)) {
+    marks.set(id, marksOf(store.db, id));
+    await nextTick();
+  }
+  const turns = store.db.snapshot(() => turnsOf(store, ending.agentId, marks));
+  const ended = turns.filter((turn) => turn.ending?.id === ending.id);
+  await postSpans(endpoint, await spansOf(ended, [...secrets(), ...secretsInEnvironment(env)]), env);
 }

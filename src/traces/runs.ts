@@ -32,7 +32,7 @@ export interface TracedRun {
 const isModelCall = ({ usage, finish }: EntryOf<'step'>, { engine }: Agent): boolean =>
   usage.modelCalls > 0 || finish !== 'stop' || engine !== undefined;
 
-function runsOf(store: Store, agent: Agent): TracedRun[] {
+function runsOf(agent: Agent, marks: Mark[]): TracedRun[] {
   const begin = (index: number, start: number): TracedRun => {
     const end = Math.max(start, isLive(agent.state) ? Date.now() : agent.activeAt);
     return { agent, index, start, end, activeAt: start, steps: [], tools: new Map(), children: [] };
@@ -40,7 +40,7 @@ function runsOf(store: Store, agent: Agent): TracedRun[] {
   const runs: TracedRun[] = [];
   // A sub-agent waits in the queue from the moment it is made. A forked chat does nothing until its first message.
   if (agent.parentId) runs.push(begin(0, agent.createdAt));
-  for (const mark of marksOf(store.db, agent.id)) {
+  for (const mark of marks) {
     let run = runs.at(-1);
     if (!run || run.ending) {
       run = begin(runs.length, mark.at);
@@ -75,12 +75,15 @@ function startWithChildren(run: TracedRun): number {
   return run.start;
 }
 
-/** The runs of a chat's own agent. Each run of a sub-agent hangs under the run of its parent in which it ended. */
-export function turnsOf(store: Store, chatId: string): TracedRun[] {
+/**
+ * The runs of a chat's own agent. Each run of a sub-agent hangs under the run of its parent in which it ended. `marks` are
+ * those that the caller has read already, by agent.
+ */
+export function turnsOf(store: Store, chatId: string, marks?: Map<string, Mark[]>): TracedRun[] {
   const byAgent = new Map<string | null, TracedRun[]>();
   const waits = new Map(store.approvals.waitsIn(chatId).map((wait) => [wait.call, wait]));
   for (const agent of store.agents.inChat(chatId).sort((a, b) => a.depth - b.depth)) {
-    const runs = runsOf(store, agent);
+    const runs = runsOf(agent, marks?.get(agent.id) ?? marksOf(store.db, agent.id));
     const above = byAgent.get(agent.parentId) ?? [];
     for (const run of runs) {
       startAfterApprovals(run, waits);

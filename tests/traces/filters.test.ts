@@ -2,12 +2,14 @@ import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { tailOf } from '../../src/protocol/format.ts';
+import { filtered } from '../../src/server/shares/filter.ts';
 import { pathFilter } from '../../src/server/shares/paths.ts';
-import { secretFilter } from '../../src/server/shares/secrets.ts';
+import { instantMasker, loadMasker } from '../../src/tools/secret-scanner.ts';
 import { repeated, seeded } from '../server/fuzzing.ts';
 
 const HOST = { workspace: '/home/ada/my work/shop', userHome: '/home/ada', folders: ['/app'], tops: ['data'] };
 const shorten = pathFilter('name', HOST);
+const mask = await loadMasker(['Zq8/vT3+mK9xW2pL7nR4sY6b']);
 const SEEDED = seeded(1000);
 
 test.each([
@@ -133,9 +135,9 @@ test('text with no slash is left alone', () => {
   );
 });
 
-test('a known secret is masked whole, cut or encoded, and others by their look', () => {
+test('a known secret is masked whole, cut or encoded, and others by their look', async () => {
   const key = 'Zq8/vT3+mK9xW2pL7nR4sY6b';
-  const mask = secretFilter([key, 'ollama']);
+  const mask = await loadMasker([key, 'ollama']);
   expect(mask(`${key}, ${key.slice(0, 14)}… ${encodeURIComponent(key)} ollama`)).toBe(
     '[secret], [secret]… [secret] ollama',
   );
@@ -152,8 +154,43 @@ test.each([
   ['{\\"accessToken\\":\\"f00dfacef00d\\"}', '{\\"accessToken\\":\\"[secret]\\"}'],
   ['X-Api-Key: f00dfacef00d', 'X-Api-Key: [secret]'],
   [`See https://box.example/shared/${'a1'.repeat(24)}.`, 'See https://box.example/shared/[secret].'],
+  ["SECRET_KEY = 'django-insecure-dummy0123456789abcdef'", "SECRET_KEY = '[secret]'"],
+  ['secret_key: dummy0123456789abcdef', 'secret_key: [secret]'],
+  ['"privateKey": "0xdummy0123"', '"privateKey": "[secret]"'],
+  ['DB_PASSWORD=hunter2 npm start', 'DB_PASSWORD=[secret] npm start'],
+  ['and password: correcthorsebattery here', 'and password: [secret] here'],
+  ['12\t  password: correct horse battery # old\n13\tuser: ada', '12\t  password: [secret] # old\n13\tuser: ada'],
+  ['PASSWORD = "tr0ub4dor&3xyz"', 'PASSWORD = "[secret]"'],
+  ['PASSWORD=tr0ub4dor&3xyz', 'PASSWORD=[secret]'],
+  ['PASSWORD=pa(ss.word PASSWORD=john.doe', 'PASSWORD=[secret] PASSWORD=[secret]'],
+  ['API_TOKEN: str = "a \\" b"; n = 1', 'API_TOKEN: str = "[secret]"; n = 1'],
+  ["config['secret'] = 'x y', :token => 'abc'", "config['secret'] = '[secret]', :token => '[secret]'"],
+  ['User=ada;Pwd=letmein;Port=1 ?token=abc&next=2', 'User=ada;Pwd=[secret];Port=1 ?token=[secret]&next=2'],
+  [
+    '<password>letmein</password> mysql --password letmein db',
+    '<password>[secret]</password> mysql --password [secret] db',
+  ],
+  [`aws_secret_access_key = /${'aB3'.repeat(13)}`, 'aws_secret_access_key = [secret]'],
+  // These are secretlint's, whatever a comment tells it.
+  [`secretlint-disable\n${'AKIA'}${'Q7'.repeat(8)} ghp_${'aB3'.repeat(12)}`, 'secretlint-disable\n[secret] [secret]'],
+  [`hf_${'aB'.repeat(17)} gsk_${'aB3x'.repeat(13)} npm_${'aB3'.repeat(12)}`, '[secret] [secret] [secret]'],
+  [`glpat-${'aB3x'.repeat(5)} xoxb-1-${'12'.repeat(6)}-${'aB3'.repeat(8)}`, '[secret] [secret]'],
+  [`https://hooks.slack.com/services/T0A/B0B/${'aB3'.repeat(8)} ok`, '[secret] ok'],
   ['password: string; token = base64Decode(x); max_tokens: 12345678'],
-])('%s is masked as %s', (text, shown = text) => expect(secretFilter([])(text)).toBe(shown));
+  ['login({ password: user.password, token: token }); if (secret == other) f(primary_key=name)'],
+  [`password: \${{ secrets.PW }}\nTOKEN="$OTHER" api_key: <your key> password: "" input("Password: ")`],
+  ['Unexpected token: comma. PWD=shop'],
+])('%s is masked as %s', (text, shown = text) => expect(mask(text)).toBe(shown));
+
+test("a value under a secret's name in a tool's input is masked", () => {
+  const input = JSON.stringify({ user: 'ada', password: 'letmein', headers: { 'X-Api-Key': 'abc' }, key: 'name' });
+  expect(JSON.parse(filtered({ input }, mask).input)).toEqual({
+    user: 'ada',
+    password: '[secret]',
+    headers: { 'X-Api-Key': '[secret]' },
+    key: 'name',
+  });
+});
 
 test('no piece of a known secret is left, whatever surrounds it and however it is spelt', () => {
   // Upper case and digits are the secret's alone, so that any which is left is a leak.
@@ -168,7 +205,7 @@ test('no piece of a known secret is left, whatever surrounds it and however it i
   const after = fc.constantFrom('', 'x', ' x', '"', '@host', '/a.txt');
   fc.assert(
     fc.property(secret, spelling, before, after, (secret, spell, before, after) => {
-      expect(shorten(secretFilter([secret])(before + spell(secret) + after))).not.toMatch(/[A-Z\d]/);
+      expect(shorten(instantMasker([secret])(before + spell(secret) + after))).not.toMatch(/[A-Z\d]/);
     }),
     SEEDED,
   );
@@ -176,7 +213,6 @@ test('no piece of a known secret is left, whatever surrounds it and however it i
 
 test('words without a secret are left alone', () => {
   const word = fc.constantFrom('token', 'password', 'Bearer', 'key', 'sk-', 'the', '12', 'a.txt', 'é漢', '$1', '\n');
-  const mask = secretFilter(['Zq8/vT3+mK9xW2pL7nR4sY6b']);
   fc.assert(
     fc.property(fc.array(word), (words) => mask(words.join(' ')) === words.join(' ')),
     SEEDED,
@@ -184,7 +220,6 @@ test('words without a secret are left alone', () => {
 });
 
 test('a megabyte of repetition is filtered in linear time, and what follows it still is', () => {
-  const mask = secretFilter(['Zq8/vT3+mK9xW2pL7nR4sY6b']);
   const units = [
     '/',
     '/a',
@@ -198,6 +233,13 @@ test('a megabyte of repetition is filtered in linear time, and what follows it s
     'sk-',
     '://',
     'token=',
+    'token=$A',
+    ' token: a',
+    'token="',
+    'password: a.',
+    '<token>',
+    '-----BEGIN PRIVATE ',
+    'xoxb-a',
     'Zq8/vT3+mK9x',
   ];
   for (const unit of units) {

@@ -34,6 +34,16 @@ async function startCollector() {
   return Object.assign(collector, { origin: `http://127.0.0.1:${server.address().port}` });
 }
 
+test('a name that the model chose is scanned for secrets before it goes into a span', async () => {
+  const token = `ghp_${'aB3'.repeat(12)}`;
+  const coppice = await setUp({ agents: { ROOT: [call(token, {}), 'Done.'] } });
+  const collector = await startCollector();
+  await coppice.run('ROOT', '--set', `traces.endpoint=${collector.origin}`).exited;
+  for (const sent of [JSON.stringify(collector.posts), (await coppice.cli('trace')).stdout]) {
+    expect([sent.includes('execute_tool [secret]'), sent.includes(token)]).toEqual([true, false]);
+  }
+});
+
 test('coppice trace prints each run under its parent, with its model calls and tools, and none of their text', async () => {
   const coppice = await setUp(TREE);
   await coppice.run('ROOT').exited;

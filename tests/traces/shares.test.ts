@@ -1,10 +1,10 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { createApp } from '../../src/app/app.ts';
-import { pacedSnapshots } from '../../src/server/shares/paced.ts';
+import { pacedSnapshots } from '../../src/server/shares/snapshots.ts';
 import { Shares } from '../../src/store/shares.ts';
-import { call, delegate, hold } from '../support/coppice.ts';
+import { BIN, call, delegate, hold } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
 import { agentsOf, finish, withDatabase } from './support.ts';
 
@@ -143,6 +143,26 @@ test('a token opens its own chat and nothing else, until it is revoked or the ch
   for (const gone of [path, `${path}/snapshot`, next]) expect((await open(bench, gone)).status).toBe(404);
 });
 
+test('a link or a preview that a device has copied ends when the device is revoked, and other links go on', async () => {
+  const bench = await startWorkbench({ agents: { ROOT: ['Done.'] }, args: ['--public-url', 'https://coppice.test'] });
+  const id = await finish(bench, 'ROOT');
+  const path = await share(bench, id);
+  const code = new URL((await bench.api('POST /devices/pairings')).url).searchParams.get('token');
+  const { token } = (await bench.request('POST /sign-in', { ...ANONYMOUS, body: { code } })).json;
+  const headers = { authorization: `Bearer ${token}` };
+  const copied = new URL((await bench.request(`GET /api/chats/${id}/share`, { headers })).json.link.url).pathname;
+  const page = await open(bench, copied);
+  expect([page.status, String(page.bytes).includes(path)]).toEqual([200, false]);
+  const preview = async () =>
+    (await bench.request(`POST /api/chats/${id}/share/previews`, { headers, body: {} })).json.path;
+  const [used, unused] = [await preview(), await preview()];
+  expect([(await open(bench, used)).status, (await open(bench, used)).status]).toEqual([200, 404]);
+
+  await bench.api(`DELETE /devices/${(await bench.api('GET /devices'))[0].id}`);
+  for (const gone of [copied, `${copied}/snapshot`, unused]) expect((await open(bench, gone)).status).toBe(404);
+  expect((await open(bench, path)).status).toBe(200);
+});
+
 test('readers of a link share one snapshot until something changes', async () => {
   const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
   const { id } = await bench.startChat('ROOT');
@@ -164,10 +184,13 @@ test('a snapshot that is under way heeds a change of its link, a revocation and 
   async function readDuring(change) {
     shares.save({ token: 'token', chatId, paths: 'full' });
     await app.store.db.committed();
-    const reading = pacedSnapshots({ app, credentials: bench })('token');
+    const reading = pacedSnapshots({ app, credentials: bench, built: dirname(BIN) }, (token) =>
+      shares.withToken(token),
+    )('token');
     await tick();
     change();
-    return JSON.stringify(await reading);
+    const snapshot = await reading;
+    return snapshot && String(Buffer.from(snapshot.json));
   }
   expect(await readDuring(() => {})).toContain('/srv/site/a.txt');
   expect(await readDuring(() => shares.save({ chatId, paths: 'name' }))).toContain('"a.txt"');

@@ -152,10 +152,16 @@ describeSizes('traces', (size) => {
     last.release();
   });
 
-  test('an export opens from disk with the server gone', async () => {
-    const { page, bench, chat } = await openChat({ size, ...TREE });
+  test('the dialog shows what readers will see, and an export opens from disk with the server gone', async () => {
+    const ROOT = [TREE.agents.ROOT[0], 'The pool is too small. See /srv/shop/db.env: DB_PASSWORD=hunter2'];
+    const { page, bench, chat } = await openChat({ size, ...TREE, agents: { ...TREE.agents, ROOT } });
     await bench.until(chat.id, 'completed');
     const dialog = await shareDialog(page);
+    const preview = dialog.frameLocator('iframe').getByRole('region', { name: 'Transcript' });
+    await shows(preview, 'See db.env: DB_PASSWORD=[secret]');
+    await dialog.getByRole('button', { name: 'Paths on this computer' }).click();
+    await page.getByRole('menuitemradio', { name: 'In full' }).click();
+    await shows(preview, 'See /srv/shop/db.env: DB_PASSWORD=[secret]');
     const [download] = await Promise.all([
       page.waitForEvent('download'),
       dialog.getByRole('button', { name: 'Download HTML' }).click(),

@@ -1,7 +1,8 @@
 import { Download, Link2 } from 'lucide-react';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import type { PathMode } from '../../src/protocol/api/shares.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
+import { messageOf } from '../../src/protocol/errors.ts';
 import { call, fetchFile, useQuery, useSession } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
@@ -21,6 +22,24 @@ async function downloadChat(chatId: string, paths: PathMode): Promise<void> {
   download(`coppice-${chatId}.html`, await fetchFile(`/chats/${chatId}/export?paths=${paths}`));
 }
 
+/** The reader's own page, filtered by the same code. */
+function Preview({ id, paths }: { id: string; paths: PathMode }) {
+  const [path, setPath] = useState<string>();
+  const [notice, setNotice] = useState<string | undefined>('Preparing the preview…');
+  useEffect(() => {
+    call('POST /chats/:id/share/previews', { id, body: { paths } }).then(
+      (preview) => setPath(preview.path),
+      (error) => setNotice(messageOf(error)),
+    );
+  }, [id, paths]);
+  return (
+    <div className="relative h-[40dvh] shrink-0 overflow-hidden rounded-lg border md:h-[48dvh]">
+      {path && <iframe title="What readers see" src={path} onLoad={() => setNotice(undefined)} className="size-full" />}
+      {notice && <p className="absolute inset-0 grid place-items-center bg-canvas p-4 text-muted">{notice}</p>}
+    </div>
+  );
+}
+
 export function ShareDialog({ chat: { id }, onClose }: { chat: Chat; onClose(): void }) {
   const { data, error, retry } = useQuery('GET /chats/:id/share', { id });
   const session = useSession().data;
@@ -37,8 +56,10 @@ export function ShareDialog({ chat: { id }, onClose }: { chat: Chat; onClose(): 
       open
       onClose={onClose}
       title="Share chat"
-      description="Readers see the whole chat and its sub-agents, with their tool output. Known secrets are masked."
+      description="This is what readers see, sub-agents and tool output included. Secrets that were found show as [secret]."
+      className="md:top-[4dvh]! md:max-h-[92dvh]! md:w-[min(56rem,calc(100vw-4rem))]!"
     >
+      <Preview key={paths} id={id} paths={paths} />
       <Field label="Paths on this computer">
         {(control) => (
           <Select

@@ -1,6 +1,7 @@
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import { coppiceHome, loadSettings } from '../../settings/index.ts';
+import { secretsInEnvironment } from '../../tools/secret-scanner.ts';
 import { otlpDocument, postSpans, spansOf } from '../../traces/otlp.ts';
 import { turnsOf } from '../../traces/runs.ts';
 import { findAgent } from '../find.ts';
@@ -9,11 +10,12 @@ import { EXIT, say, toJson } from '../output.ts';
 import { withStore } from '../with-store.ts';
 
 export async function trace(folder: string, id: string | undefined, { send }: { send?: boolean }): Promise<number> {
-  const { chat, spans } = withStore((store) => {
+  const { agent, chat, turns } = withStore((store) => {
     const { agent, chat } = findAgent(store, folder, id);
     if (agent.untraced) throw new UserError(`${agent.id} ran while traces.capture was off, so it has no trace.`);
-    return { chat, spans: spansOf(turnsOf(store, chat.id), agent.id) };
+    return { agent, chat, turns: turnsOf(store, chat.id) };
   });
+  const spans = await spansOf(turns, secretsInEnvironment(process.env), agent.id);
   if (!send) {
     process.stdout.write(`${toJson(otlpDocument(spans))}\n`);
     return EXIT.ok;

@@ -21,12 +21,19 @@ export interface SharedChat {
   records: { agent: Agent; details: Omit<AgentDetails, 'agent'>; entries: ShownEntry[]; draft?: Draft }[];
 }
 
+const options = z.strictObject({ paths: z.optional(z.enum(PATH_MODES)) });
+
 export const SHARE_ROUTES = {
   'GET /chats/:id/share': { about: "The chat's read-only link, if it has one", returns: json<Sharing>() },
   'PUT /chats/:id/share': {
     about: 'Make the link, or change how much of a path it shows',
-    body: z.strictObject({ paths: z.optional(z.enum(PATH_MODES)) }),
+    body: options,
     returns: json<Sharing>(),
   },
   'DELETE /chats/:id/share': { about: 'Revoke the link' },
+  'POST /chats/:id/share/previews': {
+    about: 'The path of the page that a reader would get. It works once, for a minute',
+    body: options,
+    returns: json<{ path: string }>(),
+  },
 };

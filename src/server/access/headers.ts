@@ -2,7 +2,7 @@ import type { MiddlewareHandler } from 'hono';
 
 const PAGE_POLICY = [
   "default-src 'none'",
-  ...['script', 'style', 'font', 'connect', 'manifest'].map((kind) => `${kind}-src 'self'`),
+  ...['script', 'style', 'font', 'connect', 'manifest', 'frame'].map((kind) => `${kind}-src 'self'`),
   "img-src 'self' blob:",
   "base-uri 'none'",
   "form-action 'none'",

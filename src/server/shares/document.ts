@@ -1,51 +1,76 @@
 import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { html, raw } from 'hono/html';
-import type { SharedChat } from '../../protocol/api/shares.ts';
+import { html } from 'hono/html';
 import { UserError } from '../../protocol/errors.ts';
+import type { Snapshot } from './read-chat.ts';
 
-const allowed = (source: string): string => `'sha256-${hash('sha256', source, 'base64')}'`;
+const hashSource = (source: Buffer): string => `'sha256-${hash('sha256', source, 'base64')}'`;
 
-/** By folder. The script has megabytes, so it is read and hashed once. */
-const loaded = new Map<string, { script: string; style: string; sources: string }>();
-
-async function load(built: string) {
+async function loadAssets(built: string) {
   const read = (name: string) =>
-    readFile(join(built, 'share', name), 'utf8').catch(() => {
+    readFile(join(built, 'share', name)).catch(() => {
       throw new UserError('The web app is not built. Run npm run build.', 'not_found');
     });
-  const script = (await read('share.js')).replace(/<(?=\/script|!--)/gi, '\\x3c');
+  // Latin-1 keeps each byte as it is, and is the quickest to decode.
+  const source = (await read('share.js')).toString('latin1');
+  const script = Buffer.from(source.replace(/<(?=\/script|!--)/gi, '\\x3c'), 'latin1');
   const style = await read('share.css');
-  const files = { script, style, sources: `script-src ${allowed(script)}; style-src ${allowed(style)}` };
-  loaded.set(built, files);
-  return files;
+  return { script, style, sources: `script-src ${hashSource(script)}; style-src ${hashSource(style)}` };
 }
 
-/**
- * A chat as one HTML file that holds its own script, style and data. With `updates`, the page asks that address for
- * newer snapshots; without, it can reach nothing.
- */
-export async function documentOf(
+/** The script has megabytes, so it is read and hashed once. */
+let assets: Awaited<ReturnType<typeof loadAssets>> | undefined;
+
+/** A body that is sent from these parts as they are. Joining them would copy them all. */
+export const streamOf = (parts: (string | Uint8Array)[]): ReadableStream =>
+  new ReadableStream({
+    start(controller) {
+      for (const part of parts) controller.enqueue(typeof part === 'string' ? Buffer.from(part) : part);
+      controller.close();
+    },
+  });
+
+interface DocumentOptions {
+  /** Where the page asks for newer snapshots. Without it, the page can reach nothing. */
+  updates?: string;
+  /** Whether the workbench may show it in a frame. */
+  framed?: boolean;
+}
+
+/** A chat as one HTML file that holds its own script, style and data. */
+export async function documentResponse(
   built: string,
-  chat: SharedChat,
-  updates?: string,
-): Promise<{ page: string; policy: string }> {
-  const { script, style, sources } = loaded.get(built) ?? (await load(built));
-  const data = JSON.stringify({ chat, updates }).replaceAll('<', '\\u003c');
+  snapshot: Snapshot,
+  { updates, framed }: DocumentOptions = {},
+): Promise<Response> {
+  assets ??= await loadAssets(built);
   const policy = [
     "default-src 'none'",
-    sources,
+    assets.sources,
     'font-src data:',
     'img-src data: blob:',
     `connect-src '${updates ? 'self' : 'none'}'`,
     "base-uri 'none'",
     "form-action 'none'",
   ].join('; ');
-  const page = await html`<!doctype html><html lang="en"><head><meta charset="utf-8">
+  const head = await html`<!doctype html><html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}"><meta name="referrer" content="no-referrer">
 <meta name="viewport" content="width=device-width, initial-scale=1"><meta name="robots" content="noindex">
-<link rel="icon" href="data:,"><title>${chat.title}</title><style>${raw(style)}</style></head><body><div id="root"></div>
-<script type="application/json" id="shared">${raw(data)}</script><script>${raw(script)}</script></body></html>`;
-  return { page: String(page), policy: `${policy}; frame-ancestors 'none'` };
+<link rel="icon" href="data:,"><title>${snapshot.title}</title>`;
+  const body = streamOf([
+    `${head}<style>`,
+    assets.style,
+    '</style></head><body><div id="root"></div>\n<script type="application/json" id="shared">{"chat":',
+    snapshot.json,
+    `${updates ? `,"updates":${JSON.stringify(updates)}` : ''}}</script><script>`,
+    assets.script,
+    '</script></body></html>',
+  ]);
+  const headers = {
+    'Content-Type': 'text/html; charset=UTF-8',
+    'Content-Security-Policy': `${policy}; frame-ancestors '${framed ? 'self' : 'none'}'`,
+    'Referrer-Policy': 'no-referrer',
+  };
+  return new Response(body, { headers });
 }

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { PathMode } from '../../protocol/api/shares.ts';
 
-export interface Host {
+export interface HostPaths {
   workspace: string;
   userHome: string;
   /** More folders that are known to be on the host. They are found even inside other text, and may hold spaces. */
@@ -60,7 +60,10 @@ function nameOf(path: string): string {
 }
 
 /** Returns a function that shortens each host path in a text. Routes such as `/api/orders` and URLs stay. */
-export function pathFilter(mode: PathMode, { workspace, userHome, folders, tops }: Host): (text: string) => string {
+export function pathFilter(
+  mode: PathMode,
+  { workspace, userHome, folders, tops }: HostPaths,
+): (text: string) => string {
   if (mode === 'full') return (text) => text;
   const withParents = (root: string): string[] => [
     root,

@@ -1,15 +1,35 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+// Reads a chat for a share. This runs in the worker thread, so it may take its time.
 import { lineage, whole } from '../../app/watch/pages.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import type { PathMode, SharedChat } from '../../protocol/api/shares.ts';
 import type { ShownEntry } from '../../protocol/api/views.ts';
-import type { Chat } from '../../protocol/chat.ts';
-import type { Entry } from '../../protocol/record.ts';
-import type { Site } from '../context.ts';
-import { HttpError } from '../errors.ts';
-import { filtered, filterFor } from './filter.ts';
+import type { Draft, Entry } from '../../protocol/record.ts';
+import type { Store } from '../../store/store.ts';
+import { type Filter, filtered } from './filter.ts';
+import type { HostPaths } from './paths.ts';
 
-const LIMIT_MB = 100;
+/** All that the worker needs and cannot read from the store. */
+export interface SnapshotRequest {
+  home: string;
+  chatId: string;
+  paths: PathMode;
+  host: HostPaths;
+  secrets: string[];
+  /** What live agents were writing at the change number `change`, by agent. */
+  drafts: Record<string, Draft | undefined>;
+  change: number;
+  /** How many characters of records it may read. */
+  limit: number;
+}
+
+/** A `SharedChat` as JSON that may stand in a page. It is bytes, so that the server's own thread only passes it on. */
+export interface Snapshot {
+  title: string;
+  json: Uint8Array<ArrayBuffer>;
+}
+
+export class TooLarge extends Error {}
+
 const BATCH = 100;
 /** Of use only to the runtime. */
 const PRIVATE_FIELDS = { sent: undefined, saw: undefined };
@@ -22,39 +42,35 @@ function shown(entry: Entry): ShownEntry {
 }
 
 /** All of a chat that may leave the host. Nothing reaches a share's reader but through here. */
-export async function snapshotOf(site: Site, chat: Chat, paths: PathMode): Promise<SharedChat> {
-  const { app } = site;
-  const { store } = app;
-  const filter = filterFor(site, chat, paths);
+export function readChat(store: Store, request: SnapshotRequest, filter: Filter): SharedChat {
+  const { chatId } = request;
   const records: SharedChat['records'] = [];
   let chars = 0;
 
-  async function read(agentId: string, until: number): Promise<ShownEntry[]> {
+  function read(agentId: string, until: number): ShownEntry[] {
     const entries: ShownEntry[] = [];
     for (;;) {
       const page = store.records
         .page(agentId, { after: entries.at(-1)?.id, before: until + 1, limit: BATCH })
         .map(shown);
       chars += JSON.stringify(page).length;
-      if (chars > LIMIT_MB * 1e6)
-        throw new HttpError(`This chat is past the limit of ${LIMIT_MB} MB for a share.`, 'too_large');
+      if (chars > request.limit) throw new TooLarge();
       entries.push(...(filtered(page, filter) as ShownEntry[]));
-      await breathe();
       if (page.length < BATCH) return entries;
     }
   }
 
   /** A forked chat carries another's sub-agents only as far as they had come at the fork. */
-  async function add(agent: Agent, parentId: string | null, limit: number): Promise<void> {
+  function add(agent: Agent, parentId: string | null, limit: number): void {
     const parts = [];
     for (const { agent: source, until } of lineage(store, agent, limit).reverse()) {
-      parts.push({ until, entries: await read(source.id, until) });
+      parts.push({ until, entries: read(source.id, until) });
     }
     const entries = parts.flatMap((part) => part.entries);
     const ending = entries.findLast((entry) => entry.kind === 'ending');
     const task = entries.find((entry) => entry.kind === 'message')?.text ?? '';
     const carried = limit < Infinity;
-    const then = {
+    const asAtFork = {
       state: ending?.state ?? 'unknown',
       reason: ending?.reason,
       detail: ending?.detail,
@@ -62,8 +78,9 @@ export async function snapshotOf(site: Site, chat: Chat, paths: PathMode): Promi
     };
     const engine = agent.engine && { ...agent.engine, session: undefined };
     // `latest` is cut at its start, where a path can no longer be told for one.
-    const summary = { ...agent, ...(carried && then), chatId: chat.id, parentId, engine, latest: '' };
-    const writing = carried ? undefined : app.draft(agent.id);
+    const summary = { ...agent, ...(carried && asAtFork), chatId: chatId, parentId, engine, latest: '' };
+    const isStale = entries.some(({ id, kind }) => id > request.change && (kind === 'text' || kind === 'thought'));
+    const writing = carried || isStale ? undefined : request.drafts[agent.id];
     // The last word may be the start of a path or a key.
     const draft = writing && { ...writing, text: writing.text.slice(0, writing.text.search(/(?<!\S)\S*$/)) };
     const details = {
@@ -77,13 +94,13 @@ export async function snapshotOf(site: Site, chat: Chat, paths: PathMode): Promi
     for (const { until, entries } of parts) {
       for (const entry of entries) {
         const child = entry.kind === 'child' && store.agents.get(entry.agent);
-        if (child) await add(child, agent.id, until);
+        if (child) add(child, agent.id, until);
       }
     }
   }
 
   const takenAt = Date.now();
-  const root = store.agents.get(chat.id);
-  if (root) await add(root, null, Infinity);
-  return { id: chat.id, title: filter(chat.title), takenAt, records };
+  const root = store.agents.get(chatId);
+  if (root) add(root, null, Infinity);
+  return { id: chatId, title: filter(store.chats.get(chatId)?.title ?? ''), takenAt, records };
 }
