@@ -4,8 +4,7 @@ import type { Effort, Provider, Speed } from './model.ts';
 import type { ChatMode } from './modes.ts';
 
 /** Each scope overrides those before it. */
-export const SCOPES = ['default', 'global', 'project', 'chat'] as const;
-export type Scope = (typeof SCOPES)[number];
+export type Scope = 'default' | 'global' | 'project' | 'chat';
 
 export interface SettingValues {
   model: string | undefined;
