@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { entryJoiner } from '../../src/features/investigation/logs/joiner.ts';
 import { queryOf } from '../../src/features/investigation/logs/query.ts';
 import { Scan } from '../../src/features/investigation/logs/scan.ts';
-import { Clock, momentOf, showTime } from '../../src/features/investigation/logs/time.ts';
+import { Clock, parseMoment, showTime } from '../../src/features/investigation/logs/time.ts';
 import { loadConfigs } from '../../src/features/mcp/config.ts';
 import { readArtifact } from '../../src/protocol/artifact.ts';
 import { patternsFor } from '../../src/tools/rules.ts';
@@ -104,7 +104,7 @@ describe('logs', () => {
         const written = `${wall.replace('T', gap)}${hours < 0 ? '-' : '+'}0${Math.abs(hours)}:00`;
         const expected = exists ? Date.parse(`${wall}Z`) - hours * 3_600_000 : undefined;
         expect(new Clock(undefined, NOW).read(written)).toBe(expected);
-        expect(orRefusal(() => momentOf('from', written, NOW))).toBe(expected);
+        expect(orRefusal(() => parseMoment('from', written, NOW))).toBe(expected);
       },
     );
     fc.assert(property, RUNS);
@@ -112,7 +112,7 @@ describe('logs', () => {
 
   test.each(['2026-03-14 10:00 IST', '2026-03-14 10:00 Europe/Berlin', 'an hour before 2026-03-14 10:00'])(
     'a range does not start at %j with a part of it ignored',
-    (text) => expect(() => momentOf('from', text, NOW)).toThrow('must be a time'),
+    (text) => expect(() => parseMoment('from', text, NOW)).toThrow('must be a time'),
   );
 
   test.each([

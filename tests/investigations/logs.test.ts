@@ -23,6 +23,7 @@ describe('files', () => {
   test.each(
     Object.entries({
       'JSON Lines': JSONL,
+      'commas after its lines': JSONL.replaceAll('\n', ',\n'),
       gzip: gzipSync(JSONL),
       "Python's NaN": JSONL.replaceAll('}', ', "loss": NaN, "low": -Infinity, "note": "\\"NaN"}'),
       logfmt: written((ts, level, msg, ms) => `ts=${ts} lvl=${level} msg="${msg}" ms=${ms / 1000}s`),
@@ -40,6 +41,15 @@ Caused by: no rows since 2020-01-01 00:00:00\nWHERE at > '2020-01-01 00:00:00'\n
       'JSON Lines with stack traces': JSONL.replace(/"ms":\d{4}\}/g, '$&\nTypeError: no\n    at main (app.js:1)'),
       'plain text among JSON Lines': [PLAIN, JSONL, PLAIN, JSONL].map((text, n) => text.split('\n')[n]).join('\n'),
       winston: written((time, level, msg, ms) => `${time} ${level.toLowerCase()}: ${msg} ms=${ms}`),
+      'levels in title case': written(
+        (time, level, msg, ms) => `${time}, ${level[0]}${level.slice(1).toLowerCase()}    ${msg} ms=${ms}`,
+      ),
+      'levels in a column': written(
+        (time, level, msg, ms) => `${time} | api | ${level.toLowerCase()} | ${msg} ms=${ms}`,
+      ),
+      'seconds from 1970': written(
+        (time, level, msg, ms) => `${Date.parse(time) / 1000} ${level} ${msg} ms=${ms}\n  at main`,
+      ),
       Serilog: written((time, level, msg, ms) => `${time} [${level.slice(0, 3)}] ${msg} ms=${ms}`),
       colours: written((time, level, msg, ms) => `${time} \x1b[31m${level}\x1b[0m ${msg} \x1b[36mms\x1b[0m=${ms}`),
       'a container runtime': JSONL.replace(/^\{"time":"(.*?)",/gm, '$1 stdout F {'),
@@ -68,6 +78,19 @@ Caused by: no rows since 2020-01-01 00:00:00\nWHERE at > '2020-01-01 00:00:00'\n
     ['[Thu Mar 14 10:00:05.250000 2024] [core:error] up', '2024-03-14T10:00:05.250Z'],
     ['Thu Mar 14 11:00:05 CET 2024 up', '2024-03-14T10:00:05Z'],
     ['I0314 10:00:05.250000 1 main.go:1] up', '2026-03-14T10:00:05.250Z'],
+    ['20260314T110005+0100 up', '2026-03-14T10:00:05Z'],
+    ['[20260314100005] up', '2026-03-14T10:00:05Z'],
+    ['{"time":"20260314100005"}', '2026-03-14T10:00:05Z'],
+    ['20260314-10:0:5:25|up', '2026-03-14T10:00:05.025Z'],
+    ['260314 100005 148 INFO up', '2026-03-14T10:00:05Z'],
+    ['2026.03.14 10:00:05 up', '2026-03-14T10:00:05Z'],
+    ['2026-03-14-10.00.05.250000 up', '2026-03-14T10:00:05.250Z'],
+    ['26/03/14 10:00:05 INFO Executor: up', '2026-03-14T10:00:05Z'],
+    ['03-14 10:00:05.250  1702  2395 D Window: up', '2026-03-14T10:00:05.250Z'],
+    ['1773482405.250    12 10.0.0.1 TCP_MISS/200', '2026-03-14T10:00:05.250Z'],
+    ['[1773482405250] up', '2026-03-14T10:00:05.250Z'],
+    ['- 1552399201 2019.03.12 box7 Mar 12 07:00:01 up', '2019-03-12T14:00:01Z'],
+    ['order 1552399201 at 2026-03-14 10:00:05 up', '2026-03-14T10:00:05Z'],
     ['{"t":{"$date":"2026-03-14T11:00:05.250+01:00"}}', '2026-03-14T10:00:05.250Z'],
     ['{"ts":1773482405.25}', '2026-03-14T10:00:05.250Z'],
     ['{"time":12,"created_at":"1773482405000000000"}', '2026-03-14T10:00:05Z'],
@@ -82,6 +105,33 @@ Caused by: no rows since 2020-01-01 00:00:00\nWHERE at > '2020-01-01 00:00:00'\n
     const { ask } = logs({ 'a.log': '2026-01-14 10:00:00 a\n2026-07-14 10:00:00 b' }, settings);
     expect(await ask({ source: 'a.log' })).toMatch(/from 2026-01-14T10:00:00Z.*read as UTC/s);
     expect(await ask({ source: 'b' })).toContain('from 2026-01-14T09:00:00Z to 2026-07-14T08:00:00Z');
+  });
+
+  test('a year that was guessed is named, and a number or a date that could be anything is no time', async () => {
+    const { ask, root } = logs({
+      'syslog.log': 'Mar 12 14:00:01 box cron[1]: up',
+      'spark.log': '17/06/09 20:10:40 INFO up',
+      'other.log': 'called 1555123456 back\n2999999999 up\n09/06/17 20:10:40 up\n31/12/25 20:10:40 INFO up',
+    });
+    for (const name of ['syslog.log', 'other.log'])
+      utimesSync(join(root, name), new Date('2026-03-15'), new Date('2026-03-15'));
+    expect(await ask({ source: 'syslog.log', to: '2020-01-01' })).toMatch(/have no year. It was guessed.*2026-03-15/);
+    expect(await ask({ source: 'spark.log' })).toMatch(/from 2017-06-09.*read as year, month, day/s);
+    expect(await ask({ source: 'other.log', every: '1h' })).toMatch(/^0 of/);
+  });
+
+  test.each([
+    ['03-14 10:00:05.250  1702  2395 E Window: no INFO', 'error'],
+    ['03-14 10:00:05.250 W/Window( 1702): slow', 'warn'],
+    ['E0314 10:00:05.250000 1 main.go:1] down', 'error'],
+    ['Mar 14 10:00:05 box sshd[1]: error: no key', 'error'],
+    ['2026-03-14 10:00:05 [Warning] slow', 'warning'],
+    ['2026-03-14 10:00:05, Info   CBS   Ignored an ERROR', 'info'],
+    ['2026-03-14 10:00:05 api: trace begins - INFO', 'info'],
+    ['2026-03-14 10:00:05 finished with no error', '-'],
+    ['{"Level":"Error"}', 'error'],
+  ])('the level of %s', async (line, level) => {
+    expect(await logs({ 'a.log': line }).ask({ source: 'a.log', group_by: ['level'] })).toContain(`\n${level}\t1\t`);
   });
 
   test('a web request by a user with a long name is an entry of its own', async () => {

@@ -1,4 +1,4 @@
-import type { Clock } from './time.ts';
+import { type Clock, HEAD_CHARS } from './time.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -14,7 +14,22 @@ const TIME_FIELDS = ['time', 'timestamp', 'ts', '@timestamp', 't', '@t', 'dateti
 const TIME_NAME = /time|date|^ts$|_at$/i;
 /** One name for what each logging library calls something else. */
 const ALIASES = new Map([
-  ['level', ['lvl', 'severity', 'levelname', 'log.level']],
+  [
+    'level',
+    [
+      'lvl',
+      'severity',
+      'levelname',
+      'log.level',
+      'loglevel',
+      'log_level',
+      'Level',
+      'LEVEL',
+      'LogLevel',
+      'Severity',
+      '@l',
+    ],
+  ],
   ['msg', ['message']],
   ['message', ['msg']],
 ]);
@@ -22,7 +37,7 @@ const PINO_LEVELS: Fields = { 10: 'trace', 20: 'debug', 30: 'info', 40: 'warn', 
 const PAIR = /(?:^|\s)([A-Za-z_@][\w.@-]*)=(?:"((?:[^"\\]|\\.)*)"|(\S*))/g;
 /** Each level, as logging libraries spell it. */
 const LEVELS = [
-  ['trace', 'trc'],
+  ['trace', 'trc', 'verbose'],
   ['debug', 'dbg'],
   ['info', 'inf', 'information'],
   ['notice'],
@@ -32,11 +47,21 @@ const LEVELS = [
   ['fatal', 'ftl'],
   ['panic'],
 ];
-const SPELT = LEVELS.flat().join('|');
-/** In capitals anywhere. In small letters it could be a word of the message, unless it is bracketed or follows the time. */
+const IN_CAPITALS = LEVELS.flat().join('|').toUpperCase();
+const IN_ANY_CASE = IN_CAPITALS.replace(/\w/g, (letter) => `[${letter}${letter.toLowerCase()}]`);
+/** In capitals anywhere. Otherwise it could be a word of the message, unless it is bracketed or follows the time. */
 const LEVEL = new RegExp(
-  String.raw`\b(${SPELT.toUpperCase()})\b|\[(?:\w+:)?(${SPELT}) *\]|:\d\d[\d.,:+Z\]-]{0,30}\s+(${SPELT})[:\t]`,
+  [
+    String.raw`\b(${IN_CAPITALS})\b`,
+    String.raw`[[<](?:\w+:)? ?(${IN_ANY_CASE}) *[\]>]`,
+    String.raw`:\d\d[\d.,:+Z\]-]{0,30}[\s|-]{1,9}(${IN_ANY_CASE})(?=[:\s|,]|$)`,
+  ].join('|'),
 );
+/** Where a line has none of those: a level that starts the line, or one of its columns. */
+const LEVEL_IN_COLUMN = new RegExp(String.raw`(?:^|[\]:|)-] {1,9}|[|\t])(${IN_ANY_CASE})(?=[:\s|,]|$)`);
+/** Android and glog give only its first letter. */
+const LEVEL_LETTER = /^[\d-]{5,10} [\d:.]{12,15} +(?:\d+ +\d+ )?([VDIWEF])[ /]|^([IWEF])\d{4} [\d:.]+ /;
+const LEVEL_OF_LETTER: Fields = { V: 'trace', D: 'debug', I: 'info', W: 'warn', E: 'error', F: 'fatal' };
 const ACCESS =
   /^(?<client>\S+) \S+ \S+ \[[^\]]+\] "(?<method>[A-Z]+) (?<path>[^\s?"]+)(?:[\s?][^"]*)?" (?<status>\d{3}) (?<bytes>\d+|-)/;
 
@@ -63,9 +88,11 @@ function fromText(line: string): Fields {
     firstPair = Math.min(firstPair, pair.index);
     fields[name] = quoted?.replace(/\\(["\\])/g, '$1') ?? bare;
   }
-  const level = LEVEL.exec(line.slice(0, firstPair));
+  const head = line.slice(0, firstPair);
+  const level = LEVEL_LETTER.exec(head) ?? LEVEL.exec(head) ?? LEVEL_IN_COLUMN.exec(head.slice(0, HEAD_CHARS));
   if (level) {
-    fields.level ??= level[1] ?? level[2] ?? level[3];
+    const written = level[1] ?? level[2] ?? level[3] ?? '';
+    fields.level ??= LEVEL_OF_LETTER[written] ?? written;
     fields.msg ??= line
       .slice(level.index + level[0].length, firstPair)
       .replace(/^[\s:\]|-]+/, '')
@@ -78,7 +105,9 @@ export function parseEntry(text: string, clock: Clock): LogEntry {
   const start = text.trimStart();
   const end = start.indexOf('\n');
   const line = end < 0 ? start : start.slice(0, end);
-  const json = start.startsWith('{') ? (fromJson(line) ?? (end < 0 ? undefined : fromJson(start))) : undefined;
+  const json = start.startsWith('{')
+    ? (fromJson(line.endsWith('},') ? line.slice(0, -1) : line) ?? (end < 0 ? undefined : fromJson(start)))
+    : undefined;
   const fields = json ?? fromText(line);
   // A line that leads with its time may also have a `time=` that means something else.
   let time = json || /^\w+=/.test(line) ? undefined : clock.read(line);
@@ -96,17 +125,17 @@ function lookUp(fields: Fields, name: string): unknown {
 }
 
 /** A field's value as text. Dots reach into nested objects. */
-export function fieldOf({ fields }: LogEntry, name: string): string | undefined {
+export function fieldText({ fields }: LogEntry, name: string): string | undefined {
   let value = lookUp(fields, name);
   if (value === undefined) for (const alias of ALIASES.get(name) ?? []) value ??= lookUp(fields, alias);
   if (value === undefined || value === null) return undefined;
   if (name === 'level' && typeof value === 'number') return String(PINO_LEVELS[value] ?? value);
   if (name === 'level' && typeof value === 'string') return value.trim().toLowerCase();
-  return typeof value === 'object' ? jsonOf(value) : String(value);
+  return typeof value === 'object' ? toJson(value) : String(value);
 }
 
 /** JSON can be parsed to a greater depth than it can be written. */
-function jsonOf(value: object): string | undefined {
+function toJson(value: object): string | undefined {
   try {
     return JSON.stringify(value);
   } catch {
@@ -115,7 +144,7 @@ function jsonOf(value: object): string | undefined {
 }
 
 /** The values, in small letters, that equal this one. */
-export function spellingsOf(field: string, value: string): string[] {
+export function equalSpellings(field: string, value: string): string[] {
   const lower = value.toLowerCase();
   return (field === 'level' && LEVELS.find((spellings) => spellings.includes(lower))) || [lower];
 }
@@ -123,7 +152,7 @@ export function spellingsOf(field: string, value: string): string[] {
 const MILLISECONDS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** A number, or a duration such as `1.5s` or `1m30s` in milliseconds. */
-export function numberOf(text: string): number | undefined {
+export function parseNumber(text: string): number | undefined {
   const plain = text.trim() ? Number(text) : Number.NaN;
   if (Number.isFinite(plain)) return plain;
   if (!/^(\d+(\.\d+)? ?([nuµm]?s|m|h))+$/.test(text)) return undefined;

@@ -13,7 +13,7 @@ import type { ToolContext } from '../../../tools/types.ts';
 import type { ResolvedPath } from '../../../tools/workspace.ts';
 import { ENTRY_CHARS, entryJoiner } from './joiner.ts';
 import type { Scan } from './scan.ts';
-import { Clock } from './time.ts';
+import { Clock, showTime } from './time.ts';
 
 export interface FileSource {
   name: string;
@@ -36,7 +36,8 @@ export function splitGlob(path: string): { base: string; glob: string } {
 async function list(folder: string, glob: string): Promise<string[]> {
   const matching = globFilter(glob, (path: string) => path, false);
   const depth = glob.includes('**') ? Infinity : glob.split('/').length;
-  const [folders, files] = [[''], [] as string[]];
+  const folders = [''];
+  const files: string[] = [];
   let listed = 0;
   for (const inner of folders) {
     for (const entry of await readdir(join(folder, inner), { withFileTypes: true }).catch(() => [])) {
@@ -56,7 +57,7 @@ async function isRotated(path: string): Promise<boolean> {
 }
 
 /** Each of the source's files once, however many links lead to it. */
-async function filesOf(source: FileSource, scan: Scan, context: ToolContext): Promise<ResolvedPath[]> {
+async function sourceFiles(source: FileSource, scan: Scan, context: ToolContext): Promise<ResolvedPath[]> {
   const reach = pathRules(context);
   const { base, glob } = splitGlob(source.path);
   const top = await context.workspace.locate(base, reach);
@@ -76,7 +77,7 @@ async function filesOf(source: FileSource, scan: Scan, context: ToolContext): Pr
   return [...new Map(places.filter(isOpen).map((place) => [place.path, place])).values()];
 }
 
-async function bytesOf(path: string, signal: AbortSignal): Promise<Readable> {
+async function openLog(path: string, signal: AbortSignal): Promise<Readable> {
   const file = await open(path);
   const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0);
   const raw = file.createReadStream({ start: 0, highWaterMark: CHUNK_BYTES, signal });
@@ -105,7 +106,7 @@ async function readFile(
   const entries = entryJoiner(clock, (entry) => scan.add(source.name, entry, clock));
   const decoder = new StringDecoder();
   let rest: string | undefined;
-  for await (const chunk of await bytesOf(path, signal)) {
+  for await (const chunk of await openLog(path, signal)) {
     let text = decoder.write(chunk);
     // A log that was truncated while open starts with NULs.
     if (!rest) text = text.replace(/^[\0\uFEFF]+/, '');
@@ -123,13 +124,21 @@ async function readFile(
     entries.end();
   });
   if (clock.assumedUtc) scan.notes.add(`Times in ${source.name} have no zone, and were read as UTC.`);
+  if (clock.guessedYear) {
+    const changed = showTime(stats.mtimeMs).slice(0, 10);
+    scan.notes.add(
+      `Times in ${shown} have no year. It was guessed: the 12 months up to the file's last change, ${changed}.`,
+    );
+  }
+  if (clock.assumedYearFirst)
+    scan.notes.add(`Dates in ${source.name} have two-digit years, and were read as year, month, day.`);
   if (clock.metRepeatedHour)
     scan.notes.add(`${shown} has times in the hour that came twice as the clocks went back. All count as the first.`);
 }
 
 /** Throws if none of the files can be read. One bad file among several is a note. */
 export async function readFiles(source: FileSource, scan: Scan, context: ToolContext): Promise<void> {
-  const places = await filesOf(source, scan, context);
+  const places = await sourceFiles(source, scan, context);
   for (const place of places) {
     if (scan.outOfTime()) return;
     await readFile(source, place, scan, context.signal).catch((error) => {

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { parseEntry } from './entry.ts';
-import { type Clock, stampIn } from './time.ts';
+import { type Clock, findStamp, LEADING_EPOCH } from './time.ts';
 
 export const ENTRY_CHARS = 1 << 20;
 const STRUCTURED = /^\s*(\{"|[\w.@-]+=)/;
@@ -15,9 +15,9 @@ interface Line {
   stamp?: 'head' | 'prose';
 }
 
-function lineOf(text: string): Line {
+function classify(text: string): Line {
   const structured = STRUCTURED.test(text);
-  const at = structured ? undefined : stampIn(text)?.index;
+  const at = structured ? undefined : (findStamp(text)?.index ?? (LEADING_EPOCH.test(text) ? 0 : undefined));
   const stamp = at === undefined ? undefined : PROSE.test(text.slice(0, at)) ? 'prose' : 'head';
   return { text, indent: text.search(/\S/), structured, stamp };
 }
@@ -43,14 +43,15 @@ export function entryJoiner(clock: Clock, emit: (entry: string) => void): { add(
   }
 
   function add(written: string): void {
-    const line = lineOf(written.includes('\x1b') ? stripVTControlCharacters(written) : written);
+    const line = classify(written.includes('\x1b') ? stripVTControlCharacters(written) : written);
     if (line.indent < 0) return;
     if (first && continues(line, first)) {
       if (held.length < ENTRY_CHARS) held += `\n${line.text}`;
       return;
     }
     end();
-    [first, held] = [line, line.text];
+    first = line;
+    held = line.text;
   }
   return { add, end };
 }

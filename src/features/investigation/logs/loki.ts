@@ -1,5 +1,5 @@
 import { getJson } from '../web/http.ts';
-import { spellingsOf } from './entry.ts';
+import { equalSpellings } from './entry.ts';
 import type { Query } from './query.ts';
 import type { Scan } from './scan.ts';
 import { Clock, showTime } from './time.ts';
@@ -28,7 +28,7 @@ function logQl(selector: string, { where, filter }: Query, labels: string[]): st
     .filter(({ field, operator }) => operator === '=' && field !== 'source' && labels.includes(field))
     // Optional, since a stream without the label may have the field in its lines.
     .map(({ field, value }) => {
-      const spellings = spellingsOf(field, value).map((each) => each.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+      const spellings = equalSpellings(field, value).map((each) => each.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
       return `, ${field}=~${JSON.stringify(`(?i)(${spellings.join('|')})?`)}`;
     });
   const streams = selector.replace(/^(\s*\{(?:[^"`}]|"(?:[^"\\]|\\.)*"|`[^`]*`)*)/, (head) => head + matchers.join(''));

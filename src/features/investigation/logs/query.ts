@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { messageOf, UserError } from '../../../protocol/errors.ts';
-import { numberOf, spellingsOf } from './entry.ts';
-import { momentOf, spanOf } from './time.ts';
+import { equalSpellings, parseNumber } from './entry.ts';
+import { parseMoment, parseSpan } from './time.ts';
 
 const MAX_CHARS = 10_000;
 
@@ -38,7 +38,7 @@ export interface Query {
   limit?: number;
 }
 
-function patternOf(source: string): RegExp {
+function parsePattern(source: string): RegExp {
   try {
     return new RegExp(source.replace(/^\(\?i\)/, ''), 'i');
   } catch (error) {
@@ -46,7 +46,7 @@ function patternOf(source: string): RegExp {
   }
 }
 
-function conditionOf(written: string): Condition {
+function parseCondition(written: string): Condition {
   const [, field, sign, quoted = ''] =
     /^\s*([^\s=!<>~]+)\s*(!=|!~|=~|==|>=|<=|[=~<>])\s*(.*)$/s.exec(written.trimEnd()) ?? [];
   if (!field || !sign) {
@@ -57,17 +57,17 @@ function conditionOf(written: string): Condition {
   const wanted = !operator.startsWith('!');
   const about = { field, operator, value };
   if (operator.endsWith('~')) {
-    const pattern = patternOf(value);
+    const pattern = parsePattern(value);
     return { ...about, holds: (actual) => pattern.test(actual) === wanted };
   }
   if (operator === '=' || operator === '!=') {
-    const spellings = spellingsOf(field, value);
+    const spellings = equalSpellings(field, value);
     return { ...about, holds: (actual) => spellings.includes(actual.toLowerCase()) === wanted };
   }
-  const bound = numberOf(value);
+  const bound = parseNumber(value);
   if (bound === undefined) throw new UserError(`"${written}" compares with "${value}", which is not a number.`);
   const holds = (actual: string): boolean | undefined => {
-    const number = numberOf(actual);
+    const number = parseNumber(actual);
     if (number === undefined) return undefined;
     return number === bound ? operator.endsWith('=') : number > bound === operator.startsWith('>');
   };
@@ -76,14 +76,19 @@ function conditionOf(written: string): Condition {
 
 export function queryOf(call: Call, now = Date.now()): Query {
   if (JSON.stringify(call).length > MAX_CHARS) throw new UserError(`A query may have ${MAX_CHARS} characters.`);
-  const from = call.from ? momentOf('from', call.from, now) : undefined;
-  const to = call.to ? momentOf('to', call.to, now) : undefined;
+  const from = call.from ? parseMoment('from', call.from, now) : undefined;
+  const to = call.to ? parseMoment('to', call.to, now) : undefined;
   if ((from ?? -Infinity) >= (to ?? Infinity)) throw new UserError('"from" must be before "to".');
-  const every = call.every ? spanOf(call.every) : undefined;
+  const every = call.every ? parseSpan(call.every) : undefined;
   if (call.every && !every) throw new UserError(`"every" must be a span such as 30s, 5m or 1h, not "${call.every}".`);
   return {
-    ...{ from, to, every, stat: call.stat, limit: call.limit, groupBy: call.group_by ?? [] },
-    filter: call.filter ? patternOf(call.filter) : undefined,
-    where: (call.where ?? []).map(conditionOf),
+    from,
+    to,
+    every,
+    stat: call.stat,
+    limit: call.limit,
+    groupBy: call.group_by ?? [],
+    filter: call.filter ? parsePattern(call.filter) : undefined,
+    where: (call.where ?? []).map(parseCondition),
   };
 }

@@ -1,6 +1,6 @@
 import { clip } from '../../../protocol/format.ts';
 import { withCpuTimeout } from '../../../tools/cpu-timeout.ts';
-import { fieldNames, fieldOf, type LogEntry, numberOf, parseEntry } from './entry.ts';
+import { fieldNames, fieldText, type LogEntry, parseEntry, parseNumber } from './entry.ts';
 import type { Query } from './query.ts';
 import { type Clock, showTime } from './time.ts';
 import { Counts, Entries, type View } from './views.ts';
@@ -54,8 +54,10 @@ export class Scan {
     if (known) Object.assign(entry, { time: known.time, fields: { ...entry.fields, ...known.labels } });
     const { time } = entry;
     if (entry.broken) this.#skip('are not whole JSON objects, and were read as plain text', text);
-    if (time === undefined && (from ?? to ?? every) !== undefined)
-      return void this.#skip('have no readable time: left out', text);
+    if (time === undefined && (from ?? to ?? every) !== undefined) {
+      this.#skip('have no readable time: left out', text);
+      return;
+    }
     if (time !== undefined && (time < (from ?? -Infinity) || time >= (to ?? Infinity))) {
       this.#outside.first = Math.min(this.#outside.first, time);
       this.#outside.last = Math.max(this.#outside.last, time);
@@ -64,7 +66,7 @@ export class Scan {
     this.#learnFields(source, entry);
 
     const get = (name: string): string | undefined =>
-      name === 'source' ? source : fieldOf(entry, name.replace(/^\./, ''));
+      name === 'source' ? source : fieldText(entry, name.replace(/^\./, ''));
     for (const field of this.#unseen) if (get(field) !== undefined) this.#unseen.delete(field);
     for (const { field, operator, holds } of where) {
       const actual = get(field);
@@ -73,7 +75,7 @@ export class Scan {
       if (!verdict) return;
     }
     const written = stat && get(stat);
-    const value = written ? numberOf(written) : undefined;
+    const value = written ? parseNumber(written) : undefined;
     if (written && value === undefined) this.#skip(`have a ${stat} that is not a number: only counted`, written);
     this.#matched++;
     this.#first = Math.min(this.#first, time ?? Infinity);
