@@ -22,7 +22,7 @@ export interface ChatFlags {
   budget?: string;
 }
 
-export function settingsOf(flags: ChatFlags): Overrides {
+export function settingsFromFlags(flags: ChatFlags): Overrides {
   const { engine, model, thinking, permissions, verify, rounds, budget, allow = [], set = [] } = flags;
   const named = Object.entries({
     model: engine ? `${engine}/${model ?? 'default'}` : model,
@@ -50,7 +50,7 @@ export function mentionIgnored({ ignored }: Settings, fix: string): void {
   say(`This folder is not trusted, so its settings for ${ignored.join(', ')} are ignored. To use them, ${fix}.`);
 }
 
-export function settleTrust(app: App, folder: string, { trust }: ChatFlags): void {
+export function applyTrustFlag(app: App, folder: string, { trust }: ChatFlags): void {
   if (trust) trustFolder(app.home, folder);
   mentionIgnored(app.settings(folder), 'add --trust');
 }

@@ -25,13 +25,13 @@ export function findAgent(store: Store, folder: string, name?: string): { agent:
 }
 
 /** What the agent's latest run ended with; nothing while that run is unfinished. */
-export function resultOf(store: Store, agent: Agent): string | undefined {
+export function latestResult(store: Store, agent: Agent): string | undefined {
   const ending = agent.ending === undefined ? undefined : store.records.get(agent.ending);
   return ending?.kind === 'ending' && ending.state === agent.state ? ending.result : undefined;
 }
 
 /** A copy of the agent for a row. Once it has completed, the start of its result says more than its last words. */
 export function forRow(store: Store, agent: Agent): Agent {
-  const result = agent.state === 'completed' && resultOf(store, agent);
+  const result = agent.state === 'completed' && latestResult(store, agent);
   return { ...agent, latest: result ? clip(result, 200) : agent.latest };
 }

@@ -6,7 +6,7 @@ import { say } from './output.ts';
 
 const MAX_STDIN_MB = 10;
 /** A command in a pipeline may take a moment to begin. A program that starts Coppice over a socket writes at once. */
-const PATIENCE_MS = { pipe: 3000, socket: 100 };
+const STDIN_WAIT_MS = { pipe: 3000, socket: 100 };
 
 /** All of a stream, as text. `whence` names it in a refusal, and `instead` says what to do about one that is too large. */
 export async function readText(
@@ -39,7 +39,7 @@ async function readIfOffered(): Promise<string> {
   if (!stats.isFIFO() && !stats.isSocket()) return '';
   const begun = await new Promise<boolean>((resolve) => {
     process.stdin.once('readable', () => resolve(true));
-    setTimeout(resolve, stats.isFIFO() ? PATIENCE_MS.pipe : PATIENCE_MS.socket, false).unref();
+    setTimeout(resolve, stats.isFIFO() ? STDIN_WAIT_MS.pipe : STDIN_WAIT_MS.socket, false).unref();
   });
   if (begun) return readAll();
   process.stdin.destroy();

@@ -4,10 +4,10 @@ const DEADLINE_MS = 20_000;
 /** npm passes on a Ctrl-C that the terminal has sent to this process already. */
 const ECHO_MS = process.env.npm_command ? 300 : 0;
 
-type Ending = (exitCode: number, signal: string) => void;
+type SignalHandler = (exitCode: number, signal: string) => void;
 
 /** The first signal asks for a clean end. A second one, or the deadline, forces it. */
-export function onSignal(end: Ending, force: (exitCode: number) => void = process.exit): void {
+export function onSignal(end: SignalHandler, force: (exitCode: number) => void = process.exit): void {
   let firstAt: number | undefined;
   for (const [signal, code] of Object.entries(CODES)) {
     process.on(signal, () => {

@@ -3,9 +3,9 @@ import type { Chat } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { Addresses } from './access/addresses.ts';
 import type { Credentials } from './access/credentials.ts';
-import { found } from './errors.ts';
+import { orNotFound } from './errors.ts';
 import type { ServerLog } from './log.ts';
-import type { Upkeep } from './upkeep.ts';
+import type { Maintenance } from './maintenance.ts';
 
 /** What routes work with. */
 export interface Site {
@@ -16,16 +16,16 @@ export interface Site {
   built: string;
   addresses: Addresses;
   credentials: Credentials;
-  upkeep: Upkeep;
+  maintenance: Maintenance;
   log: ServerLog;
 }
 
-export const chatOf = ({ app }: Site, id: string): Chat => found(app.store.chats.get(id), `chat ${id}`);
+export const requireChat = ({ app }: Site, id: string): Chat => orNotFound(app.store.chats.get(id), `chat ${id}`);
 
-export const knownFolders = ({ app, folder }: Site): string[] => [...new Set([folder, ...app.store.chats.folders()])];
+export const projectFolders = ({ app, folder }: Site): string[] => [...new Set([folder, ...app.store.chats.folders()])];
 
 /** Requests reach only the folders in which the user has run Coppice. */
-export function knownFolder(site: Site, folder = site.folder): string {
+export function requireProject(site: Site, folder = site.folder): string {
   if (folder === site.folder || site.app.store.chats.list({ folder, limit: 1 }).length) return folder;
   throw new UserError(`${folder} is not a project. Run coppice in it once to add it.`, 'not_found');
 }

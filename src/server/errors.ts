@@ -30,12 +30,12 @@ export class HttpError extends Error {
   }
 }
 
-export function found<Value>(value: Value | undefined, what: string): Value {
+export function orNotFound<Value>(value: Value | undefined, what: string): Value {
   if (value === undefined) throw new UserError(`There is no ${what}.`, 'not_found');
   return value;
 }
 
-export function answerError(error: unknown, c: Context, log: ServerLog): Response {
+export function errorResponse(error: unknown, c: Context, log: ServerLog): Response {
   const expected = error instanceof UserError || error instanceof HttpError;
   const code = expected ? error.code : error instanceof StoreError ? 'storage' : 'internal';
   const whole = messageOf(error);

@@ -11,13 +11,12 @@ import { STREAM_PROTOCOL } from '../protocol/api/views.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { Addresses } from './access/addresses.ts';
 import { Credentials } from './access/credentials.ts';
-import { type Guarded, guard } from './access/guard.ts';
-import { safeHeaders } from './access/headers.ts';
+import { type Guarded, guard, safeHeaders } from './access/guard.ts';
 import { signIn } from './access/sign-in.ts';
 import type { Site } from './context.ts';
-import { answerError } from './errors.ts';
+import { errorResponse } from './errors.ts';
 import { logFailures, type ServerLog } from './log.ts';
-import { servePage } from './page.ts';
+import { Maintenance } from './maintenance.ts';
 import { mountRoutes } from './router.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { attachmentRoutes } from './routes/attachments.ts';
@@ -33,8 +32,8 @@ import { traceRoutes } from './routes/traces.ts';
 import { Links } from './shares/links.ts';
 import { exportRoute, sharedPages, shareRoutes } from './shares/routes.ts';
 import { Sockets } from './sockets.ts';
-import { Upkeep } from './upkeep.ts';
-import { sendNotices } from './webhook.ts';
+import { serveWebApp } from './web-app.ts';
+import { sendNotifications } from './webhook.ts';
 
 interface ServerOptions {
   folder: string;
@@ -105,7 +104,7 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
     built: options.built,
     addresses,
     credentials: new Credentials(app.home),
-    upkeep: new Upkeep(app),
+    maintenance: new Maintenance(app),
     log,
   };
   log.secrets = () => [...app.secrets(), site.credentials.token];
@@ -113,12 +112,12 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
   const sockets = new Sockets(app);
   const links = new Links(site);
   const routes = new Hono<Guarded>()
-    .onError((error, c) => answerError(error, c, log))
+    .onError((error, c) => errorResponse(error, c, log))
     .use(safeHeaders, guard(addresses, site.credentials))
     .post('/sign-in', signIn(site.credentials, app.home))
     .route('/shared', sharedPages(site, links))
     .route('/api', apiRoutes(site, sockets, links))
-    .get('*', servePage(join(site.built, 'web')));
+    .get('*', serveWebApp(join(site.built, 'web')));
   // The other protocol that a page offers is its token, which must not be sent back.
   const handleProtocols = (offered: Set<string>) => offered.has(STREAM_PROTOCOL) && STREAM_PROTOCOL;
   const websocket = {
@@ -129,13 +128,13 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
 
   function close(): void {
     sockets.close();
-    site.upkeep.close();
+    site.maintenance.close();
     server.close().closeAllConnections();
   }
   addresses.port = await listen(server, options.host, options.ports).catch((error) => {
     close();
     throw error;
   });
-  sendNotices(site);
+  sendNotifications(site);
   return { ...site, close };
 }

@@ -4,7 +4,7 @@ import { formatUnanswered } from '../protocol/format.ts';
 import type { Commit } from '../store/store.ts';
 import type { Site } from './context.ts';
 
-interface Notice {
+interface Notification {
   event: 'needs_you' | 'turn_ended' | 'test';
   /** A sentence, under the name that chat services read. */
   text: string;
@@ -12,12 +12,12 @@ interface Notice {
   url?: string;
 }
 
-export const postNotice = (webhook: string, notice: Notice): Promise<void> =>
+export const postNotification = (webhook: string, notice: Notification): Promise<void> =>
   postJson('The webhook', new URL(webhook), notice);
 
 /** Posts to `notify.webhook` when a chat of this process starts to need the user, or ends a turn. */
-export function sendNotices({ app, addresses }: Site): void {
-  async function notify(chatId: string, event: Notice['event']): Promise<void> {
+export function sendNotifications({ app, addresses }: Site): void {
+  async function notify(chatId: string, event: Notification['event']): Promise<void> {
     const chat = app.store.chats.get(chatId);
     const webhook = chat && app.settings(chat.folder, chat.settings).get('notify.webhook');
     if (!webhook) return;
@@ -28,7 +28,7 @@ export function sendNotices({ app, addresses }: Site): void {
     const unanswered = app.store.approvals.unansweredIn(chat);
     const ended = unanswered ? `${state}, ${formatUnanswered(unanswered)}` : state;
     const text = `${name}: ${event === 'needs_you' ? 'needs your approval' : ended}. ${url}`;
-    await postNotice(webhook, { event, text, chat: { id, title, folder, state }, url });
+    await postNotification(webhook, { event, text, chat: { id, title, folder, state }, url });
   }
   const report = (error: unknown): void => app.onError(error, 'A notice was not sent');
 

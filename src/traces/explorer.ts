@@ -9,7 +9,7 @@ const SEARCH_MS = 40;
 const AROUND = { before: 40, after: 200 };
 
 /** Each word, and each run of words in quotes. No character is an operator. */
-const phrasesOf = (search: string): string[] =>
+const parseSearch = (search: string): string[] =>
   (search.replace(/\p{Cc}/gu, ' ').match(/"[^"]*"|[^\s"]+/g) ?? []).filter((phrase) => /[\p{L}\p{N}]/u.test(phrase));
 
 /** The pieces around the longest match: a phrase rather than a word, and a rare word rather than "the". */
@@ -29,7 +29,7 @@ function excerptOf(pieces: string[]): string[] {
   return excerpt.map((piece) => piece.replace(/\*\*|`/g, '').replace(/\s+/g, ' '));
 }
 
-function hitOf(store: Store, index: SearchIndex, found: Found, phrases: string[]): TraceHit | undefined {
+function toHit(store: Store, index: SearchIndex, found: Found, phrases: string[]): TraceHit | undefined {
   const agent = store.agents.get(found.id);
   const chat = agent && store.chats.get(agent.chatId);
   if (!chat) return undefined;
@@ -45,7 +45,7 @@ export function explore(
   index: SearchIndex,
   { search = '', before = Number.MAX_SAFE_INTEGER, ...filters }: TraceFilters & { search?: string; before?: number },
 ): { hits: TraceHit[]; next?: number } {
-  const phrases = phrasesOf(search);
+  const phrases = parseSearch(search);
   const deadline = performance.now() + SEARCH_MS;
   const hits: TraceHit[] = [];
   // The filters and the words take turns, each skipping what the other has ruled out.
@@ -55,7 +55,7 @@ export function explore(
     if (!match) return { hits };
     if (match.number < agent.number) before = match.number + 1;
     else {
-      const hit = hitOf(store, index, { ...agent, ...match }, phrases);
+      const hit = toHit(store, index, { ...agent, ...match }, phrases);
       if (hit) hits.push(hit);
       before = agent.number;
     }

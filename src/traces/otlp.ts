@@ -9,7 +9,7 @@ import type { EntryOf } from '../protocol/record.ts';
 import { type Mark, marksOf } from '../store/marks.ts';
 import type { Store } from '../store/store.ts';
 import { loadMasker, type Masker, secretsInEnvironment } from '../tools/secret-scanner.ts';
-import { flatten, type TracedRun, turnsOf } from './runs.ts';
+import { flatten, readTurns, type TracedRun } from './runs.ts';
 
 type Attributes = Record<string, string | number | boolean | string[] | null | undefined>;
 
@@ -34,8 +34,8 @@ const SPANS_PER_TICK = 100;
 const PROVIDERS: Record<string, string> = { google: 'gcp.gemini', xai: 'x_ai' };
 
 /** Ids follow from the record, so a turn that is exported twice is the same trace. */
-const idOf = (key: string, bytes: number): string => hash('sha256', key).slice(0, bytes * 2);
-const keyOf = ({ agent, index }: TracedRun): string => `${agent.id}/${index}`;
+const hashId = (key: string, bytes: number): string => hash('sha256', key).slice(0, bytes * 2);
+const runKey = ({ agent, index }: TracedRun): string => `${agent.id}/${index}`;
 
 function anyValue(key: string, value: Attributes[string], mask: Masker): object {
   if (Array.isArray(value)) return { arrayValue: { values: value.map((each) => anyValue(key, each, mask)) } };
@@ -86,7 +86,7 @@ function modelCall({ id, model, usage, finish, sent, purpose, startedAt, at }: E
 function operationsOf(run: TracedRun, parent?: string): Operation[] {
   const { agent, start, end, ending, steps, tools, children } = run;
   if (agent.untraced) return [];
-  const key = keyOf(run);
+  const key = runKey(run);
   const toolCalls = [...tools.values()].map(({ call, failed, ...use }): Operation => {
     const attributes = { 'gen_ai.tool.name': call.tool, 'gen_ai.tool.call.id': call.callId };
     const times = { start: use.start, end: use.end ?? end };
@@ -117,9 +117,9 @@ function toSpan(
 ): object {
   const common = { 'gen_ai.operation.name': operation, 'gen_ai.conversation.id': turn.agent.id };
   return {
-    traceId: idOf(`trace ${keyOf(turn)}`, 16),
-    spanId: idOf(key, 8),
-    parentSpanId: parent && idOf(parent, 8),
+    traceId: hashId(`trace ${runKey(turn)}`, 16),
+    spanId: hashId(key, 8),
+    parentSpanId: parent && hashId(parent, 8),
     name: `${operation} ${mask(subject)}`,
     kind: operation === 'chat' ? KIND.client : KIND.internal,
     startTimeUnixNano: `${start}000000`,
@@ -130,7 +130,7 @@ function toSpan(
 }
 
 /** A trace for each turn. With `agentId`, only that agent's runs and what is beneath them. */
-export async function spansOf(turns: TracedRun[], secrets: string[], agentId?: string): Promise<object[]> {
+export async function otlpSpans(turns: TracedRun[], secrets: string[], agentId?: string): Promise<object[]> {
   const mask = await loadMasker(secrets);
   const spans: object[] = [];
   for (const turn of turns) {
@@ -182,7 +182,7 @@ export async function exportTurn(
     marks.set(id, marksOf(store.db, id));
     await nextTick();
   }
-  const turns = store.db.snapshot(() => turnsOf(store, ending.agentId, marks));
+  const turns = store.db.snapshot(() => readTurns(store, ending.agentId, marks));
   const ended = turns.filter((turn) => turn.ending?.id === ending.id);
-  await postSpans(endpoint, await spansOf(ended, [...secrets(), ...secretsInEnvironment(env)]), env);
+  await postSpans(endpoint, await otlpSpans(ended, [...secrets(), ...secretsInEnvironment(env)]), env);
 }

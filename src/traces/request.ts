@@ -45,7 +45,10 @@ export async function rebuildRequest({ home, store, models, settings }: Sources,
     throw new UserError('Retention has removed tool output that this request held.', 'not_found');
 
   const { path, body } = recalled.encode({
-    ...{ agent: agent.id, model, effort: sent.effort, maxOutput: sent.maxOutput },
+    agent: agent.id,
+    model,
+    effort: sent.effort,
+    maxOutput: sent.maxOutput,
     speed: sent.fast ? 'fast' : 'standard',
     prefix: prefixes.get(context.prefixId),
     messages: step.purpose ? summaryRequest(context, model, sent.whole).messages : context.seal(),

@@ -32,7 +32,7 @@ export interface TracedRun {
 const isModelCall = ({ usage, finish }: EntryOf<'step'>, { engine }: Agent): boolean =>
   usage.modelCalls > 0 || finish !== 'stop' || engine !== undefined;
 
-function runsOf(agent: Agent, marks: Mark[]): TracedRun[] {
+function splitIntoRuns(agent: Agent, marks: Mark[]): TracedRun[] {
   const begin = (index: number, start: number): TracedRun => {
     const end = Math.max(start, isLive(agent.state) ? Date.now() : agent.activeAt);
     return { agent, index, start, end, activeAt: start, steps: [], tools: new Map(), children: [] };
@@ -79,11 +79,11 @@ function startWithChildren(run: TracedRun): number {
  * The runs of a chat's own agent. Each run of a sub-agent hangs under the run of its parent in which it ended. `marks` are
  * those that the caller has read already, by agent.
  */
-export function turnsOf(store: Store, chatId: string, marks?: Map<string, Mark[]>): TracedRun[] {
+export function readTurns(store: Store, chatId: string, marks?: Map<string, Mark[]>): TracedRun[] {
   const byAgent = new Map<string | null, TracedRun[]>();
   const waits = new Map(store.approvals.waitsIn(chatId).map((wait) => [wait.call, wait]));
   for (const agent of store.agents.inChat(chatId).sort((a, b) => a.depth - b.depth)) {
-    const runs = runsOf(agent, marks?.get(agent.id) ?? marksOf(store.db, agent.id));
+    const runs = splitIntoRuns(agent, marks?.get(agent.id) ?? marksOf(store.db, agent.id));
     const above = byAgent.get(agent.parentId) ?? [];
     for (const run of runs) {
       startAfterApprovals(run, waits);

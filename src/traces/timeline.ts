@@ -1,14 +1,12 @@
-import type { Lane, Span, Timeline } from '../protocol/api/traces.ts';
+import type { Interval, Lane, Span, Timeline } from '../protocol/api/traces.ts';
 import { describeCall } from '../protocol/format.ts';
 import { addCost } from '../protocol/model.ts';
 import type { Store } from '../store/store.ts';
-import { flatten, type TracedRun, turnsOf } from './runs.ts';
-
-type Stretch = Pick<Span, 'start' | 'end'>;
+import { flatten, readTurns, type TracedRun } from './runs.ts';
 
 const ONLY_WAITS = /^(delegate|wait_agents|agent_chat|ask)$/;
 
-function spansOf({ agent, steps, tools, ending, end, activeAt, children }: TracedRun): Span[] {
+function laneSpans({ agent, steps, tools, ending, end, activeAt, children }: TracedRun): Span[] {
   const starters = new Set(children.map((child) => child.agent.call));
   const spans = steps.map(({ id, startedAt, at, model, purpose, finish }): Span => {
     const label = purpose ? `${model} (${purpose})` : model;
@@ -26,7 +24,7 @@ function spansOf({ agent, steps, tools, ending, end, activeAt, children }: Trace
 }
 
 /** How much time stretches cover, given in the order of their starts. */
-function covered(stretches: Stretch[]): number {
+function covered(stretches: Interval[]): number {
   let total = 0;
   let reached = 0;
   for (const { start, end } of stretches) {
@@ -56,7 +54,7 @@ function markCritical(run: TracedRun, spans: Map<TracedRun, Span[]>): number {
   return time;
 }
 
-function laneOf(agentId: string, runs: TracedRun[], spans: Span[]): Lane {
+function buildLane(agentId: string, runs: TracedRun[], spans: Span[]): Lane {
   const modelMs = covered(spans.filter(({ kind }) => kind === 'model'));
   const workMs = covered(spans.filter(({ kind }) => kind !== 'wait'));
   return {
@@ -71,11 +69,11 @@ function laneOf(agentId: string, runs: TracedRun[], spans: Span[]): Lane {
 }
 
 /** One turn of a chat: the one asked for, else the latest in which that agent ran. */
-export function timelineOf(store: Store, chatId: string, wanted: { turn?: number; agent?: string }): Timeline {
-  const turns = turnsOf(store, chatId);
+export function buildTimeline(store: Store, chatId: string, wanted: { turn?: number; agent?: string }): Timeline {
+  const turns = readTurns(store, chatId);
   const latest = turns.findLast((turn) => flatten(turn).some(({ agent }) => agent.id === wanted.agent));
   const shown = turns[wanted.turn ?? -1] ?? latest ?? turns.at(-1);
-  const spans = new Map((shown ? flatten(shown) : []).map((run) => [run, spansOf(run)]));
+  const spans = new Map((shown ? flatten(shown) : []).map((run) => [run, laneSpans(run)]));
   if (shown) markCritical(shown, spans);
 
   function lanesOf(runs: TracedRun[]): Lane[] {
@@ -83,7 +81,7 @@ export function timelineOf(store: Store, chatId: string, wanted: { turn?: number
     for (const run of runs) byAgent.set(run.agent.id, [...(byAgent.get(run.agent.id) ?? []), run]);
     return [...byAgent].flatMap(([id, own]) => {
       const work = own.flatMap((run) => spans.get(run) ?? []);
-      return [laneOf(id, own, work), ...lanesOf(own.flatMap((run) => run.children))];
+      return [buildLane(id, own, work), ...lanesOf(own.flatMap((run) => run.children))];
     });
   }
   return {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fitted, padded } from '../../src/cli/text/columns.ts';
+import { pad, truncate } from '../../src/cli/text/columns.ts';
 
 test.each([
   ['plain', 'plain   '],
@@ -9,5 +9,5 @@ test.each([
   ['far too long', 'far too…'],
   ['日本語のテスト', '日本語… '],
 ])('%s takes eight columns of a terminal', (text, cell) => {
-  expect(padded(fitted(text, 8), 8)).toBe(cell);
+  expect(pad(truncate(text, 8), 8)).toBe(cell);
 });

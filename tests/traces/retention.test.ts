@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createApp } from '../../src/app/app.ts';
 import { DAY_MS } from '../../src/app/sweep.ts';
-import { Upkeep } from '../../src/server/upkeep.ts';
+import { Maintenance } from '../../src/server/maintenance.ts';
 import { SearchIndex } from '../../src/store/search.ts';
 import { Store } from '../../src/store/store.ts';
 import { indexBatch } from '../../src/traces/indexer.ts';
@@ -124,9 +124,9 @@ test('the daily sweep goes by the clock, so days that the computer slept through
   const [child] = (await coppice.show()).children;
   const app = createApp({ env: { COPPICE_HOME: coppice.home }, kind: 'serve', attended: false });
   vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'] });
-  const upkeep = new Upkeep(app);
+  const maintenance = new Maintenance(app);
   onTestFinished(() => {
-    upkeep.close();
+    maintenance.close();
     vi.useRealTimers();
     return app.close();
   });

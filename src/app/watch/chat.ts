@@ -7,7 +7,7 @@ import type { Commit, Store } from '../../store/store.ts';
 import type { App } from '../types.ts';
 import type { Feed } from './watch.ts';
 
-const PAGE_ENTRIES = 200;
+const ENTRIES_PER_READ = 200;
 
 type Stored = Pick<Commit, 'entries' | 'approvals'> & { agents: Agent[] };
 
@@ -102,9 +102,9 @@ export class ChatFeed implements Feed<ChatUpdate> {
     if (change === this.#entryCursor) return { agents: [], entries: [], approvals: [] };
     const agents = this.#store.agents.inChat(this.chatId, this.#rowCursor);
     for (const { id } of agents) this.#listed.add(id);
-    const entries = this.#store.records.inChat(this.chatId, this.#entryCursor, PAGE_ENTRIES + 1);
+    const entries = this.#store.records.inChat(this.chatId, this.#entryCursor, ENTRIES_PER_READ + 1);
     const approvals = this.#store.approvals.changedSince(this.#rowCursor);
-    const [unread] = entries.splice(PAGE_ENTRIES);
+    const [unread] = entries.splice(ENTRIES_PER_READ);
     this.behind = unread !== undefined;
     this.#entryCursor = unread ? unread.id - 1 : change;
     this.#rowCursor = change;

@@ -20,12 +20,12 @@ function previewInput(input: string): string | undefined {
   if (preview(input) === input) return undefined;
   let cut = false;
   try {
-    const shortened = JSON.parse(input, (_, value: unknown) => {
+    const previewEntry = JSON.parse(input, (_, value: unknown) => {
       const shown = typeof value === 'string' ? preview(value) : value;
       cut ||= shown !== value;
       return shown;
     });
-    return cut ? JSON.stringify(shortened) : undefined;
+    return cut ? JSON.stringify(previewEntry) : undefined;
   } catch {
     return preview(input);
   }
@@ -38,10 +38,10 @@ function sizeOf(entry: Entry): number | undefined {
 }
 
 /** Changes an entry that was just read, as copies cost much of a page's time. Signatures are of no use to a reader. */
-export const whole = (entry: Entry): ShownEntry => Object.assign(entry, { opaque: undefined, size: sizeOf(entry) });
+export const fullEntry = (entry: Entry): ShownEntry => Object.assign(entry, { opaque: undefined, size: sizeOf(entry) });
 
 function shortened(entry: Entry): ShownEntry {
-  const shown = whole(entry);
+  const shown = fullEntry(entry);
   const cut = (text: string): string => {
     const start = preview(text);
     if (start.length < text.length) shown.cut = true;

@@ -2,7 +2,7 @@ import { type Answer, isAllowed } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, say } from '../output.ts';
-import { fateOf, howToAnswer, subjectOf } from '../text/questions.ts';
+import { describeAnswer, describeSubject, howToAnswer } from '../text/questions.ts';
 import { withApp } from '../with-app.ts';
 
 export const approve = (_folder: string, id: string, options: { for?: 'chat' | 'project' }): Promise<number> =>
@@ -24,7 +24,8 @@ function give(id: string, answer: Answer): Promise<number> {
         'not_found',
       );
     }
-    if (approval.answer) throw new UserError(`Approval ${id} is closed: ${fateOf(approval.answer)}.`, 'conflict');
+    if (approval.answer)
+      throw new UserError(`Approval ${id} is closed: ${describeAnswer(approval.answer)}.`, 'conflict');
     const running = app.store.chats.get(approval.chatId)?.holder?.reachable;
     const { kind } = approval.question;
     // Words in answer to a plan are the plan, edited.
@@ -32,7 +33,7 @@ function give(id: string, answer: Answer): Promise<number> {
     if (isAllowed(answer) && isQuestion !== (answer.reply !== undefined)) throw new UserError(howToAnswer(approval));
     await app.command(approval.chatId, { type: 'answer', approval: id, answer });
     const refused = kind === 'plan' && answer.reason ? 'Sent back' : 'Denied';
-    say(`${!isAllowed(answer) ? refused : isQuestion ? 'Answered' : 'Approved'}: ${subjectOf(approval)}`);
+    say(`${!isAllowed(answer) ? refused : isQuestion ? 'Answered' : 'Approved'}: ${describeSubject(approval)}`);
     if (!running) say(`The chat is not running. To go on: ${commandLine('run', '--resume', approval.chatId)}`);
     return EXIT.ok;
   });

@@ -2,8 +2,8 @@ import { isatty } from 'node:tty';
 import { plural, standingOf } from '../../protocol/format.ts';
 import { findAgent } from '../find.ts';
 import { commandLine } from '../invocation.ts';
-import { EXIT, inert, printJson, say } from '../output.ts';
-import { describeCheckout, labelOf } from '../text/agents.ts';
+import { EXIT, escapeControls, printJson, say } from '../output.ts';
+import { agentLabel, describeCheckout } from '../text/agents.ts';
 import { printTable } from '../text/columns.ts';
 import { withApp } from '../with-app.ts';
 
@@ -20,10 +20,10 @@ export function diff(folder: string, id: string, { json }: Options): Promise<num
     }
     const { files, unattributed, checkout, canMerge, canUndo } = changes;
     const patch = files.map((file) => file.patch).join('');
-    process.stdout.write(isatty(1) ? inert(patch) : patch);
+    process.stdout.write(isatty(1) ? escapeControls(patch) : patch);
     for (const file of files) if (!file.patch) say(`Left out, since the diff is too large: ${file.path}`);
     const standing = standingOf(changes);
-    say(`${labelOf(agent)} changed ${plural(files.length, 'file')}${standing ? `: ${standing}` : ''}.`);
+    say(`${agentLabel(agent)} changed ${plural(files.length, 'file')}${standing ? `: ${standing}` : ''}.`);
     if (checkout) say(describeCheckout({ ...agent, checkout }) ?? '');
     if (unattributed.length) say('Unattributed, changed while its commands ran; undo leaves these:');
     for (const { path, deleted } of unattributed) say(`- ${path}${deleted ? ' (deleted)' : ''}`);
@@ -45,7 +45,7 @@ const applying =
         say(`Nothing was changed: ${plural(conflicts.length, 'conflict')}.`);
         printTable(conflicts.map(({ path, reason }) => [path, reason]));
       } else {
-        say(`${done} the work of ${labelOf(agent)}: ${plural(changed.length, 'file')} changed.`);
+        say(`${done} the work of ${agentLabel(agent)}: ${plural(changed.length, 'file')} changed.`);
         if (changed.length) printTable(changed.map((path) => [path]));
       }
       return conflicts.length ? EXIT.failed : EXIT.ok;

@@ -15,11 +15,11 @@ import { commandLine } from '../invocation.ts';
 import { EXIT, print, printJson, say } from '../output.ts';
 import { printTable } from '../text/columns.ts';
 
-const placeOf = (folder: string) => ({ home: coppiceHome(process.env), folder });
+const settingsLocation = (folder: string) => ({ home: coppiceHome(process.env), folder });
 const shown = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
 function load(folder: string): Settings {
-  const settings = loadSettings(placeOf(folder));
+  const settings = loadSettings(settingsLocation(folder));
   mentionIgnored(settings, `run \`${commandLine('config', 'trust')}\``);
   return settings;
 }
@@ -88,8 +88,8 @@ export function unset(folder: string, key: string, options: WriteOptions): numbe
 
 /** Says what holds afterwards, since another scope may beat the one that changed. */
 function save(folder: string, key: string, value: unknown, { project }: WriteOptions): void {
-  saveSetting(placeOf(folder), project ? 'project' : 'global', key, value);
-  const now = describe(loadSettings(placeOf(folder)), key);
+  saveSetting(settingsLocation(folder), project ? 'project' : 'global', key, value);
+  const now = describe(loadSettings(settingsLocation(folder)), key);
   say(now.value === undefined ? `${key} is not set.` : `${key} is now ${shown(now.value)} here (${now.source}).`);
 }
 

@@ -87,7 +87,8 @@ async function checkWorkers(app: App, settings: Settings): Promise<Check[]> {
     const workers = await app.workers(settings);
     const detail = `answers, with ${plural(workers.length, 'worker')}`;
     const each = workers.map((worker): Check => {
-      const [name, detail] = [`worker ${worker.name}`, describeWorker(worker)];
+      const name = `worker ${worker.name}`;
+      const detail = describeWorker(worker);
       if (worker.version === version) return { name, status: 'ok', detail };
       return { name, status: 'warning', detail: `${detail}, so it takes no tasks from ${version}` };
     });

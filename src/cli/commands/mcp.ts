@@ -1,17 +1,17 @@
 import { version } from '../../../package.json';
 import { Relay } from '../../engines/relay.ts';
 import { McpService, RELAY_ENGINE } from '../../server/mcp.ts';
-import { type ChatFlags, checkNames, settingsOf, settleTrust } from '../chat-flags.ts';
+import { applyTrustFlag, type ChatFlags, checkNames, settingsFromFlags } from '../chat-flags.ts';
 import { EXIT } from '../output.ts';
 import { signalled } from '../signals.ts';
 import { withApp } from '../with-app.ts';
 
 /** Serves until the client closes its end or sends a signal. */
 export function mcp(folder: string, options: ChatFlags & { waitForApprovals?: boolean }): Promise<number> {
-  const settings = settingsOf(options);
+  const settings = settingsFromFlags(options);
   const relay = new Relay();
   return withApp({ attended: !!options.waitForApprovals, engines: { [RELAY_ENGINE]: relay } }, async (app) => {
-    settleTrust(app, folder, options);
+    applyTrustFlag(app, folder, options);
     // A client shows a failed start, but not a later error.
     await checkNames(app, folder, settings);
     await app.models.preferred(app.settings(folder, settings));

@@ -5,7 +5,7 @@ import { clip, formatUnanswered, formatUsd } from '../../protocol/format.ts';
 import type { Routine, RoutineFields, RoutineRun } from '../../protocol/routines.ts';
 import { Routines } from '../../store/routines.ts';
 import type { Store } from '../../store/store.ts';
-import { type ChatFlags, checkNames, settingsOf } from '../chat-flags.ts';
+import { type ChatFlags, checkNames, settingsFromFlags } from '../chat-flags.ts';
 import { follow } from '../follow/follow.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, printJson, say } from '../output.ts';
@@ -26,14 +26,14 @@ function find(store: Store, folder: string, name: string): Routine {
   throw new UserError(`This folder has no routine "${name}". It has: ${names}.`, 'not_found');
 }
 
-const fieldsOf = (words: string[], options: Options, old?: Routine): RoutineFields => ({
+const routineFields = (words: string[], options: Options, old?: Routine): RoutineFields => ({
   prompt: words.join(' ') || undefined,
   schedule: options.cron,
   timeZone: options.timeZone,
-  settings: { ...old?.settings, ...settingsOf(options) },
+  settings: { ...old?.settings, ...settingsFromFlags(options) },
 });
 
-const resultOf = ({ state, unanswered }: RoutineRun): string =>
+const describeRun = ({ state, unanswered }: RoutineRun): string =>
   unanswered ? `${state}, ${formatUnanswered(unanswered)}` : state;
 
 function write(change: (app: App) => Routine | Promise<Routine>): Promise<number> {
@@ -50,15 +50,15 @@ function write(change: (app: App) => Routine | Promise<Routine>): Promise<number
 
 export const add = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
   write(async (app) => {
-    await checkNames(app, folder, settingsOf(options));
-    return addRoutine(app, folder, { name, ...fieldsOf(words, options) });
+    await checkNames(app, folder, settingsFromFlags(options));
+    return addRoutine(app, folder, { name, ...routineFields(words, options) });
   });
 
 export const edit = (folder: string, name: string, words: string[], options: Options): Promise<number> =>
   write(async (app) => {
     const old = find(app.store, folder, name);
-    await checkNames(app, folder, settingsOf(options), old.settings);
-    return changeRoutine(app, old.id, fieldsOf(words, options, old));
+    await checkNames(app, folder, settingsFromFlags(options), old.settings);
+    return changeRoutine(app, old.id, routineFields(words, options, old));
   });
 
 const setPaused = (paused: boolean) => (folder: string, name: string) =>
@@ -88,7 +88,7 @@ export function list(folder: string, { json }: Options): number {
   const routines = withStore((store) => inFolder(store, folder).map((routine) => withRuns(store, routine, 1)));
   const rows = routines.map(({ name, schedule, paused, nextAt, runs: [last], prompt }) => {
     const next = paused && schedule ? 'paused' : nextAt ? formatTime(nextAt) : '';
-    return [name, schedule ?? 'by hand', next, last ? resultOf(last) : '', clip(prompt, 50)];
+    return [name, schedule ?? 'by hand', next, last ? describeRun(last) : '', clip(prompt, 50)];
   });
   if (json) printJson(routines.map(({ runs: [last], ...routine }) => ({ ...routine, lastRun: last?.id ?? null })));
   else if (rows.length) printTable([['NAME', 'SCHEDULE', 'NEXT', 'LAST RUN', 'PROMPT'], ...rows]);
@@ -99,7 +99,7 @@ export function list(folder: string, { json }: Options): number {
 
 export function history(folder: string, name: string, { json }: Options): number {
   const { runs } = withStore((store) => withRuns(store, find(store, folder, name), -1));
-  const rows = runs.map((run) => [run.id, resultOf(run), formatTime(run.createdAt), formatUsd(run.turn.usd)]);
+  const rows = runs.map((run) => [run.id, describeRun(run), formatTime(run.createdAt), formatUsd(run.turn.usd)]);
   if (json)
     printJson(
       runs.map(({ id, state, unanswered, createdAt, updatedAt }) => ({ id, state, unanswered, createdAt, updatedAt })),

@@ -1,7 +1,7 @@
 import type { App } from '../../app/types.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Overrides } from '../../protocol/settings.ts';
-import { type ChatFlags, checkNames, settingsOf, settleTrust } from '../chat-flags.ts';
+import { applyTrustFlag, type ChatFlags, checkNames, settingsFromFlags } from '../chat-flags.ts';
 import { findAgent } from '../find.ts';
 import { type FollowOptions, follow, isAttended } from '../follow/follow.ts';
 import { readPrompt } from '../input.ts';
@@ -19,7 +19,7 @@ const csvFor = (options: RunOptions) =>
   Object.keys(options).some((flag) => CSV_FLAGS.test(flag)) ? import('./csv.ts') : undefined;
 
 export async function run(folder: string, words: string[], options: RunOptions): Promise<number> {
-  const settings = settingsOf(options);
+  const settings = settingsFromFlags(options);
   if (options.resume !== undefined) {
     return withApp({ attended: isAttended(options) }, (app) => resume(app, folder, words, settings, options));
   }
@@ -28,7 +28,7 @@ export async function run(folder: string, words: string[], options: RunOptions):
   const text = await readPrompt(words, isStdinTaken ? 'ignored' : words.length ? 'optional' : 'required');
   if (!text) throw new UserError(`Give a prompt, as in: ${commandLine('run', 'review each package')}`);
   return withApp({ attended: isAttended(options) }, async (app) => {
-    settleTrust(app, folder, options);
+    applyTrustFlag(app, folder, options);
     await checkNames(app, folder, settings);
     const chat = { folder, text, settings };
     const start = (await (await csvFor(options))?.prepare(app, chat, options)) ?? (() => app.start(chat));
@@ -45,7 +45,7 @@ async function resume(app: App, here: string, words: string[], set: Overrides, o
     const ways = `Steer it with \`${commandLine('send', agent.id, 'TEXT')}\`, or end it with \`${commandLine('stop', agent.id)}\`.`;
     throw new UserError(`Chat ${chat.id} is running in process ${chat.holder.pid}. ${ways}`, 'conflict');
   }
-  settleTrust(app, chat.folder, options);
+  applyTrustFlag(app, chat.folder, options);
   await checkNames(app, chat.folder, set, chat.settings);
   const order = (await csvFor(options))?.orderFor(app, agent, options);
   return follow(app, options, {

@@ -3,7 +3,7 @@ import { findAgent } from '../find.ts';
 import { type FollowOptions, follow, isAttended } from '../follow/follow.ts';
 import { readPrompt } from '../input.ts';
 import { EXIT, say, toJson } from '../output.ts';
-import { labelOf } from '../text/agents.ts';
+import { agentLabel } from '../text/agents.ts';
 import { withApp } from '../with-app.ts';
 
 export async function send(folder: string, id: string, words: string[], options: FollowOptions): Promise<number> {
@@ -19,7 +19,7 @@ export async function send(folder: string, id: string, words: string[], options:
       },
       elsewhere() {
         if (options.json) process.stdout.write(`${toJson({ type: 'sent', agent: agent.id })}\n`);
-        else say(`Sent to ${labelOf(agent)}, which reads it at its next step.`);
+        else say(`Sent to ${agentLabel(agent)}, which reads it at its next step.`);
         return EXIT.ok;
       },
     });

@@ -3,12 +3,11 @@ import type { Approval } from '../../protocol/chat.ts';
 import { formatBudget } from '../../protocol/format.ts';
 import { isReported } from '../../protocol/model.ts';
 import type { Store } from '../../store/store.ts';
-import { findAgent, forRow, resultOf } from '../find.ts';
-import { EXIT, inert, oneLine, printJson } from '../output.ts';
+import { findAgent, forRow, latestResult } from '../find.ts';
+import { EXIT, escapeControls, oneLine, painterFor, printJson } from '../output.ts';
 import { describeCheckout } from '../text/agents.ts';
-import { painterFor } from '../text/paint.ts';
 import { describePending } from '../text/questions.ts';
-import { branches, byParent, formatRows, needsUser, summaryOf } from '../text/tree.ts';
+import { branches, byParent, formatRows, needsUser, summarizeTree } from '../text/tree.ts';
 import { withStore } from '../with-store.ts';
 
 const PIPED_WIDTH = 200;
@@ -16,7 +15,8 @@ const PIPED_WIDTH = 200;
 export function show(folder: string, id: string | undefined, { json }: { json?: boolean }): number {
   withStore((store) => {
     const { agent, chat } = findAgent(store, folder, id);
-    const [agents, approvals] = [store.agents.inChat(chat.id), store.approvals.pending(chat.id)];
+    const agents = store.agents.inChat(chat.id);
+    const approvals = store.approvals.pending(chat.id);
     if (json) printJson(asJson(store, agent, agents, approvals));
     else process.stdout.write(`${asText(store, agent, agents, approvals)}\n`);
   });
@@ -28,8 +28,16 @@ function asJson(store: Store, top: Agent, agents: Agent[], approvals: Approval[]
   const describe = (agent: Agent): object => {
     const { id, name, nickname, role, state, reason = null, detail = null, model, depth, usage } = agent;
     return {
-      ...{ id, name, nickname, role, state, reason, detail, model, depth },
-      result: resultOf(store, agent) ?? null,
+      id,
+      name,
+      nickname,
+      role,
+      state,
+      reason,
+      detail,
+      model,
+      depth,
+      result: latestResult(store, agent) ?? null,
       usage: isReported(usage) ? usage : undefined,
       budget: agent.budget,
       checkout: agent.checkout,
@@ -48,14 +56,14 @@ function asText(store: Store, top: Agent, agents: Agent[], approvals: Approval[]
   const rows = branches(top, agents).map(({ agent, stem }) => ({ agent: forRow(store, agent), stem }));
   const ids = rows.map(({ agent }) => agent.id);
   const lines = formatRows(rows, (process.stdout.columns || PIPED_WIDTH) - top.id.length - 2, paint);
-  const summary = `${summaryOf(rows.map(({ agent }) => agent))} · ${oneLine(top.model)}`;
+  const summary = `${summarizeTree(rows.map(({ agent }) => agent))} · ${oneLine(top.model)}`;
   return [
     [...lines.map((line, index) => `${paint('dim', ids[index] ?? '')}  ${line}`), paint('dim', summary)].join('\n'),
     ...approvals.filter(({ agentId }) => ids.includes(agentId)).map(describePending),
     top.budget && `Budget: ${formatBudget(top.budget)}`,
     rows.flatMap(({ agent }) => describeCheckout(agent) ?? []).join('\n'),
     !needsUser(top) && oneLine(top.detail ?? ''),
-    inert(resultOf(store, top) ?? '').trimEnd(),
+    escapeControls(latestResult(store, top) ?? '').trimEnd(),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -3,10 +3,10 @@ import type { Store } from '../../store/store.ts';
 import { findAgent } from '../find.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, say } from '../output.ts';
-import { labelOf, stateOf } from '../text/agents.ts';
+import { agentLabel, describeState } from '../text/agents.ts';
 import { withApp } from '../with-app.ts';
 
-const PATIENCE_MS = 15_000;
+const STOP_TIMEOUT_MS = 15_000;
 
 export function stop(folder: string, id: string): Promise<number> {
   // Attended, so that taking the chat for a moment leaves its approvals open.
@@ -15,12 +15,12 @@ export function stop(folder: string, id: string): Promise<number> {
     await app.command(chat.id, { type: 'stop', agent: agent.id });
     const after = await ended(app.store, agent);
     if (isLive(after.state)) {
-      say(`${labelOf(agent)} was told to stop, but has not ended yet. Check with: ${commandLine('show', agent.id)}`);
+      say(`${agentLabel(agent)} was told to stop, but has not ended yet. Check with: ${commandLine('show', agent.id)}`);
       return EXIT.failed;
     }
     const goOn = agent.parentId ? commandLine('send', agent.id, 'Go on.') : commandLine('run', '--resume', agent.id);
-    if (after.ending === agent.ending) say(`${labelOf(agent)} had already ended: ${stateOf(after)}.`);
-    else say(`Stopped ${labelOf(agent)}. To go on: ${goOn}`);
+    if (after.ending === agent.ending) say(`${agentLabel(agent)} had already ended: ${describeState(after)}.`);
+    else say(`Stopped ${agentLabel(agent)}. To go on: ${goOn}`);
     return EXIT.ok;
   });
 }
@@ -28,16 +28,16 @@ export function stop(folder: string, id: string): Promise<number> {
 /** The agent once the run that it was in is over, whichever process runs it. */
 function ended(store: Store, before: Agent): Promise<Agent> {
   return new Promise((resolve) => {
-    const look = (lastTime = false): void => {
+    const check = (lastTime = false): void => {
       const agent = store.agents.get(before.id) ?? before;
       if (!lastTime && isLive(agent.state) && agent.ending === before.ending) return;
       store.off('commit', onChange).off('foreign', onChange);
       clearTimeout(deadline);
       resolve(agent);
     };
-    const onChange = (): void => look();
-    const deadline = setTimeout(look, PATIENCE_MS, true);
+    const onChange = (): void => check();
+    const deadline = setTimeout(check, STOP_TIMEOUT_MS, true);
     store.on('commit', onChange).on('foreign', onChange).watch();
-    look();
+    check();
   });
 }

@@ -2,8 +2,8 @@ import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import { coppiceHome, loadSettings } from '../../settings/index.ts';
 import { secretsInEnvironment } from '../../tools/secret-scanner.ts';
-import { otlpDocument, postSpans, spansOf } from '../../traces/otlp.ts';
-import { turnsOf } from '../../traces/runs.ts';
+import { otlpDocument, otlpSpans, postSpans } from '../../traces/otlp.ts';
+import { readTurns } from '../../traces/runs.ts';
 import { findAgent } from '../find.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, say, toJson } from '../output.ts';
@@ -13,9 +13,9 @@ export async function trace(folder: string, id: string | undefined, { send }: { 
   const { agent, chat, turns } = withStore((store) => {
     const { agent, chat } = findAgent(store, folder, id);
     if (agent.untraced) throw new UserError(`${agent.id} ran while traces.capture was off, so it has no trace.`);
-    return { agent, chat, turns: turnsOf(store, chat.id) };
+    return { agent, chat, turns: readTurns(store, chat.id) };
   });
-  const spans = await spansOf(turns, secretsInEnvironment(process.env), agent.id);
+  const spans = await otlpSpans(turns, secretsInEnvironment(process.env), agent.id);
   if (!send) {
     process.stdout.write(`${toJson(otlpDocument(spans))}\n`);
     return EXIT.ok;

@@ -29,8 +29,15 @@ export async function worker(
   const { available, advice } = await sandboxStatus();
   if (!available) say(`There is no sandbox here, so each command needs approval or full access. ${advice}`);
   await serveTasks({
-    ...{ sdk, address, home, env, pools, say, denyRead: settings.get('sandbox.denyRead') },
-    ...{ name: name || hostname(), capacity: capacity ?? availableParallelism() },
+    sdk,
+    address,
+    home,
+    env,
+    pools,
+    say,
+    denyRead: settings.get('sandbox.denyRead'),
+    name: name || hostname(),
+    capacity: capacity ?? availableParallelism(),
   });
   return EXIT.ok;
 }

@@ -9,12 +9,12 @@ import type { ChatUpdate } from '../../protocol/events.ts';
 import { mayHoldExpired } from '../../store/retention.ts';
 import type { Commit } from '../../store/store.ts';
 import { print, say } from '../output.ts';
-import { type Asker, announcer } from './announcer.ts';
 import { jsonLines } from './json-lines.ts';
-import { outcomeOf } from './outcome.ts';
+import { runOutcome } from './outcome.ts';
 import { plainLines } from './plain-lines.ts';
 import { stopOnSignal } from './stop-on-signal.ts';
 import type { View } from './view.ts';
+import { type Asker, announcer } from './view.ts';
 
 export interface FollowOptions {
   json?: boolean;
@@ -113,7 +113,7 @@ export async function follow(app: App, options: FollowOptions, work: Work): Prom
     view.hide?.(); // Or the tree would be drawn over an error's message.
   }
 
-  const outcome = outcomeOf(app, { chatId, named: work.agent, unanswered, signalCode: signals.code(), failure });
+  const outcome = runOutcome(app, { chatId, named: work.agent, unanswered, signalCode: signals.code(), failure });
   await shown.end();
   view.end(outcome);
   if (outcome.result && !options.json) print(outcome.result);

@@ -1,5 +1,7 @@
-const [SAVE_CURSOR, RESTORE_CURSOR] = ['\x1b7', '\x1b8'];
-const [WRAP_OFF, WRAP_ON] = ['\x1b[?7l', '\x1b[?7h'];
+const SAVE_CURSOR = '\x1b7';
+const RESTORE_CURSOR = '\x1b8';
+const WRAP_OFF = '\x1b[?7l';
+const WRAP_ON = '\x1b[?7h';
 const ERASE_LINE = '\x1b[2K';
 /** From the second column: erasing from the screen's very corner makes tmux keep a copy in its history. */
 const ERASE_BELOW = `${ERASE_LINE}\x1b[C\x1b[J\r`;

@@ -2,10 +2,9 @@ import type { Agent, State } from '../../protocol/agent.ts';
 import { formatDuration } from '../../protocol/format.ts';
 import type { Store } from '../../store/store.ts';
 import { forRow } from '../find.ts';
-import { oneLine } from '../output.ts';
-import { fitted } from '../text/columns.ts';
-import { painterFor } from '../text/paint.ts';
-import { branches, formatRows, needsUser, summaryOf } from '../text/tree.ts';
+import { oneLine, painterFor } from '../output.ts';
+import { truncate } from '../text/columns.ts';
+import { branches, formatRows, needsUser, summarizeTree } from '../text/tree.ts';
 import { liveLines } from './live-lines.ts';
 import type { View } from './view.ts';
 
@@ -52,8 +51,8 @@ export function liveTree(store: Store, chatId: string): View {
     return [
       ...formatRows(branches(shown[0], shown), width, paint),
       ...(more ? [paint('dim', `  … and ${more} more`)] : []),
-      ...bars.map(({ detail = '' }) => fitted(oneLine(detail), width)),
-      paint('dim', fitted(`${summaryOf([...agents.values()])} · ${formatDuration(Date.now() - began)}`, width)),
+      ...bars.map(({ detail = '' }) => truncate(oneLine(detail), width)),
+      paint('dim', truncate(`${summarizeTree([...agents.values()])} · ${formatDuration(Date.now() - began)}`, width)),
     ];
   }
 

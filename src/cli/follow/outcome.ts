@@ -3,11 +3,11 @@ import { type Agent, isLive } from '../../protocol/agent.ts';
 import type { Approval } from '../../protocol/chat.ts';
 import { plural } from '../../protocol/format.ts';
 import type { Usage } from '../../protocol/model.ts';
-import { resultOf } from '../find.ts';
+import { latestResult } from '../find.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT } from '../output.ts';
-import { stateOf, usageOf } from '../text/agents.ts';
-import { askerOf, rulesOf, subjectOf } from '../text/questions.ts';
+import { describeState, totalUsage } from '../text/agents.ts';
+import { allowRules, describeAsker, describeSubject } from '../text/questions.ts';
 
 export interface Outcome {
   /** Whose answer it is. */
@@ -33,7 +33,7 @@ const LISTED_QUESTIONS = 5;
 /** Enough for a few calls, however small the budget was. */
 const ROOM_TOKENS = 50_000;
 
-export function outcomeOf(app: App, { chatId, named, unanswered, signalCode, failure }: Settled): Outcome {
+export function runOutcome(app: App, { chatId, named, unanswered, signalCode, failure }: Settled): Outcome {
   const agents = app.store.agents.inChat(chatId);
   const [root] = agents;
   if (!root) throw failure ?? new Error(`Chat ${chatId} has been deleted.`);
@@ -43,12 +43,14 @@ export function outcomeOf(app: App, { chatId, named, unanswered, signalCode, fai
   if (failure) agent.detail = failure.message;
 
   const completed = agent.state === 'completed' && !failure;
-  const flags = [...new Set(unanswered.flatMap(rulesOf))].flatMap((rule) => ['--allow', rule]);
-  if (unanswered.some((approval) => !rulesOf(approval).length)) flags.push('--wait-for-approvals');
+  const flags = [...new Set(unanswered.flatMap(allowRules))].flatMap((rule) => ['--allow', rule]);
+  if (unanswered.some((approval) => !allowRules(approval).length)) flags.push('--wait-for-approvals');
   if (agent.reason === 'budget') flags.push('--set', largerBudget(app, agent));
   const resume = commandLine('run', '--resume', agent.id, ...flags, ...(completed ? ['Try again.'] : []));
 
-  const refused = [...new Set(unanswered.map((approval) => `${subjectOf(approval)} (asked by ${askerOf(approval)})`))];
+  const refused = [
+    ...new Set(unanswered.map((approval) => `${describeSubject(approval)} (asked by ${describeAsker(approval)})`)),
+  ];
   const advice = refused
     .slice(0, LISTED_QUESTIONS)
     .map((what) => `Not run, since nobody was there to approve it: ${what}`);
@@ -58,11 +60,11 @@ export function outcomeOf(app: App, { chatId, named, unanswered, signalCode, fai
   else if (!completed) advice.push(`${describeEnding(agent)} To go on: ${resume}`);
 
   const code = signalCode ?? (unanswered.length ? EXIT.unanswered : completed ? EXIT.ok : EXIT.failed);
-  return { agent, result: resultOf(app.store, agent), usage: usageOf(agents), code, advice };
+  return { agent, result: latestResult(app.store, agent), usage: totalUsage(agents), code, advice };
 }
 
 function describeEnding(agent: Agent): string {
-  const state = stateOf(agent).replace(/^./, (first) => first.toUpperCase());
+  const state = describeState(agent).replace(/^./, (first) => first.toUpperCase());
   return agent.detail ? `${state.replace(/: (.+)/, ' ($1)')}: ${agent.detail.replace(/\.?$/, '.')}` : `${state}.`;
 }
 

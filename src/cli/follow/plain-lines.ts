@@ -3,7 +3,7 @@ import { clip, formatDuration, plural } from '../../protocol/format.ts';
 import type { Store } from '../../store/store.ts';
 import { forRow } from '../find.ts';
 import { oneLine, say } from '../output.ts';
-import { spendOf, stateOf, stepOf } from '../text/agents.ts';
+import { describeSpend, describeState, describeStep } from '../text/agents.ts';
 import { BACKLOG_BYTES, type View } from './view.ts';
 
 const speaker = ({ nickname }: Agent): string => `[${nickname}]`;
@@ -14,10 +14,10 @@ const isRoutine = ({ state, reason }: Agent): boolean =>
 
 function describe(agent: Agent, isNew: boolean): string {
   const who = agent.parentId ? `${clip(agent.name, 80)} (${agent.role}, ${agent.id})` : `${agent.id} (${agent.model})`;
-  const figures = [...spendOf([agent]), formatDuration(workingTime(agent, Date.now()))];
+  const figures = [...describeSpend([agent]), formatDuration(workingTime(agent, Date.now()))];
   // The chat's own answer, or why it has none, comes at the end.
-  const step = agent.parentId || !agent.endedAt ? clip(stepOf(agent), 200) : '';
-  const parts = isNew ? [who, stateOf(agent)] : [stateOf(agent), ...figures, step];
+  const step = agent.parentId || !agent.endedAt ? clip(describeStep(agent), 200) : '';
+  const parts = isNew ? [who, describeState(agent)] : [describeState(agent), ...figures, step];
   return `${speaker(agent)} ${parts.filter(Boolean).join(' · ')}`;
 }
 
@@ -30,7 +30,7 @@ export function plainLines(store: Store): View {
     update({ agents, entries }) {
       const lines: string[] = [];
       for (const agent of agents) {
-        const progress = `${isRoutine(agent) || stateOf(agent)} ${agent.toolCalls}`;
+        const progress = `${isRoutine(agent) || describeState(agent)} ${agent.toolCalls}`;
         const before = seen.get(agent.id);
         if (before?.progress === progress) continue;
         seen.set(agent.id, { speaker: speaker(agent), progress });

@@ -1,9 +1,8 @@
 import { createInterface } from 'node:readline';
 import type { Answer, Approval } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { oneLine, say } from '../output.ts';
-import { painterFor } from '../text/paint.ts';
-import { describeQuestion, rulesOf } from '../text/questions.ts';
+import { oneLine, painterFor, say } from '../output.ts';
+import { allowRules, describeQuestion } from '../text/questions.ts';
 
 type Typed = Answer | 'edit' | undefined;
 
@@ -36,7 +35,7 @@ function formFor(approval: Approval): Form {
     };
   }
   const choices = ['y: allow once', 'n [reason]: deny'];
-  const lasting = kind === 'consent' ? 'this model' : oneLine(rulesOf(approval).join(', '));
+  const lasting = kind === 'consent' ? 'this model' : oneLine(allowRules(approval).join(', '));
   if (!lasting) return { label: 'Allow? [y/n]', choices, parse: verdictIn };
   return {
     label: 'Allow? [y/n/a]',
@@ -46,7 +45,9 @@ function formFor(approval: Approval): Form {
 }
 
 /** In raw mode the terminal sends Ctrl-C as a key. */
-export const interrupt = (): void => void process.kill(process.pid, 'SIGINT');
+export function interrupt(): void {
+  process.kill(process.pid, 'SIGINT');
+}
 
 function showQuestion(approval: Approval, choices: string[]): void {
   const paint = painterFor(process.stderr);
@@ -95,8 +96,11 @@ export async function prompt(approval: Approval, waiting: number, signal: AbortS
     if (answer !== 'edit') return reply && answer?.verdict === 'once' ? { ...answer, reply } : answer;
     if (question.kind !== 'plan') continue;
     const { editText } = await import('./edit-text.ts');
-    const failed = (error: unknown) => void say(`The plan could not be edited: ${messageOf(error)}`);
-    reply = (await editText(question.plan).catch(failed)) ?? reply;
+    try {
+      reply = (await editText(question.plan)) ?? reply;
+    } catch (error) {
+      say(`The plan could not be edited: ${messageOf(error)}`);
+    }
     question = { ...question, plan: reply ?? question.plan };
   }
   return undefined;

@@ -3,16 +3,18 @@ import type { App } from '../../app/types.ts';
 import type { Approval } from '../../protocol/chat.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { say } from '../output.ts';
-import { fateOf } from '../text/questions.ts';
-import type { Asker } from './announcer.ts';
+import { describeAnswer } from '../text/questions.ts';
 import { interrupt, prompt } from './prompt.ts';
-import type { View } from './view.ts';
+import type { Asker, View } from './view.ts';
 
 /** What is typed this long before a question shows was not meant for it. Longer after one that went away mid-answer. */
-const DEAF_MS = { usual: 50, replaced: 1000 };
+const DISCARD_MS = { usual: 50, replaced: 1000 };
+const CTRL_C = 3;
 
 async function discardTyping(ms: number, signal: AbortSignal): Promise<void> {
-  const onData = (keys: Buffer): void => void (keys.includes(3) && interrupt());
+  const onData = (keys: Buffer): void => {
+    if (keys.includes(CTRL_C)) interrupt();
+  };
   process.stdin.setRawMode(true).on('data', onData).resume();
   await sleep(ms, undefined, { signal }).catch(() => {});
   process.stdin.off('data', onData).pause().setRawMode(false);
@@ -26,16 +28,18 @@ export function terminalAsker(app: App, view: View): Asker {
   async function askAll(): Promise<void> {
     asking = true;
     const reveal = view.hide?.();
-    let deaf = DEAF_MS.usual;
+    let discardMs = DISCARD_MS.usual;
     // A Map's iterator also visits what is added meanwhile, and skips what is deleted.
     for (const [id, { approval, gone }] of open) {
-      await discardTyping(deaf, gone.signal);
+      await discardTyping(discardMs, gone.signal);
       if (gone.signal.aborted) continue;
-      const explain = (): void => void process.stderr.write(`\r\x1b[K  No longer asked: ${gone.signal.reason}.\n`);
+      const explain = (): void => {
+        process.stderr.write(`\r\x1b[K  No longer asked: ${gone.signal.reason}.\n`);
+      };
       gone.signal.addEventListener('abort', explain);
       const answer = await prompt(approval, open.size - 1, gone.signal);
       gone.signal.removeEventListener('abort', explain);
-      deaf = answer ? DEAF_MS.usual : DEAF_MS.replaced;
+      discardMs = answer ? DISCARD_MS.usual : DISCARD_MS.replaced;
       if (!answer) continue;
       await app
         .command(approval.chatId, { type: 'answer', approval: id, answer })
@@ -53,7 +57,7 @@ export function terminalAsker(app: App, view: View): Asker {
 
   return {
     update(approval) {
-      if (approval.answer) return withdraw(approval.id, fateOf(approval.answer));
+      if (approval.answer) return withdraw(approval.id, describeAnswer(approval.answer));
       open.set(approval.id, { approval, gone: new AbortController() });
       if (!asking) void askAll();
     },

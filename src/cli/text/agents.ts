@@ -2,28 +2,28 @@ import type { Agent } from '../../protocol/agent.ts';
 import { clip, formatCacheHits, formatCost, formatSpentTokens } from '../../protocol/format.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../protocol/model.ts';
 import { placeOfWork } from '../../protocol/workers.ts';
-import { inert } from '../output.ts';
+import { escapeControls } from '../output.ts';
 
 export const spaced = (word: string): string => word.replaceAll('_', ' ');
 
-export const labelOf = ({ parentId, name, nickname }: Agent): string =>
+export const agentLabel = ({ parentId, name, nickname }: Agent): string =>
   parentId ? `${nickname} (${clip(name, 60)})` : `"${clip(name, 60)}"`;
 
-export const stateOf = ({ state, reason }: Agent): string =>
+export const describeState = ({ state, reason }: Agent): string =>
   reason && reason !== 'children' && state !== 'stopped' ? `${state}: ${spaced(reason)}` : spaced(state);
 
 /** Why it waits or failed, or else what it did last. */
-export const stepOf = ({ state, detail, latest }: Agent): string => (state !== 'running' && detail) || latest;
+export const describeStep = ({ state, detail, latest }: Agent): string => (state !== 'running' && detail) || latest;
 
 export const describeCheckout = ({ nickname, checkout, worker }: Agent): string | undefined =>
   checkout &&
-  `${nickname} has a private checkout from ${checkout.base.slice(0, 10)}, saved as ${checkout.ref}${worker ? `, on ${inert(placeOfWork(worker))}` : ''}.`;
+  `${nickname} has a private checkout from ${checkout.base.slice(0, 10)}, saved as ${checkout.ref}${worker ? `, on ${escapeControls(placeOfWork(worker))}` : ''}.`;
 
-export const usageOf = (agents: Agent[]): Usage => agents.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
+export const totalUsage = (agents: Agent[]): Usage => agents.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
 
 /** What these agents have spent together: tokens, cost and cache hits, as far as each is known. */
-export function spendOf(agents: Agent[]): string[] {
-  const usage = usageOf(agents);
+export function describeSpend(agents: Agent[]): string[] {
+  const usage = totalUsage(agents);
   const hits = formatCacheHits(usage);
   return [formatSpentTokens(agents.map((agent) => agent.usage)), formatCost(usage), hits && `${hits} cached`].filter(
     (figure) => figure !== undefined,

@@ -2,13 +2,13 @@ import measure from 'fast-string-truncated-width';
 import { oneLine, print } from '../output.ts';
 
 /** In a terminal's columns, of which some characters take two and some none. */
-const widthOf = (text: string): number => measure(text).width;
+const displayWidth = (text: string): number => measure(text).width;
 
-export const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
+export const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, displayWidth(text)), 0);
 
-export const padded = (text: string, width: number): string => text + ' '.repeat(Math.max(0, width - widthOf(text)));
+export const pad = (text: string, width: number): string => text + ' '.repeat(Math.max(0, width - displayWidth(text)));
 
-export function fitted(text: string, width: number): string {
+export function truncate(text: string, width: number): string {
   const { index, ellipsed } = measure(text, { limit: width, ellipsis: '…' });
   return text.slice(0, index).toWellFormed() + (ellipsed ? '…' : '');
 }
@@ -16,7 +16,7 @@ export function fitted(text: string, width: number): string {
 export function printTable(rows: string[][]): void {
   const cells = rows.map((row) => row.map(oneLine));
   const widths = cells[0]?.map((_, column) => widest(cells.map((row) => row[column] ?? '')));
-  const lines = cells.map((row) => row.map((cell, column) => padded(cell, widths?.[column] ?? 0)).join('  '));
+  const lines = cells.map((row) => row.map((cell, column) => pad(cell, widths?.[column] ?? 0)).join('  '));
   print(lines.map((line) => line.trimEnd()).join('\n'));
 }
 

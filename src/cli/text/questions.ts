@@ -1,11 +1,11 @@
 import type { Answer, Approval, Consent } from '../../protocol/chat.ts';
 import { argumentsOf, clip, formatEstimate, plural } from '../../protocol/format.ts';
 import { commandLine } from '../invocation.ts';
-import { inert, oneLine } from '../output.ts';
+import { escapeControls, oneLine } from '../output.ts';
 
 const PREVIEW_LINES = 30;
 
-const FATES: Record<Answer['verdict'], string> = {
+const ANSWER_LABELS: Record<Answer['verdict'], string> = {
   once: 'it was approved',
   chat: 'it was approved for the chat',
   project: 'it was approved for the project',
@@ -14,11 +14,11 @@ const FATES: Record<Answer['verdict'], string> = {
   withdrawn: 'it was withdrawn',
 };
 
-export const fateOf = ({ verdict }: Answer): string => FATES[verdict];
+export const describeAnswer = ({ verdict }: Answer): string => ANSWER_LABELS[verdict];
 
-export const rulesOf = ({ question }: Approval): string[] => (question.kind === 'tool' ? question.intent.rules : []);
+export const allowRules = ({ question }: Approval): string[] => (question.kind === 'tool' ? question.intent.rules : []);
 
-export function subjectOf({ question }: Approval): string {
+export function describeSubject({ question }: Approval): string {
   if (question.kind === 'tool') return `${question.intent.tool} ${clip(question.intent.subject, 200)}`;
   if (question.kind === 'question') return clip(question.question, 200);
   if (question.kind === 'plan') return 'the plan';
@@ -26,10 +26,11 @@ export function subjectOf({ question }: Approval): string {
   return question.kind === 'budget' ? 'a larger budget' : `a sub-task on ${question.scope.provider}`;
 }
 
-export const askerOf = ({ path }: Approval): string => oneLine(path.map((name) => clip(name, 60)).join(' > '));
+export const describeAsker = ({ path }: Approval): string => oneLine(path.map((name) => clip(name, 60)).join(' > '));
 
 /** The mark keeps a model's lines from passing for Coppice's own. */
-const marked = (mark: string, text: string): string[] => text.split(/\r?\n/).map((line) => `  ${mark} ${inert(line)}`);
+const marked = (mark: string, text: string): string[] =>
+  text.split(/\r?\n/).map((line) => `  ${mark} ${escapeControls(line)}`);
 
 /** The start of what a file tool would take out or put in. */
 function preview(mark: string, text: unknown): string[] {
@@ -56,24 +57,25 @@ function describeConsent({ scope, task }: Consent): string[] {
 export function describeQuestion(approval: Approval): string[] {
   const { question } = approval;
   if (question.kind === 'budget') {
-    const spender = question.owner ? `${oneLine(question.owner)}, with all beneath it,` : askerOf(approval);
+    const spender = question.owner ? `${oneLine(question.owner)}, with all beneath it,` : describeAsker(approval);
     return [`${spender} has spent ${question.spent}, and asks for ${question.topUp} more.`];
   }
-  if (question.kind === 'question') return [`${askerOf(approval)} asks you:`, ...marked('│', question.question)];
-  if (question.kind === 'plan') return [`${askerOf(approval)} proposes a plan:`, ...marked('│', question.plan)];
+  if (question.kind === 'question') return [`${describeAsker(approval)} asks you:`, ...marked('│', question.question)];
+  if (question.kind === 'plan') return [`${describeAsker(approval)} proposes a plan:`, ...marked('│', question.plan)];
   if (question.kind === 'fan-out') {
     const { count, started, models } = question;
     const begun = started ? ` (${started} started already)` : '';
     return [
-      `${askerOf(approval)} wants ${plural(count, 'sub-agent')}${begun}, at an estimated ${formatEstimate(question)}.`,
+      `${describeAsker(approval)} wants ${plural(count, 'sub-agent')}${begun}, at an estimated ${formatEstimate(question)}.`,
       ...Object.entries(models).map(([model, each]) => `  ${each} on ${oneLine(model)}`),
     ];
   }
-  if (question.kind === 'consent') return [`${askerOf(approval)} needs your consent.`, ...describeConsent(question)];
+  if (question.kind === 'consent')
+    return [`${describeAsker(approval)} needs your consent.`, ...describeConsent(question)];
   const { tool, subject, warning } = question.intent;
   const input = tool === 'write' || tool === 'edit' ? argumentsOf(question.input) : {};
   return [
-    `${askerOf(approval)} asks to use ${oneLine(tool)}:`,
+    `${describeAsker(approval)} asks to use ${oneLine(tool)}:`,
     ...marked('│', subject),
     ...preview('-', input.old),
     ...preview('+', input.new ?? input.content),

@@ -1,10 +1,10 @@
 import { type Agent, type State, workingTime } from '../../protocol/agent.ts';
 import { clip, formatCacheHits, formatCost, formatDuration, formatTokens, plural } from '../../protocol/format.ts';
 import { isReported, totalTokens } from '../../protocol/model.ts';
-import { inert } from '../output.ts';
-import { spaced, spendOf, stateOf, stepOf } from './agents.ts';
-import { fitted, padded, widest } from './columns.ts';
-import type { Paint, Style } from './paint.ts';
+import type { Paint, Style } from '../output.ts';
+import { escapeControls } from '../output.ts';
+import { describeSpend, describeState, describeStep, spaced } from './agents.ts';
+import { pad, truncate, widest } from './columns.ts';
 
 const MARKS: Record<State, [glyph: string, style: Style]> = {
   queued: ['○', 'dim'],
@@ -21,14 +21,14 @@ const MARKS: Record<State, [glyph: string, style: Style]> = {
 export const needsUser = ({ reason }: Agent): boolean => reason === 'approval';
 
 /** The whole tree in a line, such as `3 sub-agents: 2 running, 1 completed · 12k tokens · $0.04`. */
-export function summaryOf(agents: Agent[]): string {
+export function summarizeTree(agents: Agent[]): string {
   const children = agents.slice(1);
   const counts = Object.keys(MARKS).flatMap((state) => {
     const count = children.filter((agent) => agent.state === state).length;
     return count ? [`${count} ${spaced(state)}`] : [];
   });
   const tally = children.length ? [`${plural(children.length, 'sub-agent')}: ${counts.join(', ')}`] : [];
-  return [...tally, ...spendOf(agents)].join(' · ');
+  return [...tally, ...describeSpend(agents)].join(' · ');
 }
 
 export function byParent(agents: Agent[]): Map<string | null, Agent[]> {
@@ -66,7 +66,7 @@ const FIGURES: { width: number; of(agent: Agent): string | undefined }[] = [
   { width: 7, of: (agent) => formatDuration(workingTime(agent, Date.now())) },
 ];
 
-const cell = (text: string, width: number): string => fitted(inert(clip(text, 2 * width)), width);
+const cell = (text: string, width: number): string => truncate(escapeControls(clip(text, 2 * width)), width);
 
 /** A line for each agent, in aligned columns: name, state, the figures that fit, and the latest step. */
 export function formatRows(rows: Branch[], width: number, paint: Paint): string[] {
@@ -75,7 +75,7 @@ export function formatRows(rows: Branch[], width: number, paint: Paint): string[
     widest(rows.map(({ agent, stem }) => stem + titleOf(agent))),
     Math.max(12, Math.floor(width * 0.3)),
   );
-  const stateWidth = widest(['completed', ...rows.map(({ agent }) => stateOf(agent))]);
+  const stateWidth = widest(['completed', ...rows.map(({ agent }) => describeState(agent))]);
   // Four columns go to the glyph and the gap after the name.
   let room = width - nameWidth - stateWidth - 4;
   const columns = FIGURES.filter((column) => {
@@ -86,10 +86,10 @@ export function formatRows(rows: Branch[], width: number, paint: Paint): string[
   return rows.map(({ agent, stem }) => {
     const [glyph, style] = needsUser(agent) ? (['◆', 'yellow'] as const) : MARKS[agent.state];
     const titleWidth = Math.max(2, nameWidth - stem.length);
-    const title = padded(cell(titleOf(agent), titleWidth), titleWidth);
-    const state = paint(style, stateOf(agent).padEnd(stateWidth));
+    const title = pad(cell(titleOf(agent), titleWidth), titleWidth);
+    const state = paint(style, describeState(agent).padEnd(stateWidth));
     const figures = columns.map((column) => ` ${(column.of(agent) ?? '-').padStart(column.width)}`).join('');
-    const step = room > 8 ? cell(stepOf(agent), room - 3) : '';
+    const step = room > 8 ? cell(describeStep(agent), room - 3) : '';
     return `${paint('dim', stem)}${paint(style, glyph)} ${title}  ${state}${paint('dim', figures)}  ${step}`.trimEnd();
   });
 }

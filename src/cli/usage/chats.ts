@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { calls, deltasFlag, EVENTS_FLAG, JSON_FLAG, WAIT_FLAG, wholeNumber } from './flags.ts';
+import { deltasFlag, EVENTS_FLAG, JSON_FLAG, lazyAction, WAIT_FLAG, wholeNumber } from './flags.ts';
 
 const AGENT = "an agent's id, or its nickname in the folder's latest chat";
 
@@ -11,21 +11,21 @@ export function declareChats(program: Command): void {
     .option('--all', 'in every folder')
     .option('--limit <count>', 'at most this many', wholeNumber(1, 1_000_000))
     .option(...JSON_FLAG)
-    .action(calls(() => import('../commands/list.ts'), 'list'));
+    .action(lazyAction(() => import('../commands/list.ts'), 'list'));
 
   program
     .command('show')
     .description('show an agent with its sub-agents, approvals and result')
     .argument('[id]', `${AGENT}; by default that chat`)
     .option(...JSON_FLAG)
-    .action(calls(() => import('../commands/show.ts'), 'show'));
+    .action(lazyAction(() => import('../commands/show.ts'), 'show'));
 
   program
     .command('trace')
     .description("print an agent's runs, with all beneath them, as OTLP JSON")
     .argument('[id]', `${AGENT}; by default that chat`)
     .option('--send', 'post them to traces.endpoint')
-    .action(calls(() => import('../commands/trace.ts'), 'trace'));
+    .action(lazyAction(() => import('../commands/trace.ts'), 'trace'));
 
   program
     .command('send')
@@ -35,13 +35,13 @@ export function declareChats(program: Command): void {
     .option(...WAIT_FLAG)
     .option(...EVENTS_FLAG)
     .addOption(deltasFlag())
-    .action(calls(() => import('../commands/send.ts'), 'send'));
+    .action(lazyAction(() => import('../commands/send.ts'), 'send'));
 
   program
     .command('stop')
     .description('stop an agent with its sub-agents')
     .argument('<id>', AGENT)
-    .action(calls(() => import('../commands/stop.ts'), 'stop'));
+    .action(lazyAction(() => import('../commands/stop.ts'), 'stop'));
 
   const answers = () => import('../commands/answer.ts');
   program
@@ -49,21 +49,21 @@ export function declareChats(program: Command): void {
     .description('allow what an agent has asked for')
     .argument('<id>', "the approval's id")
     .addOption(new Option('--for <scope>', 'also allow calls like it from now on').choices(['chat', 'project']))
-    .action(calls(answers, 'approve'));
+    .action(lazyAction(answers, 'approve'));
 
   program
     .command('deny')
     .description('refuse what an agent has asked for')
     .argument('<id>', "the approval's id")
     .option('--reason <text>', 'tell the agent why')
-    .action(calls(answers, 'deny'));
+    .action(lazyAction(answers, 'deny'));
 
   program
     .command('answer')
     .description("answer a question from the chat's agent")
     .argument('<id>', "the question's id")
     .argument('<text...>', 'your answer')
-    .action(calls(answers, 'answer'));
+    .action(lazyAction(answers, 'answer'));
 
   for (const [name, about] of [
     ['diff', 'print what an agent and its sub-agents have changed'],
@@ -75,6 +75,6 @@ export function declareChats(program: Command): void {
       .description(about)
       .argument('<id>', AGENT)
       .option(...JSON_FLAG)
-      .action(calls(() => import('../commands/changes.ts'), name));
+      .action(lazyAction(() => import('../commands/changes.ts'), name));
   }
 }

@@ -44,7 +44,7 @@ export const defaultCommand = (parent: Command, name: string): Command =>
 type Handler = (folder: string, ...input: never[]) => number | Promise<number>;
 
 /** An action that loads its command's code only when it runs. */
-export const calls = <Name extends string>(load: () => Promise<Record<NoInfer<Name>, Handler>>, name: Name) =>
+export const lazyAction = <Name extends string>(load: () => Promise<Record<NoInfer<Name>, Handler>>, name: Name) =>
   async function (this: Command, ...input: unknown[]): Promise<void> {
     const folder = workingFolder(this.optsWithGlobals().C);
     process.exitCode = await (await load())[name](folder, ...(input as never[]));

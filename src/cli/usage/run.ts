@@ -1,13 +1,22 @@
 import { type Command, Option } from 'commander';
 import { ENGINE_NAMES } from '../../protocol/engines.ts';
-import { calls, collect, deltasFlag, EVENTS_FLAG, TRUST_FLAG, WAIT_FLAG, wholeNumber, withChatFlags } from './flags.ts';
+import {
+  collect,
+  deltasFlag,
+  EVENTS_FLAG,
+  lazyAction,
+  TRUST_FLAG,
+  WAIT_FLAG,
+  wholeNumber,
+  withChatFlags,
+} from './flags.ts';
 
-const WAYS = ['swarm', 'plan', 'verify', 'research', 'csv'];
+const MODE_FLAGS = ['swarm', 'plan', 'verify', 'research', 'csv'];
 
 /** A way of working, of which a run has at most one. */
-function way(flags: string, about: string): Option {
+function modeOption(flags: string, about: string): Option {
   const option = new Option(flags, about);
-  return option.conflicts(WAYS.filter((name) => name !== option.name()));
+  return option.conflicts(MODE_FLAGS.filter((name) => name !== option.name()));
 }
 
 export function declareRun(program: Command): void {
@@ -24,15 +33,17 @@ export function declareRun(program: Command): void {
     .option(...EVENTS_FLAG)
     .addOption(deltasFlag())
     .optionsGroup('Modes:')
-    .addOption(way('--swarm', 'delegate whenever the task splits'))
-    .addOption(way('--plan', 'change nothing until you approve a plan'))
+    .addOption(modeOption('--swarm', 'delegate whenever the task splits'))
+    .addOption(modeOption('--plan', 'change nothing until you approve a plan'))
     .addOption(
-      way('--verify <command>', 'make the task a goal, met only once this passes; may be repeated').argParser(collect),
+      modeOption('--verify <command>', 'make the task a goal, met only once this passes; may be repeated').argParser(
+        collect,
+      ),
     )
     .option('--rounds <count>', 'rounds of work on a goal; 20 by default', wholeNumber(1, 10_000))
-    .addOption(way('--research', 'write a report with checked citations'))
+    .addOption(modeOption('--research', 'write a report with checked citations'))
     .optionsGroup('CSV jobs:')
-    .addOption(way('--csv <file>', 'do the task for each row of this file'))
+    .addOption(modeOption('--csv <file>', 'do the task for each row of this file'))
     .option('--out <file>', 'where the rows go, with their results')
     .option('--headerless', 'the file has no header: its first row is data too')
     .option('--id-column <name>', 'the column that names each row')
@@ -43,5 +54,5 @@ export function declareRun(program: Command): void {
     .option('--limit <count>', 'a trial on the first rows', wholeNumber(1, 1_000_000))
     .option('--all-rows', 'with --resume: go on past the trial')
     .addOption(new Option('--retry-failed', 'with --resume: try the failed rows again').conflicts('allRows'))
-    .action(calls(() => import('../commands/run.ts'), 'run'));
+    .action(lazyAction(() => import('../commands/run.ts'), 'run'));
 }

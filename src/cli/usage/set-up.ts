@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { calls, defaultCommand, JSON_FLAG, TRUST_FLAG } from './flags.ts';
+import { defaultCommand, JSON_FLAG, lazyAction, TRUST_FLAG } from './flags.ts';
 
 /** The commands that look after the installation. */
 export function declareSetUp(program: Command): void {
@@ -9,25 +9,25 @@ export function declareSetUp(program: Command): void {
     .command('agents')
     .description('list the definitions that sub-agents can take')
     .option(...JSON_FLAG)
-    .action(calls(() => import('../commands/agents.ts'), 'agents'));
+    .action(lazyAction(() => import('../commands/agents.ts'), 'agents'));
 
   program
     .command('add')
     .description('install an optional part, such as an engine; with no name, list them')
     .argument('[name...]')
-    .action(calls(() => import('../commands/add.ts'), 'add'));
+    .action(lazyAction(() => import('../commands/add.ts'), 'add'));
 
   program
     .command('backup')
     .description("copy Coppice's home, even while it is in use")
     .argument('<folder>', 'a new or empty folder')
-    .action(calls(() => import('../commands/backup.ts'), 'backup'));
+    .action(lazyAction(() => import('../commands/backup.ts'), 'backup'));
 
   program
     .command('doctor')
     .description('check the installation, the settings and the providers')
     .option(...JSON_FLAG)
-    .action(calls(() => import('../commands/doctor.ts'), 'doctor'));
+    .action(lazyAction(() => import('../commands/doctor.ts'), 'doctor'));
 }
 
 function declareConfig(config: Command): void {
@@ -41,20 +41,20 @@ function declareConfig(config: Command): void {
   defaultCommand(config, 'list')
     .description('list every setting with its value and source')
     .option(...JSON_FLAG)
-    .action(calls(code, 'list'));
+    .action(lazyAction(code, 'list'));
   config
     .command('get <key>')
     .description("print a setting's value")
     .option(...JSON_FLAG)
-    .action(calls(code, 'get'));
+    .action(lazyAction(code, 'get'));
   writing('set <key> [value]')
     .description('save a setting')
     .option(...TRUST_FLAG)
-    .action(calls(code, 'set'));
-  writing('unset <key>').description('remove a saved setting').action(calls(code, 'unset'));
+    .action(lazyAction(code, 'set'));
+  writing('unset <key>').description('remove a saved setting').action(lazyAction(code, 'unset'));
   config
     .command('trust')
     .description("let this folder's own settings widen access, raise limits and pick a provider")
     .option('--revoke', 'stop trusting it')
-    .action(calls(code, 'trust'));
+    .action(lazyAction(code, 'trust'));
 }

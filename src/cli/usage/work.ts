@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import {
-  calls,
   collect,
   defaultCommand,
   deltasFlag,
   EVENTS_FLAG,
   JSON_FLAG,
+  lazyAction,
   TRUST_FLAG,
   WAIT_FLAG,
   wholeNumber,
@@ -21,7 +21,7 @@ export function declareWork(program: Command): void {
     .option('--public-url <url>', 'the origin at which a proxy serves it')
     .option('--no-open', 'do not open a browser')
     .option(...TRUST_FLAG)
-    .action(calls(() => import('../commands/serve.ts'), 'serve'));
+    .action(lazyAction(() => import('../commands/serve.ts'), 'serve'));
 
   declareRoutine(program.command('routine').description('saved prompts, run by hand or on a schedule'));
 
@@ -29,7 +29,7 @@ export function declareWork(program: Command): void {
     .description("serve Coppice's sub-agents to another tool, over MCP on stdio")
     .option(...TRUST_FLAG)
     .option(...WAIT_FLAG)
-    .action(calls(() => import('../commands/mcp.ts'), 'mcp'));
+    .action(lazyAction(() => import('../commands/mcp.ts'), 'mcp'));
 
   program
     .command('worker')
@@ -38,7 +38,7 @@ export function declareWork(program: Command): void {
     .option('--pool <name>', 'a pool to serve, in place of default; may be repeated', collect)
     .option('--capacity <count>', 'sub-agents at once from each pool; by default one a core', wholeNumber(1, 500))
     .option('--name <name>', "how it is shown; by default the machine's name")
-    .action(calls(() => import('../commands/worker.ts'), 'worker'));
+    .action(lazyAction(() => import('../commands/worker.ts'), 'worker'));
 }
 
 function declareRoutine(routine: Command): void {
@@ -51,21 +51,23 @@ function declareRoutine(routine: Command): void {
   defaultCommand(routine, 'list')
     .description("list the folder's routines")
     .option(...JSON_FLAG)
-    .action(calls(code, 'list'));
-  saving('add <name> <prompt...>').description('save a routine').action(calls(code, 'add'));
-  saving('edit <name> [prompt...]').description('change its prompt, schedule or settings').action(calls(code, 'edit'));
+    .action(lazyAction(code, 'list'));
+  saving('add <name> <prompt...>').description('save a routine').action(lazyAction(code, 'add'));
+  saving('edit <name> [prompt...]')
+    .description('change its prompt, schedule or settings')
+    .action(lazyAction(code, 'edit'));
   routine
     .command('run <name>')
     .description('run it now, and print the answer')
     .option(...EVENTS_FLAG)
     .addOption(deltasFlag())
-    .action(calls(code, 'run'));
+    .action(lazyAction(code, 'run'));
   routine
     .command('history <name>')
     .description('list its runs, newest first')
     .option(...JSON_FLAG)
-    .action(calls(code, 'history'));
-  routine.command('pause <name>').description('pause its schedule').action(calls(code, 'pause'));
-  routine.command('resume <name>').description('resume its schedule').action(calls(code, 'resume'));
-  routine.command('remove <name>').description('delete it, and keep its runs').action(calls(code, 'remove'));
+    .action(lazyAction(code, 'history'));
+  routine.command('pause <name>').description('pause its schedule').action(lazyAction(code, 'pause'));
+  routine.command('resume <name>').description('resume its schedule').action(lazyAction(code, 'resume'));
+  routine.command('remove <name>').description('delete it, and keep its runs').action(lazyAction(code, 'remove'));
 }

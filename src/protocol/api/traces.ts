@@ -5,7 +5,7 @@ import { json, queryInteger } from './parts.ts';
 
 type Cost = Pick<Usage, 'costUsd' | 'knownUsd'>;
 
-interface Interval {
+export interface Interval {
   start: number;
   end: number;
 }

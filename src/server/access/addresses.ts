@@ -6,7 +6,8 @@ const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
 
 const inUrl = (host: string): string => (isIPv6(host) ? `[${host}]` : host.toLowerCase());
 const parse = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
-const outward = () => Object.values(networkInterfaces()).flatMap((list = []) => list.filter((one) => !one.internal));
+const externalAddresses = () =>
+  Object.values(networkInterfaces()).flatMap((list = []) => list.filter((one) => !one.internal));
 
 function checkPublicUrl(typed: string): URL {
   const url = parse(typed);
@@ -39,7 +40,7 @@ export class Addresses {
   get remote(): string | undefined {
     if (this.#public) return this.#public.origin;
     if (!this.exposed) return undefined;
-    const host = this.#everywhere ? outward().find(({ family }) => family === 'IPv4')?.address : this.#host;
+    const host = this.#everywhere ? externalAddresses().find(({ family }) => family === 'IPv4')?.address : this.#host;
     return host && `http://${host}:${this.port}`;
   }
 
@@ -54,7 +55,7 @@ export class Addresses {
     if (LOOPBACK.includes(name) || name === this.#public?.hostname) return true;
     if (!this.#everywhere) return name === this.#host;
     const machine = hostname().toLowerCase();
-    return [machine, `${machine}.local`, ...outward().map(({ address }) => inUrl(address))].includes(name);
+    return [machine, `${machine}.local`, ...externalAddresses().map(({ address }) => inUrl(address))].includes(name);
   }
 
   /** Whether a request with this Host came in through the public HTTPS address. */

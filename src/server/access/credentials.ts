@@ -13,7 +13,7 @@ import {
 import { join } from 'node:path';
 import type { Device } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
-import { found } from '../errors.ts';
+import { orNotFound } from '../errors.ts';
 
 const CODE_MS = 10 * 60_000;
 const SEEN_EVERY_MS = 60_000;
@@ -108,6 +108,6 @@ export class Credentials {
 
   revoke(id: string): void {
     const device = this.devices().find((each) => each.id === id);
-    rmSync(join(this.#devices, found(device, 'such device').id));
+    rmSync(join(this.#devices, orNotFound(device, 'such device').id));
   }
 }

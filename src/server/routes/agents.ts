@@ -1,7 +1,7 @@
-import { readPage, whole } from '../../app/watch/pages.ts';
+import { fullEntry, readPage } from '../../app/watch/pages.ts';
 import type { AgentDetails } from '../../protocol/api/views.ts';
 import type { Site } from '../context.ts';
-import { found } from '../errors.ts';
+import { orNotFound } from '../errors.ts';
 import type { Handlers } from '../router.ts';
 
 /** Only notes and epochs can come ahead of an agent's task. */
@@ -9,10 +9,10 @@ const OPENING_ENTRIES = 20;
 
 export function agentRoutes({ app }: Site) {
   const { store } = app;
-  const agentOf = (id: string) => found(store.agents.get(id), `agent ${id}`);
+  const requireAgent = (id: string) => orNotFound(store.agents.get(id), `agent ${id}`);
 
   function details(id: string): AgentDetails {
-    const agent = agentOf(id);
+    const agent = requireAgent(id);
     const { engine, source, tools, access, limits } = store.agents.launch(id);
     const read = store.records.page(id, { limit: OPENING_ENTRIES }).filter((entry) => entry.kind === 'message');
     const task = [...read, ...store.records.letters(id)].find(({ from }) => from === 'parent' || from === 'user');
@@ -22,10 +22,11 @@ export function agentRoutes({ app }: Site) {
 
   return {
     'GET /agents/:id': ({ id }) => store.db.snapshot(() => details(id)),
-    'GET /agents/:id/record': ({ id, query }) => store.db.snapshot(() => readPage(store, agentOf(id), query)),
+    'GET /agents/:id/record': ({ id, query }) => store.db.snapshot(() => readPage(store, requireAgent(id), query)),
     'GET /agents/:id/changes': ({ id }) => app.changes(id),
     'POST /agents/:id/merge': ({ id }) => app.merge(id),
     'POST /agents/:id/undo': ({ id }) => app.undo(id),
-    'GET /entries/:id': ({ id }) => store.db.snapshot(() => whole(found(store.records.get(Number(id)), `entry ${id}`))),
+    'GET /entries/:id': ({ id }) =>
+      store.db.snapshot(() => fullEntry(orNotFound(store.records.get(Number(id)), `entry ${id}`))),
   } satisfies Partial<Handlers>;
 }

@@ -7,7 +7,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { readBody, requireType } from '../body.ts';
 import type { Site } from '../context.ts';
-import { found, HttpError } from '../errors.ts';
+import { HttpError, orNotFound } from '../errors.ts';
 
 const UNCLAIMED_MS = 7 * 86_400_000;
 
@@ -44,7 +44,7 @@ export function attachmentRoutes({ app: { store, upload } }: Site): Hono {
       return c.json(await upload(file.name, file.mediaType, file.content));
     })
     .get('/:id', (c) => {
-      const { name, mediaType, content } = found(store.files.attachment(c.req.param('id')), 'such attachment');
+      const { name, mediaType, content } = orNotFound(store.files.attachment(c.req.param('id')), 'such attachment');
       const encoded = encodeURIComponent(name.toWellFormed()).replace(/['()*]/g, escape);
       return c.body(new Uint8Array(content), 200, {
         // Markup, such as HTML or SVG, is only ever text.

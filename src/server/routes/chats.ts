@@ -5,13 +5,13 @@ import { type JobLog, PAGE_CHATS } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { maskKeys } from '../../tools/secrets.ts';
-import { chatOf, knownFolder, type Site } from '../context.ts';
-import { found } from '../errors.ts';
+import { requireChat, requireProject, type Site } from '../context.ts';
+import { orNotFound } from '../errors.ts';
 import type { Handlers } from '../router.ts';
 
 const LOG_TAIL_BYTES = 32 * 1024;
 
-async function tailOf(path: string): Promise<JobLog> {
+async function readLogTail(path: string): Promise<JobLog> {
   // The command may have put a link or a pipe in its log's place.
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(() => {
     throw new UserError(`The log ${path} is gone.`, 'not_found');
@@ -30,15 +30,15 @@ async function tailOf(path: string): Promise<JobLog> {
 export function chatRoutes(site: Site) {
   const { app } = site;
   const { store } = app;
-  const known = (id: string): string => chatOf(site, id).id;
+  const known = (id: string): string => requireChat(site, id).id;
   return {
     'GET /chats': ({ query }) => store.db.snapshot(() => store.chats.list({ limit: PAGE_CHATS, ...query })),
     'POST /chats': ({ body }, { key }) =>
       app.start(
-        { ...body, folder: knownFolder(site, body.folder), settings: checkOverrides(body.settings ?? {}) },
+        { ...body, folder: requireProject(site, body.folder), settings: checkOverrides(body.settings ?? {}) },
         key,
       ),
-    'GET /chats/:id': ({ id }) => store.db.snapshot(() => chatOf(site, id)),
+    'GET /chats/:id': ({ id }) => store.db.snapshot(() => requireChat(site, id)),
     'PATCH /chats/:id': ({ id, body }) => app.rename(known(id), body.title),
     'DELETE /chats/:id': ({ id }) => app.delete(known(id)),
     'POST /chats/:id/fork': ({ id }) => app.fork(known(id)),
@@ -49,10 +49,10 @@ export function chatRoutes(site: Site) {
     'GET /chats/:id/jobs/:job/log': async ({ id, job }) => {
       const jobs = store.db.snapshot(() => store.processes.jobs(known(id)));
       const wanted = jobs.find((each) => each.id === Number(job));
-      const { agentId, log: path } = found(wanted, `job ${job} in this chat`);
+      const { agentId, log: path } = orNotFound(wanted, `job ${job} in this chat`);
       const worker = store.agents.get(agentId)?.worker;
       if (worker) throw new UserError(`Its log is ${path}, on the worker ${worker.name}.`, 'not_found');
-      const log = await tailOf(path);
+      const log = await readLogTail(path);
       return { ...log, text: maskKeys(log.text, app.secrets()) };
     },
     'GET /approvals': () => store.db.snapshot(() => store.approvals.pending()),

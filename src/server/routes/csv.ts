@@ -13,8 +13,8 @@ import { checkOverrides } from '../../settings/index.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { localWorkspace } from '../../tools/index.ts';
 import { maskKeys } from '../../tools/secrets.ts';
-import { chatOf, knownFolder, type Site } from '../context.ts';
-import { found } from '../errors.ts';
+import { requireChat, requireProject, type Site } from '../context.ts';
+import { orNotFound } from '../errors.ts';
 import type { Handlers } from '../router.ts';
 
 const CELL_CHARS = 300;
@@ -22,7 +22,7 @@ const PREVIEW_LINES = 20_000;
 
 const shownCell = (cell: string, keys: string[]): string => clip(maskKeys(cell, keys), CELL_CHARS);
 
-const findJob = ({ app }: Site, id: string): CsvJob => found(new CsvJobs(app.store.db).get(id), `CSV job ${id}`);
+const findJob = ({ app }: Site, id: string): CsvJob => orNotFound(new CsvJobs(app.store.db).get(id), `CSV job ${id}`);
 
 /** A request reaches only the folder's ordinary files. */
 async function pathIn({ app: { home, secrets } }: Site, root: string, path: string): Promise<string> {
@@ -48,13 +48,13 @@ export function csvRoutes(site: Site) {
   async function findSource(folder: string, csv?: string, attachment?: string): Promise<Source> {
     if (!csv === !attachment) throw new UserError('Name one CSV file in the folder, or attach one.');
     if (csv) return { name: csv, path: await pathIn(site, folder, csv) };
-    const { name, content } = found(store.files.attachment(attachment ?? ''), 'such attachment');
+    const { name, content } = orNotFound(store.files.attachment(attachment ?? ''), 'such attachment');
     return { name: basename(name), content };
   }
 
   return {
     async 'GET /csv-header'({ query: { folder, csv, attachment } }) {
-      const table = await readTable(await findSource(knownFolder(site, folder), csv, attachment));
+      const table = await readTable(await findSource(requireProject(site, folder), csv, attachment));
       await checkFirstRows(table);
       const { columns, title } = table;
       const keys = app.secrets();
@@ -65,8 +65,8 @@ export function csvRoutes(site: Site) {
       { key },
     ) {
       const startedBefore = key && store.commands.chatOf(key);
-      if (startedBefore) return chatOf(site, startedBefore);
-      const folder = knownFolder(site, named);
+      if (startedBefore) return requireChat(site, startedBefore);
+      const folder = requireProject(site, named);
       const source = await findSource(folder, csv, attachment);
       const output = await pathIn(site, folder, out || freePath(join(folder, defaultOutputName(source.name))));
       const chat = { folder, text, settings: checkOverrides(settings) };

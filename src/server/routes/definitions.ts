@@ -1,13 +1,13 @@
 import { UserError } from '../../protocol/errors.ts';
 import { findUnknownNames } from '../../settings/names.ts';
-import { knownFolder, type Site } from '../context.ts';
+import { requireProject, type Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
 
 export function definitionRoutes(site: Site) {
   const { app } = site;
   return {
     'GET /definitions': async ({ query }) => {
-      const folder = knownFolder(site, query.folder);
+      const folder = requireProject(site, query.folder);
       const { agents, problems } = await app.definitions(folder);
       const settings = app.settings(query.folder);
       const resolve = (name: string | undefined): string | undefined => {

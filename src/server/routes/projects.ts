@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { isTrusted, trustFolder } from '../../settings/index.ts';
-import { knownFolder, knownFolders, type Site } from '../context.ts';
+import { projectFolders, requireProject, type Site } from '../context.ts';
 import { fileSearch } from '../file-search.ts';
 import type { Handlers } from '../router.ts';
 
@@ -9,12 +9,12 @@ export function projectRoutes(site: Site) {
   const searchFiles = fileSearch();
   return {
     'GET /projects': () =>
-      knownFolders(site).map((folder) => ({
+      projectFolders(site).map((folder) => ({
         folder,
         name: basename(folder) || folder,
         trusted: isTrusted(home, folder),
       })),
-    'PUT /projects/trust': ({ body }) => trustFolder(home, knownFolder(site, body.folder), body.trusted),
-    'GET /projects/files': ({ query }) => searchFiles(knownFolder(site, query.folder), query.search ?? ''),
+    'PUT /projects/trust': ({ body }) => trustFolder(home, requireProject(site, body.folder), body.trusted),
+    'GET /projects/files': ({ query }) => searchFiles(requireProject(site, query.folder), query.search ?? ''),
   } satisfies Partial<Handlers>;
 }

@@ -6,37 +6,37 @@ import { UserError } from '../../protocol/errors.ts';
 import type { Provider } from '../../protocol/model.ts';
 import { isChecked, type Settings } from '../../protocol/settings.ts';
 import { checkOverrides } from '../../settings/index.ts';
-import { knownFolder, type Site } from '../context.ts';
-import { found } from '../errors.ts';
+import { requireProject, type Site } from '../context.ts';
+import { orNotFound } from '../errors.ts';
 import type { Handlers } from '../router.ts';
 
-const LOOK_EVERY_MS = 30_000;
-const LOOK_WAIT_MS = 1500;
+const DISCOVER_EVERY_MS = 30_000;
+const DISCOVER_WAIT_MS = 1500;
 
 export function providerRoutes(site: Site) {
   const { app } = site;
   const { models } = app;
-  const settingsIn = (folder?: string): Settings => app.settings(folder && knownFolder(site, folder));
+  const settingsIn = (folder?: string): Settings => app.settings(folder && requireProject(site, folder));
 
-  function providerOf(name: string, settings = app.settings()): Provider {
+  function requireProvider(name: string, settings = app.settings()): Provider {
     const provider = models.providers(settings).find((each) => each.name === name);
-    return found(provider, `provider ${name}`);
+    return orNotFound(provider, `provider ${name}`);
   }
-  const known = (name: string): string => providerOf(name).name;
+  const known = (name: string): string => requireProvider(name).name;
 
-  const looks = new Map<string, { at: number; done: Promise<unknown> }>();
+  const discoveries = new Map<string, { at: number; done: Promise<unknown> }>();
 
   /** Only local and custom servers know their own models. One that is slow or down does not hold up the page. */
-  async function lookForModels(settings: Settings): Promise<void> {
+  async function discoverModels(settings: Settings): Promise<void> {
     const findLocal = process.env.COPPICE_FIND_LOCAL !== '0';
     const waits = models.providers(settings).map(({ name, baseUrl, payer, custom, connected }) => {
       if (!(payer === 'local' ? connected || findLocal : custom && connected)) return undefined;
       const id = `${name}@${baseUrl}`;
-      if (Date.now() - (looks.get(id)?.at ?? 0) > LOOK_EVERY_MS) {
+      if (Date.now() - (discoveries.get(id)?.at ?? 0) > DISCOVER_EVERY_MS) {
         const listed = models.discover(name, settings).catch(() => {});
-        looks.set(id, { at: Date.now(), done: Promise.race([listed, setTimeout(LOOK_WAIT_MS)]) });
+        discoveries.set(id, { at: Date.now(), done: Promise.race([listed, setTimeout(DISCOVER_WAIT_MS)]) });
       }
-      return looks.get(id)?.done;
+      return discoveries.get(id)?.done;
     });
     await Promise.all(waits);
   }
@@ -51,7 +51,7 @@ export function providerRoutes(site: Site) {
     'GET /workers': async () => ({ version, workers: await app.workers(app.settings()) }),
     'GET /models': async ({ query }) => {
       const settings = settingsIn(query.folder);
-      await lookForModels(settings);
+      await discoverModels(settings);
       const preferred = await models.preferred(settings).catch((error) => {
         if (!(error instanceof UserError)) throw error;
       });
@@ -60,7 +60,7 @@ export function providerRoutes(site: Site) {
     },
     'GET /providers': async ({ query }) => {
       const settings = settingsIn(query.folder);
-      await lookForModels(settings);
+      await discoverModels(settings);
       return views(settings);
     },
     'PUT /providers/:name/key': ({ name, body }) => models.saveKey(known(name), body.key),
@@ -69,7 +69,7 @@ export function providerRoutes(site: Site) {
     'POST /providers/:name/trial': ({ name, body: { key, ...tried } }) => {
       if (key && !isSendable(key)) throw new UserError('That key has spaces or unusual characters in it.');
       const settings = app.settings(undefined, checkOverrides({ providers: { [name]: tried } }));
-      return models.trial(providerOf(name, settings).name, settings, key);
+      return models.trial(requireProvider(name, settings).name, settings, key);
     },
   } satisfies Partial<Handlers>;
 }

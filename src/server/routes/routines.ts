@@ -1,7 +1,7 @@
 import { addRoutine, changeRoutine, routineOf, runRoutine, withRuns } from '../../features/routines/routines.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { Routines } from '../../store/routines.ts';
-import { knownFolder, type Site } from '../context.ts';
+import { requireProject, type Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
 
 export function routineRoutes(site: Site) {
@@ -12,7 +12,7 @@ export function routineRoutes(site: Site) {
   return {
     'GET /routines': () => store.db.snapshot(() => routines.all().map((routine) => withRuns(store, routine))),
     'POST /routines'({ body: { folder, settings = {}, ...fields } }) {
-      const routine = addRoutine(app, knownFolder(site, folder), { ...fields, settings: checkOverrides(settings) });
+      const routine = addRoutine(app, requireProject(site, folder), { ...fields, settings: checkOverrides(settings) });
       return saved({ ...routine, runs: [] });
     },
     'PATCH /routines/:id': ({ id, body }) =>

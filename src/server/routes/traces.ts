@@ -1,17 +1,17 @@
 import { explore } from '../../traces/explorer.ts';
 import { indexBatch } from '../../traces/indexer.ts';
 import { rebuildRequest } from '../../traces/request.ts';
-import { timelineOf } from '../../traces/timeline.ts';
-import { chatOf, type Site } from '../context.ts';
+import { buildTimeline } from '../../traces/timeline.ts';
+import { requireChat, type Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
 
 export function traceRoutes(site: Site) {
-  const { app, upkeep } = site;
+  const { app, maintenance } = site;
   const { store } = app;
-  const { index } = upkeep;
+  const { index } = maintenance;
   return {
     'GET /chats/:id/timeline': ({ id, query }) =>
-      store.db.snapshot(() => timelineOf(store, chatOf(site, id).id, query)),
+      store.db.snapshot(() => buildTimeline(store, requireChat(site, id).id, query)),
     'GET /entries/:id/request': ({ id }) => rebuildRequest(app, Number(id)),
     'GET /traces': ({ query }) => {
       const behind = indexBatch(store, index);

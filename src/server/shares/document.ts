@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Context } from 'hono';
 import { html } from 'hono/html';
 import { UserError } from '../../protocol/errors.ts';
 import type { Snapshot } from './read-chat.ts';
@@ -23,7 +24,7 @@ async function loadAssets(built: string) {
 let assets: Awaited<ReturnType<typeof loadAssets>> | undefined;
 
 /** A body that is sent from these parts as they are. Joining them would copy them all. */
-export const streamOf = (parts: (string | Uint8Array)[]): ReadableStream =>
+export const streamParts = (parts: (string | Uint8Array)[]): ReadableStream =>
   new ReadableStream({
     start(controller) {
       for (const part of parts) controller.enqueue(typeof part === 'string' ? Buffer.from(part) : part);
@@ -58,7 +59,7 @@ export async function documentResponse(
 <meta http-equiv="Content-Security-Policy" content="${policy}"><meta name="referrer" content="no-referrer">
 <meta name="viewport" content="width=device-width, initial-scale=1"><meta name="robots" content="noindex">
 <link rel="icon" href="data:,"><title>${snapshot.title}</title>`;
-  const body = streamOf([
+  const body = streamParts([
     `${head}<style>`,
     assets.style,
     '</style></head><body><div id="root"></div>\n<script type="application/json" id="shared">{"chat":',
@@ -73,4 +74,15 @@ export async function documentResponse(
     'Referrer-Policy': 'no-referrer',
   };
   return new Response(body, { headers });
+}
+
+const PLAIN_STYLE =
+  'html{color-scheme:light dark}main{font:15px/1.6 system-ui;max-width:26rem;margin:24vh auto;padding:0 1.5rem}h1{font-size:1.25rem}';
+
+/** A page for whoever cannot be given the chat. Both texts are Coppice's own. */
+export function plainPage(c: Context, status: 404 | 413 | 500, heading: string, advice: string): Response {
+  const policy = `default-src 'none'; style-src 'sha256-${hash('sha256', PLAIN_STYLE, 'base64')}'`;
+  const page = `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Coppice</title>
+<style>${PLAIN_STYLE}</style><main><h1>${heading}</h1><p>${advice}</p></main></html>`;
+  return c.html(page, status, { 'Content-Security-Policy': policy });
 }

@@ -34,15 +34,15 @@ const ENCODED = /(?<![^\s"'=&?])[^\s"'=&?]*?(?:%2F|\\\/)[^\s"'&]*/gi;
 const BEFORE_GAP = /(?<!\S)(?=\S{0,500}\/)\S{1,500}(?=\n\[\d+ bytes left out)/g;
 const AFTER_GAP = /^(\[\d+ bytes left out.*\]\n)\S*\//gm;
 
-const literal = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 
 /** A pattern for a folder, with each unusual character as it is, or as a shell, a URL or JSON writes it. */
-function spellingsOf(path: string, slash: string): string {
+function pathPattern(path: string, slash: string): string {
   return path.toWellFormed().replace(/[^\w-]/gu, (character) => {
     if (character === '/') return slash;
     const url = Buffer.from(character).toString('hex').replace(/../g, '%$&');
     const json = character.replace(/./gs, (unit) => `\\\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-    return `(?:\\\\?${literal(character)}|${url.toUpperCase()}|${url}|${json})`;
+    return `(?:\\\\?${escapeRegExp(character)}|${url.toUpperCase()}|${url}|${json})`;
   });
 }
 
@@ -51,7 +51,7 @@ const ANY_HOME = /^\/(home|Users)\/[^/]+$/;
 const namesIn = (path: string): string[] => path.split(/\/|\\(?! )/).filter(Boolean);
 
 /** The last name says nothing of the host, unless it is a user's or is a folder that was cut short. */
-function nameOf(path: string): string {
+function lastName(path: string): string {
   const [, trail = ''] = /([.!]*)$/.exec(path.slice(-8)) ?? [];
   const names = namesIn(path.slice(0, path.length - trail.length).replace(/^(file:\/\/[\w.]*|[A-Z]:)/, ''));
   if (ANY_HOME.test(`/${names.join('/')}`)) return `~${trail}`;
@@ -73,33 +73,29 @@ export function pathFilter(
     .filter((root) => root.length > 1)
     .sort((a, b) => b.length - a.length);
   // A folder such as `/app` could also be the end of `src/app`.
-  const spelt = roots.map((root) => (namesIn(root).length > 1 ? '' : BOUNDARY) + spellingsOf(root, '/'));
+  const spelt = roots.map((root) => (namesIn(root).length > 1 ? '' : BOUNDARY) + pathPattern(root, '/'));
   const known = new RegExp(`(?:file://)?(${spelt.join('|') || '(?!)'})(?![\\p{L}\\p{N}_-]|\\.\\w)(${REST})?`, 'gu');
-  const exactly = (root: string): RegExp => new RegExp(`^${spellingsOf(root, '/')}$`, 'u');
-  const [isWorkspace, isHome] = [exactly(workspace), exactly(userHome)];
+  const exactly = (root: string): RegExp => new RegExp(`^${pathPattern(root, '/')}$`, 'u');
+  const isWorkspace = exactly(workspace);
+  const isHome = exactly(userHome);
   const topNames = new Set([...USUAL_TOPS, ...tops]);
 
   function shortenKnown(_: string, root: string, rest = ''): string {
     if (mode === 'relative' && isWorkspace.test(root)) return rest.replace(/^\/+/, '') || '.';
-    if (/[^/.!]/.test(rest)) return nameOf(`/${rest}`);
-    return (
-      (isHome.test(root) || ANY_HOME.test(root)
-        ? '~'
-        : namesIn(root).length > 1
-          ? root.slice(root.lastIndexOf('/') + 1)
-          : root) + rest
-    );
+    if (/[^/.!]/.test(rest)) return lastName(`/${rest}`);
+    if (isHome.test(root) || ANY_HOME.test(root)) return `~${rest}`;
+    return (namesIn(root).length > 1 ? root.slice(root.lastIndexOf('/') + 1) : root) + rest;
   }
 
   function shortenOther(path: string): string {
     const names = namesIn(path);
     const isFile = names.length > 2 && /\.[a-z]\w{0,7}[.!]*$/i.test(names.at(-1) ?? '');
     const onHost = /^[~f$]/.test(path) || topNames.has(names[0] ?? '') || isFile;
-    return onHost && names.length > 1 ? nameOf(path) : path;
+    return onHost && names.length > 1 ? lastName(path) : path;
   }
 
   const shorten = (text: string): string =>
-    text.replace(known, shortenKnown).replace(WINDOWS, nameOf).replace(POSIX, shortenOther);
+    text.replace(known, shortenKnown).replace(WINDOWS, lastName).replace(POSIX, shortenOther);
 
   /** Slashes as URLs and some JSON write them. */
   function shortenEncoded(word: string): string {
@@ -108,7 +104,7 @@ export function pathFilter(
     return short === plain ? word : short;
   }
   // A known folder may hold what would end such a word.
-  const broken = roots.filter((root) => root.match(WORD_END)).map((root) => spellingsOf(root, ENCODED_SLASH));
+  const broken = roots.filter((root) => root.match(WORD_END)).map((root) => pathPattern(root, ENCODED_SLASH));
   const brokenRoot = new RegExp(broken.join('|') || '(?!)', 'giu');
   const decode = (text: string): string =>
     text.replace(brokenRoot, (root) => root.replace(WORD_END, (end) => escape(end))).replace(ENCODED, shortenEncoded);

@@ -1,5 +1,5 @@
 // Reads a chat for a share. This runs in the worker thread, so it may take its time.
-import { lineage, whole } from '../../app/watch/pages.ts';
+import { fullEntry, lineage } from '../../app/watch/pages.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import type { PathMode, SharedChat } from '../../protocol/api/shares.ts';
 import type { ShownEntry } from '../../protocol/api/views.ts';
@@ -35,8 +35,8 @@ const BATCH = 100;
 const PRIVATE_FIELDS = { sent: undefined, saw: undefined };
 
 /** An attached file is only named: a picture cannot be filtered. */
-function shown(entry: Entry): ShownEntry {
-  if (entry.kind !== 'message' || !entry.attachments?.length) return { ...whole(entry), ...PRIVATE_FIELDS };
+function forReader(entry: Entry): ShownEntry {
+  if (entry.kind !== 'message' || !entry.attachments?.length) return { ...fullEntry(entry), ...PRIVATE_FIELDS };
   const names = entry.attachments.map(({ name }) => `[Attached: ${name}]`);
   return { ...entry, attachments: undefined, text: [...names, entry.text].join('\n').trim() };
 }
@@ -52,7 +52,7 @@ export function readChat(store: Store, request: SnapshotRequest, filter: Filter)
     for (;;) {
       const page = store.records
         .page(agentId, { after: entries.at(-1)?.id, before: until + 1, limit: BATCH })
-        .map(shown);
+        .map(forReader);
       chars += JSON.stringify(page).length;
       if (chars > request.limit) throw new TooLarge();
       entries.push(...(filtered(page, filter) as ShownEntry[]));

@@ -3,18 +3,17 @@ import { compress } from 'hono/compress';
 import { PATH_MODES, type Sharing } from '../../protocol/api/shares.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { newToken } from '../access/credentials.ts';
-import { chatOf, type Site } from '../context.ts';
+import { requireChat, type Site } from '../context.ts';
 import { HttpError } from '../errors.ts';
-import { plainPage } from '../plain-page.ts';
 import type { Handlers } from '../router.ts';
-import { documentResponse, streamOf } from './document.ts';
+import { documentResponse, plainPage, streamParts } from './document.ts';
 import type { Links } from './links.ts';
 import { pacedSnapshots, takeSnapshot } from './snapshots.ts';
 
 export function shareRoutes(site: Site, links: Links) {
   const { db } = site.app.store;
   function sharing(id: string, device?: string): Sharing {
-    const share = links.shares.ofChat(chatOf(site, id).id);
+    const share = links.shares.ofChat(requireChat(site, id).id);
     return { link: share && { url: links.url(share, device), paths: share.paths } };
   }
   return {
@@ -25,16 +24,16 @@ export function shareRoutes(site: Site, links: Links) {
         const advice = 'Use the browser that owns this server.';
         throw new HttpError(`A paired device cannot make or change a link. ${advice}`, 'forbidden');
       }
-      links.shares.save({ token: newToken(), chatId: chatOf(site, id).id, paths });
+      links.shares.save({ token: newToken(), chatId: requireChat(site, id).id, paths });
       await db.committed();
       return sharing(id);
     },
     'DELETE /chats/:id/share': ({ id }) => {
-      links.shares.revoke(chatOf(site, id).id);
+      links.shares.revoke(requireChat(site, id).id);
       return db.committed();
     },
     'POST /chats/:id/share/previews': ({ id, body: { paths = 'name' } }, { device }) => {
-      return { path: links.addPreview({ chatId: chatOf(site, id).id, paths, device }) };
+      return { path: links.addPreview({ chatId: requireChat(site, id).id, paths, device }) };
     },
   } satisfies Partial<Handlers>;
 }
@@ -44,7 +43,7 @@ export function exportRoute(site: Site): Hono {
   return new Hono().get('/chats/:id/export', async (c) => {
     const paths = PATH_MODES.find((mode) => mode === (c.req.query('paths') ?? 'name'));
     if (!paths) throw new UserError(`paths must be one of ${PATH_MODES.join(', ')}.`);
-    const { id } = chatOf(site, c.req.param('id'));
+    const { id } = requireChat(site, c.req.param('id'));
     const response = await documentResponse(site.built, await takeSnapshot(site, id, paths));
     response.headers.set('Content-Disposition', `attachment; filename="coppice-${id}.html"`);
     return response;
@@ -78,6 +77,6 @@ export function sharedPages(site: Site, links: Links): Hono {
     .get('/:token/snapshot', async (c) => {
       const snapshot = await snapshotFor(c.req.param('token'));
       if (!snapshot) return c.body(null, 404);
-      return c.body(streamOf([snapshot.json]), 200, { 'Content-Type': 'application/json' });
+      return c.body(streamParts([snapshot.json]), 200, { 'Content-Type': 'application/json' });
     });
 }

@@ -9,7 +9,7 @@ import type { PathMode } from '../../protocol/api/shares.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import type { Share } from '../../store/shares.ts';
 import { secretsInEnvironment } from '../../tools/secret-scanner.ts';
-import { chatOf, type Site } from '../context.ts';
+import { requireChat, type Site } from '../context.ts';
 import { HttpError } from '../errors.ts';
 import type { Snapshot, SnapshotRequest } from './read-chat.ts';
 
@@ -37,7 +37,7 @@ function knownSecrets({ app, credentials }: Site, chat: Chat): string[] {
 export async function takeSnapshot(site: Site, chatId: string, paths: PathMode): Promise<Snapshot> {
   const { app } = site;
   const { home, store } = app;
-  const chat = chatOf(site, chatId);
+  const chat = requireChat(site, chatId);
   const folders = [home, tmpdir(), ...store.chats.folders()];
   const request: SnapshotRequest = {
     home,

@@ -9,7 +9,7 @@ import { UserError } from '../protocol/errors.ts';
 const INDEX = '/index.html';
 
 /** Serves the built web app. Each file is compressed once, when it is first asked for. */
-export function servePage(root: string): Handler {
+export function serveWebApp(root: string): Handler {
   const names = existsSync(root) ? readdirSync(root, { recursive: true, encoding: 'utf8' }) : [];
   // Only listed files are served, so no path can lead elsewhere.
   const paths = new Set(names.filter((name) => getMimeType(name)).map((name) => `/${name.replaceAll(sep, '/')}`));

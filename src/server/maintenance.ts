@@ -8,12 +8,12 @@ import { indexBatch } from '../traces/indexer.ts';
 
 const SWEEP_AFTER_MS = 5000;
 /** A timer stands still while the computer sleeps, so the time of the next sweep is read from the clock this often. */
-const LOOK_MS = 60_000;
+const CLOCK_POLL_MS = 60_000;
 const INDEX_AFTER_MS = 2000;
 const INDEX_PAUSE_MS = 10;
 
 /** What a server does in its spare time: it keeps the search index up to date, and sweeps. */
-export class Upkeep {
+export class Maintenance {
   readonly index: SearchIndex;
   readonly #closed = new AbortController();
   #indexing = false;
@@ -58,7 +58,7 @@ export class Upkeep {
     clearTimeout(this.#nextSweep);
     const left = time - Date.now();
     if (left > 0) {
-      this.#nextSweep = setTimeout(() => this.#sweepAt(time), Math.min(left, LOOK_MS));
+      this.#nextSweep = setTimeout(() => this.#sweepAt(time), Math.min(left, CLOCK_POLL_MS));
       return;
     }
     this.#sweepAt(Date.now() + DAY_MS);
