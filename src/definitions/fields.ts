@@ -1,4 +1,4 @@
-import { typoFinder } from '../settings/nearest.ts';
+import { typoFinder } from '../protocol/nearest.ts';
 
 /** Scalars stay text: each field knows what it expects. A map keeps its order and its repeats. */
 export type Value = string | Value[] | { entries: [string, Value][] };

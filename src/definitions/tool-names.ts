@@ -1,5 +1,5 @@
 import { DELEGATION_TOOLS, INHERITED_MCP, OPTIONAL_TOOLS } from '../protocol/definition.ts';
-import { typoFinder } from '../settings/nearest.ts';
+import { typoFinder } from '../protocol/nearest.ts';
 import { normalizeName } from './fields.ts';
 
 /** Names are matched whole: `TodoWrite` writes no file, and `execute/getTerminalOutput` runs nothing. */

@@ -12,6 +12,8 @@ export interface Site {
   app: App;
   /** Where the server was started. */
   folder: string;
+  /** The folders that the owner has opened since then. One stays a project for good once it has a chat. */
+  opened: Set<string>;
   /** The folder that the build has filled, with the web app in it. */
   built: string;
   addresses: Addresses;
@@ -22,10 +24,13 @@ export interface Site {
 
 export const requireChat = ({ app }: Site, id: string): Chat => orNotFound(app.store.chats.get(id), `chat ${id}`);
 
-export const projectFolders = ({ app, folder }: Site): string[] => [...new Set([folder, ...app.store.chats.folders()])];
+export const projectFolders = ({ app, folder, opened }: Site): string[] => [
+  ...new Set([folder, ...opened, ...app.store.chats.folders()]),
+];
 
-/** Requests reach only the folders in which the user has run Coppice. */
+/** Requests reach only the folders in which the user has run Coppice, or that the owner has opened. */
 export function requireProject(site: Site, folder = site.folder): string {
-  if (folder === site.folder || site.app.store.chats.list({ folder, limit: 1 }).length) return folder;
-  throw new UserError(`${folder} is not a project. Run coppice in it once to add it.`, 'not_found');
+  if (folder === site.folder || site.opened.has(folder) || site.app.store.chats.list({ folder, limit: 1 }).length)
+    return folder;
+  throw new UserError(`${folder} is not a project. Open it with "Another folder…" in New chat.`, 'not_found');
 }

@@ -101,6 +101,7 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
   const site: Site = {
     app,
     folder: options.folder,
+    opened: new Set(),
     built: options.built,
     addresses,
     credentials: new Credentials(app.home),

@@ -1,5 +1,5 @@
-import { DELEGATION_TOOLS, OPTIONAL_TOOLS, WORK_TOOLS } from '../protocol/definition.ts';
-import { nearest } from './nearest.ts';
+import { WORK_TOOLS } from '../protocol/definition.ts';
+import { ruleProblem } from '../protocol/rules.ts';
 
 /** The type of a setting's value. */
 export interface Kind<Value> {
@@ -113,13 +113,7 @@ export const timeZone: Kind<string> = {
   },
 };
 
-const TOOLS = [...WORK_TOOLS, ...DELEGATION_TOOLS, ...OPTIONAL_TOOLS];
-
-/** Other tools may exist, but a near miss of a built-in one is a typo, and would deny nothing. */
-function isRule(rule: unknown): boolean {
-  const tool = typeof rule === 'string' && /^([a-z][\w.*-]*)(?:\(\s*\S.*\))?$/s.exec(rule)?.[1];
-  return !!tool && (nearest(tool, TOOLS, 1) ?? tool) === tool;
-}
+const isRule = (rule: unknown): boolean => typeof rule === 'string' && !ruleProblem(rule);
 
 export const rules: Kind<string[]> = {
   expects: `a list of rules, each "tool" or "tool(pattern)" with a lower-case tool such as ${WORK_TOOLS.join(', ')}`,

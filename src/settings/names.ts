@@ -1,9 +1,9 @@
 import type { Definitions, Problem } from '../protocol/definition.ts';
 import { ENGINE_NAMES } from '../protocol/engines.ts';
 import type { Provider } from '../protocol/model.ts';
+import { nearest } from '../protocol/nearest.ts';
 import type { Overrides, SettingKey, Settings } from '../protocol/settings.ts';
 import { globalFile, projectFile } from './home.ts';
-import { nearest } from './nearest.ts';
 import { nameIn } from './schema.ts';
 
 /** Past this many, more would only bury the first. */

@@ -1,8 +1,8 @@
 import { UserError } from '../protocol/errors.ts';
+import { nearest } from '../protocol/nearest.ts';
 import type { Overrides } from '../protocol/settings.ts';
 import { lostCredentials } from './credentials.ts';
 import { isJsonObject, type JsonObject } from './json.ts';
-import { nearest } from './nearest.ts';
 import { nameIn, SCHEMA, type Setting, settingAt } from './schema.ts';
 
 /** A value in a message: its first level only, without a password, and short. */

@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PERMISSION_MODES } from '../../src/protocol/access.ts';
 import { UserError } from '../../src/protocol/errors.ts';
+import { nearest } from '../../src/protocol/nearest.ts';
 import { loadSettings, parseOverrides, saveSetting } from '../../src/settings/index.ts';
-import { nearest } from '../../src/settings/nearest.ts';
 import { SCHEMA, settingAt } from '../../src/settings/schema.ts';
 import { scratchPlaces } from './places.ts';
 

@@ -12,7 +12,7 @@ import {
   shows,
 } from '../support/browser.ts';
 import { call, delegate } from '../support/coppice.ts';
-import { box, button, gate, link, openViewer, panel, row, sheet, transcript, viewer } from './parts.ts';
+import { button, gate, link, openViewer, panel, row, sheet, transcript, viewer } from './parts.ts';
 
 const write = (path) => ({ toolCalls: [{ name: 'write', id: 'same', input: { path, content: `for ${path}` } }] });
 const toolResults = (bench, agent) =>
@@ -97,22 +97,6 @@ describeBrowser('approvals', () => {
   test('characters that would reorder a request are spelt out', async () => {
     const { page } = await openChat({ agents: { ROOT: [write('a\u202etxt.sh')] } });
     await shows(sheet(page).getByRole('group', { name: 'Request' }), 'a\\u{202e}txt.sh');
-  });
-
-  test('the sheet waits while the user types', async () => {
-    const ask = gate();
-    const { bench, page } = await openChat({ agents: { ROOT: [ask.before(write('a.txt'))] } });
-    await shows(box(page));
-    await page.clock.install();
-    await page.clock.pauseAt(Date.now() + 60_000);
-    await box(page).pressSequentially('and');
-    ask.open();
-    await eventually(() => page.clock.runFor(17).then(() => page.getByText('1 approval waiting').count())).toBe(1);
-    await page.keyboard.type(' then');
-    expect(await box(page).inputValue()).toBe('and then');
-    await page.clock.resume();
-    await shows(sheet(page));
-    expect(await bench.api('GET /approvals')).toHaveLength(1);
   });
 
   test('a spent budget can be topped up', async () => {

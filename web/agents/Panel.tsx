@@ -1,5 +1,6 @@
 import { ChevronsLeft, ChevronsRight, Network, X } from 'lucide-react';
-import { memo, type ReactNode, useEffect } from 'react';
+import { memo, type ReactNode, useEffect, useRef } from 'react';
+import { flushSync } from 'react-dom';
 import { VList } from 'virtua';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { showsSteps } from '../../src/protocol/engines.ts';
@@ -25,7 +26,8 @@ const widened = createPreference('panel.wide', false);
 export const openPanel = (): void => shown.setState(true);
 const closePanel = (): void => shown.setState(false);
 
-const Card = memo(({ agent }: { agent: Agent }) => {
+/** `place` is its position among those that wait for approval. */
+const Card = memo(({ agent, place }: { agent: Agent; place?: number }) => {
   const approval = useApprovals().find(({ agentId }) => agentId === agent.id);
   const why = explain(agent);
   return (
@@ -65,7 +67,7 @@ const Card = memo(({ agent }: { agent: Agent }) => {
       </div>
       {approval && (
         <div className="border-t p-3">
-          <AnswerForm key={approval.id} approval={approval} />
+          <AnswerForm key={approval.id} approval={approval} place={place} />
         </div>
       )}
     </article>
@@ -96,7 +98,7 @@ function Cards({ chatId }: { chatId: string }) {
             {item} <span className="ml-1 font-normal text-muted tabular-nums">{groups[item]?.length}</span>
           </h3>
         ) : (
-          <Card key={item.id} agent={item} />
+          <Card key={item.id} agent={item} place={groups['Waiting for your approval']?.indexOf(item)} />
         )
       }
     </VList>
@@ -119,7 +121,11 @@ export function Panel({ chatId, covered }: { chatId: string; covered: boolean })
   const open = useStore(shown);
   const wide = useStore(widened);
   const beside = useWide();
-  useAction('panel', () => shown.setState(!open));
+  const aside = useRef<HTMLElement>(null);
+  useAction('panel', () => {
+    flushSync(() => shown.setState(!open));
+    aside.current?.focus();
+  });
   // As a sheet it would stand in the way of the next page.
   useEffect(() => (beside ? undefined : closePanel), [beside]);
   if (!beside) {
@@ -139,8 +145,13 @@ export function Panel({ chatId, covered }: { chatId: string; covered: boolean })
   if (!open) return null;
   return (
     <aside
+      ref={aside}
+      tabIndex={-1}
       aria-label="Agents"
-      className={cx('flex shrink-0 flex-col border-l bg-side', wide ? 'w-[min(38rem,55%)]' : 'w-[min(22.5rem,42%)]')}
+      className={cx(
+        'flex shrink-0 flex-col border-l bg-side outline-none',
+        wide ? 'w-[min(38rem,55%)]' : 'w-[min(22.5rem,42%)]',
+      )}
     >
       <Header>
         <IconButton label={wide ? 'Narrow panel' : 'Widen panel'} onClick={() => widened.setState(!wide)}>

@@ -5,12 +5,13 @@ import type { Command } from '../../src/protocol/chat.ts';
 import { cannotStopOne } from '../../src/protocol/engines.ts';
 import { modelOptions } from '../composer/choices.ts';
 import { sendCommand, useAgents, useChat, useModels } from '../data/index.ts';
-import { Button, IconButton } from '../ui/Button.tsx';
+import { useAction } from '../keyboard/actions.ts';
+import { Button, GuardedButton, IconButton } from '../ui/Button.tsx';
 import { Glyph } from '../ui/Glyph.tsx';
-import { READ_ONLY } from '../ui/readOnly.ts';
 import { Select } from '../ui/Select.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { useBusy } from '../ui/useBusy.ts';
+import { useControllable } from './useControllable.ts';
 
 /** How long an engine may take to end a sub-agent of its own, before the record says that it has not. */
 const ENGINE_STOP_MS = 15_000;
@@ -32,7 +33,7 @@ export function StopButton({ name, label = 'Stop', chatId, command, variant = 'g
     if (takesMs) await new Promise((resolve) => setTimeout(resolve, takesMs));
   }
   return (
-    <Button
+    <GuardedButton
       size="sm"
       variant={variant}
       aria-label={`Stop ${name}`}
@@ -42,7 +43,7 @@ export function StopButton({ name, label = 'Stop', chatId, command, variant = 'g
     >
       {busy ? <Glyph name="running" /> : <Square className="scale-75 fill-current" />}
       <span className={variant === 'ghost' ? '@max-sm:hidden' : undefined}>{busy ? 'Stopping…' : label}</span>
-    </Button>
+    </GuardedButton>
   );
 }
 
@@ -63,7 +64,7 @@ function StopTurn({ agent, why, variant }: { agent: Agent; why: string; variant?
 
 /** Stops a sub-agent with its subtree. An interrupted one is given up, which tells its parent. */
 export function Stop({ agent, variant }: { agent: Agent; variant?: StopProps['variant'] }) {
-  if (READ_ONLY || (!isLive(agent.state) && agent.state !== 'interrupted')) return null;
+  if (!useControllable(agent) || (!isLive(agent.state) && agent.state !== 'interrupted')) return null;
   if (agent.engine?.stoppable === false && isLive(agent.state)) {
     return <StopTurn agent={agent} why={cannotStopOne(agent.engine)} variant={variant} />;
   }
@@ -91,13 +92,23 @@ function OtherModel({ agent, trigger }: { agent: Agent; trigger: ReactElement })
   );
 }
 
+const canResume = ({ engine, state }: Agent): boolean =>
+  !engine?.native && ['failed', 'stopped', 'interrupted'].includes(state);
+
+const resume = ({ id, chatId }: Agent): Promise<void> => sendCommand(chatId, { type: 'resume', agent: id });
+
+/** Puts Resume for this agent in the command palette. */
+export function useResumeAction(agent: Agent): void {
+  useAction('resume', useControllable(agent) && canResume(agent) && (() => resume(agent).catch(showError)));
+}
+
 /** Lets work go on that has stopped, failed or hit a rate limit. */
 export function Resume({ agent }: { agent: Agent }) {
   const [busy, run] = useBusy();
-  if (READ_ONLY) return null;
+  if (!useControllable(agent)) return null;
   if (agent.reason === 'rate_limit')
     return <OtherModel agent={agent} trigger={<Button size="sm">Switch model</Button>} />;
-  if (agent.engine?.native || !['failed', 'stopped', 'interrupted'].includes(agent.state)) return null;
+  if (!canResume(agent)) return null;
   const verb = agent.state === 'failed' ? 'Retry' : 'Resume';
   const more = (
     <IconButton
@@ -111,15 +122,15 @@ export function Resume({ agent }: { agent: Agent }) {
   );
   return (
     <div className="flex shrink-0">
-      <Button
+      <GuardedButton
         size="sm"
-        disabled={busy}
+        aria-busy={busy}
         className={agent.parentId ? 'rounded-r-none' : undefined}
-        onClick={() => run(() => sendCommand(agent.chatId, { type: 'resume', agent: agent.id }))}
+        onClick={() => run(() => resume(agent))}
       >
         {agent.state === 'failed' ? <RotateCcw /> : <Play />}
         {verb}
-      </Button>
+      </GuardedButton>
       {agent.parentId && <OtherModel agent={agent} trigger={more} />}
     </div>
   );

@@ -64,7 +64,7 @@ function Subtree({ agent }: { agent: Agent }) {
     ids.size > 1 && spent && `With ${plural(ids.size - 1, 'sub-agent')}: ${spent}`,
     agent.budget && `Budget: ${formatBudget(agent.budget)}`,
   );
-  return line && <p>{line}</p>;
+  return line && <p className="short:hidden">{line}</p>;
 }
 
 /** How a sub-agent stands, under its name in the viewer and on its page. */
@@ -91,7 +91,7 @@ export function AgentStats({ agent }: { agent: Agent }) {
         </span>
         {agent.contextWindow > 0 && <ContextMeter agent={agent} />}
       </div>
-      <p className="wrap-anywhere">
+      <p className="wrap-anywhere short:hidden">
         {dotted(
           agent.nickname,
           agent.role,

@@ -1,23 +1,23 @@
-import { useEffect, useRef, useState } from 'react';
+import { useEffect, useRef } from 'react';
 import type { Approval } from '../../src/protocol/chat.ts';
 import { isEnter } from '../keyboard/isEnter.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
-import { Button } from '../ui/Button.tsx';
+import { Button, GuardedButton } from '../ui/Button.tsx';
+import { useArmed } from '../ui/clickGuard.ts';
 import { Input, Textarea } from '../ui/Input.tsx';
-import { useAnswer, useArmed, useTyped } from './answering.ts';
+import { useAnswer } from './useAnswer.ts';
 
 /** A plan to approve, edit, send back or reject. Key it by the approval. */
 export function PlanForm({ approval, plan }: { approval: Approval; plan: string }) {
-  const [text, setText] = useTyped(approval, 'plan', plan);
-  const [editing, setEditing] = useState(false);
-  const [feedback, setFeedback] = useTyped(approval, 'reason');
-  const armed = useArmed();
-  const [busy, give] = useAnswer(approval);
+  const { values, change, busy, give } = useAnswer(approval, { text: plan, editing: false, feedback: '' });
+  const { text, editing, feedback } = values;
+  const ready = useArmed() && !busy;
   const shown = useRef<HTMLElement>(null);
   useEffect(() => shown.current?.focus(), []);
 
   const reason = feedback.trim() || undefined;
   const edited = text === plan ? undefined : text;
+  const sendBack = (): void => give({ verdict: 'deny', reason, reply: edited });
   return (
     <div className="flex min-h-0 flex-col gap-3">
       {editing ? (
@@ -25,7 +25,7 @@ export function PlanForm({ approval, plan }: { approval: Approval; plan: string 
           autoFocus
           aria-label="Plan"
           value={text}
-          onChange={({ target }) => setText(target.value)}
+          onChange={({ target }) => change({ text: target.value })}
           className="min-h-40 font-mono text-xs leading-5 pointer-coarse:text-lg"
         />
       ) : (
@@ -38,22 +38,22 @@ export function PlanForm({ approval, plan }: { approval: Approval; plan: string 
         aria-label="What should change?"
         placeholder="What should change? (optional)"
         value={feedback}
-        onChange={({ target }) => setFeedback(target.value)}
-        onKeyDown={(event) => isEnter(event) && reason && give({ verdict: 'deny', reason })}
+        onChange={({ target }) => change({ feedback: target.value })}
+        onKeyDown={(event) => isEnter(event) && reason && sendBack()}
         className="shrink-0"
       />
       <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1">
-        <Button className="md:mr-auto" disabled={busy} onClick={() => give({ verdict: 'deny', reason })}>
+        <GuardedButton className="md:mr-auto" disabled={!ready} onClick={sendBack}>
           {reason ? 'Send back' : 'Reject'}
-        </Button>
-        <Button onClick={() => setEditing(!editing)}>{editing ? 'Preview' : 'Edit'}</Button>
-        <Button
+        </GuardedButton>
+        <Button onClick={() => change({ editing: !editing })}>{editing ? 'Preview' : 'Edit'}</Button>
+        <GuardedButton
           variant="primary"
-          disabled={!armed || busy || !text.trim() || Boolean(reason)}
+          disabled={!ready || !text.trim() || Boolean(reason)}
           onClick={() => give({ verdict: 'once', reply: edited })}
         >
           {edited ? 'Approve with edits' : 'Approve'}
-        </Button>
+        </GuardedButton>
       </div>
     </div>
   );

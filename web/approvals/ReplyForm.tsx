@@ -1,16 +1,18 @@
 import { type KeyboardEvent, useEffect, useRef } from 'react';
 import type { Approval } from '../../src/protocol/chat.ts';
 import { isEnter } from '../keyboard/isEnter.ts';
-import { Button } from '../ui/Button.tsx';
+import { Button, GuardedButton } from '../ui/Button.tsx';
+import { useArmed } from '../ui/clickGuard.ts';
 import { Textarea } from '../ui/Input.tsx';
-import { useAnswer, useTyped } from './answering.ts';
 import { describeQuestion } from './questions.tsx';
+import { useAnswer } from './useAnswer.ts';
 
 /** A question that is answered in words. Only a chat's own agent asks the user one. */
 export function ReplyForm({ approval }: { approval: Approval }) {
   const { body, allow } = describeQuestion(approval.question);
-  const [reply, setReply] = useTyped(approval, 'reply');
-  const [busy, give] = useAnswer(approval);
+  const { values, change, busy, give } = useAnswer(approval, { reply: '' });
+  const { reply } = values;
+  const armed = useArmed();
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => box.current?.focus(), []);
 
@@ -28,12 +30,14 @@ export function ReplyForm({ approval }: { approval: Approval }) {
         aria-label="Your answer"
         placeholder="Your answer"
         value={reply}
-        onChange={(event) => setReply(event.target.value)}
+        onChange={(event) => change({ reply: event.target.value })}
         onKeyDown={onKeyDown}
         className="max-h-40 min-h-16 shrink-0"
       />
       <div className="flex justify-between gap-2 max-md:*:flex-1">
-        <Button onClick={() => give({ verdict: 'deny' })}>Let it decide</Button>
+        <GuardedButton disabled={!armed || busy} onClick={() => give({ verdict: 'deny' })}>
+          Let it decide
+        </GuardedButton>
         <Button variant="primary" disabled={busy || !reply.trim()} onClick={send}>
           {allow}
         </Button>

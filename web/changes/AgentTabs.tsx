@@ -7,7 +7,7 @@ import { READ_ONLY } from '../ui/readOnly.ts';
 const Changes = onDemand(async () => (await import('./Changes.tsx')).Changes);
 
 const TAB =
-  '-mb-px h-8 border-b-2 border-transparent px-2 text-muted hover:text-fg aria-selected:border-accent aria-selected:text-fg pointer-coarse:h-11';
+  '-mb-px h-8 border-b-2 border-transparent px-2 text-muted hover:text-fg aria-selected:border-accent aria-selected:text-fg pointer-coarse:not-short:h-11';
 const PANEL = 'flex min-h-0 flex-1 flex-col outline-none';
 
 /** A sub-agent's record, which is `children`, and its changes. */

@@ -3,9 +3,10 @@ import { useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import type { AgentChanges, ChangeOutcome } from '../../src/protocol/changes.ts';
 import { plural, standingOf } from '../../src/protocol/format.ts';
+import { useControllable } from '../agents/useControllable.ts';
 import { call, refresh, useAgents, useQuery } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
-import { Button } from '../ui/Button.tsx';
+import { GuardedButton } from '../ui/Button.tsx';
 import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 import { FileDiff } from './FileDiff.tsx';
@@ -56,6 +57,7 @@ export function Changes({ agent }: { agent: Agent }) {
   const { data, error, retry } = useQuery('GET /agents/:id/changes', { id }, { version, pollMs: live && POLL_MS });
   const [conflicts, setConflicts] = useState<ChangeOutcome['conflicts']>([]);
   const [busy, run] = useBusy();
+  const controllable = useControllable(agent);
   if (!data)
     return error ? <LoadFailed title="Its changes could not be loaded" error={error} onRetry={retry} /> : <Loading />;
 
@@ -77,17 +79,17 @@ export function Changes({ agent }: { agent: Agent }) {
             {plural(files.length, 'file')} changed
             {standing && <Badge tone={standing === 'merged' ? 'accent' : 'neutral'}>{standing}</Badge>}
           </p>
-          {canUndo && (
-            <Button disabled={live || busy} onClick={() => apply('undo')}>
+          {canUndo && controllable && (
+            <GuardedButton disabled={live || busy} onClick={() => apply('undo')}>
               <Undo2 />
               Undo
-            </Button>
+            </GuardedButton>
           )}
-          {canMerge && (
-            <Button variant="primary" disabled={live || busy} onClick={() => apply('merge')}>
+          {canMerge && controllable && (
+            <GuardedButton variant="primary" disabled={live || busy} onClick={() => apply('merge')}>
               <GitMerge />
               Merge
-            </Button>
+            </GuardedButton>
           )}
         </div>
         {checkout && (
@@ -96,7 +98,9 @@ export function Changes({ agent }: { agent: Agent }) {
             <code>{checkout.ref}</code>
           </p>
         )}
-        {live && <p className="-mt-1 text-xs text-muted">It is still working. Wait or stop it to merge or undo.</p>}
+        {live && controllable && (
+          <p className="-mt-1 text-xs text-muted">It is still working. Wait or stop it to merge or undo.</p>
+        )}
         {conflicts.length > 0 && <Conflicts conflicts={conflicts} />}
         {files.map((file, index) => (
           <FileDiff key={file.path} file={file} folded={index >= OPEN_FILES} />

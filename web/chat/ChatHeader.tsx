@@ -4,6 +4,7 @@ import type { Agent } from '../../src/protocol/agent.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
 import { formatSpentTokens } from '../../src/protocol/format.ts';
 import { addUsage, NO_USAGE } from '../../src/protocol/model.ts';
+import { useResumeAction } from '../agents/controls.tsx';
 import { AgentLink, agentUrl } from '../agents/links.tsx';
 import { Switcher } from '../agents/Switcher.tsx';
 import { costOf, dotted, formatCached } from '../agents/status.ts';
@@ -38,6 +39,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent }) {
   const parent = useAgent(agent.parentId);
   const parentName = parent?.parentId ? parent.name : chat.title;
   useChatCommands(chat);
+  useResumeAction(agent);
   useAction('parent', parent && (() => router.navigate({ href: agentUrl(parent) })));
   return (
     <TopBar>

@@ -1,14 +1,15 @@
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { Play } from 'lucide-react';
-import { useState } from 'react';
 import { Composer } from '../composer/Composer.tsx';
-import { useNewChoices } from '../composer/choices.ts';
+import { type Choices, useNewChoices } from '../composer/choices.ts';
 import { Pickers } from '../composer/Pickers.tsx';
+import type { Delivery } from '../composer/useMessage.ts';
 import { CsvFields, type CsvForm, startCsvJob } from '../csv/CsvFields.tsx';
-import { startChat, useModels, useSession, useSettings } from '../data/index.ts';
+import { startChat, useModels, useProjects, useSession, useSettings } from '../data/index.ts';
 import { ModeFields } from '../modes/ModeFields.tsx';
 import { TopBar } from '../shell/TopBar.tsx';
 import { Button } from '../ui/Button.tsx';
+import { useFormDraft } from '../ui/formDraft.ts';
 import { LoadFailed, Loading } from '../ui/States.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 import { FirstRun } from './FirstRun.tsx';
@@ -16,16 +17,40 @@ import { ProjectPicker, TrustNotice } from './ProjectPicker.tsx';
 
 const DEMO = { text: 'Give me a tour of this folder, using sub-agents.', settings: { model: 'demo' } };
 
+/** All of the form but its message, which the composer keeps. */
+interface Options {
+  folder?: string;
+  chosen: Choices;
+  csv?: CsvForm;
+}
+
+const useOptions = () => useFormDraft<Options>('new.options', { chosen: {} });
+
 function Start({ folder }: { folder: string }) {
   const navigate = useNavigate();
   const models = useModels(folder);
   const { data: settings } = useSettings({ folder });
-  const { chosen, choices } = useNewChoices(folder);
+  const options = useOptions();
+  const { chosen, csv } = options.values;
+  const choices = useNewChoices(folder, chosen, (next) => options.change({ chosen: next }));
+  const setCsv = (form?: CsvForm): void => options.change({ csv: form });
   const [busy, run] = useBusy();
-  const [csv, setCsv] = useState<CsvForm>();
-  const open = ({ id }: { id: string }): Promise<void> => navigate({ to: '/chats/$chatId', params: { chatId: id } });
-  const start = (chat: Parameters<typeof startChat>[0]): Promise<void> => startChat({ folder, ...chat }).then(open);
-  const tryDemo = (): void => run(() => start(DEMO));
+  const open = (chatId: string) => navigate({ to: '/chats/$chatId', params: { chatId } });
+  const tryDemo = (): void => run(() => startChat({ ...DEMO, folder }).then(({ id }) => open(id)));
+  const delivery: Delivery = {
+    async send(message, key) {
+      const chat = { ...message, folder, settings: chosen };
+      return (await (csv ? startCsvJob(csv, chat, key) : startChat(chat, key))).id;
+    },
+    onSent(chatId) {
+      options.discard();
+      open(chatId);
+    },
+  };
+  function pickFolder(picked: string): void {
+    options.change({ folder: picked });
+    navigate({ to: '/', search: { folder: picked } });
+  }
 
   if (!models.data)
     return models.error ? (
@@ -41,10 +66,7 @@ function Start({ folder }: { folder: string }) {
         name="new"
         placeholder={csv ? 'What should be done for each row?' : 'Describe a task. Type @ to mention a file.'}
         folder={folder}
-        onSend={async (message) => {
-          const chat = { ...message, folder, settings: chosen };
-          await (csv ? startCsvJob(csv, chat).then(open) : start(chat));
-        }}
+        delivery={delivery}
         fields={([attached]) =>
           csv ? (
             <CsvFields folder={folder} attachment={attached?.id} value={csv} onChange={setCsv} />
@@ -61,7 +83,7 @@ function Start({ folder }: { folder: string }) {
         }
       />
       <div className="flex justify-between gap-2 px-1">
-        <ProjectPicker folder={folder} />
+        <ProjectPicker folder={folder} onPick={pickFolder} />
         <Button variant="ghost" size="sm" className="font-normal" disabled={busy} onClick={tryDemo}>
           <Play />
           Try the demo
@@ -74,7 +96,9 @@ function Start({ folder }: { folder: string }) {
 
 export function NewChat() {
   const session = useSession();
-  const folder = useSearch({ strict: false }).folder ?? session.data?.folder;
+  const picked = useOptions().values.folder;
+  const isProject = useProjects().data?.some((project) => project.folder === picked);
+  const folder = useSearch({ strict: false }).folder ?? (isProject ? picked : session.data?.folder);
   return (
     <div className="flex min-w-0 flex-1 flex-col">
       <TopBar bare />

@@ -1,8 +1,7 @@
-import { useNavigate } from '@tanstack/react-router';
 import { Folder } from 'lucide-react';
 import { type SubmitEvent, useState } from 'react';
 import { messageOf } from '../../src/protocol/errors.ts';
-import { call, trustFolder, useProjects } from '../data/index.ts';
+import { openProject, trustFolder, useProjects } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
 import { folderName } from '../ui/format.ts';
@@ -18,8 +17,8 @@ function OtherFolder({ onPick, onClose }: { onPick(folder: string): void; onClos
   function submit(event: SubmitEvent): void {
     event.preventDefault();
     // The server checks the folder, and names it as its chats will.
-    call('GET /settings', { query: { folder: path.trim() } }).then(
-      ({ folder }) => onPick(folder ?? path.trim()),
+    openProject(path.trim()).then(
+      ({ folder }) => onPick(folder),
       (failure) => setError(messageOf(failure)),
     );
   }
@@ -42,13 +41,12 @@ function OtherFolder({ onPick, onClose }: { onPick(folder: string): void; onClos
   );
 }
 
-export function ProjectPicker({ folder }: { folder: string }) {
-  const navigate = useNavigate();
+export function ProjectPicker({ folder, onPick }: { folder: string; onPick(folder: string): void }) {
   const [asking, setAsking] = useState(false);
   const folders = new Set([...(useProjects().data ?? []).map((project) => project.folder), folder]);
   function pick(picked: string): void {
     setAsking(picked === OTHER);
-    if (picked !== OTHER) navigate({ to: '/', search: { folder: picked } });
+    if (picked !== OTHER) onPick(picked);
   }
   const options = [...folders].map((value) => ({ value, label: folderName(value), hint: value }));
   return (

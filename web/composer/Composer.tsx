@@ -6,12 +6,14 @@ import { useAction } from '../keyboard/actions.ts';
 import { isEnter } from '../keyboard/isEnter.ts';
 import { AttachmentChip } from '../record/Message.tsx';
 import { IconButton } from '../ui/Button.tsx';
+import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { isTouch } from '../ui/useWide.ts';
 import { useMentions } from './useMentions.tsx';
-import { type Send, useMessage } from './useMessage.ts';
+import { type Delivery, useMessage } from './useMessage.ts';
 
-const BESIDE_CONTROLS = '@max-md:group-has-[[data-controls]>*]:pr-24';
+/** In a narrow box the controls leave the pickers their row, and stand far from Send. */
+const OWN_ROW = '@max-xl:order-first @max-xl:basis-full @max-xl:flex-row-reverse @max-xl:justify-end';
 
 interface Props {
   /** Names its unsent message. Key the composer by it. */
@@ -19,7 +21,11 @@ interface Props {
   placeholder: string;
   folder?: string;
   chatId?: string;
-  onSend: Send;
+  delivery: Delivery;
+  /** No message can be sent. The box is there only for what the user had written. */
+  locked?: boolean;
+  /** It stands in a sheet, over the page's own box. */
+  inSheet?: boolean;
   /** Stands above the message. */
   fields?(attachments: Attachment[]): ReactNode;
   pickers?: ReactNode;
@@ -27,16 +33,17 @@ interface Props {
   controls?: ReactNode;
 }
 
-export function Composer({ name, placeholder, folder, chatId, onSend, fields, pickers, controls }: Props) {
-  const message = useMessage(name, onSend);
+export function Composer(props: Props) {
+  const { name, placeholder, folder, chatId, delivery, locked, inSheet, fields, pickers, controls } = props;
+  const message = useMessage(name, delivery);
   const { text, attachments, change, attach } = message;
   const box = useRef<HTMLTextAreaElement>(null);
   const files = useRef<HTMLInputElement>(null);
   const [caret, setCaret] = useState(0);
   useAction('compose', () => box.current?.focus());
   useEffect(() => {
-    if (!isTouch() && !document.activeElement?.closest('[role=alertdialog]')) box.current?.focus();
-  }, []);
+    if (!isTouch() && !inSheet && !document.activeElement?.closest('[role=alertdialog]')) box.current?.focus();
+  }, [inSheet]);
 
   const mentions = useMentions({
     text,
@@ -57,7 +64,7 @@ export function Composer({ name, placeholder, folder, chatId, onSend, fields, pi
     if (mentions.onKeyDown(event) || !isEnter(event)) return;
     if (isTouch() && !event.metaKey && !event.ctrlKey) return;
     event.preventDefault();
-    message.send();
+    if (!locked) message.send();
   }
 
   function take(event: { preventDefault(): void }, data: DataTransfer | null): void {
@@ -68,21 +75,21 @@ export function Composer({ name, placeholder, folder, chatId, onSend, fields, pi
   }
 
   // Anywhere on the page, or the browser would open a file that just misses the box.
-  const onDrop = useEffectEvent((event: DragEvent) => take(event, event.dataTransfer));
+  const onDrop = useEffectEvent((event: DragEvent) => event.defaultPrevented || take(event, event.dataTransfer));
   useEffect(() => {
     const listening = new AbortController();
     const { signal } = listening;
     addEventListener('dragover', (event) => event.dataTransfer?.types.includes('Files') && event.preventDefault(), {
       signal,
     });
-    addEventListener('drop', onDrop, { signal });
+    addEventListener('drop', onDrop, { signal, capture: inSheet });
     return () => listening.abort();
-  }, []);
+  }, [inSheet]);
 
   return (
     <form
       onSubmit={(event) => event.preventDefault()}
-      className="group @container relative z-10 rounded-xl border border-line-strong bg-raised shadow-xs transition-colors has-[textarea:focus]:border-muted/60"
+      className="@container relative z-10 rounded-xl border border-line-strong bg-raised shadow-xs transition-colors has-[textarea:focus]:border-muted/60"
     >
       {mentions.list}
       {fields?.(attachments)}
@@ -99,57 +106,59 @@ export function Composer({ name, placeholder, folder, chatId, onSend, fields, pi
           </div>
         ))}
       </div>
-      <textarea
-        ref={box}
-        aria-label="Message"
-        placeholder={placeholder}
-        value={text}
-        onChange={({ target }) => {
-          change({ text: target.value });
-          setCaret(target.selectionStart);
-        }}
-        onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
-        onKeyDown={onKeyDown}
-        onPaste={(event) => take(event, event.clipboardData)}
-        className={`block field-sizing-content max-h-[35dvh] min-h-13 w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none pointer-coarse:text-lg ${BESIDE_CONTROLS}`}
-        {...mentions.input}
-      />
       {message.error && (
-        <p role="alert" className={`px-3.5 pb-1 text-xs wrap-anywhere text-danger ${BESIDE_CONTROLS}`}>
+        <p role="alert" className="px-3.5 pt-2 text-xs wrap-anywhere text-danger">
           {message.error}
         </p>
       )}
-      <div className="flex items-center gap-1 p-2 pt-1">
-        <div className="flex min-w-0 flex-1 items-center @lg:gap-0.5">
-          <input
-            ref={files}
-            type="file"
-            multiple
-            hidden
-            onChange={({ target }) => {
-              attach([...(target.files ?? [])]);
-              target.value = '';
-            }}
-          />
-          <IconButton label="Attach files" onClick={() => files.current?.click()}>
-            <Paperclip className="size-3.5" />
+      {/* Without pickers, all of it fits one row where height is short. */}
+      <div className={pickers ? undefined : 'short:flex short:items-end'}>
+        <textarea
+          ref={box}
+          aria-label="Message"
+          placeholder={placeholder}
+          value={text}
+          onChange={({ target }) => {
+            change({ text: target.value });
+            setCaret(target.selectionStart);
+          }}
+          onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
+          onKeyDown={onKeyDown}
+          onPaste={(event) => take(event, event.clipboardData)}
+          className="block field-sizing-content max-h-[35dvh] min-h-13 w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none pointer-coarse:text-lg short:min-h-0 short:self-center short:pt-2"
+          {...mentions.input}
+        />
+        <div className="flex shrink-0 flex-wrap items-center gap-1 p-2 pt-1 short:p-1">
+          <div className={cx('flex items-center @lg:gap-0.5', pickers ? 'min-w-0 flex-1' : 'grow')}>
+            <input
+              ref={files}
+              type="file"
+              multiple
+              hidden
+              onChange={({ target }) => {
+                attach([...(target.files ?? [])]);
+                target.value = '';
+              }}
+            />
+            <IconButton label="Attach files" onClick={() => files.current?.click()}>
+              <Paperclip className="size-3.5" />
+            </IconButton>
+            {pickers}
+          </div>
+          <div className={cx('flex gap-1 empty:hidden pointer-coarse:pr-6', Boolean(pickers) && OWN_ROW)}>
+            {controls}
+          </div>
+          <IconButton
+            label="Send"
+            keys="enter"
+            variant="primary"
+            className="ml-1"
+            disabled={!message.ready || locked}
+            onClick={message.send}
+          >
+            {message.busy ? <Glyph name="running" /> : <ArrowUp />}
           </IconButton>
-          {pickers}
         </div>
-        {/* In a narrow box they stand beside the text, which leaves the pickers their room. */}
-        <div data-controls className="flex gap-1 empty:hidden @max-md:absolute @max-md:right-2 @max-md:bottom-14">
-          {controls}
-        </div>
-        <IconButton
-          label="Send"
-          keys="enter"
-          variant="primary"
-          className="ml-1"
-          disabled={!message.ready}
-          onClick={message.send}
-        >
-          {message.busy ? <Glyph name="running" /> : <ArrowUp />}
-        </IconButton>
       </div>
     </form>
   );

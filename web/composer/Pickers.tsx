@@ -6,15 +6,12 @@ import { type Choices, EFFORT_NAMES, MODES, modelOptions } from './choices.ts';
 
 export function Pickers({
   folder,
-  crowded,
   value,
   onChange,
   csv,
   unattended,
 }: {
   folder?: string;
-  /** The stop controls stand beside it. A narrow screen then does without the mode, which is for the next run. */
-  crowded?: boolean;
   value: Choices;
   onChange(change: Choices): void;
   csv?: CsvChoice;
@@ -24,9 +21,7 @@ export function Pickers({
   const efforts = models.find(({ ref }) => ref === value.model)?.efforts ?? [];
   return (
     <>
-      <div className={crowded ? 'contents @max-xl:hidden' : 'contents'}>
-        <ModePicker csv={csv} unattended={unattended} value={value.mode} onChange={(mode) => onChange({ mode })} />
-      </div>
+      <ModePicker csv={csv} unattended={unattended} value={value.mode} onChange={(mode) => onChange({ mode })} />
       <Select
         quiet
         label="Model"

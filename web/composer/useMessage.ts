@@ -1,39 +1,46 @@
-import { useState } from 'react';
+import { useEffect, useEffectEvent, useState } from 'react';
 import { MESSAGE_ATTACHMENTS } from '../../src/protocol/api/views.ts';
 import { messageOf } from '../../src/protocol/errors.ts';
 import type { Attachment } from '../../src/protocol/record.ts';
-import { upload } from '../data/index.ts';
+import { isOffline, newKey } from '../data/client.ts';
+import { upload, useQuery } from '../data/index.ts';
+import { useFormDraft } from '../ui/formDraft.ts';
 
-interface Unsent {
+interface Message {
   text: string;
-  attachments: Attachment[];
+  /** Their ids. */
+  attachments: string[];
 }
 
-export type Send = (message: { text: string; attachments: string[] }) => Promise<unknown>;
+interface MessageDraft {
+  text: string;
+  attachments: Attachment[];
+  /** What went out and has had no answer. Sent again, it has the same key, and so takes effect once. */
+  unconfirmed?: Message & { key: string };
+}
 
-/** A message being written. It survives navigation and reloads, and goes only once the server has taken it. */
-export function useMessage(name: string, deliver: Send) {
-  const key = `coppice.unsent.${name}`;
-  const [box] = useState((): { now: Unsent } => ({
-    now: JSON.parse(sessionStorage.getItem(key) ?? '{"text":"","attachments":[]}'),
-  }));
-  const [unsent, setUnsent] = useState(box.now);
+export interface Delivery {
+  /** Resolves to the id of the chat that took the message. */
+  send(message: Message, key: string): Promise<string>;
+  /** Called once for each message that the server has taken. */
+  onSent(chatId: string): void;
+}
+
+const BLANK: MessageDraft = { text: '', attachments: [] };
+const CONFIRM_POLL_MS = 1000;
+
+export const useMessageDraft = (name: string) => useFormDraft(name, BLANK);
+
+/** A message being written. It survives navigation and reloads, and leaves the box once the server has taken it. */
+export function useMessage(name: string, delivery: Delivery) {
+  const draft = useMessageDraft(name);
+  const { text, attachments, unconfirmed } = draft.values;
   const [uploading, setUploading] = useState(0);
   const [sending, setSending] = useState(false);
   const [error, setError] = useState<string>();
 
-  function change(part: Partial<Unsent>): void {
-    box.now = { ...box.now, ...part };
-    setUnsent(box.now);
-    try {
-      sessionStorage.setItem(key, JSON.stringify(box.now));
-    } catch {
-      // A text past the browser's quota is still in the box.
-    }
-  }
-
   function attach(files: File[]): void {
-    if (box.now.attachments.length + uploading + files.length > MESSAGE_ATTACHMENTS) {
+    if (draft.current().attachments.length + uploading + files.length > MESSAGE_ATTACHMENTS) {
       setError(`A message takes up to ${MESSAGE_ATTACHMENTS} attachments. For more, put them in the project's folder.`);
       return;
     }
@@ -41,31 +48,56 @@ export function useMessage(name: string, deliver: Send) {
     for (const file of files) {
       setUploading((count) => count + 1);
       upload(file)
-        .then((added) => change({ attachments: [...box.now.attachments.filter(({ id }) => id !== added.id), added] }))
+        .then((added) => {
+          const others = draft.current().attachments.filter(({ id }) => id !== added.id);
+          draft.change({ attachments: [...others, added] });
+        })
         .catch((failure) => setError(messageOf(failure)))
         .finally(() => setUploading((count) => count - 1));
     }
   }
 
-  const ready = !sending && !uploading && (unsent.text.trim() !== '' || unsent.attachments.length > 0);
+  function confirm(key: string, chatId: string): void {
+    const now = draft.current();
+    const sent = now.unconfirmed;
+    if (sent?.key !== key) return;
+    // Whatever was added meanwhile is the start of the next message.
+    draft.change({
+      text: now.text.startsWith(sent.text) ? now.text.slice(sent.text.length) : now.text,
+      attachments: now.attachments.filter(({ id }) => !sent.attachments.includes(id)),
+      unconfirmed: undefined,
+    });
+    setError(undefined);
+    delivery.onSent(chatId);
+  }
+
+  /** Gives the chat that took it, for a message whose answer was lost or that was sent before a reload. */
+  const lookup = unconfirmed && !sending ? { id: unconfirmed.key } : undefined;
+  const takenBy = useQuery('GET /commands/:id', lookup, { pollMs: CONFIRM_POLL_MS }).data?.chatId;
+  const onTaken = useEffectEvent((chatId: string) => lookup && confirm(lookup.id, chatId));
+  useEffect(() => {
+    if (takenBy) onTaken(takenBy);
+  }, [takenBy]);
+
+  const ready = !sending && !uploading && (text.trim() !== '' || attachments.length > 0);
 
   async function send(): Promise<void> {
     if (!ready) return;
-    const { text, attachments } = unsent;
+    const ids = attachments.map(({ id }) => id);
+    const isRepeat = unconfirmed?.text.trim() === text.trim() && unconfirmed.attachments.join() === ids.join();
+    const key = isRepeat ? unconfirmed.key : newKey();
+    draft.change({ unconfirmed: { key, text, attachments: ids } });
     setSending(true);
     setError(undefined);
     try {
-      await deliver({ text: text.trim(), attachments: attachments.map(({ id }) => id) });
-      // Whatever was added meanwhile is the start of the next message.
-      change({
-        text: box.now.text.startsWith(text) ? box.now.text.slice(text.length) : box.now.text,
-        attachments: box.now.attachments.filter((each) => !attachments.includes(each)),
-      });
+      confirm(key, await delivery.send({ text: text.trim(), attachments: ids }, key));
     } catch (failure) {
-      setError(`Not sent. ${messageOf(failure)}`);
+      const isUnknown = isOffline(failure);
+      if (!isUnknown && draft.current().unconfirmed?.key === key) draft.change({ unconfirmed: undefined });
+      setError(`${isUnknown ? 'Not sent, unless only the answer was lost.' : 'Not sent.'} ${messageOf(failure)}`);
     }
     setSending(false);
   }
 
-  return { ...unsent, change, attach, send, ready, busy: sending || uploading > 0, error };
+  return { text, attachments, change: draft.change, attach, send, ready, busy: sending || uploading > 0, error };
 }

@@ -28,6 +28,7 @@ export type CsvForm = Partial<Record<Name, string>> & { headerless?: boolean };
 export function startCsvJob(
   form: CsvForm,
   chat: { folder: string; text: string; attachments: string[]; settings: Choices },
+  key: string,
 ) {
   const typed = (name: Name): string | undefined => form[name]?.trim() || undefined;
   function amount(name: Name): number | undefined {
@@ -53,7 +54,7 @@ export function startCsvJob(
     parallel: amount('parallel'),
     schema: schema ? parseSchema(schema) : undefined,
   };
-  return call('POST /csv-jobs', { body }).then(addChat);
+  return call('POST /csv-jobs', { body }, key).then(addChat);
 }
 
 interface Props {

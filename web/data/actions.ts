@@ -8,20 +8,23 @@ import { refresh } from './queries.ts';
 
 type Body<Name extends RouteName> = Input<Name> extends { body: infer Sent } ? Sent : never;
 
-export const startChat = (body: Body<'POST /chats'>): Promise<Chat> => call('POST /chats', { body }).then(addChat);
+export const startChat = (body: Body<'POST /chats'>, key?: string): Promise<Chat> =>
+  call('POST /chats', { body }, key).then(addChat);
 export const forkChat = (id: string): Promise<Chat> => call('POST /chats/:id/fork', { id }).then(addChat);
 export const renameChat = (id: string, title: string): Promise<void> =>
   call('PATCH /chats/:id', { id, body: { title } });
 export const deleteChat = (id: string): Promise<void> => call('DELETE /chats/:id', { id });
 
-export const sendCommand = (chatId: string, command: Command): Promise<void> =>
-  call('POST /chats/:id/commands', { id: chatId, body: command as Body<'POST /chats/:id/commands'> });
+export const sendCommand = (chatId: string, command: Command, key?: string): Promise<void> =>
+  call('POST /chats/:id/commands', { id: chatId, body: command as Body<'POST /chats/:id/commands'> }, key);
 
 export const fetchEntry = (id: number): Promise<Entry> => call('GET /entries/:id', { id: String(id) });
 
 export async function saveSettings(scope: { folder?: string; chat?: string }, body: Body<'PATCH /settings'>) {
   await call('PATCH /settings', { query: scope, body }).finally(refresh);
 }
+
+export const openProject = (folder: string) => call('POST /projects', { body: { folder } }).finally(refresh);
 
 export async function trustFolder(folder: string, trusted = true): Promise<void> {
   await call('PUT /projects/trust', { body: { folder, trusted } }).finally(refresh);

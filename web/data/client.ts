@@ -36,7 +36,7 @@ async function attempt(url: string, init: Init): Promise<unknown> {
   throw new ApiError(`The request was refused with HTTP ${response.status} ${response.statusText}.`, 'refused');
 }
 
-const isOffline = (error: unknown): boolean => error instanceof ApiError && error.code === 'offline';
+export const isOffline = (error: unknown): boolean => error instanceof ApiError && error.code === 'offline';
 
 /** Makes a request, and again while the server cannot be reached. */
 export async function request(url: string, init: Init): Promise<unknown> {
@@ -52,12 +52,17 @@ export async function request(url: string, init: Init): Promise<unknown> {
 }
 
 /** `crypto.randomUUID` is missing on a plain-HTTP address other than loopback. */
-const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
+export const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 /** The last command, if it may or may not have arrived. Sent again by hand, it keeps its key. */
 let unconfirmed: { what: string; key: string } | undefined;
 
-export async function call<Name extends RouteName>(route: Name, input: Input<Name>): Promise<Output<Name>> {
+/** Requests with the same `idempotencyKey` take effect once. */
+export async function call<Name extends RouteName>(
+  route: Name,
+  input: Input<Name>,
+  idempotencyKey?: string,
+): Promise<Output<Name>> {
   const { query = {}, body, ...params } = input as { query?: object; body?: unknown } & Record<string, unknown>;
   const [method, pattern = ''] = route.split(' ');
   const path = pattern.replace(/:(\w+)/g, (_, name: string) => encodeURIComponent(String(params[name])));
@@ -67,7 +72,7 @@ export async function call<Name extends RouteName>(route: Name, input: Input<Nam
 
   const json = JSON.stringify(body ?? {});
   const what = `${method} ${url} ${json}`;
-  const key = unconfirmed?.what === what ? unconfirmed.key : newKey();
+  const key = idempotencyKey ?? (unconfirmed?.what === what ? unconfirmed.key : newKey());
   unconfirmed = undefined;
   try {
     const headers = { 'content-type': 'application/json', 'idempotency-key': key };

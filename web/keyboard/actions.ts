@@ -14,6 +14,7 @@ export const ACTIONS = {
   compose: { label: 'Write a message', keys: '/' },
   interrupt: { label: 'Interrupt reply', keys: 'mod+.' },
   stopAll: { label: 'Stop all', keys: 'mod+shift+.' },
+  resume: { label: 'Resume or retry' },
   kill: { label: 'Kill processes' },
   approvals: { label: 'Review approvals' },
   panel: { label: 'Agents panel', keys: 'mod+i' },

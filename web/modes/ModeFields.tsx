@@ -5,19 +5,27 @@ import { Input, Textarea } from '../ui/Input.tsx';
 interface Props {
   value: Choices;
   onChange(change: Choices): void;
+  /** Called when the user leaves a field. */
+  onBlur?(): void;
 }
 
-/** What is being typed is the field's own until it is left, and is saved then. */
-function GoalFields({ value, onChange }: Props) {
+/** Each key changes the value. A field shows its text as typed, blank lines and all, until it is left. */
+function GoalFields({ value, onChange, onBlur }: Props) {
   const [checks, setChecks] = useState<string>();
   const [rounds, setRounds] = useState<string>();
-  function saveChecks(): void {
-    if (checks !== undefined) onChange({ 'goal.verify': checks.split('\n').flatMap((line) => line.trim() || []) });
+  function changeChecks(text: string): void {
+    setChecks(text);
+    onChange({ 'goal.verify': text.split('\n').flatMap((line) => line.trim() || []) });
   }
-  function saveRounds(): void {
-    const count = Number(rounds);
-    if (Number.isSafeInteger(count) && count > 0) onChange({ 'goal.rounds': count });
-    else setRounds(undefined);
+  function changeRounds(text: string): void {
+    if (!/^([1-9]\d{0,5})?$/.test(text)) return;
+    setRounds(text);
+    onChange({ 'goal.rounds': text ? Number(text) : undefined });
+  }
+  function leave(): void {
+    setChecks(undefined);
+    setRounds(undefined);
+    onBlur?.();
   }
   return (
     <div className="flex items-start gap-2 border-b px-3.5 py-2.5">
@@ -28,8 +36,8 @@ function GoalFields({ value, onChange }: Props) {
         spellCheck={false}
         autoCapitalize="off"
         value={checks ?? value['goal.verify']?.join('\n') ?? ''}
-        onChange={({ target }) => setChecks(target.value)}
-        onBlur={saveChecks}
+        onChange={({ target }) => changeChecks(target.value)}
+        onBlur={leave}
         className="max-h-28 min-h-8 flex-1 font-mono text-xs leading-4.5 pointer-coarse:text-lg"
       />
       <span className="shrink-0 pt-1.5 pl-1 text-soft">Rounds</span>
@@ -37,8 +45,8 @@ function GoalFields({ value, onChange }: Props) {
         aria-label="Rounds"
         inputMode="numeric"
         value={rounds ?? value['goal.rounds'] ?? ''}
-        onChange={({ target }) => setRounds(target.value)}
-        onBlur={saveRounds}
+        onChange={({ target }) => changeRounds(target.value)}
+        onBlur={leave}
         className="w-14 tabular-nums"
       />
     </div>

@@ -6,6 +6,7 @@ import { AgentLink } from '../agents/links.tsx';
 import { pathTo } from '../agents/pathTo.ts';
 import { Progress } from '../agents/progress.tsx';
 import { costOf, dotted, explain, shortModel, statusOf, tokensOf } from '../agents/status.ts';
+import { useIsInherited } from '../agents/useControllable.ts';
 import { useAgent, useAgents, useApprovals } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
 import { cx } from '../ui/cx.ts';
@@ -18,6 +19,10 @@ function AsksBelow({ agent }: { agent: Agent }) {
   const agents = useAgents(pending[0]?.chatId);
   const asks = pending.some(({ agentId }) => pathTo(agentId, agents).indexOf(agent.id) > 0);
   return asks && <Glyph name="attention" label="One of its sub-agents needs approval" />;
+}
+
+function Origin({ agent }: { agent: Agent }) {
+  return useIsInherited(agent) && 'in the original chat · ';
 }
 
 /** A sub-agent, folded to a constant height. `unfolded` gives its record, which has rows like this one. */
@@ -54,6 +59,7 @@ export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Ag
           </div>
           <p className="flex pl-5.5 text-xs text-muted">
             <span className="truncate">
+              <Origin agent={agent} />
               {agent.background && 'in the background · '}
               {agent.engine?.cut && 'record cut · '}
               {ran ? dotted(shortModel(agent.model), agent.role) : <Progress agent={agent} />}

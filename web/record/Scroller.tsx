@@ -85,18 +85,17 @@ export function Scroller(props: Props) {
   const [seen, setSeen] = useState({ id: lastId, partial: record.hasNewer });
   if (seen.id !== lastId && (following || seen.partial)) setSeen({ id: lastId, partial: record.hasNewer });
 
+  function closeFind(): void {
+    setFinding(false);
+    scroller.current?.focus({ preventScroll: true });
+  }
+
   const news = !following && seen.id !== lastId;
 
   return (
     <div className="relative flex min-h-0 flex-1 flex-col">
       {finding && (
-        <Find
-          label="Find in record"
-          rows={rows}
-          textOf={searchableText}
-          onFound={setFound}
-          onClose={() => setFinding(false)}
-        />
+        <Find label="Find in record" rows={rows} textOf={searchableText} onFound={setFound} onClose={closeFind} />
       )}
       <section
         ref={scroller}

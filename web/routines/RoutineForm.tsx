@@ -1,12 +1,13 @@
 import { type ChangeEvent, type SubmitEvent, useState } from 'react';
 import { messageOf } from '../../src/protocol/errors.ts';
 import type { Routine } from '../../src/protocol/routines.ts';
-import { useNewChoices } from '../composer/choices.ts';
+import { type Choices, useNewChoices } from '../composer/choices.ts';
 import { Pickers } from '../composer/Pickers.tsx';
 import { call, useProjects, useSession } from '../data/index.ts';
 import { ModeFields } from '../modes/ModeFields.tsx';
 import { Button } from '../ui/Button.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
+import { useFormDraft } from '../ui/formDraft.ts';
 import { Field, Input, Textarea } from '../ui/Input.tsx';
 import { Select } from '../ui/Select.tsx';
 import { useBusy } from '../ui/useBusy.ts';
@@ -14,21 +15,33 @@ import { useBusy } from '../ui/useBusy.ts';
 const BLANK = { name: '', prompt: '', schedule: '', timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
 
 export function RoutineForm({ routine, onSaved, onClose }: { routine?: Routine; onSaved(): void; onClose(): void }) {
-  const [typed, setTyped] = useState(() => {
-    const { name, prompt, schedule, timeZone } = { ...BLANK, ...routine };
-    return { name, prompt, schedule, timeZone };
-  });
-  const [picked, setPicked] = useState(routine?.folder);
+  const { name, prompt, schedule, timeZone } = { ...BLANK, ...routine };
+  const saved = {
+    name,
+    prompt,
+    schedule,
+    timeZone,
+    picked: routine?.folder,
+    chosen: (routine?.settings ?? {}) as Choices,
+  };
+  const draft = useFormDraft(`routine.${routine?.id ?? 'new'}`, saved);
+  const { picked, chosen, ...typed } = draft.values;
   const [error, setError] = useState<string>();
   const [busy, run] = useBusy();
   const home = useSession().data?.folder;
   const folder = picked ?? home;
   const projects = (useProjects().data ?? []).map(({ folder: value, name }) => ({ value, label: name, hint: value }));
-  const { chosen, choices } = useNewChoices(folder, routine?.settings);
-  const bound = (name: keyof typeof BLANK) => ({
-    value: typed[name],
-    onChange: ({ target }: ChangeEvent<{ value: string }>) => setTyped({ ...typed, [name]: target.value }),
+  const choices = useNewChoices(folder, chosen, (next) => draft.change({ chosen: next }));
+  const bound = (field: keyof typeof BLANK) => ({
+    value: typed[field],
+    onChange: ({ target }: ChangeEvent<{ value: string }>) => draft.change({ [field]: target.value }),
   });
+
+  /** Escape only puts the form away, and it opens again as it was. */
+  function discard(): void {
+    draft.discard();
+    onClose();
+  }
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
@@ -40,7 +53,7 @@ export function RoutineForm({ routine, onSaved, onClose }: { routine?: Routine; 
     run(() =>
       save()
         .then(onSaved)
-        .then(onClose, (failure) => setError(messageOf(failure))),
+        .then(discard, (failure) => setError(messageOf(failure))),
     );
   }
 
@@ -71,14 +84,20 @@ export function RoutineForm({ routine, onSaved, onClose }: { routine?: Routine; 
         <div className="flex flex-wrap items-center gap-0.5">
           <Pickers unattended folder={folder} {...choices} />
           {!routine && projects.length > 1 && (
-            <Select quiet label="Project" value={folder} options={projects} onChange={setPicked} />
+            <Select
+              quiet
+              label="Project"
+              value={folder}
+              options={projects}
+              onChange={(next) => draft.change({ picked: next })}
+            />
           )}
         </div>
         <p role="alert" className="text-xs wrap-anywhere text-danger empty:hidden">
           {error}
         </p>
         <DialogActions>
-          <Button onClick={onClose}>Cancel</Button>
+          <Button onClick={discard}>Cancel</Button>
           <Button type="submit" variant="primary" disabled={busy}>
             Save
           </Button>

@@ -2,7 +2,7 @@ import { QrCode, Smartphone } from 'lucide-react';
 import { useState } from 'react';
 import type { Device, Pairing } from '../../src/protocol/api/views.ts';
 import { call, refresh, useQuery, useSession } from '../data/index.ts';
-import { Button } from '../ui/Button.tsx';
+import { Button, GuardedButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
 import { formatMoment } from '../ui/format.ts';
@@ -106,9 +106,9 @@ export function Devices() {
             {devices.map(({ id, name, pairedAt, seenAt }) => (
               <Row key={id} label={name} about={`Paired ${formatMoment(pairedAt)} · Last seen ${formatMoment(seenAt)}`}>
                 {session?.owner && (
-                  <Button variant="danger" onClick={() => revoke(id)}>
+                  <GuardedButton variant="danger" onClick={() => revoke(id)}>
                     Revoke
-                  </Button>
+                  </GuardedButton>
                 )}
               </Row>
             ))}

@@ -5,6 +5,9 @@ export class ApiError extends Error {}
 
 export const request = (): Promise<never> => Promise.reject(new ApiError('This is not part of the shared chat.'));
 
+export const isOffline = (): boolean => false;
+export const newKey = (): string => '';
+
 const ANSWERS: Record<string, (id: string) => unknown> = {
   'GET /agents/:id': (id) => recordOf(id) && { ...recordOf(id)?.details, agent: recordOf(id)?.agent },
   'GET /agents/:id/record': (id) => ({

@@ -4,6 +4,7 @@ import { createPortal } from 'react-dom';
 import { ChatDialogs } from '../chat/ChatMenu.tsx';
 import { useChats, useConnection } from '../data/index.ts';
 import { onShortcut, useAction } from '../keyboard/actions.ts';
+import { keepFocus } from '../keyboard/keepFocus.ts';
 import { Palette } from '../keyboard/Palette.tsx';
 import { Sheet } from '../ui/Dialog.tsx';
 import { Glyph } from '../ui/Glyph.tsx';
@@ -30,6 +31,7 @@ function GlobalActions() {
   useAction('theme', switchTheme);
   useChatStepping();
   useAttention();
+  useEffect(keepFocus, []);
   useEffect(() => {
     addEventListener('keydown', onShortcut);
     return () => removeEventListener('keydown', onShortcut);
@@ -64,7 +66,7 @@ export function Shell() {
     <div className="flex h-full">
       <GlobalActions />
       <Navigation />
-      <main className="flex min-w-0 flex-1">
+      <main tabIndex={-1} className="flex min-w-0 flex-1 outline-none">
         <Outlet />
       </main>
       <Palette />

@@ -1,5 +1,7 @@
 import type { ComponentProps } from 'react';
+import { lastClick } from './clickGuard.ts';
 import { cx } from './cx.ts';
+import { useStore } from './store.ts';
 import { Tooltip } from './Tooltip.tsx';
 
 const VARIANTS = {
@@ -28,6 +30,19 @@ type Props = ComponentProps<'button'> & { variant?: Variant; size?: Size };
 
 export function Button({ variant, size, className, ...props }: Props) {
   return <button type="button" className={cx(buttonClass(variant, size), className)} {...props} />;
+}
+
+/** For an act that is hard to take back. It ignores a click that repeats the last one, and a key that is held down. */
+export function GuardedButton({ onClick, ...props }: Props) {
+  const guarded = useStore(lastClick, Boolean);
+  return (
+    <Button
+      aria-disabled={guarded || undefined}
+      onClick={(event) => (event.detail === 0 || !lastClick.getState()) && onClick?.(event)}
+      onKeyDown={(event) => event.repeat && event.key === 'Enter' && event.preventDefault()}
+      {...props}
+    />
+  );
 }
 
 /** `label` names it, and is its tooltip. */

@@ -1,19 +1,19 @@
 import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Button } from './Button.tsx';
+import { Button, GuardedButton } from './Button.tsx';
 import { cx } from './cx.ts';
 import { useBusy } from './useBusy.ts';
 
 const BOTTOM =
   'max-md:inset-x-0 max-md:bottom-0 max-md:rounded-t-2xl max-md:pb-[env(safe-area-inset-bottom)] max-md:data-ending-style:translate-y-8 max-md:data-starting-style:translate-y-8';
 const PLACES = {
-  center: `${BOTTOM} max-h-[90dvh] md:top-[14dvh] md:left-1/2 md:max-h-[78dvh] md:w-136 md:-translate-x-1/2 md:rounded-xl`,
+  center: `${BOTTOM} max-h-[90dvh] md:top-[14dvh] md:left-1/2 md:max-h-[78dvh] md:w-136 md:-translate-x-1/2 md:rounded-xl short:max-h-[calc(100dvh-1rem)]! md:short:top-2`,
   right: `${BOTTOM} md:inset-y-2 md:right-2 md:w-[min(44rem,calc(100vw-4rem))] md:rounded-xl md:data-ending-style:translate-x-6`,
   left: 'inset-y-0 left-0 w-72 data-ending-style:-translate-x-8 data-starting-style:-translate-x-8',
 };
 
-interface SheetProps extends Pick<Base.Popup.Props, 'initialFocus' | 'role' | 'aria-label'> {
+interface SheetProps extends Pick<Base.Popup.Props, 'initialFocus' | 'finalFocus' | 'role' | 'aria-label'> {
   open: boolean;
   /** `reason` is Base UI's, such as `escape-key` or `outside-press`. */
   onClose(reason: string): void;
@@ -87,9 +87,9 @@ export function Confirm({ verb, onConfirm, ...dialog }: ConfirmProps) {
     <Dialog {...dialog}>
       <DialogActions>
         <Button onClick={dialog.onClose}>Cancel</Button>
-        <Button variant="danger" disabled={busy} onClick={() => run(() => onConfirm().then(dialog.onClose))}>
+        <GuardedButton variant="danger" disabled={busy} onClick={() => run(() => onConfirm().then(dialog.onClose))}>
           {verb}
-        </Button>
+        </GuardedButton>
       </DialogActions>
     </Dialog>
   );

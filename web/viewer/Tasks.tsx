@@ -36,7 +36,7 @@ export function Tasks({ agent }: { agent: Agent }) {
     <nav
       ref={list}
       aria-label="Tasks of this call"
-      className="max-h-33 shrink-0 overflow-y-auto border-b bg-side p-1.5"
+      className="max-h-33 shrink-0 overflow-y-auto border-b bg-side p-1.5 short:hidden"
     >
       {tasks.map((task, index) => (
         <Task key={task.id} task={task} index={index} current={task.id === agent.id} />

@@ -1,11 +1,14 @@
 import { ChevronLeft, Maximize2, Minimize2, SquareArrowOutUpRight, X } from 'lucide-react';
 import { useRef, useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
+import { useResumeAction } from '../agents/controls.tsx';
 import { Heading } from '../agents/Heading.tsx';
 import { AgentLink, useViewer } from '../agents/links.tsx';
+import { useIsInherited } from '../agents/useControllable.ts';
 import { AgentTabs } from '../changes/AgentTabs.tsx';
+import { MessageBox } from '../chat/MessageBox.tsx';
 import { DefaultMap } from '../data/helpers.ts';
-import { useAgent, useAgentDetails } from '../data/index.ts';
+import { useAgent, useAgentDetails, useChatWithoutTurn } from '../data/index.ts';
 import { fetchCallOutput, NOT_RETURNED } from '../record/callOutput.ts';
 import { Record } from '../record/Record.tsx';
 import type { Bookmark } from '../record/useFollow.ts';
@@ -45,6 +48,31 @@ function Missing({ id }: { id: string }) {
   return error ? <LoadFailed title="This sub-agent could not be loaded" error={error} onRetry={retry} /> : <Loading />;
 }
 
+function Footer({ agent }: { agent: Agent }) {
+  const chat = useChatWithoutTurn(agent.chatId);
+  useResumeAction(agent);
+  if (useIsInherited(agent)) {
+    return (
+      <p role="note" className="shrink-0 border-t bg-side px-4 py-2 text-muted">
+        This sub-agent belongs to the chat that this one was forked from
+        {chat === null ? ', which has been deleted.' : '. Open it as a page to act on it there.'}
+      </p>
+    );
+  }
+  return chat && <MessageBox key={agent.id} inViewer chat={chat} agent={agent} />;
+}
+
+function PageLink({ agent }: { agent: Agent }) {
+  if (useChatWithoutTurn(agent.chatId) === null) return null;
+  return (
+    <Tooltip label="Open as a page">
+      <AgentLink agent={agent} opens="page" aria-label="Open as a page" className={buttonClass('ghost', 'icon')}>
+        <SquareArrowOutUpRight className="size-3.5" />
+      </AgentLink>
+    </Tooltip>
+  );
+}
+
 function Content({ agent }: { agent: Agent }) {
   const [bookmarks] = useState(() => new DefaultMap<Bookmark>(() => ({})));
   return (
@@ -54,6 +82,7 @@ function Content({ agent }: { agent: Agent }) {
       <AgentTabs key={agent.id} agent={agent}>
         <Record agent={agent} place="viewer" bookmark={bookmarks.at(agent.id)} />
       </AgentTabs>
+      {!READ_ONLY && <Footer agent={agent} />}
     </>
   );
 }
@@ -81,18 +110,7 @@ export function Viewer({ agentId }: { agentId?: string }) {
         {agent && (
           <>
             <CopyCallOutput agent={agent} />
-            {!READ_ONLY && (
-              <Tooltip label="Open as a page">
-                <AgentLink
-                  agent={agent}
-                  opens="page"
-                  aria-label="Open as a page"
-                  className={buttonClass('ghost', 'icon')}
-                >
-                  <SquareArrowOutUpRight className="size-3.5" />
-                </AgentLink>
-              </Tooltip>
-            )}
+            {!READ_ONLY && <PageLink agent={agent} />}
           </>
         )}
         <IconButton

@@ -3,7 +3,7 @@ import type { Agent } from '../agent.ts';
 import type { Answer, Approval, Chat, Job } from '../chat.ts';
 import { type FieldsOf, json, nonBlank, queryInteger } from './parts.ts';
 import { change, overrides } from './settings.ts';
-import { type JobLog, MESSAGE_ATTACHMENTS, PAGE_CHATS } from './views.ts';
+import { type JobLog, MESSAGE_ATTACHMENTS, PAGE_CHATS, type Receipt } from './views.ts';
 
 const attachments = z.optional(z.array(z.string()).check(z.maxLength(MESSAGE_ATTACHMENTS)));
 
@@ -51,6 +51,10 @@ export const CHAT_ROUTES = {
   'DELETE /chats/:id': { about: 'Stop a chat and delete it' },
   'POST /chats/:id/fork': { about: "A new chat with this one's history and settings", returns: json<Chat>() },
   'POST /chats/:id/commands': { about: 'Message, resume, interrupt, stop, kill, answer or configure', body: command },
+  'GET /commands/:id': {
+    about: 'The chat that took the start or command with this Idempotency-Key, if one did',
+    returns: json<Receipt>(),
+  },
   'GET /chats/:id/agents': { about: "The chat's agents, parents first", returns: json<Agent[]>() },
   'GET /chats/:id/jobs': { about: "The chat's background commands", returns: json<Job[]>() },
   'GET /chats/:id/jobs/:job/log': { about: "The end of a background command's output", returns: json<JobLog>() },

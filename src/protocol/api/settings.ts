@@ -16,7 +16,15 @@ const listEdit = z.strictObject({
 } satisfies FieldsOf<ListEdit>);
 
 export const SETTINGS_ROUTES = {
-  'GET /projects': { about: "The server's folder, then each folder with a chat", returns: json<Project[]>() },
+  'GET /projects': {
+    about: "The server's folder, then each that has a chat or was opened",
+    returns: json<Project[]>(),
+  },
+  'POST /projects': {
+    about: 'Open a folder as a project. Only the owner may open a new one',
+    body: z.strictObject({ folder: z.string() }),
+    returns: json<Project>(),
+  },
   'PUT /projects/trust': {
     about: "Say whether a folder's own files may widen access or pick a provider",
     body: z.strictObject({ folder: z.string(), trusted: z.boolean() }),

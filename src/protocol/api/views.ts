@@ -129,3 +129,8 @@ export interface Pairing {
 export interface Failure {
   error: { code: string; message: string };
 }
+
+/** Whether a start or a command has taken effect: if so, in this chat. */
+export interface Receipt {
+  chatId?: string;
+}

@@ -44,6 +44,11 @@ export function chatRoutes(site: Site) {
     'POST /chats/:id/fork': ({ id }) => app.fork(known(id)),
     'POST /chats/:id/commands': ({ id, body }, { key }) =>
       app.command(known(id), body.type === 'configure' ? { ...body, set: checkOverrides(body.set ?? {}) } : body, key),
+    'GET /commands/:id': ({ id }) =>
+      store.db.snapshot(() => {
+        const outcome = store.commands.outcome(id);
+        return { chatId: outcome && !outcome.error ? store.commands.chatOf(id) : undefined };
+      }),
     'GET /chats/:id/agents': ({ id }) => store.db.snapshot(() => store.agents.inChat(known(id))),
     'GET /chats/:id/jobs': ({ id }) => store.db.snapshot(() => store.processes.jobs(known(id))),
     'GET /chats/:id/jobs/:job/log': async ({ id, job }) => {

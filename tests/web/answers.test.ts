@@ -1,0 +1,147 @@
+// An answer or a click binds to the very thing that the user saw.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { withGit } from '../safety/support.ts';
+import { describeBrowser, eventually, focused, gone, openChat, openPage, shows } from '../support/browser.ts';
+import { call, delegate, hold } from '../support/coppice.ts';
+import { startWorkbench } from '../support/server.ts';
+import { box, button, choose, gate, openViewer, panel, row, sheet, transcript, viewer } from './parts.ts';
+
+const write = (path) => call('write', { path, content: 'x' });
+
+/** Stops the page's clock, so that "at once" holds on any machine. `until` moves it a frame at a time. */
+async function freeze(page) {
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  return {
+    async until(check) {
+      await eventually(async () => {
+        await page.clock.runFor(16);
+        await page.waitForTimeout(100);
+        return check();
+      }).toBeTruthy();
+    },
+  };
+}
+
+/** Clicks the control, and the same spot again as soon as `changed` holds. */
+async function clickTwice(page, control, changed) {
+  await control.click({ trial: true });
+  const { x, y, width, height } = await control.boundingBox();
+  const click = () => page.mouse.click(x + width / 2, y + height / 2);
+  const clock = await freeze(page);
+  await click();
+  await clock.until(changed);
+  const posted = [];
+  page.on('request', (request) => request.method() !== 'GET' && posted.push(request.postData()));
+  await click();
+  await page.clock.resume();
+  await page.evaluate(() => fetch('/api/session'));
+  expect(posted).toEqual([]);
+}
+
+describeBrowser('a request that appears', () => {
+  test('never takes the keyboard from a message that is being written, however long the pause', async () => {
+    const ask = gate();
+    const { bench, page } = await openChat({ agents: { ROOT: [ask.before(write('a.txt'))] } });
+    await page.clock.install();
+    await box(page).pressSequentially('please also check the');
+    ask.open();
+    await shows(page.getByText('1 approval waiting'));
+    await page.clock.runFor(5000);
+    await page.keyboard.type(' tests');
+    expect(await box(page).inputValue()).toBe('please also check the tests');
+    await box(page).clear();
+    await shows(sheet(page));
+
+    // It has taken the focus from an empty box, just as the user begins to write.
+    await focused(button(sheet(page), 'Deny'));
+    await page.keyboard.type('and the docs');
+    await gone(sheet(page));
+    expect(await box(page).inputValue()).toBe('and the docs');
+    expect(await bench.api('GET /approvals')).toHaveLength(1);
+  });
+
+  test('is not denied by a key that was meant for the viewer', async () => {
+    const ask = gate();
+    const agents = { ROOT: [delegate('CHILD')], CHILD: [ask.before(write('a.txt')), hold().reply] };
+    const { bench, page } = await openChat({ agents });
+    await openViewer(page, 'CHILD');
+    const clock = await freeze(page);
+    ask.open();
+    await clock.until(() => sheet(page).count());
+    for (const key of ['Escape', 'Enter', 'Space']) await page.keyboard.press(key);
+    await page.clock.resume();
+    await focused(button(sheet(page), 'Deny'));
+    expect(await bench.api('GET /approvals')).toHaveLength(1);
+    await page.keyboard.press('Escape');
+    await gone(sheet(page));
+    await eventually(() => viewer(page, 'CHILD').evaluate((open) => open.matches(':focus-within'))).toBe(true);
+  });
+});
+
+describeBrowser('a double click acts once', () => {
+  const NAMES = ['ONE', 'TWO', 'THREE'];
+  const each = (script) => Object.fromEntries(NAMES.map((name) => [name, script(name)]));
+
+  test('on Deny in the sheet, and on Allow once in the panel', async () => {
+    const agents = { ROOT: [delegate(NAMES)], ...each((name) => [write(`${name}.txt`), hold().reply]) };
+    const { bench, page } = await openChat({ agents });
+    await shows(sheet(page), '1 of 3');
+    await clickTwice(page, button(sheet(page), 'Deny'), () => sheet(page).getByText('2 of 3').count());
+    await button(sheet(page), 'Later').click();
+    await button(page, 'Agents panel').click();
+    const allow = button(panel(page), 'Allow once');
+    await clickTwice(page, allow.first(), async () => (await allow.count()) === 1);
+    expect(await bench.api('GET /approvals')).toHaveLength(1);
+    await eventually(() => NAMES.filter((name) => existsSync(join(bench.workspace, `${name}.txt`)))).toHaveLength(1);
+  });
+
+  test('on Stop in Background tasks, the panel and the viewer', async () => {
+    const names = [...NAMES, 'FOUR'];
+    const agents = { ROOT: [delegate(names, { background: true }), hold().reply] };
+    for (const name of names) agents[name] = () => hold().reply;
+    const { page } = await openChat({ agents });
+    const stops = (within) => within.getByRole('button', { name: /^Stop [A-Z]/ });
+    const tasks = page.getByRole('region', { name: 'Background tasks' });
+    await shows(tasks, '4 background tasks');
+    await clickTwice(page, button(tasks, 'Stop TWO'), () => tasks.getByText('3 background tasks').count());
+    await button(page, 'Agents panel').click();
+    await clickTwice(page, button(panel(page), 'Stop ONE'), async () => (await stops(panel(page)).count()) === 2);
+    const view = await openViewer(page, 'THREE');
+    await clickTwice(page, button(view, 'Stop THREE'), () => button(view, 'Resume').count());
+  });
+
+  test('on Merge', async () => {
+    const agents = { ROOT: [delegate('CHILD', { isolation: 'checkout' }), 'Done.'], CHILD: [write('a.txt'), 'Did.'] };
+    const bench = withGit(await startWorkbench({ agents, files: { 'b.txt': '' } }));
+    const chat = await bench.startChat('ROOT', { permissions: 'workspace' });
+    const page = await openPage(bench.link(`/chats/${chat.id}`));
+    await shows(transcript(page), 'Done.');
+    const view = await openViewer(page, 'CHILD');
+    await view.getByRole('tab', { name: 'Changes' }).click();
+    await clickTwice(page, button(view, 'Merge'), () => button(view, 'Undo').count());
+    expect(bench.read('a.txt')).toBe('x');
+  });
+});
+
+describeBrowser('a fork', () => {
+  test("shows its original's sub-agents, but cannot act on them", async () => {
+    const { bench, chat, page } = await openChat({ agents: { ROOT: [delegate('CHILD')], CHILD: [hold().reply] } });
+    await shows(button(row(page, 'CHILD'), 'Stop CHILD'));
+    await choose(page, 'Chat actions', 'Fork chat');
+    await shows(row(page, 'CHILD'), /Running.*in the original chat/s);
+    const view = await openViewer(page, 'CHILD');
+    await shows(view.getByRole('note'), 'Open it as a page');
+    const controls = page.locator('button', { hasText: /^(Stop|Resume)/ });
+    expect([await controls.count(), await box(view).count()]).toEqual([0, 0]);
+
+    await bench.api(`DELETE /chats/${chat.id}`);
+    await shows(view.getByRole('note'), 'has been deleted');
+    await page.reload();
+    await shows(view.getByRole('note'), 'has been deleted');
+    await shows(view, 'Stopped');
+    expect(await controls.count()).toBe(0);
+  });
+});
