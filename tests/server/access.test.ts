@@ -136,6 +136,10 @@ describe('devices', () => {
     expect(await status('GET /api/chats', 'http://coppice.test')).toBe(403);
     expect(await status('POST /api/devices/pairings')).toBe(403);
     expect(await status(`DELETE /api/devices/${device.id}`)).toBe(403);
+    const open = async (folder, headers) =>
+      (await bench.request('POST /api/projects', { headers, body: { folder } })).status;
+    expect(await open(bench.root, { authorization })).toBe(403);
+    expect([await open(bench.home), await open('relative'), await open(bench.root)]).toEqual([400, 400, 200]);
     expect((await bench.request('DELETE /api/devices/..%2Ftoken')).status).toBe(404);
 
     const reader = await bench.stream({ home: 0 }, { authorization });

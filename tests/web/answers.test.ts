@@ -113,6 +113,21 @@ describeBrowser('a double click acts once', () => {
     await clickTwice(page, button(view, 'Stop THREE'), () => button(view, 'Resume').count());
   });
 
+  test('on Revoke, and on Remove beside a rule', async () => {
+    const bench = await startWorkbench({ args: ['--public-url', 'https://coppice.test'] });
+    await bench.api('PATCH /settings', { set: { deny: ['read(a)', 'read(b)'] } });
+    for (const _ of NAMES) {
+      const { search } = new URL((await bench.api('POST /devices/pairings')).url);
+      await shows((await openPage(`${bench.origin}/${search}`)).getByRole('main'));
+    }
+    const page = await openPage(bench.link('/settings?section=devices'));
+    const revoke = button(page, 'Revoke');
+    await clickTwice(page, revoke.first(), async () => (await revoke.count()) === 2);
+    await page.goto(bench.link('/settings?section=permissions'));
+    const remove = button(page, 'Remove read(a)');
+    await clickTwice(page, remove, async () => (await remove.count()) === 0);
+  });
+
   test('on Merge', async () => {
     const agents = { ROOT: [delegate('CHILD', { isolation: 'checkout' }), 'Done.'], CHILD: [write('a.txt'), 'Did.'] };
     const bench = withGit(await startWorkbench({ agents, files: { 'b.txt': '' } }));

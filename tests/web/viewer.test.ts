@@ -4,6 +4,7 @@ import {
   describeSizes,
   eventually,
   expectAccessible,
+  focused,
   gone,
   openChat,
   shows,
@@ -178,6 +179,8 @@ describeBrowser('the viewer', () => {
     await button(page, 'Load later entries').click();
     await shows(page.getByText('1 of 1'));
     await shows(page.getByRole('button', { name: 'Read f11-50.txt' }));
+    await button(page, 'Close search').press('Enter');
+    await focused(recordOf(page, 'CHILD'));
   });
 
   test('says that nothing is recorded, while the sub-agent works and once it has ended', async () => {

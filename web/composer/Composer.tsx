@@ -98,6 +98,7 @@ export function Composer(props: Props) {
           <div key={attachment.id} className="flex items-center">
             <AttachmentChip attachment={attachment} />
             <IconButton
+              guarded
               label={`Remove ${attachment.name}`}
               onClick={() => change({ attachments: attachments.filter((other) => other !== attachment) })}
             >

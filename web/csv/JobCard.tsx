@@ -11,7 +11,7 @@ import {
   rowsWanted,
 } from '../../src/protocol/csv.ts';
 import { fetchFile, sendCommand, useQuery } from '../data/index.ts';
-import { Button } from '../ui/Button.tsx';
+import { Button, GuardedButton } from '../ui/Button.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
 import { download } from '../ui/download.ts';
 import { useFold } from '../ui/folds.ts';
@@ -102,14 +102,14 @@ export function JobCard({ agent }: { agent: Agent }) {
             )}
             <span className="flex-1" />
             {!live && job.failed > 0 && (
-              <Button size="sm" disabled={busy} onClick={order(ORDERS.retry)}>
+              <GuardedButton size="sm" disabled={busy} onClick={order(ORDERS.retry)}>
                 Retry failed rows
-              </Button>
+              </GuardedButton>
             )}
             {!live && wanted < job.total && (
-              <Button size="sm" disabled={busy} onClick={order(ORDERS.rest)}>
+              <GuardedButton size="sm" disabled={busy} onClick={order(ORDERS.rest)}>
                 Do all {formatRows(job.total)}
-              </Button>
+              </GuardedButton>
             )}
             <Button variant="ghost" size="sm" disabled={busy} onClick={() => run(saveOutput)}>
               <Download />

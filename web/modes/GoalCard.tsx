@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import type { Check, GoalProgress } from '../../src/protocol/modes.ts';
 import { sendCommand, useEntry } from '../data/index.ts';
-import { Button } from '../ui/Button.tsx';
+import { GuardedButton } from '../ui/Button.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
 import { Glyph, type GlyphName } from '../ui/Glyph.tsx';
 import { useBusy } from '../ui/useBusy.ts';
@@ -81,10 +81,10 @@ export function GoalCard({ agent, progress }: { agent: Agent; progress: GoalProg
           </span>
         </p>
         {phase !== 'met' && agent.state !== 'completed' && (
-          <Button size="sm" disabled={busy} onClick={toggle}>
+          <GuardedButton size="sm" disabled={busy} onClick={toggle}>
             {live ? <Pause /> : <Play />}
             {live ? 'Pause' : 'Resume'}
-          </Button>
+          </GuardedButton>
         )}
       </div>
       {isOfLastRound && <p className="pl-5.5 text-xs text-muted">Last round</p>}

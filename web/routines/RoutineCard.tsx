@@ -7,7 +7,7 @@ import type { RoutineRun, RoutineWithRuns } from '../../src/protocol/routines.ts
 import { dotted, type Status, statusOf } from '../agents/status.ts';
 import { call } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
-import { Button, IconButton } from '../ui/Button.tsx';
+import { Button, GuardedButton, IconButton } from '../ui/Button.tsx';
 import { Confirm } from '../ui/Dialog.tsx';
 import { folderName, formatMoment } from '../ui/format.ts';
 import { Glyph } from '../ui/Glyph.tsx';
@@ -72,14 +72,14 @@ export function RoutineCard({
           <h2 className="truncate text-base font-medium">{name}</h2>
           {paused && schedule && <Badge>Paused</Badge>}
           <span className="flex-1" />
-          <Button
+          <GuardedButton
             size="sm"
             disabled={busy || runs.some(({ state }) => isLive(state))}
             onClick={act(() => call('POST /routines/:id/runs', { id }))}
           >
             <Play />
             Run now
-          </Button>
+          </GuardedButton>
           <Menu
             trigger={
               <IconButton label="Routine actions">

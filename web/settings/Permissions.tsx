@@ -56,7 +56,7 @@ function Rules({
         <div key={rule} className={`${RULE} pr-2.5`}>
           <code className={RULE_TEXT}>{rule}</code>
           {ignored && <span className="text-xs text-attention">Ignored until trusted</span>}
-          <IconButton label={`Remove ${rule}`} onClick={() => run(() => edit({ remove: [rule] }))}>
+          <IconButton guarded label={`Remove ${rule}`} onClick={() => run(() => edit({ remove: [rule] }))}>
             <X />
           </IconButton>
         </div>

@@ -4,7 +4,7 @@ import type { PathMode } from '../../src/protocol/api/shares.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
 import { messageOf } from '../../src/protocol/errors.ts';
 import { call, fetchFile, useQuery, useSession } from '../data/index.ts';
-import { Button } from '../ui/Button.tsx';
+import { Button, GuardedButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
 import { download } from '../ui/download.ts';
@@ -93,17 +93,17 @@ export function ShareDialog({ chat: { id }, onClose }: { chat: Chat; onClose(): 
           <Download /> Download HTML
         </Button>
         {link ? (
-          <Button
+          <GuardedButton
             variant="danger"
             disabled={busy}
             onClick={() => run(() => call('DELETE /chats/:id/share', { id }).then(retry))}
           >
             Revoke link
-          </Button>
+          </GuardedButton>
         ) : (
-          <Button variant="primary" disabled={busy || !data} onClick={() => save(paths)}>
+          <GuardedButton variant="primary" disabled={busy || !data} onClick={() => save(paths)}>
             <Link2 /> Create link
-          </Button>
+          </GuardedButton>
         )}
       </DialogActions>
     </Dialog>

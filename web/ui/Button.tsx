@@ -45,11 +45,19 @@ export function GuardedButton({ onClick, ...props }: Props) {
   );
 }
 
-/** `label` names it, and is its tooltip. */
-export function IconButton({ label, keys, variant = 'ghost', ...props }: Props & { label: string; keys?: string }) {
+interface IconProps extends Props {
+  /** Names it, and is its tooltip. */
+  label: string;
+  keys?: string;
+  /** Makes it a `GuardedButton`. */
+  guarded?: boolean;
+}
+
+export function IconButton({ label, keys, guarded, variant = 'ghost', ...props }: IconProps) {
+  const Control = guarded ? GuardedButton : Button;
   return (
     <Tooltip label={label} keys={keys}>
-      <Button aria-label={label} variant={variant} size="icon" {...props} />
+      <Control aria-label={label} variant={variant} size="icon" {...props} />
     </Tooltip>
   );
 }
