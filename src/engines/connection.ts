@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { findInCatalogue } from '../models/catalogue.ts';
 import { Endpoints } from '../models/endpoints.ts';
 import { SavedKeys } from '../models/keys.ts';
+import { cataloguePricing } from '../models/prices.ts';
 import { computeCost } from '../models/usage.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
@@ -160,7 +161,7 @@ export class Connection {
     // An engine with no provider of its own names one in the model, when it runs on the user's key.
     const provider = ENGINES[this.name].provider ?? this.model.id.split('/')[0] ?? '';
     const info = findInCatalogue(provider, id.replace(`${provider}/`, ''));
-    return { ...tokens, modelCalls: 1, costUsd: computeCost(tokens, info, info?.prices[0]?.price) };
+    return { ...tokens, modelCalls: 1, ...computeCost(tokens, cataloguePricing(info)) };
   }
 
   async close(): Promise<void> {

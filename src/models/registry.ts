@@ -1,11 +1,10 @@
 import { UserError } from '../protocol/errors.ts';
-import type { Model, Price, Provider } from '../protocol/model.ts';
+import type { Model, Provider } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { catalogueIds, findInCatalogue, type ModelInfo } from './catalogue.ts';
 import { type Endpoint, type Endpoints, endpointKey, isUsable, parseBaseUrl } from './endpoints.ts';
+import { FREE, pricing } from './prices.ts';
 import type { ListedModel } from './wires/wire.ts';
-
-const FREE: Price = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 export const LOCAL_WINDOW = 32_768;
 
@@ -25,11 +24,11 @@ export const DEMO: Model = {
 const ALIASES = ['haiku', 'sonnet', 'opus', 'fable'];
 const VENDOR_OF_WIRE = { anthropic: 'anthropic', responses: 'openai', gemini: 'google', chat: '', ollama: '' };
 
-/** A gateway that speaks a vendor's own wire serves that vendor's models, though at a price of its own. */
+/** A gateway that speaks a vendor's own wire serves that vendor's models, though not their fast tier. */
 export function modelInfo({ name, preset, wire }: Endpoint, id: string): ModelInfo | undefined {
   if (preset.kind === 'hosted') return findInCatalogue(name, id);
   const info = findInCatalogue(VENDOR_OF_WIRE[wire], id);
-  return info && { ...info, prices: [], fastFactor: 0 };
+  return info && { ...info, fastFactor: 0 };
 }
 
 export const modelKey = (endpoint: Endpoint, id: string): string => `${endpointKey(endpoint)} ${id}`;
@@ -129,8 +128,7 @@ export class ModelRegistry {
       efforts: info?.efforts ?? [],
       fast: Boolean(info?.fastFactor),
       fastFactor: info?.fastFactor,
-      price: local ? FREE : info?.prices[0]?.price,
-      ...(info?.prices[1] && { longPrices: info.prices.slice(1) }),
+      ...pricing(endpoint, id, info, settings),
     };
   }
 

@@ -92,7 +92,7 @@ async function requestWithRetries(pending: PendingReply): Promise<Reply> {
       const { sent, chars, crc } = post(send, wire, request, target);
       listener.sent?.({ host: String(sent.getHeader('host')), wire: endpoint.wire, crc });
       const failure = await attempt(sent, wire, builder, watchdog, signal);
-      const usage = begun ? measureUsage(builder, chars, request, target.info) : NO_USAGE;
+      const usage = begun ? measureUsage(builder, chars, request) : NO_USAGE;
       if (!failure || signal.aborted) {
         builder.close();
         if (builder.finish) scheduler.succeeded();

@@ -83,6 +83,7 @@ export async function search(
   const answer = await scheduled(() => send(path, JSON.stringify(body)), endpoint, scheduler, caller);
   const { text, sources, input, output } = readAnswer(dialect, answer, endpoint);
   const usage = { ...NO_USAGE, modelCalls: 1, inputTokens: input, outputTokens: output };
-  const tokensUsd = computeCost(usage, undefined, model.price);
-  return { text, sources, usage: { ...usage, costUsd: tokensUsd === null ? null : tokensUsd + ESTIMATED_FEE_USD } };
+  const cost = computeCost(usage, model);
+  if (cost.costUsd !== null) cost.costUsd += ESTIMATED_FEE_USD;
+  return { text, sources, usage: { ...usage, ...cost } };
 }

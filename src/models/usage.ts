@@ -1,5 +1,5 @@
-import { type Price, priceAt, type Usage } from '../protocol/model.ts';
-import type { ModelInfo } from './catalogue.ts';
+import { type Cost, priceAt, type Usage } from '../protocol/model.ts';
+import type { Pricing } from './prices.ts';
 import type { ReplyBuilder } from './reply-builder.ts';
 import type { ModelRequest } from './types.ts';
 
@@ -13,27 +13,18 @@ const amount = (value: unknown): number | undefined =>
 /** A count that a provider states, if it can be true. */
 export const tokenCount = (value: unknown): number | undefined => (Number.isInteger(value) ? amount(value) : undefined);
 
-/** The dollars for one call: at the catalogue's tier for a prompt of its size, or else at `usual`. */
-export function computeCost(
-  tokens: Omit<Usage, 'modelCalls' | 'costUsd'>,
-  info?: ModelInfo,
-  usual?: Price,
-): number | null {
+/** What one call costs, at the price for a prompt of its size. `factor` is that of a faster tier. */
+export function computeCost(tokens: Omit<Usage, 'modelCalls' | 'costUsd'>, pricing: Pricing, factor = 1): Cost {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = tokens;
-  const prompt = inputTokens + cacheReadTokens + cacheWriteTokens;
-  const price = priceAt({ price: usual, longPrices: info?.prices }, prompt);
-  if (!price) return null;
+  const price = priceAt(pricing, inputTokens + cacheReadTokens + cacheWriteTokens);
+  if (!price) return { costUsd: null };
   const cached = cacheReadTokens * price.cacheRead + cacheWriteTokens * price.cacheWrite;
-  return (inputTokens * price.input + outputTokens * price.output + cached) / 1e6;
+  const costUsd = ((inputTokens * price.input + outputTokens * price.output + cached) / 1e6) * factor;
+  return price.estimated ? { costUsd, estimated: true } : { costUsd };
 }
 
 /** What an attempt used and cost. Counts that the provider never stated are estimated from the text's length. */
-export function measureUsage(
-  builder: ReplyBuilder,
-  requestChars: number,
-  request: ModelRequest,
-  info: ModelInfo | undefined,
-): Usage {
+export function measureUsage(builder: ReplyBuilder, requestChars: number, request: ModelRequest): Usage {
   const { model, speed } = request;
   const { input, output, cacheRead, cacheWrite } = builder.tokens;
   const inputTokens = tokenCount(input) ?? Math.min(Math.ceil(requestChars / CHARS_PER_TOKEN), model.contextWindow);
@@ -44,7 +35,8 @@ export function measureUsage(
     cacheReadTokens: tokenCount(cacheRead) ?? 0,
     cacheWriteTokens: tokenCount(cacheWrite) ?? 0,
   };
-  const standard = computeCost(tokens, info, model.price);
-  const factor = ((builder.fast ?? speed === 'fast') && info?.fastFactor) || 1;
-  return { modelCalls: 1, ...tokens, costUsd: amount(builder.costUsd) ?? (standard && standard * factor) };
+  const stated = amount(builder.costUsd);
+  const factor = ((builder.fast ?? speed === 'fast') && model.fastFactor) || 1;
+  const cost = stated === undefined ? computeCost(tokens, model, factor) : { costUsd: stated };
+  return { modelCalls: 1, ...tokens, ...cost };
 }

@@ -79,7 +79,7 @@ export const formatRows = (count: number): string => `${formatCount(count)} row$
 export const formatSpend = (usage: Usage, times = 1): string =>
   usage.costUsd === null
     ? `${formatTokens(Math.round(totalTokens(usage) * times))} tokens`
-    : formatUsd(usage.costUsd * times);
+    : formatUsd(usage.costUsd * times, usage.estimated);
 
 /** Such as `120 of 1,000 rows · 2 failed · $0.25 of about $2.10 · 3m left`. */
 export function formatProgress(job: CsvJob, usage: Usage, live: boolean): string {

@@ -2,7 +2,7 @@
 import type { AgentBudget } from './agent.ts';
 import type { AgentChanges } from './changes.ts';
 import type { FanOut } from './chat.ts';
-import { type Cost, isPartial, isReported, totalTokens, type Usage } from './model.ts';
+import { type Cost, isPartial, isReported, type Price, totalTokens, type Usage } from './model.ts';
 
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
@@ -17,13 +17,21 @@ export function formatSpentTokens(usages: Usage[]): string | undefined {
   return known.length === 0 ? undefined : `${usages.some(isPartial) ? 'at least ' : ''}${count} tokens`;
 }
 
-export const formatUsd = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
-
-/** Such as `$0.12`, or `≥$0.12` where some calls had no known price. Nothing where none had one. */
-export function formatCost({ costUsd, knownUsd }: Cost): string | undefined {
-  if (costUsd !== null) return formatUsd(costUsd);
-  return knownUsd && knownUsd >= 0.005 ? `≥${formatUsd(knownUsd)}` : undefined;
+/** Such as `$0.12`, or `~$0.12` for dollars at an estimated price. */
+export function formatUsd(usd: number, estimated = false): string {
+  if (usd > 0 && usd < 0.005) return '<$0.01';
+  return `${estimated ? '~' : ''}$${usd.toFixed(2)}`;
 }
+
+/** As `formatUsd`, or `≥$0.12` where some calls had no price at all. Nothing where none had one. */
+export function formatCost({ costUsd, knownUsd, estimated }: Cost): string | undefined {
+  if (costUsd !== null) return formatUsd(costUsd, estimated);
+  return knownUsd && knownUsd >= 0.005 ? `≥${formatUsd(knownUsd, estimated)}` : undefined;
+}
+
+/** For the question whether a model may be used. */
+export const formatPrice = ({ input, output, estimated }: Price): string =>
+  `${estimated ? 'an estimated ' : ''}$${input} in and $${output} out, for a million tokens`;
 
 /** The share of input that came from the provider's cache, such as `83%`. A first call has nothing to hit. */
 export function formatCacheHits({

@@ -11,6 +11,8 @@ export interface Price {
   output: number;
   cacheRead: number;
   cacheWrite: number;
+  /** It stands in for a price that neither the catalogue nor the user has given. */
+  estimated?: true;
 }
 
 export interface Model {
@@ -64,6 +66,8 @@ export interface Usage {
   costUsd: number | null;
   /** Then, what the other calls have cost. */
   knownUsd?: number;
+  /** Some of the dollars rest on an estimated price. */
+  estimated?: true;
   /** The counts lack some that an outside engine did not report. */
   atLeast?: true;
 }
@@ -82,15 +86,17 @@ export const UNREPORTED: Usage = { ...NO_USAGE, costUsd: null };
 export const isReported = (usage: Usage): boolean => usage.costUsd !== null || usage.modelCalls > 0;
 export const isPartial = (usage: Usage): boolean => usage.atLeast ?? !isReported(usage);
 
-export type Cost = Pick<Usage, 'costUsd' | 'knownUsd'>;
+export type Cost = Pick<Usage, 'costUsd' | 'knownUsd' | 'estimated'>;
 
 const knownUsdOf = ({ costUsd, knownUsd = 0 }: Cost): number => costUsd ?? knownUsd;
 
 /** An unknown price leaves the total unknown, and takes nothing from what is known. */
 export function addCost(a: Cost, b: Cost): Cost {
   const usd = knownUsdOf(a) + knownUsdOf(b);
-  if (a.costUsd !== null && b.costUsd !== null) return { costUsd: usd };
-  return usd > 0 ? { costUsd: null, knownUsd: usd } : { costUsd: null };
+  const cost: Cost = { costUsd: a.costUsd === null || b.costUsd === null ? null : usd };
+  if (cost.costUsd === null && usd > 0) cost.knownUsd = usd;
+  if (a.estimated || b.estimated) cost.estimated = true;
+  return cost;
 }
 
 export const addUsage = (a: Usage, b: Usage): Usage => ({

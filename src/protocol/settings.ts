@@ -61,6 +61,7 @@ export interface SettingValues {
   'claudeCloud.environment': string | undefined;
   [key: `agents.${string}.model`]: string | undefined;
   [key: `agents.${string}.pinned`]: boolean | undefined;
+  [key: `models.${string}.price`]: number[] | undefined;
   [key: `providers.${string}.baseUrl`]: string | undefined;
   [key: `providers.${string}.wire`]: 'anthropic' | 'chat' | 'responses' | 'gemini' | 'ollama' | undefined;
   [key: `providers.${string}.models`]: string[] | undefined;

@@ -52,6 +52,16 @@ export const amount: Kind<number> = {
   fromText: decimal,
 };
 
+export const price: Kind<number[]> = {
+  expects: 'dollars for a million tokens, as [input, output] or [input, output, cache read, cache write]',
+  accepts: (value): value is number[] =>
+    Array.isArray(value) &&
+    value.length >= 2 &&
+    value.length <= 4 &&
+    value.every((each) => each === 0 || amount.accepts(each)),
+  fromText: (typed) => json(typed.startsWith('[') ? typed : `[${typed}]`),
+};
+
 /** Node's timers fire at once past 24.8 days, so a longer time would act as none. */
 export function duration(unitSeconds: number): Kind<number> {
   const most = (24 * 86_400) / unitSeconds;

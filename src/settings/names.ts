@@ -49,6 +49,7 @@ export async function findUnknownNames(
   const agentKeys = under('agents.');
   const providerKeys = [
     ...under('providers.').map((key) => [key, nameIn(key) ?? ''] as const),
+    ...under('models.').map((key) => [key, nameIn(key)?.split('/')[0] ?? ''] as const),
     ...settings
       .get('otherProviders.allowed')
       .map((entry) => ['otherProviders.allowed', entry.replace(/@.*/s, '')] as const),

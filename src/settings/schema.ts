@@ -13,6 +13,7 @@ import {
   keylessUrl,
   names,
   oneOf,
+  price,
   retentionDays,
   rules,
   someOf,
@@ -50,7 +51,7 @@ const optIn = (about: string): Setting<boolean> => ({ kind: flag, default: false
 
 type Schema = { [Key in keyof SettingValues]: Setting<NonNullable<SettingValues[Key]>> };
 
-/** Every setting. `NAME` in a key stands for the name of a definition or a provider. */
+/** Every setting. `NAME` in a key stands for the name of a definition, a model or a provider. */
 export const SCHEMA: Record<string, Setting> = {
   model: { kind: text, about: "The chat's model, as PROVIDER/ID" },
   thinking: ranked(EFFORTS, "The chat's thinking level"),
@@ -152,6 +153,8 @@ export const SCHEMA: Record<string, Setting> = {
 
   'agents.NAME.model': { kind: text, about: "The model for this definition; inherit means the parent's" },
   'agents.NAME.pinned': { kind: flag, about: 'Whether that model also beats the one that a task asks for' },
+
+  'models.NAME.price': { kind: price, about: 'Dollars for a million tokens of the model PROVIDER/ID: in, then out' },
 
   'providers.NAME.baseUrl': { kind: url, about: "The provider's address" },
   'providers.NAME.wire': {

@@ -7,7 +7,7 @@ import { isReported, type Usage } from '../protocol/model.ts';
 import { openFile } from './file.ts';
 
 export const SEARCH_FILE = 'search.db';
-const VERSION = 2;
+const VERSION = 3;
 
 /**
  * A row of `words` is numbered by its agent and then its entry. So an agent's rows lie together: a search can skip to
@@ -24,7 +24,8 @@ const SCHEMA = `
   ) STRICT;
   CREATE INDEX IF NOT EXISTS agents_by_chat ON agents (chat_id);
   CREATE TABLE IF NOT EXISTS spend (
-    agent INTEGER, model TEXT, usd REAL NOT NULL, unpriced INTEGER NOT NULL, PRIMARY KEY (agent, model)
+    agent INTEGER, model TEXT, usd REAL NOT NULL, unpriced INTEGER NOT NULL, estimated INTEGER NOT NULL,
+    PRIMARY KEY (agent, model)
   ) STRICT, WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS forks (agent INTEGER PRIMARY KEY, source TEXT, until INTEGER) STRICT;
   CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, content = '', contentless_delete = 1, ${TOKENIZER});
@@ -128,10 +129,10 @@ export class SearchIndex {
   }
 
   /** An agent's model can change, so each call is charged to the one that made it. */
-  addSpend(agent: number, model: string, { costUsd }: Usage): void {
-    const sql = `INSERT INTO spend VALUES (?, ?, ?, ?)
-      ON CONFLICT DO UPDATE SET usd = usd + excluded.usd, unpriced = unpriced OR excluded.unpriced`;
-    this.#sql(sql).run(agent, model, costUsd ?? 0, Number(costUsd === null));
+  addSpend(agent: number, model: string, { costUsd, estimated }: Usage): void {
+    const sql = `INSERT INTO spend VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET usd = usd + excluded.usd,
+      unpriced = unpriced OR excluded.unpriced, estimated = estimated OR excluded.estimated`;
+    this.#sql(sql).run(agent, model, costUsd ?? 0, Number(costUsd === null), estimated ? 1 : 0);
   }
 
   /** Does nothing for a fork that is known already. */
@@ -202,14 +203,16 @@ export class SearchIndex {
   /** An agent counts under each model that it has been on, and its outcome under the last. */
   groups(by: 'role' | 'model', filters: TraceFilters): TraceGroup[] {
     const agents = `SELECT ${by === 'role' ? 'role' : 'spend.model'} AS name, worked, sum(usd) AS usd,
+        max(estimated) AS estimated,
         max(unpriced OR NOT reported) AS unpriced, max(iif(spend.model = agents.model, outcome, '')) AS ended
       FROM agents JOIN spend ON agent = number WHERE ${FILTERED} AND (@model IS NULL OR spend.model = @model)
       GROUP BY number${by === 'role' ? '' : ', spend.model'}`;
     const sql = `SELECT name, count(*) AS agents, sum(ended = 'completed') AS completed,
         sum(ended IN ('completed', 'failed')) AS judged, iif(max(unpriced), NULL, sum(usd)) AS costUsd,
-        sum(usd) AS knownUsd, total(worked) AS workedMs
+        sum(usd) AS knownUsd, max(estimated) AS estimated, total(worked) AS workedMs
       FROM (${agents}) GROUP BY name ORDER BY agents DESC, name`;
-    return this.#sql(sql).all(bound(filters)) as TraceGroup[];
+    const rows = this.#sql(sql).all(bound(filters)) as TraceGroup[];
+    return rows.map((row) => ({ ...row, estimated: row.estimated ? true : undefined }));
   }
 
   close(): void {

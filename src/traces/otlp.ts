@@ -52,6 +52,7 @@ const tokens = (usage: Usage): Attributes => ({
   'gen_ai.usage.input_tokens': totalTokens(usage) - usage.outputTokens,
   'gen_ai.usage.output_tokens': usage.outputTokens,
   'coppice.cost_usd': usage.costUsd,
+  'coppice.cost_estimated': usage.estimated,
 });
 
 const modelId = (ref: string): string => ref.slice(ref.indexOf('/') + 1);

@@ -16,7 +16,7 @@ test.each([
     { name: 'Claude Sonnet 4.5', contextWindow: 200_000, price: { input: 3 } },
   ],
   ['anthropic/claude-sonnet-4-5-20250929', undefined, { id: 'claude-sonnet-4-5-20250929', price: { input: 3 } }],
-  ['anthropic/claude-next', undefined, { id: 'claude-next', price: undefined, efforts: [] }],
+  ['anthropic/claude-next', undefined, { id: 'claude-next', price: { output: 50, estimated: true }, efforts: [] }],
   ['haiku', undefined, { ref: 'anthropic/claude-haiku-5-5' }],
   ['anthropic/opus', undefined, { ref: 'anthropic/claude-opus-5-6', fast: true }],
   ['sonnet', 'openrouter', { ref: 'openrouter/anthropic/claude-sonnet-5.6' }],
@@ -38,6 +38,34 @@ test.each([
 ])('%s is refused with the fix', (name, message) => {
   const { models } = modelsWith({ ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: ' ' });
   expect(() => models.resolve(name, settingsOf({ 'providers.box.baseUrl': 'box:8080' }))).toThrow(message);
+});
+
+const at = (baseUrl, more) => ({ 'providers.box.baseUrl': baseUrl, ...more });
+
+test.each([
+  [
+    'box/m',
+    at('https://api.example.com/v1'),
+    { input: 10, output: 50, cacheRead: 1, cacheWrite: 12.5, estimated: true },
+  ],
+  ['box/m', at('https://10.example.com/v1'), expect.objectContaining({ estimated: true })],
+  ['box/m', at('http://192.168.1.20:8000/v1'), undefined],
+  ['box/m', at('http://box:8000/v1'), undefined],
+  ['box/m', at('http://[::1]:8000/v1'), undefined],
+  [
+    'box/claude-sonnet-4-5',
+    at('http://127.0.0.1:4000', { 'providers.box.wire': 'anthropic' }),
+    expect.objectContaining({ input: 3, estimated: true }),
+  ],
+  ['ollama/m', {}, { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }],
+  [
+    'anthropic/claude-9.9',
+    { 'models.anthropic/claude-9.9.price': [2, 8] },
+    { input: 2, output: 8, cacheRead: 2, cacheWrite: 2 },
+  ],
+])('the price of %s with %j', (name, settings, price) => {
+  const { models } = modelsWith({ ANTHROPIC_API_KEY: KEY });
+  expect(models.resolve(name, settingsOf(settings)).price).toEqual(price);
 });
 
 test('each hosted provider has a default model with a known price', async () => {

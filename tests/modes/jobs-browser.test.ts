@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { describeBrowser, eventually, expectAccessible, openPage, shows } from '../support/browser.ts';
 import { call, hold } from '../support/coppice.ts';
 import { serve, startWorkbench } from '../support/server.ts';
-import { numbered, rowOf } from './csv-support.ts';
+import { numbered, rowOf, workbook } from './csv-support.ts';
 
 async function restart(bench) {
   bench.process.signal('SIGKILL');
@@ -105,6 +105,24 @@ describeBrowser('in the browser', () => {
       .click();
     await shows(page.getByRole('region', { name: 'Transcript' }), 'Side answer.');
     await expectAccessible(page);
+  });
+
+  test('a workbook is attached to a CSV job', async () => {
+    const bench = await startWorkbench({ agents: { EACH: ['Seen.'] } });
+    const page = await openPage(bench.link('/'));
+    await page.getByRole('button', { name: /^Mode:/ }).click();
+    await page.getByRole('menuitemradio', { name: /CSV job/ }).click();
+    const buffer = workbook({
+      People: [
+        ['ID', 'Name', 1, 2, 3],
+        ['a7', 'Zoë', 'yes', 'no', 'yes'],
+      ],
+    });
+    await page.locator('input[type=file]').setInputFiles({ name: 'survey.xlsx', mimeType: 'application/zip', buffer });
+    await shows(page.getByText('Header: ID, Name, 1, 2, 3'));
+    await page.getByRole('textbox', { name: 'Message' }).fill('EACH');
+    await page.getByRole('button', { name: 'Send' }).click();
+    await shows(page.getByRole('region', { name: 'CSV job' }), /1 of 1 row[\s\S]*Zoë/);
   });
 
   test('the CSV form shows the header that it would take, and takes a file that has none', async () => {

@@ -142,6 +142,27 @@ describe('a budget', () => {
   });
 });
 
+test('a hosted model that the catalogue lacks is held by dollars, at an estimate until the user gives its price', async () => {
+  const usage = { input: 40_000, output: 0, cacheRead: 0, cacheWrite: 0 };
+  const coppice = await setUp({
+    agents: {
+      ROOT: ({ step }) => (step < 5 ? { ...call('glob', { pattern: `${step}` }), usage } : { text: 'Done.', usage }),
+    },
+  });
+  const flags = ['--model', 'anthropic/claude-9.9', '--budget', '1'];
+  const { done } = await coppice.run('ROOT', ...flags).exited;
+  expect(done).toMatchObject({ reason: 'budget', usage: { estimated: true } });
+  expect((await coppice.cli('show')).stdout).toMatch(/~\$0\.\d\d/);
+
+  await coppice.cli('config', 'set', 'models.anthropic/claude-9.9.price', '1,5');
+  const priced = await coppice.run('ROOT', ...flags).exited;
+  expect([priced.code, priced.done.usage.costUsd, priced.done.usage.estimated]).toEqual([
+    0,
+    expect.closeTo(0.24),
+    undefined,
+  ]);
+});
+
 test('the cost and the cache hit rate show for each agent and the tree', async () => {
   const usage = (cacheRead) => ({ input: 100_000 - cacheRead, output: 0, cacheRead, cacheWrite: 0 });
   const coppice = await setUp({

@@ -23,7 +23,7 @@ const SAMPLES = [
   'brave',
   'http://127.0.0.1/a',
   'a "b" \\',
-].concat([0, 1, 7, 300, 1e6, 0.5, true, false, [], ['read'], ['bash(a *)'], ['chart'], ['{', '":']]);
+].concat([0, 1, 7, 300, 1e6, 0.5, true, false, [], [1, 0.5], ['read'], ['bash(a *)'], ['chart'], ['{', '":']]);
 
 const name = fc.constantFrom('a', 'a.b', '__proto__', 'é 1');
 const entry = fc

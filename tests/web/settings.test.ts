@@ -219,6 +219,18 @@ describeBrowser('settings', () => {
     expect((await bench.api('GET /models')).models.map(({ ref }) => ref)).toContain('gw/house-small');
   });
 
+  test('a model that the catalogue lacks shows an estimate, until it is given a price', async () => {
+    const { bench, page } = await openSettings('providers');
+    await bench.api('PATCH /settings', { set: { 'providers.anthropic.models': ['claude-next'] } });
+    await page.reload();
+    const card = page.getByRole('region', { name: 'Anthropic', exact: true });
+    await card.getByText(/^\d+ models$/).click();
+    await shows(card.getByRole('row', { name: /claude-next/ }), '~$10.00 / ~$50.00');
+    await card.getByText('Prices').click();
+    await enter(row(card, 'claude-next'), '3 / 15');
+    await shows(card.getByRole('row', { name: /claude-next/ }), '$3.00 / $15.00');
+  });
+
   test("a provider's Sub-agents line sets effort, and speed where it is sold", async () => {
     const { bench, page } = await openSettings('providers', { env: { DEEPSEEK_API_KEY: KEY } });
     const line = (name) => row(page.getByRole('region', { name, exact: true }), 'Sub-agents');

@@ -1,7 +1,7 @@
 import type { PermissionMode } from '../../src/protocol/access.ts';
 import type { Approval, Consent } from '../../src/protocol/chat.ts';
 import { DELEGATION_TOOLS } from '../../src/protocol/definition.ts';
-import { plural } from '../../src/protocol/format.ts';
+import { formatPrice, plural } from '../../src/protocol/format.ts';
 import { Facts } from '../ui/Facts.tsx';
 import { Well } from '../ui/Well.tsx';
 
@@ -34,7 +34,7 @@ export function ConsentFacts({ consent, approval }: { consent: Consent; approval
   };
   const lead = {
     'Who pays': payers[scope.payer],
-    Price: price ? `$${price.input} in and $${price.output} out, for a million tokens` : 'Unknown',
+    Price: price ? formatPrice(price) : 'Unknown',
     Limit: plural(scope.modelCalls, 'model call'),
     'Model by': scope.vendor,
   };

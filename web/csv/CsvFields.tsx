@@ -11,7 +11,7 @@ import { Input } from '../ui/Input.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
 
 const FIELDS = {
-  csv: ['CSV file', 'Name or attach a .csv or .xlsx', 'col-span-3'],
+  csv: ['CSV file or .xlsx', 'Name or attach it', 'col-span-3'],
   out: ['Output file', 'NAME-results.csv', 'col-span-3'],
   idColumn: ['ID column', 'None', 'col-span-2'],
   limit: ['Trial rows', 'All', 'col-span-2'],
@@ -104,7 +104,8 @@ export function CsvFields(props: Props) {
   const hasWorkers = settingValue(useSettings({ folder }).data, 'workers.temporal');
   const names = (Object.keys(FIELDS) as Name[]).filter((name) => name !== 'pool' || hasWorkers);
   const id = useId();
-  const files = useFileSearch(folder, value.csv || '.csv').filter((path) => TABLE_FILE.test(path));
+  const found = [...useFileSearch(folder, value.csv || '.csv'), ...useFileSearch(folder, value.csv || '.xlsx')];
+  const files = [...new Set(found)].filter((path) => TABLE_FILE.test(path));
   return (
     <div className="grid grid-cols-6 gap-2 border-b px-3.5 py-2.5">
       {names.map((name) => (

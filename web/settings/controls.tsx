@@ -134,6 +134,19 @@ export function NumberSetting({ placeholder, ...props }: Props & { placeholder?:
   return <TypedSetting {...props} show={showNumber} read={readNumber} input={input} />;
 }
 
+const showPrice = (value: unknown): string => (value as number[]).join(' / ');
+
+function readPrice(typed: string): number[] {
+  const dollars = typed.replaceAll('$', '').split('/').map(readNumber);
+  if (dollars.length < 2) throw new Error('Enter the price of input, then of output, such as 3 / 15.');
+  return dollars;
+}
+
+export function PriceSetting({ placeholder, ...props }: Props & { placeholder: string }) {
+  const input = { placeholder, className: 'w-36 text-right tabular-nums' } as const;
+  return <TypedSetting {...props} show={showPrice} read={readPrice} input={input} />;
+}
+
 export function UrlSetting({ placeholder, ...props }: Props & { placeholder: string }) {
   const input = { placeholder, inputMode: 'url', className: 'w-full @xl:w-72' } as const;
   return <TypedSetting {...props} wide show={String} read={String} input={input} />;

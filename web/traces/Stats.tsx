@@ -6,7 +6,7 @@ const HEADS = {
   Agents: undefined,
   Success: 'Of those that completed or failed',
   Time: 'Mean working time',
-  Cost: 'In all. With ≥, some calls had no known price',
+  Cost: 'In all. With ~, some prices are estimates. With ≥, some calls had no known price',
 };
 
 export function Stats({ by, groups }: { by: string; groups: TraceGroup[] }) {

@@ -1,5 +1,5 @@
 import type { Answer, Approval, Consent } from '../../protocol/chat.ts';
-import { argumentsOf, clip, formatEstimate, plural } from '../../protocol/format.ts';
+import { argumentsOf, clip, formatEstimate, formatPrice, plural } from '../../protocol/format.ts';
 import { commandLine } from '../invocation.ts';
 import { escapeControls, oneLine } from '../output.ts';
 
@@ -44,7 +44,7 @@ const PAYERS = { key: 'your API key', subscription: 'your subscription', local: 
 
 function describeConsent({ scope, task }: Consent): string[] {
   const { provider, model, vendor, payer, price, modelCalls, host, tools, mode, forked } = scope;
-  const cost = price ? `$${price.input} in and $${price.output} out for a million tokens` : 'price unknown';
+  const cost = price ? formatPrice(price) : 'price unknown';
   const lines = [
     `Send this sub-task to ${provider} ${model}${vendor ? ` (by ${vendor})` : ''}, at ${host}?`,
     `Who pays: ${PAYERS[payer]}; ${cost}; at most ${plural(modelCalls, 'model call')}.`,

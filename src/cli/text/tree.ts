@@ -78,7 +78,11 @@ export function formatRows(rows: Branch[], width: number, paint: Paint): string[
   const stateWidth = widest(['completed', ...rows.map(({ agent }) => describeState(agent))]);
   // Four columns go to the glyph and the gap after the name.
   let room = width - nameWidth - stateWidth - 4;
-  const columns = FIGURES.filter((column) => {
+  const sized = FIGURES.map((column) => ({
+    ...column,
+    width: Math.max(column.width, widest(rows.map(({ agent }) => column.of(agent) ?? ''))),
+  }));
+  const columns = sized.filter((column) => {
     room -= column.width + 1;
     return room >= 0;
   });

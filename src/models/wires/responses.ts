@@ -157,7 +157,7 @@ export const responses: Wire = {
   root: (path) => path.replace(/\/responses$/, '') || '/v1',
   listing: '/models',
   headers: bearer,
-  encode(request, { provider }) {
+  encode(request, { provider, info }) {
     const { model, prefix, messages } = request;
     const effort = supportedEffort(request);
     const reasons = model.efforts.length > 0;
@@ -173,7 +173,8 @@ export const responses: Wire = {
       prompt_cache_key: prefix.id.slice(0, 64),
     };
     // The models that charge for cache writes match only at breakpoints, so siblings need one after the shared prefix.
-    const marked = provider === 'openai' && model.price && model.price.cacheWrite > model.price.input;
+    const listed = info?.prices[0]?.price;
+    const marked = provider === 'openai' && listed && listed.cacheWrite > listed.input;
     const input = [marked ? markedSystem(prefix) : plainSystem(prefix), ...messages.map(encodeMessage)];
     return { path: '/responses', body: requestBody(options, encodeTools(prefix), 'input', input) };
   },

@@ -1,9 +1,7 @@
 import * as z from 'zod/mini';
 import type { Agent } from '../agent.ts';
-import type { Usage } from '../model.ts';
+import type { Cost } from '../model.ts';
 import { json, queryInteger } from './parts.ts';
-
-type Cost = Pick<Usage, 'costUsd' | 'knownUsd'>;
 
 export interface Interval {
   start: number;

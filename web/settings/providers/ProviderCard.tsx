@@ -9,9 +9,9 @@ import { Button } from '../../ui/Button.tsx';
 import { Confirm } from '../../ui/Dialog.tsx';
 import { Menu, MenuItem } from '../../ui/Menu.tsx';
 import { type Option, Select } from '../../ui/Select.tsx';
-import { NumberSetting } from '../controls.tsx';
+import { NumberSetting, PriceSetting } from '../controls.tsx';
 import { CARD, Fault, Fold, Row, useAttempt } from '../layout.tsx';
-import { useSetting } from '../scope.tsx';
+import { useEditor, useSetting } from '../scope.tsx';
 import { disconnect } from './connect.ts';
 
 const SPEEDS: Option<Speed>[] = [
@@ -20,9 +20,33 @@ const SPEEDS: Option<Speed>[] = [
 ];
 const dollars = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: 3 });
 
-function priceOf({ price }: Model): string {
+function formatModelPrice({ price }: Model): string {
   if (!price) return 'Unknown';
-  return price.input || price.output ? `${dollars.format(price.input)} / ${dollars.format(price.output)}` : 'Free';
+  if (!price.input && !price.output) return 'Free';
+  return [price.input, price.output].map((usd) => `${price.estimated ? '~' : ''}${dollars.format(usd)}`).join(' / ');
+}
+
+/** The models whose price the catalogue does not give, or the user has given. */
+function Prices({ models }: { models: Model[] }) {
+  const { values } = useEditor().view;
+  const open = models.filter(({ ref, price }) => !price || price.estimated || `models.${ref}.price` in values);
+  if (open.length === 0) return null;
+  return (
+    <Fold label="Prices" className="h-10 px-4">
+      <p className="px-4 pb-2 text-xs text-muted">
+        Dollars for a million tokens, in / out, and if you like, cache read / cache write. Until you give a price, costs
+        and budgets use the estimate marked ~.
+      </p>
+      {open.map((model) => (
+        <PriceSetting
+          key={model.ref}
+          name={`models.${model.ref}.price`}
+          label={model.id}
+          placeholder={formatModelPrice(model)}
+        />
+      ))}
+    </Fold>
+  );
 }
 
 function ModelTable({ label, models }: { label: string; models: Model[] }) {
@@ -44,7 +68,7 @@ function ModelTable({ label, models }: { label: string; models: Model[] }) {
             <tr key={model.ref}>
               <td className="font-mono text-fg wrap-anywhere">{model.id}</td>
               <td>{formatTokens(model.contextWindow)}</td>
-              <td className="whitespace-nowrap">{priceOf(model)}</td>
+              <td className="whitespace-nowrap">{formatModelPrice(model)}</td>
             </tr>
           ))}
         </tbody>
@@ -150,6 +174,7 @@ export function ProviderCard({
       <Fold label={plural(models.length, 'model')} className="h-10 px-4">
         <ModelTable label={label} models={models} />
       </Fold>
+      <Prices models={models} />
       <SubagentLine provider={provider} models={models} />
       <Fold label="Limits" className="h-10 px-4">
         <NumberSetting
