@@ -15,16 +15,41 @@ const LAYERS = [
   'protocol',
 ];
 
-const within = (layers) => `^src/(${layers.join('|')})/`;
+/** The same for the folders of src/runtime/. */
+const RUNTIME_LAYERS = [
+  'host',
+  'supervisor',
+  'loop',
+  'run',
+  'delegation',
+  'launch',
+  'chat',
+  'budget',
+  'calls',
+  'seam',
+  'record',
+];
+
+const within = (parent, folders) => `^${parent}/(${folders.join('|')})/`;
+
+const importsOnlyDown = (parent, layers, scope) =>
+  layers.map((layer, index) => ({
+    name: `${layer}-imports-only-down`,
+    from: { path: within(parent, [layer]) },
+    to: { path: scope, pathNot: within(parent, layers.slice(index)) },
+  }));
 
 module.exports = {
   forbidden: [
-    { name: 'no-cycles', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
-    ...LAYERS.map((layer, index) => ({
-      name: `${layer}-imports-only-down`,
-      from: { path: within([layer]), pathNot: 'optional-tools' },
-      to: { path: '^(src|web|tests)/', pathNot: within(LAYERS.slice(index)) },
-    })),
+    // Imports of types count too.
+    { name: 'no-cycles', from: {}, to: { circular: true } },
+    ...importsOnlyDown('src', LAYERS, '^(src|web|tests)/'),
+    ...importsOnlyDown('src/runtime', RUNTIME_LAYERS, '^src/runtime/'),
+    {
+      name: 'runtime-has-one-entry-point',
+      from: { pathNot: '^src/runtime/' },
+      to: { path: '^src/runtime/', pathNot: '^src/runtime/index.ts$' },
+    },
     { name: 'web-imports-only-protocol', from: { path: '^web/' }, to: { path: '^src/', pathNot: '^src/protocol/' } },
     { name: 'protocol-runs-in-a-browser', from: { path: '^src/protocol/' }, to: { dependencyTypes: ['core'] } },
   ].map((rule) => ({ severity: 'error', ...rule })),

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { UserError } from '../protocol/errors.ts';
+import { NotInstalled, UserError } from '../protocol/errors.ts';
 import { inspect } from '../tools/process-mark.ts';
 
 interface AddOn {
@@ -42,7 +42,7 @@ export function isInstalled(home: string, name: AddOnName): boolean {
 
 /** A `require` that finds the add-on's packages. Throws, naming the command that installs it, if it is missing. */
 export function requireFrom(home: string, name: AddOnName): NodeJS.Require {
-  if (!isInstalled(home, name)) throw new UserError(`The ${name} add-on is not installed. Run: coppice add ${name}`);
+  if (!isInstalled(home, name)) throw new NotInstalled(`The ${name} add-on is not installed. Run: coppice add ${name}`);
   return createRequire(join(folderOf(home, name), 'package.json'));
 }
 

@@ -1,11 +1,14 @@
+import { createPools } from '../features/pools/index.ts';
 import { messageOf } from '../protocol/errors.ts';
-import { Host } from '../runtime/chat/host.ts';
-import { maskedDraft } from '../runtime/run/masked.ts';
-import type { Services } from '../runtime/services.ts';
+import { Host, type Services } from '../runtime/index.ts';
 import { loadSettings } from '../settings/index.ts';
 import { markOf } from '../tools/process-mark.ts';
+import { requireFrom } from './add-ons.ts';
 import { chatLifecycle } from './chats.ts';
+import { outsideEngines } from './engines.ts';
 import { exportTraces } from './export-traces.ts';
+import { createFeatures } from './features.ts';
+import { openStore } from './open-store.ts';
 import { createServices } from './services.ts';
 import type { App, AppOptions } from './types.ts';
 
@@ -15,35 +18,46 @@ export function createApp(options: AppOptions): App {
   const onDelta: Services['onDelta'] = (agentId) => {
     for (const listener of deltaListeners) listener(agentId);
   };
-  const services = createServices(options, () => app, onDelta);
-  const { home, env, store, models, secrets, definitions } = services;
+  const services: Services = createServices(options, () => features, { onDelta, onError });
+  const { home, env, models, secrets, definitions } = services;
+  const store = openStore(env);
   const settings: App['settings'] = (folder, chat) => loadSettings({ home, folder, chat });
-  const host = new Host(services, { ...markOf(process.pid), kind: options.kind });
-  const changesOf = async (agentId: string) =>
-    (await import('../runtime/changes/changes.ts')).changesOf(services, agentId);
+  const pools = createPools(services, () => requireFrom(home, 'temporal'));
+  const features = [...createFeatures(pools, () => app), ...(options.features ?? [])];
+  const host = new Host({
+    services,
+    store,
+    features,
+    tools: options.tools ?? [],
+    engines: { ...outsideEngines(home, env), ...options.engines },
+    holder: { ...markOf(process.pid), kind: options.kind },
+  });
+  const openChanges = async (agentId: string) =>
+    (await import('../features/changes/changes.ts')).openChanges(services, store, agentId);
 
   const tracesSent = exportTraces({ store, settings, secrets, onError }, env);
 
   const app: App = {
-    ...{ home, store, models, secrets, settings, definitions },
-    ...chatLifecycle(services, host, settings),
+    home,
+    store,
+    models,
+    secrets,
+    settings,
+    definitions,
+    features,
+    renderer: host.renderer,
+    ...chatLifecycle(services, store, host, settings),
     onError,
-    workers: services.pools.workers,
-    checkPools: services.pools.check,
-    holds: (chatId) => Boolean(host.sessions.get(chatId)?.supervisor.runs.size),
+    workers: pools.workers,
+    checkPools: pools.check,
+    holds: (chatId) => host.isRunning(chatId),
     settled: (chatId) => host.settled(chatId),
 
-    changes: async (agentId) => (await changesOf(agentId)).list(),
-    merge: async (agentId) => (await changesOf(agentId)).merge(),
-    undo: async (agentId) => (await changesOf(agentId)).undo(),
+    changes: async (agentId) => (await openChanges(agentId)).list(),
+    merge: async (agentId) => (await openChanges(agentId)).merge(),
+    undo: async (agentId) => (await openChanges(agentId)).undo(),
 
-    draft(agentId) {
-      for (const session of host.sessions.values()) {
-        const run = session.supervisor.runs.get(agentId);
-        if (run) return run.draft && maskedDraft(run.draft, session.secrets());
-      }
-      return undefined;
-    },
+    draft: (agentId) => host.draft(agentId),
 
     onDelta(listener) {
       deltaListeners.add(listener);
@@ -52,7 +66,7 @@ export function createApp(options: AppOptions): App {
 
     async close() {
       await host.close();
-      await services.pools.close();
+      await pools.close();
       store.db.flush(); // The last commit may end a turn whose trace is still to be sent.
       await tracesSent();
       store.close();

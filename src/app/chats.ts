@@ -2,12 +2,18 @@ import { rmSync } from 'node:fs';
 import type { Agent } from '../protocol/agent.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
-import { checkMessage } from '../runtime/chat/commands.ts';
-import { findChat, type Host } from '../runtime/chat/host.ts';
-import { chatAgent, chatLaunch, forkedAgent } from '../runtime/launch/chat.ts';
-import type { Services } from '../runtime/services.ts';
+import {
+  chatAgent,
+  chatLaunch,
+  checkMessage,
+  findChat,
+  forkedAgent,
+  type Host,
+  type Services,
+} from '../runtime/index.ts';
 import { scratchOfChat } from '../settings/home.ts';
 import { newId } from '../store/database.ts';
+import type { Store } from '../store/store.ts';
 import type { Checkout } from '../tools/checkout/index.ts';
 import { Keyless } from './keyless.ts';
 import type { App } from './types.ts';
@@ -18,15 +24,16 @@ const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
 type Lifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'delete' | 'recover' | 'command' | 'upload' | 'keyless'>;
 
 /** A chat's life, from its start to its deletion. */
-export function chatLifecycle(services: Services, host: Host, settings: App['settings']): Lifecycle {
-  const { home, store, models } = services;
+export function chatLifecycle(services: Services, store: Store, host: Host, settings: App['settings']): Lifecycle {
+  const { home, models } = services;
   const keyless = new Keyless(services, settings);
-  const toolNames = [...services.tools.keys()];
+  const { toolNames } = host;
 
   /** One that cannot be saved stays on disk. */
   async function eachCheckout(chatId: string, act: 'save' | 'remove'): Promise<void> {
     for (const { checkout } of store.checkouts.inChat<Checkout>(chatId)) {
-      await (await services.checkouts(settings()))[act](checkout).catch(() => {});
+      const { Checkouts } = await import('../tools/checkout/index.ts');
+      await new Checkouts(services, settings())[act](checkout).catch(() => {});
     }
   }
 
@@ -82,7 +89,7 @@ export function chatLifecycle(services: Services, host: Host, settings: App['set
     async delete(chatId) {
       await host.command(chatId, { type: 'kill' }, newId());
       await host.settled(chatId);
-      await host.sessions.get(chatId)?.jobs.end();
+      await host.endProcesses(chatId);
       await eachCheckout(chatId, 'remove');
       store.chats.delete(chatId);
       await store.db.committed();

@@ -2,7 +2,7 @@ import type { Models } from '../models/types.ts';
 import { ENGINE_NAMES, ENGINES, type EngineName } from '../protocol/engines.ts';
 import type { Model, Provider } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
-import type { Engine } from '../runtime/services.ts';
+import type { Engine } from '../runtime/index.ts';
 import { isInstalled, requireFrom } from './add-ons.ts';
 
 /** Outside engines, each loaded when an agent first runs on it. */

@@ -1,10 +1,9 @@
 // A key that a user pastes, pipes or attaches would be stored, and sent to every provider that the chat uses.
 import type { Chat, Command } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
-import type { Overrides } from '../protocol/settings.ts';
-import type { Services } from '../runtime/services.ts';
+import type { Overrides, Settings } from '../protocol/settings.ts';
+import type { Services } from '../runtime/index.ts';
 import { holdsKey, maskKeys, maskKeysIn } from '../tools/secrets.ts';
-import type { App } from './types.ts';
 
 type Place = Partial<Pick<Chat, 'folder' | 'settings'>>;
 
@@ -12,7 +11,7 @@ type Place = Partial<Pick<Chat, 'folder' | 'settings'>>;
 export class Keyless {
   constructor(
     private readonly services: Services,
-    private readonly settings: App['settings'],
+    private readonly settings: (folder?: string, chat?: Overrides) => Settings,
   ) {}
 
   text(text: string, place?: Place): string {

@@ -1,56 +1,49 @@
 import { homedir } from 'node:os';
 import { loadDefinitions, loadInstructions } from '../definitions/index.ts';
-import type { Chats } from '../features/chats.ts';
 import { createModels } from '../models/index.ts';
 import type { Definition, Definitions } from '../protocol/definition.ts';
-import { UserError } from '../protocol/errors.ts';
-import type { Overrides } from '../protocol/settings.ts';
-import { companions } from '../runtime/delegation/companions.ts';
-import { delegate } from '../runtime/delegation/delegate.ts';
-import { ask } from '../runtime/delegation/questions.ts';
-import type { RuntimeTool, Services } from '../runtime/services.ts';
+import type { Overrides, Settings } from '../protocol/settings.ts';
+import type { Feature, RuntimeTool, Services } from '../runtime/index.ts';
 import { coppiceHome, loadSettings, saveSetting } from '../settings/index.ts';
-import { localWorkspace, workTools } from '../tools/index.ts';
+import { localWorkspace } from '../tools/index.ts';
 import { serviceKeysIn } from '../tools/secrets.ts';
-import { chatTools, csvEngine } from './chat-tools.ts';
-import { outsideEngines, withEngines } from './engines.ts';
-import { engineWithModes, narrowedByMode, withoutModes } from './modes.ts';
-import { openStore } from './open-store.ts';
-import { lazyPools } from './pools.ts';
+import { withEngines } from './engines.ts';
 import type { AppOptions } from './types.ts';
 
-/** All that the runtime needs from outside. `chats` is the app itself, for tools that start chats of their own. */
-export function createServices(options: AppOptions, chats: () => Chats, onDelta: Services['onDelta']): Services {
-  const { env, attended, tools: added = [], engines } = options;
+type Listeners = Pick<Services, 'onDelta' | 'onError'>;
+
+/** All that the runtime needs from the process around it. */
+export function createServices(options: AppOptions, features: () => Feature[], listeners: Listeners): Services {
+  const { env, attended, tools = [] } = options;
   const home = coppiceHome(env);
-  const tools = toolsWith(added);
   const models = withEngines(createModels({ home, env }), home);
   const serviceKeys = new Set(serviceKeysIn(env));
   const secrets = (): string[] => [...models.secrets(), ...serviceKeys];
-  const host = { home, env, secrets };
+
+  /** The user's settings, with what features put in their place. */
+  function settings(folder: string, chat: Overrides): Settings {
+    const resolved = loadSettings({ home, folder, chat });
+    const overrides = features().flatMap((feature) => feature.overrides?.(resolved) ?? []);
+    return overrides.length > 0
+      ? loadSettings({ home, folder, chat: Object.assign({}, chat, ...overrides) })
+      : resolved;
+  }
+
   return {
-    ...{ ...host, serviceKeys, models, tools, attended, onDelta },
-    store: openStore(env),
-    settings: narrowedByMode((folder: string, chat: Overrides) => loadSettings({ home, folder, chat })),
+    home,
+    env,
+    serviceKeys,
+    secrets,
+    models,
+    attended,
+    settings,
     allowInProject: (folder, rules) => allowInProject(home, folder, rules),
     definitions: async (folder) =>
-      withTools(await loadDefinitions({ folder, home, userHome: env.HOME ?? homedir() }), added),
+      withTools(await loadDefinitions({ folder, home, userHome: env.HOME ?? homedir() }), tools),
     instructions: loadInstructions,
-    chatTools: chatTools(chats),
-    engines: { 'built-in': engineWithModes, csv: csvEngine, ...withoutModes(outsideEngines(home, env)), ...engines },
-    pools: lazyPools(host),
-    workspace: (root) => localWorkspace({ root, ...host }),
-    checkouts: async (settings) => new (await import('../tools/checkout/index.ts')).Checkouts(host, settings),
+    workspace: (root) => localWorkspace({ root, home, env, secrets }),
+    ...listeners,
   };
-}
-
-function toolsWith(added: RuntimeTool[]): Map<string, RuntimeTool> {
-  const tools = new Map<string, RuntimeTool>();
-  for (const tool of [...workTools, ask, delegate, ...companions, ...added] as RuntimeTool[]) {
-    if (tools.has(tool.name)) throw new UserError(`There is already a tool named "${tool.name}".`);
-    tools.set(tool.name, tool);
-  }
-  return tools;
 }
 
 function withTools({ agents, problems }: Definitions, added: RuntimeTool[]): Definitions {

@@ -1,7 +1,7 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { scratchOf } from '../runtime/chat/session.ts';
+import { scratchOfAgent } from '../settings/home.ts';
 import { exchangesBefore, hasEnded, neededUpTo, removeExchange, subAgentsAfter } from '../store/retention.ts';
 import type { SearchIndex } from '../store/search.ts';
 import type { App } from './types.ts';
@@ -56,7 +56,7 @@ export async function sweep(
     const next = (after: number, limit: number) =>
       exchangesBefore(store, id, before, { after, limit, spared: neededUpTo(store, id) });
     // A fork's history may name the agent's spilled files too.
-    if (!neededUpTo(store, id)) await removeSpilled(store, scratchOf(home, chatId, id), before);
+    if (!neededUpTo(store, id)) await removeSpilled(store, scratchOfAgent(home, chatId, id), before);
     for (let after = 0; !signal.aborted && next(after, 1).length > 0; ) {
       // With the write lock held, no process can resume the agent or fork it between this check and the removal.
       store.db.begin();

@@ -6,7 +6,7 @@ import type { Definitions } from '../protocol/definition.ts';
 import type { Attachment, Draft } from '../protocol/record.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
 import type { WorkerInfo } from '../protocol/workers.ts';
-import type { Engine, RuntimeTool } from '../runtime/services.ts';
+import type { Engine, Feature, Renderer, RuntimeTool } from '../runtime/index.ts';
 import type { Store } from '../store/store.ts';
 import type { Keyless } from './keyless.ts';
 
@@ -19,6 +19,8 @@ export interface AppOptions {
   /** More tools, for the chat's own agent and the built-in `general` role. */
   tools?: RuntimeTool[];
   engines?: Record<string, Engine>;
+  /** More features, after Coppice's own. */
+  features?: Feature[];
   /** Hears of each error that no caller gets. `about` says what failed. By default, it is one line on stderr. */
   onError?(error: unknown, about: string): void;
 }
@@ -29,6 +31,8 @@ export interface App {
   /** For reading, in `store.db.snapshot`, and for its events. Chats change only through the methods below. */
   store: Store;
   models: Models;
+  features: Feature[];
+  renderer: Renderer;
   onError: NonNullable<AppOptions['onError']>;
   /** Every key in use: those of providers, and of search, log and MCP services. */
   secrets(): string[];

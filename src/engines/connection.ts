@@ -9,11 +9,10 @@ import { computeCost } from '../models/usage.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Model, Usage } from '../protocol/model.ts';
-import { accessOf } from '../runtime/calls/gate.ts';
-import type { Run } from '../runtime/run/run.ts';
+import type { RunHandle } from '../runtime/index.ts';
 import { writeWhole } from '../tools/local/files.ts';
 import { Importer } from './importer.ts';
-import { checkCall, readsOwnOutput, sandboxPolicy, zonesOf } from './permission.ts';
+import { checkCall, readsOwnOutput, sandboxPolicy, zonesFor } from './permission.ts';
 import { Processes } from './processes.ts';
 import type { Driver, DriverContext, Open, Request, Tokens } from './types.ts';
 
@@ -50,7 +49,7 @@ export class Connection {
   readonly #processes: Processes;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: RunHandle,
     private readonly name: EngineName,
     private readonly model: Model,
     private readonly outside: Outside,
@@ -70,22 +69,22 @@ export class Connection {
   async open(): Promise<void> {
     const open = await DRIVERS[this.name]();
     if (this.importer.top.closed) return;
-    this.driver = await open(this.#host());
+    this.driver = await open(this.#driverContext());
     this.heardAt = Date.now();
     this.run.notify();
   }
 
-  #host(): DriverContext {
+  #driverContext(): DriverContext {
     const { run, outside, model } = this;
-    const { session, agent, launch } = run;
-    const { home, instructions } = session.services;
+    const { chat, agent, launch } = run;
+    const { home, instructions } = chat.services;
     const folder = run.workspace.root;
-    const settings = session.settings();
+    const settings = chat.settings();
     const stateFolder = join(home, 'engines', this.name);
     mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
     const endpoints = new Endpoints(outside.env, new SavedKeys(home));
     const charged = agent.engine?.charged ?? {};
-    if (agent.engine) agent.engine.charged = charged;
+    if (agent.engine) run.update({ engine: { ...agent.engine, charged } });
     const traceFile = outside.env.COPPICE_ENGINE_TRACE;
     const trace = (line: object): void => {
       if (traceFile) appendFileSync(traceFile, `${this.importer.top.mask(JSON.stringify(line))}\n`, { mode: 0o600 });
@@ -99,8 +98,8 @@ export class Connection {
       session: agent.engine?.session,
       charged,
       model: model.id === 'default' ? undefined : model.id,
-      instructions: launch.prefix ? session.prefixes.get(launch.prefix).system : instructions(folder),
-      mode: accessOf(run).mode,
+      instructions: launch.prefix ? chat.prefix(launch.prefix).system : instructions(folder),
+      mode: run.access().mode,
       depth: launch.tools.includes('delegate') ? Math.max(0, settings.get('subagents.depth') - agent.depth) : 0,
       require: outside.require as NodeJS.Require,
       endpoint: (provider) => endpoints.get(provider, settings),
@@ -114,7 +113,7 @@ export class Connection {
         writeWhole(join(stateFolder, name), Buffer.from(text));
         return join(stateFolder, name);
       },
-      policy: () => sandboxPolicy(run, zonesOf(run, outside.env)),
+      policy: () => sandboxPolicy(run, zonesFor(run, outside.env)),
       env: this.#processes.env,
       spawn: (command, args, env) => this.#processes.spawn(command, args, env),
       adopt: (child) => this.#processes.adopt(child),
@@ -145,8 +144,8 @@ export class Connection {
       const caller = known() ?? named() ?? importer.top;
       if (caller.closed || this.fault) return 'Not run: this agent has ended.';
       const inert = request.inert || readsOwnOutput(request, this.run.agent.engine?.session);
-      await checkCall(caller, { ...request, inert }, zonesOf(this.run, this.outside.env)).finally(
-        () => caller.closed || caller.run.activity.working(() => {}),
+      await checkCall(caller, { ...request, inert }, zonesFor(this.run, this.outside.env)).finally(
+        () => caller.closed || caller.run.acquireSlot(),
       );
       return undefined;
     } catch (error) {
@@ -167,7 +166,7 @@ export class Connection {
   async close(): Promise<void> {
     const { driver, importer } = this;
     const farewell = async (): Promise<void> => {
-      if (importer.busy || this.run.stopping) await driver?.interrupt();
+      if (importer.busy || this.run.isEnding) await driver?.interrupt();
       await driver?.close();
       await this.#processes.exited();
     };

@@ -3,9 +3,7 @@ import { cannotStopOne, ENGINES, type EngineName } from '../protocol/engines.ts'
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { totalTokens, type Usage } from '../protocol/model.ts';
-import { admit } from '../runtime/delegation/roster.ts';
-import { newAgent } from '../runtime/launch/launch.ts';
-import type { Run } from '../runtime/run/run.ts';
+import { newAgent, type RunHandle } from '../runtime/index.ts';
 import { Transcript } from './transcript.ts';
 import type { Child, End, EngineEvent, Tokens } from './types.ts';
 
@@ -15,7 +13,7 @@ const STOP_PATIENCE_MS = 15_000;
 export const NEVER_ENDED = { state: 'unknown', detail: 'Its engine never said how it ended.' } as const;
 
 /** The transcript of each sub-agent that an engine has started by itself. */
-export const nativeTranscripts = new WeakMap<Run, Transcript>();
+export const nativeTranscripts = new WeakMap<RunHandle, Transcript>();
 
 interface Links {
   stop(child: string): Promise<unknown>;
@@ -37,7 +35,7 @@ export class Importer {
   #session: string | undefined;
 
   constructor(
-    run: Run,
+    run: RunHandle,
     private readonly engine: EngineName,
     private readonly links: Links,
   ) {
@@ -68,9 +66,9 @@ export class Importer {
   }
 
   #charge(to: Transcript, { tokens, model, unowned }: Extract<EngineEvent, { type: 'usage' }>): void {
-    const { session, agent } = to.run;
+    const { chat, agent } = to.run;
     const usage = this.links.price(tokens, model ?? to.model ?? agent.model.replace(/^[^/]*\//, ''));
-    session.budget.charge(to.run, usage);
+    chat.budget.charge(to.run, usage);
     // Engines put zeros where their provider gave no count.
     if (unowned || totalTokens(usage) === 0) return;
     // The price of some tokens would pass for the price of all.
@@ -105,19 +103,17 @@ export class Importer {
         if (to === this.top) this.unheard = [];
         break;
       case 'brief':
-        if (to !== this.top && !to.run.tally.task) {
+        if (to !== this.top && !to.run.state.task) {
           to.append({ kind: 'message', from: 'parent', text: to.mask(event.text), brief: true });
         }
         break;
       case 'model':
         to.model = event.id;
         // The top agent keeps the name that it was asked for by, since its next run starts from that.
-        if (to !== this.top) agent.model = `${this.engine}/${event.id}`;
-        to.run.save();
+        if (to !== this.top) to.run.update({ model: `${this.engine}/${event.id}` });
         break;
       case 'stoppable':
-        if (agent.engine?.native) agent.engine.stoppable = event.stoppable;
-        to.run.save();
+        if (agent.engine?.native) to.run.update({ engine: { ...agent.engine, stoppable: event.stoppable } });
         break;
       case 'child':
         this.#spawn(to, event);
@@ -137,8 +133,7 @@ export class Importer {
   #keepSession(): void {
     const { run } = this.top;
     if (!run.agent.engine || !this.#session || run.agent.engine.session === this.#session) return;
-    run.agent.engine.session = this.#session;
-    run.save();
+    run.update({ engine: { ...run.agent.engine, session: this.#session } });
   }
 
   #retry(isDue: (event: EngineEvent) => boolean): void {
@@ -161,24 +156,23 @@ export class Importer {
 
   #spawn(parent: Transcript, child: Child): void {
     const known = this.#children.get(child.id);
-    if ((known && !known.verdict) || parent.run.stopping) return;
-    const { session, agent: above, launch } = parent.run;
+    if ((known && !known.verdict) || parent.run.isEnding) return;
+    const { chat, agent: above, launch } = parent.run;
     const given = parent.calls.get(child.call ?? '')?.input ?? {};
     const prompt = parent.mask(child.prompt || String(given.prompt ?? ''));
     const name = clip(parent.mask(child.name || String(given.description ?? '')) || prompt || 'Sub-agent', 80);
-    const id = child.call ?? `start ${child.id} ${session.store.db.change()}`;
+    const id = child.call ?? `start ${child.id} ${chat.store.db.change()}`;
     const call =
-      parent.call({ id, tool: 'delegate', input: { description: name, prompt } }) ?? session.fenced.db.nextChange();
+      parent.call({ id, tool: 'delegate', input: { description: name, prompt } }) ?? chat.store.db.nextChange();
     if (!child.call) parent.result(id, '');
     const agent: Agent = {
-      ...newAgent(session.services.models.resolve(this.engine, session.settings())),
+      ...newAgent(chat.services.models.resolve(this.engine, chat.settings())),
       chatId: above.chatId,
       parentId: above.id,
       call,
       depth: above.depth + 1,
       name,
       state: 'queued',
-      nickname: session.supervisor.nextNickname(),
       role: clip(child.role || 'general', 80),
       continuable: false,
       model: child.model ? `${this.engine}/${child.model}` : this.engine,
@@ -186,24 +180,26 @@ export class Importer {
       background: child.background ?? false,
       engine: { name: this.engine, native: true, stoppable: child.stoppable ?? ENGINES[this.engine].stopsOne === true },
     };
-    const isTooDeep = agent.depth > session.settings().get('subagents.depth');
-    const overLimit = isTooDeep || refusalOf(() => admit(parent.run, 1));
+    const isTooDeep = agent.depth > chat.settings().get('subagents.depth');
+    const overLimit = isTooDeep || catchRefusal(() => parent.run.children.admit(1));
     const { tools, only, access } = launch;
     const own = { engine: this.engine, source: this.engine, prefix: '', tools, only, access };
-    const run = session.supervisor.spawn(parent.run, agent, own, [], Promise.resolve());
-    run.workspace = parent.run.workspace;
-    parent.append({ kind: 'child', call, agent: agent.id });
-    const transcript = new Transcript(run, child.id);
-    transcript.endsWithTurn = child.background === false;
-    nativeTranscripts.set(run, transcript);
+    let transcript!: Transcript;
+    const requestStop = (): void => this.#stop(transcript);
+    const setUp = (run: RunHandle): void => {
+      run.setWorkspace(parent.run.workspace);
+      transcript = new Transcript(run, child.id, requestStop);
+      transcript.endsWithTurn = child.background === false;
+      nativeTranscripts.set(run, transcript);
+    };
+    parent.run.children.spawn({ agent, launch: own, mail: [] }, { setUp, requestStop });
     this.#children.set(child.id, transcript);
-    run.askToStop = () => this.#stop(transcript);
     if (prompt) this.#apply(transcript, { type: 'brief', text: prompt });
     this.#retry((early) => early.agent === child.id || (early.type === 'result' && early.id === id));
     if (!overLimit) return;
     const limit = isTooDeep ? 'depth' : 'sub-agents';
     transcript.append({ kind: 'note', text: `It is over the limit on ${limit}, so its engine is asked to stop it.` });
-    refusalOf(() => this.#stop(transcript));
+    catchRefusal(() => this.#stop(transcript));
   }
 
   /** Asks the engine to stop a sub-agent and all beneath it. Each goes on until the engine says that it has ended. */
@@ -213,17 +209,17 @@ export class Importer {
       const instead = `To stop its whole turn: coppice stop ${this.top.run.agent.id}`;
       throw new UserError(`${cannotStopOne(run.agent.engine)} ${instead}`, 'conflict');
     }
-    for (const below of run.children) refusalOf(() => below.askToStop?.());
+    for (const below of run.children.live) catchRefusal(() => run.children.stop(below.agent.id, 'user'));
     if (child.verdict) return;
     child.stopAsked = true;
     const note = (why: string): void => {
       clearTimeout(patience);
       const text = `Could not stop this sub-agent: ${why} Stop the turn instead.`;
-      if (!child.verdict && !child.closed) run.session.unlessHalted(() => run.append({ kind: 'note', text }));
+      if (!child.verdict && !child.closed) run.chat.unlessHalted(() => run.append({ kind: 'note', text }));
     };
     const patience = setTimeout(note, STOP_PATIENCE_MS, 'its engine has not ended it in 15 seconds.').unref();
     this.links.stop(id).catch((error) => {
-      if (run.agent.engine && !child.verdict) run.agent.engine.stoppable = false;
+      if (run.agent.engine && !child.verdict) run.update({ engine: { ...run.agent.engine, stoppable: false } });
       note(`its engine refused (${clip(child.mask(messageOf(error)), 200)}).`);
     });
   }
@@ -245,7 +241,7 @@ export class Importer {
   }
 }
 
-function refusalOf(attempt: () => void): UserError | undefined {
+function catchRefusal(attempt: () => void): UserError | undefined {
   try {
     attempt();
   } catch (error) {

@@ -1,14 +1,10 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
-import * as z from 'zod/mini';
 import type { Intent } from '../protocol/access.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
-import { contextFor } from '../runtime/calls/calls.ts';
-import { accessOf, pass, Refusal } from '../runtime/calls/gate.ts';
-import type { Run } from '../runtime/run/run.ts';
-import type { CallContext } from '../runtime/services.ts';
-import { fileIntent } from '../tools/files/place.ts';
+import { type CallContext, Refusal, type RunHandle } from '../runtime/index.ts';
+import { prepareFileAccess } from '../tools/files/place.ts';
 import { resolveLinks, within } from '../tools/local/paths.ts';
 import { Zones } from '../tools/local/zones.ts';
 import { pathRules } from '../tools/path-rules.ts';
@@ -25,30 +21,30 @@ const WRITERS = ['write', 'edit'];
 const WORK_TOOLS = [...READERS, ...WRITERS, 'bash'];
 
 /** Why this engine cannot hold the run's access, if it cannot. */
-export function whyRefused(run: Run, name: EngineName): string | undefined {
+export function whyRefused(run: RunHandle, name: EngineName): string | undefined {
   const { label, gate } = ENGINES[name];
   if (gate === 'every call') return undefined;
-  const { mode, deny } = accessOf(run);
+  const { mode, deny } = run.access();
   if (gate === 'what it asks' && mode !== 'full') {
     return `${label} does not put every call to Coppice, so it cannot be held to "${mode}". It runs only with full access (in a terminal, --permissions full).`;
   }
   const needed = WORK_TOOLS.filter((tool) => mode !== 'read-only' || !WRITERS.includes(tool));
   const unheld = [
     deny.length > 0 && 'deny rules',
-    run.session.settings().get('sandbox.denyRead').length > 0 && 'sandbox.denyRead',
+    run.chat.settings().get('sandbox.denyRead').length > 0 && 'sandbox.denyRead',
     (run.launch.only.length > 0 || needed.some((tool) => !run.launch.tools.includes(tool))) && "its role's tool list",
   ].filter(Boolean);
   if (unheld.length === 0) return undefined;
   return `${label} does not put every call to Coppice, so it cannot be held to ${unheld.join(' or ')}. Use another engine.`;
 }
 
-export function zonesOf({ workspace, session }: Run, env: NodeJS.ProcessEnv): Zones {
-  const [root, home] = [resolveLinks(workspace.root), resolveLinks(session.services.home)];
+export function zonesFor({ workspace, chat }: RunHandle, env: NodeJS.ProcessEnv): Zones {
+  const [root, home] = [resolveLinks(workspace.root), resolveLinks(chat.services.home)];
   return new Zones({ root, home, userHome: env.HOME || homedir() });
 }
 
-export function sandboxPolicy(run: Run, zones: Zones): Policy & { scratch: string } {
-  const context = contextFor(run, 0, 0, Promise.resolve());
+export function sandboxPolicy(run: RunHandle, zones: Zones): Policy & { scratch: string } {
+  const context = run.tools.context();
   const { mode, settings, scratch } = context;
   const writing = settings.get('sandbox.network') ? 'network' : 'write';
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
@@ -68,27 +64,29 @@ export function readsOwnOutput({ tool, input: { path, paths } }: Request, sessio
 export async function checkCall(caller: Transcript, request: Request, zones: Zones): Promise<void> {
   const { run } = caller;
   const { tool: name, input } = request;
-  const entry = caller.call(request) ?? run.session.fenced.db.nextChange();
+  const entry = caller.call(request) ?? run.chat.store.db.nextChange();
   if (request.inert) return;
   const isOwn = name === 'delegate' || WORK_TOOLS.includes(name);
   // A tool that Coppice does not know may do anything, so it takes a role that can run commands.
   const { tools } = run.launch;
   if (!tools.includes(name) && (isOwn || !tools.includes('bash')))
     throw new Refusal(`Refused: your role has no tool "${name}".`);
-  if (name === 'delegate' && run.agent.depth >= run.session.settings().get('subagents.depth')) {
+  if (name === 'delegate' && run.agent.depth >= run.chat.settings().get('subagents.depth')) {
     throw new Refusal('Refused: you are at the last depth and cannot delegate.');
   }
-  const context = contextFor(run, entry, entry, Promise.resolve());
+  const origin = { call: entry, historyEnd: entry, replyEnded: Promise.resolve() };
   const shown = JSON.parse(caller.mask(JSON.stringify(input)));
-  for (const path of pathsOf(request)) {
-    const intent = () => intentOf(name, { ...shown, path }, context, zones);
-    await pass({ name, description: '', input: z.unknown(), changes: true, intent, run: unused }, shown, context);
+  for (const path of namedPaths(request)) {
+    const prepare = async (context: CallContext) => ({
+      intent: await engineCallIntent(name, { ...shown, path }, context, zones),
+    });
+    await run.tools.authorize(prepare, shown, origin);
   }
   await run.committed();
 }
 
 /** Every path that the call names, since the model can add one that the engine ignores. */
-function pathsOf({ tool, input: { path, paths, pattern } }: Request): unknown[] {
+function namedPaths({ tool, input: { path, paths, pattern } }: Request): unknown[] {
   const own = [path].flat().filter(Boolean);
   // A search with no path covers the workspace.
   const named = [...(own.length > 0 ? own : [undefined]), ...[paths ?? []].flat()];
@@ -110,17 +108,21 @@ function checkSearch(path: string, context: CallContext, zones: Zones): void {
   if (closed) throw new Refusal(`Refused: ${zones.shown(closed.path)} is closed to agents. Search a narrower folder.`);
 }
 
-const unused = async () => ({ text: '' });
-
-async function intentOf(tool: string, input: Request['input'], context: CallContext, zones: Zones): Promise<Intent> {
+async function engineCallIntent(
+  tool: string,
+  input: Request['input'],
+  context: CallContext,
+  zones: Zones,
+): Promise<Intent> {
   const { command, path, url, query, agent = 'general' } = input;
   // An engine runs its commands itself, outside Coppice's sandbox.
   if (tool === 'bash' && typeof command === 'string') return (await planCommand(command, 'full', context)).intent;
-  if (WRITERS.includes(tool) && typeof path === 'string') return fileIntent(tool, {}, path, 'write', context);
+  if (WRITERS.includes(tool) && typeof path === 'string')
+    return (await prepareFileAccess(tool, path, 'write', context)).intent;
   if (READERS.includes(tool)) {
     const from = typeof path === 'string' && path ? path : '.';
     if (tool === 'grep') checkSearch(from, context, zones);
-    return fileIntent(tool, {}, from, 'read', context);
+    return (await prepareFileAccess(tool, from, 'read', context)).intent;
   }
   if (tool === 'delegate') return { tool, effect: 'read', subject: String(agent), rules: [] };
   if (tool === 'web_fetch' && URL.canParse(String(url))) {

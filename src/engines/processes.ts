@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../protocol/errors.ts';
-import type { Run } from '../runtime/run/run.ts';
+import type { RunHandle } from '../runtime/index.ts';
 import { guard } from '../tools/local/guard.ts';
 import { endProcesses, tagVariable } from '../tools/local/processes.ts';
 import { markOf } from '../tools/process-mark.ts';
@@ -21,11 +21,11 @@ export class Processes {
   #over = false;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: RunHandle,
     env: NodeJS.ProcessEnv,
     private readonly onExit: (why: string) => void,
   ) {
-    this.env = { ...withoutSecrets(env, run.session.services.secrets()), [tagVariable(this.#tag)]: '1' };
+    this.env = { ...withoutSecrets(env, run.chat.services.secrets()), [tagVariable(this.#tag)]: '1' };
   }
 
   spawn(command: string, args: string[], env?: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams {
@@ -59,7 +59,7 @@ export class Processes {
       return code;
     });
     this.#running.push({ end, exited });
-    this.run.session.jobs.track(this.run.agent.id, { mark, command: this.run.launch.engine, exited, end });
+    this.run.chat.processes.track(this.run.agent.id, { mark, command: this.run.launch.engine, exited, end });
     if (this.#over) void end();
   }
 

@@ -1,9 +1,7 @@
 import { deferred } from '../protocol/deferred.ts';
+import { NO_USAGE } from '../protocol/model.ts';
 import type { EntryOf } from '../protocol/record.ts';
-import type { Run } from '../runtime/run/run.ts';
-import type { Engine, Verdict } from '../runtime/services.ts';
-import { wordEntry } from '../runtime/wording.ts';
-import { recordCall, runCall } from './own-call.ts';
+import type { Engine, RunHandle, Verdict } from '../runtime/index.ts';
 
 export interface Relayed {
   text: string;
@@ -21,20 +19,36 @@ interface Request {
 const STOPPED: Relayed = { text: 'The user stopped this work. Do not restart it unasked.', error: true };
 const cancelledWait = (call: number): string => `The wait in call ${call} was cancelled.`;
 
+/** Puts a call on record, as the whole of a reply that the client's model wrote. */
+function recordCall(run: RunHandle, tool: string, input: unknown): EntryOf<'call'> {
+  const callId = `call_${run.chat.store.db.nextChange()}`;
+  const call = run.append({ kind: 'call', callId, tool, input: JSON.stringify(input ?? {}) });
+  run.append({ kind: 'step', finish: 'stop', model: run.agent.model, usage: NO_USAGE, startedAt: call.at });
+  return call;
+}
+
+/** There is no result if the run was stopped while the call waited for sub-agents. */
+async function runCall(run: RunHandle, call: EntryOf<'call'>): Promise<EntryOf<'result'> | undefined> {
+  const batch = run.tools.batch();
+  const result = batch.start(call);
+  await batch.finish();
+  return result;
+}
+
 /** Stands in for a chat's own agent when another program is the parent: it makes that program's calls. */
 export class Relay implements Engine {
   readonly #queue: Request[] = [];
   readonly #active = new Set<Promise<void>>();
-  #run: Run | undefined;
+  #run: RunHandle | undefined;
 
   /** Whether a run is there to take calls. If not, the chat needs a message. */
   get listening(): boolean {
-    return this.#run !== undefined && !this.#run.stopping;
+    return this.#run !== undefined && !this.#run.isEnding;
   }
 
   /** Whether no call and no sub-agent is under way. */
   get idle(): boolean {
-    return this.#queue.length + this.#active.size + (this.#run?.children.size ?? 0) === 0;
+    return this.#queue.length + this.#active.size + (this.#run?.children.live.size ?? 0) === 0;
   }
 
   call(request: Omit<Request, 'resolve'>): Promise<Relayed> {
@@ -49,16 +63,17 @@ export class Relay implements Engine {
     for (const request of this.#queue.splice(0)) request.resolve(answer);
   }
 
-  async run(run: Run): Promise<Verdict> {
+  async run(run: RunHandle): Promise<Verdict> {
     this.#run = run;
     try {
+      await run.tools.load();
       for (;;) {
-        run.recoverFromCut();
-        run.readMail((mail) => mail.from === 'user');
+        run.resetReplySignal();
+        run.inbox.read((mail) => mail.from === 'user');
         for (const request of this.#queue.splice(0)) this.#track(run, this.#answer(run, request));
-        if (this.idle && run.inbox.length === 0) return { state: 'completed' };
+        if (this.idle && run.inbox.isEmpty) return { state: 'completed' };
         const detail = this.idle ? 'Waiting for the client to fetch a result' : undefined;
-        await run.activity.waiting({ reason: 'children', detail }, run.nextChange());
+        await run.waiting({ reason: 'children', detail }, run.nextChange());
       }
     } finally {
       this.#run = undefined;
@@ -66,7 +81,7 @@ export class Relay implements Engine {
     }
   }
 
-  #track(run: Run, work: Promise<void>): void {
+  #track(run: RunHandle, work: Promise<void>): void {
     const tracked = work.finally(() => {
       this.#active.delete(tracked);
       run.notify();
@@ -74,20 +89,23 @@ export class Relay implements Engine {
     this.#active.add(tracked);
   }
 
-  async #answer(run: Run, { tool, input, signal, onRecorded, resolve }: Request): Promise<void> {
+  async #answer(run: RunHandle, { tool, input, signal, onRecorded, resolve }: Request): Promise<void> {
     let cancel = (): void => {};
     try {
       signal.throwIfAborted();
       const call = recordCall(run, tool, input);
       onRecorded(call.id);
-      cancel = () => void run.spawning.then(() => run.session.unlessHalted(() => this.#cancel(run, call)));
+      cancel = () => void run.children.inOrder(() => run.chat.unlessHalted(() => this.#cancel(run, call)));
       signal.addEventListener('abort', cancel);
       const result = await runCall(run, call);
       if (!result) return resolve(STOPPED);
       if (signal.aborted) this.#keepUnheard(run, result);
       // Nothing can be pushed to the client, so news rides on a result. Another call may be waiting for its share.
-      const news = this.#active.size > 1 || signal.aborted ? [] : run.readMail();
-      resolve({ text: [result, ...news].map((entry) => wordEntry(entry)).join('\n'), error: Boolean(result.error) });
+      const news = this.#active.size > 1 || signal.aborted ? [] : run.inbox.read();
+      resolve({
+        text: [result, ...news].map((entry) => run.chat.renderer.entry(entry)).join('\n'),
+        error: Boolean(result.error),
+      });
     } catch (error) {
       resolve({ text: String(error), error: true });
     } finally {
@@ -96,17 +114,17 @@ export class Relay implements Engine {
   }
 
   /** Nobody reads a cancelled call's answer, so the results that it took go back to wait for another call. */
-  #keepUnheard(run: Run, { call, reports = [] }: EntryOf<'result'>): void {
-    run.readMail(({ text }) => text === cancelledWait(call));
+  #keepUnheard(run: RunHandle, { call, reports = [] }: EntryOf<'result'>): void {
+    run.inbox.read(({ text }) => text === cancelledWait(call));
     for (const report of reports.filter(({ reason }) => reason !== 'parent')) {
-      run.session.supervisor.post(run.agent, { from: 'child', text: '', reports: [report] });
+      run.chat.post(run.agent.id, { from: 'child', text: '', reports: [report] });
     }
   }
 
-  #cancel({ session: { supervisor }, agent, tally }: Run, call: EntryOf<'call'>): void {
-    for (const child of supervisor.children(agent.id, call.id)) supervisor.stop(child.id, 'parent');
+  #cancel({ chat, children, agent, state }: RunHandle, call: EntryOf<'call'>): void {
+    for (const child of children.list(call.id)) children.stop(child.id, 'parent');
     // Only mail ends a wait.
-    if (call.tool === 'wait_agents' && tally.open.has(call.id))
-      supervisor.post(agent, { from: 'runtime', text: cancelledWait(call.id) });
+    if (call.tool === 'wait_agents' && state.open.has(call.id))
+      chat.post(agent.id, { from: 'runtime', text: cancelledWait(call.id) });
   }
 }

@@ -1,8 +1,6 @@
 import { addUsage, isReported, NO_USAGE, type Usage } from '../protocol/model.ts';
 import type { Draft, EntryBody } from '../protocol/record.ts';
-import type { Run } from '../runtime/run/run.ts';
-import type { Verdict } from '../runtime/services.ts';
-import { excerpt } from '../runtime/wording.ts';
+import { excerpt, type RunHandle, type Verdict } from '../runtime/index.ts';
 import { maskKeys } from '../tools/secrets.ts';
 import type { EngineCall } from './types.ts';
 
@@ -34,12 +32,14 @@ export class Transcript {
   readonly #secrets: string[];
 
   constructor(
-    readonly run: Run,
+    readonly run: RunHandle,
     /** The engine's id for it. */
     readonly id?: string,
+    /** Asks the engine to stop a sub-agent that it started. */
+    readonly requestStop?: () => void,
   ) {
-    this.#secrets = run.session.services.secrets();
-    this.#entries = run.session.store.records.page(run.agent.id).length;
+    this.#secrets = run.chat.services.secrets();
+    this.#entries = run.chat.store.records.page(run.agent.id).length;
     this.#closeCalls();
   }
 
@@ -57,7 +57,7 @@ export class Transcript {
     const { agent } = this.run;
     if (this.#entries++ < MAX_ENTRIES) return this.run.append(body).id;
     if (!agent.engine || agent.engine.cut) return undefined;
-    agent.engine.cut = true;
+    this.run.update({ engine: { ...agent.engine, cut: true } });
     const text = `This record has reached its limit of ${MAX_ENTRIES.toLocaleString('en')} entries. The agent works on, and its result will be kept.`;
     this.run.append({ kind: 'note', text });
     return undefined;
@@ -66,17 +66,16 @@ export class Transcript {
   delta(kind: Draft['kind'], text: string): void {
     const { run } = this;
     if (run.draft?.kind !== kind || run.draft.text.length > DRAFT_CHARS) this.flush();
-    run.draft = { kind, text: (run.draft?.text ?? '') + text };
-    run.session.services.onDelta(run.agent.id);
+    run.setDraft({ kind, text: (run.draft?.text ?? '') + text });
   }
 
   block(kind: Draft['kind'], whole: string): void {
-    if (this.run.draft?.kind === kind) this.run.draft = undefined;
+    if (this.run.draft?.kind === kind) this.run.setDraft(undefined);
     this.flush();
     if (!whole.trim()) return;
     const text = this.mask(whole);
     // Some engines say nothing between two replies, and texts of one reply would be run together.
-    if (this.#answered || (kind === 'text' && this.run.tally.last?.kind === 'text')) this.#step();
+    if (this.#answered || (kind === 'text' && this.run.state.last?.kind === 'text')) this.#step();
     const isRecorded = this.append({ kind, text }) !== undefined;
     if (kind !== 'text') return;
     this.spoke = true;
@@ -95,7 +94,10 @@ export class Transcript {
       this.flush();
       if (this.#answered) this.#step();
       const entry = this.append({ kind: 'call', callId: id, tool, input: this.mask(JSON.stringify(input)) });
-      if (entry === undefined) for (const count of [this.run.agent, this.run.tally.facts]) count.toolCalls++;
+      if (entry === undefined) {
+        this.run.update({ toolCalls: this.run.agent.toolCalls + 1 });
+        this.run.state.countCall();
+      }
       this.calls.set(id, { id, tool, entry, input: entry === undefined ? { path: input.path } : input });
     }
     return this.calls.get(id)?.entry;
@@ -119,27 +121,26 @@ export class Transcript {
       call.entry &&
       this.append({ kind: 'result', call: call.entry, text: kept, error: error || undefined, ...effects });
     // A record that is full still ends with all that the agent did.
-    if (!entry) this.run.tally.addEffects(effects);
+    if (!entry) this.run.state.addEffects(effects);
   }
 
   usage(usage: Usage): void {
     const { agent } = this.run;
-    if (!isReported(agent.usage)) agent.usage = NO_USAGE;
+    if (!isReported(agent.usage)) this.run.update({ usage: NO_USAGE });
     if (!this.closed) this.flush();
     if (!this.closed && this.#step(usage)) return;
-    agent.usage = addUsage(agent.usage, usage);
-    this.run.save();
+    this.run.update({ usage: addUsage(agent.usage, usage) });
   }
 
   /** Closes the open reply. Usage that comes between replies gets a step that closes nothing. */
   #step(usage?: Usage): boolean {
-    const { tally, agent } = this.run;
+    const { state, agent } = this.run;
     this.#answered = false;
-    if (!usage && !tally.midReply) return false;
+    if (!usage && !state.midReply) return false;
     const step = { kind: 'step', finish: 'stop', model: agent.model, startedAt: this.#replyBegan } as const;
     this.#replyBegan = Date.now();
     return (
-      this.append({ ...step, usage: usage ?? NO_USAGE, purpose: tally.midReply ? undefined : 'usage' }) !== undefined
+      this.append({ ...step, usage: usage ?? NO_USAGE, purpose: state.midReply ? undefined : 'usage' }) !== undefined
     );
   }
 
@@ -151,26 +152,24 @@ export class Transcript {
   /** The engine hands its sub-agents' results over by itself, so their reports only mark a background one's end. */
   takeReports(): void {
     const { run } = this;
-    for (const { id, ...mail } of run.inbox.filter(({ reports }) => reports)) {
-      run.inbox = run.inbox.filter((each) => each.id !== id);
-      run.session.fenced.records.withdrawMail(id);
-      const child = run.session.supervisor.agent(mail.reports?.[0]?.agent.id ?? '');
+    for (const { id: _, ...mail } of run.inbox.take(({ reports }) => reports)) {
+      const child = run.chat.agent(mail.reports?.[0]?.agent.id ?? '');
       if (child?.background) this.append({ kind: 'message', ...mail });
     }
   }
 
   #closeCalls(): void {
-    for (const call of [...this.run.tally.open.keys()])
+    for (const call of [...this.run.state.open.keys()])
       this.append({ kind: 'result', call, text: NO_RESULT, error: true });
   }
 
   close(): void {
     this.closed = true;
-    this.run.session.unlessHalted(() => {
+    this.run.chat.unlessHalted(() => {
       this.endReply();
       this.#closeCalls();
       this.takeReports();
     });
-    this.run.cutReply(); // Withdraws whatever it was still asking.
+    this.run.abortReply('interrupt'); // Withdraws whatever it was still asking.
   }
 }

@@ -1,14 +1,7 @@
 import { narrowest, type PermissionMode } from '../protocol/access.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import type { Model } from '../protocol/model.ts';
-import { accessOf } from '../runtime/calls/gate.ts';
-import { whyClosed } from '../runtime/launch/consent.ts';
-import { accept } from '../runtime/loop/acceptance.ts';
-import { NUDGES } from '../runtime/prompts.ts';
-import { Failure } from '../runtime/run/failure.ts';
-import type { Run } from '../runtime/run/run.ts';
-import type { Verdict } from '../runtime/services.ts';
-import { fromRuntime, wordReport } from '../runtime/wording.ts';
+import { Failure, fromRuntime, NUDGES, type RunHandle, type Verdict, whyForbidden } from '../runtime/index.ts';
 import type { Connection } from './connection.ts';
 import { NEVER_ENDED } from './importer.ts';
 import { whyRefused } from './permission.ts';
@@ -26,15 +19,15 @@ export class Turns {
   readonly #before: { modelCalls: number; toolCalls: number };
   #hasSent = false;
   /** When the user cut its reply. It then stays silent until there is mail. */
-  #cutAt: number | undefined;
+  #interruptedAt: number | undefined;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: RunHandle,
     private readonly name: EngineName,
     private readonly model: Model,
     private readonly connection: Connection,
   ) {
-    this.#mode = accessOf(run).mode;
+    this.#mode = run.access().mode;
     this.#before = { modelCalls: run.agent.usage.modelCalls, toolCalls: run.agent.toolCalls };
   }
 
@@ -46,7 +39,7 @@ export class Turns {
       await this.#reserve();
       connection.open().catch((error) => connection.fail(error));
       for (;;) {
-        const verdict = await this.#pass().catch((error) => {
+        const verdict = await this.#next().catch((error) => {
           if (!run.signal.aborted || error !== run.signal.reason) throw error;
         });
         if (verdict) return { ...verdict, result: importer.top.unrecordedResult ?? verdict.result };
@@ -54,35 +47,35 @@ export class Turns {
     } finally {
       clearInterval(ticker);
       // Those that are live now end with the process: by a fault of the engine's, or because Coppice ends it.
-      run.session.unlessHalted(() =>
+      run.chat.unlessHalted(() =>
         importer.finish(connection.fault || !importer.busy ? NEVER_ENDED : { state: 'stopped' }),
       );
-      await Promise.all([...run.children].map((child) => child.ended.promise));
+      await Promise.all([...run.children.live].map((child) => child.ended));
       importer.top.close();
       await connection.close();
     }
   }
 
   /** Does the one thing that is due, or waits for the next event. */
-  async #pass(): Promise<Verdict | undefined> {
+  async #next(): Promise<Verdict | undefined> {
     const { run, connection } = this;
     const { importer, driver } = connection;
-    if (run.stopping) return { state: 'stopped', reason: run.stopping };
-    if (run.overdue) throw new Failure('time_limit', run.overdue);
-    if (run.recoverFromCut() && !run.goesOn) {
-      this.#cutAt = Date.now();
+    if (run.stopReason) return { state: 'stopped', reason: run.stopReason };
+    if (run.timedOut) throw new Failure('time_limit', run.timedOut);
+    if (run.resetReplySignal() === 'interrupt') {
+      this.#interruptedAt = Date.now();
       if (importer.busy) driver?.interrupt().catch(() => {});
     }
     importer.top.takeReports();
     const { verdict } = importer.top;
-    if (verdict?.state === 'failed' && !this.#cutAt) return verdict;
+    if (verdict?.state === 'failed' && !this.#interruptedAt) return verdict;
     this.#checkHealth();
-    if (this.#cutAt && (!driver || (importer.busy && Date.now() - this.#cutAt > INTERRUPT_MS))) {
+    if (this.#interruptedAt && (!driver || (importer.busy && Date.now() - this.#interruptedAt > INTERRUPT_MS))) {
       return { state: 'stopped', reason: 'user' };
     }
     if (driver && !importer.busy) return this.#betweenTurns(driver);
     this.#checkLimits();
-    if (connection.asking === 0) await run.activity.working(() => {});
+    if (connection.asking === 0) await run.acquireSlot();
     if (importer.busy || !connection.driver) await run.nextChange();
   }
 
@@ -90,23 +83,29 @@ export class Turns {
     const { run, connection } = this;
     const { importer } = connection;
     const quietMs = Date.now() - connection.heardAt;
-    if (run.inbox.length > 0 || !this.#hasSent) return this.#send(driver);
-    if (run.children.size > 0) {
+    if (!run.inbox.isEmpty || !this.#hasSent) return this.#send(driver);
+    if (run.children.live.size > 0) {
       this.#checkLimits();
       const stranded = importer.live.filter((child) => child.endsWithTurn && child.run.parent === run);
       if (quietMs > QUIET_MS.lateEnding) for (const child of stranded) importer.end(child, NEVER_ENDED);
-      return void (await run.activity.waiting({ reason: 'children' }, run.nextChange()));
+      await run.waiting({ reason: 'children' }, run.nextChange());
+      return undefined;
     }
-    if (this.#cutAt) return { state: 'stopped', reason: 'user' };
-    if (importer.more && quietMs < QUIET_MS.nextTurn) return void (await run.nextChange());
+    if (this.#interruptedAt) return { state: 'stopped', reason: 'user' };
+    if (importer.more && quietMs < QUIET_MS.nextTurn) {
+      await run.nextChange();
+      return undefined;
+    }
     if (importer.unheard.length > 0 && !driver.wakes) {
-      const reports = importer.unheard.map(({ ending = 0 }) => wordReport(run.session.store.records.report(ending)));
+      const reports = importer.unheard.map(({ ending = 0 }) =>
+        run.chat.renderer.report(run.chat.store.records.report(ending)),
+      );
       return this.#send(driver, reports.join('\n'));
     }
     if (importer.top.verdict?.state !== 'completed') return importer.top.verdict;
     if (run.agent.engine?.cut) return { state: 'completed' };
-    const verdict = await accept(run);
-    const { last } = run.tally;
+    const verdict = await run.review();
+    const { last } = run.state;
     connection.heardAt = Date.now();
     return verdict ?? this.#send(driver, fromRuntime(last?.kind === 'message' ? last.text : NUDGES.resumed));
   }
@@ -115,12 +114,12 @@ export class Turns {
   async #send(driver: Driver, text?: string): Promise<undefined> {
     const { run, connection } = this;
     if (this.#hasSent) await this.#reserve();
-    await run.activity.working(() => {});
+    await run.acquireSlot();
     if (connection.importer.busy && !text) return;
     const history = this.#hasSent || driver.remembers ? '' : conversationSoFar(run);
     const prompt = history + (text ?? (promptFromMail(run) || fromRuntime(NUDGES.resumed)));
     this.#hasSent = true;
-    this.#cutAt = undefined;
+    this.#interruptedAt = undefined;
     connection.importer.begin();
     await run.committed();
     connection.heardAt = Date.now();
@@ -129,7 +128,7 @@ export class Turns {
 
   /** An engine's calls cannot be reserved one by one, so the budget must only have room as a turn begins. */
   async #reserve(): Promise<void> {
-    const { budget } = this.run.session;
+    const { budget } = this.run.chat;
     const reserved = await budget.reserve(this.run, this.model, { input: 0, maxOutput: 1000 });
     if (typeof reserved === 'string') throw new Failure('budget', reserved);
     reserved.release();
@@ -140,23 +139,23 @@ export class Turns {
     const { run, connection, name } = this;
     const { label, gate } = ENGINES[name];
     if (connection.fault) throw new Failure('error', `${label} failed. ${connection.fault}`);
-    const seconds = run.session.settings().get(`providers.${name}.progressSeconds`);
+    const seconds = run.chat.settings().get(`providers.${name}.progressSeconds`);
     const allowedMs = seconds ? seconds * 1000 : QUIET_MS[connection.driver ? 'working' : 'starting'];
     if (connection.asking === 0 && Date.now() - connection.heardAt > allowedMs) {
       connection.fail(`${label} was silent for ${allowedMs / 1000} seconds (providers.${name}.progressSeconds).`);
       throw new Failure('stalled', connection.fault ?? '');
     }
-    const isNarrower = gate !== 'every call' && narrowest(accessOf(run).mode, this.#mode) !== this.#mode;
+    const isNarrower = gate !== 'every call' && narrowest(run.access().mode, this.#mode) !== this.#mode;
     const refusal =
       whyRefused(run, name) ?? (isNarrower && `${label} cannot narrow its access while it works. Resume it to go on.`);
-    const closed = run.launch.otherProvider && whyClosed(run.session, name);
+    const closed = run.launch.otherProvider && whyForbidden(run.chat, name);
     if (refusal || closed) throw new Failure('declined', refusal || `It may no longer use ${label}: ${closed}.`);
   }
 
   #checkLimits(): void {
-    const { session, agent, launch } = this.run;
+    const { chat, agent, launch } = this.run;
     const { modelCalls = Infinity, toolCalls = Infinity } = launch.limits ?? {};
-    const overrun = session.budget.overrun(this.run);
+    const overrun = chat.budget.overrun(this.run);
     if (overrun) throw new Failure('budget', overrun);
     if (agent.usage.modelCalls - this.#before.modelCalls > modelCalls) {
       throw new Failure('call_limit', `It passed its limit of ${modelCalls} model calls.`);

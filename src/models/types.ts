@@ -18,6 +18,13 @@ export interface Prefix {
 
 export type Part = { kind: 'text'; text: string } | { kind: 'image'; mediaType: string; base64: string };
 
+export interface ToolResult {
+  callId: string;
+  tool: string;
+  parts: Part[];
+  error: boolean;
+}
+
 /**
  * A message never changes once it has been sent, so its encoding can be kept by identity.
  * Every call is followed by its result. Call ids are unique and portable. `user` may follow `user` or `tool`.
@@ -27,7 +34,7 @@ export type Part = { kind: 'text'; text: string } | { kind: 'image'; mediaType: 
 export type Message =
   | { role: 'user'; parts: Part[]; opensRequest?: boolean }
   | { role: 'assistant'; blocks: Block[] }
-  | { role: 'tool'; results: { callId: string; tool: string; text: string; error: boolean }[] };
+  | { role: 'tool'; results: ToolResult[] };
 
 export interface ModelRequest {
   /** Who asks, so that the scheduler can favour an agent whose prompt is still warm. */

@@ -58,5 +58,3 @@ export const OPTIONAL_TOOLS = ['query_logs', 'run_code', 'web_search', 'web_fetc
 export const INHERITED_MCP = 'mcp__*';
 
 export const isMcpName = (name: string): boolean => name.startsWith('mcp_');
-export const isOptionalTool = (name: string): boolean =>
-  isMcpName(name) || OPTIONAL_TOOLS.some((each) => each === name);

@@ -96,6 +96,9 @@ export function tailOf(text: string, max: number): string {
   return tail.slice(Math.max(tail.search(/\s\s*\S/), 0) + 1);
 }
 
+/** The text inside a code fence that wraps all of it, or else the text itself. */
+export const withoutFence = (text: string): string => /^```\w*[^\S\n]*\n([\s\S]*)```$/.exec(text)?.[1]?.trim() ?? text;
+
 /** A call's arguments, or none where they are not a JSON object. */
 export function argumentsOf(input: string): Record<string, unknown> {
   try {

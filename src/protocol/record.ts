@@ -105,16 +105,21 @@ export type EntryBody =
       purpose?: 'compaction' | 'search' | 'usage';
       sent?: Sent;
     }
-  /** A call with side effects is about to run. */
-  /** `readOnly`: the gate held the call to reading. */
+  /** A call with side effects is about to run. `readOnly`: the gate held it to reading. */
   | { kind: 'start'; call: number; readOnly?: true }
   | {
       kind: 'result';
-      /** The `call` entry that it answers. Results are stored as they finish, not in call order. */
+      /** The `call` entry, or the note of a durable step, that it answers. Results are stored as they finish, not in call order. */
       call: number;
       text: string;
       error?: boolean;
+      /** Content that is not text, such as an image. */
+      attachments?: Attachment[];
       reports?: Report[];
+      /** The text holds Coppice's own tags, and what they enclose is escaped already. */
+      rendered?: true;
+      /** On the result of a durable step: it was cut short, and is made again when its key next comes up. */
+      unfinished?: true;
       saw?: { path: string; stamp: string };
       changed?: string;
       merged?: string[];
@@ -123,8 +128,8 @@ export type EntryBody =
     }
   /** A sub-agent was started by that call. */
   | { kind: 'child'; call: number; agent: string }
-  /** For the user; the model never sees it. */
-  | { kind: 'note'; text: string; warns?: true; progress?: Progress }
+  /** For the user; the model never sees it. With a `key` it opens a durable step, and stands for that step's call. */
+  | { kind: 'note'; text: string; key?: string; warns?: true; progress?: Progress }
   /** Each result and message since the last step reaches the model cut to this many characters. */
   | { kind: 'fit'; chars: number }
   /** The request's prefix changes here. A `summary` replaces the history before `keepFrom`. */

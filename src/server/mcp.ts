@@ -3,16 +3,13 @@ import { Server, type ServerContext, type Tool } from '@modelcontextprotocol/ser
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { App } from '../app/types.ts';
 import type { Relay } from '../engines/relay.ts';
+import { mergeAgent } from '../features/checkouts/merge-agent.ts';
 import { type Agent, isLive } from '../protocol/agent.ts';
 import { DELEGATION_TOOLS } from '../protocol/definition.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import { clip, describeCall, plural } from '../protocol/format.ts';
 import type { Overrides } from '../protocol/settings.ts';
-import { specOf } from '../runtime/calls/arguments.ts';
-import { companions } from '../runtime/delegation/companions.ts';
-import { delegate } from '../runtime/delegation/delegate.ts';
-import { roster } from '../runtime/launch/prefixes.ts';
-import type { RuntimeTool } from '../runtime/services.ts';
+import { delegateTool, describeRoles, subAgentTools, toolSpec, withArgumentDescriptions } from '../runtime/index.ts';
 
 export const RELAY_ENGINE = 'mcp';
 const PROGRESS_MS = 500;
@@ -63,12 +60,17 @@ export class McpService {
 
   async #tools(): Promise<Tool[]> {
     const { agents } = await this.app.definitions(this.options.folder);
-    return ([delegate, ...companions] as RuntimeTool[]).map(specOf).map(({ name, description, schema }) => {
-      // There is no conversation here for a sub-agent to fork.
-      const inputSchema = JSON.parse(JSON.stringify(schema, (key, value) => (key === 'context' ? undefined : value)));
-      if (name === 'delegate') inputSchema.properties.agent.description = roster(agents);
-      return { name, description: description.replace(/context fork:[^.]*\. /, ''), inputSchema };
-    });
+    // There is no conversation here for a sub-agent to fork.
+    const delegate = toolSpec(delegateTool(this.app.features, { canFork: false }));
+    const specs = [
+      withArgumentDescriptions(delegate, { agent: describeRoles(agents) }),
+      ...[...subAgentTools, mergeAgent].map(toolSpec),
+    ];
+    return specs.map(({ name, description, schema }) => ({
+      name,
+      description,
+      inputSchema: schema as Tool['inputSchema'],
+    }));
   }
 
   async #call(client: string, tool: string, input: unknown, { mcpReq }: ServerContext) {

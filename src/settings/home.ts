@@ -19,3 +19,6 @@ export const mcpFiles = (home: string, folder: string): [string, string, string]
 ];
 
 export const scratchOfChat = (home: string, chatId: string): string => join(home, 'scratch', chatId);
+
+export const scratchOfAgent = (home: string, chatId: string, agentId: string): string =>
+  join(scratchOfChat(home, chatId), agentId);

@@ -1,16 +1,15 @@
 import { type Agent, isLive, type Launch } from '../protocol/agent.ts';
 import type { Chats } from './chats.ts';
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 
 const UNFINISHED = "state IN ('queued', 'running', 'waiting', 'interrupted')";
 
 export class Agents {
-  /** An agent may change many times in a tick, and is written once. */
-  readonly #unsaved = new Map<string, Agent>();
-
+  /** An agent may change many times in a tick, so it waits in `unsaved` and is written once. */
   constructor(
-    private readonly db: Database,
+    private readonly db: Connection,
     private readonly chats: Chats,
+    private readonly unsaved: Map<string, Agent>,
     private readonly onSaved: (agent: Agent) => void,
   ) {}
 
@@ -26,20 +25,16 @@ export class Agents {
 
   save(agent: Agent): void {
     this.db.begin();
-    this.#unsaved.set(agent.id, agent);
+    this.unsaved.set(agent.id, agent);
   }
 
   writeUnsaved(): void {
-    for (const agent of this.#unsaved.values()) {
+    for (const agent of this.unsaved.values()) {
       const sql = 'UPDATE agents SET state = ?, change = ?, summary = ? WHERE id = ?';
       this.db.run(sql, agent.state, this.db.nextChange(), JSON.stringify(agent), agent.id);
       this.onSaved(agent);
     }
-    this.#unsaved.clear();
-  }
-
-  dropUnsaved(): void {
-    this.#unsaved.clear();
+    this.unsaved.clear();
   }
 
   /** An agent that is stored as live, in a chat that no process holds, reads as `interrupted`. */
@@ -48,8 +43,8 @@ export class Agents {
       `SELECT id, summary FROM agents WHERE ${where}`,
       ...values,
     );
-    const agents = rows.map((row) => this.#unsaved.get(row.id) ?? (JSON.parse(row.summary) as Agent));
-    const live = agents.filter((agent) => isLive(agent.state) && !this.#unsaved.has(agent.id));
+    const agents = rows.map((row) => this.unsaved.get(row.id) ?? (JSON.parse(row.summary) as Agent));
+    const live = agents.filter((agent) => isLive(agent.state) && !this.unsaved.has(agent.id));
     if (live[0] && !this.chats.get(live[0].chatId)?.holder) live.forEach(markInterrupted);
     return agents;
   }

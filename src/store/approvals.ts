@@ -1,6 +1,6 @@
 import type { Effect } from '../protocol/access.ts';
 import type { Answer, Approval, Chat } from '../protocol/chat.ts';
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 
 /** How long a tool call waited for the user. */
 export interface ApprovalWait {
@@ -12,7 +12,7 @@ export interface ApprovalWait {
 
 export class Approvals {
   constructor(
-    private readonly db: Database,
+    private readonly db: Connection,
     private readonly onSaved: (approval: Approval) => void,
   ) {}
 

@@ -1,7 +1,7 @@
 import { isLive, type State } from '../protocol/agent.ts';
 import { type Chat, NEW_TURN, type Starter, type Turn } from '../protocol/chat.ts';
 import type { Overrides } from '../protocol/settings.ts';
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 import { holderOf, type IsAlive, type LeaseRow } from './leases.ts';
 
 interface Row extends LeaseRow {
@@ -27,7 +27,7 @@ const OWNED_TABLES = ['shares', 'prefixes', 'approvals', 'commands', 'processes'
 
 export class Chats {
   constructor(
-    private readonly db: Database,
+    private readonly db: Connection,
     private readonly isAlive: IsAlive,
   ) {}
 

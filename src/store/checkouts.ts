@@ -1,4 +1,4 @@
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 
 export interface StoredCheckout<Checkout> {
   /** The agent that it was cut for. */
@@ -12,7 +12,7 @@ export interface StoredCheckout<Checkout> {
 
 /** Private checkouts. What describes one belongs to the tools, and is only kept here. */
 export class Checkouts {
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Connection) {}
 
   add(chatId: string, owner: string, checkout: unknown): void {
     this.db.run('INSERT INTO checkouts VALUES (?, ?, ?, 0, NULL)', owner, chatId, JSON.stringify(checkout));

@@ -1,6 +1,6 @@
 import type { Command } from '../protocol/chat.ts';
 import type { UserError } from '../protocol/errors.ts';
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 
 export interface CommandOutcome {
   error?: { message: string; code: UserError['code'] };
@@ -8,7 +8,7 @@ export interface CommandOutcome {
 
 /** Commands reach a chat's holder through here. An id is carried out once, however often it is sent. */
 export class Commands {
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Connection) {}
 
   add(id: string, chatId: string, command: Command): void {
     this.db.run('INSERT OR IGNORE INTO commands VALUES (?, ?, ?, NULL)', id, chatId, JSON.stringify(command));

@@ -1,5 +1,5 @@
 import type { CsvJob, RowState } from '../protocol/csv.ts';
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 
 export interface StoredRow {
   /** From 1, without the header and empty rows. */
@@ -13,7 +13,7 @@ export interface StoredRow {
 
 /** CSV jobs and their rows. Rows are only ever read a page at a time. */
 export class CsvJobs {
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Connection) {}
 
   get(id: string): CsvJob | undefined {
     const row = this.db.get<{ body: string }>('SELECT body FROM csv_jobs WHERE id = ?', id);

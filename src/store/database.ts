@@ -19,6 +19,9 @@ export interface CommitHooks {
 /** Ids name things and guard nothing, so they need not be unguessable. */
 export const newId = (): string => Math.random().toString(36).slice(2, 12).padEnd(10, '0');
 
+/** As much of the database as a table needs. */
+export type Connection = Pick<Database, 'get' | 'all' | 'run' | 'begin' | 'change' | 'nextChange' | 'committed'>;
+
 /**
  * One SQLite connection. All writes of an event-loop tick share a transaction, so a thousand agents cost one commit,
  * and writes with no `await` between them are atomic.

@@ -1,5 +1,5 @@
 import type { Attachment } from '../protocol/record.ts';
-import { type Database, newId } from './database.ts';
+import { type Connection, newId } from './database.ts';
 
 type Kind = 'file' | 'executable' | 'link';
 
@@ -22,7 +22,7 @@ const SELECT_EDITS = `
 
 /** File versions and attachments. Equal content is stored once, and a trigger drops it with its last use. */
 export class Files {
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Connection) {}
 
   #blob(content: Buffer | null): string | null {
     if (!content) return null;

@@ -46,6 +46,11 @@ export class Lease {
     this.#checkedIn = this.db.transaction;
   }
 
+  /** A run has ended, so the chat may again be resumed without the user. */
+  resetRecoveries(): void {
+    this.db.run('UPDATE chats SET recoveries = 0 WHERE id = ? AND fence = ?', this.chatId, this.fence);
+  }
+
   renew(): void {
     this.check();
     this.db.run('UPDATE chats SET renewed_at = ? WHERE id = ?', Date.now(), this.chatId);

@@ -1,5 +1,5 @@
 import type { Job } from '../protocol/chat.ts';
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 
 interface Mark {
   pid: number;
@@ -8,7 +8,7 @@ interface Mark {
 
 /** Every running command, so that none outlives a crash unseen. Background ones stay listed as jobs. */
 export class Processes {
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Connection) {}
 
   add(chatId: string, mark: Mark, job?: Omit<Job, 'id' | 'chatId'>): number {
     const id = this.db.nextChange();

@@ -1,7 +1,7 @@
 import type { Agent } from '../protocol/agent.ts';
 import type { Ending, Entry, EntryBody, EntryOf, Mail, QueuedMail, Report } from '../protocol/record.ts';
 import type { Agents } from './agents.ts';
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 
 /** A result as the text entries that hold it, by id, with literal text between them. */
 export type ResultParts = (number | string)[];
@@ -26,7 +26,7 @@ export interface Page {
 /** Records and inboxes. A result is stored once, as its agent's text; endings and reports point to it. */
 export class Records {
   constructor(
-    private readonly db: Database,
+    private readonly db: Connection,
     private readonly agents: Agents,
     private readonly onAppended: (entry: Entry) => void,
   ) {}

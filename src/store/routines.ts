@@ -1,8 +1,8 @@
 import type { Routine } from '../protocol/routines.ts';
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 
 export class Routines {
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Connection) {}
 
   #select(where: string, ...values: unknown[]): Routine[] {
     const rows = this.db.all<{ body: string }>(`SELECT body FROM routines WHERE ${where}`, ...values);

@@ -1,5 +1,5 @@
 import type { PathMode } from '../protocol/api/shares.ts';
-import type { Database } from './database.ts';
+import type { Connection } from './database.ts';
 
 export interface Share {
   token: string;
@@ -11,7 +11,7 @@ const SELECT = 'SELECT token, chat_id AS chatId, paths FROM shares';
 
 /** Read-only links. A chat has at most one. */
 export class Shares {
-  constructor(private readonly db: Database) {}
+  constructor(private readonly db: Connection) {}
 
   withToken(token: string): Share | undefined {
     return this.db.get(`${SELECT} WHERE token = ?`, token);

@@ -7,7 +7,7 @@ import { Approvals } from './approvals.ts';
 import { Chats } from './chats.ts';
 import { Checkouts } from './checkouts.ts';
 import { Commands } from './commands.ts';
-import { Database, type StoreError } from './database.ts';
+import { type Connection, Database, type StoreError } from './database.ts';
 import { Files } from './files.ts';
 import { type IsAlive, Leases } from './leases.ts';
 import { Processes } from './processes.ts';
@@ -30,12 +30,25 @@ interface Events {
   failure: [StoreError];
 }
 
+/** The tables that hold chats and all that they do. */
+export interface Tables {
+  db: Connection;
+  chats: Chats;
+  agents: Agents;
+  records: Records;
+  approvals: Approvals;
+  commands: Commands;
+  processes: Processes;
+  files: Files;
+  checkouts: Checkouts;
+}
+
 const WATCH_MS = 50;
 /** Agents are by id, so that a commit holds only the last state that it wrote of each. */
 const nothing = () => ({ agents: new Map<string, Agent>(), entries: [] as Entry[], approvals: [] as Approval[] });
 
 /** A home's database, which any number of processes may share. */
-export class Store extends EventEmitter<Events> {
+export class Store extends EventEmitter<Events> implements Tables {
   readonly db: Database;
   readonly chats: Chats;
   readonly leases: Leases;
@@ -46,10 +59,14 @@ export class Store extends EventEmitter<Events> {
   readonly processes: Processes;
   readonly files: Files;
   readonly checkouts: Checkouts;
+  readonly #unsavedAgents = new Map<string, Agent>();
   #written = nothing();
   #watcher: NodeJS.Timeout | undefined;
 
-  constructor(home: string, isAlive: IsAlive) {
+  constructor(
+    home: string,
+    private readonly isAlive: IsAlive,
+  ) {
     super();
     this.setMaxListeners(0);
     this.db = new Database(home, {
@@ -57,19 +74,54 @@ export class Store extends EventEmitter<Events> {
       committed: (after, change) => this.emit('commit', { after, change, ...this.#takeWritten() }),
       failed: (error) => {
         this.#takeWritten();
-        this.agents.dropUnsaved();
+        this.#unsavedAgents.clear();
         this.emit('failure', error);
       },
     });
-    this.chats = new Chats(this.db, isAlive);
+    const tables = this.#tablesOver(this.db);
+    this.chats = tables.chats;
     this.leases = new Leases(this.db, isAlive);
-    this.agents = new Agents(this.db, this.chats, (agent) => this.#written.agents.set(agent.id, agent));
-    this.records = new Records(this.db, this.agents, (entry) => this.#written.entries.push(entry));
-    this.approvals = new Approvals(this.db, (approval) => this.#written.approvals.push(approval));
-    this.commands = new Commands(this.db);
-    this.processes = new Processes(this.db);
-    this.files = new Files(this.db);
-    this.checkouts = new Checkouts(this.db);
+    this.agents = tables.agents;
+    this.records = tables.records;
+    this.approvals = tables.approvals;
+    this.commands = tables.commands;
+    this.processes = tables.processes;
+    this.files = tables.files;
+    this.checkouts = tables.checkouts;
+  }
+
+  /** The same tables, where `fence` is called before every write and throws to refuse it. */
+  fencedBy(fence: () => void): Tables {
+    const { db } = this;
+    const writable = (): Database => {
+      fence();
+      return db;
+    };
+    return this.#tablesOver({
+      get: db.get.bind(db),
+      all: db.all.bind(db),
+      change: () => db.change(),
+      committed: () => db.committed(),
+      begin: () => writable().begin(),
+      nextChange: () => writable().nextChange(),
+      run: (sql, ...values) => writable().run(sql, ...values),
+    });
+  }
+
+  #tablesOver(db: Connection): Tables {
+    const chats = new Chats(db, this.isAlive);
+    const agents = new Agents(db, chats, this.#unsavedAgents, (agent) => this.#written.agents.set(agent.id, agent));
+    return {
+      db,
+      chats,
+      agents,
+      records: new Records(db, agents, (entry) => this.#written.entries.push(entry)),
+      approvals: new Approvals(db, (approval) => this.#written.approvals.push(approval)),
+      commands: new Commands(db),
+      processes: new Processes(db),
+      files: new Files(db),
+      checkouts: new Checkouts(db),
+    };
   }
 
   #takeWritten(): Omit<Commit, 'after' | 'change'> {

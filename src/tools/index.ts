@@ -3,11 +3,10 @@ import { read } from './files/read.ts';
 import { glob, grep } from './files/search.ts';
 import { write } from './files/write.ts';
 import { bash } from './shell/bash.ts';
-import type { ProcessMark, Tool } from './types.ts';
-import type { SandboxStatus } from './workspace.ts';
+import type { Tool } from './types.ts';
+import type { ProcessMark, SandboxStatus } from './workspace.ts';
 
 export { localWorkspace } from './local/workspace.ts';
-export { rewritesWorkingTree } from './shell/sweeps.ts';
 
 export const workTools: Tool[] = [read, write, edit, grep, glob, bash];
 

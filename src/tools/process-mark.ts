@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { ProcessMark } from './types.ts';
+import type { ProcessMark } from './workspace.ts';
 
 export interface ProcessInfo {
   pid: number;

@@ -1,11 +1,20 @@
 import type { ZodMiniType } from 'zod/mini';
 import type { Access, Intent, PermissionMode } from '../protocol/access.ts';
 import type { Settings } from '../protocol/settings.ts';
-import type { Workspace } from './workspace.ts';
+import type { StartedProcess, Workspace } from './workspace.ts';
 
+/** A part of a result that is not text. */
+interface Media {
+  name: string;
+  mediaType: string;
+  content: Buffer;
+}
+
+/** What a call gives back: content for the model, which is `text` and then `media`, and facts for the record. */
 export interface Outcome {
-  /** What the model reads. Bounded: more than about 50 KB goes to a file, and this is its preview. */
+  /** Bounded: more than about 50 KB goes to a file, and this is its preview. */
   text: string;
+  media?: Media[];
   error?: boolean;
   /** The file that the agent now knows, and a stamp of that version. */
   saw?: { path: string; stamp: string };
@@ -29,23 +38,6 @@ export interface FileLedger {
   keep(path: string, before: Buffer | null, after: Buffer): Promise<void>;
 }
 
-/** Enough to find a command's processes again after a crash, and never a stranger that has reused its pid. */
-export interface ProcessMark {
-  pid: number;
-  stamp: string;
-}
-
-export interface StartedProcess {
-  mark: ProcessMark;
-  command: string;
-  /** Set for a background command: the file that takes its output. */
-  log?: string;
-  /** Settles once the shell has exited and all that it left behind has been ended. */
-  exited: Promise<number | null>;
-  /** SIGTERM, then SIGKILL after a grace period. */
-  end(): Promise<void>;
-}
-
 export interface ToolContext {
   workspace: Workspace;
   /** This agent's own folder for spilled output, and its `TMPDIR`. It may not exist yet. */
@@ -61,8 +53,14 @@ export interface ToolContext {
   track(process: StartedProcess): void;
 }
 
+/** A call that is ready to run. The gate judges `intent`, and `execute` does that and no more. */
+export interface PreparedCall<Result = Outcome> {
+  intent: Intent;
+  execute(): Promise<Result>;
+}
+
 /** Expected failures are an `error` outcome or a thrown UserError; the model reads either. */
-export interface Tool<Input = unknown, Context = ToolContext> {
+export interface Tool<Input = unknown, Context = ToolContext, Result = Outcome> {
   name: string;
   description: string;
   /** The runtime drops blank, null and empty optional arguments, then validates with this. */
@@ -73,7 +71,6 @@ export interface Tool<Input = unknown, Context = ToolContext> {
   changes: boolean;
   /** Whether it changes no file but the one that its outcome names. */
   namesChange?: boolean;
-  intent(input: Input, context: Context): Intent | Promise<Intent>;
-  /** Give it the very object that `intent` judged: it then does no more than was judged. */
-  run(input: Input, context: Context): Promise<Outcome>;
+  /** Works out what the call would do, and has no effect itself. */
+  prepare(input: Input, context: Context): PreparedCall<Result> | Promise<PreparedCall<Result>>;
 }

@@ -1,5 +1,3 @@
-import type { StartedProcess } from './types.ts';
-
 /** The largest file that a workspace reads, and so that a file tool writes. */
 export const MAX_FILE_MIB = 32;
 
@@ -67,6 +65,23 @@ export interface CommandResult {
   timedOut: boolean;
   /** All of the output, or its head and tail with the name of the file that has more. */
   output: string;
+}
+
+/** Enough to find a command's processes again after a crash, and never a stranger that has reused its pid. */
+export interface ProcessMark {
+  pid: number;
+  stamp: string;
+}
+
+export interface StartedProcess {
+  mark: ProcessMark;
+  command: string;
+  /** Set for a background command: the file that takes its output. */
+  log?: string;
+  /** Settles once the shell has exited and all that it left behind has been ended. */
+  exited: Promise<number | null>;
+  /** SIGTERM, then SIGKILL after a grace period. */
+  end(): Promise<void>;
 }
 
 export interface RunningCommand extends StartedProcess {

@@ -5,16 +5,15 @@ import type { SentRequest } from '../protocol/api/traces.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { EntryOf } from '../protocol/record.ts';
 import type { Settings } from '../protocol/settings.ts';
-import { scratchOf } from '../runtime/chat/session.ts';
-import { readPrefix } from '../runtime/launch/prefixes.ts';
-import { Context } from '../runtime/loop/context.ts';
-import { summaryRequest } from '../runtime/loop/window.ts';
+import { Context, type Renderer, readPrefix, summaryRequest } from '../runtime/index.ts';
+import { scratchOfAgent } from '../settings/home.ts';
 import type { Store } from '../store/store.ts';
 
 interface Sources {
   home: string;
   store: Store;
   models: Models;
+  renderer: Renderer;
   settings(folder: string): Settings;
 }
 
@@ -26,7 +25,10 @@ function whyUnsent({ model, purpose }: EntryOf<'step'>, { untraced }: Agent): st
 }
 
 /** A model call's request, made again by the fold and the encoder that made it then. */
-export async function rebuildRequest({ home, store, models, settings }: Sources, stepId: number): Promise<SentRequest> {
+export async function rebuildRequest(
+  { home, store, models, renderer, settings }: Sources,
+  stepId: number,
+): Promise<SentRequest> {
   const step = store.records.get(stepId);
   const agent = step && store.agents.get(step.agentId);
   const chat = agent && store.chats.get(agent.chatId);
@@ -37,10 +39,15 @@ export async function rebuildRequest({ home, store, models, settings }: Sources,
   const model = { ...recalled.model, contextWindow: sent.window };
 
   const epoch = store.records.page(agent.id, { before: sent.upTo + 1 }).findLast((entry) => entry.kind === 'epoch');
-  const prefixes = { get: (id: string) => readPrefix(store, id) };
-  const session = { store, prefixes, scratchOf: (agentId: string) => scratchOf(home, chat.id, agentId) };
+  const prefix = (id: string) => readPrefix(store, id);
+  const source = {
+    store,
+    renderer,
+    prefix,
+    scratchFolder: (agentId: string) => scratchOfAgent(home, chat.id, agentId),
+  };
   const launch = store.agents.launch(agent.id);
-  const context = new Context(session, agent.id, epoch?.prefix ?? launch.prefix, sent.upTo);
+  const context = new Context(source, agent.id, epoch?.prefix ?? launch.prefix, sent.upTo);
   if (context.removedAt > step.id)
     throw new UserError('Retention has removed tool output that this request held.', 'not_found');
 
@@ -50,7 +57,7 @@ export async function rebuildRequest({ home, store, models, settings }: Sources,
     effort: sent.effort,
     maxOutput: sent.maxOutput,
     speed: sent.fast ? 'fast' : 'standard',
-    prefix: prefixes.get(context.prefixId),
+    prefix: prefix(context.prefixId),
     messages: step.purpose ? summaryRequest(context, model, sent.whole).messages : context.seal(),
   });
   return { model: step.model, host: sent.host, wire: sent.wire, path, body, exact: crc32(body) === sent.crc };

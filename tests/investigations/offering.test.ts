@@ -43,9 +43,11 @@ test('a plain run loads none of their code', async () => {
     agents: { ROOT: [delegate('KID'), 'Done.'], KID: ['Done.'] },
     env: { NODE_OPTIONS: '-r ./loaded.cjs' },
   });
-  expect((await completes(coppice.run('ROOT'))).stderr).not.toContain('optional-tools');
+  expect((await completes(coppice.run('ROOT'))).stderr).not.toMatch(
+    /investigation-tools|chat-servers|lifecycle|pools|json-schema/,
+  );
   const { stderr } = await completes(coppice.run('ROOT', '--set', 'tools=chart'));
-  expect(stderr).toContain('optional-tools');
+  expect(stderr).toContain('investigation-tools');
   expect(stderr).not.toMatch(/connection|quickjs|readable/);
 });
 

@@ -29,8 +29,8 @@ export function using(tool, files = {}, chat = {}) {
   async function call(input) {
     context.settings = loadSettings({ home: place.home, folder: place.root, chat });
     try {
-      const intent = await tool.intent(input, context);
-      return { ...(await tool.run(input, context)), intent };
+      const { intent, execute } = await tool.prepare(input, context);
+      return { ...(await execute()), intent };
     } catch (error) {
       if (error instanceof UserError) return { text: error.message, error: true };
       throw error;

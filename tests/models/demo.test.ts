@@ -15,7 +15,12 @@ async function replyAfter(results, { tools = TOOLS, prompt = 'Survey this folder
     const known = calls.length ? calls.every(({ tool }) => results[tool]?.length) : more.length > 0;
     if (!known)
       return { text: blocks[0].text, calls: calls.map(({ tool, input }) => ({ tool, ...JSON.parse(input) })) };
-    const answers = calls.map(({ callId, tool }) => ({ callId, tool, text: results[tool].shift(), error: false }));
+    const answers = calls.map(({ callId, tool }) => ({
+      callId,
+      tool,
+      parts: [{ kind: 'text', text: results[tool].shift() }],
+      error: false,
+    }));
     messages.push(
       { role: 'assistant', blocks },
       calls.length ? { role: 'tool', results: answers } : user(more.shift()),

@@ -30,7 +30,7 @@ export const user = (text) => ({ role: 'user', parts: [{ kind: 'text', text }] }
 export const callsOf = (blocks) => blocks.filter(({ kind }) => kind === 'call');
 export const resultsFor = (blocks, text = 'done') => ({
   role: 'tool',
-  results: callsOf(blocks).map(({ callId, tool }) => ({ callId, tool, text, error: false })),
+  results: callsOf(blocks).map(({ callId, tool }) => ({ callId, tool, parts: [{ kind: 'text', text }], error: false })),
 });
 
 export function deferred() {

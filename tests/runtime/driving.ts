@@ -88,8 +88,8 @@ export async function crash(run) {
 }
 
 /** Coppice as a server holds it, in this process. Agents are named by their marker; the chat's own is `ROOT`. */
-export function openApp(coppice, { attended = true, kind = 'serve', tools } = {}) {
-  const app = createApp({ env: coppice.env, kind, attended, tools });
+export function openApp(coppice, { attended = true, kind = 'serve', ...options } = {}) {
+  const app = createApp({ env: coppice.env, kind, attended, ...options });
   const { store } = app;
   let closing;
   const close = () => {

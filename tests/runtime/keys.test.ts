@@ -19,8 +19,10 @@ const storedBytes = ({ home }) =>
 test('no key that a user or a tool brings is stored or sent', async () => {
   const leaky = {
     ...{ name: 'leaky', description: 'Fails.', input: z.object({}), changes: false },
-    intent: () => ({ tool: 'leaky', effect: 'read', subject: '', rules: [] }),
-    run: () => Promise.reject(new Error(`Thrown ${KEY}`)),
+    prepare: () => ({
+      intent: { tool: 'leaky', effect: 'read', subject: '', rules: [] },
+      execute: () => Promise.reject(new Error(`Thrown ${KEY}`)),
+    }),
   };
   const coppice = await setUp({
     env: { MINE_API_KEY: OWN_KEY },

@@ -3,7 +3,8 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSyn
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { rewritesWorkingTree, sandboxStatus } from '../../src/tools/index.ts';
+import { rewritesWorkingTree } from '../../src/features/collisions/git-commands.ts';
+import { sandboxStatus } from '../../src/tools/index.ts';
 import { allows, denies } from '../../src/tools/rules.ts';
 import { lineIn, put, world } from './support.ts';
 

@@ -72,13 +72,13 @@ export function world(files = {}, { env: extra = {}, rootName = 'project' } = {}
       track: (started) => processes.push(started),
     };
     const tool = (toolName) => workTools.find((each) => each.name === toolName);
-    const intent = async (toolName, input) => tool(toolName).intent(input, context);
+    const intent = async (toolName, input) => (await tool(toolName).prepare(input, context)).intent;
     async function call(toolName, input, whileAsking = () => {}) {
       try {
         const parsed = tool(toolName).input.parse(input);
-        await intent(toolName, parsed);
+        const prepared = await tool(toolName).prepare(parsed, context);
         whileAsking();
-        const outcome = await tool(toolName).run(parsed, context);
+        const outcome = await prepared.execute();
         if (outcome.saw) seen.set(outcome.saw.path, outcome.saw.stamp);
         return outcome;
       } catch (error) {

@@ -14,7 +14,7 @@ const KEYS = ['model', 'thinking', 'permissions', 'mode', 'goal.verify', 'goal.r
 export type Choices = Partial<Pick<SettingValues, (typeof KEYS)[number]>>;
 
 /** What is in force: what was chosen, else `model` and the settings. */
-export const choicesIn = (view: SettingsView | undefined, chosen: Choices, model: string | undefined): Choices =>
+const choicesIn = (view: SettingsView | undefined, chosen: Choices, model: string | undefined): Choices =>
   Object.fromEntries(KEYS.map((key) => [key, chosen[key] ?? (key === 'model' ? model : settingValue(view, key))]));
 
 /** For a chat that is yet to start. Only what the user has `chosen` is sent, so the rest keeps following the settings. */

@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
 import type { Effect } from '../../protocol/access.ts';
 import { UserError } from '../../protocol/errors.ts';
-import { schemaProblems } from '../../runtime/loop/acceptance.ts';
-import type { RuntimeTool } from '../../runtime/services.ts';
+import type { CallContext, Result, RuntimeTool } from '../../runtime/index.ts';
 import type { CustomTool } from './types.ts';
 
 const PORTABLE_NAME = /^[a-zA-Z_][\w-]{0,63}$/;
@@ -20,19 +19,24 @@ export function toRuntimeTool({ name, description, schema, effect = 'outside', r
     schema,
     input: z.unknown(),
     changes: CHANGES[effect],
-    async intent(input) {
+    async prepare(input, context) {
       const subject = JSON.stringify(input);
-      const problems = await schemaProblems(subject, schema);
+      const { schemaProblems } = await import('../../tools/json-schema.ts');
+      const problems = schemaProblems(subject, schema);
       if (problems) throw new UserError(`The arguments do not match the schema: ${problems}`);
-      return { tool: name, effect, subject, rules: [name] };
-    },
-    // A tool that ignores its signal must not hold up a stop.
-    async run(input, { run: agentRun, signal }) {
-      const answer = Promise.resolve().then(() => run(input as never, { signal }));
-      await agentRun.unlessCut(answer);
-      signal.throwIfAborted();
-      const value = await answer;
-      return { text: typeof value === 'string' ? value : (JSON.stringify(value) ?? '') };
+      return {
+        intent: { tool: name, effect, subject, rules: [name] },
+        execute: () => callUsersCode(run, input, context),
+      };
     },
   };
+}
+
+/** A tool that ignores its signal must not hold up a stop. */
+async function callUsersCode(code: CustomTool['run'], input: unknown, { run, signal }: CallContext): Promise<Result> {
+  const answer = Promise.resolve().then(() => code(input as never, { signal }));
+  await run.raceWithAbort(answer);
+  signal.throwIfAborted();
+  const value = await answer;
+  return { text: typeof value === 'string' ? value : (JSON.stringify(value) ?? '') };
 }

@@ -8,7 +8,7 @@ import type {
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import { fromRuntime } from '../../runtime/wording.ts';
+import { fromRuntime } from '../../runtime/index.ts';
 import { type Handler, Rpc } from '../rpc.ts';
 import type { Driver, DriverContext, Emit, End, EngineCall, Open } from '../types.ts';
 import { AcpMapper, endOf } from './mapper.ts';

@@ -1,6 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { UserError } from '../../protocol/errors.ts';
-import { fromRuntime } from '../../runtime/wording.ts';
+import { fromRuntime } from '../../runtime/index.ts';
 import type { DriverContext, Open } from '../types.ts';
 import { CloudMapper, type SessionEvent } from './mapper.ts';
 

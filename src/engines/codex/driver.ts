@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
-import { fromRuntime } from '../../runtime/wording.ts';
+import { fromRuntime } from '../../runtime/index.ts';
 import { credentialsIn } from '../../settings/credentials.ts';
 import { Rpc } from '../rpc.ts';
 import type { DriverContext, Open } from '../types.ts';

@@ -3,13 +3,11 @@ import { type CsvJob, formatCount, formatRows, ORDERS, PARALLEL, rowsDone, rowsW
 import { UserError } from '../../protocol/errors.ts';
 import { addUsage, NO_USAGE } from '../../protocol/model.ts';
 import type { Entry, Report } from '../../protocol/record.ts';
-import { accessOf } from '../../runtime/calls/gate.ts';
-import type { Run } from '../../runtime/run/run.ts';
-import type { Verdict } from '../../runtime/services.ts';
+import type { RunHandle, Verdict } from '../../runtime/index.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { UNANSWERED, writeOutput } from './output.ts';
 import { Progress } from './progress.ts';
-import { nameOf, type Workers, workersOf } from './workers.ts';
+import { prepareWorkers, rowName, type Workers } from './workers.ts';
 
 /** These are no fault of the row, and would befall every other: the job ends, and the worker goes on when it does. */
 const HALTING: (Reason | undefined)[] = ['budget', 'out_of_funds', 'declined', 'unanswered'];
@@ -22,41 +20,41 @@ const READ_ONLY: Verdict = {
 };
 
 /** Runs a CSV job: an agent that calls no model, and keeps a worker busy on each of a few rows at a time. */
-export function runJob(run: Run): Promise<Verdict> {
-  const job = new CsvJobs(run.session.store.db).get(run.agent.id);
+export function runJob(run: RunHandle): Promise<Verdict> {
+  const job = new CsvJobs(run.chat.store.db).get(run.agent.id);
   if (!job) throw new Error('The rows of this job are gone.');
-  return new Foreman(run, job).toEnd();
+  return new CsvJobRunner(run, job).toEnd();
 }
 
 /** Each pass writes in one transaction, so a restart finds every row either waiting, with its worker, or settled. */
-class Foreman {
+class CsvJobRunner {
   readonly #progress: Progress;
   #halt: Verdict | undefined;
   #errors = 0;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: RunHandle,
     private readonly job: CsvJob,
   ) {
     job.parallel ??= PARALLEL.usual;
-    run.agent.hasUnlisted = true;
+    run.update({ hasUnlisted: true });
     this.#progress = new Progress(run, job);
   }
 
   get #jobs(): CsvJobs {
-    return new CsvJobs(this.run.session.fenced.db);
+    return new CsvJobs(this.run.chat.store.db);
   }
 
   /** An agent's job had leave to write its output, but the chat's access may have narrowed since, as in Plan mode. */
   get #isReadOnly(): boolean {
     const { parent } = this.run;
-    return parent !== undefined && accessOf(parent).mode === 'read-only';
+    return parent !== undefined && parent.access().mode === 'read-only';
   }
 
   async toEnd(): Promise<Verdict> {
     const { run, job } = this;
-    const workers = await workersOf(run, job);
-    if (!run.signal.aborted) this.#takeUp();
+    const workers = await prepareWorkers(run, job);
+    if (!run.signal.aborted) this.#recover();
     while (!run.signal.aborted) {
       this.#readInbox();
       if (this.#isReadOnly) this.#halt ??= READ_ONLY;
@@ -64,13 +62,13 @@ class Foreman {
         await this.#confirmCost(workers);
         continue;
       }
-      const room = this.#halt ? 0 : Math.max(0, (job.parallel ?? 1) - run.children.size);
+      const room = this.#halt ? 0 : Math.max(0, (job.parallel ?? 1) - run.children.live.size);
       for (const row of this.#jobs.rows(job.id, { state: 'not_started', limit: room })) {
         if (row.number > rowsWanted(job)) break;
         this.#jobs.saveRow(job.id, { ...row, state: 'running', worker: workers.start(row) });
       }
-      if (run.children.size === 0) break;
-      await run.activity.waiting({ reason: 'children', detail: this.#progress.show() }, run.nextChange());
+      if (run.children.live.size === 0) break;
+      await run.waiting({ reason: 'children', detail: this.#progress.show() }, run.nextChange());
     }
     return this.#finish();
   }
@@ -89,30 +87,30 @@ class Foreman {
     }
   }
 
-  #takeUp(): void {
+  #recover(): void {
     const { run, job } = this;
-    const { last } = run.tally;
-    const retries = run.inbox.length === 0 && last?.kind === 'ending' && last.reason === 'error';
+    const { last } = run.state;
+    const retries = run.inbox.isEmpty && last?.kind === 'ending' && last.reason === 'error';
     const isNew = !job.instruction;
     this.#readInbox();
     if (isNew && job.remark) run.append({ kind: 'note', text: job.remark });
     if (retries) this.#retry();
     this.#halt = undefined;
-    const { supervisor } = run.session;
     for (const { worker } of this.#jobs.rows(job.id, { state: 'running', limit: -1 })) {
-      if (worker && !supervisor.runs.has(worker)) supervisor.wake(worker);
+      if (worker && !run.chat.runs.has(worker)) run.children.wake(worker);
     }
   }
 
   #readInbox(): void {
     const { run, job } = this;
-    for (const { text, from } of run.readMail((mail) => !mail.reports)) {
+    for (const { text, from } of run.inbox.read((mail) => !mail.reports)) {
       if (text.trim() === ORDERS.retry) this.#retry();
       else if (text.trim() === ORDERS.rest) job.limit = undefined;
       else if (from !== 'runtime') job.instruction = `${job.instruction}\n\n${text}`.trim();
     }
     // Reports go into the rows, never into the record, which would grow with the job.
-    for (const report of run.inbox.splice(0).flatMap((mail) => mail.reports ?? [])) this.#settle(report);
+    for (const report of run.inbox.take((mail) => mail.reports).flatMap((mail) => mail.reports ?? []))
+      this.#settle(report);
     this.#jobs.save(job);
   }
 
@@ -123,15 +121,12 @@ class Foreman {
 
   #settle({ id: ending, agent: worker, state: ended, reason, detail }: Report): void {
     const { run, job } = this;
-    const { records } = run.session.fenced;
-    records.withdrawReport(ending);
+    const { records } = run.chat.store;
     const row = this.#jobs.rowOf(worker.id);
     if (!row) return;
     const entries = records.page(worker.id, { after: row.ending ?? 0, before: ending });
-    for (const entry of entries) {
-      if (entry.kind === 'step') run.agent.usage = addUsage(run.agent.usage, entry.usage);
-    }
-    run.save();
+    const used = entries.flatMap((entry) => (entry.kind === 'step' ? entry.usage : []));
+    run.update({ usage: used.reduce(addUsage, run.agent.usage) });
     const halts = HALTING.includes(reason);
     if (halts) this.#halt ??= { state: 'failed', reason, detail };
     const isHeld = halts || reason === 'ancestor';
@@ -143,7 +138,7 @@ class Foreman {
     if (state === 'running') return;
     job[state]++;
     const why = wentWithout ? UNANSWERED : (detail ?? ended);
-    const failure = `${nameOf(job, row)} failed, in sub-agent ${worker.id}: ${why}`;
+    const failure = `${rowName(job, row)} failed, in sub-agent ${worker.id}: ${why}`;
     this.#progress.settled(state === 'failed' ? failure : undefined);
     this.#errors = reason === 'error' || wentWithout ? this.#errors + 1 : 0;
     if (this.#errors < ERRORS_IN_A_ROW) return;
@@ -158,24 +153,24 @@ class Foreman {
   #wentUnanswered(entries: Entry[]): boolean {
     const [first] = entries;
     if (!first || !entries.some((entry) => entry.kind === 'result' && entry.error)) return false;
-    const asked = this.run.session.store.approvals.changedSince(first.id);
+    const asked = this.run.chat.store.approvals.changedSince(first.id);
     return asked.some(({ agentId, answer }) => agentId === first.agentId && answer?.verdict === 'unanswered');
   }
 
   /** However the run ends, the output holds all that is done. */
   async #finish(): Promise<Verdict> {
     const { run, job } = this;
-    const wasCut = run.signal.aborted;
-    for (const { agent } of run.children) run.session.supervisor.stop(agent.id, 'ancestor');
-    await Promise.all([...run.children].map((child) => child.ended.promise));
+    const wasAborted = run.signal.aborted;
+    for (const { agent } of run.children.live) run.children.stop(agent.id, 'ancestor');
+    await Promise.all([...run.children.live].map((child) => child.ended));
     if (job.instruction) this.#readInbox();
-    if (this.#isReadOnly) return wasCut ? { state: 'stopped', reason: 'user' } : READ_ONLY;
-    await writeOutput(run.session.fenced, job);
+    if (this.#isReadOnly) return wasAborted ? { state: 'stopped', reason: 'user' } : READ_ONLY;
+    await writeOutput(run.chat.store, job);
     this.#jobs.save(job);
     const result = this.#progress.summary();
     const { at } = run.append({ kind: 'text', text: result });
     run.append({ kind: 'step', finish: 'stop', model: run.agent.model, usage: NO_USAGE, startedAt: at });
-    if (wasCut) return { state: 'stopped', reason: 'user', result };
+    if (wasAborted) return { state: 'stopped', reason: 'user', result };
     if (this.#halt) return { ...this.#halt, result };
     if (job.failed === 0) return { state: 'completed', result };
     const detail = `${formatCount(job.failed)} of ${formatRows(rowsDone(job))} failed. Resuming retries only those.`;

@@ -8,7 +8,7 @@ import type { EntryOf } from '../../protocol/record.ts';
 import { cellText, inertCell } from '../../protocol/spreadsheet.ts';
 import { CsvJobs, type StoredRow } from '../../store/csv-jobs.ts';
 import { newId } from '../../store/database.ts';
-import type { Store } from '../../store/store.ts';
+import type { Tables } from '../../store/store.ts';
 
 const PAGE_ROWS = 200;
 export const UNANSWERED = 'It needed an approval that nobody was there to give.';
@@ -27,7 +27,7 @@ export function distinct(names: string[]): string[] {
   });
 }
 
-export function shownRow(store: Store, job: CsvJob, { number, state, worker, ending, cells }: StoredRow): ShownRow {
+export function shownRow(store: Tables, job: CsvJob, { number, state, worker, ending, cells }: StoredRow): ShownRow {
   const ended = ending && state !== 'running' ? (store.records.get(ending) as EntryOf<'ending'>) : undefined;
   const result = ended?.state === 'completed' ? ended.result.trim() : '';
   const fields = fieldsOf(job);
@@ -48,7 +48,7 @@ function outputDelimiter({ input, output, delimiter = ',' }: CsvJob): string {
 }
 
 /** The output as it stands, a page of rows at a time. Unless the job is `live`, no row is running. */
-export function* outputText(store: Store, job: CsvJob, live = false): Generator<string> {
+export function* outputText(store: Tables, job: CsvJob, live = false): Generator<string> {
   const { columns } = job;
   const fields = fieldsOf(job);
   const added = distinct([...columns, 'status', ...(fields.length > 0 ? fields : ['result']), 'error']).slice(
@@ -123,7 +123,7 @@ export function checkOutput(
 }
 
 /** Writes the output in one step, and notes that on `job`. If anyone else has changed the file, it writes beside it. */
-export async function writeOutput(store: Store, job: CsvJob): Promise<void> {
+export async function writeOutput(store: Tables, job: CsvJob): Promise<void> {
   const { dir, name } = parse(job.output);
   if (!existsSync(dir) || realpathSync(dir) !== dir) throw new UserError(`The output's folder, ${dir}, is gone.`);
   const draft = join(dir, `.${name}.${newId()}.tmp`);

@@ -4,11 +4,12 @@ import type { Definition } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import type { Settings } from '../../protocol/settings.ts';
-import { checkPool, findRole } from '../../runtime/launch/launch.ts';
+import { findRole } from '../../runtime/index.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { newId } from '../../store/database.ts';
-import type { Store } from '../../store/store.ts';
+import type { Tables } from '../../store/store.ts';
 import type { Chats, NewChat } from '../chats.ts';
+import { checkPool } from '../pools/index.ts';
 import type { Source } from './bytes.ts';
 import { IF_HEADERLESS } from './layout.ts';
 import { checkOutput } from './output.ts';
@@ -90,13 +91,13 @@ export async function checkWorkers(
 
 /** Checks the order and copies its rows into the store, so that the job needs the file no more. */
 export async function prepareJob(
-  store: Store,
+  store: Tables,
   ids: Pick<CsvJob, 'id' | 'chatId'>,
   { source, output: wanted, ...options }: Order,
   signal?: AbortSignal,
 ): Promise<CsvJob> {
   const jobs = new CsvJobs(store.db);
-  if (options.schema) await checkSchema(options.schema);
+  if (options.schema) checkSchema(options.schema);
   const input = 'path' in source ? source.path : undefined;
   const { output, written } = checkOutput(jobs, wanted, { input, limit: options.limit });
   const table = await readTable(source, options.headerless, dirname(output));

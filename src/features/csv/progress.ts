@@ -10,7 +10,7 @@ import {
   rowsWanted,
 } from '../../protocol/csv.ts';
 import { formatDuration } from '../../protocol/format.ts';
-import type { Run } from '../../runtime/run/run.ts';
+import type { RunHandle } from '../../runtime/index.ts';
 
 const BAR_CELLS = 10;
 const ESTIMATE_AFTER = 10;
@@ -26,7 +26,7 @@ export class Progress {
   #noted = { at: Date.now(), filled: 0 };
 
   constructor(
-    private readonly run: Run,
+    private readonly run: RunHandle,
     private readonly job: CsvJob,
   ) {
     this.#doneBefore = rowsDone(job);
@@ -50,15 +50,15 @@ export class Progress {
       this.#noted = { at: Date.now(), filled };
       this.#note(figures);
     }
-    run.agent.detail = `${'█'.repeat(filled).padEnd(BAR_CELLS, '░')} ${figures}`;
-    run.save();
-    return run.agent.detail;
+    const detail = `${'█'.repeat(filled).padEnd(BAR_CELLS, '░')} ${figures}`;
+    run.update({ detail });
+    return detail;
   }
 
   summary(): string {
     const { run, job } = this;
     const [left, spent] = [job.total - rowsDone(job), formatSpend(run.agent.usage)];
-    const near = relative(run.session.chat.folder, job.output);
+    const near = relative(run.chat.folder, job.output);
     const isTrial = left > 0 && rowsDone(job) >= rowsWanted(job);
     const tell = (order: string, flag: string): string =>
       run.parent ? `message it "${order}"` : `send "${order}", or resume it with ${flag}`;

@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import { schemaProblems } from '../../runtime/loop/acceptance.ts';
+import { schemaProblems } from '../../tools/json-schema.ts';
 
 const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 /** The keywords that hold schemas: by name, and alone or in a list. */
@@ -14,12 +14,12 @@ function typesIn(schema: unknown): unknown[] {
 }
 
 /** Refuses a schema that no result could match, since every row would be paid for and fail. */
-export async function checkSchema(schema: Record<string, unknown>): Promise<void> {
+export function checkSchema(schema: Record<string, unknown>): void {
   try {
     const unknown = typesIn(schema).find((type) => !TYPES.includes(type as string));
     if (unknown !== undefined)
       throw new Error(`there is no type ${JSON.stringify(unknown)}. Valid: ${TYPES.join(', ')}.`);
-    await schemaProblems('{}', schema);
+    schemaProblems('{}', schema);
   } catch (error) {
     throw new UserError(`The schema cannot be used: ${messageOf(error)}`);
   }

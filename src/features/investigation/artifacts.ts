@@ -35,12 +35,14 @@ const artifactTool = (
   description,
   input,
   changes: false,
-  intent: ({ title }) => ({ tool: name, effect: 'read', subject: title, rules: [] }),
-  async run(call, { signal }) {
-    const { rows, spec } = readArtifact(name, JSON.stringify(call));
-    if (spec) await checkDrawable(spec, signal);
-    return { text: `The ${name} is shown to the user, with ${plural(rows.length, 'row')}.`, artifact: true };
-  },
+  prepare: (call, { signal }) => ({
+    intent: { tool: name, effect: 'read', subject: call.title, rules: [] },
+    async execute() {
+      const { rows, spec } = readArtifact(name, JSON.stringify(call));
+      if (spec) await checkDrawable(spec, signal);
+      return { text: `The ${name} is shown to the user, with ${plural(rows.length, 'row')}.`, artifact: true };
+    },
+  }),
 });
 
 export const chart = artifactTool(

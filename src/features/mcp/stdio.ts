@@ -6,7 +6,7 @@ import { uniqueName } from '../../tools/local/files.ts';
 import { guard } from '../../tools/local/guard.ts';
 import { endProcesses, tagVariable } from '../../tools/local/processes.ts';
 import { markOf } from '../../tools/process-mark.ts';
-import type { StartedProcess } from '../../tools/types.ts';
+import type { StartedProcess } from '../../tools/workspace.ts';
 import { MAX_MESSAGE_MIB, TOO_LONG } from './types.ts';
 
 const STDERR_CHARS = 4000;

@@ -4,7 +4,7 @@ import type { Intent } from '../../protocol/access.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { Output } from '../../tools/local/output.ts';
-import type { Outcome, Tool, ToolContext } from '../../tools/types.ts';
+import type { Outcome, PreparedCall, Tool, ToolContext } from '../../tools/types.ts';
 import { type Holder, holds, type Listed, type Servers } from './servers.ts';
 
 const SCHEMAS_SHOWN = 5;
@@ -26,15 +26,15 @@ function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise
 
 function ranked(tools: Listed[], query: string): Listed[] {
   const words = query.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
-  const scoreOf = ({ name, info }: Listed): number => {
+  const score = ({ name, info }: Listed): number => {
     const [lower, about] = [name.toLowerCase(), info.description.toLowerCase()];
     const whole = lower.split(/[_-]+/);
     const points = (word: string) =>
       whole.includes(word) ? 4 : lower.includes(word) ? 2 : Number(about.includes(word));
     return words.reduce((sum, word) => sum + points(word), 0);
   };
-  const scored = tools.map((tool) => ({ tool, score: scoreOf(tool) })).filter(({ score }) => score || !words.length);
-  return scored.sort((a, b) => b.score - a.score).map(({ tool }) => tool);
+  const scored = tools.map((tool) => ({ tool, points: score(tool) })).filter(({ points }) => points || !words.length);
+  return scored.sort((a, b) => b.points - a.points).map(({ tool }) => tool);
 }
 
 function describe(found: Listed[]): string {
@@ -63,17 +63,18 @@ export function mcpTools<Context extends ToolContext>(
   }
 
   /** Judged by what the running server says, since the kept list may be out of date. */
-  async function intent(name: string, context: Context): Promise<Intent> {
+  async function prepare(name: string, input: Arguments, context: Context): Promise<PreparedCall> {
     await untilAborted(find(name, context).server.connect(), context.signal);
-    const { server, info } = find(name, context);
+    const tool = find(name, context);
+    const { server, info } = tool;
     const about = { tool: name, subject: `${info.name} on ${server.config.name}` };
-    return info.readOnly
+    const intent: Intent = info.readOnly
       ? { ...about, effect: 'look', parts: ['read-only'], rules: [`mcp__${server.config.name}__*(read-only)`] }
       : { ...about, effect: 'outside', rules: [name], warning: 'Its server does not mark it read-only.' };
+    return { intent, execute: () => execute(tool, input, context) };
   }
 
-  async function run(name: string, input: Arguments, context: Context): Promise<Outcome> {
-    const { server, info } = find(name, context);
+  async function execute({ server, info }: Listed, input: Arguments, context: Context): Promise<Outcome> {
     const { text, error } = await server.call(info.name, input, context.signal);
     mkdirSync(context.scratch, { recursive: true, mode: 0o700 });
     const output = new Output(context.scratch, [], false);
@@ -82,10 +83,12 @@ export function mcpTools<Context extends ToolContext>(
   }
 
   const direct = ({ name, info }: Listed): Tool<Arguments, Context> => ({
-    ...{ name, description: info.description || info.name, input: anyArguments, schema: info.schema },
+    name,
+    description: info.description || info.name,
+    input: anyArguments,
+    schema: info.schema,
     changes: !info.readOnly,
-    intent: (_, context) => intent(name, context),
-    run: (input, context) => run(name, input, context),
+    prepare: (input, context) => prepare(name, input, context),
   });
   const names = [...new Set(servers.all().map(({ server }) => server.config.name))];
   const search: Tool<z.infer<typeof searchInput>, Context> = {
@@ -93,20 +96,21 @@ export function mcpTools<Context extends ToolContext>(
     description: `Find more tools by keyword, with their arguments, on these MCP servers: ${names.join(', ')}.`,
     input: searchInput,
     changes: false,
-    intent: ({ query = '' }) => ({ tool: 'mcp_search', effect: 'read', subject: query, rules: [] }),
-    async run({ query = '' }, context) {
-      const holder = holderOf(context);
-      const held = servers.all().filter((tool) => holds(holder, tool));
-      return { text: describe(ranked(held, query)) || `[None of your ${held.length} MCP tools matches.]` };
-    },
+    prepare: ({ query = '' }, context) => ({
+      intent: { tool: 'mcp_search', effect: 'read', subject: query, rules: [] },
+      async execute() {
+        const holder = holderOf(context);
+        const held = servers.all().filter((tool) => holds(holder, tool));
+        return { text: describe(ranked(held, query)) || `[None of your ${held.length} MCP tools matches.]` };
+      },
+    }),
   };
   const call: Tool<z.infer<typeof callInput>, Context> = {
     name: 'mcp_call',
     description: 'Call a tool that mcp_search has found.',
     input: callInput,
     changes: true,
-    intent: ({ tool }, context) => intent(tool, context),
-    run: ({ tool, arguments: input = {} }, context) => run(tool, input, context),
+    prepare: ({ tool, arguments: input = {} }, context) => prepare(tool, input, context),
   };
   return [...servers.all().map(direct), search, call] as Tool<never, Context>[];
 }

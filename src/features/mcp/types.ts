@@ -1,4 +1,5 @@
-import type { Outcome, StartedProcess } from '../../tools/types.ts';
+import type { Outcome } from '../../tools/types.ts';
+import type { StartedProcess } from '../../tools/workspace.ts';
 
 /** What the servers of one chat need from it. */
 export interface McpHost {

@@ -1,10 +1,10 @@
 import { type Deferred, deferred } from '../../protocol/deferred.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { CommandRequest, CommandResult, PathRules, RunningCommand } from '../../tools/workspace.ts';
-import { type CoppiceCalls, ownQueue } from './contract.ts';
-import { Lost } from './link.ts';
+import type { Cluster } from './cluster.ts';
+import { type CoppiceCalls, type Opened, ownQueue, type WorkerCalls } from './contract.ts';
+import { type Link, Lost } from './link.ts';
 import { SILENCE_MS } from './placement.ts';
-import type { WorkerSession } from './worker-session.ts';
 
 /** Past this, a stop no longer waits for Temporal: closing the link ends all that the task runs. */
 const STOP_MS = 6000;
@@ -22,7 +22,14 @@ interface Order {
   ended: Deferred<CommandResult>;
 }
 
-/** A stay's commands. Each is a Temporal activity with one attempt, whose text and output go over the link. */
+interface Session {
+  readonly link: Link<WorkerCalls>;
+  readonly cluster: Cluster;
+  readonly worker: Opened;
+  checkpoint(): Promise<void>;
+}
+
+/** The commands of a WorkerSession. Each is a Temporal activity with one attempt, whose text and output go over the link. */
 export class Commands {
   readonly #orders = new Map<number, Order>();
   #count = 0;
@@ -39,12 +46,11 @@ export class Commands {
     ended: async (id, result) => this.#orders.get(id)?.ended.resolve(result),
   };
 
-  constructor(private readonly stay: WorkerSession) {}
+  constructor(private readonly session: Session) {}
 
   /** Throws `Lost` only where the command has certainly not begun. */
   async start(request: CommandRequest, reach: PathRules, signal: AbortSignal): Promise<RunningCommand> {
-    const { stay } = this;
-    const { link, cluster, worker } = stay;
+    const { link, cluster, worker } = this.session;
     const id = ++this.#count;
     const order: Order = { request, reach, isTaken: false, begun: deferred(), ended: deferred() };
     this.#orders.set(id, order);
@@ -64,9 +70,12 @@ export class Commands {
 
     const withdrawn = deferred<string>();
     const withdraw = () => {
-      if (order.isTaken) return void stopBy(order.begun.promise);
-      this.#orders.delete(id);
-      withdrawn.resolve('Not run: it was stopped first.');
+      if (order.isTaken) {
+        stopBy(order.begun.promise);
+      } else {
+        this.#orders.delete(id);
+        withdrawn.resolve('Not run: it was stopped first.');
+      }
     };
     const stopBy = async (over: Promise<unknown>) => {
       const deadline = setTimeout(giveUp, STOP_MS);
@@ -83,7 +92,7 @@ export class Commands {
     const result = Promise.race([order.ended.promise, link.lost])
       .then(async (ended) => {
         this.#orders.delete(id);
-        if (request.confinement !== 'read') await stay.checkpoint();
+        if (request.confinement !== 'read') await this.session.checkpoint();
         return ended;
       })
       .catch(failWith);

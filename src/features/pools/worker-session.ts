@@ -17,7 +17,7 @@ import { accept, advance, holds, pack, reconcile, refuseKeys } from './trees.ts'
 const LINE_MERGES = 2;
 const UPDATES = 6;
 
-/** The local checkout that a stay keeps in step with the worker's copy. */
+/** The local checkout that a session keeps in step with the worker's copy. */
 export interface Home {
   host: GitEnvironment;
   checkout: Checkout;
@@ -55,7 +55,7 @@ export class WorkerSession {
     } satisfies CoppiceCalls);
   }
 
-  #inTurn(work: () => Promise<void>): Promise<void> {
+  #exclusively(work: () => Promise<void>): Promise<void> {
     return withLock(`sync ${this.home.checkout.ref}`, work);
   }
 
@@ -69,7 +69,7 @@ export class WorkerSession {
   /** Gives the worker the checkout's present files. */
   open(): Promise<void> {
     const { checkout, scratch, merges } = this.home;
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       this.#merges = merges();
       this.#tree = await this.#presentTree();
       this.#opening = this.#tree;
@@ -82,7 +82,7 @@ export class WorkerSession {
   /** Passes on what has been merged into the checkout since the last call. */
   async catchUp(): Promise<void> {
     if (this.home.merges() === this.#merges) return;
-    await this.#inTurn(async () => {
+    await this.#exclusively(async () => {
       for (let tries = 1; ; tries++) {
         try {
           return await this.#update();
@@ -106,7 +106,7 @@ export class WorkerSession {
 
   /** Brings the worker's changes into the checkout. */
   checkpoint(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       try {
         await this.#fetch(true);
       } catch (error) {

@@ -1,5 +1,5 @@
 import { UserError } from '../../protocol/errors.ts';
-import type { Run } from '../../runtime/run/run.ts';
+import type { RunHandle } from '../../runtime/index.ts';
 import { readFile, replaceFile, sameBytes } from '../../tools/local/files.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { OWN_FILES } from '../../tools/local/zones.ts';
@@ -11,22 +11,22 @@ import type { Home, WorkerSession } from './worker-session.ts';
 const MOVES = 3;
 
 interface Source {
-  /** The present stay, after a wait for a worker if there is none. */
-  stay(): Promise<WorkerSession>;
+  /** The present session, after a wait for a worker if there is none. */
+  session(): Promise<WorkerSession>;
   leftBehind(): string | undefined;
 }
 
 /** A checkout's workspace, served by a worker. Its paths are the local checkout's, whichever worker that is. */
-export function remoteWorkspace({ host, checkout, scratch }: Home, run: Run, source: Source): Workspace {
+export function remoteWorkspace({ host, checkout, scratch }: Home, run: RunHandle, source: Source): Workspace {
   const redact = (text: string): string => maskKeys(text, host.secrets());
 
   /** What a lost worker had not checkpointed is lost with it, so the next one does it afresh. */
-  async function onWorker<Value>(work: (stay: WorkerSession) => Promise<Value>): Promise<Value> {
+  async function onWorker<Value>(work: (session: WorkerSession) => Promise<Value>): Promise<Value> {
     for (let moves = 0; moves <= MOVES; moves++) {
       try {
-        const stay = await source.stay();
-        await stay.catchUp();
-        return await work(stay);
+        const session = await source.session();
+        await session.catchUp();
+        return await work(session);
       } catch (error) {
         if (!(error instanceof Lost)) throw error;
       }
@@ -35,9 +35,9 @@ export function remoteWorkspace({ host, checkout, scratch }: Home, run: Run, sou
   }
 
   /** A stop need not wait for what changes nothing. */
-  async function look<Value>(work: (stay: WorkerSession) => Promise<Value>): Promise<Value> {
+  async function readOnWorker<Value>(work: (session: WorkerSession) => Promise<Value>): Promise<Value> {
     const answer = onWorker(work);
-    await run.unlessCut(answer.catch(() => {}));
+    await run.raceWithAbort(answer.catch(() => {}));
     run.signal.throwIfAborted();
     return answer;
   }
@@ -49,11 +49,11 @@ export function remoteWorkspace({ host, checkout, scratch }: Home, run: Run, sou
   }
 
   /** A checkpoint leaves out what git ignores, but no edit of a file tool may be lost. */
-  async function keepIgnored(stay: WorkerSession, path: string, content: Buffer | null): Promise<void> {
+  async function keepIgnored(session: WorkerSession, path: string, content: Buffer | null): Promise<void> {
     if (!within(checkout.top, path) || OWN_FILES.test(path.slice(checkout.top.length))) return;
     const present = readFile(path);
     // A file that checkpoints carry differs only if a command has changed it since, and that change must stand.
-    if (sameBytes(present, content) || (await stay.carries(path.slice(checkout.top.length + 1)))) return;
+    if (sameBytes(present, content) || (await session.carries(path.slice(checkout.top.length + 1)))) return;
     replaceFile(path, present, content);
   }
 
@@ -61,15 +61,15 @@ export function remoteWorkspace({ host, checkout, scratch }: Home, run: Run, sou
     root: checkout.root,
     redact,
     leftBehind: source.leftBehind,
-    sandbox: () => look(async ({ worker }) => worker.sandbox),
-    locate: (path, reach) => look(({ link }) => link.ask('locate', path, reach)),
-    read: async (path) => (await look(({ link }) => link.ask('read', path))) ?? spilledHere(path),
-    search: (request, reach) => look(({ link }) => link.ask('search', request, reach)),
+    sandbox: () => readOnWorker(async ({ worker }) => worker.sandbox),
+    locate: (path, reach) => readOnWorker(({ link }) => link.ask('locate', path, reach)),
+    read: async (path) => (await readOnWorker(({ link }) => link.ask('read', path))) ?? spilledHere(path),
+    search: (request, reach) => readOnWorker(({ link }) => link.ask('search', request, reach)),
     replace: (path, before, after) =>
-      onWorker(async (stay) => {
-        if (!(await stay.link.ask('replace', path, before, after))) return false;
-        await stay.checkpoint();
-        await keepIgnored(stay, path, after);
+      onWorker(async (session) => {
+        if (!(await session.link.ask('replace', path, before, after))) return false;
+        await session.checkpoint();
+        await keepIgnored(session, path, after);
         return true;
       }),
     start: (request, reach) =>

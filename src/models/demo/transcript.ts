@@ -1,4 +1,5 @@
 import type { Message } from '../types.ts';
+import { joinText } from '../wires/encoding.ts';
 
 export const LABEL = 'This is the demo model: a fixed script that runs offline, not an AI.';
 
@@ -35,7 +36,8 @@ export function readTranscript(messages: Message[]): Transcript {
         else if (block.callId.startsWith('demo_')) inputs.set(block.callId, block.input);
       }
     } else {
-      for (const { callId, tool, text, error } of message.results) {
+      for (const { callId, tool, parts, error } of message.results) {
+        const text = joinText(parts, 'text');
         const input = inputs.get(callId);
         if (input) transcript.done.push({ tool, text, error, input: JSON.parse(input) });
       }

@@ -4,16 +4,17 @@ import { ProviderError, streamError } from '../errors.ts';
 import type { ReplyBuilder } from '../reply-builder.ts';
 import type { Message, ModelRequest, Part, Prefix } from '../types.ts';
 import {
+  imagesIn,
   inner,
   isBlank,
   json,
   memoize,
   nonBlankParts,
-  orEmpty,
   parseArguments,
   parseObject,
   replayable,
   requestBody,
+  resultText,
   supportedEffort,
   thinkingBudget,
   toolName,
@@ -52,11 +53,11 @@ function encodeBlock(block: Block) {
 function encodeContent(message: Message): object[] {
   if (message.role === 'user') return nonBlankParts(message.parts).map(encodePart);
   if (message.role === 'assistant') return replayable(message.blocks).map(encodeBlock);
-  return message.results.map(({ callId, text, error }) => ({
+  return message.results.map((result) => ({
     type: 'tool_result',
-    tool_use_id: callId,
-    content: orEmpty(text),
-    is_error: error || undefined,
+    tool_use_id: result.callId,
+    content: imagesIn([result]).length > 0 ? nonBlankParts(result.parts).map(encodePart) : resultText(result),
+    is_error: result.error || undefined,
   }));
 }
 

@@ -6,14 +6,15 @@ import {
   bearer,
   dataUrl,
   functionTools,
+  imagesAfterResults,
   inner,
   isBlank,
   joinText,
   json,
   memoize,
   nonBlankParts,
-  orEmpty,
   requestBody,
+  resultText,
   supportedEffort,
   systemMessage,
   toolName,
@@ -43,10 +44,15 @@ function encodeReasoning(blocks: Block[]): object {
 
 function encodeMessage(message: Message, assistantDefaults: object): string {
   if (message.role === 'user') return json({ role: 'user', content: encodeContent(nonBlankParts(message.parts)) });
-  if (message.role === 'tool')
-    return inner(
-      message.results.map(({ callId, text }) => ({ role: 'tool', tool_call_id: callId, content: orEmpty(text) })),
-    );
+  if (message.role === 'tool') {
+    const results = message.results.map((result) => ({
+      role: 'tool',
+      tool_call_id: result.callId,
+      content: resultText(result),
+    }));
+    const images = imagesAfterResults(message.results);
+    return inner(images ? [...results, { role: 'user', content: encodeContent(images) }] : results);
+  }
   const content = joinText(message.blocks, 'text');
   const calls = message.blocks
     .filter((block) => block.kind === 'call')

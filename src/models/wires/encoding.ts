@@ -1,6 +1,6 @@
 import type { Block, Effort } from '../../protocol/model.ts';
 import { isJsonObject } from '../../settings/json.ts';
-import type { ModelRequest, Part, Prefix } from '../types.ts';
+import type { ModelRequest, Part, Prefix, ToolResult } from '../types.ts';
 
 /** JSON without lone surrogates, which providers refuse. */
 export function json(value: unknown): string {
@@ -59,6 +59,18 @@ export function nonBlankParts(parts: Part[]): Part[] {
 
 export const joinText = (pieces: (Part | Block)[], kind: 'text' | 'thought', separator = ''): string =>
   pieces.flatMap((piece) => (piece.kind === kind ? [piece.text] : [])).join(separator);
+
+/** A tool result's text, for the wires and the results that have no place for parts. */
+export const resultText = ({ parts }: ToolResult): string => orEmpty(joinText(parts, 'text', '\n'));
+
+export const imagesIn = (results: ToolResult[]) =>
+  results.flatMap(({ parts }) => parts.filter((part) => part.kind === 'image'));
+
+/** Where a wire's tool results hold only text, their images follow in a user message of these parts. */
+export function imagesAfterResults(results: ToolResult[]): Part[] | undefined {
+  const images = imagesIn(results);
+  return images.length > 0 ? [{ kind: 'text', text: 'The images of the results above:' }, ...images] : undefined;
+}
 
 export const dataUrl = ({ mediaType, base64 }: Part & { kind: 'image' }): string =>
   `data:${mediaType};base64,${base64}`;

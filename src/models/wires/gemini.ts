@@ -4,8 +4,10 @@ import { ProviderError, streamError } from '../errors.ts';
 import type { ReplyBuilder } from '../reply-builder.ts';
 import type { Message, ModelRequest, Part, Prefix } from '../types.ts';
 import {
+  imagesIn,
   inner,
   isBlank,
+  joinText,
   json,
   memoize,
   nonBlankParts,
@@ -42,9 +44,13 @@ function encodeBlocks(blocks: Block[]): object[] {
 function partsFor(message: Message): object[] {
   if (message.role === 'user') return nonBlankParts(message.parts).map(encodePart);
   if (message.role === 'assistant') return encodeBlocks(message.blocks);
-  return message.results.map(({ callId, tool, text, error }) => ({
-    functionResponse: { id: callId, name: toolName(tool), response: error ? { error: text } : { output: text } },
-  }));
+  const responses = message.results.map(({ callId, tool, parts, error }) => {
+    const text = joinText(parts, 'text', '\n');
+    return {
+      functionResponse: { id: callId, name: toolName(tool), response: error ? { error: text } : { output: text } },
+    };
+  });
+  return [...responses, ...imagesIn(message.results).map(encodePart)];
 }
 
 const encodeMessage = memoize((message: Message) => {

@@ -1,9 +1,10 @@
 import { streamError } from '../errors.ts';
 import type { ReplyBuilder } from '../reply-builder.ts';
-import type { Message } from '../types.ts';
+import type { Message, Part } from '../types.ts';
 import {
   bearer,
   functionTools,
+  imagesAfterResults,
   inner,
   isBlank,
   joinText,
@@ -12,6 +13,7 @@ import {
   orEmpty,
   parseArguments,
   requestBody,
+  resultText,
   systemMessage,
   toolName,
 } from './encoding.ts';
@@ -30,21 +32,24 @@ interface Line {
   error?: unknown;
 }
 
+function userMessage(parts: Part[]): object {
+  const images = parts.flatMap((part) => (part.kind === 'image' ? [part.base64] : []));
+  const content = orEmpty(joinText(parts, 'text', '\n\n'));
+  return { role: 'user', content, images: images.length ? images : undefined };
+}
+
 const encodeMessage = memoize((message: Message) => {
-  if (message.role === 'user') {
-    const images = message.parts.flatMap((part) => (part.kind === 'image' ? [part.base64] : []));
-    const content = orEmpty(joinText(message.parts, 'text', '\n\n'));
-    return json({ role: 'user', content, images: images.length ? images : undefined });
+  if (message.role === 'user') return json(userMessage(message.parts));
+  if (message.role === 'tool') {
+    const results = message.results.map((result) => ({
+      role: 'tool',
+      tool_call_id: result.callId,
+      tool_name: toolName(result.tool),
+      content: resultText(result),
+    }));
+    const images = imagesAfterResults(message.results);
+    return inner(images ? [...results, userMessage(images)] : results);
   }
-  if (message.role === 'tool')
-    return inner(
-      message.results.map(({ callId, tool, text }) => ({
-        role: 'tool',
-        tool_call_id: callId,
-        tool_name: toolName(tool),
-        content: orEmpty(text),
-      })),
-    );
   const content = joinText(message.blocks, 'text');
   const own = message.blocks.filter(({ opaque }) => opaque);
   const calls = message.blocks

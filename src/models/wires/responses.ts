@@ -7,15 +7,16 @@ import {
   argumentText,
   bearer,
   dataUrl,
+  imagesIn,
   inner,
   isBlank,
   json,
   memoize,
   nonBlankParts,
-  orEmpty,
   parseObject,
   replayable,
   requestBody,
+  resultText,
   supportedEffort,
   toolName,
   wantsFast,
@@ -55,10 +56,10 @@ const encodeMessage = memoize((message: Message) => {
   if (message.role === 'user') return json({ role: 'user', content: nonBlankParts(message.parts).map(encodePart) });
   if (message.role === 'tool')
     return inner(
-      message.results.map(({ callId, text }) => ({
+      message.results.map((result) => ({
         type: 'function_call_output',
-        call_id: callId,
-        output: orEmpty(text),
+        call_id: result.callId,
+        output: imagesIn([result]).length > 0 ? nonBlankParts(result.parts).map(encodePart) : resultText(result),
       })),
     );
   const blocks = replayable(message.blocks);

@@ -2,10 +2,10 @@ import type { AgentBudget } from '../../protocol/agent.ts';
 import { isAllowed } from '../../protocol/chat.ts';
 import { formatTokens, formatUsd } from '../../protocol/format.ts';
 import { type Model, priceAt, totalTokens, type Usage } from '../../protocol/model.ts';
-import type { Session } from '../chat/session.ts';
-import { Bell } from '../run/bell.ts';
-import type { Run } from '../run/run.ts';
-import { NOTHING, type Pot, type Spend, SubtreePot, sum, TurnPot, times } from './pots.ts';
+import { Notifier } from '../record/notifier.ts';
+import type { ChatHandle, RunHandle } from '../seam/handles.ts';
+import type { PlannedModelCall, Reservation } from '../seam/values.ts';
+import { type BudgetScope, NOTHING, type Spend, SubtreeBudget, sum, TurnBudget, times } from './scopes.ts';
 
 const MODEST_OUTPUT = 1000;
 /** The most of a budget that is kept back for closing summaries. */
@@ -18,26 +18,8 @@ const fits = (spend: Spend, limit: Spend): boolean => spend.usd <= limit.usd && 
 export const unspent = ({ usd, tokens }: Partial<Spend>): AgentBudget | undefined =>
   usd || tokens ? { usd: usd || undefined, tokens: tokens || undefined, spent: NOTHING, topUps: 0 } : undefined;
 
-interface Call {
-  input: number;
-  /** The most that it could write. */
-  maxOutput: number;
-  /** It may use what was kept back, but for its ancestors' summaries. */
-  closing?: boolean;
-  /** It must not be cut short, so it may write all that is left while others wait. */
-  takesAll?: boolean;
-}
-
-interface Reservation {
-  /** The request must ask for no more. */
-  maxOutput: number;
-  /** Whether there is still room for it, now that an attempt that broke has been charged. */
-  stands(): boolean;
-  release(): void;
-}
-
 /** What each token that a call reads and writes may cost. Its whole prompt may be written to the cache. */
-function ratesOf({ agent }: Run, model: Model, input: number): Record<'read' | 'written', Spend> {
+function tokenRates({ agent }: RunHandle, model: Model, input: number): Record<'read' | 'written', Spend> {
   const price = priceAt(model, input);
   const factor = ((agent.speed === 'fast' && model.fastFactor) || 1) / 1e6;
   return {
@@ -48,7 +30,7 @@ function ratesOf({ agent }: Run, model: Model, input: number): Record<'read' | '
 
 /** A call with a modest output, as one budget counts it. */
 interface Claim {
-  pot: Pot;
+  scope: BudgetScope;
   cost: Spend;
   /** Of each further token that it writes. */
   perToken: Spend;
@@ -56,11 +38,11 @@ interface Claim {
   needed: Spend;
 }
 
-const keptBack = (pot: Pot, run: Run, closing: boolean): Spend =>
-  least(closing ? pot.summariesAbove(run) : pot.summaries, times(pot.limit, KEPT_SHARE));
+const keptBack = (scope: BudgetScope, run: RunHandle, closing: boolean): Spend =>
+  least(closing ? scope.summariesAbove(run) : scope.summaries, times(scope.limit, KEPT_SHARE));
 
 /** How many more tokens the call could write. */
-function spareOutput({ pot: { limit }, perToken, needed }: Claim): number {
+function spareOutput({ scope: { limit }, perToken, needed }: Claim): number {
   const room = (unit: keyof Spend): number =>
     perToken[unit] ? (limit[unit] - needed[unit]) / perToken[unit] : Infinity;
   return Math.max(0, Math.floor(Math.min(room('usd'), room('tokens'))) - 1);
@@ -68,68 +50,67 @@ function spareOutput({ pot: { limit }, perToken, needed }: Claim): number {
 
 /** Holds a tree to its budgets. Each call reserves its cost, in the turn's and in each ancestor's, before it is sent. */
 export class Budget {
-  readonly #turn: Pot;
-  readonly #subtrees = new WeakMap<Run, Pot[]>();
+  readonly #turn: BudgetScope;
+  readonly #subtrees = new WeakMap<RunHandle, BudgetScope[]>();
   #lastOutput = 0;
-  readonly #released = new Bell();
+  readonly #released = new Notifier();
 
-  constructor(private readonly session: Session) {
-    this.#turn = new TurnPot(session);
+  constructor(private readonly chat: ChatHandle) {
+    this.#turn = new TurnBudget(chat);
   }
 
   /** The budgets that a run draws on, the innermost first. */
-  #potsOf(run: Run): Pot[] {
-    const outer = run.parent ? this.#potsOf(run.parent) : [this.#turn];
+  #scopesFor(run: RunHandle): BudgetScope[] {
+    const outer = run.parent ? this.#scopesFor(run.parent) : [this.#turn];
     if (!run.agent.budget) return outer;
-    const pots = this.#subtrees.get(run) ?? [new SubtreePot(run, run.agent.budget), ...outer];
-    this.#subtrees.set(run, pots);
-    return pots;
+    const scopes = this.#subtrees.get(run) ?? [new SubtreeBudget(run), ...outer];
+    this.#subtrees.set(run, scopes);
+    return scopes;
   }
 
-  /** Waits until the call fits, with all that it may write. If it never will, returns why, in a sentence. */
-  async reserve(run: Run, model: Model, call: Call): Promise<Reservation | string> {
+  async reserve(run: RunHandle, model: Model, call: PlannedModelCall): Promise<Reservation | string> {
     const { input, closing = false } = call;
-    const { read, written } = ratesOf(run, model, input);
+    const { read, written } = tokenRates(run, model, input);
     for (;;) {
       run.signal.throwIfAborted();
-      const last = closing ? 0 : (run.tally.lastStep?.usage.outputTokens ?? this.#lastOutput);
+      const last = closing ? 0 : (run.state.lastStep?.usage.outputTokens ?? this.#lastOutput);
       const modest = Math.min(Math.max(MODEST_OUTPUT, last), call.maxOutput);
       const cost = sum(times(read, input), times(written, modest));
-      const claims = this.#potsOf(run).map((pot) => {
-        const counted = (spend: Spend): Spend => pot.counted(spend, Boolean(model.price));
-        const needed = sum(pot.spent, counted(cost), keptBack(pot, run, closing));
-        return { pot, needed, cost: counted(cost), perToken: counted(written) };
+      const claims = this.#scopesFor(run).map((scope) => {
+        const counted = (spend: Spend): Spend => scope.counted(spend, Boolean(model.price));
+        const needed = sum(scope.spent, counted(cost), keptBack(scope, run, closing));
+        return { scope, needed, cost: counted(cost), perToken: counted(written) };
       });
-      const short = claims.find(({ pot, needed }) => !fits(needed, pot.limit));
+      const short = claims.find(({ scope, needed }) => !fits(needed, scope.limit));
       if (short) {
         const refusal = await this.#topUp(run, short, closing);
         if (refusal) return refusal;
       } else {
         const reservation = this.#hold(run, claims, call, modest);
         if (reservation) return reservation;
-        await run.activity.waiting({ reason: 'budget' }, run.unlessCut(this.#released.next()));
+        await run.waiting({ reason: 'budget' }, run.raceWithAbort(this.#released.next()));
       }
     }
   }
 
   /** Settles how much the call may write, and holds its cost. Returns nothing if other calls' holds are in the way. */
-  #hold(run: Run, claims: Claim[], call: Call, modest: number): Reservation | undefined {
+  #hold(run: RunHandle, claims: Claim[], call: PlannedModelCall, modest: number): Reservation | undefined {
     const bounds = claims.map((claim) =>
-      call.takesAll ? modest + spareOutput(claim) : this.#share(run, claim.pot, modest, spareOutput(claim)),
+      call.takesAll ? modest + spareOutput(claim) : this.#share(run, claim.scope, modest, spareOutput(claim)),
     );
     const maxOutput = Math.min(call.maxOutput, ...bounds);
     const extra = ({ perToken }: Claim): Spend => times(perToken, maxOutput - modest);
     const hasRoom = (claim: Claim): boolean =>
-      fits(sum(claim.needed, extra(claim), claim.pot.reserved), claim.pot.limit);
+      fits(sum(claim.needed, extra(claim), claim.scope.reserved), claim.scope.limit);
     if (!claims.every(hasRoom)) return undefined;
-    const holds = claims.map((claim) => claim.pot.hold(run, claim.cost, extra(claim)));
+    const holds = claims.map((claim) => claim.scope.hold(run, claim.cost, extra(claim)));
     const release = (): void => {
       for (const each of holds) each();
-      this.#released.ring();
+      this.#released.notify();
     };
     const stands = (): boolean =>
-      claims.every(({ pot }) =>
-        fits(sum(pot.spent, pot.reserved, keptBack(pot, run, Boolean(call.closing))), pot.limit),
+      claims.every(({ scope }) =>
+        fits(sum(scope.spent, scope.reserved, keptBack(scope, run, Boolean(call.closing))), scope.limit),
       );
     return { maxOutput, stands, release };
   }
@@ -138,44 +119,43 @@ export class Budget {
    * The output that leaves room for all who may work beside it. It is a power of two, and so seldom changes: a thinking
    * budget follows it, and a new one empties the provider's cache.
    */
-  #share(run: Run, pot: Pot, modest: number, spare: number): number {
-    const isOwn = !run.parent || !this.#potsOf(run.parent).includes(pot);
-    const share = spare / (isOwn ? 2 : 2 * this.session.settings().get('subagents.parallel'));
+  #share(run: RunHandle, scope: BudgetScope, modest: number, spare: number): number {
+    const isOwn = !run.parent || !this.#scopesFor(run.parent).includes(scope);
+    const share = spare / (isOwn ? 2 : 2 * this.chat.settings().get('subagents.parallel'));
     const output = 2 ** Math.floor(Math.log2(modest + Math.max(share, 3 * modest)));
     return Math.min(output, modest + spare);
   }
 
-  charge(run: Run, usage: Usage): void {
+  charge(run: RunHandle, usage: Usage): void {
     this.#lastOutput = usage.outputTokens;
     const spend = { usd: usage.costUsd ?? 0, tokens: totalTokens(usage) };
-    for (const pot of this.#potsOf(run)) pot.charge(spend, usage.costUsd !== null);
+    for (const scope of this.#scopesFor(run)) scope.charge(spend, usage.costUsd !== null);
   }
 
-  /** Why an engine that reports its usage only afterwards must stop, once it must. */
-  overrun(run: Run): string | undefined {
-    const pot = this.#potsOf(run).find(({ spent, limit }) => !fits(spent, limit));
-    return pot && `${pot.owner ?? 'The turn'} has used up its budget.`;
+  overrun(run: RunHandle): string | undefined {
+    const scope = this.#scopesFor(run).find(({ spent, limit }) => !fits(spent, limit));
+    return scope && `${scope.owner ?? 'The turn'} has used up its budget.`;
   }
 
-  forget(run: Run): void {
-    for (const pot of this.#potsOf(run)) pot.forget(run);
+  forget(run: RunHandle): void {
+    for (const scope of this.#scopesFor(run)) scope.forget(run);
   }
 
   /** One question serves every agent that reaches the limit. Without a yes, returns why the call cannot be made. */
-  async #topUp(run: Run, { pot, needed }: Claim, closing: boolean): Promise<string | undefined> {
-    const { session } = this;
-    const { key, topUps, owner, limit } = pot;
+  async #topUp(run: RunHandle, { scope, needed }: Claim, closing: boolean): Promise<string | undefined> {
+    const { chat } = this;
+    const { key, topUps, owner, limit } = scope;
     const unit = needed.usd > limit.usd ? 'usd' : 'tokens';
     const show = (spend: Spend): string =>
       unit === 'usd' ? formatUsd(spend.usd) : `${formatTokens(spend.tokens)} tokens`;
     const asking = `budget ${key} ${topUps}`;
-    if (!closing && session.approvals.hasAnswerer(asking)) {
-      const question = { kind: 'budget', spent: show(pot.spent), topUp: show(pot.allowance), owner } as const;
-      const answer = await session.approvals.ask(run, asking, question, 'The budget is used up');
-      if (isAllowed(answer) && pot.topUps === topUps) pot.topUp();
+    if (!closing && chat.approvals.hasAnswerer(asking)) {
+      const question = { kind: 'budget', spent: show(scope.spent), topUp: show(scope.allowance), owner } as const;
+      const answer = await chat.approvals.ask(run, asking, question, 'The budget is used up');
+      if (isAllowed(answer) && scope.topUps === topUps) scope.topUp();
       if (isAllowed(answer)) return undefined;
     }
     const source = owner ? "its task's budget" : `budget.${unit}`;
-    return `${owner ?? 'The turn'} has used ${show(pot.spent)} of its ${show(limit)} (${source}), and the next call would not fit.`;
+    return `${owner ?? 'The turn'} has used ${show(scope.spent)} of its ${show(limit)} (${source}), and the next call would not fit.`;
   }
 }

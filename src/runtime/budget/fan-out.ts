@@ -1,32 +1,26 @@
 import { type FanOut, isAllowed } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
-import { accessOf } from '../calls/gate.ts';
-import { reasonGiven } from '../chat/approvals.ts';
-import type { Session } from '../chat/session.ts';
-import type { Plan } from '../launch/launch.ts';
-import type { Run } from '../run/run.ts';
-import type { CallContext } from '../services.ts';
-import { tokensIn } from '../wording.ts';
+import { reasonGiven } from '../record/prompts.ts';
+import { estimateTextTokens } from '../record/render.ts';
+import type { CallOrigin, ChatHandle, RunHandle } from '../seam/handles.ts';
+import type { ChildPlan, PlannedBatch } from '../seam/values.ts';
 
 /** What a sub-agent is taken to do: this many model calls, each of which adds so many tokens to its context. */
 const TYPICAL = { calls: 10, growth: 3000, output: 500 };
 
-/** `copies` sub-agents that are alike, and share the plan's budget. */
-type Batch = Plan & { copies?: number };
-
-const countOf = (plans: Batch[]): number => plans.reduce((sum, { copies = 1 }) => sum + copies, 0);
+const countAgents = (plans: PlannedBatch[]): number => plans.reduce((sum, { copies = 1 }) => sum + copies, 0);
 const nothing = (): FanOut => ({ kind: 'fan-out', count: 0, started: 0, models: {}, usd: 0, unpricedTokens: 0 });
 
 /** Each token is written to the cache once, and read from it by each later call. */
 function estimate(
-  { session, agent: parent }: Run,
-  { agent, launch, mail, copies = 1 }: Batch,
+  { chat, agent: parent }: RunHandle,
+  { agent, launch, mail, copies = 1 }: PlannedBatch,
 ): { usd?: number; tokens: number } {
-  const { price } = session.services.models.resolve(agent.model, session.settings());
+  const { price } = chat.services.models.resolve(agent.model, chat.settings());
   const calls = Math.min(TYPICAL.calls, launch.limits?.modelCalls ?? Infinity);
-  const opening = launch.fork ? parent.contextTokens : session.prefixes.get(launch.prefix).tokens;
-  const first = opening + tokensIn(mail.map(({ text }) => text).join(''));
+  const opening = launch.fork ? parent.contextTokens : chat.prefix(launch.prefix).tokens;
+  const first = opening + estimateTextTokens(mail.map(({ text }) => text).join(''));
   const last = first + (calls - 1) * TYPICAL.growth;
   const [input, output] = [(calls * (first + last)) / 2, calls * TYPICAL.output];
   const tokens = Math.min(copies * (input + output), agent.budget?.tokens ?? Infinity);
@@ -36,18 +30,18 @@ function estimate(
   return { tokens, usd: Math.min((usd * tokens) / (input + output), agent.budget?.usd ?? Infinity) };
 }
 
-function withPlans(before: FanOut, run: Run, plans: Batch[]): FanOut {
+function withPlans(before: FanOut, run: RunHandle, plans: PlannedBatch[]): FanOut {
   const after = {
     ...before,
     models: { ...before.models },
     started: before.count,
-    count: before.count + countOf(plans),
+    count: before.count + countAgents(plans),
   };
   for (const plan of plans) {
     const { usd, tokens } = estimate(run, plan);
     if (usd === undefined) after.unpricedTokens += tokens;
     else after.usd += usd;
-    after.models[plan.agent.model] = (after.models[plan.agent.model] ?? 0) + countOf([plan]);
+    after.models[plan.agent.model] = (after.models[plan.agent.model] ?? 0) + countAgents([plan]);
   }
   return after;
 }
@@ -57,17 +51,18 @@ export class FanOuts {
   #unasked = nothing();
   #turn = 0;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly chat: ChatHandle) {}
 
   /** Throws if the user declines. `restOfReply` plans the reply's later calls, so that one question covers them all. */
   async confirm(
-    { run, historyEnd, replyEnded }: CallContext,
-    plans: Batch[],
-    restOfReply: () => Plan[],
+    run: RunHandle,
+    { historyEnd, replyEnded }: Omit<CallOrigin, 'call'>,
+    plans: PlannedBatch[],
+    restOfReply: () => ChildPlan[],
   ): Promise<void> {
-    const { chat, store, approvals } = this.session;
+    const { info: chat, store, approvals } = this.chat;
     const key = `fan-out ${run.agent.id} ${historyEnd}`;
-    if (!approvals.hasAnswerer(key) || !accessOf(run).asks) return;
+    if (!approvals.hasAnswerer(key) || !run.access().asks) return;
     if (this.#turn !== chat.turn.startedAt) this.#unasked = nothing();
     this.#turn = chat.turn.startedAt;
 
@@ -82,13 +77,15 @@ export class FanOuts {
     const answer = await approvals.ask(run, key, question, 'A large fan-out');
     if (!isAllowed(answer)) {
       const why = reasonGiven(answer);
-      throw new UserError(`The user declined the cost, so ${plural(countOf(plans), 'sub-agent')} did not start.${why}`);
+      throw new UserError(
+        `The user declined the cost, so ${plural(countAgents(plans), 'sub-agent')} did not start.${why}`,
+      );
     }
     this.#unasked = nothing();
   }
 
   #isLarge({ usd, unpricedTokens }: FanOut): boolean {
-    const settings = this.session.settings();
+    const settings = this.chat.settings();
     return usd > settings.get('budget.askAboveUsd') || unpricedTokens > settings.get('budget.askAboveTokens');
   }
 }

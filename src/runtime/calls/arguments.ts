@@ -1,35 +1,13 @@
-import * as z from 'zod/mini';
-import type { ToolSpec } from '../../models/types.ts';
+import type * as z from 'zod/mini';
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import type { RuntimeTool } from '../services.ts';
+import type { RuntimeTool } from '../seam/handles.ts';
+import { toolSpec } from './tool-spec.ts';
 
 type Schema = { type?: string; properties?: Record<string, Schema>; required?: string[]; items?: Schema };
 
-const specs = new WeakMap<RuntimeTool, ToolSpec>();
-
-export function specOf(tool: RuntimeTool): ToolSpec {
-  let spec = specs.get(tool);
-  if (!spec) {
-    const { $schema: _, ...schema } = tool.schema ?? z.toJSONSchema(tool.input, { io: 'input', override: dropNoise });
-    spec = { name: tool.name, description: tool.description, schema };
-    specs.set(tool, spec);
-  }
-  return spec;
-}
-
-/** Zod spells out what every model assumes, and each token of a schema is paid for in every request. */
-function dropNoise({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void {
-  for (const bound of ['minimum', 'maximum']) {
-    if (Math.abs(Number(jsonSchema[bound])) === Number.MAX_SAFE_INTEGER) delete jsonSchema[bound];
-  }
-  if (!jsonSchema.propertyNames) return;
-  delete jsonSchema.propertyNames;
-  delete jsonSchema.additionalProperties;
-}
-
 /** A call's validated arguments, and the names of those that the tool does not take. Throws what the model should mend. */
 export function parseArguments(tool: RuntimeTool, json: string): { input: unknown; ignored: string[] } {
-  const schema = specOf(tool).schema as Schema;
+  const schema = toolSpec(tool).schema as Schema;
   const takes = (): string => `${tool.name} takes: ${Object.keys(schema.properties ?? {}).join(', ')}.`;
   let raw: unknown;
   try {

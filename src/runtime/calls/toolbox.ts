@@ -1,111 +1,101 @@
-import { existsSync } from 'node:fs';
-import {
-  DELEGATION_TOOLS,
-  type Definition,
-  isMcpName,
-  isOptionalTool,
-  OPTIONAL_TOOLS,
-} from '../../protocol/definition.ts';
-import { logSourceNames } from '../../protocol/settings.ts';
-import { mcpFiles } from '../../settings/home.ts';
-import type { Session } from '../chat/session.ts';
-import type { Run } from '../run/run.ts';
-import type { ChatTool, RuntimeTool } from '../services.ts';
-import type { OptionalTools } from './optional-tools.ts';
+import type { Intent } from '../../protocol/access.ts';
+import type { RunHooks } from '../seam/feature.ts';
+import type { CallBatch, CallContext, CallOrigin, RunHandle, RuntimeTool, ToolsHandle } from '../seam/handles.ts';
+import type { Result } from '../seam/values.ts';
+import { Batch } from './batch.ts';
+import { fileLedger } from './file-ledger.ts';
+import { authorize } from './gate.ts';
+import { offeredTools, type ToolSources } from './tool-sources.ts';
 
-/** A problem that is still there is told again once this many entries have passed. */
-const RETELL_AFTER = 200;
+const NO_CALL: CallOrigin = { call: 0, historyEnd: 0, replyEnded: Promise.resolve() };
 
-/** The tools of one chat: those that every chat has, and optional ones, whose code is loaded when first needed. */
-export class Toolbox {
-  /** Those that the chat's present run is offered. */
-  chatTools: ChatTool[] = [];
-  #optional: OptionalTools | undefined;
-  #ready: Promise<string[]> | undefined;
-  #hasMcpFile: boolean | undefined;
+/** The tools that one run holds, and the way from a call to its result. Engines and features reach it as `run.tools`. */
+export class Toolbox implements ToolsHandle {
+  /** A list for each feature that gives the run any. */
+  #fromFeatures: RuntimeTool[][] = [];
 
-  constructor(private readonly session: Session) {}
+  constructor(
+    private readonly owner: RunHandle,
+    private readonly sources: ToolSources,
+    private readonly hooks: RunHooks[],
+  ) {}
 
-  get(name: string): RuntimeTool | undefined {
-    return this.session.services.tools.get(name) ?? this.#optional?.byName.get(name) ?? this.#extra(name);
+  /** An abort ends the wait for a slow source, whose tools then join when they come. */
+  async load(): Promise<void> {
+    const { owner: run } = this;
+    const role = run.parent && { tools: run.launch.tools };
+    const given = this.sources.fromFeatures({ chat: run.chat, run, role, deny: run.access().deny });
+    const lists = given.map((tools) => (Array.isArray(tools) ? tools : []));
+    this.#fromFeatures = lists;
+    if (given.every(Array.isArray)) return;
+    const loading = given.map(async (tools, index) => {
+      lists[index] = await tools;
+    });
+    await run.raceWithAbort(Promise.all(loading));
   }
 
-  /** MCP tools check for themselves who holds them, since a server's list can change. */
-  holds({ agent, launch }: Run, name: string): boolean {
-    const isFixed = this.session.services.tools.has(name);
-    if (!isFixed && isMcpName(name)) return true;
-    if (agent.depth > 0) return launch.tools.includes(name);
-    return isFixed || this.#configured().includes(name) || Boolean(this.#extra(name));
+  find(name: string): RuntimeTool | undefined {
+    const { parent, launch } = this.owner;
+    const fixed = this.sources.fixed.get(name);
+    if (fixed) return !parent || launch.tools.includes(name) ? fixed : undefined;
+    return this.#fromFeatures.flat().find((tool) => tool.name === name);
   }
 
-  /** Loads what a run may call. The start of a chat's run takes up edits to the MCP files, and tells of mistakes. */
-  async prepare(run: Run): Promise<void> {
-    const isChat = !run.agent.parentId;
-    if (isChat) [this.#ready, this.#hasMcpFile] = [undefined, undefined];
-    if (isChat) this.chatTools = this.session.services.chatTools.filter((tool) => tool.isOffered(run));
-    const loading = this.#load(isChat ? this.#configured() : run.launch.tools);
-    if (!loading) return;
-    await run.unlessCut(loading);
-    const problems = isChat && !run.signal.aborted ? await loading : [];
-    const told =
-      problems.length > 0 ? this.session.store.records.page(run.agent.id, { limit: RETELL_AFTER, tail: true }) : [];
-    for (const text of problems) {
-      if (!told.some((entry) => entry.kind === 'note' && entry.text === text)) run.append({ kind: 'note', text });
-    }
+  /** What a chat's own agent is offered in this turn. */
+  offered(): RuntimeTool[] {
+    const { chat } = this.owner;
+    const all = [...this.sources.fixed.values(), ...this.#fromFeatures.flat()];
+    const usable = all.filter(({ name }) => name !== 'ask' || chat.attended);
+    return offeredTools(usable, chat.settings().get('subagents.depth') > 0);
   }
 
-  /** Must settle before `forRole` is asked about these. */
-  prepareRoles(roles: Definition[]): Promise<unknown> | undefined {
-    return this.#load([...this.#configured(), ...roles.flatMap(({ tools }) => tools)]);
+  batch(): CallBatch {
+    return new Batch(this.owner, this.hooks, (name) => this.find(name));
   }
 
-  forChat(): string[] {
-    const mcp = this.#optional?.mcpNames({ deny: this.session.settings().get('deny') }) ?? [];
-    const extra = this.session.extras?.tools?.map(({ name }) => name) ?? [];
-    const all = [...this.session.services.tools.keys(), ...this.#configured(), ...mcp, ...extra];
-    return this.#offered(all, 0).filter((name) => name !== 'ask' || this.session.attended);
-  }
-
-  /** A role's tools, and the patterns by which it holds MCP tools. */
-  forRole({ tools, inherits = [] }: Definition, depth: number, deny: string[]): { tools: string[]; mcp?: string[] } {
-    const own = tools.filter((name) => !isMcpName(name) || this.session.services.tools.has(name));
-    if (!this.#optional) return { tools: this.#offered(own, depth) };
-    const mcp = [...tools, ...inherits].filter(isMcpName);
-    const inherited = this.#configured().filter((name) => inherits.includes(name));
+  context({ call, historyEnd, replyEnded } = NO_CALL): CallContext {
+    const { owner: run } = this;
+    const { chat, agent } = run;
+    const access = run.access();
     return {
-      tools: this.#offered([...own, ...inherited, ...this.#optional.mcpNames({ named: mcp, deny })], depth),
-      mcp,
+      run,
+      call,
+      historyEnd,
+      replyEnded,
+      signal: run.signal,
+      workspace: run.workspace,
+      scratch: chat.scratchFolder(agent.id),
+      mode: access.mode,
+      rules: access,
+      settings: chat.settings(),
+      files: fileLedger(run),
+      track: (process) => chat.processes.track(agent.id, process),
     };
   }
 
-  /** Those that exist, and that an agent at this depth may use. */
-  #offered(names: string[], depth: number): string[] {
-    const withheld: readonly string[] = depth < this.session.settings().get('subagents.depth') ? [] : DELEGATION_TOOLS;
-    return [...new Set(names)].filter((name) => this.get(name) && !withheld.includes(name));
+  authorize<Prepared extends { intent: Intent }>(
+    prepare: (context: CallContext) => Prepared | Promise<Prepared>,
+    input: unknown,
+    origin: CallOrigin,
+  ): Promise<Prepared> {
+    return authorize({ run: this.owner, hooks: this.hooks, origin, input, prepare });
   }
 
-  #extra(name: string): RuntimeTool | undefined {
-    return this.session.extras?.tools?.find((tool) => tool.name === name);
-  }
-
-  /** The optional tools that the settings give the chat. */
-  #configured(): string[] {
-    const settings = this.session.settings();
-    const wanted: string[] = [...settings.get('tools')];
-    if (logSourceNames(settings).length > 0) wanted.push('query_logs', 'run_code', 'chart', 'table');
-    if (settings.get('web.search') || settings.get('web.searchUrl')) wanted.push('web_search', 'web_fetch');
-    return [...OPTIONAL_TOOLS.filter((name) => wanted.includes(name)), ...this.chatTools.map(({ name }) => name)];
-  }
-
-  #load(names: string[]): Promise<string[]> | undefined {
-    const { session } = this;
-    this.#hasMcpFile ??= mcpFiles(session.services.home, session.chat.folder).some((path) => existsSync(path));
-    const isWanted = this.#hasMcpFile || this.chatTools.length > 0 || names.some(isOptionalTool);
-    if (!isWanted && !this.#optional) return undefined;
-    this.#ready ??= import('./optional-tools.ts').then(({ OptionalTools }) => {
-      this.#optional ??= new OptionalTools(session);
-      return this.#optional.refresh();
-    });
-    return this.#ready;
+  /** A call with side effects is marked as begun first, so that a crash never repeats it. */
+  async run<Input>(tool: RuntimeTool<Input>, input: Input, origin: CallOrigin): Promise<Result> {
+    const { owner: run } = this;
+    const { signal } = run;
+    if (tool.changes) await run.raceWithAbort(run.sideEffectsAllowed);
+    signal.throwIfAborted();
+    const prepared = await this.authorize((context) => tool.prepare(input, context), input, origin);
+    const execute = async (): Promise<Result> => {
+      signal.throwIfAborted();
+      if (tool.changes) {
+        run.append({ kind: 'start', call: origin.call, ...(prepared.intent.effect === 'read' && { readOnly: true }) });
+        await run.committed();
+      }
+      return prepared.execute();
+    };
+    return tool.waits ? execute() : run.working(execute);
   }
 }

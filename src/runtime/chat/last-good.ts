@@ -6,7 +6,7 @@ export class LastGood<Value> {
   #readIn = -1;
 
   constructor(
-    private readonly db: Database,
+    private readonly db: Pick<Database, 'transaction'>,
     private readonly read: () => Value,
   ) {}
 

@@ -1,76 +1,120 @@
-import { join } from 'node:path';
+import type { Prefix } from '../../models/types.ts';
+import type { Agent } from '../../protocol/agent.ts';
 import type { Chat, Turn } from '../../protocol/chat.ts';
+import type { Mail } from '../../protocol/record.ts';
 import type { Overrides, Settings } from '../../protocol/settings.ts';
-import { scratchOfChat } from '../../settings/home.ts';
+import { scratchOfAgent } from '../../settings/home.ts';
 import { DEFAULT_SETTINGS } from '../../settings/load.ts';
 import { StoreError } from '../../store/database.ts';
 import type { Lease } from '../../store/leases.ts';
-import type { Store } from '../../store/store.ts';
+import type { Store, Tables } from '../../store/store.ts';
 import type { Workspace } from '../../tools/workspace.ts';
 import { Budget } from '../budget/budget.ts';
 import { FanOuts } from '../budget/fan-out.ts';
-import { Toolbox } from '../calls/toolbox.ts';
-import { Prefixes } from '../launch/prefixes.ts';
-import type { Extras, Services } from '../services.ts';
+import type { ToolSources } from '../calls/tool-sources.ts';
+import type { Renderer } from '../record/render.ts';
+import type { Engine, Feature } from '../seam/feature.ts';
+import type { ChatHandle, RunHandle } from '../seam/handles.ts';
+import type { Services } from '../seam/services.ts';
 import { Approvals } from './approvals.ts';
-import { Jobs } from './jobs.ts';
 import { LastGood } from './last-good.ts';
+import { Prefixes } from './prefixes.ts';
+import { ProcessTracker } from './processes.ts';
 import { Slots } from './slots.ts';
-import { Supervisor } from './supervisor.ts';
 
-/** A chat while this process holds its lease: the parts that its whole tree shares. */
-export class Session {
+/** What all the chats of a process share. */
+export interface Runtime {
+  services: Services;
+  store: Store;
+  features: Feature[];
+  engines: Record<string, Engine>;
+  tools: ToolSources;
+  renderer: Renderer;
+}
+
+/** The supervisor, as its session sees it. */
+interface Owner {
+  runs: ReadonlyMap<string, RunHandle>;
+  /** The last process may have ended. */
+  onQuiet(): void;
+  onHalt(): void;
+}
+
+/**
+ * A chat while this process holds its lease: the parts that its whole tree shares. A Supervisor makes one, and everyone
+ * outside the runtime sees it as a ChatHandle. It is open until it halts, which is final: the lease was lost, a write
+ * failed, or Coppice is closing. A halted session writes nothing more, and leaves the chat as a crash would.
+ */
+export class Session implements ChatHandle {
+  readonly id: string;
+  readonly folder: string;
+  readonly services: Services;
+  readonly features: Feature[];
+  readonly engines: Record<string, Engine>;
+  readonly tools: ToolSources;
+  readonly renderer: Renderer;
+  readonly store: Tables;
   readonly workspace: Workspace;
-  readonly slots = new Slots(() => this.settings().get('subagents.parallel'));
-  readonly approvals = new Approvals(this);
-  readonly budget = new Budget(this);
-  readonly fanOuts = new FanOuts(this);
-  readonly prefixes = new Prefixes(this);
-  readonly tools = new Toolbox(this);
-  readonly jobs: Jobs;
-  readonly supervisor: Supervisor;
-  extras: Extras | undefined;
-  /** Why this process can no longer write to the chat. */
-  halted: StoreError | undefined;
+  readonly runs: ReadonlyMap<string, RunHandle>;
+  readonly slots: Slots;
+  readonly approvals: Approvals;
+  readonly budget: Budget;
+  readonly fanOuts: FanOuts;
+  readonly prefixes: Prefixes;
+  readonly processes: ProcessTracker;
   readonly #settings: LastGood<Settings>;
   readonly #secrets: LastGood<string[]>;
+  #haltedBy: StoreError | undefined;
+  #agentCount: number | undefined;
 
-  /** `onQuiet` is called whenever the last run or command may have ended, and on a halt. */
   constructor(
-    readonly services: Services,
-    readonly chat: Chat,
+    { services, store, features, engines, tools, renderer }: Runtime,
+    readonly info: Chat,
     readonly lease: Lease,
-    readonly onQuiet: () => void,
+    private readonly owner: Owner,
   ) {
-    this.#settings = new LastGood(services.store.db, () => services.settings(chat.folder, chat.settings));
-    this.#secrets = new LastGood(services.store.db, services.secrets);
-    this.workspace = services.workspace(chat.folder);
-    this.jobs = new Jobs(this);
-    this.supervisor = new Supervisor(this);
+    this.id = info.id;
+    this.folder = info.folder;
+    this.services = services;
+    this.features = features;
+    this.engines = engines;
+    this.tools = tools;
+    this.renderer = renderer;
+    this.runs = owner.runs;
+    this.store = store.fencedBy(() => this.checkLease());
+    this.workspace = services.workspace(info.folder);
+    this.#settings = new LastGood(store.db, () => services.settings(info.folder, info.settings));
+    this.#secrets = new LastGood(store.db, services.secrets);
+    this.slots = new Slots(() => this.settings().get('subagents.parallel'));
+    this.approvals = new Approvals(this);
+    this.budget = new Budget(this);
+    this.fanOuts = new FanOuts(this);
+    this.prefixes = new Prefixes(this);
+    this.processes = new ProcessTracker(this, owner.onQuiet);
   }
 
-  /** Whether anyone can answer an approval. */
   get attended(): boolean {
-    return this.services.attended && !this.chat.turn.unattended;
+    return this.services.attended && !this.info.turn.unattended;
   }
 
-  /** The store, for reading. */
-  get store(): Store {
-    return this.services.store;
+  get haltedBy(): StoreError | undefined {
+    return this.#haltedBy;
   }
 
-  /** The store, for writing: every write to a chat passes the lease's fence here. */
-  get fenced(): Store {
+  get isHalted(): boolean {
+    return this.#haltedBy !== undefined;
+  }
+
+  /** The fence: halts the session, and throws, once this process may no longer write to the chat. */
+  checkLease(): void {
     try {
       this.lease.check();
     } catch (error) {
       if (error instanceof StoreError) this.halt(error);
       throw error;
     }
-    return this.services.store;
   }
 
-  /** For writes from timers and stream callbacks, where a halt has nobody to throw to. */
   unlessHalted(write: () => void): void {
     try {
       write();
@@ -79,14 +123,13 @@ export class Session {
     }
   }
 
-  /** Ends all work and writes nothing more, so that the chat is left as a crash would leave it. */
   halt(error: StoreError): void {
-    if (this.halted) return;
-    this.halted = error;
+    if (this.#haltedBy) return;
+    this.#haltedBy = error;
     this.lease.forfeit(error);
-    for (const run of this.supervisor.runs.values()) run.abort('ancestor');
-    void this.jobs.end();
-    this.onQuiet();
+    this.owner.onHalt();
+    this.processes.endAll();
+    this.owner.onQuiet();
   }
 
   /** Throws unless the chat's settings could be read. No work may start without this. */
@@ -108,21 +151,42 @@ export class Session {
   }
 
   saveSettings(overrides: Overrides): void {
-    this.#settings.set(this.services.settings(this.chat.folder, overrides));
-    this.chat.settings = overrides;
-    this.fenced.chats.saveSettings(this.chat.id, overrides);
+    this.#settings.set(this.services.settings(this.folder, overrides));
+    this.info.settings = overrides;
+    this.store.chats.saveSettings(this.id, overrides);
     this.slots.admit();
   }
 
   saveTurn(changes: Partial<Turn>): void {
-    this.chat.turn = { ...this.chat.turn, ...changes };
-    this.fenced.chats.saveTurn(this.chat.id, this.chat.turn);
+    this.info.turn = { ...this.info.turn, ...changes };
+    this.store.chats.saveTurn(this.id, this.info.turn);
   }
 
-  scratchOf(agentId: string): string {
-    return scratchOf(this.services.home, this.chat.id, agentId);
+  prefix(id: string): Prefix & { tokens: number } {
+    return this.prefixes.get(id);
+  }
+
+  scratchFolder(agentId: string): string {
+    return scratchOfAgent(this.services.home, this.id, agentId);
+  }
+
+  agent(id: string): Agent | undefined {
+    const agent = this.runs.get(id)?.agent ?? this.store.agents.get(id);
+    return agent?.chatId === this.id ? agent : undefined;
+  }
+
+  /** Counts one more sub-agent, and returns how many the chat had before it. */
+  nextChildIndex(): number {
+    this.#agentCount ??= this.store.agents.count(this.id);
+    return this.#agentCount++ - 1;
+  }
+
+  post(agentId: string, mail: Mail): void {
+    const agent = this.agent(agentId);
+    if (!agent) return;
+    const inbox = this.runs.get(agentId)?.inbox;
+    if (inbox) inbox.add(mail);
+    else this.store.records.post(agentId, mail);
+    this.store.agents.save(agent); // Those who watch the agent learn of its inbox by its row.
   }
 }
-
-export const scratchOf = (home: string, chatId: string, agentId: string): string =>
-  join(scratchOfChat(home, chatId), agentId);

@@ -1,4 +1,7 @@
-/** Bounds how many sub-agents of a chat work at once. */
+/**
+ * A semaphore that bounds how many sub-agents of a chat work at once. Each run's Activity takes a slot when it has
+ * work, and gives it up when it only waits, so a tree cannot deadlock at any limit.
+ */
 export class Slots {
   readonly #holders = new Set<object>();
   /** Those that have worked before go first, so that begun work finishes before more begins. */

@@ -1,22 +1,13 @@
 import type { Agent, ModelSource } from '../../protocol/agent.ts';
 import type { Definition } from '../../protocol/definition.ts';
-import { messageOf, UserError } from '../../protocol/errors.ts';
-import { EFFORTS, type Effort, type Model, type Speed } from '../../protocol/model.ts';
+import { NotInstalled, UserError } from '../../protocol/errors.ts';
+import { EFFORTS, type Effort, type Model } from '../../protocol/model.ts';
 import type { Settings } from '../../protocol/settings.ts';
-import type { Session } from '../chat/session.ts';
-import type { Run } from '../run/run.ts';
-import { ownProvider, whyClosed, whyNotPicked } from './consent.ts';
+import type { ChatHandle, RunHandle } from '../seam/handles.ts';
+import type { Task } from '../seam/values.ts';
+import { ownProvider, whyForbidden, whyNotPicked } from './consent.ts';
 
-export interface ModelWish {
-  /** The model that the task asked for, and the one that its call did. */
-  task?: string;
-  call?: string;
-  thinking?: Effort | 'inherit';
-  speed?: Speed;
-  fork: boolean;
-}
-
-export interface ModelChoice extends Pick<Agent, 'modelSource' | 'effort' | 'speed'> {
+interface ModelChoice extends Pick<Agent, 'modelSource' | 'effort' | 'speed'> {
   model: Model;
   /** Why it is not the model that was asked for. */
   note?: string;
@@ -25,27 +16,27 @@ export interface ModelChoice extends Pick<Agent, 'modelSource' | 'effort' | 'spe
 const LISTED_FOR_EACH_PROVIDER = 12;
 
 /** The task's request, the call's, the narrowest override, the definition, and else the parent's model. */
-export function chooseModel(parent: Run, definition: Definition, wish: ModelWish): ModelChoice {
-  const settings = parent.session.settings();
-  const chosen = pickModel(parent, definition, wish);
+export function chooseModel(parent: RunHandle, definition: Definition, task: Task): ModelChoice {
+  const settings = parent.chat.settings();
+  const chosen = pickModel(parent, definition, task);
   const { effort, speed, model } = parent.agent;
-  if (wish.fork && chosen.model.ref === model) return { ...chosen, effort, speed };
+  if (task.fork && chosen.model.ref === model) return { ...chosen, effort, speed };
   const { provider, fast } = chosen.model;
   const mayBeFast = fast && settings.get(`providers.${provider}.subagentSpeed`) === 'fast';
-  const asked = wish.thinking ?? definition.thinking;
+  const asked = task.thinking ?? definition.thinking;
   return {
     ...chosen,
     effort: subAgentEffort(chosen.model, asked === 'inherit' ? (effort ?? 'default') : asked, settings),
-    speed: mayBeFast && wish.speed !== 'standard' ? 'fast' : 'standard',
+    speed: mayBeFast && task.speed !== 'standard' ? 'fast' : 'standard',
   };
 }
 
-function pickModel(parent: Run, definition: Definition, wish: ModelWish): Omit<ModelChoice, 'effort' | 'speed'> {
-  const { session } = parent;
-  const settings = session.settings();
+function pickModel(parent: RunHandle, definition: Definition, task: Task): Omit<ModelChoice, 'effort' | 'speed'> {
+  const { chat } = parent;
+  const settings = chat.settings();
   const key = `agents.${definition.name}.model` as const;
-  const override = wish.fork ? undefined : settings.get(key);
-  const request = wish.task ?? wish.call;
+  const override = task.fork ? undefined : settings.get(key);
+  const request = task.model ?? task.callModel;
   const use = (name: string, modelSource: ModelSource, isUsersChoice: boolean, note?: string) => ({
     model: usable(parent, name, isUsersChoice),
     modelSource,
@@ -53,13 +44,13 @@ function pickModel(parent: Run, definition: Definition, wish: ModelWish): Omit<M
   });
 
   const isPinned = override && settings.get(`agents.${definition.name}.pinned`);
-  if (request && !isPinned) return use(request, wish.task ? 'task' : 'call', false);
+  if (request && !isPinned) return use(request, task.model ? 'task' : 'call', false);
   if (override) {
     const note = request && `${request} was asked for, but the user has pinned this role's model.`;
     return use(override, settings.source(key), true, note);
   }
   let note: string | undefined;
-  for (const name of definition.model && !wish.fork ? [definition.model, ...(definition.fallbackModels ?? [])] : []) {
+  for (const name of definition.model && !task.fork ? [definition.model, ...(definition.fallbackModels ?? [])] : []) {
     try {
       return use(name, 'definition', definition.scope !== 'project' || settings.trusted, note);
     } catch (error) {
@@ -74,25 +65,25 @@ class UnusableModel extends UserError {
   constructor(
     name: string,
     readonly why: string,
-    session: Session,
+    chat: ChatHandle,
   ) {
-    super(`The model "${name}" cannot be used: ${why}. Valid: ${listModels(session, whyNotPicked)}.`);
+    super(`The model "${name}" cannot be used: ${why}. Valid: ${listModels(chat, whyNotPicked)}.`);
   }
 }
 
-function usable({ session, agent }: Run, name: string, isUsersChoice: boolean): Model {
+function usable({ chat, agent }: RunHandle, name: string, isUsersChoice: boolean): Model {
   const [near] = agent.model.split('/');
   let model: Model;
   try {
-    model = session.services.models.resolve(name === 'inherit' ? agent.model : name, session.settings(), near);
+    model = chat.services.models.resolve(name === 'inherit' ? agent.model : name, chat.settings(), near);
   } catch (error) {
-    const missing = messageOf(error).includes('coppice add') ? messageOf(error) : 'no connected provider has it';
-    if (error instanceof UserError) throw new UnusableModel(name, missing, session);
+    const missing = error instanceof NotInstalled ? error.message : 'no connected provider has it';
+    if (error instanceof UserError) throw new UnusableModel(name, missing, chat);
     throw error;
   }
-  if (model.provider === ownProvider(session)) return model;
-  const why = (isUsersChoice || model.provider === near ? whyClosed : whyNotPicked)(session, model.provider);
-  if (why) throw new UnusableModel(name, why, session);
+  if (model.provider === ownProvider(chat)) return model;
+  const why = (isUsersChoice || model.provider === near ? whyForbidden : whyNotPicked)(chat, model.provider);
+  if (why) throw new UnusableModel(name, why, chat);
   return model;
 }
 
@@ -124,19 +115,19 @@ function shortList(refs: string[]): string[] {
   return [...families.values()].slice(-LISTED_FOR_EACH_PROVIDER);
 }
 
-function listModels(session: Session, whyNot: typeof whyClosed): string {
-  const own = ownProvider(session);
-  const models = session.services.models.list(session.settings());
+function listModels(chat: ChatHandle, whyNot: typeof whyForbidden): string {
+  const own = ownProvider(chat);
+  const models = chat.services.models.list(chat.settings());
   const open = [...new Set(models.map(({ provider }) => provider))].filter(
-    (name) => name === own || !whyNot(session, name),
+    (name) => name === own || !whyNot(chat, name),
   );
   const refsAt = (name: string): string[] => models.filter(({ provider }) => provider === name).map(({ ref }) => ref);
   return ['inherit', ...open.flatMap((name) => shortList(refsAt(name)))].join(', ');
 }
 
 /** What `delegate` says of its `model` argument. It must not change from turn to turn. */
-export function modelChoices(session: Session): string {
-  const settings = session.settings();
+export function describeModels(chat: ChatHandle): string {
+  const settings = chat.settings();
   const onlyIfNamed = settings.get('otherProviders.enabled') && !settings.get('otherProviders.automatic');
-  return `Leave out unless there is a reason. One of: ${listModels(session, whyClosed)}.${onlyIfNamed ? ' Use another provider only if the user named it.' : ''}`;
+  return `Leave out unless there is a reason. One of: ${listModels(chat, whyForbidden)}.${onlyIfNamed ? ' Use another provider only if the user named it.' : ''}`;
 }

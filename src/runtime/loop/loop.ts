@@ -1,143 +1,194 @@
 import type { FailReason } from '../../protocol/agent.ts';
-import { type Model, NO_USAGE } from '../../protocol/model.ts';
-import { Calls } from '../calls/calls.ts';
+import { NO_USAGE } from '../../protocol/model.ts';
 import { dismissQuestions } from '../delegation/questions.ts';
-import { chatPrefix } from '../launch/chat.ts';
 import { consentedModel } from '../launch/consent.ts';
-import { closing, NUDGES } from '../prompts.ts';
-import { Failure } from '../run/failure.ts';
+import { Context } from '../record/context.ts';
+import { chatPrompt, closing, NUDGES } from '../record/prompts.ts';
+import { sendBack } from '../run/review.ts';
 import type { Run } from '../run/run.ts';
-import type { Engine, Verdict } from '../services.ts';
-import { accept, continueReply } from './acceptance.ts';
-import { Context } from './context.ts';
-import { failureOf } from './model-call.ts';
+import { Failure } from '../seam/errors.ts';
+import type { Verdict } from '../seam/values.ts';
+import { toFailure } from './model-call.ts';
+import { type Action, limitReached, nextAction, type Situation } from './next-action.ts';
 import { step } from './step.ts';
-import { compactAll, makeRoom } from './window.ts';
+import { compactAll, fitWindow } from './window.ts';
+
+const CONTINUE_CUT_REPLY = {
+  feedback: NUDGES.cut,
+  failure: { reason: 'output_limit', detail: "Its answer was still cut by the model's output limit.", chances: 8 },
+} as const;
 
 /** The built-in engine: one loop for a chat's own agent and every sub-agent. */
-export const builtInEngine: Engine = { run: (run) => new Loop(run).toEnd() };
+export async function runLoop(run: Run): Promise<Verdict> {
+  const loop = new Loop(run);
+  const unsubscribe = run.subscribe((entry) => (entry.kind === 'epoch' ? loop.readContext() : loop.context.add(entry)));
+  try {
+    return await loop.toEnd();
+  } finally {
+    unsubscribe();
+  }
+}
 
-/** Each pass reads the record and does the one thing that is due, so a restart can enter at any point. */
+/**
+ * Each pass looks at the record, asks `nextAction` what is due, and does that one thing. Its only state of its own is
+ * whether the user has interrupted it, so a restart can enter at any point.
+ */
 class Loop {
-  #context: Context;
-  /** After an interruption, the model stays silent until there is mail. */
-  #hushed = false;
+  context!: Context;
+  #interrupted = false;
 
   constructor(private readonly run: Run) {
-    const read = (): Context => new Context(run.session, run.agent.id, run.prefixId);
-    this.#context = read();
-    run.onEntry = (entry) => {
-      if (entry.kind === 'epoch') this.#context = read();
-      else this.#context.add(entry);
-    };
+    this.readContext();
+  }
+
+  readContext(): void {
+    const { chat, agent, prefixId } = this.run;
+    this.context = new Context(chat, agent.id, prefixId);
   }
 
   async toEnd(): Promise<Verdict> {
     const { run } = this;
-    await this.#takeUp();
-    for (;;) {
-      if (run.recoverFromCut() && !run.goesOn) this.#hushed = true;
+    let verdict = run.hooks.some((hooks) => hooks.isReviewing?.()) ? await run.review() : undefined;
+    if (!verdict) await this.#recover();
+    while (!verdict) {
+      if (run.resetReplySignal() === 'interrupt') this.#interrupted = true;
       try {
-        const verdict = await this.#pass();
-        if (verdict) return verdict;
+        verdict = await this.#perform(nextAction(this.#situation()));
       } catch (error) {
-        if (error instanceof Failure && error.reason === 'budget' && this.#canSummarise)
-          this.#close('budget', error.message);
-        else if (error instanceof Failure)
-          return this.#closed ?? { state: 'failed', reason: error.reason, detail: error.message };
+        if (error instanceof Failure) verdict = this.#fail(error);
         else if (!run.signal.aborted) throw error;
       }
     }
+    return verdict;
   }
 
-  /** Goes on from the last committed step. */
-  async #takeUp(): Promise<void> {
+  #situation(): Situation {
+    const { state, inbox, children, timedOut } = this.run;
+    return {
+      hasSummarised: Boolean(state.closing?.asked),
+      lastFinish: state.lastStep?.finish,
+      hasReplied: state.modelCalls > 0,
+      hitOutputLimit: state.hitOutputLimit,
+      awaitsReply: this.context.awaitsReply,
+      isInterrupted: this.#interrupted,
+      isTimedOut: timedOut !== undefined,
+      hasMail: !inbox.isEmpty,
+      hasLiveChildren: children.live.size > 0,
+    };
+  }
+
+  /** Returns a verdict if the action ends the run. */
+  async #perform(action: Action): Promise<Verdict | undefined> {
     const { run } = this;
-    const { tally, agent } = run;
-    const isNewRun = tally.last?.kind === 'ending';
-    if (tally.midReply) {
+    switch (action) {
+      case 'readMail':
+        run.inbox.read();
+        this.#interrupted = false;
+        return undefined;
+      case 'callModel':
+        await this.#callModel();
+        return undefined;
+      case 'waitForChildren':
+        dismissQuestions(run);
+        await run.waiting({ reason: 'children' }, run.nextChange());
+        return undefined;
+      case 'askToContinue':
+        sendBack(run, CONTINUE_CUT_REPLY);
+        return undefined;
+      case 'askToResume':
+        this.#tell(NUDGES.resumed);
+        return undefined;
+      case 'review': {
+        const verdict = await run.review();
+        const hasMoreToDo = !run.inbox.isEmpty || run.children.live.size > 0;
+        return verdict?.state === 'completed' && hasMoreToDo ? undefined : verdict;
+      }
+      case 'endAtLimit':
+        return this.#limitVerdict();
+      case 'endRefused':
+        throw new Failure('refused', 'The model refused to go on.');
+      case 'endInterrupted':
+        return { state: 'stopped', reason: 'user' };
+    }
+  }
+
+  /** Goes on from the last committed step: closes a reply that a crash cut, and answers the calls that are open. */
+  async #recover(): Promise<void> {
+    const { run } = this;
+    const { state, agent } = run;
+    const isNewRun = state.last?.kind === 'ending';
+    if (state.midReply) {
       const usage = { ...NO_USAGE, modelCalls: 1 };
       run.append({ kind: 'step', finish: 'broken', model: agent.model, usage, startedAt: agent.activeAt });
     }
-    await run.session.tools.prepare(run);
-    const calls = new Calls(run);
-    const open = [...tally.open.values()];
-    for (const call of open) calls.start(call);
-    await calls.finish();
-    if (open.length > 0) run.session.approvals.withdrawAllOf(agent.id);
-    if (run.stopping) return;
-    if (isNewRun && tally.wasClosed) run.nudge(NUDGES.reopened);
-    if (isNewRun && !this.#context.awaitsReply && run.inbox.length + run.children.size === 0) run.nudge(NUDGES.resumed);
-    // A chat outlasts edits to its instructions, roles and settings, so each turn takes them up.
-    if (!agent.parentId && (isNewRun || !this.#context.prefixId)) {
-      const prefix = await chatPrefix(run.session);
-      if (prefix !== this.#context.prefixId) run.append({ kind: 'epoch', model: agent.model, prefix });
+    await run.tools.load();
+    if (state.open.size > 0) {
+      const batch = run.tools.batch();
+      for (const call of [...state.open.values()]) batch.start(call);
+      await batch.finish();
+      run.chat.approvals.withdrawAbandoned(agent.id);
     }
+    if (run.isEnding) return;
+    if (isNewRun && state.wasClosed) this.#tell(NUDGES.reopened);
+    const hasNothingToHear = !this.context.awaitsReply && run.inbox.isEmpty && run.children.live.size === 0;
+    if (isNewRun && hasNothingToHear) this.#tell(NUDGES.resumed);
+    if (!agent.parentId && (isNewRun || !this.context.prefixId)) await this.#refreshChatPrefix();
   }
 
-  async #pass(): Promise<Verdict | undefined> {
+  /** A chat outlasts edits to its instructions, roles and settings, so each turn takes them up. */
+  async #refreshChatPrefix(): Promise<void> {
+    const { chat, agent, hooks, tools } = this.run;
+    const { agents: roles } = await chat.services.definitions(chat.folder);
+    const prompts = [chatPrompt(chat.info), ...hooks.map((each) => each.prompt?.() ?? '')];
+    const prefix = chat.prefixes.save(prompts, tools.offered(), roles);
+    if (prefix !== this.context.prefixId) this.run.append({ kind: 'epoch', model: agent.model, prefix });
+  }
+
+  /** Calls the model and runs its tools, unless the request must first be rebuilt or made to fit. */
+  async #callModel(): Promise<void> {
     const { run } = this;
-    const { tally } = run;
-    if (tally.closing?.asked) return this.#closed;
-    if (tally.modelCalls > 0 && tally.lastStep?.finish === 'refused')
-      throw new Failure('refused', 'The model refused to go on.');
-    if (tally.wasCut && !this.#hushed) continueReply(run);
-    if (run.inbox.length > 0) {
-      run.readMail();
-      this.#hushed = false;
+    const { chat, state } = run;
+    const model = await chat.services.models.measured(await consentedModel(run), chat.settings());
+    if (model.contextWindow !== run.agent.contextWindow) run.update({ contextWindow: model.contextWindow });
+    const { model: lastModel, prefixId, swept } = this.context;
+    if (swept || (lastModel && lastModel !== model.ref)) {
+      run.append({ kind: 'epoch', model: model.ref, prefix: prefixId });
+      return;
     }
-    if ((this.#context.awaitsReply && !this.#hushed) || run.overdue) return this.#speak();
-    dismissQuestions(run);
-    if (run.children.size > 0) return void (await run.activity.waiting({ reason: 'children' }, run.nextChange()));
-    if (this.#hushed) return { state: 'stopped', reason: 'user' };
-    if (tally.lastStep?.finish === 'stopped') return void run.nudge(NUDGES.resumed);
-    const verdict = await accept(run);
-    return run.inbox.length + run.children.size === 0 ? verdict : undefined;
+    const { modelCalls, toolCalls, loopDetector } = state;
+    const used = { modelCalls, toolCalls, timedOut: run.timedOut, isLooping: loopDetector.verdict === 'end' };
+    const limit = !state.closing && limitReached(used, run.launch.limits);
+    if (limit) this.#askForSummary(limit.reason, limit.detail);
+    if (await fitWindow(run, this.context, model)) return;
+
+    const { failure } = await step(run, this.context, model);
+    if (failure?.kind === 'overflow') return compactAll(run, this.context, model, toFailure(failure));
+    if (failure) throw toFailure(failure);
+    const isRepeating = state.loopDetector.verdict === 'nudge';
+    if (isRepeating && !state.closing && this.context.awaitsReply) this.#tell(NUDGES.repeating);
   }
 
-  async #speak(): Promise<undefined> {
-    const { run } = this;
-    const model = await run.session.services.models.measured(await consentedModel(run), run.session.settings());
-    run.agent.contextWindow = model.contextWindow;
-    const { model: lastModel, prefixId, swept } = this.#context;
-    if (swept || (lastModel && lastModel !== model.ref))
-      return void run.append({ kind: 'epoch', model: model.ref, prefix: prefixId });
-    if (!run.tally.closing) this.#checkLimits();
-    if (await makeRoom(run, this.#context, model)) return;
-    await this.#step(model);
+  /** A spent budget still leaves room for a summary, so that failure ends the run only after one. */
+  #fail({ reason, message }: Failure): Verdict | undefined {
+    const { state } = this.run;
+    if (reason === 'budget' && !state.closing && state.modelCalls > 0) {
+      this.#askForSummary(reason, message);
+      return undefined;
+    }
+    return this.#limitVerdict() ?? { state: 'failed', reason, detail: message };
   }
 
-  async #step(model: Model): Promise<void> {
-    const { run } = this;
-    const { failure } = await step(run, this.#context, model);
-    if (failure?.kind === 'overflow') return compactAll(run, this.#context, model, failureOf(failure));
-    if (failure) throw failureOf(failure);
-    if (run.tally.circles.verdict === 'nudge' && !run.tally.closing && this.#context.awaitsReply)
-      run.nudge(NUDGES.circles);
+  #tell(text: string): void {
+    this.run.append({ kind: 'message', from: 'runtime', text });
   }
 
-  #checkLimits(): void {
-    const { tally, launch, overdue } = this.run;
-    const { modelCalls = Infinity, toolCalls = Infinity } = launch.limits ?? {};
-    if (overdue) this.#close('time_limit', overdue);
-    else if (tally.modelCalls + 1 >= modelCalls)
-      this.#close('call_limit', `It reached its limit of ${modelCalls} model calls.`);
-    else if (tally.toolCalls >= toolCalls)
-      this.#close('call_limit', `It reached its limit of ${toolCalls} tool calls.`);
-    else if (tally.circles.verdict === 'end') this.#close('loop', 'It kept repeating the same calls.');
+  /** Makes the next model call the last. */
+  #askForSummary(reason: FailReason, detail: string): void {
+    this.run.append({ kind: 'message', from: 'runtime', text: closing(detail), about: reason, closing: detail });
   }
 
-  /** Makes the next call the last, and has it ask for a summary. */
-  #close(reason: FailReason, detail: string): void {
-    this.run.nudge(closing(detail), { about: reason, closing: detail });
-  }
-
-  get #canSummarise(): boolean {
-    return !this.run.tally.closing && this.run.tally.modelCalls > 0;
-  }
-
-  get #closed(): Verdict | undefined {
-    const { closing } = this.run.tally;
+  #limitVerdict(): Verdict | undefined {
+    const { closing } = this.run.state;
     return closing && { state: 'failed', reason: closing.reason, detail: closing.detail };
   }
 }

@@ -2,8 +2,8 @@ import type { FailureKind, ModelRequest, Reply, ReplyListener } from '../../mode
 import type { FailReason } from '../../protocol/agent.ts';
 import { type Finish, type Model, totalTokens, type Usage } from '../../protocol/model.ts';
 import type { Sent } from '../../protocol/record.ts';
-import { Failure } from '../run/failure.ts';
 import type { Run } from '../run/run.ts';
+import { Failure } from '../seam/errors.ts';
 
 const REASONS: Partial<Record<FailureKind, FailReason>> = {
   out_of_funds: 'out_of_funds',
@@ -12,10 +12,10 @@ const REASONS: Partial<Record<FailureKind, FailReason>> = {
 };
 const LARGEST_OUTPUT = 64_000;
 
-export const failureOf = ({ kind, message }: NonNullable<Reply['failure']>): Failure =>
+export const toFailure = ({ kind, message }: NonNullable<Reply['failure']>): Failure =>
   new Failure(REASONS[kind] ?? 'error', message);
 
-interface Call extends Pick<ModelRequest, 'prefix' | 'messages'>, Pick<ReplyListener, 'delta' | 'block'> {
+interface ModelCall extends Pick<ModelRequest, 'prefix' | 'messages'>, Pick<ReplyListener, 'delta' | 'block'> {
   model: Model;
   inputTokens: number;
   purpose?: 'compaction';
@@ -25,19 +25,19 @@ interface Call extends Pick<ModelRequest, 'prefix' | 'messages'>, Pick<ReplyList
 }
 
 /** One model call: within the budget, holding a slot, and on record as a step for each attempt. */
-export async function callModel(run: Run, call: Call): Promise<Reply> {
-  const { session, agent, activity } = run;
+export async function callModel(run: Run, call: ModelCall): Promise<Reply> {
+  const { chat, agent } = run;
   const { model, prefix, messages, inputTokens, purpose, whole } = call;
-  const upTo = run.tally.last?.id ?? 0;
+  const upTo = run.state.last?.id ?? 0;
   await run.committed();
   const left = model.contextWindow - inputTokens;
   // The margin for a low estimate must not take all the room that a large window keeps for the reply.
   const room = Math.floor(left - Math.min(inputTokens * 0.05, left / 2));
-  const reserved = await session.budget.reserve(run, model, {
+  const reserved = await chat.budget.reserve(run, model, {
     input: inputTokens,
     maxOutput: Math.max(256, Math.min(model.maxOutput, LARGEST_OUTPUT, room)),
-    closing: Boolean(run.tally.closing),
-    takesAll: !run.tally.closing && (run.tally.lastStep?.finish === 'length' || purpose === 'compaction'),
+    closing: Boolean(run.state.closing),
+    takesAll: !run.state.closing && (run.state.lastStep?.finish === 'length' || purpose === 'compaction'),
   });
   if (typeof reserved === 'string') throw new Failure('budget', reserved);
   const { maxOutput, stands, release } = reserved;
@@ -48,7 +48,7 @@ export async function callModel(run: Run, call: Call): Promise<Reply> {
     call.attemptEnded(last);
     run.append({ kind: 'step', finish, model: model.ref, usage, startedAt, purpose, sent });
     sent = undefined;
-    session.budget.charge(run, usage);
+    chat.budget.charge(run, usage);
     startedAt = Date.now();
   };
   const listener: ReplyListener = {
@@ -59,22 +59,22 @@ export async function callModel(run: Run, call: Call): Promise<Reply> {
       if (!agent.untraced) sent = { ...facts, upTo, maxOutput, window: model.contextWindow, effort, fast, whole };
     },
     delta: call.delta,
-    block: (block) => session.unlessHalted(() => call.block(block)),
+    block: (block) => chat.unlessHalted(() => call.block(block)),
     retry: (cause, usage) =>
-      session.unlessHalted(() => {
+      chat.unlessHalted(() => {
         record('broken', usage, false);
         run.append({ kind: 'note', text: `Trying again: ${cause}` });
         // Begun afresh, the call must reserve again.
-        if (totalTokens(usage) > 0 && !stands()) run.restartReply();
+        if (totalTokens(usage) > 0 && !stands()) run.abortReply('restart');
       }),
-    pause: (pause, over) => activity.pausing(pause.reason === 'rate_limit' ? pause : undefined, over),
+    pause: (pause, over) => run.pausing(pause.reason === 'rate_limit' ? pause : undefined, over),
   };
   const request = { agent: agent.id, model, effort: agent.effort, speed: agent.speed, prefix, messages, maxOutput };
 
   try {
-    const reply = await activity.working(() => {
+    const reply = await run.working(() => {
       startedAt = Date.now();
-      return session.services.models.reply(request, listener, run.signal, () => session.settings());
+      return chat.services.models.reply(request, listener, run.signal, () => chat.settings());
     });
     record(reply.finish, reply.usage, true);
     return reply;

@@ -1,16 +1,16 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Message } from '../../models/types.ts';
+import type { Message, Part } from '../../models/types.ts';
 import { formatTokens } from '../../protocol/format.ts';
 import type { Model } from '../../protocol/model.ts';
 import { listChildren } from '../delegation/roster.ts';
-import { NUDGES } from '../prompts.ts';
-import { Failure } from '../run/failure.ts';
+import type { Context } from '../record/context.ts';
+import { estimateTokens, overflowPath, overflows } from '../record/messages.ts';
+import { NUDGES } from '../record/prompts.ts';
+import { escapeImpersonation, excerpt, fromRuntime } from '../record/render.ts';
 import type { Run } from '../run/run.ts';
-import { excerpt, fromRuntime } from '../wording.ts';
-import type { Context } from './context.ts';
-import { estimateTokens, overflowPath, overflows } from './messages.ts';
-import { callModel, failureOf } from './model-call.ts';
+import { Failure } from '../seam/errors.ts';
+import { callModel, toFailure } from './model-call.ts';
 
 const SHORTEST_EXCERPT = 80;
 /** Excerpts fill only this much of the room that is left, so that the next steps have some too. */
@@ -19,7 +19,7 @@ const EXCERPT_SHARE = 0.7;
 const WORTH_SUMMARISING = 0.2;
 
 /** The largest request that leaves room for a reply. */
-const limitOf = ({ contextWindow, maxOutput }: Model): number =>
+const inputLimit = ({ contextWindow, maxOutput }: Model): number =>
   contextWindow - Math.min(maxOutput, 32_000, Math.floor(contextWindow / 5));
 
 /** The largest whole number from `low` to `high` that fits, if any does. */
@@ -34,8 +34,8 @@ function largest(low: number, high: number, fits: (value: number) => boolean): n
 }
 
 /** Takes one measure towards a request that fits the window. Returns false if it fits already. */
-export async function makeRoom(run: Run, context: Context, model: Model): Promise<boolean> {
-  const limit = limitOf(model);
+export async function fitWindow(run: Run, context: Context, model: Model): Promise<boolean> {
+  const limit = inputLimit(model);
   if (context.tokens() <= limit) return false;
   const historyTokens = context.tokensBefore(context.tail.index) - context.prefixTokens;
   if (context.tail.index > 1 && historyTokens > model.contextWindow * WORTH_SUMMARISING) {
@@ -52,7 +52,7 @@ export async function makeRoom(run: Run, context: Context, model: Model): Promis
 
 function cutUnsent(run: Run, context: Context, chars: number): void {
   for (const entry of context.unsent.filter((each) => overflows(each, chars))) {
-    const path = overflowPath(run.session, entry);
+    const path = overflowPath(run.chat, entry);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, entry.text);
   }
@@ -74,12 +74,14 @@ export async function compactAll(run: Run, context: Context, model: Model, refus
   await compact(run, context, model, undefined);
 }
 
+const partText = (part: Part): string => (part.kind === 'text' ? part.text : '(image)');
+
 /** The same conversation as one message, with each piece cut so that all of it fits. */
 function shrink(messages: Message[], tokens: number): Message[] {
   const pieces = messages.flatMap((message): string[] => {
-    if (message.role === 'tool') return message.results.map(({ tool, text }) => `Result of ${tool}: ${text}`);
-    if (message.role === 'user')
-      return message.parts.map((part) => `Message: ${'text' in part ? part.text : '(image)'}`);
+    if (message.role === 'tool')
+      return message.results.flatMap(({ tool, parts }) => parts.map((part) => `Result of ${tool}: ${partText(part)}`));
+    if (message.role === 'user') return message.parts.map((part) => `Message: ${partText(part)}`);
     return message.blocks.flatMap((block) =>
       block.kind === 'call'
         ? `You called ${block.tool} ${block.input}`
@@ -102,9 +104,9 @@ export function summaryRequest(
   model: Model,
   whole = false,
 ): { history: Message[]; messages: Message[]; inputTokens: number } {
-  const limit = limitOf(model);
+  const limit = inputLimit(model);
   const history = whole
-    ? shrink([...context.messages, ...context.wordUnsent()], Math.min(limit, context.tokens()) / 2)
+    ? shrink([...context.messages, ...context.renderUnsent()], Math.min(limit, context.tokens()) / 2)
     : context.messages.slice(0, context.tail.index);
   const estimate = (messages: Message[]): number => context.prefixTokens + estimateTokens(messages);
   const tokens = whole ? estimate(history) : context.tokensBefore(context.tail.index);
@@ -116,12 +118,16 @@ export function summaryRequest(
 
 /** Replaces the history with the model's own notes. The task and the children are written in by the runtime. */
 async function compact(run: Run, context: Context, model: Model, keepFrom?: number): Promise<void> {
-  const limit = limitOf(model);
+  const limit = inputLimit(model);
   const whole = keepFrom === undefined || undefined;
   const { history, messages, inputTokens } = summaryRequest(context, model, whole);
   let notes = '';
   const reply = await callModel(run, {
-    ...{ model, messages, whole, purpose: 'compaction', prefix: run.session.prefixes.get(context.prefixId) },
+    model,
+    messages,
+    whole,
+    purpose: 'compaction',
+    prefix: run.chat.prefix(context.prefixId),
     inputTokens,
     delta() {},
     block(block) {
@@ -133,8 +139,8 @@ async function compact(run: Run, context: Context, model: Model, keepFrom?: numb
   });
   run.signal.throwIfAborted();
   if (reply.failure?.kind === 'overflow' && history.length > 1)
-    return compactAll(run, context, model, failureOf(reply.failure));
-  if (reply.failure) throw failureOf(reply.failure);
+    return compactAll(run, context, model, toFailure(reply.failure));
+  if (reply.failure) throw toFailure(reply.failure);
 
   const room = Math.floor(limit / 2); // In characters, so about a seventh of the window.
   // A model that wrote no notes is given the end of the conversation itself.
@@ -145,7 +151,7 @@ async function compact(run: Run, context: Context, model: Model, keepFrom?: numb
   const summary = [
     fromRuntime(children ? `${intro}\n\nYour sub-agents; do not start these tasks again:\n${children}` : intro),
     fromRuntime(`${run.agent.parentId ? 'Your task' : "The user's latest request"} and any later messages, unchanged:`),
-    excerpt(run.tally.task, room * 2, 'the rest did not fit'),
+    escapeImpersonation(excerpt(run.state.task, room * 2, 'the rest did not fit')),
   ].join('\n');
   run.append({ kind: 'epoch', model: model.ref, prefix: context.prefixId, summary, keepFrom });
 }

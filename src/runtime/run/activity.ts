@@ -1,29 +1,20 @@
-import type { Agent, LiveState, WaitReason } from '../../protocol/agent.ts';
+import type { Agent, LiveState } from '../../protocol/agent.ts';
 import type { Slots } from '../chat/slots.ts';
-
-export interface Wait {
-  reason: WaitReason;
-  detail?: string;
-  until?: number;
-}
+import { LONGEST_TIMER_MS } from '../chat/timers.ts';
+import type { Wait } from '../seam/values.ts';
 
 interface Owner {
-  agent: Agent;
+  agent: Readonly<Agent>;
   signal: AbortSignal;
-  save(): void;
+  update(changes: Partial<Agent>): void;
   /** Its working time has run out. */
-  expire(): void;
+  timeOut(): void;
 }
-
-/** `setTimeout` fires at once beyond this. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-export const afterHours = (hours: number, act: () => void): NodeJS.Timeout =>
-  setTimeout(act, Math.min(hours * 3.6e6, LONGEST_TIMER_MS));
 
 /**
  * Derives a run's state, slot and clock from what it is doing. A run keeps its slot from step to step, and gives it
- * up only when all that it has under way is a wait.
+ * up only when all that it has under way is a wait. So it is `queued` for a slot, `running` with the clock on, or
+ * `waiting`. Its Run is the only caller.
  */
 export class Activity {
   #busy = 0;
@@ -46,18 +37,18 @@ export class Activity {
       return await work();
     } finally {
       this.#busy--;
-      this.#review();
+      this.#releaseIfOnlyWaiting();
     }
   }
 
   async waiting<Value>(wait: Wait, over: Promise<Value>): Promise<Value> {
     this.#waits.add(wait);
-    this.#review();
+    this.#releaseIfOnlyWaiting();
     try {
       return await over;
     } finally {
       this.#waits.delete(wait);
-      this.#review();
+      this.#releaseIfOnlyWaiting();
     }
   }
 
@@ -82,7 +73,7 @@ export class Activity {
     this.#enter('running');
   }
 
-  #review(): void {
+  #releaseIfOnlyWaiting(): void {
     if (this.#busy > 0 || this.#waits.size === 0 || this.owner.signal.aborted) return;
     this.slots?.release(this);
     // A question to the user matters more than any other wait.
@@ -96,26 +87,25 @@ export class Activity {
     if (agent.state === state && agent.reason === wait?.reason && agent.until === wait?.until) return;
     if (state === 'running') this.#startClock();
     else this.#stopClock();
-    Object.assign(agent, { state, reason: wait?.reason, detail: wait?.detail, until: wait?.until });
-    this.owner.save();
+    this.owner.update({ state, reason: wait?.reason, detail: wait?.detail, until: wait?.until });
   }
 
   #startClock(): void {
     const { agent } = this.owner;
-    agent.workingSince = Date.now();
+    this.owner.update({ workingSince: Date.now() });
     const left = this.allowedMs - agent.workedMs;
     if (left > LONGEST_TIMER_MS) return;
     this.#deadline = setTimeout(() => {
       this.allowedMs = Infinity; // The closing summary has the model's own deadlines.
-      this.owner.expire();
+      this.owner.timeOut();
     }, left);
   }
 
   #stopClock(): void {
     const { agent } = this.owner;
     clearTimeout(this.#deadline);
-    agent.workedMs += Date.now() - (agent.workingSince ?? Date.now());
-    agent.workingSince = undefined;
+    if (!agent.workingSince) return;
+    this.owner.update({ workedMs: agent.workedMs + Date.now() - agent.workingSince, workingSince: undefined });
   }
 
   /** Ends a wait for a slot. One that is held stays held until `close`, while commands wind down. */

@@ -1,187 +1,235 @@
 import { setMaxListeners } from 'node:events';
+import type { Access } from '../../protocol/access.ts';
 import type { Agent, Launch, StopReason } from '../../protocol/agent.ts';
 import { deferred } from '../../protocol/deferred.ts';
 import { clip, describeCall } from '../../protocol/format.ts';
 import { addUsage } from '../../protocol/model.ts';
-import type { Draft, Entry, EntryBody, EntryOf, Mail, QueuedMail, Report } from '../../protocol/record.ts';
+import type { Draft, Entry, EntryBody, EntryOf } from '../../protocol/record.ts';
 import type { Workspace } from '../../tools/workspace.ts';
+import { currentAccess } from '../calls/access.ts';
+import { once } from '../calls/once.ts';
+import { Toolbox } from '../calls/toolbox.ts';
 import type { Session } from '../chat/session.ts';
+import { Inbox } from '../record/inbox.ts';
+import { masked } from '../record/masked.ts';
+import { Notifier } from '../record/notifier.ts';
+import { RunState } from '../record/run-state.ts';
+import { Aborted, type AbortKind } from '../seam/errors.ts';
+import type { RunHooks } from '../seam/feature.ts';
+import type { CallContext, Phase, RunHandle, StepNote } from '../seam/handles.ts';
+import type { Result, Verdict, Wait } from '../seam/values.ts';
 import { Activity } from './activity.ts';
-import { Bell } from './bell.ts';
-import { masked } from './masked.ts';
-import { Tally } from './tally.ts';
+import { Children, type Tree } from './children.ts';
+import { reviewReply } from './review.ts';
 
 const LATEST_CHARS = 100;
 
-/** One activation of an agent: its record, its inbox and its signals, whichever engine drives it. */
-export class Run {
-  readonly children = new Set<Run>();
+/**
+ * One activation of an agent: its record, inbox, children and signal, whichever engine drives it. The Supervisor makes
+ * it and `runLifecycle` moves it through its phases. Only they and the built-in loop see this class; everyone else
+ * holds a RunHandle, which documents the members.
+ */
+export class Run implements RunHandle {
+  readonly inbox: Inbox;
+  readonly children: Children;
+  readonly tools: Toolbox;
   readonly activity: Activity;
-  readonly ended = deferred();
-  inbox: QueuedMail[];
-  /** The chat's, until it has entered its private checkout. */
-  workspace: Workspace;
+  /** Those of the features that it uses, in their order. */
+  readonly hooks: RunHooks[] = [];
+  readonly #ended = deferred();
+  readonly #aborted = new Notifier();
+  readonly #changed = new Notifier();
+  #listeners: ((entry: Entry) => void)[] = [];
+  #phase: Phase = 'starting';
+  #stopReason: StopReason | undefined;
+  #timedOut: string | undefined;
+  #controller = newController();
+  /** The newest reason to abort the reply. While the run is starting it has none, so this waits until it works. */
+  #abortKind: AbortKind | undefined;
+  #workspace: Workspace;
   /** Unmasked, so that a delta costs nothing. It is masked when it is read. */
-  draft: Draft | undefined;
-  /** Set once it is being stopped, or has failed and is winding down. Nothing new starts beneath it. */
-  stopping: StopReason | undefined;
-  /** Wake-ups that came while it was stopping. */
-  afterwards: (() => void)[] = [];
-  /** Whether the last cut of its reply was only to begin another. */
-  goesOn = false;
-  /** Why its time is up. */
-  overdue: string | undefined;
-  /** Its side effects wait for this: the end of the replies that started it and its ancestors. */
-  mayChange: Promise<unknown> | undefined;
-  /** Keeps its delegations in call order. */
-  spawning: Promise<unknown> = Promise.resolve();
-  onEntry: ((entry: Entry) => void) | undefined;
-  /** Set where only an outside engine can stop it. The run goes on until that engine says that it has ended. */
-  askToStop: (() => void) | undefined;
-  #reply = newController();
-  #tally: Tally | undefined;
-  readonly #cut = new Bell();
-  readonly #change = new Bell();
-  readonly #question = new Bell();
+  #draft: Draft | undefined;
+  #state: RunState | undefined;
 
   constructor(
-    readonly session: Session,
+    readonly chat: Session,
+    tree: Tree,
     readonly agent: Agent,
     readonly launch: Launch,
     readonly parent: Run | undefined,
+    readonly sideEffectsAllowed: Promise<unknown> | undefined,
   ) {
-    this.inbox = session.store.records.inbox(agent.id);
-    this.workspace = session.workspace;
-    if (!session.settings().get('traces.capture')) agent.untraced = true;
+    this.#workspace = chat.workspace;
+    this.inbox = new Inbox(chat.store.records, this);
+    this.tools = new Toolbox(this, chat.tools, this.hooks);
+    this.children = new Children(this, chat, tree, (name) => this.tools.find(name) !== undefined);
     const allowedMs = agent.workedMsBefore + (launch.limits?.minutes ?? Infinity) * 60_000;
     const takesSlot = parent && !agent.engine?.native && !agent.unlisted;
-    this.activity = new Activity(this, takesSlot ? session.slots : undefined, allowedMs);
+    this.activity = new Activity(this, takesSlot ? chat.slots : undefined, allowedMs);
   }
 
-  /** Aborts when the run is stopped, and when only its present reply is cut. */
+  // The record
+
+  /** Loaded on first use, so a queued agent costs little. */
+  get state(): RunState {
+    this.#state ??= new RunState(this.agent.depth > 0, this.chat.store.records.page(this.agent.id));
+    return this.#state;
+  }
+
+  get prefixId(): string {
+    return this.state.prefix ?? this.launch.prefix;
+  }
+
+  append<Body extends EntryBody>(body: Body): Body & Entry {
+    const { agent, state, chat } = this;
+    const entry = chat.store.records.append(agent.id, masked(body, chat.secrets()) as Body);
+    this.update(rowChanges(agent, entry));
+    state.add(entry);
+    for (const listener of this.#listeners) listener(entry);
+    return entry;
+  }
+
+  /** Calls the listener with each new entry, until the function that it returns is called. */
+  subscribe(listener: (entry: Entry) => void): () => void {
+    this.#listeners.push(listener);
+    return () => {
+      this.#listeners = this.#listeners.filter((each) => each !== listener);
+    };
+  }
+
+  update(changes: Partial<Agent>): void {
+    Object.assign(this.agent, changes);
+    this.chat.unlessHalted(() => this.chat.store.agents.save(this.agent));
+  }
+
+  get draft(): Draft | undefined {
+    return this.#draft;
+  }
+
+  setDraft(draft: Draft | undefined): void {
+    this.#draft = draft;
+    if (draft) this.chat.services.onDelta(this.agent.id);
+  }
+
+  committed(): Promise<void> {
+    return this.chat.store.db.committed();
+  }
+
+  once(key: string, note: StepNote, work: (context: CallContext) => Promise<Result>): Promise<EntryOf<'result'>> {
+    return once(this, key, note, work);
+  }
+
+  review(): Promise<Verdict | undefined> {
+    return reviewReply(this, this.hooks);
+  }
+
+  // Where it works, and what it may do there
+
+  get workspace(): Workspace {
+    return this.#workspace;
+  }
+
+  setWorkspace(workspace: Workspace): void {
+    this.#workspace = workspace;
+  }
+
+  access(): Access {
+    return currentAccess(this.launch.access, this.chat.settings());
+  }
+
+  // Working and waiting
+
+  working<Value>(work: () => Value | Promise<Value>): Promise<Value> {
+    return this.activity.working(work);
+  }
+
+  acquireSlot(): Promise<void> {
+    return this.activity.working(() => {});
+  }
+
+  waiting<Value>(wait: Wait, over: Promise<Value>): Promise<Value> {
+    return this.activity.waiting(wait, over);
+  }
+
+  pausing(wait: Wait | undefined, over: Promise<void>): Promise<void> {
+    return this.activity.pausing(wait, over);
+  }
+
+  nextChange(): Promise<void> {
+    return this.#changed.next();
+  }
+
+  notify(): void {
+    this.#changed.notify();
+  }
+
+  // Phases and aborts
+
+  get phase(): Phase {
+    return this.#phase;
+  }
+
+  enter(phase: Phase): void {
+    this.#phase = phase;
+    if (phase === 'working' && this.#abortKind) this.#abort(this.#abortKind);
+    if (phase === 'ended') this.#ended.resolve();
+  }
+
+  get stopReason(): StopReason | undefined {
+    return this.#stopReason;
+  }
+
+  get isEnding(): boolean {
+    return this.#stopReason !== undefined || this.#phase === 'finishing' || this.#phase === 'ended';
+  }
+
+  get timedOut(): string | undefined {
+    return this.#timedOut;
+  }
+
+  get ended(): Promise<void> {
+    return this.#ended.promise;
+  }
+
   get signal(): AbortSignal {
-    return this.#reply.signal;
+    return this.#controller.signal;
   }
 
-  /** Stops it and all beneath it, and drops the wake-ups that waited for them. */
-  abort(reason: StopReason): void {
-    this.afterwards = [];
-    this.stopping ??= reason;
-    this.cutReply();
-    for (const child of this.children) child.abort('ancestor');
+  /** Stops this run alone. The Supervisor sees to those beneath it. */
+  stop(reason: StopReason): void {
+    this.#stopReason ??= reason;
+    this.#abort('stop');
   }
 
-  /** Drops the reply that is under way, and has the model begin it again. */
-  restartReply(): void {
-    this.cutReply();
-    this.goesOn = true;
+  timeOut(why = `It reached its limit of ${this.launch.limits?.minutes} minutes of work.`): void {
+    this.#timedOut = why;
+    this.abortReply('timeout');
   }
 
-  cutReply(): void {
-    this.goesOn = false;
-    this.#reply.abort();
-    this.#cut.ring();
+  abortReply(kind: Exclude<AbortKind, 'stop'>): void {
+    if (this.#phase === 'starting') this.#abortKind = kind;
+    else this.#abort(kind);
+  }
+
+  #abort(kind: AbortKind): void {
+    this.#abortKind = kind;
+    this.#controller.abort(new Aborted(kind));
+    this.#aborted.notify();
     this.activity.cancel();
     this.notify();
   }
 
-  /** Waits for something, but no longer than until `signal` aborts. */
-  async unlessCut(over: Promise<unknown> | undefined): Promise<void> {
-    if (!this.signal.aborted) await Promise.race([over, this.#cut.next()]);
+  resetReplySignal(): AbortKind | undefined {
+    if (!this.signal.aborted) return undefined;
+    if (this.isEnding) this.signal.throwIfAborted();
+    this.#controller = newController();
+    return this.#abortKind;
   }
 
-  /** Lets the run go on after a cut reply. Returns whether there was one; throws if the run itself is stopping. */
-  recoverFromCut(): boolean {
-    if (!this.signal.aborted) return false;
-    if (this.stopping) this.signal.throwIfAborted();
-    this.#reply = newController();
-    return true;
-  }
-
-  expire(why = `It reached its limit of ${this.launch.limits?.minutes} minutes of work.`): void {
-    this.overdue = why;
-    this.restartReply();
-  }
-
-  /** Resolves at the next mail, child's ending or abort. */
-  nextChange(): Promise<void> {
-    return this.#change.next();
-  }
-
-  /** Resolves when a child next asks it something. */
-  nextQuestion(): Promise<void> {
-    return this.#question.next();
-  }
-
-  receive(mail: QueuedMail): void {
-    this.inbox.push(mail);
-    this.notify();
-    if (mail.asker) this.#question.ring();
-  }
-
-  notify(): void {
-    this.#change.ring();
-  }
-
-  /** Loaded on first use, so a queued agent costs little. */
-  get tally(): Tally {
-    this.#tally ??= new Tally(this.agent.depth > 0, this.session.store.records.page(this.agent.id));
-    return this.#tally;
-  }
-
-  /** The stored prompt and tool list that its next request begins with. */
-  get prefixId(): string {
-    return this.tally.prefix ?? this.launch.prefix;
-  }
-
-  append<Body extends EntryBody>(body: Body): Body & Entry {
-    const { agent, tally, session } = this;
-    const entry = session.fenced.records.append(agent.id, masked(body, session.secrets()) as Body);
-    summarise(agent, entry);
-    this.save();
-    tally.add(entry);
-    this.onEntry?.(entry);
-    return entry;
-  }
-
-  /** Coppice's own word to the model. */
-  nudge(text: string, marks?: Pick<Mail, 'about' | 'closing'>): void {
-    this.append({ kind: 'message', from: 'runtime', text, ...marks });
-  }
-
-  save(): void {
-    this.session.unlessHalted(() => this.session.fenced.agents.save(this.agent));
-  }
-
-  committed(): Promise<void> {
-    return this.session.store.db.committed();
-  }
-
-  /** Moves waiting mail into the record. */
-  readMail(wanted: (mail: Mail) => boolean = () => true): EntryOf<'message'>[] {
-    return this.takeMail(wanted).map(({ id: _, ...mail }) => this.append({ kind: 'message', ...mail }));
-  }
-
-  /** Takes mail out of the inbox, here and in the store. */
-  takeMail(wanted: (mail: Mail) => boolean): QueuedMail[] {
-    const taken = this.inbox.filter(wanted);
-    for (const { id } of taken) this.session.fenced.records.withdrawMail(id);
-    this.inbox = this.inbox.filter((mail) => !wanted(mail));
-    return taken;
-  }
-
-  /** Claims these children's unread reports for a call's result, in the children's order. */
-  takeReports(children: Agent[]): Report[] {
-    const order = new Map(children.map((child, index) => [child.id, index]));
-    const place = (report?: Report): number => order.get(report?.agent.id ?? '') ?? -1;
-    const taken = this.inbox.flatMap((mail) => mail.reports?.filter((report) => place(report) >= 0) ?? []);
-    this.inbox = this.inbox.filter((mail) => place(mail.reports?.[0]) < 0);
-    return taken.sort((a, b) => place(a) - place(b));
-  }
-
-  /** Names from the chat down to this agent. */
-  path(): string[] {
-    return this.parent ? [...this.parent.path(), `${this.agent.name} (${this.agent.nickname})`] : ['Chat'];
+  async raceWithAbort(over: Promise<unknown> | undefined): Promise<void> {
+    if (this.signal.aborted)
+      over?.catch(() => {}); // Nobody waits for it now, so its failure must not be fatal.
+    else await Promise.race([over, this.#aborted.next()]);
   }
 }
 
@@ -191,14 +239,19 @@ function newController(): AbortController {
   return controller;
 }
 
-function summarise(agent: Agent, entry: Entry): void {
-  agent.activeAt = entry.at;
-  if (entry.kind === 'step') agent.usage = addUsage(agent.usage, entry.usage);
-  if (entry.kind === 'text')
-    agent.latest = clip(entry.text.trimEnd().slice(-LATEST_CHARS).toWellFormed(), LATEST_CHARS);
-  if (entry.kind === 'call') {
-    const { verb, target } = describeCall(entry.tool, entry.input);
-    agent.latest = clip(`${verb} ${target}`, LATEST_CHARS);
-    agent.toolCalls++;
+/** What a new entry changes in its agent's row. */
+function rowChanges(agent: Agent, entry: Entry): Partial<Agent> {
+  const activeAt = entry.at;
+  switch (entry.kind) {
+    case 'step':
+      return { activeAt, usage: addUsage(agent.usage, entry.usage) };
+    case 'text':
+      return { activeAt, latest: clip(entry.text.trimEnd().slice(-LATEST_CHARS).toWellFormed(), LATEST_CHARS) };
+    case 'call': {
+      const { verb, target } = describeCall(entry.tool, entry.input);
+      return { activeAt, latest: clip(`${verb} ${target}`, LATEST_CHARS), toolCalls: agent.toolCalls + 1 };
+    }
+    default:
+      return { activeAt };
   }
 }

@@ -3,9 +3,9 @@ import { withLock } from '../lock.ts';
 import { pathRules } from '../path-rules.ts';
 import { denies } from '../rules.ts';
 import { KEY_MASK } from '../secrets.ts';
-import type { FileLedger, Tool, ToolContext } from '../types.ts';
+import type { FileLedger, Outcome, Tool, ToolContext } from '../types.ts';
 import type { ResolvedPath } from '../workspace.ts';
-import { fileIntent, resolvePath } from './place.ts';
+import { prepareFileAccess } from './place.ts';
 import { checkSize, contentHash } from './text.ts';
 
 interface Change {
@@ -24,7 +24,7 @@ function stale({ path, shown }: ResolvedPath, now: Buffer | null, files: FileLed
 /** Makes the new content, or throws what the model should mend. */
 type Make<Call> = (call: Call, before: Buffer | null, shown: string) => Change;
 
-async function prepare<Call>(call: Call, make: Make<Call>, place: ResolvedPath, { workspace, files }: ToolContext) {
+async function makeChange<Call>(call: Call, make: Make<Call>, place: ResolvedPath, { workspace, files }: ToolContext) {
   const { path, shown } = place;
   const before = await workspace.read(path);
   if (before && files.seen(path) !== contentHash(before)) {
@@ -39,36 +39,44 @@ async function prepare<Call>(call: Call, make: Make<Call>, place: ResolvedPath, 
   return { before, after, text };
 }
 
+async function writeChange<Call>(
+  call: Call,
+  make: Make<Call>,
+  place: ResolvedPath,
+  context: ToolContext,
+): Promise<Outcome> {
+  const { workspace, files } = context;
+  const { path, shown } = place;
+  const { before, after, text } = await makeChange(call, make, place, context);
+  const saw = { path, stamp: contentHash(after) };
+  if (before?.equals(after)) return { text: `${shown} already has this content.`, saw };
+  context.signal.throwIfAborted();
+  await files.keep(path, before, after);
+  if (!(await workspace.replace(path, before, after))) throw stale(place, await workspace.read(path), files);
+  return place.zone === 'scratch' ? { text, saw } : { text, saw, changed: shown };
+}
+
 /** The one way that a file tool writes: from a fresh read, and after both versions have been kept. */
 export const changingFile = <Call extends { path: string }>(
   name: string,
   make: Make<Call>,
-): Pick<Tool<Call>, 'name' | 'changes' | 'namesChange' | 'intent' | 'run'> => ({
+): Pick<Tool<Call>, 'name' | 'changes' | 'namesChange' | 'prepare'> => ({
   name,
   changes: true,
   namesChange: true,
 
-  async intent(call, context) {
-    const intent = await fileIntent(name, call, call.path, 'write', context);
+  async prepare(call, context) {
+    const { intent, confirm } = await prepareFileAccess(name, call.path, 'write', context);
     // The user is not asked about a change that would then fail.
     if (context.mode === 'ask' && intent.effect === 'change' && !denies(pathRules(context).deny, intent)) {
-      await prepare(call, make, await resolvePath(call, call.path, 'write', context), context);
+      await makeChange(call, make, await confirm(), context);
     }
-    return intent;
-  },
-
-  async run(call, context) {
-    const { workspace, files } = context;
-    const place = await resolvePath(call, call.path, 'write', context);
-    const { path, shown } = place;
-    return withLock(path, async () => {
-      const { before, after, text } = await prepare(call, make, place, context);
-      const saw = { path, stamp: contentHash(after) };
-      if (before?.equals(after)) return { text: `${shown} already has this content.`, saw };
-      context.signal.throwIfAborted();
-      await files.keep(path, before, after);
-      if (!(await workspace.replace(path, before, after))) throw stale(place, await workspace.read(path), files);
-      return place.zone === 'scratch' ? { text, saw } : { text, saw, changed: shown };
-    });
+    return {
+      intent,
+      async execute() {
+        const place = await confirm();
+        return withLock(place.path, () => writeChange(call, make, place, context));
+      },
+    };
   },
 });

@@ -8,11 +8,14 @@ import type { ResolvedPath } from '../workspace.ts';
 
 type Use = 'read' | 'write';
 
-/** Where each call's path led when the gate judged it. An approval can take hours, and a symlink can move meanwhile. */
-const judged = new WeakMap<object, string>();
+interface FileAccess {
+  intent: Intent;
+  /** Resolves the path again. A call may wait long for its turn, and a symlink can move meanwhile. */
+  confirm(): Promise<ResolvedPath>;
+}
 
 /** Resolves a call's path, and refuses what no mode or rule opens. */
-export async function resolvePath(call: object, path: string, use: Use, context: ToolContext): Promise<ResolvedPath> {
+export async function resolvePath(path: string, use: Use, context: ToolContext): Promise<ResolvedPath> {
   const place = await context.workspace.locate(path, pathRules(context));
   if (place.zone === 'secret') {
     throw new UserError(`${place.shown} is closed to agents: it holds credentials or Coppice's data, or is denied.`);
@@ -28,9 +31,6 @@ export async function resolvePath(call: object, path: string, use: Use, context:
       `${place.shown} is in the original folder, and you work in a private copy. Use ${place.twin.shown}`,
     );
   }
-  if ((judged.get(call) ?? place.path) !== place.path) {
-    throw new UserError(`${path} now leads to ${place.shown}, which is not what was allowed. Call again.`);
-  }
   return place;
 }
 
@@ -40,16 +40,7 @@ function patternFor({ shown, folder }: ResolvedPath): string {
   return parent === '.' || parent === '/' ? literalPath(shown) : `${literalPath(parent)}/**`;
 }
 
-export async function fileIntent(
-  tool: string,
-  call: object,
-  path: string,
-  use: Use,
-  context: ToolContext,
-): Promise<Intent> {
-  judged.delete(call);
-  const place = await resolvePath(call, path, use, context);
-  judged.set(call, place.path);
+function fileIntent(tool: string, path: string, place: ResolvedPath, use: Use): Intent {
   const about = { tool, subject: place.shown, aliases: [place.path, normalize(path)] };
   if (use === 'read')
     return { ...about, effect: place.inside ? 'read' : 'look', rules: [`read(${patternFor(place)})`] };
@@ -58,5 +49,23 @@ export async function fileIntent(
     ...about,
     effect: place.zone === 'scratch' ? 'read' : 'outside',
     rules: [`edit(${literalPath(place.shown)})`],
+  };
+}
+
+/** What the gate is told of a call that reads or writes this path. */
+export async function prepareFileAccess(
+  tool: string,
+  path: string,
+  use: Use,
+  context: ToolContext,
+): Promise<FileAccess> {
+  const judged = await resolvePath(path, use, context);
+  return {
+    intent: fileIntent(tool, path, judged, use),
+    async confirm() {
+      const place = await resolvePath(path, use, context);
+      if (place.path === judged.path) return place;
+      throw new UserError(`${path} now leads to ${place.shown}, which is not what was allowed. Call again.`);
+    },
   };
 }

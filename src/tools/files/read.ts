@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
-import type { Tool } from '../types.ts';
-import { fileIntent, resolvePath } from './place.ts';
+import type { Outcome, Tool, ToolContext } from '../types.ts';
+import type { ResolvedPath } from '../workspace.ts';
+import { prepareFileAccess } from './place.ts';
 import { contentHash, decode, MAX_TEXT } from './text.ts';
 
 const MAX_LINES = 2000;
@@ -13,6 +14,7 @@ const input = z.object({
   offset: z.optional(z.int().check(z.minimum(0))),
   limit: z.optional(z.int().check(z.minimum(0))),
 });
+type Input = z.infer<typeof input>;
 
 function page(text: string, first: number, limit: number): string {
   if (text === '') return '[Empty file.]';
@@ -38,21 +40,24 @@ function page(text: string, first: number, limit: number): string {
   return shown.join('\n');
 }
 
-export const read: Tool<z.infer<typeof input>> = {
+async function readFile({ path, shown }: ResolvedPath, call: Input, { workspace }: ToolContext): Promise<Outcome> {
+  const bytes = await workspace.read(path);
+  if (!bytes) throw new UserError(`${shown} does not exist. Find files with glob.`, 'not_found');
+  const saw = { path, stamp: contentHash(bytes) };
+  const file = decode(bytes);
+  if (!file) return { text: `[${shown} is a binary file of ${plural(bytes.length, 'byte')}.]`, saw };
+  const limit = Math.min(call.limit || MAX_LINES, MAX_LINES);
+  const text = page(workspace.redact(file.text), call.offset || 1, limit);
+  return { text: file.encoding === 'latin1' ? `${text}\n[Not UTF-8: shown as Latin-1.]` : text, saw };
+}
+
+export const read: Tool<Input> = {
   name: 'read',
   description: 'Read a text file as numbered lines. For part of it, give offset (first line) and limit (lines).',
   input,
   changes: false,
-  intent: (call, context) => fileIntent('read', call, call.path, 'read', context),
-  async run(call, context) {
-    const { path, shown } = await resolvePath(call, call.path, 'read', context);
-    const bytes = await context.workspace.read(path);
-    if (!bytes) throw new UserError(`${shown} does not exist. Find files with glob.`, 'not_found');
-    const saw = { path, stamp: contentHash(bytes) };
-    const file = decode(bytes);
-    if (!file) return { text: `[${shown} is a binary file of ${plural(bytes.length, 'byte')}.]`, saw };
-    const limit = Math.min(call.limit || MAX_LINES, MAX_LINES);
-    const text = page(context.workspace.redact(file.text), call.offset || 1, limit);
-    return { text: file.encoding === 'latin1' ? `${text}\n[Not UTF-8: shown as Latin-1.]` : text, saw };
+  async prepare(call, context) {
+    const { intent, confirm } = await prepareFileAccess('read', call.path, 'read', context);
+    return { intent, execute: async () => readFile(await confirm(), call, context) };
   },
 };

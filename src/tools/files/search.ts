@@ -1,15 +1,14 @@
 import { isAbsolute, join } from 'node:path';
 import * as z from 'zod/mini';
 import { pathRules } from '../path-rules.ts';
-import type { Outcome, Tool, ToolContext } from '../types.ts';
+import type { Outcome, PreparedCall, Tool, ToolContext } from '../types.ts';
 import type { SearchRequest } from '../workspace.ts';
-import { fileIntent, resolvePath } from './place.ts';
+import { prepareFileAccess } from './place.ts';
 import { MAX_TEXT } from './text.ts';
 
-async function search(call: object, request: SearchRequest, none: string, context: ToolContext): Promise<Outcome> {
+async function search(request: SearchRequest, none: string, context: ToolContext): Promise<Outcome> {
   const { workspace } = context;
-  const { path } = await resolvePath(call, request.path, 'read', context);
-  const { lines, cut } = await workspace.search({ ...request, path }, pathRules(context), context.signal);
+  const { lines, cut } = await workspace.search(request, pathRules(context), context.signal);
   let size = 0;
   const shown = lines.filter((line) => {
     size += line.length + 1;
@@ -17,6 +16,17 @@ async function search(call: object, request: SearchRequest, none: string, contex
   });
   if (cut || shown.length < lines.length) shown.push(`[Cut after ${shown.length}. Narrow the pattern or the path.]`);
   return { text: workspace.redact(shown.join('\n')) || none };
+}
+
+/** `none` is the answer when nothing is found. */
+async function prepareSearch(
+  tool: string,
+  request: SearchRequest,
+  none: string,
+  context: ToolContext,
+): Promise<PreparedCall> {
+  const { intent, confirm } = await prepareFileAccess(tool, request.path, 'read', context);
+  return { intent, execute: async () => search({ ...request, path: (await confirm()).path }, none, context) };
 }
 
 const grepInput = z.object({
@@ -32,14 +42,14 @@ export const grep: Tool<z.infer<typeof grepInput>> = {
     'Search files for a ripgrep regex; (?i) ignores case. Gives path:line:text. Narrow with path, or glob such as *.ts. context adds lines around each. Skips ignored files.',
   input: grepInput,
   changes: false,
-  intent: (call, context) => fileIntent('grep', call, call.path ?? '.', 'read', context),
-  run: (call, context) => search(call, { ...call, path: call.path ?? '.', limit: 200 }, '[No matches.]', context),
+  prepare: (call, context) =>
+    prepareSearch('grep', { ...call, path: call.path ?? '.', limit: 200 }, '[No matches.]', context),
 };
 
 const globInput = z.object({ pattern: z.string(), path: z.optional(z.string()) });
 
 /** A pattern that starts outside its folder is judged, and searched, where it leads. */
-function startOf({ pattern, path = '.' }: z.infer<typeof globInput>): { path: string; glob: string } {
+function searchRoot({ pattern, path = '.' }: z.infer<typeof globInput>): { path: string; glob: string } {
   const base = /^(?:~|\.\.)?\/(?:[^*?[{(/]*\/)*/.exec(pattern)?.[0];
   if (base === undefined) return { path, glob: pattern };
   return { path: isAbsolute(base) || base.startsWith('~') ? base : join(path, base), glob: pattern.slice(base.length) };
@@ -51,9 +61,8 @@ export const glob: Tool<z.infer<typeof globInput>> = {
     'List the files that match a pattern, under path if given. Only ** enters subfolders, as in src/**/*.ts. Skips ignored files.',
   input: globInput,
   changes: false,
-  intent: (call, context) => fileIntent('glob', call, startOf(call).path, 'read', context),
-  run(call, context) {
+  prepare(call, context) {
     const none = call.pattern.includes('**') ? '[No files match.]' : '[No files match. Use **/ to look in subfolders.]';
-    return search(call, { ...startOf(call), limit: 1000 }, none, context);
+    return prepareSearch('glob', { ...searchRoot(call), limit: 1000 }, none, context);
   },
 };

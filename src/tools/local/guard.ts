@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import type { ProcessMark } from '../types.ts';
+import type { ProcessMark } from '../workspace.ts';
 
 /** Keeps a variable for each process. Its input closes however Coppice ends, and the reaper then gets those left. */
 const SCRIPT = `left=0

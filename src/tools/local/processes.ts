@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fromPs, hasProc, inspect, type ProcessInfo, readMark } from '../process-mark.ts';
-import type { ProcessMark } from '../types.ts';
+import type { ProcessMark } from '../workspace.ts';
 
 const GRACE_MS = 2000;
 /** A process that is stuck in the kernel, or is another user's, cannot be killed, and must not hold up a stop. */

@@ -13,23 +13,17 @@ const input = z.object({
   background: z.optional(z.boolean()),
   access: z.optional(z.enum(['write', 'network', 'full'])),
 });
-type Call = z.infer<typeof input>;
-
-/** A call runs as the gate judged it, whatever has happened to the settings while the user was asked. */
-const judged = new WeakMap<Call, CommandPlan | RunningCommand>();
-
-const planOf = async (call: Call, context: ToolContext): Promise<CommandPlan> =>
-  (await import('./plan.ts')).planCommand(call.command, call.access, context);
+type Input = z.infer<typeof input>;
 
 /** Background commands by owner and id. One sandbox cannot signal another, so `kill ID` is carried out from here. */
 const backgrounds = new Map<string, RunningCommand>();
-const keyOf = (pid: number | string, { scratch }: ToolContext): string => `${scratch} ${pid}`;
-const killTarget = ({ command }: Call, context: ToolContext): RunningCommand | undefined =>
-  backgrounds.get(keyOf(/^kill (?:-(?:9|15|TERM|KILL|INT) )?(\d+)$/.exec(command.trim())?.[1] ?? '', context));
+const backgroundKey = (pid: number | string, { scratch }: ToolContext): string => `${scratch} ${pid}`;
+const killTarget = ({ command }: Input, context: ToolContext): RunningCommand | undefined =>
+  backgrounds.get(backgroundKey(/^kill (?:-(?:9|15|TERM|KILL|INT) )?(\d+)$/.exec(command.trim())?.[1] ?? '', context));
 
 function leaveRunning(running: RunningCommand, { confinement }: CommandPlan, context: ToolContext): Outcome {
   const { mark, log, command } = running;
-  const key = keyOf(mark.pid, context);
+  const key = backgroundKey(mark.pid, context);
   backgrounds.set(key, running);
   void running.exited.then(() => backgrounds.delete(key));
   const offline = confinement === 'read' || confinement === 'write';
@@ -43,7 +37,7 @@ function leaveRunning(running: RunningCommand, { confinement }: CommandPlan, con
 /** Runs a command that has been allowed. */
 async function runPlan(
   plan: CommandPlan,
-  { timeout, background = false }: Omit<Call, 'command'>,
+  { timeout, background = false }: Omit<Input, 'command'>,
   context: ToolContext,
 ): Promise<Outcome> {
   const { signal } = context;
@@ -75,22 +69,23 @@ export async function runToEnd(running: RunningCommand, context: ToolContext): P
   return running.result.finally(() => signal.removeEventListener('abort', end));
 }
 
-export const bash: Tool<Call> = {
+export const bash: Tool<Input> = {
   name: 'bash',
   description:
     'Run a command in a fresh bash in the workspace, with no input. Put temporary files in $TMPDIR. timeout is in seconds (120). What it starts ends with it, so set background for a server. It may be sandboxed, read-only and offline: set access to write if it changes files, network if it needs that too, full only as a last resort.',
   input,
   changes: true,
-  async intent(call, context) {
-    const plan = await planOf(call, context);
+  async prepare(call, context) {
+    const { planCommand } = await import('./plan.ts');
+    const plan = await planCommand(call.command, call.access, context);
     const target = killTarget(call, context);
-    judged.set(call, target ?? plan);
-    return target ? { ...plan.intent, effect: 'read', warning: undefined } : plan.intent;
-  },
-  async run(call, context) {
-    const work = judged.get(call) ?? killTarget(call, context) ?? (await planOf(call, context));
-    if ('intent' in work) return runPlan(work, call, context);
-    await work.end();
-    return { text: `Ended: ${work.command}`, ran: { command: call.command, exit: 0 } };
+    if (!target) return { intent: plan.intent, execute: () => runPlan(plan, call, context) };
+    return {
+      intent: { ...plan.intent, effect: 'read', warning: undefined },
+      async execute() {
+        await target.end();
+        return { text: `Ended: ${target.command}`, ran: { command: call.command, exit: 0 } };
+      },
+    };
   },
 };

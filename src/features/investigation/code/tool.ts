@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { UserError } from '../../../protocol/errors.ts';
 import { pathRules } from '../../../tools/path-rules.ts';
 import { runToEnd } from '../../../tools/shell/bash.ts';
-import type { Tool, ToolContext } from '../../../tools/types.ts';
+import type { Outcome, Tool, ToolContext } from '../../../tools/types.ts';
 import type { CommandResult } from '../../../tools/workspace.ts';
 
 /** The code travels in one argument of a command. */
@@ -14,7 +14,7 @@ const OUT_OF_MEMORY = /out of memory|MemoryError|allocation failed|bad_alloc|Can
 const RESERVED_KB = '/VmData:\\s*(\\d+)/.exec(fs.readFileSync("/proc/self/status"))[1]';
 
 const input = z.object({ code: z.string(), language: z.optional(z.enum(['javascript', 'python'])) });
-type Call = z.infer<typeof input>;
+type Input = z.infer<typeof input>;
 
 export interface Job {
   code: string;
@@ -65,35 +65,38 @@ function inQuickJs(job: Job, signal: AbortSignal): Promise<CommandResult> {
   );
 }
 
-export const runCode: Tool<Call> = {
+async function runSnippet({ code, language }: Input, context: ToolContext): Promise<Outcome> {
+  const { settings, workspace, signal } = context;
+  if (code.includes('\0') || Buffer.byteLength(code) > MAX_BYTES) {
+    throw new UserError(`code is over ${MAX_BYTES} bytes, or has a NUL in it.`);
+  }
+  const job = { code, seconds: settings.get('code.seconds'), megabytes: settings.get('code.megabytes') };
+  const sandboxed = settings.get('sandbox.enabled') && (await workspace.sandbox()).available;
+  const bare = 'There is no sandbox here, so only plain JavaScript runs, with no files or modules.';
+  if (!sandboxed && language === 'python') throw new UserError(bare);
+  signal.throwIfAborted();
+  const result = await (sandboxed ? inSandbox(job, language === 'python', context) : inQuickJs(job, signal));
+  signal.throwIfAborted();
+  const { exit, timedOut, output } = result;
+  const failure = timedOut
+    ? `Ended at the limit of ${job.seconds} s.`
+    : OUT_OF_MEMORY.test(output)
+      ? `Ended at the limit of ${job.megabytes} MB of memory.`
+      : sandboxed
+        ? `Exit code ${exit}.`
+        : bare;
+  const text = [workspace.redact(output).trimEnd(), exit !== 0 && `[${failure}]`].filter(Boolean).join('\n');
+  return { text: text || '[It printed nothing.]', error: exit !== 0 };
+}
+
+export const runCode: Tool<Input> = {
   name: 'run_code',
   description:
     'Run JavaScript (the default) or Python to calculate or analyse, and get what it prints. It can read the workspace, write only in $TMPDIR, and has no network.',
   input,
   changes: false,
-  intent: ({ code }) => ({ tool: 'run_code', effect: 'read', subject: code, rules: [] }),
-
-  async run({ code, language }, context) {
-    const { settings, workspace, signal } = context;
-    if (code.includes('\0') || Buffer.byteLength(code) > MAX_BYTES) {
-      throw new UserError(`code is over ${MAX_BYTES} bytes, or has a NUL in it.`);
-    }
-    const job = { code, seconds: settings.get('code.seconds'), megabytes: settings.get('code.megabytes') };
-    const sandboxed = settings.get('sandbox.enabled') && (await workspace.sandbox()).available;
-    const bare = 'There is no sandbox here, so only plain JavaScript runs, with no files or modules.';
-    if (!sandboxed && language === 'python') throw new UserError(bare);
-    signal.throwIfAborted();
-    const result = await (sandboxed ? inSandbox(job, language === 'python', context) : inQuickJs(job, signal));
-    signal.throwIfAborted();
-    const { exit, timedOut, output } = result;
-    const failure = timedOut
-      ? `Ended at the limit of ${job.seconds} s.`
-      : OUT_OF_MEMORY.test(output)
-        ? `Ended at the limit of ${job.megabytes} MB of memory.`
-        : sandboxed
-          ? `Exit code ${exit}.`
-          : bare;
-    const text = [workspace.redact(output).trimEnd(), exit !== 0 && `[${failure}]`].filter(Boolean).join('\n');
-    return { text: text || '[It printed nothing.]', error: exit !== 0 };
-  },
+  prepare: (call, context) => ({
+    intent: { tool: 'run_code', effect: 'read', subject: call.code, rules: [] },
+    execute: () => runSnippet(call, context),
+  }),
 };

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { messageOf, UserError } from '../../../protocol/errors.ts';
 import { logSourceNames, type Settings } from '../../../protocol/settings.ts';
-import { fileIntent, resolvePath } from '../../../tools/files/place.ts';
-import type { Tool } from '../../../tools/types.ts';
+import { prepareFileAccess } from '../../../tools/files/place.ts';
+import type { Outcome, Tool, ToolContext } from '../../../tools/types.ts';
 import { type FileSource, readFiles, splitGlob } from './files.ts';
 import { type LokiSource, readLoki } from './loki.ts';
 import { type Call, input, queryOf } from './query.ts';
@@ -24,6 +24,34 @@ function sourceNamed(name: string, settings: Settings, env: NodeJS.ProcessEnv): 
 const pathIn = ({ source }: Call, settings: Settings): string | undefined =>
   source && !logSourceNames(settings).includes(source) ? source : undefined;
 
+async function answerQuery(
+  call: Call,
+  missing: boolean,
+  env: NodeJS.ProcessEnv,
+  context: ToolContext,
+): Promise<Outcome> {
+  const { settings, signal, workspace } = context;
+  const configured = logSourceNames(settings);
+  const path = pathIn(call, settings);
+  const names = call.source ? [call.source] : configured;
+  if (missing || names.length === 0) {
+    const valid = configured.length ? `The sources are ${configured.join(', ')}.` : 'No source is configured.';
+    throw new UserError(`"source" must be a log source, or the path of log files that exist. ${valid}`);
+  }
+  const scan = new Scan(queryOf(call), names);
+  for (const name of names) {
+    const source = path ? ({ name, path, reach: 'allowed' } as const) : sourceNamed(name, settings, env);
+    try {
+      await ('url' in source ? readLoki(source, scan, signal) : readFiles(source, scan, context));
+    } catch (error) {
+      signal.throwIfAborted();
+      if (names.length === 1) throw new UserError(workspace.redact(messageOf(error)));
+      scan.notes.add(`${name} is missing from this answer, in whole or in part: ${messageOf(error)}`);
+    }
+  }
+  return { text: workspace.redact(scan.answer()) };
+}
+
 export const queryLogs = (env: NodeJS.ProcessEnv): Tool<Call> => ({
   name: 'query_logs',
   description: `Search or count log entries. source: a configured source, or a file, folder or glob; without it, all configured sources (list them with group_by ["source"]). from, to: ISO times, or ages such as 2h. filter: a regex on the whole entry. where: conditions such as "level=error", "status>=500", "path~^/api".
@@ -31,34 +59,16 @@ Gives entries and their fields; or counts, with group_by (fields), every (such a
   input,
   changes: false,
 
-  intent(call, context) {
+  async prepare(call, context) {
     const path = pathIn(call, context.settings);
-    if (path) return fileIntent('query_logs', call, splitGlob(path).base, 'read', context);
+    if (path) {
+      const { intent, confirm } = await prepareFileAccess('query_logs', splitGlob(path).base, 'read', context);
+      return { intent, execute: async () => answerQuery(call, !existsSync((await confirm()).path), env, context) };
+    }
     const parts = call.source ? [call.source] : logSourceNames(context.settings);
-    return { tool: 'query_logs', effect: 'read', subject: parts.join(', '), parts, rules: [] };
-  },
-
-  async run(call, context) {
-    const { settings, signal, workspace } = context;
-    const configured = logSourceNames(settings);
-    const path = pathIn(call, settings);
-    const missing = path ? !existsSync((await resolvePath(call, splitGlob(path).base, 'read', context)).path) : false;
-    const names = call.source ? [call.source] : configured;
-    if (missing || names.length === 0) {
-      const valid = configured.length ? `The sources are ${configured.join(', ')}.` : 'No source is configured.';
-      throw new UserError(`"source" must be a log source, or the path of log files that exist. ${valid}`);
-    }
-    const scan = new Scan(queryOf(call), names);
-    for (const name of names) {
-      const source = path ? ({ name, path, reach: 'allowed' } as const) : sourceNamed(name, settings, env);
-      try {
-        await ('url' in source ? readLoki(source, scan, signal) : readFiles(source, scan, context));
-      } catch (error) {
-        signal.throwIfAborted();
-        if (names.length === 1) throw new UserError(workspace.redact(messageOf(error)));
-        scan.notes.add(`${name} is missing from this answer, in whole or in part: ${messageOf(error)}`);
-      }
-    }
-    return { text: workspace.redact(scan.answer()) };
+    return {
+      intent: { tool: 'query_logs', effect: 'read', subject: parts.join(', '), parts, rules: [] },
+      execute: () => answerQuery(call, false, env, context),
+    };
   },
 });

@@ -1,10 +1,7 @@
-import type { Check } from '../../../protocol/modes.ts';
+import type { Check, GoalProgress } from '../../../protocol/modes.ts';
 import type { EntryOf, Report } from '../../../protocol/record.ts';
-import { delegate } from '../../../runtime/delegation/delegate.ts';
-import type { Run } from '../../../runtime/run/run.ts';
-import type { Verdict } from '../../../runtime/services.ts';
-import { escaped, excerpt } from '../../../runtime/wording.ts';
-import { advance, contextUnder, reservedRole, standingOf } from '../mode.ts';
+import { delegateTasks, excerpt, type RunHandle, type Verdict } from '../../../runtime/index.ts';
+import { reservedRole } from '../progress.ts';
 import type { Changes } from './trees.ts';
 
 const VERDICTS = ['met', 'not_met', 'impossible', 'blocked'] as const;
@@ -30,45 +27,58 @@ interface Review {
   failure?: Verdict;
 }
 
-export const outputOf = ({ session }: Run, { output }: Check): string =>
-  output ? (session.store.records.get(output) as EntryOf<'result'>).text : '';
+export const checkOutput = ({ chat }: RunHandle, { output }: Check): string =>
+  output ? (chat.store.records.get(output) as EntryOf<'result'>).text : '';
 
-export function wordCheck(run: Run, check: Check): string {
-  const output = outputOf(run, check);
+export function renderCheck(run: RunHandle, check: Check): string {
+  const output = checkOutput(run, check);
   const half = OUTPUT_CHARS / 2;
   const shown = output.length > OUTPUT_CHARS ? `${output.slice(0, half)}\n[…]\n${output.slice(-half)}` : output;
   return `The check \`${check.command}\` ${check.passed ? 'passed' : 'failed'}:\n${shown.toWellFormed()}`;
 }
 
-function briefOf(run: Run, checks: Check[], { files, tests, patch }: Changes): string {
+function reviewerBrief(run: RunHandle, checks: Check[], { files, tests, patch }: Changes): string {
   // About a third of the model's window.
   const room = Math.min(run.agent.contextWindow, 300_000);
-  const results = checks.map((check) => wordCheck(run, check)).join('\n\n');
+  const results = checks.map((check) => renderCheck(run, check)).join('\n\n');
   const sections = [
-    `# Goal\n${run.tally.task}`,
+    `# Goal\n${run.state.task}`,
     `# Check results\n${results || 'The goal has no checks.'}`,
     tests.length > 0 &&
       `# Changed test files, and files that a check names\nChanging them may be the goal; see that no check was weakened.\n${excerpt(tests.join('\n'), NAMES_CHARS, 'cut')}`,
     `# Changed files\n${excerpt(files.join('\n'), NAMES_CHARS, 'cut') || 'None.'}`,
     patch && `# Diff\n${excerpt(patch, room, 'the rest is not shown')}`,
   ];
-  return escaped(sections.filter(Boolean).join('\n\n'));
+  return sections.filter(Boolean).join('\n\n');
 }
 
-/** Has a fresh agent judge the work. It is started under `note`, so a restart finds it again. */
-export async function review(run: Run, note: number, checks: Check[], changes: Changes): Promise<Review> {
-  const task = { description: 'Review the goal', agent: REVIEWER.name, model: 'inherit', schema: SCHEMA };
-  const context = { ...contextUnder(run, note), roles: [REVIEWER] };
-  const result = await delegate.run({ ...task, prompt: briefOf(run, checks, changes) }, context);
-  run.append({ kind: 'result', call: note, ...result });
-  const [{ ending } = {}] = run.session.supervisor.children(run.agent.id, note);
-  const report: Report = run.session.store.records.report(ending as number);
+/** Has a fresh agent judge the work, once for each final reply. */
+export async function review(run: RunHandle, progress: GoalProgress, changes: Changes): Promise<Review> {
+  const key = `goal review ${run.state.lastStep?.id} ${progress.checks.length}`;
+  const note = {
+    text: 'Reviewing the work',
+    progress: { ...progress, phase: 'reviewing', reason: undefined },
+  } as const;
+  const { reports = [] } = await run.once(key, note, async (context) => {
+    const task = {
+      description: 'Review the goal',
+      prompt: reviewerBrief(run, progress.checks, changes),
+      role: REVIEWER.name,
+      model: 'inherit',
+      options: { schema: SCHEMA },
+    };
+    const result = await delegateTasks(context, { tasks: [task], roles: () => [REVIEWER] });
+    // Resuming then starts another reviewer.
+    return result.reports?.every(hasAnswered) ? result : { ...result, unfinished: true };
+  });
+  const report = reports[0] as Report;
   if (report.state === 'completed') return JSON.parse(report.result);
   const unusable = { verdict: 'not_met', reason: 'The reviewer gave no usable verdict.' } as const;
-  if (report.reason === 'schema' || report.reason === 'no_result') return unusable;
-  // A new note, so that resuming starts another reviewer.
-  const { progress } = standingOf(run, 'goal') ?? {};
-  if (progress) advance(run, progress, 'The review did not finish.');
+  if (hasAnswered(report)) return unusable;
+  run.append({ kind: 'note', text: 'The review did not finish.', progress: note.progress });
   const { state, reason, detail } = report;
   return { ...unusable, failure: { state, reason, detail } };
 }
+
+const hasAnswered = ({ state, reason }: Report): boolean =>
+  state === 'completed' || reason === 'schema' || reason === 'no_result';

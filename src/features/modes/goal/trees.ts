@@ -2,8 +2,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../../../protocol/errors.ts';
 import { plural } from '../../../protocol/format.ts';
-import { accessOf } from '../../../runtime/calls/gate.ts';
-import type { Run } from '../../../runtime/run/run.ts';
+import type { RunHandle } from '../../../runtime/index.ts';
 import { scratchOfChat } from '../../../settings/home.ts';
 import { Git, type GitEnvironment, gitOn, withoutHeadings } from '../../../tools/checkout/git.ts';
 import { findOrigin } from '../../../tools/checkout/origin.ts';
@@ -11,7 +10,6 @@ import { snapshot } from '../../../tools/checkout/snapshot.ts';
 import type { Source } from '../../../tools/checkout/types.ts';
 import { read } from '../../../tools/files/read.ts';
 import { denies } from '../../../tools/rules.ts';
-import { contextUnder } from '../mode.ts';
 
 const MOST_LOOSE_FILES = 20_000;
 const MOST_DIFFED = 500;
@@ -28,51 +26,56 @@ export interface Changes {
   patch: string;
 }
 
-const hostOf = ({ session }: Run): GitEnvironment => session.services;
+const gitEnvironment = ({ chat }: RunHandle): GitEnvironment => chat.services;
 
-const scratchFor = ({ session: { services, chat } }: Run, ...names: string[]): string =>
-  join(scratchOfChat(services.home, chat.id), ...names);
+const scratchFor = ({ chat }: RunHandle, ...names: string[]): string =>
+  join(scratchOfChat(chat.services.home, chat.id), ...names);
 
 /** Quoted, since git would split a path at a colon. */
 const alsoReading = (objects: string) => ({ GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) });
 
 /** For a folder whose own repository is missing or cannot be used. It lies in the chat's scratch folder. */
-async function privateSource(run: Run, repository: string): Promise<Source> {
+async function privateSource(run: RunHandle, repository: string): Promise<Source> {
   const { root } = run.workspace;
   if (!existsSync(join(repository, 'HEAD'))) {
     mkdirSync(join(repository, 'info'), { recursive: true });
     writeFileSync(join(repository, 'info/exclude'), NOT_WORK);
-    await new Git(hostOf(run), repository).run(['init', '--quiet', '--bare', '--template=']);
+    await new Git(gitEnvironment(run), repository).run(['init', '--quiet', '--bare', '--template=']);
   }
-  const files = await gitOn(hostOf(run), repository, root).list(['ls-files', '-z', '--others', '--exclude-standard']);
+  const files = await gitOn(gitEnvironment(run), repository, root).list([
+    'ls-files',
+    '-z',
+    '--others',
+    '--exclude-standard',
+  ]);
   if (files.length > MOST_LOOSE_FILES) {
     throw new UserError(`A goal outside a git repository can follow ${MOST_LOOSE_FILES} files, and ${root} has more.`);
   }
   return { top: root, root, repository, index: join(repository, 'index') };
 }
 
-async function sourceOf(run: Run): Promise<Source> {
+async function findSource(run: RunHandle): Promise<Source> {
   const own = scratchFor(run, PRIVATE);
   // The agent may have run `git init` since, and the first tree is not there.
   if (existsSync(own)) return privateSource(run, own);
-  return findOrigin(hostOf(run), run.workspace.root, run.session.settings().trusted).catch((error) => {
+  return findOrigin(gitEnvironment(run), run.workspace.root, run.chat.settings().trusted).catch((error) => {
     if (!(error instanceof UserError)) throw error;
     return privateSource(run, own);
   });
 }
 
 /** The workspace's present files as a git tree. The user's index and branches are not touched. */
-export const treeNow = (run: Run): Promise<string> =>
-  run.activity.working(async () => (await snapshot(hostOf(run), await sourceOf(run), [])).tree);
+export const treeNow = (run: RunHandle): Promise<string> =>
+  run.working(async () => (await snapshot(gitEnvironment(run), await findSource(run), [])).tree);
 
 /**
  * `git gc` drops what no ref reaches, and a ref would outlast a goal that is given up. So the first tree is copied to the
  * chat's scratch folder: all of it, since any commit that has a part of it may be rewritten.
  */
-export async function keepTree(run: Run, tree: string): Promise<void> {
-  const { top, repository } = await sourceOf(run);
+export async function keepTree(run: RunHandle, tree: string): Promise<void> {
+  const { top, repository } = await findSource(run);
   if (repository === scratchFor(run, PRIVATE)) return;
-  const git = gitOn(hostOf(run), repository, top);
+  const git = gitOn(gitEnvironment(run), repository, top);
   const packs = scratchFor(run, KEPT, 'pack');
   dropKeptTree(run);
   mkdirSync(packs, { recursive: true });
@@ -83,21 +86,21 @@ export async function keepTree(run: Run, tree: string): Promise<void> {
   await writer.run([...pack, join(packs, 'pack')], `${tree}\n`);
 }
 
-export const dropKeptTree = (run: Run): void => rmSync(scratchFor(run, KEPT), { recursive: true, force: true });
+export const dropKeptTree = (run: RunHandle): void => rmSync(scratchFor(run, KEPT), { recursive: true, force: true });
 
 /** What no agent may read does not reach the reviewer in a diff either. */
-async function isReadable(run: Run, path: string): Promise<boolean> {
+async function isReadable(run: RunHandle, path: string): Promise<boolean> {
   try {
-    return !denies(accessOf(run).deny, await read.intent({ path }, contextUnder(run, 0)));
+    return !denies(run.access().deny, (await read.prepare({ path }, run.tools.context())).intent);
   } catch (error) {
     if (error instanceof UserError) return false;
     throw error;
   }
 }
 
-export async function changesBetween(run: Run, from: string, to: string, commands: string[]): Promise<Changes> {
-  const { top, root, repository } = await sourceOf(run);
-  const git = gitOn(hostOf(run), repository, top).with({
+export async function changesBetween(run: RunHandle, from: string, to: string, commands: string[]): Promise<Changes> {
+  const { top, root, repository } = await findSource(run);
+  const git = gitOn(gitEnvironment(run), repository, top).with({
     GIT_LITERAL_PATHSPECS: '1',
     ...alsoReading(scratchFor(run, KEPT)),
   });

@@ -1,8 +1,8 @@
 import { isAbsolute, relative } from 'node:path';
 import type { Source } from '../../../protocol/modes.ts';
 import type { EntryOf } from '../../../protocol/record.ts';
-import type { Run } from '../../../runtime/run/run.ts';
-import { taskEntries } from '../mode.ts';
+import type { RunHandle } from '../../../runtime/index.ts';
+import { taskEntries } from '../progress.ts';
 
 const PAGE = 500;
 
@@ -16,12 +16,12 @@ function openedBy(tool: string | undefined, { error, saw, text }: EntryOf<'resul
 }
 
 /** The files and pages that the chat's agents have opened for this task, in order. A search hit is not one. */
-export function ledgerOf(run: Run): Source[] {
-  const { store, chat, workspace } = run.session;
+export function openedSources(run: RunHandle): Source[] {
+  const { store, id: chatId, workspace } = run.chat;
   const tools = new Map<number, string>();
   const targets = new Set<string>();
   for (let after = taskEntries(run)[0]?.id; after; ) {
-    const entries = store.records.inChat(chat.id, after, PAGE);
+    const entries = store.records.inChat(chatId, after, PAGE);
     for (const entry of entries) {
       if (entry.kind === 'call') tools.set(entry.id, entry.tool);
       const target = entry.kind === 'result' && openedBy(tools.get(entry.call), entry, workspace.root);
@@ -33,7 +33,7 @@ export function ledgerOf(run: Run): Source[] {
 }
 
 /** Each source as the link that cites it. */
-export const wordLedger = (sources: Source[]): string =>
+export const renderLedger = (sources: Source[]): string =>
   sources
     .map(({ target }, index) => `[[${index + 1}]](${/[\s()]/.test(target) ? `<${target}>` : target})`)
     .join('\n') || 'No source has been opened.';

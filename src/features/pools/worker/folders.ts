@@ -5,7 +5,7 @@ import { Git, type GitEnvironment, gitOn } from '../../../tools/checkout/git.ts'
 import { reap } from '../../../tools/index.ts';
 import { withLock } from '../../../tools/lock.ts';
 import { isAlive, markOf } from '../../../tools/process-mark.ts';
-import type { ProcessMark } from '../../../tools/types.ts';
+import type { ProcessMark } from '../../../tools/workspace.ts';
 import { LONGEST_STAY_MS } from '../contract.ts';
 
 const CACHED = 'refs/cache/latest';

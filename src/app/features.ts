@@ -1,0 +1,32 @@
+import { agentChats } from '../features/agent-chats/index.ts';
+import { chain } from '../features/chain/index.ts';
+import { changes } from '../features/changes/index.ts';
+import type { Chats } from '../features/chats.ts';
+import { checkouts } from '../features/checkouts/index.ts';
+import { collisions } from '../features/collisions/index.ts';
+import { csvJobs } from '../features/csv/index.ts';
+import { investigation } from '../features/investigation/index.ts';
+import { mcp } from '../features/mcp/index.ts';
+import { modes } from '../features/modes/index.ts';
+import type { Pools } from '../features/pools/index.ts';
+import { printedCalls } from '../features/printed-calls/index.ts';
+import { resultCheck } from '../features/result-check/index.ts';
+import { resultSchema } from '../features/result-schema/index.ts';
+import type { Feature } from '../runtime/index.ts';
+
+/** Every feature, in the order in which the runtime asks them. `chats` is the app, for those that start chats. */
+export const createFeatures = (pools: Pools, chats: () => Chats): Feature[] => [
+  chain,
+  pools,
+  checkouts,
+  changes,
+  collisions,
+  printedCalls,
+  resultSchema,
+  resultCheck,
+  investigation,
+  csvJobs(pools),
+  agentChats(chats),
+  mcp,
+  modes,
+];

@@ -1,0 +1,241 @@
+import { join, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Agent, isLive } from '../../protocol/agent.ts';
+import type { AgentChanges, ChangeOutcome } from '../../protocol/changes.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import type { RunHandle, Services } from '../../runtime/index.ts';
+import { scratchOfChat } from '../../settings/home.ts';
+import type { Edit } from '../../store/files.ts';
+import { unattributedOf } from '../../store/marks.ts';
+import type { Tables } from '../../store/store.ts';
+import { type Applied, type Checkout, Checkouts, type FileEdit } from '../../tools/checkout/index.ts';
+import { BUSY, MAX_PATCH } from '../../tools/checkout/types.ts';
+import { resolveLinks, within } from '../../tools/local/paths.ts';
+import { withLock } from '../../tools/lock.ts';
+import { maskKeys } from '../../tools/secrets.ts';
+import { printedKeysIn } from './key-prints.ts';
+import { diffEdits, splitPatch } from './patch.ts';
+import { changedByCommands } from './unattributed.ts';
+
+const ATTEMPTS = 16;
+const QUICK_SCAN_MS = 250;
+
+/** Opens the work of an agent, with those beneath it, for review. Any process may, whoever runs the chat. */
+export function openChanges(services: Services, store: Tables, agentId: string): Changes {
+  const agent = store.agents.get(agentId);
+  const chat = agent && store.chats.get(agent.chatId);
+  if (!agent || !chat) throw new UserError(`There is no agent ${agentId}.`, 'not_found');
+  return new Changes(services, store, services.settings(chat.folder, chat.settings), chat.folder, agent);
+}
+
+/** A file's time tells only of its last change, so what a run's commands changed goes on record as it ends. */
+export async function listUnattributed(run: RunHandle): Promise<AgentChanges['unattributed']> {
+  const { services, store } = run.chat;
+  const scan = async () => openChanges(services, store, run.agent.id).changedByCommands();
+  const listed = scan().catch(() => []); // A diff looks again.
+  // In a large folder it gives up its slot, so that the agents behind it work meanwhile and share the next scan.
+  const quick = await Promise.race([listed, sleep(QUICK_SCAN_MS, undefined, { ref: false })]);
+  return quick ?? run.waiting({ reason: 'children', detail: 'Listing changed files' }, listed);
+}
+
+class Changes {
+  readonly #store: Tables;
+  readonly #checkouts: Checkouts;
+  /** The owner of the checkout that its parent works in, and that of its own where that is another. */
+  readonly #parents: string | undefined;
+  readonly #own: string | undefined;
+  /** The edits that the attempt under way has kept. */
+  readonly #kept: number[] = [];
+
+  constructor(
+    private readonly services: Services,
+    store: Tables,
+    private readonly settings: Settings,
+    private readonly folder: string,
+    private readonly agent: Agent,
+  ) {
+    this.#store = store;
+    this.#checkouts = new Checkouts(services, settings);
+    this.#parents = agent.parentId ? this.#checkoutOwner(agent.parentId) : undefined;
+    this.#own = this.#checkoutOwner(agent.id) === this.#parents ? undefined : this.#checkoutOwner(agent.id);
+  }
+
+  /** The only way by which what was kept is shown, and so where its keys are masked. */
+  async list(): Promise<AgentChanges> {
+    const changes = await this.#listUnmasked();
+    const { home, secrets } = this.services;
+    const patches = changes.files.map(({ patch }) => patch);
+    const keys = [...secrets(), ...printedKeysIn(home, patches)];
+    return { ...changes, files: changes.files.map((file) => ({ ...file, patch: maskKeys(file.patch, keys) })) };
+  }
+
+  async #listUnmasked(): Promise<AgentChanges> {
+    const edits = this.#edits();
+    const canUndo = edits.some(({ undone }) => !undone) || this.#merges().some(({ owner }) => owner === this.#own);
+    const stored = this.#stored(this.#own);
+    if (stored) {
+      const { checkout, merged = checkout.base } = stored;
+      const { files, patch, commit } = await this.#checkouts.diff(checkout);
+      // A patch that was cut ends in half a file, and a line that says so.
+      const parts = splitPatch(patch).filter((part) => !/\n\[Cut\. .*\]\n$/.test(part));
+      return {
+        canUndo,
+        unattributed: [],
+        checkout: { ref: checkout.ref, base: checkout.base },
+        files: files.map(({ name, change }, index) => {
+          return { path: relative(checkout.root, join(checkout.top, name)), change, patch: parts[index] ?? '' };
+        }),
+        canMerge: commit !== merged && (files.length > 0 || canUndo),
+      };
+    }
+    const shown = canUndo ? edits.filter(({ undone }) => !undone) : edits;
+    const files = diffEdits(shown, (path) => this.#shown(path)).map((file) => {
+      return { ...file, patch: file.patch.length > MAX_PATCH ? '' : file.patch };
+    });
+    // In a checkout, its owner's diff has all that commands did.
+    const agents = this.#parents || this.#own ? [] : this.#sharing(this.agent);
+    const seen = [
+      ...agents.flatMap(({ id }) => unattributedOf(this.#store.db, id)),
+      ...(await this.changedByCommands(agents)),
+    ];
+    const unattributed = [...new Map(seen.map((file) => [file.path, file])).values()];
+    return { files, unattributed, canUndo, canMerge: false };
+  }
+
+  /** As far as the shared folder can tell now. */
+  changedByCommands(agents = [this.agent]): Promise<AgentChanges['unattributed']> {
+    const workspace = this.services.workspace(this.folder);
+    const denyRead = this.settings.get('sandbox.denyRead');
+    const reach = { scratch: join(this.#scratch, this.agent.id), read: [], denyRead, deny: [] };
+    return changedByCommands(this.#store, agents, { workspace, reach, checkouts: this.#checkouts });
+  }
+
+  /**
+   * Brings a private checkout's work into its parent's files. Only what is new since the last merge is carried over.
+   * Files to `skip` count as merged: the parent has taken them on.
+   */
+  async merge(skip: string[] = []): Promise<ChangeOutcome> {
+    const owner = this.#own;
+    if (!owner || !this.#stored(owner)) throw this.#refusal('has no private checkout, so there is nothing to merge');
+    return this.#exclusively(async () => {
+      const { checkout, merged } = this.#stored(owner) as { checkout: Checkout; merged?: string };
+      const applied = await this.#checkouts.merge(checkout, (edits) => this.#keep(owner, edits, 'merge'), merged, skip);
+      if (applied.conflicts.length === 0) this.#store.checkouts.setMerged(owner, applied.commit);
+      return applied;
+    });
+  }
+
+  /** Takes back what its file tools and merges wrote in its parent's folder, and keeps what others have done since. */
+  undo(): Promise<ChangeOutcome> {
+    return this.#exclusively(async () => {
+      const edits = this.#edits().filter(({ undone }) => !undone);
+      const owners = this.#own ? [this.#own] : this.#sharing(this.agent).flatMap(({ id }) => this.#childrenOf(id));
+      const merges = this.#merges();
+      const own = merges.filter(({ owner }) => owners.includes(owner));
+      if (edits.length + own.length === 0) {
+        throw this.#refusal(this.#own ? 'has nothing merged, so there is nothing to undo' : 'has no edits to undo');
+      }
+      const place = this.#stored(this.#parents);
+      if (place) await this.#checkouts.open(place.checkout);
+      const others = merges.filter((merge) => !own.includes(merge));
+      const applied = await this.#checkouts.undo(
+        edits,
+        (written) => this.#keep(this.agent.id, written, 'undo'),
+        others,
+      );
+      if (applied.conflicts.length > 0) return applied;
+      for (const { id } of edits) this.#store.files.markUndone(id);
+      for (const { owner } of own) this.#store.checkouts.setMerged(owner, undefined);
+      return applied;
+    });
+  }
+
+  #exclusively(apply: () => Promise<Applied>): Promise<ChangeOutcome> {
+    return withLock(`changes ${this.agent.chatId}`, async () => {
+      const writers = this.#own ? this.#store.agents.children(this.agent.parentId ?? '', this.agent.call ?? 0) : [];
+      const working = [this.agent, ...writers.filter(({ id }) => this.#checkoutOwner(id) === this.#own)];
+      const live = working.find(({ state }) => isLive(state));
+      if (live) throw new UserError(`${live.nickname} is still working. Wait for it, or stop it first.`, 'conflict');
+      const { changed, conflicts } = await this.#retryWhileBusy(apply);
+      await this.#store.db.committed();
+      return {
+        changed: changed.map((path) => this.#shown(path)),
+        conflicts: conflicts.map(({ path, reason }) => ({ path: this.#shown(path), reason })),
+      };
+    });
+  }
+
+  /** Starts again where a file changed under an attempt, as it does when several processes merge at once. */
+  async #retryWhileBusy(apply: () => Promise<Applied>): Promise<Applied> {
+    for (let attempt = 1; ; attempt++) {
+      const applied = await apply();
+      const kept = this.#kept.splice(0);
+      if (applied.conflicts.length === 0) return applied;
+      for (const id of kept) this.#store.files.markUndone(id); // They were never written.
+      if (attempt === ATTEMPTS || applied.conflicts.some(({ reason }) => reason !== BUSY)) return applied;
+    }
+  }
+
+  async #keep(agentId: string, edits: FileEdit[], via: Edit['via']): Promise<void> {
+    for (const edit of edits) this.#kept.push(this.#store.files.keepEdit(this.agent.chatId, { ...edit, agentId, via }));
+    await this.#store.db.committed();
+    // The last check and the writes follow in this tick. With the lock, no merge in another process comes between them.
+    this.#store.db.begin();
+  }
+
+  /** The chat's checkouts that have work merged. */
+  #merges() {
+    return this.#store.checkouts.inChat<Checkout>(this.agent.chatId).flatMap(({ owner, checkout, merged: commit }) => {
+      const by = this.#store.agents.get(owner)?.nickname ?? owner;
+      return commit && commit !== checkout.base ? { owner, by, checkout, commit } : [];
+    });
+  }
+
+  #childrenOf(agentId: string): string[] {
+    return this.#store.agents.children(agentId).map(({ id }) => id);
+  }
+
+  /** All that was written in its parent's folder on its account, oldest first. */
+  #edits(): Edit[] {
+    const { agents, files } = this.#store;
+    const of = (id: string, via: Edit['via']) => files.edits(this.agent.chatId, id).filter((edit) => edit.via === via);
+    if (this.#own) return of(this.#own, 'merge');
+    const scratch = resolveLinks(this.#scratch);
+    return this.#sharing(this.agent)
+      .flatMap(({ id }) => [...of(id, 'tool'), ...agents.children(id).flatMap((child) => of(child.id, 'merge'))])
+      .filter(({ path }) => !within(scratch, path))
+      .sort((a, b) => a.id - b.id);
+  }
+
+  /** The agent, and those beneath it that work in the same folder. */
+  #sharing(agent: Agent): Agent[] {
+    const children = this.#store.agents
+      .children(agent.id)
+      .filter(({ id }) => this.#checkoutOwner(id) === this.#parents);
+    return [agent, ...children.flatMap((child) => this.#sharing(child))];
+  }
+
+  get #scratch(): string {
+    return scratchOfChat(this.services.home, this.agent.chatId);
+  }
+
+  #checkoutOwner(agentId: string): string | undefined {
+    return this.#store.agents.launch(agentId).checkout;
+  }
+
+  #stored(owner: string | undefined) {
+    return this.#store.checkouts.get<Checkout>(owner);
+  }
+
+  #root: string | undefined;
+
+  #shown(path: string): string {
+    this.#root ??= this.#stored(this.#parents)?.checkout.root ?? resolveLinks(this.folder);
+    return within(this.#root, path) ? relative(this.#root, path) : path;
+  }
+
+  #refusal(why: string): UserError {
+    return new UserError(`${this.agent.parentId ? this.agent.nickname : 'The chat'} ${why}.`, 'conflict');
+  }
+}

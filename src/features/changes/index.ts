@@ -1,0 +1,31 @@
+import { type Feature, listFiles, type RunHandle, type Verdict } from '../../runtime/index.ts';
+import { saveKeyFingerprints } from './key-prints.ts';
+
+const ranCommandsThatMayWrite = ({ parent, launch, state }: RunHandle): boolean =>
+  parent !== undefined && launch.access?.mode !== 'read-only' && state.facts.commands > 0;
+
+async function withChangedFiles(run: RunHandle, verdict: Verdict): Promise<Verdict> {
+  const unattributed = await (await import('./changes.ts')).listUnattributed(run);
+  return unattributed.length > 0 ? { ...verdict, facts: { ...verdict.facts, unattributed } } : verdict;
+}
+
+/** What agents change in a shared folder. File tools keep their own edits; what commands changed is looked for here. */
+export const changes: Feature = {
+  attach(run) {
+    if (run.launch.checkout) return undefined;
+    return {
+      afterCall({ result }) {
+        if (result.changed) saveKeyFingerprints(run.chat.services.home, run.chat.secrets());
+        return undefined;
+      },
+      end: (verdict) => (ranCommandsThatMayWrite(run) ? withChangedFiles(run, verdict) : verdict),
+    };
+  },
+
+  /** A checkout's list of files is complete. In a shared folder, what a command changed can only be guessed. */
+  describeReport({ facts: { commands, checkout, unattributed } }, { saw }) {
+    if (commands === 0 || checkout) return;
+    const guess = unattributed ? ` (changed meanwhile: ${listFiles(unattributed.map(({ path }) => path))})` : '';
+    saw.push(`besides any that commands changed${guess}`);
+  },
+};

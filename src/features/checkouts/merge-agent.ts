@@ -1,0 +1,48 @@
+import * as z from 'zod/mini';
+import type { Agent } from '../../protocol/agent.ts';
+import type { ChangeOutcome } from '../../protocol/changes.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { clip, plural } from '../../protocol/format.ts';
+import { findChild, type Result, type RuntimeTool } from '../../runtime/index.ts';
+import { denies } from '../../tools/rules.ts';
+
+const LISTED_CHARS = 2000;
+
+function describeMerge({ changed, conflicts }: ChangeOutcome, { ref, base }: NonNullable<Agent['checkout']>): Result {
+  if (conflicts.length === 0) {
+    const text =
+      changed.length > 0 ? `Merged ${plural(changed.length, 'file')}: ${changed.join(', ')}` : 'Nothing new to merge.';
+    return { text: clip(text, LISTED_CHARS), merged: changed };
+  }
+  const list = clip(conflicts.map(({ path, reason }) => `${path} (${reason})`).join(', '), LISTED_CHARS);
+  const advice = `To merge the rest, call again with these paths in skip. Then make their changes with edit, from: git diff ${base.slice(0, 10)} ${ref} -- PATH`;
+  return { text: `Nothing was changed. Conflicts: ${list}. ${advice}`, error: true };
+}
+
+const tool: RuntimeTool<{ id: string; skip?: string[] }> = {
+  name: 'merge_agent',
+  description: "Merge an isolated sub-agent's work into your files. A conflict changes nothing; skip leaves files out.",
+  guidance: 'Give writers separate files, or else isolation; edits to the same lines will not merge.',
+  input: z.object({ id: z.string(), skip: z.optional(z.array(z.string())) }),
+  changes: true,
+
+  async prepare({ id, skip }, { run }) {
+    const child = findChild(run, id);
+    const { nickname, checkout } = child;
+    if (!checkout) throw new UserError(`${nickname} has no private checkout, so there is nothing to merge.`);
+    const { openChanges } = await import('../changes/changes.ts');
+    // Opened afresh for the merge, since the child may be working again by then.
+    const changes = () => openChanges(run.chat.services, run.chat.store, child.id);
+    const paths = (await changes().list()).files.flatMap(({ path }) => (skip?.includes(path) ? [] : path));
+    const { deny } = run.access();
+    const denied = paths.find((subject) => denies(deny, { tool: 'edit', effect: 'change', subject, rules: [] }));
+    if (denied) throw new UserError(`Refused: a deny rule covers ${denied}. Do not work around it.`);
+    const subject = `${nickname}: ${clip(paths.join(', '), LISTED_CHARS)}`;
+    return {
+      intent: { tool: 'merge_agent', effect: 'change', subject, rules: ['merge_agent'] },
+      execute: async () => describeMerge(await changes().merge(skip), checkout),
+    };
+  },
+};
+
+export const mergeAgent = tool as RuntimeTool;

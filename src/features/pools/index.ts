@@ -1,0 +1,68 @@
+import * as z from 'zod/mini';
+import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import { POOL_NAME, POOL_NAME_RULE, type WorkerInfo } from '../../protocol/workers.ts';
+import type { Feature, RunHandle } from '../../runtime/index.ts';
+import type { GitEnvironment } from '../../tools/checkout/git.ts';
+import { hasReadOnlyChildren } from '../checkouts/index.ts';
+import type { TemporalPools } from './pools.ts';
+
+const ABOUT_POOL =
+  'Runs it, isolated, on another machine of this pool of workers. The pool is "default" unless the user names another.';
+
+/** Where there are no workers, no request pays for the argument. */
+export const describePool = (settings: Settings): string | false =>
+  settings.get('workers.temporal') ? ABOUT_POOL : false;
+
+export function checkPool(pool: string, settings: Settings, engine?: string): void {
+  if (!settings.get('workers.temporal')) {
+    throw new UserError(`There is no pool "${clip(pool, 64)}": the user has not set workers.temporal.`);
+  }
+  if (!POOL_NAME.test(pool)) throw new UserError(POOL_NAME_RULE);
+  if (engine) throw new UserError(`The ${engine} engine runs its own tools here, so it cannot work on a pool.`);
+}
+
+export interface Pools extends Feature {
+  /** Throws, with the cause, unless sub-agents of this folder can be put on a pool. */
+  check(folder: string, settings: Settings): Promise<void>;
+  /** Those that answer now; none unless Temporal is set. */
+  workers(settings: Settings): Promise<WorkerInfo[]>;
+  close(): Promise<void>;
+}
+
+/** A task's `pool`: its private checkout is served by a worker on another machine. It must come before `checkouts`. */
+export function createPools(environment: GitEnvironment, sdk: () => NodeJS.Require): Pools {
+  let loaded: Promise<TemporalPools> | undefined;
+  const load = (): Promise<TemporalPools> => {
+    loaded ??= import('./pools.ts').then(({ TemporalPools }) => new TemporalPools(environment, sdk));
+    return loaded;
+  };
+  const enter = async (run: RunHandle, pool: string): Promise<void> => (await load()).enter(run, pool);
+
+  return {
+    taskOptions: { pool: { schema: z.string(), describe: describePool } },
+
+    plan({ parent, options, role, model, agent, launch }) {
+      const ownPool = (options.pool as string | undefined) ?? role.pool;
+      const pool = ownPool ?? parent.launch.pool;
+      if (!pool) return;
+      checkPool(pool, parent.chat.settings(), model.engine);
+      if (ownPool && !options.isolation && hasReadOnlyChildren(parent)) {
+        throw new UserError('Your sub-agents are read-only, so they need no checkout. That rules out a pool.');
+      }
+      if (ownPool) options.isolation = 'checkout';
+      launch.pool = pool;
+      agent.worker = { pool };
+    },
+
+    attach(run) {
+      const { pool } = run.launch;
+      return pool ? { start: () => enter(run, pool) } : undefined;
+    },
+
+    check: async (folder, settings) => (await load()).check(folder, settings),
+    workers: async (settings) => (settings.get('workers.temporal') ? (await load()).workers(settings) : []),
+    close: async () => (await loaded)?.close(),
+  };
+}

@@ -1,0 +1,45 @@
+import * as z from 'zod/mini';
+import { clip, tailOf } from '../../protocol/format.ts';
+import { type Feature, type Feedback, Refusal, type RunHandle, runCommand, type Verdict } from '../../runtime/index.ts';
+
+/** A task's `check`: a command that must pass before its result is accepted. */
+export const resultCheck: Feature = {
+  taskOptions: {
+    check: { schema: z.string(), summary: 'check: a command that must pass before its result is accepted.' },
+  },
+
+  plan({ options, launch, preamble }) {
+    if (!options.check) return;
+    launch.check = options.check as string;
+    preamble.push(`Your result is accepted only if this command passes: ${launch.check}`);
+  },
+
+  attach(run) {
+    const command = run.launch.check;
+    return command ? { review: () => runCheck(run, command) } : undefined;
+  },
+
+  describeReport({ facts }, { saw }) {
+    if (facts.checkPassed) saw.unshift('its check passed');
+  },
+};
+
+/** Each final reply is checked once, whatever crashes meanwhile. */
+async function runCheck(run: RunHandle, command: string): Promise<Verdict | Feedback> {
+  const key = `check ${run.state.lastStep?.id}`;
+  try {
+    const { ran, text } = await run.once(key, { text: `Checking: ${command}` }, (context) =>
+      runCommand(command, context),
+    );
+    const passed = ran?.exit === 0;
+    run.append({ kind: 'note', text: `The check ${passed ? 'passed' : 'failed'}: ${command}` });
+    if (passed) return { state: 'completed', facts: { checkPassed: true } };
+    return {
+      feedback: `The check \`${command}\` failed. Mend the cause, then give your whole report again.\n${text}`,
+      failure: { reason: 'check', detail: `The check \`${command}\` still failed: ${clip(tailOf(text, 400), 400)}` },
+    };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { state: 'failed', reason: 'check', detail: `Its check could not be run. ${error.message}` };
+  }
+}

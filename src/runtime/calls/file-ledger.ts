@@ -1,0 +1,20 @@
+import type { FileLedger } from '../../tools/types.ts';
+import type { RunHandle } from '../seam/handles.ts';
+
+/** What the file tools ask of the record: which version an agent knows, who wrote since, and what a write replaces. */
+export const fileLedger = (run: RunHandle): FileLedger => ({
+  seen: (path) => run.state.seen.get(path),
+  lastWrite(path) {
+    const { files, agents } = run.chat.store;
+    const edit = files.lastEdit(path);
+    const writer = edit && agents.get(edit.agentId);
+    if (!edit?.after || !writer) return undefined;
+    // The name of another chat's task must not reach this record, which may be shared.
+    if (writer.chatId !== run.agent.chatId) return { by: `an agent of the chat ${writer.chatId}`, content: edit.after };
+    return { by: writer.parentId ? `${writer.nickname} (${writer.name})` : "a chat's own agent", content: edit.after };
+  },
+  keep(path, before, after) {
+    run.chat.store.files.keepEdit(run.chat.id, { agentId: run.agent.id, path, before, after, via: 'tool' });
+    return run.committed();
+  },
+});

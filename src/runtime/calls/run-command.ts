@@ -1,0 +1,34 @@
+import { UserError } from '../../protocol/errors.ts';
+import { holdsKey } from '../../tools/secrets.ts';
+import { bash } from '../../tools/shell/bash.ts';
+import { Refusal } from '../seam/errors.ts';
+import type { CallContext } from '../seam/handles.ts';
+import type { Result } from '../seam/values.ts';
+
+const SECONDS = 900;
+
+/**
+ * Runs a command that no model is there to retry. Where the sandbox was in its way, it is run
+ * again with the access that it lacked, if the gate allows that.
+ */
+export async function runCommand(command: string, context: CallContext, access?: 'write'): Promise<Result> {
+  if (holdsKey(command, context.run.chat.secrets())) {
+    throw new UserError(
+      'The command holds a provider key, which would go on record. Have it read the key from a file.',
+    );
+  }
+  const attempt = (wanted: Result['lacked']) =>
+    context.run.tools.run(bash, { command, access: wanted, timeout: SECONDS }, context);
+  let result = await attempt(access);
+  const tried = new Set<Result['lacked']>([access]);
+  while (result.error && result.lacked && !tried.has(result.lacked) && !context.signal.aborted) {
+    tried.add(result.lacked);
+    try {
+      result = await attempt(result.lacked);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return { ...result, text: `${result.text}\n${error.message}` };
+    }
+  }
+  return result;
+}

@@ -1,0 +1,51 @@
+import type { Prefix, ToolSpec } from '../../models/types.ts';
+import type { Definition } from '../../protocol/definition.ts';
+import type { Tables } from '../../store/store.ts';
+import { maskKeys } from '../../tools/secrets.ts';
+import { toolSpec, withArgumentDescriptions } from '../calls/tool-spec.ts';
+import { estimateTextTokens } from '../record/render.ts';
+import type { ChatHandle, RuntimeTool } from '../seam/handles.ts';
+
+type SizedPrefix = Prefix & { tokens: number };
+
+export function readPrefix(store: Tables, id: string): SizedPrefix {
+  const stored = store.records.prefix(id);
+  return { id, tokens: estimateTextTokens(stored), ...JSON.parse(stored) };
+}
+
+/** A chat's system prompts and tool lists. They hold nothing of any one agent, so that siblings share a cache entry. */
+export class Prefixes {
+  readonly #byId = new Map<string, SizedPrefix>();
+  readonly #idByContent = new Map<string, string>();
+
+  constructor(private readonly chat: ChatHandle) {}
+
+  get(id: string): SizedPrefix {
+    const prefix = this.#byId.get(id) ?? readPrefix(this.chat.store, id);
+    this.#byId.set(id, prefix);
+    return prefix;
+  }
+
+  /** Stores the prefix for these prompts and tools, and returns its id. */
+  save(prompts: string[], tools: RuntimeTool[], roles: Definition[]): string {
+    const { chat } = this;
+    const instructions = chat.services.instructions(chat.folder);
+    const system = [
+      ...prompts,
+      ...tools.map(({ guidance }) => guidance),
+      instructions && `The workspace's instructions:\n${instructions}`,
+    ]
+      .filter(Boolean)
+      .join('\n\n');
+    const descriptions = tools.map((tool) => tool.describeArguments?.(chat, roles));
+    const content = JSON.stringify([system, tools.map(({ name }) => name), descriptions]);
+    let id = this.#idByContent.get(content);
+    if (!id) {
+      const specs = tools.map((tool, index): ToolSpec => withArgumentDescriptions(toolSpec(tool), descriptions[index]));
+      const body = maskKeys(JSON.stringify({ system, tools: specs }), chat.services.secrets());
+      id = chat.store.records.savePrefix(chat.id, body);
+      this.#idByContent.set(content, id);
+    }
+    return id;
+  }
+}

@@ -1,0 +1,142 @@
+import { existsSync } from 'node:fs';
+import { type Agent, takesMessages } from '../../protocol/agent.ts';
+import { type Command, NEW_TURN } from '../../protocol/chat.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Model } from '../../protocol/model.ts';
+import type { Attachment } from '../../protocol/record.ts';
+import type { Overrides } from '../../protocol/settings.ts';
+import type { Session } from '../chat/session.ts';
+import { offeredEffort, subAgentEffort } from '../launch/choose-model.ts';
+import { providersNamed } from '../launch/consent.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
+
+type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;
+
+const MESSAGE_LIMIT = 10_000_000;
+
+const HANDLERS: { [Type in Command['type']]: (supervisor: Supervisor, command: Of<Type>) => void } = {
+  message,
+  resume,
+  configure,
+  interrupt: ({ session, runs }, { agent }) => runs.get(find(session, agent).id)?.abortReply('interrupt'),
+  stop: (supervisor, { agent }) => supervisor.stop(find(supervisor.session, agent).id, 'user'),
+  kill(supervisor) {
+    supervisor.stop(supervisor.session.id, 'user');
+    supervisor.session.processes.endAll();
+  },
+  end_job: ({ session }, { job }) => session.processes.endJob(job),
+  answer({ session }, { approval, answer }) {
+    checkLength((answer.reply ?? '') + (answer.reason ?? ''));
+    session.approvals.answer(approval, answer);
+  },
+};
+
+/** These only end work, so nothing may stand in their way. */
+const STOPS: Command['type'][] = ['interrupt', 'stop', 'kill', 'end_job'];
+
+/** Carries out a user's command, at once. It changes nothing if it throws a UserError. */
+export function executeCommand(supervisor: Supervisor, command: Command): void {
+  if (!STOPS.includes(command.type)) supervisor.session.checkSettings();
+  HANDLERS[command.type](supervisor, command as never);
+}
+
+function find(session: Session, id: string): Agent {
+  const agent = session.agent(id);
+  if (!agent) throw new UserError(`This chat has no agent ${id}.`, 'not_found');
+  return agent;
+}
+
+export function checkMessage(text: string, attachments: string[] = []): void {
+  if (!text.trim() && attachments.length === 0) throw new UserError('The message is empty.');
+  checkLength(text);
+}
+
+function checkLength(text: string): void {
+  if (text.length > MESSAGE_LIMIT) throw new UserError('The message is over the limit of 10 million characters.');
+}
+
+/** Waking a stored tree where it cannot work would end every agent in it as failed. */
+function checkCanRun(session: Session, newModel?: string): void {
+  if (session.runs.size > 0) return;
+  const { folder } = session;
+  if (!existsSync(folder))
+    throw new UserError(`This chat's folder, ${folder}, is gone. Put it back, or start a new chat.`);
+  session.services.models.resolve(newModel ?? find(session, session.id).model, session.settings());
+}
+
+function message(supervisor: Supervisor, command: Of<'message'>): void {
+  const { session } = supervisor;
+  const { agent: id, text, attachments: ids, from = 'user', unattended } = command;
+  const agent = find(session, id);
+  checkMessage(text, ids);
+  if (!takesMessages(agent)) {
+    const over = agent.state === 'not_started' ? 'never started' : 'was a one-shot task, and has completed';
+    const why = agent.engine?.native ? 'belongs to an outside engine' : over;
+    throw new UserError(`Not delivered: ${agent.nickname} ${why}. Message its parent instead.`, 'conflict');
+  }
+  checkCanRun(session);
+  const attachments = ids?.length ? ids.map((each) => claimAttachment(session, each)) : undefined;
+  const startsTurn = !agent.parentId || session.runs.size === 0;
+  const named = startsTurn && from === 'user' ? providersNamed(session, text) : [];
+  if (startsTurn) session.saveTurn({ ...NEW_TURN, startedAt: Date.now(), named, unattended });
+  session.post(agent.id, { from, text, attachments });
+  if (from === 'user') session.approvals.answerByMessage(agent.id);
+  supervisor.wake(agent.id);
+}
+
+function claimAttachment(session: Session, id: string): Attachment {
+  const upload = session.store.files.attachment(id);
+  if (!upload) throw new UserError(`There is no attachment ${id}. Upload it again.`, 'not_found');
+  session.store.files.claim(id, session.id);
+  const { content: _, ...attachment } = upload;
+  return attachment;
+}
+
+function resume(supervisor: Supervisor, { agent: id, model }: Of<'resume'>): void {
+  const { session } = supervisor;
+  const agent = find(session, id);
+  if (agent.state === 'completed' || agent.state === 'not_started') {
+    throw new UserError(`There is nothing to resume: it is ${agent.state.replace('_', ' ')}.`, 'conflict');
+  }
+  if (agent.engine?.native) throw new UserError('Only its own engine can resume it. Message its parent.', 'conflict');
+  checkCanRun(session, agent.parentId ? undefined : model);
+  if (model && agent.parentId) switchModel(session, agent, model);
+  else if (model) configure(supervisor, { type: 'configure', set: { model } });
+  // A user who resumes after the budget ran out means to go on; the question is put again.
+  if (agent.reason === 'budget') session.saveTurn({ startedAt: Date.now() });
+  supervisor.wake(agent.id, true);
+}
+
+function configure({ session }: Supervisor, { set = {}, unset = [] }: Of<'configure'>): void {
+  const kept = Object.entries(session.info.settings).filter(([key]) => !unset.includes(key));
+  const overrides: Overrides = { ...Object.fromEntries(kept), ...set };
+  const settings = session.services.settings(session.folder, overrides);
+  const touched = [...Object.keys(set), ...unset];
+  const root = find(session, session.id);
+  const switches = touched.includes('model') || touched.includes('thinking');
+  const name = (touched.includes('model') && settings.get('model')) || root.model;
+  if (switches) checkEngine(root, session.services.models.resolve(name, settings)); // Refuses a wrong one before anything is saved.
+  session.saveSettings(overrides);
+  if (switches) switchModel(session, root, name);
+}
+
+function checkEngine({ engine }: Agent, model: Model): void {
+  if (engine?.name === model.engine) return;
+  const stays = `This agent stays on the ${engine?.name ?? 'built-in'} engine, which holds its history.`;
+  throw new UserError(`${stays} Start a new chat to use ${model.ref}.`, 'conflict');
+}
+
+function switchModel(session: Session, agent: Agent, name: string): void {
+  const settings = session.settings();
+  const model = session.services.models.resolve(name, settings, agent.model.split('/')[0]);
+  checkEngine(agent, model);
+  const effort = agent.parentId
+    ? subAgentEffort(model, agent.effort, settings)
+    : offeredEffort(model, settings.get('thinking'));
+  const hasChanged = model.ref !== agent.model;
+  if (hasChanged) Object.assign(agent, { model: model.ref, modelSource: 'chat', speed: 'standard' });
+  Object.assign(agent, { effort, contextWindow: model.contextWindow });
+  session.store.agents.save(agent);
+  // An agent that waits out the old model's rate limit can go on at once with the new one.
+  if (hasChanged && agent.reason === 'rate_limit') session.runs.get(agent.id)?.abortReply('restart');
+}

@@ -1,0 +1,55 @@
+import type { Agent, Launch } from '../../protocol/agent.ts';
+import { type Model, NO_USAGE, UNREPORTED } from '../../protocol/model.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import { newId } from '../../store/database.ts';
+import { offeredEffort } from './choose-model.ts';
+
+export const BUILT_IN = 'built-in';
+
+/** An idle agent that has done nothing, as the root of a chat of its own. */
+export function newAgent(model: Pick<Model, 'ref' | 'contextWindow' | 'engine'>): Agent {
+  const id = newId();
+  const now = Date.now();
+  return {
+    id,
+    chatId: id,
+    parentId: null,
+    call: null,
+    depth: 0,
+    name: 'Chat',
+    nickname: 'chat',
+    role: 'chat',
+    background: false,
+    continuable: true,
+    model: model.ref,
+    modelSource: 'default',
+    speed: 'standard',
+    state: 'completed',
+    usage: NO_USAGE,
+    toolCalls: 0,
+    latest: '',
+    createdAt: now,
+    activeAt: now,
+    contextTokens: 0,
+    contextWindow: model.contextWindow,
+    workedMs: 0,
+    workedMsBefore: 0,
+    ...(model.engine && { engine: { name: model.engine }, usage: UNREPORTED }),
+  };
+}
+
+/** A chat's own agent. */
+export function chatAgent(name: string, model: Model, settings: Settings): Agent {
+  const effort = offeredEffort(model, settings.get('thinking'));
+  return { ...newAgent(model), name, effort, modelSource: settings.source('model') };
+}
+
+/** An agent on the same model, which need not be within reach until the fork runs. */
+export function forkedAgent({ name, model, modelSource, effort, contextWindow, engine }: Agent): Agent {
+  return { ...newAgent({ ref: model, contextWindow, engine: engine?.name }), name, effort, modelSource };
+}
+
+/** It has no prefix, since the loop makes one for each turn. */
+export function chatLaunch({ engine }: Agent, tools: string[]): Launch {
+  return { engine: engine?.name ?? BUILT_IN, source: BUILT_IN, prefix: '', tools, only: [] };
+}

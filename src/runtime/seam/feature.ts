@@ -1,0 +1,93 @@
+import type { ZodMiniType } from 'zod/mini';
+import type { Intent } from '../../protocol/access.ts';
+import type { Definition } from '../../protocol/definition.ts';
+import type { Model } from '../../protocol/model.ts';
+import type { Overrides, Settings } from '../../protocol/settings.ts';
+import type { DescribeReport } from '../record/render.ts';
+import type { CallContext, ChatHandle, RunHandle, RuntimeTool } from './handles.ts';
+import type { ChildPlan, Feedback, Result, Task, Verdict } from './values.ts';
+
+type MaybePromise<Value> = Value | Promise<Value>;
+
+/**
+ * The runtime's one seam. Each member is optional, and is asked of every feature in the order of their list. These
+ * members run for agents that never use the feature, so each begins with a cheap test and only then imports its code.
+ */
+export interface Feature {
+  /** Settings that the runtime must go by in place of the user's. */
+  overrides?(settings: Settings): Overrides | undefined;
+  /** More arguments for a task of `delegate`, by name. */
+  taskOptions?: Record<string, TaskOption>;
+  /** Adds to what is frozen for a sub-agent. Throws a UserError to refuse the task. */
+  plan?(draft: ChildDraft): void;
+  /** The tools that it gives this holder. */
+  tools?(holder: ToolHolder): MaybePromise<RuntimeTool[]> | undefined;
+  /** Its hooks for one run, or nothing if the run does not use it. */
+  attach?(run: RunHandle): MaybePromise<RunHooks> | undefined;
+  /** Adds its part to what a parent's model is told of a sub-agent's ending. */
+  describeReport?: DescribeReport;
+  engines?: Record<string, Engine>;
+}
+
+/** What a feature does in one run. An error in a hook fails that call or that run, and nothing else. */
+export interface RunHooks {
+  /** Called before the engine, with no slot held. A verdict ends the run there. */
+  start?(): MaybePromise<Verdict | undefined> | Promise<void>;
+  /** Added to the system prompt of a chat's own agent, at each turn. */
+  prompt?(): string;
+  /** Called at the gate, for every engine. It can make a call need the user's answer, or throw a Refusal. */
+  beforeCall?(intent: Intent, context: CallContext): MaybePromise<{ ask: string } | undefined>;
+  /** Called before the result of a model's call goes on record. It may return another in its place. */
+  afterCall?(call: FinishedCall): MaybePromise<Result | undefined>;
+  /** Called once all the calls of a reply have finished. */
+  afterStep?(): MaybePromise<void>;
+  /** Judges a final reply. Nothing, or a `completed` verdict, passes it on to the next feature. */
+  review?(reply: string): MaybePromise<Verdict | Feedback | undefined>;
+  /** Whether the record shows a review that a stop or a crash cut short. It then goes on before the model is called. */
+  isReviewing?(): boolean;
+  /** A finaliser: it is called however the run ends, last feature first. An error joins the ending's detail. */
+  end?(verdict: Verdict): MaybePromise<Verdict>;
+}
+
+interface FinishedCall {
+  id: number;
+  tool: RuntimeTool | undefined;
+  result: Result;
+}
+
+interface TaskOption {
+  schema: ZodMiniType;
+  /** A sentence for the description of `delegate`. */
+  summary?: string;
+  /** As a tool's `describeArguments`, for this one argument. */
+  describe?(settings: Settings): string | false;
+}
+
+/** A sub-agent while it is being planned. Features change `agent`, `launch`, `options` and `preamble` in place. */
+interface ChildDraft extends Pick<ChildPlan, 'agent' | 'launch'> {
+  parent: RunHandle;
+  task: Task;
+  options: Record<string, unknown>;
+  role: Definition;
+  model: Model;
+  /** The step before it in a chain. */
+  after?: ChildPlan;
+  /** What the runtime tells it ahead of its task. */
+  preamble: string[];
+}
+
+/** Who is asking for tools: a chat's own agent, a role that is about to be started, or a sub-agent at work. */
+export interface ToolHolder {
+  chat: ChatHandle;
+  /** Absent for a role that is about to be started. */
+  run?: RunHandle;
+  /** Absent for a chat's own agent. For a sub-agent at work, `tools` are those frozen at its launch. */
+  role?: Pick<Definition, 'tools' | 'inherits'>;
+  /** The deny rules that bind it. */
+  deny: string[];
+}
+
+/** What runs an agent: it reads the run's mail, appends to its record, and returns soon after a stop. */
+export interface Engine {
+  run(run: RunHandle): Promise<Verdict>;
+}

@@ -1,0 +1,238 @@
+// What engines, features and tools hold in place of the runtime's own objects. The types refer to each other, since
+// a run belongs to a chat that lists its runs, so they share this file.
+import type { Prefix } from '../../models/types.ts';
+import type { Access, Intent } from '../../protocol/access.ts';
+import type { Agent, Launch, StopReason } from '../../protocol/agent.ts';
+import type { Answer, Chat, Question, Turn } from '../../protocol/chat.ts';
+import type { Definition } from '../../protocol/definition.ts';
+import type { Model, Usage } from '../../protocol/model.ts';
+import type { Draft, Entry, EntryBody, EntryOf, Mail } from '../../protocol/record.ts';
+import type { Overrides, Settings } from '../../protocol/settings.ts';
+import type { Tables } from '../../store/store.ts';
+import type { Tool, ToolContext } from '../../tools/types.ts';
+import type { StartedProcess, Workspace } from '../../tools/workspace.ts';
+import type { Inbox } from '../record/inbox.ts';
+import type { Renderer } from '../record/render.ts';
+import type { RunState } from '../record/run-state.ts';
+import type { AbortKind } from './errors.ts';
+import type { Services } from './services.ts';
+import type { ChildPlan, PlannedBatch, PlannedModelCall, Reservation, Result, Task, Verdict, Wait } from './values.ts';
+
+/** A run passes through these in order: features' `start` hooks, its engine, its finalisers, and its ending. */
+export type Phase = 'starting' | 'working' | 'finishing' | 'ended';
+
+/** The note that opens a durable step, and tells the user what it is. */
+export type StepNote = Pick<EntryOf<'note'>, 'text' | 'progress'>;
+
+/** One activation of an agent, from a message to an ending. */
+export interface RunHandle {
+  readonly chat: ChatHandle;
+  readonly parent: RunHandle | undefined;
+  readonly agent: Readonly<Agent>;
+  readonly launch: Readonly<Launch>;
+  readonly inbox: Inbox;
+  readonly children: ChildrenHandle;
+  readonly tools: ToolsHandle;
+  /** What its record says about where it stands. */
+  readonly state: RunState;
+  readonly workspace: Workspace;
+  /** The stored prompt and tool list that its next request begins with. */
+  readonly prefixId: string;
+  /** The access taken at launch, intersected with the chat's access now. */
+  access(): Access;
+  setWorkspace(workspace: Workspace): void;
+
+  /** Adds to the record. The entry is masked first, and stored with this tick's commit. */
+  append<Body extends EntryBody>(body: Body): Body & Entry;
+  /** Changes the agent's row. */
+  update(changes: Partial<Agent>): void;
+  /** The text that is being written. It is never stored. */
+  readonly draft: Draft | undefined;
+  setDraft(draft: Draft | undefined): void;
+  committed(): Promise<void>;
+  /**
+   * A durable step. The first time for a key, `work` runs and its result goes on record. After that, across restarts
+   * too, the stored result is returned. If a crash came after a side effect had begun, the result says that the
+   * outcome is unknown. A step that an abort cut short throws, and is made again the next time.
+   */
+  once(key: string, note: StepNote, work: (context: CallContext) => Promise<Result>): Promise<EntryOf<'result'>>;
+  /** Has the final reply reviewed. Returns nothing if it was sent back, with feedback now on record. */
+  review(): Promise<Verdict | undefined>;
+
+  /** Does work that needs a slot, and counts its time. */
+  working<Value>(work: () => Value | Promise<Value>): Promise<Value>;
+  acquireSlot(): Promise<void>;
+  /** Gives up the slot and stops the clock, unless other work is under way. */
+  waiting<Value>(wait: Wait, over: Promise<Value>): Promise<Value>;
+  /** A wait in the middle of `working`. With no `wait` it is a queue, which keeps the slot but stops the clock. */
+  pausing(wait: Wait | undefined, over: Promise<void>): Promise<void>;
+  /** Resolves at the next mail, abort or `notify`. */
+  nextChange(): Promise<void>;
+  notify(): void;
+
+  readonly phase: Phase;
+  /** Who has stopped it, if anyone has. */
+  readonly stopReason: StopReason | undefined;
+  /** Whether it is stopped or finishing. Nothing new then starts beneath it. */
+  readonly isEnding: boolean;
+  /** Why its time is up, once it is. */
+  readonly timedOut: string | undefined;
+  readonly ended: Promise<void>;
+  /** Aborts the work under way. Its `reason` is an `Aborted`. */
+  readonly signal: AbortSignal;
+  abortReply(kind: Exclude<AbortKind, 'stop'>): void;
+  /** Lets the run go on with a fresh signal, and returns why the last one aborted. Throws if the run is ending. */
+  resetReplySignal(): AbortKind | undefined;
+  /** Waits for something, but no longer than until `signal` aborts. */
+  raceWithAbort(over: Promise<unknown> | undefined): Promise<void>;
+  /** Side effects wait for this: the end of the replies that started the run and its ancestors. */
+  readonly sideEffectsAllowed: Promise<unknown> | undefined;
+}
+
+/** A chat while this process runs it: what its whole tree shares. */
+export interface ChatHandle {
+  readonly id: string;
+  readonly folder: string;
+  readonly info: Readonly<Chat>;
+  readonly services: Services;
+  /** Every write through it checks the lease, and throws a StoreError once this process has lost the chat. */
+  readonly store: Tables;
+  /** Whether this process has lost the chat. It must then leave things as a crash would. */
+  readonly isHalted: boolean;
+  /** For writes from timers and callbacks, where a halt has nobody to throw to. */
+  unlessHalted(write: () => void): void;
+  /** The chat's own folder. */
+  readonly workspace: Workspace;
+  scratchFolder(agentId: string): string;
+  settings(): Settings;
+  saveSettings(overrides: Overrides): void;
+  saveTurn(changes: Partial<Turn>): void;
+  secrets(): string[];
+  prefix(id: string): Prefix & { tokens: number };
+  readonly renderer: Renderer;
+
+  /** The live runs, by agent id. */
+  readonly runs: ReadonlyMap<string, RunHandle>;
+  agent(id: string): Readonly<Agent> | undefined;
+  /** Puts mail in an inbox. A live agent reads it at its next step; a stored one, once it is woken. */
+  post(agentId: string, mail: Mail): void;
+
+  /** Whether anyone can answer an approval. */
+  readonly attended: boolean;
+  readonly approvals: {
+    /** Whether somebody is there, or the user answered while no process ran the chat. */
+    hasAnswerer(key: string): boolean;
+    /** Those who use the same `key` share one question, and so does a call that is made again after a restart. */
+    ask(run: RunHandle, key: string, question: Question, detail: string): Promise<Answer>;
+    answer(id: string, answer: Answer): void;
+    /** Takes back what an agent asked before a crash and has not asked again. */
+    withdrawAbandoned(agentId: string): void;
+  };
+  readonly budget: {
+    /** Waits until the call fits, with all that it may write. If it never will, returns why, in a sentence. */
+    reserve(run: RunHandle, model: Model, call: PlannedModelCall): Promise<Reservation | string>;
+    charge(run: RunHandle, usage: Usage): void;
+    /** Why an engine that reports its usage only afterwards must stop, once it must. */
+    overrun(run: RunHandle): string | undefined;
+  };
+  readonly processes: {
+    /** Puts a process on record. One with no agent serves the whole chat, and outlasts each of them. */
+    track(agentId: string | undefined, process: StartedProcess): void;
+    /** Ends what an agent left running, and says so in a sentence. */
+    endWith(agentId: string): string | undefined;
+    /** Ends what these agents left running, and waits until it is gone. */
+    endAllOf(isTheirs: (agentId: string) => boolean): Promise<void>;
+  };
+}
+
+/** Where a call stands in its agent's record. */
+export interface CallOrigin {
+  /** The `call` entry, or the note of a durable step. */
+  call: number;
+  /** The last entry before the reply that made the call. */
+  historyEnd: number;
+  /** Resolves once that reply has ended and its calls stand. */
+  replyEnded: Promise<void>;
+}
+
+/** A tool's context, with what only tools that know the runtime use. */
+export interface CallContext extends ToolContext, CallOrigin {
+  run: RunHandle;
+}
+
+export interface RuntimeTool<Input = unknown> extends Tool<Input, CallContext, Result> {
+  /** It spends its time waiting for other agents or the user, so it holds no slot. */
+  waits?: true;
+  /** Other names that models give its arguments out of habit. */
+  aliases?: Map<string, string>;
+  /** Added to the system prompt of each agent that is offered the tool. */
+  guidance?: string;
+  /** Descriptions of arguments that depend on the chat. `false` keeps one out of the prompt, so no request pays for it. */
+  describeArguments?(chat: ChatHandle, roles: Definition[]): Record<string, string | false>;
+  /** It can be called by name, but is not offered in the prompt. */
+  unlisted?: true;
+}
+
+/** The calls of one reply. */
+export interface CallBatch {
+  /** With `refusal`, the call is not run, and that is its answer. There is no result for a call that stays open. */
+  start(call: EntryOf<'call'>, refusal?: string): Promise<EntryOf<'result'> | undefined>;
+  /** Call once the reply has ended. If it was `refused`, nothing that it began may go on. */
+  finish(refused?: boolean): Promise<void>;
+}
+
+/** A run's tools, and the gate before them. */
+export interface ToolsHandle {
+  /** Gathers the tools that features give the run. Call it before the first batch. */
+  load(): Promise<void>;
+  batch(): CallBatch;
+  /** A tool's context as things stand now. Without an origin, it serves only to prepare a call. */
+  context(origin?: CallOrigin): CallContext;
+  /** The gate alone, for a call that another program carries out. Throws a Refusal if it may not run. */
+  authorize<Prepared extends { intent: Intent }>(
+    prepare: (context: CallContext) => Prepared | Promise<Prepared>,
+    input: unknown,
+    origin: CallOrigin,
+  ): Promise<Prepared>;
+  /** Runs a tool through the gate. */
+  run<Input>(tool: RuntimeTool<Input>, input: Input, origin: CallOrigin): Promise<Result>;
+}
+
+/** Freezes all that a sub-agent starts with. Throws, with the valid values, if the task cannot be started. */
+export type Planner = (task: Task, place?: { origin?: CallOrigin; after?: ChildPlan }) => ChildPlan;
+
+export interface SpawnOptions {
+  /** Its side effects wait for this. */
+  replyEnded?: Promise<void>;
+  /** Called once the run exists, and before it starts. */
+  setUp?(child: RunHandle): void;
+  /** Called in place of a stop, where only another program can stop it. The run goes on until its engine returns. */
+  requestStop?(): void;
+}
+
+/** A run's own sub-agents. */
+export interface ChildrenHandle {
+  readonly live: ReadonlySet<RunHandle>;
+  /** In call order; with `call`, only those that it started. */
+  list(call?: number): Readonly<Agent>[];
+  /** Loads what the `wanted` ones among these roles need, so that their tasks can then be planned at once. */
+  planner(roles: Definition[], wanted: string[]): Promise<Planner>;
+  /** Throws unless the chat's limits have room for `count` more starts, of which `atOnce` would be live together. */
+  checkRoom(count: number, atOnce?: number): void;
+  /** The same, and counts them. */
+  admit(count: number, atOnce?: number): void;
+  /** Asks about a large fan-out, and throws if the user declines. `rest` plans what the same reply starts later. */
+  confirmCost(origin: Omit<CallOrigin, 'call'>, plans: PlannedBatch[], rest?: () => ChildPlan[]): Promise<void>;
+  /**
+   * Starts the children of one call or durable step, which is their key. When that is taken up again, after a stop or
+   * a crash, it finds the same children and `plan` is not called.
+   */
+  start(context: CallContext, plan: () => Promise<ChildPlan[]>): Promise<Readonly<Agent>[]>;
+  /** What `start` does for each child. For a parent that keeps its own index of its children, and its own limits. */
+  spawn(plan: ChildPlan, options?: SpawnOptions): RunHandle;
+  /** Runs after every `start` and `inOrder` that was called before it. */
+  inOrder<Value>(work: () => Value | Promise<Value>): Promise<Value>;
+  /** Makes a stored child live. With `resume`, those that were stopped along with it go on too. */
+  wake(id: string, resume?: boolean): void;
+  stop(id: string, reason: StopReason): void;
+}

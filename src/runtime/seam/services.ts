@@ -1,0 +1,26 @@
+import type { Models } from '../../models/types.ts';
+import type { Definitions } from '../../protocol/definition.ts';
+import type { Overrides, Settings } from '../../protocol/settings.ts';
+import type { Workspace } from '../../tools/workspace.ts';
+
+/** What the runtime needs from the process around it, apart from the store. */
+export interface Services {
+  home: string;
+  env: NodeJS.ProcessEnv;
+  /** The keys of services other than providers, masked like provider keys. More are added as they are met. */
+  serviceKeys: Set<string>;
+  /** Those, and the providers'. */
+  secrets(): string[];
+  models: Models;
+  /** Whether anyone can answer an approval. */
+  attended: boolean;
+  workspace(root: string): Workspace;
+  settings(folder: string, chat: Overrides): Settings;
+  allowInProject(folder: string, rules: string[]): void;
+  definitions(folder: string): Promise<Definitions>;
+  instructions(folder: string): string;
+  /** An agent's draft has grown. */
+  onDelta(agentId: string): void;
+  /** Hears of each error that nobody expected. The runtime has contained it already. */
+  onError(error: unknown, about: string): void;
+}
