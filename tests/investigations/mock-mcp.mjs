@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 
 const [log, count = 0] = process.argv.slice(2);
 appendFileSync(log, `${process.pid}\n`);
-process.on('SIGTERM', () => {});
+if (!process.env.OBEYS_SIGTERM) process.on('SIGTERM', () => {});
 setTimeout(() => process.exit(), 60_000);
 console.log('Starting, in a line that is not JSON');
 

@@ -113,10 +113,13 @@ describe.each(Object.entries(MODELS))('the %s wire', (wire, model) => {
     await expect.poll(() => server.open, { timeout: 30_000 }).toBe(0);
   });
 
-  test('sends images', async () => {
-    const { ask, requests } = await setUp({ text: 'A dot.' });
-    const parts = [...user('What is this?').parts, { kind: 'image', mediaType: 'image/png', base64: 'aW1hZ2U=' }];
-    await ask({ model, messages: [{ role: 'user', parts }] });
+  test("sends images, in a message and in a tool's result", async () => {
+    const { ask, requests, server } = await setUp(inTurn(FULL, { text: 'A dot.' }));
+    const image = { kind: 'image', mediaType: 'image/png', base64: 'aW1hZ2U=' };
+    const { blocks } = await ask({ model, messages: [{ role: 'user', parts: [...user('What?').parts, image] }] });
+    const results = resultsFor(blocks);
+    results.results[0].parts.push(image);
+    await ask({ model, messages: [user('What?'), { role: 'assistant', blocks }, results] });
     const shapes = {
       anthropic: '"source":{"type":"base64","media_type":"image/png","data":"aW1hZ2U="}',
       chat: '"image_url":{"url":"data:image/png;base64,aW1hZ2U="}',
@@ -124,7 +127,8 @@ describe.each(Object.entries(MODELS))('the %s wire', (wire, model) => {
       gemini: '"inlineData":{"mimeType":"image/png","data":"aW1hZ2U="}',
       ollama: '"images":["aW1hZ2U="]',
     };
-    expect(requests[0].raw).toContain(shapes[wire]);
+    expect(requests.map(({ raw }) => raw.includes(shapes[wire]))).toEqual([true, true]);
+    expect(server.rejected).toEqual([]);
   });
 
   test('lists the models that the server has', async () => {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { openApp } from '../runtime/driving.ts';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { serve } from '../support/server.ts';
 import {
@@ -359,4 +360,19 @@ describe("a parent's merge", () => {
     expect(heard(coppice, 'ROOT')).toContain('a deny rule covers yarn.lock');
     expect(coppice.has('yarn.lock')).toBe(false);
   });
+});
+
+test("an interrupt during a checkout's set-up has no reply to cut, and fails nothing", async () => {
+  const coppice = await inRepository({ agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: ['Fine.'] } });
+  const [begun, go] = ['begun', 'go'].map((name) => join(coppice.root, name));
+  const live = openApp(coppice);
+  await live.start({
+    permissions: 'full',
+    'checkout.setup': `touch ${begun}; until [ -e ${go} ]; do sleep 0.02; done`,
+  });
+  await expect.poll(() => existsSync(begun), { timeout: 30_000 }).toBe(true);
+  await live.command('interrupt', 'KID');
+  coppice.write(go, '');
+  await live.settled();
+  expect([live.agent('KID').state, live.result('KID')]).toEqual(['completed', 'Fine.']);
 });
