@@ -2,9 +2,11 @@ import { homedir } from 'node:os';
 import { loadDefinitions, loadInstructions } from '../definitions/index.ts';
 import { createModels } from '../models/index.ts';
 import type { Definition, Definitions } from '../protocol/definition.ts';
-import type { Overrides, Settings } from '../protocol/settings.ts';
+import { editList, type Overrides, type Settings } from '../protocol/settings.ts';
 import type { Feature, RuntimeTool, Services } from '../runtime/index.ts';
+import { projectFile } from '../settings/home.ts';
 import { coppiceHome, loadSettings, saveSetting } from '../settings/index.ts';
+import { readSettingsFile } from '../settings/load.ts';
 import { localWorkspace } from '../tools/index.ts';
 import { serviceKeysIn } from '../tools/secrets.ts';
 import { withEngines } from './engines.ts';
@@ -56,9 +58,6 @@ function withTools({ agents, problems }: Definitions, added: RuntimeTool[]): Def
 }
 
 function allowInProject(home: string, folder: string, rules: string[]): void {
-  const global = loadSettings({ home }).get('allow');
-  const own = loadSettings({ home, folder })
-    .get('allow')
-    .filter((rule) => !global.includes(rule));
-  saveSetting({ home, folder }, 'project', 'allow', [...new Set([...own, ...rules])]);
+  const own = readSettingsFile(projectFile(folder))?.values.allow;
+  saveSetting({ home, folder }, 'project', 'allow', editList(own, { add: rules }));
 }

@@ -144,6 +144,8 @@ export interface Sender {
 export type Command =
   /** Starts a turn, steers a running agent, follows up, or resumes an agent that did not complete. */
   | ({ type: 'message'; agent: string; text: string; attachments?: string[] } & Sender)
+  /** Takes back a message of the user's that is still queued. */
+  | { type: 'withdraw'; agent: string; message: number }
   /** Goes on from where it was stopped, failed or interrupted, with those that were stopped with it. */
   | { type: 'resume'; agent: string; model?: string }
   /** Cuts the present reply and its foreground sub-agents. Background ones go on. */

@@ -61,6 +61,9 @@ export interface Mail {
   dismisses?: true;
 }
 
+/** Whether it adds to or changes the task that the agent was given. */
+export const isSteer = ({ from, brief }: Mail): boolean => !brief && (from === 'user' || from === 'parent');
+
 /** Mail that waits in an inbox. Once read, it is a `message` entry. */
 export interface QueuedMail extends Mail {
   id: number;
@@ -118,7 +121,7 @@ export type EntryBody =
       reports?: Report[];
       /** The text holds Coppice's own tags, and what they enclose is escaped already. */
       rendered?: true;
-      /** On the result of a durable step: it was cut short, and is made again when its key next comes up. */
+      /** It returned before its work was over. A durable step is then made again when its key next comes up. */
       unfinished?: true;
       saw?: { path: string; stamp: string };
       changed?: string;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { news, openApp } from '../runtime/driving.ts';
 import { ATTENDED, asked, bash, heard, together, WRITABLE, write } from '../safety/support.ts';
 import { delegate, setUp } from '../support/coppice.ts';
 import { crash } from './support.ts';
@@ -27,6 +28,21 @@ test('the tree is read-only until the plan is approved, and the question outlast
   expect(heard(coppice, 'ROOT')).toMatch(/read-only[\s\S]*Not a\.[\s\S]*edited your plan[\s\S]*1\. Write c\./);
   expect([existsSync(join(coppice.workspace, 'early.txt')), coppice.read('c.txt')]).toEqual([false, 'c']);
   expect(coppice.requestsOf('ROOT')).toHaveLength(6);
+});
+
+test('the edits and the comment both reach the model, whether the plan is sent back or approved', async () => {
+  const coppice = await setUp({ agents: { ROOT: ['1. Write a.', '1. Write b.', '1. Write c.', 'Done.'] } });
+  const live = openApp(coppice);
+  await live.start({ mode: 'plan' });
+  await live.answer((await live.asked())[0], 'deny', { reason: 'Add tests.', reply: '1. Write x.' });
+  await live.answer((await live.asked())[0], 'deny', { reply: '1. Write y.' });
+  await live.answer((await live.asked())[0], 'once', { reason: 'Be brief.', reply: '1. Write z.' });
+  await live.settled();
+  expect(coppice.requestsOf('ROOT').slice(1).map(news)).toEqual([
+    expect.stringMatching(/not approved.*Add tests\..*1\. Write x\./s),
+    expect.stringMatching(/not approved.*1\. Write y\./s),
+    expect.stringMatching(/user approved.*Be brief\..*1\. Write z\./s),
+  ]);
 });
 
 test('with nobody there the plan is the answer; a message sends it back, and a rejection stops the chat', async () => {

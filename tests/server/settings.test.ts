@@ -11,6 +11,36 @@ const KEY = 'dummy-key-that-must-stay-home';
 const inProject = (bench) => `?${new URLSearchParams({ folder: bench.workspace })}`;
 
 describe('settings', () => {
+  test('a malformed rule is refused wherever rules are saved, and the request that it answered stays open', async () => {
+    const bench = await startWorkbench({ agents: { ROOT: [call('write', { path: 'a.txt', content: 'x' }), 'Done.'] } });
+    await bench.api('PUT /projects/trust', { folder: bench.workspace, trusted: true });
+    const { id } = await bench.startChat('ROOT');
+    await bench.until(id, 'waiting');
+    const [approval] = await bench.api('GET /approvals');
+    const allow = ['edit(README.md'];
+    const answer = (verdict, rules) => ({ type: 'answer', approval: approval.id, answer: { verdict, rules } });
+    for (const [route, body] of [
+      [`POST /chats/${id}/commands`, answer('chat', allow)],
+      [`POST /chats/${id}/commands`, answer('project', allow)],
+      [`POST /chats/${id}/commands`, { type: 'configure', set: { allow } }],
+      ['POST /chats', { text: 'ROOT', settings: { deny: allow } }],
+      ['POST /routines', { name: 'Nightly', prompt: 'ROOT', settings: { allow } }],
+      ['PATCH /settings', { set: { allow } }],
+      [`PATCH /settings${inProject(bench)}`, { lists: { deny: { add: allow } } }],
+      [`PATCH /settings?chat=${id}`, { lists: { allow: { add: allow } } }],
+    ]) {
+      const { status, json } = await bench.request(route.replace(' ', ' /api'), { body });
+      expect([status, json.error.message], route).toEqual([400, expect.stringContaining('edit(README.md')]);
+    }
+    expect((await bench.api(`GET /settings?chat=${id}`)).values.allow.value).toEqual([]);
+
+    // A rule that the project shares with the global settings stays in the project's file.
+    for (const scope of ['', inProject(bench)])
+      await bench.api(`PATCH /settings${scope}`, { set: { allow: ['grep'] } });
+    await bench.command(id, answer('project', ['edit(a.txt)']));
+    expect(JSON.parse(bench.read('.coppice/settings.json')).allow).toEqual(['grep', 'edit(a.txt)']);
+  });
+
   test('each scope shows its own value, what it inherits, and nothing narrower', async () => {
     const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
     const { id } = await bench.startChat('ROOT');

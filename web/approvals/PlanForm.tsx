@@ -16,7 +16,7 @@ export function PlanForm({ approval, plan }: { approval: Approval; plan: string 
   useEffect(() => shown.current?.focus(), []);
 
   const reason = feedback.trim() || undefined;
-  const edited = text === plan ? undefined : text;
+  const edited = text.trim() && text.trim() !== plan.trim() ? text : undefined;
   const sendBack = (): void => give({ verdict: 'deny', reason, reply: edited });
   return (
     <div className="flex min-h-0 flex-col gap-3">
@@ -44,7 +44,7 @@ export function PlanForm({ approval, plan }: { approval: Approval; plan: string 
       />
       <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1">
         <GuardedButton className="md:mr-auto" disabled={!ready} onClick={sendBack}>
-          {reason ? 'Send back' : 'Reject'}
+          {reason || edited ? 'Send back' : 'Reject'}
         </GuardedButton>
         <Button onClick={() => change({ editing: !editing })}>{editing ? 'Preview' : 'Edit'}</Button>
         <GuardedButton

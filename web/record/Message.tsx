@@ -1,5 +1,5 @@
 import { Check, Clock, CornerDownRight, FileText, Info } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import type { Attachment, Mail, Report } from '../../src/protocol/record.ts';
 import { AgentLink } from '../agents/links.tsx';
 import { statusOf } from '../agents/status.ts';
@@ -84,7 +84,15 @@ function Bubble({ id, text, queued }: { id: number; text: string; queued: boolea
   );
 }
 
-export function Message({ id, mail, receipt }: { id: number; mail: Mail; receipt?: 'Queued' | 'Read' }) {
+interface Props {
+  id: number;
+  mail: Mail;
+  receipt?: 'Queued' | 'Read';
+  /** Stands beside the receipt. */
+  action?: ReactNode;
+}
+
+export function Message({ id, mail, receipt, action }: Props) {
   if (mail.from === 'runtime' || mail.from === 'child') {
     const sender = mail.from === 'runtime' ? 'Coppice' : `${mail.asker?.nickname ?? 'A sub-agent'} asks`;
     return (
@@ -121,6 +129,7 @@ export function Message({ id, mail, receipt }: { id: number; mail: Mail; receipt
         <span className="flex items-center gap-1 text-xs text-muted">
           {receipt === 'Queued' ? <Clock className="size-3" /> : <Check className="size-3" />}
           {receipt}
+          {action}
         </span>
       )}
     </div>

@@ -2,6 +2,7 @@ import { useDeferredValue } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { Resume, Stop } from '../agents/controls.tsx';
 import { dotted, explain, statusOf } from '../agents/status.ts';
+import { TakeBack } from '../composer/TakeBack.tsx';
 import { useDraft, useQueuedMail } from '../data/index.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
 import { Glyph } from '../ui/Glyph.tsx';
@@ -80,7 +81,13 @@ export function Tail({ agent, calling }: { agent: Agent; calling: boolean }) {
     <>
       <Now agent={agent} calling={calling} />
       {queued.map((each) => (
-        <Message key={each.id} id={each.id} mail={each} receipt="Queued" />
+        <Message
+          key={each.id}
+          id={each.id}
+          mail={each}
+          receipt="Queued"
+          action={<TakeBack agent={agent} mail={each} />}
+        />
       ))}
     </>
   );

@@ -93,7 +93,8 @@ export async function prompt(approval: Approval, waiting: number, signal: AbortS
   while (!signal.aborted) {
     showQuestion({ ...approval, question }, waiting ? [...form.choices, `${waiting} more waiting`] : form.choices);
     const answer = await readAnswer(form, signal);
-    if (answer !== 'edit') return reply && answer?.verdict === 'once' ? { ...answer, reply } : answer;
+    // A bare no rejects a plan, however it was edited.
+    if (answer !== 'edit') return answer?.verdict === 'once' || answer?.reason ? { ...answer, reply } : answer;
     if (question.kind !== 'plan') continue;
     const { editText } = await import('./edit-text.ts');
     try {

@@ -74,8 +74,7 @@ export function csvJobTool(pools: Pick<Pools, 'check'>): RuntimeTool {
           const job = await run.children.start(context, async () => [
             await planJob(call, (await confirm()).path, pools, context),
           ]);
-          await awaitChildren(run, job);
-          return { text: '', reports: run.inbox.claimReports(job) };
+          return awaitChildren(context, job);
         },
       };
     },

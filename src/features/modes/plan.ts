@@ -4,7 +4,8 @@ import type { Feedback, RunHandle, RunHooks, Verdict } from '../../runtime/index
 import { hasUserMail, isUndisturbed, latestProgress, leaveMode, recordProgress } from './progress.ts';
 
 const PROMPT = `Plan mode: until the runtime tells you that your plan is approved, you and your sub-agents can change nothing. First find out what the task needs, with "explore" sub-agents in parallel where there is much to read. Then end with a reply that is the whole plan and nothing else: the steps, the files that each touches, how you will check the result, and any risk or assumption. The user will approve, edit or reject it.`;
-const APPROVED = 'You may now make changes. Carry it out.';
+const APPROVED = 'The user approved your plan. You may now make changes. Carry it out.';
+const SENT_BACK = 'The user has not approved the plan. Give a revised one, whole.';
 const UNANSWERED =
   'Nobody was there to approve the plan, so nothing was changed. Resume in a terminal to be asked again.';
 
@@ -37,21 +38,23 @@ async function reviewPlan(run: RunHandle, reply: string): Promise<Verdict | Feed
   const text = reply || run.state.replies.result(false).text.trim();
   const note = proposal(run) ?? enter(run, 'proposed', 'The plan is ready. Nothing has been changed.').id;
   const answer = await askUser(run, note, text);
+  const edited = answer.reply?.trim() && answer.reply.trim() !== text.trim() ? answer.reply : undefined;
+  const remarks = [
+    answer.reason && `Their comment: ${answer.reason}`,
+    edited && `They edited your plan, and this version replaces yours:\n\n${edited}`,
+  ].filter(Boolean);
   if (isAllowed(answer)) {
-    const edited = answer.reply?.trim() && answer.reply.trim() !== text ? answer.reply : undefined;
     leaveMode(run);
     enter(run, 'approved', edited ? 'The plan was approved, with edits.' : 'The plan was approved.');
-    const approval = edited ? 'edited your plan, and approved the version below' : 'approved your plan';
-    return { feedback: `The user ${approval}. ${APPROVED}${edited ? `\n\n${edited}` : ''}` };
+    return { feedback: [APPROVED, ...remarks].join('\n') };
   }
   if (answer.verdict !== 'deny') return { state: 'failed', reason: 'unanswered', detail: UNANSWERED };
-  if (!answer.reason && !hasUserMail(run)) {
+  if (remarks.length === 0 && !hasUserMail(run)) {
     enter(run, 'rejected', 'The plan was rejected. Nothing has been changed.');
     return { state: 'stopped', reason: 'user' };
   }
-  enter(run, 'revising', 'The plan was sent back.');
-  const why = answer.reason ? `Their reason: ${answer.reason}` : 'Their message follows.';
-  return { feedback: `The user has not approved the plan. Give a revised one, whole. ${why}` };
+  enter(run, 'revising', edited ? 'The plan was sent back, with edits.' : 'The plan was sent back.');
+  return { feedback: [SENT_BACK, remarks.join('\n') || 'Their message follows.'].join('\n') };
 }
 
 export const plan = (run: RunHandle): RunHooks => ({

@@ -17,6 +17,7 @@ const answer = z.strictObject({
 
 const command = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('message'), agent: z.string(), text: z.string(), attachments }),
+  z.strictObject({ type: z.literal('withdraw'), agent: z.string(), message: z.int() }),
   z.strictObject({ type: z.literal('resume'), agent: z.string(), model: z.optional(z.string()) }),
   z.strictObject({ type: z.literal('interrupt'), agent: z.string() }),
   z.strictObject({ type: z.literal('stop'), agent: z.string() }),
@@ -50,7 +51,10 @@ export const CHAT_ROUTES = {
   'PATCH /chats/:id': { about: 'Rename a chat', body: z.strictObject({ title: nonBlank.check(z.maxLength(200)) }) },
   'DELETE /chats/:id': { about: 'Stop a chat and delete it' },
   'POST /chats/:id/fork': { about: "A new chat with this one's history and settings", returns: json<Chat>() },
-  'POST /chats/:id/commands': { about: 'Message, resume, interrupt, stop, kill, answer or configure', body: command },
+  'POST /chats/:id/commands': {
+    about: 'Message, withdraw, resume, interrupt, stop, kill, answer or configure',
+    body: command,
+  },
   'GET /commands/:id': {
     about: 'The chat that took the start or command with this Idempotency-Key, if one did',
     returns: json<Receipt>(),

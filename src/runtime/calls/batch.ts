@@ -11,6 +11,8 @@ import { OUTCOME_UNKNOWN, recordResult } from './once.ts';
 type Call = EntryOf<'call'>;
 
 const NOT_RUN = 'Not run: the reply was stopped first.';
+const CAME_TOO_EARLY =
+  'Not run: it was to follow sub-agents that are still working. Call it again if you still need it.';
 const STOPPED_MIDWAY = 'Stopped while it ran; it may have taken effect in part.';
 
 /**
@@ -22,6 +24,8 @@ export class Batch implements CallBatch {
   readonly #replyEnded = deferred();
   readonly #calls = new Map<number | null, Promise<unknown>>();
   #lastChange: Promise<unknown> | undefined;
+  /** A call has returned while its sub-agents work on, so the changes that were to follow them must not run. */
+  #hasUnfinished = false;
 
   constructor(
     private readonly run: RunHandle,
@@ -78,6 +82,7 @@ export class Batch implements CallBatch {
         result = { ...result, text: `${result.text}\n[After it ran: ${messageOf(error)}]`, error: true };
       }
     }
+    if (result.unfinished) this.#hasUnfinished = true;
     return recordResult(run, call.id, result);
   }
 
@@ -89,6 +94,7 @@ export class Batch implements CallBatch {
     const isFromEndedRun = call.id < (run.agent.ending ?? 0);
     if (!hasChildren && (refusal || isFromEndedRun || run.signal.aborted)) throw new UserError(refusal ?? NOT_RUN);
     if (!tool) throw noSuchTool(run, call.tool);
+    if (tool.changes && this.#hasUnfinished) throw new UserError(CAME_TOO_EARLY);
 
     const { input, ignored } = parseArguments(tool, call.input);
     const note = ignored.length > 0 ? `Ignored, since ${tool.name} has no such argument: ${ignored.join(', ')}.` : '';

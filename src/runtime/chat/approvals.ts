@@ -1,5 +1,6 @@
 import { type Answer, type Approval, isAllowed, type Question } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
+import { ruleProblem } from '../../protocol/rules.ts';
 import { newId } from '../../store/database.ts';
 import { allows } from '../../tools/rules.ts';
 import type { ChatHandle, RunHandle } from '../seam/handles.ts';
@@ -73,6 +74,8 @@ export class Approvals {
     if (question.kind === 'question' && isAllowed(answer) && !answer.reply?.trim()) {
       throw new UserError(`${id} is a question, and needs an answer in words.`);
     }
+    const problem = answer.rules?.map(ruleProblem).find(Boolean);
+    if (problem) throw new UserError(problem);
     // The user is asked about each outside folder or host only once.
     const lasts = answer.verdict !== 'once' || (question.kind === 'tool' && question.intent.effect === 'look');
     if (!lasts || !isAllowed(answer)) {

@@ -1,7 +1,9 @@
 import type { Agent } from '../../protocol/agent.ts';
 import type { Definition } from '../../protocol/definition.ts';
+import { isSteer, type Mail } from '../../protocol/record.ts';
+import { BUILT_IN } from '../launch/new-agent.ts';
 import { StaysOpen } from '../seam/errors.ts';
-import type { CallContext, RunHandle } from '../seam/handles.ts';
+import type { CallContext } from '../seam/handles.ts';
 import type { ChildPlan, Result, Task } from '../seam/values.ts';
 
 interface Delegation {
@@ -26,16 +28,8 @@ export async function delegateTasks(context: CallContext, delegation: Delegation
     const note = plans[index]?.note;
     return note ? `${nickname} runs on ${model}. ${note}` : [];
   });
-
-  const awaited = started.filter((child) => !child.background);
-  await awaitChildren(run, awaited);
-  const children = started.map((child) => run.chat.agent(child.id) ?? child);
-  const foreground = children.filter((child) => !child.background);
-  const named = children.filter((child) => child.background).map(({ nickname, name }) => `${nickname} (${name})`);
-  const wasFreed = foreground.length < awaited.length;
-  const how = wasFreed ? 'Moved to the background, so that you can answer a question' : 'Started in the background';
-  if (named.length > 0) notes.push(`${how}: ${named.join(', ')}.`);
-  return { text: notes.join('\n'), reports: foreground.length > 0 ? run.inbox.claimReports(foreground) : undefined };
+  const result = await awaitChildren(context, started);
+  return { ...result, text: [...notes, result.text].join('\n').trim() };
 }
 
 async function planTasks(context: CallContext, delegation: Delegation): Promise<ChildPlan[]> {
@@ -60,21 +54,44 @@ async function planTasks(context: CallContext, delegation: Delegation): Promise<
   return plans;
 }
 
-/** Foreground children belong to the reply: cutting it stops them, and stopping their parent leaves the call open. */
-export async function awaitChildren(run: RunHandle, children: Pick<Agent, 'id'>[]): Promise<void> {
+/** Waits for those of a call's children that are in the foreground, and gives their reports. The others' come as mail. */
+export async function awaitChildren(context: CallContext, started: Pick<Agent, 'id'>[]): Promise<Result> {
+  const { run } = context;
+  const current = (): Readonly<Agent>[] => started.flatMap(({ id }) => run.chat.agent(id) ?? []);
+  const awaited = current().filter((child) => !child.background);
+  const cutShortFor = await awaitForeground(context, awaited);
+
+  const children = current();
+  const foreground = children.filter((child) => !child.background);
+  const reports = foreground.length > 0 ? run.inbox.claimReports(foreground) : undefined;
+  const names = children.filter((child) => child.background).map(({ nickname, name }) => `${nickname} (${name})`);
+  if (!cutShortFor) return { text: names.length > 0 ? `Started in the background: ${names.join(', ')}.` : '', reports };
+  const purpose = cutShortFor.asker ? 'answer a question' : 'read a message';
+  const text = `Moved to the background, so that you can ${purpose}: ${names.join(', ')}. Their results will come by themselves.`;
+  return { text, reports, unfinished: true };
+}
+
+/**
+ * Foreground children belong to the reply: cutting it stops them, and stopping their parent leaves the call open. Mail
+ * that cannot wait moves those still at work to the background, and is returned.
+ */
+async function awaitForeground({ run, call }: CallContext, children: Readonly<Agent>[]): Promise<Mail | undefined> {
+  // No model is called after a durable step, and another engine reads its messages by itself.
+  const modelReadsNext = run.state.open.has(call) && run.launch.engine === BUILT_IN;
+  const cannotWait = (mail: Mail): boolean => Boolean(mail.asker) || (modelReadsNext && isSteer(mail));
   // One that has ended can be resumed by the user while its siblings work.
   for (;;) {
     if (run.isEnding && children.length > 0) throw new StaysOpen();
     const live = children.flatMap(({ id }) => run.chat.runs.get(id) ?? []);
-    if (live.length === 0) return;
-    if (run.inbox.has((mail) => mail.asker) && !run.signal.aborted) {
-      // The parent must be free to answer, so their results will come by themselves.
+    if (live.length === 0) return undefined;
+    const urgent = run.inbox.mail.find(cannotWait);
+    if (urgent && !run.signal.aborted) {
       for (const child of live) child.update({ background: true });
-      return;
+      return urgent;
     }
     if (run.signal.aborted) for (const { agent } of live) run.children.stop(agent.id, run.timedOut ? 'parent' : 'user');
     const ended = Promise.all(live.map((child) => child.ended));
-    const over = run.signal.aborted ? ended : run.raceWithAbort(Promise.race([ended, run.inbox.nextQuestion()]));
+    const over = run.signal.aborted ? ended : run.raceWithAbort(Promise.race([ended, run.inbox.nextMessage()]));
     await run.waiting<unknown>({ reason: 'children' }, over);
   }
 }

@@ -16,6 +16,7 @@ const MESSAGE_LIMIT = 10_000_000;
 
 const HANDLERS: { [Type in Command['type']]: (supervisor: Supervisor, command: Of<Type>) => void } = {
   message,
+  withdraw,
   resume,
   configure,
   interrupt: ({ session, runs }, { agent }) => runs.get(find(session, agent).id)?.abortReply('interrupt'),
@@ -32,7 +33,7 @@ const HANDLERS: { [Type in Command['type']]: (supervisor: Supervisor, command: O
 };
 
 /** These only end work, so nothing may stand in their way. */
-const STOPS: Command['type'][] = ['interrupt', 'stop', 'kill', 'end_job'];
+const STOPS: Command['type'][] = ['withdraw', 'interrupt', 'stop', 'kill', 'end_job'];
 
 /** Carries out a user's command, at once. It changes nothing if it throws a UserError. */
 export function executeCommand(supervisor: Supervisor, command: Command): void {
@@ -82,6 +83,21 @@ function message(supervisor: Supervisor, command: Of<'message'>): void {
   session.post(agent.id, { from, text, attachments });
   if (from === 'user') session.approvals.answerByMessage(agent.id);
   supervisor.wake(agent.id);
+}
+
+function withdraw(supervisor: Supervisor, { agent: id, message: mailId }: Of<'withdraw'>): void {
+  const { session, runs } = supervisor;
+  const { records } = session.store;
+  const agent = find(session, id);
+  if (!records.letters(agent.id).some((mail) => mail.id === mailId && mail.from === 'user')) {
+    throw new UserError('That message is no longer queued: it has been read or taken back.', 'conflict');
+  }
+  const run = runs.get(agent.id);
+  if (run) run.inbox.take((mail) => mail.id === mailId);
+  else records.withdrawMail(mailId);
+  // A run that only this message had started has nothing left to do.
+  const hasNotBegun = run && (!run.state.last || run.state.last.kind === 'ending');
+  if (hasNotBegun && run.inbox.isEmpty && run.children.live.size === 0) supervisor.stop(agent.id, 'user');
 }
 
 function claimAttachment(session: Session, id: string): Attachment {

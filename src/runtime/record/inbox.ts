@@ -18,7 +18,7 @@ interface Owner {
  */
 export class Inbox {
   #mail: QueuedMail[];
-  readonly #question = new Notifier();
+  readonly #message = new Notifier();
 
   constructor(
     private readonly records: Records,
@@ -43,12 +43,12 @@ export class Inbox {
   add(mail: Mail): void {
     this.#mail.push(this.records.post(this.owner.agent.id, mail));
     this.owner.notify();
-    if (mail.asker) this.#question.notify();
+    if (!mail.reports) this.#message.notify();
   }
 
-  /** Resolves when a child next asks a question. */
-  nextQuestion(): Promise<void> {
-    return this.#question.next();
+  /** Resolves at the next mail that is not a child's result. */
+  nextMessage(): Promise<void> {
+    return this.#message.next();
   }
 
   /** Moves mail into the record. */

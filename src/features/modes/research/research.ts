@@ -62,7 +62,7 @@ async function runThreads(threads: z.infer<typeof input>['threads'], context: Ca
   }));
   const result = await delegateTasks(context, { tasks, roles: () => [RESEARCHER] });
   const sources = openedSources(run);
-  enter(run, 'synthesise', sources, `Synthesising, from ${plural(sources.length, 'source')}`);
+  if (!result.unfinished) enter(run, 'synthesise', sources, `Synthesising, from ${plural(sources.length, 'source')}`);
   return { ...result, text: `${result.text}\nThe ledger:\n${renderLedger(sources)}`.trim() };
 }
 
