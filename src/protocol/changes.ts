@@ -3,6 +3,8 @@ export interface ChangedFile {
   change: 'added' | 'deleted' | 'modified';
   /** A unified diff. Empty where it is too large. */
   patch: string;
+  /** A merge left it out, so its parent's copy lacks this work, or some of it. */
+  skipped?: true;
 }
 
 /** Where a private checkout began, and the ref in the user's repository that holds its work. */

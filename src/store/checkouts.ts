@@ -8,6 +8,8 @@ export interface StoredCheckout<Checkout> {
   ready: boolean;
   /** The commit up to which its work is merged. */
   merged?: string;
+  /** The files that its merges have left out. */
+  skipped: string[];
 }
 
 /** Private checkouts. What describes one belongs to the tools, and is only kept here. */
@@ -21,7 +23,8 @@ export class Checkouts {
   #select<Checkout>(where: string, value: string): StoredCheckout<Checkout>[] {
     type Row = { owner: string; body: string; ready: number; merged: string | null };
     return this.db.all<Row>(`SELECT * FROM checkouts WHERE ${where}`, value).map(({ owner, body, ready, merged }) => {
-      return { owner, checkout: JSON.parse(body), ready: ready === 1, merged: merged ?? undefined };
+      const { skipped = [], ...checkout } = JSON.parse(body);
+      return { owner, checkout, ready: ready === 1, merged: merged ?? undefined, skipped };
     });
   }
 
@@ -44,7 +47,8 @@ export class Checkouts {
     this.db.run('UPDATE checkouts SET ready = ? WHERE owner = ?', Number(ready), owner);
   }
 
-  setMerged(owner: string, commit: string | undefined): void {
-    this.db.run('UPDATE checkouts SET merged = ? WHERE owner = ?', commit ?? null, owner);
+  setMerged(owner: string, commit: string | undefined, skipped: string[] = []): void {
+    const sql = "UPDATE checkouts SET merged = ?, body = json_set(body, '$.skipped', json(?)) WHERE owner = ?";
+    this.db.run(sql, commit ?? null, JSON.stringify(skipped), owner);
   }
 }

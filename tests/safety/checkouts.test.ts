@@ -335,7 +335,7 @@ describe("a parent's merge", () => {
     expect(coppice.read('a.txt')).toBe('new\n');
   });
 
-  test('can skip a file that conflicts, and merges the rest', async () => {
+  test('can skip a file that conflicts, and merges the rest, and the diff says which', async () => {
     const coppice = await inRepository({
       files,
       agents: {
@@ -352,6 +352,13 @@ describe("a parent's merge", () => {
     await coppice.run('ROOT', ...WRITABLE).exited;
     expect(heard(coppice, 'ROOT')).toMatch(/Conflicts: a.txt.*in skip.*Merged 1 file: b.txt/s);
     expect([coppice.read('a.txt'), coppice.read('b.txt')]).toEqual(['mine\n', 'theirs\n']);
+    expect((await coppice.cli('diff', 'alder')).stderr).toMatch(
+      /2 files: partly merged\.\nSkipped, not merged: a\.txt\n/,
+    );
+    const skipped = async () => (await coppice.json('diff', 'alder')).files.map((file) => file.skipped);
+    expect(await skipped()).toEqual([true, undefined]);
+    await coppice.cli('undo', 'alder');
+    expect(await skipped()).toEqual([undefined, undefined]);
   });
 
   test('does not carry a file past a deny rule', async () => {

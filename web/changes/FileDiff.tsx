@@ -14,7 +14,8 @@ const patchLines = (patch: string): string[] =>
     hunks.flatMap(({ newStart, lines }) => [`@Line ${newStart}`, ...lines.filter((line) => !line.startsWith('\\'))]),
   );
 
-export function FileDiff({ file: { path, change, patch }, folded }: { file: ChangedFile; folded: boolean }) {
+export function FileDiff({ file, folded }: { file: ChangedFile; folded: boolean }) {
+  const { path, change, patch, skipped } = file;
   const lines = useMemo(() => patchLines(patch), [patch]);
   const [open, setOpen] = useState(!folded && lines.length <= OPEN_LINES);
   return (
@@ -27,6 +28,7 @@ export function FileDiff({ file: { path, change, patch }, folded }: { file: Chan
       >
         <Chevron open={open} />
         <span className="min-w-0 flex-1 font-mono text-xs wrap-anywhere">{path}</span>
+        {skipped && <Badge tone="attention">skipped, not merged</Badge>}
         {change !== 'modified' && <Badge>{change}</Badge>}
         <DiffCounts lines={lines} />
       </button>

@@ -24,6 +24,7 @@ export function diff(folder: string, id: string, { json }: Options): Promise<num
     for (const file of files) if (!file.patch) say(`Left out, since the diff is too large: ${file.path}`);
     const standing = standingOf(changes);
     say(`${agentLabel(agent)} changed ${plural(files.length, 'file')}${standing ? `: ${standing}` : ''}.`);
+    for (const file of files) if (file.skipped) say(`Skipped, not merged: ${file.path}`);
     if (checkout) say(describeCheckout({ ...agent, checkout }) ?? '');
     if (unattributed.length) say('Unattributed, changed while its commands ran; undo leaves these:');
     for (const { path, deleted } of unattributed) say(`- ${path}${deleted ? ' (deleted)' : ''}`);

@@ -1,4 +1,4 @@
-import { join, relative } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Agent, isLive } from '../../protocol/agent.ts';
 import type { AgentChanges, ChangeOutcome } from '../../protocol/changes.ts';
@@ -6,6 +6,7 @@ import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import type { RunHandle, Services } from '../../runtime/index.ts';
 import { scratchOfChat } from '../../settings/home.ts';
+import type { StoredCheckout } from '../../store/checkouts.ts';
 import type { Edit } from '../../store/files.ts';
 import { unattributedOf } from '../../store/marks.ts';
 import type { Tables } from '../../store/store.ts';
@@ -75,7 +76,7 @@ class Changes {
     const canUndo = edits.some(({ undone }) => !undone) || this.#merges().some(({ owner }) => owner === this.#own);
     const stored = this.#stored(this.#own);
     if (stored) {
-      const { checkout, merged = checkout.base } = stored;
+      const { checkout, merged = checkout.base, skipped } = stored;
       const { files, patch, commit } = await this.#checkouts.diff(checkout);
       // A patch that was cut ends in half a file, and a line that says so.
       const parts = splitPatch(patch).filter((part) => !/\n\[Cut\. .*\]\n$/.test(part));
@@ -84,7 +85,8 @@ class Changes {
         unattributed: [],
         checkout: { ref: checkout.ref, base: checkout.base },
         files: files.map(({ name, change }, index) => {
-          return { path: relative(checkout.root, join(checkout.top, name)), change, patch: parts[index] ?? '' };
+          const path = relative(checkout.root, join(checkout.top, name));
+          return { path, change, patch: parts[index] ?? '', skipped: skipped.includes(name) || undefined };
         }),
         canMerge: commit !== merged && (files.length > 0 || canUndo),
       };
@@ -113,17 +115,30 @@ class Changes {
 
   /**
    * Brings a private checkout's work into its parent's files. Only what is new since the last merge is carried over.
-   * Files to `skip` count as merged: the parent has taken them on.
+   * Files to `skip` are marked as such, and no later merge brings what was left out: the parent has taken them on.
    */
   async merge(skip: string[] = []): Promise<ChangeOutcome> {
     const owner = this.#own;
     if (!owner || !this.#stored(owner)) throw this.#refusal('has no private checkout, so there is nothing to merge');
     return this.#exclusively(async () => {
-      const { checkout, merged } = this.#stored(owner) as { checkout: Checkout; merged?: string };
+      const stored = this.#stored(owner) as StoredCheckout<Checkout>;
+      const { checkout, merged } = stored;
+      const leftOut = await this.#unmergedAmong(stored, skip);
       const applied = await this.#checkouts.merge(checkout, (edits) => this.#keep(owner, edits, 'merge'), merged, skip);
-      if (applied.conflicts.length === 0) this.#store.checkouts.setMerged(owner, applied.commit);
+      if (applied.conflicts.length > 0) return applied;
+      this.#store.checkouts.setMerged(owner, applied.commit, [...stored.skipped, ...leftOut]);
       return applied;
     });
+  }
+
+  /** Which of the files to `skip` have work that is not merged yet, by their names in the repository. */
+  async #unmergedAmong({ checkout, merged = checkout.base }: StoredCheckout<Checkout>, skip: string[]) {
+    if (skip.length === 0) return [];
+    const { commit } = await this.#checkouts.save(checkout);
+    const files = await this.#checkouts.changed({ ...checkout, base: merged }, commit);
+    const { top, root } = checkout.parent;
+    const names = skip.map((path) => relative(top, resolve(root, path)));
+    return files.map(({ name }) => name).filter((name) => names.includes(name));
   }
 
   /** Takes back what its file tools and merges wrote in its parent's folder, and keeps what others have done since. */
