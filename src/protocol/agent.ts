@@ -36,12 +36,26 @@ export const isLive = (state: State): state is LiveState =>
 
 export type ModelSource = 'task' | 'call' | 'chat' | 'project' | 'global' | 'definition' | 'parent' | 'default';
 
-/** What a task may spend in one run, with all beneath it. Each top-up adds as much again. */
-export interface AgentBudget {
+export interface Spend {
+  usd: number;
+  tokens: number;
+}
+
+export interface TopUps {
+  topUps: number;
+  /** What they have added. Where release 0.1 stored none, each added the whole budget. */
+  added?: Spend;
+}
+
+/** A budget of `allowance` with its top-ups. */
+export const toppedUp = (allowance: number, unit: keyof Spend, { topUps, added }: TopUps): number =>
+  added ? allowance + added[unit] : allowance * (1 + topUps);
+
+/** What a task may spend in one run, with all beneath it. */
+export interface AgentBudget extends TopUps {
   usd?: number;
   tokens?: number;
-  spent: { usd: number; tokens: number };
-  topUps: number;
+  spent: Spend;
 }
 
 /** Who an agent is and how it stands: all that a row, a card or a header shows. A chat's id is its root agent's. */

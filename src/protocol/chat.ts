@@ -1,10 +1,10 @@
 import type { Intent, PermissionMode } from './access.ts';
-import type { State } from './agent.ts';
+import type { Spend, State, TopUps } from './agent.ts';
 import type { Price, Provider } from './model.ts';
 import type { Overrides } from './settings.ts';
 
 /** What the whole tree has used since the user's last message. */
-export interface Turn {
+export interface Turn extends TopUps {
   startedAt: number;
   /** The providers that the message named. */
   named: string[];
@@ -13,13 +13,20 @@ export interface Turn {
   /** All tokens, and those among them with no known price. */
   tokens: number;
   unpricedTokens: number;
-  /** Each top-up adds the budget once more. */
-  topUps: number;
   /** Nobody answers this turn's questions, whoever watches the process. */
   unattended?: boolean;
 }
 
-export const NEW_TURN: Turn = { startedAt: 0, named: [], starts: 0, usd: 0, tokens: 0, unpricedTokens: 0, topUps: 0 };
+export const NEW_TURN: Turn = {
+  startedAt: 0,
+  named: [],
+  starts: 0,
+  usd: 0,
+  tokens: 0,
+  unpricedTokens: 0,
+  topUps: 0,
+  added: { usd: 0, tokens: 0 },
+};
 
 /** What started a chat in the user's place: a routine, or another chat's agent. */
 export interface Starter {
@@ -89,12 +96,22 @@ export interface FanOut {
   unpricedTokens: number;
 }
 
+/** Whether to raise a budget that the next call would not fit. Its texts are in the unit that has run out. */
+export interface BudgetQuestion {
+  kind: 'budget';
+  /** The sub-agent whose budget it is; without one, it is the turn's. */
+  owner?: string;
+  spent: string;
+  topUp: string;
+  /** The budget now, the budget after a yes, and what that adds. Release 0.1 stored none. */
+  raise?: { from: string; to: string; by: Spend };
+}
+
 export type Question =
   | Consent
   | FanOut
   | { kind: 'tool'; intent: Intent; input: string }
-  /** `owner` is the sub-agent whose budget it is; without one, it is the turn's. */
-  | { kind: 'budget'; spent: string; topUp: string; owner?: string }
+  | BudgetQuestion
   | { kind: 'plan'; plan: string }
   | { kind: 'question'; question: string };
 

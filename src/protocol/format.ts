@@ -1,7 +1,7 @@
 /** Words and figures that the terminal and the browser show alike. */
-import type { AgentBudget } from './agent.ts';
+import { type AgentBudget, toppedUp } from './agent.ts';
 import type { AgentChanges } from './changes.ts';
-import type { FanOut } from './chat.ts';
+import type { BudgetQuestion, FanOut } from './chat.ts';
 import { type Cost, isPartial, isReported, type Price, totalTokens, type Usage } from './model.ts';
 
 export function formatTokens(count: number): string {
@@ -47,19 +47,27 @@ export function formatCacheHits({
 }
 
 /** Such as `$0.12 of $1.00`. */
-export function formatBudget({ usd, tokens, spent, topUps }: AgentBudget): string {
+export function formatBudget(budget: AgentBudget): string {
+  const { usd, tokens, spent } = budget;
   const parts = [
-    usd && `${formatUsd(spent.usd)} of ${formatUsd(usd * (1 + topUps))}`,
-    tokens && `${formatTokens(spent.tokens)} of ${formatTokens(tokens * (1 + topUps))} tokens`,
+    usd && `${formatUsd(spent.usd)} of ${formatUsd(toppedUp(usd, 'usd', budget))}`,
+    tokens && `${formatTokens(spent.tokens)} of ${formatTokens(toppedUp(tokens, 'tokens', budget))} tokens`,
   ];
   return parts.filter(Boolean).join(', ');
+}
+
+export function formatTopUp({ owner = 'This turn', spent, topUp, raise }: BudgetQuestion): string {
+  if (!raise) return `${owner} has used ${spent}. A top-up adds ${topUp} to its budget.`;
+  return `${owner} has used ${spent} of its ${raise.from}, and the next call would not fit. A top-up raises the budget to ${raise.to}.`;
 }
 
 /** Where an agent's work stands, unless it simply stands in a shared folder. */
 export function standingOf({ files, checkout, canMerge, canUndo }: AgentChanges): string | undefined {
   if (files.length === 0) return undefined;
-  if (checkout) return !canMerge ? 'merged' : canUndo ? 'partly merged' : 'not merged';
-  return canUndo ? undefined : 'undone';
+  if (!checkout) return canUndo ? undefined : 'undone';
+  if (canMerge) return canUndo ? 'partly merged' : 'not merged';
+  if (files.every(({ skipped }) => skipped)) return 'not merged';
+  return files.some(({ skipped }) => skipped) ? 'partly merged' : 'merged';
 }
 
 export function formatEstimate({ usd, unpricedTokens }: FanOut): string {

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { formatTopUp } from '../../src/protocol/format.ts';
+import { openApp } from '../runtime/driving.ts';
 import { call, delegate, setUp } from '../support/coppice.ts';
 import { ATTENDED, asked, heard } from './support.ts';
 
@@ -112,7 +114,7 @@ describe('a budget', () => {
     });
     const run = coppice.run('ROOT', ATTENDED);
     const { id, question } = await asked(run, 'budget');
-    expect(question).toMatchObject({ owner: 'KID (alder)', topUp: '60k tokens' });
+    expect(question).toMatchObject({ owner: 'KID (alder)', topUp: '60k tokens', raise: { to: '120k tokens' } });
     await coppice.cli('approve', id);
     expect((await run.exited).code).toBe(0);
     expect(coppice.requestsOf('KID').map(({ step }) => step)).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
@@ -139,6 +141,61 @@ describe('a budget', () => {
     const coppice = await setUp({ wire: 'chat', agents: { ROOT: [delegate('KID', { budget: { usd: 1 } }), 'Done.'] } });
     await coppice.run('ROOT').exited;
     expect(heard(coppice, 'ROOT')).toContain('give the budget in tokens');
+  });
+});
+
+describe('a top-up', () => {
+  const KIDS = ['KID-1', 'KID-2', 'KID-3'];
+  const allPaused = (live) => live.until(() => KIDS.every((name) => live.agent(name)?.reason === 'approval'));
+  const nextQuestion = (live, before) =>
+    live.until(() => live.store.approvals.pending().find(({ id }) => id !== before.id));
+
+  test('names the budget that it gives, and follows a change of the settings without doubling it', async () => {
+    const coppice = await setUp({ agents: { ROOT: spender() } });
+    const budget = (usd) => coppice.cli('config', 'set', 'budget.usd', usd);
+    await budget('0.2');
+    const live = openApp(coppice);
+    await live.start();
+    const [first] = await live.asked();
+    expect(formatTopUp(first.question)).toMatch(/used \$0\.1\d of its \$0\.20, .* raises the budget to \$0\.40\./);
+
+    await budget('0.3');
+    const second = await nextQuestion(live, first);
+    expect(live.store.approvals.get(first.id).answer.verdict).toBe('withdrawn');
+    expect(second.question.raise).toMatchObject({ from: '$0.30', to: '$0.60' });
+
+    await live.answer(second, 'once');
+    const third = await nextQuestion(live, second);
+    expect(third.question.raise.from).toBe('$0.60');
+
+    // The answer comes before the change has been noticed.
+    await Promise.all([live.configure({ 'budget.usd': 0.5 }), live.answer(third, 'once')]);
+    expect((await nextQuestion(live, third)).question.raise).toMatchObject({ from: '$0.80', to: '$1.30' });
+    expect(live.chat().turn.usd).toBeLessThanOrEqual(0.8);
+  });
+
+  test('keeps its agents paused over a restart', async () => {
+    const coppice = await setUp({ agents: { ROOT: [delegate(KIDS)], KID: spender() } });
+    const before = openApp(coppice);
+    await before.start({ 'budget.usd': 0.5 });
+    await allPaused(before);
+    const [questions, requests] = [await before.asked(), coppice.requests.length];
+    await before.close();
+
+    const after = openApp(coppice);
+    await after.command('resume', 'ROOT');
+    await allPaused(after);
+    expect([await after.asked(), coppice.requests.length]).toEqual([questions, requests]);
+  });
+
+  test('of a budget that is too small for one call is asked once', async () => {
+    const coppice = await setUp({ agents: { ROOT: ['Done.'] } });
+    const live = openApp(coppice);
+    await live.start({ 'budget.usd': 0.01 });
+    const [approval] = await live.asked();
+    expect(formatTopUp(approval.question)).toMatch(/of its \$0\.01, and the next call would not fit.* to \$0\.0[3-9]/);
+    await live.answer(approval, 'once');
+    expect((await live.settled()).state).toBe('completed');
   });
 });
 

@@ -2,7 +2,7 @@ import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Intent } from '../../src/protocol/access.ts';
 import type { Approval, FanOut, Question } from '../../src/protocol/chat.ts';
-import { argumentsOf, formatEstimate, plural } from '../../src/protocol/format.ts';
+import { argumentsOf, formatEstimate, formatTopUp, plural } from '../../src/protocol/format.ts';
 import { Diff, requestedEdit } from '../record/Diff.tsx';
 import { Well } from '../ui/Well.tsx';
 import { ConsentFacts } from './ConsentFacts.tsx';
@@ -82,12 +82,7 @@ export function describeQuestion(question: Question, approval?: Approval): Quest
     case 'budget':
       return {
         title: 'Top up the budget?',
-        body: (
-          <p className="text-soft">
-            {question.owner ?? 'This turn'} has used {question.spent}, and its agents are paused. A top-up lets them use{' '}
-            {question.topUp} more.
-          </p>
-        ),
+        body: <p className="text-soft">{formatTopUp(question)} No new call starts until you answer.</p>,
         allow: 'Top up',
       };
     case 'fan-out':

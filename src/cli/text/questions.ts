@@ -1,5 +1,5 @@
 import type { Answer, Approval, Consent } from '../../protocol/chat.ts';
-import { argumentsOf, clip, formatEstimate, formatPrice, plural } from '../../protocol/format.ts';
+import { argumentsOf, clip, formatEstimate, formatPrice, formatTopUp, plural } from '../../protocol/format.ts';
 import { commandLine } from '../invocation.ts';
 import { escapeControls, oneLine } from '../output.ts';
 
@@ -56,10 +56,7 @@ function describeConsent({ scope, task }: Consent): string[] {
 /** Who asks and for what, with the whole command, safe to print. */
 export function describeQuestion(approval: Approval): string[] {
   const { question } = approval;
-  if (question.kind === 'budget') {
-    const spender = question.owner ? `${oneLine(question.owner)}, with all beneath it,` : describeAsker(approval);
-    return [`${spender} has spent ${question.spent}, and asks for ${question.topUp} more.`];
-  }
+  if (question.kind === 'budget') return [oneLine(formatTopUp(question))];
   if (question.kind === 'question') return [`${describeAsker(approval)} asks you:`, ...marked('│', question.question)];
   if (question.kind === 'plan') return [`${describeAsker(approval)} proposes a plan:`, ...marked('│', question.plan)];
   if (question.kind === 'fan-out') {

@@ -1,15 +1,12 @@
-import type { AgentBudget } from '../../protocol/agent.ts';
-import { isAllowed } from '../../protocol/chat.ts';
-import { formatTokens, formatUsd } from '../../protocol/format.ts';
+import type { AgentBudget, Spend } from '../../protocol/agent.ts';
 import { type Model, priceAt, totalTokens, type Usage } from '../../protocol/model.ts';
 import { Notifier } from '../record/notifier.ts';
 import type { ChatHandle, RunHandle } from '../seam/handles.ts';
 import type { PlannedModelCall, Reservation } from '../seam/values.ts';
-import { type BudgetScope, NOTHING, type Spend, SubtreeBudget, sum, TurnBudget, times } from './scopes.ts';
+import { type BudgetScope, KEPT_SHARE, NOTHING, SubtreeBudget, sum, TurnBudget, times } from './scopes.ts';
+import { explainShortfall, TopUpQuestions } from './top-ups.ts';
 
 const MODEST_OUTPUT = 1000;
-/** The most of a budget that is kept back for closing summaries. */
-const KEPT_SHARE = 1 / 3;
 
 const least = (a: Spend, b: Spend): Spend => ({ usd: Math.min(a.usd, b.usd), tokens: Math.min(a.tokens, b.tokens) });
 const fits = (spend: Spend, limit: Spend): boolean => spend.usd <= limit.usd && spend.tokens <= limit.tokens;
@@ -52,11 +49,13 @@ function spareOutput({ scope: { limit }, perToken, needed }: Claim): number {
 export class Budget {
   readonly #turn: BudgetScope;
   readonly #subtrees = new WeakMap<RunHandle, BudgetScope[]>();
+  readonly #questions: TopUpQuestions;
   #lastOutput = 0;
   readonly #released = new Notifier();
 
   constructor(private readonly chat: ChatHandle) {
     this.#turn = new TurnBudget(chat);
+    this.#questions = new TopUpQuestions(chat, this.#turn);
   }
 
   /** The budgets that a run draws on, the innermost first. */
@@ -81,9 +80,10 @@ export class Budget {
         const needed = sum(scope.spent, counted(cost), keptBack(scope, run, closing));
         return { scope, needed, cost: counted(cost), perToken: counted(written) };
       });
-      const short = claims.find(({ scope, needed }) => !fits(needed, scope.limit));
+      const paused = !closing && claims.find(({ scope }) => this.#questions.isOpen(scope));
+      const short = paused || claims.find(({ scope, needed }) => !fits(needed, scope.limit));
       if (short) {
-        const refusal = await this.#topUp(run, short, closing);
+        const refusal = closing ? explainShortfall(short) : await this.#questions.ask(run, short);
         if (refusal) return refusal;
       } else {
         const reservation = this.#hold(run, claims, call, modest);
@@ -139,23 +139,5 @@ export class Budget {
 
   forget(run: RunHandle): void {
     for (const scope of this.#scopesFor(run)) scope.forget(run);
-  }
-
-  /** One question serves every agent that reaches the limit. Without a yes, returns why the call cannot be made. */
-  async #topUp(run: RunHandle, { scope, needed }: Claim, closing: boolean): Promise<string | undefined> {
-    const { chat } = this;
-    const { key, topUps, owner, limit } = scope;
-    const unit = needed.usd > limit.usd ? 'usd' : 'tokens';
-    const show = (spend: Spend): string =>
-      unit === 'usd' ? formatUsd(spend.usd) : `${formatTokens(spend.tokens)} tokens`;
-    const asking = `budget ${key} ${topUps}`;
-    if (!closing && chat.approvals.hasAnswerer(asking)) {
-      const question = { kind: 'budget', spent: show(scope.spent), topUp: show(scope.allowance), owner } as const;
-      const answer = await chat.approvals.ask(run, asking, question, 'The budget is used up');
-      if (isAllowed(answer) && scope.topUps === topUps) scope.topUp();
-      if (isAllowed(answer)) return undefined;
-    }
-    const source = owner ? "its task's budget" : `budget.${unit}`;
-    return `${owner ?? 'The turn'} has used ${show(scope.spent)} of its ${show(limit)} (${source}), and the next call would not fit.`;
   }
 }

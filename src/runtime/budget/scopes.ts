@@ -1,10 +1,6 @@
-import type { AgentBudget } from '../../protocol/agent.ts';
+import { type AgentBudget, type Spend, type TopUps, toppedUp } from '../../protocol/agent.ts';
+import { countsAllTokens } from '../../protocol/settings.ts';
 import type { ChatHandle, RunHandle } from '../seam/handles.ts';
-
-export interface Spend {
-  usd: number;
-  tokens: number;
-}
 
 export const NOTHING: Spend = { usd: 0, tokens: 0 };
 
@@ -14,6 +10,9 @@ export const times = ({ usd, tokens }: Spend, factor: number): Spend => ({
   usd: usd * factor,
   tokens: tokens * factor,
 });
+
+/** The most of a budget that is kept back for closing summaries. */
+export const KEPT_SHARE = 1 / 3;
 
 /** One budget, and what the calls that draw on it have claimed. */
 export abstract class BudgetScope {
@@ -28,14 +27,22 @@ export abstract class BudgetScope {
   /** Tells it from other budgets, and from its own earlier runs. */
   abstract readonly key: string;
   abstract readonly spent: Spend;
-  /** Each top-up adds this once more. */
+  /** The budget without its top-ups. */
   abstract readonly allowance: Spend;
-  abstract readonly topUps: number;
-  abstract topUp(): void;
+  abstract readonly topUps: TopUps;
+  protected abstract saveTopUps(topUps: TopUps): void;
   abstract charge(spend: Spend, priced: boolean): void;
 
   get limit(): Spend {
-    return times(this.allowance, 1 + this.topUps);
+    const { allowance, topUps } = this;
+    return { usd: toppedUp(allowance.usd, 'usd', topUps), tokens: toppedUp(allowance.tokens, 'tokens', topUps) };
+  }
+
+  topUp(by: Spend): void {
+    const { allowance, limit } = this;
+    const added = (unit: keyof Spend): number =>
+      Number.isFinite(limit[unit]) ? limit[unit] - allowance[unit] + by[unit] : 0;
+    this.saveTopUps({ topUps: this.topUps.topUps + 1, added: { usd: added('usd'), tokens: added('tokens') } });
   }
 
   /** The part of a call's cost that this budget counts. */
@@ -75,9 +82,8 @@ export class TurnBudget extends BudgetScope {
     super();
   }
 
-  /** By default the token budget covers only models with no known price. One that the user set covers all. */
   get #countsAllTokens(): boolean {
-    return this.chat.settings().source('budget.tokens') !== 'default';
+    return countsAllTokens(this.chat.settings().source('budget.tokens'));
   }
 
   get key(): string {
@@ -94,12 +100,12 @@ export class TurnBudget extends BudgetScope {
     return { usd: settings.get('budget.usd'), tokens: settings.get('budget.tokens') };
   }
 
-  get topUps(): number {
-    return this.chat.info.turn.topUps;
+  get topUps(): TopUps {
+    return this.chat.info.turn;
   }
 
-  topUp(): void {
-    this.chat.saveTurn({ topUps: this.topUps + 1 });
+  protected saveTopUps(topUps: TopUps): void {
+    this.chat.saveTurn(topUps);
   }
 
   override counted(spend: Spend, priced: boolean): Spend {
@@ -134,12 +140,12 @@ export class SubtreeBudget extends BudgetScope {
     return this.#budget.spent;
   }
 
-  get topUps(): number {
-    return this.#budget.topUps;
+  get topUps(): TopUps {
+    return this.#budget;
   }
 
-  topUp(): void {
-    this.run.update({ budget: { ...this.#budget, topUps: this.topUps + 1 } });
+  protected saveTopUps(topUps: TopUps): void {
+    this.run.update({ budget: { ...this.#budget, ...topUps } });
   }
 
   charge(spend: Spend): void {
