@@ -19,7 +19,10 @@ export interface GoalProgress {
   mode: 'goal';
   phase: 'working' | 'checking' | 'reviewing' | 'met' | 'impossible' | 'blocked' | 'stalled' | 'out_of_rounds';
   round: number;
+  /** The last round that it may have. */
   rounds: number;
+  /** Those that it had used when it was last taken up again after ending unmet. */
+  roundsBefore?: number;
   /** While the agent works, these are the last round's. */
   checks: Check[];
   /** Why the last round fell short, or why the goal has ended. */

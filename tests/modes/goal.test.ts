@@ -72,6 +72,17 @@ test.each([
   expect([code, phasesOf(events).at(-1), coppice.requestsOf('ROOT').length]).toEqual([1, phase, rounds]);
 });
 
+test('each failure is told under its own round, and the count runs on over a resume', async () => {
+  const coppice = await setUp({
+    agents: { ROOT: ['Done.', 'Done.', write('a.txt', 'a'), 'Done.'], [REVIEWER]: [verdict('met')] },
+  });
+  const notes = ({ events }) => events.filter(({ progress }) => progress).map(({ text }) => text);
+  const first = await pursue(coppice, '--verify', 'test -e a.txt', '--rounds', '2').exited;
+  expect(notes(first)).toContain('Round 1 fell short. Failed: test -e a.txt. Round 2 of 2 begins.');
+  const second = notes(await coppice.resume().exited);
+  expect([second[0], second.at(-1)]).toEqual(['Round 3 of 4 begins.', 'Goal met in 3 rounds. Because.']);
+});
+
 test("a goal is refused on another vendor's engine, where nothing would check it", async () => {
   const coppice = await setUp();
   const { code, done } = await coppice.start(['run', '--json', '--engine', 'acp', '--verify', 'true', 'ROOT']).exited;

@@ -33,9 +33,13 @@ const latestGoal = (run: RunHandle): Goal | undefined => latestProgress<GoalProg
 const checkCommands = ({ chat }: RunHandle): string[] => chat.settings().get('goal.verify');
 const isBeingJudged = ({ progress: { phase } }: Goal): boolean => phase === 'checking' || phase === 'reviewing';
 
+const lastRound = ({ chat }: RunHandle, { roundsBefore = 0 }: Pick<GoalProgress, 'roundsBefore'>): number =>
+  roundsBefore + chat.settings().get('goal.rounds');
+
 function beginRound(run: RunHandle, progress: Omit<GoalProgress, 'mode' | 'phase' | 'rounds'>): void {
-  const rounds = run.chat.settings().get('goal.rounds');
-  const text = `Round ${progress.round} of ${rounds}${progress.reason ? `. ${progress.reason}` : ''}`;
+  const { round, reason } = progress;
+  const rounds = lastRound(run, progress);
+  const text = `${reason ? `Round ${round - 1} fell short. ${reason.replace(/\.?$/, '.')} ` : ''}Round ${round} of ${rounds} begins.`;
   recordProgress(run, { ...progress, mode: 'goal', phase: 'working', rounds }, text);
 }
 
@@ -69,7 +73,7 @@ function nextRound(
   const progress = { ...was, mark, reason, idle: mark === was.mark || !hasActed(run) ? was.idle + 1 : 0 };
   if (progress.idle >= IDLE_ROUNDS)
     return giveUp(run, progress, 'stalled', `${IDLE_ROUNDS} rounds in a row made no progress. ${reason}`);
-  if (progress.round >= run.chat.settings().get('goal.rounds'))
+  if (progress.round >= lastRound(run, progress))
     return giveUp(run, progress, 'out_of_rounds', `After ${plural(progress.round, 'round')}: ${reason}`);
   beginRound(run, { ...progress, round: progress.round + 1 });
   return { feedback: `The goal is not met yet. Mend the cause, then reply again. ${RULE}\n\n${feedback}` };
@@ -132,14 +136,16 @@ async function judgeRound(run: RunHandle, round: GoalProgress): Promise<Verdict 
   return undefined;
 }
 
-/** A goal that ended unmet and is taken up again gets its rounds anew, and is still judged from its first files. */
+/** A goal that ended unmet and is taken up again gets as many rounds more, and is still judged from its first files. */
 async function beginGoal(run: RunHandle): Promise<void> {
   const known = latestGoal(run);
   if (known?.progress.phase === 'working' || isReviewing(run)) return;
   if (known && isBeingJudged(known)) return beginRound(run, known.progress);
   const base = known?.progress.base ?? (await treeNow(run));
   if (!known) await keepTree(run, base);
-  beginRound(run, { round: 1, checks: checkCommands(run).map((command) => ({ command })), tests: [], base, idle: 0 });
+  const roundsBefore = known?.progress.round ?? 0;
+  const checks = checkCommands(run).map((command) => ({ command }));
+  beginRound(run, { round: roundsBefore + 1, roundsBefore, checks, tests: [], base, idle: 0 });
 }
 
 function isReviewing(run: RunHandle): boolean {
