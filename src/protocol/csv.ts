@@ -12,7 +12,7 @@ export const PARALLEL = { usual: 16, most: 256 };
 export const PAGE_ROWS = 50;
 export const MOST_ROWS = 1_000_000;
 
-/** The messages that a job obeys. Any other is added to its instruction, for the rows that have not begun. */
+/** How buttons and flags word the two orders that a job obeys. */
 export const ORDERS = { retry: 'Retry the failed rows.', rest: 'Do the remaining rows.' };
 
 export interface CsvOptions {

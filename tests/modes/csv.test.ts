@@ -49,6 +49,25 @@ test("a job has its own parallelism and bound on starts, and its workers' spendi
   expect(stdout).toMatch(/Judging by the first 10, all 40 rows will cost about \S*\$/);
 });
 
+test.each([
+  ['could you retry the rows that failed', 'EACH\n\nDo this'],
+  ['Try again, but be brief.', 'EACH\n\nbe brief.\n\nDo this'],
+  ['Be brief.', 'EACH\n\nBe brief.\n\nDo this'],
+])('after failures, %j retries them, and only what is no order reaches the workers', async (message, opening) => {
+  let broken = true;
+  const coppice = await setUp({
+    files: { 'in.csv': numbered(2) },
+    agents: {
+      EACH: (request) => (broken && rowOf(request).n === '2' ? { text: 'No.', finish: 'refusal' } : double(request)),
+    },
+  });
+  await coppice.run('EACH', ...JOB).exited;
+  broken = false;
+  expect((await coppice.resume(message).exited).code).toBe(0);
+  expect([coppice.read('out.csv'), coppice.requests.length]).toEqual([doubled(2), 3]);
+  expect(heard(coppice, 'EACH')).toContain(opening);
+});
+
 test('a trial does the first rows, and only failures and the rest are run later', async () => {
   let broken = true;
   const coppice = await setUp({

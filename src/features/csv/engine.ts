@@ -1,10 +1,12 @@
 import type { Reason } from '../../protocol/agent.ts';
-import { type CsvJob, formatCount, formatRows, ORDERS, PARALLEL, rowsDone, rowsWanted } from '../../protocol/csv.ts';
+import { type CsvJob, formatCount, formatRows, PARALLEL, rowsDone, rowsWanted } from '../../protocol/csv.ts';
 import { UserError } from '../../protocol/errors.ts';
+import { clip } from '../../protocol/format.ts';
 import { addUsage, NO_USAGE } from '../../protocol/model.ts';
 import type { Entry, Report } from '../../protocol/record.ts';
 import type { RunHandle, Verdict } from '../../runtime/index.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
+import { readMessage } from './orders.ts';
 import { UNANSWERED, writeOutput } from './output.ts';
 import { Progress } from './progress.ts';
 import { prepareWorkers, rowName, type Workers } from './workers.ts';
@@ -90,7 +92,9 @@ class CsvJobRunner {
   #recover(): void {
     const { run, job } = this;
     const { last } = run.state;
-    const retries = run.inbox.isEmpty && last?.kind === 'ending' && last.reason === 'error';
+    // Where failures ended the job, whatever takes it up again retries them, but for an order to do the rest.
+    const asksForRest = run.inbox.has(({ text }) => readMessage(text).order === 'rest');
+    const retries = !asksForRest && last?.kind === 'ending' && last.reason === 'error';
     const isNew = !job.instruction;
     this.#readInbox();
     if (isNew && job.remark) run.append({ kind: 'note', text: job.remark });
@@ -104,14 +108,27 @@ class CsvJobRunner {
   #readInbox(): void {
     const { run, job } = this;
     for (const { text, from } of run.inbox.read((mail) => !mail.reports)) {
-      if (text.trim() === ORDERS.retry) this.#retry();
-      else if (text.trim() === ORDERS.rest) job.limit = undefined;
-      else if (from !== 'runtime') job.instruction = `${job.instruction}\n\n${text}`.trim();
+      if (from === 'runtime') continue;
+      if (job.instruction) this.#obey(text);
+      else job.instruction = text.trim();
     }
     // Reports go into the rows, never into the record, which would grow with the job.
     for (const report of run.inbox.take((mail) => mail.reports).flatMap((mail) => mail.reports ?? []))
       this.#settle(report);
     this.#jobs.save(job);
+  }
+
+  #obey(message: string): void {
+    const { run, job } = this;
+    const { order, addition } = readMessage(message);
+    if (order === 'rest') job.limit = undefined;
+    if (order === 'retry') this.#retry();
+    if (!addition) return;
+    job.instruction = `${job.instruction}\n\n${addition}`;
+    run.append({
+      kind: 'note',
+      text: `Added to the instruction, for rows that have not begun: ${clip(addition, 200)}`,
+    });
   }
 
   #retry(): void {
