@@ -9,7 +9,7 @@ import { computeCost } from '../models/usage.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Model, Usage } from '../protocol/model.ts';
-import type { RunHandle } from '../runtime/index.ts';
+import { Refusal, type RunHandle } from '../runtime/index.ts';
 import { writeWhole } from '../tools/local/files.ts';
 import { Importer } from './importer.ts';
 import { checkCall, readsOwnOutput, sandboxPolicy, zonesFor } from './permission.ts';
@@ -149,6 +149,7 @@ export class Connection {
       );
       return undefined;
     } catch (error) {
+      if (error instanceof Refusal) known()?.deny(request.id);
       return messageOf(error);
     } finally {
       this.asking--;

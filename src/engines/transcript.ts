@@ -22,7 +22,7 @@ export class Transcript {
   /** Whether any text of its own has come. */
   spoke = false;
   /** The calls of this run by the engine's id. `entry` is absent past the limit. */
-  readonly calls = new Map<string, EngineCall & { entry?: number; answered?: true }>();
+  readonly calls = new Map<string, EngineCall & { entry?: number; answered?: true; denied?: true }>();
   #entries: number;
   #replyBegan = Date.now();
   /** A result has come, so whatever the model says next is a new reply. */
@@ -103,6 +103,12 @@ export class Transcript {
     return this.calls.get(id)?.entry;
   }
 
+  /** The gate has refused the call, so the error that the engine reports for it is no failure. */
+  deny(id: string): void {
+    const call = this.calls.get(id);
+    if (call) call.denied = true;
+  }
+
   result(id: string, text: string, error?: boolean, exit?: number): void {
     const call = this.calls.get(id);
     if (!call || call.answered) return;
@@ -116,10 +122,11 @@ export class Transcript {
       ran: ran ? { command: this.mask(String(command)), exit: exit ?? null } : undefined,
       changed: changed ? path.replace(`${this.run.workspace.root}/`, '') : undefined,
     };
+    const denied = error ? call.denied : undefined;
     const kept = excerpt(this.mask(text), RESULT_CHARS, 'the rest was not kept');
     const entry =
       call.entry &&
-      this.append({ kind: 'result', call: call.entry, text: kept, error: error || undefined, ...effects });
+      this.append({ kind: 'result', call: call.entry, text: kept, error: error || undefined, denied, ...effects });
     // A record that is full still ends with all that the agent did.
     if (!entry) this.run.state.addEffects(effects);
   }

@@ -2,6 +2,13 @@
 export const PERMISSION_MODES = ['read-only', 'ask', 'workspace', 'full'] as const;
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
 
+export const MODE_NAMES: Record<PermissionMode, string> = {
+  'read-only': 'Read only',
+  ask: 'Ask',
+  workspace: 'Workspace',
+  full: 'Full access',
+};
+
 export const narrowest = (a: PermissionMode, b: PermissionMode): PermissionMode =>
   PERMISSION_MODES.indexOf(a) < PERMISSION_MODES.indexOf(b) ? a : b;
 

@@ -116,6 +116,8 @@ export type EntryBody =
       call: number;
       text: string;
       error?: boolean;
+      /** Beside `error`: the gate did not let the call run. */
+      denied?: true;
       /** Content that is not text, such as an image. */
       attachments?: Attachment[];
       reports?: Report[];

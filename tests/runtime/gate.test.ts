@@ -106,6 +106,26 @@ describe('modes', () => {
     expect(['a.txt', 'b.txt', '../c.txt'].filter((path) => exists(coppice, path))).toEqual(['a.txt']);
   });
 
+  test('widening the chat leaves a sub-agent at work as it was, and both the chat and its next question say so', async () => {
+    const coppice = await setUp({
+      agents: { ROOT: [delegate('CHILD'), 'Done.'], CHILD: [write('a.txt'), write('b.txt'), 'Tried.'] },
+    });
+    const live = openApp(coppice);
+    const record = (name) => live.store.records.page(live.agent(name).id);
+    await live.start({ permissions: 'ask' });
+    const [first] = await live.asked();
+    expect(first.question.intent.warning).toBeUndefined();
+    await live.configure({ permissions: 'full' });
+    expect(record('ROOT').at(-1).text).toMatch(/^Full access applies to .* keep the access that they started with/);
+    await live.answer(first, 'once');
+    const [second] = await live.asked();
+    expect(second.question.intent.warning).toMatch(/set to Full access, but .* started with: Ask/);
+    await live.answer(second, 'deny');
+    await live.settled();
+    const results = record('CHILD').filter(({ kind }) => kind === 'result');
+    expect(results.map(({ denied }) => denied)).toEqual([undefined, true]);
+  });
+
   test("a folder's own settings widen nothing until it is trusted", async () => {
     const coppice = await setUp({
       files: { '.coppice/settings.json': JSON.stringify({ permissions: 'full', allow: ['write'] }) },

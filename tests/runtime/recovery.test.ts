@@ -88,7 +88,7 @@ describe('after a crash', () => {
     expect(reportsIn(lastOf(coppice, 'ROOT'))).toMatchObject([{ text: 'First.' }]);
   });
 
-  test('a command in flight is reported as unknown, never repeated, and its process is ended', async () => {
+  test('a command in flight is counted, reported as unknown, never repeated, and its process is ended', async () => {
     const coppice = await setUp({
       agents: {
         ROOT: [delegate('CHILD'), 'Done.'],
@@ -106,6 +106,7 @@ describe('after a crash', () => {
       { isError: false, text: expect.stringContaining('log') },
     ]);
     expect([coppice.read('log'), stillRuns(coppice, 'pid')]).toEqual(['once\n', false]);
+    expect(reportsIn(lastOf(coppice, 'ROOT'))[0].saw).toMatch(/ 1 command, .*changed meanwhile: log, pid/);
   });
 
   test('a background command that it left running is ended, and its agent is told', async () => {

@@ -98,9 +98,12 @@ export const dotted = (...parts: (string | false | undefined)[]): string => part
  * What the runtime saw a run do, whatever the agent says it did. For a chat it is `brief`, since "0 files changed" would
  * be taken to cover its sub-agents too.
  */
-export const formatFacts = ({ toolCalls, filesChanged: { length: files }, commands }: Facts, brief = false): string =>
-  dotted(
+export function formatFacts({ toolCalls, filesChanged, commands, unattributed }: Facts, brief = false): string {
+  const showsFiles = filesChanged.length > 0 || !(brief || unattributed);
+  return dotted(
     plural(toolCalls, 'tool call'),
-    (files > 0 || !brief) && `${plural(files, 'file')} changed`,
+    showsFiles && `${plural(filesChanged.length, 'file')} changed`,
     (commands > 0 || !brief) && plural(commands, 'command'),
+    unattributed && `${plural(unattributed.length, 'file')} changed during commands`,
   );
+}

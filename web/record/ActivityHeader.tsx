@@ -1,6 +1,6 @@
 import { isLive } from '../../src/protocol/agent.ts';
 import { plural } from '../../src/protocol/format.ts';
-import { dotted, type Status, statusOf } from '../agents/status.ts';
+import { dotted, statusOf } from '../agents/status.ts';
 import { useAgent, useAgents } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
 import { useFold } from '../ui/folds.ts';
@@ -16,6 +16,7 @@ const OUTCOMES: [GlyphName, string][] = [
   ['queued', 'queued'],
   ['done', 'completed'],
   ['failed', 'failed'],
+  ['denied', 'denied'],
   ['stopped', 'stopped'],
   ['skipped', 'not started'],
   ['unknown', 'unknown'],
@@ -28,7 +29,8 @@ export function ActivityHeader({ fold, steps }: { fold: string; steps: Step[] })
   const ids = new Set(steps.flatMap((step) => step.agents));
   const agents = useAgents(owner?.chatId).filter(({ id }) => ids.has(id));
   const calls = steps.filter((step) => step.agents.length === 0);
-  const outcome = ({ result, over }: Step): Status['glyph'] => {
+  const outcome = ({ result, over }: Step): GlyphName => {
+    if (result?.denied) return 'denied';
     if (result) return result.error ? 'failed' : 'done';
     if (over || !owner || !isLive(owner.state)) return 'stopped';
     return statusOf(owner).glyph === 'attention' ? 'attention' : 'running';

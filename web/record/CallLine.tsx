@@ -118,14 +118,13 @@ export const CallLine = memo(({ call, result, over, showEdit }: Omit<Step, 'agen
   const { verb, target } = describeCall(call.tool, call.input);
   const Icon = ICONS.find(([pattern]) => pattern.test(call.tool))?.[1] ?? Wrench;
   const edit = result?.error || call.removed ? undefined : requestedEdit(call.tool, call.input);
+  const failure = result?.denied ? <Glyph name="denied" label="Denied" /> : <Glyph name="failed" label="Failed" />;
   const took = result ? result.at - call.at : 0;
   return (
     <Line
       fold={`entry:${call.id}`}
       open={showEdit && edit !== undefined && call.tool === 'edit'}
-      icon={
-        !result ? <Pending call={call} over={over} /> : result.error ? <Glyph name="failed" label="Failed" /> : <Icon />
-      }
+      icon={!result ? <Pending call={call} over={over} /> : result.error ? failure : <Icon />}
       summary={
         <>
           <span className="max-w-1/2 shrink-0 truncate text-soft">{verb}</span>

@@ -24,6 +24,13 @@ const GLYPHS = {
   attention: ['text-signal', <path key="" d="M8 2.5 13.5 8 8 13.5 2.5 8Z" fill="currentColor" />],
   done: ['text-success', <path key="" d="m3.2 8.5 3.1 3.1 6.5-7" />],
   failed: ['text-danger', <path key="" d="m4 4 8 8m0-8-8 8" />],
+  denied: [
+    'text-muted',
+    <>
+      {RING}
+      <path d="m4.1 4.1 7.8 7.8" />
+    </>,
+  ],
   stopped: ['text-muted', <rect key="" x="4.5" y="4.5" width="7" height="7" rx="1" fill="currentColor" />],
   skipped: ['text-muted', <path key="" d="M4 8h8" />],
   unknown: ['text-muted', <circle key="" cx="8" cy="8" r="5.5" strokeDasharray="1.3 3" />],

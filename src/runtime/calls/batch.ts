@@ -1,7 +1,7 @@
 import { deferred } from '../../protocol/deferred.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import type { EntryOf } from '../../protocol/record.ts';
-import { StaysOpen } from '../seam/errors.ts';
+import { Refusal, StaysOpen } from '../seam/errors.ts';
 import type { RunHooks } from '../seam/feature.ts';
 import type { CallBatch, CallOrigin, RunHandle, RuntimeTool } from '../seam/handles.ts';
 import type { Result } from '../seam/values.ts';
@@ -72,6 +72,7 @@ export class Batch implements CallBatch {
       const wasAborted = run.signal.aborted && error === run.signal.reason;
       const abortText = run.state.started.has(call.id) ? STOPPED_MIDWAY : NOT_RUN;
       result = { text: wasAborted ? abortText : messageOf(error), error: true };
+      if (error instanceof Refusal) result.denied = true;
     }
     for (const hooks of this.hooks) {
       try {

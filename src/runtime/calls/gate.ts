@@ -1,4 +1,4 @@
-import type { Effect, Intent, PermissionMode } from '../../protocol/access.ts';
+import { type Effect, type Intent, MODE_NAMES, type PermissionMode } from '../../protocol/access.ts';
 import { type Answer, isAllowed } from '../../protocol/chat.ts';
 import { clip } from '../../protocol/format.ts';
 import { allows, denies, patternsFor } from '../../tools/rules.ts';
@@ -40,7 +40,7 @@ export async function authorize<Prepared extends { intent: Intent }>(
         'Refused: this needs approval, and your scope is fixed. Work within it, and report what is left.',
       );
     }
-    const intent = objection ? withObjection(prepared.intent, objection) : prepared.intent;
+    const intent = objection ? withObjection(prepared.intent, objection) : withNarrowerMode(run, prepared.intent);
     const key = `${origin.call} ${intent.effect} ${intent.subject}`;
     if (key === approved) return prepared;
     const question = { kind: 'tool', intent, input: JSON.stringify(input) } as const;
@@ -76,6 +76,14 @@ const withObjection = (intent: Intent, objection: string): Intent => ({
   rules: [],
   warning: [objection, intent.warning].filter(Boolean).join(' '),
 });
+
+/** Says why a sub-agent asks about a call that the chat's own mode would let through. */
+function withNarrowerMode(run: RunHandle, intent: Intent): Intent {
+  const chatMode = run.chat.settings().get('permissions');
+  if (TABLE[intent.effect][chatMode] !== 'yes') return intent;
+  const why = `The chat is set to ${MODE_NAMES[chatMode]}, but this sub-agent keeps the access that it started with: ${MODE_NAMES[run.access().mode]}.`;
+  return { ...intent, warning: [intent.warning, why].filter(Boolean).join(' ') };
+}
 
 function explainDenial({ verdict, reason }: Answer): string {
   if (verdict !== 'deny')

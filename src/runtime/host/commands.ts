@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { MODE_NAMES, narrowest, type PermissionMode } from '../../protocol/access.ts';
 import { type Agent, takesMessages } from '../../protocol/agent.ts';
 import { type Command, NEW_TURN } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -132,8 +133,19 @@ function configure({ session }: Supervisor, { set = {}, unset = [] }: Of<'config
   const switches = touched.includes('model') || touched.includes('thinking');
   const name = (touched.includes('model') && settings.get('model')) || root.model;
   if (switches) checkEngine(root, session.services.models.resolve(name, settings)); // Refuses a wrong one before anything is saved.
+  const modeBefore = session.settings().get('permissions');
   session.saveSettings(overrides);
   if (switches) switchModel(session, root, name);
+  noteWiderMode(session, modeBefore);
+}
+
+/** A wider mode does not reach the sub-agents that are at work, and a user who sees them ask must know why. */
+function noteWiderMode(session: Session, before: PermissionMode): void {
+  const mode = session.settings().get('permissions');
+  const root = session.runs.get(session.id);
+  if (!root?.children.live.size || narrowest(mode, before) === mode) return;
+  const text = `${MODE_NAMES[mode]} applies to the chat and to new sub-agents. Those at work keep the access that they started with.`;
+  root.append({ kind: 'note', text, warns: true });
 }
 
 function checkEngine({ engine }: Agent, model: Model): void {

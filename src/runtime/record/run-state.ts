@@ -85,6 +85,8 @@ export class RunState {
       case 'start':
         if (!entry.readOnly) this.writing.add(entry.call);
         this.started.add(entry.call);
+        // A command counts once it has begun, since a crash may leave it with no outcome.
+        if (this.open.get(entry.call)?.tool === 'bash') this.facts.commands++;
         break;
       case 'result':
         this.#addResult(entry);
@@ -120,11 +122,12 @@ export class RunState {
     const call = this.open.get(result.call);
     if (call) this.loopDetector.add(call, result, this.historyEnd);
     else this.#closeDurableStep(result);
+    const isCounted = call?.tool === 'bash' && this.started.has(call.id);
     this.open.delete(result.call);
     this.started.delete(result.call);
     this.writing.delete(result.call);
     if (result.saw) this.seen.set(result.saw.path, result.saw.stamp);
-    this.addEffects(result);
+    this.addEffects(isCounted ? { ...result, ran: undefined } : result);
   }
 
   #closeDurableStep({ id, call: note, unfinished }: EntryOf<'result'>): void {
