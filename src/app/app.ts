@@ -54,7 +54,7 @@ export function createApp(options: AppOptions): App {
     settled: (chatId) => host.settled(chatId),
 
     changes: async (agentId) => (await openChanges(agentId)).list(),
-    merge: async (agentId) => (await openChanges(agentId)).merge(),
+    merge: async (agentId, reviewed) => (await openChanges(agentId)).merge([], reviewed),
     undo: async (agentId) => (await openChanges(agentId)).undo(),
 
     draft: (agentId) => host.draft(agentId),

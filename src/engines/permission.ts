@@ -11,6 +11,7 @@ import { pathRules } from '../tools/path-rules.ts';
 import { literalText, patternsFor } from '../tools/rules.ts';
 import { type Policy, policyFor } from '../tools/sandbox/policy.ts';
 import { planCommand } from '../tools/shell/plan.ts';
+import { plannedWrite } from './planned-write.ts';
 import type { Transcript } from './transcript.ts';
 import type { Request } from './types.ts';
 
@@ -76,12 +77,15 @@ export async function checkCall(caller: Transcript, request: Request, zones: Zon
   }
   const origin = { call: entry, historyEnd: entry, replyEnded: Promise.resolve() };
   const shown = JSON.parse(caller.mask(JSON.stringify(input)));
+  const write = name === 'write' ? plannedWrite(input) : undefined;
   for (const path of namedPaths(request)) {
     const prepare = async (context: CallContext) => ({
       intent: await engineCallIntent(name, { ...shown, path }, context, zones),
+      preview: write && (() => write.preview(context)),
     });
     await run.tools.authorize(prepare, shown, origin);
   }
+  if (write) caller.expectChange(request.id, await write.describe(run.tools.context(origin)));
   await run.committed();
 }
 

@@ -2,6 +2,7 @@ import { addUsage, isReported, NO_USAGE, type Usage } from '../protocol/model.ts
 import type { Draft, EntryBody } from '../protocol/record.ts';
 import { excerpt, type RunHandle, type Verdict } from '../runtime/index.ts';
 import { maskKeys } from '../tools/secrets.ts';
+import type { WriteFacts } from './planned-write.ts';
 import type { EngineCall } from './types.ts';
 
 const MAX_ENTRIES = 20_000;
@@ -22,7 +23,7 @@ export class Transcript {
   /** Whether any text of its own has come. */
   spoke = false;
   /** The calls of this run by the engine's id. `entry` is absent past the limit. */
-  readonly calls = new Map<string, EngineCall & { entry?: number; answered?: true; denied?: true }>();
+  readonly calls = new Map<string, EngineCall & { entry?: number; answered?: true; denied?: true; writes?: WriteFacts }>();
   #entries: number;
   #replyBegan = Date.now();
   /** A result has come, so whatever the model says next is a new reply. */
@@ -109,18 +110,27 @@ export class Transcript {
     if (call) call.denied = true;
   }
 
+  /** Keeps what the call is about to write for its result, by when the old file is gone. */
+  expectChange(id: string, writes: WriteFacts): void {
+    const call = this.calls.get(id);
+    if (call) call.writes = writes;
+  }
+
   result(id: string, text: string, error?: boolean, exit?: number): void {
     const call = this.calls.get(id);
     if (!call || call.answered) return;
     const { command, path } = call.input;
+    const { writes } = call;
     const ran = call.tool === 'bash' && (!error || exit !== undefined);
     const changed = (call.tool === 'write' || call.tool === 'edit') && !error && typeof path === 'string';
     call.answered = true;
     call.input = {};
+    call.writes = undefined;
     this.#answered = true;
     const effects = {
       ran: ran ? { command: this.mask(String(command)), exit: exit ?? null } : undefined,
       changed: changed ? path.replace(`${this.run.workspace.root}/`, '') : undefined,
+      ...(changed && writes),
     };
     const denied = error ? call.denied : undefined;
     const kept = excerpt(this.mask(text), RESULT_CHARS, 'the rest was not kept');

@@ -19,6 +19,8 @@ export interface AgentChanges {
   /** Other files in a shared folder that changed while its commands ran. Anyone may have changed them. */
   unattributed: { path: string; deleted: boolean }[];
   checkout?: CheckoutRef;
+  /** The state of a private checkout that `files` show. */
+  commit?: string;
   /** Whether a private checkout has work that its parent lacks. */
   canMerge: boolean;
   /** Whether any of its work stands in its parent's folder. */
@@ -30,3 +32,32 @@ export interface ChangeOutcome {
   changed: string[];
   conflicts: { path: string; reason: string }[];
 }
+
+/** What a call would write, as it is put to the user. An answer holds only while `version` stays the same. */
+export interface Preview {
+  files: ChangedFile[];
+  version: string;
+}
+
+export interface LineCounts {
+  added: number;
+  removed: number;
+}
+
+/** The lines of a patch's hunks, each with its sign. A hunk's heading is `@` and the number of its first line. */
+export function patchLines(patch: string): string[] {
+  const lines: string[] = [];
+  let isInHunk = false;
+  for (const line of patch.split('\n')) {
+    const start = /^@@ \S+ \+(\d+)/.exec(line)?.[1];
+    if (start) lines.push(`@Line ${start}`);
+    else if (isInHunk && /^[-+ ]/.test(line)) lines.push(line);
+    if (start || line.startsWith('diff ')) isInHunk = Boolean(start);
+  }
+  return lines;
+}
+
+export const countLines = (lines: string[]): LineCounts => ({
+  added: lines.filter((line) => line[0] === '+').length,
+  removed: lines.filter((line) => line[0] === '-').length,
+});

@@ -1,5 +1,6 @@
 import type { Intent, PermissionMode } from './access.ts';
 import type { Spend, State, TopUps } from './agent.ts';
+import type { ChangedFile } from './changes.ts';
 import type { Price, Provider } from './model.ts';
 import type { Overrides } from './settings.ts';
 
@@ -110,7 +111,8 @@ export interface BudgetQuestion {
 export type Question =
   | Consent
   | FanOut
-  | { kind: 'tool'; intent: Intent; input: string }
+  /** `changes` is what it would write, where that can be known beforehand. */
+  | { kind: 'tool'; intent: Intent; input: string; changes?: ChangedFile[] }
   | BudgetQuestion
   | { kind: 'plan'; plan: string }
   | { kind: 'question'; question: string };

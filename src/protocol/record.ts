@@ -1,5 +1,5 @@
 import type { Agent, EndState, FailReason, Reason } from './agent.ts';
-import type { AgentChanges, CheckoutRef } from './changes.ts';
+import type { AgentChanges, CheckoutRef, LineCounts } from './changes.ts';
 import type { Block, Effort, Finish, Usage } from './model.ts';
 import type { Progress } from './modes.ts';
 
@@ -127,6 +127,9 @@ export type EntryBody =
       unfinished?: true;
       saw?: { path: string; stamp: string };
       changed?: string;
+      created?: true;
+      /** What it did to a file that was there, where its input does not tell. */
+      diff?: LineCounts & { patch: string };
       merged?: string[];
       artifact?: true;
       ran?: { command: string; exit: number | null };

@@ -61,7 +61,8 @@ export function removeExchange({ db }: Store, chatId: string, { call, result }: 
   }
   // An approval has its own copy of the call's input, and its key begins with the call.
   db.run(
-    `UPDATE approvals SET key = @prefix, body = json_set(body, '$.question.input', '{}', '$.question.intent',
+    `UPDATE approvals SET key = @prefix, body = json_set(json_remove(body, '$.question.changes'),
+      '$.question.input', '{}', '$.question.intent',
       json_object('tool', body ->> '$.question.intent.tool', 'effect', body ->> '$.question.intent.effect', 'subject', '',
         'rules', json_array()))
     WHERE chat_id = @chatId AND key > @prefix AND key < @prefix || '~' AND answer IS NOT NULL`,
@@ -72,6 +73,7 @@ export function removeExchange({ db }: Store, chatId: string, { call, result }: 
     ran: result.ran && { command: clip(result.ran.command, 120) },
     // The agent no longer has the file before it, so it must read it again before it writes.
     saw: null,
+    diff: null,
     removed: removal(result.text),
   });
 }

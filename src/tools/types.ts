@@ -1,5 +1,6 @@
 import type { ZodMiniType } from 'zod/mini';
 import type { Access, Intent, PermissionMode } from '../protocol/access.ts';
+import type { LineCounts, Preview } from '../protocol/changes.ts';
 import type { Settings } from '../protocol/settings.ts';
 import type { StartedProcess, Workspace } from './workspace.ts';
 
@@ -20,6 +21,10 @@ export interface Outcome {
   saw?: { path: string; stamp: string };
   /** The file that the call changed, relative to the workspace when inside it. */
   changed?: string;
+  /** That file is new. */
+  created?: true;
+  /** What the call did to a file that was there, where its input does not tell. */
+  diff?: LineCounts & { patch: string };
   /** The call's input is a chart or a table to show. */
   artifact?: true;
   /** The command that the call ran; `exit` is null when it was killed or is still running. */
@@ -56,6 +61,8 @@ export interface ToolContext {
 /** A call that is ready to run. The gate judges `intent`, and `execute` does that and no more. */
 export interface PreparedCall<Result = Outcome> {
   intent: Intent;
+  /** Called only before and after the user is asked. It throws if the call would fail, which spares the question. */
+  preview?(): Promise<Preview>;
   execute(): Promise<Result>;
 }
 

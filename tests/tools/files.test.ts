@@ -201,9 +201,9 @@ describe('paths', () => {
 });
 
 test('an edit that cannot work fails before the user is asked', async () => {
-  const { call, intent } = world({ a: 'one' }).agent('ash', { mode: 'ask' });
-  await expect(intent('edit', { path: 'a', old: 'one', new: '1' })).rejects.toThrow('you have not read it');
+  const { call, preview } = world({ a: 'one' }).agent('ash', { mode: 'ask' });
+  await expect(preview('edit', { path: 'a', old: 'one', new: '1' })).rejects.toThrow('you have not read it');
   await call('read', { path: 'a' });
-  await expect(intent('edit', { path: 'a', old: 'two', new: '2' })).rejects.toThrow('old is not in a');
-  expect((await intent('edit', { path: 'a', old: 'one', new: '1' })).effect).toBe('change');
+  await expect(preview('edit', { path: 'a', old: 'two', new: '2' })).rejects.toThrow('old is not in a');
+  expect((await preview('edit', { path: 'a', old: 'one', new: '1' })).files).toMatchObject([{ change: 'modified' }]);
 });

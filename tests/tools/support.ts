@@ -73,6 +73,7 @@ export function world(files = {}, { env: extra = {}, rootName = 'project' } = {}
     };
     const tool = (toolName) => workTools.find((each) => each.name === toolName);
     const intent = async (toolName, input) => (await tool(toolName).prepare(input, context)).intent;
+    const preview = async (toolName, input) => (await tool(toolName).prepare(input, context)).preview();
     async function call(toolName, input, whileAsking = () => {}) {
       try {
         const parsed = tool(toolName).input.parse(input);
@@ -87,7 +88,7 @@ export function world(files = {}, { env: extra = {}, rootName = 'project' } = {}
       }
     }
     const bash = (command, more = {}) => call('bash', { command, ...more });
-    return { call, bash, intent, stop, context, scratch: context.scratch };
+    return { call, bash, intent, preview, stop, context, scratch: context.scratch };
   }
 
   const git = (...args) => execFileSync('git', args, { cwd: root, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();

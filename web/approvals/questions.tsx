@@ -1,11 +1,10 @@
-import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Intent } from '../../src/protocol/access.ts';
 import type { Approval, FanOut, Question } from '../../src/protocol/chat.ts';
-import { argumentsOf, formatEstimate, formatTopUp, plural } from '../../src/protocol/format.ts';
-import { Diff, requestedEdit } from '../record/Diff.tsx';
+import { formatEstimate, formatTopUp, plural } from '../../src/protocol/format.ts';
 import { Well } from '../ui/Well.tsx';
 import { ConsentFacts } from './ConsentFacts.tsx';
+import { ToolCall } from './ToolCall.tsx';
 
 /** How one kind of question is put. A new kind needs only a case in `describeQuestion`. */
 interface QuestionView {
@@ -24,31 +23,6 @@ function toolTitle({ tool, effect }: Intent): string {
   if (tool === 'edit' || tool === 'write')
     return effect === 'outside' ? 'Change a file outside the workspace?' : 'Change this file?';
   return effect === 'look' ? 'Look outside the workspace?' : `Use ${tool}?`;
-}
-
-/** Spells out characters that could hide or reorder what the user is agreeing to. */
-const escapeHidden = (text: string): string =>
-  text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
-
-const escapeHiddenLines = (text: string): string => escapeHidden(text.replaceAll('\r\n', '\n'));
-
-function ToolCall({ intent, input }: { intent: Intent; input: string }) {
-  const edit = requestedEdit(intent.tool, input);
-  return (
-    <>
-      <Well label="Request">{escapeHidden(intent.subject)}</Well>
-      {edit && <Diff edit={{ before: escapeHiddenLines(edit.before), after: escapeHiddenLines(edit.after) }} />}
-      {edit && argumentsOf(input).all === true && (
-        <p className="text-soft">It replaces every occurrence in the file.</p>
-      )}
-      {intent.warning && (
-        <p className="flex gap-2 text-attention">
-          <TriangleAlert className="mt-0.75 size-3.5" />
-          {intent.warning}
-        </p>
-      )}
-    </>
-  );
 }
 
 function Estimate(fanOut: FanOut) {

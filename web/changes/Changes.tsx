@@ -9,10 +9,9 @@ import { Badge } from '../ui/Badge.tsx';
 import { GuardedButton } from '../ui/Button.tsx';
 import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
 import { useBusy } from '../ui/useBusy.ts';
-import { FileDiff } from './FileDiff.tsx';
+import { FileDiffs } from './FileDiff.tsx';
 
 const POLL_MS = 3000;
-const OPEN_FILES = 20;
 
 function Conflicts({ conflicts }: Pick<ChangeOutcome, 'conflicts'>) {
   return (
@@ -61,15 +60,14 @@ export function Changes({ agent }: { agent: Agent }) {
   if (!data)
     return error ? <LoadFailed title="Its changes could not be loaded" error={error} onRetry={retry} /> : <Loading />;
 
-  const { files, unattributed, checkout, canMerge, canUndo } = data;
+  const { files, unattributed, checkout, commit, canMerge, canUndo } = data;
   if (files.length + unattributed.length === 0 && !canUndo) {
     return <Empty icon={<FileDiffIcon />} title={live ? 'No changes yet' : 'It changed no files'} />;
   }
-  const apply = (action: 'merge' | 'undo'): void =>
-    run(async () => {
-      setConflicts((await call(`POST /agents/:id/${action}`, { id })).conflicts);
-      await refresh();
-    });
+  const apply = (action: () => Promise<ChangeOutcome>): void =>
+    run(async () => setConflicts((await action().finally(refresh)).conflicts));
+  const merge = (): void => apply(() => call('POST /agents/:id/merge', { id, query: { commit } }));
+  const undo = (): void => apply(() => call('POST /agents/:id/undo', { id }));
   const standing = standingOf(data);
   return (
     <div className="min-h-0 flex-1 overflow-y-auto">
@@ -80,13 +78,13 @@ export function Changes({ agent }: { agent: Agent }) {
             {standing && <Badge tone={standing === 'merged' ? 'accent' : 'neutral'}>{standing}</Badge>}
           </p>
           {canUndo && controllable && (
-            <GuardedButton disabled={live || busy} onClick={() => apply('undo')}>
+            <GuardedButton disabled={live || busy} onClick={undo}>
               <Undo2 />
               Undo
             </GuardedButton>
           )}
           {canMerge && controllable && (
-            <GuardedButton variant="primary" disabled={live || busy} onClick={() => apply('merge')}>
+            <GuardedButton variant="primary" disabled={live || busy} onClick={merge}>
               <GitMerge />
               Merge
             </GuardedButton>
@@ -102,9 +100,7 @@ export function Changes({ agent }: { agent: Agent }) {
           <p className="-mt-1 text-xs text-muted">It is still working. Wait or stop it to merge or undo.</p>
         )}
         {conflicts.length > 0 && <Conflicts conflicts={conflicts} />}
-        {files.map((file, index) => (
-          <FileDiff key={file.path} file={file} folded={index >= OPEN_FILES} />
-        ))}
+        <FileDiffs files={files} />
         {unattributed.length > 0 && <Unattributed files={unattributed} />}
       </div>
     </div>

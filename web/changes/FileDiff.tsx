@@ -1,20 +1,14 @@
-import { parsePatch } from 'diff';
 import { useMemo, useState } from 'react';
-import type { ChangedFile } from '../../src/protocol/changes.ts';
+import { type ChangedFile, countLines, patchLines } from '../../src/protocol/changes.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
 import { DiffCounts, DiffLines } from '../ui/DiffLines.tsx';
 
 /** A longer diff starts folded. */
 const OPEN_LINES = 300;
+const OPEN_FILES = 20;
 
-/** The lines of a file's hunks, each under the number of its first line. */
-const patchLines = (patch: string): string[] =>
-  parsePatch(patch).flatMap(({ hunks }) =>
-    hunks.flatMap(({ newStart, lines }) => [`@Line ${newStart}`, ...lines.filter((line) => !line.startsWith('\\'))]),
-  );
-
-export function FileDiff({ file, folded }: { file: ChangedFile; folded: boolean }) {
+function FileDiff({ file, folded }: { file: ChangedFile; folded: boolean }) {
   const { path, change, patch, skipped } = file;
   const lines = useMemo(() => patchLines(patch), [patch]);
   const [open, setOpen] = useState(!folded && lines.length <= OPEN_LINES);
@@ -30,7 +24,7 @@ export function FileDiff({ file, folded }: { file: ChangedFile; folded: boolean 
         <span className="min-w-0 flex-1 font-mono text-xs wrap-anywhere">{path}</span>
         {skipped && <Badge tone="attention">skipped, not merged</Badge>}
         {change !== 'modified' && <Badge>{change}</Badge>}
-        <DiffCounts lines={lines} />
+        <DiffCounts {...countLines(lines)} />
       </button>
       {open && (
         <div className="border-t font-mono text-xs leading-5 wrap-anywhere whitespace-pre-wrap">
@@ -44,4 +38,8 @@ export function FileDiff({ file, folded }: { file: ChangedFile; folded: boolean 
       )}
     </section>
   );
+}
+
+export function FileDiffs({ files }: { files: ChangedFile[] }) {
+  return files.map((file, index) => <FileDiff key={file.path} file={file} folded={index >= OPEN_FILES} />);
 }

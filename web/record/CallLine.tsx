@@ -21,12 +21,13 @@ import type { Entry, Removal } from '../../src/protocol/record.ts';
 import { type ShownEntry, useAgent, useApprovals, useEntry } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
+import { DiffCounts } from '../ui/DiffLines.tsx';
 import { useFold } from '../ui/folds.ts';
 import { formatBytes } from '../ui/format.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { Well } from '../ui/Well.tsx';
 import { fetchWholeOutput, formatOutput } from './callOutput.ts';
-import { Diff, DiffStat, requestedEdit } from './Diff.tsx';
+import { Diff, DiffStat, Patch, requestedEdit } from './Diff.tsx';
 import { Line } from './Line.tsx';
 import type { Shown, Step } from './rows.ts';
 
@@ -51,22 +52,37 @@ function useWhole<Cut extends ShownEntry>(entry: Cut, wanted: boolean): { whole:
   return { whole: (data as (Entry & Cut) | undefined) ?? entry, error, retry };
 }
 
-function Input({ call }: { call: Shown<'call'> }) {
-  const { whole, error } = useWhole(call, true);
-  const edit = requestedEdit(call.tool, whole.input);
+/** The change as the call's input tells it. A `write` tells only that of a file which it created. */
+const editInInput = ({ tool, input }: Shown<'call'>, result: Step['result']) =>
+  tool === 'edit' || result?.created ? requestedEdit(tool, input) : undefined;
+
+function RecordedDiff({ result }: { result: Shown<'result'> }) {
+  const { whole, error } = useWhole(result, true);
+  return (
+    <>
+      <Patch patch={whole.diff?.patch ?? ''} />
+      {error && <p className="text-xs text-danger">This is only the start. {error}</p>}
+    </>
+  );
+}
+
+function Input({ call, result }: Pick<Step, 'call' | 'result'>) {
+  const { whole, error } = useWhole(call, !result?.diff);
+  const edit = editInInput(whole, result);
+  const hasDiff = Boolean(edit || result?.diff);
   const args = Object.entries(argumentsOf(whole.input));
-  const named = args.filter(([name]) => !edit || !['old', 'new', 'content'].includes(name));
+  const named = args.filter(([name]) => !hasDiff || !['old', 'new', 'content'].includes(name));
   const text = named
     .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value, null, 2)}`)
     .join('\n');
   return (
     <>
-      {edit ? (
+      {hasDiff ? (
         <p className="font-mono text-xs wrap-anywhere text-muted">{text.replace(/^path: /, '')}</p>
       ) : (
         <Well label="Input">{args.length ? text : whole.input}</Well>
       )}
-      {edit && <Diff edit={edit} />}
+      {result?.diff ? <RecordedDiff result={result} /> : edit && <Diff edit={edit} />}
       {error && <p className="text-xs text-danger">This is only the start. {error}</p>}
     </>
   );
@@ -117,7 +133,7 @@ function Pending({ call, over }: Pick<Step, 'call' | 'over'>) {
 export const CallLine = memo(({ call, result, over, showEdit }: Omit<Step, 'agents'> & { showEdit: boolean }) => {
   const { verb, target } = describeCall(call.tool, call.input);
   const Icon = ICONS.find(([pattern]) => pattern.test(call.tool))?.[1] ?? Wrench;
-  const edit = result?.error || call.removed ? undefined : requestedEdit(call.tool, call.input);
+  const edit = result?.error || call.removed ? undefined : editInInput(call, result);
   const failure = result?.denied ? <Glyph name="denied" label="Denied" /> : <Glyph name="failed" label="Failed" />;
   const took = result ? result.at - call.at : 0;
   return (
@@ -129,17 +145,17 @@ export const CallLine = memo(({ call, result, over, showEdit }: Omit<Step, 'agen
         <>
           <span className="max-w-1/2 shrink-0 truncate text-soft">{verb}</span>
           <span className="flex-1 truncate font-mono text-xs">{target}</span>
-          {edit && !call.cut && <DiffStat edit={edit} />}
+          {result?.diff ? <DiffCounts {...result.diff} /> : edit && !call.cut && <DiffStat edit={edit} />}
           {Boolean(result?.ran?.exit) && <span className="shrink-0 text-xs text-danger">exit {result?.ran?.exit}</span>}
           {took >= 1000 && <span className="shrink-0 text-xs tabular-nums">{formatDuration(took)}</span>}
         </>
       }
     >
-      {call.removed ? <Removed what="Input" removal={call.removed} /> : <Input call={call} />}
+      {call.removed ? <Removed what="Input" removal={call.removed} /> : <Input call={call} result={result} />}
       {result?.removed && !result.reports?.length ? (
         <Removed what={result.error ? 'Error' : 'Result'} removal={result.removed} />
       ) : (
-        result && !(edit && showEdit) && <Output result={result} />
+        result && !((edit || result.diff) && showEdit) && <Output result={result} />
       )}
       {!result && over && <p className="text-xs text-muted">The run ended before this call returned.</p>}
     </Line>

@@ -1,5 +1,6 @@
 import { diffLines } from 'diff';
 import { useMemo } from 'react';
+import { countLines, patchLines } from '../../src/protocol/changes.ts';
 import { argumentsOf } from '../../src/protocol/format.ts';
 import { DiffCounts, DiffLines } from '../ui/DiffLines.tsx';
 import { Well } from '../ui/Well.tsx';
@@ -9,7 +10,7 @@ interface Edit {
   after: string;
 }
 
-/** The change that a file tool's call asks for. */
+/** The change that a file tool's call asks for. For a `write`, it lacks whatever the file held. */
 export function requestedEdit(tool: string, input: string): Edit | undefined {
   if (tool !== 'edit' && tool !== 'write') return undefined;
   const args = argumentsOf(input);
@@ -37,13 +38,21 @@ function useLines({ before, after }: Edit): string[] {
 }
 
 export function DiffStat({ edit }: { edit: Edit }) {
-  return <DiffCounts lines={useLines(edit)} />;
+  return <DiffCounts {...countLines(useLines(edit))} />;
+}
+
+function Lines({ lines }: { lines: string[] }) {
+  return (
+    <Well label="Diff" flush>
+      <DiffLines lines={lines} />
+    </Well>
+  );
 }
 
 export function Diff({ edit }: { edit: Edit }) {
-  return (
-    <Well label="Diff" flush>
-      <DiffLines lines={useLines(edit)} />
-    </Well>
-  );
+  return <Lines lines={useLines(edit)} />;
+}
+
+export function Patch({ patch }: { patch: string }) {
+  return <Lines lines={useMemo(() => patchLines(patch), [patch])} />;
 }

@@ -1,3 +1,4 @@
+import type { LineCounts } from '../../src/protocol/changes.ts';
 import { cx } from './cx.ts';
 
 const TINTS: Record<string, string> = { '+': 'bg-success/10', '-': 'bg-danger/10', '@': 'bg-active text-muted' };
@@ -20,9 +21,7 @@ export function DiffLines({ lines }: { lines: string[] }) {
   );
 }
 
-export function DiffCounts({ lines }: { lines: string[] }) {
-  const added = lines.filter((line) => line[0] === '+').length;
-  const removed = lines.filter((line) => line[0] === '-').length;
+export function DiffCounts({ added, removed }: LineCounts) {
   return (
     <span className="flex shrink-0 gap-1 text-xs tabular-nums">
       {Boolean(added) && <span className="text-success">+{added}</span>}

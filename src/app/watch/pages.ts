@@ -48,6 +48,7 @@ function shortened(entry: Entry): ShownEntry {
     return start;
   };
   if (shown.kind === 'result') shown.text = cut(shown.text);
+  if (shown.kind === 'result' && shown.diff) shown.diff.patch = cut(shown.diff.patch);
   if ('reports' in shown) shown.reports = shown.reports?.map((report) => ({ ...report, result: cut(report.result) }));
   if (shown.kind !== 'call') return shown;
   const input = previewInput(shown.input);

@@ -1,3 +1,4 @@
+import { type ChangedFile, countLines, patchLines } from '../../protocol/changes.ts';
 import type { Answer, Approval, Consent } from '../../protocol/chat.ts';
 import { argumentsOf, clip, formatEstimate, formatPrice, formatTopUp, plural } from '../../protocol/format.ts';
 import { commandLine } from '../invocation.ts';
@@ -40,6 +41,23 @@ function preview(mark: string, text: unknown): string[] {
   return more > 0 ? [...lines.slice(0, PREVIEW_LINES), `  ${mark} … ${plural(more, 'more line')}`] : lines;
 }
 
+/** A long stretch of lines with one sign is cut, so that what is added still shows after much that is removed. */
+function describeFile({ path, change, patch }: ChangedFile): string[] {
+  const lines = patchLines(patch);
+  const { added, removed } = countLines(lines);
+  const size = patch ? `+${added} -${removed}` : 'binary or too large to show';
+  const stretches: { sign: string; text: string }[] = [];
+  for (const line of lines) {
+    const sign = line.charAt(0);
+    const text = `${line.slice(1).replace(/\r$/, '')}\n`;
+    const last = stretches.at(-1);
+    if (last?.sign === sign) last.text += text;
+    else stretches.push({ sign, text });
+  }
+  const shown = stretches.flatMap(({ sign, text }) => preview(sign, text));
+  return [`  ${oneLine(path)}: ${change}, ${size}`, ...shown];
+}
+
 const PAYERS = { key: 'your API key', subscription: 'your subscription', local: 'local' };
 
 function describeConsent({ scope, task }: Consent): string[] {
@@ -70,10 +88,13 @@ export function describeQuestion(approval: Approval): string[] {
   if (question.kind === 'consent')
     return [`${describeAsker(approval)} needs your consent.`, ...describeConsent(question)];
   const { tool, subject, warning } = question.intent;
-  const input = tool === 'write' || tool === 'edit' ? argumentsOf(question.input) : {};
+  const { changes = [] } = question;
+  const showsInput = (tool === 'write' || tool === 'edit') && !changes[0]?.patch;
+  const input = showsInput ? argumentsOf(question.input) : {};
   return [
     `${describeAsker(approval)} asks to use ${oneLine(tool)}:`,
     ...marked('│', subject),
+    ...changes.flatMap(describeFile),
     ...preview('-', input.old),
     ...preview('+', input.new ?? input.content),
     ...(warning ? [`  ${oneLine(warning)}`] : []),

@@ -1,7 +1,7 @@
 import { join, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Agent, isLive } from '../../protocol/agent.ts';
-import type { AgentChanges, ChangeOutcome } from '../../protocol/changes.ts';
+import type { AgentChanges, ChangeOutcome, Preview } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import type { RunHandle, Services } from '../../runtime/index.ts';
@@ -12,6 +12,7 @@ import { unattributedOf } from '../../store/marks.ts';
 import type { Tables } from '../../store/store.ts';
 import { type Applied, type Checkout, Checkouts, type FileEdit } from '../../tools/checkout/index.ts';
 import { BUSY, MAX_PATCH } from '../../tools/checkout/types.ts';
+import { diffFiles } from '../../tools/files/diff.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { withLock } from '../../tools/lock.ts';
 import { maskKeys } from '../../tools/secrets.ts';
@@ -81,6 +82,7 @@ class Changes {
       // A patch that was cut ends in half a file, and a line that says so.
       const parts = splitPatch(patch).filter((part) => !/\n\[Cut\. .*\]\n$/.test(part));
       return {
+        commit,
         canUndo,
         unattributed: [],
         checkout: { ref: checkout.ref, base: checkout.base },
@@ -116,15 +118,16 @@ class Changes {
   /**
    * Brings a private checkout's work into its parent's files. Only what is new since the last merge is carried over.
    * Files to `skip` are marked as such, and no later merge brings what was left out: the parent has taken them on.
+   * `reviewed` is the `commit` that was shown.
    */
-  async merge(skip: string[] = []): Promise<ChangeOutcome> {
-    const owner = this.#own;
-    if (!owner || !this.#stored(owner)) throw this.#refusal('has no private checkout, so there is nothing to merge');
+  async merge(skip: string[] = [], reviewed?: string): Promise<ChangeOutcome> {
+    const { owner } = this.#mergeable();
     return this.#exclusively(async () => {
-      const stored = this.#stored(owner) as StoredCheckout<Checkout>;
+      const stored = this.#mergeable();
       const { checkout, merged } = stored;
       const leftOut = await this.#unmergedAmong(stored, skip);
-      const applied = await this.#checkouts.merge(checkout, (edits) => this.#keep(owner, edits, 'merge'), merged, skip);
+      const keep = (edits: FileEdit[]) => this.#keep(owner, edits, 'merge');
+      const applied = await this.#checkouts.merge(checkout, keep, merged, skip, reviewed);
       if (applied.conflicts.length > 0) return applied;
       this.#store.checkouts.setMerged(owner, applied.commit, [...stored.skipped, ...leftOut]);
       return applied;
@@ -139,6 +142,26 @@ class Changes {
     const { top, root } = checkout.parent;
     const names = skip.map((path) => relative(top, resolve(root, path)));
     return files.map(({ name }) => name).filter((name) => names.includes(name));
+  }
+
+  /** What `merge` would now do to its parent's files. Nothing in it is masked. */
+  async previewMerge(skip: string[] = []): Promise<Preview & Pick<ChangeOutcome, 'conflicts'>> {
+    const { checkout, merged } = this.#mergeable();
+    this.#checkIdle();
+    const { edits, conflicts, commit } = await this.#checkouts.previewMerge(checkout, merged, skip);
+    const files = await diffFiles(edits.map((edit) => ({ ...edit, path: this.#shown(edit.path) })));
+    return {
+      files,
+      version: commit,
+      conflicts: conflicts.map(({ path, reason }) => ({ path: this.#shown(path), reason })),
+    };
+  }
+
+  #mergeable(): StoredCheckout<Checkout> & { owner: string } {
+    const owner = this.#own;
+    const stored = this.#stored(owner);
+    if (!owner || !stored) throw this.#refusal('has no private checkout, so there is nothing to merge');
+    return { ...stored, owner };
   }
 
   /** Takes back what its file tools and merges wrote in its parent's folder, and keeps what others have done since. */
@@ -166,12 +189,16 @@ class Changes {
     });
   }
 
+  #checkIdle(): void {
+    const writers = this.#own ? this.#store.agents.children(this.agent.parentId ?? '', this.agent.call ?? 0) : [];
+    const working = [this.agent, ...writers.filter(({ id }) => this.#checkoutOwner(id) === this.#own)];
+    const live = working.find(({ state }) => isLive(state));
+    if (live) throw new UserError(`${live.nickname} is still working. Wait for it, or stop it first.`, 'conflict');
+  }
+
   #exclusively(apply: () => Promise<Applied>): Promise<ChangeOutcome> {
     return withLock(`changes ${this.agent.chatId}`, async () => {
-      const writers = this.#own ? this.#store.agents.children(this.agent.parentId ?? '', this.agent.call ?? 0) : [];
-      const working = [this.agent, ...writers.filter(({ id }) => this.#checkoutOwner(id) === this.#own)];
-      const live = working.find(({ state }) => isLive(state));
-      if (live) throw new UserError(`${live.nickname} is still working. Wait for it, or stop it first.`, 'conflict');
+      this.#checkIdle();
       const { changed, conflicts } = await this.#retryWhileBusy(apply);
       await this.#store.db.committed();
       return {

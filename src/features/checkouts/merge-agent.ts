@@ -33,14 +33,20 @@ const tool: RuntimeTool<{ id: string; skip?: string[] }> = {
     const { openChanges } = await import('../changes/changes.ts');
     // Opened afresh for the merge, since the child may be working again by then.
     const changes = () => openChanges(run.chat.services, run.chat.store, child.id);
-    const paths = (await changes().list()).files.flatMap(({ path }) => (skip?.includes(path) ? [] : path));
+    const { files, commit } = await changes().list();
+    const paths = files.flatMap(({ path }) => (skip?.includes(path) ? [] : path));
     const { deny } = run.access();
     const denied = paths.find((subject) => denies(deny, { tool: 'edit', effect: 'change', subject, rules: [] }));
     if (denied) throw new UserError(`Refused: a deny rule covers ${denied}. Do not work around it.`);
     const subject = `${nickname}: ${clip(paths.join(', '), LISTED_CHARS)}`;
     return {
       intent: { tool: 'merge_agent', effect: 'change', subject, rules: ['merge_agent'] },
-      execute: async () => describeMerge(await changes().merge(skip), checkout),
+      async preview() {
+        const { conflicts, ...preview } = await changes().previewMerge(skip);
+        if (conflicts.length > 0) throw new UserError(describeMerge({ changed: [], conflicts }, checkout).text);
+        return preview;
+      },
+      execute: async () => describeMerge(await changes().merge(skip, commit), checkout),
     };
   },
 };

@@ -15,7 +15,8 @@ export const AGENT_ROUTES = {
     returns: json<AgentChanges>(),
   },
   'POST /agents/:id/merge': {
-    about: "Merge its private checkout into its parent's files",
+    about: "Merge its private checkout into its parent's files. With `commit`, only if its work is still that",
+    query: z.strictObject({ commit: z.optional(z.string()) }),
     returns: json<ChangeOutcome>(),
   },
   'POST /agents/:id/undo': { about: 'Take back its edits, or its merge', returns: json<ChangeOutcome>() },

@@ -2,9 +2,10 @@ import { type Effect, type Intent, MODE_NAMES, type PermissionMode } from '../..
 import { type Answer, isAllowed } from '../../protocol/chat.ts';
 import { clip } from '../../protocol/format.ts';
 import { allows, denies, patternsFor } from '../../tools/rules.ts';
+import { maskKeysIn } from '../../tools/secrets.ts';
 import { Refusal } from '../seam/errors.ts';
 import type { RunHooks } from '../seam/feature.ts';
-import type { CallContext, CallOrigin, RunHandle } from '../seam/handles.ts';
+import type { CallContext, CallOrigin, Judged, RunHandle } from '../seam/handles.ts';
 
 const TABLE: Record<Effect, Record<PermissionMode, 'yes' | 'asks' | 'no'>> = {
   read: { 'read-only': 'yes', ask: 'yes', workspace: 'yes', full: 'yes' },
@@ -23,12 +24,11 @@ export interface GateRequest<Prepared> {
 }
 
 /** The one check on every tool call, at every depth. Gives the prepared call that it judged, or throws a Refusal. */
-export async function authorize<Prepared extends { intent: Intent }>(
-  request: GateRequest<Prepared>,
-): Promise<Prepared> {
+export async function authorize<Prepared extends Judged>(request: GateRequest<Prepared>): Promise<Prepared> {
   const { run, hooks, origin, input } = request;
   let approved: string | undefined;
-  // An answer may take hours, so all is judged again after it: access can tighten, and a path can become a link.
+  // An answer may take hours, so all is judged again after it: access can tighten, a path can become a link, and
+  // the diff that the user saw can change.
   for (;;) {
     const context = run.tools.context(origin);
     const prepared = await request.prepare(context);
@@ -41,9 +41,11 @@ export async function authorize<Prepared extends { intent: Intent }>(
       );
     }
     const intent = objection ? withObjection(prepared.intent, objection) : withNarrowerMode(run, prepared.intent);
-    const key = `${origin.call} ${intent.effect} ${intent.subject}`;
+    const preview = await prepared.preview?.();
+    const key = [origin.call, intent.effect, intent.subject, ...(preview ? [preview.version] : [])].join(' ');
     if (key === approved) return prepared;
-    const question = { kind: 'tool', intent, input: JSON.stringify(input) } as const;
+    const changes = preview && maskKeysIn(preview.files, run.chat.secrets());
+    const question = { kind: 'tool', intent, input: JSON.stringify(input), changes } as const;
     const answer = await run.chat.approvals.ask(run, key, question, clip(`${intent.tool} ${intent.subject}`, 200));
     if (!isAllowed(answer)) throw new Refusal(explainDenial(answer), answer);
     approved = key;

@@ -1,6 +1,13 @@
-import type { Intent } from '../../protocol/access.ts';
 import type { RunHooks } from '../seam/feature.ts';
-import type { CallBatch, CallContext, CallOrigin, RunHandle, RuntimeTool, ToolsHandle } from '../seam/handles.ts';
+import type {
+  CallBatch,
+  CallContext,
+  CallOrigin,
+  Judged,
+  RunHandle,
+  RuntimeTool,
+  ToolsHandle,
+} from '../seam/handles.ts';
 import type { Result } from '../seam/values.ts';
 import { Batch } from './batch.ts';
 import { fileLedger } from './file-ledger.ts';
@@ -73,7 +80,7 @@ export class Toolbox implements ToolsHandle {
     };
   }
 
-  authorize<Prepared extends { intent: Intent }>(
+  authorize<Prepared extends Judged>(
     prepare: (context: CallContext) => Prepared | Promise<Prepared>,
     input: unknown,
     origin: CallOrigin,

@@ -15,8 +15,9 @@ export function maskedDraft(draft: Draft, keys: string[]): Draft {
 export function masked(body: EntryBody, keys: string[]): EntryBody {
   switch (body.kind) {
     case 'message':
-    case 'result':
       return { ...body, text: maskKeys(body.text, keys) };
+    case 'result':
+      return { ...body, text: maskKeys(body.text, keys), ...(body.diff && { diff: maskKeysIn(body.diff, keys) }) };
     case 'text':
       // A stop or a broken stream may have cut it in the middle of a key.
       return { ...body, text: maskAnswer(body.text, keys) };

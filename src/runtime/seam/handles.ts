@@ -1,7 +1,7 @@
 // What engines, features and tools hold in place of the runtime's own objects. The types refer to each other, since
 // a run belongs to a chat that lists its runs, so they share this file.
 import type { Prefix } from '../../models/types.ts';
-import type { Access, Intent } from '../../protocol/access.ts';
+import type { Access } from '../../protocol/access.ts';
 import type { Agent, Launch, StopReason } from '../../protocol/agent.ts';
 import type { Answer, Chat, Question, Turn } from '../../protocol/chat.ts';
 import type { Definition } from '../../protocol/definition.ts';
@@ -9,7 +9,7 @@ import type { Model, Usage } from '../../protocol/model.ts';
 import type { Draft, Entry, EntryBody, EntryOf, Mail } from '../../protocol/record.ts';
 import type { Overrides, Settings } from '../../protocol/settings.ts';
 import type { Tables } from '../../store/store.ts';
-import type { Tool, ToolContext } from '../../tools/types.ts';
+import type { PreparedCall, Tool, ToolContext } from '../../tools/types.ts';
 import type { StartedProcess, Workspace } from '../../tools/workspace.ts';
 import type { Inbox } from '../record/inbox.ts';
 import type { Renderer } from '../record/render.ts';
@@ -181,6 +181,9 @@ export interface CallBatch {
   finish(refused?: boolean): Promise<void>;
 }
 
+/** As much of a call as the gate looks at. */
+export type Judged = Pick<PreparedCall, 'intent' | 'preview'>;
+
 /** A run's tools, and the gate before them. */
 export interface ToolsHandle {
   /** Gathers the tools that features give the run. Call it before the first batch. */
@@ -189,7 +192,7 @@ export interface ToolsHandle {
   /** A tool's context as things stand now. Without an origin, it serves only to prepare a call. */
   context(origin?: CallOrigin): CallContext;
   /** The gate alone, for a call that another program carries out. Throws a Refusal if it may not run. */
-  authorize<Prepared extends { intent: Intent }>(
+  authorize<Prepared extends Judged>(
     prepare: (context: CallContext) => Prepared | Promise<Prepared>,
     input: unknown,
     origin: CallOrigin,

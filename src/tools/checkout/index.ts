@@ -1,4 +1,5 @@
 import { basename, join, relative, resolve } from 'node:path';
+import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import { uniqueName } from '../local/files.ts';
 import { resolveLinks } from '../local/paths.ts';
@@ -8,13 +9,15 @@ import type { Workspace } from '../workspace.ts';
 import type { Extras } from './extras.ts';
 import { build, erase, extrasOf } from './folder.ts';
 import { Git, type GitEnvironment, gitOn, withoutHeadings } from './git.ts';
-import { type ChangedFile, changedFiles, DIFF_TREE, mergeCommits } from './merge.ts';
+import { applyMerge, type ChangedFile, changedFiles, DIFF_TREE, planMerge } from './merge.ts';
 import { findOrigin } from './origin.ts';
 import { leftOut, save, saveFiles, snapshotOf } from './save.ts';
 import { commitTree } from './snapshot.ts';
+import { toEdits } from './three-way.ts';
 import {
   type Applied,
   type Checkout,
+  type Conflict,
   type FileEdit,
   isCheckout,
   type Keep,
@@ -123,19 +126,39 @@ export class Checkouts {
   /**
    * Merges its work into its parent's working files, or changes nothing and names the conflicts.
    * After a follow-up, pass the last merge's `commit` as `since`, unless that merge was undone. `skip` is relative to the workspace.
+   * With `reviewed`, it throws unless the work is still that commit.
    */
   async merge(
     checkout: Checkout,
     keep: Keep,
     since = checkout.base,
     skip: string[] = [],
+    reviewed?: string,
   ): Promise<Applied & { commit: string }> {
     const { commit } = await this.save(checkout);
+    if (reviewed && reviewed !== commit) {
+      throw new UserError(
+        'Nothing was merged: the work has changed since it was reviewed. Look at it again.',
+        'conflict',
+      );
+    }
     await this.#ensure(checkout.parent);
-    const applied = await withLock(checkout.parent.top, () =>
-      mergeCommits(this.host, checkout, [since, commit], keep, skip),
+    const applied = await withLock(checkout.parent.top, async () =>
+      applyMerge(checkout, await planMerge(this.host, checkout, [since, commit], skip), keep),
     );
     return { ...applied, commit };
+  }
+
+  /** What `merge` would write now. */
+  async previewMerge(
+    checkout: Checkout,
+    since = checkout.base,
+    skip: string[] = [],
+  ): Promise<{ edits: FileEdit[]; conflicts: Conflict[]; commit: string }> {
+    const { commit } = await this.save(checkout);
+    await this.#ensure(checkout.parent);
+    const { writes, conflicts } = await planMerge(this.host, checkout, [since, commit], skip);
+    return { edits: toEdits(writes), conflicts, commit };
   }
 
   /** Takes back kept edits, oldest first, of a file tool or a merge. It spares the work of `others`, and else needs no repository. */

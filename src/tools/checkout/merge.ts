@@ -69,14 +69,18 @@ export function changesBetween(
   });
 }
 
-/** Carries the changes between two of a checkout's commits into its parent's working files. */
-export async function mergeCommits(
+export interface MergePlan {
+  writes: Write[];
+  conflicts: Conflict[];
+}
+
+/** What the changes between two of a checkout's commits would make of its parent's working files. */
+export async function planMerge(
   host: GitEnvironment,
   checkout: Checkout,
   commits: [from: string, to: string],
-  keep: Keep,
   skip: string[],
-): Promise<Applied> {
+): Promise<MergePlan> {
   const writes: Write[] = [];
   const conflicts: Conflict[] = [];
   const skipped = new Set(skip.map((name) => resolve(checkout.parent.root, name)));
@@ -89,6 +93,10 @@ export async function mergeCommits(
     if (typeof after === 'string') conflicts.push({ path, reason: after });
     else writes.push({ path, before, after });
   }
+  return { writes, conflicts };
+}
+
+export async function applyMerge(checkout: Checkout, { writes, conflicts }: MergePlan, keep: Keep): Promise<Applied> {
   const applied = await applyAll(writes, conflicts, keep);
   for (const path of applied.changed) dropIfEmpty(dirname(path), checkout.parent.root);
   return applied;

@@ -71,6 +71,10 @@ function obstacles(writes: Write[]): Conflict[] {
   });
 }
 
+/** Those among the writes that change anything. */
+export const toEdits = (writes: Write[]): FileEdit[] =>
+  writes.filter(({ before, after }) => !sameVersion(before, after)).map(editOf);
+
 function editOf({ path, before, after }: Write): FileEdit {
   const edit = { path, before: before?.content ?? null, after: after?.content ?? null };
   const usual = (before?.kind ?? 'file') === (after?.kind ?? 'file');

@@ -1,7 +1,5 @@
 import { UserError } from '../../protocol/errors.ts';
 import { withLock } from '../lock.ts';
-import { pathRules } from '../path-rules.ts';
-import { denies } from '../rules.ts';
 import { KEY_MASK } from '../secrets.ts';
 import type { FileLedger, Outcome, Tool, ToolContext } from '../types.ts';
 import type { ResolvedPath } from '../workspace.ts';
@@ -12,6 +10,8 @@ interface Change {
   after: Buffer;
   /** What the model is told once it is written. */
   text: string;
+  /** Whether the call's input shows all that it took out and put in. */
+  isShownByInput?: boolean;
 }
 
 function stale({ path, shown }: ResolvedPath, now: Buffer | null, files: FileLedger): UserError {
@@ -31,12 +31,13 @@ async function makeChange<Call>(call: Call, make: Make<Call>, place: ResolvedPat
     if (files.seen(path) || files.lastWrite(path)) throw stale(place, before, files);
     throw new UserError(`${shown} exists and you have not read it. Read it first.`, 'conflict');
   }
-  const { after, text } = make(call, before, shown);
+  const change = make(call, before, shown);
+  const { after } = change;
   checkSize(after.length);
   if (before && after.includes(KEY_MASK) && !before.includes(KEY_MASK)) {
     throw new UserError(`${KEY_MASK} only masks a key in ${shown}; writing it would destroy the key. Edit around it.`);
   }
-  return { before, after, text };
+  return { ...change, before };
 }
 
 async function writeChange<Call>(
@@ -47,13 +48,17 @@ async function writeChange<Call>(
 ): Promise<Outcome> {
   const { workspace, files } = context;
   const { path, shown } = place;
-  const { before, after, text } = await makeChange(call, make, place, context);
+  const { before, after, text, isShownByInput } = await makeChange(call, make, place, context);
   const saw = { path, stamp: contentHash(after) };
   if (before?.equals(after)) return { text: `${shown} already has this content.`, saw };
   context.signal.throwIfAborted();
   await files.keep(path, before, after);
   if (!(await workspace.replace(path, before, after))) throw stale(place, await workspace.read(path), files);
-  return place.zone === 'scratch' ? { text, saw } : { text, saw, changed: shown };
+  const outcome = place.zone === 'scratch' ? { text, saw } : { text, saw, changed: shown };
+  if (!before) return { ...outcome, created: true };
+  return isShownByInput
+    ? outcome
+    : { ...outcome, diff: (await import('./diff.ts')).diffForRecord(shown, before, after) };
 }
 
 /** The one way that a file tool writes: from a fresh read, and after both versions have been kept. */
@@ -67,12 +72,13 @@ export const changingFile = <Call extends { path: string }>(
 
   async prepare(call, context) {
     const { intent, confirm } = await prepareFileAccess(name, call.path, 'write', context);
-    // The user is not asked about a change that would then fail.
-    if (context.mode === 'ask' && intent.effect === 'change' && !denies(pathRules(context).deny, intent)) {
-      await makeChange(call, make, await confirm(), context);
-    }
     return {
       intent,
+      async preview() {
+        const place = await confirm();
+        const { before, after } = await makeChange(call, make, place, context);
+        return (await import('./diff.ts')).previewWrite(place.shown, before, after);
+      },
       async execute() {
         const place = await confirm();
         return withLock(place.path, () => writeChange(call, make, place, context));

@@ -83,6 +83,6 @@ export const edit: Tool<z.infer<typeof input>> = {
     const tooSlow = `${shown} repeats itself too much to find old in it. Use a command.`;
     const { text, summary } =
       file.text.length <= SMALL ? replace() : withCpuTimeout(replace, tooSlow, MATCHING_SECONDS);
-    return { after: encode(text, file), text: `Edited ${shown} ${summary}.` };
+    return { after: encode(text, file), text: `Edited ${shown} ${summary}.`, isShownByInput: !call.all };
   }),
 };
