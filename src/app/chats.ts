@@ -96,8 +96,14 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       rmSync(scratchOfChat(home, chatId), { recursive: true, force: true });
     },
 
-    command: async (chatId, command, commandId = newId()) =>
-      host.command(chatId, keyless.command(command, store.chats.get(chatId)), commandId),
+    async command(chatId, given, commandId = newId()) {
+      const command = keyless.command(given, store.chats.get(chatId));
+      if (command.type !== 'configure' || !command.unset?.includes('model') || command.set?.model)
+        return host.command(chatId, command, commandId);
+      // Finding a model may take a request to a local server, which the runtime's commands never wait for.
+      const automatic = await models.preferred(settings(findChat(store, chatId).folder));
+      return host.command(chatId, { ...command, automaticModel: automatic.ref }, commandId);
+    },
 
     async upload(name, mediaType, content) {
       const masked = mediaType.startsWith('image/') ? content : Buffer.from(keyless.text(content.toString()));

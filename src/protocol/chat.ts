@@ -176,4 +176,10 @@ export type Command =
   | { type: 'end_job'; job: number }
   | { type: 'answer'; approval: string; answer: Answer }
   /** Changes settings at chat scope. A new model or thinking level applies from the next step. */
-  | { type: 'configure'; set?: Overrides; unset?: string[] };
+  | {
+      type: 'configure';
+      set?: Overrides;
+      unset?: string[];
+      /** What a reset of `model` moves the chat to where no setting names one. */
+      automaticModel?: string;
+    };

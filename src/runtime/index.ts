@@ -13,6 +13,7 @@ export { subAgentTools } from './delegation/sub-agent-tools.ts';
 export { checkMessage } from './host/commands.ts';
 // For the app, which wires it together.
 export { findChat, Host } from './host/host.ts';
+export { offeredEffort, roleModel } from './launch/choose-model.ts';
 export { consentedModel, ownProvider, whyForbidden } from './launch/consent.ts';
 export { BUILT_IN, chatAgent, chatLaunch, forkedAgent, newAgent } from './launch/new-agent.ts';
 export { describeRoles, findRole } from './launch/roles.ts';

@@ -144,6 +144,53 @@ describe('providers', () => {
     expect(await allowedAfter({ 'providers.custom.baseUrl': `${bench.server.origin}/b` })).toBe(false);
   });
 
+  test("a role's effective model is the one that delegation gives it, or the reason why that fails", async () => {
+    const agents = { ROOT: [delegate('KID'), 'Done.'], KID: ['Found.'] };
+    const bench = await startWorkbench({ agents, env: { DEEPSEEK_API_KEY: KEY } });
+    async function generalWith(set) {
+      await bench.api('PATCH /settings', { set });
+      const { id } = await bench.startChat('ROOT');
+      await bench.until(id, 'completed');
+      const { agents } = await bench.api(`GET /definitions?chat=${id}`);
+      const [, kid] = await bench.api(`GET /chats/${id}/agents`);
+      const told = bench.requestsOf('ROOT').at(-1).toolResults[0].text;
+      return { ...agents.find(({ name }) => name === 'general').effective, got: kid?.model, told };
+    }
+    for (const [model, why] of [
+      ['deepseek/deepseek-chat', /other providers are off|not checked/],
+      ['openai/gpt-5', /no connected provider has it/],
+    ]) {
+      const { problem, got, told } = await generalWith({ 'agents.general.model': model });
+      expect([problem, got, told]).toEqual([expect.stringMatching(why), undefined, expect.stringContaining(problem)]);
+    }
+    const { model, source, got } = await generalWith({ 'agents.general.model': 'haiku' });
+    expect([model, source]).toEqual([got, 'global']);
+  });
+
+  test("a chat's settings show the model and thinking that it runs on, and a reset moves it", async () => {
+    const bench = await startWorkbench({ agents: { ROOT: () => 'Done.' } });
+    const [haiku, opus] = ['anthropic/claude-haiku-4-5', 'anthropic/claude-opus-4-5'];
+    await bench.api('PATCH /settings', { set: { model: haiku, thinking: 'low' } });
+    const { id } = await bench.api('POST /chats', { text: 'ROOT' });
+    const { effort } = await bench.until(id, 'completed');
+    async function shownAfter(scope, change) {
+      await bench.api(`PATCH /settings${scope}`, change);
+      const { model, thinking } = (await bench.api(`GET /settings?chat=${id}`)).values;
+      const [agent] = await bench.api(`GET /chats/${id}/agents`);
+      expect([model.value, thinking.value]).toEqual([agent.model, agent.effort]);
+      return { model, thinking };
+    }
+    expect(await shownAfter('', { set: { model: opus, thinking: 'high' } })).toMatchObject({
+      model: { value: haiku, own: haiku, inherited: { value: opus, source: 'global' } },
+      thinking: { value: effort, source: 'chat' },
+    });
+    const reset = async () => (await shownAfter(`?chat=${id}`, { unset: ['model'] })).model;
+    expect(await reset()).toEqual({ value: opus, source: 'global', inherited: { value: opus, source: 'global' } });
+    await shownAfter('', { unset: ['model'] });
+    await shownAfter(`?chat=${id}`, { set: { model: haiku } });
+    expect((await reset()).value).toBe((await bench.api('GET /models')).preferred);
+  });
+
   test('definitions come with the model that they can use, and with their problems', async () => {
     const file = (name, more) => [
       `.claude/agents/${name}.md`,

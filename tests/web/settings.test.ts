@@ -272,7 +272,7 @@ describeBrowser('settings', () => {
     const { bench, page } = await openSettings('agents', { files, agents });
     const scout = row(page, 'scout');
     await shows(scout, /Helps with <b>scout<\/b>.*Effective: anthropic\/claude-haiku\S+, from its definition/s);
-    await shows(row(page, 'far'), 'Parent model, since openai/gpt-5 is not available');
+    await shows(row(page, 'far'), /from its parent\. The definition's model, openai\/gpt-5, cannot be used/);
     await shows(page.getByRole('region', { name: 'Problems' }), /Raed.*typo\.md:4/s);
     await scout.getByText('Definition and tools').click();
     await shows(scout, /Source\s+\S+scout\.md\s+Model\s+haiku/);
@@ -287,7 +287,7 @@ describeBrowser('settings', () => {
     await choose(page, 'Scope', 'Chat: ROOT');
     await shows(scout, /Inherited.*claude-opus-4-5\S*, from global settings/s);
     await choose(page, 'Model for scout', /^Parent model/);
-    await shows(scout, 'Effective: Parent model, from chat settings');
+    await shows(scout, `Effective: ${bench.model}, from chat settings`);
     await saved(bench, 'agents.scout.model', `?chat=${chat.id}`).toBe('inherit');
     await choose(page, 'Scope', 'Global');
     await shows(scout, /Effective: \S+opus\S+, from global settings/);

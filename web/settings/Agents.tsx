@@ -13,6 +13,8 @@ import { useEditor } from './scope.tsx';
 const FILTER_FROM = 8;
 const ROWS_AT_ONCE = 30;
 const FIRST_PROBLEMS = 3;
+const PRECEDENCE =
+  "A model that a task asks for comes first, then the chat's choice, the project's, the global one, the definition's, and last the parent's.";
 
 function Problems({ problems }: { problems: Problem[] }) {
   const [all, setAll] = useState(false);
@@ -33,7 +35,7 @@ function Problems({ problems }: { problems: Problem[] }) {
   );
 }
 
-function Definitions({ agents, problems }: DefinitionList) {
+function Definitions({ agents, chatModel, problems }: DefinitionList) {
   const models = modelOptions(useModels(useEditor().view.folder).data?.models);
   const [filter, setFilter] = useState('');
   const [limit, setLimit] = useState(ROWS_AT_ONCE);
@@ -42,10 +44,7 @@ function Definitions({ agents, problems }: DefinitionList) {
   return (
     <>
       {problems.length > 0 && <Problems problems={problems} />}
-      <Group
-        title="Definitions"
-        about="A model that a task asks for comes first, then the chat's choice, the project's, the global one, the definition's, and last the parent's."
-      >
+      <Group title="Definitions" about={chatModel ? `${PRECEDENCE} Shown for a chat on ${chatModel}.` : PRECEDENCE}>
         {agents.length >= FILTER_FROM && (
           <div className="flex px-4 py-3">
             <Input
@@ -76,7 +75,7 @@ function Definitions({ agents, problems }: DefinitionList) {
 }
 
 export function Agents() {
-  const list = useQuery('GET /definitions', { query: { folder: useEditor().view.folder } });
+  const list = useQuery('GET /definitions', { query: useEditor().place });
   return (
     <Fetched what="definitions" from={list}>
       {(definitions) => <Definitions {...definitions} />}

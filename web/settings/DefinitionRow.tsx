@@ -1,26 +1,22 @@
-import type { DefinitionView } from '../../src/protocol/api/views.ts';
+import type { DefinitionView, RoleModel } from '../../src/protocol/api/views.ts';
+import { MODEL_SOURCES } from '../agents/status.ts';
 import { EFFORT_NAMES } from '../composer/choices.ts';
 import { Badge } from '../ui/Badge.tsx';
+import { cx } from '../ui/cx.ts';
 import { Facts } from '../ui/Facts.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
 import { CHOICE, OverriddenBadge } from './controls.tsx';
 import { Fault, Fold, Row, useAttempt } from './layout.tsx';
-import { type Setting, SOURCE_NAMES, useEditor, useSetting } from './scope.tsx';
+import { useEditor, useSetting } from './scope.tsx';
 
 const ORIGINS = { 'built-in': 'Built-in', global: 'Global', project: 'Project' };
 const PARENT = { value: 'inherit', label: 'Parent model', hint: 'Whatever the agent that starts it runs on' };
 
-const modelName = (model: string): string => (model === 'inherit' ? PARENT.label : model);
-
-/** The model that a definition runs on under this override, and why. */
-function outcome(
-  { model, usableModel }: DefinitionView,
-  { value, source }: Setting<string | undefined>['inherited'],
-): string {
-  if (value) return `${modelName(value)}, from ${SOURCE_NAMES[source]}`;
-  if (usableModel) return `${modelName(usableModel)}, from its definition`;
-  return model ? `${PARENT.label}, since ${model} is not available` : `${PARENT.label}, by default`;
+function describe(outcome: RoleModel): string {
+  if ('problem' in outcome) return `None, so delegating to it fails. ${outcome.problem}`;
+  const { model, source, note } = outcome;
+  return `${model}, ${MODEL_SOURCES[source]}${note ? `. ${note}` : ''}`;
 }
 
 function Details({ definition }: { definition: DefinitionView }) {
@@ -39,7 +35,7 @@ function Details({ definition }: { definition: DefinitionView }) {
 }
 
 export function DefinitionRow({ definition, models }: { definition: DefinitionView; models: Option[] }) {
-  const { name, description, scope, delegable } = definition;
+  const { name, description, scope, delegable, effective, inherited } = definition;
   const isGlobal = useEditor().view.scope === 'global';
   const model = useSetting(`agents.${name}.model`);
   const pinned = useSetting(`agents.${name}.pinned`);
@@ -47,7 +43,7 @@ export function DefinitionRow({ definition, models }: { definition: DefinitionVi
   const none = {
     value: '',
     label: isGlobal ? 'Use agent definition' : 'Inherited',
-    hint: outcome(definition, model.inherited),
+    hint: describe(inherited),
   };
 
   async function choose(value: string): Promise<void> {
@@ -67,8 +63,8 @@ export function DefinitionRow({ definition, models }: { definition: DefinitionVi
   const below = (
     <>
       <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-1.5 text-xs text-soft">
-        <p className="wrap-anywhere">
-          <span className="text-muted">Effective:</span> {outcome(definition, model)}
+        <p className={cx('wrap-anywhere', 'problem' in effective && 'text-danger')}>
+          <span className="text-muted">Effective:</span> {describe(effective)}
         </p>
         {model.value && (
           // biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders an input.

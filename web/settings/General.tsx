@@ -17,7 +17,9 @@ const THINKING = [
 export function General() {
   const { scope, folder } = useEditor().view;
   const automatic = { value: '', label: 'Automatic', hint: 'A good model of the first connected provider' };
-  const models = [automatic, ...modelOptions(useModels(folder).data?.models)];
+  const listed = modelOptions(useModels(folder).data?.models);
+  // A chat is always on one model, and that is what its settings show.
+  const models = scope === 'chat' ? listed : [automatic, ...listed];
   return (
     <>
       <Group title={scope === 'chat' ? 'This chat' : 'New chats'}>

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { ListEdit } from '../settings.ts';
-import { type FieldsOf, inFolder, json } from './parts.ts';
+import { type FieldsOf, json } from './parts.ts';
 import type { DefinitionList, Project, SettingsView } from './views.ts';
 
 export const overrides = z.record(z.string(), z.unknown());
@@ -42,8 +42,8 @@ export const SETTINGS_ROUTES = {
   },
   'POST /settings/webhook-test': { about: 'Post a sample notification to `notify.webhook`', query: scope },
   'GET /definitions': {
-    about: 'The agent definitions that apply in a folder, and their problems',
-    query: inFolder,
+    about: 'The agent definitions that apply at one scope, with the model that each gets, and their problems',
+    query: scope,
     returns: json<DefinitionList>(),
   },
 };

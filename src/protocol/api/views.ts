@@ -1,4 +1,4 @@
-import type { Agent, Launch } from '../agent.ts';
+import type { Agent, Launch, ModelSource } from '../agent.ts';
 import type { Definition, Problem } from '../definition.ts';
 import type { Model, Provider } from '../model.ts';
 import type { Entry } from '../record.ts';
@@ -101,13 +101,21 @@ export interface ModelList {
   preferred?: string;
 }
 
+/** What a task that asks for no model gets, or why delegating it fails. `note` says why not the definition's own. */
+export type RoleModel = { model: string; source: ModelSource; note?: string } | { problem: string };
+
 export interface DefinitionView extends Definition {
-  /** What its `model`, or else a fallback, stands for among the connected providers. Absent when none can be used. */
+  effective: RoleModel;
+  /** What would hold without this scope's choice. */
+  inherited: RoleModel;
+  /** What its `model`, or else a fallback, stands for among the providers that it may use. Absent when none can be used. */
   usableModel?: string;
 }
 
 export interface DefinitionList {
   agents: DefinitionView[];
+  /** The model of the chat, or of a new one, that the agents are taken to start from. */
+  chatModel?: string;
   problems: Problem[];
 }
 

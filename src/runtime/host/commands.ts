@@ -124,14 +124,14 @@ function resume(supervisor: Supervisor, { agent: id, model }: Of<'resume'>): voi
   supervisor.wake(agent.id, true);
 }
 
-function configure({ session }: Supervisor, { set = {}, unset = [] }: Of<'configure'>): void {
+function configure({ session }: Supervisor, { set = {}, unset = [], automaticModel }: Of<'configure'>): void {
   const kept = Object.entries(session.info.settings).filter(([key]) => !unset.includes(key));
   const overrides: Overrides = { ...Object.fromEntries(kept), ...set };
   const settings = session.services.settings(session.folder, overrides);
   const touched = [...Object.keys(set), ...unset];
   const root = find(session, session.id);
   const switches = touched.includes('model') || touched.includes('thinking');
-  const name = (touched.includes('model') && settings.get('model')) || root.model;
+  const name = (touched.includes('model') && (settings.get('model') ?? automaticModel)) || root.model;
   if (switches) checkEngine(root, session.services.models.resolve(name, settings)); // Refuses a wrong one before anything is saved.
   const modeBefore = session.settings().get('permissions');
   session.saveSettings(overrides);
@@ -162,7 +162,8 @@ function switchModel(session: Session, agent: Agent, name: string): void {
     ? subAgentEffort(model, agent.effort, settings)
     : offeredEffort(model, settings.get('thinking'));
   const hasChanged = model.ref !== agent.model;
-  if (hasChanged) Object.assign(agent, { model: model.ref, modelSource: 'chat', speed: 'standard' });
+  const modelSource = agent.parentId ? 'chat' : settings.source('model');
+  if (hasChanged) Object.assign(agent, { model: model.ref, modelSource, speed: 'standard' });
   Object.assign(agent, { effort, contextWindow: model.contextWindow });
   session.store.agents.save(agent);
   // An agent that waits out the old model's rate limit can go on at once with the new one.

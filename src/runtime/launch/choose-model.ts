@@ -5,12 +5,24 @@ import { EFFORTS, type Effort, type Model } from '../../protocol/model.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import type { ChatHandle, RunHandle } from '../seam/handles.ts';
 import type { Task } from '../seam/values.ts';
-import { ownProvider, whyForbidden, whyNotPicked } from './consent.ts';
+import { ownProvider, type ProviderContext, whyForbidden, whyNotPicked } from './consent.ts';
 
-interface ModelChoice extends Pick<Agent, 'modelSource' | 'effort' | 'speed'> {
+interface PickedModel extends Pick<Agent, 'modelSource'> {
   model: Model;
   /** Why it is not the model that was asked for. */
   note?: string;
+}
+
+type ModelChoice = PickedModel & Pick<Agent, 'effort' | 'speed'>;
+
+/** Where a sub-agent would start. */
+interface ModelContext {
+  chat: ProviderContext;
+  /** The provider of the chat's own agent. */
+  own: string | undefined;
+  /** The providers that the user's message named. */
+  named: string[];
+  parentModel: string;
 }
 
 const LISTED_FOR_EACH_PROVIDER = 12;
@@ -18,7 +30,7 @@ const LISTED_FOR_EACH_PROVIDER = 12;
 /** The task's request, the call's, the narrowest override, the definition, and else the parent's model. */
 export function chooseModel(parent: RunHandle, definition: Definition, task: Task): ModelChoice {
   const settings = parent.chat.settings();
-  const chosen = pickModel(parent, definition, task);
+  const chosen = pickOrListValid(parent, definition, task);
   const { effort, speed, model } = parent.agent;
   if (task.fork && chosen.model.ref === model) return { ...chosen, effort, speed };
   const { provider, fast } = chosen.model;
@@ -31,14 +43,32 @@ export function chooseModel(parent: RunHandle, definition: Definition, task: Tas
   };
 }
 
-function pickModel(parent: RunHandle, definition: Definition, task: Task): Omit<ModelChoice, 'effort' | 'speed'> {
-  const { chat } = parent;
-  const settings = chat.settings();
+function pickOrListValid({ chat, agent }: RunHandle, definition: Definition, task: Task): PickedModel {
+  const { named } = chat.info.turn;
+  try {
+    return pickModel({ chat, own: ownProvider(chat), named, parentModel: agent.model }, definition, task);
+  } catch (error) {
+    if (!(error instanceof UnusableModel)) throw error;
+    throw new UserError(`${error.message} Valid: ${listModels(chat, (name) => whyNotPicked(chat, name, named))}.`);
+  }
+}
+
+/** The model that a role gets when a chat on `chatModel` delegates to it and asks for none. Throws if that would fail. */
+export function roleModel(chat: ProviderContext, chatModel: string, definition: Definition): PickedModel {
+  return pickModel({ chat, own: chatModel.split('/')[0], named: [], parentModel: chatModel }, definition, {});
+}
+
+function pickModel(
+  context: ModelContext,
+  definition: Definition,
+  task: Pick<Task, 'fork' | 'model' | 'callModel'>,
+): PickedModel {
+  const settings = context.chat.settings();
   const key = `agents.${definition.name}.model` as const;
   const override = task.fork ? undefined : settings.get(key);
   const request = task.model ?? task.callModel;
   const use = (name: string, modelSource: ModelSource, isUsersChoice: boolean, note?: string) => ({
-    model: usable(parent, name, isUsersChoice),
+    model: usable(context, name, isUsersChoice),
     modelSource,
     note,
   });
@@ -65,25 +95,25 @@ class UnusableModel extends UserError {
   constructor(
     name: string,
     readonly why: string,
-    chat: ChatHandle,
   ) {
-    super(`The model "${name}" cannot be used: ${why}. Valid: ${listModels(chat, whyNotPicked)}.`);
+    super(`The model "${name}" cannot be used: ${why}.`);
   }
 }
 
-function usable({ chat, agent }: RunHandle, name: string, isUsersChoice: boolean): Model {
-  const [near] = agent.model.split('/');
+function usable({ chat, own, named, parentModel }: ModelContext, name: string, isUsersChoice: boolean): Model {
+  const [near] = parentModel.split('/');
   let model: Model;
   try {
-    model = chat.services.models.resolve(name === 'inherit' ? agent.model : name, chat.settings(), near);
+    model = chat.services.models.resolve(name === 'inherit' ? parentModel : name, chat.settings(), near);
   } catch (error) {
     const missing = error instanceof NotInstalled ? error.message : 'no connected provider has it';
-    if (error instanceof UserError) throw new UnusableModel(name, missing, chat);
+    if (error instanceof UserError) throw new UnusableModel(name, missing);
     throw error;
   }
-  if (model.provider === ownProvider(chat)) return model;
-  const why = (isUsersChoice || model.provider === near ? whyForbidden : whyNotPicked)(chat, model.provider);
-  if (why) throw new UnusableModel(name, why, chat);
+  const { provider } = model;
+  if (provider === own) return model;
+  const why = isUsersChoice || provider === near ? whyForbidden(chat, provider) : whyNotPicked(chat, provider, named);
+  if (why) throw new UnusableModel(name, why);
   return model;
 }
 
@@ -115,12 +145,10 @@ function shortList(refs: string[]): string[] {
   return [...families.values()].slice(-LISTED_FOR_EACH_PROVIDER);
 }
 
-function listModels(chat: ChatHandle, whyNot: typeof whyForbidden): string {
+function listModels(chat: ChatHandle, whyNot: (provider: string) => string | undefined): string {
   const own = ownProvider(chat);
   const models = chat.services.models.list(chat.settings());
-  const open = [...new Set(models.map(({ provider }) => provider))].filter(
-    (name) => name === own || !whyNot(chat, name),
-  );
+  const open = [...new Set(models.map(({ provider }) => provider))].filter((name) => name === own || !whyNot(name));
   const refsAt = (name: string): string[] => models.filter(({ provider }) => provider === name).map(({ ref }) => ref);
   return ['inherit', ...open.flatMap((name) => shortList(refsAt(name)))].join(', ');
 }
@@ -129,5 +157,5 @@ function listModels(chat: ChatHandle, whyNot: typeof whyForbidden): string {
 export function describeModels(chat: ChatHandle): string {
   const settings = chat.settings();
   const onlyIfNamed = settings.get('otherProviders.enabled') && !settings.get('otherProviders.automatic');
-  return `Leave out unless there is a reason. One of: ${listModels(chat, whyForbidden)}.${onlyIfNamed ? ' Use another provider only if the user named it.' : ''}`;
+  return `Leave out unless there is a reason. One of: ${listModels(chat, (name) => whyForbidden(chat, name))}.${onlyIfNamed ? ' Use another provider only if the user named it.' : ''}`;
 }

@@ -6,14 +6,18 @@ import { sameScope } from '../chat/approvals.ts';
 import { reasonGiven } from '../record/prompts.ts';
 import { Failure } from '../seam/errors.ts';
 import type { ChatHandle, RunHandle } from '../seam/handles.ts';
+import type { Services } from '../seam/services.ts';
 
-const listProviders = (chat: ChatHandle): Provider[] => chat.services.models.providers(chat.settings());
+/** What the choice of a provider depends on. A page has this much without a running chat. */
+export type ProviderContext = Pick<ChatHandle, 'settings'> & { services: Pick<Services, 'models'> };
+
+const listProviders = (chat: ProviderContext): Provider[] => chat.services.models.providers(chat.settings());
 
 /** The provider of the chat's own agent, which needs no consent. */
 export const ownProvider = (chat: ChatHandle): string | undefined => chat.agent(chat.id)?.model.split('/')[0];
 
 /** Why sub-agents may not use this other provider at all, if they may not. */
-export function whyForbidden(chat: ChatHandle, name: string): string | undefined {
+export function whyForbidden(chat: ProviderContext, name: string): string | undefined {
   const settings = chat.settings();
   if (!settings.get('otherProviders.enabled')) return 'other providers are off (otherProviders.enabled)';
   const provider = listProviders(chat).find((each) => each.name === name);
@@ -24,9 +28,9 @@ export function whyForbidden(chat: ChatHandle, name: string): string | undefined
   return `${name} is not checked in otherProviders.allowed${hint}`;
 }
 
-/** Why an agent may not pick this other provider by itself, if it may not. */
-export function whyNotPicked(chat: ChatHandle, name: string): string | undefined {
-  const invited = chat.settings().get('otherProviders.automatic') || chat.info.turn.named.includes(name);
+/** Why an agent may not pick this other provider by itself, if it may not. The user's message has `named` some. */
+export function whyNotPicked(chat: ProviderContext, name: string, named: string[]): string | undefined {
+  const invited = chat.settings().get('otherProviders.automatic') || named.includes(name);
   return whyForbidden(chat, name) ?? (invited ? undefined : `the user's message did not name ${name}`);
 }
 
