@@ -12,6 +12,7 @@ const LAYERS = [
   'definitions',
   'settings',
   'store',
+  'time',
   'protocol',
 ];
 

@@ -2,6 +2,7 @@ import { createPools } from '../features/pools/index.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { Host, type Services } from '../runtime/index.ts';
 import { loadSettings } from '../settings/index.ts';
+import { beforeSuspension } from '../time/suspension.ts';
 import { markOf } from '../tools/process-mark.ts';
 import { requireFrom } from './add-ons.ts';
 import { chatLifecycle } from './chats.ts';
@@ -35,6 +36,8 @@ export function createApp(options: AppOptions): App {
   const openChanges = async (agentId: string) =>
     (await import('../features/changes/changes.ts')).openChanges(services, store, agentId);
 
+  // A process that is stopped with the write lock holds up every other.
+  const ignoreSuspension = beforeSuspension(() => store.db.unlock());
   const tracesSent = exportTraces({ store, settings, secrets, onError }, env);
 
   const app: App = {
@@ -70,6 +73,7 @@ export function createApp(options: AppOptions): App {
       store.db.flush(); // The last commit may end a turn whose trace is still to be sent.
       await tracesSent();
       store.close();
+      ignoreSuspension();
     },
   };
   return app;

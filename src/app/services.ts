@@ -38,6 +38,7 @@ export function createServices(options: AppOptions, features: () => Feature[], l
     secrets,
     models,
     attended,
+    showsProcesses: options.kind === 'serve',
     settings,
     allowInProject: (folder, rules) => allowInProject(home, folder, rules),
     definitions: async (folder) =>

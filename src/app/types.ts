@@ -12,7 +12,7 @@ import type { Keyless } from './keyless.ts';
 
 export interface AppOptions {
   env: NodeJS.ProcessEnv;
-  /** A server's chats keep their background commands between turns, and are resumed when it restarts. */
+  /** A server's chats keep their background commands between the user's turns, and are resumed when it restarts. */
   kind: 'run' | 'serve';
   /** Whether anyone can answer approvals. If not, they end at once as `unanswered`. */
   attended: boolean;

@@ -1,3 +1,5 @@
+import { AwakeTimer } from '../time/awake.ts';
+
 const CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 /** Bounds the wait for whatever holds up the exit, such as a reader that takes nothing. */
 const DEADLINE_MS = 20_000;
@@ -13,7 +15,7 @@ export function onSignal(end: SignalHandler, force: (exitCode: number) => void =
     process.on(signal, () => {
       if (firstAt === undefined) {
         firstAt = Date.now();
-        setTimeout(force, DEADLINE_MS, code);
+        new AwakeTimer(DEADLINE_MS, () => force(code));
         end(code, signal);
       } else if (Date.now() - firstAt >= ECHO_MS) force(code);
     });

@@ -10,6 +10,7 @@ import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Model, Usage } from '../protocol/model.ts';
 import { Refusal, type RunHandle } from '../runtime/index.ts';
+import { awakeNow } from '../time/awake.ts';
 import { writeWhole } from '../tools/local/files.ts';
 import { Importer } from './importer.ts';
 import { checkCall, readsOwnOutput, sandboxPolicy, zonesFor } from './permission.ts';
@@ -43,7 +44,7 @@ export class Connection {
   driver: Driver | undefined;
   /** Why the engine can do no more. */
   fault: string | undefined;
-  heardAt = Date.now();
+  heardAt = awakeNow();
   /** How many of its calls are at the gate. */
   asking = 0;
   readonly #processes: Processes;
@@ -70,7 +71,7 @@ export class Connection {
     const open = await DRIVERS[this.name]();
     if (this.importer.top.closed) return;
     this.driver = await open(this.#driverContext());
-    this.heardAt = Date.now();
+    this.heardAt = awakeNow();
     this.run.notify();
   }
 
@@ -120,7 +121,7 @@ export class Connection {
       permit: (request) => this.#permit(request),
       fail: (error) => this.fail(error),
       heard: (message) => {
-        this.heardAt = Date.now();
+        this.heardAt = awakeNow();
         trace({ heard: message });
       },
       emit: (event) => {
@@ -153,7 +154,7 @@ export class Connection {
       return messageOf(error);
     } finally {
       this.asking--;
-      this.heardAt = Date.now();
+      this.heardAt = awakeNow();
     }
   }
 

@@ -4,6 +4,7 @@ import { messageOf, UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import { totalTokens, type Usage } from '../protocol/model.ts';
 import { newAgent, type RunHandle } from '../runtime/index.ts';
+import { AwakeTimer } from '../time/awake.ts';
 import { Transcript } from './transcript.ts';
 import type { Child, End, EngineEvent, Tokens } from './types.ts';
 
@@ -213,11 +214,11 @@ export class Importer {
     if (child.verdict) return;
     child.stopAsked = true;
     const note = (why: string): void => {
-      clearTimeout(patience);
+      patience.cancel();
       const text = `Could not stop this sub-agent: ${why} Stop the turn instead.`;
       if (!child.verdict && !child.closed) run.chat.unlessHalted(() => run.append({ kind: 'note', text }));
     };
-    const patience = setTimeout(note, STOP_PATIENCE_MS, 'its engine has not ended it in 15 seconds.').unref();
+    const patience = new AwakeTimer(STOP_PATIENCE_MS, () => note('its engine has not ended it in 15 seconds.')).unref();
     this.links.stop(id).catch((error) => {
       if (run.agent.engine && !child.verdict) run.update({ engine: { ...run.agent.engine, stoppable: false } });
       note(`its engine refused (${clip(child.mask(messageOf(error)), 200)}).`);

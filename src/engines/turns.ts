@@ -2,6 +2,7 @@ import { narrowest, type PermissionMode } from '../protocol/access.ts';
 import { ENGINES, type EngineName } from '../protocol/engines.ts';
 import type { Model } from '../protocol/model.ts';
 import { Failure, fromRuntime, NUDGES, type RunHandle, type Verdict, whyForbidden } from '../runtime/index.ts';
+import { awakeNow } from '../time/awake.ts';
 import type { Connection } from './connection.ts';
 import { NEVER_ENDED } from './importer.ts';
 import { whyRefused } from './permission.ts';
@@ -63,14 +64,14 @@ export class Turns {
     if (run.stopReason) return { state: 'stopped', reason: run.stopReason };
     if (run.timedOut) throw new Failure('time_limit', run.timedOut);
     if (run.resetReplySignal() === 'interrupt') {
-      this.#interruptedAt = Date.now();
+      this.#interruptedAt = awakeNow();
       if (importer.busy) driver?.interrupt().catch(() => {});
     }
     importer.top.takeReports();
     const { verdict } = importer.top;
     if (verdict?.state === 'failed' && !this.#interruptedAt) return verdict;
     this.#checkHealth();
-    if (this.#interruptedAt && (!driver || (importer.busy && Date.now() - this.#interruptedAt > INTERRUPT_MS))) {
+    if (this.#interruptedAt && (!driver || (importer.busy && awakeNow() - this.#interruptedAt > INTERRUPT_MS))) {
       return { state: 'stopped', reason: 'user' };
     }
     if (driver && !importer.busy) return this.#betweenTurns(driver);
@@ -82,7 +83,7 @@ export class Turns {
   async #betweenTurns(driver: Driver): Promise<Verdict | undefined> {
     const { run, connection } = this;
     const { importer } = connection;
-    const quietMs = Date.now() - connection.heardAt;
+    const quietMs = awakeNow() - connection.heardAt;
     if (!run.inbox.isEmpty || !this.#hasSent) return this.#send(driver);
     if (run.children.live.size > 0) {
       this.#checkLimits();
@@ -106,7 +107,7 @@ export class Turns {
     if (run.agent.engine?.cut) return { state: 'completed' };
     const verdict = await run.review();
     const { last } = run.state;
-    connection.heardAt = Date.now();
+    connection.heardAt = awakeNow();
     return verdict ?? this.#send(driver, fromRuntime(last?.kind === 'message' ? last.text : NUDGES.resumed));
   }
 
@@ -122,7 +123,7 @@ export class Turns {
     this.#interruptedAt = undefined;
     connection.importer.begin();
     await run.committed();
-    connection.heardAt = Date.now();
+    connection.heardAt = awakeNow();
     driver.send(prompt).catch((error) => connection.fail(error));
   }
 
@@ -132,7 +133,7 @@ export class Turns {
     const reserved = await budget.reserve(this.run, this.model, { input: 0, maxOutput: 1000 });
     if (typeof reserved === 'string') throw new Failure('budget', reserved);
     reserved.release();
-    this.connection.heardAt = Date.now();
+    this.connection.heardAt = awakeNow();
   }
 
   #checkHealth(): void {
@@ -141,7 +142,7 @@ export class Turns {
     if (connection.fault) throw new Failure('error', `${label} failed. ${connection.fault}`);
     const seconds = run.chat.settings().get(`providers.${name}.progressSeconds`);
     const allowedMs = seconds ? seconds * 1000 : QUIET_MS[connection.driver ? 'working' : 'starting'];
-    if (connection.asking === 0 && Date.now() - connection.heardAt > allowedMs) {
+    if (connection.asking === 0 && awakeNow() - connection.heardAt > allowedMs) {
       connection.fail(`${label} was silent for ${allowedMs / 1000} seconds (providers.${name}.progressSeconds).`);
       throw new Failure('stalled', connection.fault ?? '');
     }

@@ -1,4 +1,5 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
+import { AwakeTimer, awakeNow } from '../time/awake.ts';
 import { httpError, ProviderError } from './errors.ts';
 import { LAST_CHUNK, splitter } from './framing.ts';
 import { networkError, readBody } from './http.ts';
@@ -9,9 +10,6 @@ const CONNECT_MS = 20_000;
 /** How long a finished reply may take to state its usage and close. */
 const CLOSING_MS = 2_000;
 const MAX_ERROR_CHARS = 65_536;
-
-/** A steady clock. `performance` would load a dozen modules at start-up. */
-const now = (): number => process.uptime() * 1000;
 
 export interface Watchdog {
   /** Seconds allowed before the first real content, or between pieces of it. */
@@ -35,14 +33,14 @@ export function attempt(
     let over = false;
     let answered = false;
     let begun = false;
-    let lastContent = now();
+    let lastContent = awakeNow();
     // One timer, which looks at the clock when it fires: content only has to note the time.
-    let timer = setTimeout(check, Math.min(CONNECT_MS, watchdog.timeoutSeconds(false) * 1000));
+    let timer = new AwakeTimer(Math.min(CONNECT_MS, watchdog.timeoutSeconds(false) * 1000), check);
 
     function end(failure?: ProviderError): void {
       if (over) return;
       over = true;
-      clearTimeout(timer);
+      timer.cancel();
       signal.removeEventListener('abort', onAbort);
       // A connection whose response has ended is back in the pool, and is spared.
       request.destroy();
@@ -54,13 +52,13 @@ export function attempt(
     }
 
     function checkIn(ms: number): void {
-      clearTimeout(timer);
-      timer = setTimeout(check, Math.min(ms, CONNECT_MS));
+      timer.cancel();
+      timer = new AwakeTimer(Math.min(ms, CONNECT_MS), check);
     }
 
     function check(): void {
       const seconds = watchdog.timeoutSeconds(begun);
-      const left = lastContent + seconds * 1000 - now();
+      const left = lastContent + seconds * 1000 - awakeNow();
       if (builder.finish) end();
       else if (request.socket?.connecting ?? true)
         end(new ProviderError('unreachable', `no connection to ${request.getHeader('host')}`));
@@ -83,7 +81,7 @@ export function attempt(
           feed(chunk);
           if (over) return;
           if (builder.flush()) {
-            lastContent = now();
+            lastContent = awakeNow();
             if (!begun && !over) checkIn(watchdog.timeoutSeconds(true) * 1000);
             begun = true;
           }

@@ -1,4 +1,5 @@
 import { UserError } from '../protocol/errors.ts';
+import { awakeTimeout } from '../time/awake.ts';
 import { addressSetting, type Endpoint } from './endpoints.ts';
 import { explain, ProviderError } from './errors.ts';
 import { connect, readResponse, type Send } from './http.ts';
@@ -37,7 +38,7 @@ function parseListing(body: string): ListedModel[] {
 }
 
 const get = (send: Send, path: string, withinMs: number, question?: object): Promise<string> =>
-  readResponse(send(path, question && JSON.stringify(question)), AbortSignal.timeout(withinMs));
+  readResponse(send(path, question && JSON.stringify(question)), awakeTimeout(withinMs));
 
 /** Where the user has named its models, a server need have no list of them. */
 export async function listModels(endpoint: Endpoint, withinMs: number): Promise<ListedModel[]> {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { awakeTimeout } from '../time/awake.ts';
 import { proxyAgent } from './proxy.ts';
 
 const SECONDS = 10;
@@ -10,7 +11,7 @@ const SECONDS = 10;
  * since the rest of such an address is often its secret.
  */
 export async function postJson(receiver: string, url: URL, body: object, headers?: Record<string, string>) {
-  const signal = AbortSignal.timeout(SECONDS * 1000);
+  const signal = awakeTimeout(SECONDS * 1000);
   const request = (url.protocol === 'https:' ? https : http).request(url.origin + url.pathname + url.search, {
     method: 'POST',
     headers: { 'content-type': 'application/json', 'user-agent': 'coppice', ...headers },

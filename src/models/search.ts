@@ -2,6 +2,7 @@
 import type { ClientRequest } from 'node:http';
 import { UserError } from '../protocol/errors.ts';
 import { type Model, NO_USAGE } from '../protocol/model.ts';
+import { awakeTimeout } from '../time/awake.ts';
 import type { Endpoint } from './endpoints.ts';
 import { explain, ProviderError } from './errors.ts';
 import { connect, readResponse } from './http.ts';
@@ -30,7 +31,7 @@ async function scheduled(
   for (;;) {
     const permit = await scheduler.acquire(caller);
     if (!permit) throw signal.reason;
-    const timeout = AbortSignal.timeout(WAIT_MS);
+    const timeout = awakeTimeout(WAIT_MS);
     let backoff: number | undefined;
     try {
       signal.throwIfAborted();

@@ -16,6 +16,8 @@ export interface Turn extends TopUps {
   unpricedTokens: number;
   /** Nobody answers this turn's questions, whoever watches the process. */
   unattended?: boolean;
+  /** Another chat's agent began it, and not the user. */
+  byAgent?: true;
 }
 
 export const NEW_TURN: Turn = {

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { messageOf, UserError } from '../protocol/errors.ts';
-import { openFile } from './file.ts';
+import { openFile, whenUnlocked } from './file.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 /** Nothing more can be written for now: the disk is full, say, or another process has taken the chat. */
@@ -53,14 +53,14 @@ export class Database {
 
   #migrate(): void {
     const sqlite = this.#sqlite;
-    const version = (): number => sqlite.pragma('user_version', { simple: true }) as number;
+    const version = (): number => this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
     if (version() > MIGRATIONS.length) throw new UserError(`${this.#path} was written by a newer Coppice. Upgrade it.`);
     if (version() === MIGRATIONS.length) return;
     const upgrade = sqlite.transaction(() => {
       for (const sql of MIGRATIONS.slice(version())) sqlite.exec(sql);
       sqlite.pragma(`user_version = ${MIGRATIONS.length}`);
     });
-    upgrade.immediate();
+    whenUnlocked(this.#path, upgrade.immediate);
   }
 
   #prepare(sql: string): Sqlite.Statement {
@@ -73,11 +73,11 @@ export class Database {
   }
 
   get<Row>(sql: string, ...values: unknown[]): Row | undefined {
-    return this.#prepare(sql).get(...values) as Row | undefined;
+    return whenUnlocked(this.#path, () => this.#prepare(sql).get(...values)) as Row | undefined;
   }
 
   all<Row>(sql: string, ...values: unknown[]): Row[] {
-    return this.#prepare(sql).all(...values) as Row[];
+    return whenUnlocked(this.#path, () => this.#prepare(sql).all(...values)) as Row[];
   }
 
   run(sql: string, ...values: unknown[]): Sqlite.RunResult {
@@ -88,7 +88,7 @@ export class Database {
   /** Takes the write lock for the rest of this tick. What is read after this cannot change underneath. */
   begin(): void {
     if (this.#open) return;
-    this.#guarded(() => this.#prepare('BEGIN IMMEDIATE').run());
+    this.#guarded(() => whenUnlocked(this.#path, () => this.#prepare('BEGIN IMMEDIATE').run()));
     let settle: (error?: Error) => void = () => {};
     const done = new Promise<void>((resolve, reject) => {
       settle = (error) => (error ? reject(error) : resolve());
@@ -135,6 +135,11 @@ export class Database {
     this.#open = undefined;
     open.settle();
     this.hooks.committed(open.after, this.#change);
+  }
+
+  /** Gives up the write lock, with whatever the listeners of a commit go on to write. */
+  unlock(): void {
+    while (this.#open) this.flush();
   }
 
   /** Reads committed data only, all as of one moment. `read` must not write. */

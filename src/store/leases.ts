@@ -74,13 +74,15 @@ export class Leases {
     private readonly isAlive: IsAlive,
   ) {}
 
-  /** Takes the chat, unless another process is running it. */
-  acquire(chatId: string, me: Holder): Lease | undefined {
+  /** Takes the chat, unless another process holds it. With `replacesFrozen`, only one that renews its lease counts. */
+  acquire(chatId: string, me: Holder, replacesFrozen: boolean): Lease | undefined {
     this.db.begin();
     const sql = 'SELECT holder, renewed_at, fence FROM chats WHERE id = ?';
     const row = this.db.get<LeaseRow & { fence: number }>(sql, chatId);
     const mine = JSON.stringify(me);
-    if (!row || (row.holder !== mine && holderOf(row, this.isAlive)?.reachable)) return undefined;
+    if (!row) return undefined;
+    const other = row.holder === mine ? undefined : holderOf(row, this.isAlive);
+    if (other && (other.reachable || !replacesFrozen)) return undefined;
     this.db.run(
       'UPDATE chats SET holder = ?, renewed_at = ?, fence = fence + 1, change = ? WHERE id = ?',
       mine,

@@ -4,7 +4,7 @@ import type Sqlite from 'better-sqlite3';
 import type { Agent } from '../protocol/agent.ts';
 import type { TraceFilters, TraceGroup } from '../protocol/api/traces.ts';
 import { isReported, type Usage } from '../protocol/model.ts';
-import { openFile } from './file.ts';
+import { openFile, whenUnlocked } from './file.ts';
 
 export const SEARCH_FILE = 'search.db';
 const VERSION = 3;
@@ -65,7 +65,7 @@ function open(path: string): Sqlite.Database {
   try {
     if (![0, VERSION].includes(db.pragma('user_version', { simple: true }) as number)) throw new RangeError();
     db.exec('PRAGMA secure_delete = ON');
-    db.transaction(() => db.exec(SCHEMA)).immediate();
+    whenUnlocked(path, db.transaction(() => db.exec(SCHEMA)).immediate);
     db.exec(SCRATCH);
     return db;
   } catch (error) {
@@ -99,7 +99,7 @@ export class SearchIndex {
 
   /** One transaction. Several servers may share the index, so read `progress` inside it. */
   write<Value>(change: () => Value): Value {
-    return this.#db.transaction(change).immediate();
+    return whenUnlocked(this.#db.name, this.#db.transaction(change).immediate);
   }
 
   /** The change number up to which the index holds the home. */

@@ -1,6 +1,8 @@
 import type { Context, Script } from 'node:vm';
 import { UserError } from '../protocol/errors.ts';
 
+const LEAST_CPU_SHARE = 0.02;
+
 let timed: { script: Script; context: Context } | undefined;
 
 /**
@@ -12,11 +14,15 @@ export function withCpuTimeout<Value>(work: () => Value, refusal: string, second
   if (timed?.context.work) return work();
   const vm = process.getBuiltinModule('node:vm');
   timed ??= { script: new vm.Script('work()'), context: vm.createContext({}) };
+  const cpuBefore = process.cpuUsage();
   try {
     timed.context.work = work;
     return timed.script.runInContext(timed.context, { timeout: seconds * 1000 });
   } catch (error) {
-    throw (error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' ? new UserError(refusal) : error;
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    // The script's timer runs on while the process is stopped, and then the work is not to blame.
+    const wasStopped = process.cpuUsage(cpuBefore).user < seconds * 1e6 * LEAST_CPU_SHARE;
+    throw new UserError(wasStopped ? 'Coppice was suspended in the middle of this. Try it again.' : refusal);
   } finally {
     timed.context.work = undefined;
   }

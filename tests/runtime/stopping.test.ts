@@ -264,7 +264,7 @@ describe('no process outlives its agent unseen', () => {
     coppice.run('ROOT', ...FULL);
     await fileAppears(coppice, 'ending');
     await live.send('ROOT', 'One more thing.');
-    expect((await live.settled()).state).toBe('completed');
+    await live.reaches('ROOT', 'completed');
     expect(live.result('ROOT')).toBe('Heard.');
   });
 });

@@ -1,5 +1,6 @@
 import { type Agent, isLive } from '../../protocol/agent.ts';
 import type { Store } from '../../store/store.ts';
+import { AwakeTimer } from '../../time/awake.ts';
 import { findAgent } from '../find.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, say } from '../output.ts';
@@ -32,11 +33,11 @@ function ended(store: Store, before: Agent): Promise<Agent> {
       const agent = store.agents.get(before.id) ?? before;
       if (!lastTime && isLive(agent.state) && agent.ending === before.ending) return;
       store.off('commit', onChange).off('foreign', onChange);
-      clearTimeout(deadline);
+      deadline.cancel();
       resolve(agent);
     };
     const onChange = (): void => check();
-    const deadline = setTimeout(check, STOP_TIMEOUT_MS, true);
+    const deadline = new AwakeTimer(STOP_TIMEOUT_MS, () => check(true));
     store.on('commit', onChange).on('foreign', onChange).watch();
     check();
   });

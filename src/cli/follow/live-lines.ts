@@ -1,3 +1,5 @@
+import { beforeSuspension } from '../../time/suspension.ts';
+
 const SAVE_CURSOR = '\x1b7';
 const RESTORE_CURSOR = '\x1b8';
 const WRAP_OFF = '\x1b[?7l';
@@ -32,19 +34,14 @@ export function liveLines(terminal: NodeJS.WriteStream) {
     terminal.write(`${start}\r${rewritten(lasting)}${frame}${ERASE_BELOW}${back}`);
   }
 
-  /** Ctrl-Z hands the screen to the shell. With no listener left, the signal does what it always does. */
-  function suspend(): void {
-    draw([], []);
-    process.kill(process.pid, 'SIGTSTP');
-    process.once('SIGTSTP', suspend);
-  }
-
   // A terminal that rewraps its text moves the cursor with it, but not the saved one. So nothing is left to rewrap.
   terminal.on('resize', () => {
     saved = false;
     resizedAt = Date.now();
     draw([], []);
   });
-  process.once('SIGTSTP', suspend).on('exit', () => draw([], []));
+  // Ctrl-Z and the exit both hand the screen to the shell.
+  beforeSuspension(() => draw([], []));
+  process.on('exit', () => draw([], []));
   return { draw };
 }

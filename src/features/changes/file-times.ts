@@ -1,4 +1,5 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
+import { awakeTimeout } from '../../time/awake.ts';
 import type { Checkouts } from '../../tools/checkout/index.ts';
 import { statsAt } from '../../tools/checkout/versions.ts';
 import { withLock } from '../../tools/lock.ts';
@@ -23,7 +24,7 @@ interface FileTimes {
 
 async function scan({ workspace, reach, checkouts }: Folder, since: number): Promise<FileTimes> {
   const { root } = workspace;
-  const listing = workspace.search({ path: root, limit: FILES_LOOKED_AT }, reach, AbortSignal.timeout(LISTING_MS));
+  const listing = workspace.search({ path: root, limit: FILES_LOOKED_AT }, reach, awakeTimeout(LISTING_MS));
   const [{ lines }, missing] = await Promise.all([listing, checkouts.missing(root)]);
   const changed: FileTimes['changed'] = [];
   for (const [index, name] of lines.entries()) {

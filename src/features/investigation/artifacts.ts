@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 import { readArtifact } from '../../protocol/artifact.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
+import { awakeTimeout } from '../../time/awake.ts';
 import type { Tool } from '../../tools/types.ts';
 
 const TRIAL = { seconds: 30, megabytes: 512 };
@@ -17,7 +18,7 @@ async function checkDrawable(spec: object, signal: AbortSignal): Promise<void> {
     stderr: true,
     resourceLimits: { maxOldGenerationSizeMb: TRIAL.megabytes },
   });
-  const deadline = AbortSignal.timeout(TRIAL.seconds * 1000);
+  const deadline = awakeTimeout(TRIAL.seconds * 1000);
   const [failure] = await once(worker, 'message', { signal: AbortSignal.any([signal, deadline]) })
     .catch((error) => [deadline.aborted ? `It takes more than ${TRIAL.seconds} s` : messageOf(error)])
     .finally(() => worker.terminate());

@@ -2,6 +2,7 @@
 import { Client, SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import manifest from '../../../package.json' with { type: 'json' };
 import { messageOf } from '../../protocol/errors.ts';
+import { AwakeTimer, awakeTimeout, LONGEST_TIMER_MS } from '../../time/awake.ts';
 import { boundedFetch } from './bounded-fetch.ts';
 import type { ServerConfig } from './config.ts';
 import { ProcessTransport } from './stdio.ts';
@@ -10,6 +11,9 @@ import { type Connection, MAX_MESSAGE_MIB, type McpHost, TOO_LONG, type ToolInfo
 const START_MS = 60_000;
 const SILENCE_MS = 5 * 60_000;
 const CALL_MS = 60 * 60_000;
+
+/** The SDK's own timer would count time asleep, so a signal stands in for it. */
+const until = (signal: AbortSignal) => ({ signal, timeout: LONGEST_TIMER_MS });
 
 type Content = Awaited<ReturnType<Client['callTool']>>['content'][number];
 
@@ -60,7 +64,7 @@ export async function connect(
     return new Error(`${messageOf(error)}${status}${cause}${said && `. It said: ${said}`}`);
   };
   async function list(): Promise<void> {
-    const { tools } = await client.listTools(undefined, { timeout: START_MS });
+    const { tools } = await client.listTools(undefined, until(awakeTimeout(START_MS)));
     events.tools(
       tools.map(({ name, description = '', inputSchema: { $schema: _, ...schema }, annotations }) => {
         return {
@@ -83,7 +87,7 @@ export async function connect(
     });
   }
   try {
-    await client.connect(transport, { timeout: START_MS });
+    await client.connect(transport, until(awakeTimeout(START_MS)));
     await list();
   } catch (error) {
     await transport.close();
@@ -92,9 +96,17 @@ export async function connect(
 
   return {
     async call(name, input, signal) {
-      const limits = { timeout: SILENCE_MS, maxTotalTimeout: CALL_MS, resetTimeoutOnProgress: true };
+      const timeUp = new AbortController();
+      const timeOut = (): void => timeUp.abort(new Error('Request timed out'));
+      const silence = new AwakeTimer(SILENCE_MS, timeOut);
+      const total = new AwakeTimer(CALL_MS, timeOut);
+      const options = { ...until(AbortSignal.any([signal, timeUp.signal])), onprogress: () => silence.restart() };
       const result = await client
-        .callTool({ name, arguments: input }, { ...limits, signal, onprogress() {} })
+        .callTool({ name, arguments: input }, options)
+        .finally(() => {
+          silence.cancel();
+          total.cancel();
+        })
         .catch(async (error) => {
           // A restarted HTTP server has forgotten the session, so the next call opens another.
           if (error?.status === 404 || error?.status === 400) await client.close();

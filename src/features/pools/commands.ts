@@ -1,5 +1,6 @@
 import { type Deferred, deferred } from '../../protocol/deferred.ts';
 import { UserError } from '../../protocol/errors.ts';
+import { AwakeTimer } from '../../time/awake.ts';
 import type { CommandRequest, CommandResult, PathRules, RunningCommand } from '../../tools/workspace.ts';
 import type { Cluster } from './cluster.ts';
 import { type CoppiceCalls, type Opened, ownQueue, type WorkerCalls } from './contract.ts';
@@ -78,9 +79,9 @@ export class Commands {
       }
     };
     const stopBy = async (over: Promise<unknown>) => {
-      const deadline = setTimeout(giveUp, STOP_MS);
+      const deadline = new AwakeTimer(STOP_MS, giveUp);
       await Promise.race([over, link.lost]).catch(() => {});
-      clearTimeout(deadline);
+      deadline.cancel();
     };
     signal.addEventListener('abort', withdraw);
     if (signal.aborted) withdraw();

@@ -5,6 +5,7 @@ import { connect, createServer, type TLSSocket } from 'node:tls';
 import { deserialize, serialize } from 'node:v8';
 import { deferred } from '../../protocol/deferred.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
+import { awakeTimeout } from '../../time/awake.ts';
 import type { Ticket } from './contract.ts';
 
 const MAX_MIB = 512;
@@ -142,7 +143,7 @@ export async function dial({ host, port, id, key }: Ticket): Promise<TLSSocket> 
   const pskCallback = () => ({ identity: id, psk: Buffer.from(key, 'hex') });
   const socket = connect({ ...TLS, host, port, pskCallback, checkServerIdentity: () => undefined });
   try {
-    await once(socket, 'secureConnect', { signal: AbortSignal.timeout(CONNECT_MS) });
+    await once(socket, 'secureConnect', { signal: awakeTimeout(CONNECT_MS) });
     return socket;
   } catch (error) {
     socket.destroy();

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { TLSSocket } from 'node:tls';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
+import { awakeNow } from '../../time/awake.ts';
 import type { Cluster } from './cluster.ts';
 import { LONGEST_STAY_MS, ownQueue, poolQueue, VERSION } from './contract.ts';
 import { Lost, type WorkerListener } from './link.ts';
@@ -26,7 +27,7 @@ export interface Wish {
 /** Never resolves. It rejects once waiting makes no more sense; a pool that is only busy is waited for. */
 async function watchPool(cluster: Cluster, { pool, minutes, onWait }: Wish, signal: AbortSignal): Promise<never> {
   let until: number | undefined;
-  for (let pause = FIRST_LOOK_MS; ; pause = Math.min(LOOK_MS, (until ?? Infinity) - Date.now())) {
+  for (let pause = FIRST_LOOK_MS; ; pause = Math.min(LOOK_MS, (until ?? Infinity) - awakeNow())) {
     await sleep(Math.max(pause, 0), undefined, { signal });
     // While Temporal is away, the task's own request says when to give up.
     const all = await cluster.workers().catch(() => undefined);
@@ -42,8 +43,8 @@ async function watchPool(cluster: Cluster, { pool, minutes, onWait }: Wish, sign
       const versions = `runs Coppice ${other.version}, and this is ${VERSION}`;
       throw new UserError(`The worker ${other.name} in the pool "${pool}" ${versions}. Install the same on both.`);
     }
-    until ??= Date.now() + minutes * 60_000;
-    if (Date.now() >= until) {
+    until ??= awakeNow() + minutes * 60_000;
+    if (awakeNow() >= until) {
       const others = [...new Set(all?.flatMap(({ pools }) => pools))].sort().join(', ') || 'none';
       throw new UserError(
         `No worker joined the pool "${pool}" within ${plural(minutes, 'minute')}. Pools with workers: ${others}.`,

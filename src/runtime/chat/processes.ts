@@ -1,10 +1,10 @@
 import { isLive } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
+import { AwakeTimer, HOUR_MS } from '../../time/awake.ts';
 import { reap } from '../../tools/index.ts';
 import type { StartedProcess } from '../../tools/workspace.ts';
 import type { ChatHandle } from '../seam/handles.ts';
-import { afterHours } from './timers.ts';
 
 interface Tracked {
   agentId: string | undefined;
@@ -63,7 +63,7 @@ export class ProcessTracker {
     }
     const job = log && agentId ? { agentId, command, log, startedAt: Date.now() } : undefined;
     const id = chat.store.processes.add(chat.id, mark, job);
-    const deadline = job && afterHours(chat.settings().get('background.hours'), () => this.#end(process));
+    const deadline = job && new AwakeTimer(chat.settings().get('background.hours') * HOUR_MS, () => this.#end(process));
     const recordExit = (exit: number | null): void => {
       chat.store.processes.ended(id, exit);
       if (job && chat.runs.get(job.agentId)?.isEnding === false) this.#tellOwner(job.agentId, command, job.log, exit);
@@ -72,7 +72,7 @@ export class ProcessTracker {
       .then((exit) => chat.unlessHalted(() => recordExit(exit)))
       .catch(this.#report)
       .finally(() => {
-        clearTimeout(deadline);
+        deadline?.cancel();
         this.#running.delete(id);
         this.onExit();
       });

@@ -97,6 +97,11 @@ export class Session implements ChatHandle {
     return this.services.attended && !this.info.turn.unattended;
   }
 
+  /** Whether what this turn leaves running may outlast it. That takes a user who knows of it, and can end it. */
+  get keepsProcesses(): boolean {
+    return this.services.showsProcesses && this.attended && !this.info.turn.byAgent;
+  }
+
   get haltedBy(): StoreError | undefined {
     return this.#haltedBy;
   }

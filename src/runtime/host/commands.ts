@@ -80,7 +80,8 @@ function message(supervisor: Supervisor, command: Of<'message'>): void {
   const attachments = ids?.length ? ids.map((each) => claimAttachment(session, each)) : undefined;
   const startsTurn = !agent.parentId || session.runs.size === 0;
   const named = startsTurn && from === 'user' ? providersNamed(session, text) : [];
-  if (startsTurn) session.saveTurn({ ...NEW_TURN, startedAt: Date.now(), named, unattended });
+  const byAgent = from === 'parent' || undefined;
+  if (startsTurn) session.saveTurn({ ...NEW_TURN, startedAt: Date.now(), named, unattended, byAgent });
   session.post(agent.id, { from, text, attachments });
   if (from === 'user') session.approvals.answerByMessage(agent.id);
   supervisor.wake(agent.id);

@@ -6,6 +6,7 @@ import type { CommandOutcome } from '../../store/commands.ts';
 import { StoreError } from '../../store/database.ts';
 import { type Holder, RENEW_MS } from '../../store/leases.ts';
 import type { Store } from '../../store/store.ts';
+import { awakeNow, onWake } from '../../time/awake.ts';
 import { workTools } from '../../tools/index.ts';
 import { ToolSources } from '../calls/tool-sources.ts';
 import type { Runtime } from '../chat/session.ts';
@@ -22,6 +23,8 @@ import { executeCommand } from './commands.ts';
 
 const POLL_MS = 20;
 const REACH_MS = 10_000;
+/** A sleep makes every lease look expired, so a living holder has this long to answer before it is replaced. */
+const ANSWER_MS = 2000;
 
 export function findChat(store: Store, id: string): Chat {
   const chat = store.chats.get(id);
@@ -68,6 +71,7 @@ export class Host {
   readonly #halted = new Map<string, Supervisor>();
   readonly #settling = new Map<Supervisor, Deferred>();
   readonly #renewal = setInterval(() => this.#renewLeases(), RENEW_MS).unref();
+  #stopAwaitingWakes: (() => void) | undefined;
   #closed = false;
 
   constructor(options: HostOptions) {
@@ -108,19 +112,20 @@ export class Host {
   /** Carries out the command here if it can, before it first awaits, or else through the chat's holder. */
   async command(chatId: string, command: Command, id: string): Promise<void> {
     const { store } = this.#runtime;
-    const deadline = Date.now() + REACH_MS;
+    const sentAt = awakeNow();
     let outcome = store.commands.outcome(id);
     if (!outcome) store.commands.add(id, chatId, command);
     try {
       while (!outcome) {
         if (this.#closed) throw new UserError('Coppice is shutting down.', 'unreachable');
-        const supervisor = this.#held.get(chatId) ?? this.#take(chatId);
+        const supervisor = this.#held.get(chatId) ?? this.#take(chatId, awakeNow() - sentAt > ANSWER_MS);
         if (supervisor) this.#drainCommands(supervisor);
         else await new Promise((resolve) => setTimeout(resolve, POLL_MS));
         outcome = store.commands.outcome(id);
-        if (!outcome && Date.now() > deadline) {
+        if (!outcome && awakeNow() - sentAt > REACH_MS) {
           const holder = store.chats.get(chatId)?.holder;
-          throw new UserError(`Process ${holder?.pid} holds this chat and does not answer.`, 'unreachable');
+          const advice = 'If it is suspended, bring it back with fg.';
+          throw new UserError(`Process ${holder?.pid} holds this chat and does not answer. ${advice}`, 'unreachable');
         }
       }
     } catch (error) {
@@ -131,11 +136,11 @@ export class Host {
     if (outcome.error) throw new UserError(outcome.error.message, outcome.error.code);
   }
 
-  /** Takes the chat's lease, unless another process holds it. */
-  #take(chatId: string): Supervisor | undefined {
+  /** Takes the chat's lease, unless another process holds it. With `replacesFrozen`, an expired lease is no bar. */
+  #take(chatId: string, replacesFrozen: boolean): Supervisor | undefined {
     const { store } = this.#runtime;
     findChat(store, chatId);
-    const lease = store.leases.acquire(chatId, this.#holder);
+    const lease = store.leases.acquire(chatId, this.#holder, replacesFrozen);
     const chat = store.chats.get(chatId);
     if (!lease || !chat) return undefined;
     let supervisor: Supervisor;
@@ -148,6 +153,7 @@ export class Host {
     this.#held.set(chatId, supervisor);
     this.#halted.delete(chatId);
     store.watch();
+    this.#stopAwaitingWakes ??= onWake(() => this.#afterSleep());
     return supervisor;
   }
 
@@ -181,8 +187,20 @@ export class Host {
     this.#settling.delete(supervisor);
     if (this.#held.get(session.id) !== supervisor || (session.processes.busy && !session.isHalted)) return;
     this.#held.delete(session.id);
+    if (this.#held.size === 0) this.#rest();
     if (session.isHalted) this.#halted.set(session.id, supervisor);
     else session.unlessHalted(() => session.lease.release());
+  }
+
+  /** With no chat to run, nothing needs the awake clock's pulse. */
+  #rest(): void {
+    this.#stopAwaitingWakes?.();
+    this.#stopAwaitingWakes = undefined;
+  }
+
+  #afterSleep(): void {
+    this.#renewLeases();
+    for (const { runs } of this.#held.values()) for (const run of runs.values()) run.activity.afterSleep();
   }
 
   #renewLeases(): void {
@@ -221,6 +239,7 @@ export class Host {
   async close(): Promise<void> {
     this.#closed = true;
     clearInterval(this.#renewal);
+    this.#rest();
     const closing = [...this.#held.values(), ...this.#halted.values()].map(async (supervisor) => {
       const { session, runs } = supervisor;
       if (runs.size > 0) session.halt(new StoreError('Coppice was shut down.'));

@@ -1,6 +1,6 @@
 import type { Agent, LiveState } from '../../protocol/agent.ts';
+import { AwakeTimer, awakeNow } from '../../time/awake.ts';
 import type { Slots } from '../chat/slots.ts';
-import { LONGEST_TIMER_MS } from '../chat/timers.ts';
 import type { Wait } from '../seam/values.ts';
 
 interface Owner {
@@ -21,7 +21,9 @@ export class Activity {
   #begun = false;
   readonly #waits = new Set<Wait>();
   #admission: Promise<void> | undefined;
-  #deadline: NodeJS.Timeout | undefined;
+  #deadline: AwakeTimer | undefined;
+  /** When the present stretch of work began, on the awake clock. */
+  #workingSince: number | undefined;
 
   /** A chat's own agent needs no slot. `allowedMs` is the working time that it may reach. */
   constructor(
@@ -92,20 +94,29 @@ export class Activity {
 
   #startClock(): void {
     const { agent } = this.owner;
+    this.#workingSince = awakeNow();
     this.owner.update({ workingSince: Date.now() });
     const left = this.allowedMs - agent.workedMs;
-    if (left > LONGEST_TIMER_MS) return;
-    this.#deadline = setTimeout(() => {
+    if (left === Infinity) return;
+    this.#deadline = new AwakeTimer(left, () => {
       this.allowedMs = Infinity; // The closing summary has the model's own deadlines.
       this.owner.timeOut();
-    }, left);
+    });
   }
 
   #stopClock(): void {
-    const { agent } = this.owner;
-    clearTimeout(this.#deadline);
-    if (!agent.workingSince) return;
-    this.owner.update({ workedMs: agent.workedMs + Date.now() - agent.workingSince, workingSince: undefined });
+    this.#deadline?.cancel();
+    if (this.#workingSince === undefined) return;
+    const workedMs = this.owner.agent.workedMs + Math.round(awakeNow() - this.#workingSince);
+    this.#workingSince = undefined;
+    this.owner.update({ workedMs, workingSince: undefined });
+  }
+
+  /** Views, and recovery after a crash, measure the present stretch by the wall clock. So a sleep must end it. */
+  afterSleep(): void {
+    if (this.#workingSince === undefined) return;
+    this.#stopClock();
+    this.#startClock();
   }
 
   /** Ends a wait for a slot. One that is held stays held until `close`, while commands wind down. */

@@ -14,6 +14,8 @@ export interface Services {
   models: Models;
   /** Whether anyone can answer an approval. */
   attended: boolean;
+  /** Whether the user can see and end a chat's processes between its turns, as in the workbench. */
+  showsProcesses: boolean;
   workspace(root: string): Workspace;
   settings(folder: string, chat: Overrides): Settings;
   allowInProject(folder: string, rules: string[]): void;

@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { StoreError } from '../../store/database.ts';
-import { afterHours } from '../chat/timers.ts';
+import { AwakeTimer, HOUR_MS } from '../../time/awake.ts';
 import { BUILT_IN } from '../launch/new-agent.ts';
 import { runLoop } from '../loop/loop.ts';
 import type { Run } from '../run/run.ts';
@@ -14,14 +14,14 @@ import type { Verdict } from '../seam/values.ts';
 export async function runLifecycle(run: Run, onlyListens: boolean): Promise<Verdict> {
   const hours = run.chat.settings().get('background.hours');
   const timeOut = (): void => run.timeOut(`It reached the limit of ${hours} hours for background work.`);
-  const deadline = run.agent.background ? afterHours(hours, timeOut) : undefined;
+  const deadline = run.agent.background ? new AwakeTimer(hours * HOUR_MS, timeOut) : undefined;
   let verdict: Verdict;
   try {
     verdict = (await start(run, onlyListens)) ?? (await work(run));
   } catch (error) {
     verdict = verdictForError(run, error);
   }
-  clearTimeout(deadline);
+  deadline?.cancel();
   if (run.stopReason && verdict.state !== 'completed') verdict = { state: 'stopped', reason: run.stopReason };
   return finish(run, verdict);
 }
@@ -92,7 +92,14 @@ async function finish(run: Run, reached: Verdict): Promise<Verdict> {
       verdict = { ...verdict, detail };
     }
   }
-  return verdict;
+  return run.parent || run.chat.keepsProcesses ? verdict : endProcesses(run, verdict);
+}
+
+/** Ends all the processes of the chat, its MCP servers among them. */
+async function endProcesses({ chat, agent }: Run, verdict: Verdict): Promise<Verdict> {
+  const endedJobs = chat.processes.endWith(agent.id);
+  await chat.processes.endAll();
+  return endedJobs ? { ...verdict, detail: [verdict.detail, endedJobs].filter(Boolean).join(' ') } : verdict;
 }
 
 function reportIfUnexpected({ chat, agent }: Run, error: unknown): void {

@@ -5,6 +5,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { UserError } from '../../protocol/errors.ts';
+import { killAfter } from '../local/deadline.ts';
 import { findProgram } from '../local/programs.ts';
 import type { LocalOptions } from '../local/workspace.ts';
 import { withoutSecrets } from '../secrets.ts';
@@ -65,8 +66,8 @@ export class Git {
     const child = spawn(program, [...SETTINGS, ...args], {
       cwd: this.cwd,
       env: { ...Object.fromEntries(inherited), ...FIXED, ...this.variables },
-      timeout: DEADLINE_MS,
     });
+    killAfter(child, DEADLINE_MS);
     child.stdin.on('error', () => {}).end(input);
     const chunks: Buffer[] = [];
     let size = 0;

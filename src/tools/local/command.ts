@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { messageOf, UserError } from '../../protocol/errors.ts';
+import { AwakeTimer } from '../../time/awake.ts';
 import { markOf } from '../process-mark.ts';
 import { wrap } from '../sandbox/index.ts';
 import { withoutSecrets } from '../secrets.ts';
@@ -74,21 +75,21 @@ export async function start(
     return ending;
   };
   let timedOut = false;
-  const deadline = setTimeout(() => {
+  const deadline = new AwakeTimer(request.seconds * 1000, () => {
     timedOut = true;
     void endAll();
-  }, request.seconds * 1000);
+  });
 
   async function finish(): Promise<CommandResult> {
     const [code] = await once(child, 'exit');
-    clearTimeout(deadline);
+    deadline.cancel();
     const ended = ending !== undefined;
     await endAll();
     release?.();
     sandbox.release?.();
-    const giveUp = setTimeout(() => child.stdout.destroy(), DRAIN_MS);
+    const giveUp = new AwakeTimer(DRAIN_MS, () => child.stdout.destroy());
     await drained;
-    clearTimeout(giveUp);
+    giveUp.cancel();
     const exit: number | null = ended ? null : code;
     const how = timedOut ? 'Timed out' : exit === null ? 'Ended' : `Exit code ${exit}`;
     return { exit, timedOut, output: output.finish(request.background ? `\n[${how}.]\n` : '') };

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { awakeNow } from '../../time/awake.ts';
 import { fromPs, hasProc, inspect, type ProcessInfo, readMark } from '../process-mark.ts';
 import type { ProcessMark } from '../workspace.ts';
 
@@ -57,11 +58,11 @@ function send(pid: number, signal: NodeJS.Signals): void {
  * `watched` says that this process started the command, and has seen its shell until just now.
  */
 export async function endProcesses(mark: ProcessMark, { watched }: { watched: boolean }): Promise<void> {
-  const begun = performance.now();
+  const begun = awakeNow();
   const known = new Map([[mark.pid, readMark(mark)?.started ?? -1]]);
   const asked = new Set<number>();
   for (let pause = 1; ; pause = Math.min(pause * 2, 100)) {
-    const waited = performance.now() - begun;
+    const waited = awakeNow() - begun;
     const left = processesOf(mark, watched, known);
     if (left.length === 0 || waited > GIVE_UP_MS) return;
     for (const { pid, name, started } of left) {

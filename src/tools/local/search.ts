@@ -8,6 +8,7 @@ import { withCpuTimeout } from '../cpu-timeout.ts';
 import { globFilter } from '../globs.ts';
 import { denies } from '../rules.ts';
 import type { PathRules, SearchRequest, SearchResult } from '../workspace.ts';
+import { killAfter } from './deadline.ts';
 import { statOf, within } from './paths.ts';
 import type { Zones } from './zones.ts';
 
@@ -78,9 +79,9 @@ export async function search(
   const child = spawn(rgPath, argumentsFor(request), {
     stdio: ['ignore', 'pipe', 'pipe'],
     env: { HOME: zones.layout.userHome },
-    timeout: DEADLINE_MS,
     signal,
   });
+  killAfter(child, DEADLINE_MS);
   let complaint = '';
   child.stderr.on('data', (chunk) => {
     complaint = (complaint + chunk).slice(0, 2000);

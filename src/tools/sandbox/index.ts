@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
+import { awakeTimeout } from '../../time/awake.ts';
 import { isFolder } from '../local/paths.ts';
 import { findProgram } from '../local/programs.ts';
 import type { Zones } from '../local/zones.ts';
@@ -30,7 +31,7 @@ const probes = new Map<string, Promise<SandboxStatus>>();
 function probe(program: string): Promise<SandboxStatus> {
   const args = [...(onMac ? seatbelt({ grants: [], network: false }) : BASE), '/bin/sh', '-c', ':'];
   return new Promise((resolve) => {
-    execFile(program, args, { env: {}, timeout: PROBE_MS }, (error, _, complaint) => {
+    execFile(program, args, { env: {}, signal: awakeTimeout(PROBE_MS) }, (error, _, complaint) => {
       const cause = `${program} does not work here (${complaint.trim().split('\n')[0] || error?.code}).`;
       const fix = onMac ? '' : ' It needs user namespaces, which AppArmor or a container may have turned off.';
       resolve(error ? { available: false, advice: cause + fix } : { available: true });

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Worker } from 'node:worker_threads';
 import * as z from 'zod/mini';
 import { UserError } from '../../../protocol/errors.ts';
+import { AwakeTimer } from '../../../time/awake.ts';
 import { pathRules } from '../../../tools/path-rules.ts';
 import { runToEnd } from '../../../tools/shell/bash.ts';
 import type { Outcome, Tool, ToolContext } from '../../../tools/types.ts';
@@ -45,10 +46,10 @@ function inQuickJs(job: Job, signal: AbortSignal): Promise<CommandResult> {
   const worker = new Worker(new URL('../quickjs.cjs', import.meta.url), { workerData: job, env: {}, stderr: true });
   const result: CommandResult = { exit: null, timedOut: false, output: '' };
   const stop = (): void => void worker.terminate();
-  const deadline = setTimeout(() => {
+  const deadline = new AwakeTimer(job.seconds * 1000, () => {
     result.timedOut = true;
     stop();
-  }, job.seconds * 1000);
+  });
   signal.addEventListener('abort', stop);
   worker.on('message', (text: string) => {
     result.output += text;
@@ -58,7 +59,7 @@ function inQuickJs(job: Job, signal: AbortSignal): Promise<CommandResult> {
   });
   return new Promise((resolve) =>
     worker.on('exit', (exit) => {
-      clearTimeout(deadline);
+      deadline.cancel();
       signal.removeEventListener('abort', stop);
       resolve({ ...result, exit });
     }),

@@ -1,4 +1,5 @@
 import { clip } from '../../../protocol/format.ts';
+import { awakeNow } from '../../../time/awake.ts';
 import { withCpuTimeout } from '../../../tools/cpu-timeout.ts';
 import { fieldNames, fieldText, type LogEntry, parseEntry, parseNumber } from './entry.ts';
 import type { Query } from './query.ts';
@@ -12,7 +13,7 @@ const FIELDS_NAMED = 60;
 /** One query's pass over entries, from any source. */
 export class Scan {
   readonly notes = new Set<string>();
-  readonly #deadline = Date.now() + DEADLINE_MINUTES * 60_000;
+  readonly #deadline = awakeNow() + DEADLINE_MINUTES * 60_000;
   readonly #view: View;
   readonly #fields = new Set<string>();
   readonly #unseen: Set<string>;
@@ -36,7 +37,7 @@ export class Scan {
 
   /** Whether to stop reading, which the answer then says. */
   outOfTime(): boolean {
-    const over = Date.now() > this.#deadline;
+    const over = awakeNow() > this.#deadline;
     if (over) this.notes.add(`Sampled: reading stopped after ${DEADLINE_MINUTES} minutes. Query fewer files.`);
     return over;
   }

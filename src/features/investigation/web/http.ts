@@ -6,6 +6,7 @@ import { createGunzip } from 'node:zlib';
 import { proxyAgent } from '../../../models/proxy.ts';
 import { messageOf, UserError } from '../../../protocol/errors.ts';
 import { clip } from '../../../protocol/format.ts';
+import { awakeTimeout } from '../../../time/awake.ts';
 
 const SECONDS = 60;
 const JSON_BYTES = 64 << 20;
@@ -28,7 +29,7 @@ export interface Answer {
 
 /** One GET, bounded in time and size. It follows no redirect. */
 export async function get(url: URL, { headers, signal, maxBytes, addresses }: Request): Promise<Answer> {
-  const deadline = AbortSignal.timeout(SECONDS * 1000);
+  const deadline = awakeTimeout(SECONDS * 1000);
   const [first] = addresses ?? [];
   const options: RequestOptions = {
     headers: { 'user-agent': 'coppice', 'accept-encoding': 'gzip', ...headers },
