@@ -3,9 +3,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
+import { asked } from '../safety/support.ts';
 import { setUp } from '../support/coppice.ts';
 import { CHECKS } from './scenarios.ts';
-import { fakeAddOn } from './support.ts';
+import { fakeAddOn, recordOf } from './support.ts';
 import { VENDORS } from './vendors.ts';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
@@ -54,6 +55,40 @@ describe.each(Object.keys(VENDORS))('%s', (engine) => {
     await completes();
     await CHECKS.stopOne(coppice);
   });
+});
+
+test("an engine's write over a file is put to the user as its diff, and again once the file has changed", async () => {
+  const coppice = await setUp({ files: { 'a.txt': 'old\n' } });
+  const input = { file_path: '/WORKSPACE/a.txt', content: 'new\n' };
+  const result = { type: 'tool_result', tool_use_id: 'w', content: 'Written.' };
+  const stream = [
+    { canUseTool: ['Write', input, { toolUseID: 'w' }] },
+    { type: 'user', message: { content: [result] } },
+  ];
+  coppice.write('../write.jsonl', stream.map((heard) => JSON.stringify({ heard })).join('\n'));
+  const { model, env } = VENDORS.claude;
+  Object.assign(coppice.env, env(coppice.server.origin), { REPLAY: join(coppice.root, 'write.jsonl') });
+  fakeAddOn(coppice.home, 'claude', PACKAGES.claude);
+  const run = coppice.start([
+    'run',
+    '--json',
+    '--engine',
+    'claude',
+    '--model',
+    model,
+    '--wait-for-approvals',
+    'M_ROOT',
+  ]);
+
+  const first = await asked(run, 'tool');
+  expect(first.question.changes[0].patch).toContain('-old\n+new');
+  coppice.write('a.txt', 'mine\n');
+  await coppice.cli('approve', first.id);
+  const second = await asked(run, 'tool', [first.id]);
+  expect(second.question.changes[0].patch).toContain('-mine\n+new');
+  await coppice.cli('approve', second.id);
+  const { agent } = await run.event({ type: 'result' });
+  expect(recordOf(coppice, agent).find(({ kind }) => kind === 'result').diff.patch).toContain('-mine\n+new');
 });
 
 test('recordings hold no path of the machine that made them', () => {

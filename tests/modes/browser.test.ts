@@ -51,7 +51,10 @@ describeBrowser('modes in the browser, each with a restart of the server', () =>
     });
     const sheet = page.getByRole('alertdialog');
     await send();
+    await press('Edit');
+    await sheet.getByRole('textbox', { name: 'Plan' }).fill('1. Write x.txt.');
     await sheet.getByLabel('What should change?').fill('Not a.');
+    await page.reload();
     await press('Send back');
     await shows(sheet, 'b.txt');
     await restart();
@@ -61,7 +64,7 @@ describeBrowser('modes in the browser, each with a restart of the server', () =>
     await press('Approve with edits');
     await shows(transcript, 'Made.');
     await shows(picker, 'Chat');
-    expect(heard(bench, 'ROOT')).toMatch(/Not a\.[\s\S]*Write c\.txt/);
+    expect(heard(bench, 'ROOT')).toMatch(/Not a\..*Write x\.txt.*Write c\.txt/s);
     expect(bench.read('c.txt')).toBe('c');
   });
 

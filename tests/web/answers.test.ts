@@ -6,7 +6,7 @@ import { withGit } from '../safety/support.ts';
 import { describeBrowser, eventually, focused, gone, openChat, openPage, shows } from '../support/browser.ts';
 import { call, delegate, hold } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
-import { box, button, choose, gate, openViewer, panel, row, sheet, transcript, viewer } from './parts.ts';
+import { box, button, choose, gate, openViewer, panel, row, send, sheet, transcript, viewer } from './parts.ts';
 
 const write = (path) => call('write', { path, content: 'x' });
 
@@ -138,6 +138,41 @@ describeBrowser('a double click acts once', () => {
     await view.getByRole('tab', { name: 'Changes' }).click();
     await clickTwice(page, button(view, 'Merge'), () => button(view, 'Undo').count());
     expect(bench.read('a.txt')).toBe('x');
+  });
+});
+
+describeBrowser('a change', () => {
+  test('shows all that it removes, in the request and in the transcript', async () => {
+    const agents = { ROOT: [call('read', { path: 'a.txt' }), write('a.txt'), 'Done.'] };
+    const { page } = await openChat({
+      agents,
+      files: { 'a.txt': `${'a line that is rather long\n'.repeat(199)}last\n` },
+    });
+    await shows(sheet(page), /\+1\s+−200.*-\s*last\s+\+\s*x/s);
+    await button(sheet(page), 'Allow once').click();
+    await shows(transcript(page), 'Done.');
+    await transcript(page)
+      .getByRole('button', { name: /a\.txt \+1 −200/ })
+      .click();
+    await shows(transcript(page).getByRole('group', { name: 'Diff' }), /-\s*last\s+\+\s*x/);
+  });
+
+  test('is shown as it now stands when its tab is opened again', async () => {
+    const agents = {
+      ROOT: [delegate('CHILD', { continuable: true }), 'Done.', 'Heard.'],
+      CHILD: [write('a.txt'), 'Did.', write('b.txt'), 'Did more.'],
+    };
+    const { page } = await openChat({ agents, settings: { permissions: 'workspace' } });
+    await shows(transcript(page), 'Done.');
+    const view = await openViewer(page, 'CHILD');
+    const tabs = view.getByRole('tab');
+    await tabs.getByText('Changes').click();
+    await shows(view, '1 file changed');
+    await tabs.first().click();
+    await send(view, 'More');
+    await shows(transcript(page), 'Heard.');
+    await tabs.getByText('Changes').click();
+    await shows(view, '2 files changed');
   });
 });
 

@@ -28,8 +28,13 @@ describeBrowser('a draft', () => {
     await page.getByLabel('Trial rows').fill('2');
     await page.reload();
     expect(await page.getByLabel('Trial rows').inputValue()).toBe('2');
+    await choose(page, /^Mode:/, 'Plan');
+    await button(page, 'Settings').click();
+    await page.goBack();
+    await shows(button(page, 'Mode: Plan'));
     await choose(page, /^Mode:/, 'Goal');
     await choose(page, /^Permissions/, 'Read only');
+    await choose(page, /^Model/, 'Haiku');
     await box(page).fill('ROOT');
     await field(page, /^Checks/).fill('npm test');
     await field(page, 'Rounds').fill('7');
@@ -40,7 +45,9 @@ describeBrowser('a draft', () => {
     await button(page, 'Send').click();
     await shows(transcript(page), 'ROOT');
     const settings = { mode: 'goal', permissions: 'read-only', 'goal.verify': ['npm test'], 'goal.rounds': 7 };
-    expect(await bench.api('GET /chats')).toMatchObject([{ folder, settings }]);
+    expect(await bench.api('GET /chats')).toMatchObject([
+      { folder, settings: { ...settings, model: expect.stringContaining('haiku') } },
+    ]);
     await page.goBack();
     await shows(button(page, 'Mode: Chat'));
   });
@@ -138,6 +145,44 @@ describeBrowser('a send', () => {
     slow.open();
     await eventually(() => box(page).inputValue()).toBe('');
     expect((await transcript(page).innerText()).match(/First|Second|Third/g)).toEqual(['First', 'Second', 'Third']);
+  });
+
+  test('of a new chat starts one chat, and a slow answer leaves the user where they have gone', async () => {
+    const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+    const page = await openPage(bench.url);
+    await page.route('**/api/chats', loseAnswer);
+    await send(page, 'ROOT');
+    await shows(transcript(page), 'Done.');
+    expect(await bench.api('GET /chats')).toHaveLength(1);
+
+    const slow = gate();
+    await page.route('**/api/chats', (route) =>
+      slow
+        .before()()
+        .then(() => route.continue()),
+    );
+    await button(page, 'New chat').click();
+    await send(page, 'ROOT again');
+    await button(page, 'Settings').click();
+    slow.open();
+    await eventually(() => page.evaluate(() => sessionStorage.getItem('coppice.unsent.new'))).not.toContain('again');
+    await shows(page.getByRole('link', { name: /ROOT again$/ }));
+    expect(new URL(page.url()).pathname).toBe('/settings');
+  });
+
+  test('that is still queued can be taken back into the box', async () => {
+    const held = hold('First.');
+    const { bench, chat, page } = await openChat({ agents: { ROOT: [held.reply] } });
+    await held.reached;
+    await send(page, 'Use tabs');
+    await shows(transcript(page), /Use tabs\s+Queued/);
+    await box(page).fill('and more');
+    await button(page, 'Take back').click();
+    await eventually(() => box(page).inputValue()).toBe('Use tabs\n\nand more');
+    await gone(transcript(page).getByText('Use tabs'));
+    held.release();
+    await bench.until(chat.id, 'completed');
+    expect(bench.requests).toHaveLength(1);
   });
 
   test('never runs without a choice that was made before it', async () => {

@@ -1,4 +1,4 @@
-import { useNavigate, useSearch } from '@tanstack/react-router';
+import { useNavigate, useRouter, useSearch } from '@tanstack/react-router';
 import { Play } from 'lucide-react';
 import { Composer } from '../composer/Composer.tsx';
 import { type Choices, useNewChoices } from '../composer/choices.ts';
@@ -35,7 +35,11 @@ function Start({ folder }: { folder: string }) {
   const choices = useNewChoices(folder, chosen, (next) => options.change({ chosen: next }));
   const setCsv = (form?: CsvForm): void => options.change({ csv: form });
   const [busy, run] = useBusy();
-  const open = (chatId: string) => navigate({ to: '/chats/$chatId', params: { chatId } });
+  const router = useRouter();
+  /** A slow answer must not take the user away from a page that they have gone to since. */
+  function open(chatId: string): void {
+    if (router.state.location.pathname === '/') navigate({ to: '/chats/$chatId', params: { chatId } });
+  }
   const tryDemo = (): void => run(() => startChat({ ...DEMO, folder }).then(({ id }) => open(id)));
   const delivery: Delivery = {
     async send(message, key) {

@@ -6,7 +6,7 @@ import {
   type QueryFilters,
   useQuery as useReactQuery,
 } from '@tanstack/react-query';
-import { useCallback, useEffect, useRef } from 'react';
+import { useCallback, useEffect } from 'react';
 import type { Input, Output, RouteName } from '../../src/protocol/api/routes.ts';
 import type { SettingsView } from '../../src/protocol/api/views.ts';
 import { messageOf } from '../../src/protocol/errors.ts';
@@ -60,6 +60,9 @@ export async function refresh(): Promise<void> {
 addEventListener('focus', refresh);
 connection.subscribe((state) => state === 'live' && refresh());
 
+/** Kept by query, since its answer outlives the component that asked, and may be out of date for the next one. */
+const fetchedVersions = new WeakMap<object, unknown>();
+
 /** The answer to any GET route, shared by all who ask it. Without `input` it asks nothing. */
 export function useQuery<Name extends RouteName & `GET ${string}`>(
   route: Name,
@@ -79,11 +82,12 @@ export function useQuery<Name extends RouteName & `GET ${string}`>(
   );
   const hash = hashKey(queryKey);
   const retry = useCallback(() => refetch({ predicate: ({ queryHash }) => queryHash === hash }), [hash]);
-  const fetchedVersion = useRef(version);
   useEffect(() => {
-    if (fetchedVersion.current !== version) retry();
-    fetchedVersion.current = version;
-  }, [retry, version]);
+    const query = client.getQueryCache().get(hash);
+    if (!query) return;
+    if (fetchedVersions.has(query) && fetchedVersions.get(query) !== version) retry();
+    fetchedVersions.set(query, version);
+  }, [hash, retry, version]);
   return { data, error: error ? messageOf(error) : undefined, isPrevious: isPlaceholderData, retry };
 }
 
