@@ -107,6 +107,8 @@ export type EntryBody =
       /** A step with a purpose closes no reply. `usage` is what an outside engine reported between two. */
       purpose?: 'compaction' | 'search' | 'usage';
       sent?: Sent;
+      /** As on a note. Only a step that was recorded before schema 3 has one. */
+      key?: string;
     }
   /** A call with side effects is about to run. `readOnly`: the gate held it to reading. */
   | { kind: 'start'; call: number; readOnly?: true }

@@ -56,6 +56,10 @@ export class Database {
     const version = (): number => this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
     if (version() > MIGRATIONS.length) throw new UserError(`${this.#path} was written by a newer Coppice. Upgrade it.`);
     if (version() === MIGRATIONS.length) return;
+    // Loaded only when it is called, since a new home has nothing to hash.
+    sqlite.function('sha256', (text: string) =>
+      process.getBuiltinModule('node:crypto').hash('sha256', text, 'base64url'),
+    );
     const upgrade = sqlite.transaction(() => {
       for (const sql of MIGRATIONS.slice(version())) sqlite.exec(sql);
       sqlite.pragma(`user_version = ${MIGRATIONS.length}`);

@@ -154,4 +154,44 @@ export const MIGRATIONS: string[] = [
   END;
   DELETE FROM blobs WHERE hash IN unused_blobs;
   `,
+  `
+  -- Durable steps are found by key. Those that judge the newest reply of an unfinished agent get theirs.
+  CREATE TEMP TABLE judged AS
+    SELECT agents.id AS agent_id, launch ->> 'check' AS command, max(entries.id) AS step
+    FROM agents CROSS JOIN entries ON agent_id = agents.id
+    WHERE state != 'completed' AND kind = 'step' AND body ->> 'purpose' IS NULL
+    GROUP BY agents.id;
+
+  -- A task's check had no note. It stood under the step that it judged.
+  UPDATE entries SET body = json_insert(body, '$.key', 'check ' || id)
+    WHERE id IN (SELECT step FROM judged WHERE command IS NOT NULL);
+
+  CREATE TEMP TABLE goal_notes AS
+    SELECT id, agent_id, step, body ->> '$.progress.phase' AS phase,
+      substr(body ->> 'text', length('Checking: ') + 1) AS command,
+      (SELECT count(value ->> 'passed') FROM json_each(body, '$.progress.checks')) AS checks_done
+    FROM judged CROSS JOIN entries USING (agent_id)
+    WHERE id > step AND kind = 'note' AND body ->> '$.progress.phase' IN ('checking', 'reviewing');
+
+  UPDATE entries SET body = json_insert(body, '$.key', iif(phase = 'checking',
+      'goal check ' || step || ' ' || checks_done || ' ' || sha256(command),
+      'goal review ' || step || ' ' || checks_done))
+    FROM goal_notes WHERE goal_notes.id = entries.id;
+
+  -- A check that a stop cut short has a result, and the ending comes right after it.
+  UPDATE entries SET body = json_insert(body, '$.unfinished', json('true'))
+    WHERE agent_id IN (SELECT agent_id FROM goal_notes) AND kind = 'result'
+      AND body ->> 'call' IN (SELECT id FROM goal_notes WHERE phase = 'checking')
+      AND (SELECT kind FROM entries AS later WHERE later.agent_id = entries.agent_id AND later.id > entries.id
+        ORDER BY later.id LIMIT 1) = 'ending';
+
+  DROP TABLE goal_notes;
+  DROP TABLE judged;
+
+  -- These two tools give a report in Coppice's own tags, which must still reach the model as it first did.
+  UPDATE entries SET body = json_insert(body, '$.rendered', json('true'))
+    WHERE kind = 'result' AND body LIKE '%"text":"<result agent=%'
+      AND (SELECT calls.body ->> 'tool' FROM entries AS calls WHERE calls.id = entries.body ->> 'call')
+        IN ('read_agent', 'agent_chat');
+  `,
 ];

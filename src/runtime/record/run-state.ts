@@ -38,7 +38,8 @@ export class RunState {
   #taskIsOpen = false;
   /** By key. */
   readonly steps = new Map<string, DurableStep>();
-  readonly #openSteps = new Map<number, string>();
+  /** Their keys, by the entry that opened each. */
+  readonly #stepKeys = new Map<number, string>();
   /** Its prefix, where an epoch has replaced the one it was launched with. */
   prefix: string | undefined;
   /** The newest entry, leaving out notes and durable steps, which may be written before a run has begun. */
@@ -65,8 +66,9 @@ export class RunState {
       this.midReply = true;
       this.historyEnd = entry.id - 1;
     }
-    const closesStep = entry.kind === 'result' && this.#openSteps.has(entry.call);
+    const closesStep = entry.kind === 'result' && this.#stepKeys.has(entry.call);
     if (entry.kind !== 'note' && entry.kind !== 'start' && !closesStep) this.last = entry;
+    if ('key' in entry && entry.key) this.#openDurableStep(entry.key, entry.id);
     this.replies.add(entry);
     const artifacts = artifactsIn(entry);
     if (artifacts.length > 0) this.facts.artifacts = [...new Set([...(this.facts.artifacts ?? []), ...artifacts])];
@@ -76,11 +78,6 @@ export class RunState {
         this.toolCalls++;
         this.countCall();
         if (this.closing) this.closing.asked = true; // Even if this reply breaks, it is not made again.
-        break;
-      case 'note':
-        if (!entry.key) break;
-        this.steps.set(entry.key, { note: entry.id });
-        this.#openSteps.set(entry.id, entry.key);
         break;
       case 'start':
         if (!entry.readOnly) this.writing.add(entry.call);
@@ -130,10 +127,14 @@ export class RunState {
     this.addEffects(isCounted ? { ...result, ran: undefined } : result);
   }
 
+  #openDurableStep(key: string, note: number): void {
+    this.steps.set(key, { note });
+    this.#stepKeys.set(note, key);
+  }
+
   #closeDurableStep({ id, call: note, unfinished }: EntryOf<'result'>): void {
-    const key = this.#openSteps.get(note);
+    const key = this.#stepKeys.get(note);
     if (!key) return;
-    this.#openSteps.delete(note);
     if (unfinished) this.steps.delete(key);
     else this.steps.set(key, { note, result: id });
   }
