@@ -8,7 +8,6 @@ import { build } from 'rolldown';
 const base = mkdtempSync(join(tmpdir(), 'coppice-bench-'));
 const [root, home] = [join(base, 'project'), join(base, 'home')];
 const env = { PATH: process.env.PATH, HOME: join(base, 'user') };
-const host = { home, env, secrets: () => [] };
 const values = { allow: [], deny: [], 'sandbox.enabled': true, 'sandbox.read': [], 'sandbox.denyRead': [] };
 const settings = { get: (key) => values[key], trusted: false };
 
@@ -33,12 +32,18 @@ const row = (times) => ({ 'median ms': +median(times).toFixed(1), 'worst ms': +M
 
 try {
   await build({
-    input: { tools: 'src/tools/index.ts', checkouts: 'src/tools/checkout/index.ts' },
+    input: {
+      tools: 'src/tools/index.ts',
+      checkouts: 'src/tools/checkout/index.ts',
+      redactor: 'src/tools/secrets/redactor.ts',
+    },
     platform: 'node',
     external: ['@vscode/ripgrep'],
     output: { dir: join(base, 'code'), entryFileNames: '[name].mjs', chunkFileNames: '[name].mjs' },
   });
   const { localWorkspace, sandboxStatus, workTools } = await import(join(base, 'code/tools.mjs'));
+  const { Redactor } = await import(join(base, 'code/redactor.mjs'));
+  const host = { home, env, redactor: Redactor.create(env) };
   const { Checkouts } = await import(join(base, 'code/checkouts.mjs'));
   const { available, advice } = await sandboxStatus(env);
   if (!available) throw new Error(advice);
@@ -57,6 +62,7 @@ try {
   const bash = workTools.find(({ name }) => name === 'bash');
   const workspace = localWorkspace({ root, ...host });
   const context = {
+    redactor: host.redactor,
     workspace,
     scratch: join(home, 'scratch/chat/agent'),
     settings,

@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { createPools } from '../features/pools/index.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { Host, type Services } from '../runtime/index.ts';
@@ -20,8 +22,10 @@ export function createApp(options: AppOptions): App {
     for (const listener of deltaListeners) listener(agentId);
   };
   const services: Services = createServices(options, () => features, { onDelta, onError });
-  const { home, env, models, secrets, definitions } = services;
+  const { home, env, models, redactor, definitions } = services;
   const store = openStore(env);
+  // Earlier releases kept hashes of keys and passwords here.
+  rmSync(join(home, 'key-prints'), { recursive: true, force: true });
   const settings: App['settings'] = (folder, chat) => loadSettings({ home, folder, chat });
   const pools = createPools(services, () => requireFrom(home, 'temporal'));
   const features = [...createFeatures(pools, () => app), ...(options.features ?? [])];
@@ -38,13 +42,13 @@ export function createApp(options: AppOptions): App {
 
   // A process that is stopped with the write lock holds up every other.
   const ignoreSuspension = beforeSuspension(() => store.db.unlock());
-  const tracesSent = exportTraces({ store, settings, secrets, onError }, env);
+  const tracesSent = exportTraces({ store, settings, redactor, onError }, env);
 
   const app: App = {
     home,
     store,
     models,
-    secrets,
+    redactor,
     settings,
     definitions,
     features,

@@ -15,18 +15,18 @@ import { scratchOfChat } from '../settings/home.ts';
 import { newId } from '../store/database.ts';
 import type { Store } from '../store/store.ts';
 import type { Checkout } from '../tools/checkout/index.ts';
-import { Keyless } from './keyless.ts';
+import { Input } from './input.ts';
 import type { App } from './types.ts';
 
 const TITLE_CHARS = 80;
 const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
 
-type Lifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'delete' | 'recover' | 'command' | 'upload' | 'keyless'>;
+type Lifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'delete' | 'recover' | 'command' | 'upload' | 'input'>;
 
 /** A chat's life, from its start to its deletion. */
 export function chatLifecycle(services: Services, store: Store, host: Host, settings: App['settings']): Lifecycle {
   const { home, models } = services;
-  const keyless = new Keyless(services, settings);
+  const input = new Input(services, store.files, settings);
   const { toolNames } = host;
 
   /** One that cannot be saved stays on disk. */
@@ -38,18 +38,18 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
   }
 
   return {
-    keyless,
+    input,
 
     async start(chat, commandId = newId()) {
       const { folder, text, attachments, settings: overrides = {}, engine, starter, sender } = chat;
       checkMessage(text, attachments);
       const resolved = settings(folder, overrides);
       const model = await models.preferred(resolved);
+      await input.prepare(text, attachments, folder);
       const startedBefore = store.commands.chatOf(commandId);
       if (startedBefore) return findChat(store, startedBefore);
-      keyless.checkSettings(overrides, chat);
-      const masked = keyless.text(text, chat);
-      const title = clip(chat.title ? keyless.text(chat.title, chat) : masked, TITLE_CHARS) || 'Attachments';
+      input.checkSettings(overrides, chat);
+      const title = clip(input.text(chat.title || text, chat), TITLE_CHARS) || 'Attachments';
       store.db.begin();
       chat.admit?.();
       const agent = chatAgent(title, model, resolved);
@@ -58,11 +58,8 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       store.chats.create({ id: agent.id, folder, title, settings: overrides, starter });
       store.agents.create(agent, { ...launch, engine: engine ?? launch.engine });
       try {
-        await host.command(
-          agent.id,
-          { type: 'message', agent: agent.id, text: masked, attachments, ...sender },
-          commandId,
-        );
+        const message = { type: 'message', agent: agent.id, text, attachments, ...sender } as const;
+        await host.command(agent.id, input.command(message, chat), commandId);
       } catch (error) {
         if (error instanceof UserError) store.chats.delete(agent.id);
         throw error;
@@ -82,7 +79,7 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
 
     async rename(chatId, title) {
       if (!title.trim()) throw new UserError('The title is empty.');
-      store.chats.rename(chatId, clip(keyless.text(title, findChat(store, chatId)), 200));
+      store.chats.rename(chatId, clip(input.text(title, findChat(store, chatId)), 200));
       await store.db.committed();
     },
 
@@ -97,7 +94,10 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
     },
 
     async command(chatId, given, commandId = newId()) {
-      const command = keyless.command(given, store.chats.get(chatId));
+      const chat = store.chats.get(chatId);
+      const ready = chat && input.readyFor(chat, given);
+      if (ready) await ready;
+      const command = input.command(given, chat);
       if (command.type !== 'configure' || !command.unset?.includes('model') || command.set?.model)
         return host.command(chatId, command, commandId);
       // Finding a model may take a request to a local server, which the runtime's commands never wait for.
@@ -106,8 +106,7 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
     },
 
     async upload(name, mediaType, content) {
-      const masked = mediaType.startsWith('image/') ? content : Buffer.from(keyless.text(content.toString()));
-      const attachment = store.files.upload(keyless.text(name), mediaType, masked);
+      const attachment = store.files.upload(input.text(name), mediaType, input.file(name, mediaType, content));
       await store.db.committed();
       return attachment;
     },

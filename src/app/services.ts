@@ -8,7 +8,7 @@ import { projectFile } from '../settings/home.ts';
 import { coppiceHome, loadSettings, saveSetting } from '../settings/index.ts';
 import { readSettingsFile } from '../settings/load.ts';
 import { localWorkspace } from '../tools/index.ts';
-import { serviceKeysIn } from '../tools/secrets.ts';
+import { Redactor } from '../tools/secrets/redactor.ts';
 import { withEngines } from './engines.ts';
 import type { AppOptions } from './types.ts';
 
@@ -19,8 +19,7 @@ export function createServices(options: AppOptions, features: () => Feature[], l
   const { env, attended, tools = [] } = options;
   const home = coppiceHome(env);
   const models = withEngines(createModels({ home, env }), home);
-  const serviceKeys = new Set(serviceKeysIn(env));
-  const secrets = (): string[] => [...models.secrets(), ...serviceKeys];
+  const redactor = Redactor.create(env, models.secrets);
 
   /** The user's settings, with what features put in their place. */
   function settings(folder: string, chat: Overrides): Settings {
@@ -34,8 +33,7 @@ export function createServices(options: AppOptions, features: () => Feature[], l
   return {
     home,
     env,
-    serviceKeys,
-    secrets,
+    redactor,
     models,
     attended,
     showsProcesses: options.kind === 'serve',
@@ -44,7 +42,7 @@ export function createServices(options: AppOptions, features: () => Feature[], l
     definitions: async (folder) =>
       withTools(await loadDefinitions({ folder, home, userHome: env.HOME ?? homedir() }), tools),
     instructions: loadInstructions,
-    workspace: (root) => localWorkspace({ root, home, env, secrets }),
+    workspace: (root) => localWorkspace({ root, home, env, redactor }),
     ...listeners,
   };
 }

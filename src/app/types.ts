@@ -8,7 +8,8 @@ import type { Overrides, Settings } from '../protocol/settings.ts';
 import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Engine, Feature, Renderer, RuntimeTool } from '../runtime/index.ts';
 import type { Store } from '../store/store.ts';
-import type { Keyless } from './keyless.ts';
+import type { Redactor } from '../tools/secrets/redactor.ts';
+import type { Input } from './input.ts';
 
 export interface AppOptions {
   env: NodeJS.ProcessEnv;
@@ -34,10 +35,9 @@ export interface App {
   features: Feature[];
   renderer: Renderer;
   onError: NonNullable<AppOptions['onError']>;
-  /** Every key in use: those of providers, and of search, log and MCP services. */
-  secrets(): string[];
+  redactor: Redactor;
   /** For what is stored apart from a chat. The methods below see to it themselves. */
-  keyless: Keyless;
+  input: Input;
   settings(folder?: string, chat?: Overrides): Settings;
   definitions(folder: string): Promise<Definitions>;
   /** Those that answer now; none unless Temporal is set. */
@@ -70,7 +70,7 @@ export interface App {
   /** Takes its edits, or its merge, back out of its parent's files. */
   undo(agentId: string): Promise<ChangeOutcome>;
 
-  /** What an agent that runs in this process is writing now, with no key in it. */
+  /** What an agent that runs in this process is writing now, with no secret in it. */
   draft(agentId: string): Draft | undefined;
   /** Tells when the draft of any agent in this process has grown. Returns a function that unsubscribes. */
   onDelta(listener: (agentId: string) => void): () => void;

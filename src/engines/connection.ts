@@ -63,7 +63,7 @@ export class Connection {
   }
 
   fail(error: unknown): void {
-    this.fault ??= this.importer.top.mask(messageOf(error));
+    this.fault ??= messageOf(error);
     this.run.notify();
   }
 
@@ -88,7 +88,7 @@ export class Connection {
     if (agent.engine) run.update({ engine: { ...agent.engine, charged } });
     const traceFile = outside.env.COPPICE_ENGINE_TRACE;
     const trace = (line: object): void => {
-      if (traceFile) appendFileSync(traceFile, `${this.importer.top.mask(JSON.stringify(line))}\n`, { mode: 0o600 });
+      if (traceFile) appendFileSync(traceFile, `${run.chat.redactor.mask(JSON.stringify(line))}\n`, { mode: 0o600 });
     };
     return {
       folder,

@@ -105,7 +105,7 @@ export class Importer {
         break;
       case 'brief':
         if (to !== this.top && !to.run.state.task) {
-          to.append({ kind: 'message', from: 'parent', text: to.mask(event.text), brief: true });
+          to.append({ kind: 'message', from: 'parent', text: event.text, brief: true });
         }
         break;
       case 'model':
@@ -149,7 +149,7 @@ export class Importer {
     if (result && !to.spoke) to.block('text', result);
     to.endReply();
     const why = state === 'failed' ? (reason ?? 'error') : undefined;
-    to.verdict = { state, reason: why, detail: detail && clip(to.mask(detail), 2000) };
+    to.verdict = { state, reason: why, detail: detail && clip(detail, 2000) };
     if (to === this.top) this.busy = false;
     else if (to.run.parent === this.top.run && to.run.agent.background) this.unheard.push(to.run.agent);
     to.run.notify();
@@ -160,8 +160,9 @@ export class Importer {
     if ((known && !known.verdict) || parent.run.isEnding) return;
     const { chat, agent: above, launch } = parent.run;
     const given = parent.calls.get(child.call ?? '')?.input ?? {};
-    const prompt = parent.mask(child.prompt || String(given.prompt ?? ''));
-    const name = clip(parent.mask(child.name || String(given.description ?? '')) || prompt || 'Sub-agent', 80);
+    const prompt = child.prompt || String(given.prompt ?? '');
+    const title = child.name || String(given.description ?? '') || prompt || 'Sub-agent';
+    const name = clip(chat.redactor.mask(title), 80);
     const id = child.call ?? `start ${child.id} ${chat.store.db.change()}`;
     const call =
       parent.call({ id, tool: 'delegate', input: { description: name, prompt } }) ?? chat.store.db.nextChange();
@@ -221,7 +222,7 @@ export class Importer {
     const patience = new AwakeTimer(STOP_PATIENCE_MS, () => note('its engine has not ended it in 15 seconds.')).unref();
     this.links.stop(id).catch((error) => {
       if (run.agent.engine && !child.verdict) run.update({ engine: { ...run.agent.engine, stoppable: false } });
-      note(`its engine refused (${clip(child.mask(messageOf(error)), 200)}).`);
+      note(`its engine refused (${clip(messageOf(error), 200)}).`);
     });
   }
 

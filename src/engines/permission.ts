@@ -76,14 +76,13 @@ export async function checkCall(caller: Transcript, request: Request, zones: Zon
     throw new Refusal('Refused: you are at the last depth and cannot delegate.');
   }
   const origin = { call: entry, historyEnd: entry, replyEnded: Promise.resolve() };
-  const shown = JSON.parse(caller.mask(JSON.stringify(input)));
   const write = name === 'write' ? plannedWrite(input) : undefined;
   for (const path of namedPaths(request)) {
     const prepare = async (context: CallContext) => ({
-      intent: await engineCallIntent(name, { ...shown, path }, context, zones),
+      intent: await engineCallIntent(name, { ...input, path }, context, zones),
       preview: write && (() => write.preview(context)),
     });
-    await run.tools.authorize(prepare, shown, origin);
+    await run.tools.authorize(prepare, input, origin);
   }
   if (write) caller.expectChange(request.id, await write.describe(run.tools.context(origin)));
   await run.committed();

@@ -8,7 +8,6 @@ import type { RunHandle } from '../runtime/index.ts';
 import { guard } from '../tools/local/guard.ts';
 import { endProcesses, tagVariable } from '../tools/local/processes.ts';
 import { markOf } from '../tools/process-mark.ts';
-import { withoutSecrets } from '../tools/secrets.ts';
 
 const STDERR_CHARS = 600;
 const DRAIN_MS = 500;
@@ -25,7 +24,7 @@ export class Processes {
     env: NodeJS.ProcessEnv,
     private readonly onExit: (why: string) => void,
   ) {
-    this.env = { ...withoutSecrets(env, run.chat.services.secrets()), [tagVariable(this.#tag)]: '1' };
+    this.env = { ...run.chat.redactor.withoutKeys(env), [tagVariable(this.#tag)]: '1' };
   }
 
   spawn(command: string, args: string[], env?: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams {

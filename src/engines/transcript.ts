@@ -1,7 +1,6 @@
 import { addUsage, isReported, NO_USAGE, type Usage } from '../protocol/model.ts';
 import type { Draft, EntryBody } from '../protocol/record.ts';
 import { excerpt, type RunHandle, type Verdict } from '../runtime/index.ts';
-import { maskKeys } from '../tools/secrets.ts';
 import type { WriteFacts } from './planned-write.ts';
 import type { EngineCall } from './types.ts';
 
@@ -23,14 +22,16 @@ export class Transcript {
   /** Whether any text of its own has come. */
   spoke = false;
   /** The calls of this run by the engine's id. `entry` is absent past the limit. */
-  readonly calls = new Map<string, EngineCall & { entry?: number; answered?: true; denied?: true; writes?: WriteFacts }>();
+  readonly calls = new Map<
+    string,
+    EngineCall & { entry?: number; answered?: true; denied?: true; writes?: WriteFacts }
+  >();
   #entries: number;
   #replyBegan = Date.now();
   /** A result has come, so whatever the model says next is a new reply. */
   #answered = false;
   /** Past the limit, the newest text, which may be the result. */
   #unrecorded: string | undefined;
-  readonly #secrets: string[];
 
   constructor(
     readonly run: RunHandle,
@@ -39,7 +40,6 @@ export class Transcript {
     /** Asks the engine to stop a sub-agent that it started. */
     readonly requestStop?: () => void,
   ) {
-    this.#secrets = run.chat.services.secrets();
     this.#entries = run.chat.store.records.page(run.agent.id).length;
     this.#closeCalls();
   }
@@ -49,8 +49,11 @@ export class Transcript {
     return this.#unrecorded;
   }
 
-  mask(text: string): string {
-    return maskKeys(text, this.#secrets);
+  /** An engine reads and writes files by itself, so its words and calls may hold whatever a tool's output does. */
+  #masked<Data>(data: Data): Data {
+    const { chat, workspace } = this.run;
+    void chat.redactor.scan(workspace.root);
+    return chat.redactor.maskData(data);
   }
 
   /** Returns the entry's id, unless the record is full. */
@@ -74,7 +77,7 @@ export class Transcript {
     if (this.run.draft?.kind === kind) this.run.setDraft(undefined);
     this.flush();
     if (!whole.trim()) return;
-    const text = this.mask(whole);
+    const text = this.#masked(whole);
     // Some engines say nothing between two replies, and texts of one reply would be run together.
     if (this.#answered || (kind === 'text' && this.run.state.last?.kind === 'text')) this.#step();
     const isRecorded = this.append({ kind, text }) !== undefined;
@@ -94,7 +97,7 @@ export class Transcript {
     if (!this.calls.has(id)) {
       this.flush();
       if (this.#answered) this.#step();
-      const entry = this.append({ kind: 'call', callId: id, tool, input: this.mask(JSON.stringify(input)) });
+      const entry = this.append({ kind: 'call', callId: id, tool, input: JSON.stringify(this.#masked(input)) });
       if (entry === undefined) {
         this.run.update({ toolCalls: this.run.agent.toolCalls + 1 });
         this.run.state.countCall();
@@ -128,12 +131,12 @@ export class Transcript {
     call.writes = undefined;
     this.#answered = true;
     const effects = {
-      ran: ran ? { command: this.mask(String(command)), exit: exit ?? null } : undefined,
+      ran: ran ? { command: this.#masked(String(command)), exit: exit ?? null } : undefined,
       changed: changed ? path.replace(`${this.run.workspace.root}/`, '') : undefined,
       ...(changed && writes),
     };
     const denied = error ? call.denied : undefined;
-    const kept = excerpt(this.mask(text), RESULT_CHARS, 'the rest was not kept');
+    const kept = excerpt(this.#masked(text), RESULT_CHARS, 'the rest was not kept');
     const entry =
       call.entry &&
       this.append({ kind: 'result', call: call.entry, text: kept, error: error || undefined, denied, ...effects });

@@ -21,7 +21,7 @@ export interface NewChat {
 /** As much of the app as a mode needs to run chats of its own. */
 export interface Chats {
   store: Store;
-  keyless: {
+  input: {
     text(text: string, place: Pick<Chat, 'folder' | 'settings'>): string;
     checkSettings(values: Overrides | undefined, place: Pick<Chat, 'folder' | 'settings'>): void;
   };

@@ -30,6 +30,7 @@ export interface SettingValues {
   'sandbox.network': boolean;
   'sandbox.read': string[];
   'sandbox.denyRead': string[];
+  'secrets.reveal': string[];
   'checkout.setup': string | undefined;
   'workers.temporal': string | undefined;
   'workers.host': string;

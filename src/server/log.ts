@@ -2,7 +2,8 @@ import { appendFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Store } from '../store/store.ts';
-import { instantMasker, secretsInEnvironment } from '../tools/secret-scanner.ts';
+import { instantMasker } from '../tools/secret-scanner.ts';
+import { Redactor } from '../tools/secrets/redactor.ts';
 
 /** A file past this size replaces the one older file that is kept. */
 const FILE_BYTES = 2 * 1024 * 1024;
@@ -25,9 +26,8 @@ const indent = (message: string): string => message.replace(/[^\P{Cc}\n]/gu, ' '
  */
 export class ServerLog {
   readonly #path: string;
-  readonly #known = new Set(secretsInEnvironment(process.env));
-  /** What must not be written. It is set once the app, which knows the keys, is open. */
-  secrets = (): string[] => [];
+  /** What must not be written. It is replaced once the app, which knows the keys, is open. */
+  secrets = (): string[] => Redactor.create(process.env).values();
 
   constructor(home: string) {
     this.#path = join(home, 'server.log');
@@ -53,12 +53,7 @@ export class ServerLog {
   }
 
   #clean(message: string): string {
-    try {
-      for (const secret of this.secrets()) this.#known.add(secret);
-    } catch {
-      // A broken file of keys may be the very failure that is being logged.
-    }
-    const mask = instantMasker([...this.#known]);
+    const mask = instantMasker(this.secrets());
     return indent(mask(message).slice(0, MESSAGE_CHARS));
   }
 

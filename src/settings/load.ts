@@ -3,7 +3,7 @@ import type { Overrides, Scope, SettingKey, Settings, SettingValues } from '../p
 import { cachedReader, realPath } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
 import { type JsonObject, parseJsonObject } from './json.ts';
-import { checkOverrides, combine } from './overrides.ts';
+import { checkOverrides, combine, refuseChatOnly } from './overrides.ts';
 import { SCHEMA, settingAt } from './schema.ts';
 import { isTrusted } from './trust.ts';
 
@@ -14,7 +14,9 @@ export interface SettingsLocation {
 
 const readCached = cachedReader((text) => {
   const tree = parseJsonObject(text, '{"subagents.depth": 1}');
-  return { text, tree, values: checkOverrides(tree) };
+  const values = checkOverrides(tree);
+  for (const key of Object.keys(values)) refuseChatOnly(key);
+  return { text, tree, values };
 });
 
 export function readSettingsFile(path: string): { text: string; tree: JsonObject; values: Overrides } | undefined {

@@ -25,6 +25,11 @@ export function knownSetting(key: string): Setting {
   return setting;
 }
 
+export function refuseChatOnly(key: string): void {
+  if (!settingAt(key)?.chatOnly) return;
+  throw new UserError(`No file can hold ${shown(key)}. Set it for one chat: with --set, or in that chat's settings.`);
+}
+
 /** Each value in a tree of dotted or nested keys, with its dotted key and the properties that lead to it. */
 export function* leaves(
   tree: JsonObject,

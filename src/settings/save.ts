@@ -6,7 +6,7 @@ import { realPath, replaceFile, statOf, staysInside } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
 import { setJsonValue } from './json-edit.ts';
 import { loadSettings, onlyNarrows, projectIsGlobal, readSettingsFile, type SettingsLocation } from './load.ts';
-import { checkOverrides, knownSetting, leaves } from './overrides.ts';
+import { checkOverrides, knownSetting, leaves, refuseChatOnly } from './overrides.ts';
 import { isTrusted } from './trust.ts';
 
 /** The project's file, provided that `value` would take effect there. */
@@ -32,6 +32,7 @@ function projectTarget({ home, folder }: SettingsLocation, key: string, value: u
 /** Sets one key, or removes it when `value` is undefined. Comments and layout stay. A file with a mistake in it is left as it is. */
 export function saveSetting(place: SettingsLocation, scope: 'global' | 'project', key: string, value: unknown): void {
   knownSetting(key);
+  refuseChatOnly(key);
   const checked = checkOverrides({ [key]: value })[key as SettingKey];
   const path = scope === 'global' ? globalFile(place.home) : projectTarget(place, key, checked);
   if (checked === undefined && !readSettingsFile(path)) return;

@@ -30,6 +30,8 @@ export interface Setting<Value = unknown> {
   narrows?(value: Value, current: Value | undefined): boolean;
   /** Whether the lists of all scopes are joined, rather than the last one winning. */
   addsUp?: true;
+  /** Whether only a chat may set it. In a file it is an error, even in a trusted folder. */
+  chatOnly?: true;
 }
 
 /** A choice among values that are listed from narrowest to widest. */
@@ -88,6 +90,13 @@ export const SCHEMA: Record<string, Setting> = {
     addsUp: true,
     narrows: () => true,
     about: 'Paths that no file tool or sandboxed command may read',
+  },
+  'secrets.reveal': {
+    kind: names,
+    default: [],
+    addsUp: true,
+    chatOnly: true,
+    about: "The names of the secrets that this chat's models may see",
   },
   'checkout.setup': { kind: text, about: 'A command that prepares each new private checkout' },
 

@@ -10,11 +10,6 @@ export const SECRET_MASK = '[secret]';
 const FRAGMENT = 12;
 const SHORT_CHARS = 40;
 
-export const secretsInEnvironment = (env: NodeJS.ProcessEnv): string[] =>
-  Object.entries(env).flatMap(([name, value]) =>
-    /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS)$/i.test(name) && value && !/^[~/]/.test(value) ? value : [],
-  );
-
 /** A secret as it is, and as URLs, JSON and base64 write it. */
 function spellingsOf(secret: string): string[] {
   const json = JSON.stringify(secret).slice(1, -1);

@@ -2,6 +2,7 @@ import type { ZodMiniType } from 'zod/mini';
 import type { Access, Intent, PermissionMode } from '../protocol/access.ts';
 import type { LineCounts, Preview } from '../protocol/changes.ts';
 import type { Settings } from '../protocol/settings.ts';
+import type { Redactor } from './secrets/redactor.ts';
 import type { StartedProcess, Workspace } from './workspace.ts';
 
 /** A part of a result that is not text. */
@@ -45,6 +46,8 @@ export interface FileLedger {
 
 export interface ToolContext {
   workspace: Workspace;
+  /** The record masks each result. A tool needs this only before it cuts a text, or writes it to a file. */
+  redactor: Redactor;
   /** This agent's own folder for spilled output, and its `TMPDIR`. It may not exist yet. */
   scratch: string;
   /** The mode that the gate applies to this call. */

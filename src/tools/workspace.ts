@@ -57,6 +57,8 @@ export interface CommandRequest {
   confinement: Confinement;
   seconds: number;
   background: boolean;
+  /** The names of the secrets that its output may show. */
+  revealed?: string[];
 }
 
 export interface CommandResult {
@@ -106,6 +108,4 @@ export interface Workspace {
   sandbox(): Promise<SandboxStatus>;
   /** Work that stays on another machine because git cannot carry it, in a sentence. */
   leftBehind?(): string | undefined;
-  /** Masks provider keys. This alone always runs in Coppice's own process, where the keys are. */
-  redact(text: string): string;
 }

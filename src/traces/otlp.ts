@@ -8,7 +8,8 @@ import { addUsage, NO_USAGE, totalTokens, type Usage } from '../protocol/model.t
 import type { EntryOf } from '../protocol/record.ts';
 import { type Mark, marksOf } from '../store/marks.ts';
 import type { Store } from '../store/store.ts';
-import { loadMasker, type Masker, secretsInEnvironment } from '../tools/secret-scanner.ts';
+import { loadMasker, type Masker } from '../tools/secret-scanner.ts';
+import type { Redactor } from '../tools/secrets/redactor.ts';
 import { flatten, readTurns, type TracedRun } from './runs.ts';
 
 type Attributes = Record<string, string | number | boolean | string[] | null | undefined>;
@@ -172,7 +173,7 @@ export async function postSpans(endpoint: string, spans: object[], env: NodeJS.P
 
 /** Posts the turn that this `ending` entry closed. */
 export async function exportTurn(
-  { store, secrets }: { store: Store; secrets(): string[] },
+  { store, redactor }: { store: Store; redactor: Redactor },
   ending: EntryOf<'ending'>,
   endpoint: string,
   env: NodeJS.ProcessEnv,
@@ -185,5 +186,5 @@ export async function exportTurn(
   }
   const turns = store.db.snapshot(() => readTurns(store, ending.agentId, marks));
   const ended = turns.filter((turn) => turn.ending?.id === ending.id);
-  await postSpans(endpoint, await otlpSpans(ended, [...secrets(), ...secretsInEnvironment(env)]), env);
+  await postSpans(endpoint, await otlpSpans(ended, redactor.values()), env);
 }

@@ -208,7 +208,7 @@ describe.each([
     for (const env of [{}, { ANTHROPIC_API_KEY: 'dummy-that-replaced-it', MINE_API_KEY: undefined }]) {
       const { stdout } = await coppice.start(['diff', 'alder'], { env }).exited;
       expect(stdout).not.toContain('dummy-secret');
-      expect(stdout).toMatch(/ ANTHROPIC_API_KEY=\[provider key\]\n-#1\n.*\+#two\n MINE_API_KEY=\[provider key\]/s);
+      expect(stdout).toMatch(/ ANTHROPIC_API_KEY=\[[\w :]+\]\n-#1\n.*\+#two\n MINE_API_KEY=\[[\w :]+\]\n/s);
     }
     if (options.isolation) await coppice.json('merge', 'alder');
     expect(coppice.read('.env')).toBe(original.replace('#1', '#one').replace('#2', '#two'));

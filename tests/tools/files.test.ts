@@ -51,11 +51,11 @@ describe('read', () => {
     expect(await w.agent().call('write', { path: 'pipe', content: 'x' })).toEqual(refusal(/pipe or device/));
   });
 
-  test('masks a provider key, and the mask cannot be written over it', async () => {
+  test('masks a provider key, and a write puts the key back in place of its mask', async () => {
     const { call, shown, text } = await afterReading(`KEY=${KEY}\n`);
     expect(shown).toBe('1\tKEY=[provider key]');
-    expect(await call('write', { path: 'f', content: 'KEY=[provider key]\nA=1\n' })).toEqual(refusal(/destroy/));
-    expect(text('f')).toContain(KEY);
+    await call('write', { path: 'f', content: 'KEY=[provider key]\nA=1\n' });
+    expect(text('f')).toBe(`KEY=${KEY}\nA=1\n`);
   });
 });
 

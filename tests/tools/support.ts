@@ -6,6 +6,7 @@ import { expect, onTestFinished } from 'vitest';
 import { UserError } from '../../src/protocol/errors.ts';
 import { localWorkspace, workTools } from '../../src/tools/index.ts';
 import { isAlive, markOf } from '../../src/tools/process-mark.ts';
+import { Redactor } from '../../src/tools/secrets/redactor.ts';
 
 export const KEY = 'sk-dummy-0123456789abcdef';
 
@@ -40,7 +41,7 @@ export function world(files = {}, { env: extra = {}, rootName = 'project' } = {}
   put(user, { '.gitconfig': '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n' });
   put(root, files);
   const env = { PATH: process.env.PATH, HOME: user, ...extra };
-  const host = { home, env, secrets: () => [KEY] };
+  const host = { home, env, redactor: Redactor.create(env, () => [KEY]) };
   const shared = localWorkspace({ root, ...host });
   const kept = [];
   const processes = [];
@@ -54,6 +55,7 @@ export function world(files = {}, { env: extra = {}, rootName = 'project' } = {}
     const stop = new AbortController();
     const context = {
       workspace,
+      redactor: host.redactor,
       scratch: join(home, 'scratch/chat', name),
       mode,
       settings: { get: (key) => ({ ...DEFAULTS, ...settings })[key] },
@@ -81,7 +83,7 @@ export function world(files = {}, { env: extra = {}, rootName = 'project' } = {}
         whileAsking();
         const outcome = await prepared.execute();
         if (outcome.saw) seen.set(outcome.saw.path, outcome.saw.stamp);
-        return outcome;
+        return { ...outcome, text: host.redactor.mask(outcome.text) }; // As the record does.
       } catch (error) {
         if (error instanceof UserError) return { text: error.message, error: true };
         throw error;

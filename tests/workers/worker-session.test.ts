@@ -9,6 +9,7 @@ import { pruneCaches } from '../../src/features/pools/worker/folders.ts';
 import { Task } from '../../src/features/pools/worker/task.ts';
 import { WorkerSession } from '../../src/features/pools/worker-session.ts';
 import { remoteWorkspace } from '../../src/features/pools/workspace.ts';
+import { Redactor } from '../../src/tools/secrets/redactor.ts';
 
 /** Both ends of one link, with real git and no Temporal. */
 async function linked(text = 'old\n') {
@@ -26,7 +27,7 @@ async function linked(text = 'old\n') {
   git('commit', '-qm', 'First');
   const source = { top, root: top, repository: join(top, '.git'), index: join(top, '.git/index') };
   const home = {
-    host: { home: join(folder, 'home'), env, secrets: () => [] },
+    host: { home: join(folder, 'home'), env, redactor: Redactor.create(env) },
     checkout: { ...source, base: git('rev-parse', 'HEAD'), ref: 'refs/coppice/test', parent: source },
     ...{ scratch: join(folder, 'scratch'), merges: () => '', isOurs: () => true, tell: vi.fn() },
   };

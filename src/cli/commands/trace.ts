@@ -1,7 +1,7 @@
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import { coppiceHome, loadSettings } from '../../settings/index.ts';
-import { secretsInEnvironment } from '../../tools/secret-scanner.ts';
+import { Redactor } from '../../tools/secrets/redactor.ts';
 import { otlpDocument, otlpSpans, postSpans } from '../../traces/otlp.ts';
 import { readTurns } from '../../traces/runs.ts';
 import { findAgent } from '../find.ts';
@@ -15,7 +15,9 @@ export async function trace(folder: string, id: string | undefined, { send }: { 
     if (agent.untraced) throw new UserError(`${agent.id} ran while traces.capture was off, so it has no trace.`);
     return { agent, chat, turns: readTurns(store, chat.id) };
   });
-  const spans = await otlpSpans(turns, secretsInEnvironment(process.env), agent.id);
+  const redactor = Redactor.create(process.env);
+  await redactor.scan(chat.folder);
+  const spans = await otlpSpans(turns, redactor.values(), agent.id);
   if (!send) {
     process.stdout.write(`${toJson(otlpDocument(spans))}\n`);
     return EXIT.ok;

@@ -45,7 +45,9 @@ function admitChat(run: RunHandle, forChat?: string): void {
 
 /** The starter's own settings and present access, without the way in which it goes about its own task. */
 function settingsFor(run: RunHandle): Overrides {
-  return { ...run.chat.info.settings, mode: 'chat', model: run.agent.model, permissions: run.access().mode };
+  // What the user revealed to one chat is not revealed to those that its model starts.
+  const { 'secrets.reveal': _, ...settings } = run.chat.info.settings;
+  return { ...settings, mode: 'chat', model: run.agent.model, permissions: run.access().mode };
 }
 
 async function start(chats: Chats, { text = '', title }: Input, context: CallContext): Promise<string> {

@@ -15,8 +15,6 @@ import { BUSY, MAX_PATCH } from '../../tools/checkout/types.ts';
 import { diffFiles } from '../../tools/files/diff.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { withLock } from '../../tools/lock.ts';
-import { maskKeys } from '../../tools/secrets.ts';
-import { printedKeysIn } from './key-prints.ts';
 import { diffEdits, splitPatch } from './patch.ts';
 import { changedByCommands } from './unattributed.ts';
 
@@ -63,17 +61,21 @@ class Changes {
     this.#own = this.#checkoutOwner(agent.id) === this.#parents ? undefined : this.#checkoutOwner(agent.id);
   }
 
-  /** The only way by which what was kept is shown, and so where its keys are masked. */
+  /** The only way by which what was kept is shown, and so where its secrets are masked. */
   async list(): Promise<AgentChanges> {
     const changes = await this.#listUnmasked();
-    const { home, secrets } = this.services;
-    const patches = changes.files.map(({ patch }) => patch);
-    const keys = [...secrets(), ...printedKeysIn(home, patches)];
-    return { ...changes, files: changes.files.map((file) => ({ ...file, patch: maskKeys(file.patch, keys) })) };
+    const { redactor } = this.services;
+    await redactor.scan(this.folder);
+    const files = changes.files.map((file) => ({ ...file, patch: redactor.maskPatch(file.path, file.patch) }));
+    return { ...changes, files };
   }
 
   async #listUnmasked(): Promise<AgentChanges> {
     const edits = this.#edits();
+    for (const { path, before, after } of edits) {
+      this.services.redactor.learn(path, before);
+      this.services.redactor.learn(path, after);
+    }
     const canUndo = edits.some(({ undone }) => !undone) || this.#merges().some(({ owner }) => owner === this.#own);
     const stored = this.#stored(this.#own);
     if (stored) {

@@ -1,5 +1,4 @@
 import { type Feature, listFiles, type RunHandle, type Verdict } from '../../runtime/index.ts';
-import { saveKeyFingerprints } from './key-prints.ts';
 
 const ranCommandsThatMayWrite = ({ parent, launch, state }: RunHandle): boolean =>
   parent !== undefined && launch.access?.mode !== 'read-only' && state.facts.commands > 0;
@@ -14,10 +13,6 @@ export const changes: Feature = {
   attach(run) {
     if (run.launch.checkout) return undefined;
     return {
-      afterCall({ result }) {
-        if (result.changed) saveKeyFingerprints(run.chat.services.home, run.chat.secrets());
-        return undefined;
-      },
       end: (verdict) => (ranCommandsThatMayWrite(run) ? withChangedFiles(run, verdict) : verdict),
     };
   },

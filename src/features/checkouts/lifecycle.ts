@@ -5,7 +5,6 @@ import { type RunHandle, type RunHooks, runCommand, type Verdict } from '../../r
 import { newId } from '../../store/database.ts';
 import { type Checkout, Checkouts } from '../../tools/checkout/index.ts';
 import { withLock } from '../../tools/lock.ts';
-import { saveKeyFingerprints } from '../changes/key-prints.ts';
 
 const FILES_ON_RECORD = 1000;
 
@@ -46,7 +45,6 @@ export async function enterCheckout(
   relocate?: (checkout: Checkout) => Promise<boolean>,
 ): Promise<void> {
   const { chat } = run;
-  saveKeyFingerprints(chat.services.home, chat.secrets());
   const isBeingSetUp = storedCheckout(run)?.ready === false;
   // When they are resumed, agents that share a checkout all arrive at once.
   const entered = withLock(`enter ${run.launch.checkout}`, async () => {

@@ -28,16 +28,15 @@ export async function prepareWorkers(run: RunHandle, job: CsvJob): Promise<Worke
     (each): Definition => ({ ...each, tools: each.tools.filter((name) => !WITHHELD.includes(name)) }),
   );
   const plan = await children.planner(roles, [role]);
-  const { redact } = run.workspace;
   const keys = distinct(job.columns);
 
   function planWorker(row: StoredRow): ChildPlan {
     const data = JSON.stringify(Object.fromEntries(keys.map((key, index) => [key, row.cells[index]])));
     // In JSON, \u003c is the same character, so the value stays exact and cannot close its tag.
     const quoted = data.replace(/<(?=\s*\/\s*row|\/?(?:coppice|result|question)\b)/gi, '\\u003c');
-    const prompt = redact(`${job.instruction}\n\n${ABOUT_THE_ROW}\n<row>\n${quoted}\n</row>`);
+    const prompt = `${job.instruction}\n\n${ABOUT_THE_ROW}\n<row>\n${quoted}\n</row>`;
     return plan({
-      description: redact(rowName(job, row)),
+      description: chat.redactor.mask(rowName(job, row), 'user'),
       prompt,
       role,
       options: { schema: job.schema, pool: job.pool },

@@ -1,6 +1,6 @@
 import { isMcpName } from '../../protocol/definition.ts';
 import type { CallContext, ChatHandle, RunHandle, RuntimeTool, ToolHolder } from '../../runtime/index.ts';
-import { withoutSecrets } from '../../tools/secrets.ts';
+import { withoutKeys } from '../../tools/secrets/keys.ts';
 import { loadConfigs } from './config.ts';
 import { type Holder, Servers } from './servers.ts';
 import { mcpTools } from './tools.ts';
@@ -19,29 +19,29 @@ class ChatServers {
   #loaded: Promise<{ tools: RuntimeTool[]; problems: string[] }> | undefined;
 
   constructor(private readonly chat: ChatHandle) {
-    const { home, env, serviceKeys } = chat.services;
+    const { home, env, redactor } = chat.services;
     this.#servers = new Servers({
       home,
-      redact: chat.workspace.redact,
-      environment: (own) => this.#withoutProviderKeys({ ...withoutSecrets(env, [...serviceKeys]), ...own }),
+      redact: (text) => redactor.mask(text, 'user'),
+      environment: (own) => this.#withoutProviderKeys({ ...redactor.withoutKeys(env), ...own }),
       track: (process) => chat.processes.track(undefined, process),
       busy: () => chat.runs.size > 0,
     });
   }
 
   #withoutProviderKeys(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-    return withoutSecrets(env, this.chat.services.models.secrets());
+    return withoutKeys(env, this.chat.services.models.secrets());
   }
 
   /** Reads the MCP files and learns each server's tools. */
   async #load(): Promise<{ tools: RuntimeTool[]; problems: string[] }> {
-    const { home, env, serviceKeys } = this.chat.services;
+    const { home, env, redactor } = this.chat.services;
     const { servers, problems, secrets } = loadConfigs({
       home,
       folder: this.chat.folder,
       env: this.#withoutProviderKeys(env),
     });
-    for (const secret of secrets) serviceKeys.add(secret);
+    redactor.addKeys(secrets);
     this.#servers.configure(servers);
     const failures = await this.#servers.learn();
     return { tools: mcpTools(this.#servers, callerOf) as RuntimeTool[], problems: [...problems, ...failures] };

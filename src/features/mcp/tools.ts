@@ -77,8 +77,8 @@ export function mcpTools<Context extends ToolContext>(
   async function execute({ server, info }: Listed, input: Arguments, context: Context): Promise<Outcome> {
     const { text, error } = await server.call(info.name, input, context.signal);
     mkdirSync(context.scratch, { recursive: true, mode: 0o700 });
-    const output = new Output(context.scratch, [], false);
-    output.add(Buffer.from(context.workspace.redact(text)));
+    const output = new Output(context.scratch, context.redactor, false);
+    output.add(Buffer.from(text));
     return { text: output.finish(''), error };
   }
 

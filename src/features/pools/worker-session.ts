@@ -6,7 +6,7 @@ import type { GitEnvironment } from '../../tools/checkout/git.ts';
 import { snapshotOf } from '../../tools/checkout/save.ts';
 import { type Checkout, originOf } from '../../tools/checkout/types.ts';
 import { withLock } from '../../tools/lock.ts';
-import { realKeys } from '../../tools/secrets.ts';
+import { isRealKey } from '../../tools/secrets/keys.ts';
 import type { Cluster } from './cluster.ts';
 import { Commands } from './commands.ts';
 import type { CoppiceCalls, Opened, WorkerCalls } from './contract.ts';
@@ -62,7 +62,7 @@ export class WorkerSession {
   async #presentTree(): Promise<string> {
     const { host, checkout } = this.home;
     const { tree } = await snapshotOf(host, checkout);
-    if (tree !== this.#tree) await refuseKeys(host, checkout.repository, tree, realKeys(host.secrets()));
+    if (tree !== this.#tree) await refuseKeys(host, checkout.repository, tree, host.redactor.keys().filter(isRealKey));
     return tree;
   }
 

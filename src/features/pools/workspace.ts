@@ -3,7 +3,6 @@ import type { RunHandle } from '../../runtime/index.ts';
 import { readFile, replaceFile, sameBytes } from '../../tools/local/files.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { OWN_FILES } from '../../tools/local/zones.ts';
-import { maskKeys } from '../../tools/secrets.ts';
 import type { Workspace } from '../../tools/workspace.ts';
 import { Lost } from './link.ts';
 import type { Home, WorkerSession } from './worker-session.ts';
@@ -17,9 +16,7 @@ interface Source {
 }
 
 /** A checkout's workspace, served by a worker. Its paths are the local checkout's, whichever worker that is. */
-export function remoteWorkspace({ host, checkout, scratch }: Home, run: RunHandle, source: Source): Workspace {
-  const redact = (text: string): string => maskKeys(text, host.secrets());
-
+export function remoteWorkspace({ checkout, scratch }: Home, run: RunHandle, source: Source): Workspace {
   /** What a lost worker had not checkpointed is lost with it, so the next one does it afresh. */
   async function onWorker<Value>(work: (session: WorkerSession) => Promise<Value>): Promise<Value> {
     for (let moves = 0; moves <= MOVES; moves++) {
@@ -59,7 +56,6 @@ export function remoteWorkspace({ host, checkout, scratch }: Home, run: RunHandl
 
   return {
     root: checkout.root,
-    redact,
     leftBehind: source.leftBehind,
     sandbox: () => readOnWorker(async ({ worker }) => worker.sandbox),
     locate: (path, reach) => readOnWorker(({ link }) => link.ask('locate', path, reach)),
@@ -72,7 +68,6 @@ export function remoteWorkspace({ host, checkout, scratch }: Home, run: RunHandl
         await keepIgnored(session, path, after);
         return true;
       }),
-    start: (request, reach) =>
-      onWorker(({ commands }) => commands.start({ ...request, command: redact(request.command) }, reach, run.signal)),
+    start: (request, reach) => onWorker(({ commands }) => commands.start(request, reach, run.signal)),
   };
 }

@@ -52,13 +52,13 @@ function checkMode(chats: Chats, { folder, settings }: Routine): void {
 }
 
 function save(chats: Chats, old: Routine, fields: RoutineFields): Routine {
-  const { store, keyless } = chats;
+  const { store, input } = chats;
   const routines = new Routines(store.db);
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
   const routine: Routine = { ...old, ...given };
-  keyless.checkSettings(fields.settings, routine);
-  routine.name = keyless.text(routine.name.trim(), routine);
-  routine.prompt = keyless.text(routine.prompt, routine);
+  input.checkSettings(fields.settings, routine);
+  routine.name = input.text(routine.name.trim(), routine);
+  routine.prompt = input.text(routine.prompt, routine);
   routine.schedule = patternOf(routine.schedule);
   if (fields.paused && !routine.schedule)
     throw new UserError(`"${routine.name}" has no schedule to pause.`, 'conflict');

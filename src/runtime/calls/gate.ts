@@ -2,7 +2,6 @@ import { type Effect, type Intent, MODE_NAMES, type PermissionMode } from '../..
 import { type Answer, isAllowed } from '../../protocol/chat.ts';
 import { clip } from '../../protocol/format.ts';
 import { allows, denies, patternsFor } from '../../tools/rules.ts';
-import { maskKeysIn } from '../../tools/secrets.ts';
 import { Refusal } from '../seam/errors.ts';
 import type { RunHooks } from '../seam/feature.ts';
 import type { CallContext, CallOrigin, Judged, RunHandle } from '../seam/handles.ts';
@@ -44,7 +43,10 @@ export async function authorize<Prepared extends Judged>(request: GateRequest<Pr
     const preview = await prepared.preview?.();
     const key = [origin.call, intent.effect, intent.subject, ...(preview ? [preview.version] : [])].join(' ');
     if (key === approved) return prepared;
-    const changes = preview && maskKeysIn(preview.files, run.chat.secrets());
+    const changes = preview?.files.map((file) => ({
+      ...file,
+      patch: context.redactor.maskPatch(file.path, file.patch),
+    }));
     const question = { kind: 'tool', intent, input: JSON.stringify(input), changes } as const;
     const answer = await run.chat.approvals.ask(run, key, question, clip(`${intent.tool} ${intent.subject}`, 200));
     if (!isAllowed(answer)) throw new Refusal(explainDenial(answer), answer);

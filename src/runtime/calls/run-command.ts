@@ -1,5 +1,5 @@
 import { UserError } from '../../protocol/errors.ts';
-import { holdsKey } from '../../tools/secrets.ts';
+import { KEY_MASK } from '../../tools/secrets/masks.ts';
 import { bash } from '../../tools/shell/bash.ts';
 import { Refusal } from '../seam/errors.ts';
 import type { CallContext } from '../seam/handles.ts';
@@ -12,7 +12,7 @@ const SECONDS = 900;
  * again with the access that it lacked, if the gate allows that.
  */
 export async function runCommand(command: string, context: CallContext, access?: 'write'): Promise<Result> {
-  if (holdsKey(command, context.run.chat.secrets())) {
+  if (context.redactor.find(command).some(({ mask }) => mask === KEY_MASK)) {
     throw new UserError(
       'The command holds a provider key, which would go on record. Have it read the key from a file.',
     );

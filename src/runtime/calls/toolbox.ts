@@ -1,3 +1,5 @@
+import { UserError } from '../../protocol/errors.ts';
+import { firstMaskIn } from '../../tools/secrets/masks.ts';
 import type { RunHooks } from '../seam/feature.ts';
 import type {
   CallBatch,
@@ -71,6 +73,7 @@ export class Toolbox implements ToolsHandle {
       replyEnded,
       signal: run.signal,
       workspace: run.workspace,
+      redactor: chat.redactor,
       scratch: chat.scratchFolder(agent.id),
       mode: access.mode,
       rules: access,
@@ -94,15 +97,32 @@ export class Toolbox implements ToolsHandle {
     const { signal } = run;
     if (tool.changes) await run.raceWithAbort(run.sideEffectsAllowed);
     signal.throwIfAborted();
+    const { redactor } = run.chat;
+    const folders = [...new Set([run.workspace.root, run.chat.workspace.root])];
+    // File tools put secrets back in place of their masks, and a tool that waits only passes words on.
+    const writesBlindly = tool.changes && !tool.namesChange && !tool.waits && !tool.passesWords;
+    if (writesBlindly) refuseMasks(input);
     const prepared = await this.authorize((context) => tool.prepare(input, context), input, origin);
     const execute = async (): Promise<Result> => {
+      if (!tool.waits) await run.raceWithAbort(Promise.all(folders.map((folder) => redactor.scan(folder))));
       signal.throwIfAborted();
       if (tool.changes) {
         run.append({ kind: 'start', call: origin.call, ...(prepared.intent.effect === 'read' && { readOnly: true }) });
         await run.committed();
       }
-      return prepared.execute();
+      if (!writesBlindly) return prepared.execute();
+      // It may write a file of secrets and print them in one go.
+      return prepared.execute().finally(() => redactor.rescan(run.workspace.root));
     };
     return tool.waits ? execute() : run.working(execute);
   }
+}
+
+/** A command or an MCP server would write the mask where the secret was. */
+function refuseMasks(input: unknown): void {
+  const mask = firstMaskIn(JSON.stringify(input) ?? '');
+  if (!mask) return;
+  throw new UserError(
+    `Not run: ${mask} only masks a secret, and is not its value. Programs get the real one from its variable or file. To change that file, use edit, or append to it.`,
+  );
 }

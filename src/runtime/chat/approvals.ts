@@ -29,12 +29,14 @@ export class Approvals {
     return attended || isFromUser(store.approvals.latest(id, key)?.answer);
   }
 
-  async ask(run: RunHandle, key: string, question: Question, detail: string): Promise<Answer> {
+  async ask(run: RunHandle, givenKey: string, question: Question, detail: string): Promise<Answer> {
     const { signal } = run;
     signal.throwIfAborted();
+    const { redactor } = this.chat;
+    const key = redactor.mask(givenKey, 'model');
     const known = this.chat.store.approvals.latest(this.chat.id, key);
     if (isFromUser(known?.answer)) return known.answer;
-    const approval = known && !known.answer ? known : this.#create(run, key, question);
+    const approval = known && !known.answer ? known : this.#create(run, key, redactor.maskData(question, 'model'));
     if (!this.chat.attended) return this.#settle(approval, { verdict: 'unanswered' });
 
     const waiters = this.#waiting.get(approval.id) ?? new Set();
@@ -52,7 +54,7 @@ export class Approvals {
       waiters.add(hear);
       signal.addEventListener('abort', leave, { once: true });
     });
-    const answer = await run.waiting({ reason: 'approval', detail }, answered);
+    const answer = await run.waiting({ reason: 'approval', detail: redactor.mask(detail, 'model') }, answered);
     signal.throwIfAborted();
     return answer;
   }

@@ -1,7 +1,6 @@
 import type { Prefix, ToolSpec } from '../../models/types.ts';
 import type { Definition } from '../../protocol/definition.ts';
 import type { Tables } from '../../store/store.ts';
-import { maskKeys } from '../../tools/secrets.ts';
 import { toolSpec, withArgumentDescriptions } from '../calls/tool-spec.ts';
 import { estimateTextTokens } from '../record/render.ts';
 import type { ChatHandle, RuntimeTool } from '../seam/handles.ts';
@@ -41,8 +40,9 @@ export class Prefixes {
     const content = JSON.stringify([system, tools.map(({ name }) => name), descriptions]);
     let id = this.#idByContent.get(content);
     if (!id) {
+      void chat.redactor.scan(chat.workspace.root); // Instructions may quote a value from the folder's .env.
       const specs = tools.map((tool, index): ToolSpec => withArgumentDescriptions(toolSpec(tool), descriptions[index]));
-      const body = maskKeys(JSON.stringify({ system, tools: specs }), chat.services.secrets());
+      const body = JSON.stringify(chat.redactor.maskData({ system, tools: specs }, 'user'));
       id = chat.store.records.savePrefix(chat.id, body);
       this.#idByContent.set(content, id);
     }

@@ -8,6 +8,7 @@ import { DEFAULT_SETTINGS } from '../../settings/load.ts';
 import { StoreError } from '../../store/database.ts';
 import type { Lease } from '../../store/leases.ts';
 import type { Store, Tables } from '../../store/store.ts';
+import type { Redactor } from '../../tools/secrets/redactor.ts';
 import type { Workspace } from '../../tools/workspace.ts';
 import { Budget } from '../budget/budget.ts';
 import { FanOuts } from '../budget/fan-out.ts';
@@ -55,6 +56,7 @@ export class Session implements ChatHandle {
   readonly renderer: Renderer;
   readonly store: Tables;
   readonly workspace: Workspace;
+  readonly redactor: Redactor;
   readonly runs: ReadonlyMap<string, RunHandle>;
   readonly slots: Slots;
   readonly approvals: Approvals;
@@ -63,7 +65,6 @@ export class Session implements ChatHandle {
   readonly prefixes: Prefixes;
   readonly processes: ProcessTracker;
   readonly #settings: LastGood<Settings>;
-  readonly #secrets: LastGood<string[]>;
   #haltedBy: StoreError | undefined;
   #agentCount: number | undefined;
 
@@ -84,7 +85,7 @@ export class Session implements ChatHandle {
     this.store = store.fencedBy(() => this.checkLease());
     this.workspace = services.workspace(info.folder);
     this.#settings = new LastGood(store.db, () => services.settings(info.folder, info.settings));
-    this.#secrets = new LastGood(store.db, services.secrets);
+    this.redactor = services.redactor.revealing(() => info.settings['secrets.reveal'] ?? []);
     this.slots = new Slots(() => this.settings().get('subagents.parallel'));
     this.approvals = new Approvals(this);
     this.budget = new Budget(this);
@@ -151,10 +152,6 @@ export class Session implements ChatHandle {
     }
   }
 
-  secrets(): string[] {
-    return this.#secrets.get();
-  }
-
   saveSettings(overrides: Overrides): void {
     this.#settings.set(this.services.settings(this.folder, overrides));
     this.info.settings = overrides;
@@ -186,9 +183,10 @@ export class Session implements ChatHandle {
     return this.#agentCount++ - 1;
   }
 
-  post(agentId: string, mail: Mail): void {
+  post(agentId: string, given: Mail): void {
     const agent = this.agent(agentId);
     if (!agent) return;
+    const mail = { ...given, text: this.redactor.mask(given.text, 'user') };
     const inbox = this.runs.get(agentId)?.inbox;
     if (inbox) inbox.add(mail);
     else this.store.records.post(agentId, mail);

@@ -34,6 +34,7 @@ const messageAgent = conversationTool<{ id: string; message: string }>({
   description: 'Steer a running sub-agent, follow up with a continuable one, or resume one that stopped or failed.',
   input: z.object({ id: z.string(), message: z.string().check(z.minLength(1)) }),
   changes: true,
+  passesWords: true,
   async run({ id, message }, { run, signal }) {
     signal.throwIfAborted();
     const child = findChild(run, id);
@@ -75,6 +76,7 @@ const stopAgent = conversationTool<{ id: string }>({
   description: 'Stop a sub-agent and all beneath it, and get its partial work.',
   input: z.object({ id: z.string() }),
   changes: true,
+  passesWords: true,
   async run({ id }, { run }) {
     const child = findChild(run, id);
     run.children.stop(child.id, 'parent');

@@ -13,7 +13,6 @@ import type { Runtime } from '../chat/session.ts';
 import { delegateTool } from '../delegation/delegate.ts';
 import { ask } from '../delegation/questions.ts';
 import { subAgentTools } from '../delegation/sub-agent-tools.ts';
-import { maskedDraft } from '../record/masked.ts';
 import { Renderer } from '../record/render.ts';
 import type { Engine, Feature } from '../seam/feature.ts';
 import type { RuntimeTool } from '../seam/handles.ts';
@@ -100,11 +99,11 @@ export class Host {
     return Boolean(this.#held.get(chatId)?.runs.size);
   }
 
-  /** What an agent is writing now, with no key in it. */
+  /** What an agent is writing now, with no secret in it. */
   draft(agentId: string): Draft | undefined {
     for (const { runs, session } of this.#held.values()) {
       const run = runs.get(agentId);
-      if (run) return run.draft && maskedDraft(run.draft, session.secrets());
+      if (run) return run.draft && { kind: run.draft.kind, text: session.redactor.maskDraft(run.draft.text) };
     }
     return undefined;
   }

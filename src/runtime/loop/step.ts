@@ -4,7 +4,8 @@ import type { Context } from '../record/context.ts';
 import type { Run } from '../run/run.ts';
 import { callModel } from './model-call.ts';
 
-const HELD_KEY = 'Not run: it held a provider key, which no tool may be given.';
+const HELD_SECRET =
+  'Not run: it held a provider key or a secret, which may not go on record. Have a program read it from its variable or file.';
 
 /** One reply and the calls that it makes. Each call starts as soon as it is whole and committed. */
 export async function step(run: Run, context: Context, model: Model): Promise<Reply> {
@@ -17,9 +18,9 @@ export async function step(run: Run, context: Context, model: Model): Promise<Re
     if (run.draft?.kind === block.kind) run.setDraft(undefined);
     const entry = run.append(block);
     if (entry.kind !== 'call') return;
-    // Run as it was stored, it would write the mask where the key was meant.
+    // Run as it was stored, it would write the mask where the secret was meant.
     const wasMasked = block.kind === 'call' && block.input !== entry.input;
-    batch.start(entry, wasMasked ? HELD_KEY : undefined);
+    batch.start(entry, wasMasked ? HELD_SECRET : undefined);
   };
 
   let reply: Reply | undefined;

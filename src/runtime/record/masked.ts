@@ -1,36 +1,32 @@
-import type { Draft, EntryBody } from '../../protocol/record.ts';
-import { maskAnswer, maskKeys, maskKeysIn, openKeyLength, realKeys } from '../../tools/secrets.ts';
+import type { EntryBody } from '../../protocol/record.ts';
+import type { Redactor } from '../../tools/secrets/redactor.ts';
 
-/** So much of what could begin a key is shown at once, or ordinary words would lose their last letter. */
-const SHOWN_CHARS = 3;
-
-/** A draft as it may be shown: an end that could become a key is held back until more has come. */
-export function maskedDraft(draft: Draft, keys: string[]): Draft {
-  const text = maskKeys(draft.text, keys);
-  const held = Math.max(0, openKeyLength(text, realKeys(keys)) - SHOWN_CHARS);
-  return { kind: draft.kind, text: text.slice(0, text.length - held) };
-}
-
-/** The entry with no key in it, whatever brought one: a tool, an error, a setting or the model's own words. */
-export function masked(body: EntryBody, keys: string[]): EntryBody {
+/** The record's boundary: the entry with no secret in it, whether a tool, an error, a setting or a model brought one. */
+export function masked(body: EntryBody, redactor: Redactor): EntryBody {
   switch (body.kind) {
     case 'message':
-      return { ...body, text: maskKeys(body.text, keys) };
-    case 'result':
-      return { ...body, text: maskKeys(body.text, keys), ...(body.diff && { diff: maskKeysIn(body.diff, keys) }) };
+      return { ...body, text: redactor.mask(body.text, 'user') };
+    case 'result': {
+      const { text, ran, diff, changed = '' } = body;
+      return {
+        ...body,
+        text: redactor.mask(text),
+        ...(ran && { ran: redactor.maskData(ran, 'model') }),
+        ...(diff && { diff: { ...diff, patch: redactor.maskPatch(changed, diff.patch) } }),
+      };
+    }
     case 'text':
-      // A stop or a broken stream may have cut it in the middle of a key.
-      return { ...body, text: maskAnswer(body.text, keys) };
+      return { ...body, text: redactor.mask(body.text, 'model') };
     case 'thought': {
-      const text = maskAnswer(body.text, keys);
-      // Changed reasoning no longer matches its signature, and the provider's own copy may hold the key too.
+      const text = redactor.mask(body.text, 'model');
+      // Changed reasoning no longer matches its signature, and the provider's own copy may hold the secret too.
       return text === body.text ? body : { kind: 'thought', text };
     }
     case 'call':
-      return { ...body, input: maskKeys(body.input, keys) };
+      return { ...body, input: redactor.mask(body.input, 'model') };
     case 'note':
     case 'epoch':
-      return maskKeysIn(body, keys);
+      return redactor.maskData(body, 'user');
     default:
       return body;
   }

@@ -82,7 +82,7 @@ export class Run implements RunHandle {
 
   append<Body extends EntryBody>(body: Body): Body & Entry {
     const { agent, state, chat } = this;
-    const entry = chat.store.records.append(agent.id, masked(body, chat.secrets()) as Body);
+    const entry = chat.store.records.append(agent.id, masked(body, chat.redactor) as Body);
     this.update(rowChanges(agent, entry));
     state.add(entry);
     for (const listener of this.#listeners) listener(entry);

@@ -9,6 +9,7 @@ import type { Model, Usage } from '../../protocol/model.ts';
 import type { Draft, Entry, EntryBody, EntryOf, Mail } from '../../protocol/record.ts';
 import type { Overrides, Settings } from '../../protocol/settings.ts';
 import type { Tables } from '../../store/store.ts';
+import type { Redactor } from '../../tools/secrets/redactor.ts';
 import type { PreparedCall, Tool, ToolContext } from '../../tools/types.ts';
 import type { StartedProcess, Workspace } from '../../tools/workspace.ts';
 import type { Inbox } from '../record/inbox.ts';
@@ -107,7 +108,8 @@ export interface ChatHandle {
   settings(): Settings;
   saveSettings(overrides: Overrides): void;
   saveTurn(changes: Partial<Turn>): void;
-  secrets(): string[];
+  /** Masks every secret but those that the user has revealed to this chat. */
+  readonly redactor: Redactor;
   prefix(id: string): Prefix & { tokens: number };
   readonly renderer: Renderer;
 
@@ -163,6 +165,8 @@ export interface CallContext extends ToolContext, CallOrigin {
 export interface RuntimeTool<Input = unknown> extends Tool<Input, CallContext, Result> {
   /** It spends its time waiting for other agents or the user, so it holds no slot. */
   waits?: true;
+  /** Its arguments are only words for another agent, so they may quote a secret's mask. */
+  passesWords?: true;
   /** Other names that models give its arguments out of habit. */
   aliases?: Map<string, string>;
   /** Added to the system prompt of each agent that is offered the tool. */

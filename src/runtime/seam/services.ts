@@ -1,16 +1,14 @@
 import type { Models } from '../../models/types.ts';
 import type { Definitions } from '../../protocol/definition.ts';
 import type { Overrides, Settings } from '../../protocol/settings.ts';
+import type { Redactor } from '../../tools/secrets/redactor.ts';
 import type { Workspace } from '../../tools/workspace.ts';
 
 /** What the runtime needs from the process around it, apart from the store. */
 export interface Services {
   home: string;
   env: NodeJS.ProcessEnv;
-  /** The keys of services other than providers, masked like provider keys. More are added as they are met. */
-  serviceKeys: Set<string>;
-  /** Those, and the providers'. */
-  secrets(): string[];
+  redactor: Redactor;
   models: Models;
   /** Whether anyone can answer an approval. */
   attended: boolean;

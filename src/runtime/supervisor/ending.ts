@@ -1,5 +1,4 @@
 import { reportOf } from '../../store/records.ts';
-import { maskKeysIn } from '../../tools/secrets.ts';
 import type { Run } from '../run/run.ts';
 import type { Verdict } from '../seam/values.ts';
 
@@ -17,8 +16,8 @@ export function writeEnding(run: Run, verdict: Verdict): void {
   chat.approvals.withdrawAbandoned(agent.id);
   const endedJobs = agent.parentId || state === 'stopped' ? chat.processes.endWith(agent.id) : undefined;
   const cause = [verdict.detail, endedJobs].filter(Boolean).join(' ');
-  const detail = cause ? maskKeysIn(cause, chat.secrets()) : undefined;
-  const { text, parts } = storedResult(run, verdict.result);
+  const detail = cause ? chat.redactor.mask(cause) : undefined;
+  const { text, parts } = storedResult(run, verdict.result && chat.redactor.mask(verdict.result, 'model'));
   const facts = { ...run.state.facts, ...verdict.facts };
   const ending = store.records.end(agent.id, { state, reason, detail, result: text, facts }, parts);
   run.update({ state, reason, detail, until: undefined, endedAt: ending.at, ending: ending.id });

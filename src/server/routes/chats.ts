@@ -4,7 +4,6 @@ import { stripVTControlCharacters } from 'node:util';
 import { type JobLog, PAGE_CHATS } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { checkOverrides } from '../../settings/index.ts';
-import { maskKeys } from '../../tools/secrets.ts';
 import { requireChat, requireProject, type Site } from '../context.ts';
 import { orNotFound } from '../errors.ts';
 import type { Handlers } from '../router.ts';
@@ -58,7 +57,7 @@ export function chatRoutes(site: Site) {
       const worker = store.agents.get(agentId)?.worker;
       if (worker) throw new UserError(`Its log is ${path}, on the worker ${worker.name}.`, 'not_found');
       const log = await readLogTail(path);
-      return { ...log, text: maskKeys(log.text, app.secrets()) };
+      return { ...log, text: app.redactor.mask(log.text) };
     },
     'GET /approvals': () => store.db.snapshot(() => store.approvals.pending()),
   } satisfies Partial<Handlers>;

@@ -12,7 +12,6 @@ import { clip } from '../../protocol/format.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
 import { localWorkspace } from '../../tools/index.ts';
-import { maskKeys } from '../../tools/secrets.ts';
 import { requireChat, requireProject, type Site } from '../context.ts';
 import { orNotFound } from '../errors.ts';
 import type { Handlers } from '../router.ts';
@@ -20,13 +19,11 @@ import type { Handlers } from '../router.ts';
 const CELL_CHARS = 300;
 const PREVIEW_LINES = 20_000;
 
-const shownCell = (cell: string, keys: string[]): string => clip(maskKeys(cell, keys), CELL_CHARS);
-
 const findJob = ({ app }: Site, id: string): CsvJob => orNotFound(new CsvJobs(app.store.db).get(id), `CSV job ${id}`);
 
 /** A request reaches only the folder's ordinary files. */
-async function pathIn({ app: { home, secrets } }: Site, root: string, path: string): Promise<string> {
-  const workspace = localWorkspace({ root, home, env: process.env, secrets });
+async function pathIn({ app: { home, redactor } }: Site, root: string, path: string): Promise<string> {
+  const workspace = localWorkspace({ root, home, env: process.env, redactor });
   const place = await workspace.locate(path, { scratch: home, read: [], denyRead: [], deny: [] });
   if (place.zone === 'workspace') return place.path;
   throw new UserError(`${path} is not among the files of ${root}.`);
@@ -44,6 +41,7 @@ async function checkFirstRows({ rows, close }: Table): Promise<void> {
 export function csvRoutes(site: Site) {
   const { app } = site;
   const { store } = app;
+  const shownCell = (cell: string): string => clip(app.redactor.mask(cell), CELL_CHARS);
 
   async function findSource(folder: string, csv?: string, attachment?: string): Promise<Source> {
     if (!csv === !attachment) throw new UserError('Name one CSV file in the folder, or attach one.');
@@ -57,8 +55,7 @@ export function csvRoutes(site: Site) {
       const table = await readTable(await findSource(requireProject(site, folder), csv, attachment));
       await checkFirstRows(table);
       const { columns, title } = table;
-      const keys = app.secrets();
-      return { columns: columns.map((name) => shownCell(name, keys)), title: title && shownCell(title, keys) };
+      return { columns: columns.map(shownCell), title: title && shownCell(title) };
     },
     async 'POST /csv-jobs'(
       { body: { folder: named, text, settings = {}, csv, attachment, out, ...options } },
@@ -75,8 +72,7 @@ export function csvRoutes(site: Site) {
     'GET /csv-jobs/:id': ({ id, query }) =>
       store.db.snapshot(() => {
         const job = findJob(site, id);
-        const keys = app.secrets();
-        const cut = (cells: string[]): string[] => cells.map((cell) => shownCell(cell, keys));
+        const cut = (cells: string[]): string[] => cells.map(shownCell);
         const rows = new CsvJobs(store.db).rows(id, { ...query, limit: PAGE_ROWS }).map((stored) => {
           const row = shownRow(store, job, stored);
           return { ...row, cells: cut(row.cells), results: cut(row.results) };

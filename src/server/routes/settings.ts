@@ -8,7 +8,7 @@ import { globalFile, projectFile } from '../../settings/home.ts';
 import { checkOverrides, saveSetting } from '../../settings/index.ts';
 import { editLists } from '../../settings/lists.ts';
 import { projectIsGlobal, readSettingsFile } from '../../settings/load.ts';
-import { KEY_MASK, maskKeysIn } from '../../tools/secrets.ts';
+import { firstMaskIn } from '../../tools/secrets/masks.ts';
 import type { Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
 import { broaderSettings, resolveTarget, type SettingsTarget } from '../settings-target.ts';
@@ -67,14 +67,14 @@ export function settingsRoutes(site: Site) {
   }
 
   return {
-    'GET /settings': ({ query }) => maskKeysIn(view(resolveTarget(site, query)), app.secrets()),
+    'GET /settings': ({ query }) => app.redactor.maskData(view(resolveTarget(site, query)), 'model'),
     'PATCH /settings': async ({ query, body }, { key }) => {
       const place = resolveTarget(site, query);
       const edited = body.lists && editLists(ownValues(place), body.lists);
       const values = { ...checkOverrides(body.set ?? {}), ...edited?.set };
       const unset = [...(body.unset ?? []), ...(edited?.unset ?? [])];
-      if (JSON.stringify(body).includes(KEY_MASK))
-        throw new UserError(`Not saved: ${KEY_MASK} only hides a key. Leave it out, or edit the settings file.`);
+      const mask = firstMaskIn(JSON.stringify(body));
+      if (mask) throw new UserError(`Not saved: ${mask} only hides a secret. Leave it out, or edit the settings file.`);
       if ([...Object.keys(values), ...unset].includes('retention.days')) site.maintenance.sweepSoon();
       if (place.chat) return app.command(place.chat.id, { type: 'configure', set: values, unset }, key);
       const changes = [...unset.map((name) => [name, undefined] as const), ...Object.entries(values)];

@@ -8,7 +8,6 @@ import { loadConfigs } from '../../features/mcp/config.ts';
 import type { PathMode } from '../../protocol/api/shares.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import type { Share } from '../../store/shares.ts';
-import { secretsInEnvironment } from '../../tools/secret-scanner.ts';
 import { requireChat, type Site } from '../context.ts';
 import { HttpError } from '../errors.ts';
 import type { Snapshot, SnapshotRequest } from './read-chat.ts';
@@ -25,9 +24,8 @@ function knownSecrets({ app, credentials }: Site, chat: Chat): string[] {
   app.models.providers(settings); // The keys of providers that only this chat's settings name become known.
   const webhook = settings.get('notify.webhook');
   return [
-    ...app.secrets(),
+    ...app.redactor.values(),
     ...loadConfigs({ home: app.home, folder: chat.folder, env: process.env }).secrets,
-    ...secretsInEnvironment(process.env),
     credentials.token,
     ...(webhook?.match(/[\w-]{20,}/g) ?? []),
   ];
@@ -38,6 +36,7 @@ export async function takeSnapshot(site: Site, chatId: string, paths: PathMode):
   const { app } = site;
   const { home, store } = app;
   const chat = requireChat(site, chatId);
+  await app.redactor.scan(chat.folder);
   const folders = [home, tmpdir(), ...store.chats.folders()];
   const request: SnapshotRequest = {
     home,
@@ -74,7 +73,7 @@ export function pacedSnapshots(
 
   function fingerprint(chatId: string, change: number): string {
     const live = store.agents.unfinished(chatId).map(({ id, state }) => [state, app.draft(id)?.text.length]);
-    return JSON.stringify([change, live, app.secrets()]);
+    return JSON.stringify([change, live, app.redactor.values()]);
   }
 
   async function take(token: string, askedAt: number): Promise<Snapshot | undefined> {

@@ -8,9 +8,8 @@ import { UserError } from '../../protocol/errors.ts';
 import { killAfter } from '../local/deadline.ts';
 import { findProgram } from '../local/programs.ts';
 import type { LocalOptions } from '../local/workspace.ts';
-import { withoutSecrets } from '../secrets.ts';
 
-export type GitEnvironment = Pick<LocalOptions, 'home' | 'env' | 'secrets'>;
+export type GitEnvironment = Pick<LocalOptions, 'home' | 'env' | 'redactor'>;
 
 const DEADLINE_MS = 600_000;
 
@@ -32,7 +31,7 @@ const FIXED = {
   GIT_COMMITTER_EMAIL: 'coppice@localhost',
 };
 
-/** Git heads a hunk with the first 80 bytes of an earlier line. A key that is cut there could no longer be masked. */
+/** Git heads a hunk with the first 80 bytes of an earlier line. A secret that is cut there could no longer be masked. */
 export const withoutHeadings = (patch: string): string => patch.replace(/(\n@@ [-+\d, ]+ @@) [^\n]*/g, '$1');
 
 export class Git {
@@ -57,10 +56,10 @@ export class Git {
     args: string[],
     input: string | Buffer = '',
   ): Promise<{ exit: number | null; output: Buffer; complaint: string }> {
-    const { env, secrets } = this.host;
+    const { env, redactor } = this.host;
     const program = findProgram('git', env, this.cwd);
     if (!program) throw new UserError('This needs git, which is not installed.');
-    const inherited = Object.entries(withoutSecrets(env, secrets())).filter(
+    const inherited = Object.entries(redactor.withoutKeys(env)).filter(
       ([name]) => !/^GIT_(?!CONFIG_|EXEC_)/.test(name),
     );
     const child = spawn(program, [...SETTINGS, ...args], {

@@ -1,6 +1,6 @@
 import { UserError } from '../../protocol/errors.ts';
 import { withLock } from '../lock.ts';
-import { KEY_MASK } from '../secrets.ts';
+import type { Redactor } from '../secrets/redactor.ts';
 import type { FileLedger, Outcome, Tool, ToolContext } from '../types.ts';
 import type { ResolvedPath } from '../workspace.ts';
 import { prepareFileAccess } from './place.ts';
@@ -22,21 +22,19 @@ function stale({ path, shown }: ResolvedPath, now: Buffer | null, files: FileLed
 }
 
 /** Makes the new content, or throws what the model should mend. */
-type Make<Call> = (call: Call, before: Buffer | null, shown: string) => Change;
+type Make<Call> = (call: Call, before: Buffer | null, shown: string, redactor: Redactor) => Change;
 
-async function makeChange<Call>(call: Call, make: Make<Call>, place: ResolvedPath, { workspace, files }: ToolContext) {
+async function makeChange<Call>(call: Call, make: Make<Call>, place: ResolvedPath, context: ToolContext) {
+  const { workspace, files, redactor } = context;
   const { path, shown } = place;
   const before = await workspace.read(path);
   if (before && files.seen(path) !== contentHash(before)) {
     if (files.seen(path) || files.lastWrite(path)) throw stale(place, before, files);
     throw new UserError(`${shown} exists and you have not read it. Read it first.`, 'conflict');
   }
-  const change = make(call, before, shown);
-  const { after } = change;
-  checkSize(after.length);
-  if (before && after.includes(KEY_MASK) && !before.includes(KEY_MASK)) {
-    throw new UserError(`${KEY_MASK} only masks a key in ${shown}; writing it would destroy the key. Edit around it.`);
-  }
+  redactor.learn(path, before);
+  const change = make(call, before, shown, redactor);
+  checkSize(change.after.length);
   return { ...change, before };
 }
 

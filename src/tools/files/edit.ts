@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import { withCpuTimeout } from '../cpu-timeout.ts';
+import { MaskedFile } from '../secrets/masked-file.ts';
 import type { Tool } from '../types.ts';
 import { changingFile } from './change.ts';
 import { checkSize, decode, encode, lineEnding, withEnding } from './text.ts';
@@ -43,10 +44,15 @@ function offsetsInto(text: string): (offset: number) => number {
 }
 
 /** Matches whatever the line endings are, and leaves every byte outside the matches as it was. */
-function replaceIn(text: string, call: z.infer<typeof input>, shown: string): { text: string; summary: string } {
+function replaceIn(file: MaskedFile, call: z.infer<typeof input>, shown: string): { text: string; summary: string } {
+  const { text } = file;
   const plain = withEnding(text, '\n');
   const old = withEnding(call.old, '\n');
-  const found = occurrences(plain, old, call.all ? old.length : 1);
+  const startInText = offsetsInto(text);
+  const endInText = offsetsInto(text);
+  // A mask has its secret's name in it, which is no part of the file.
+  const cutsMask = (at: number) => file.isInsideMask(startInText(at)) || file.isInsideMask(endInText(at + old.length));
+  const found = occurrences(plain, old, call.all ? old.length : 1).filter((at) => !cutsMask(at));
   const [first] = found;
   if (first === undefined) throw new UserError(`old is not in ${shown}. ${hint(plain, old)} Copy the text exactly.`);
   if (found.length > 1 && !call.all) {
@@ -62,24 +68,27 @@ function replaceIn(text: string, call: z.infer<typeof input>, shown: string): { 
   let end = 0;
   for (const at of found) {
     const start = original(at);
-    edited += text.slice(end, start);
+    edited += file.realSlice(end, start);
     end = original(at + old.length);
-    edited += withEnding(call.new, lineEnding(text.slice(start, end)) ?? usual);
+    edited += file.restore(withEnding(call.new, lineEnding(text.slice(start, end)) ?? usual), start, end);
   }
   const summary = found.length > 1 ? `in ${plural(found.length, 'place')}` : `at line ${lineAt(plain, first)}`;
-  return { text: edited + text.slice(end), summary };
+  return { text: edited + file.realSlice(end), summary };
 }
 
 export const edit: Tool<z.infer<typeof input>> = {
   description:
     'Replace old with new in a file that you have read. old must match exactly, without line numbers, and only once unless all is set.',
   input,
-  ...changingFile('edit', (call, before, shown) => {
+  ...changingFile('edit', (call, before, shown, redactor) => {
     if (!before) throw new UserError(`${shown} does not exist. Create it with write.`, 'not_found');
     if (call.old === '') throw new UserError('old is empty. Give the text to replace, or use write.');
     const file = decode(before);
     if (!file) throw new UserError(`${shown} is a binary file, which edit cannot change.`);
-    const replace = () => replaceIn(file.text, call, shown);
+    const masked = new MaskedFile(shown, file.text, redactor);
+    // A model may quote what it wrote itself, though it is now shown masked.
+    const old = masked.text.includes(call.old) ? call.old : redactor.mask(call.old);
+    const replace = () => replaceIn(masked, { ...call, old }, shown);
     const tooSlow = `${shown} repeats itself too much to find old in it. Use a command.`;
     const { text, summary } =
       file.text.length <= SMALL ? replace() : withCpuTimeout(replace, tooSlow, MATCHING_SECONDS);

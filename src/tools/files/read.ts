@@ -40,14 +40,19 @@ function page(text: string, first: number, limit: number): string {
   return shown.join('\n');
 }
 
-async function readFile({ path, shown }: ResolvedPath, call: Input, { workspace }: ToolContext): Promise<Outcome> {
+async function readFile(
+  { path, shown }: ResolvedPath,
+  call: Input,
+  { workspace, redactor }: ToolContext,
+): Promise<Outcome> {
   const bytes = await workspace.read(path);
   if (!bytes) throw new UserError(`${shown} does not exist. Find files with glob.`, 'not_found');
   const saw = { path, stamp: contentHash(bytes) };
   const file = decode(bytes);
   if (!file) return { text: `[${shown} is a binary file of ${plural(bytes.length, 'byte')}.]`, saw };
   const limit = Math.min(call.limit || MAX_LINES, MAX_LINES);
-  const text = page(workspace.redact(file.text), call.offset || 1, limit);
+  redactor.learn(path, bytes);
+  const text = page(redactor.mask(file.text), call.offset || 1, limit);
   return { text: file.encoding === 'latin1' ? `${text}\n[Not UTF-8: shown as Latin-1.]` : text, saw };
 }
 

@@ -15,7 +15,7 @@ async function search(request: SearchRequest, none: string, context: ToolContext
     return size <= MAX_TEXT;
   });
   if (cut || shown.length < lines.length) shown.push(`[Cut after ${shown.length}. Narrow the pattern or the path.]`);
-  return { text: workspace.redact(shown.join('\n')) || none };
+  return { text: shown.join('\n') || none };
 }
 
 /** `none` is the answer when nothing is found. */

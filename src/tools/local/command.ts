@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../protocol/errors.ts';
 import { AwakeTimer } from '../../time/awake.ts';
 import { markOf } from '../process-mark.ts';
 import { wrap } from '../sandbox/index.ts';
-import { withoutSecrets } from '../secrets.ts';
+import type { Redactor } from '../secrets/redactor.ts';
 import type { CommandRequest, CommandResult, PathRules, RunningCommand } from '../workspace.ts';
 import { uniqueName } from './files.ts';
 import { guard } from './guard.ts';
@@ -39,7 +39,7 @@ export async function start(
   zones: Zones,
   reach: PathRules,
   env: NodeJS.ProcessEnv,
-  secrets: string[],
+  redactor: Redactor,
 ): Promise<RunningCommand> {
   const { root } = zones.layout;
   if (!isFolder(root)) throw new UserError(`The workspace ${root} no longer exists.`, 'not_found');
@@ -48,13 +48,17 @@ export async function start(
   const [bash, cat] = ['bash', 'cat'].map((name) => findProgram(name, env, root));
   if (!bash || !cat) throw new UserError('Commands need bash and cat, and one of them is not on PATH.');
   const tag = uniqueName();
-  const output = new Output(scratch, secrets, request.background);
+  const output = new Output(
+    scratch,
+    redactor.revealing(() => request.revealed ?? []),
+    request.background,
+  );
   const sandbox = await wrap(request.confinement, zones, reach, env);
   const own = { PWD: root, TMPDIR: scratch, [tagVariable(tag)]: '1' };
   // -p keeps the relay, which is outside the sandbox, from running start-up files.
   const child = spawn(bash, ['--norc', '-pc', RELAY, cat, ...sandbox.argv, 'bash', '-c', request.command], {
     cwd: root,
-    env: { ...withoutSecrets(env, secrets), ...UNATTENDED, ...sandbox.env, ...own },
+    env: { ...redactor.withoutKeys(env), ...UNATTENDED, ...sandbox.env, ...own },
     stdio: ['ignore', 'pipe', 'ignore'],
     detached: true,
   });

@@ -1,7 +1,7 @@
 import { closeSync, ftruncateSync, lstatSync, openSync, readdirSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
-import { maskKeys, openKeyLength, realKeys } from '../secrets.ts';
+import type { Redactor } from '../secrets/redactor.ts';
 import { uniqueName } from './files.ts';
 
 const HEAD = 10_000;
@@ -28,7 +28,6 @@ const readable = (bytes: Buffer): string => bytes.toString().replaceAll('\0', '\
 /** A command's output: its head and tail in memory, and the whole on disk once it outgrows them. */
 export class Output {
   readonly path: string;
-  readonly #keys: string[];
   #held = '';
   #head = Buffer.alloc(0);
   #tail = Buffer.alloc(0);
@@ -39,28 +38,22 @@ export class Output {
 
   constructor(
     private readonly folder: string,
-    secrets: string[],
+    private readonly redactor: Redactor,
     background: boolean,
   ) {
     this.path = join(folder, `${background ? 'background' : 'output'}-${uniqueName()}.log`);
-    this.#keys = realKeys(secrets);
     if (background) this.#fd = openSync(this.path, 'wx', 0o600);
   }
 
   add(chunk: Buffer): void {
-    if (this.#keys.length === 0) {
-      this.#take(chunk);
-      return;
-    }
-    const text = maskKeys(this.#held + chunk.toString('latin1'), this.#keys);
-    const sure = text.length - openKeyLength(text, this.#keys);
-    this.#held = text.slice(sure);
-    this.#take(Buffer.from(text.slice(0, sure), 'latin1'));
+    const { masked, held } = this.redactor.maskPiece(this.#held + chunk.toString('latin1'));
+    this.#held = held;
+    this.#take(Buffer.from(masked, 'latin1'));
   }
 
   /** Closes the file, with a last line for whoever reads it there, and gives the preview. */
   finish(lastLine: string): string {
-    this.#take(Buffer.from(this.#held, 'latin1'));
+    this.#take(Buffer.from(this.redactor.mask(this.#held), 'latin1'));
     if (this.#fd !== undefined) {
       this.#store(Buffer.from(lastLine));
       closeSync(this.#fd);

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { maskAnswer } from '../secrets.ts';
+import type { Redactor } from '../secrets/redactor.ts';
 import type { Workspace } from '../workspace.ts';
 import { readFile, replaceFile } from './files.ts';
 import { resolveLinks } from './paths.ts';
@@ -11,12 +11,11 @@ export interface LocalOptions {
   /** COPPICE_HOME. */
   home: string;
   env: NodeJS.ProcessEnv;
-  /** The provider keys in use. */
-  secrets(): string[];
+  redactor: Redactor;
   checkout?: Layout['checkout'];
 }
 
-export function localWorkspace({ root, home, env, secrets, checkout }: LocalOptions): Workspace {
+export function localWorkspace({ root, home, env, redactor, checkout }: LocalOptions): Workspace {
   const zones = new Zones({
     root: resolveLinks(resolve(root)),
     home: resolveLinks(resolve(home)),
@@ -29,8 +28,7 @@ export function localWorkspace({ root, home, env, secrets, checkout }: LocalOpti
     read: async (path) => readFile(path),
     replace: async (path, before, after) => replaceFile(path, before, after),
     search: async (request, reach, signal) => (await import('./search.ts')).search(request, zones, reach, signal),
-    start: async (request, reach) => (await import('./command.ts')).start(request, zones, reach, env, secrets()),
+    start: async (request, reach) => (await import('./command.ts')).start(request, zones, reach, env, redactor),
     sandbox: async () => (await import('../sandbox/index.ts')).sandboxStatus(env, zones.layout.root),
-    redact: (text) => maskAnswer(text, secrets()),
   };
 }

@@ -44,7 +44,10 @@ async function runPlan(
   signal.throwIfAborted();
   const seconds = Math.min(timeout || (background ? MAX_SECONDS : DEFAULT_SECONDS), MAX_SECONDS);
   const request = { command: plan.intent.subject, confinement: plan.confinement, seconds, background };
-  const running = await context.workspace.start(request, pathRules(context));
+  const running = await context.workspace.start(
+    { ...request, revealed: context.redactor.revealed() },
+    pathRules(context),
+  );
   if (!background || signal.aborted) return report(await runToEnd(running, context), plan, seconds, context.mode);
   await putOnRecord(running, context);
   return leaveRunning(running, plan, context);

@@ -37,7 +37,10 @@ async function inSandbox(
   const limits = `ulimit -c 0; ulimit -d $((${reserved} + ${megabytes * 1024})) 2>/dev/null`;
   const command = `${limits}; exec ${program} - <<'${end}'\n${code}\n${end}`;
   const request = { command, confinement: 'read', seconds, background: false } as const;
-  const running = await context.workspace.start(request, pathRules(context));
+  const running = await context.workspace.start(
+    { ...request, revealed: context.redactor.revealed() },
+    pathRules(context),
+  );
   return runToEnd({ ...running, command: 'run_code' }, context);
 }
 
@@ -86,7 +89,7 @@ async function runSnippet({ code, language }: Input, context: ToolContext): Prom
       : sandboxed
         ? `Exit code ${exit}.`
         : bare;
-  const text = [workspace.redact(output).trimEnd(), exit !== 0 && `[${failure}]`].filter(Boolean).join('\n');
+  const text = [output.trimEnd(), exit !== 0 && `[${failure}]`].filter(Boolean).join('\n');
   return { text: text || '[It printed nothing.]', error: exit !== 0 };
 }
 

@@ -30,7 +30,7 @@ async function answerQuery(
   env: NodeJS.ProcessEnv,
   context: ToolContext,
 ): Promise<Outcome> {
-  const { settings, signal, workspace } = context;
+  const { settings, signal } = context;
   const configured = logSourceNames(settings);
   const path = pathIn(call, settings);
   const names = call.source ? [call.source] : configured;
@@ -45,11 +45,11 @@ async function answerQuery(
       await ('url' in source ? readLoki(source, scan, signal) : readFiles(source, scan, context));
     } catch (error) {
       signal.throwIfAborted();
-      if (names.length === 1) throw new UserError(workspace.redact(messageOf(error)));
+      if (names.length === 1) throw new UserError(messageOf(error));
       scan.notes.add(`${name} is missing from this answer, in whole or in part: ${messageOf(error)}`);
     }
   }
-  return { text: workspace.redact(scan.answer()) };
+  return { text: scan.answer() };
 }
 
 export const queryLogs = (env: NodeJS.ProcessEnv): Tool<Call> => ({

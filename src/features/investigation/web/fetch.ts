@@ -36,7 +36,7 @@ async function pageText({ headers, body }: Answer, url: URL): Promise<string> {
   return withCpuTimeout(() => readable(text, url), `${url.href} takes too long to turn into text.`, READING_SECONDS);
 }
 
-async function fetchPage(asked: URL, offset: number, { settings, signal, workspace }: ToolContext): Promise<Outcome> {
+async function fetchPage(asked: URL, offset: number, { settings, signal, redactor }: ToolContext): Promise<Outcome> {
   let url = asked;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const addresses = await addressesOf(url, settings.get('web.allowPrivate'));
@@ -48,7 +48,7 @@ async function fetchPage(asked: URL, offset: number, { settings, signal, workspa
       url = parseUrl(headers.location, url);
       continue;
     }
-    const text = workspace.redact(await pageText(answer, url));
+    const text = redactor.mask(await pageText(answer, url));
     if (status >= 400) return { text: `${url.href} answered ${status}.\n${text.slice(0, 1000)}`.trim(), error: true };
     const end = offset + PAGE_CHARS;
     const lines = [

@@ -60,16 +60,15 @@ export function webSearch<Context extends ToolContext>(
   }
 
   async function answer(query: string, context: Context): Promise<Outcome> {
-    const { redact } = context.workspace;
     const { text, sources } = await search(query, context).catch((error) => {
       context.signal.throwIfAborted();
-      throw new UserError(redact(messageOf(error)));
+      throw new UserError(messageOf(error));
     });
     const listed = [...new Map(sources.map((source) => [source.url, source])).values()]
       .slice(0, 2 * RESULTS)
       .map(({ title, url, snippet }) => [title, url, snippet].flatMap((line) => (line ? clip(line, 600) : [])));
     const parts = [text.slice(0, 10_000), ...listed.map((lines) => lines.join('\n'))];
-    return { text: redact(parts.filter(Boolean).join('\n\n')) || '[No results.]' };
+    return { text: parts.filter(Boolean).join('\n\n') || '[No results.]' };
   }
 
   return {

@@ -128,5 +128,7 @@ export async function changesBetween(run: RunHandle, from: string, to: string, c
     if (shown.length < group.length)
       patches.push(`[The diff leaves out ${plural(group.length - shown.length, 'file')}.]`);
   }
-  return { files, tests, patch: run.workspace.redact(withoutHeadings(patches.join('\n'))) };
+  const parts = withoutHeadings(patches.join('\n')).split(/(?<=\n)(?=diff --git )/);
+  const masked = parts.map((part) => run.chat.redactor.maskPatch(/ b\/(.*)/.exec(part)?.[1] ?? '', part));
+  return { files, tests, patch: masked.join('') };
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../../protocol/errors.ts';
 import type { WorkerInfo } from '../../../protocol/workers.ts';
+import { Redactor } from '../../../tools/secrets/redactor.ts';
 import { ownQueue, poolQueue, ROSTER_QUEUE, type Ticket, VERSION } from '../contract.ts';
 import { dial } from '../link.ts';
 import { type ActivitySdk, connectionSettings, unreachable, type WorkerSdk } from '../temporal.ts';
@@ -34,7 +35,7 @@ export async function serveTasks({ sdk, address, home, env, say, ...own }: Worke
     id: `${name}-${randomUUID().slice(0, 8)}`,
     // A command must not get the means to take other tasks.
     env: Object.fromEntries(Object.entries(env).filter(([key]) => !key.startsWith('TEMPORAL_'))),
-    secrets: () => (options.apiKey ? [options.apiKey] : []),
+    redactor: Redactor.create(env, () => (options.apiKey ? [options.apiKey] : [])),
     denyRead: [...own.denyRead, env.TEMPORAL_CONFIG_FILE, env.TEMPORAL_TLS_CLIENT_KEY_PATH].flatMap(
       (path) => path || [],
     ),

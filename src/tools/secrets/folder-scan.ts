@@ -1,0 +1,134 @@
+import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isSecretFile } from './sources.ts';
+
+/** Dependencies hold other people's examples, and most of a project's folders. */
+const SKIPPED = new Set(['node_modules', 'site-packages', '__pycache__', '.git']);
+const MAX_FOLDERS = 50_000;
+export const MAX_SECRET_FILE_BYTES = 1 << 20;
+/** The calls are synchronous, which costs far less than the thread pool, and so other work is let in this often. */
+const SLICE_MS = 4;
+/** A file system's clock is coarse. What changed this lately could change again and keep its time. */
+const SETTLING_MS = 2000;
+/** A scan counts as recent for this many times as long as it took, up to a limit. */
+const RECENT = { factor: 4, maxMs: 250 };
+
+interface Listing {
+  stamp: number | undefined;
+  folders: string[];
+  files: string[];
+}
+
+/** Whatever cannot be read is passed over: no agent can read it either. */
+function attempt<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+const statOf = (path: string): Stats | undefined => attempt(() => statSync(path, { throwIfNoEntry: false }));
+const settledStamp = ({ ctimeMs }: Stats): number | undefined =>
+  Date.now() - ctimeMs > SETTLING_MS ? ctimeMs : undefined;
+
+/**
+ * Finds the dotenv and credential files under one folder, ignored by git or not, nearest first. After the first scan
+ * it only looks at times: it lists a folder again, or reads a file again, if that has changed.
+ */
+export class FolderScan {
+  #listings = new Map<string, Listing>();
+  readonly #fileStamps = new Map<string, number | undefined>();
+  #running: Promise<void> | undefined;
+  #queued: Promise<void> | undefined;
+  #recentUntil = 0;
+  #sliceEnd = 0;
+
+  constructor(
+    private readonly root: string,
+    private readonly onFile: (path: string, content: Buffer) => void,
+  ) {}
+
+  /** Joins the scan under way, or makes do with one that has only just ended. */
+  async recent(): Promise<void> {
+    if (this.#running) await this.#running;
+    else if (performance.now() >= this.#recentUntil) await this.fresh();
+  }
+
+  /** A scan that begins after this call. Those who ask meanwhile share it. */
+  fresh(): Promise<void> {
+    if (!this.#running) {
+      this.#running = this.#walk().finally(() => {
+        this.#running = undefined;
+      });
+      return this.#running;
+    }
+    this.#queued ??= this.#running.then(() => {
+      this.#queued = undefined;
+      return this.fresh();
+    });
+    return this.#queued;
+  }
+
+  async #walk(): Promise<void> {
+    const began = performance.now();
+    const listings = new Map<string, Listing>();
+    const folders = [this.root];
+    this.#sliceEnd = began + SLICE_MS;
+    for (const folder of folders) {
+      const stats = statOf(folder);
+      if (!stats) continue;
+      const known = this.#listings.get(folder);
+      const listing = known?.stamp === stats.ctimeMs ? known : await this.#list(folder, stats);
+      listings.set(folder, listing);
+      for (const file of listing.files) {
+        this.#read(file);
+        if (this.#isSliceOver) await this.#pause();
+      }
+      for (const inner of listing.folders) if (folders.length < MAX_FOLDERS) folders.push(inner);
+      if (this.#isSliceOver) await this.#pause();
+    }
+    this.#listings = listings;
+    const ended = performance.now();
+    this.#recentUntil = ended + Math.min((ended - began) * RECENT.factor, RECENT.maxMs);
+  }
+
+  get #isSliceOver(): boolean {
+    return performance.now() > this.#sliceEnd;
+  }
+
+  async #pause(): Promise<void> {
+    await nextTurn();
+    this.#sliceEnd = performance.now() + SLICE_MS;
+  }
+
+  async #list(folder: string, stats: Stats): Promise<Listing> {
+    const listing: Listing = { stamp: settledStamp(stats), folders: [], files: [] };
+    for (const entry of await entriesOf(folder, stats)) {
+      const path = `${folder}/${entry.name}`;
+      if (!entry.isDirectory()) {
+        if (isSecretFile(path, entry.name)) listing.files.push(path);
+      } else if (entry.name === '.git') listing.files.push(`${path}/config`);
+      else if (!SKIPPED.has(entry.name)) listing.folders.push(path);
+      if (this.#isSliceOver) await this.#pause();
+    }
+    return listing;
+  }
+
+  #read(path: string): void {
+    const stats = statOf(path);
+    if (!stats?.isFile() || stats.size > MAX_SECRET_FILE_BYTES || this.#fileStamps.get(path) === stats.ctimeMs) return;
+    this.#fileStamps.set(path, settledStamp(stats));
+    const content = attempt(() => readFileSync(path));
+    if (content) this.onFile(path, content);
+  }
+}
+
+/** A folder's own size tells about how many entries it has. */
+const LARGE_FOLDER_BYTES = 64 << 10;
+
+async function entriesOf(folder: string, { size }: Stats): Promise<Dirent[]> {
+  if (size > LARGE_FOLDER_BYTES) return readdir(folder, { withFileTypes: true }).catch(() => []);
+  return attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+}

@@ -1,0 +1,176 @@
+import { decode } from '../files/text.ts';
+import { isDistinctive } from './classify.ts';
+import { FolderScan, MAX_SECRET_FILE_BYTES } from './folder-scan.ts';
+import { isRealKey, serviceKeysIn, withoutKeys } from './keys.ts';
+import { KnownSecrets } from './known.ts';
+import { applyMasks, disjoint, type Span } from './masks.ts';
+import { findByShape, findProviderTokens, openShapeLength } from './shapes.ts';
+import { isSecretFile, secretsInFile, secretsInVariables } from './sources.ts';
+
+/**
+ * Who wrote a text, which decides how much of it is masked. Each adds to the one before.
+ * - `model`: known secrets. A model that writes `PASSWORD=postgres` has guessed it, and its call must still run.
+ * - `user`: short secrets where they are defined. A new secret that a user types is meant for the model.
+ * - `tool`: whatever has the shape of a secret.
+ */
+type Author = 'model' | 'user' | 'tool';
+
+/** What all the redactors of a process share. */
+interface Shared {
+  known: KnownSecrets;
+  providerKeys(): string[];
+  serviceKeys: Set<string>;
+  scans: Map<string, FolderScan>;
+}
+
+/** So much of what could begin a secret is shown at once, or ordinary words would lose their last letter. */
+const SHOWN_CHARS = 3;
+const MAX_SCANS = 256;
+
+/**
+ * Knows the secrets of this process and masks them, at three boundaries: what users send (`app/input.ts`), what goes
+ * on record, and so to a model (`runtime/record/masked.ts`), and views of what was kept exact. Other code needs it only
+ * where a text is cut, or written to a file, before it reaches the record.
+ */
+export class Redactor {
+  private constructor(
+    private readonly shared: Shared,
+    /** The names of the secrets that it lets through. */
+    readonly revealed: () => string[],
+  ) {}
+
+  static create(env: NodeJS.ProcessEnv, providerKeys: () => string[] = () => []): Redactor {
+    const known = new KnownSecrets();
+    for (const secret of secretsInVariables(env)) known.add(secret);
+    return new Redactor({ known, providerKeys, serviceKeys: new Set(serviceKeysIn(env)), scans: new Map() }, () => []);
+  }
+
+  /** The same, for a chat to which the user has revealed these secrets. */
+  revealing(names: () => string[]): Redactor {
+    return new Redactor(this.shared, names);
+  }
+
+  // Learning secrets
+
+  addKeys(keys: string[]): void {
+    for (const key of keys) this.shared.serviceKeys.add(key);
+  }
+
+  /** Learns what one version of a file holds, if it is a dotenv or credential file. */
+  learn(path: string, content: Buffer | null): void {
+    if (!content || content.length > MAX_SECRET_FILE_BYTES || !isSecretFile(path)) return;
+    for (const secret of secretsInFile(path, decode(content)?.text ?? '')) this.shared.known.add(secret);
+  }
+
+  /** Learns the secrets in a folder's files. Those nearest its top are known by the time that this returns. */
+  scan(folder: string): Promise<void> {
+    return this.#scanFor(folder).recent();
+  }
+
+  /** The same, after something that may just have written such a file. */
+  rescan(folder: string): Promise<void> {
+    return this.#scanFor(folder).fresh();
+  }
+
+  /** Scans, but waits for the end only if the text has a word that could be a secret. */
+  async scanBefore(text: string, folder: string): Promise<void> {
+    const scanned = this.scan(folder);
+    if (text.includes('=') || text.split(/[.,:;?]*(?:\s+|$)/).some(isDistinctive)) await scanned;
+  }
+
+  #scanFor(folder: string): FolderScan {
+    const { scans } = this.shared;
+    const scan = scans.get(folder) ?? new FolderScan(folder, (path, content) => this.learn(path, content));
+    scans.delete(folder); // The map keeps them in the order of their last use.
+    scans.set(folder, scan);
+    const [oldest = ''] = scans.keys();
+    if (scans.size > MAX_SCANS) scans.delete(oldest);
+    return scan;
+  }
+
+  // What it knows
+
+  /** The keys of providers and services. */
+  keys(): string[] {
+    return [...this.shared.providerKeys(), ...this.shared.serviceKeys];
+  }
+
+  /** An environment for a program: it keeps the user's secrets, and loses the keys. */
+  withoutKeys(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    return withoutKeys(env, this.keys());
+  }
+
+  /** Every secret that is masked wherever it stands, revealed or not. For the scanner of what leaves the machine. */
+  values(): string[] {
+    return this.#known().values();
+  }
+
+  #known(): KnownSecrets {
+    const { known, serviceKeys } = this.shared;
+    let keys: Iterable<string> = serviceKeys;
+    try {
+      keys = this.keys();
+    } catch {
+      // A broken file of keys fails whatever needs one. Those that it held before are still known.
+    }
+    for (const key of keys) if (isRealKey(key)) known.addKey(key);
+    return known;
+  }
+
+  // Masking
+
+  /** Where the secrets stand, in order. */
+  find(text: string, author: Author = 'tool'): Span[] {
+    return this.#find(this.#known(), text, author);
+  }
+
+  #find(known: KnownSecrets, text: string, author: Author): Span[] {
+    const found = known.find(text, author !== 'model');
+    const shaped = author === 'tool' ? findByShape(text) : [];
+    if (found.length + shaped.length === 0) return found;
+    const revealed = this.revealed();
+    const isHidden = ({ names }: Span): boolean => !names.some((name) => revealed.includes(name));
+    const shownEnds = new Set(found.filter((span) => !isHidden(span)).map(({ end }) => end));
+    return disjoint([...found, ...shaped.filter(({ end }) => !shownEnds.has(end))].filter(isHidden));
+  }
+
+  mask(text: string, author: Author = 'tool'): string {
+    return applyMasks(text, this.find(text, author));
+  }
+
+  /** A copy of JSON data, with each of its strings masked. */
+  maskData<Data>(data: Data, author: Author = 'tool'): Data {
+    const known = this.#known();
+    const maskString = (_: string, value: unknown): unknown =>
+      typeof value === 'string' ? applyMasks(value, this.#find(known, value, author)) : value;
+    return JSON.parse(JSON.stringify(data, maskString));
+  }
+
+  /** A model's unfinished text as it may be shown: an end that could become a secret is held back. */
+  maskDraft(draft: string): string {
+    const { masked, held } = this.maskPiece(draft, 'model');
+    return masked + held.slice(0, SHOWN_CHARS);
+  }
+
+  /** Masks a piece of a stream. `held` could be part of a secret, and must go before the next piece. */
+  maskPiece(text: string, author: Author = 'tool'): { masked: string; held: string } {
+    const spans = this.find(text, author);
+    const open =
+      text.length - Math.max(this.shared.known.openLength(text), author === 'tool' ? openShapeLength(text) : 0);
+    const sure = spans.find(({ start, end }) => start < open && open < end)?.start ?? open;
+    const finished = spans.filter(({ end }) => end <= sure);
+    return { masked: applyMasks(text.slice(0, sure), finished), held: text.slice(sure) };
+  }
+
+  /** Masks a diff of one file, by what its versions held as well as by what is known now. */
+  maskPatch(path: string, patch: string): string {
+    if (isSecretFile(path)) {
+      const hunks = patch.slice(patch.indexOf('\n@@') + 1).split('\n');
+      for (const sign of ['-', '+']) {
+        const version = hunks.filter((line) => line[0] === sign || line[0] === ' ').map((line) => line.slice(1));
+        this.learn(path, Buffer.from(version.join('\n')));
+      }
+    }
+    return applyMasks(patch, disjoint([...this.find(patch), ...findProviderTokens(patch)]));
+  }
+}

@@ -1,0 +1,73 @@
+// Finds secrets that Coppice has not met, such as those in git's history or in another folder, by how they are
+// written. Source code passes through here, so each shape asks for a value that a machine made up.
+import { isSecret, looksGenerated, mayNameSecret } from './classify.ts';
+import { maskFor, type Span } from './masks.ts';
+
+const KEY_START = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----/g;
+/** It begins neither with a diff's plus sign nor with the `n` of an escaped line break. */
+const KEY_LINE = /(?<!\\)[A-Za-z\d][A-Za-z\d+/]{39,}={0,2}/g;
+const MAX_KEY_CHARS = 16_000;
+
+/** The lines of each private key in the text, also where line numbers or escapes stand between them. */
+export function privateKeyLines(text: string): { start: number; end: number; line: number }[] {
+  return [...text.matchAll(KEY_START)].flatMap(({ 0: heading, index }) => {
+    const from = index + heading.length;
+    const [body = ''] = text.slice(from, from + MAX_KEY_CHARS).split('-----', 1);
+    return [...body.matchAll(KEY_LINE)].map(({ 0: line, index: at }, count) => {
+      return { start: from + at, end: from + at + line.length, line: count + 1 };
+    });
+  });
+}
+
+function spanAt(start: number, value: string, name: string): Span {
+  return { start, end: start + value.length, mask: maskFor(name), names: [name] };
+}
+
+function variables(text: string): Span[] {
+  const names = /\b([A-Z][A-Z\d_]{2,80})=(?:\\?["'])?/g;
+  const values = /[\w+/=.:~@!#%^*-]*/y;
+  const spans: Span[] = [];
+  for (let match = names.exec(text); match; match = names.exec(text)) {
+    const [, name = ''] = match;
+    if (!mayNameSecret(name)) continue;
+    const start = names.lastIndex;
+    values.lastIndex = start;
+    const [value = ''] = values.exec(text) ?? [];
+    names.lastIndex += value.length;
+    const isCode = text[names.lastIndex] === '(';
+    if (!isCode && looksGenerated(value) && isSecret(name, value)) spans.push(spanAt(start, value, name));
+  }
+  return spans;
+}
+
+const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)([^\s/@"'`$<{[]{12,500})@/g;
+
+const urlPasswords = (text: string): Span[] =>
+  [...text.matchAll(URL_PASSWORD)].flatMap(({ 1: before = '', 2: password = '', index }) =>
+    looksGenerated(password) ? spanAt(index + before.length, password, 'password') : [],
+  );
+
+const privateKeys = (text: string): Span[] =>
+  privateKeyLines(text).map(({ start, end, line }) => {
+    return { start, end, mask: maskFor('private_key', line), names: ['private_key'] };
+  });
+
+export const findByShape = (text: string): Span[] => [...variables(text), ...urlPasswords(text), ...privateKeys(text)];
+
+const MAX_OPEN_CHARS = 1000;
+
+/** The length of the text's last word, if that has begun to define a secret and more of it may follow. */
+export function openShapeLength(text: string): number {
+  const word = text.slice(-MAX_OPEN_CHARS).split(/\s/).at(-1) ?? '';
+  const names = word.split('=').slice(0, -1);
+  const isOpen = names.some(mayNameSecret) || /:\/\/[^/:]*:(?!\d+$)[^/]*$/.test(word);
+  return isOpen ? word.length : 0;
+}
+
+const PROVIDER_TOKEN = /(?<!\w)(?:[sr]k[-_]|xai-|gsk_|AIza)[\w-]{20,}/g;
+
+/** What looks like a provider's key, for a view of old files in a process that may never have had that key. */
+export const findProviderTokens = (text: string): Span[] =>
+  [...text.matchAll(PROVIDER_TOKEN)].flatMap(({ 0: token, index }) =>
+    looksGenerated(token) ? spanAt(index, token, 'key') : [],
+  );

@@ -1,0 +1,126 @@
+// Reads the user's secrets out of variables, dotenv files and credential files.
+import { basename } from 'node:path';
+import { parseEnv } from 'node:util';
+import { isLiteral, isSecret, looksGenerated, mayNameSecret } from './classify.ts';
+import { privateKeyLines } from './shapes.ts';
+
+export interface Secret {
+  name: string;
+  value: string;
+  /** Its line, from 1, if it is one line of a longer value. */
+  line?: number;
+  /** What stands right before and after it where it is defined. Without this, it is defined as `name=value`. */
+  between?: [before: string, after: string];
+}
+
+const DOTENV = /^(?:\.env(?:rc)?(?:[._-].*)?|.*\.env|\.dev\.vars.*|\.flaskenv|\.secrets)$/i;
+const NETRC = /^[._]netrc$/;
+const KEY_FILE = /^id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*$|\.(?:pem|key|p8|ppk)$|^\.(?:vault-)?token$|_(?:key|rsa)$/i;
+const CREDENTIAL_FILES = [
+  /^\.(?:npmrc|yarnrc|yarnrc\.yml|pypirc|git-credentials|pgpass|my\.cnf|s3cfg|boto|dockercfg|terraformrc|mcp\.json)$/,
+  /^(?:kubeconfig|pip\.conf|rclone\.conf|gradle\.properties|local\.settings\.json|(?:auth|token)\.(?:json|toml))$/,
+  /(?:^|[._-])(?:credentials?|creds|secrets?)(?:(?:[._-].*)?\.(?:json|ya?ml|toml|ini|properties|conf|cfg|txt))?$/i,
+  /\.tf(?:vars|vars\.json|state)$|(?:service.?account.*|adminsdk.*|[._-]key|-[\da-f]{12})\.json$/i,
+];
+/** Files that only their folder gives away. */
+const CREDENTIAL_PATH = /\/\.(?:git|kube|aws|docker)\/config(?:\.json)?$|\/\.ssh\/[^/]+$/;
+/** An `auth.json` here holds the word for "password" in some language. */
+const TRANSLATIONS = /\/(?:locales?|i18n|lang|translations|messages)\/(?:[^/]+\/)?[^/.][^/]*$/;
+const EXAMPLE = /[._-](?:example|sample|template|tmpl|dist)(?:\.|$)/i;
+const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|md)$/;
+
+const SECRET_FILE = new RegExp(
+  [DOTENV, NETRC, KEY_FILE, ...CREDENTIAL_FILES].map(({ source }) => source).join('|'),
+  'i',
+);
+
+export function isSecretFile(path: string, name = basename(path)): boolean {
+  if (SECRET_FILE.test(name)) return !SOURCE_CODE.test(name) && !TRANSLATIONS.test(path);
+  return path.includes('/.') && CREDENTIAL_PATH.test(path);
+}
+
+function named(name: string, written: string): Secret[] {
+  const value = written.trim().replace(/^(?:Bearer|Basic|token) +/i, '');
+  if (!isSecret(name, value)) return [];
+  if (!/\n|-----\\n/.test(value)) return [{ name, value }];
+  const lines = value.split(/\r?\n|\\n/).map((line) => line.trim());
+  return lines
+    .filter((line) => line && !line.startsWith('-----'))
+    .map((line, at) => ({ name, value: line, line: at + 1 }));
+}
+
+const USER_INFO = /:\/\/([^\s:/@"']{0,200})(?::([^\s"'@]{1,500}(?:@[^\s"'@/,]{1,100}){0,3}))?@/g;
+/** A field of a URL's query or of a connection string. */
+const FIELD = /[?&;] ?([\w-]{1,60})=([^\s&;"']+)/g;
+
+/** The passwords and tokens in the URLs and connection strings of a text. */
+function embeddedIn(name: string, text: string): Secret[] {
+  const secrets: Secret[] = [];
+  for (const [, user = '', password = ''] of text.matchAll(USER_INFO)) {
+    const isPortAndPath = /^\d+[/,?;]/.test(password);
+    if (isPortAndPath) continue;
+    if (looksGenerated(user)) secrets.push({ name, value: user });
+    if (isLiteral(password)) secrets.push({ name, value: password, between: [`//${user}:`, '@'] });
+  }
+  for (const [, field = '', value = ''] of text.matchAll(FIELD)) {
+    if (isSecret(field, value)) secrets.push({ name, value, between: [`${field}=`, ''] });
+  }
+  return secrets;
+}
+
+export const secretsInVariables = (variables: NodeJS.Dict<string>): Secret[] =>
+  Object.entries(variables).flatMap(([name, value = '']) => [...named(name, value), ...embeddedIn(name, value)]);
+
+const ASSIGNMENT = /(?<![\w.?&;-])([A-Za-z_][\w.-]{0,100})["']?[ \t]*[=:](?!\/\/)[ \t]*/g;
+const VALUE = /"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s"'{[|>#].*?)(?=\s#|$)/y;
+
+/** Reads one line of INI, TOML, YAML, JSON or dotenv. One reader serves, since only names and values matter. */
+function assignedOn(line: string, fileName: string): Secret[] {
+  const isComment = /^\s*[#;]/.test(line);
+  const assignments = [...line.matchAll(ASSIGNMENT)];
+  const secrets = embeddedIn(assignments[0]?.[1] ?? fileName, line);
+  for (const { 0: whole, 1: name = '', index } of assignments) {
+    if (!mayNameSecret(name)) continue;
+    VALUE.lastIndex = index + whole.length;
+    const [, doubleQuoted, singleQuoted, bare] = VALUE.exec(line) ?? [];
+    const value = doubleQuoted ?? singleQuoted ?? bare ?? '';
+    const isProse = isComment && (/\s/.test(value.trim()) || !(whole.includes('=') || looksGenerated(value)));
+    if (isProse) continue;
+    secrets.push(...named(name, value));
+    if (doubleQuoted?.includes('\\')) secrets.push(...named(name, value.replace(/\\(["\\/$])/g, '$1')));
+  }
+  return secrets;
+}
+
+/** Each match has what stands before the password, and then the password. */
+function passwordsAfter(pattern: RegExp, text: string): Secret[] {
+  const matches = [...text.matchAll(pattern)];
+  return matches.flatMap(([, before = '', value = '']): Secret[] =>
+    isLiteral(value) ? [{ name: 'password', value, between: [before, ''] }] : [],
+  );
+}
+
+/** What a file's own format tells, beyond the assignments on its lines. */
+function secretsByFormat(name: string, text: string): Secret[] {
+  if (DOTENV.test(name)) {
+    // Node's parser joins a line that it cannot read to the name after it.
+    const variables = Object.entries(parseEnv(text)).map(([key, value]) => [key.split(/\s/).at(-1), value]);
+    return secretsInVariables(Object.fromEntries(variables));
+  }
+  if (NETRC.test(name)) return passwordsAfter(/\b(password\s+"?)([^\s"]+)/g, text);
+  if (name === '.pgpass') return passwordsAfter(/^((?:[^:\n#]*:){4})(.+)/gm, text);
+  if (!KEY_FILE.test(name)) return [];
+  // Such as Rails's master.key, which holds the secret and nothing else.
+  return /^\S+$/.test(text.trim()) && looksGenerated(text) ? [{ name, value: text.trim() }] : [];
+}
+
+/** The secrets of a dotenv or credential file, also those that are commented out or set twice. */
+export function secretsInFile(path: string, text: string): Secret[] {
+  const name = basename(path);
+  const secrets = [
+    ...secretsByFormat(name, text),
+    ...text.split(/\r?\n/).flatMap((line) => assignedOn(line, name)),
+    ...privateKeyLines(text).map(({ start, end, line }) => ({ name, value: text.slice(start, end), line })),
+  ];
+  return EXAMPLE.test(name) ? secrets.filter(({ value }) => looksGenerated(value)) : secrets;
+}
