@@ -136,6 +136,8 @@ export class Chats {
       WHERE id = ?`;
     this.db.run(sql, this.db.nextChange(), id);
     for (const table of OWNED_TABLES) this.db.run(`DELETE FROM ${table} WHERE chat_id = ?`, id);
+    // A crash may have left the parts of a file that was never kept whole.
+    this.db.run('DELETE FROM blob_parts WHERE hash NOT IN (SELECT hash FROM blobs)');
     this.#purge(id);
   }
 

@@ -1,4 +1,6 @@
 import type { Attachment } from '../protocol/record.ts';
+import { mapPaced } from '../time/pace.ts';
+import { Blobs } from './blobs.ts';
 import { type Connection, newId } from './database.ts';
 
 type Kind = 'file' | 'executable' | 'link';
@@ -15,21 +17,29 @@ export interface Edit {
   undone: boolean;
 }
 
-const SELECT_EDITS = `
-  SELECT id, agent_id AS agentId, path, kinds, via, undone, (SELECT content FROM blobs WHERE hash = before) AS before,
-    (SELECT content FROM blobs WHERE hash = after) AS after
-  FROM edits`;
+/** An edit with hashes in place of its contents, which may be large. */
+export interface ListedEdit extends Omit<Edit, 'before' | 'after'> {
+  before: string | null;
+  after: string | null;
+}
 
-/** File versions and attachments. Equal content is stored once, and a trigger drops it with its last use. */
+const SELECT_EDITS = 'SELECT id, agent_id AS agentId, path, kinds, via, undone, before, after FROM edits';
+
+/** File versions and attachments. */
 export class Files {
-  constructor(private readonly db: Connection) {}
+  readonly #blobs: Blobs;
+
+  constructor(private readonly db: Connection) {
+    this.#blobs = new Blobs(db);
+  }
 
   #blob(content: Buffer | null): string | null {
-    if (!content) return null;
-    // Loaded here, since a run that writes no file never needs it.
-    const hash = process.getBuiltinModule('node:crypto').hash('sha256', content, 'base64url');
-    this.db.run('INSERT OR IGNORE INTO blobs VALUES (?, ?)', hash, content);
-    return hash;
+    return content && this.#blobs.put(content);
+  }
+
+  /** Makes the `keepEdit` that follows quick, however large the file is. */
+  async stageEdit({ before, after }: Pick<Edit, 'before' | 'after'>): Promise<void> {
+    for (const content of [before, after]) if (content) await this.#blobs.stage(content);
   }
 
   keepEdit(chatId: string, { agentId, path, before, after, kinds, via }: Omit<Edit, 'id' | 'undone'>): number {
@@ -39,13 +49,13 @@ export class Files {
     return id;
   }
 
-  markUndone(id: number): void {
-    this.db.run('UPDATE edits SET undone = 1 WHERE id = ?', id);
+  markUndone(ids: number[]): void {
+    this.db.run('UPDATE edits SET undone = 1 WHERE id IN (SELECT value FROM json_each(?))', JSON.stringify(ids));
   }
 
-  #select(where: string, ...values: unknown[]): Edit[] {
+  #select(where: string, ...values: unknown[]): ListedEdit[] {
     return this.db
-      .all<Omit<Edit, 'kinds'> & { kinds: string | null }>(`${SELECT_EDITS} WHERE ${where}`, ...values)
+      .all<Omit<ListedEdit, 'kinds'> & { kinds: string | null }>(`${SELECT_EDITS} WHERE ${where}`, ...values)
       .map((row) => ({ ...row, kinds: row.kinds ? JSON.parse(row.kinds) : undefined, undone: Boolean(row.undone) }));
   }
 
@@ -62,12 +72,23 @@ export class Files {
     return this.db.all<{ path: string }>(sql, `${folder}/`, `${folder}0`).map(({ path }) => path);
   }
 
-  lastEdit(path: string): Edit | undefined {
-    return this.#select("path = ? AND via != 'undo' ORDER BY id DESC LIMIT 1", path)[0];
+  /** Who wrote the path last, and what they left there. */
+  lastEdit(path: string): Pick<Edit, 'agentId' | 'after'> | undefined {
+    const [edit] = this.#select("path = ? AND via != 'undo' ORDER BY id DESC LIMIT 1", path);
+    return edit && { agentId: edit.agentId, after: edit.after === null ? null : this.#blobs.get(edit.after) };
   }
 
-  edits(chatId: string, agentId: string): Edit[] {
-    return this.#select('chat_id = ? AND agent_id = ? ORDER BY id', chatId, agentId);
+  edits(chatId: string, agentId: string, via: Edit['via']): ListedEdit[] {
+    return this.#select('chat_id = ? AND agent_id = ? AND via = ? ORDER BY id', chatId, agentId, via);
+  }
+
+  withContents(edits: ListedEdit[]): Promise<Edit[]> {
+    const load = (hash: string | null) => (hash === null ? null : this.#blobs.load(hash));
+    return mapPaced(edits, async (edit) => ({
+      ...edit,
+      before: await load(edit.before),
+      after: await load(edit.after),
+    }));
   }
 
   /** Stores an upload. It belongs to no chat until a message claims it. */
@@ -94,10 +115,10 @@ export class Files {
   }
 
   attachment(id: string): (Attachment & { content: Buffer }) | undefined {
-    return this.db.get(
-      `SELECT id, name, media_type AS mediaType, length(content) AS size, content
-       FROM attachments JOIN blobs ON hash = blob WHERE id = ?`,
-      id,
-    );
+    const sql = 'SELECT name, media_type AS mediaType, blob FROM attachments WHERE id = ?';
+    const row = this.db.get<{ name: string; mediaType: string; blob: string }>(sql, id);
+    if (!row) return undefined;
+    const content = this.#blobs.get(row.blob);
+    return { id, name: row.name, mediaType: row.mediaType, size: content.length, content };
   }
 }

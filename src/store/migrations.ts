@@ -194,4 +194,15 @@ export const MIGRATIONS: string[] = [
       AND (SELECT calls.body ->> 'tool' FROM entries AS calls WHERE calls.id = entries.body ->> 'call')
         IN ('read_agent', 'agent_chat');
   `,
+  `
+  CREATE TABLE blob_parts (
+    hash TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    content BLOB NOT NULL,
+    PRIMARY KEY (hash, number)
+  ) STRICT;
+  CREATE TRIGGER blob_deleted AFTER DELETE ON blobs BEGIN
+    DELETE FROM blob_parts WHERE hash = old.hash;
+  END;
+  `,
 ];

@@ -27,3 +27,22 @@ test('a file version goes with the last edit or attachment that has it', async (
   files.dropUnclaimed(Infinity);
   expect(kept()).toEqual([]);
 });
+
+test('a large file is kept in parts, read back whole, and dropped with its last use', async () => {
+  const store = openStore((await setUp()).env);
+  onTestFinished(() => store.close());
+  const { db, files, chats } = store;
+  const before = Buffer.alloc(3 << 20, 'whole parts ');
+  const after = Buffer.alloc((2 << 20) + 5, 'and a rest ');
+  const edit = { agentId: 'a', path: '/large', via: 'merge', before, after };
+  await files.stageEdit(edit);
+  // It takes what was staged for a crash's leavings.
+  chats.delete('another');
+  files.keepEdit('a', edit);
+
+  const [kept] = await files.withContents(files.edits('a', 'a', 'merge'));
+  expect([kept.before.equals(before), kept.after.equals(after)]).toEqual([true, true]);
+  expect(files.lastEdit('/large').after.equals(after)).toBe(true);
+  chats.delete('a');
+  expect(db.all('SELECT hash FROM blob_parts')).toEqual([]);
+});

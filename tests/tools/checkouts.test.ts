@@ -278,6 +278,30 @@ describe('merging', () => {
     expect([conflicts.length, r.text('a'), r.text('b')]).toEqual([1, 'old', 'user']);
   });
 
+  test('a change that comes between the batches of a large merge takes back those before it', async () => {
+    const names = Array.from({ length: 40 }, (_, n) => `f${n + 10}`);
+    const r = repository(Object.fromEntries(names.map((name) => [name, 'old\n1\n2\n3\n'])));
+    const { run, checkout } = await r.writer();
+    await run('perl -pi -e s/old/new/ f*');
+    let hasCome = false;
+    const comeBetween = () => {
+      if (hasCome || !r.text('f10').startsWith('new')) return;
+      hasCome = true;
+      put(r.root, { f10: 'new\n1\n2\n3\nuser\n', f49: 'user' });
+    };
+    const { conflicts } = await new Checkouts(r.checkouts.host, r.checkouts.settings, comeBetween).merge(
+      checkout,
+      () => {},
+    );
+
+    expect(conflicts.map(({ path }) => path)).toEqual([join(r.root, 'f49')]);
+    expect(names.map((name) => r.text(name))).toEqual([
+      'old\n1\n2\n3\nuser\n',
+      ...Array(38).fill('old\n1\n2\n3\n'),
+      'user',
+    ]);
+  });
+
   test('links, modes, binary files and swaps of file and folder merge, and Undo takes them back', async () => {
     const r = repository({ script: 'x', image: Buffer.from([0, 1]), file: 'f', 'folder/a': 'a', 'old/deep/a': '' });
     const { run, checkout } = await r.writer();

@@ -7,11 +7,12 @@ import type { Settings } from '../../protocol/settings.ts';
 import type { RunHandle, Services } from '../../runtime/index.ts';
 import { scratchOfChat } from '../../settings/home.ts';
 import type { StoredCheckout } from '../../store/checkouts.ts';
-import type { Edit } from '../../store/files.ts';
+import type { Edit, ListedEdit } from '../../store/files.ts';
 import { unattributedOf } from '../../store/marks.ts';
 import type { Tables } from '../../store/store.ts';
+import { giveWay, mapPaced } from '../../time/pace.ts';
 import { type Applied, type Checkout, Checkouts, type FileEdit } from '../../tools/checkout/index.ts';
-import { BUSY, MAX_PATCH } from '../../tools/checkout/types.ts';
+import { BUSY } from '../../tools/checkout/types.ts';
 import { diffFiles } from '../../tools/files/diff.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { withLock } from '../../tools/lock.ts';
@@ -56,7 +57,7 @@ class Changes {
     private readonly agent: Agent,
   ) {
     this.#store = store;
-    this.#checkouts = new Checkouts(services, settings);
+    this.#checkouts = new Checkouts(services, settings, () => this.#beforeWrites());
     this.#parents = agent.parentId ? this.#checkoutOwner(agent.parentId) : undefined;
     this.#own = this.#checkoutOwner(agent.id) === this.#parents ? undefined : this.#checkoutOwner(agent.id);
   }
@@ -88,7 +89,7 @@ class Changes {
         canUndo,
         unattributed: [],
         checkout: { ref: checkout.ref, base: checkout.base },
-        files: files.map(({ name, change }, index) => {
+        files: await mapPaced(files.entries(), ([index, { name, change }]) => {
           const path = relative(checkout.root, join(checkout.top, name));
           return { path, change, patch: parts[index] ?? '', skipped: skipped.includes(name) || undefined };
         }),
@@ -96,9 +97,9 @@ class Changes {
       };
     }
     const shown = canUndo ? edits.filter(({ undone }) => !undone) : edits;
-    const files = diffEdits(shown, (path) => this.#shown(path)).map((file) => {
-      return { ...file, patch: file.patch.length > MAX_PATCH ? '' : file.patch };
-    });
+    const files = await diffEdits(this.services, await this.#store.files.withContents(shown), (path) =>
+      this.#shown(path),
+    );
     // In a checkout, its owner's diff has all that commands did.
     const agents = this.#parents || this.#own ? [] : this.#sharing(this.agent);
     const seen = [
@@ -107,6 +108,14 @@ class Changes {
     ];
     const unattributed = [...new Map(seen.map((file) => [file.path, file])).values()];
     return { files, unattributed, canUndo, canMerge: false };
+  }
+
+  /** The files that its private checkout has changed, named from its workspace, and the commit that has them. */
+  async checkoutFiles(): Promise<{ paths: string[]; commit: string }> {
+    const { checkout } = this.#mergeable();
+    const { commit } = await this.#checkouts.save(checkout);
+    const files = await this.#checkouts.changed(checkout, commit);
+    return { paths: await mapPaced(files, ({ name }) => relative(checkout.root, join(checkout.top, name))), commit };
   }
 
   /** As far as the shared folder can tell now. */
@@ -151,7 +160,7 @@ class Changes {
     const { checkout, merged } = this.#mergeable();
     this.#checkIdle();
     const { edits, conflicts, commit } = await this.#checkouts.previewMerge(checkout, merged, skip);
-    const files = await diffFiles(edits.map((edit) => ({ ...edit, path: this.#shown(edit.path) })));
+    const files = await diffFiles(await mapPaced(edits, (edit) => ({ ...edit, path: this.#shown(edit.path) })));
     return {
       files,
       version: commit,
@@ -180,12 +189,12 @@ class Changes {
       if (place) await this.#checkouts.open(place.checkout);
       const others = merges.filter((merge) => !own.includes(merge));
       const applied = await this.#checkouts.undo(
-        edits,
+        await this.#store.files.withContents(edits),
         (written) => this.#keep(this.agent.id, written, 'undo'),
         others,
       );
       if (applied.conflicts.length > 0) return applied;
-      for (const { id } of edits) this.#store.files.markUndone(id);
+      this.#store.files.markUndone(edits.map(({ id }) => id));
       for (const { owner } of own) this.#store.checkouts.setMerged(owner, undefined);
       return applied;
     });
@@ -204,7 +213,7 @@ class Changes {
       const { changed, conflicts } = await this.#retryWhileBusy(apply);
       await this.#store.db.committed();
       return {
-        changed: changed.map((path) => this.#shown(path)),
+        changed: await mapPaced(changed, (path) => this.#shown(path)),
         conflicts: conflicts.map(({ path, reason }) => ({ path: this.#shown(path), reason })),
       };
     });
@@ -216,15 +225,25 @@ class Changes {
       const applied = await apply();
       const kept = this.#kept.splice(0);
       if (applied.conflicts.length === 0) return applied;
-      for (const id of kept) this.#store.files.markUndone(id); // They were never written.
+      this.#store.files.markUndone(kept); // They were never written.
       if (attempt === ATTEMPTS || applied.conflicts.some(({ reason }) => reason !== BUSY)) return applied;
     }
   }
 
   async #keep(agentId: string, edits: FileEdit[], via: Edit['via']): Promise<void> {
-    for (const edit of edits) this.#kept.push(this.#store.files.keepEdit(this.agent.chatId, { ...edit, agentId, via }));
-    await this.#store.db.committed();
-    // The last check and the writes follow in this tick. With the lock, no merge in another process comes between them.
+    const { files, db } = this.#store;
+    const commits = new Set<Promise<void>>();
+    for (const edit of edits) {
+      await giveWay();
+      await files.stageEdit(edit);
+      this.#kept.push(files.keepEdit(this.agent.chatId, { ...edit, agentId, via }));
+      commits.add(db.committed());
+    }
+    await Promise.all(commits);
+  }
+
+  /** A last check and its writes follow in this tick. With the lock, no merge in another process comes between them. */
+  #beforeWrites(): void {
     this.#store.db.begin();
   }
 
@@ -241,9 +260,9 @@ class Changes {
   }
 
   /** All that was written in its parent's folder on its account, oldest first. */
-  #edits(): Edit[] {
+  #edits(): ListedEdit[] {
     const { agents, files } = this.#store;
-    const of = (id: string, via: Edit['via']) => files.edits(this.agent.chatId, id).filter((edit) => edit.via === via);
+    const of = (id: string, via: Edit['via']) => files.edits(this.agent.chatId, id, via);
     if (this.#own) return of(this.#own, 'merge');
     const scratch = resolveLinks(this.#scratch);
     return this.#sharing(this.agent)

@@ -1,12 +1,11 @@
-import { setImmediate as nextTick } from 'node:timers/promises';
 import { awakeTimeout } from '../../time/awake.ts';
+import { giveWay } from '../../time/pace.ts';
 import type { Checkouts } from '../../tools/checkout/index.ts';
 import { statsAt } from '../../tools/checkout/versions.ts';
 import { withLock } from '../../tools/lock.ts';
 import type { PathRules, Workspace } from '../../tools/workspace.ts';
 
 const FILES_LOOKED_AT = 200_000;
-const FILES_AT_ONCE = 1000;
 const LISTING_MS = 60_000;
 
 export interface Folder {
@@ -27,8 +26,8 @@ async function scan({ workspace, reach, checkouts }: Folder, since: number): Pro
   const listing = workspace.search({ path: root, limit: FILES_LOOKED_AT }, reach, awakeTimeout(LISTING_MS));
   const [{ lines }, missing] = await Promise.all([listing, checkouts.missing(root)]);
   const changed: FileTimes['changed'] = [];
-  for (const [index, name] of lines.entries()) {
-    if (index % FILES_AT_ONCE === 0) await nextTick();
+  for (const name of lines) {
+    await giveWay();
     const at = statsAt(`${root}/${name}`)?.ctimeMs ?? 0;
     if (at >= since) changed.push({ name, at });
   }

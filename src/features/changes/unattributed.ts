@@ -3,6 +3,7 @@ import type { Agent } from '../../protocol/agent.ts';
 import type { AgentChanges } from '../../protocol/changes.ts';
 import { marksOf } from '../../store/marks.ts';
 import type { Tables } from '../../store/store.ts';
+import { giveWay } from '../../time/pace.ts';
 import { statsAt } from '../../tools/checkout/versions.ts';
 import { type Folder, fileTimes } from './file-times.ts';
 
@@ -50,6 +51,7 @@ export async function changedByCommands(
   const files: AgentChanges['unattributed'] = [];
   for (const { name, at } of changed) {
     if (files.length >= FILES_LISTED || !isDuring(at)) continue;
+    await giveWay();
     const path = join(root, name);
     const left = store.files.lastEdit(path)?.after;
     const now = left && (await workspace.read(path).catch(() => null));

@@ -4,6 +4,7 @@ import type { ChangeOutcome } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip, plural } from '../../protocol/format.ts';
 import { findChild, type Result, type RuntimeTool } from '../../runtime/index.ts';
+import { giveWay } from '../../time/pace.ts';
 import { denies } from '../../tools/rules.ts';
 
 const LISTED_CHARS = 2000;
@@ -33,11 +34,14 @@ const tool: RuntimeTool<{ id: string; skip?: string[] }> = {
     const { openChanges } = await import('../changes/changes.ts');
     // Opened afresh for the merge, since the child may be working again by then.
     const changes = () => openChanges(run.chat.services, run.chat.store, child.id);
-    const { files, commit } = await changes().list();
-    const paths = files.flatMap(({ path }) => (skip?.includes(path) ? [] : path));
+    const { paths: changed, commit } = await changes().checkoutFiles();
+    const paths = changed.filter((path) => !skip?.includes(path));
     const { deny } = run.access();
-    const denied = paths.find((subject) => denies(deny, { tool: 'edit', effect: 'change', subject, rules: [] }));
-    if (denied) throw new UserError(`Refused: a deny rule covers ${denied}. Do not work around it.`);
+    for (const path of paths) {
+      await giveWay();
+      const isDenied = denies(deny, { tool: 'edit', effect: 'change', subject: path, rules: [] });
+      if (isDenied) throw new UserError(`Refused: a deny rule covers ${path}. Do not work around it.`);
+    }
     const subject = `${nickname}: ${clip(paths.join(', '), LISTED_CHARS)}`;
     return {
       intent: { tool: 'merge_agent', effect: 'change', subject, rules: ['merge_agent'] },

@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
+import { giveWay } from '../../time/pace.ts';
+import { applyAll } from '../../tools/checkout/apply.ts';
 import { type GitEnvironment, gitOn, withTempFolder } from '../../tools/checkout/git.ts';
 import { changesBetween } from '../../tools/checkout/merge.ts';
 import { copyIndex } from '../../tools/checkout/snapshot.ts';
-import { applyAll, threeWay } from '../../tools/checkout/three-way.ts';
+import { threeWay } from '../../tools/checkout/three-way.ts';
 import type { Checkout, Source } from '../../tools/checkout/types.ts';
 import { sameVersion, versionAt } from '../../tools/checkout/versions.ts';
 
@@ -84,12 +86,13 @@ export async function reconcile(
   const overwritten: string[] = [];
   for (const write of writes) {
     const { path, before: base, after: wanted } = write;
+    await giveWay();
     write.before = versionAt(path);
     const merged = await threeWay(host, write.before, base, wanted);
     if (typeof merged !== 'string' && (byLine || sameVersion(merged, wanted))) write.after = merged;
     else overwritten.push(relative(checkout.top, path));
   }
-  const [conflict] = (await applyAll(writes, [], async () => {})).conflicts;
+  const [conflict] = (await applyAll(host, writes, [], { keep() {}, beforeWrites() {} })).conflicts;
   if (conflict) throw new UserError(`${relative(checkout.top, conflict.path)}: ${conflict.reason}`);
   return overwritten;
 }

@@ -6,6 +6,7 @@ import { resolveLinks } from '../local/paths.ts';
 import { localWorkspace } from '../local/workspace.ts';
 import { withLock } from '../lock.ts';
 import type { Workspace } from '../workspace.ts';
+import { toEdits } from './apply.ts';
 import type { Extras } from './extras.ts';
 import { build, erase, extrasOf } from './folder.ts';
 import { Git, type GitEnvironment, gitOn, withoutHeadings } from './git.ts';
@@ -13,7 +14,6 @@ import { applyMerge, type ChangedFile, changedFiles, DIFF_TREE, planMerge } from
 import { findOrigin } from './origin.ts';
 import { leftOut, save, saveFiles, snapshotOf } from './save.ts';
 import { commitTree } from './snapshot.ts';
-import { toEdits } from './three-way.ts';
 import {
   type Applied,
   type Checkout,
@@ -33,9 +33,11 @@ export type { Applied, Checkout, FileEdit } from './types.ts';
 
 /** Private copies of a workspace for writers, and the ways to bring work in and take it back. */
 export class Checkouts {
+  /** `beforeWrites` is called as a `Journal`'s is, in each merge and undo. */
   constructor(
     private readonly host: GitEnvironment,
     private readonly settings: Settings,
+    private readonly beforeWrites: () => void = () => {},
   ) {}
 
   /** Cuts a checkout from the present files of a folder or of another checkout. Throws if that cannot be done. */
@@ -143,9 +145,10 @@ export class Checkouts {
       );
     }
     await this.#ensure(checkout.parent);
-    const applied = await withLock(checkout.parent.top, async () =>
-      applyMerge(checkout, await planMerge(this.host, checkout, [since, commit], skip), keep),
-    );
+    const applied = await withLock(checkout.parent.top, async () => {
+      const plan = await planMerge(this.host, checkout, [since, commit], skip);
+      return applyMerge(this.host, checkout, plan, { keep, beforeWrites: this.beforeWrites });
+    });
     return { ...applied, commit };
   }
 
@@ -163,7 +166,7 @@ export class Checkouts {
 
   /** Takes back kept edits, oldest first, of a file tool or a merge. It spares the work of `others`, and else needs no repository. */
   undo(edits: FileEdit[], keep: Keep, others: Merged[] = []): Promise<Applied> {
-    return undoEdits(this.host, edits, keep, others);
+    return undoEdits(this.host, edits, { keep, beforeWrites: this.beforeWrites }, others);
   }
 
   /** The files that git tracks in a folder and that are gone. None outside a repository. */

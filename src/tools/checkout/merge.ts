@@ -1,10 +1,12 @@
 import { mkdirSync, rmdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
+import { giveWay, mapPaced } from '../../time/pace.ts';
 import { OWN_FILES } from '../local/zones.ts';
+import { applyAll, type Write } from './apply.ts';
 import { type GitEnvironment, gitOn, withTempFolder } from './git.ts';
-import { applyAll, threeWay, type Write } from './three-way.ts';
-import type { Applied, Checkout, Conflict, Keep } from './types.ts';
+import { threeWay } from './three-way.ts';
+import type { Applied, Checkout, Conflict, Journal } from './types.ts';
 import { MAX_MERGE_MIB, statsAt, versionAt } from './versions.ts';
 
 export const DIFF_TREE = ['diff-tree', '--no-renames', '--ignore-submodules=all'];
@@ -57,15 +59,16 @@ export function changesBetween(
       await git.run(['read-tree', commit]);
       const names = new Set(files.filter(({ change }) => change !== absent).map(({ name }) => name));
       await git.feed(['checkout-index'], [...names]);
-      if ([...names].reduce((sum, name) => sum + (statsAt(join(folder, name))?.size ?? 0), 0) > MAX_MERGE_MIB << 20) {
+      const sizes = await mapPaced(names, (name) => statsAt(join(folder, name))?.size ?? 0);
+      if (sizes.reduce((sum, size) => sum + size, 0) > MAX_MERGE_MIB << 20) {
         throw new UserError(
           `The changed files are over ${MAX_MERGE_MIB} MiB, too much to merge. Take them from ${checkout.ref} with git.`,
         );
       }
-      return (name: string) => (names.has(name) ? versionAt(join(folder, name)) : null);
+      return mapPaced(files, ({ name }) => (names.has(name) ? versionAt(join(folder, name)) : null));
     };
     const [base, wanted] = await Promise.all([writeOut('base', from, 'added'), writeOut('work', to, 'deleted')]);
-    return files.map(({ name }) => ({ path: pathOf(name), before: base(name), after: wanted(name) }));
+    return files.map(({ name }, at) => ({ path: pathOf(name), before: base[at] ?? null, after: wanted[at] ?? null }));
   });
 }
 
@@ -86,6 +89,7 @@ export async function planMerge(
   const skipped = new Set(skip.map((name) => resolve(checkout.parent.root, name)));
   const changes = await changesBetween(host, checkout, commits, (path) => !skipped.has(path));
   for (const { path, before: base, after: wanted } of changes) {
+    await giveWay();
     const before = versionAt(path);
     const after = OWN_FILES.test(relative(checkout.parent.top, path))
       ? "agents may not change Coppice's project files"
@@ -96,8 +100,13 @@ export async function planMerge(
   return { writes, conflicts };
 }
 
-export async function applyMerge(checkout: Checkout, { writes, conflicts }: MergePlan, keep: Keep): Promise<Applied> {
-  const applied = await applyAll(writes, conflicts, keep);
-  for (const path of applied.changed) dropIfEmpty(dirname(path), checkout.parent.root);
+export async function applyMerge(
+  host: GitEnvironment,
+  checkout: Checkout,
+  { writes, conflicts }: MergePlan,
+  journal: Journal,
+): Promise<Applied> {
+  const applied = await applyAll(host, writes, conflicts, journal);
+  await mapPaced(new Set(applied.changed.map(dirname)), (folder) => dropIfEmpty(folder, checkout.parent.root));
   return applied;
 }

@@ -38,6 +38,12 @@ export interface FileEdit {
 /** Stores the edits that are about to be written. Nothing is written until it has returned, or if it throws. */
 export type Keep = (edits: FileEdit[]) => void | Promise<void>;
 
+export interface Journal {
+  keep: Keep;
+  /** Called in the same tick as each batch of writes. If it throws, the rest stay unwritten, as after a crash. */
+  beforeWrites(): void;
+}
+
 export interface Conflict {
   path: string;
   reason: string;

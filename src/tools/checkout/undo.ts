@@ -1,8 +1,10 @@
+import { giveWay } from '../../time/pace.ts';
 import { sameBytes } from '../local/files.ts';
+import { applyAll, type Write } from './apply.ts';
 import type { GitEnvironment } from './git.ts';
 import { changesBetween } from './merge.ts';
-import { applyAll, threeWay, type Write } from './three-way.ts';
-import type { Applied, Conflict, FileEdit, Keep, Merged } from './types.ts';
+import { threeWay } from './three-way.ts';
+import type { Applied, Conflict, FileEdit, Journal, Merged } from './types.ts';
 import { sameVersion, type Version, versionAt } from './versions.ts';
 
 function revert(host: GitEnvironment, now: Version, { before, after, kinds }: FileEdit): Promise<Version | string> {
@@ -25,6 +27,7 @@ async function stillNeeded(
       return typeof merged !== 'string' && sameVersion(merged, version);
     };
     const { path } = change;
+    await giveWay();
     if ((await isIn(planned.get(path)?.before)) && !(await isIn(planned.get(path)?.after))) {
       conflicts.push({ path, reason: `${by} made the same change and is merged, so undo that first` });
     }
@@ -32,18 +35,24 @@ async function stillNeeded(
   return conflicts;
 }
 
+export function editsByPath(edits: FileEdit[]): Map<string, FileEdit[]> {
+  const byPath = new Map<string, FileEdit[]>();
+  for (const edit of edits) byPath.set(edit.path, [...(byPath.get(edit.path) ?? []), edit]);
+  return byPath;
+}
+
 /** Takes back edits, given oldest first, and keeps what others have changed since. It undoes all of them or none. */
 export async function undoEdits(
   host: GitEnvironment,
   edits: FileEdit[],
-  keep: Keep,
+  journal: Journal,
   others: Merged[],
 ): Promise<Applied> {
   const writes: Write[] = [];
   const conflicts: Conflict[] = [];
-  for (const path of new Set(edits.map((edit) => edit.path))) {
+  for (const [path, own] of editsByPath(edits)) {
+    await giveWay();
     const before = versionAt(path);
-    const own = edits.filter((edit) => edit.path === path);
     // A file that is already as it began, perhaps by an earlier Undo, has nothing to take back.
     if (!own.some(({ kinds }) => kinds) && sameBytes(before?.content ?? null, own[0]?.before ?? null)) continue;
     let after: Version | string = before;
@@ -52,5 +61,5 @@ export async function undoEdits(
     else writes.push({ path, before, after });
   }
   for (const other of others) conflicts.push(...(await stillNeeded(host, writes, other)));
-  return applyAll(writes, conflicts, keep);
+  return applyAll(host, writes, conflicts, journal);
 }

@@ -1,0 +1,120 @@
+// Writes the files of a merge or an undo: all of them, or none.
+import { dirname } from 'node:path';
+import { messageOf } from '../../protocol/errors.ts';
+import { giveWay, mapPaced } from '../../time/pace.ts';
+import type { GitEnvironment } from './git.ts';
+import { threeWay } from './three-way.ts';
+import { type Applied, BUSY, type Conflict, type FileEdit, type Journal } from './types.ts';
+import { leavesOf, putVersion, sameVersion, statsAt, type Version, versionAt } from './versions.ts';
+
+export interface Write {
+  path: string;
+  before: Version;
+  after: Version;
+}
+
+/** The most that is checked and written in one synchronous step, in which no agent can come between. */
+const BATCH = { files: 16, bytes: 2 << 20 };
+
+function obstacle({ path, before, after }: Write, deleted: Set<string>): string | undefined {
+  for (let folder = dirname(path); folder !== '/'; folder = dirname(folder)) {
+    if (statsAt(folder)?.isDirectory() === false && !deleted.has(folder)) return `${folder} is not a folder`;
+  }
+  if (!sameVersion(versionAt(path), before)) return BUSY;
+  const stats = statsAt(path);
+  if (!after || before || !stats) return undefined;
+  return stats.isDirectory() && leavesOf(path).every((leaf) => deleted.has(leaf))
+    ? undefined
+    : 'something else is there';
+}
+
+function obstacles(writes: Write[], deleted: Set<string>): Conflict[] {
+  return writes.flatMap((write) => {
+    const reason = obstacle(write, deleted);
+    return reason ? [{ path: write.path, reason }] : [];
+  });
+}
+
+function editOf({ path, before, after }: Write): FileEdit {
+  const edit = { path, before: before?.content ?? null, after: after?.content ?? null };
+  const usual = (before?.kind ?? 'file') === (after?.kind ?? 'file');
+  return usual ? edit : { ...edit, kinds: { before: before?.kind, after: after?.kind } };
+}
+
+/** Those among the writes that change anything. */
+export const toEdits = (writes: Write[]): FileEdit[] =>
+  writes.filter(({ before, after }) => !sameVersion(before, after)).map(editOf);
+
+function inBatches(writes: Write[]): Write[][] {
+  const batches: Write[][] = [];
+  let bytes = 0;
+  for (const write of writes) {
+    const size = (write.before?.content.length ?? 0) + (write.after?.content.length ?? 0);
+    const last = batches.at(-1);
+    if (last && last.length < BATCH.files && bytes + size <= BATCH.bytes) {
+      last.push(write);
+      bytes += size;
+    } else {
+      batches.push([write]);
+      bytes = size;
+    }
+  }
+  return batches;
+}
+
+/** Adds each write to `begun` as it starts on it. */
+function writeBatch(batch: Write[], begun: Write[]): Conflict[] {
+  for (const write of batch) {
+    begun.push(write);
+    try {
+      putVersion(write.path, write.after);
+    } catch (error) {
+      // The old file may have been removed to make room.
+      if (!sameVersion(versionAt(write.path), write.before)) putVersion(write.path, write.before);
+      return [{ path: write.path, reason: `it could not be written (${messageOf(error)})` }];
+    }
+  }
+  return [];
+}
+
+/** Takes the writes back, and keeps what others have done to those files since. */
+async function rollBack(host: GitEnvironment, writes: Write[], journal: Journal): Promise<void> {
+  for (const { path, before, after } of writes.toReversed()) {
+    await giveWay();
+    const now = versionAt(path);
+    const restored = await threeWay(host, now, after, before);
+    if (typeof restored === 'string' || sameVersion(restored, now)) continue;
+    journal.beforeWrites();
+    if (sameVersion(versionAt(path), now)) putVersion(path, restored);
+  }
+}
+
+/** Other work goes on between batches, so a file that changes meanwhile undoes the batches before it. */
+export async function applyAll(
+  host: GitEnvironment,
+  planned: Write[],
+  found: Conflict[],
+  journal: Journal,
+): Promise<Applied> {
+  const writes = planned
+    .filter(({ before, after }) => !sameVersion(before, after))
+    // Deletions first, as a file may be giving way to a folder or a folder to a file.
+    .sort((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)));
+  const deleted = new Set(writes.filter(({ after }) => !after).map(({ path }) => path));
+  const batches = inBatches(writes);
+  let conflicts = [...found, ...(await mapPaced(batches, (batch) => obstacles(batch, deleted))).flat()];
+  if (conflicts.length > 0 || writes.length === 0) return { changed: [], conflicts };
+
+  await journal.keep(writes.map(editOf));
+  const begun: Write[] = [];
+  for (const batch of batches) {
+    await giveWay();
+    journal.beforeWrites();
+    conflicts = obstacles(batch, deleted);
+    if (conflicts.length === 0) conflicts = writeBatch(batch, begun);
+    if (conflicts.length === 0) continue;
+    await rollBack(host, begun, journal);
+    return { changed: [], conflicts };
+  }
+  return { changed: writes.map(({ path }) => path).sort(), conflicts };
+}
