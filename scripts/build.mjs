@@ -59,6 +59,7 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
       'chart-trial': 'src/features/investigation/chart-trial.ts',
       'workbook-worker': 'src/features/csv/workbook-worker.ts',
       'share-worker': 'src/server/shares/worker.ts',
+      'trace-worker': 'src/app/trace-worker.ts',
       reaper: 'src/tools/local/reaper.ts',
     },
     platform: 'node',

@@ -42,7 +42,7 @@ export function createApp(options: AppOptions): App {
 
   // A process that is stopped with the write lock holds up every other.
   const ignoreSuspension = beforeSuspension(() => store.db.unlock());
-  const tracesSent = exportTraces({ store, settings, redactor, onError }, env);
+  const tracesSent = exportTraces({ home, store, settings, redactor, onError }, env);
 
   const app: App = {
     home,

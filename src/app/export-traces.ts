@@ -3,14 +3,17 @@ import type { App } from './types.ts';
 
 /** Posts each turn to `traces.endpoint` as it ends. Returns a function that waits for those on their way. */
 export function exportTraces(
-  { store, settings, redactor, onError }: Pick<App, 'store' | 'settings' | 'redactor' | 'onError'>,
+  { home, store, settings, redactor, onError }: Pick<App, 'home' | 'store' | 'settings' | 'redactor' | 'onError'>,
   env: NodeJS.ProcessEnv,
 ) {
   let sending = Promise.resolve();
   async function send(ending: EntryOf<'ending'>): Promise<void> {
     const chat = store.chats.get(ending.agentId);
     const endpoint = chat && settings(chat.folder, chat.settings).get('traces.endpoint');
-    if (endpoint) await (await import('../traces/otlp.ts')).exportTurn({ store, redactor }, ending, endpoint, env);
+    if (!endpoint) return;
+    const { runTraceJob } = await import('./trace-jobs.ts');
+    const input = { ending: ending.id, endpoint, secrets: redactor.values(), env: { ...env } };
+    await runTraceJob({ home, store }, { name: 'export', chatId: chat.id, input });
   }
   store.on('commit', ({ entries }) => {
     for (const entry of entries) {

@@ -24,3 +24,14 @@ export function unattributedOf(
   const sql = "SELECT body -> '$.facts.unattributed' AS files FROM entries WHERE agent_id = ? AND kind = 'ending'";
   return db.all<{ files: string | null }>(sql, agentId).flatMap(({ files }) => JSON.parse(files ?? '[]'));
 }
+
+/** Past either of these, reading a chat's marks takes more than a few milliseconds. */
+const SMALL = { entries: 2000, bytes: 2 << 20 };
+
+/** Quick at any size: it stops counting at the limit, and reads no entry's body. */
+export function recordIsLarge(db: Connection, chatId: string): boolean {
+  const sql = `SELECT 1 WHERE (SELECT count(*) > @entries OR total(size) > @bytes FROM (
+    SELECT octet_length(body) AS size FROM agents CROSS JOIN entries ON agent_id = agents.id
+    WHERE chat_id = @chatId LIMIT @entries + 1))`;
+  return db.get(sql, { ...SMALL, chatId }) !== undefined;
+}

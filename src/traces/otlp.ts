@@ -1,15 +1,13 @@
 // Turns as OTLP JSON, by OpenTelemetry's GenAI conventions. No prompt, reply or tool text goes into a span.
 import { hash } from 'node:crypto';
-import { setImmediate as nextTick } from 'node:timers/promises';
 import { version } from '../../package.json';
 import { postJson } from '../models/post.ts';
 import { UserError } from '../protocol/errors.ts';
 import { addUsage, NO_USAGE, totalTokens, type Usage } from '../protocol/model.ts';
 import type { EntryOf } from '../protocol/record.ts';
-import { type Mark, marksOf } from '../store/marks.ts';
 import type { Store } from '../store/store.ts';
+import { giveWay } from '../time/pace.ts';
 import { loadMasker, type Masker } from '../tools/secret-scanner.ts';
-import type { Redactor } from '../tools/secrets/redactor.ts';
 import { flatten, readTurns, type TracedRun } from './runs.ts';
 
 type Attributes = Record<string, string | number | boolean | string[] | null | undefined>;
@@ -29,8 +27,6 @@ const KIND = { internal: 1, client: 3 };
 const STATUS_ERROR = 2;
 /** Collectors limit the size of a request. */
 const SPANS_PER_POST = 1000;
-/** A server goes on with its other work between so many. */
-const SPANS_PER_TICK = 100;
 /** The conventions' own names, where Coppice's differ. */
 const PROVIDERS: Record<string, string> = { google: 'gcp.gemini', xai: 'x_ai' };
 
@@ -139,7 +135,7 @@ export async function otlpSpans(turns: TracedRun[], secrets: string[], agentId?:
     const tops = agentId ? flatten(turn).filter(({ agent }) => agent.id === agentId) : [turn];
     for (const operation of tops.flatMap((run) => operationsOf(run))) {
       spans.push(toSpan(turn, operation, mask));
-      if (spans.length % SPANS_PER_TICK === 0) await nextTick();
+      await giveWay();
     }
   }
   return spans;
@@ -171,20 +167,15 @@ export async function postSpans(endpoint: string, spans: object[], env: NodeJS.P
   }
 }
 
-/** Posts the turn that this `ending` entry closed. */
-export async function exportTurn(
-  { store, redactor }: { store: Store; redactor: Redactor },
-  ending: EntryOf<'ending'>,
-  endpoint: string,
-  env: NodeJS.ProcessEnv,
-): Promise<void> {
-  // The turn is over, so its agents can be read one at a time, with other work in between.
-  const marks = new Map<string, Mark[]>();
-  for (const { id } of store.agents.inChat(ending.agentId)) {
-    marks.set(id, marksOf(store.db, id));
-    await nextTick();
-  }
-  const turns = store.db.snapshot(() => readTurns(store, ending.agentId, marks));
-  const ended = turns.filter((turn) => turn.ending?.id === ending.id);
-  await postSpans(endpoint, await otlpSpans(ended, redactor.values()), env);
+export interface TurnExport {
+  /** The `ending` entry that closed the turn. */
+  ending: number;
+  endpoint: string;
+  secrets: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+export async function exportTurn(store: Store, chatId: string, { ending, endpoint, secrets, env }: TurnExport) {
+  const ended = store.db.snapshot(() => readTurns(store, chatId)).filter((turn) => turn.ending?.id === ending);
+  await postSpans(endpoint, await otlpSpans(ended, secrets), env);
 }

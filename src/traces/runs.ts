@@ -75,15 +75,12 @@ function startWithChildren(run: TracedRun): number {
   return run.start;
 }
 
-/**
- * The runs of a chat's own agent. Each run of a sub-agent hangs under the run of its parent in which it ended. `marks` are
- * those that the caller has read already, by agent.
- */
-export function readTurns(store: Store, chatId: string, marks?: Map<string, Mark[]>): TracedRun[] {
+/** The runs of a chat's own agent. Each run of a sub-agent hangs under the run of its parent in which it ended. */
+export function readTurns(store: Store, chatId: string): TracedRun[] {
   const byAgent = new Map<string | null, TracedRun[]>();
   const waits = new Map(store.approvals.waitsIn(chatId).map((wait) => [wait.call, wait]));
   for (const agent of store.agents.inChat(chatId).sort((a, b) => a.depth - b.depth)) {
-    const runs = splitIntoRuns(agent, marks?.get(agent.id) ?? marksOf(store.db, agent.id));
+    const runs = splitIntoRuns(agent, marksOf(store.db, agent.id));
     const above = byAgent.get(agent.parentId) ?? [];
     for (const run of runs) {
       startAfterApprovals(run, waits);

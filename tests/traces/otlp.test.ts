@@ -4,6 +4,7 @@ import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { call, delegate, setUp } from '../support/coppice.ts';
+import { startWorkbench } from '../support/server.ts';
 
 const TREE = {
   files: { 'a.txt': 'private words' },
@@ -42,6 +43,14 @@ test('a name that the model chose is scanned for secrets before it goes into a s
   for (const sent of [JSON.stringify(collector.posts), (await coppice.cli('trace')).stdout]) {
     expect([sent.includes('execute_tool [secret]'), sent.includes(token)]).toEqual([true, false]);
   }
+});
+
+test('a chat of megabytes, which is read in a thread, has its trace and its timeline', async () => {
+  const bench = await startWorkbench({ agents: { ROOT: [{ status: 400 }] } });
+  const collector = await startCollector();
+  const { id } = await bench.startChat(`ROOT ${'long '.repeat(500_000)}`, { 'traces.endpoint': collector.origin });
+  await expect.poll(() => collector.posts[0]?.spans[0].name, { timeout: 30_000 }).toBe('invoke_agent chat');
+  expect((await bench.api(`GET /chats/${id}/timeline`)).lanes).toMatchObject([{ agentId: id }]);
 });
 
 test('coppice trace prints each run under its parent, with its model calls and tools, and none of their text', async () => {

@@ -16,6 +16,7 @@ import { BUSY } from '../../tools/checkout/types.ts';
 import { diffFiles } from '../../tools/files/diff.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
 import { withLock } from '../../tools/lock.ts';
+import { isSecretFile } from '../../tools/secrets/sources.ts';
 import { diffEdits, splitPatch } from './patch.ts';
 import { changedByCommands } from './unattributed.ts';
 
@@ -67,13 +68,17 @@ class Changes {
     const changes = await this.#listUnmasked();
     const { redactor } = this.services;
     await redactor.scan(this.folder);
-    const files = changes.files.map((file) => ({ ...file, patch: redactor.maskPatch(file.path, file.patch) }));
+    const files = await mapPaced(changes.files, (file) => ({
+      ...file,
+      patch: redactor.maskPatch(file.path, file.patch),
+    }));
     return { ...changes, files };
   }
 
   async #listUnmasked(): Promise<AgentChanges> {
     const edits = this.#edits();
-    for (const { path, before, after } of edits) {
+    const ofSecretFiles = edits.filter(({ path }) => isSecretFile(path));
+    for (const { path, before, after } of await this.#store.files.withContents(ofSecretFiles)) {
       this.services.redactor.learn(path, before);
       this.services.redactor.learn(path, after);
     }

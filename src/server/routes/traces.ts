@@ -1,7 +1,7 @@
+import { runTraceJob } from '../../app/trace-jobs.ts';
 import { explore } from '../../traces/explorer.ts';
 import { indexBatch } from '../../traces/indexer.ts';
 import { rebuildRequest } from '../../traces/request.ts';
-import { buildTimeline } from '../../traces/timeline.ts';
 import { requireChat, type Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
 
@@ -11,7 +11,7 @@ export function traceRoutes(site: Site) {
   const { index } = maintenance;
   return {
     'GET /chats/:id/timeline': ({ id, query }) =>
-      store.db.snapshot(() => buildTimeline(store, requireChat(site, id).id, query)),
+      runTraceJob(app, { name: 'timeline', chatId: requireChat(site, id).id, input: query }),
     'GET /entries/:id/request': ({ id }) => rebuildRequest(app, Number(id)),
     'GET /traces': ({ query }) => {
       const behind = indexBatch(store, index);
