@@ -100,6 +100,11 @@ Caused by: no rows since 2020-01-01 00:00:00\nWHERE at > '2020-01-01 00:00:00'\n
     expect(await ask({ source: 'a.log' })).toContain(`from ${time} to`);
   });
 
+  test('a value is one group, however its accents are encoded', async () => {
+    const { ask } = logs({ 'a.log': 'file=caf\u00e9\nfile=cafe\u0301' });
+    expect(await ask({ source: 'a.log', group_by: ['file'] })).toContain('caf\u00e9\t2');
+  });
+
   test('a time with no zone is UTC and says so, unless the source has a zone', async () => {
     const settings = { 'logs.b.path': 'a.log', 'logs.b.timeZone': 'Europe/Berlin' };
     const { ask } = logs({ 'a.log': '2026-01-14 10:00:00 a\n2026-07-14 10:00:00 b' }, settings);

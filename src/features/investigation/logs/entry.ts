@@ -124,14 +124,14 @@ function lookUp(fields: Fields, name: string): unknown {
   return inner && typeof inner === 'object' ? lookUp(inner as Fields, name.slice(dot + 1)) : undefined;
 }
 
-/** A field's value as text. Dots reach into nested objects. */
+/** A field's value as text. Dots reach into nested objects. Accents are composed, since macOS writes them apart. */
 export function fieldText({ fields }: LogEntry, name: string): string | undefined {
   let value = lookUp(fields, name);
   if (value === undefined) for (const alias of ALIASES.get(name) ?? []) value ??= lookUp(fields, alias);
   if (value === undefined || value === null) return undefined;
   if (name === 'level' && typeof value === 'number') return String(PINO_LEVELS[value] ?? value);
-  if (name === 'level' && typeof value === 'string') return value.trim().toLowerCase();
-  return typeof value === 'object' ? toJson(value) : String(value);
+  if (name === 'level' && typeof value === 'string') return value.trim().toLowerCase().normalize();
+  return typeof value === 'object' ? toJson(value) : String(value).normalize();
 }
 
 /** JSON can be parsed to a greater depth than it can be written. */
@@ -145,7 +145,7 @@ function toJson(value: object): string | undefined {
 
 /** The values, in small letters, that equal this one. */
 export function equalSpellings(field: string, value: string): string[] {
-  const lower = value.toLowerCase();
+  const lower = value.toLowerCase().normalize();
   return (field === 'level' && LEVELS.find((spellings) => spellings.includes(lower))) || [lower];
 }
 
