@@ -29,7 +29,7 @@ describeSizes('approvals', (size) => {
     const agents = {
       ROOT: [delegate('OUTER'), 'Done.'],
       OUTER: [delegate('INNER'), 'Outer done.'],
-      INNER: [ask.before(write('a.txt')), 'Denied.'],
+      INNER: [call('glob', { pattern: '*' }), ask.before(write('a.txt')), 'Denied.'],
     };
     const { bench, page } = await openChat({ size, agents });
     await openViewer(page, 'OUTER');
@@ -44,6 +44,8 @@ describeSizes('approvals', (size) => {
     await shows(viewer(page, 'OUTER'), 'Outer done.');
     expect(toolResults(bench, 'INNER')).toContain('Wrong folder');
     expect(existsSync(join(bench.workspace, 'a.txt'))).toBe(false);
+    await link(viewer(page, 'OUTER'), 'INNER').click();
+    await shows(viewer(page, 'INNER').getByRole('button', { name: /^Activity 2 steps 1 completed 1 denied/ }));
   });
 
   test('parallel requests are counted, survive a reload, and are answered one by one, never by Enter', async () => {
@@ -102,7 +104,10 @@ describeBrowser('approvals', () => {
   test('a spent budget can be topped up', async () => {
     const costly = { ...call('glob', { pattern: '*' }), usage: { input: 90_000, output: 10 } };
     const { page } = await openChat({ agents: { ROOT: [costly, 'Done.'] }, settings: { 'budget.tokens': 150_000 } });
-    await shows(sheet(page), /Top up the budget\?.*9[\d.]+k tokens.*150k tokens more/s);
+    await shows(
+      sheet(page),
+      /Top up the budget\?.*9[\d.]+k tokens of its 150k tokens.*raises the budget to 300k tokens/s,
+    );
     await button(sheet(page), 'Top up').click();
     await shows(transcript(page), 'Done.');
   });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { formatFacts } from '../../web/agents/status.ts';
 import { groupEntries, layOutRows } from '../../web/record/rows.ts';
 
 /** Entries get ids from 1. */
@@ -77,4 +78,12 @@ test('a long card hides neither sub-agents, nor calls that are still out, nor wh
     'entry:8',
   ]);
   expect(keys(entries, { 'activity:1': false }, 1)).toEqual(['activity:1']);
+});
+
+test('an ending never says that no file changed where one did during its commands', () => {
+  const facts = { toolCalls: 1, commands: 1, filesChanged: [] };
+  expect(formatFacts(facts)).toBe('1 tool call · 0 files changed · 1 command');
+  expect(formatFacts({ ...facts, unattributed: [{ path: 'count.txt' }] })).toBe(
+    '1 tool call · 1 command · 1 file changed during commands',
+  );
 });
