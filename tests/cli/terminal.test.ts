@@ -171,15 +171,21 @@ test("the chat's own question is answered in words", async () => {
   await terminal.shows(/Told: no idea, say 8080\nexit 0$/);
 });
 
-test("a plan is edited in the user's editor, shown again, and approved", async () => {
-  const coppice = await setUp({ agents: { ROOT: ['1. Write a.', 'Done.'] }, env: { EDITOR: "echo '2. Test it.' >>" } });
+test("a plan is edited in the user's editor, shown again, and sent back or approved with its edits", async () => {
+  const agents = { ROOT: ['1. Write a.', '1. Write b.', 'Done.'] };
+  const coppice = await setUp({ agents, env: { EDITOR: "echo '2. Test it.' >>" } });
   const terminal = await inTerminal(coppice, '--plan', 'ROOT');
   await terminal.shows(/proposes a plan:\n {2}│ 1\. Write a\.\n.*\n {2}Approve\?/);
   await terminal.type('e', 'Enter');
   await terminal.shows(/│ 2\. Test it\.\n.*\n {2}Approve\?/);
+  await terminal.type('n Not a.', 'Enter');
+  await terminal.shows(/│ 1\. Write b\.\n.*\n {2}Approve\?/);
+  expect(coppice.requests.at(-1).messages.at(-1).text).toMatch(/Not a\..*1\. Write a\.\n2\. Test it\./s);
+  await terminal.type('e', 'Enter');
+  await terminal.shows(/Write b\.\n {2}│ 2\. Test it\.\n.*\n {2}Approve\?/);
   await terminal.type('y', 'Enter');
   await terminal.shows(/exit 0/);
-  expect(coppice.requests.at(-1).messages.at(-1).text).toContain('1. Write a.\n2. Test it.');
+  expect(coppice.requests.at(-1).messages.at(-1).text).toContain('1. Write b.\n2. Test it.');
 });
 
 test('an edited plan past the limit is refused and kept, and the plan is asked about again', async () => {

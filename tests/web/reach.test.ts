@@ -84,6 +84,7 @@ describeBrowser('controls', () => {
     await page.setViewportSize({ width: 390, height: 800 });
     await button(view, 'Close').click();
 
+    await shows(button(row(page, 'TWO'), 'Stop TWO'), 'Stop');
     const stopAll = button(page, 'Stop all');
     const stop = await stopAll.boundingBox();
     expect(stop.width).toBeGreaterThan(70);

@@ -38,11 +38,11 @@ export function StopButton({ name, label = 'Stop', chatId, command, variant = 'g
       variant={variant}
       aria-label={`Stop ${name}`}
       aria-busy={busy}
-      className="relative pointer-coarse:min-w-10"
+      className="relative"
       onClick={() => run(stop)}
     >
       {busy ? <Glyph name="running" /> : <Square className="scale-75 fill-current" />}
-      <span className={variant === 'ghost' ? '@max-sm:hidden' : undefined}>{busy ? 'Stopping…' : label}</span>
+      {busy ? 'Stopping…' : label}
     </GuardedButton>
   );
 }

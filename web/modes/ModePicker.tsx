@@ -38,7 +38,8 @@ export function ModePicker({
     <Select
       quiet
       fixed
-      className="@max-md:[&>span]:hidden"
+      // In a narrow box, only the usual mode goes without its name.
+      className={value === 'chat' && !csv?.chosen ? '@max-md:[&>span]:hidden' : '@max-md:[&>svg]:hidden'}
       label="Mode"
       icon={csv?.chosen ? <Table /> : CHAT_MODE_LOOKS[value].icon}
       value={csv?.chosen ? 'csv' : value}
