@@ -1,5 +1,5 @@
 // How long a diff, a merge, an undo and an export take through the API, and the server's longest stall meanwhile.
-// To run only some: node bench/stalls.mjs [many|large|record]...
+// To run only some: node bench/stalls.mjs [many|large|rewritten|record]...
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,6 +10,8 @@ import { startModelServer } from '../tests/support/model-server.mjs';
 import { commitAll, generateHome, withServer } from './home.mjs';
 
 const LARGE_BYTES = 25e6;
+/** Both versions together are nearly the largest diff that is shown. */
+const REWRITTEN_BYTES = 3.5e6;
 const MANY_FILES = 3000;
 /**
  * Answers each message with the longest gap since the last between two beats of a 1 ms timer: by the clock, without the
@@ -168,6 +170,10 @@ const SHAPES = {
   large() {
     const command = "perl -pi -e 's/^/ / if $. % 5000 == 1' large.ts";
     return measureChanges('One file of 25 MB', [['large.ts', sourceText(LARGE_BYTES)]], command);
+  },
+  rewritten() {
+    const file = ['rewritten.ts', `${sourceText(REWRITTEN_BYTES)}${'\n// The end.'.repeat(9)}`];
+    return measureChanges('A diff of 7 MB', [file], "perl -pi -e 's/^/ / unless /The end/' rewritten.ts");
   },
   async record() {
     await measureExports('5,000 results of 5 KB', 5000);

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPools } from '../features/pools/index.ts';
+import type { ChangeOutcome } from '../protocol/changes.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { Host, type Services } from '../runtime/index.ts';
 import { loadSettings } from '../settings/index.ts';
@@ -40,6 +41,13 @@ export function createApp(options: AppOptions): App {
   const openChanges = async (agentId: string) =>
     (await import('../features/changes/changes.ts')).openChanges(services, store, agentId);
 
+  /** The merges and undos under way. Closing waits for them, or it would leave half of their files written. */
+  const applying = new Set<Promise<ChangeOutcome>>();
+  function seeThrough(work: Promise<ChangeOutcome>): Promise<ChangeOutcome> {
+    applying.add(work);
+    return work.finally(() => applying.delete(work));
+  }
+
   // A process that is stopped with the write lock holds up every other.
   const ignoreSuspension = beforeSuspension(() => store.db.unlock());
   const tracesSent = exportTraces({ home, store, settings, redactor, onError }, env);
@@ -61,8 +69,8 @@ export function createApp(options: AppOptions): App {
     settled: (chatId) => host.settled(chatId),
 
     changes: async (agentId) => (await openChanges(agentId)).list(),
-    merge: async (agentId, reviewed) => (await openChanges(agentId)).merge([], reviewed),
-    undo: async (agentId) => (await openChanges(agentId)).undo(),
+    merge: (agentId, reviewed) => seeThrough(openChanges(agentId).then((changes) => changes.merge([], reviewed))),
+    undo: (agentId) => seeThrough(openChanges(agentId).then((changes) => changes.undo())),
 
     draft: (agentId) => host.draft(agentId),
 
@@ -73,6 +81,7 @@ export function createApp(options: AppOptions): App {
 
     async close() {
       await host.close();
+      await Promise.allSettled(applying);
       await pools.close();
       store.db.flush(); // The last commit may end a turn whose trace is still to be sent.
       await tracesSent();

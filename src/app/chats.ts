@@ -15,13 +15,17 @@ import { scratchOfChat } from '../settings/home.ts';
 import { newId } from '../store/database.ts';
 import type { Store } from '../store/store.ts';
 import type { Checkout } from '../tools/checkout/index.ts';
+import { requireWorkspace } from '../tools/local/paths.ts';
 import { Input } from './input.ts';
 import type { App } from './types.ts';
 
 const TITLE_CHARS = 80;
 const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
 
-type Lifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'delete' | 'recover' | 'command' | 'upload' | 'input'>;
+type Lifecycle = Pick<
+  App,
+  'start' | 'fork' | 'rename' | 'move' | 'delete' | 'recover' | 'command' | 'upload' | 'input'
+>;
 
 /** A chat's life, from its start to its deletion. */
 export function chatLifecycle(services: Services, store: Store, host: Host, settings: App['settings']): Lifecycle {
@@ -43,6 +47,7 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
     async start(chat, commandId = newId()) {
       const { folder, text, attachments, settings: overrides = {}, engine, starter, sender } = chat;
       checkMessage(text, attachments);
+      requireWorkspace(folder);
       const resolved = settings(folder, overrides);
       const model = await models.preferred(resolved);
       await input.prepare(text, attachments, folder);
@@ -82,6 +87,9 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       store.chats.rename(chatId, clip(input.text(title, findChat(store, chatId)), 200));
       await store.db.committed();
     },
+
+    move: async (chatId, folder) =>
+      (await import('./move-chat.ts')).moveChat({ services, store, host }, chatId, folder),
 
     async delete(chatId) {
       await host.command(chatId, { type: 'kill' }, newId());

@@ -51,6 +51,8 @@ export interface App {
   /** A new, idle chat that carries this one's history and settings. */
   fork(chatId: string): Promise<Chat>;
   rename(chatId: string, title: string): Promise<void>;
+  /** Points a chat that is not working at the real path of a folder, as after its own was moved. Ends its processes. */
+  move(chatId: string, folder: string): Promise<void>;
   /** Stops the chat first. */
   delete(chatId: string): Promise<void>;
   /**

@@ -139,6 +139,7 @@ export class Turns {
   #checkHealth(): void {
     const { run, connection, name } = this;
     const { label, gate } = ENGINES[name];
+    run.chat.checkFolder();
     if (connection.fault) throw new Failure('error', `${label} failed. ${connection.fault}`);
     const seconds = run.chat.settings().get(`providers.${name}.progressSeconds`);
     const allowedMs = seconds ? seconds * 1000 : QUIET_MS[connection.driver ? 'working' : 'starting'];

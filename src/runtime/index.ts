@@ -4,6 +4,7 @@
 export { childAccess } from './calls/access.ts';
 export { runCommand } from './calls/run-command.ts';
 export { toolSpec, withArgumentDescriptions } from './calls/tool-spec.ts';
+export { requireFolder } from './chat/folder.ts';
 // Text for a model, and requests rebuilt from the record.
 export { readPrefix } from './chat/prefixes.ts';
 export { delegateTool } from './delegation/delegate.ts';

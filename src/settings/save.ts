@@ -13,6 +13,7 @@ import { isTrusted } from './trust.ts';
 function projectTarget({ home, folder }: SettingsLocation, key: string, value: unknown): string {
   if (folder === undefined) throw new UserError('A project setting needs a folder.');
   const path = projectFile(folder);
+  if (!statOf(folder)) throw new UserError(`Not saved: the folder ${folder} is gone.`, 'not_found');
   if (projectIsGlobal(home, folder)) {
     throw new UserError(`${path} holds your global settings, so this folder has none of its own. Save it globally.`);
   }

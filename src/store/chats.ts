@@ -109,6 +109,10 @@ export class Chats {
     this.#set(id, 'title', title);
   }
 
+  move(id: string, folder: string): void {
+    this.#set(id, 'folder', folder);
+  }
+
   saveSettings(id: string, settings: Overrides): void {
     this.#set(id, 'settings', JSON.stringify(settings));
   }

@@ -20,6 +20,10 @@ export class Checkouts {
     this.db.run('INSERT INTO checkouts VALUES (?, ?, ?, 0, NULL)', owner, chatId, JSON.stringify(checkout));
   }
 
+  replace(owner: string, checkout: unknown): void {
+    this.db.run('UPDATE checkouts SET body = json_patch(body, ?) WHERE owner = ?', JSON.stringify(checkout), owner);
+  }
+
   #select<Checkout>(where: string, value: string): StoredCheckout<Checkout>[] {
     type Row = { owner: string; body: string; ready: number; merged: string | null };
     return this.db.all<Row>(`SELECT * FROM checkouts WHERE ${where}`, value).map(({ owner, body, ready, merged }) => {

@@ -20,6 +20,11 @@ export class CsvJobs {
     return row && JSON.parse(row.body);
   }
 
+  inChat(chatId: string): CsvJob[] {
+    const rows = this.db.all<{ body: string }>('SELECT body FROM csv_jobs WHERE chat_id = ?', chatId);
+    return rows.map(({ body }) => JSON.parse(body));
+  }
+
   save(job: CsvJob): void {
     const sql = 'INSERT INTO csv_jobs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body';
     this.db.run(sql, job.id, job.chatId, JSON.stringify(job));

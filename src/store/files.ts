@@ -53,6 +53,11 @@ export class Files {
     this.db.run('UPDATE edits SET undone = 1 WHERE id IN (SELECT value FROM json_each(?))', JSON.stringify(ids));
   }
 
+  moveEdits(chatId: string, move: (path: string) => string): void {
+    const edits = this.db.all<Pick<Edit, 'id' | 'path'>>('SELECT id, path FROM edits WHERE chat_id = ?', chatId);
+    for (const { id, path } of edits) this.db.run('UPDATE edits SET path = ? WHERE id = ?', move(path), id);
+  }
+
   #select(where: string, ...values: unknown[]): ListedEdit[] {
     return this.db
       .all<Omit<ListedEdit, 'kinds'> & { kinds: string | null }>(`${SELECT_EDITS} WHERE ${where}`, ...values)

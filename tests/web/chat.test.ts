@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
@@ -89,6 +90,20 @@ describeSizes('a chat', (size) => {
     await gone(button(page, 'Stop all'));
     await send(page, 'Go on');
     await shows(transcript(page), 'Carried on.');
+  });
+
+  test('is pointed at the new place of its folder', async () => {
+    const { bench, page } = await openChat({ size, agents: { ROOT: ['All done.'] } });
+    await shows(transcript(page), 'All done.');
+    const moved = `${bench.workspace}-renamed`;
+    renameSync(bench.workspace, moved);
+    await choose(page, 'Chat actions', 'Change folder');
+    await page.keyboard.press('Enter');
+    await shows(page.getByRole('dialog'), 'no longer exists');
+    await page.getByRole('textbox', { name: 'Folder' }).fill(moved);
+    await page.keyboard.press('Enter');
+    await gone(page.getByRole('dialog'));
+    expect(await bench.api('GET /chats')).toMatchObject([{ folder: moved }]);
   });
 
   test('is renamed, forked and deleted from the sidebar, which never lists a sub-agent', async () => {

@@ -1,8 +1,8 @@
 import { useNavigate, useParams } from '@tanstack/react-router';
-import { GitFork, Pencil, Power, Share2, SlidersHorizontal, Trash2 } from 'lucide-react';
+import { FolderInput, GitFork, Pencil, Power, Share2, SlidersHorizontal, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import type { Chat } from '../../src/protocol/chat.ts';
-import { deleteChat, forkChat, renameChat, sendCommand } from '../data/index.ts';
+import { deleteChat, forkChat, moveChat, renameChat, sendCommand } from '../data/index.ts';
 import { ACTIONS, useAction } from '../keyboard/actions.ts';
 import { ShareDialog } from '../share/ShareDialog.tsx';
 import { Button } from '../ui/Button.tsx';
@@ -12,15 +12,17 @@ import { MenuItem, MenuSeparator } from '../ui/Menu.tsx';
 import { createStore, useStore } from '../ui/store.ts';
 import { showError } from '../ui/Toasts.tsx';
 import { useBusy } from '../ui/useBusy.ts';
+import { FolderDialog } from './FolderDialog.tsx';
 
 /** The dialogs outlive the menus that open them. */
-const openDialog = createStore<{ to: 'rename' | 'share' | 'delete'; chat: Chat } | undefined>(undefined);
+const openDialog = createStore<{ to: 'rename' | 'move' | 'share' | 'delete'; chat: Chat } | undefined>(undefined);
 const close = (): void => openDialog.setState(undefined);
 
 function useChatActions(chat: Chat) {
   const navigate = useNavigate();
   return {
     rename: () => openDialog.setState({ to: 'rename', chat }),
+    move: () => openDialog.setState({ to: 'move', chat }),
     share: () => openDialog.setState({ to: 'share', chat }),
     delete: () => openDialog.setState({ to: 'delete', chat }),
     fork: () =>
@@ -34,6 +36,7 @@ function useChatActions(chat: Chat) {
 export function useChatCommands(chat: Chat): void {
   const actions = useChatActions(chat);
   useAction('rename', actions.rename);
+  useAction('move', actions.move);
   useAction('share', actions.share);
   useAction('fork', actions.fork);
   useAction('kill', actions.kill);
@@ -52,6 +55,9 @@ export function ChatMenuItems({ chat }: { chat: Chat }) {
       </MenuItem>
       <MenuItem icon={<GitFork />} onClick={actions.fork}>
         {ACTIONS.fork.label}
+      </MenuItem>
+      <MenuItem icon={<FolderInput />} onClick={actions.move}>
+        {ACTIONS.move.label}
       </MenuItem>
       <MenuItem icon={<SlidersHorizontal />} onClick={actions.settings}>
         Chat settings
@@ -97,6 +103,13 @@ function Rename({ chat }: { chat: Chat }) {
   );
 }
 
+function Move({ chat }: { chat: Chat }) {
+  const move = (folder: string) => moveChat(chat.id, folder).then(close);
+  return (
+    <FolderDialog title={ACTIONS.move.label} verb="Change" initial={chat.folder} onSubmit={move} onClose={close} />
+  );
+}
+
 function Delete({ chat }: { chat: Chat }) {
   const navigate = useNavigate();
   const open = useParams({ strict: false }).chatId === chat.id;
@@ -119,6 +132,7 @@ function Delete({ chat }: { chat: Chat }) {
 export function ChatDialogs() {
   const ask = useStore(openDialog);
   if (!ask) return null;
+  if (ask.to === 'move') return <Move chat={ask.chat} />;
   if (ask.to === 'share') return <ShareDialog chat={ask.chat} onClose={close} />;
   return ask.to === 'rename' ? <Rename chat={ask.chat} /> : <Delete chat={ask.chat} />;
 }

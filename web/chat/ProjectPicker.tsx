@@ -1,45 +1,13 @@
 import { Folder } from 'lucide-react';
-import { type SubmitEvent, useState } from 'react';
-import { messageOf } from '../../src/protocol/errors.ts';
+import { useState } from 'react';
 import { openProject, trustFolder, useProjects } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
-import { Dialog, DialogActions } from '../ui/Dialog.tsx';
 import { folderName } from '../ui/format.ts';
-import { Field, Input } from '../ui/Input.tsx';
 import { Select } from '../ui/Select.tsx';
 import { showError } from '../ui/Toasts.tsx';
+import { FolderDialog } from './FolderDialog.tsx';
 
 const OTHER = 'other';
-
-function OtherFolder({ onPick, onClose }: { onPick(folder: string): void; onClose(): void }) {
-  const [path, setPath] = useState('');
-  const [error, setError] = useState<string>();
-  function submit(event: SubmitEvent): void {
-    event.preventDefault();
-    // The server checks the folder, and names it as its chats will.
-    openProject(path.trim()).then(
-      ({ folder }) => onPick(folder),
-      (failure) => setError(messageOf(failure)),
-    );
-  }
-  return (
-    <Dialog open onClose={onClose} title="Work in another folder">
-      <form onSubmit={submit} className="flex flex-col gap-4">
-        <Field label="Folder" hint="Its full path, on the machine where Coppice runs." error={error}>
-          {(control) => (
-            <Input {...control} spellCheck={false} value={path} onChange={(event) => setPath(event.target.value)} />
-          )}
-        </Field>
-        <DialogActions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={!path.trim()}>
-            Open
-          </Button>
-        </DialogActions>
-      </form>
-    </Dialog>
-  );
-}
 
 export function ProjectPicker({ folder, onPick }: { folder: string; onPick(folder: string): void }) {
   const [asking, setAsking] = useState(false);
@@ -59,7 +27,14 @@ export function ProjectPicker({ folder, onPick }: { folder: string; onPick(folde
         options={[...options, { value: OTHER, label: 'Another folder…' }]}
         onChange={pick}
       />
-      {asking && <OtherFolder onPick={pick} onClose={() => setAsking(false)} />}
+      {asking && (
+        <FolderDialog
+          title="Work in another folder"
+          verb="Open"
+          onSubmit={(path) => openProject(path).then((project) => pick(project.folder))}
+          onClose={() => setAsking(false)}
+        />
+      )}
     </>
   );
 }

@@ -13,6 +13,8 @@ export const startChat = (body: Body<'POST /chats'>, key?: string): Promise<Chat
 export const forkChat = (id: string): Promise<Chat> => call('POST /chats/:id/fork', { id }).then(addChat);
 export const renameChat = (id: string, title: string): Promise<void> =>
   call('PATCH /chats/:id', { id, body: { title } });
+export const moveChat = (id: string, folder: string): Promise<void> =>
+  call('POST /chats/:id/move', { id, body: { folder } }).finally(refresh);
 export const deleteChat = (id: string): Promise<void> => call('DELETE /chats/:id', { id });
 
 export const sendCommand = (chatId: string, command: Command, key?: string): Promise<void> =>

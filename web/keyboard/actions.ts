@@ -22,6 +22,7 @@ export const ACTIONS = {
   parent: { label: 'Go to parent' },
   find: { label: 'Find in record', keys: 'mod+f' },
   rename: { label: 'Rename chat' },
+  move: { label: 'Change folder' },
   share: { label: 'Share chat' },
   fork: { label: 'Fork chat' },
   delete: { label: 'Delete chat' },

@@ -3,6 +3,7 @@ import { plural, standingOf } from '../../protocol/format.ts';
 import { findAgent } from '../find.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, escapeControls, printJson, say } from '../output.ts';
+import { onSignal } from '../signals.ts';
 import { agentLabel, describeCheckout } from '../text/agents.ts';
 import { printTable } from '../text/columns.ts';
 import { withApp } from '../with-app.ts';
@@ -39,6 +40,7 @@ const applying =
   (folder: string, id: string, { json }: Options): Promise<number> =>
     withApp({ attended: true }, async (app) => {
       const { agent } = findAgent(app.store, folder, id);
+      onSignal(() => say('Finishing first, so that no file is left out. A second signal ends it at once.'));
       const outcome = await app[action](agent.id);
       const { changed, conflicts } = outcome;
       if (json) printJson(outcome);

@@ -43,6 +43,13 @@ export function declareChats(program: Command): void {
     .argument('<id>', AGENT)
     .action(lazyAction(() => import('../commands/stop.ts'), 'stop'));
 
+  program
+    .command('move')
+    .description('point a chat at the new place of its folder')
+    .argument('<id>', "the chat's id")
+    .argument('[folder]', 'by default this one')
+    .action(lazyAction(() => import('../commands/move.ts'), 'move'));
+
   const answers = () => import('../commands/answer.ts');
   program
     .command('approve')

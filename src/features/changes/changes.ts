@@ -4,9 +4,10 @@ import { type Agent, isLive } from '../../protocol/agent.ts';
 import type { AgentChanges, ChangeOutcome, Preview } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
-import type { RunHandle, Services } from '../../runtime/index.ts';
+import { type RunHandle, requireFolder, type Services } from '../../runtime/index.ts';
 import { scratchOfChat } from '../../settings/home.ts';
 import type { StoredCheckout } from '../../store/checkouts.ts';
+import { StoreError } from '../../store/database.ts';
 import type { Edit, ListedEdit } from '../../store/files.ts';
 import { unattributedOf } from '../../store/marks.ts';
 import type { Tables } from '../../store/store.ts';
@@ -85,6 +86,7 @@ class Changes {
     const canUndo = edits.some(({ undone }) => !undone) || this.#merges().some(({ owner }) => owner === this.#own);
     const stored = this.#stored(this.#own);
     if (stored) {
+      this.#requireFolder();
       const { checkout, merged = checkout.base, skipped } = stored;
       const { files, patch, commit } = await this.#checkouts.diff(checkout);
       // A patch that was cut ends in half a file, and a line that says so.
@@ -205,6 +207,10 @@ class Changes {
     });
   }
 
+  #requireFolder(): void {
+    requireFolder({ id: this.agent.chatId, folder: this.folder });
+  }
+
   #checkIdle(): void {
     const writers = this.#own ? this.#store.agents.children(this.agent.parentId ?? '', this.agent.call ?? 0) : [];
     const working = [this.agent, ...writers.filter(({ id }) => this.#checkoutOwner(id) === this.#own)];
@@ -214,6 +220,7 @@ class Changes {
 
   #exclusively(apply: () => Promise<Applied>): Promise<ChangeOutcome> {
     return withLock(`changes ${this.agent.chatId}`, async () => {
+      this.#requireFolder();
       this.#checkIdle();
       const { changed, conflicts } = await this.#retryWhileBusy(apply);
       await this.#store.db.committed();
@@ -249,7 +256,13 @@ class Changes {
 
   /** A last check and its writes follow in this tick. With the lock, no merge in another process comes between them. */
   #beforeWrites(): void {
-    this.#store.db.begin();
+    this.#requireFolder();
+    try {
+      this.#store.db.begin();
+    } catch (error) {
+      // The edits are on record already, so a shutdown lets the writes finish.
+      if (!(error instanceof StoreError)) throw error;
+    }
   }
 
   /** The chat's checkouts that have work merged. */

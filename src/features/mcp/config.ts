@@ -98,7 +98,7 @@ function readAddress(entry: unknown, { home, folder, env }: Place, secrets: stri
     }
     // `npx` and `python -m` run code from the folder that they start in.
     const start = isTrusted(home, folder) ? folder : join(home, 'mcp-start');
-    mkdirSync(start, { recursive: true });
+    if (start !== folder) mkdirSync(start, { recursive: true });
     return {
       command: expand(command).trim(),
       args: list,

@@ -49,6 +49,10 @@ export const CHAT_ROUTES = {
   },
   'GET /chats/:id': { about: 'One chat', returns: json<Chat>() },
   'PATCH /chats/:id': { about: 'Rename a chat', body: z.strictObject({ title: nonBlank.check(z.maxLength(200)) }) },
+  'POST /chats/:id/move': {
+    about: 'Point a chat at the new place of its folder, with its edits and checkouts',
+    body: z.strictObject({ folder: z.string() }),
+  },
   'DELETE /chats/:id': { about: 'Stop a chat and delete it' },
   'POST /chats/:id/fork': { about: "A new chat with this one's history and settings", returns: json<Chat>() },
   'POST /chats/:id/commands': {

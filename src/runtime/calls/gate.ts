@@ -29,6 +29,7 @@ export async function authorize<Prepared extends Judged>(request: GateRequest<Pr
   // An answer may take hours, so all is judged again after it: access can tighten, a path can become a link, and
   // the diff that the user saw can change.
   for (;;) {
+    run.chat.checkFolder();
     const context = run.tools.context(origin);
     const prepared = await request.prepare(context);
     const isPermitted = checkRules(run, prepared.intent);

@@ -1,6 +1,7 @@
 import type { Prefix } from '../../models/types.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import type { Chat, Turn } from '../../protocol/chat.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { Mail } from '../../protocol/record.ts';
 import type { Overrides, Settings } from '../../protocol/settings.ts';
 import { scratchOfAgent } from '../../settings/home.ts';
@@ -14,10 +15,12 @@ import { Budget } from '../budget/budget.ts';
 import { FanOuts } from '../budget/fan-out.ts';
 import type { ToolSources } from '../calls/tool-sources.ts';
 import type { Renderer } from '../record/render.ts';
+import { Failure } from '../seam/errors.ts';
 import type { Engine, Feature } from '../seam/feature.ts';
 import type { ChatHandle, RunHandle } from '../seam/handles.ts';
 import type { Services } from '../seam/services.ts';
 import { Approvals } from './approvals.ts';
+import { requireFolder } from './folder.ts';
 import { LastGood } from './last-good.ts';
 import { Prefixes } from './prefixes.ts';
 import { ProcessTracker } from './processes.ts';
@@ -39,6 +42,8 @@ interface Owner {
   /** The last process may have ended. */
   onQuiet(): void;
   onHalt(): void;
+  /** No agent of the chat can go on. */
+  onFailure(failure: Failure): void;
 }
 
 /**
@@ -136,6 +141,17 @@ export class Session implements ChatHandle {
     this.owner.onHalt();
     this.processes.endAll();
     this.owner.onQuiet();
+  }
+
+  checkFolder(): void {
+    try {
+      requireFolder(this);
+    } catch (error) {
+      const failure = new Failure('error', messageOf(error));
+      this.owner.onFailure(failure);
+      this.processes.endAll();
+      throw failure;
+    }
   }
 
   /** Throws unless the chat's settings could be read. No work may start without this. */

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { MODE_NAMES, narrowest, type PermissionMode } from '../../protocol/access.ts';
 import { type Agent, takesMessages } from '../../protocol/agent.ts';
 import { type Command, NEW_TURN } from '../../protocol/chat.ts';
@@ -6,6 +5,7 @@ import { UserError } from '../../protocol/errors.ts';
 import type { Model } from '../../protocol/model.ts';
 import type { Attachment } from '../../protocol/record.ts';
 import type { Overrides } from '../../protocol/settings.ts';
+import { requireFolder } from '../chat/folder.ts';
 import type { Session } from '../chat/session.ts';
 import { offeredEffort, subAgentEffort } from '../launch/choose-model.ts';
 import { providersNamed } from '../launch/consent.ts';
@@ -60,9 +60,7 @@ function checkLength(text: string): void {
 /** Waking a stored tree where it cannot work would end every agent in it as failed. */
 function checkCanRun(session: Session, newModel?: string): void {
   if (session.runs.size > 0) return;
-  const { folder } = session;
-  if (!existsSync(folder))
-    throw new UserError(`This chat's folder, ${folder}, is gone. Put it back, or start a new chat.`);
+  requireFolder(session);
   session.services.models.resolve(newModel ?? find(session, session.id).model, session.settings());
 }
 

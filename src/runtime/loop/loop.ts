@@ -148,6 +148,7 @@ class Loop {
   async #callModel(): Promise<void> {
     const { run } = this;
     const { chat, state } = run;
+    chat.checkFolder();
     const model = await chat.services.models.measured(await consentedModel(run), chat.settings());
     if (model.contextWindow !== run.agent.contextWindow) run.update({ contextWindow: model.contextWindow });
     const { model: lastModel, prefixId, swept } = this.context;

@@ -14,7 +14,7 @@ import { Inbox } from '../record/inbox.ts';
 import { masked } from '../record/masked.ts';
 import { Notifier } from '../record/notifier.ts';
 import { RunState } from '../record/run-state.ts';
-import { Aborted, type AbortKind } from '../seam/errors.ts';
+import { Aborted, type AbortKind, type Failure } from '../seam/errors.ts';
 import type { RunHooks } from '../seam/feature.ts';
 import type { CallContext, Phase, RunHandle, StepNote } from '../seam/handles.ts';
 import type { Result, Verdict, Wait } from '../seam/values.ts';
@@ -36,6 +36,8 @@ export class Run implements RunHandle {
   readonly activity: Activity;
   /** Those of the features that it uses, in their order. */
   readonly hooks: RunHooks[] = [];
+  /** Set where a failure of the whole chat has stopped it. Its ending then names that, and no stop. */
+  failure: Failure | undefined;
   readonly #ended = deferred();
   readonly #aborted = new Notifier();
   readonly #changed = new Notifier();

@@ -102,6 +102,8 @@ export interface ChatHandle {
   readonly isHalted: boolean;
   /** For writes from timers and callbacks, where a halt has nobody to throw to. */
   unlessHalted(write: () => void): void;
+  /** If the chat's folder was moved or deleted, stops all of its work with that cause, and throws a Failure. */
+  checkFolder(): void;
   /** The chat's own folder. */
   readonly workspace: Workspace;
   scratchFolder(agentId: string): string;

@@ -23,12 +23,14 @@ export async function runLifecycle(run: Run, onlyListens: boolean): Promise<Verd
   }
   deadline?.cancel();
   if (run.stopReason && verdict.state !== 'completed') verdict = { state: 'stopped', reason: run.stopReason };
+  if (run.failure) verdict = verdictForError(run, run.failure);
   return finish(run, verdict);
 }
 
 /** Attaches the features that the run uses, and lets each get ready. Returns a verdict if one of them ends it. */
 async function start(run: Run, onlyListens: boolean): Promise<Verdict | undefined> {
   await Promise.all([run.committed(), run.chat.processes.reaped]);
+  if (run.parent && !run.isEnding) run.chat.checkFolder();
   for (const feature of run.chat.features) {
     const hooks = feature.attach?.(run);
     if (hooks) run.hooks.push(hooks instanceof Promise ? await hooks : hooks);

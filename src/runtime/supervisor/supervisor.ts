@@ -8,6 +8,7 @@ import { unspent } from '../budget/budget.ts';
 import { type Runtime, Session } from '../chat/session.ts';
 import type { Tree } from '../run/children.ts';
 import { Run } from '../run/run.ts';
+import type { Failure } from '../seam/errors.ts';
 import type { SpawnOptions } from '../seam/handles.ts';
 import type { ChildPlan, Verdict } from '../seam/values.ts';
 import { writeEnding } from './ending.ts';
@@ -32,7 +33,8 @@ export class Supervisor implements Tree {
     private readonly onQuiet: () => void,
   ) {
     const onHalt = (): void => this.#abort(this.runs.get(chat.id), 'ancestor');
-    this.session = new Session(runtime, chat, lease, { runs: this.runs, onQuiet, onHalt });
+    const onFailure = (failure: Failure): void => this.#failChat(failure);
+    this.session = new Session(runtime, chat, lease, { runs: this.runs, onQuiet, onHalt, onFailure });
     const { agents } = this.session.store;
     for (const agent of agents.unfinished(chat.id)) {
       markInterrupted(agent);
@@ -84,6 +86,14 @@ export class Supervisor implements Tree {
     const requestStop = run && reason !== 'ancestor' && this.#stopRequests.get(run);
     if (requestStop) requestStop();
     else this.#abort(run, reason);
+  }
+
+  /** Those beneath the chat's own agent are stopped with it, so that they go on when it is resumed. */
+  #failChat(failure: Failure): void {
+    const root = this.runs.get(this.session.id);
+    if (!root || root.isEnding) return;
+    root.failure = failure;
+    this.#abort(root, 'ancestor');
   }
 
   #abort(run: Run | undefined, reason: StopReason): void {

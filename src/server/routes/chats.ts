@@ -7,6 +7,7 @@ import { checkOverrides } from '../../settings/index.ts';
 import { requireChat, requireProject, type Site } from '../context.ts';
 import { orNotFound } from '../errors.ts';
 import type { Handlers } from '../router.ts';
+import { openProject } from './projects.ts';
 
 const LOG_TAIL_BYTES = 32 * 1024;
 
@@ -39,6 +40,8 @@ export function chatRoutes(site: Site) {
       ),
     'GET /chats/:id': ({ id }) => store.db.snapshot(() => requireChat(site, id)),
     'PATCH /chats/:id': ({ id, body }) => app.rename(known(id), body.title),
+    'POST /chats/:id/move': async ({ id, body }, caller) =>
+      app.move(known(id), await openProject(site, body.folder, caller)),
     'DELETE /chats/:id': ({ id }) => app.delete(known(id)),
     'POST /chats/:id/fork': ({ id }) => app.fork(known(id)),
     'POST /chats/:id/commands': ({ id, body }, { key }) =>

@@ -29,6 +29,14 @@ export function extrasOf(source: Source): Extras | undefined {
   return JSON.parse(readFileSync(extrasFile(source), 'utf8'));
 }
 
+export function saveExtras(checkout: Checkout, extras: Extras): void {
+  writeFileSync(`${extrasFile(checkout)}.new`, JSON.stringify(extras));
+  renameSync(`${extrasFile(checkout)}.new`, extrasFile(checkout));
+}
+
+/** Names the folder of objects that the checkout's own repository borrows. */
+export const alternatesFile = ({ top }: Checkout): string => join(top, '.git/objects/info/alternates');
+
 const SHARED_SETTINGS = /^(user\.(name|email)|core\.(autocrlf|eol|filemode|excludesfile)|filter\..*)\n/;
 
 /** A repository of its own, and so its own stash, index and branches, that borrows the user's objects. */
@@ -47,7 +55,7 @@ async function giveRepository(host: GitEnvironment, checkout: Checkout, commit: 
   ]);
   const inGit = (name: string) => join(top, '.git', name);
   for (const folder of ['info', 'hooks', 'objects/info']) mkdirSync(inGit(folder), { recursive: true });
-  writeFileSync(inGit('objects/info/alternates'), `${join(repository, 'objects')}\n`);
+  writeFileSync(alternatesFile(checkout), `${join(repository, 'objects')}\n`);
   if (refs) writeFileSync(inGit('packed-refs'), `${refs}\n`);
   writeFileSync(inGit(`refs/heads/${branch}`), `${commit}\n`);
   for (const name of ['shallow', 'info/exclude', 'info/attributes']) {
@@ -83,8 +91,7 @@ export async function build(
   extras.borrowed.push(...(inherited?.borrowed ?? []));
   const excluded = extras.nested.map((name) => `\n/${name.replace(/[*?[\\]/g, '\\$&')}/\n`);
   writeFileSync(join(top, '.git/info/exclude'), excluded.join(''), { flag: 'a' });
-  writeFileSync(`${extrasFile(checkout)}.new`, JSON.stringify(extras));
-  renameSync(`${extrasFile(checkout)}.new`, extrasFile(checkout));
+  saveExtras(checkout, extras);
   return extras;
 }
 

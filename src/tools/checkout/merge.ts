@@ -2,6 +2,7 @@ import { mkdirSync, rmdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import { giveWay, mapPaced } from '../../time/pace.ts';
+import { movedPath } from '../local/paths.ts';
 import { OWN_FILES } from '../local/zones.ts';
 import { applyAll, type Write } from './apply.ts';
 import { type GitEnvironment, gitOn, withTempFolder } from './git.ts';
@@ -47,7 +48,9 @@ export function changesBetween(
   [from, to]: [string, string],
   only: (path: string) => boolean = () => true,
 ): Promise<Write[]> {
-  const pathOf = (name: string) => join(checkout.parent.top, name);
+  const { top, root, parent } = checkout;
+  // The user's workspace may have been renamed within its repository since the checkout was cut.
+  const pathOf = (name: string) => movedPath(join(top, name), root, parent.root) ?? join(parent.top, name);
   return withTempFolder(host, async (temp) => {
     const files = (await changedFiles(host, checkout, from, to)).filter(({ name }) => only(pathOf(name)));
     if (files.length === 0) return [];

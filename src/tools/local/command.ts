@@ -10,7 +10,7 @@ import type { CommandRequest, CommandResult, PathRules, RunningCommand } from '.
 import { uniqueName } from './files.ts';
 import { guard } from './guard.ts';
 import { Output } from './output.ts';
-import { isFolder } from './paths.ts';
+import { requireWorkspace } from './paths.ts';
 import { endProcesses, tagVariable } from './processes.ts';
 import { findProgram } from './programs.ts';
 import type { Zones } from './zones.ts';
@@ -42,7 +42,7 @@ export async function start(
   redactor: Redactor,
 ): Promise<RunningCommand> {
   const { root } = zones.layout;
-  if (!isFolder(root)) throw new UserError(`The workspace ${root} no longer exists.`, 'not_found');
+  requireWorkspace(root);
   const scratch = zones.scratch(reach);
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
   const [bash, cat] = ['bash', 'cat'].map((name) => findProgram(name, env, root));

@@ -7,6 +7,10 @@ const MAX_LINKS = 40;
 export const within = (folder: string, path: string): boolean =>
   path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder === '/');
 
+/** Where a path is once its folder has moved. Undefined for a path outside that folder. */
+export const movedPath = (path: string, from: string, to: string): string | undefined =>
+  within(from, path) ? join(to, path.slice(from.length)) : undefined;
+
 /** Follows links. Undefined for whatever cannot be reached. */
 export function statOf(path: string): Stats | undefined {
   try {
@@ -17,6 +21,10 @@ export function statOf(path: string): Stats | undefined {
 }
 
 export const isFolder = (path: string): boolean => statOf(path)?.isDirectory() ?? false;
+
+export function requireWorkspace(root: string): void {
+  if (!isFolder(root)) throw new UserError(`The workspace ${root} no longer exists.`, 'not_found');
+}
 
 function linkTarget(path: string): string | undefined {
   try {
