@@ -44,6 +44,39 @@ test('an edit shows each place that it changes, and no key', async () => {
   expect(record).not.toContain('dummy-key-for-tests');
 });
 
+test('a diff keeps the secrets of the lines around a change, and of those that it removes', async () => {
+  const body = ['MIIEdummyAAAA0123456789abcdefghijkl', 'MIIEdummyBBBB0123456789abcdefghijkl'].map((line) =>
+    line.repeat(2),
+  );
+  const key = ['KEY="-----BEGIN PRIVATE KEY-----', ...body, ...body, '-----END PRIVATE KEY-----"'].join('\n');
+  const coppice = await setUp({
+    files: {
+      '.env': `${key}\nPORT=1\nDB_PASSWORD=postgres\n`,
+      'deploy.sh': `${key}\nPORT=1\n`.replaceAll('dummy', 'other'),
+    },
+    agents: {
+      ROOT: [
+        ...edit('.env', 'PORT=1', 'PORT=2'),
+        ...edit('deploy.sh', 'PORT=1', 'PORT=2'),
+        write('.env', 'PORT=3\n'),
+        'Done.',
+      ],
+    },
+  });
+  const live = openApp(coppice);
+  await live.start();
+  const approvals = [];
+  for (const added of ['+PORT=2', '+PORT=2', '+PORT=3']) {
+    const [approval] = await live.asked();
+    expect(approval.question.changes[0].patch).toContain(added);
+    approvals.push(approval);
+    await live.answer(approval, 'once');
+  }
+  await live.settled();
+  const stored = JSON.stringify([approvals, live.store.records.page(live.chat().id)]);
+  expect(stored.match(/postgres|MIIE\w{9}/g)).toBeNull();
+});
+
 test('an answer does not hold for a file that has changed or gone since it was shown', async () => {
   const replace = [read('a.txt'), write('a.txt', 'new\n')];
   const coppice = await setUp({ files: { 'a.txt': 'old\n' }, agents: { ROOT: [...replace, ...replace, 'Done.'] } });

@@ -2,11 +2,13 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPatch } from 'diff';
 import { type ChangedFile, countLines, type Preview, patchLines } from '../../protocol/changes.ts';
 import type { FileEdit } from '../checkout/types.ts';
+import { maskKeyLines } from '../secrets/shapes.ts';
 import type { Outcome } from '../types.ts';
 import { contentHash, decode } from './text.ts';
 
 /** A call's diff is made on the thread that runs every chat, so both its files and its search are bounded. */
 const MAX_BYTES = 1 << 20;
+const MAX_LINES = 30_000;
 const MAX_CHANGED_LINES = 1000;
 
 const linesIn = (text: string): string[] => (text === '' ? [] : text.replace(/\n$/, '').split('\n'));
@@ -20,7 +22,8 @@ function wholeReplacement(before: string, after: string): StructuredPatchHunk {
 /** Nothing for a file that is binary or too large. */
 function readText(content: Buffer | null, maxBytes: number): string | undefined {
   if (!content) return '';
-  return content.length > maxBytes ? undefined : decode(content)?.text;
+  const text = content.length > maxBytes ? undefined : decode(content)?.text;
+  return text && text.split('\n', MAX_LINES + 1).length > MAX_LINES ? undefined : text;
 }
 
 /** One change to one file, to be read. Null stands for no file. */
@@ -33,7 +36,8 @@ function diffFile(path: string, before: Buffer | null, after: Buffer | null, max
   const found = structuredPatch(path, path, oldText, newText, undefined, undefined, options);
   const hunks = found?.hunks ?? [wholeReplacement(oldText, newText)];
   const names = { oldFileName: `a/${path}`, newFileName: `b/${path}`, oldHeader: undefined, newHeader: undefined };
-  return { path, change, patch: formatPatch({ ...names, hunks }, FILE_HEADERS_ONLY) };
+  const patch = formatPatch({ ...names, hunks }, FILE_HEADERS_ONLY);
+  return { path, change, patch: maskKeyLines(patch, [oldText, newText]) };
 }
 
 /** Once the patches have filled their room, the other files are only named. */

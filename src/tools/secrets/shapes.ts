@@ -52,6 +52,15 @@ const privateKeys = (text: string): Span[] =>
     return { start, end, mask: maskFor('private_key', line), names: ['private_key'] };
   });
 
+/** An excerpt may lack the heading by which a private key is known, so its lines are looked for in the whole texts. */
+export function maskKeyLines(excerpt: string, texts: string[]): string {
+  const masks = new Map<string, string>();
+  for (const text of texts) {
+    for (const { start, end, mask } of privateKeys(text)) masks.set(text.slice(start, end), mask);
+  }
+  return masks.size > 0 ? excerpt.replace(KEY_LINE, (line) => masks.get(line) ?? line) : excerpt;
+}
+
 export const findByShape = (text: string): Span[] => [...variables(text), ...urlPasswords(text), ...privateKeys(text)];
 
 const MAX_OPEN_CHARS = 1000;
