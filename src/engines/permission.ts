@@ -50,7 +50,7 @@ export function sandboxPolicy(run: RunHandle, zones: Zones): Policy & { scratch:
   const writing = settings.get('sandbox.network') ? 'network' : 'write';
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
   return {
-    ...policyFor(mode === 'workspace' ? writing : 'read', zones, pathRules(context), resolveLinks(scratch)),
+    ...policyFor({ confinement: mode === 'workspace' ? writing : 'read' }, zones, pathRules(context), []),
     scratch,
   };
 }

@@ -11,7 +11,7 @@ export { localWorkspace } from './local/workspace.ts';
 export const workTools: Tool[] = [read, write, edit, grep, glob, bash];
 
 export const sandboxStatus = async (env = process.env): Promise<SandboxStatus> =>
-  (await import('./sandbox/index.ts')).sandboxStatus(env);
+  (await import('./sandbox/probe.ts')).sandboxStatus(env);
 
 /** Ends what a crashed Coppice left of a command. */
 export async function reap(mark: ProcessMark): Promise<void> {

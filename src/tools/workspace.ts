@@ -55,6 +55,8 @@ export type Confinement = 'read' | 'write' | 'network' | 'full';
 export interface CommandRequest {
   command: string;
   confinement: Confinement;
+  /** It does not even reach the workspace's own servers, through which it could change things. */
+  offline?: boolean;
   seconds: number;
   background: boolean;
   /** The names of the secrets that its output may show. */

@@ -5,8 +5,9 @@ import { messageOf } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import { describeWorker } from '../../protocol/workers.ts';
+import { coppiceHome } from '../../settings/home.ts';
 import { findUnknownNames } from '../../settings/names.ts';
-import { sandboxStatus } from '../../tools/index.ts';
+import { overlayStatus, sandboxStatus } from '../../tools/sandbox/probe.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, printJson } from '../output.ts';
 import { printTable } from '../text/columns.ts';
@@ -42,9 +43,12 @@ function versionOf(program: string, fix: string): string {
 }
 
 async function checkSandbox(): Promise<string> {
-  const { available, advice = '' } = await sandboxStatus();
+  const { available, advice = '' } = await sandboxStatus(process.env);
   if (!available) throw new Error(`There is none, so commands need approval. ${advice}`);
-  return 'works';
+  const lasting = await overlayStatus(process.env, coppiceHome(process.env));
+  if (lasting.available) return 'works';
+  const lacks = 'checkouts have a path of their own and copy their dependencies';
+  throw new Error(`It confines commands, but ${lacks}. ${lasting.advice}`);
 }
 
 async function checkApp(app: App, folder: string): Promise<Check[]> {

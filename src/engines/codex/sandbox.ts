@@ -30,7 +30,7 @@ function around({ path, access }: Grant, closed: string[]): Grant[] {
 /** Gives Codex's sandbox the grants of Coppice's own. Whatever goes beyond them is put to the gate. */
 export function sandboxConfig(host: DriverContext, packages: string): string[] {
   if (host.mode === 'full') return ['default_permissions=":danger-full-access"'];
-  const { grants, network, scratch } = host.policy();
+  const { grants, scope, scratch } = host.policy();
   // The sandbox starts Codex's own program, which lies in Coppice's closed home.
   const own = ['/', packages, join(host.stateFolder, 'tmp')].map((path): Grant => ({ path, access: 'read' }));
   mkdirSync(join(host.stateFolder, 'tmp'), { recursive: true });
@@ -40,7 +40,7 @@ export function sandboxConfig(host: DriverContext, packages: string): string[] {
   const rules = [...open].map(([path, access]) => `${JSON.stringify(path)}="${access}"`);
   return [
     'default_permissions="coppice"',
-    `permissions.coppice={filesystem={":minimal"="read",${rules}},network={enabled=${network}}}`,
+    `permissions.coppice={filesystem={":minimal"="read",${rules}},network={enabled=${scope === 'network'}}}`,
     `shell_environment_policy.set={TMPDIR=${JSON.stringify(scratch)}}`,
   ];
 }

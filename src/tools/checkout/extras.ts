@@ -1,31 +1,31 @@
+// What a checkout has beyond git's files: dependencies, other ignored files, and nested repositories.
 import * as fs from 'node:fs';
-import { cp } from 'node:fs/promises';
+import { copyFile, lstat, mkdir, readdir, readlink, symlink, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { resolveLinks, within } from '../local/paths.ts';
+import { isFolder, resolveLinks, within } from '../local/paths.ts';
+import { changesIn, type Overlay } from '../sandbox/overlay.ts';
+import { rewritePaths } from './rewrite-paths.ts';
 import { statsAt } from './versions.ts';
 
-/** What a checkout has beyond git's files. */
 export interface Extras {
   /** Ignored files and folders that came from the parent, by name. */
   brought: string[];
-  /** Nested repositories, by name. They are links to the parent's, and read-only. */
+  /** Nested repositories, by name. They show the parent's files, and are read-only. */
   nested: string[];
-  /** The folders that links lead into. */
+  /** What it can read but not change, by path. */
   borrowed: string[];
+  /** Set if its commands see it at the project's own path, with these in place of copies. */
+  overlays?: Overlay[];
 }
 
 const DEPENDENCIES = /^(node_modules|bower_components|\.?venv|\.yarn|vendor|Pods|deps|\.bundle)$/;
 const CACHES =
   /^(__pycache__|\.[\w-]*cache|\.vite[\w-]*|\.tmp|\.turbo|\.next|\.gradle|\.tox|\.DS_Store|\.coppice-.*\.tmp)$/;
 const BUILT = /^(dist|build|target|coverage|\.coverage|\.nyc_output|.*\.(pyc|o|class|tsbuildinfo|egg-info))$/;
-/** Folders of packages, whose links may lead back into the project. */
-const GROUPS = /^(@.*|\.bin|bin)$/;
 
 export const isDependency = (name: string): boolean => DEPENDENCIES.test(basename(name));
 export const isRemade = (name: string): boolean =>
   [DEPENDENCIES, CACHES, BUILT].some((kind) => kind.test(basename(name)));
-
-const isNote = (path: string): boolean => basename(path).startsWith('.') && isDependency(dirname(path));
 
 interface Size {
   files: number;
@@ -35,6 +35,8 @@ interface Size {
 /** How much is copied outright, for one folder and for all. More would no longer be at once. */
 const ONE: Size = { files: 1000, bytes: 32 << 20 };
 const ALL: Size = { files: 4000, bytes: 128 << 20 };
+/** How many big things besides dependencies are lent, since each takes a mount. */
+const MOST_LENT = 32;
 
 /** Such as a database's folder that a container owns. */
 function isClosed(path: string, stats: fs.Stats | undefined): boolean {
@@ -69,58 +71,100 @@ export function changedSince(path: string, time: number): boolean {
 }
 
 /** Links are never followed. One that stays in the project then leads to the checkout's own files. */
-function carry(from: string, to: string, top: string, way: 'copy' | 'link', outermost = true): void {
-  const stats = fs.lstatSync(from, { throwIfNoEntry: false });
+async function copy(from: string, to: string, top: string, isBuilt: boolean): Promise<void> {
+  const stats = await lstat(from).catch(() => undefined);
   if (isClosed(from, stats)) return;
   if (stats?.isSymbolicLink()) {
-    const target = resolve(dirname(from), fs.readlinkSync(from));
-    fs.symlinkSync(within(top, target) ? relative(dirname(from), target) || '.' : target, to);
-  } else if (stats?.isFile() && (way === 'copy' || isNote(from))) {
-    // Among links, dot files are a package manager's notes, which it rewrites in place.
-    fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
-  } else if (stats?.isDirectory() && (way === 'copy' || outermost || GROUPS.test(basename(from)))) {
-    fs.mkdirSync(to, { recursive: true });
-    for (const name of fs.readdirSync(from)) {
-      const left = name === '.git' || (way === 'link' && CACHES.test(name));
-      if (!left) carry(join(from, name), join(to, name), top, way, false);
-    }
-  } else if (stats?.isDirectory() || stats?.isFile()) fs.symlinkSync(from, to);
+    const target = resolve(dirname(from), await readlink(from));
+    await symlink(within(top, target) ? relative(dirname(from), target) || '.' : target, to);
+  } else if (stats?.isFile()) {
+    await copyFile(from, to, fs.constants.COPYFILE_FICLONE);
+    // It may be from older sources, so no build tool must find it up to date.
+    if (isBuilt) await utimes(to, 1, 1);
+  } else if (stats?.isDirectory()) {
+    await mkdir(to, { recursive: true });
+    const names = (await readdir(from)).filter((name) => name !== '.git');
+    await Promise.all(names.map((name) => copy(join(from, name), join(to, name), top, isBuilt)));
+  }
+}
+
+/** A folder of links to another's entries. */
+async function linkEntries(from: string, to: string): Promise<void> {
+  await mkdir(to, { recursive: true });
+  for (const name of await readdir(from)) if (name !== '.git') await symlink(join(from, name), join(to, name));
+}
+
+interface Parent {
+  top: string;
+  ignored: string[];
+  nested: string[];
+  /** Its own, if it is a checkout too. */
+  extras?: Extras;
 }
 
 /**
- * Gives a new checkout what git does not. Small things are copied. A big dependency folder becomes a folder of links
- * to its packages, which only a sandbox can keep read-only, so without one it is copied too. Other big things stay behind.
+ * Gives a new checkout what git does not. Small things are copied. With a `state` folder for overlays, a big dependency
+ * folder gets one, and other big things are lent read-only. Without, dependencies are copied and the rest stays behind.
+ * Big build output always stays behind: the parent may build again, and it would then pass for the checkout's own.
  */
-export async function bringExtras(
-  from: string,
-  to: string,
-  names: { ignored: string[]; nested: string[] },
-  sandboxed: boolean,
-): Promise<Extras> {
-  const extras: Extras = { brought: [], nested: [], borrowed: [] };
+export async function bringExtras(parent: Parent, top: string, state: string | undefined): Promise<Extras> {
+  const inherited = parent.extras;
+  const overlays: Overlay[] = [];
+  const extras: Extras = { brought: [], nested: [], borrowed: [], overlays: state ? overlays : undefined };
+  const copied: string[] = [];
   const room = { ...ALL };
+
+  const parentsOverlay = (name: string) => inherited?.overlays?.find(({ path }) => path === join(parent.top, name));
+  async function addOverlay(name: string, folder: string): Promise<void> {
+    const source = join(parent.top, name);
+    const path = join(top, name);
+    const above = parentsOverlay(name);
+    const lower = above ? [...(isFolder(source) ? [changesIn(above)] : []), ...above.lower] : [source];
+    await (isFolder(source) ? mkdir(path, { recursive: true }) : writeFile(path, ''));
+    overlays.push({ path, lower, state: join(folder, String(overlays.length)) });
+  }
+
   // The checkout's files are an agent's work, and a link among them must not steer a copy elsewhere.
-  const isStraight = (name: string) =>
-    [from, to].every((top) => resolveLinks(dirname(join(top, name))) === dirname(join(top, name)));
-  for (const name of names.ignored.filter((each) => isStraight(each) && !CACHES.test(basename(each)))) {
-    const [source, target] = [join(from, name), join(to, name)];
-    const size = measure(source, { files: Math.min(ONE.files, room.files), bytes: Math.min(ONE.bytes, room.bytes) });
-    if (fs.lstatSync(target, { throwIfNoEntry: false }) || !(size || isDependency(name))) continue;
-    fs.mkdirSync(dirname(target), { recursive: true });
+  const isStraight = (name: string): boolean =>
+    [parent.top, top].every((each) => resolveLinks(dirname(join(each, name))) === dirname(join(each, name)));
+  const wanted = (names: string[], more: string[] = []): string[] =>
+    [...new Set([...names, ...more])].filter((name) => isStraight(name) && statsAt(join(parent.top, name)));
+
+  for (const name of wanted(parent.ignored, inherited?.brought)) {
+    const source = join(parent.top, name);
+    const target = join(top, name);
+    if (CACHES.test(basename(name)) || statsAt(target) || isClosed(source, statsAt(source))) continue;
+    const limit = isDependency(name)
+      ? ONE
+      : { files: Math.min(ONE.files, room.files), bytes: Math.min(ONE.bytes, room.bytes) };
+    const size = parentsOverlay(name) ? undefined : measure(source, limit);
+    const isLent = !size && state && !isRemade(name) && extras.borrowed.length < MOST_LENT;
+    if (!size && !isDependency(name) && !isLent) continue;
+    await mkdir(dirname(target), { recursive: true });
     extras.brought.push(name);
-    if (size) {
+    if (!size && state) {
+      await addOverlay(name, state);
+      if (isLent || !isFolder(source)) extras.borrowed.push(target);
+      continue;
+    }
+    if (size && !isDependency(name)) {
       room.files -= size.files;
       room.bytes -= size.bytes;
-      carry(source, target, from, 'copy');
-    } else if (sandboxed) {
-      carry(source, target, from, 'link');
-      extras.borrowed.push(source);
-    } else await cp(source, target, { recursive: true, verbatimSymlinks: true, mode: fs.constants.COPYFILE_FICLONE });
+    }
+    await copy(source, target, parent.top, BUILT.test(basename(name)));
+    if (statsAt(target)?.isSymbolicLink() === false) copied.push(target);
   }
-  for (const name of names.nested.filter((each) => isStraight(each) && fs.existsSync(join(from, each)))) {
-    carry(join(from, name), join(to, name), from, 'link');
+
+  for (const name of wanted(parent.nested, inherited?.nested)) {
     extras.nested.push(name);
-    extras.borrowed.push(join(from, name));
+    if (state) {
+      await addOverlay(name, state);
+    } else {
+      await linkEntries(join(parent.top, name), join(top, name));
+      extras.borrowed.push(join(parent.top, name));
+    }
   }
-  return extras;
+  if (state) return extras;
+  await rewritePaths(copied, parent.top, top);
+  return { ...extras, borrowed: [...extras.borrowed, ...(inherited?.borrowed ?? [])] };
 }

@@ -12,7 +12,10 @@ import {
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { uniqueName } from '../local/files.ts';
-import { sandboxStatus } from '../sandbox/index.ts';
+import { within } from '../local/paths.ts';
+import { repositoryView } from '../local/zones.ts';
+import { LastingSandbox } from '../sandbox/lasting.ts';
+import { overlayStatus } from '../sandbox/probe.ts';
 import { bringExtras, type Extras } from './extras.ts';
 import { Git, type GitEnvironment, gitOn } from './git.ts';
 import { copyIndex, type Snapshot } from './snapshot.ts';
@@ -39,6 +42,13 @@ export const alternatesFile = ({ top }: Checkout): string => join(top, '.git/obj
 
 const SHARED_SETTINGS = /^(user\.(name|email)|core\.(autocrlf|eol|filemode|excludesfile)|filter\..*)\n/;
 
+/** One of the two folders has the objects outside the sandbox, and the other inside. */
+export function writeAlternates(checkout: Checkout): void {
+  const inside = join(repositoryView(dirname(checkout.index)), 'objects');
+  mkdirSync(inside, { recursive: true });
+  writeFileSync(alternatesFile(checkout), `${join(checkout.repository, 'objects')}\n${inside}\n`);
+}
+
 /** A repository of its own, and so its own stash, index and branches, that borrows the user's objects. */
 async function giveRepository(host: GitEnvironment, checkout: Checkout, commit: string): Promise<void> {
   const { top, repository, ref } = checkout;
@@ -55,7 +65,7 @@ async function giveRepository(host: GitEnvironment, checkout: Checkout, commit: 
   ]);
   const inGit = (name: string) => join(top, '.git', name);
   for (const folder of ['info', 'hooks', 'objects/info']) mkdirSync(inGit(folder), { recursive: true });
-  writeFileSync(alternatesFile(checkout), `${join(repository, 'objects')}\n`);
+  writeAlternates(checkout);
   if (refs) writeFileSync(inGit('packed-refs'), `${refs}\n`);
   writeFileSync(inGit(`refs/heads/${branch}`), `${commit}\n`);
   for (const name of ['shallow', 'info/exclude', 'info/attributes']) {
@@ -65,6 +75,13 @@ async function giveRepository(host: GitEnvironment, checkout: Checkout, commit: 
     await own.run(['config', ...entry.split(/\n(.*)/s, 2)]);
   }
   copyIndex(checkout.index, inGit('index'));
+}
+
+/** Whether its commands can see it at the project's own path. One that is cut from another checkout does as that does. */
+async function takesProjectsPath(host: GitEnvironment, { parent, top }: Checkout, sandbox: boolean): Promise<boolean> {
+  if (isCheckout(parent)) return Boolean(extrasOf(parent)?.overlays);
+  // With Coppice's home inside the project, the checkout would hide itself.
+  return sandbox && !within(parent.top, top) && (await overlayStatus(host.env, host.home, parent.root)).available;
 }
 
 /** Puts a commit's files on disk, with the parent's ignored ones. */
@@ -83,12 +100,9 @@ export async function build(
   mkdirSync(root, { recursive: true });
   await giveRepository(host, checkout, commit);
 
-  const inherited = extrasOf(parent);
-  const nested = [...new Set([...from.nested, ...(inherited?.nested ?? [])])];
-  const ignored = [...new Set([...from.ignored, ...(inherited?.brought ?? [])])];
-  const sandboxed = sandbox && (await sandboxStatus(host.env, parent.root)).available;
-  const extras = await bringExtras(parent.top, top, { ignored, nested }, sandboxed);
-  extras.borrowed.push(...(inherited?.borrowed ?? []));
+  const { ignored, nested } = from;
+  const layers = (await takesProjectsPath(host, checkout, sandbox)) ? join(dirname(index), 'overlays') : undefined;
+  const extras = await bringExtras({ top: parent.top, ignored, nested, extras: extrasOf(parent) }, top, layers);
   const excluded = extras.nested.map((name) => `\n/${name.replace(/[*?[\\]/g, '\\$&')}/\n`);
   writeFileSync(join(top, '.git/info/exclude'), excluded.join(''), { flag: 'a' });
   saveExtras(checkout, extras);
@@ -108,7 +122,8 @@ function unlock(folder: string): void {
 }
 
 /** By a rename first, so that a crash cannot leave half a checkout to be saved as though files had been deleted. */
-export async function erase({ index }: Checkout): Promise<void> {
+export async function erase({ index, top }: Checkout): Promise<void> {
+  await LastingSandbox.closeCheckout(top);
   const folder = dirname(index);
   if (!existsSync(folder)) return;
   const trash = `${folder}.removed-${uniqueName()}`;

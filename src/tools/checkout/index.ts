@@ -1,4 +1,4 @@
-import { basename, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import { uniqueName } from '../local/files.ts';
@@ -71,14 +71,11 @@ export class Checkouts {
   /** Its workspace. One that was removed is put back from its ref, and is then `rebuilt`, and wants `checkout.setup` again. */
   async open(checkout: Checkout): Promise<{ workspace: Workspace; rebuilt: boolean }> {
     const rebuilt = !extrasOf(checkout);
-    const { borrowed, nested } = await this.#present(checkout);
-    const { top, root } = checkout;
+    const { borrowed, nested, overlays } = await this.#present(checkout);
+    const { top, root, repository, index } = checkout;
     const readOnly = [...borrowed, ...nested.map((name) => join(top, name))];
-    const workspace = localWorkspace({
-      ...this.host,
-      root,
-      checkout: { top, origin: originOf(checkout), borrowed: readOnly, objects: join(checkout.repository, 'objects') },
-    });
+    const layout = { top, origin: originOf(checkout), borrowed: readOnly, repository, state: dirname(index), overlays };
+    const workspace = localWorkspace({ ...this.host, root, checkout: layout });
     return { workspace, rebuilt };
   }
 

@@ -1,9 +1,10 @@
 // Finds a checkout's way back to the user's folder, after that was moved.
-import { readlinkSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
+import { readlinkSync, symlinkSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { giveWay } from '../../time/pace.ts';
 import { movedPath, resolveLinks } from '../local/paths.ts';
-import { alternatesFile, extrasOf, saveExtras } from './folder.ts';
+import { LastingSandbox } from '../sandbox/lasting.ts';
+import { alternatesFile, extrasOf, saveExtras, writeAlternates } from './folder.ts';
 import { type GitEnvironment, gitOn } from './git.ts';
 import { findOrigin } from './origin.ts';
 import { type Checkout, isCheckout, type Source } from './types.ts';
@@ -46,8 +47,12 @@ const isStraight = (path: string): boolean => statsAt(path) !== undefined && res
 async function mendOnDisk({ checkout, move }: Relocation): Promise<void> {
   const extras = extrasOf(checkout);
   if (!extras) return;
-  const alternates = alternatesFile(checkout);
-  if (isStraight(alternates)) writeFileSync(alternates, `${join(checkout.repository, 'objects')}\n`);
+  if (isStraight(alternatesFile(checkout))) writeAlternates(checkout);
+  if (extras.overlays) {
+    await LastingSandbox.closeCheckout(checkout.top);
+    const overlays = extras.overlays.map((overlay) => ({ ...overlay, lower: overlay.lower.map(move) }));
+    return saveExtras(checkout, { ...extras, overlays });
+  }
   if (extras.borrowed.length === 0) return;
   const lent = [...extras.brought, ...extras.nested].map((name) => join(checkout.top, name));
   for (const leaf of lent.filter((path) => isStraight(path) && statsAt(path)?.isDirectory()).flatMap(leavesOf)) {

@@ -48,13 +48,10 @@ export async function start(
   const [bash, cat] = ['bash', 'cat'].map((name) => findProgram(name, env, root));
   if (!bash || !cat) throw new UserError('Commands need bash and cat, and one of them is not on PATH.');
   const tag = uniqueName();
-  const output = new Output(
-    scratch,
-    redactor.revealing(() => request.revealed ?? []),
-    request.background,
-  );
-  const sandbox = await wrap(request.confinement, zones, reach, env);
-  const own = { PWD: root, TMPDIR: scratch, [tagVariable(tag)]: '1' };
+  const outputRedactor = redactor.revealing(() => request.revealed ?? []);
+  const output = new Output(scratch, outputRedactor, request.background);
+  const sandbox = await wrap(request, zones, reach, env);
+  const own = { TMPDIR: scratch, [tagVariable(tag)]: '1' };
   // -p keeps the relay, which is outside the sandbox, from running start-up files.
   const child = spawn(bash, ['--norc', '-pc', RELAY, cat, ...sandbox.argv, 'bash', '-c', request.command], {
     cwd: root,
@@ -78,6 +75,11 @@ export async function start(
     ending ??= endProcesses(mark, { watched: true });
     return ending;
   };
+  sandbox.started?.(child.pid, (why) => {
+    if (ending) return;
+    output.add(Buffer.from(`\n[${why}]\n`));
+    void endAll();
+  });
   let timedOut = false;
   const deadline = new AwakeTimer(request.seconds * 1000, () => {
     timedOut = true;

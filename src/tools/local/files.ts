@@ -15,11 +15,12 @@ function explain(error: unknown, verb: string, path: string): unknown {
   return reason ? new UserError(`Cannot ${verb} ${path}: ${reason}.`) : error;
 }
 
-export function readFile(path: string): Buffer | null {
+/** `at` is where the file is opened, if that is not its own path. */
+export function readFile(path: string, at = path): Buffer | null {
   let fd: number | undefined;
   try {
     // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-    fd = fs.openSync(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
+    fd = fs.openSync(at, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
     const stats = fs.fstatSync(fd);
     if (stats.isDirectory()) throw new UserError(`${path} is a folder. List it with glob.`);
     if (!stats.isFile()) throw new UserError(`${path} is a pipe or device, not a regular file.`);
@@ -56,11 +57,11 @@ export function writeWhole(path: string, content: Buffer): void {
   }
 }
 
-export function replaceFile(path: string, before: Buffer | null, after: Buffer | null): boolean {
-  if (resolveLinks(path) !== path || !sameBytes(readFile(path), before)) return false;
+export function replaceFile(path: string, before: Buffer | null, after: Buffer | null, at = path): boolean {
+  if (resolveLinks(path) !== path || !sameBytes(readFile(path, at), before)) return false;
   try {
-    if (after) writeWhole(path, after);
-    else fs.rmSync(path, { force: true });
+    if (after) writeWhole(at, after);
+    else fs.rmSync(at, { force: true });
     return true;
   } catch (error) {
     throw explain(error, 'write', path);

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats, statSync
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 
-const MAX_LINKS = 40;
+export const MAX_LINKS = 40;
 
 export const within = (folder: string, path: string): boolean =>
   path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder === '/');
@@ -10,6 +10,10 @@ export const within = (folder: string, path: string): boolean =>
 /** Where a path is once its folder has moved. Undefined for a path outside that folder. */
 export const movedPath = (path: string, from: string, to: string): string | undefined =>
   within(from, path) ? join(to, path.slice(from.length)) : undefined;
+
+/** The text with one folder's path in place of another's. A sibling whose name only begins alike stays. */
+export const withFolderReplaced = (text: string, from: string, to: string): string =>
+  text.replaceAll(from, (found, at) => (/[\w.-]/.test(text[at + found.length] ?? '') ? found : to));
 
 /** Follows links. Undefined for whatever cannot be reached. */
 export function statOf(path: string): Stats | undefined {
@@ -26,7 +30,7 @@ export function requireWorkspace(root: string): void {
   if (!isFolder(root)) throw new UserError(`The workspace ${root} no longer exists.`, 'not_found');
 }
 
-function linkTarget(path: string): string | undefined {
+export function linkTarget(path: string): string | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {

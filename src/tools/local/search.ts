@@ -61,7 +61,7 @@ export async function search(
   reach: PathRules,
   signal: AbortSignal,
 ): Promise<SearchResult> {
-  const stats = statOf(request.path);
+  const stats = statOf(zones.reachable(request.path));
   if (!stats) throw new UserError(`${zones.shown(request.path)} does not exist.`, 'not_found');
   if (!stats.isFile() && !stats.isDirectory()) throw new UserError(`${request.path} is not a regular file or folder.`);
   if (request.pattern?.includes('\0') || Buffer.byteLength(request.pattern ?? '') > MAX_PATTERN_BYTES) {
@@ -76,7 +76,8 @@ export async function search(
     !denies(reach.deny, { tool, effect: 'read', subject: zones.shown(file), aliases: [file], rules: [] });
 
   const { rgPath } = await import('@vscode/ripgrep');
-  const child = spawn(rgPath, argumentsFor(request), {
+  const [program = rgPath, ...args] = [...zones.entering(request.path), rgPath, ...argumentsFor(request)];
+  const child = spawn(program, args, {
     stdio: ['ignore', 'pipe', 'pipe'],
     env: { HOME: zones.layout.userHome },
     signal,

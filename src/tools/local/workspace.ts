@@ -22,17 +22,31 @@ export function localWorkspace({ root, home, env, redactor, checkout }: LocalOpt
     userHome: env.HOME || homedir(),
     checkout,
   });
+
+  /** The files of a checkout's overlays are there only in its sandbox. */
+  async function inView<Value>(work: (view: Zones) => Value | Promise<Value>): Promise<Value> {
+    if (!checkout?.overlays?.length) return work(zones);
+    const sandbox = await (await import('../sandbox/lasting.ts')).LastingSandbox.join(zones.layout, env);
+    try {
+      return await work(zones.through(sandbox.namespace));
+    } finally {
+      sandbox.leave();
+    }
+  }
+
   return {
     root: zones.layout.root,
-    locate: async (path, reach) => zones.locate(path, reach),
-    read: async (path) => readFile(path),
-    async replace(path, before, after) {
-      // A write makes the folders on its way, and this one must not be among them.
-      requireWorkspace(zones.layout.root);
-      return replaceFile(path, before, after);
-    },
-    search: async (request, reach, signal) => (await import('./search.ts')).search(request, zones, reach, signal),
+    locate: (path, reach) => inView((view) => view.locate(path, reach)),
+    read: (path) => inView((view) => readFile(path, view.reachable(path))),
+    replace: (path, before, after) =>
+      inView((view) => {
+        requireWorkspace(zones.layout.root);
+        const hasBecomeLink = view.isInOverlay(path) && view.resolve(path) !== path;
+        return !hasBecomeLink && replaceFile(path, before, after, view.reachable(path));
+      }),
+    search: (request, reach, signal) =>
+      inView(async (view) => (await import('./search.ts')).search(request, view, reach, signal)),
     start: async (request, reach) => (await import('./command.ts')).start(request, zones, reach, env, redactor),
-    sandbox: async () => (await import('../sandbox/index.ts')).sandboxStatus(env, zones.layout.root),
+    sandbox: async () => (await import('../sandbox/probe.ts')).sandboxStatus(env, zones.layout.root),
   };
 }

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
+import type { Namespace } from '../sandbox/namespace.ts';
+import type { Overlay } from '../sandbox/overlay.ts';
 import type { PathRules, ResolvedPath, Zone } from '../workspace.ts';
-import { isFolder, resolveLinks, within } from './paths.ts';
+import { isFolder, linkTarget, MAX_LINKS, movedPath, resolveLinks, within } from './paths.ts';
 
 /** Under the user's home folder. */
 const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc .pypirc .pgpass .vault-token
@@ -20,32 +22,96 @@ interface Region {
   zone: Zone;
 }
 
+export interface CheckoutLayout {
+  top: string;
+  /** The user's folder that it copies. */
+  origin: string;
+  /** What it reads but must not change. */
+  borrowed: string[];
+  /** The git folder of the user's repository, whose objects it uses. */
+  repository?: string;
+  /** Coppice's own folder beside it. */
+  state?: string;
+  /** Set if commands see it at the path of `origin`, with these mounted in it. */
+  overlays?: Overlay[];
+}
+
+/** Where a checkout's commands find the user's git folder once the checkout hides it. On disk it is an empty folder. */
+export const repositoryView = (state: string): string => join(state, 'repository');
+
 export interface Layout {
   root: string;
   home: string;
   userHome: string;
-  /**
-   * For a private checkout: its top folder, the user's folder that it copies, those that it reads but must not change,
-   * and where its git finds the user's objects.
-   */
-  checkout?: { top: string; origin: string; borrowed: string[]; objects?: string };
+  checkout?: CheckoutLayout;
 }
 
-/** Which zone each path is in, for file tools and the sandbox alike. The innermost region decides. */
+/**
+ * Which zone each path is in, for file tools and the sandbox alike. The innermost region decides. Paths are as Coppice
+ * has them on disk; where commands see a checkout at the project's own path, that is its `apparent` path.
+ */
 export class Zones {
   #fixed: Region[] | undefined;
   readonly #chatFolders = new Map<string, string>();
 
-  constructor(readonly layout: Layout) {}
+  constructor(
+    readonly layout: Layout,
+    private readonly namespace?: Namespace,
+  ) {}
+
+  /** The same zones, with the files of a checkout's overlays in view. */
+  through(namespace: Namespace | undefined): Zones {
+    return namespace && this.layout.checkout?.overlays?.length ? new Zones(this.layout, namespace) : this;
+  }
+
+  isInOverlay(path: string): boolean {
+    return this.layout.checkout?.overlays?.some((overlay) => within(overlay.path, path)) ?? false;
+  }
+
+  /** Where this process can open a resolved path. */
+  reachable(path: string): string {
+    return this.namespace && this.isInOverlay(path) ? this.namespace.reach(path) : path;
+  }
+
+  /** What goes before a program that is to open a resolved path. */
+  entering(path: string): string[] {
+    return this.namespace && this.isInOverlay(path) ? this.namespace.enter({ loopback: false }) : [];
+  }
+
+  apparent(path: string): string {
+    const { checkout } = this.layout;
+    return (checkout?.overlays && movedPath(path, checkout.top, checkout.origin)) || path;
+  }
 
   resolve(path: string): string {
     if (path.includes('\0') || path.length > MAX_PATH) {
       throw new UserError(`That is not a valid path: it is over ${MAX_PATH} characters, or has a NUL in it.`);
     }
-    const { root, userHome } = this.layout;
+    const { root, userHome, checkout } = this.layout;
     const expanded = path === '~' || path.startsWith('~/') ? userHome + path.slice(1) : path;
     // Not joined: `link/..` must mean what it means to the system.
-    return resolveLinks(isAbsolute(expanded) ? expanded : `${root}/${expanded}`);
+    const absolute = isAbsolute(expanded) ? expanded : `${this.apparent(root)}/${expanded}`;
+    return checkout?.overlays ? this.#resolveAsCommands(absolute) : resolveLinks(absolute);
+  }
+
+  /** The system would follow a link to the project's path into the user's files, so each is followed here. */
+  #resolveAsCommands(path: string): string {
+    const onDisk = (apparent: string): string => this.#twinOf(apparent) ?? apparent;
+    const names = path.split('/');
+    let reached = '/';
+    let followed = 0;
+    while (names.length > 0) {
+      const next = join(reached, names.shift() as string);
+      const target = linkTarget(this.reachable(onDisk(next)));
+      if (target === undefined) {
+        reached = next;
+        continue;
+      }
+      if (++followed > MAX_LINKS) throw new UserError(`${path} is a loop of symbolic links.`);
+      if (isAbsolute(target)) reached = '/';
+      names.unshift(...target.split('/'));
+    }
+    return onDisk(reached);
   }
 
   scratch(reach: PathRules): string {
@@ -75,7 +141,7 @@ export class Zones {
 
   #twinOf(path: string): string | undefined {
     const { checkout } = this.layout;
-    return checkout && within(checkout.origin, path) ? join(checkout.top, relative(checkout.origin, path)) : undefined;
+    return checkout && movedPath(path, checkout.origin, checkout.top);
   }
 
   /** Of two regions at one path, the later decides. */
@@ -111,7 +177,7 @@ export class Zones {
 
   shown(path: string): string {
     const { root } = this.layout;
-    return within(root, path) ? path.slice(root === '/' ? 1 : root.length + 1) || '.' : path;
+    return within(root, path) ? path.slice(root === '/' ? 1 : root.length + 1) || '.' : this.apparent(path);
   }
 
   locate(given: string, reach: PathRules): ResolvedPath {

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { resolveLinks, statOf, within } from '../local/paths.ts';
-import type { Layout } from '../local/zones.ts';
-import { type Grant, grantAt, type Policy } from './policy.ts';
+import { repositoryView, type Zones } from '../local/zones.ts';
+import { type Grant, grantAt, outermostFirst, type Policy } from './policy.ts';
 
 export const BASE = '--ro-bind / / --dev /dev --proc /proc --unshare-all --cap-drop ALL --die-with-parent'.split(' ');
 
@@ -28,7 +28,8 @@ function standIn(path: string): (() => void) | undefined {
   users.set(path, (users.get(path) ?? 0) + 1);
   return () => {
     const left = (users.get(path) ?? 1) - 1;
-    if (left > 0) return void users.set(path, left);
+    users.set(path, left);
+    if (left > 0) return;
     users.delete(path);
     try {
       rmdirSync(path);
@@ -40,7 +41,8 @@ function standIn(path: string): (() => void) | undefined {
 
 /** An empty file to show for a hidden one, and a folder that git neither lists nor tries to clean away. */
 function blanks(home: string): { file: string; folder: string } {
-  const [file, folder] = [join(home, 'sandbox/empty'), join(home, 'sandbox/ignored')];
+  const file = join(home, 'sandbox/empty');
+  const folder = join(home, 'sandbox/ignored');
   if (!existsSync(file)) {
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, '.gitignore'), '*\n');
@@ -50,12 +52,13 @@ function blanks(home: string): { file: string; folder: string } {
 }
 
 /** What a command still needs from the private folders: programs, name lookup, git's objects, the workspace's surroundings. */
-function stillNeeded({ root, checkout }: Layout, env: NodeJS.ProcessEnv, folders: string[]): string[] {
+function stillNeeded(zones: Zones, env: NodeJS.ProcessEnv, folders: string[]): string[] {
+  const root = zones.apparent(zones.layout.root);
   const wanted = [
     ...(env.PATH ?? '').split(':'),
     dirname(dirname(process.execPath)),
     resolveLinks('/etc/resolv.conf'),
-    checkout?.objects ?? '',
+    zones.layout.checkout?.repository ?? '',
   ];
   return folders.flatMap((folder) => [
     ...(within(folder, root) ? [join(folder, root.slice(folder.length).split('/')[1] ?? '')] : []),
@@ -63,41 +66,72 @@ function stillNeeded({ root, checkout }: Layout, env: NodeJS.ProcessEnv, folders
   ]);
 }
 
-export function bubblewrap(
-  policy: Policy,
-  layout: Layout,
-  env: NodeJS.ProcessEnv,
-): { args: string[]; release?: () => void } {
-  const { root, home } = layout;
-  const blank = blanks(home);
-  const emptied = PRIVATE.filter((folder) => existsSync(folder) && resolveLinks(folder) === folder);
-  const needed = stillNeeded(layout, env, emptied).filter((path) => {
-    const hidden = grantAt(resolveLinks(path), policy.grants)?.access === 'none';
-    return !hidden && !grantAt(path, policy.grants);
-  });
-  const grants = [...needed.map((path): Grant => ({ path, access: 'read' })), ...policy.grants];
-  const args = [...BASE, ...(policy.network ? ['--share-net'] : []), ...emptied.flatMap((path) => ['--tmpfs', path])];
+/** Moves a checkout's grants to the project's own path. That hides the user's repository, which so gets another. */
+function asCommandsSee(grants: Grant[], zones: Zones): Grant[] {
+  const { checkout } = zones.layout;
+  if (!checkout?.overlays || !checkout.state) return grants;
+  const moved = grants.map((grant) =>
+    within(checkout.top, grant.path) ? { ...grant, path: zones.apparent(grant.path), source: grant.path } : grant,
+  );
+  const repository: Grant = { path: repositoryView(checkout.state), source: checkout.repository, access: 'read' };
+  return outermostFirst([...moved, repository]);
+}
+
+function mounts(grants: Grant[], zones: Zones): string[] {
+  const { root, home } = zones.layout;
+  const args: string[] = [];
   const last: string[] = [];
-  for (const { path, access } of grants) {
-    const stats = statOf(path);
+  for (const { path, access, source = path } of grants) {
+    const stats = statOf(zones.reachable(source));
     if (!stats) continue;
-    if (access === 'write') args.push('--bind', path, path);
-    else if (access === 'read') args.push('--ro-bind-try', path, path);
+    if (access === 'write') args.push('--bind', source, path);
+    else if (access === 'read') args.push('--ro-bind-try', source, path);
     // Tools stumble over a settings file that they cannot open, but in the workspace an empty one might be committed.
-    else if (!stats.isDirectory()) args.push('--ro-bind', within(root, path) ? '/dev/null' : blank.file, path);
+    else if (!stats.isDirectory()) args.push('--ro-bind', within(root, source) ? '/dev/null' : blanks(home).file, path);
     else {
       args.push('--tmpfs', path);
       last.push('--remount-ro', path);
     }
   }
+  return [...args, ...last];
+}
+
+/** The arguments, and the grants as they are mounted. With `loopback`, it keeps the network that it is started in. */
+export function bubblewrap(
+  policy: Policy,
+  zones: Zones,
+  env: NodeJS.ProcessEnv,
+  loopback: boolean,
+): { args: string[]; grants: Grant[]; release?: () => void } {
+  const { root, home } = zones.layout;
+  const given = asCommandsSee(policy.grants, zones);
+  const start = ['--chdir', zones.apparent(root)];
+  if (policy.scope === 'everything') {
+    return { args: ['--dev-bind', '/', '/', ...mounts(given, zones), ...start], grants: given };
+  }
+  const emptied = PRIVATE.filter((folder) => existsSync(folder) && resolveLinks(folder) === folder);
+  const needed = stillNeeded(zones, env, emptied).filter((path) => {
+    const hidden = grantAt(resolveLinks(path), given)?.access === 'none';
+    return !hidden && !grantAt(path, given);
+  });
+  const grants = [...needed.map((path): Grant => ({ path, access: 'read' })), ...given];
+  const own = join(root, '.coppice');
+  const exposed = grantAt(root, policy.grants)?.access === 'write' && grantAt(own, policy.grants)?.access === 'read';
+  const release = exposed ? standIn(own) : undefined;
+  const args = [
+    ...BASE,
+    ...(loopback || policy.scope === 'network' ? ['--share-net'] : []),
+    ...emptied.flatMap((path) => ['--tmpfs', path]),
+    ...mounts(grants, zones),
+    ...(release ? ['--ro-bind', blanks(home).folder, zones.apparent(own)] : []),
+  ];
   for (const socket of hostSockets()) {
-    const access = grantAt(socket, grants)?.access;
-    const visible = access ? access !== 'none' : !emptied.some((folder) => within(folder, socket));
+    const grant = grantAt(socket, grants);
+    // Under a grant with another source, the socket is not there to be seen.
+    const visible = grant
+      ? grant.access !== 'none' && !grant.source
+      : !emptied.some((folder) => within(folder, socket));
     if (visible) args.push('--ro-bind', '/dev/null', socket);
   }
-  const own = join(root, '.coppice');
-  const exposed = grantAt(root, grants)?.access === 'write' && grantAt(own, grants)?.access === 'read';
-  const release = exposed ? standIn(own) : undefined;
-  if (release) args.push('--ro-bind', blank.folder, own);
-  return { args: [...args, ...last, '--chdir', root], release };
+  return { args: [...args, ...start], grants, release };
 }

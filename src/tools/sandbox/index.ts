@@ -1,60 +1,27 @@
-import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
-import { awakeTimeout } from '../../time/awake.ts';
-import { isFolder } from '../local/paths.ts';
-import { findProgram } from '../local/programs.ts';
-import type { Zones } from '../local/zones.ts';
-import type { Confinement, PathRules, SandboxStatus } from '../workspace.ts';
-import { BASE, bubblewrap } from './bubblewrap.ts';
-import { policyFor } from './policy.ts';
-import { seatbelt, seatbeltKeeping } from './seatbelt.ts';
+import { isFolder, withFolderReplaced } from '../local/paths.ts';
+import type { Layout, Zones } from '../local/zones.ts';
+import type { CommandRequest, Confinement, PathRules } from '../workspace.ts';
+import { bubblewrap } from './bubblewrap.ts';
+import { type Caches, readersCaches } from './caches.ts';
+import { restoreGuard, watchGuards } from './guards.ts';
+import { LastingSandbox } from './lasting.ts';
+import { checkoutPolicy, type Policy, policyFor } from './policy.ts';
+import { findSandbox, onMac, sandboxStatus } from './probe.ts';
+import { seatbelt } from './seatbelt.ts';
 
-const onMac = process.platform === 'darwin';
-const PROBE_MS = 10_000;
-
-/** The user's own caches are read-only in the sandbox, so package managers and compilers get others. */
-const CACHES = {
-  npm_config_cache: 'npm',
-  PIP_CACHE_DIR: 'pip',
-  UV_CACHE_DIR: 'uv',
-  GOCACHE: 'go',
-  BUN_INSTALL_CACHE_DIR: 'bun',
-};
-
-const programIn = (env: NodeJS.ProcessEnv, root?: string): string | undefined =>
-  onMac ? '/usr/bin/sandbox-exec' : findProgram('bwrap', env, root);
-
-const probes = new Map<string, Promise<SandboxStatus>>();
-
-function probe(program: string): Promise<SandboxStatus> {
-  const args = [...(onMac ? seatbelt({ grants: [], network: false }) : BASE), '/bin/sh', '-c', ':'];
-  return new Promise((resolve) => {
-    execFile(program, args, { env: {}, signal: awakeTimeout(PROBE_MS) }, (error, _, complaint) => {
-      const cause = `${program} does not work here (${complaint.trim().split('\n')[0] || error?.code}).`;
-      const fix = onMac ? '' : ' It needs user namespaces, which AppArmor or a container may have turned off.';
-      resolve(error ? { available: false, advice: cause + fix } : { available: true });
-    });
-  });
-}
-
-/** Runs the sandbox once, since one that is installed may still not work. */
-export async function sandboxStatus(env: NodeJS.ProcessEnv, root?: string): Promise<SandboxStatus> {
-  const program = programIn(env, root);
-  if (!program) return { available: false, advice: 'Install bubblewrap, for example with `apt install bubblewrap`.' };
-  const status = probes.get(program) ?? probe(program);
-  probes.set(program, status);
-  return status;
-}
-
-interface Wrapping {
-  /** What goes before the command's own program. */
+/** How to start a program in a workspace. */
+export interface Wrapping {
+  /** What goes before the program. */
   argv: string[];
-  env?: Record<string, string>;
-  /** Whether the sandbox ends the command if Coppice dies. */
+  env: Record<string, string>;
+  /** Whether the sandbox ends the program if Coppice dies. */
   endsWithCoppice?: boolean;
-  /** To be called once the command has ended. */
+  /** To be called once it has started. `end` is called, with the cause, if it can no longer be confined. */
+  started?(pid: number, end: (why: string) => void): void;
+  /** To be called once it has ended. */
   release?(): void;
 }
 
@@ -67,36 +34,90 @@ function watchCommonDir(top: string): () => void {
   };
 }
 
+/** For a checkout at a path of its own: variables such as PATH and VIRTUAL_ENV must not lead to the user's copy. */
+function relocatedVariables({ checkout }: Layout, env: NodeJS.ProcessEnv): Record<string, string> {
+  if (!checkout || checkout.overlays) return {};
+  const named = Object.entries(env).filter(([name, value]) => name !== 'HOME' && value?.includes(checkout.origin));
+  return Object.fromEntries(
+    named.map(([name, value = '']) => [name, withFolderReplaced(value, checkout.origin, checkout.top)]),
+  );
+}
+
 export async function wrap(
-  confinement: Confinement,
+  request: Pick<CommandRequest, 'confinement' | 'offline'>,
   zones: Zones,
   reach: PathRules,
   env: NodeJS.ProcessEnv,
 ): Promise<Wrapping> {
-  const { root, home, checkout } = zones.layout;
-  const borrowed = checkout?.borrowed ?? [];
-  if (confinement === 'full' && borrowed.length === 0) return { argv: [] };
-  const program = (await sandboxStatus(env, root)).available && programIn(env, root);
-  if (confinement === 'full') {
-    // Even full access does not write through a checkout's links to what others use.
-    const binds = ['--dev-bind', '/', '/', ...borrowed.flatMap((path) => ['--ro-bind-try', path, path])];
-    return { argv: program ? [program, ...(onMac ? seatbeltKeeping(borrowed) : binds)] : [] };
-  }
-  if (!program) throw new UserError('The sandbox is not available, so the command did not run.');
+  const { confinement } = request;
+  const { layout } = zones;
+  const variables = { ...relocatedVariables(layout, env), PWD: zones.apparent(layout.root) };
+  const unconfined = { argv: [], env: variables };
+  if (confinement === 'full' && !layout.checkout) return unconfined;
 
-  // A reader gets a cache of its own, or it could plant what a writer then runs.
-  const cache = confinement === 'read' ? join(zones.scratch(reach), 'cache') : join(home, 'packages');
-  if (confinement !== 'read') mkdirSync(cache, { recursive: true });
-  const policy = policyFor(confinement, zones, reach, cache);
-  const { args, release } = onMac ? { args: seatbelt(policy) } : bubblewrap(policy, zones.layout, env);
-  const restore = watchCommonDir(checkout?.top ?? root);
+  const sandbox = await LastingSandbox.join(layout, env);
+  try {
+    const program =
+      (sandbox.namespace || (await sandboxStatus(env, layout.root)).available) && findSandbox(env, layout.root);
+    if (!program && confinement === 'full') return { ...unconfined, release: () => sandbox.leave() };
+    if (!program) throw new UserError('The sandbox is not available, so the command did not run.');
+    const caches = await cachesFor(confinement, sandbox, zones, reach);
+    const view = zones.through(sandbox.namespace);
+    const policy = confinement === 'full' ? checkoutPolicy(view) : policyFor(request, view, reach, caches.folders);
+    return { ...confine(program, policy, view, sandbox, env), env: { ...variables, ...caches.variables } };
+  } catch (error) {
+    sandbox.leave();
+    throw error;
+  }
+}
+
+async function cachesFor(
+  confinement: Confinement,
+  sandbox: LastingSandbox,
+  zones: Zones,
+  reach: PathRules,
+): Promise<Caches> {
+  if (confinement === 'read') return { folders: [], variables: readersCaches(zones.scratch(reach)) };
+  const caches = await sandbox.caches();
+  // With full access, a cache that has no overlay is the user's own.
+  return confinement === 'full' ? { folders: [], variables: {} } : caches;
+}
+
+function confine(
+  program: string,
+  policy: Policy,
+  zones: Zones,
+  sandbox: LastingSandbox,
+  env: NodeJS.ProcessEnv,
+): Omit<Wrapping, 'env'> {
+  const { namespace } = sandbox;
+  const { root, checkout } = zones.layout;
+  const isConfined = policy.scope !== 'everything';
+  const restoreCommonDir = isConfined ? watchCommonDir(checkout?.top ?? root) : undefined;
+  const leave = (): void => {
+    restoreCommonDir?.();
+    sandbox.leave();
+  };
+  if (onMac) return { argv: [program, ...seatbelt(policy)], release: leave };
+
+  const loopback = Boolean(namespace) && policy.scope === 'loopback';
+  const { args, grants, release } = bubblewrap(policy, zones, env, loopback);
+  let stopWatching: (() => void) | undefined;
   return {
-    argv: [program, ...args],
-    endsWithCoppice: !onMac,
-    env: Object.fromEntries(Object.entries(CACHES).map(([name, folder]) => [name, join(cache, folder)])),
+    argv: [...(namespace?.enter({ loopback }) ?? []), program, ...args],
+    endsWithCoppice: isConfined,
+    started(pid, end) {
+      if (!isConfined) return;
+      stopWatching = watchGuards(grants, (guard) => {
+        const giveUp = (): void => end(`${guard.path} was replaced, and the sandbox could no longer protect it.`);
+        if (namespace) restoreGuard(namespace, pid, guard).catch(giveUp);
+        else giveUp();
+      });
+    },
     release() {
+      stopWatching?.();
       release?.();
-      restore();
+      leave();
     },
   };
 }

@@ -1,19 +1,22 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isFolder, resolveLinks, within } from '../local/paths.ts';
-import type { Zones } from '../local/zones.ts';
+import { repositoryView, type Zones } from '../local/zones.ts';
 import { patternsFor } from '../rules.ts';
-import type { Confinement, PathRules, Zone } from '../workspace.ts';
+import type { CommandRequest, PathRules, Zone } from '../workspace.ts';
 
 export interface Grant {
   path: string;
   access: 'none' | 'read' | 'write';
+  /** What is shown at the path, if that is not the path's own file. */
+  source?: string;
 }
 
 /** All is readable and nothing writable, but for the grants. They run from outermost to innermost, which decides. */
 export interface Policy {
   grants: Grant[];
-  network: boolean;
+  /** `loopback` is the workspace's own. With `everything`, only the grants hold the command back. */
+  scope: 'offline' | 'loopback' | 'network' | 'everything';
 }
 
 const MAX_FOLDERS = 500;
@@ -55,7 +58,7 @@ function deniedPaths(reach: PathRules, tool: string, zones: Zones): string[] {
 export const grantAt = (path: string, grants: Grant[]): Grant | undefined =>
   grants.findLast((grant) => within(grant.path, path));
 
-const outermostFirst = (grants: Grant[]): Grant[] =>
+export const outermostFirst = (grants: Grant[]): Grant[] =>
   [...new Map(grants.map((grant) => [grant.path, grant])).values()].sort((a, b) => a.path.length - b.path.length);
 
 /** Renaming a folder would carry what is protected in it out from under its grant, so each gets one of its own. */
@@ -71,8 +74,38 @@ function pinned(grants: Grant[]): Grant[] {
   return outermostFirst([...pins, ...grants]);
 }
 
-export function policyFor(confinement: Confinement, zones: Zones, reach: PathRules, cache: string): Policy {
-  const { root, checkout } = zones.layout;
+/**
+ * Where a checkout cannot take the place of the user's folder, that folder is closed. A program that still has the
+ * original's path then fails, and does not test the wrong code.
+ */
+function originClosed({ layout: { checkout, home } }: Zones): Grant[] {
+  if (!checkout?.repository || checkout.overlays) return [];
+  const { origin, repository, state, borrowed } = checkout;
+  const stillRead = [repository, ...(state ? [repositoryView(state)] : []), ...borrowed].map(
+    (path): Grant => ({ path, access: 'read' }),
+  );
+  const ownFiles: Grant[] = within(origin, home) ? [{ path: home, access: 'write' }] : [];
+  return [{ path: origin, access: 'none' }, ...stillRead, ...ownFiles];
+}
+
+/** Even with full access, a checkout's commands work on its own files, and change nothing that it only borrows. */
+export function checkoutPolicy(zones: Zones): Policy {
+  const { top = '', borrowed = [] } = zones.layout.checkout ?? {};
+  const grants: Grant[] = [
+    ...originClosed(zones),
+    { path: top, access: 'write' },
+    ...borrowed.map((path): Grant => ({ path, access: 'read' })),
+  ];
+  return { grants: outermostFirst(grants), scope: 'everything' };
+}
+
+export function policyFor(
+  { confinement, offline }: Pick<CommandRequest, 'confinement' | 'offline'>,
+  zones: Zones,
+  reach: PathRules,
+  caches: string[],
+): Policy {
+  const { root, home, checkout } = zones.layout;
   const writes = confinement !== 'read';
   const accessTo: Record<Zone, Grant['access']> = {
     workspace: writes ? 'write' : 'read',
@@ -89,10 +122,14 @@ export function policyFor(confinement: Confinement, zones: Zones, reach: PathRul
   const more = (writes ? [...gitGrants(checkout?.top ?? root, root), ...unwritable] : []).filter(
     ({ path }) => resolveLinks(path) === path && zones.zoneOf(path, regions) !== 'secret',
   );
+  // A cache opens nothing that the user has denied.
+  const isDenied = (path: string): boolean => zones.zoneOf(path, regions) === 'secret' && !within(home, path);
   const grants = [
+    ...originClosed(zones),
+    ...caches.filter((path) => !isDenied(path)).map((path): Grant => ({ path, access: 'write' })),
     ...regions.filter(({ path }) => path !== '/proc').map(({ path, zone }) => ({ path, access: accessTo[zone] })),
     ...more,
-    ...(writes ? [{ path: cache, access: 'write' as const }] : []),
   ];
-  return { grants: pinned(outermostFirst(grants)), network: confinement === 'network' };
+  const scope = confinement === 'network' ? 'network' : offline ? 'offline' : 'loopback';
+  return { grants: pinned(outermostFirst(grants)), scope };
 }

@@ -26,12 +26,7 @@ function rule({ path, access }: Grant): string {
 }
 
 /** Later rules override earlier ones, as later grants do. */
-export const seatbelt = ({ grants, network }: Policy): string[] => [
-  '-p',
-  [BASE, ...(network ? [NETWORK] : []), ...grants.map(rule)].join('\n'),
-];
-
-export const seatbeltKeeping = (paths: string[]): string[] => [
-  '-p',
-  ['(version 1) (allow default)', ...paths.map((path) => rule({ path, access: 'read' }))].join('\n'),
-];
+export function seatbelt({ grants, scope }: Policy): string[] {
+  const base = scope === 'everything' ? ['(version 1) (allow default)'] : [BASE];
+  return ['-p', [...base, ...(scope === 'network' ? [NETWORK] : []), ...grants.map(rule)].join('\n')];
+}

@@ -26,8 +26,8 @@ function leaveRunning(running: RunningCommand, { confinement }: CommandPlan, con
   const key = backgroundKey(mark.pid, context);
   backgrounds.set(key, running);
   void running.exited.then(() => backgrounds.delete(key));
-  const offline = confinement === 'read' || confinement === 'write';
-  const ports = offline ? ' Other commands reach its ports only if both have access "network".' : '';
+  const isPrivate = confinement === 'read' || confinement === 'write';
+  const ports = isPrivate ? ' Commands with access "network" or "full" do not reach its ports.' : '';
   return {
     text: `Started. It runs until you finish or call \`kill ${mark.pid}\`.${ports} Output: ${log}`,
     ran: { command, exit: null },
@@ -43,11 +43,15 @@ async function runPlan(
   const { signal } = context;
   signal.throwIfAborted();
   const seconds = Math.min(timeout || (background ? MAX_SECONDS : DEFAULT_SECONDS), MAX_SECONDS);
-  const request = { command: plan.intent.subject, confinement: plan.confinement, seconds, background };
-  const running = await context.workspace.start(
-    { ...request, revealed: context.redactor.revealed() },
-    pathRules(context),
-  );
+  const request = {
+    command: plan.intent.subject,
+    confinement: plan.confinement,
+    offline: context.mode === 'read-only' && plan.confinement === 'read',
+    seconds,
+    background,
+    revealed: context.redactor.revealed(),
+  };
+  const running = await context.workspace.start(request, pathRules(context));
   if (!background || signal.aborted) return report(await runToEnd(running, context), plan, seconds, context.mode);
   await putOnRecord(running, context);
   return leaveRunning(running, plan, context);

@@ -7,6 +7,8 @@ export const MAX_SECONDS = 3600;
 
 const READ_ONLY = /read-only file system|EROFS/i;
 const REFUSED = /permission denied|not permitted|EACCES|EPERM|resource busy|^bwrap: |docker\.sock/im;
+/** A checkout's big dependency folders are mounts. */
+const EMPTIED = /^rm: cannot remove '.*(node_modules|venv|vendor)\/?': Device or resource busy$/m;
 const OFFLINE =
   /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|could not resolve|name resolution|network is unreachable|connection refused|(failed|unable|couldn't) (to )?connect|fetch failed/i;
 
@@ -43,7 +45,9 @@ export function report(result: CommandResult, plan: CommandPlan, seconds: number
     plan.detaches &&
       !/\bwait\b/.test(command) &&
       'What it started with & has ended with it. Use background to keep it.',
-    hint,
+    EMPTIED.test(output)
+      ? 'That folder is a mount: it is empty now, but cannot be removed. Go on without the rm.'
+      : hint,
     plan.confinement !== 'full' &&
       /(>|tee|-o) ?\/tmp\/[^/\s]*(\s|$)/.test(command) &&
       '/tmp is emptied after each command. Use $TMPDIR.',

@@ -36,11 +36,9 @@ async function inSandbox(
   const end = `END_${randomUUID()}`;
   const limits = `ulimit -c 0; ulimit -d $((${reserved} + ${megabytes * 1024})) 2>/dev/null`;
   const command = `${limits}; exec ${program} - <<'${end}'\n${code}\n${end}`;
-  const request = { command, confinement: 'read', seconds, background: false } as const;
-  const running = await context.workspace.start(
-    { ...request, revealed: context.redactor.revealed() },
-    pathRules(context),
-  );
+  const revealed = context.redactor.revealed();
+  const request = { command, confinement: 'read', offline: true, seconds, background: false, revealed } as const;
+  const running = await context.workspace.start(request, pathRules(context));
   return runToEnd({ ...running, command: 'run_code' }, context);
 }
 

@@ -1,0 +1,92 @@
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import { isFolder } from '../local/paths.ts';
+import type { Layout } from '../local/zones.ts';
+import { type Caches, openCaches } from './caches.ts';
+import { findPrograms, Namespace, quote } from './namespace.ts';
+import { mountOverlay } from './overlay.ts';
+import { namespaceStatus } from './probe.ts';
+
+/** Nothing is lost when an idle one closes, so this only spares the next command the wait. */
+const IDLE_MS = 60_000;
+
+const byWorkspace = new Map<string, LastingSandbox>();
+
+/**
+ * What the commands of one workspace share: a namespace with its loopback and overlays, and caches. It opens when the
+ * first of them joins, and closes once none has used it for a while. Where namespaces are refused, it has only caches.
+ */
+export class LastingSandbox {
+  namespace: Namespace | undefined;
+  readonly #opened: Promise<void>;
+  #caches: Promise<Caches> | undefined;
+  #users = 0;
+  #idle: NodeJS.Timeout | undefined;
+
+  /** Call `leave` once it is no longer needed. */
+  static async join(layout: Layout, env: NodeJS.ProcessEnv): Promise<LastingSandbox> {
+    const known = byWorkspace.get(keyFor(layout));
+    const sandbox = known && known.namespace?.isOpen !== false ? known : new LastingSandbox(layout, env);
+    byWorkspace.set(keyFor(layout), sandbox);
+    sandbox.#users++;
+    clearTimeout(sandbox.#idle);
+    try {
+      await sandbox.#opened;
+      return sandbox;
+    } catch (error) {
+      await sandbox.#close();
+      throw new UserError(`The workspace's sandbox could not be opened: ${messageOf(error)}`);
+    }
+  }
+
+  /** Unmounts a checkout's overlays, so that its folder can be removed or used again. */
+  static async closeCheckout(top: string): Promise<void> {
+    const sandbox = byWorkspace.get(top);
+    if (sandbox) await sandbox.#close();
+  }
+
+  private constructor(
+    private readonly layout: Layout,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {
+    this.#opened = this.#open();
+  }
+
+  async #open(): Promise<void> {
+    const { root, checkout } = this.layout;
+    const programs = findPrograms(this.env, root);
+    const { available, advice } = await namespaceStatus(this.env, root);
+    if (!available && checkout?.overlays) throw new UserError(`This checkout was made with one. ${advice}`);
+    if (!available || !programs) return;
+    const namespace = await Namespace.open(programs);
+    this.namespace = namespace;
+    for (const overlay of checkout?.overlays ?? []) {
+      const [source = ''] = overlay.lower;
+      // The user may have deleted it since, and the checkout then has an empty one.
+      if (!isFolder(overlay.path)) {
+        await namespace.run(`${quote(programs.mount)} -n --bind ${quote(source)} ${quote(overlay.path)} || :`);
+      } else {
+        const lower = overlay.lower.filter(isFolder);
+        await mountOverlay(namespace, { ...overlay, lower: lower.length ? lower : [overlay.path] }, { volatile: true });
+      }
+    }
+  }
+
+  /** Only a command that may write waits for them. */
+  caches(): Promise<Caches> {
+    this.#caches ??= openCaches(this.layout, this.env, this.namespace);
+    return this.#caches;
+  }
+
+  leave(): void {
+    if (--this.#users === 0) this.#idle = setTimeout(() => this.#close(), IDLE_MS).unref();
+  }
+
+  async #close(): Promise<void> {
+    clearTimeout(this.#idle);
+    if (byWorkspace.get(keyFor(this.layout)) === this) byWorkspace.delete(keyFor(this.layout));
+    await this.#opened.catch(() => {});
+    await this.namespace?.close();
+  }
+}
+
+const keyFor = ({ root, home, checkout }: Layout): string => checkout?.top ?? `${home}\0${root}`;

@@ -1,0 +1,181 @@
+// The lasting sandbox of a workspace, and the fallback where namespaces are refused.
+import { execSync } from 'node:child_process';
+import { chmodSync, readdirSync, readFileSync, renameSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { Checkouts } from '../../src/tools/checkout/index.ts';
+import { overlayStatus } from '../../src/tools/sandbox/probe.ts';
+import { lineIn, put, world } from './support.ts';
+
+const many = (folder) => Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [`${folder}/${n}`, '']));
+
+/** As under AppArmor or on macOS, commands can be confined but can share no namespace. */
+function refuseNamespaces(w) {
+  put(w.base, { 'bin/nsenter': '#!/bin/sh\necho Operation not permitted >&2; exit 1' });
+  chmodSync(join(w.base, 'bin/nsenter'), 0o755);
+  w.host.env.PATH = `${join(w.base, 'bin')}:${w.host.env.PATH}`;
+}
+
+function project(files, { fallback = false, settings = {} } = {}) {
+  const w = world(files);
+  if (fallback) refuseNamespaces(w);
+  w.commitAll();
+  const checkouts = new Checkouts(w.host, w.agent('root', { settings }).context.settings);
+  async function isolated(name = 'ash', { mode = 'workspace', from = w.root } = {}) {
+    const checkout = await checkouts.create(from, name);
+    const { workspace } = await checkouts.open(checkout);
+    const agent = w.agent(name, { mode, workspace, settings });
+    return { ...agent, checkout, output: async (command) => (await agent.bash(command)).text };
+  }
+  return { ...w, checkouts, isolated, sh: (command) => execSync(command, { cwd: w.root, env: w.host.env }) };
+}
+
+describe("a check never tests the user's code in place of the checkout's", () => {
+  test.for([
+    ['at the project path', 'workspace', {}],
+    ['at the project path, with full access', 'full', {}],
+    ['in the fallback', 'workspace', { fallback: true }],
+    ['with no sandbox', 'full', { settings: { 'sandbox.enabled': false } }],
+  ])('an editable install, %s', async ([, mode, options]) => {
+    const p = project({ '.gitignore': '.venv/\n__pycache__/\n', 'src/shop.py': 'TAX = 20\n' }, options);
+    p.sh(
+      'python3 -m venv --without-pip .venv && echo "$PWD/src" > "$(echo .venv/lib/python3*/site-packages)/shop.pth"',
+    );
+    put(p.root, many('.venv/share'));
+    p.host.env.PATH = `${p.root}/.venv/bin:${p.host.env.PATH}`;
+    const { output } = await p.isolated('ash', { mode });
+    expect(await output(`echo TAX = 99 > src/shop.py; python -c 'import shop; print(shop.TAX)'`)).toBe('99');
+    expect(p.text('src/shop.py')).toBe('TAX = 20\n');
+  });
+
+  test.for(['workspace', 'full'])("in the fallback, the user's folder is closed in %s mode", async (mode) => {
+    const p = project({ a: 'theirs' }, { fallback: true });
+    const { output } = await p.isolated('ash', { mode });
+    expect(await output(`git log --format=%s; cat ${p.root}/a`)).toMatch(/^Start\n.*No such file/);
+  });
+
+  test("the user's build output is never up to date", async () => {
+    const p = project({ '.gitignore': 'build/\n', source: 'new', Makefile: 'build/out: source\n\tcp source $@\n' });
+    put(p.root, { 'build/out': 'old' });
+    utimesSync(join(p.root, 'build/out'), 1000, 1000);
+    expect(await (await p.isolated()).output('make -s && cat build/out')).toBe('new');
+  });
+});
+
+describe("a checkout at the project's path", () => {
+  test('is there for commands and file tools alike, through links too', async () => {
+    const p = project({ 'src/a': 'one\n' });
+    const { output, call } = await p.isolated();
+    expect(await output('pwd; ln -s "$PWD/src" link; mv src lib; mv lib src; git log --format=%s')).toBe(
+      `${p.root}\nStart`,
+    );
+    await call('read', { path: join(p.root, 'src/a') });
+    expect(await call('write', { path: 'link/a', content: 'two\n' })).toMatchObject({ changed: 'src/a' });
+    expect([await output('cat src/a'), p.text('src/a')]).toEqual(['two', 'one\n']);
+  });
+
+  test('has big dependencies to itself, and hands them on as they are', async () => {
+    const p = project({ '.gitignore': 'node_modules/\n' });
+    put(p.root, { ...many('node_modules/big'), 'node_modules/dep/index.js': 'old\n', 'node_modules/gone': '' });
+    const [ash, elm] = await Promise.all([p.isolated('ash'), p.isolated('elm')]);
+    await ash.output('echo added > node_modules/added.js; rm node_modules/gone');
+    await ash.call('read', { path: 'node_modules/dep/index.js' });
+    await ash.call('edit', { path: 'node_modules/dep/index.js', old: 'old', new: 'new' });
+    expect((await ash.call('grep', { pattern: 'new', path: 'node_modules/dep' })).text).toContain('dep/index.js:1:new');
+
+    const look = 'echo $(ls node_modules) $(cat node_modules/dep/index.js)';
+    const oak = await p.isolated('oak', { from: ash.checkout });
+    expect(await oak.output(look)).toBe('added.js big dep new');
+    expect(await elm.output(look)).toBe('big dep gone old');
+    expect(String(p.sh(look))).toBe('big dep gone old\n');
+    expect(await elm.output('rm -rf node_modules')).toContain('it is empty now');
+    expect(await p.checkouts.remove(elm.checkout)).toEqual({ commit: elm.checkout.base, unsaved: [] });
+    expect(readdirSync(join(p.root, 'node_modules'))).toEqual(['big', 'dep', 'gone']);
+  });
+
+  test.for(['workspace', 'full'])('reads big ignored data, and cannot change it in %s mode', async (mode) => {
+    const p = project({ '.gitignore': 'data/\n*.bin\n' });
+    put(p.root, { ...many('data'), 'data/rows': 'rows\n', 'model.bin': Buffer.alloc(33 << 20) });
+    const { output, call } = await p.isolated('ash', { mode });
+    expect(await output('cat data/rows; stat -c %s model.bin')).toBe(`rows\n${33 << 20}`);
+    expect((await output('echo > data/rows; echo > model.bin')).match(/Read-only file system/g)).toHaveLength(2);
+    expect((await call('write', { path: 'data/new', content: '' })).text).toMatch(/protected/);
+  });
+});
+
+describe('loopback', () => {
+  const SERVE = `node -e 'require("http").createServer((_, r) => r.end(process.argv[1])).listen(3000, "127.0.0.1", () => console.log("up"))'`;
+  const ASK = `node -e 'fetch("http://127.0.0.1:3000").then((r) => r.text()).then(console.log, () => console.log("none"))'`;
+  async function serve(agent, page) {
+    const { text } = await agent.bash(`${SERVE} ${page}`, { background: true });
+    await lineIn(/Output: (.*)/.exec(text)[1]);
+  }
+
+  test("each workspace has its own, which a read-only agent's commands do not reach", async () => {
+    const p = project({ a: '' });
+    const shared = p.agent('root', { mode: 'workspace' });
+    const ash = await p.isolated();
+    await Promise.all([serve(shared, 'shared'), serve(ash, 'ash')]);
+    const askers = [ash, p.agent('elm', { mode: 'ask' }), p.agent('oak', { mode: 'read-only' })];
+    const pages = await Promise.all(askers.map(async ({ bash }) => (await bash(ASK)).text));
+    expect(pages).toEqual(['ash', 'shared', 'none']);
+  });
+});
+
+describe("the home's caches", () => {
+  const places = '~/.cache ~/.cargo $GRADLE_USER_HOME $npm_config_cache';
+
+  test("are writable, show what the user has, and change neither the user's nor another workspace's", async () => {
+    const p = project({ a: '' });
+    put(p.user, { '.cache/had': '', '.cargo/had': '', '.cargo/credentials.toml': 'token = "dummy"' });
+    const list = `for cache in ${places}; do ls $cache 2>/dev/null; done | xargs`;
+    const { bash } = p.agent('root', { mode: 'workspace' });
+    await bash(`for cache in ${places}; do mkdir -p $cache && touch $cache/new; done`);
+    expect((await bash(`${list}; cat ~/.cargo/credentials.toml`)).text).toBe(
+      'had new credentials.toml had new new new',
+    );
+    expect(await (await p.isolated()).output(list)).toBe('had credentials.toml had');
+    expect(String(p.sh('find ~/.c* -name new'))).toBe('');
+  });
+
+  test('cannot be written by a command that may only read', async () => {
+    const p = project({ a: '' });
+    put(p.user, { '.cache/had': '' });
+    await p.agent('root', { mode: 'workspace' }).bash('true');
+    expect((await p.agent('elm', { mode: 'ask' }).bash('touch ~/.cache/planted')).text).toMatch(/Read-only/);
+  });
+});
+
+describe('when the user saves a guarded file by a rename', () => {
+  async function whileRunning(command, options) {
+    const p = project({ '.gitignore': '.env\n' }, options);
+    put(p.root, { '.env': 'one' });
+    const { bash } = p.agent('ash', { mode: 'workspace', settings: { 'sandbox.denyRead': ['.env'] } });
+    const ran = bash(`echo > up; until [ -e saved ]; do sleep 0.02; done; ${command}`);
+    await lineIn(join(p.root, 'up'));
+    put(p.root, { draft: 'two' });
+    renameSync(join(p.root, 'draft'), join(p.root, '.env'));
+    p.git('config', 'pull.rebase', 'true');
+    return { p, ran };
+  }
+
+  test('a running command keeps its guards', async () => {
+    const guarded = `until [ -c .env ] && grep -q ' '$PWD/.git/config' ' /proc/self/mountinfo && [ ! -w .git/config ]; do sleep 0.02; done`;
+    const { p, ran } = await whileRunning(`${guarded}; cat .env; echo '[alias]' >> .git/config; echo went on`);
+    put(p.root, { saved: '' });
+    expect((await ran).text).toMatch(/^(?!.*two).*went on/s);
+    expect(readFileSync(join(p.root, '.git/config'), 'utf8')).not.toContain('alias');
+  });
+
+  test('in the fallback it is ended, with the cause', async () => {
+    const { ran } = await whileRunning('cat .env', { fallback: true });
+    expect((await ran).text).toMatch(/\.env was replaced, and the sandbox could no longer protect it/);
+  });
+});
+
+test('where namespaces are refused, the advice names the cause and the way to get them', async () => {
+  const w = world();
+  expect(await overlayStatus(w.host.env, w.home)).toEqual({ available: true });
+  refuseNamespaces(w);
+  expect((await overlayStatus(w.host.env, w.home)).advice).toMatch(/Operation not permitted.*sysctl/);
+});
