@@ -69,6 +69,7 @@ export class Connection {
 
   async open(): Promise<void> {
     const open = await DRIVERS[this.name]();
+    await this.#processes.enterWorkspace();
     if (this.importer.top.closed) return;
     this.driver = await open(this.#driverContext());
     this.heardAt = awakeNow();
@@ -79,7 +80,7 @@ export class Connection {
     const { run, outside, model } = this;
     const { chat, agent, launch } = run;
     const { home, instructions } = chat.services;
-    const folder = run.workspace.root;
+    const { entrance } = this.#processes;
     const settings = chat.settings();
     const stateFolder = join(home, 'engines', this.name);
     mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
@@ -91,7 +92,8 @@ export class Connection {
       if (traceFile) appendFileSync(traceFile, `${run.chat.redactor.mask(JSON.stringify(line))}\n`, { mode: 0o600 });
     };
     return {
-      folder,
+      folder: entrance?.folder ?? run.workspace.root,
+      wrapper: entrance?.argv ?? [],
       stateFolder,
       settings,
       trace,
@@ -99,7 +101,7 @@ export class Connection {
       session: agent.engine?.session,
       charged,
       model: model.id === 'default' ? undefined : model.id,
-      instructions: launch.prefix ? chat.prefix(launch.prefix).system : instructions(folder),
+      instructions: launch.prefix ? chat.prefix(launch.prefix).system : instructions(run.workspace.root),
       mode: run.access().mode,
       depth: launch.tools.includes('delegate') ? Math.max(0, settings.get('subagents.depth') - agent.depth) : 0,
       require: outside.require as NodeJS.Require,

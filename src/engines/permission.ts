@@ -9,7 +9,7 @@ import { resolveLinks, within } from '../tools/local/paths.ts';
 import { Zones } from '../tools/local/zones.ts';
 import { pathRules } from '../tools/path-rules.ts';
 import { literalText, patternsFor } from '../tools/rules.ts';
-import { type Policy, policyFor } from '../tools/sandbox/policy.ts';
+import { asCommandsSee, type Policy, policyFor } from '../tools/sandbox/policy.ts';
 import { planCommand } from '../tools/shell/plan.ts';
 import { plannedWrite } from './planned-write.ts';
 import type { Transcript } from './transcript.ts';
@@ -40,8 +40,9 @@ export function whyRefused(run: RunHandle, name: EngineName): string | undefined
 }
 
 export function zonesFor({ workspace, chat }: RunHandle, env: NodeJS.ProcessEnv): Zones {
-  const [root, home] = [resolveLinks(workspace.root), resolveLinks(chat.services.home)];
-  return new Zones({ root, home, userHome: env.HOME || homedir() });
+  const root = resolveLinks(workspace.root);
+  const home = resolveLinks(chat.services.home);
+  return new Zones({ root, home, userHome: env.HOME || homedir(), checkout: workspace.checkout });
 }
 
 export function sandboxPolicy(run: RunHandle, zones: Zones): Policy & { scratch: string } {
@@ -49,10 +50,8 @@ export function sandboxPolicy(run: RunHandle, zones: Zones): Policy & { scratch:
   const { mode, settings, scratch } = context;
   const writing = settings.get('sandbox.network') ? 'network' : 'write';
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
-  return {
-    ...policyFor({ confinement: mode === 'workspace' ? writing : 'read' }, zones, pathRules(context), []),
-    scratch,
-  };
+  const policy = policyFor({ confinement: mode === 'workspace' ? writing : 'read' }, zones, pathRules(context), []);
+  return { ...policy, grants: asCommandsSee(policy.grants, zones), scratch };
 }
 
 /** Engines put long output in a folder named for the session, within Coppice's closed home, and have the model read it there. */

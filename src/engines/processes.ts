@@ -8,6 +8,7 @@ import type { RunHandle } from '../runtime/index.ts';
 import { guard } from '../tools/local/guard.ts';
 import { endProcesses, tagVariable } from '../tools/local/processes.ts';
 import { markOf } from '../tools/process-mark.ts';
+import type { Entrance } from '../tools/workspace.ts';
 
 const STDERR_CHARS = 600;
 const DRAIN_MS = 500;
@@ -15,6 +16,7 @@ const DRAIN_MS = 500;
 /** An engine's processes. They are on record like commands, and none outlives the run or Coppice. */
 export class Processes {
   readonly env: NodeJS.ProcessEnv;
+  entrance: Entrance | undefined;
   readonly #tag = randomBytes(6).toString('hex');
   readonly #running: { end(): Promise<void>; exited: Promise<unknown> }[] = [];
   #over = false;
@@ -27,8 +29,16 @@ export class Processes {
     this.env = { ...run.chat.redactor.withoutKeys(env), [tagVariable(this.#tag)]: '1' };
   }
 
+  /** From now on its processes start in the run's private checkout, if it has one. */
+  async enterWorkspace(): Promise<void> {
+    this.entrance = await this.run.workspace.enter?.();
+    Object.assign(this.env, this.entrance?.env);
+    if (this.#over) this.entrance?.release();
+  }
+
   spawn(command: string, args: string[], env?: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams {
-    const child = spawn(command, args, {
+    const [program = command, ...rest] = [...(this.entrance?.argv ?? []), command, ...args];
+    const child = spawn(program, rest, {
       cwd: this.run.workspace.root,
       env: { ...this.env, ...env },
       detached: true,
@@ -71,5 +81,7 @@ export class Processes {
     this.#over = true;
     await Promise.all(this.#running.map(({ end }) => end()));
     await this.exited();
+    this.entrance?.release();
+    this.entrance = undefined;
   }
 }

@@ -1,6 +1,7 @@
 import { addUsage, isReported, NO_USAGE, type Usage } from '../protocol/model.ts';
 import type { Draft, EntryBody } from '../protocol/record.ts';
 import { excerpt, type RunHandle, type Verdict } from '../runtime/index.ts';
+import { movedPath } from '../tools/local/paths.ts';
 import type { WriteFacts } from './planned-write.ts';
 import type { EngineCall } from './types.ts';
 
@@ -119,6 +120,13 @@ export class Transcript {
     if (call) call.writes = writes;
   }
 
+  /** An engine may see a private checkout at the project's own path. */
+  #relative(path: string): string {
+    const { root, checkout } = this.run.workspace;
+    const onDisk = (checkout?.overlays && movedPath(path, checkout.origin, checkout.top)) || path;
+    return onDisk.replace(`${root}/`, '');
+  }
+
   result(id: string, text: string, error?: boolean, exit?: number): void {
     const call = this.calls.get(id);
     if (!call || call.answered) return;
@@ -132,7 +140,7 @@ export class Transcript {
     this.#answered = true;
     const effects = {
       ran: ran ? { command: this.#masked(String(command)), exit: exit ?? null } : undefined,
-      changed: changed ? path.replace(`${this.run.workspace.root}/`, '') : undefined,
+      changed: changed ? this.#relative(path) : undefined,
       ...(changed && writes),
     };
     const denied = error ? call.denied : undefined;

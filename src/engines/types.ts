@@ -70,6 +70,8 @@ export interface Request extends EngineCall {
 /** All that a driver is given. */
 export interface DriverContext {
   folder: string;
+  /** What `spawn` puts before a program, for an SDK that starts its own. */
+  wrapper: string[];
   /** Where the engine keeps its own sessions and sign-in. Coppice reads nothing there. */
   stateFolder: string;
   /** Writes a file there for the engine to read, and returns its path. */

@@ -92,6 +92,43 @@ export interface RunningCommand extends StartedProcess {
   result: Promise<CommandResult>;
 }
 
+/** A folder that shows other folders' files, and keeps what is written to it to itself. */
+export interface Overlay {
+  path: string;
+  /** What it shows, topmost first. None of them is ever changed. */
+  lower: string[];
+  /** The folder for its changes, which outlast the mount. */
+  state: string;
+}
+
+/** How a private checkout stands to the user's folder. */
+export interface CheckoutLayout {
+  top: string;
+  /** The user's folder that it copies. */
+  origin: string;
+  /** What it reads but must not change. */
+  borrowed: string[];
+  /** The git folder of the user's repository, whose objects it uses. */
+  repository?: string;
+  /** Coppice's own folder beside it. */
+  state?: string;
+  /** Set if commands see it at the path of `origin`, with these mounted in it. */
+  overlays?: Overlay[];
+}
+
+/** The way into a private checkout for a program that is not a command, such as an MCP server. It confines nothing. */
+export interface Entrance {
+  /** What goes before the program. */
+  argv: string[];
+  env: Record<string, string>;
+  /** The workspace's root, as the program sees it. */
+  folder: string;
+  /** Text that names the user's folder, made to name the copy. */
+  translate(text: string): string;
+  /** To be called once the program has ended. */
+  release(): void;
+}
+
 export interface SandboxStatus {
   available: boolean;
   advice?: string;
@@ -108,6 +145,9 @@ export interface Workspace {
   search(request: SearchRequest, reach: PathRules, signal: AbortSignal): Promise<SearchResult>;
   start(request: CommandRequest, reach: PathRules): Promise<RunningCommand>;
   sandbox(): Promise<SandboxStatus>;
+  /** Only a private checkout on this machine has these two. */
+  checkout?: CheckoutLayout;
+  enter?(): Promise<Entrance>;
   /** Work that stays on another machine because git cannot carry it, in a sentence. */
   leftBehind?(): string | undefined;
 }

@@ -137,9 +137,10 @@ describe(engine, () => {
   test("as a sub-agent it takes its role's prompt, and works in its private checkout", async () => {
     const task = { description: 'Part', prompt: 'M_PART', agent: 'outside', isolation: 'checkout' };
     const coppice = await start(
-      () => ({
+      (folder) => ({
         M_ROOT: [calls({ name: 'delegate', input: task }), 'Done.'],
-        M_PART: [calls(shell('echo made > made.txt')), 'Made it.'],
+        // The project's own path leads to the checkout.
+        M_PART: [calls(shell(`echo made > ${folder}/made.txt`)), 'Made it.'],
       }),
       {
         '.coppice/agents/outside.md': `---\nname: outside\ndescription: Another agent\nengine: ${engine}\nmodel: ${model}\n---\nBe brief.`,
@@ -165,6 +166,7 @@ describe(engine, () => {
     expect(coppice.asked.find(({ marker }) => marker === 'M_PART').raw).toContain('Be brief.');
     const app = createApp({ env: coppice.env, kind: 'run', attended: false });
     expect(await app.changes(child.id)).toMatchObject({ files: [{ path: 'made.txt' }], checkout: {} });
+    expect(() => coppice.read('made.txt')).toThrow(/ENOENT/);
     await app.close();
   });
 

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { loadConfigs } from '../../src/features/mcp/config.ts';
 import { trustFolder } from '../../src/settings/index.ts';
+import { withGit } from '../safety/support.ts';
 import { call, delegate, setUp } from '../support/coppice.ts';
 import { serve } from '../support/server.ts';
 import { lineIn, put, running, world } from '../tools/support.ts';
@@ -257,4 +258,31 @@ test('a mistake costs one server, and every key in the file is known', () => {
     expect.stringMatching(/"odd".*"args" must be a list/),
     expect.stringMatching(/"unset".*MISSING/),
   ]);
+});
+
+describe('a stdio server that an isolated agent calls', () => {
+  const peek = call('mcp__mock__peek', { text: 'a.txt' });
+  const isolated = async () => {
+    const ROOT = [delegate('KID', { isolation: 'checkout' }), peek, 'Done.'];
+    const KID = [call('bash', { command: 'echo mine > a.txt', access: 'write' }), peek, 'Seen.'];
+    return withGit(
+      await withMock({ files: { 'a.txt': 'theirs' }, agents: { ROOT, KID }, env: { OBEYS_SIGTERM: '1' } }),
+    );
+  };
+
+  test.each([true, false])("sees that agent's files, and ends with it (sandbox: %s)", async (sandbox) => {
+    const coppice = await isolated();
+    await completes(coppice.run('ROOT', '--trust', '--set', `sandbox.enabled=${sandbox}`, ...FULL));
+    const [report, seenByRoot] = resultsOf(coppice, 'ROOT');
+    expect([resultsOf(coppice, 'KID')[1].trim(), seenByRoot]).toEqual(['mine', 'theirs']);
+    expect(report).not.toContain('Ended with it');
+    expect(coppice.pids().map(running)).toEqual([false, false]);
+  });
+
+  test('does not start before the call is allowed', async () => {
+    const coppice = await isolated();
+    await coppice.run('ROOT', '--trust', '--permissions', 'workspace').exited;
+    expect(resultsOf(coppice, 'KID')[1]).toMatch(/needs approval/);
+    expect(coppice.pids()).toHaveLength(1);
+  });
 });

@@ -1,5 +1,5 @@
 // An MCP server on stdio that logs its pid, and outlives its input and SIGTERM. Arguments: the log, and a tool count.
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 const [log, count = 0] = process.argv.slice(2);
@@ -27,6 +27,7 @@ const answers = {
     nextCursor: +cursor + 100 < tools.length ? String(+cursor + 100) : undefined,
   }),
   'tools/call'({ name, arguments: input }) {
+    if (input?.text === 'a.txt') return { content: [{ type: 'text', text: readFileSync('a.txt', 'utf8') }] };
     if (name === 'die') process.exit(1);
     if (name !== 'hang') return { content: [{ type: 'text', text: `${name} ${JSON.stringify(input)}` }] };
     appendFileSync(`${log}.hangs`, 'now\n');

@@ -41,6 +41,18 @@ function modelOf(host: DriverContext): { model?: string; provider?: object } {
   return { model: id.join('/'), provider: { ...speech, baseUrl, apiKey } };
 }
 
+/** The SDK takes another program only in place of its own, whose path only this private field tells. */
+function startThrough(client: Client, [program, ...args]: string[]): void {
+  let isResolved = false;
+  Object.defineProperty(client, 'resolvedCliPath', {
+    get: () => (isResolved ? program : undefined),
+    set(path: string) {
+      isResolved = true;
+      Object.assign(client, { connectionExtraArgs: [...args, path] });
+    },
+  });
+}
+
 export const openCopilot: Open = async (host) => {
   const { model, provider } = modelOf(host);
   const quiet = {
@@ -64,6 +76,7 @@ export const openCopilot: Open = async (host) => {
       if (child) host.adopt(child);
     },
   });
+  if (host.wrapper.length > 0) startThrough(client, host.wrapper);
   await client.start();
   const mapper = new CopilotMapper(host.emit);
   const config = {

@@ -4,7 +4,7 @@ import { childAccess, type Feature, type RunHandle } from '../../runtime/index.t
 import { mergeAgent } from './merge-agent.ts';
 
 const ISOLATED =
-  'You work in a private copy of the workspace, which your parent will merge. Use relative paths, even where the task gives the original ones.';
+  "You work in a private copy of the workspace, which your parent will merge. Use relative paths. Outside daemons, such as Docker's, see the original.";
 
 /** Whether all the sub-agents of this run are read-only, whatever their role. */
 export const hasReadOnlyChildren = (run: RunHandle): boolean =>

@@ -26,7 +26,7 @@ function textOf(part: Content): string {
 
 function transportOf({ name, address }: ServerConfig, host: McpHost, onTooLong: () => void) {
   if ('command' in address) {
-    const program = { ...address, env: host.environment(address.env) };
+    const program = { ...address, env: host.environment(address.env), enter: host.enter };
     return new ProcessTransport(program, (process) => host.track({ ...process, command: `MCP server ${name}` }));
   }
   const Transport = address.sse ? SSEClientTransport : StreamableHTTPClientTransport;

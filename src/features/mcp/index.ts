@@ -21,6 +21,16 @@ export const mcp: Feature = {
     if (usesMcp.get(parent.chat)) launch.mcp = [...role.tools, ...(role.inherits ?? [])].filter(isMcpName);
   },
 
+  attach(run) {
+    if (!run.launch.checkout) return undefined;
+    return {
+      async end(verdict) {
+        if (usesMcp.get(run.chat)) await (await import('./server.ts')).closePrivateServers(run.workspace);
+        return verdict;
+      },
+    };
+  },
+
   tools: (holder) =>
     hasServers(holder) ? import('./chat-servers.ts').then(({ mcpToolsFor }) => mcpToolsFor(holder)) : undefined,
 };

@@ -4,12 +4,20 @@ import { join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { tailOf } from '../../protocol/format.ts';
 import { writeWhole } from '../../tools/local/files.ts';
-import type { Outcome } from '../../tools/types.ts';
+import type { Outcome, ToolContext } from '../../tools/types.ts';
+import type { Workspace } from '../../tools/workspace.ts';
 import type { ServerConfig } from './config.ts';
 import type { Connection, McpHost, ToolInfo } from './types.ts';
 
 const LIST_KEPT_MS = 24 * 3_600_000;
 const IDLE_MS = 10 * 60_000;
+
+/** The servers that agents in private checkouts have to themselves, each by the chat's server that it stands for. */
+const privateServers = new WeakMap<Workspace, Map<Server, Server>>();
+
+export async function closePrivateServers(workspace: Workspace): Promise<void> {
+  await Promise.all([...(privateServers.get(workspace)?.values() ?? [])].map((server) => server.close()));
+}
 
 /** One server, for a chat's whole tree. Its tool list is kept on disk, so it runs only once something calls it. */
 export class Server {
@@ -21,6 +29,8 @@ export class Server {
   constructor(
     readonly config: ServerConfig,
     private readonly host: McpHost,
+    /** One that runs an agent's copy of its code does not speak for the others. */
+    private readonly keepsList = true,
   ) {
     this.#listFile = join(host.home, 'mcp-tools', `${hash('sha256', JSON.stringify(config))}.json`);
     try {
@@ -29,6 +39,15 @@ export class Server {
     } catch {
       // The server is asked instead.
     }
+  }
+
+  /** A program must see the files of the agent that calls it, so one in a private checkout gets its own. */
+  serving({ workspace, track }: Pick<ToolContext, 'workspace' | 'track'>): Server {
+    if (!workspace.enter || !('command' in this.config.address)) return this;
+    const known = privateServers.get(workspace) ?? new Map<Server, Server>();
+    const own = known.get(this) ?? new Server(this.config, { ...this.host, enter: workspace.enter, track }, false);
+    privateServers.set(workspace, known.set(this, own));
+    return own;
   }
 
   /** Starts it, unless it runs. One that has died starts again. */
@@ -47,7 +66,7 @@ export class Server {
     const tools = (listed: ToolInfo[]): void => {
       const json = this.host.redact(JSON.stringify(listed));
       this.tools = JSON.parse(json);
-      writeWhole(this.#listFile, Buffer.from(json));
+      if (this.keepsList) writeWhole(this.#listFile, Buffer.from(json));
     };
     this.#idle = setInterval(() => this.host.busy() || this.close(), IDLE_MS).unref();
     const opening = import('./connection.ts')

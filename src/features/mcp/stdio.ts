@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
 import { tailOf } from '../../protocol/format.ts';
@@ -6,7 +6,7 @@ import { uniqueName } from '../../tools/local/files.ts';
 import { guard } from '../../tools/local/guard.ts';
 import { endProcesses, tagVariable } from '../../tools/local/processes.ts';
 import { markOf } from '../../tools/process-mark.ts';
-import type { StartedProcess } from '../../tools/workspace.ts';
+import type { Entrance, StartedProcess } from '../../tools/workspace.ts';
 import { MAX_MESSAGE_MIB, TOO_LONG } from './types.ts';
 
 const STDERR_CHARS = 4000;
@@ -16,6 +16,16 @@ interface Program {
   args: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
+  enter?(): Promise<Entrance>;
+}
+
+/** Through a shell, so that a missing program or folder is told on stderr like any other failure. */
+function launch({ command, args, cwd, env }: Program, entrance: Entrance | undefined): ChildProcessWithoutNullStreams {
+  const translate = entrance?.translate ?? String;
+  const shell = ['/bin/sh', '-c', 'cd "$0" && exec "$@"', ...[cwd, command, ...args].map(translate)];
+  const [program = '', ...rest] = [...(entrance?.argv ?? []), ...shell];
+  const variables = Object.entries(env).map(([name, value]) => [name, value && translate(value)]);
+  return spawn(program, rest, { cwd: '/', env: Object.fromEntries(variables), detached: true });
 }
 
 /** The SDK's own transport ends only the process that it started, which for `npx` or `uvx` is not the server. */
@@ -34,16 +44,13 @@ export class ProcessTransport implements Transport {
   ) {}
 
   async start(): Promise<void> {
-    const { command, args, cwd, env } = this.program;
+    const { program } = this;
     const tag = uniqueName();
-    const child = spawn('/bin/sh', ['-c', 'exec "$@"', 'sh', command, ...args], {
-      cwd,
-      env: { ...env, [tagVariable(tag)]: '1' },
-      detached: true,
-    });
+    const entrance = await program.enter?.();
+    const child = launch({ ...program, env: { ...program.env, [tagVariable(tag)]: '1' } }, entrance);
     if (child.pid === undefined) {
-      await once(child, 'error');
-      throw new Error(`it cannot run in ${cwd}`);
+      entrance?.release();
+      throw (await once(child, 'error'))[0];
     }
     const mark = markOf(child.pid, tag);
     const release = guard(mark);
@@ -62,12 +69,15 @@ export class ProcessTransport implements Transport {
     const exited = once(child, 'exit').then(async ([code]): Promise<number | null> => {
       await endAll();
       release();
+      entrance?.release();
       await new Promise(setImmediate); // Its last output may still be in the pipes.
       for (const pipe of child.stdio) pipe?.destroy();
       this.onclose?.();
       return code;
     });
-    this.#end = async () => void (await Promise.all([endAll(), exited]));
+    this.#end = async () => {
+      await Promise.all([endAll(), exited]);
+    };
     this.track({ mark, exited, end: this.#end });
   }
 
@@ -76,7 +86,8 @@ export class ProcessTransport implements Transport {
       buffer.append(chunk);
     } catch {
       this.complaint = TOO_LONG;
-      return void this.close();
+      void this.close();
+      return;
     }
     for (;;) {
       try {

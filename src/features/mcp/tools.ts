@@ -10,6 +10,7 @@ import { type Holder, holds, type Listed, type Servers } from './servers.ts';
 const SCHEMAS_SHOWN = 5;
 const SCHEMA_CHARS = 12_000;
 const NAMES_SHOWN = 60;
+const PRIVATE_SERVER = "Its server runs outside the sandbox, on the agent's private copy of the files.";
 
 const anyArguments = z.record(z.string(), z.unknown());
 const searchInput = z.object({ query: z.optional(z.string()) });
@@ -62,20 +63,31 @@ export function mcpTools<Context extends ToolContext>(
     );
   }
 
-  /** Judged by what the running server says, since the kept list may be out of date. */
+  /**
+   * Judged by what the running server says, since the kept list may be out of date. A private server may be code that
+   * the agent wrote, so it starts only once the call is allowed.
+   */
   async function prepare(name: string, input: Arguments, context: Context): Promise<PreparedCall> {
-    await untilAborted(find(name, context).server.connect(), context.signal);
+    const shared = find(name, context).server;
+    const isPrivate = shared.serving(context) !== shared;
+    if (!isPrivate) await untilAborted(shared.connect(), context.signal);
     const tool = find(name, context);
     const { server, info } = tool;
     const about = { tool: name, subject: `${info.name} on ${server.config.name}` };
     const intent: Intent = info.readOnly
       ? { ...about, effect: 'look', parts: ['read-only'], rules: [`mcp__${server.config.name}__*(read-only)`] }
       : { ...about, effect: 'outside', rules: [name], warning: 'Its server does not mark it read-only.' };
+    if (isPrivate) intent.warning = [PRIVATE_SERVER, intent.warning].filter(Boolean).join(' ');
     return { intent, execute: () => execute(tool, input, context) };
   }
 
   async function execute({ server, info }: Listed, input: Arguments, context: Context): Promise<Outcome> {
-    const { text, error } = await server.call(info.name, input, context.signal);
+    const serving = server.serving(context);
+    await untilAborted(serving.connect(), context.signal);
+    if (info.readOnly && !serving.tools?.some(({ name, readOnly }) => name === info.name && readOnly)) {
+      throw new UserError(`Not run: ${server.config.name} no longer marks ${info.name} read-only.`);
+    }
+    const { text, error } = await serving.call(info.name, input, context.signal);
     mkdirSync(context.scratch, { recursive: true, mode: 0o700 });
     const output = new Output(context.scratch, context.redactor, false);
     output.add(Buffer.from(text));

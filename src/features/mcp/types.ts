@@ -1,11 +1,13 @@
 import type { Outcome } from '../../tools/types.ts';
-import type { StartedProcess } from '../../tools/workspace.ts';
+import type { Entrance, StartedProcess } from '../../tools/workspace.ts';
 
 /** What the servers of one chat need from it. */
 export interface McpHost {
   home: string;
   /** The whole environment of a server that has these variables of its own. */
   environment(own: Record<string, string>): NodeJS.ProcessEnv;
+  /** Set for a server that runs in a private checkout. */
+  enter?(): Promise<Entrance>;
   track(process: StartedProcess): void;
   /** Whether any agent of the chat is at work. */
   busy(): boolean;

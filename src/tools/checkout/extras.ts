@@ -3,7 +3,8 @@ import * as fs from 'node:fs';
 import { copyFile, lstat, mkdir, readdir, readlink, symlink, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { isFolder, resolveLinks, within } from '../local/paths.ts';
-import { changesIn, type Overlay } from '../sandbox/overlay.ts';
+import { changesIn } from '../sandbox/overlay.ts';
+import type { Overlay } from '../workspace.ts';
 import { rewritePaths } from './rewrite-paths.ts';
 import { statsAt } from './versions.ts';
 

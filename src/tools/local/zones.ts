@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import type { Namespace } from '../sandbox/namespace.ts';
-import type { Overlay } from '../sandbox/overlay.ts';
-import type { PathRules, ResolvedPath, Zone } from '../workspace.ts';
+import type { CheckoutLayout, PathRules, ResolvedPath, Zone } from '../workspace.ts';
 import { isFolder, linkTarget, MAX_LINKS, movedPath, resolveLinks, within } from './paths.ts';
 
 /** Under the user's home folder. */
@@ -20,20 +19,6 @@ const MAX_PATH = 4096;
 interface Region {
   path: string;
   zone: Zone;
-}
-
-export interface CheckoutLayout {
-  top: string;
-  /** The user's folder that it copies. */
-  origin: string;
-  /** What it reads but must not change. */
-  borrowed: string[];
-  /** The git folder of the user's repository, whose objects it uses. */
-  repository?: string;
-  /** Coppice's own folder beside it. */
-  state?: string;
-  /** Set if commands see it at the path of `origin`, with these mounted in it. */
-  overlays?: Overlay[];
 }
 
 /** Where a checkout's commands find the user's git folder once the checkout hides it. On disk it is an empty folder. */

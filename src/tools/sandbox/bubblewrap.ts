@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { resolveLinks, statOf, within } from '../local/paths.ts';
-import { repositoryView, type Zones } from '../local/zones.ts';
-import { type Grant, grantAt, outermostFirst, type Policy } from './policy.ts';
+import type { Zones } from '../local/zones.ts';
+import { asCommandsSee, type Grant, grantAt, type Policy } from './policy.ts';
 
 export const BASE = '--ro-bind / / --dev /dev --proc /proc --unshare-all --cap-drop ALL --die-with-parent'.split(' ');
 
@@ -64,17 +64,6 @@ function stillNeeded(zones: Zones, env: NodeJS.ProcessEnv, folders: string[]): s
     ...(within(folder, root) ? [join(folder, root.slice(folder.length).split('/')[1] ?? '')] : []),
     ...wanted.filter((path) => within(folder, path) && path !== folder),
   ]);
-}
-
-/** Moves a checkout's grants to the project's own path. That hides the user's repository, which so gets another. */
-function asCommandsSee(grants: Grant[], zones: Zones): Grant[] {
-  const { checkout } = zones.layout;
-  if (!checkout?.overlays || !checkout.state) return grants;
-  const moved = grants.map((grant) =>
-    within(checkout.top, grant.path) ? { ...grant, path: zones.apparent(grant.path), source: grant.path } : grant,
-  );
-  const repository: Grant = { path: repositoryView(checkout.state), source: checkout.repository, access: 'read' };
-  return outermostFirst([...moved, repository]);
 }
 
 function mounts(grants: Grant[], zones: Zones): string[] {

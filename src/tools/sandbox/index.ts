@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import { isFolder, withFolderReplaced } from '../local/paths.ts';
 import type { Layout, Zones } from '../local/zones.ts';
-import type { CommandRequest, Confinement, PathRules } from '../workspace.ts';
+import type { CommandRequest, Confinement, Entrance, PathRules } from '../workspace.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { type Caches, readersCaches } from './caches.ts';
 import { restoreGuard, watchGuards } from './guards.ts';
@@ -69,6 +69,19 @@ export async function wrap(
     sandbox.leave();
     throw error;
   }
+}
+
+export async function enter(zones: Zones, env: NodeJS.ProcessEnv): Promise<Entrance> {
+  const { root, checkout } = zones.layout;
+  const noRules = { scratch: '', read: [], denyRead: [], deny: [] };
+  const wrapping = await wrap({ confinement: 'full' }, zones, noRules, env);
+  return {
+    argv: wrapping.argv,
+    env: wrapping.env,
+    folder: zones.apparent(root),
+    translate: (text) => (checkout ? withFolderReplaced(text, checkout.origin, zones.apparent(checkout.top)) : text),
+    release: () => wrapping.release?.(),
+  };
 }
 
 async function cachesFor(

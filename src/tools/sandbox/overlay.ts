@@ -1,14 +1,6 @@
 import { join } from 'node:path';
+import type { Overlay } from '../workspace.ts';
 import { type Namespace, quote } from './namespace.ts';
-
-/** A folder that shows other folders' files, and keeps what is written to it to itself. */
-export interface Overlay {
-  path: string;
-  /** What it shows, topmost first. None of them is ever changed. */
-  lower: string[];
-  /** The folder for its changes, which outlast the mount. */
-  state: string;
-}
 
 export const changesIn = ({ state }: Pick<Overlay, 'state'>): string => join(state, 'upper');
 

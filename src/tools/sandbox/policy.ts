@@ -58,7 +58,7 @@ function deniedPaths(reach: PathRules, tool: string, zones: Zones): string[] {
 export const grantAt = (path: string, grants: Grant[]): Grant | undefined =>
   grants.findLast((grant) => within(grant.path, path));
 
-export const outermostFirst = (grants: Grant[]): Grant[] =>
+const outermostFirst = (grants: Grant[]): Grant[] =>
   [...new Map(grants.map((grant) => [grant.path, grant])).values()].sort((a, b) => a.path.length - b.path.length);
 
 /** Renaming a folder would carry what is protected in it out from under its grant, so each gets one of its own. */
@@ -132,4 +132,15 @@ export function policyFor(
   ];
   const scope = confinement === 'network' ? 'network' : offline ? 'offline' : 'loopback';
   return { grants: pinned(outermostFirst(grants)), scope };
+}
+
+/** Moves a checkout's grants to the project's own path. That hides the user's repository, which so gets another. */
+export function asCommandsSee(grants: Grant[], zones: Zones): Grant[] {
+  const { checkout } = zones.layout;
+  if (!checkout?.overlays || !checkout.state) return grants;
+  const moved = grants.map((grant) =>
+    within(checkout.top, grant.path) ? { ...grant, path: zones.apparent(grant.path), source: grant.path } : grant,
+  );
+  const repository: Grant = { path: repositoryView(checkout.state), source: checkout.repository, access: 'read' };
+  return outermostFirst([...moved, repository]);
 }
