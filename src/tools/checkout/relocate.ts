@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { giveWay } from '../../time/pace.ts';
 import { movedPath, resolveLinks } from '../local/paths.ts';
 import { LastingSandbox } from '../sandbox/lasting.ts';
-import { alternatesFile, extrasOf, saveExtras, writeAlternates } from './folder.ts';
+import { extrasOf, saveExtras } from './folder.ts';
 import { type GitEnvironment, gitOn } from './git.ts';
 import { findOrigin } from './origin.ts';
+import { alternatesFile, writeAlternates } from './own-repository.ts';
 import { type Checkout, isCheckout, type Source } from './types.ts';
 import { leavesOf, statsAt } from './versions.ts';
 
