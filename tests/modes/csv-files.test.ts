@@ -18,7 +18,8 @@ const PLAIN_ROWS = 'a plain row,of text\n'.repeat(20_000);
 test.each([
   ['windows-1252', '', 'It’s très bien – 5 €'],
   ['windows-1252', '', '£5'],
-  ['windows-1252', '', 'une crème brûlée servie à Tromsø en février'],
+  ['windows-1252', '', 'Zoë'],
+  ['windows-1252', '', 'crème brûlée à Tromsø'],
   ['windows-1252', PLAIN_ROWS, 'Zoë'],
   ['windows-1251', '', 'Москва это столица и большой город'],
   ['shiftjis', '', '東京はとても大きい'],

@@ -6,6 +6,7 @@ const ENCODINGS = [
   'utf-8',
   'utf-8-sig',
   'utf-16',
+  'windows-1250',
   'windows-1251',
   'windows-1252',
   'windows-1253',
@@ -16,16 +17,20 @@ const ENCODINGS = [
   'gb18030',
   'big5hkscs',
 ];
+/** Below this the detector's first choice is chance: it takes "£5" for Polish. */
+const MIN_CONFIDENCE = 0.15;
+const USUAL_CODE_PAGE = 'Windows-1252';
 /** More than one chunk, since the first letter outside ASCII may be cut in two at a chunk's end. */
 const SAMPLE_CHUNKS = 2;
 
 async function detectEncoding(sample: Buffer): Promise<string> {
   // The detector's model takes 50 MB, which the usual file need not pay for.
   if (isUtf8(sample)) return 'utf-8';
-  const { encoding } = (await import('jschardet')).detect(sample, { detectEncodings: ENCODINGS });
-  // The detector has one name for both byte orders, and one of its own for UTF-8 with a BOM.
+  const { encoding, confidence } = (await import('jschardet')).detect(sample, { detectEncodings: ENCODINGS });
+  // It has one name for both byte orders, and one of its own for UTF-8 with a BOM.
   if (encoding === 'UTF-16' && sample[0] === 0xfe) return 'utf-16be';
-  return encoding === null || encoding === 'UTF-8-SIG' ? 'utf-8' : encoding;
+  if (encoding === null || /^utf-8/i.test(encoding)) return 'utf-8';
+  return confidence < MIN_CONFIDENCE ? USUAL_CODE_PAGE : encoding;
 }
 
 /** Turns a file's bytes into text, as a stream. The first bytes outside ASCII decide the encoding. */
