@@ -151,12 +151,12 @@ describeBrowser('approvals', () => {
     expect(toolResults(bench, 'ROOT')).toContain('The second');
   });
 
-  test('an edit shows its hidden characters, and that it replaces every occurrence', async () => {
+  test('an edit shows its hidden characters, and every occurrence that it replaces', async () => {
     const edit = call('edit', { path: 'a.txt', old: 'one', new: 'two\u202e', all: true });
     const { page } = await openChat({
       files: { 'a.txt': 'one one' },
       agents: { ROOT: [call('read', { path: 'a.txt' }), edit] },
     });
-    await shows(sheet(page), /two\\u\{202e\}.*every occurrence/s);
+    await shows(sheet(page), /-\s*one one\s*\+\s*two\\u\{202e\} two\\u\{202e\}/);
   });
 });
