@@ -6,6 +6,7 @@ import { UserError } from '../protocol/errors.ts';
 import type { Identity } from './access/credentials.ts';
 import type { Guarded } from './access/guard.ts';
 import { readJson, requireType } from './body.ts';
+import { pacedJson } from './paced-json.ts';
 
 interface Caller extends Identity {
   /** The request's Idempotency-Key. */
@@ -61,6 +62,7 @@ export function mountRoutes(api: Hono<Guarded>, handlers: Handlers): void {
       const key = (method !== 'GET' && c.req.header('idempotency-key')) || undefined;
       const act = async () => handle(input, { ...c.get('identity'), key });
       const output = await (key ? once(`${c.get('identity').device} ${method} ${c.req.path} ${key}`, act) : act());
+      if (route.large) return c.body(pacedJson(output), 200, { 'content-type': 'application/json' });
       return route.returns ? c.json(output) : c.body(null, 204);
     });
   }

@@ -1,5 +1,5 @@
 import { UserError } from '../protocol/errors.ts';
-import { giveWay, mapPaced } from '../time/pace.ts';
+import { concatPaced, giveWay, mapPaced } from '../time/pace.ts';
 import type { Connection } from './database.ts';
 
 /** A large blob is stored in parts, so that no one statement takes long. The first is in `blobs`, the rest beside it. */
@@ -59,7 +59,7 @@ export class Blobs {
     const parts = await mapPaced(this.#parts(hash), (part) => part);
     // Half of a file must never pass for the whole.
     if (!this.db.get('SELECT 1 FROM blobs WHERE hash = ?', hash)) throw new UserError('The chat has been deleted.');
-    return Buffer.concat(parts);
+    return concatPaced(parts);
   }
 
   *#parts(hash: string): Generator<Buffer> {

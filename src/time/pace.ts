@@ -11,6 +11,17 @@ export async function giveWay(): Promise<void> {
   sliceEndsAt = process.uptime() + SLICE_SECONDS;
 }
 
+/** `Buffer.concat`, giving way in between. Merely touching many megabytes of new memory takes long. */
+export async function concatPaced(parts: Buffer[]): Promise<Buffer> {
+  const whole = Buffer.allocUnsafe(parts.reduce((sum, { length }) => sum + length, 0));
+  let filled = 0;
+  for (const part of parts) {
+    await giveWay();
+    filled += part.copy(whole, filled);
+  }
+  return whole;
+}
+
 /** `items.map`, one item after the other, giving way in between. */
 export async function mapPaced<Item, Value>(
   items: Iterable<Item>,

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { delegate, setUp } from '../support/coppice.ts';
+import { startWorkbench } from '../support/server.ts';
 import { bash, ISOLATED, WRITABLE, withGit } from './support.ts';
 
 test('a file of several megabytes is merged by its lines, shown as a diff, and taken back', async () => {
@@ -21,4 +22,21 @@ test('a file of several megabytes is merged by its lines, shown as a diff, and t
   expect((await coppice.cli('diff', id)).stdout).toBe(heading + hunk);
   await coppice.json('undo', children[0].id);
   expect(coppice.read('large.txt') === users).toBe(true);
+});
+
+test('the API gives a diff of megabytes whole, with each secret in it masked', async () => {
+  const secret = 'hV7sQ2mXp9LkR4tZw8Nb';
+  const line = `🌳🌳🌳🌳 ${secret} "quoted"`;
+  const agents = {
+    ROOT: [delegate('KID', ISOLATED), 'Done.'],
+    KID: [bash('yes "🌳🌳🌳🌳 $DEPLOY_TOKEN \\"quoted\\"" | head -n 100000 > large.txt'), 'Written.'],
+  };
+  const bench = withGit(await startWorkbench({ agents, env: { DEPLOY_TOKEN: secret } }));
+  const { id } = await bench.startChat('ROOT', { permissions: 'workspace' });
+  await bench.until(id, 'completed');
+  const [, kid] = await bench.api(`GET /chats/${id}/agents`);
+
+  const [{ patch }] = (await bench.api(`GET /agents/${kid.id}/changes`)).files;
+  const added = patch.trimEnd().split('\n').slice(6);
+  expect([added.length, ...new Set(added)]).toEqual([100_000, `+${line.replace(secret, '[redacted:DEPLOY_TOKEN]')}`]);
 });

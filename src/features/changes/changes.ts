@@ -69,9 +69,9 @@ class Changes {
     const changes = await this.#listUnmasked();
     const { redactor } = this.services;
     await redactor.scan(this.folder);
-    const files = await mapPaced(changes.files, (file) => ({
+    const files = await mapPaced(changes.files, async (file) => ({
       ...file,
-      patch: redactor.maskPatch(file.path, file.patch),
+      patch: await redactor.maskLargePatch(file.path, file.patch),
     }));
     return { ...changes, files };
   }
@@ -89,6 +89,7 @@ class Changes {
       this.#requireFolder();
       const { checkout, merged = checkout.base, skipped } = stored;
       const { files, patch, commit } = await this.#checkouts.diff(checkout);
+      await giveWay();
       // A patch that was cut ends in half a file, and a line that says so.
       const parts = splitPatch(patch).filter((part) => !/\n\[Cut\. .*\]\n$/.test(part));
       return {

@@ -78,9 +78,9 @@ export async function diffEdits(
 /** Git's patch as a part for each file, in order. A file that became a link has two parts with one heading. */
 export function splitPatch(patch: string): string[] {
   const parts = new Map<string, string>();
-  for (const part of `${patch}\n`.split(/(?<=\n)(?=diff --git )/)) {
-    const heading = part.slice(0, part.indexOf('\n'));
-    parts.set(heading, (parts.get(heading) ?? '') + part);
+  for (const part of patch.split(/\n(?=diff --git )/)) {
+    const [heading = ''] = part.split('\n', 1);
+    parts.set(heading, `${parts.get(heading) ?? ''}${part}\n`);
   }
   return [...parts.values()];
 }

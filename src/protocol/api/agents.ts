@@ -12,6 +12,7 @@ export const AGENT_ROUTES = {
   },
   'GET /agents/:id/changes': {
     about: 'What an agent and those beneath it have changed',
+    large: true,
     returns: json<AgentChanges>(),
   },
   'POST /agents/:id/merge': {

@@ -16,6 +16,8 @@ import type { Failure } from './views.ts';
 
 export interface Route {
   about: string;
+  /** Its answer may have megabytes. */
+  large?: boolean;
   query?: z.ZodMiniObject;
   body?: z.ZodMiniType;
   /** Without this, the answer is 204. */

@@ -1,11 +1,13 @@
 // Writes the files of a merge or an undo: all of them, or none.
+
+import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { giveWay, mapPaced } from '../../time/pace.ts';
 import type { GitEnvironment } from './git.ts';
 import { threeWay } from './three-way.ts';
 import { type Applied, BUSY, type Conflict, type FileEdit, type Journal } from './types.ts';
-import { leavesOf, putVersion, sameVersion, statsAt, type Version, versionAt } from './versions.ts';
+import { isAt, leavesOf, loadVersion, putVersion, sameVersion, statsAt, type Version, writeDraft } from './versions.ts';
 
 export interface Write {
   path: string;
@@ -20,7 +22,7 @@ function obstacle({ path, before, after }: Write, deleted: Set<string>): string 
   for (let folder = dirname(path); folder !== '/'; folder = dirname(folder)) {
     if (statsAt(folder)?.isDirectory() === false && !deleted.has(folder)) return `${folder} is not a folder`;
   }
-  if (!sameVersion(versionAt(path), before)) return BUSY;
+  if (!isAt(path, before)) return BUSY;
   const stats = statsAt(path);
   if (!after || before || !stats) return undefined;
   return stats.isDirectory() && leavesOf(path).every((leaf) => deleted.has(leaf))
@@ -62,15 +64,17 @@ function inBatches(writes: Write[]): Write[][] {
   return batches;
 }
 
-/** Adds each write to `begun` as it starts on it. */
-function writeBatch(batch: Write[], begun: Write[]): Conflict[] {
-  for (const write of batch) {
+/** Checks and writes in one step. Adds each write to `begun` as it starts on it. */
+function writeBatch(batch: Write[], drafts: (string | undefined)[], deleted: Set<string>, begun: Write[]): Conflict[] {
+  const conflicts = obstacles(batch, deleted);
+  if (conflicts.length > 0) return conflicts;
+  for (const [at, write] of batch.entries()) {
     begun.push(write);
     try {
-      putVersion(write.path, write.after);
+      putVersion(write.path, write.after, drafts[at]);
     } catch (error) {
       // The old file may have been removed to make room.
-      if (!sameVersion(versionAt(write.path), write.before)) putVersion(write.path, write.before);
+      if (!isAt(write.path, write.before)) putVersion(write.path, write.before);
       return [{ path: write.path, reason: `it could not be written (${messageOf(error)})` }];
     }
   }
@@ -81,11 +85,11 @@ function writeBatch(batch: Write[], begun: Write[]): Conflict[] {
 async function rollBack(host: GitEnvironment, writes: Write[], journal: Journal): Promise<void> {
   for (const { path, before, after } of writes.toReversed()) {
     await giveWay();
-    const now = versionAt(path);
+    const now = await loadVersion(path);
     const restored = await threeWay(host, now, after, before);
     if (typeof restored === 'string' || sameVersion(restored, now)) continue;
     journal.beforeWrites();
-    if (sameVersion(versionAt(path), now)) putVersion(path, restored);
+    if (isAt(path, now)) putVersion(path, restored);
   }
 }
 
@@ -108,10 +112,13 @@ export async function applyAll(
   await journal.keep(writes.map(editOf));
   const begun: Write[] = [];
   for (const batch of batches) {
-    await giveWay();
-    journal.beforeWrites();
-    conflicts = obstacles(batch, deleted);
-    if (conflicts.length === 0) conflicts = writeBatch(batch, begun);
+    const drafts = await mapPaced(batch, ({ path, after }) => writeDraft(path, after));
+    try {
+      journal.beforeWrites();
+      conflicts = writeBatch(batch, drafts, deleted, begun);
+    } finally {
+      for (const draft of drafts) if (draft) rmSync(draft, { force: true });
+    }
     if (conflicts.length === 0) continue;
     await rollBack(host, begun, journal);
     return { changed: [], conflicts };

@@ -5,6 +5,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { UserError } from '../../protocol/errors.ts';
+import { concatPaced } from '../../time/pace.ts';
 import { killAfter } from '../local/deadline.ts';
 import { findProgram } from '../local/programs.ts';
 import type { LocalOptions } from '../local/workspace.ts';
@@ -75,7 +76,7 @@ export class Git {
       size += chunk.length;
     });
     const [[exit], complaint] = await Promise.all([once(child, 'close'), text(child.stderr)]);
-    return { exit, output: Buffer.concat(chunks), complaint };
+    return { exit, output: await concatPaced(chunks), complaint };
   }
 
   async run(args: string[], input?: string | Buffer): Promise<string> {

@@ -1,6 +1,7 @@
 import { basename, join, relative, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
+import { giveWay } from '../../time/pace.ts';
 import { uniqueName } from '../local/files.ts';
 import { resolveLinks } from '../local/paths.ts';
 import { localWorkspace } from '../local/workspace.ts';
@@ -116,13 +117,14 @@ export class Checkouts {
     const options = ['-p', '--no-ext-diff', '--no-textconv'];
     const [files, patch] = await Promise.all([
       this.changed(checkout, commit),
-      // A character has up to three bytes.
       this.#git(checkout)
-        .upTo(4 * MAX_PATCH)
+        // Enough to tell a cut, even without the last line break.
+        .upTo(MAX_PATCH + 2)
         .run([...DIFF_TREE, ...options, checkout.base, commit]),
     ]);
-    const cut = patch.length > MAX_PATCH ? `\n[Cut. See git diff ${checkout.base} ${checkout.ref}]` : '';
-    return { files, commit, patch: withoutHeadings(patch.slice(0, MAX_PATCH)) + cut };
+    await giveWay();
+    const cut = Buffer.byteLength(patch) > MAX_PATCH ? `\n[Cut. See git diff ${checkout.base} ${checkout.ref}]` : '';
+    return { files, commit, patch: withoutHeadings(patch) + cut };
   }
 
   /**

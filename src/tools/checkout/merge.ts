@@ -8,7 +8,7 @@ import { applyAll, type Write } from './apply.ts';
 import { type GitEnvironment, gitOn, withTempFolder } from './git.ts';
 import { threeWay } from './three-way.ts';
 import type { Applied, Checkout, Conflict, Journal } from './types.ts';
-import { MAX_MERGE_MIB, statsAt, versionAt } from './versions.ts';
+import { loadVersion, MAX_MERGE_MIB, statsAt } from './versions.ts';
 
 export const DIFF_TREE = ['diff-tree', '--no-renames', '--ignore-submodules=all'];
 
@@ -68,7 +68,7 @@ export function changesBetween(
           `The changed files are over ${MAX_MERGE_MIB} MiB, too much to merge. Take them from ${checkout.ref} with git.`,
         );
       }
-      return mapPaced(files, ({ name }) => (names.has(name) ? versionAt(join(folder, name)) : null));
+      return mapPaced(files, ({ name }) => (names.has(name) ? loadVersion(join(folder, name)) : null));
     };
     const [base, wanted] = await Promise.all([writeOut('base', from, 'added'), writeOut('work', to, 'deleted')]);
     return files.map(({ name }, at) => ({ path: pathOf(name), before: base[at] ?? null, after: wanted[at] ?? null }));
@@ -93,7 +93,7 @@ export async function planMerge(
   const changes = await changesBetween(host, checkout, commits, (path) => !skipped.has(path));
   for (const { path, before: base, after: wanted } of changes) {
     await giveWay();
-    const before = versionAt(path);
+    const before = await loadVersion(path);
     const after = OWN_FILES.test(relative(checkout.parent.top, path))
       ? "agents may not change Coppice's project files"
       : await threeWay(host, before, base, wanted);

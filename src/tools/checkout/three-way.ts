@@ -1,20 +1,28 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
-import { mapPaced } from '../../time/pace.ts';
 import { lineEnding, withEnding } from '../files/text.ts';
 import { Git, type GitEnvironment, withTempFolder } from './git.ts';
 import { sameVersion, type Version } from './versions.ts';
 
+const PIECE_BYTES = 1 << 20;
+
+function* piecesWithEnding(content: Buffer, ending: string): Generator<Buffer> {
+  for (let start = 0; start < content.length; ) {
+    const end = content.indexOf('\n', start + PIECE_BYTES) + 1 || content.length;
+    yield Buffer.from(withEnding(content.toString('latin1', start, end), ending), 'latin1');
+    start = end;
+  }
+}
+
 async function mergeText(host: GitEnvironment, now: Buffer, base: Buffer, wanted: Buffer): Promise<Buffer | string> {
   if ([now, base, wanted].some((content) => content.includes(0))) return 'it is binary, and has been changed since';
   // Latin-1 carries any bytes through. Git may have given a checkout other line endings than the user's file has.
-  const texts = await mapPaced([now, base, wanted], (content) => content.toString('latin1'));
-  const [ours, theirs] = await mapPaced(texts, lineEnding);
+  const [ours, theirs] = [now, base].map((content) => lineEnding(content.toString('latin1', 0, PIECE_BYTES)));
   const ending = ours === theirs ? undefined : ours;
   return withTempFolder(host, async (folder) => {
-    for (const [at, text] of texts.entries()) {
-      await writeFile(join(folder, `${at}`), at === 0 ? text : withEnding(text, ending), 'latin1');
+    for (const [at, content] of [now, base, wanted].entries()) {
+      await writeFile(join(folder, `${at}`), at > 0 && ending ? piecesWithEnding(content, ending) : content);
     }
     const git = new Git(host, folder, { GIT_DIR: folder });
     const { exit, output, complaint } = await git.attempt(['merge-file', '--stdout', '--quiet', '0', '1', '2']);

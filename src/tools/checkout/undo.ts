@@ -5,7 +5,7 @@ import type { GitEnvironment } from './git.ts';
 import { changesBetween } from './merge.ts';
 import { threeWay } from './three-way.ts';
 import type { Applied, Conflict, FileEdit, Journal, Merged } from './types.ts';
-import { sameVersion, type Version, versionAt } from './versions.ts';
+import { loadVersion, sameVersion, type Version } from './versions.ts';
 
 function revert(host: GitEnvironment, now: Version, { before, after, kinds }: FileEdit): Promise<Version | string> {
   const kind = now?.kind ?? 'file';
@@ -52,7 +52,7 @@ export async function undoEdits(
   const conflicts: Conflict[] = [];
   for (const [path, own] of editsByPath(edits)) {
     await giveWay();
-    const before = versionAt(path);
+    const before = await loadVersion(path);
     // A file that is already as it began, perhaps by an earlier Undo, has nothing to take back.
     if (!own.some(({ kinds }) => kinds) && sameBytes(before?.content ?? null, own[0]?.before ?? null)) continue;
     let after: Version | string = before;

@@ -1,17 +1,21 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
-import { sameBytes, writeWhole } from '../local/files.ts';
+import { draftIn, sameBytes, writeWhole } from '../local/files.ts';
 import type { Kind } from './types.ts';
 
 /** Both versions of each file are held in memory, and stored for Undo. */
 export const MAX_MERGE_MIB = 500;
+/** Past this, a file is not read or written in one synchronous call. */
+const LARGE_BYTES = 1 << 20;
 
 /** What is at a path. Null stands for nothing. */
 export type Version = { content: Buffer; kind: Kind } | null;
 
 export const sameVersion = (a: Version, b: Version): boolean =>
   a?.kind === b?.kind && sameBytes(a?.content ?? null, b?.content ?? null);
+
+const kindOfFile = ({ mode }: fs.Stats): Kind => (mode & 0o100 ? 'executable' : 'file');
 
 export function statsAt(path: string): fs.Stats | undefined {
   try {
@@ -28,7 +32,50 @@ export function versionAt(path: string): Version {
   if (stats && stats.size > MAX_MERGE_MIB << 20)
     throw new UserError(`${path} is over ${MAX_MERGE_MIB} MiB, too large to merge or undo.`);
   if (stats?.isSymbolicLink()) return { content: fs.readlinkSync(path, 'buffer'), kind: 'link' };
-  return stats?.isFile() ? { content: fs.readFileSync(path), kind: stats.mode & 0o100 ? 'executable' : 'file' } : null;
+  return stats?.isFile() ? { content: fs.readFileSync(path), kind: kindOfFile(stats) } : null;
+}
+
+/** The same, with a large file read off the main thread. */
+export async function loadVersion(path: string): Promise<Version> {
+  const stats = statsAt(path);
+  if (!stats?.isFile() || stats.size <= LARGE_BYTES || stats.size > MAX_MERGE_MIB << 20) return versionAt(path);
+  return { content: await fs.promises.readFile(path), kind: kindOfFile(stats) };
+}
+
+/** Whether this is what is at the path now. A large file passes through one small buffer. */
+export function isAt(path: string, version: Version): boolean {
+  if (!version || version.content.length <= LARGE_BYTES) return sameVersion(versionAt(path), version);
+  const { content, kind } = version;
+  const stats = statsAt(path);
+  if (!stats?.isFile() || stats.size !== content.length || kindOfFile(stats) !== kind) return false;
+  const piece = Buffer.allocUnsafe(LARGE_BYTES);
+  const file = fs.openSync(path, 'r');
+  try {
+    for (let at = 0; at < content.length; at += piece.length) {
+      const read = fs.readSync(file, piece, { position: at });
+      if (!piece.subarray(0, read).equals(content.subarray(at, at + piece.length))) return false;
+    }
+    return true;
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
+/** Writes a large file's content near its place, off the main thread, so that `putVersion` has only to rename it. */
+export async function writeDraft(path: string, version: Version): Promise<string | undefined> {
+  if (!version || version.content.length <= LARGE_BYTES) return undefined;
+  let folder = dirname(path);
+  while (!statsAt(folder)?.isDirectory()) folder = dirname(folder);
+  const draft = draftIn(folder);
+  const old = statsAt(path);
+  try {
+    await fs.promises.writeFile(draft, version.content, { flag: 'wx', mode: old?.isFile() ? old.mode : undefined });
+    return draft;
+  } catch {
+    // The write itself will say what is wrong.
+    await fs.promises.rm(draft, { force: true }).catch(() => {});
+    return undefined;
+  }
 }
 
 /** All in a folder that is not itself a folder. */
@@ -38,7 +85,7 @@ export const leavesOf = (folder: string): string[] =>
     return entry.isDirectory() ? leavesOf(path) : [path];
   });
 
-export function putVersion(path: string, version: Version): void {
+export function putVersion(path: string, version: Version, draft?: string): void {
   const stats = statsAt(path);
   if (stats?.isDirectory()) {
     if (!version) return;
@@ -51,7 +98,7 @@ export function putVersion(path: string, version: Version): void {
     fs.symlinkSync(version.content, path);
     return;
   }
-  writeWhole(path, version.content);
+  writeWhole(path, version.content, draft);
   const { mode } = fs.statSync(path);
   const executable = version.kind === 'executable';
   if (executable !== Boolean(mode & 0o100))

@@ -49,17 +49,11 @@ export function encode(text: string, file: TextFile): Buffer {
   return Buffer.from(file.cr ? withEnding(marked, '\r') : marked, file.encoding);
 }
 
-function count(text: string, part: string): number {
-  let found = 0;
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) found++;
-  return found;
-}
-
 /** The ending that most of the lines have. */
 export function lineEnding(text: string): '\n' | '\r\n' | undefined {
-  const all = count(text, '\n');
+  const all = text.split('\n').length - 1;
   if (all === 0) return undefined;
-  return count(text, '\r\n') * 2 > all ? '\r\n' : '\n';
+  return (text.split('\r\n').length - 1) * 2 > all ? '\r\n' : '\n';
 }
 
 export const withEnding = (text: string, ending: string | undefined): string =>

@@ -40,14 +40,19 @@ export const sameBytes = (a: Buffer | null, b: Buffer | null): boolean => (a && 
 
 export const uniqueName = (): string => Math.random().toString(36).slice(2, 10);
 
-/** Through a new file and a rename, so that a crash or a full disk never leaves half of one. */
-export function writeWhole(path: string, content: Buffer): void {
+export const draftIn = (folder: string): string => join(folder, `.coppice-${uniqueName()}.tmp`);
+
+/**
+ * Through a new file and a rename, so that a crash or a full disk never leaves half of one. `written` is such a file on
+ * the same disk, which has the content already.
+ */
+export function writeWhole(path: string, content: Buffer, written?: string): void {
   const old = fs.statSync(path, { throwIfNoEntry: false });
   if (old) fs.accessSync(path, W_OK);
   else fs.mkdirSync(dirname(path), { recursive: true });
-  const draft = join(dirname(path), `.coppice-${uniqueName()}.tmp`);
+  const draft = written ?? draftIn(dirname(path));
   try {
-    fs.writeFileSync(draft, content, { flag: 'wx', mode: old?.mode });
+    if (!written) fs.writeFileSync(draft, content, { flag: 'wx', mode: old?.mode });
     if (old && process.getuid?.() === 0) fs.chownSync(draft, old.uid, old.gid);
     if (old) fs.chmodSync(draft, old.mode);
     fs.renameSync(draft, path);

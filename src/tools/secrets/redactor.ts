@@ -1,3 +1,4 @@
+import { giveWay } from '../../time/pace.ts';
 import { decode } from '../files/text.ts';
 import { isDistinctive } from './classify.ts';
 import { FolderScan, MAX_SECRET_FILE_BYTES } from './folder-scan.ts';
@@ -26,6 +27,8 @@ interface Shared {
 /** So much of what could begin a secret is shown at once, or ordinary words would lose their last letter. */
 const SHOWN_CHARS = 3;
 const MAX_SCANS = 256;
+/** The margin on each side holds the longest secret that has a shape: a private key, with its heading. */
+const WINDOW = { chars: 1 << 18, margin: 1 << 15 };
 
 /**
  * Knows the secrets of this process and masks them, at three boundaries: what users send (`app/input.ts`), what goes
@@ -164,6 +167,30 @@ export class Redactor {
 
   /** Masks a diff of one file, by what its versions held as well as by what is known now. */
   maskPatch(path: string, patch: string): string {
+    this.#learnFromPatch(path, patch);
+    return applyMasks(patch, disjoint(this.#findInPatch(patch)));
+  }
+
+  /** The same for a diff that may have megabytes. Other work goes on between its windows. */
+  async maskLargePatch(path: string, patch: string): Promise<string> {
+    this.#learnFromPatch(path, patch);
+    const spans: Span[] = [];
+    for (let at = 0; at < patch.length; at += WINDOW.chars) {
+      await giveWay();
+      const from = Math.max(0, at - WINDOW.margin);
+      for (const span of this.#findInPatch(patch.slice(from, at + WINDOW.chars + WINDOW.margin))) {
+        const start = from + span.start;
+        if (start >= at && start < at + WINDOW.chars) spans.push({ ...span, start, end: from + span.end });
+      }
+    }
+    return applyMasks(patch, disjoint(spans));
+  }
+
+  #findInPatch(patch: string): Span[] {
+    return [...this.find(patch), ...findProviderTokens(patch)];
+  }
+
+  #learnFromPatch(path: string, patch: string): void {
     if (isSecretFile(path)) {
       const hunks = patch.slice(patch.indexOf('\n@@') + 1).split('\n');
       for (const sign of ['-', '+']) {
@@ -171,6 +198,5 @@ export class Redactor {
         this.learn(path, Buffer.from(version.join('\n')));
       }
     }
-    return applyMasks(patch, disjoint([...this.find(patch), ...findProviderTokens(patch)]));
   }
 }
