@@ -383,3 +383,22 @@ test("an interrupt during a checkout's set-up has no reply to cut, and fails not
   await live.settled();
   expect([live.agent('KID').state, live.result('KID')]).toEqual(['completed', 'Fine.']);
 });
+
+test('one of those who queue beneath an isolated sub-agent stops at once', async () => {
+  const held = hold();
+  const coppice = await inRepository({
+    agents: {
+      ROOT: [delegate('KID', ISOLATED), 'Done.'],
+      KID: [call('delegate', { tasks: ['FIRST', 'SECOND', 'THIRD'].map((prompt) => ({ prompt })) }), 'Made.'],
+      FIRST: [held.reply],
+      SECOND: ['Second.'],
+    },
+  });
+  const live = openApp(coppice);
+  await live.start({ permissions: 'workspace', 'subagents.parallel': 1 });
+  await held.reached;
+  await live.command('stop', 'THIRD');
+  await live.reaches('THIRD', 'stopped');
+  held.release();
+  expect((await live.settled()).state).toBe('completed');
+});

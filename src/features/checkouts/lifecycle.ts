@@ -45,6 +45,8 @@ export async function enterCheckout(
   relocate?: (checkout: Checkout) => Promise<boolean>,
 ): Promise<void> {
   const { chat } = run;
+  // The slot comes before the lock: a run that held the lock while it queued would keep others from being stopped.
+  await run.acquireSlot();
   const isBeingSetUp = storedCheckout(run)?.ready === false;
   // When they are resumed, agents that share a checkout all arrive at once.
   const entered = withLock(`enter ${run.launch.checkout}`, async () => {
