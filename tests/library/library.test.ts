@@ -126,6 +126,25 @@ test('a tool cannot take the name of another', async () => {
   expect(() => createCoppice({ env, tools })).toThrow('already a tool named "bash"');
 });
 
+test("a tool with the name of an optional one takes that one's place", async () => {
+  const chart = {
+    name: 'chart',
+    description: 'Mine.',
+    schema: { type: 'object' },
+    effect: 'read',
+    run: () => 'Drawn.',
+  };
+  const echo = ({ toolResults }) => toolResults[0].text;
+  const agents = { ROOT: [delegate('CHILD'), 'Done.'], CHILD: [call('chart', {}), echo] };
+  const { bench, coppice } = await open(agents, { tools: [chart] });
+  const chat = await coppice.run('ROOT', { model: bench.model, tools: ['chart'] });
+  expect((await chat.done).state).toBe('completed');
+  for (const { tools } of bench.requests) {
+    expect(tools.filter(({ name }) => name === 'chart')).toMatchObject([{ description: 'Mine.' }]);
+  }
+  expect(bench.requests.at(-1).raw).toContain('Drawn.');
+});
+
 test('a program that imports the package gets its types', async () => {
   const source = `import { createCoppice } from 'coppice';
     const tools = [{ name: 'count', description: 'Returns data', schema: {}, run: async () => ({ n: 1 }) }];

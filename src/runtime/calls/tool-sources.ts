@@ -2,7 +2,7 @@ import { DELEGATION_TOOLS } from '../../protocol/definition.ts';
 import type { Feature, ToolHolder } from '../seam/feature.ts';
 import type { RuntimeTool } from '../seam/handles.ts';
 
-/** Where tools come from: those that every chat has, and then each feature's. */
+/** Where tools come from: those that every chat has, and then each feature's. Of two with one name, the first counts. */
 export class ToolSources {
   constructor(
     readonly fixed: ReadonlyMap<string, RuntimeTool>,
@@ -17,10 +17,16 @@ export class ToolSources {
   /** All that a role holds: first those that it names, in its own order. */
   async forRole(holder: ToolHolder & Required<Pick<ToolHolder, 'role'>>): Promise<RuntimeTool[]> {
     const given = (await Promise.all(this.fromFeatures(holder))).flat();
-    const named = holder.role.tools.flatMap(
-      (name) => this.fixed.get(name) ?? given.filter((tool) => tool.name === name),
-    );
-    return [...new Set([...named, ...given])];
+    const tools = this.byName(given);
+    const names = new Set([...holder.role.tools, ...given.map(({ name }) => name)]);
+    return [...names].flatMap((name) => tools.get(name) ?? []);
+  }
+
+  /** The fixed tools, and then these. */
+  byName(given: RuntimeTool[]): Map<string, RuntimeTool> {
+    const tools = new Map(this.fixed);
+    for (const tool of given) if (!tools.has(tool.name)) tools.set(tool.name, tool);
+    return tools;
   }
 }
 

@@ -53,7 +53,7 @@ export class Toolbox implements ToolsHandle {
   /** What a chat's own agent is offered in this turn. */
   offered(): RuntimeTool[] {
     const { chat } = this.owner;
-    const all = [...this.sources.fixed.values(), ...this.#fromFeatures.flat()];
+    const all = [...this.sources.byName(this.#fromFeatures.flat()).values()];
     const usable = all.filter(({ name }) => name !== 'ask' || chat.attended);
     return offeredTools(usable, chat.settings().get('subagents.depth') > 0);
   }
