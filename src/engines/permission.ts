@@ -67,6 +67,9 @@ export async function checkCall(caller: Transcript, request: Request, zones: Zon
   const { tool: name, input } = request;
   const entry = caller.call(request) ?? run.chat.store.db.nextChange();
   if (request.inert) return;
+  // A sub-agent that the engine started is at work before its features' hooks are attached.
+  while (run.phase === 'starting') await run.nextChange();
+  if (run.phase !== 'working') throw new Refusal('Not run: this agent has ended.');
   const isOwn = name === 'delegate' || WORK_TOOLS.includes(name);
   // A tool that Coppice does not know may do anything, so it takes a role that can run commands.
   const { tools } = run.launch;

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod/mini';
+import { withAgent } from '../engines/fake-acp.ts';
 import { latch } from '../safety/support.ts';
 import { call, delegate, setUp } from '../support/coppice.ts';
 import { heard, lastOf, look, openApp, reportsIn, write } from './driving.ts';
@@ -121,6 +122,31 @@ describe('a durable step', () => {
     const unknown = expect.stringMatching(/^Outcome unknown/);
     expect(await acrossRestart(true)).toEqual({ runs: ['first', 'second'], results: ['One.', unknown] });
   });
+});
+
+test("a hook judges the first call of an engine's own sub-agent, however soon that comes", async () => {
+  const coppice = await withAgent(async ({ update, say, request }) => {
+    const toolCall = { toolCallId: 'c', title: 'Run', kind: 'execute', rawInput: { command: 'ls' } };
+    update('top', { sessionUpdate: 'subagent_update', sessionId: 'a', title: 'Quick' });
+    update('a', { sessionUpdate: 'tool_call', ...toolCall });
+    const options = ['allow_once', 'reject_once'].map((kind) => ({ optionId: kind, name: kind, kind }));
+    const { outcome } = await request('session/request_permission', { sessionId: 'a', toolCall, options });
+    update('top', {
+      sessionUpdate: 'subagent_update',
+      sessionId: 'a',
+      state: { state: 'idle', stopReason: 'end_turn' },
+    });
+    say('top', outcome.optionId);
+  });
+  // As for a feature that imports its code, the hooks come a little after the run.
+  const asked = latch();
+  const attach = ({ parent }) => parent && asked.opened.then(() => ({ beforeCall: fail }));
+  const live = openApp(coppice, { features: [{ attach }] });
+  await live.start({ model: 'acp/fake', permissions: 'full' });
+  await live.until(() => live.agent('Quick')?.toolCalls);
+  asked.open();
+  await live.settled();
+  expect(live.store.records.page(live.chat().id).find(({ kind }) => kind === 'text').text).toBe('reject_once');
 });
 
 test("a result's image reaches the model, and is still there in a later turn", async () => {

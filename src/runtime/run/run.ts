@@ -175,6 +175,7 @@ export class Run implements RunHandle {
     this.#phase = phase;
     if (phase === 'working' && this.#abortKind) this.#abort(this.#abortKind);
     if (phase === 'ended') this.#ended.resolve();
+    this.notify();
   }
 
   get stopReason(): StopReason | undefined {

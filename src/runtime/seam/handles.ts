@@ -67,7 +67,7 @@ export interface RunHandle {
   waiting<Value>(wait: Wait, over: Promise<Value>): Promise<Value>;
   /** A wait in the middle of `working`. With no `wait` it is a queue, which keeps the slot but stops the clock. */
   pausing(wait: Wait | undefined, over: Promise<void>): Promise<void>;
-  /** Resolves at the next mail, abort or `notify`. */
+  /** Resolves at the next mail, abort, change of phase or `notify`. */
   nextChange(): Promise<void>;
   notify(): void;
 
