@@ -1,30 +1,37 @@
 // The runtime's one entry point. Nothing outside this folder imports any other file of it.
 
-// What features and engines build on. Each takes a handle.
-export { childAccess } from './calls/access.ts';
-export { runCommand } from './calls/run-command.ts';
-export { toolSpec, withArgumentDescriptions } from './calls/tool-spec.ts';
-export { requireFolder } from './chat/folder.ts';
-// Text for a model, and requests rebuilt from the record.
-export { readPrefix } from './chat/prefixes.ts';
-export { delegateTool } from './delegation/delegate.ts';
-export { awaitChildren, delegateTasks } from './delegation/delegate-tasks.ts';
-export { findChild } from './delegation/roster.ts';
-export { subAgentTools } from './delegation/sub-agent-tools.ts';
-export { checkMessage } from './host/commands.ts';
-// For the app, which wires it together.
-export { findChat, Host } from './host/host.ts';
-export { offeredEffort, roleModel } from './launch/choose-model.ts';
-export { consentedModel, ownProvider, whyForbidden } from './launch/consent.ts';
-export { BUILT_IN, chatAgent, chatLaunch, forkedAgent, newAgent } from './launch/new-agent.ts';
-export { describeRoles, findRole } from './launch/roles.ts';
-export { summaryRequest } from './loop/window.ts';
-export { Context } from './record/context.ts';
-export { NUDGES } from './record/prompts.ts';
-export { escapeImpersonation, escapeTags, excerpt, fromRuntime, listFiles, Renderer } from './record/render.ts';
 // The seam.
+
 export { Failure, Refusal } from './seam/errors.ts';
 export type { Engine, Feature, RunHooks, ToolHolder } from './seam/feature.ts';
 export type { CallContext, ChatHandle, RunHandle, RuntimeTool } from './seam/handles.ts';
 export type { Services } from './seam/services.ts';
 export type { ChildPlan, Feedback, Result, Verdict, Wait } from './seam/values.ts';
+
+// For the app, which wires the runtime together.
+
+export { checkMessage } from './host/commands.ts';
+export { findChat, Host } from './host/host.ts';
+export { BUILT_IN, chatAgent, chatLaunch, forkedAgent, newAgent } from './launch/new-agent.ts';
+
+// Text for a model, and requests rebuilt from the record.
+
+export { readPrefix } from './chat/prefixes.ts';
+export { summaryRequest } from './loop/window.ts';
+export { Context } from './record/context.ts';
+export { NUDGES } from './record/prompts.ts';
+export { escapeImpersonation, escapeTags, excerpt, fromRuntime, listFiles, Renderer } from './record/render.ts';
+
+// What features and engines build on.
+
+export { childAccess } from './calls/access.ts';
+export { runCommand } from './calls/run-command.ts';
+export { toolSpec, withArgumentDescriptions } from './calls/tool-spec.ts';
+export { requireFolder } from './chat/folder.ts';
+export { delegateTool } from './delegation/delegate.ts';
+export { awaitChildren, delegateTasks } from './delegation/delegate-tasks.ts';
+export { findChild } from './delegation/roster.ts';
+export { subAgentTools } from './delegation/sub-agent-tools.ts';
+export { offeredEffort, roleModel } from './launch/choose-model.ts';
+export { consentedModel, ownProvider, whyForbidden } from './launch/consent.ts';
+export { describeRoles, findRole } from './launch/roles.ts';

@@ -109,7 +109,7 @@ class CsvJobRunner {
     const { run, job } = this;
     for (const { text, from } of run.inbox.read((mail) => !mail.reports)) {
       if (from === 'runtime') continue;
-      if (job.instruction) this.#obey(text);
+      if (job.instruction) this.#applyMessage(text);
       else job.instruction = text.trim();
     }
     // Reports go into the rows, never into the record, which would grow with the job.
@@ -118,7 +118,7 @@ class CsvJobRunner {
     this.#jobs.save(job);
   }
 
-  #obey(message: string): void {
+  #applyMessage(message: string): void {
     const { run, job } = this;
     const { order, addition } = readMessage(message);
     if (order === 'rest') job.limit = undefined;

@@ -5,7 +5,7 @@ const REMEMBERED_CALLS = 64;
 const NUDGE_AT = { same: 3, any: 12 };
 const END_AT = { same: 8, any: 22 };
 
-/** Notices an agent that goes in circles, of one call or several. */
+/** Notices an agent that keeps repeating one call, or a cycle of several. */
 export class LoopDetector {
   readonly #results = new Map<string, string>();
   readonly #streak = { same: 0, any: 0 };

@@ -1,6 +1,5 @@
+// What the core says to a model. Every word of a prompt is paid for in each request, by each agent.
 import type { Answer, Chat } from '../../protocol/chat.ts';
-
-/** All that Coppice itself says to a model. Every word here is paid for in each request, by each agent. */
 
 /** The chat's first day stands in for today, which would change the prefix at each midnight. */
 const forEveryAgent = ({ createdAt }: Chat): string =>
