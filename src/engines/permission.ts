@@ -10,6 +10,7 @@ import { Zones } from '../tools/local/zones.ts';
 import { pathRules } from '../tools/path-rules.ts';
 import { literalText, patternsFor } from '../tools/rules.ts';
 import { type Policy, policyFor } from '../tools/sandbox/policy.ts';
+import { objectionToMasks } from '../tools/secrets/masks.ts';
 import { planCommand } from '../tools/shell/plan.ts';
 import { plannedWrite } from './planned-write.ts';
 import type { Transcript } from './transcript.ts';
@@ -78,6 +79,8 @@ export async function checkCall(caller: Transcript, request: Request, zones: Zon
   if (name === 'delegate' && run.agent.depth >= run.chat.settings().get('subagents.depth')) {
     throw new Refusal('Refused: you are at the last depth and cannot delegate.');
   }
+  const objection = ['bash', 'write', 'edit'].includes(name) && objectionToMasks(input);
+  if (objection) throw new Refusal(objection);
   const origin = { call: entry, historyEnd: entry, replyEnded: Promise.resolve() };
   const write = name === 'write' ? plannedWrite(input) : undefined;
   for (const path of namedPaths(request)) {

@@ -131,6 +131,12 @@ test("a provider's key that an engine prints is not stored", async () => {
   expect((await coppice.go().exited).result).toBe('undefined, [provider key]');
 });
 
+test('a secret of the workspace that an engine prints is not stored', async () => {
+  const coppice = await withAgent(async ({ say }) => void say('top', 'It is hidden-in-file-1.'));
+  coppice.write('app/.env', 'API_TOKEN=hidden-in-file-1');
+  expect((await coppice.go().exited).result).toBe('It is [redacted:API_TOKEN].');
+});
+
 test('a message may have spaces between its parts', async () => {
   const coppice = await withAgent(async () => {
     const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: 'Spaced.' } };

@@ -35,7 +35,7 @@ describe('the reference server', () => {
     const token = 'dummy-tracker-0123456789';
     const coppice = await setUp({
       agents: { ROOT },
-      env: { TRACKER_TOKEN: token, BRAVE_API_KEY: 'dummy-brave-0123456789' },
+      env: { TRACKER_TOKEN: token, DB_PASSWORD: 'postgres', BRAVE_API_KEY: 'dummy-brave-0123456789' },
     });
     const env = { OWN: `\${TRACKER_TOKEN}`, COPIED: coppice.env.ANTHROPIC_API_KEY, PORT: 80 };
     coppice.write('.mcp.json', config({ all: { command: process.execPath, args: [EVERYTHING], env } }));
@@ -43,7 +43,11 @@ describe('the reference server', () => {
     const [sum, invalid, printed] = resultsOf(coppice, 'ROOT');
     expect(sum).toBe('The sum of 2 and 3 is 5.');
     expect(invalid).toMatch(/invalid.*message/is);
-    expect(JSON.parse(printed)).toMatchObject({ OWN: '[provider key]', PORT: '80' });
+    expect(JSON.parse(printed)).toMatchObject({
+      OWN: '[provider key]',
+      DB_PASSWORD: '[redacted:DB_PASSWORD]',
+      PORT: '80',
+    });
     expect(printed).not.toMatch(/API_KEY|COPIED/);
     expect(stdout).not.toContain(token);
   });

@@ -330,3 +330,16 @@ describeBrowser('settings', () => {
     await shows(phone.getByText('This browser is signed out'));
   });
 });
+
+describeBrowser('a secret', () => {
+  test("is revealed in a chat's settings, and in no broader ones", async () => {
+    const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+    const { id } = await bench.startChat('ROOT');
+    const page = await openPage(bench.link(`/settings?section=Permissions&chat=${id}`));
+    await page.getByRole('textbox', { name: 'Name of a secret' }).fill('DB_PASSWORD');
+    await button(page, 'Reveal').click();
+    await saved(bench, 'secrets.reveal', `?chat=${id}`).toEqual(['DB_PASSWORD']);
+    const body = { set: { 'secrets.reveal': ['DB_PASSWORD'] } };
+    expect((await bench.request('PATCH /api/settings', { body })).status).toBe(400);
+  });
+});

@@ -21,17 +21,17 @@ const APPROVALS = [
 const RULE = 'flex min-h-10 items-center gap-3 py-1 pl-4';
 const RULE_TEXT = 'min-w-0 flex-1 font-mono text-xs wrap-anywhere';
 
-function Rules({
-  name,
-  title,
-  about,
-  example,
-}: {
-  name: 'allow' | 'deny';
+interface RulesProps {
+  name: 'allow' | 'deny' | 'secrets.reveal';
   title: string;
   about: string;
   example: string;
-}) {
+  /** The labels of the field and the button that add one. */
+  field?: string;
+  action?: string;
+}
+
+function Rules({ name, title, about, example, field = `New ${name} rule`, action = 'Add rule' }: RulesProps) {
   const { own, inherited, ignored, edit } = useListSetting(name);
   const [typed, setTyped] = useState('');
   const { run, error, clear } = useAttempt();
@@ -64,7 +64,7 @@ function Rules({
       <form className="flex flex-col gap-1.5 px-4 py-3" onSubmit={add}>
         <div className="flex gap-2">
           <Input
-            aria-label={`New ${name} rule`}
+            aria-label={field}
             aria-invalid={Boolean(error)}
             className="flex-1 font-mono text-xs placeholder:font-sans placeholder:text-sm"
             placeholder={`Such as ${example}`}
@@ -77,7 +77,7 @@ function Rules({
             }}
           />
           <Button type="submit" disabled={!typed.trim()}>
-            Add rule
+            {action}
           </Button>
         </div>
         <Fault>{error}</Fault>
@@ -132,6 +132,16 @@ export function Permissions() {
         about="Tool calls that are refused, whatever the mode or another rule says."
         example="read(.env)"
       />
+      {scope === 'chat' && (
+        <Rules
+          name="secrets.reveal"
+          title="Revealed secrets"
+          about="This chat's models see these from now on, and its record keeps them. Give the name in the mask."
+          example="DB_PASSWORD"
+          field="Name of a secret"
+          action="Reveal"
+        />
+      )}
     </>
   );
 }

@@ -1,5 +1,5 @@
 import { UserError } from '../../protocol/errors.ts';
-import { firstMaskIn } from '../../tools/secrets/masks.ts';
+import { objectionToMasks } from '../../tools/secrets/masks.ts';
 import type { RunHooks } from '../seam/feature.ts';
 import type {
   CallBatch,
@@ -101,7 +101,8 @@ export class Toolbox implements ToolsHandle {
     const folders = [...new Set([run.workspace.root, run.chat.workspace.root])];
     // File tools put secrets back in place of their masks, and a tool that waits only passes words on.
     const writesBlindly = tool.changes && !tool.namesChange && !tool.waits && !tool.passesWords;
-    if (writesBlindly) refuseMasks(input);
+    const objection = writesBlindly && objectionToMasks(input);
+    if (objection) throw new UserError(objection);
     const prepared = await this.authorize((context) => tool.prepare(input, context), input, origin);
     const execute = async (): Promise<Result> => {
       if (!tool.waits) await run.raceWithAbort(Promise.all(folders.map((folder) => redactor.scan(folder))));
@@ -116,13 +117,4 @@ export class Toolbox implements ToolsHandle {
     };
     return tool.waits ? execute() : run.working(execute);
   }
-}
-
-/** A command or an MCP server would write the mask where the secret was. */
-function refuseMasks(input: unknown): void {
-  const mask = firstMaskIn(JSON.stringify(input) ?? '');
-  if (!mask) return;
-  throw new UserError(
-    `Not run: ${mask} only masks a secret, and is not its value. Programs get the real one from its variable or file. To change that file, use edit, or append to it.`,
-  );
 }

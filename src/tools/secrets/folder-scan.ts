@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isSecretFile } from './sources.ts';
 
@@ -33,6 +34,16 @@ const statOf = (path: string): Stats | undefined => attempt(() => statSync(path,
 const settledStamp = ({ ctimeMs }: Stats): number | undefined =>
   Date.now() - ctimeMs > SETTLING_MS ? ctimeMs : undefined;
 
+/** For a folder inside a repository: those up to its top, whose `.env` and remotes a command also sees. */
+function foldersAbove(root: string): string[] {
+  const above: string[] = [];
+  for (let folder = root; !statOf(`${folder}/.git`); above.push(folder)) {
+    if (folder === dirname(folder)) return [];
+    folder = dirname(folder);
+  }
+  return above;
+}
+
 /**
  * Finds the dotenv and credential files under one folder, ignored by git or not, nearest first. After the first scan
  * it only looks at times: it lists a folder again, or reads a file again, if that has changed.
@@ -44,11 +55,14 @@ export class FolderScan {
   #queued: Promise<void> | undefined;
   #recentUntil = 0;
   #sliceEnd = 0;
+  readonly #above: string[];
 
   constructor(
     private readonly root: string,
     private readonly onFile: (path: string, content: Buffer) => void,
-  ) {}
+  ) {
+    this.#above = foldersAbove(root);
+  }
 
   /** Joins the scan under way, or makes do with one that has only just ended. */
   async recent(): Promise<void> {
@@ -74,7 +88,7 @@ export class FolderScan {
   async #walk(): Promise<void> {
     const began = performance.now();
     const listings = new Map<string, Listing>();
-    const folders = [this.root];
+    const folders = [this.root, ...this.#above];
     this.#sliceEnd = began + SLICE_MS;
     for (const folder of folders) {
       const stats = statOf(folder);
@@ -86,7 +100,8 @@ export class FolderScan {
         this.#read(file);
         if (this.#isSliceOver) await this.#pause();
       }
-      for (const inner of listing.folders) if (folders.length < MAX_FOLDERS) folders.push(inner);
+      const inside = this.#above.includes(folder) ? [] : listing.folders;
+      for (const inner of inside) if (folders.length < MAX_FOLDERS) folders.push(inner);
       if (this.#isSliceOver) await this.#pause();
     }
     this.#listings = listings;

@@ -9,6 +9,13 @@ export function maskFor(name: string, line?: number): string {
 
 export const firstMaskIn = (text: string): string | undefined => text.match(MASKS)?.[0];
 
+/** Why a call to another program must not run, if it holds a mask: that would be written where the secret was. */
+export function objectionToMasks(input: unknown): string | undefined {
+  const mask = firstMaskIn(JSON.stringify(input) ?? '');
+  if (!mask) return undefined;
+  return `Not run: ${mask} only masks a secret, and is not its value. Programs get the real one from its variable or file. To change that file, use edit, or append to it.`;
+}
+
 /** Where a secret stands in a text. */
 export interface Span {
   start: number;

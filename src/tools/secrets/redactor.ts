@@ -26,6 +26,7 @@ interface Shared {
 
 /** So much of what could begin a secret is shown at once, or ordinary words would lose their last letter. */
 const SHOWN_CHARS = 3;
+const MAX_SIFTED_CHARS = 2000;
 const MAX_SCANS = 256;
 /** The margin on each side holds the longest secret that has a shape: a private key, with its heading. */
 const WINDOW = { chars: 1 << 18, margin: 1 << 15 };
@@ -78,7 +79,8 @@ export class Redactor {
   /** Scans, but waits for the end only if the text has a word that could be a secret. */
   async scanBefore(text: string, folder: string): Promise<void> {
     const scanned = this.scan(folder);
-    if (text.includes('=') || text.split(/[.,:;?]*(?:\s+|$)/).some(isDistinctive)) await scanned;
+    const isLong = text.length > MAX_SIFTED_CHARS;
+    if (isLong || text.includes('=') || text.split(/[.,:;?]*(?:\s+|$)/).some(isDistinctive)) await scanned;
   }
 
   #scanFor(folder: string): FolderScan {

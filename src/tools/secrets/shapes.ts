@@ -40,7 +40,8 @@ function variables(text: string): Span[] {
   return spans;
 }
 
-const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)([^\s/@"'`$<{[]{12,500})@/g;
+/** A token may also stand alone before the @. */
+const URL_PASSWORD = /(:\/\/(?:[^\s:/@]{0,100}:)?)([^\s/@"'`$<{[]{12,500})@/g;
 
 const urlPasswords = (text: string): Span[] =>
   [...text.matchAll(URL_PASSWORD)].flatMap(({ 1: before = '', 2: password = '', index }) =>

@@ -1,7 +1,7 @@
 // Reads the user's secrets out of variables, dotenv files and credential files.
 import { basename } from 'node:path';
 import { parseEnv } from 'node:util';
-import { isLiteral, isSecret, looksGenerated, mayNameSecret } from './classify.ts';
+import { isDistinctive, isLiteral, isSecret, looksGenerated, mayNameSecret } from './classify.ts';
 import { privateKeyLines } from './shapes.ts';
 
 export interface Secret {
@@ -15,7 +15,8 @@ export interface Secret {
 
 const DOTENV = /^(?:\.env(?:rc)?(?:[._-].*)?|.*\.env|\.dev\.vars.*|\.flaskenv|\.secrets)$/i;
 const NETRC = /^[._]netrc$/;
-const KEY_FILE = /^id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*$|\.(?:pem|key|p8|ppk)$|^\.(?:vault-)?token$|_(?:key|rsa)$/i;
+const KEY_FILE =
+  /^id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*$|\.(?:pem|key|p8|ppk)$|_(?:key|rsa)$|(?:token|password)(?:\.txt)?$/i;
 const CREDENTIAL_FILES = [
   /^\.(?:npmrc|yarnrc|yarnrc\.yml|pypirc|git-credentials|pgpass|my\.cnf|s3cfg|boto|dockercfg|terraformrc|mcp\.json)$/,
   /^(?:kubeconfig|pip\.conf|rclone\.conf|gradle\.properties|local\.settings\.json|(?:auth|token)\.(?:json|toml))$/,
@@ -23,7 +24,7 @@ const CREDENTIAL_FILES = [
   /\.tf(?:vars|vars\.json|state)$|(?:service.?account.*|adminsdk.*|[._-]key|-[\da-f]{12})\.json$/i,
 ];
 /** Files that only their folder gives away. */
-const CREDENTIAL_PATH = /\/\.(?:git|kube|aws|docker)\/config(?:\.json)?$|\/\.ssh\/[^/]+$/;
+const CREDENTIAL_PATH = /\/\.(?:git|kube|aws|docker)\/config(?:\.json)?$|\/(?:\.ssh|\.?secrets)\/[^/]+$/;
 /** An `auth.json` here holds the word for "password" in some language. */
 const TRANSLATIONS = /\/(?:locales?|i18n|lang|translations|messages)\/(?:[^/]+\/)?[^/.][^/]*$/;
 const EXAMPLE = /[._-](?:example|sample|template|tmpl|dist)(?:\.|$)/i;
@@ -35,8 +36,8 @@ const SECRET_FILE = new RegExp(
 );
 
 export function isSecretFile(path: string, name = basename(path)): boolean {
-  if (SECRET_FILE.test(name)) return !SOURCE_CODE.test(name) && !TRANSLATIONS.test(path);
-  return path.includes('/.') && CREDENTIAL_PATH.test(path);
+  const isNamedSo = SECRET_FILE.test(name) || CREDENTIAL_PATH.test(path);
+  return isNamedSo && !SOURCE_CODE.test(name) && !TRANSLATIONS.test(path);
 }
 
 function named(name: string, written: string): Secret[] {
@@ -109,9 +110,9 @@ function secretsByFormat(name: string, text: string): Secret[] {
   }
   if (NETRC.test(name)) return passwordsAfter(/\b(password\s+"?)([^\s"]+)/g, text);
   if (name === '.pgpass') return passwordsAfter(/^((?:[^:\n#]*:){4})(.+)/gm, text);
-  if (!KEY_FILE.test(name)) return [];
   // Such as Rails's master.key, which holds the secret and nothing else.
-  return /^\S+$/.test(text.trim()) && looksGenerated(text) ? [{ name, value: text.trim() }] : [];
+  const value = text.trim();
+  return /^[^\s=:{]+=*$/.test(value) && isLiteral(value) && isDistinctive(value) ? [{ name, value }] : [];
 }
 
 /** The secrets of a dotenv or credential file, also those that are commented out or set twice. */
