@@ -15,11 +15,17 @@ async function measure(work) {
   delays.enable();
   await sleep(5);
   const start = performance.now();
+  const usage = process.cpuUsage();
   await work();
   const ms = performance.now() - start;
+  const { user, system } = process.cpuUsage(usage);
   await sleep(5);
   delays.disable();
-  return { ms: Math.round(ms), 'longest stall ms': Math.round(delays.max / 1e6) };
+  return {
+    ms: Math.round(ms),
+    'CPU ms': Math.round((user + system) / 1000),
+    'longest stall ms': Math.round(delays.max / 1e6),
+  };
 }
 
 try {

@@ -30,7 +30,8 @@ export function using(tool, files = {}, chat = {}) {
     context.settings = loadSettings({ home: place.home, folder: place.root, chat });
     try {
       const { intent, execute } = await tool.prepare(input, context);
-      return { ...(await execute()), intent };
+      const outcome = await execute();
+      return { ...outcome, text: context.redactor.mask(outcome.text), intent }; // As the record masks it.
     } catch (error) {
       if (error instanceof UserError) return { text: error.message, error: true };
       throw error;

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { call, delegate, setUp } from '../support/coppice.ts';
+import { startWorkbench } from '../support/server.ts';
 import { bash, FULL, heard, lastOf, openApp } from './driving.ts';
 
 const DOTENV = 'PORT=3000\nDB_PASSWORD=postgres\nAPI_TOKEN=hidden-in-file-1\n';
@@ -104,6 +105,17 @@ test('a message, an attachment and the preview of an edit are masked', async () 
   for (const text of ['ROOT [redacted:API_TOKEN]', 'Logged [redacted:API_TOKEN]', 'SMTP_PASS=[redacted:SMTP_PASS]'])
     expect(heard(lastOf(coppice, 'ROOT'))).toContain(text);
   expect(sent(coppice) + JSON.stringify([approval, live.chat()])).not.toContain('hidden');
+});
+
+test("an upload is stored without the project's secrets, before any chat has begun", async () => {
+  const bench = await startWorkbench({ files: { 'app/.env': DOTENV } });
+  const headers = { 'content-type': 'application/octet-stream' };
+  const { json } = await bench.request('POST /api/attachments?name=a.log', {
+    headers,
+    body: 'Logged hidden-in-file-1',
+  });
+  expect((await bench.request(`GET /api/attachments/${json.id}`)).bytes.toString()).toBe('Logged [redacted:API_TOKEN]');
+  expect(stored(bench)).not.toContain('hidden');
 });
 
 test('a diff masks an old version after its secrets were replaced, and no hash of them is kept', async () => {

@@ -6,9 +6,10 @@ import { TABLE_FILE } from '../../protocol/csv.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { readBody, requireType } from '../body.ts';
-import type { Site } from '../context.ts';
+import { projectFolders, type Site } from '../context.ts';
 import { HttpError, orNotFound } from '../errors.ts';
 
+const SCANNED_PROJECTS = 10;
 const UNCLAIMED_MS = 7 * 86_400_000;
 
 /** The images that models take, by their first bytes in hex. A file's name and declared type prove nothing. */
@@ -34,13 +35,17 @@ async function identify(name: string, bytes: Buffer): Promise<{ name: string; me
   throw new HttpError(`${name} is neither an image nor UTF-8 text. ${advice}`, 'unsupported');
 }
 
-export function attachmentRoutes({ app: { store, upload } }: Site): Hono {
+export function attachmentRoutes(site: Site): Hono {
+  const { store, upload, redactor } = site.app;
   store.files.dropUnclaimed(Date.now() - UNCLAIMED_MS);
   return new Hono()
     .post('/', async (c) => {
       requireType(c, 'application/octet-stream');
       const name = clip(c.req.query('name') ?? '', 200) || 'attachment';
       const file = await identify(name, await readBody(c, UPLOAD_BYTES, uploadRefusal(name)));
+      // An upload names no folder, and is stored at once. So the secrets of the likeliest ones are learned first.
+      const folders = file.mediaType in IMAGES ? [] : projectFolders(site).slice(0, SCANNED_PROJECTS);
+      for (const folder of folders) await redactor.scan(folder);
       return c.json(await upload(file.name, file.mediaType, file.content));
     })
     .get('/:id', (c) => {
