@@ -94,7 +94,7 @@ export async function prompt(approval: Approval, waiting: number, signal: AbortS
     showQuestion({ ...approval, question }, waiting ? [...form.choices, `${waiting} more waiting`] : form.choices);
     const answer = await readAnswer(form, signal);
     // A bare no rejects a plan, however it was edited.
-    if (answer !== 'edit') return answer?.verdict === 'once' || answer?.reason ? { ...answer, reply } : answer;
+    if (answer !== 'edit') return answer?.verdict === 'once' || answer?.reason ? { reply, ...answer } : answer;
     if (question.kind !== 'plan') continue;
     const { editText } = await import('./edit-text.ts');
     try {
