@@ -28,7 +28,10 @@ export interface SettingValues {
   'agentChats.enabled': boolean;
   'sandbox.enabled': boolean;
   'sandbox.network': boolean;
+  'sandbox.hosts': string[];
+  'sandbox.megabytes': number;
   'sandbox.read': string[];
+  'sandbox.write': string[];
   'sandbox.denyRead': string[];
   'secrets.reveal': string[];
   'checkout.setup': string | undefined;

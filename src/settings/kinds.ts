@@ -1,4 +1,5 @@
 import { WORK_TOOLS } from '../protocol/definition.ts';
+import { parseHost } from '../protocol/hosts.ts';
 import { ruleProblem } from '../protocol/rules.ts';
 
 /** The type of a setting's value. */
@@ -90,6 +91,14 @@ export const names: Kind<string[]> = {
   expects: 'a list of names',
   accepts: (value) => Array.isArray(value) && value.every(text.accepts),
   fromText: (typed) => (typed.startsWith('[') ? json(typed) : (typed.match(/[^\s,]+/g) ?? [])),
+};
+
+export const hosts: Kind<string[]> = {
+  expects: 'a list of hosts such as example.com, *.example.com or 127.0.0.1:4873, with no http:// and no path',
+  confidential: true,
+  accepts: (value): value is string[] => names.accepts(value) && value.every(parseHost),
+  // An IPv6 address begins with a bracket too.
+  fromText: (typed) => (Array.isArray(json(typed)) ? json(typed) : (typed.match(/[^\s,]+/g) ?? [])),
 };
 
 export const commands: Kind<string[]> = {

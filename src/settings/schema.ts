@@ -1,3 +1,4 @@
+import { totalmem } from 'node:os';
 import { PERMISSION_MODES } from '../protocol/access.ts';
 import { OPTIONAL_TOOLS } from '../protocol/definition.ts';
 import { EFFORTS } from '../protocol/model.ts';
@@ -9,6 +10,7 @@ import {
   count,
   duration,
   flag,
+  hosts,
   type Kind,
   keylessUrl,
   names,
@@ -51,6 +53,9 @@ const limit = (kind: Kind<number>, about: string, initial?: number): Setting<num
 
 const optIn = (about: string): Setting<boolean> => ({ kind: flag, default: false, about, narrows: (value) => !value });
 
+/** In a container, the machine's memory is what the container may use. */
+const HALF_OF_MEMORY = Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 / 2 ** 20);
+
 type Schema = { [Key in keyof SettingValues]: Setting<NonNullable<SettingValues[Key]>> };
 
 /** Every setting. `NAME` in a key stands for the name of a definition, a model or a provider. */
@@ -83,7 +88,15 @@ export const SCHEMA: Record<string, Setting> = {
     narrows: (value) => value,
   },
   'sandbox.network': optIn('Whether commands that may write in the workspace may also use the network'),
+  'sandbox.hosts': {
+    kind: hosts,
+    default: [],
+    addsUp: true,
+    about: 'Hosts that sandboxed commands may reach without a question',
+  },
+  'sandbox.megabytes': limit(count(16), 'Megabytes of memory for one command with all that it starts', HALF_OF_MEMORY),
   'sandbox.read': { kind: names, default: [], addsUp: true, about: 'More paths that agents may read without asking' },
+  'sandbox.write': { kind: names, default: [], addsUp: true, about: 'More folders that agents may write' },
   'sandbox.denyRead': {
     kind: names,
     default: [],

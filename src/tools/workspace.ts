@@ -6,16 +6,18 @@ export interface PathRules {
   scratch: string;
   /** More paths that count as inside for reading. */
   read: string[];
+  /** More folders that may be written. */
+  write?: string[];
   denyRead: string[];
   /** The deny rules in force. */
   deny: string[];
 }
 
 /**
- * `shared` can be read like the workspace but is not part of it, `guarded` can be read but never written,
- * and `secret` can be neither.
+ * `writable` can be written like the workspace but is not part of it, and `shared` can be read like it. `guarded` can
+ * be read but never written, and `secret` can be neither.
  */
-export type Zone = 'workspace' | 'scratch' | 'shared' | 'guarded' | 'secret' | 'outside';
+export type Zone = 'workspace' | 'scratch' | 'writable' | 'shared' | 'guarded' | 'secret' | 'outside';
 
 export interface ResolvedPath {
   /** Absolute, after symlinks resolve. */
@@ -58,6 +60,8 @@ export interface CommandRequest {
   /** It does not even reach the workspace's own servers, through which it could change things. */
   offline?: boolean;
   seconds: number;
+  /** The memory for it and all that it starts. Without this, it has no limit. */
+  megabytes?: number;
   background: boolean;
   /** The names of the secrets that its output may show. */
   revealed?: string[];
@@ -67,6 +71,8 @@ export interface CommandResult {
   /** Null when a signal ended it. */
   exit: number | null;
   timedOut: boolean;
+  /** Whether it was ended for passing `megabytes`. */
+  outOfMemory?: boolean;
   /** All of the output, or its head and tail with the name of the file that has more. */
   output: string;
 }

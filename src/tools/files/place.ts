@@ -26,7 +26,7 @@ export async function resolvePath(path: string, use: Use, context: ToolContext):
     );
   }
   // Briefs name the parent's paths. What the copy was not given may still be read there.
-  if (place.twin && (use === 'write' || (place.twin.exists && !place.inside))) {
+  if (place.twin && (use === 'write' || (place.twin.exists && (!place.inside || place.zone === 'writable')))) {
     throw new UserError(
       `${place.shown} is in the original folder, and you work in a private copy. Use ${place.twin.shown}`,
     );
@@ -44,7 +44,9 @@ function fileIntent(tool: string, path: string, place: ResolvedPath, use: Use): 
   const about = { tool, subject: place.shown, aliases: [place.path, normalize(path)] };
   if (use === 'read')
     return { ...about, effect: place.inside ? 'read' : 'look', rules: [`read(${patternFor(place)})`] };
-  if (place.zone === 'workspace') return { ...about, effect: 'change', rules: [`edit(${patternFor(place)})`] };
+  if (place.zone === 'workspace' || place.zone === 'writable') {
+    return { ...about, effect: 'change', rules: [`edit(${patternFor(place)})`] };
+  }
   return {
     ...about,
     effect: place.zone === 'scratch' ? 'read' : 'outside',

@@ -6,12 +6,14 @@ import { AwakeTimer } from '../../time/awake.ts';
 import { markOf } from '../process-mark.ts';
 import { wrap } from '../sandbox/index.ts';
 import type { Redactor } from '../secrets/redactor.ts';
+import { describeMemoryLimit } from '../shell/report.ts';
 import type { CommandRequest, CommandResult, PathRules, RunningCommand } from '../workspace.ts';
 import { uniqueName } from './files.ts';
 import { guard } from './guard.ts';
+import { watchMemory } from './memory.ts';
 import { Output } from './output.ts';
 import { requireWorkspace } from './paths.ts';
-import { endProcesses, tagVariable } from './processes.ts';
+import { endProcesses, send, tagVariable } from './processes.ts';
 import { findProgram } from './programs.ts';
 import type { Zones } from './zones.ts';
 
@@ -86,9 +88,21 @@ export async function start(
     void endAll();
   });
 
+  let outOfMemory = false;
+  function endRunaway(pids: number[]): void {
+    outOfMemory = true;
+    // In a grace period it would go on growing.
+    for (const pid of pids) send(pid, 'SIGKILL');
+    void endAll();
+  }
+  const { megabytes, confinement } = request;
+  const hasOwnFolders = confinement !== 'full';
+  const stopWatching = megabytes ? watchMemory(child.pid, { megabytes, hasOwnFolders }, endRunaway) : undefined;
+
   async function finish(): Promise<CommandResult> {
     const [code] = await once(child, 'exit');
     deadline.cancel();
+    stopWatching?.();
     const ended = ending !== undefined;
     await endAll();
     release?.();
@@ -97,8 +111,9 @@ export async function start(
     await drained;
     giveUp.cancel();
     const exit: number | null = ended ? null : code;
-    const how = timedOut ? 'Timed out' : exit === null ? 'Ended' : `Exit code ${exit}`;
-    return { exit, timedOut, output: output.finish(request.background ? `\n[${how}.]\n` : '') };
+    const cause = outOfMemory ? describeMemoryLimit(megabytes) : 'Ended.';
+    const how = timedOut ? 'Timed out.' : exit === null ? cause : `Exit code ${exit}.`;
+    return { exit, timedOut, outOfMemory, output: output.finish(request.background ? `\n[${how}]\n` : '') };
   }
   const result = finish();
   return {

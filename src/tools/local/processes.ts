@@ -45,7 +45,7 @@ function processesOf(mark: ProcessMark, watched: boolean, known: Map<number, num
   return [...found].filter((each) => !each.zombie);
 }
 
-function send(pid: number, signal: NodeJS.Signals): void {
+export function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

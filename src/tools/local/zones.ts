@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import type { Namespace } from '../sandbox/namespace.ts';
 import type { CheckoutLayout, PathRules, ResolvedPath, Zone } from '../workspace.ts';
@@ -72,11 +72,15 @@ export class Zones {
     if (path.includes('\0') || path.length > MAX_PATH) {
       throw new UserError(`That is not a valid path: it is over ${MAX_PATH} characters, or has a NUL in it.`);
     }
-    const { root, userHome, checkout } = this.layout;
+    const absolute = this.#absolute(path);
+    return this.layout.checkout?.overlays ? this.#resolveAsCommands(absolute) : resolveLinks(absolute);
+  }
+
+  #absolute(path: string): string {
+    const { root, userHome } = this.layout;
     const expanded = path === '~' || path.startsWith('~/') ? userHome + path.slice(1) : path;
     // Not joined: `link/..` must mean what it means to the system.
-    const absolute = isAbsolute(expanded) ? expanded : `${this.apparent(root)}/${expanded}`;
-    return checkout?.overlays ? this.#resolveAsCommands(absolute) : resolveLinks(absolute);
+    return isAbsolute(expanded) ? expanded : `${this.apparent(root)}/${expanded}`;
   }
 
   /** The system would follow a link to the project's path into the user's files, so each is followed here. */
@@ -129,12 +133,34 @@ export class Zones {
     return checkout && movedPath(path, checkout.origin, checkout.top);
   }
 
+  /** Opens only what is otherwise `outside`, and never the user's own copy of a checkout's files or repository. */
+  #writableRegions(folders: string[], fixed: Region[]): Region[] {
+    if (folders.length === 0) return [];
+    const { root, checkout } = this.layout;
+    const given = folders.map((folder) => resolve(this.#absolute(folder))).filter((path) => path !== '/');
+    // A command could put a link in the place of a folder that lies where it writes already.
+    const open = [this.apparent(root), ...given];
+    const outermost = given.filter((path) => !open.some((outer) => outer !== path && within(outer, path)));
+    const usersOwn = checkout ? [checkout.origin, checkout.repository ?? checkout.origin] : [];
+    const writable = this.#at('writable', outermost).filter(
+      ({ path }) => this.zoneOf(path, fixed) === 'outside' && !usersOwn.some((folder) => within(folder, path)),
+    );
+    const { repository = '' } = checkout ?? {};
+    const isExposed =
+      repository && !this.#twinOf(repository) && this.zoneOf(dirname(repository), writable) === 'writable';
+    return isExposed ? [...writable, { path: repository, zone: 'guarded' }] : writable;
+  }
+
   /** Of two regions at one path, the later decides. */
   regions(reach: PathRules, { fresh = false } = {}): Region[] {
     const { root, home, checkout } = this.layout;
     if (fresh || !this.#fixed) this.#fixed = this.#fixedRegions();
     const scratch = this.scratch(reach);
-    const opened = this.#at('shared', reach.read).filter(({ path }) => !within(root, path) && !within(home, path));
+    const writable = this.#writableRegions(reach.write ?? [], this.#fixed);
+    const known = [...this.#fixed, ...writable];
+    const opened = this.#at('shared', reach.read).filter(
+      ({ path }) => !within(root, path) && !within(home, path) && this.zoneOf(path, known) !== 'writable',
+    );
     const denied = this.#at('secret', reach.denyRead);
     // What is denied in the user's folder is denied in a copy of it.
     for (const { path } of [...denied]) {
@@ -143,7 +169,7 @@ export class Zones {
     }
     const isDenied = (path: string) => denied.some((each) => within(each.path, path) && !within(each.path, root));
     return [
-      ...this.#fixed.filter(({ path }) => !isDenied(path)),
+      ...known.filter(({ path }) => !isDenied(path)),
       ...opened,
       { path: dirname(scratch), zone: within(home, scratch) ? 'guarded' : 'shared' },
       { path: scratch, zone: 'scratch' },
@@ -171,9 +197,10 @@ export class Zones {
     const zone = this.zoneOf(path, regions);
     const { root, checkout } = this.layout;
     const open = [checkout?.top ?? root, dirname(this.scratch(reach)), ...(checkout?.borrowed ?? [])];
-    const inside = zone === 'shared' || open.some((folder) => within(folder, path));
+    const isOpened = zone === 'shared' || zone === 'writable';
+    const inside = isOpened || open.some((folder) => within(folder, path));
     const place = { path, shown: this.shown(path), zone, inside, folder: !inside && isFolder(path) };
-    const twin = zone === 'outside' && this.#twinOf(path);
+    const twin = (zone === 'outside' || zone === 'writable') && this.#twinOf(path);
     return twin ? { ...place, twin: { shown: this.shown(twin), exists: existsSync(twin) } } : place;
   }
 }

@@ -70,11 +70,12 @@ function mounts(grants: Grant[], zones: Zones): string[] {
   const { root, home } = zones.layout;
   const args: string[] = [];
   const last: string[] = [];
-  for (const { path, access, source = path } of grants) {
+  for (const { path, access, source = path, shown } of grants) {
     const stats = statOf(zones.reachable(source));
     if (!stats) continue;
     if (access === 'write') args.push('--bind', source, path);
     else if (access === 'read') args.push('--ro-bind-try', source, path);
+    else if (shown) args.push('--ro-bind', shown, path);
     // Tools stumble over a settings file that they cannot open, but in the workspace an empty one might be committed.
     else if (!stats.isDirectory()) args.push('--ro-bind', within(root, source) ? '/dev/null' : blanks(home).file, path);
     else {
@@ -107,10 +108,11 @@ export function bubblewrap(
   const own = join(root, '.coppice');
   const exposed = grantAt(root, policy.grants)?.access === 'write' && grantAt(own, policy.grants)?.access === 'read';
   const release = exposed ? standIn(own) : undefined;
+  const size = policy.tmpBytes ? ['--size', String(policy.tmpBytes)] : [];
   const args = [
     ...BASE,
     ...(loopback || policy.scope === 'network' ? ['--share-net'] : []),
-    ...emptied.flatMap((path) => ['--tmpfs', path]),
+    ...[...emptied, ...(size.length > 0 ? ['/dev/shm'] : [])].flatMap((path) => [...size, '--tmpfs', path]),
     ...mounts(grants, zones),
     ...(release ? ['--ro-bind', blanks(home).folder, zones.apparent(own)] : []),
   ];

@@ -8,8 +8,9 @@ import { bubblewrap } from './bubblewrap.ts';
 import { type Caches, readersCaches } from './caches.ts';
 import { restoreGuard, watchGuards } from './guards.ts';
 import { LastingSandbox } from './lasting.ts';
-import { checkoutPolicy, type Policy, policyFor } from './policy.ts';
-import { findSandbox, onMac, sandboxStatus } from './probe.ts';
+import { checkoutPolicy, outermostFirst, type Policy, policyFor } from './policy.ts';
+import { boundsFolders, findSandbox, onMac, sandboxStatus } from './probe.ts';
+import { registryGrants } from './registries.ts';
 import { seatbelt } from './seatbelt.ts';
 
 /** How to start a program in a workspace. */
@@ -43,8 +44,14 @@ function relocatedVariables({ checkout }: Layout, env: NodeJS.ProcessEnv): Recor
   );
 }
 
+/** Seatbelt cannot show one file in place of another, so there npm is told where the copy of its settings is. */
+function npmrcVariable({ grants }: Policy): Record<string, string> {
+  const shown = onMac && grants.find(({ path }) => path.endsWith('npmrc'))?.shown;
+  return shown ? { npm_config_userconfig: shown } : {};
+}
+
 export async function wrap(
-  request: Pick<CommandRequest, 'confinement' | 'offline'>,
+  request: Pick<CommandRequest, 'confinement' | 'offline' | 'megabytes'>,
   zones: Zones,
   reach: PathRules,
   env: NodeJS.ProcessEnv,
@@ -64,7 +71,15 @@ export async function wrap(
     const caches = await cachesFor(confinement, sandbox, zones, reach);
     const view = zones.through(sandbox.namespace);
     const policy = confinement === 'full' ? checkoutPolicy(view) : policyFor(request, view, reach, caches.folders);
-    return { ...confine(program, policy, view, sandbox, env), env: { ...variables, ...caches.variables } };
+    if (confinement !== 'full') {
+      policy.grants = outermostFirst([...policy.grants, ...registryGrants(view, reach)]);
+      // Half, so that a command that fills one gets an error that it can handle, before it is ended for its memory.
+      if (request.megabytes && (await boundsFolders(program))) policy.tmpBytes = (request.megabytes * 2 ** 20) / 2;
+    }
+    return {
+      ...confine(program, policy, view, sandbox, env),
+      env: { ...variables, ...caches.variables, ...npmrcVariable(policy) },
+    };
   } catch (error) {
     sandbox.leave();
     throw error;

@@ -10,6 +10,8 @@ export interface Grant {
   access: 'none' | 'read' | 'write';
   /** What is shown at the path, if that is not the path's own file. */
   source?: string;
+  /** What is shown in place of a closed file, if not an empty one. */
+  shown?: string;
 }
 
 /** All is readable and nothing writable, but for the grants. They run from outermost to innermost, which decides. */
@@ -17,6 +19,8 @@ export interface Policy {
   grants: Grant[];
   /** `loopback` is the workspace's own. With `everything`, only the grants hold the command back. */
   scope: 'offline' | 'loopback' | 'network' | 'everything';
+  /** The size of each of its private folders, such as /tmp, which are in memory. */
+  tmpBytes?: number;
 }
 
 const MAX_FOLDERS = 500;
@@ -31,6 +35,15 @@ function subfolders(folder: string): string[] {
   }
 }
 
+/** Only what exists can be mounted. */
+function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch {
+    // It is a file, or the command cannot make it either.
+  }
+}
+
 /** Commits work in the workspace's own repository. What makes git run a program later stays as it is. */
 function gitGrants(top: string, root: string): Grant[] {
   const git = join(top, '.git');
@@ -38,17 +51,13 @@ function gitGrants(top: string, root: string): Grant[] {
   const nested = [...near, ...near.flatMap(subfolders).slice(0, MAX_FOLDERS)].map((folder) => join(folder, '.git'));
   const readOnly = (paths: string[]) => paths.filter(existsSync).map((path): Grant => ({ path, access: 'read' }));
   if (!isFolder(git)) return readOnly([git, ...nested]);
-  try {
-    mkdirSync(join(git, 'hooks'));
-  } catch {
-    // It is there, or the command cannot make it either.
-  }
+  makeFolder(join(git, 'hooks'));
   const fixed = ['hooks', 'config', 'config.worktree', 'modules', 'worktrees', 'objects/info/alternates'];
   return [{ path: git, access: 'write' }, ...readOnly([...fixed.map((name) => join(git, name)), ...nested])];
 }
 
 /** The paths that deny rules name outright. A pattern with wildcards binds only the file tools. */
-function deniedPaths(reach: PathRules, tool: string, zones: Zones): string[] {
+export function deniedPaths(reach: PathRules, tool: string, zones: Zones): string[] {
   return patternsFor(reach.deny, tool)
     .map((pattern = '.') => pattern.replace(/(^|\/)\*\*$/, '$1.'))
     .filter((path) => path !== '' && !/[*?{\\]/.test(path))
@@ -58,7 +67,7 @@ function deniedPaths(reach: PathRules, tool: string, zones: Zones): string[] {
 export const grantAt = (path: string, grants: Grant[]): Grant | undefined =>
   grants.findLast((grant) => within(grant.path, path));
 
-const outermostFirst = (grants: Grant[]): Grant[] =>
+export const outermostFirst = (grants: Grant[]): Grant[] =>
   [...new Map(grants.map((grant) => [grant.path, grant])).values()].sort((a, b) => a.path.length - b.path.length);
 
 /** Renaming a folder would carry what is protected in it out from under its grant, so each gets one of its own. */
@@ -109,6 +118,7 @@ export function policyFor(
   const writes = confinement !== 'read';
   const accessTo: Record<Zone, Grant['access']> = {
     workspace: writes ? 'write' : 'read',
+    writable: writes ? 'write' : 'read',
     scratch: 'write',
     shared: 'read',
     guarded: 'read',
@@ -117,6 +127,7 @@ export function policyFor(
   };
   const closed = { ...reach, denyRead: [...reach.denyRead, ...deniedPaths(reach, 'read', zones)] };
   const regions = zones.regions(closed, { fresh: true });
+  if (writes) for (const { path, zone } of regions) if (zone === 'writable') makeFolder(path);
   const unwritable = deniedPaths(reach, 'write', zones).map((path): Grant => ({ path, access: 'read' }));
   // These may only narrow or stay in the workspace: a link must not turn one into a way in to a closed folder.
   const more = (writes ? [...gitGrants(checkout?.top ?? root, root), ...unwritable] : []).filter(

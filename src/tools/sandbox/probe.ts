@@ -63,6 +63,13 @@ export async function sandboxStatus(env: NodeJS.ProcessEnv, root?: string): Prom
   );
 }
 
+/** Whether bubblewrap can bound a folder in memory. Older ones cannot. */
+export async function boundsFolders(program: string): Promise<boolean> {
+  // It reads its options in order, so this starts no sandbox.
+  const attempt = (): Promise<void> => runNothingIn([program, '--size', '4096', '--tmpfs', '/tmp', '--version']);
+  return !onMac && (await probe([program, '--size'], attempt, String)).available;
+}
+
 async function inNamespace(programs: Programs, attempt: (namespace: Namespace) => Promise<void>): Promise<void> {
   const namespace = await Namespace.open(programs);
   await attempt(namespace).finally(() => namespace.close());

@@ -28,5 +28,6 @@ function rule({ path, access }: Grant): string {
 /** Later rules override earlier ones, as later grants do. */
 export function seatbelt({ grants, scope }: Policy): string[] {
   const base = scope === 'everything' ? ['(version 1) (allow default)'] : [BASE];
-  return ['-p', [...base, ...(scope === 'network' ? [NETWORK] : []), ...grants.map(rule)].join('\n')];
+  const copies = grants.flatMap(({ shown }): Grant[] => (shown ? [{ path: shown, access: 'read' }] : []));
+  return ['-p', [...base, ...(scope === 'network' ? [NETWORK] : []), ...[...grants, ...copies].map(rule)].join('\n')];
 }

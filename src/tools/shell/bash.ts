@@ -48,11 +48,12 @@ async function runPlan(
     confinement: plan.confinement,
     offline: context.mode === 'read-only' && plan.confinement === 'read',
     seconds,
+    megabytes: context.settings.get('sandbox.megabytes'),
     background,
     revealed: context.redactor.revealed(),
   };
   const running = await context.workspace.start(request, pathRules(context));
-  if (!background || signal.aborted) return report(await runToEnd(running, context), plan, seconds, context.mode);
+  if (!background || signal.aborted) return report(await runToEnd(running, context), plan, request, context.mode);
   await putOnRecord(running, context);
   return leaveRunning(running, plan, context);
 }

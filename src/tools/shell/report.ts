@@ -1,6 +1,6 @@
 import type { PermissionMode } from '../../protocol/access.ts';
 import type { Outcome } from '../types.ts';
-import type { CommandResult } from '../workspace.ts';
+import type { CommandRequest, CommandResult } from '../workspace.ts';
 import type { CommandPlan } from './plan.ts';
 
 export const MAX_SECONDS = 3600;
@@ -11,6 +11,11 @@ const REFUSED = /permission denied|not permitted|EACCES|EPERM|resource busy|^bwr
 const EMPTIED = /^rm: cannot remove '.*(node_modules|venv|vendor)\/?': Device or resource busy$/m;
 const OFFLINE =
   /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|could not resolve|name resolution|network is unreachable|connection refused|(failed|unable|couldn't) (to )?connect|fetch failed/i;
+
+const FULL = /no space left on device|ENOSPC/i;
+
+export const describeMemoryLimit = (megabytes?: number): string =>
+  `Ended for using over ${megabytes} MB of memory, the user's sandbox.megabytes. Use less, as with fewer parallel jobs.`;
 
 type Hint = Pick<Outcome, 'lacked'> & { hint: string };
 
@@ -33,14 +38,20 @@ function sandboxHint(
       };
 }
 
-export function report(result: CommandResult, plan: CommandPlan, seconds: number, mode: PermissionMode): Outcome {
-  const { exit, timedOut, output } = result;
+export function report(
+  result: CommandResult,
+  plan: CommandPlan,
+  request: CommandRequest,
+  mode: PermissionMode,
+): Outcome {
+  const { exit, timedOut, outOfMemory, output } = result;
+  const { seconds, megabytes } = request;
   const command = plan.intent.subject;
   const { hint, lacked } = sandboxHint(result, plan, mode) ?? {};
   const wayOut = seconds < MAX_SECONDS ? 'Give a longer timeout, or use background.' : 'No command may take longer.';
   const notes = [
     timedOut && `Ended after ${seconds} s. ${wayOut}`,
-    !timedOut && exit === null && 'Ended before it finished.',
+    !timedOut && exit === null && (outOfMemory ? describeMemoryLimit(megabytes) : 'Ended before it finished.'),
     exit !== null && exit !== 0 && `Exit code ${exit}.`,
     plan.detaches &&
       !/\bwait\b/.test(command) &&
@@ -48,6 +59,9 @@ export function report(result: CommandResult, plan: CommandPlan, seconds: number
     EMPTIED.test(output)
       ? 'That folder is a mount: it is empty now, but cannot be removed. Go on without the rm.'
       : hint,
+    plan.confinement !== 'full' &&
+      FULL.test(output) &&
+      '/tmp, /var/tmp and /dev/shm are in memory, and each holds half of sandbox.megabytes. $TMPDIR is on disk.',
     plan.confinement !== 'full' &&
       /(>|tee|-o) ?\/tmp\/[^/\s]*(\s|$)/.test(command) &&
       '/tmp is emptied after each command. Use $TMPDIR.',

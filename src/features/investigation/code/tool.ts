@@ -38,7 +38,8 @@ async function inSandbox(
   const command = `${limits}; exec ${program} - <<'${end}'\n${code}\n${end}`;
   const revealed = context.redactor.revealed();
   const request = { command, confinement: 'read', offline: true, seconds, background: false, revealed } as const;
-  const running = await context.workspace.start(request, pathRules(context));
+  const allowed = context.settings.get('sandbox.megabytes');
+  const running = await context.workspace.start({ ...request, megabytes: allowed }, pathRules(context));
   return runToEnd({ ...running, command: 'run_code' }, context);
 }
 
@@ -82,8 +83,8 @@ async function runSnippet({ code, language }: Input, context: ToolContext): Prom
   const { exit, timedOut, output } = result;
   const failure = timedOut
     ? `Ended at the limit of ${job.seconds} s.`
-    : OUT_OF_MEMORY.test(output)
-      ? `Ended at the limit of ${job.megabytes} MB of memory.`
+    : result.outOfMemory || OUT_OF_MEMORY.test(output)
+      ? `Ended at the limit of ${result.outOfMemory ? settings.get('sandbox.megabytes') : job.megabytes} MB of memory.`
       : sandboxed
         ? `Exit code ${exit}.`
         : bare;
