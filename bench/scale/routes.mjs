@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 
 /** Each route of the OpenAPI document. Where a route is about a chat, that is the widest one. */
 export async function routes(time, { site, api: { origin, request }, chats, provider }) {
@@ -39,6 +40,9 @@ export async function routes(time, { site, api: { origin, request }, chats, prov
   await route('POST /chats/:id/commands', chat, { type: 'configure', set: { 'subagents.depth': 2 } });
   await route('POST /chats/:id/fork', chat);
   await route('DELETE /chats/:id', () => post(`/chats/${wide}/fork`, {}));
+  await route('POST /chats/:id/move', () => post(`/chats/${wide}/fork`, {}), { folder: join(site.cwd, 'part0') });
+  await route('POST /projects', none, { folder: site.cwd });
+  await route('GET /commands/:id', randomUUID);
   await route('PUT /chats/:id/share', chat);
   await route('DELETE /chats/:id/share', chat);
   await route('POST /chats/:id/share/previews', chat);
