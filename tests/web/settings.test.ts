@@ -335,7 +335,7 @@ describeBrowser('a secret', () => {
   test("is revealed in a chat's settings, and in no broader ones", async () => {
     const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
     const { id } = await bench.startChat('ROOT');
-    const page = await openPage(bench.link(`/settings?section=Permissions&chat=${id}`));
+    const page = await openPage(bench.link(`/settings?section=permissions&chat=${id}`));
     await page.getByRole('textbox', { name: 'Name of a secret' }).fill('DB_PASSWORD');
     await button(page, 'Reveal').click();
     await saved(bench, 'secrets.reveal', `?chat=${id}`).toEqual(['DB_PASSWORD']);

@@ -37,6 +37,8 @@ const WINDOW = { chars: 1 << 18, margin: 1 << 15 };
  * where a text is cut, or written to a file, before it reaches the record.
  */
 export class Redactor {
+  #hasReadKeys = false;
+
   private constructor(
     private readonly shared: Shared,
     /** The names of the secrets that it lets through. */
@@ -58,6 +60,7 @@ export class Redactor {
 
   addKeys(keys: string[]): void {
     for (const key of keys) this.shared.serviceKeys.add(key);
+    this.#learnKeys();
   }
 
   /** Learns what one version of a file holds, if it is a dotenv or credential file. */
@@ -107,10 +110,23 @@ export class Redactor {
 
   /** Every secret that is masked wherever it stands, revealed or not. For the scanner of what leaves the machine. */
   values(): string[] {
-    return this.#known().values();
+    this.#learnKeys();
+    return this.shared.known.values();
   }
 
+  /** Other processes may save keys, so they are read again in each turn of the event loop that masks anything. */
   #known(): KnownSecrets {
+    if (!this.#hasReadKeys) {
+      this.#learnKeys();
+      this.#hasReadKeys = true;
+      setImmediate(() => {
+        this.#hasReadKeys = false;
+      });
+    }
+    return this.shared.known;
+  }
+
+  #learnKeys(): void {
     const { known, serviceKeys } = this.shared;
     let keys: Iterable<string> = serviceKeys;
     try {
@@ -119,18 +135,13 @@ export class Redactor {
       // A broken file of keys fails whatever needs one. Those that it held before are still known.
     }
     for (const key of keys) if (isRealKey(key)) known.addKey(key);
-    return known;
   }
 
   // Masking
 
   /** Where the secrets stand, in order. */
   find(text: string, author: Author = 'tool'): Span[] {
-    return this.#find(this.#known(), text, author);
-  }
-
-  #find(known: KnownSecrets, text: string, author: Author): Span[] {
-    const found = known.find(text, author !== 'model');
+    const found = this.#known().find(text, author !== 'model');
     const shaped = author === 'tool' ? findByShape(text) : [];
     if (found.length + shaped.length === 0) return found;
     const revealed = this.revealed();
@@ -145,9 +156,8 @@ export class Redactor {
 
   /** A copy of JSON data, with each of its strings masked. */
   maskData<Data>(data: Data, author: Author = 'tool'): Data {
-    const known = this.#known();
     const maskString = (_: string, value: unknown): unknown =>
-      typeof value === 'string' ? applyMasks(value, this.#find(known, value, author)) : value;
+      typeof value === 'string' ? this.mask(value, author) : value;
     return JSON.parse(JSON.stringify(data, maskString));
   }
 
