@@ -1,34 +1,11 @@
-// The lasting sandbox of a workspace, and the fallback where namespaces are refused.
-import { execSync } from 'node:child_process';
-import { chmodSync, readdirSync, readFileSync, renameSync, utimesSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Checkouts } from '../../src/tools/checkout/index.ts';
 import { overlayStatus } from '../../src/tools/sandbox/probe.ts';
+import { project, refuseNamespaces } from './project.ts';
 import { lineIn, put, world } from './support.ts';
 
 const many = (folder) => Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [`${folder}/${n}`, '']));
-
-/** As under AppArmor or on macOS, commands can be confined but can share no namespace. */
-function refuseNamespaces(w) {
-  put(w.base, { 'bin/nsenter': '#!/bin/sh\necho Operation not permitted >&2; exit 1' });
-  chmodSync(join(w.base, 'bin/nsenter'), 0o755);
-  w.host.env.PATH = `${join(w.base, 'bin')}:${w.host.env.PATH}`;
-}
-
-function project(files, { fallback = false, settings = {} } = {}) {
-  const w = world(files);
-  if (fallback) refuseNamespaces(w);
-  w.commitAll();
-  const checkouts = new Checkouts(w.host, w.agent('root', { settings }).context.settings);
-  async function isolated(name = 'ash', { mode = 'workspace', from = w.root } = {}) {
-    const checkout = await checkouts.create(from, name);
-    const { workspace } = await checkouts.open(checkout);
-    const agent = w.agent(name, { mode, workspace, settings });
-    return { ...agent, checkout, output: async (command) => (await agent.bash(command)).text };
-  }
-  return { ...w, checkouts, isolated, sh: (command) => execSync(command, { cwd: w.root, env: w.host.env }) };
-}
 
 describe("a check never tests the user's code in place of the checkout's", () => {
   test.for([

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { within } from '../../tools/local/paths.ts';
-import type { Grant } from '../../tools/sandbox/policy.ts';
+import type { Grant } from '../../tools/sandbox/grant.ts';
 import type { DriverContext } from '../types.ts';
 
 /** Coppice's own sandbox hides these too, and Codex brings its own /dev. */

@@ -15,9 +15,10 @@ import { within } from '../local/paths.ts';
 import { LastingSandbox } from '../sandbox/lasting.ts';
 import { overlayStatus } from '../sandbox/probe.ts';
 import { bringExtras, type Extras } from './extras.ts';
-import { type GitEnvironment, gitOn } from './git.ts';
+import type { GitEnvironment } from './git.ts';
 import { giveRepository } from './own-repository.ts';
 import type { Snapshot } from './snapshot.ts';
+import { checkOutFiles } from './sparse.ts';
 import { type Checkout, isCheckout, type Source } from './types.ts';
 
 /** Beside the working files, out of the agent's reach. It is written last, so it also says that they are complete. */
@@ -51,16 +52,17 @@ export async function build(
   from: Snapshot,
   sandbox: boolean,
 ): Promise<Extras> {
-  const { top, root, repository, index, parent } = checkout;
+  const { top, root, index, parent } = checkout;
   await erase(checkout);
   mkdirSync(dirname(index), { recursive: true, mode: 0o700 });
   mkdirSync(top, { recursive: true });
-  await gitOn(host, repository, top).with({ GIT_INDEX_FILE: index }).run(['read-tree', '--reset', '-u', commit]);
+  await checkOutFiles(host, checkout, commit);
   mkdirSync(root, { recursive: true });
-  await giveRepository(host, checkout, commit);
+  const atProjectsPath = await takesProjectsPath(host, checkout, sandbox);
+  await giveRepository(host, checkout, commit, atProjectsPath);
 
   const { ignored, nested } = from;
-  const layers = (await takesProjectsPath(host, checkout, sandbox)) ? join(dirname(index), 'overlays') : undefined;
+  const layers = atProjectsPath ? join(dirname(index), 'overlays') : undefined;
   const extras = await bringExtras({ top: parent.top, ignored, nested, extras: extrasOf(parent) }, top, layers);
   const excluded = extras.nested.map((name) => `\n/${name.replace(/[*?[\\]/g, '\\$&')}/\n`);
   writeFileSync(join(top, '.git/info/exclude'), excluded.join(''), { flag: 'a' });

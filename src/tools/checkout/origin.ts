@@ -1,15 +1,25 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import { resolveLinks, within } from '../local/paths.ts';
 import { Git, type GitEnvironment, gitOn } from './git.ts';
-import type { Source } from './types.ts';
+import { type Source, userSource } from './types.ts';
 
 /** Whether a setting, as `key<newline>value`, names a program that git runs on files as it copies them. */
 const isProgram = (entry: string): boolean =>
   /^(filter\..*\.(clean|smudge|process)|lfs\..*\.(path|clean|smudge))\n/.test(entry) &&
   !/^.*\ngit-lfs (clean|smudge|filter-process)( --skip)?( -- %f)?$/.test(entry);
+
+/** The git folder of the user's working tree. A linked worktree has one apart from the repository's. */
+export function worktreeFolder(source: Source): string {
+  const folder = dirname(userSource(source).index);
+  return dirname(folder) === join(source.repository, 'worktrees') && existsSync(folder) ? folder : source.repository;
+}
+
+/** The user's repository with their working tree's own head, config and sparse patterns, turned on a folder. */
+export const usersGit = (host: GitEnvironment, source: Source, folder = source.repository): Git =>
+  gitOn(host, source.repository, folder).with({ GIT_DIR: worktreeFolder(source) });
 
 /** Finds the repository that a user's folder is in, and refuses one that cannot be isolated faithfully and safely. */
 export async function findOrigin(host: GitEnvironment, folder: string, trusted: boolean): Promise<Source> {

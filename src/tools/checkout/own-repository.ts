@@ -1,46 +1,91 @@
-import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import * as fs from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { linkTarget, movedPath } from '../local/paths.ts';
 import { repositoryView } from '../local/zones.ts';
-import { Git, type GitEnvironment, gitOn } from './git.ts';
+import type { GitEnvironment } from './git.ts';
+import { usersGit, worktreeFolder } from './origin.ts';
+import { ownConfig, readConfig } from './own-config.ts';
 import { copyIndex } from './snapshot.ts';
-import type { Checkout } from './types.ts';
+import { type Checkout, originOf } from './types.ts';
+import { statsAt } from './versions.ts';
 
-/** Names the folder of objects that the checkout's own repository borrows. */
+/** What git and its filters keep in a git folder besides history. git-crypt and transcrypt have their keys there. */
+const SET_UP = ['hooks', 'shallow', 'info/exclude', 'info/attributes', 'info/grafts', 'git-crypt', 'crypt'];
+const SET_UP_BY_WORKTREE = ['info/sparse-checkout', 'git-crypt'];
+const SHARED_REFS = ['refs/heads', 'refs/tags', 'refs/remotes', 'refs/notes', 'refs/replace'];
+
+/** Names the folder of objects that the checkout's own repository borrows. Git LFS finds the user's store by it too. */
 export const alternatesFile = ({ top }: Checkout): string => join(top, '.git/objects/info/alternates');
-
-const SHARED_SETTINGS = /^(user\.(name|email)|core\.(autocrlf|eol|filemode|excludesfile)|filter\..*)\n/;
 
 /** One of the two folders has the objects outside the sandbox, and the other inside. */
 export function writeAlternates(checkout: Checkout): void {
   const inside = join(repositoryView(dirname(checkout.index)), 'objects');
-  mkdirSync(inside, { recursive: true });
-  writeFileSync(alternatesFile(checkout), `${join(checkout.repository, 'objects')}\n${inside}\n`);
+  fs.mkdirSync(inside, { recursive: true });
+  fs.writeFileSync(alternatesFile(checkout), `${join(checkout.repository, 'objects')}\n${inside}\n`);
 }
 
-/** A repository of its own, and so its own stash, index and branches, that borrows the user's objects. */
-export async function giveRepository(host: GitEnvironment, checkout: Checkout, commit: string): Promise<void> {
+function write(path: string, text: string): void {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  fs.writeFileSync(path, text);
+}
+
+/** A link stays a link, since its target may be closed to commands. One into the project leads to the checkout's files. */
+function copySetUp(checkout: Checkout, from: string, to: string): void {
+  const stats = statsAt(from);
+  if (!stats || from.endsWith('.sample') || statsAt(to)?.isSymbolicLink()) return;
+  if (stats.isDirectory()) {
+    fs.mkdirSync(to, { recursive: true });
+    for (const name of fs.readdirSync(from)) copySetUp(checkout, join(from, name), join(to, name));
+  } else if (stats.isFile()) {
+    fs.copyFileSync(from, to);
+  } else if (stats.isSymbolicLink() && !statsAt(to)) {
+    const target = resolve(dirname(from), linkTarget(from) ?? '');
+    const own = movedPath(target, originOf(checkout), checkout.top);
+    // Coppice writes to the files in `info`, and must not do so through a link.
+    if (basename(dirname(to)) === 'info') fs.copyFileSync(from, to);
+    else fs.symlinkSync(own ? relative(dirname(to), own) : target, to);
+  }
+}
+
+/**
+ * A repository of its own, and so its own stash, index and branches, that borrows the user's objects and is set up as
+ * theirs is. Its files are written directly, which spares a process for each.
+ */
+export async function giveRepository(
+  host: GitEnvironment,
+  checkout: Checkout,
+  commit: string,
+  atProjectsPath: boolean,
+): Promise<void> {
   const { top, repository, ref } = checkout;
-  const users = gitOn(host, repository, top);
-  const own = new Git(host, top);
-  const branch = basename(ref);
-  const format = `--object-format=${commit.length === 40 ? 'sha1' : 'sha256'}`;
-  const [refs, settings] = await Promise.all([
-    users.run(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags', 'refs/remotes']),
-    users.list(['config', '--local', '--includes', '--list', '-z']),
-    own
-      .with({ GIT_DEFAULT_REF_FORMAT: 'files' })
-      .run(['init', '--quiet', '--template=', format, `--initial-branch=${branch}`]),
+  const [listed, config] = await Promise.all([
+    usersGit(host, checkout).run([
+      'for-each-ref',
+      '--format=%(objectname) %(refname) %(symref) %(HEAD)',
+      ...SHARED_REFS,
+    ]),
+    readConfig(host, checkout),
   ]);
   const inGit = (name: string) => join(top, '.git', name);
-  for (const folder of ['info', 'hooks', 'objects/info']) mkdirSync(inGit(folder), { recursive: true });
+  for (const folder of ['info', 'objects/info', 'objects/pack', 'refs/tags']) {
+    fs.mkdirSync(inGit(folder), { recursive: true });
+  }
   writeAlternates(checkout);
-  if (refs) writeFileSync(inGit('packed-refs'), `${refs}\n`);
-  writeFileSync(inGit(`refs/heads/${branch}`), `${commit}\n`);
-  for (const name of ['shallow', 'info/exclude', 'info/attributes']) {
-    if (existsSync(join(repository, name))) copyFileSync(join(repository, name), inGit(name));
+  for (const name of SET_UP) copySetUp(checkout, join(repository, name), inGit(name));
+  for (const name of SET_UP_BY_WORKTREE) copySetUp(checkout, join(worktreeFolder(checkout), name), inGit(name));
+
+  let packed = '';
+  let usersBranch: string | undefined;
+  for (const line of listed.split('\n').filter(Boolean)) {
+    const [id, name = '', target, mark] = line.split(' ');
+    if (target) write(inGit(name), `ref: ${target}\n`);
+    else packed += `${id} ${name}\n`;
+    if (mark === '*') usersBranch = name.slice('refs/heads/'.length);
   }
-  for (const entry of settings.filter((each) => SHARED_SETTINGS.test(each))) {
-    await own.run(['config', ...entry.split(/\n(.*)/s, 2)]);
-  }
+  const branch = `refs/heads/${basename(ref)}`;
+  write(inGit('packed-refs'), packed);
+  write(inGit(branch), `${commit}\n`);
+  write(inGit('HEAD'), `ref: ${branch}\n`);
+  write(inGit('config'), ownConfig(host, checkout, config, { usersBranch, atProjectsPath }));
   copyIndex(checkout.index, inGit('index'));
 }

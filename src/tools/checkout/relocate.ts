@@ -8,7 +8,7 @@ import { extrasOf, saveExtras } from './folder.ts';
 import { type GitEnvironment, gitOn } from './git.ts';
 import { findOrigin } from './origin.ts';
 import { alternatesFile, writeAlternates } from './own-repository.ts';
-import { type Checkout, isCheckout, type Source } from './types.ts';
+import { type Checkout, isCheckout, type Source, userSource } from './types.ts';
 import { leavesOf, statsAt } from './versions.ts';
 
 export interface Relocation {
@@ -16,8 +16,6 @@ export interface Relocation {
   /** Where a path of the user's is now. */
   move(path: string): string;
 }
-
-const userSource = (source: Source): Source => (isCheckout(source) ? userSource(source.parent) : source);
 
 /** The repository of the new folder if it has the checkout's work. Otherwise the work is still in the old one, if anywhere. */
 async function findNewOrigin(

@@ -22,7 +22,9 @@ export interface Checkout extends Source {
 export const isCheckout = (source: Source): source is Checkout => 'ref' in source;
 
 /** The user's own folder, from which it stems. */
-export const originOf = (source: Source): string => (isCheckout(source) ? originOf(source.parent) : source.top);
+export const userSource = (source: Source): Source => (isCheckout(source) ? userSource(source.parent) : source);
+
+export const originOf = (source: Source): string => userSource(source).top;
 
 export type Kind = 'file' | 'executable' | 'link';
 

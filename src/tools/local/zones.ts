@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import type { Namespace } from '../sandbox/namespace.ts';
 import type { CheckoutLayout, PathRules, ResolvedPath, Zone } from '../workspace.ts';
+import { includedConfigs } from './git-folders.ts';
 import { isFolder, linkTarget, MAX_LINKS, movedPath, resolveLinks, within } from './paths.ts';
 
 /** Under the user's home folder. */
@@ -125,6 +126,7 @@ export class Zones {
     ];
     // Any of these may be a link, which must not open the folder that it leads to.
     const own = this.#at('guarded', ['.coppice', '.git/hooks', '.git/config', '~/.gitconfig', '~/.config/git']);
+    own.push(...this.#at('guarded', includedConfigs(root, this.layout.userHome)));
     return [...regions, ...own.filter(({ path }) => this.zoneOf(path, regions) !== 'secret')];
   }
 
@@ -164,7 +166,8 @@ export class Zones {
     const denied = this.#at('secret', reach.denyRead);
     // What is denied in the user's folder is denied in a copy of it.
     for (const { path } of [...denied]) {
-      const twin = this.#twinOf(path);
+      const inRepository = checkout?.repository && movedPath(path, checkout.repository, join(checkout.top, '.git'));
+      const twin = inRepository || this.#twinOf(path);
       if (twin && twin !== checkout?.top) denied.push({ path: twin, zone: 'secret' });
     }
     const isDenied = (path: string) => denied.some((each) => within(each.path, path) && !within(each.path, root));

@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileS
 import { dirname, join } from 'node:path';
 import { resolveLinks, statOf, within } from '../local/paths.ts';
 import type { Zones } from '../local/zones.ts';
-import { asCommandsSee, type Grant, grantAt, type Policy } from './policy.ts';
+import type { Grant } from './grant.ts';
+import { asCommandsSee, grantAt, type Policy } from './policy.ts';
 
 export const BASE = '--ro-bind / / --dev /dev --proc /proc --unshare-all --cap-drop ALL --die-with-parent'.split(' ');
 

@@ -1,11 +1,10 @@
-import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
-import { isFolder, withFolderReplaced } from '../local/paths.ts';
+import { withFolderReplaced } from '../local/paths.ts';
 import type { Layout, Zones } from '../local/zones.ts';
 import type { CommandRequest, Confinement, Entrance, PathRules } from '../workspace.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { type Caches, readersCaches } from './caches.ts';
+import { watchCommonDir } from './git-grants.ts';
 import { restoreGuard, watchGuards } from './guards.ts';
 import { LastingSandbox } from './lasting.ts';
 import { checkoutPolicy, outermostFirst, type Policy, policyFor } from './policy.ts';
@@ -24,15 +23,6 @@ export interface Wrapping {
   started?(pid: number, end: (why: string) => void): void;
   /** To be called once it has ended. */
   release?(): void;
-}
-
-/** Git takes its config from the folder that `commondir` names, and a missing file cannot be made read-only. */
-function watchCommonDir(top: string): () => void {
-  const path = join(top, '.git/commondir');
-  const guarded = isFolder(join(top, '.git')) && !existsSync(path);
-  return () => {
-    if (guarded) rmSync(path, { force: true, recursive: true });
-  };
 }
 
 /** For a checkout at a path of its own: variables such as PATH and VIRTUAL_ENV must not lead to the user's copy. */
@@ -119,9 +109,8 @@ function confine(
   env: NodeJS.ProcessEnv,
 ): Omit<Wrapping, 'env'> {
   const { namespace } = sandbox;
-  const { root, checkout } = zones.layout;
   const isConfined = policy.scope !== 'everything';
-  const restoreCommonDir = isConfined ? watchCommonDir(checkout?.top ?? root) : undefined;
+  const restoreCommonDir = isConfined ? watchCommonDir(zones.layout) : undefined;
   const leave = (): void => {
     restoreCommonDir?.();
     sandbox.leave();

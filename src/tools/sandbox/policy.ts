@@ -1,18 +1,11 @@
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { isFolder, resolveLinks, within } from '../local/paths.ts';
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { resolveLinks, within } from '../local/paths.ts';
 import { repositoryView, type Zones } from '../local/zones.ts';
 import { patternsFor } from '../rules.ts';
 import type { CommandRequest, PathRules, Zone } from '../workspace.ts';
-
-export interface Grant {
-  path: string;
-  access: 'none' | 'read' | 'write';
-  /** What is shown at the path, if that is not the path's own file. */
-  source?: string;
-  /** What is shown in place of a closed file, if not an empty one. */
-  shown?: string;
-}
+import { gitGrants, usersRepositoryGrants } from './git-grants.ts';
+import type { Grant } from './grant.ts';
 
 /** All is readable and nothing writable, but for the grants. They run from outermost to innermost, which decides. */
 export interface Policy {
@@ -23,18 +16,6 @@ export interface Policy {
   tmpBytes?: number;
 }
 
-const MAX_FOLDERS = 500;
-
-function subfolders(folder: string): string[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name))
-      .map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
-}
-
 /** Only what exists can be mounted. */
 function makeFolder(path: string): void {
   try {
@@ -42,18 +23,6 @@ function makeFolder(path: string): void {
   } catch {
     // It is a file, or the command cannot make it either.
   }
-}
-
-/** Commits work in the workspace's own repository. What makes git run a program later stays as it is. */
-function gitGrants(top: string, root: string): Grant[] {
-  const git = join(top, '.git');
-  const near = subfolders(root).slice(0, MAX_FOLDERS);
-  const nested = [...near, ...near.flatMap(subfolders).slice(0, MAX_FOLDERS)].map((folder) => join(folder, '.git'));
-  const readOnly = (paths: string[]) => paths.filter(existsSync).map((path): Grant => ({ path, access: 'read' }));
-  if (!isFolder(git)) return readOnly([git, ...nested]);
-  makeFolder(join(git, 'hooks'));
-  const fixed = ['hooks', 'config', 'config.worktree', 'modules', 'worktrees', 'objects/info/alternates'];
-  return [{ path: git, access: 'write' }, ...readOnly([...fixed.map((name) => join(git, name)), ...nested])];
 }
 
 /** The paths that deny rules name outright. A pattern with wildcards binds only the file tools. */
@@ -114,7 +83,7 @@ export function policyFor(
   reach: PathRules,
   caches: string[],
 ): Policy {
-  const { root, home, checkout } = zones.layout;
+  const { home } = zones.layout;
   const writes = confinement !== 'read';
   const accessTo: Record<Zone, Grant['access']> = {
     workspace: writes ? 'write' : 'read',
@@ -129,8 +98,9 @@ export function policyFor(
   const regions = zones.regions(closed, { fresh: true });
   if (writes) for (const { path, zone } of regions) if (zone === 'writable') makeFolder(path);
   const unwritable = deniedPaths(reach, 'write', zones).map((path): Grant => ({ path, access: 'read' }));
-  // These may only narrow or stay in the workspace: a link must not turn one into a way in to a closed folder.
-  const more = (writes ? [...gitGrants(checkout?.top ?? root, root), ...unwritable] : []).filter(
+  const git = gitGrants(zones.layout, writes).filter(({ path }) => !grantAt(path, unwritable));
+  // A link must not turn one of these into a way in to a closed folder.
+  const more = [...git, ...(writes ? unwritable : [])].filter(
     ({ path }) => resolveLinks(path) === path && zones.zoneOf(path, regions) !== 'secret',
   );
   // A cache opens nothing that the user has denied.
@@ -152,6 +122,5 @@ export function asCommandsSee(grants: Grant[], zones: Zones): Grant[] {
   const moved = grants.map((grant) =>
     within(checkout.top, grant.path) ? { ...grant, path: zones.apparent(grant.path), source: grant.path } : grant,
   );
-  const repository: Grant = { path: repositoryView(checkout.state), source: checkout.repository, access: 'read' };
-  return outermostFirst([...moved, repository]);
+  return outermostFirst([...moved, ...usersRepositoryGrants(zones.layout, grants)]);
 }

@@ -8,7 +8,8 @@ import { within } from '../local/paths.ts';
 import type { Zones } from '../local/zones.ts';
 import { looksGenerated } from '../secrets/classify.ts';
 import type { PathRules } from '../workspace.ts';
-import { deniedPaths, type Grant } from './policy.ts';
+import type { Grant } from './grant.ts';
+import { deniedPaths } from './policy.ts';
 import { onMac } from './probe.ts';
 
 /** Any value in an .npmrc may be a secret, but for these. */

@@ -1,4 +1,5 @@
-import type { Grant, Policy } from './policy.ts';
+import type { Grant } from './grant.ts';
+import type { Policy } from './policy.ts';
 
 // Untested: this has never been run on macOS.
 

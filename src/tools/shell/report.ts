@@ -1,6 +1,7 @@
 import type { PermissionMode } from '../../protocol/access.ts';
 import type { Outcome } from '../types.ts';
 import type { CommandRequest, CommandResult } from '../workspace.ts';
+import { gitHint } from './git-hints.ts';
 import type { CommandPlan } from './plan.ts';
 
 export const MAX_SECONDS = 3600;
@@ -25,6 +26,8 @@ function sandboxHint(
   { confinement }: CommandPlan,
   mode: PermissionMode,
 ): Hint | undefined {
+  const ofGit = confinement !== 'full' && confinement !== 'read' && gitHint(output);
+  if (ofGit) return { hint: ofGit };
   const offline = exit !== 0 && confinement !== 'network' && OFFLINE.test(output);
   if (confinement === 'full' || !(offline || READ_ONLY.test(output) || (exit !== 0 && REFUSED.test(output)))) return;
   if (mode === 'read-only')

@@ -1,0 +1,8 @@
+export interface Grant {
+  path: string;
+  access: 'none' | 'read' | 'write';
+  /** What is shown at the path, if that is not the path's own file. */
+  source?: string;
+  /** What is shown in place of a closed file, if not an empty one. */
+  shown?: string;
+}

@@ -1,0 +1,13 @@
+const HINTS: [RegExp, string][] = [
+  [
+    /gpg failed to sign|unable to sign the tag|(Couldn't (load|find)|Load key|ssh-keygen|1Password)[\s\S]*failed to write commit object/,
+    'Git is set to sign, and the sandbox hides the user\'s keys and key agents. To sign, retry with access "full". Do not turn signing off unless the user agrees.',
+  ],
+  [
+    /could not (write|lock) config file|unable to write upstream branch|update of config-file failed/i,
+    'The sandbox keeps git\'s config read-only, so that setting was not saved, whatever git says: a new branch has no upstream. Name the remote and the branch in later commands, or set it with access "full".',
+  ],
+];
+
+/** Git does not say that the sandbox was in its way, and may even exit with 0. */
+export const gitHint = (output: string): string | undefined => HINTS.find(([sign]) => sign.test(output))?.[1];
