@@ -69,7 +69,8 @@ export function createApp(options: AppOptions): App {
     settled: (chatId) => host.settled(chatId),
 
     changes: async (agentId) => (await openChanges(agentId)).list(),
-    merge: (agentId, reviewed) => seeThrough(openChanges(agentId).then((changes) => changes.merge([], reviewed))),
+    merge: (agentId, reviewed, { keepBoth } = {}) =>
+      seeThrough(openChanges(agentId).then((changes) => changes.merge({ reviewed, keepBoth }))),
     undo: (agentId) => seeThrough(openChanges(agentId).then((changes) => changes.undo())),
 
     draft: (agentId) => host.draft(agentId),

@@ -34,7 +34,7 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
   const { toolNames } = host;
 
   /** One that cannot be saved stays on disk. */
-  async function eachCheckout(chatId: string, act: 'save' | 'remove'): Promise<void> {
+  async function eachCheckout(chatId: string, act: 'save' | 'discard'): Promise<void> {
     for (const { checkout } of store.checkouts.inChat<Checkout>(chatId)) {
       const { Checkouts } = await import('../tools/checkout/index.ts');
       await new Checkouts(services, settings())[act](checkout).catch(() => {});
@@ -95,7 +95,7 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       await host.command(chatId, { type: 'kill' }, newId());
       await host.settled(chatId);
       await host.endProcesses(chatId);
-      await eachCheckout(chatId, 'remove');
+      await eachCheckout(chatId, 'discard');
       store.chats.delete(chatId);
       await store.db.committed();
       rmSync(scratchOfChat(home, chatId), { recursive: true, force: true });

@@ -68,7 +68,7 @@ export interface App {
   /** What an agent and those beneath it have changed. */
   changes(agentId: string): Promise<AgentChanges>;
   /** Brings the work of an agent's private checkout into its parent's files. */
-  merge(agentId: string, reviewed?: string): Promise<ChangeOutcome>;
+  merge(agentId: string, reviewed?: string, options?: { keepBoth?: boolean }): Promise<ChangeOutcome>;
   /** Takes its edits, or its merge, back out of its parent's files. */
   undo(agentId: string): Promise<ChangeOutcome>;
 

@@ -27,6 +27,12 @@ export interface AgentChanges {
   canUndo: boolean;
 }
 
+/** The reason for a conflict that a merge with `keepBoth` settles. */
+export const BOTH_ADDED = 'both have added lines at the same place';
+
+export const canKeepBoth = (conflicts: ChangeOutcome['conflicts']): boolean =>
+  conflicts.some(({ reason }) => reason === BOTH_ADDED);
+
 /** What a merge or an undo did. With any conflict, it changed nothing. */
 export interface ChangeOutcome {
   changed: string[];

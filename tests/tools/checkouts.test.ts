@@ -187,7 +187,7 @@ describe('saving', () => {
     await run('git checkout -b side; git commit --allow-empty -m aside; git checkout --detach main');
     await run('echo 3 > a; git commit -am detached; echo 4 > new');
     const { commit } = await r.checkouts.save(checkout);
-    expect(await r.checkouts.remove(checkout)).toEqual({ commit, unsaved: [] });
+    expect(await r.checkouts.remove(checkout)).toMatchObject({ commit, unsaved: [] });
     expect(fs.readdirSync(join(r.home, 'checkouts'))).toEqual([]);
     r.git('gc', '-q', '--prune=now');
     for (const subject of ['first', 'second', 'aside', 'detached'])

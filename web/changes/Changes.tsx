@@ -1,7 +1,7 @@
 import { FileDiff as FileDiffIcon, GitMerge, Undo2 } from 'lucide-react';
-import { useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
-import type { AgentChanges, ChangeOutcome } from '../../src/protocol/changes.ts';
+import { type AgentChanges, type ChangeOutcome, canKeepBoth } from '../../src/protocol/changes.ts';
 import { plural, standingOf } from '../../src/protocol/format.ts';
 import { useControllable } from '../agents/useControllable.ts';
 import { call, refresh, useAgents, useQuery } from '../data/index.ts';
@@ -13,7 +13,7 @@ import { FileDiffs } from './FileDiff.tsx';
 
 const POLL_MS = 3000;
 
-function Conflicts({ conflicts }: Pick<ChangeOutcome, 'conflicts'>) {
+function Conflicts({ conflicts, children }: Pick<ChangeOutcome, 'conflicts'> & { children?: ReactNode }) {
   return (
     <div role="alert" className="shrink-0 rounded-lg border border-danger/40 px-3 py-2">
       <p className="font-medium text-danger">Nothing was changed: {plural(conflicts.length, 'conflict')}</p>
@@ -24,6 +24,7 @@ function Conflicts({ conflicts }: Pick<ChangeOutcome, 'conflicts'>) {
           </li>
         ))}
       </ul>
+      {children}
     </div>
   );
 }
@@ -66,7 +67,7 @@ export function Changes({ agent }: { agent: Agent }) {
   }
   const apply = (action: () => Promise<ChangeOutcome>): void =>
     run(async () => setConflicts((await action().finally(refresh)).conflicts));
-  const merge = (): void => apply(() => call('POST /agents/:id/merge', { id, query: { commit } }));
+  const merge = (keep?: 'both'): void => apply(() => call('POST /agents/:id/merge', { id, query: { commit, keep } }));
   const undo = (): void => apply(() => call('POST /agents/:id/undo', { id }));
   const standing = standingOf(data);
   return (
@@ -84,7 +85,7 @@ export function Changes({ agent }: { agent: Agent }) {
             </GuardedButton>
           )}
           {canMerge && controllable && (
-            <GuardedButton variant="primary" disabled={live || busy} onClick={merge}>
+            <GuardedButton variant="primary" disabled={live || busy} onClick={() => merge()}>
               <GitMerge />
               Merge
             </GuardedButton>
@@ -99,7 +100,15 @@ export function Changes({ agent }: { agent: Agent }) {
         {live && controllable && (
           <p className="-mt-1 text-xs text-muted">It is still working. Wait or stop it to merge or undo.</p>
         )}
-        {conflicts.length > 0 && <Conflicts conflicts={conflicts} />}
+        {conflicts.length > 0 && (
+          <Conflicts conflicts={conflicts}>
+            {canMerge && canKeepBoth(conflicts) && (
+              <GuardedButton className="mt-2" disabled={live || busy} onClick={() => merge('both')}>
+                Merge, keeping both additions
+              </GuardedButton>
+            )}
+          </Conflicts>
+        )}
         <FileDiffs files={files} />
         {unattributed.length > 0 && <Unattributed files={unattributed} />}
       </div>

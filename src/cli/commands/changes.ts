@@ -1,4 +1,5 @@
 import { isatty } from 'node:tty';
+import { canKeepBoth } from '../../protocol/changes.ts';
 import { plural, standingOf } from '../../protocol/format.ts';
 import { findAgent } from '../find.ts';
 import { commandLine } from '../invocation.ts';
@@ -8,7 +9,7 @@ import { agentLabel, describeCheckout } from '../text/agents.ts';
 import { printTable } from '../text/columns.ts';
 import { withApp } from '../with-app.ts';
 
-type Options = { json?: boolean };
+type Options = { json?: boolean; keepBoth?: boolean };
 
 /** Only the patch goes to stdout, so that it can be piped. */
 export function diff(folder: string, id: string, { json }: Options): Promise<number> {
@@ -37,16 +38,18 @@ export function diff(folder: string, id: string, { json }: Options): Promise<num
 
 const applying =
   (action: 'merge' | 'undo', done: string) =>
-  (folder: string, id: string, { json }: Options): Promise<number> =>
+  (folder: string, id: string, { json, keepBoth }: Options): Promise<number> =>
     withApp({ attended: true }, async (app) => {
       const { agent } = findAgent(app.store, folder, id);
       onSignal(() => say('Finishing first, so that no file is left out. A second signal ends it at once.'));
-      const outcome = await app[action](agent.id);
+      const outcome = await (action === 'merge' ? app.merge(agent.id, undefined, { keepBoth }) : app.undo(agent.id));
       const { changed, conflicts } = outcome;
       if (json) printJson(outcome);
       else if (conflicts.length) {
         say(`Nothing was changed: ${plural(conflicts.length, 'conflict')}.`);
         printTable(conflicts.map(({ path, reason }) => [path, reason]));
+        if (action === 'merge' && canKeepBoth(conflicts))
+          say(`To keep both: ${commandLine('merge', agent.id, '--keep-both')}`);
       } else {
         say(`${done} the work of ${agentLabel(agent)}: ${plural(changed.length, 'file')} changed.`);
         if (changed.length) printTable(changed.map((path) => [path]));

@@ -77,11 +77,8 @@ export function declareChats(program: Command): void {
     ['merge', "merge an agent's private checkout into its parent's files"],
     ['undo', "take back an agent's edits or its merge, and keep everyone else's"],
   ] as const) {
-    program
-      .command(name)
-      .description(about)
-      .argument('<id>', AGENT)
-      .option(...JSON_FLAG)
-      .action(lazyAction(() => import('../commands/changes.ts'), name));
+    const command = program.command(name).description(about).argument('<id>', AGENT);
+    if (name === 'merge') command.option('--keep-both', 'where both have added lines at the same place, keep both');
+    command.option(...JSON_FLAG).action(lazyAction(() => import('../commands/changes.ts'), name));
   }
 }

@@ -12,7 +12,13 @@ import type { Edit, ListedEdit } from '../../store/files.ts';
 import { unattributedOf } from '../../store/marks.ts';
 import type { Tables } from '../../store/store.ts';
 import { giveWay, mapPaced } from '../../time/pace.ts';
-import { type Applied, type Checkout, Checkouts, type FileEdit } from '../../tools/checkout/index.ts';
+import {
+  type Applied,
+  type Checkout,
+  Checkouts,
+  type FileEdit,
+  type MergeOptions,
+} from '../../tools/checkout/index.ts';
 import { BUSY } from '../../tools/checkout/types.ts';
 import { diffFiles } from '../../tools/files/diff.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
@@ -139,14 +145,14 @@ class Changes {
    * Files to `skip` are marked as such, and no later merge brings what was left out: the parent has taken them on.
    * `reviewed` is the `commit` that was shown.
    */
-  async merge(skip: string[] = [], reviewed?: string): Promise<ChangeOutcome> {
+  async merge(options: MergeOptions & { reviewed?: string } = {}): Promise<ChangeOutcome> {
     const { owner } = this.#mergeable();
     return this.#exclusively(async () => {
       const stored = this.#mergeable();
       const { checkout, merged } = stored;
-      const leftOut = await this.#unmergedAmong(stored, skip);
+      const leftOut = await this.#unmergedAmong(stored, options.skip ?? []);
       const keep = (edits: FileEdit[]) => this.#keep(owner, edits, 'merge');
-      const applied = await this.#checkouts.merge(checkout, keep, merged, skip, reviewed);
+      const applied = await this.#checkouts.merge(checkout, keep, merged, options);
       if (applied.conflicts.length > 0) return applied;
       this.#store.checkouts.setMerged(owner, applied.commit, [...stored.skipped, ...leftOut]);
       return applied;
@@ -164,10 +170,10 @@ class Changes {
   }
 
   /** What `merge` would now do to its parent's files. Nothing in it is masked. */
-  async previewMerge(skip: string[] = []): Promise<Preview & Pick<ChangeOutcome, 'conflicts'>> {
+  async previewMerge(options: MergeOptions = {}): Promise<Preview & Pick<ChangeOutcome, 'conflicts'>> {
     const { checkout, merged } = this.#mergeable();
     this.#checkIdle();
-    const { edits, conflicts, commit } = await this.#checkouts.previewMerge(checkout, merged, skip);
+    const { edits, conflicts, commit } = await this.#checkouts.previewMerge(checkout, merged, options);
     const files = await diffFiles(await mapPaced(edits, (edit) => ({ ...edit, path: this.#shown(edit.path) })));
     return {
       files,

@@ -124,8 +124,16 @@ async function leaveCheckout(run: RunHandle, verdict: Verdict): Promise<Verdict>
     const isNeeded = chat.isHalted || [...chat.runs.values()].some(shares);
     if (!isNeeded) chat.store.checkouts.setReady(owner, false);
     const written = chat.store.files.writtenIn(checkout.top);
-    const { commit, unsaved } = await (isNeeded ? git(run).save(checkout) : git(run).remove(checkout, written));
+    const {
+      commit,
+      unsaved,
+      setAside = [],
+    } = await (isNeeded ? git(run).save(checkout) : git(run).remove(checkout, written));
     if (unsaved.length > 0) notes.push(`Its ref lacks ${clip(unsaved.join('; '), 300)}. See ${checkout.top}.`);
+    if (setAside.length > 0) {
+      const commits = clip(setAside.map((id) => id.slice(0, 10)).join(', '), 300);
+      notes.push(`A merge leaves out what it stashed or left on another branch, which is in ${commits}.`);
+    }
     const neverRan = verdict.state === 'not_started' || (launch.after && run.inbox.has((mail) => mail.brief));
     if (neverRan) return verdict;
     run.update({ checkout: { ref: checkout.ref, base: checkout.base } });

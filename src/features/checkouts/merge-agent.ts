@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { Agent } from '../../protocol/agent.ts';
-import type { ChangeOutcome } from '../../protocol/changes.ts';
+import { type ChangeOutcome, canKeepBoth } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip, plural } from '../../protocol/format.ts';
 import { findChild, type Result, type RuntimeTool } from '../../runtime/index.ts';
@@ -17,17 +17,18 @@ function describeMerge({ changed, conflicts }: ChangeOutcome, { ref, base }: Non
   }
   const list = clip(conflicts.map(({ path, reason }) => `${path} (${reason})`).join(', '), LISTED_CHARS);
   const advice = `To merge the rest, call again with these paths in skip. Then make their changes with edit, from: git diff ${base.slice(0, 10)} ${ref} -- PATH`;
-  return { text: `Nothing was changed. Conflicts: ${list}. ${advice}`, error: true };
+  const both = canKeepBoth(conflicts) ? 'To keep both additions, yours first, call again with keepBoth. ' : '';
+  return { text: `Nothing was changed. Conflicts: ${list}. ${both}${advice}`, error: true };
 }
 
-const tool: RuntimeTool<{ id: string; skip?: string[] }> = {
+const tool: RuntimeTool<{ id: string; skip?: string[]; keepBoth?: boolean }> = {
   name: 'merge_agent',
   description: "Merge an isolated sub-agent's work into your files. A conflict changes nothing; skip leaves files out.",
   guidance: 'Give writers separate files, or else isolation; edits to the same lines will not merge.',
-  input: z.object({ id: z.string(), skip: z.optional(z.array(z.string())) }),
+  input: z.object({ id: z.string(), skip: z.optional(z.array(z.string())), keepBoth: z.optional(z.boolean()) }),
   changes: true,
 
-  async prepare({ id, skip }, { run }) {
+  async prepare({ id, skip, keepBoth }, { run }) {
     const child = findChild(run, id);
     const { nickname, checkout } = child;
     if (!checkout) throw new UserError(`${nickname} has no private checkout, so there is nothing to merge.`);
@@ -46,11 +47,11 @@ const tool: RuntimeTool<{ id: string; skip?: string[] }> = {
     return {
       intent: { tool: 'merge_agent', effect: 'change', subject, rules: ['merge_agent'] },
       async preview() {
-        const { conflicts, ...preview } = await changes().previewMerge(skip);
+        const { conflicts, ...preview } = await changes().previewMerge({ skip, keepBoth });
         if (conflicts.length > 0) throw new UserError(describeMerge({ changed: [], conflicts }, checkout).text);
         return preview;
       },
-      execute: async () => describeMerge(await changes().merge(skip, commit), checkout),
+      execute: async () => describeMerge(await changes().merge({ skip, keepBoth, reviewed: commit }), checkout),
     };
   },
 };

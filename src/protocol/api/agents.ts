@@ -16,8 +16,9 @@ export const AGENT_ROUTES = {
     returns: json<AgentChanges>(),
   },
   'POST /agents/:id/merge': {
-    about: "Merge its private checkout into its parent's files. With `commit`, only if its work is still that",
-    query: z.strictObject({ commit: z.optional(z.string()) }),
+    about:
+      "Merge its private checkout into its parent's files. With `commit`, only if its work is still that. With `keep`, additions at one place are both kept",
+    query: z.strictObject({ commit: z.optional(z.string()), keep: z.optional(z.literal('both')) }),
     returns: json<ChangeOutcome>(),
   },
   'POST /agents/:id/undo': { about: 'Take back its edits, or its merge', returns: json<ChangeOutcome>() },

@@ -24,7 +24,7 @@ export function agentRoutes({ app }: Site) {
     'GET /agents/:id': ({ id }) => store.db.snapshot(() => details(id)),
     'GET /agents/:id/record': ({ id, query }) => store.db.snapshot(() => readPage(store, requireAgent(id), query)),
     'GET /agents/:id/changes': ({ id }) => app.changes(id),
-    'POST /agents/:id/merge': ({ id, query }) => app.merge(id, query.commit),
+    'POST /agents/:id/merge': ({ id, query }) => app.merge(id, query.commit, { keepBoth: query.keep === 'both' }),
     'POST /agents/:id/undo': ({ id }) => app.undo(id),
     'GET /entries/:id': ({ id }) =>
       store.db.snapshot(() => fullEntry(orNotFound(store.records.get(Number(id)), `entry ${id}`))),

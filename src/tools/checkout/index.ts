@@ -13,7 +13,8 @@ import { build, erase, extrasOf } from './folder.ts';
 import { Git, type GitEnvironment, gitOn, withoutHeadings } from './git.ts';
 import { applyMerge, type ChangedFile, changedFiles, DIFF_TREE, planMerge } from './merge.ts';
 import { findOrigin } from './origin.ts';
-import { leftOut, save, saveFiles, snapshotOf } from './save.ts';
+import { leftOut, save, savedCommit, saveFiles, snapshotOf } from './save.ts';
+import { backUpStart, forgetKept, markKept } from './saved-ref.ts';
 import { commitTree } from './snapshot.ts';
 import {
   type Applied,
@@ -24,13 +25,14 @@ import {
   type Keep,
   MAX_PATCH,
   type Merged,
+  type MergeOptions,
   originOf,
   type Saved,
   type Source,
 } from './types.ts';
 import { undoEdits } from './undo.ts';
 
-export type { Applied, Checkout, FileEdit } from './types.ts';
+export type { Applied, Checkout, FileEdit, MergeOptions } from './types.ts';
 
 /** Private copies of a workspace for writers, and the ways to bring work in and take it back. */
 export class Checkouts {
@@ -62,6 +64,8 @@ export class Checkouts {
     try {
       await build(this.host, checkout, checkout.base, files, this.settings.get('sandbox.enabled'));
       await git.run(['update-ref', checkout.ref, checkout.base, '']);
+      markKept(this.host, checkout, checkout.base);
+      await backUpStart(this.host, checkout, checkout.base);
       return checkout;
     } catch (error) {
       await erase(checkout);
@@ -98,9 +102,16 @@ export class Checkouts {
     return withLock(checkout.ref, async () => {
       const saved = await save(this.host, checkout);
       if (saved.unsaved.length === 0) saved.unsaved = await leftOut(this.host, checkout, saved.commit, written);
-      if (saved.unsaved.length === 0) await erase(checkout);
+      if (saved.unsaved.length > 0) return saved;
+      markKept(this.host, checkout, saved.commit);
+      await erase(checkout);
       return saved;
     });
+  }
+
+  /** Removes it for good: from then on only its ref leads to its work. */
+  async discard(checkout: Checkout): Promise<void> {
+    if (!extrasOf(checkout) || (await this.remove(checkout)).unsaved.length === 0) forgetKept(this.host, checkout);
   }
 
   /** The files that differ from its base in a saved commit. */
@@ -126,15 +137,14 @@ export class Checkouts {
 
   /**
    * Merges its work into its parent's working files, or changes nothing and names the conflicts.
-   * After a follow-up, pass the last merge's `commit` as `since`, unless that merge was undone. `skip` is relative to the workspace.
+   * After a follow-up, pass the last merge's `commit` as `since`, unless that merge was undone.
    * With `reviewed`, it throws unless the work is still that commit.
    */
   async merge(
     checkout: Checkout,
     keep: Keep,
     since = checkout.base,
-    skip: string[] = [],
-    reviewed?: string,
+    { reviewed, ...options }: MergeOptions & { reviewed?: string } = {},
   ): Promise<Applied & { commit: string }> {
     const { commit } = await this.save(checkout);
     if (reviewed && reviewed !== commit) {
@@ -145,7 +155,8 @@ export class Checkouts {
     }
     await this.#ensure(checkout.parent);
     const applied = await withLock(checkout.parent.top, async () => {
-      const plan = await planMerge(this.host, checkout, [since, commit], skip);
+      const plan = await planMerge(this.host, checkout, [since, commit], options);
+      if (plan.conflicts.length === 0) markKept(this.host, checkout, commit);
       return applyMerge(this.host, checkout, plan, { keep, beforeWrites: this.beforeWrites });
     });
     return { ...applied, commit };
@@ -155,11 +166,11 @@ export class Checkouts {
   async previewMerge(
     checkout: Checkout,
     since = checkout.base,
-    skip: string[] = [],
+    options: MergeOptions = {},
   ): Promise<{ edits: FileEdit[]; conflicts: Conflict[]; commit: string }> {
     const { commit } = await this.save(checkout);
     await this.#ensure(checkout.parent);
-    const { writes, conflicts } = await planMerge(this.host, checkout, [since, commit], skip);
+    const { writes, conflicts } = await planMerge(this.host, checkout, [since, commit], options);
     return { edits: toEdits(writes), conflicts, commit };
   }
 
@@ -186,9 +197,12 @@ export class Checkouts {
     return withLock(checkout.ref, async () => {
       const extras = extrasOf(checkout);
       if (extras) return extras;
-      const commit = await this.#git(checkout).run(['rev-parse', '--verify', checkout.ref]);
+      const commit = await savedCommit(this.host, checkout);
+      markKept(this.host, checkout, commit);
       const files = await snapshotOf(this.host, checkout.parent);
-      return build(this.host, checkout, commit, files, this.settings.get('sandbox.enabled'));
+      const built = await build(this.host, checkout, commit, files, this.settings.get('sandbox.enabled'));
+      await backUpStart(this.host, checkout, commit);
+      return built;
     });
   }
 }

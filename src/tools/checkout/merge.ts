@@ -6,8 +6,10 @@ import { movedPath } from '../local/paths.ts';
 import { OWN_FILES } from '../local/zones.ts';
 import { applyAll, type Write } from './apply.ts';
 import { type GitEnvironment, gitOn, withTempFolder } from './git.ts';
+import { readChangedFrom } from './own-work.ts';
+import { hiddenFiles } from './sparse.ts';
 import { threeWay } from './three-way.ts';
-import type { Applied, Checkout, Conflict, Journal } from './types.ts';
+import type { Applied, Checkout, Conflict, Journal, MergeOptions } from './types.ts';
 import { loadVersion, MAX_MERGE_MIB, statsAt } from './versions.ts';
 
 export const DIFF_TREE = ['diff-tree', '--no-renames', '--ignore-submodules=all'];
@@ -41,6 +43,10 @@ function dropIfEmpty(folder: string, root: string): void {
   }
 }
 
+/** The user's workspace may have been renamed within its repository since the checkout was cut. */
+const pathInParent = ({ top, root, parent }: Checkout, name: string): string =>
+  movedPath(join(top, name), root, parent.root) ?? join(parent.top, name);
+
 /** Each file that differs between two of a checkout's commits, at its path in the parent. `only` picks among them. */
 export function changesBetween(
   host: GitEnvironment,
@@ -48,9 +54,7 @@ export function changesBetween(
   [from, to]: [string, string],
   only: (path: string) => boolean = () => true,
 ): Promise<Write[]> {
-  const { top, root, parent } = checkout;
-  // The user's workspace may have been renamed within its repository since the checkout was cut.
-  const pathOf = (name: string) => movedPath(join(top, name), root, parent.root) ?? join(parent.top, name);
+  const pathOf = (name: string) => pathInParent(checkout, name);
   return withTempFolder(host, async (temp) => {
     const files = (await changedFiles(host, checkout, from, to)).filter(({ name }) => only(pathOf(name)));
     if (files.length === 0) return [];
@@ -80,23 +84,54 @@ export interface MergePlan {
   conflicts: Conflict[];
 }
 
+/** As `changesBetween`, but a file that the agent changed on another branch is compared with that branch's version. */
+async function changesToMerge(
+  host: GitEnvironment,
+  checkout: Checkout,
+  [since, commit]: [string, string],
+  only: (path: string) => boolean,
+): Promise<Write[]> {
+  const [changes, changedFrom] = await Promise.all([
+    changesBetween(host, checkout, [since, commit], only),
+    readChangedFrom(gitOn(host, checkout.repository, checkout.repository), since, commit),
+  ]);
+  const bases = new Map([...changedFrom].map(([name, from]) => [pathInParent(checkout, name), from]));
+  const paths = new Set(changes.map(({ path }) => path));
+  const found = changes.filter(({ path }) => !bases.has(path));
+  for (const from of new Set(bases.values())) {
+    const isWanted = (path: string): boolean => paths.has(path) && bases.get(path) === from;
+    found.push(...(await changesBetween(host, checkout, [from, commit], isWanted)));
+  }
+  return found;
+}
+
+/** The paths of the files that a sparse parent keeps off its disk, and has as the commit does. */
+async function hiddenInParent(host: GitEnvironment, checkout: Checkout, commit: string): Promise<Set<string>> {
+  const { top, index, repository } = checkout.parent;
+  const hidden = await hiddenFiles(gitOn(host, repository, top), top, index, commit);
+  return new Set([...hidden].flatMap(([name, changed]) => (changed ? [] : pathInParent(checkout, name))));
+}
+
 /** What the changes between two of a checkout's commits would make of its parent's working files. */
 export async function planMerge(
   host: GitEnvironment,
   checkout: Checkout,
   commits: [from: string, to: string],
-  skip: string[],
+  { skip = [], keepBoth }: MergeOptions,
 ): Promise<MergePlan> {
   const writes: Write[] = [];
   const conflicts: Conflict[] = [];
   const skipped = new Set(skip.map((name) => resolve(checkout.parent.root, name)));
-  const changes = await changesBetween(host, checkout, commits, (path) => !skipped.has(path));
+  const changes = await changesToMerge(host, checkout, commits, (path) => !skipped.has(path));
+  let hidden: Set<string> | undefined;
   for (const { path, before: base, after: wanted } of changes) {
     await giveWay();
     const before = await loadVersion(path);
+    if (!before && base && wanted) hidden ??= await hiddenInParent(host, checkout, commits[0]);
+    const now = !before && hidden?.has(path) ? base : before;
     const after = OWN_FILES.test(relative(checkout.parent.top, path))
       ? "agents may not change Coppice's project files"
-      : await threeWay(host, before, base, wanted);
+      : await threeWay(host, now, base, wanted, keepBoth);
     if (typeof after === 'string') conflicts.push({ path, reason: after });
     else writes.push({ path, before, after });
   }

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { readFile } from '../local/files.ts';
 import { linkTarget, movedPath } from '../local/paths.ts';
 import { repositoryView } from '../local/zones.ts';
 import type { GitEnvironment } from './git.ts';
@@ -23,6 +24,11 @@ export function writeAlternates(checkout: Checkout): void {
   fs.mkdirSync(inside, { recursive: true });
   fs.writeFileSync(alternatesFile(checkout), `${join(checkout.repository, 'objects')}\n${inside}\n`);
 }
+
+const builtFile = ({ index }: Checkout): string => join(dirname(index), 'built-from');
+
+/** The commit that its folder was made from: its base, or its saved work if it has been rebuilt. */
+export const builtFrom = (checkout: Checkout): string => readFile(builtFile(checkout))?.toString() || checkout.base;
 
 function write(path: string, text: string): void {
   fs.mkdirSync(dirname(path), { recursive: true });
@@ -83,6 +89,7 @@ export async function giveRepository(
     if (mark === '*') usersBranch = name.slice('refs/heads/'.length);
   }
   const branch = `refs/heads/${basename(ref)}`;
+  write(builtFile(checkout), commit);
   write(inGit('packed-refs'), packed);
   write(inGit(branch), `${commit}\n`);
   write(inGit('HEAD'), `ref: ${branch}\n`);

@@ -1,11 +1,13 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
-import { readFile } from '../local/files.ts';
 import { statOf, within } from '../local/paths.ts';
 import { changedSince, isDependency, isRemade } from './extras.ts';
 import { builtAt, extrasOf } from './folder.ts';
 import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
+import { fetchCommits, type History, readHistory, unreached } from './own-history.ts';
+import { ownWork, trailers, type Work } from './own-work.ts';
+import { findLostCommit, keptCommit, markKept, readTip, type Tip } from './saved-ref.ts';
 import { commitTree, ignoredAmong, type Snapshot, snapshot } from './snapshot.ts';
 import { type Checkout, isCheckout, type Saved, type Source } from './types.ts';
 
@@ -22,34 +24,48 @@ export function snapshotOf(host: GitEnvironment, source: Source): Promise<Snapsh
   return snapshot(host, source, [...extras.nested, ...lent]);
 }
 
-/**
- * Fetches the commits that the agent made and the ref does not reach yet: on any branch, on a detached head or in the stash.
- * Fetching is the one thing that git can safely do with a repository whose config is not trusted.
- */
-async function fetchCommits(git: Git, { top, ref }: Checkout): Promise<string[]> {
-  const own = join(top, '.git');
-  const stashed =
-    readFile(join(own, 'logs/refs/stash'))
-      ?.toString()
-      .match(/(?<=^\w+ )[0-9a-f]{40,64}/gm) ?? [];
-  const tips = (await git.run(['ls-remote', own])).match(/^[0-9a-f]+(?=\t(HEAD|refs\/heads\/.*)$)/gm) ?? [];
-  const ids = [...new Set([...tips, ...stashed])];
-  const missing = (await git.run(['cat-file', '--batch-check'], ids.join('\n'))).match(/^\w+(?= missing$)/gm);
-  const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
-  if (missing) await git.run([...fetch, own, ...missing]);
-  const unreached = await git.run(
-    ['rev-list', '--stdin', '--not', ref, '--branches', '--tags', '--remotes'],
-    ids.join('\n'),
-  );
-  return ids.filter((id) => unreached.includes(id));
+/** The commit of its saved work. If the ref has been deleted, one that it had. */
+export async function savedCommit(host: GitEnvironment, checkout: Checkout): Promise<string> {
+  const git = gitOn(host, checkout.repository, checkout.repository);
+  return (await readTip(git, checkout))?.commit ?? findLostCommit(git, checkout, false);
+}
+
+/** False if another process has moved it meanwhile, perhaps to save it for a diff. */
+async function moveRef(git: Git, checkout: Checkout, commit: string, from: string | undefined): Promise<boolean> {
+  // A crash that took git with it leaves the lock, which would fail every later save.
+  const lock = join(checkout.repository, `${checkout.ref}.lock`);
+  if (Date.now() - (statOf(lock)?.mtimeMs ?? Infinity) > STALE_LOCK_MS) rmSync(lock, { force: true });
+  try {
+    await git.run(['update-ref', checkout.ref, commit, from ?? '']);
+    return true;
+  } catch (error) {
+    if ((await readTip(git, checkout))?.commit !== from) return false;
+    throw error;
+  }
+}
+
+async function commitWork(git: Git, work: Work, parents: string[], tip: Tip | undefined): Promise<string> {
+  const message = [MESSAGE, '', ...trailers(work)].join('\n').trimEnd();
+  const isSame = tip?.tree === work.tree && tip.parents === parents.join(' ') && tip.message === message;
+  return isSame ? tip.commit : commitTree(git, work.tree, parents, message);
+}
+
+/** The tips of its own repository that `kept` does not reach. */
+async function newCommits(git: Git, checkout: Checkout, history: History, kept: string): Promise<string[]> {
+  const find = () => unreached(git, history.tips, [kept]);
+  // Most saves have nothing to fetch, and so are spared the question.
+  const found = await find().catch(() => fetchCommits(git, checkout, history).then(find));
+  return history.tips.filter((id) => found.includes(id));
 }
 
 export async function save(host: GitEnvironment, checkout: Checkout): Promise<Saved> {
-  const { repository, ref } = checkout;
-  const git = gitOn(host, repository, repository);
-  const last = await git.run(['rev-parse', '--verify', ref]);
   const extras = extrasOf(checkout);
-  if (!extras) return { commit: last, unsaved: [] };
+  if (!extras) return { commit: await savedCommit(host, checkout), unsaved: [] };
+  const git = gitOn(host, checkout.repository, checkout.repository);
+  const tip = await readTip(git, checkout);
+  const recorded = keptCommit(host, checkout);
+  const kept = tip ? (recorded ?? tip.commit) : await findLostCommit(git, checkout, true);
+  if (kept !== recorded) markKept(host, checkout, kept);
 
   const { tree, nested, ignored, garbled = [] } = await snapshotOf(host, checkout);
   const isWork = (name: string) =>
@@ -59,22 +75,20 @@ export async function save(host: GitEnvironment, checkout: Checkout): Promise<Sa
     ...garbled.map((name) => `${name}, whose name is not UTF-8`),
     ...ignored.filter(isWork).map((name) => `${name}, which git ignores`),
   ];
-  const commits = await fetchCommits(git, checkout).catch((error) => {
-    unsaved.push(`its own commits and stash (${messageOf(error)})`);
-    return [];
-  });
-  const commit = await commitTree(git, tree, [last, ...commits], MESSAGE);
-  // A crash that took git with it leaves the lock, which would fail every later save.
-  const lock = join(repository, `${ref}.lock`);
-  if (Date.now() - (statOf(lock)?.mtimeMs ?? Infinity) > STALE_LOCK_MS) rmSync(lock, { force: true });
+  let history: History | undefined;
+  let commits: string[] = [];
   try {
-    if (commit !== last) await git.run(['update-ref', ref, commit, last]);
+    history = await readHistory(git, checkout);
+    commits = await newCommits(git, checkout, history, kept);
   } catch (error) {
-    // Another process has saved it meanwhile, perhaps for a diff.
-    if ((await git.run(['rev-parse', '--verify', ref])) !== last) return save(host, checkout);
-    throw error;
+    unsaved.push(`its own commits and stash (${messageOf(error)})`);
   }
-  return { commit, unsaved };
+  const work = await ownWork(git, checkout, { files: tree, kept, history });
+  const commit = await commitWork(git, work, [kept, ...commits], tip);
+  if (commit !== tip?.commit && !(await moveRef(git, checkout, commit, tip?.commit))) return save(host, checkout);
+  const notInHead = await unreached(git, commits, history?.head ? [history.head] : []);
+  const setAside = commits.filter((id) => notInHead.includes(id));
+  return setAside.length > 0 ? { commit, unsaved, setAside } : { commit, unsaved };
 }
 
 const quoted = (name: string): string => `"${name.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;

@@ -1,10 +1,13 @@
 // A checkout of a sparse working tree has on disk only what the user has.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { GitEnvironment } from './git.ts';
+import { type Git, type GitEnvironment, withTempFolder } from './git.ts';
 import { usersGit, worktreeFolder } from './origin.ts';
 import { readConfig } from './own-config.ts';
+import { copyIndex } from './snapshot.ts';
+import { type Entry, indexChanges } from './tree-changes.ts';
 import { type Checkout, userSource } from './types.ts';
+import { statsAt } from './versions.ts';
 
 /** Turning it off leaves the patterns behind. */
 async function isSparse(host: GitEnvironment, checkout: Checkout): Promise<boolean> {
@@ -28,4 +31,23 @@ export async function checkOutFiles(host: GitEnvironment, checkout: Checkout, co
   const names = await git.list(changed);
   await git.feed(['update-index', '--no-skip-worktree'], names);
   await git.feed(['checkout-index', '--force', '--index'], names);
+}
+
+/** The files that an index keeps off the disk, each with its entry there if that differs from the tree's. */
+export function hiddenFiles(
+  git: Git,
+  top: string,
+  index: string,
+  tree: string,
+): Promise<Map<string, Entry | undefined>> {
+  return withTempFolder(git.host, async (temp) => {
+    // An agent could have put a link or a pipe in its place.
+    if (!statsAt(index)?.isFile()) return new Map();
+    copyIndex(index, join(temp, 'index'));
+    const indexed = git.with({ GIT_INDEX_FILE: join(temp, 'index') });
+    const [entries, changes] = await Promise.all([indexed.list(['ls-files', '-z', '-t']), indexChanges(indexed, tree)]);
+    const names = entries.filter((entry) => entry.startsWith('S ')).map((entry) => entry.slice(2));
+    const isHidden = (name: string) => !changes.has(name) || !statsAt(join(top, name));
+    return new Map(names.filter(isHidden).map((name) => [name, changes.get(name)?.after]));
+  });
 }

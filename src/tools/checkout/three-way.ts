@@ -1,7 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { BOTH_ADDED } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { lineEnding, withEnding } from '../files/text.ts';
+import { MARKER_SIZE, withBothAdditions } from './additions.ts';
 import { Git, type GitEnvironment, withTempFolder } from './git.ts';
 import { sameVersion, type Version } from './versions.ts';
 
@@ -15,7 +17,13 @@ function* piecesWithEnding(content: Buffer, ending: string): Generator<Buffer> {
   }
 }
 
-async function mergeText(host: GitEnvironment, now: Buffer, base: Buffer, wanted: Buffer): Promise<Buffer | string> {
+async function mergeText(
+  host: GitEnvironment,
+  now: Buffer,
+  base: Buffer,
+  wanted: Buffer,
+  keepBoth: boolean,
+): Promise<Buffer | string> {
   if ([now, base, wanted].some((content) => content.includes(0))) return 'it is binary, and has been changed since';
   // Latin-1 carries any bytes through. Git may have given a checkout other line endings than the user's file has.
   const [ours, theirs] = [now, base].map((content) => lineEnding(content.toString('latin1', 0, PIECE_BYTES)));
@@ -25,9 +33,13 @@ async function mergeText(host: GitEnvironment, now: Buffer, base: Buffer, wanted
       await writeFile(join(folder, `${at}`), at > 0 && ending ? piecesWithEnding(content, ending) : content);
     }
     const git = new Git(host, folder, { GIT_DIR: folder });
-    const { exit, output, complaint } = await git.attempt(['merge-file', '--stdout', '--quiet', '0', '1', '2']);
+    const options = ['--stdout', '--quiet', '--diff3', `--marker-size=${MARKER_SIZE}`];
+    const { exit, output, complaint } = await git.attempt(['merge-file', ...options, '0', '1', '2']);
     if (exit === null || exit > 127) throw new UserError(`git merge-file failed: ${complaint.trim()}`);
-    return exit === 0 ? output : 'the same lines have been changed since';
+    if (exit === 0) return output;
+    const both = withBothAdditions(output);
+    if (!both) return 'the same lines have been changed since';
+    return keepBoth ? both : BOTH_ADDED;
   });
 }
 
@@ -37,6 +49,7 @@ export async function threeWay(
   now: Version,
   base: Version,
   wanted: Version,
+  keepBoth = false,
 ): Promise<Version | string> {
   if (sameVersion(now, base)) return wanted;
   if (sameVersion(now, wanted) || sameVersion(base, wanted)) return now;
@@ -49,6 +62,6 @@ export async function threeWay(
   }
   const kind = wanted.kind === base.kind ? now.kind : wanted.kind;
   if (now.content.equals(base.content)) return { content: wanted.content, kind };
-  const content = await mergeText(host, now.content, base.content, wanted.content);
+  const content = await mergeText(host, now.content, base.content, wanted.content, keepBoth);
   return typeof content === 'string' ? content : { content, kind };
 }

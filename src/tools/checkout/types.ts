@@ -51,6 +51,13 @@ export interface Conflict {
   reason: string;
 }
 
+export interface MergeOptions {
+  /** Files to leave out, named from the workspace. */
+  skip?: string[];
+  /** Where both sides have added lines at the same place, the parent's come first and then the checkout's. */
+  keepBoth?: boolean;
+}
+
 export const MAX_PATCH = 8 << 20;
 
 /** The one reason that another attempt may cure. */
@@ -66,6 +73,8 @@ export interface Saved {
   commit: string;
   /** What the ref does not hold, in words. While there is any, the checkout is not removed. */
   unsaved: string[];
+  /** Its stash entries, and its commits on other branches. They are ancestors of `commit`, but not part of its files. */
+  setAside?: string[];
 }
 
 /** A checkout whose work, up to that commit, is in its parent's files. */
