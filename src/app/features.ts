@@ -8,6 +8,7 @@ import { csvJobs } from '../features/csv/index.ts';
 import { investigation } from '../features/investigation/index.ts';
 import { mcp } from '../features/mcp/index.ts';
 import { modes } from '../features/modes/index.ts';
+import { network } from '../features/network/index.ts';
 import type { Pools } from '../features/pools/index.ts';
 import { printedCalls } from '../features/printed-calls/index.ts';
 import { resultCheck } from '../features/result-check/index.ts';
@@ -21,6 +22,7 @@ export const createFeatures = (pools: Pools, chats: () => Chats): Feature[] => [
   checkouts,
   changes,
   collisions,
+  network,
   printedCalls,
   resultSchema,
   resultCheck,

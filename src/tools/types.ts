@@ -3,7 +3,7 @@ import type { Access, Intent, PermissionMode } from '../protocol/access.ts';
 import type { LineCounts, Preview } from '../protocol/changes.ts';
 import type { Settings } from '../protocol/settings.ts';
 import type { Redactor } from './secrets/redactor.ts';
-import type { StartedProcess, Workspace } from './workspace.ts';
+import type { HostJudge, MissedHost, StartedProcess, Workspace } from './workspace.ts';
 
 /** A part of a result that is not text. */
 interface Media {
@@ -30,8 +30,8 @@ export interface Outcome {
   artifact?: true;
   /** The command that the call ran; `exit` is null when it was killed or is still running. */
   ran?: { command: string; exit: number | null };
-  /** The access that the sandbox seems to have kept from it. */
-  lacked?: 'write' | 'network';
+  /** The access that the sandbox seems to have kept from it, or an `answer` about a host that came too late for it. */
+  lacked?: 'write' | 'network' | 'answer';
 }
 
 /** What the runtime remembers about files. Paths are absolute, after symlinks resolve. */
@@ -42,6 +42,18 @@ export interface FileLedger {
   lastWrite(path: string): { by: string; content: Buffer } | undefined;
   /** Stores both versions, and resolves once they are committed. Write only after that. */
   keep(path: string, before: Buffer | null, after: Buffer): Promise<void>;
+}
+
+export interface GatedCommand {
+  text: string;
+  background: boolean;
+}
+
+/** Judges the hosts that one sandboxed command connects to. */
+export interface HostGate {
+  judge: HostJudge;
+  /** To be called once the command has ended. Gives the hosts that still awaited an answer. */
+  close(exit: number | null): Promise<MissedHost[]>;
 }
 
 export interface ToolContext {
@@ -59,6 +71,8 @@ export interface ToolContext {
   files: FileLedger;
   /** Records a process, so that it is shown, ended with its agent and reaped after a crash. */
   track(process: StartedProcess): void;
+  /** Without this, sandboxed commands reach no host. */
+  hostGate?(command: GatedCommand): HostGate;
 }
 
 /** A call that is ready to run. The gate judges `intent`, and `execute` does that and no more. */

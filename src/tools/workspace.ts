@@ -1,3 +1,5 @@
+import type { Destination } from '../protocol/hosts.ts';
+
 /** The largest file that a workspace reads, and so that a file tool writes. */
 export const MAX_FILE_MIB = 32;
 
@@ -59,6 +61,8 @@ export interface CommandRequest {
   confinement: Confinement;
   /** It does not even reach the workspace's own servers, through which it could change things. */
   offline?: boolean;
+  /** `sandbox.hosts`. A local address is reached through the proxy only if it is among these. */
+  hosts?: string[];
   seconds: number;
   /** The memory for it and all that it starts. Without this, it has no limit. */
   megabytes?: number;
@@ -67,12 +71,30 @@ export interface CommandRequest {
   revealed?: string[];
 }
 
+export interface HostRefusal {
+  /** Completes "The sandbox did not reach HOST: ...". */
+  why: string;
+  /** Nobody has said no, so a command with access `network` may still get there. */
+  needsNetwork?: boolean;
+}
+
+/** Whether a sandboxed command may connect there. It may ask the user, and the command's time stands still meanwhile. */
+export type HostJudge = (destination: Destination) => Promise<HostRefusal | undefined>;
+
+export interface MissedHost extends HostRefusal {
+  host: string;
+  /** The user has allowed it since. */
+  isAllowedNow?: boolean;
+}
+
 export interface CommandResult {
   /** Null when a signal ended it. */
   exit: number | null;
   timedOut: boolean;
   /** Whether it was ended for passing `megabytes`. */
   outOfMemory?: boolean;
+  /** The hosts that it asked the proxy for and did not reach. Absent if it had no proxy. */
+  missed?: MissedHost[];
   /** All of the output, or its head and tail with the name of the file that has more. */
   output: string;
 }
@@ -149,7 +171,8 @@ export interface Workspace {
   /** Writes in one step, and only if the file still holds `before`. Null stands for no file. */
   replace(path: string, before: Buffer | null, after: Buffer | null): Promise<boolean>;
   search(request: SearchRequest, reach: PathRules, signal: AbortSignal): Promise<SearchResult>;
-  start(request: CommandRequest, reach: PathRules): Promise<RunningCommand>;
+  /** Without `judge`, a sandboxed command gets no proxy. */
+  start(request: CommandRequest, reach: PathRules, judge?: HostJudge): Promise<RunningCommand>;
   sandbox(): Promise<SandboxStatus>;
   /** Only a private checkout on this machine has these two. */
   checkout?: CheckoutLayout;

@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { isPublic } from '../../src/features/investigation/web/addresses.ts';
 import { webFetch } from '../../src/features/investigation/web/fetch.ts';
 import { webSearch } from '../../src/features/investigation/web/search.ts';
 import { createModels } from '../../src/models/index.ts';
 import { loadSettings } from '../../src/settings/index.ts';
+import { isPublic } from '../../src/tools/network/addresses.ts';
 import { call, delegate, setUp } from '../support/coppice.ts';
 import { world } from '../tools/support.ts';
 import { completes, resultsOf, service, using } from './support.ts';

@@ -18,6 +18,7 @@ interface QuestionView {
 
 function toolTitle({ tool, effect }: Intent): string {
   if (tool === 'bash') return 'Run this command?';
+  if (tool === 'network') return 'Let a command reach this host?';
   if (tool === 'agent_chat') return 'Let the agent work through separate chats?';
   if (tool === 'merge_agent') return "Merge this sub-agent's work?";
   if (tool === 'edit' || tool === 'write')

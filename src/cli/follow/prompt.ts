@@ -37,10 +37,14 @@ function formFor(approval: Approval): Form {
   const choices = ['y: allow once', 'n [reason]: deny'];
   const lasting = kind === 'consent' ? 'this model' : oneLine(allowRules(approval).join(', '));
   if (!lasting) return { label: 'Allow? [y/n]', choices, parse: verdictIn };
+  const hasRules = kind === 'tool';
   return {
     label: 'Allow? [y/n/a]',
-    choices: [...choices, `a: allow ${lasting} for this chat`],
-    parse: (line) => (/^a(lways)?$/i.test(line) ? { verdict: 'chat' } : verdictIn(line)),
+    choices: [...choices, `a: allow ${lasting} for this chat`, ...(hasRules ? ['p: for the project'] : [])],
+    parse(line) {
+      if (hasRules && /^p(roject)?$/i.test(line)) return { verdict: 'project' };
+      return /^a(lways)?$/i.test(line) ? { verdict: 'chat' } : verdictIn(line);
+    },
   };
 }
 

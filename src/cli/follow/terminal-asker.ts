@@ -44,7 +44,10 @@ export function terminalAsker(app: App, view: View): Asker {
       await app
         .command(approval.chatId, { type: 'answer', approval: id, answer })
         .catch((error) => say(messageOf(error)));
+      // A folder that is not trusted keeps no rules, and the question then still needs an answer.
+      const isStillOpen = answer.verdict === 'project' && open.has(id) && !app.store.approvals.get(id)?.answer;
       open.delete(id);
+      if (isStillOpen) open.set(id, { approval, gone });
     }
     reveal?.();
     asking = false;

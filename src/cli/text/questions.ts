@@ -92,7 +92,7 @@ export function describeQuestion(approval: Approval): string[] {
   const showsInput = (tool === 'write' || tool === 'edit') && !changes[0]?.patch;
   const input = showsInput ? argumentsOf(question.input) : {};
   return [
-    `${describeAsker(approval)} asks to use ${oneLine(tool)}:`,
+    `${describeAsker(approval)} asks to ${tool === 'network' ? 'reach this host' : `use ${oneLine(tool)}`}:`,
     ...marked('│', subject),
     ...changes.flatMap(describeFile),
     ...preview('-', input.old),

@@ -1,7 +1,7 @@
 import { type Deferred, deferred } from '../../protocol/deferred.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { AwakeTimer } from '../../time/awake.ts';
-import type { CommandRequest, CommandResult, PathRules, RunningCommand } from '../../tools/workspace.ts';
+import type { CommandRequest, CommandResult, HostJudge, PathRules, RunningCommand } from '../../tools/workspace.ts';
 import type { Cluster } from './cluster.ts';
 import { type CoppiceCalls, type Opened, ownQueue, type WorkerCalls } from './contract.ts';
 import { type Link, Lost } from './link.ts';
@@ -17,6 +17,7 @@ const unknownOn = (worker: string): string =>
 interface Order {
   request: CommandRequest;
   reach: PathRules;
+  judge: HostJudge | undefined;
   isTaken: boolean;
   /** Why not, if it could not be started. */
   begun: Deferred<{ pid: number; log?: string } | string>;
@@ -43,6 +44,10 @@ export class Commands {
       return { request: order.request, reach: order.reach };
     },
     begun: async (id, process) => this.#orders.get(id)?.begun.resolve(process),
+    judge: async (id, destination) => {
+      const judge = this.#orders.get(id)?.judge;
+      return judge ? judge(destination) : { why: 'this command has no network' };
+    },
     refused: async (id, why) => this.#orders.get(id)?.begun.resolve(why),
     ended: async (id, result) => this.#orders.get(id)?.ended.resolve(result),
   };
@@ -50,10 +55,15 @@ export class Commands {
   constructor(private readonly session: Session) {}
 
   /** Throws `Lost` only where the command has certainly not begun. */
-  async start(request: CommandRequest, reach: PathRules, signal: AbortSignal): Promise<RunningCommand> {
+  async start(
+    request: CommandRequest,
+    reach: PathRules,
+    signal: AbortSignal,
+    judge?: HostJudge,
+  ): Promise<RunningCommand> {
     const { link, cluster, worker } = this.session;
     const id = ++this.#count;
-    const order: Order = { request, reach, isTaken: false, begun: deferred(), ended: deferred() };
+    const order: Order = { request, reach, judge, isTaken: false, begun: deferred(), ended: deferred() };
     this.#orders.set(id, order);
     const failWith = (error: unknown): never => {
       this.#orders.delete(id);

@@ -1,7 +1,9 @@
 import { version } from '../../../package.json';
+import type { Destination } from '../../protocol/hosts.ts';
 import type {
   CommandRequest,
   CommandResult,
+  HostRefusal,
   PathRules,
   ResolvedPath,
   SandboxStatus,
@@ -77,6 +79,7 @@ export interface CoppiceCalls {
   files(cached: string | undefined): Promise<Buffer>;
   take(command: number): Promise<{ request: CommandRequest; reach: PathRules }>;
   begun(command: number, process: { pid: number; log?: string }): Promise<void>;
+  judge(command: number, destination: Destination): Promise<HostRefusal | undefined>;
   ended(command: number, result: CommandResult): Promise<void>;
   refused(command: number, why: string): Promise<void>;
 }

@@ -68,6 +68,6 @@ export function remoteWorkspace({ checkout, scratch }: Home, run: RunHandle, sou
         await keepIgnored(session, path, after);
         return true;
       }),
-    start: (request, reach) => onWorker(({ commands }) => commands.start(request, reach, run.signal)),
+    start: (request, reach, judge) => onWorker(({ commands }) => commands.start(request, reach, run.signal, judge)),
   };
 }

@@ -17,8 +17,11 @@ export async function runCommand(command: string, context: CallContext, access?:
       'The command holds a provider key, which would go on record. Have it read the key from a file.',
     );
   }
-  const attempt = (wanted: Result['lacked']) =>
-    context.run.tools.run(bash, { command, access: wanted, timeout: SECONDS }, context);
+  let granted: 'write' | 'network' | undefined;
+  function attempt(wanted: Result['lacked']): Promise<Result> {
+    if (wanted !== 'answer') granted = wanted;
+    return context.run.tools.run(bash, { command, access: granted, timeout: SECONDS }, context);
+  }
   let result = await attempt(access);
   const tried = new Set<Result['lacked']>([access]);
   while (result.error && result.lacked && !tried.has(result.lacked) && !context.signal.aborted) {

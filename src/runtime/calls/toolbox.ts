@@ -80,6 +80,7 @@ export class Toolbox implements ToolsHandle {
       settings: chat.settings(),
       files: fileLedger(run),
       track: (process) => chat.processes.track(agent.id, process),
+      hostGate: this.hooks.find((each) => each.hostGate)?.hostGate,
     };
   }
 

@@ -39,9 +39,25 @@ export class Approvals {
     const approval = known && !known.answer ? known : this.#create(run, key, redactor.maskData(question, 'model'));
     if (!this.chat.attended) return this.#settle(approval, { verdict: 'unanswered' });
 
+    const answered = this.#answerTo(approval, signal);
+    const answer = await run.waiting({ reason: 'approval', detail: redactor.mask(detail, 'model') }, answered);
+    signal.throwIfAborted();
+    return answer;
+  }
+
+  async askAside(run: RunHandle, topic: string, question: Question, signal: AbortSignal): Promise<Answer> {
+    if (signal.aborted) return { verdict: 'withdrawn' };
+    const { redactor, store, id } = this.chat;
+    const key = redactor.mask(topic, 'model');
+    const known = store.approvals.latest(id, key);
+    const approval = known && !known.answer ? known : this.#create(run, key, redactor.maskData(question, 'model'));
+    return this.chat.attended ? this.#answerTo(approval, signal) : this.#settle(approval, { verdict: 'unanswered' });
+  }
+
+  #answerTo(approval: Approval, signal: AbortSignal): Promise<Answer> {
     const waiters = this.#waiting.get(approval.id) ?? new Set();
     this.#waiting.set(approval.id, waiters);
-    const answered = new Promise<Answer>((resolve) => {
+    return new Promise<Answer>((resolve) => {
       const hear = (answer: Answer): void => {
         signal.removeEventListener('abort', leave);
         resolve(answer);
@@ -54,9 +70,6 @@ export class Approvals {
       waiters.add(hear);
       signal.addEventListener('abort', leave, { once: true });
     });
-    const answer = await run.waiting({ reason: 'approval', detail: redactor.mask(detail, 'model') }, answered);
-    signal.throwIfAborted();
-    return answer;
   }
 
   #create(run: RunHandle, key: string, question: Question): Approval {

@@ -37,6 +37,8 @@ export interface RunHooks {
   prompt?(): string;
   /** Called at the gate, for every engine. It can make a call need the user's answer, or throw a Refusal. */
   beforeCall?(intent: Intent, context: CallContext): MaybePromise<{ ask: string } | undefined>;
+  /** Judges the hosts that a sandboxed command connects to. Only the first feature that has this is asked. */
+  hostGate?: CallContext['hostGate'];
   /** Called before the result of a model's call goes on record. It may return another in its place. */
   afterCall?(call: FinishedCall): MaybePromise<Result | undefined>;
   /** Called once all the calls of a reply have finished. */

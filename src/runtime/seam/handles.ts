@@ -128,6 +128,11 @@ export interface ChatHandle {
     hasAnswerer(key: string): boolean;
     /** Those who use the same `key` share one question, and so does a call that is made again after a restart. */
     ask(run: RunHandle, key: string, question: Question, detail: string): Promise<Answer>;
+    /**
+     * Asks while the run's work goes on. Those who use the same `topic` share a question while it is open, and a later
+     * one asks anew. `signal` withdraws it.
+     */
+    askAside(run: RunHandle, topic: string, question: Question, signal: AbortSignal): Promise<Answer>;
     answer(id: string, answer: Answer): void;
     /** Takes back what an agent asked before a crash and has not asked again. */
     withdrawAbandoned(agentId: string): void;

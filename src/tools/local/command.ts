@@ -3,11 +3,14 @@ import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { AwakeTimer } from '../../time/awake.ts';
+import { PausableTimer } from '../../time/pausable.ts';
+import { Gateway } from '../network/gateway.ts';
+import type { NetworkRules } from '../network/pass.ts';
 import { markOf } from '../process-mark.ts';
 import { wrap } from '../sandbox/index.ts';
 import type { Redactor } from '../secrets/redactor.ts';
-import { describeMemoryLimit } from '../shell/report.ts';
-import type { CommandRequest, CommandResult, PathRules, RunningCommand } from '../workspace.ts';
+import { describeMemoryLimit, describeMissed } from '../shell/report.ts';
+import type { CommandRequest, CommandResult, HostJudge, MissedHost, PathRules, RunningCommand } from '../workspace.ts';
 import { uniqueName } from './files.ts';
 import { guard } from './guard.ts';
 import { watchMemory } from './memory.ts';
@@ -42,6 +45,7 @@ export async function start(
   reach: PathRules,
   env: NodeJS.ProcessEnv,
   redactor: Redactor,
+  judge?: HostJudge,
 ): Promise<RunningCommand> {
   const { root } = zones.layout;
   requireWorkspace(root);
@@ -53,7 +57,18 @@ export async function start(
   const outputRedactor = redactor.revealing(() => request.revealed ?? []);
   const output = new Output(scratch, outputRedactor, request.background);
   const sandbox = await wrap(request, zones, reach, env);
-  const own = { TMPDIR: scratch, [tagVariable(tag)]: '1' };
+  const missed: MissedHost[] = [];
+  const networkRules: NetworkRules | undefined = judge && {
+    hosts: request.hosts ?? [],
+    judge: (destination) => deadline.during(judge(destination)),
+    onMissed(host) {
+      missed.push(host);
+      if (request.background) output.add(Buffer.from(`\n[${describeMissed(host)}]\n`));
+    },
+  };
+  const gateway = sandbox.loopback && Gateway.of(sandbox.loopback);
+  const pass = networkRules && (await gateway?.admit(networkRules, () => findProgram('perl', env, root)));
+  const own = { ...pass?.variables(env), TMPDIR: scratch, [tagVariable(tag)]: '1' };
   // -p keeps the relay, which is outside the sandbox, from running start-up files.
   const child = spawn(bash, ['--norc', '-pc', RELAY, cat, ...sandbox.argv, 'bash', '-c', request.command], {
     cwd: root,
@@ -63,6 +78,7 @@ export async function start(
   });
   if (child.pid === undefined) {
     const [error] = await once(child, 'error');
+    pass?.close();
     sandbox.release?.();
     output.finish('');
     throw new UserError(`Cannot start bash: ${messageOf(error)}`);
@@ -83,7 +99,7 @@ export async function start(
     void endAll();
   });
   let timedOut = false;
-  const deadline = new AwakeTimer(request.seconds * 1000, () => {
+  const deadline = new PausableTimer(request.seconds * 1000, () => {
     timedOut = true;
     void endAll();
   });
@@ -106,6 +122,7 @@ export async function start(
     const ended = ending !== undefined;
     await endAll();
     release?.();
+    pass?.close();
     sandbox.release?.();
     const giveUp = new AwakeTimer(DRAIN_MS, () => child.stdout.destroy());
     await drained;
@@ -113,7 +130,8 @@ export async function start(
     const exit: number | null = ended ? null : code;
     const cause = outOfMemory ? describeMemoryLimit(megabytes) : 'Ended.';
     const how = timedOut ? 'Timed out.' : exit === null ? cause : `Exit code ${exit}.`;
-    return { exit, timedOut, outOfMemory, output: output.finish(request.background ? `\n[${how}]\n` : '') };
+    const text = output.finish(request.background ? `\n[${how}]\n` : '');
+    return { exit, timedOut, outOfMemory, missed: pass && missed, output: text };
   }
   const result = finish();
   return {

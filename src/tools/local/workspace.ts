@@ -46,7 +46,8 @@ export function localWorkspace({ root, home, env, redactor, checkout }: LocalOpt
       }),
     search: (request, reach, signal) =>
       inView(async (view) => (await import('./search.ts')).search(request, view, reach, signal)),
-    start: async (request, reach) => (await import('./command.ts')).start(request, zones, reach, env, redactor),
+    start: async (request, reach, judge) =>
+      (await import('./command.ts')).start(request, zones, reach, env, redactor, judge),
     checkout,
     enter: checkout && (async () => (await import('../sandbox/index.ts')).enter(zones, env)),
     sandbox: async () => (await import('../sandbox/probe.ts')).sandboxStatus(env, zones.layout.root),

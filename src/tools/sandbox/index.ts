@@ -7,6 +7,7 @@ import { type Caches, readersCaches } from './caches.ts';
 import { watchCommonDir } from './git-grants.ts';
 import { restoreGuard, watchGuards } from './guards.ts';
 import { LastingSandbox } from './lasting.ts';
+import type { Namespace } from './namespace.ts';
 import { checkoutPolicy, outermostFirst, type Policy, policyFor } from './policy.ts';
 import { boundsFolders, findSandbox, onMac, sandboxStatus } from './probe.ts';
 import { registryGrants } from './registries.ts';
@@ -23,6 +24,8 @@ export interface Wrapping {
   started?(pid: number, end: (why: string) => void): void;
   /** To be called once it has ended. */
   release?(): void;
+  /** Set if it runs in the loopback of this namespace. */
+  loopback?: Namespace;
 }
 
 /** For a checkout at a path of its own: variables such as PATH and VIRTUAL_ENV must not lead to the user's copy. */
@@ -123,6 +126,7 @@ function confine(
   return {
     argv: [...(namespace?.enter({ loopback }) ?? []), program, ...args],
     endsWithCoppice: isConfined,
+    loopback: loopback ? namespace : undefined,
     started(pid, end) {
       if (!isConfined) return;
       stopWatching = watchGuards(grants, (guard) => {

@@ -32,7 +32,8 @@ export const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")
 export class Namespace {
   pid = 0;
   readonly #holder: ChildProcessByStdio<Writable, Readable, Readable>;
-  readonly #exited: Promise<unknown>;
+  /** Resolves once the holder has ended. */
+  readonly closed: Promise<unknown>;
   #output = '';
   #isOpen = true;
 
@@ -54,7 +55,7 @@ export class Namespace {
     const ended = (): void => {
       this.#isOpen = false;
     };
-    this.#exited = once(this.#holder, 'close').then(ended, ended);
+    this.closed = once(this.#holder, 'close').then(ended, ended);
   }
 
   get isOpen(): boolean {
@@ -67,7 +68,7 @@ export class Namespace {
       this.#keepProcessAlive(true);
       this.#holder.stdin.write(`{ ${script}\n} </dev/null 2>&1; printf '\\0%s\\n' $?\n`);
       while (this.#isOpen && !ANSWER.test(this.#output)) {
-        await Promise.race([once(this.#holder.stdout, 'data'), this.#exited]);
+        await Promise.race([once(this.#holder.stdout, 'data'), this.closed]);
       }
       this.#keepProcessAlive(false);
       const [, printed = this.#output, status] = ANSWER.exec(this.#output) ?? [];
@@ -99,6 +100,6 @@ export class Namespace {
   async close(): Promise<void> {
     this.#keepProcessAlive(true);
     this.#holder.stdin.end();
-    await this.#exited;
+    await this.closed;
   }
 }

@@ -47,13 +47,20 @@ async function runPlan(
     command: plan.intent.subject,
     confinement: plan.confinement,
     offline: context.mode === 'read-only' && plan.confinement === 'read',
+    hosts: context.settings.get('sandbox.hosts'),
     seconds,
     megabytes: context.settings.get('sandbox.megabytes'),
     background,
     revealed: context.redactor.revealed(),
   };
-  const running = await context.workspace.start(request, pathRules(context));
-  if (!background || signal.aborted) return report(await runToEnd(running, context), plan, request, context.mode);
+  const gate = context.hostGate?.({ text: request.command, background });
+  const running = await context.workspace.start(request, pathRules(context), gate?.judge);
+  const unanswered = running.exited.then((exit) => gate?.close(exit)).catch(() => undefined);
+  if (!background || signal.aborted) {
+    const result = await runToEnd(running, context).finally(() => unanswered);
+    const missed = result.missed?.concat((await unanswered) ?? []);
+    return report({ ...result, missed }, plan, request, context.mode);
+  }
   await putOnRecord(running, context);
   return leaveRunning(running, plan, context);
 }
@@ -80,7 +87,7 @@ export async function runToEnd(running: RunningCommand, context: ToolContext): P
 export const bash: Tool<Input> = {
   name: 'bash',
   description:
-    'Run a command in a fresh bash in the workspace, with no input. Put temporary files in $TMPDIR. timeout is in seconds (120). What it starts ends with it, so set background for a server. It may be sandboxed, read-only and offline: set access to write if it changes files, network if it needs that too, full only as a last resort.',
+    'Run a command in a fresh bash in the workspace, with no input. Put temporary files in $TMPDIR. timeout is in seconds (120). What it starts ends with it, so set background for a server. It may be sandboxed and read-only, with HTTP(S) only through a proxy that asks the user about new hosts: set access to write if it changes files, network if it also cannot use a proxy, full only as a last resort.',
   input,
   changes: true,
   async prepare(call, context) {

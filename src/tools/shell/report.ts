@@ -1,6 +1,6 @@
 import type { PermissionMode } from '../../protocol/access.ts';
 import type { Outcome } from '../types.ts';
-import type { CommandRequest, CommandResult } from '../workspace.ts';
+import type { CommandRequest, CommandResult, MissedHost } from '../workspace.ts';
 import { gitHint } from './git-hints.ts';
 import type { CommandPlan } from './plan.ts';
 
@@ -11,34 +11,48 @@ const REFUSED = /permission denied|not permitted|EACCES|EPERM|resource busy|^bwr
 /** A checkout's big dependency folders are mounts. */
 const EMPTIED = /^rm: cannot remove '.*(node_modules|venv|vendor)\/?': Device or resource busy$/m;
 const OFFLINE =
-  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|could not resolve|name resolution|network is unreachable|connection refused|(failed|unable|couldn't) (to )?connect|fetch failed/i;
+  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|UnknownHostException|could not resolve|name resolution|network is unreachable|connection refused|(failed|unable|couldn't) (to )?connect|fetch failed/i;
 
 const FULL = /no space left on device|ENOSPC/i;
 
 export const describeMemoryLimit = (megabytes?: number): string =>
   `Ended for using over ${megabytes} MB of memory, the user's sandbox.megabytes. Use less, as with fewer parallel jobs.`;
 
+export const describeMissed = ({ host, why }: MissedHost): string =>
+  `The sandbox did not reach ${host}: ${why.replace(/\.$/, '')}.`;
+
 type Hint = Pick<Outcome, 'lacked'> & { hint: string };
 
 /** The retry to offer, if the output looks as though the sandbox was in the way. */
 function sandboxHint(
-  { exit, output }: CommandResult,
+  { exit, output, missed }: CommandResult,
   { confinement }: CommandPlan,
   mode: PermissionMode,
 ): Hint | undefined {
   const ofGit = confinement !== 'full' && confinement !== 'read' && gitHint(output);
   if (ofGit) return { hint: ofGit };
-  const offline = exit !== 0 && confinement !== 'network' && OFFLINE.test(output);
+  const offline = exit !== 0 && confinement !== 'network' && !missed?.length && OFFLINE.test(output);
   if (confinement === 'full' || !(offline || READ_ONLY.test(output) || (exit !== 0 && REFUSED.test(output)))) return;
   if (mode === 'read-only')
     return { hint: 'You are read-only: commands have no network and can write only in $TMPDIR.' };
-  if (offline)
-    return { hint: 'The sandbox has no network. If it is needed, retry with access "network".', lacked: 'network' };
+  if (offline) {
+    const limit = missed
+      ? "The sandbox reaches other hosts only for programs that use $HTTPS_PROXY, and its localhost is the workspace's own."
+      : 'The sandbox has no network: this machine allows it no proxy, so sandbox.hosts does not apply.';
+    return { hint: `${limit} If more is needed, retry with access "network".`, lacked: 'network' };
+  }
   return confinement === 'read'
     ? { hint: 'The sandbox is read-only. To change the workspace, retry with access "write".', lacked: 'write' }
     : {
         hint: 'The sandbox may have blocked this: it writes only to the workspace and $TMPDIR, and not to git\'s config or hooks. If more is needed, retry with access "full".',
       };
+}
+
+/** What would get a failed command past the hosts that it missed. Nothing does, once the user has said no. */
+function lackedForHosts({ exit, missed = [] }: CommandResult): Outcome['lacked'] {
+  if (exit === 0 || missed.length === 0) return undefined;
+  if (missed.every(({ isAllowedNow }) => isAllowedNow)) return 'answer';
+  return missed.every(({ needsNetwork }) => needsNetwork) ? 'network' : undefined;
 }
 
 export function report(
@@ -47,15 +61,16 @@ export function report(
   request: CommandRequest,
   mode: PermissionMode,
 ): Outcome {
-  const { exit, timedOut, outOfMemory, output } = result;
+  const { exit, timedOut, outOfMemory, missed = [], output } = result;
   const { seconds, megabytes } = request;
   const command = plan.intent.subject;
-  const { hint, lacked } = sandboxHint(result, plan, mode) ?? {};
+  const { hint, lacked = lackedForHosts(result) } = sandboxHint(result, plan, mode) ?? {};
   const wayOut = seconds < MAX_SECONDS ? 'Give a longer timeout, or use background.' : 'No command may take longer.';
   const notes = [
     timedOut && `Ended after ${seconds} s. ${wayOut}`,
     !timedOut && exit === null && (outOfMemory ? describeMemoryLimit(megabytes) : 'Ended before it finished.'),
     exit !== null && exit !== 0 && `Exit code ${exit}.`,
+    ...missed.map(describeMissed),
     plan.detaches &&
       !/\bwait\b/.test(command) &&
       'What it started with & has ended with it. Use background to keep it.',

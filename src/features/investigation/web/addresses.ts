@@ -1,16 +1,7 @@
 import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
-import ipaddr from 'ipaddr.js';
 import { UserError } from '../../../protocol/errors.ts';
-
-const GLOBAL_IPV6 = ipaddr.parseCIDR('2000::/3');
-
-/** Whether an IP address is on the public internet. An IPv4 address inside an IPv6 one counts as itself. */
-export function isPublic(address: string): boolean {
-  let parsed = ipaddr.process(address);
-  if (parsed.range() === 'rfc6052') parsed = ipaddr.fromByteArray(parsed.toByteArray().slice(12));
-  return parsed.range() === 'unicast' && (parsed.kind() === 'ipv4' || parsed.match(GLOBAL_IPV6));
-}
+import { isPublic } from '../../../tools/network/addresses.ts';
 
 /** The addresses that a request may connect to. `allowed` lists hosts, each with or without a port. */
 export async function addressesOf(url: URL, allowed: string[]): Promise<LookupAddress[]> {

@@ -135,7 +135,9 @@ export class Task {
     const { request, reach } = await link.ask('take', id);
     let running: RunningCommand;
     try {
-      running = await this.#here.workspace.start(request, this.#reach(reach));
+      running = await this.#here.workspace.start(request, this.#reach(reach), (destination) =>
+        link.ask('judge', id, destination),
+      );
     } catch (error) {
       return link.ask('refused', id, messageOf(error));
     }
