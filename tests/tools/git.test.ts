@@ -162,10 +162,12 @@ describe('in the sandbox', () => {
     p.sh(
       'git config include.path ../team.conf; git config --add include.path more; git config core.hooksPath .git/mine',
     );
+    p.git('config', 'difftool.meld.path', 'meld');
     const { bash, call } = agentIn(p, p.root);
     for (const path of ['team.conf', '.git/more', '.git/mine/pre-commit']) {
       expect((await bash(`echo >> ${path}`)).text).toMatch(/Read-only/);
     }
+    expect(fs.existsSync(join(p.root, '.git/meld'))).toBe(false);
     await call('read', { path: 'team.conf' });
     expect((await call('write', { path: 'team.conf', content: '#' })).error).toBe(true);
   });

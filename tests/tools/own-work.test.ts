@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { BOTH_ADDED } from '../../src/protocol/changes.ts';
+import { noteCommand } from '../../src/tools/checkout/index.ts';
 import { project } from './project.ts';
 import { put } from './support.ts';
 
@@ -25,6 +26,7 @@ function busyProject({ committed = false } = {}) {
 async function worked(p, command) {
   const agent = await p.isolated();
   const { error, text } = await agent.bash(`set -e; ${command}`);
+  noteCommand(agent.checkout, command);
   expect(error, text).toBe(false);
   return agent;
 }
@@ -39,6 +41,9 @@ describe("a merge carries the agent's work alone", () => {
     `git reset --hard old; git clean -fd; ${WORK}`,
     `${WORK}; git reset --soft main; git add -A; git commit -m squashed`,
     `echo x > f; git checkout .; echo y > f; git reset --hard; ${WORK}; git stash -u; git switch old; git stash pop`,
+    `git checkout main -- .; ${WORK}`,
+    `git revert --no-edit HEAD; ${WORK}`,
+    `git restore --source=main --staged --worktree .; ${WORK}`,
     `git fetch; git switch --detach origin/main; ${WORK}`,
     `${WORK}; git add -A; git commit -m fix; git pull --rebase`,
     `${WORK}; git add -A; git commit -m fix; git pull --no-rebase`,
@@ -61,6 +66,15 @@ describe("a merge carries the agent's work alone", () => {
     expect([await changedBy(p, checkout), p.text('f')]).toEqual([['f'], USERS.replace('user', 'better')]);
   });
 
+  test("to take back the user's changes by hand is work, whatever git does later", async () => {
+    const p = busyProject();
+    const { checkout, bash } = await worked(p, 'git checkout -b fix; rm notes; sed -i "s/user/line 2/" f');
+    await p.checkouts.save(checkout);
+    await bash('git checkout -- newer');
+    noteCommand(checkout, 'git checkout -- newer');
+    expect((await p.merge(checkout)).changed).toEqual([join(p.root, 'f'), join(p.root, 'notes')]);
+  });
+
   test('a local branch that it merges is part of its work', async () => {
     const p = project({ a: '' });
     p.sh('git switch -qc feature; touch b; git add b; git commit -qm b; git switch -q main');
@@ -71,6 +85,7 @@ describe("a merge carries the agent's work alone", () => {
   test.for([
     ['git switch main; sed -i "s/line 2$/agent/" f', 'f'],
     ['git switch main; rm f', 'f'],
+    ['git checkout main -- f; sed -i "s/line 2$/agent/" f', 'f'],
     ['git switch main; mkdir notes; touch notes/a', 'notes/a'],
     ['git switch --orphan empty; echo agent > notes', 'notes'],
   ])("`%s` conflicts with the user's work, also after a follow-up", async ([command, name]) => {

@@ -3,7 +3,7 @@ import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clip, tailOf } from '../../protocol/format.ts';
 import { type RunHandle, type RunHooks, runCommand, type Verdict } from '../../runtime/index.ts';
 import { newId } from '../../store/database.ts';
-import { type Checkout, Checkouts } from '../../tools/checkout/index.ts';
+import { type Checkout, Checkouts, noteCommand } from '../../tools/checkout/index.ts';
 import { withLock } from '../../tools/lock.ts';
 
 const FILES_ON_RECORD = 1000;
@@ -25,6 +25,8 @@ export function checkoutHooks(run: RunHandle): RunHooks {
     afterCall({ id, tool, result }) {
       if (run.state.writing.has(id) && !tool?.namesChange) written = undefined;
       else if (result.changed) written?.push(result.changed);
+      const checkout = result.ran && storedCheckout(run)?.checkout;
+      if (checkout && result.ran) noteCommand(checkout, result.ran.command);
       return undefined;
     },
     async afterStep() {

@@ -32,6 +32,7 @@ import {
 } from './types.ts';
 import { undoEdits } from './undo.ts';
 
+export { noteCommand } from './restores.ts';
 export type { Applied, Checkout, FileEdit, MergeOptions } from './types.ts';
 
 /** Private copies of a workspace for writers, and the ways to bring work in and take it back. */

@@ -5,15 +5,26 @@ import { join } from 'node:path';
 import { type Git, withTempFolder } from './git.ts';
 import { findFooting, type History, unreached } from './own-history.ts';
 import { builtFrom } from './own-repository.ts';
+import { findRestored } from './restores.ts';
 import { hiddenFiles } from './sparse.ts';
 import { threeWay } from './three-way.ts';
 import { type Entry, isAbsent, type TreeChange, treeChanges } from './tree-changes.ts';
-import type { Checkout } from './types.ts';
+import { type Checkout, userSource } from './types.ts';
 
 export interface Work {
   tree: string;
   /** Files whose changes did not apply to the checkout's start, each with the commit whose version the agent changed. */
   changedFrom: Map<string, string>;
+}
+
+interface Present {
+  /** The tree of the files on disk. */
+  files: string;
+  /** The commit of the last save. */
+  last: string;
+  kept: string;
+  /** Undefined if its repository cannot be read. */
+  history: History | undefined;
 }
 
 const TRAILER = /^Changed-From: (\w+) (".*")$/gm;
@@ -84,6 +95,24 @@ async function withMergedWork(git: Git, work: Work, built: string, kept: string,
   return { ...work, tree: (await transplant(git, work, built, onto)).tree };
 }
 
+/** Puts back the user's uncommitted changes that git took out of single files. */
+async function withUsersChanges(git: Git, checkout: Checkout, work: Work, last: string): Promise<Work> {
+  const committed = userSource(checkout).base;
+  if (!committed || committed === checkout.base) return work;
+  const restored = await findRestored(git, checkout, { committed, last, now: work.tree });
+  if (restored.length === 0) return work;
+  const own = await treeChanges(git, committed, work.tree);
+  const changedFrom = new Map(work.changedFrom);
+  const entries = new Map<string, Entry>();
+  for (const [name, { after: users }] of restored) {
+    const change = own.get(name);
+    const combined = change ? await combine(git, change, users) : users;
+    if (combined) entries.set(name, combined);
+    else changedFrom.set(name, committed);
+  }
+  return { tree: await withEntries(git, work.tree, entries), changedFrom };
+}
+
 /** To narrow a sparse checkout deletes nothing. */
 async function withHiddenFiles(git: Git, { top }: Checkout, tree: string): Promise<string> {
   if (!existsSync(join(top, '.git/info/sparse-checkout'))) return tree;
@@ -92,12 +121,8 @@ async function withHiddenFiles(git: Git, { top }: Checkout, tree: string): Promi
   return entries.size > 0 ? withEntries(git, tree, entries) : tree;
 }
 
-/** The files that the checkout started with, and the agent's own changes to them. `files` is the tree of those on disk. */
-export async function ownWork(
-  git: Git,
-  checkout: Checkout,
-  { files, kept, history }: { files: string; kept: string; history: History | undefined },
-): Promise<Work> {
+/** The files that the checkout started with, and the agent's own changes to them. */
+export async function ownWork(git: Git, checkout: Checkout, { files, last, kept, history }: Present): Promise<Work> {
   if (!history) return { tree: files, changedFrom: new Map() };
   let work: Work = { tree: await withHiddenFiles(git, checkout, files), changedFrom: new Map() };
   const built = builtFrom(checkout);
@@ -108,5 +133,6 @@ export async function ownWork(
     work = await transplant(git, work, await git.run(['rev-parse', `${merge}^2`]), fork.output.toString().trim());
   }
   if (start !== built) work = await transplant(git, work, start ?? (await git.run(['mktree'])), built);
+  work = await withUsersChanges(git, checkout, work, last);
   return kept === built ? work : withMergedWork(git, work, built, kept, history);
 }

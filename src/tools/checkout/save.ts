@@ -83,7 +83,7 @@ export async function save(host: GitEnvironment, checkout: Checkout): Promise<Sa
   } catch (error) {
     unsaved.push(`its own commits and stash (${messageOf(error)})`);
   }
-  const work = await ownWork(git, checkout, { files: tree, kept, history });
+  const work = await ownWork(git, checkout, { files: tree, last: tip?.commit ?? kept, kept, history });
   const commit = await commitWork(git, work, [kept, ...commits], tip);
   if (commit !== tip?.commit && !(await moveRef(git, checkout, commit, tip?.commit))) return save(host, checkout);
   const notInHead = await unreached(git, commits, history?.head ? [history.head] : []);

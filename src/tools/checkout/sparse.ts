@@ -1,11 +1,10 @@
 // A checkout of a sparse working tree has on disk only what the user has.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Git, type GitEnvironment, withTempFolder } from './git.ts';
+import type { Git, GitEnvironment } from './git.ts';
 import { usersGit, worktreeFolder } from './origin.ts';
 import { readConfig } from './own-config.ts';
-import { copyIndex } from './snapshot.ts';
-import { type Entry, indexChanges } from './tree-changes.ts';
+import { type Entry, indexChanges, withIndexCopy } from './tree-changes.ts';
 import { type Checkout, userSource } from './types.ts';
 import { statsAt } from './versions.ts';
 
@@ -34,20 +33,17 @@ export async function checkOutFiles(host: GitEnvironment, checkout: Checkout, co
 }
 
 /** The files that an index keeps off the disk, each with its entry there if that differs from the tree's. */
-export function hiddenFiles(
+export async function hiddenFiles(
   git: Git,
   top: string,
   index: string,
   tree: string,
 ): Promise<Map<string, Entry | undefined>> {
-  return withTempFolder(git.host, async (temp) => {
-    // An agent could have put a link or a pipe in its place.
-    if (!statsAt(index)?.isFile()) return new Map();
-    copyIndex(index, join(temp, 'index'));
-    const indexed = git.with({ GIT_INDEX_FILE: join(temp, 'index') });
+  const hidden = await withIndexCopy(git, index, async (indexed) => {
     const [entries, changes] = await Promise.all([indexed.list(['ls-files', '-z', '-t']), indexChanges(indexed, tree)]);
     const names = entries.filter((entry) => entry.startsWith('S ')).map((entry) => entry.slice(2));
     const isHidden = (name: string) => !changes.has(name) || !statsAt(join(top, name));
     return new Map(names.filter(isHidden).map((name) => [name, changes.get(name)?.after]));
   });
+  return hidden ?? new Map();
 }

@@ -1,4 +1,7 @@
-import type { Git } from './git.ts';
+import { join } from 'node:path';
+import { type Git, withTempFolder } from './git.ts';
+import { copyIndex } from './snapshot.ts';
+import { statsAt } from './versions.ts';
 
 /** A file as a tree or an index has it. */
 export interface Entry {
@@ -27,3 +30,16 @@ async function rawDiff(git: Git, command: string, args: string[]): Promise<Map<s
 export const treeChanges = (git: Git, from: string, to: string) => rawDiff(git, 'diff-tree', ['-r', from, to]);
 
 export const indexChanges = (git: Git, from: string) => rawDiff(git, 'diff-index', ['--cached', from]);
+
+/** Undefined if there is no such file. An agent could have put a link or a pipe in its place. */
+export async function withIndexCopy<T>(
+  git: Git,
+  index: string,
+  work: (indexed: Git) => Promise<T>,
+): Promise<T | undefined> {
+  if (!statsAt(index)?.isFile()) return undefined;
+  return withTempFolder(git.host, (temp) => {
+    copyIndex(index, join(temp, 'index'));
+    return work(git.with({ GIT_INDEX_FILE: join(temp, 'index') }));
+  });
+}

@@ -11,6 +11,7 @@ export interface GitFolders {
 }
 
 const MAX_CONFIG_FILES = 20;
+const INCLUDE_SECTIONS = /^[ \t]*\[include.*(\r?\n(?![ \t]*\[).*)*/gim;
 
 function textAt(path: string): string {
   try {
@@ -34,7 +35,8 @@ function followGitFile(top: string): GitFolders | undefined {
   const own = pathFrom(top, named);
   const isLinked = pathFrom(own, textAt(join(own, 'gitdir'))) === join(top, '.git');
   const common = dirname(dirname(own));
-  if (isLinked && dirname(own) === join(common, 'worktrees') && !within(top, own)) return { common, own };
+  const isInRepository = dirname(own) === join(common, 'worktrees') && existsSync(join(common, 'HEAD'));
+  if (isLinked && isInRepository && !within(top, own)) return { common, own };
   const isSubmodule = valuesNamed('worktree', textAt(join(own, 'config'))).some((path) => pathFrom(own, path) === top);
   return isSubmodule ? { common: own, own } : undefined;
 }
@@ -45,6 +47,7 @@ export function findGitFolders(root: string, userHome: string): GitFolders | und
     const git = join(top, '.git');
     if (isFolder(git) && (top === root || existsSync(join(git, 'HEAD')))) return { common: git, own: git };
     if (statOf(git)?.isFile()) return followGitFile(top);
+    if (top === '/') break;
   }
   return undefined;
 }
@@ -57,7 +60,7 @@ export function configured({ common, own }: GitFolders, top: string): { files: s
     const text = textAt(file);
     if (/worktreeconfig/i.test(text)) files.add(join(common, 'config.worktree')).add(join(own, 'config.worktree'));
     for (const path of valuesNamed('hookspath', text)) hooks.push(pathFrom(top, path));
-    for (const path of valuesNamed('path', text)) {
+    for (const path of valuesNamed('path', text.match(INCLUDE_SECTIONS)?.join('\n') ?? '')) {
       if (files.size < MAX_CONFIG_FILES && !path.startsWith('~')) files.add(pathFrom(dirname(file), path));
     }
   }
