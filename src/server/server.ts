@@ -24,6 +24,7 @@ import { chatRoutes } from './routes/chats.ts';
 import { csvDownload, csvRoutes } from './routes/csv.ts';
 import { definitionRoutes } from './routes/definitions.ts';
 import { deviceRoutes } from './routes/devices.ts';
+import { portRoutes } from './routes/ports.ts';
 import { projectRoutes } from './routes/projects.ts';
 import { providerRoutes } from './routes/providers.ts';
 import { routineRoutes } from './routes/routines.ts';
@@ -71,6 +72,7 @@ function apiRoutes(site: Site, sockets: Sockets, links: Links): Hono<Guarded> {
     ...shareRoutes(site, links),
     ...chatRoutes(site),
     ...agentRoutes(site),
+    ...portRoutes(site),
     ...projectRoutes(site),
     ...settingsRoutes(site),
     ...providerRoutes(site),

@@ -4,7 +4,7 @@ import { Virtualizer } from 'virtua';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import type { Job } from '../../src/protocol/chat.ts';
 import { formatDuration, plural } from '../../src/protocol/format.ts';
-import { useAgents, useJobLog, useJobs } from '../data/index.ts';
+import { useAgent, useAgents, useJobLog, useJobs } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
@@ -15,6 +15,7 @@ import { isTouch } from '../ui/useWide.ts';
 import { Well } from '../ui/Well.tsx';
 import { Stop, StopButton } from './controls.tsx';
 import { AgentLink } from './links.tsx';
+import { Ports } from './Ports.tsx';
 import { Progress } from './progress.tsx';
 import { statusOf } from './status.ts';
 
@@ -43,17 +44,20 @@ const AgentTask = memo(({ agent }: { agent: Agent }) => (
 const CommandTask = memo(({ job }: { job: Job }) => {
   const [open, setOpen] = useState(false);
   const { data: log, error } = useJobLog(job);
+  const owner = useAgent(job.agentId);
   return (
     <div className={ROW}>
       <SquareTerminal className="size-3.5 text-muted" />
+      {owner?.parentId && <span className="max-w-1/4 shrink-0 truncate font-medium">{owner.name}</span>}
       <button
         type="button"
-        className="max-w-1/2 shrink-0 truncate font-mono text-xs leading-6 hover:underline"
+        className="max-w-1/2 truncate font-mono text-xs leading-6 hover:underline"
         onClick={() => setOpen(true)}
       >
         {job.command}
       </button>
       <span className="flex-1 truncate text-xs text-muted">{log?.text.trimEnd().split('\n').at(-1)}</span>
+      <Ports job={job} />
       {log && <Quiet since={log.changedAt ?? job.startedAt} />}
       <span className="text-xs text-muted tabular-nums">{formatDuration(Math.max(0, useNow() - job.startedAt))}</span>
       <StopButton name={job.command} chatId={job.chatId} command={{ type: 'end_job', job: job.id }} />

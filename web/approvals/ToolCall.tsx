@@ -52,7 +52,7 @@ export function ToolCall(call: Call) {
       {intent.warning && (
         <p className="flex gap-2 text-attention">
           <TriangleAlert className="mt-0.75 size-3.5" />
-          {intent.warning}
+          <span className="min-w-0 wrap-anywhere">{escapeHidden(intent.warning)}</span>
         </p>
       )}
     </>

@@ -126,3 +126,10 @@ export function useJobLog({ chatId, id, endedAt }: { chatId: string; id: number;
   const options = { version: endedAt, pollMs: !endedAt && LOG_POLL_MS };
   return useQuery('GET /chats/:id/jobs/:job/log', { id: chatId, job: String(id) }, options);
 }
+
+const PORTS_POLL_MS = 2000;
+
+export function useJobPorts({ chatId, id }: { chatId: string; id: number }): number[] {
+  const input = { id: chatId, job: String(id) };
+  return useQuery('GET /chats/:id/jobs/:job/ports', input, { pollMs: PORTS_POLL_MS }).data ?? NONE;
+}

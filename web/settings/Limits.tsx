@@ -47,6 +47,13 @@ export function Limits() {
           about="Background sub-agents and commands end after this long."
         />
       </Group>
+      <Group title="Each command">
+        <NumberSetting
+          name="sandbox.megabytes"
+          label="Megabytes of memory"
+          about="With all that it starts. One that takes more is ended, and the others go on."
+        />
+      </Group>
       <Group title="Budget" about="For one turn's whole tree. When it runs out, you can top up and go on.">
         <NumberSetting name="budget.usd" label="US dollars" />
         <NumberSetting name="budget.tokens" label="Tokens" about={`Input and output together, ${counted}`} />

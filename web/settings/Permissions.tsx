@@ -22,7 +22,7 @@ const RULE = 'flex min-h-10 items-center gap-3 py-1 pl-4';
 const RULE_TEXT = 'min-w-0 flex-1 font-mono text-xs wrap-anywhere';
 
 interface RulesProps {
-  name: 'allow' | 'deny' | 'secrets.reveal';
+  name: 'allow' | 'deny' | 'secrets.reveal' | 'sandbox.hosts';
   title: string;
   about: string;
   example: string;
@@ -112,7 +112,7 @@ export function Permissions() {
         <SwitchSetting
           name="sandbox.network"
           label="Network in the sandbox"
-          about="Lets a command that may change the folder also use the network."
+          about="Lets a command that may change the folder reach every host, with no proxy."
         />
         {scope === 'project' && folder && trusted && (
           <Row wide label="Trusted folder" about="Its own files may widen access, raise limits and pick providers.">
@@ -131,6 +131,14 @@ export function Permissions() {
         title="Never allow"
         about="Tool calls that are refused, whatever the mode or another rule says."
         example="read(.env)"
+      />
+      <Rules
+        name="sandbox.hosts"
+        title="Hosts"
+        about="Sandboxed commands reach these by HTTP and HTTPS, and ask about any other. The hosts of all scopes add up."
+        example="*.example.com"
+        field="New host"
+        action="Add host"
       />
       {scope === 'chat' && (
         <Rules

@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { version } from '../../../package.json';
 import type { App } from '../../app/types.ts';
 import { runOnSchedule } from '../../features/routines/clock.ts';
+import { DEFAULT_PORTS } from '../../protocol/api/views.ts';
 import { ServerLog } from '../../server/log.ts';
 import { startServer } from '../../server/server.ts';
 import { coppiceHome, trustFolder } from '../../settings/index.ts';
@@ -18,9 +19,6 @@ interface ServeOptions {
   publicUrl?: string;
   trust?: boolean;
 }
-
-/** Without --port, the first free one of these, so that several folders can be open at once. */
-const DEFAULT_PORTS = Array.from({ length: 20 }, (_, index) => 4280 + index);
 
 function openBrowser(url: string): void {
   const { BROWSER, DISPLAY, WAYLAND_DISPLAY } = process.env;

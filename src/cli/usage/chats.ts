@@ -43,6 +43,22 @@ export function declareChats(program: Command): void {
     .argument('<id>', AGENT)
     .action(lazyAction(() => import('../commands/stop.ts'), 'stop'));
 
+  const ports = () => import('../commands/ports.ts');
+  program
+    .command('ports')
+    .description('list the ports on which background commands listen')
+    .argument('[id]', `${AGENT}; by default all in that chat`)
+    .option(...JSON_FLAG)
+    .action(lazyAction(ports, 'ports'));
+
+  program
+    .command('forward')
+    .description("open an agent's port on this machine's loopback, and print its URL")
+    .argument('<port>', 'the port in its sandbox', wholeNumber(1, 65_535))
+    .argument('[id]', `${AGENT}; by default any in that chat`)
+    .option('--to <port>', 'the port here; by default the same, if it is free', wholeNumber(0, 65_535))
+    .action(lazyAction(ports, 'forward'));
+
   program
     .command('move')
     .description('point a chat at the new place of its folder')

@@ -43,7 +43,6 @@ export class CommandGate implements HostGate {
       subject: host,
       aliases: [destination.hostname, `${destination.hostname}:${destination.port}`],
       rules: [`network(${host})`],
-      warning: `Wanted by the command: ${clip(this.command.text, 200)}`,
     };
     const access = run.access();
     if (access.mode === 'read-only') return { why: 'your access is read-only' };
@@ -68,7 +67,8 @@ export class CommandGate implements HostGate {
   async #ask(intent: Intent): Promise<HostRefusal | undefined> {
     const { run } = this;
     const host = intent.subject;
-    const question = { kind: 'tool', intent, input: JSON.stringify({ host }) } as const;
+    const warning = `Wanted by the command: ${clip(run.chat.redactor.mask(this.command.text, 'model'), 200)}`;
+    const question = { kind: 'tool', intent: { ...intent, warning }, input: JSON.stringify({ host }) } as const;
     this.#open.set(host, Date.now());
     try {
       const signal = AbortSignal.any([run.signal, this.#closed.signal]);

@@ -66,5 +66,14 @@ export const CHAT_ROUTES = {
   'GET /chats/:id/agents': { about: "The chat's agents, parents first", returns: json<Agent[]>() },
   'GET /chats/:id/jobs': { about: "The chat's background commands", returns: json<Job[]>() },
   'GET /chats/:id/jobs/:job/log': { about: "The end of a background command's output", returns: json<JobLog>() },
+  'GET /chats/:id/jobs/:job/ports': {
+    about: 'The ports on which a background command listens',
+    returns: json<number[]>(),
+  },
+  'POST /chats/:id/jobs/:job/forward': {
+    about: "Open one of them on the server's own loopback, until the command ends",
+    body: z.strictObject({ port: z.int().check(z.minimum(1), z.maximum(65_535)) }),
+    returns: json<{ url: string }>(),
+  },
   'GET /approvals': { about: 'What waits for an answer in any chat, oldest first', returns: json<Approval[]>() },
 };

@@ -4,6 +4,9 @@ import type { Model, Provider } from '../model.ts';
 import type { Entry } from '../record.ts';
 import type { Scope } from '../settings.ts';
 
+/** Without --port, the workbench takes the first free one of these, so that several folders can be open at once. */
+export const DEFAULT_PORTS = Array.from({ length: 20 }, (_, index) => 4280 + index);
+
 /** How many entries or chats one request gives, and how much of a long result. */
 export const PAGE_ENTRIES = 2000;
 export const PAGE_CHATS = 500;
