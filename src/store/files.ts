@@ -70,6 +70,16 @@ export class Files {
     return new Map(this.db.all<{ agent_id: string; id: number }>(sql, path).map((row) => [row.agent_id, row.id]));
   }
 
+  latestEdit(): number {
+    return this.db.get<{ id: number | null }>('SELECT max(id) AS id FROM edits')?.id ?? 0;
+  }
+
+  /** What file tools have written for other chats since an edit. */
+  editsOfOtherChats(chatId: string, since: number): Pick<Edit, 'agentId' | 'path'>[] {
+    const sql = "SELECT agent_id AS agentId, path FROM edits WHERE id > ? AND chat_id != ? AND via = 'tool'";
+    return this.db.all(sql, since, chatId);
+  }
+
   /** The paths in a folder that file tools have written. */
   writtenIn(folder: string): string[] {
     // `0` is the character after `/`.
