@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import type { Agent } from '../protocol/agent.ts';
+import type { Command } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
 import {
@@ -22,6 +23,8 @@ import type { App } from './types.ts';
 const TITLE_CHARS = 80;
 const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
 
+const wholeChat = () => import('../features/checkouts/whole-chat.ts');
+
 type Lifecycle = Pick<
   App,
   'start' | 'fork' | 'rename' | 'move' | 'delete' | 'recover' | 'command' | 'upload' | 'input'
@@ -41,6 +44,15 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
     }
   }
 
+  /** Its record speaks of the files where it began. */
+  function refuseOtherWorkplace(chatId: string, { set, unset }: Extract<Command, { type: 'configure' }>): void {
+    const isPrivate = store.agents.launch(chatId).checkout !== undefined;
+    const wanted = unset?.includes('checkout.wholeChat') ? false : set?.['checkout.wholeChat'];
+    if (wanted === undefined || wanted === isPrivate) return;
+    const place = isPrivate ? 'a private checkout' : 'the folder itself';
+    throw new UserError(`This chat works in ${place}, and stays there. Start a new chat to change that.`, 'conflict');
+  }
+
   return {
     input,
 
@@ -50,6 +62,8 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       requireWorkspace(folder);
       const resolved = settings(folder, overrides);
       const model = await models.preferred(resolved);
+      const isPrivate = resolved.get('checkout.wholeChat');
+      if (isPrivate) await (await wholeChat()).checkCanCut(services, folder, resolved);
       await input.prepare(text, attachments, folder);
       const startedBefore = store.commands.chatOf(commandId);
       if (startedBefore) return findChat(store, startedBefore);
@@ -60,7 +74,9 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       const agent = chatAgent(title, model, resolved);
       const launch = chatLaunch(agent, toolNames);
       if (chat.id) Object.assign(agent, { id: chat.id, chatId: chat.id });
-      store.chats.create({ id: agent.id, folder, title, settings: overrides, starter });
+      if (isPrivate) launch.checkout = agent.id;
+      const own = isPrivate ? { ...overrides, 'checkout.wholeChat': true } : overrides;
+      store.chats.create({ id: agent.id, folder, title, settings: own, starter });
       store.agents.create(agent, { ...launch, engine: engine ?? launch.engine });
       try {
         const message = { type: 'message', agent: agent.id, text, attachments, ...sender } as const;
@@ -76,8 +92,14 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       const { folder, title, settings: overrides } = findChat(store, chatId);
       const agent = forkedAgent({ ...(store.agents.get(chatId) as Agent), name: title });
       const launch = chatLaunch(agent, toolNames);
+      if (store.agents.launch(chatId).checkout) launch.checkout = agent.id;
+      const original = store.checkouts.get<Checkout>(chatId);
+      const checkout =
+        original && (await (await wholeChat()).forkCheckout(services, settings(folder, overrides), original));
+      if (checkout) agent.checkout = { ref: checkout.ref, base: checkout.base };
       store.chats.create({ id: agent.id, folder, title: `${title} (fork)`, settings: overrides, forkedFrom: chatId });
       store.agents.create(agent, { ...launch, fork: { agent: chatId, until: store.db.nextChange() } });
+      if (checkout) store.checkouts.add(agent.id, agent.id, checkout);
       await store.db.committed();
       return findChat(store, agent.id);
     },
@@ -106,6 +128,7 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       const ready = chat && input.readyFor(chat, given);
       if (ready) await ready;
       const command = input.command(given, chat);
+      if (chat && command.type === 'configure') refuseOtherWorkplace(chatId, command);
       if (command.type !== 'configure' || !command.unset?.includes('model') || command.set?.model)
         return host.command(chatId, command, commandId);
       // Finding a model may take a request to a local server, which the runtime's commands never wait for.

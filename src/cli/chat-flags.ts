@@ -14,6 +14,7 @@ export interface ChatFlags {
   allow?: string[];
   set?: string[];
   trust?: boolean;
+  checkout?: boolean;
   swarm?: boolean;
   plan?: boolean;
   research?: boolean;
@@ -29,6 +30,7 @@ export function settingsFromFlags(flags: ChatFlags): Overrides {
     thinking,
     permissions,
     mode: verify ? 'goal' : (['swarm', 'plan', 'research'] as const).find((mode) => flags[mode]),
+    'checkout.wholeChat': flags.checkout,
     'budget.usd': budget,
     'goal.verify': JSON.stringify(verify),
     'goal.rounds': rounds,

@@ -29,6 +29,8 @@ export interface Intent {
   parts?: string[];
   /** Other spellings, which only deny rules look at: a path before symlinks resolve, a command without its wrapper. */
   aliases?: string[];
+  /** The change stays in a private workspace and its sandbox, so only read-only access or a deny rule holds it back. */
+  contained?: true;
   /** The rules that "Allow for chat" adds, such as `bash(npm test *)`. */
   rules: string[];
   /** Anything more that the user should know before answering. */

@@ -34,6 +34,8 @@ export interface Done {
   result: string;
   /** The whole tree's. Absent where an outside engine reports none. */
   usage?: Usage;
+  /** Where the work is, if that is a private checkout. */
+  checkout?: Agent['checkout'];
 }
 
 export type RunEvent =
@@ -81,8 +83,8 @@ function approvalEvent({ id, agentId, path, question, answer }: Approval): RunEv
   return { type: 'approval', id, agent: agentId, path, question, answer };
 }
 
-export function doneEvent({ id, state, reason, detail }: Agent, result: string, usage: Usage): Done {
-  return { type: 'done', id, state, reason, detail, result, usage: isReported(usage) ? usage : undefined };
+export function doneEvent({ id, state, reason, detail, checkout }: Agent, result: string, usage: Usage): Done {
+  return { type: 'done', id, state, reason, detail, result, usage: isReported(usage) ? usage : undefined, checkout };
 }
 
 /** Turns one reader's updates into events. An agent is introduced before its entries, and its new state follows them. */

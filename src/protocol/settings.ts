@@ -35,6 +35,7 @@ export interface SettingValues {
   'sandbox.denyRead': string[];
   'secrets.reveal': string[];
   'checkout.setup': string | undefined;
+  'checkout.wholeChat': boolean;
   'workers.temporal': string | undefined;
   'workers.host': string;
   'workers.port': number | undefined;

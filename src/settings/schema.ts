@@ -112,6 +112,7 @@ export const SCHEMA: Record<string, Setting> = {
     about: "The names of the secrets that this chat's models may see",
   },
   'checkout.setup': { kind: text, about: 'A command that prepares each new private checkout' },
+  'checkout.wholeChat': { kind: flag, default: false, about: 'Whether a new chat works in a private checkout' },
 
   'workers.temporal': { kind: text, about: "Temporal's address, as HOST:PORT, for sub-agents that work on a pool" },
   'workers.host': { kind: text, default: '127.0.0.1', about: 'The address at which workers reach this machine' },

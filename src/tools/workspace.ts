@@ -63,6 +63,8 @@ export interface CommandRequest {
   offline?: boolean;
   /** `sandbox.hosts`. A local address is reached through the proxy only if it is among these. */
   hosts?: string[];
+  /** Nobody was asked, so it gets none of the user's credentials, and no folder of `sandbox.write`. */
+  contained?: boolean;
   seconds: number;
   /** The memory for it and all that it starts. Without this, it has no limit. */
   megabytes?: number;
@@ -165,6 +167,8 @@ export interface SandboxStatus {
 /** Where an agent's files and commands live. Requests and answers are plain data, so it can be on another machine. */
 export interface Workspace {
   root: string;
+  /** What is changed in it reaches the user's files only by a merge. */
+  isPrivate?: boolean;
   locate(path: string, reach: PathRules): Promise<ResolvedPath>;
   /** Null if there is no such file. Throws a UserError for whatever is not a regular file of a readable size. */
   read(path: string): Promise<Buffer | null>;

@@ -10,7 +10,7 @@ const TAB =
   '-mb-px h-8 border-b-2 border-transparent px-2 text-muted hover:text-fg aria-selected:border-accent aria-selected:text-fg pointer-coarse:not-short:h-11';
 const PANEL = 'flex min-h-0 flex-1 flex-col outline-none';
 
-/** A sub-agent's record, which is `children`, and its changes. */
+/** An agent's record, which is `children`, and its changes. */
 export function AgentTabs({ agent, children }: { agent: Agent; children: ReactNode }) {
   if (READ_ONLY) return <div className={`${PANEL} mt-2 border-t`}>{children}</div>;
   return (

@@ -47,7 +47,7 @@ function Unattributed({ files }: { files: AgentChanges['unattributed'] }) {
   );
 }
 
-/** What a sub-agent and those beneath it have changed, to be merged or undone. */
+/** What an agent and those beneath it have changed, to be merged or undone. */
 export function Changes({ agent }: { agent: Agent }) {
   const { id } = agent;
   const live = isLive(agent.state);

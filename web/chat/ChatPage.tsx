@@ -55,6 +55,7 @@ export function ChatPage() {
     );
   }
   if (agent?.chatId !== chat.id) return <NotFound title="This sub-agent does not exist" />;
+  const conversation = <Record key={agent.id} agent={agent} place="page" footer={<Ticker chatId={chat.id} />} />;
   return (
     <>
       <div className="flex min-w-0 flex-1 flex-col">
@@ -70,8 +71,12 @@ export function ChatPage() {
               <Record agent={agent} place="page" />
             </AgentTabs>
           </>
+        ) : chat.settings['checkout.wholeChat'] ? (
+          <AgentTabs key={agent.id} agent={agent}>
+            {conversation}
+          </AgentTabs>
         ) : (
-          <Record key={agent.id} agent={agent} place="page" footer={<Ticker chatId={chat.id} />} />
+          conversation
         )}
         <Dock key={`dock:${chat.id}`} chat={chat} agent={agent} />
       </div>

@@ -1,5 +1,5 @@
 import { useNavigate, useRouter, useSearch } from '@tanstack/react-router';
-import { Play } from 'lucide-react';
+import { GitBranch, Play } from 'lucide-react';
 import { Composer } from '../composer/Composer.tsx';
 import { type Choices, useNewChoices } from '../composer/choices.ts';
 import { Pickers } from '../composer/Pickers.tsx';
@@ -10,12 +10,20 @@ import { ModeFields } from '../modes/ModeFields.tsx';
 import { TopBar } from '../shell/TopBar.tsx';
 import { Button } from '../ui/Button.tsx';
 import { useFormDraft } from '../ui/formDraft.ts';
+import { Select } from '../ui/Select.tsx';
 import { LoadFailed, Loading } from '../ui/States.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 import { FirstRun } from './FirstRun.tsx';
 import { ProjectPicker, TrustNotice } from './ProjectPicker.tsx';
 
-const DEMO = { text: 'Give me a tour of this folder, using sub-agents.', settings: { model: 'demo' } };
+const DEMO = {
+  text: 'Give me a tour of this folder, using sub-agents.',
+  settings: { model: 'demo', 'checkout.wholeChat': false },
+};
+const WORKPLACES = [
+  { value: 'folder', label: 'In the folder', hint: 'Works on your own files' },
+  { value: 'checkout', label: 'Private checkout', hint: 'Works on a copy, which you review and merge' },
+];
 
 /** All of the form but its message, which the composer keeps. */
 interface Options {
@@ -86,9 +94,17 @@ function Start({ folder }: { folder: string }) {
           />
         }
       />
-      <div className="flex justify-between gap-2 px-1">
+      <div className="flex flex-wrap gap-x-1 px-1">
         <ProjectPicker folder={folder} onPick={pickFolder} />
-        <Button variant="ghost" size="sm" className="font-normal" disabled={busy} onClick={tryDemo}>
+        <Select
+          quiet
+          label="Where it works"
+          icon={<GitBranch />}
+          value={choices.value['checkout.wholeChat'] ? 'checkout' : 'folder'}
+          options={WORKPLACES}
+          onChange={(place) => choices.onChange({ 'checkout.wholeChat': place === 'checkout' })}
+        />
+        <Button variant="ghost" size="sm" className="ml-auto font-normal" disabled={busy} onClick={tryDemo}>
           <Play />
           Try the demo
         </Button>

@@ -8,7 +8,7 @@ import { sendCommand, settingValue, useModels, useSettings } from '../data/index
 import { useFormDraft } from '../ui/formDraft.ts';
 import type { Option } from '../ui/Select.tsx';
 
-const KEYS = ['model', 'thinking', 'permissions', 'mode', 'goal.verify', 'goal.rounds'] as const;
+const KEYS = ['model', 'thinking', 'permissions', 'mode', 'goal.verify', 'goal.rounds', 'checkout.wholeChat'] as const;
 
 /** The settings that are picked beside a message. */
 export type Choices = Partial<Pick<SettingValues, (typeof KEYS)[number]>>;

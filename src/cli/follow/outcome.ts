@@ -16,7 +16,7 @@ export interface Outcome {
   /** The whole tree's, over the chat's life. */
   usage: Usage;
   code: number;
-  /** What went wrong and how to go on, a line each. */
+  /** What went wrong, where the work is and how to go on, a line each. */
   advice: string[];
 }
 
@@ -49,7 +49,11 @@ export function runOutcome(app: App, { chatId, named, unanswered, signalCode, fa
   const resume = commandLine('run', '--resume', agent.id, ...flags, ...(completed ? ['Try again.'] : []));
 
   const refused = [
-    ...new Set(unanswered.map((approval) => `${describeSubject(approval)} (asked by ${describeAsker(approval)})`)),
+    ...new Set(
+      unanswered.map(
+        (approval) => `${describeSubject(approval)} (asked by ${describeAsker(approval)})${objectionIn(approval)}`,
+      ),
+    ),
   ];
   const advice = refused
     .slice(0, LISTED_QUESTIONS)
@@ -58,9 +62,30 @@ export function runOutcome(app: App, { chatId, named, unanswered, signalCode, fa
     advice.push(`Likewise ${plural(refused.length - LISTED_QUESTIONS, 'more request')}.`);
   if (refused.length) advice.push(`To allow ${refused.length > 1 ? 'them' : 'it'} and go on: ${resume}`);
   else if (!completed) advice.push(`${describeEnding(agent)} To go on: ${resume}`);
+  advice.push(...describeWork(app, root));
 
   const code = signalCode ?? (unanswered.length ? EXIT.unanswered : completed ? EXIT.ok : EXIT.failed);
   return { agent, result: latestResult(app.store, agent), usage: totalUsage(agents), code, advice };
+}
+
+/** Why a call that no rule could allow was put to the user. */
+function objectionIn({ question }: Approval): string {
+  const warning = question.kind === 'tool' && question.intent.rules.length === 0 && question.intent.warning;
+  return warning ? `. ${warning}` : '';
+}
+
+/** Where the work of a chat with a private checkout is, and how to get it. */
+function describeWork({ store }: App, { id, checkout, ending }: Agent): string[] {
+  if (!checkout) return [];
+  const last = ending === undefined ? undefined : store.records.get(ending);
+  if (last?.kind === 'ending' && last.facts.checkout && last.facts.filesChanged.length === 0) {
+    return ['It worked in a private checkout, and has changed no files.'];
+  }
+  return [
+    `Its work is in a private checkout, saved as ${checkout.ref}.`,
+    `To review it: ${commandLine('diff', id)}`,
+    `To bring it into your files: ${commandLine('merge', id)}`,
+  ];
 }
 
 function describeEnding(agent: Agent): string {

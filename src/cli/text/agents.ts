@@ -15,9 +15,9 @@ export const describeState = ({ state, reason }: Agent): string =>
 /** Why it waits or failed, or else what it did last. */
 export const describeStep = ({ state, detail, latest }: Agent): string => (state !== 'running' && detail) || latest;
 
-export const describeCheckout = ({ nickname, checkout, worker }: Agent): string | undefined =>
+export const describeCheckout = ({ parentId, nickname, checkout, worker }: Agent): string | undefined =>
   checkout &&
-  `${nickname} has a private checkout from ${checkout.base.slice(0, 10)}, saved as ${checkout.ref}${worker ? `, on ${escapeControls(placeOfWork(worker))}` : ''}.`;
+  `${parentId ? nickname : 'The chat'} has a private checkout from ${checkout.base.slice(0, 10)}, saved as ${checkout.ref}${worker ? `, on ${escapeControls(placeOfWork(worker))}` : ''}.`;
 
 export const totalUsage = (agents: Agent[]): Usage => agents.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
 

@@ -27,6 +27,7 @@ export function declareRun(program: Command): void {
       new Option('--engine <name>', "another vendor's agent; --model is then its own id").choices(ENGINE_NAMES),
     )
     .option('--budget <usd>', 'the most that it may spend, in dollars; 25 by default')
+    .option('--checkout', 'work in a private copy of the folder, which you merge afterwards')
     .option('--resume [id]', "go on with a chat; by default the folder's latest")
     .option(...TRUST_FLAG)
     .option(...WAIT_FLAG)

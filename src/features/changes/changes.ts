@@ -222,7 +222,7 @@ class Changes {
     const writers = this.#own ? this.#store.agents.children(this.agent.parentId ?? '', this.agent.call ?? 0) : [];
     const working = [this.agent, ...writers.filter(({ id }) => this.#checkoutOwner(id) === this.#own)];
     const live = working.find(({ state }) => isLive(state));
-    if (live) throw new UserError(`${live.nickname} is still working. Wait for it, or stop it first.`, 'conflict');
+    if (live) throw this.#refusal('is still working. Wait for it, or stop it first', live);
   }
 
   #exclusively(apply: () => Promise<Applied>): Promise<ChangeOutcome> {
@@ -323,7 +323,7 @@ class Changes {
     return within(this.#root, path) ? relative(this.#root, path) : path;
   }
 
-  #refusal(why: string): UserError {
-    return new UserError(`${this.agent.parentId ? this.agent.nickname : 'The chat'} ${why}.`, 'conflict');
+  #refusal(why: string, agent = this.agent): UserError {
+    return new UserError(`${agent.parentId ? agent.nickname : 'The chat'} ${why}.`, 'conflict');
   }
 }

@@ -7,6 +7,8 @@ import { type Checkout, Checkouts, noteCommand } from '../../tools/checkout/inde
 import { withLock } from '../../tools/lock.ts';
 
 const FILES_ON_RECORD = 1000;
+const WHOLE_CHAT =
+  "You work in a private copy of that folder, which the user will review and merge. Use relative paths. Never try to bring your work into the user's files yourself.";
 
 const git = ({ chat }: RunHandle): Checkouts => new Checkouts(chat.services, chat.settings());
 const storedCheckout = (run: RunHandle | undefined) => run?.chat.store.checkouts.get<Checkout>(run.launch.checkout);
@@ -21,6 +23,11 @@ export function checkoutHooks(run: RunHandle): RunHooks {
     async start() {
       // Another feature may have entered it already, to serve it from elsewhere.
       if (run.workspace === run.chat.workspace) await enterCheckout(run);
+    },
+    prompt: () => WHOLE_CHAT,
+    async beforeStep() {
+      // A read-only chat leaves the set-up for when it may write, as after its plan is approved.
+      if (!run.parent && storedCheckout(run)?.ready === false) await setUpCheckout(run);
     },
     afterCall({ id, tool, result }) {
       if (run.state.writing.has(id) && !tool?.namesChange) written = undefined;
@@ -116,14 +123,19 @@ async function leaveCheckout(run: RunHandle, verdict: Verdict): Promise<Verdict>
   const stored = chat.isHalted ? undefined : storedCheckout(run);
   if (!stored || !isIsolated(run)) return verdict;
   const { owner, checkout } = stored;
-  const notes = [verdict.detail, chat.processes.endWith(agent.id)];
+  const notes = [verdict.detail];
   let { facts } = verdict;
-  await chat.processes.endAllOf((id) => chat.store.agents.launch(id).checkout === launch.checkout);
+  // A chat's next turn goes on in it, with the servers and the build output of this one.
+  const isChats = !run.parent;
+  if (!isChats) {
+    notes.push(chat.processes.endWith(agent.id));
+    await chat.processes.endAllOf((id) => chat.store.agents.launch(id).checkout === launch.checkout);
+  }
   notes.push(run.workspace.leftBehind?.());
   try {
     // The next step of a chain goes on in it, and so may a process that has taken over the chat.
     const shares = (other: RunHandle): boolean => other.launch.checkout === launch.checkout && !other.isEnding;
-    const isNeeded = chat.isHalted || [...chat.runs.values()].some(shares);
+    const isNeeded = isChats || chat.isHalted || [...chat.runs.values()].some(shares);
     if (!isNeeded) chat.store.checkouts.setReady(owner, false);
     const written = chat.store.files.writtenIn(checkout.top);
     const {

@@ -5,6 +5,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { clip, plural } from '../../protocol/format.ts';
 import { findChild, type Result, type RuntimeTool } from '../../runtime/index.ts';
 import { giveWay } from '../../time/pace.ts';
+import { isContained } from '../../tools/contained.ts';
 import { denies } from '../../tools/rules.ts';
 
 const LISTED_CHARS = 2000;
@@ -28,7 +29,8 @@ const tool: RuntimeTool<{ id: string; skip?: string[]; keepBoth?: boolean }> = {
   input: z.object({ id: z.string(), skip: z.optional(z.array(z.string())), keepBoth: z.optional(z.boolean()) }),
   changes: true,
 
-  async prepare({ id, skip, keepBoth }, { run }) {
+  async prepare({ id, skip, keepBoth }, context) {
+    const { run } = context;
     const child = findChild(run, id);
     const { nickname, checkout } = child;
     if (!checkout) throw new UserError(`${nickname} has no private checkout, so there is nothing to merge.`);
@@ -44,8 +46,9 @@ const tool: RuntimeTool<{ id: string; skip?: string[]; keepBoth?: boolean }> = {
       if (isDenied) throw new UserError(`Refused: a deny rule covers ${path}. Do not work around it.`);
     }
     const subject = `${nickname}: ${clip(paths.join(', '), LISTED_CHARS)}`;
+    const contained = (await isContained(context)) || undefined;
     return {
-      intent: { tool: 'merge_agent', effect: 'change', subject, rules: ['merge_agent'] },
+      intent: { tool: 'merge_agent', effect: 'change', subject, rules: ['merge_agent'], contained },
       async preview() {
         const { conflicts, ...preview } = await changes().previewMerge({ skip, keepBoth });
         if (conflicts.length > 0) throw new UserError(describeMerge({ changed: [], conflicts }, checkout).text);

@@ -58,7 +58,7 @@ export class Progress {
   summary(): string {
     const { run, job } = this;
     const [left, spent] = [job.total - rowsDone(job), formatSpend(run.agent.usage)];
-    const near = relative(run.chat.folder, job.output);
+    const near = relative(run.workspace.root, job.output);
     const isTrial = left > 0 && rowsDone(job) >= rowsWanted(job);
     const tell = (order: string, flag: string): string =>
       run.parent ? `message it "${order}"` : `send "${order}", or resume it with ${flag}`;

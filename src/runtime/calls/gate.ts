@@ -63,7 +63,7 @@ function checkRules(run: RunHandle, intent: Intent): boolean {
   if (denies(access.deny, intent)) throw new Refusal('Refused: a deny rule covers this call. Do not work around it.');
   const cell = TABLE[intent.effect][access.mode];
   if (cell === 'no') throw new Refusal('Refused: your access is read-only. Report what you would change instead.');
-  return cell === 'yes' || allows(access.allow, intent);
+  return cell === 'yes' || Boolean(intent.contained) || allows(access.allow, intent);
 }
 
 async function gatherObjections(hooks: RunHooks[], intent: Intent, context: CallContext): Promise<string> {

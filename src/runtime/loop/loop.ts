@@ -86,6 +86,7 @@ class Loop {
         this.#interrupted = false;
         return undefined;
       case 'callModel':
+        for (const hooks of run.hooks) if (hooks.beforeStep) await hooks.beforeStep();
         await this.#callModel();
         return undefined;
       case 'waitForChildren':

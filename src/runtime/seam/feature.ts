@@ -35,6 +35,8 @@ export interface RunHooks {
   start?(): MaybePromise<Verdict | undefined> | Promise<void>;
   /** Added to the system prompt of a chat's own agent, at each turn. */
   prompt?(): string;
+  /** Called before each call of the model, by the built-in engine. */
+  beforeStep?(): MaybePromise<void>;
   /** Called at the gate, for every engine. It can make a call need the user's answer, or throw a Refusal. */
   beforeCall?(intent: Intent, context: CallContext): MaybePromise<{ ask: string } | undefined>;
   /** Judges the hosts that a sandboxed command connects to. Only the first feature that has this is asked. */

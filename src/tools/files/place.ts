@@ -1,6 +1,7 @@
 import { dirname, normalize } from 'node:path';
 import type { Intent } from '../../protocol/access.ts';
 import { UserError } from '../../protocol/errors.ts';
+import { isContained } from '../contained.ts';
 import { pathRules } from '../path-rules.ts';
 import { literalPath } from '../rules.ts';
 import type { ToolContext } from '../types.ts';
@@ -62,8 +63,10 @@ export async function prepareFileAccess(
   context: ToolContext,
 ): Promise<FileAccess> {
   const judged = await resolvePath(path, use, context);
+  const intent = fileIntent(tool, path, judged, use);
+  if (use === 'write' && judged.zone === 'workspace' && (await isContained(context))) intent.contained = true;
   return {
-    intent: fileIntent(tool, path, judged, use),
+    intent,
     async confirm() {
       const place = await resolvePath(path, use, context);
       if (place.path === judged.path) return place;

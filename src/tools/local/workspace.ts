@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { Redactor } from '../secrets/redactor.ts';
+import { withoutSecrets } from '../secrets/sources.ts';
 import type { Workspace } from '../workspace.ts';
 import { readFile, replaceFile } from './files.ts';
 import { requireWorkspace, resolveLinks } from './paths.ts';
@@ -36,6 +37,7 @@ export function localWorkspace({ root, home, env, redactor, checkout }: LocalOpt
 
   return {
     root: zones.layout.root,
+    isPrivate: checkout !== undefined,
     locate: (path, reach) => inView((view) => view.locate(path, reach)),
     read: (path) => inView((view) => readFile(path, view.reachable(path))),
     replace: (path, before, after) =>
@@ -46,8 +48,11 @@ export function localWorkspace({ root, home, env, redactor, checkout }: LocalOpt
       }),
     search: (request, reach, signal) =>
       inView(async (view) => (await import('./search.ts')).search(request, view, reach, signal)),
-    start: async (request, reach, judge) =>
-      (await import('./command.ts')).start(request, zones, reach, env, redactor, judge),
+    async start(request, reach, judge) {
+      const { start } = await import('./command.ts');
+      if (!request.contained) return start(request, zones, reach, env, redactor, judge);
+      return start(request, zones, zones.contained(reach), withoutSecrets(env, request.revealed), redactor, judge);
+    },
     checkout,
     enter: checkout && (async () => (await import('../sandbox/index.ts')).enter(zones, env)),
     sandbox: async () => (await import('../sandbox/probe.ts')).sandboxStatus(env, zones.layout.root),

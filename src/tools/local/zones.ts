@@ -180,6 +180,13 @@ export class Zones {
     ];
   }
 
+  /** The same rules, with no more folders to write and no credentials to read. */
+  contained(reach: PathRules): PathRules {
+    const regions = this.regions({ ...reach, read: [] });
+    const read = reach.read.filter((path) => this.zoneOf(this.resolve(path), regions) !== 'secret');
+    return { ...reach, read, write: [] };
+  }
+
   zoneOf(path: string, regions: Region[]): Zone {
     let inner: Region = { path: '', zone: 'outside' };
     for (const region of regions) {

@@ -72,6 +72,12 @@ function embeddedIn(name: string, text: string): Secret[] {
 export const secretsInVariables = (variables: NodeJS.Dict<string>): Secret[] =>
   Object.entries(variables).flatMap(([name, value = '']) => [...named(name, value), ...embeddedIn(name, value)]);
 
+/** The variables that hold no secret, and those that are `revealed`. */
+export function withoutSecrets(variables: NodeJS.Dict<string>, revealed: string[] = []): NodeJS.Dict<string> {
+  const secret = new Set(secretsInVariables(variables).map(({ name }) => name));
+  return Object.fromEntries(Object.entries(variables).filter(([name]) => !secret.has(name) || revealed.includes(name)));
+}
+
 const ASSIGNMENT = /(?<![\w.?&;-])([A-Za-z_][\w.-]{0,100})["']?[ \t]*[=:](?!\/\/)[ \t]*/g;
 const VALUE = /"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s"'{[|>#].*?)(?=\s#|$)/y;
 

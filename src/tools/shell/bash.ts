@@ -48,6 +48,7 @@ async function runPlan(
     confinement: plan.confinement,
     offline: context.mode === 'read-only' && plan.confinement === 'read',
     hosts: context.settings.get('sandbox.hosts'),
+    contained: plan.intent.contained,
     seconds,
     megabytes: context.settings.get('sandbox.megabytes'),
     background,

@@ -1,5 +1,6 @@
 import type { Effect, Intent } from '../../protocol/access.ts';
 import { UserError } from '../../protocol/errors.ts';
+import { isContained } from '../contained.ts';
 import { allows } from '../rules.ts';
 import type { ToolContext } from '../types.ts';
 import type { Confinement } from '../workspace.ts';
@@ -13,6 +14,8 @@ export interface CommandPlan {
   confinement: Confinement;
   /** Whether the command starts something with `&`. */
   detaches: boolean;
+  /** Whether it would have the folders of `sandbox.write` if the user were asked. */
+  lacksFolders?: boolean;
 }
 
 const WIDER = {
@@ -25,8 +28,9 @@ const WIDER = {
 export async function planCommand(
   command: string,
   access: Confinement | undefined,
-  { mode, rules, settings, workspace }: ToolContext,
+  context: ToolContext,
 ): Promise<CommandPlan> {
+  const { mode, rules, settings, workspace } = context;
   if (command.trim() === '' || command.includes('\0')) throw new UserError('command is empty or has a NUL in it.');
   if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
     throw new UserError(`command is over ${MAX_COMMAND_BYTES} bytes. Write it to a file and run that.`);
@@ -58,8 +62,12 @@ export async function planCommand(
   const online = settings.get('sandbox.network');
   if (access === 'full' || (access === 'network' && !online))
     return plan(access, 'outside', WIDER[access], `${access}: `);
-  const writing = plan(online ? 'network' : 'write', 'change', WIDER.write);
+  const writing = plan(online ? 'network' : 'write', 'change', online ? WIDER.network : WIDER.write);
   // A command that the user has allowed is meant to work, so it need not fail read-only first.
   const allowed = mode === 'ask' && allows(rules?.allow ?? settings.get('allow'), writing.intent);
+  if (!allowed && access !== 'network' && (await isContained(context))) {
+    const lacksFolders = settings.get('sandbox.write').length > 0;
+    return { ...writing, confinement: 'write', lacksFolders, intent: { ...writing.intent, contained: true } };
+  }
   return access || mode === 'workspace' || allowed ? writing : plan('read', 'read');
 }

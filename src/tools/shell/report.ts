@@ -21,12 +21,14 @@ export const describeMemoryLimit = (megabytes?: number): string =>
 export const describeMissed = ({ host, why }: MissedHost): string =>
   `The sandbox did not reach ${host}: ${why.replace(/\.$/, '')}.`;
 
+const LACKS_CREDENTIALS = /[Uu]nauthori[sz]ed|\bE?401\b|[A-Z]_(TOKEN|KEY|SECRET|PASSWORD|URL)\b/;
+
 type Hint = Pick<Outcome, 'lacked'> & { hint: string };
 
 /** The retry to offer, if the output looks as though the sandbox was in the way. */
 function sandboxHint(
   { exit, output, missed }: CommandResult,
-  { confinement }: CommandPlan,
+  { confinement, lacksFolders }: CommandPlan,
   mode: PermissionMode,
 ): Hint | undefined {
   const ofGit = confinement !== 'full' && confinement !== 'read' && gitHint(output);
@@ -40,6 +42,11 @@ function sandboxHint(
       ? "The sandbox reaches other hosts only for programs that use $HTTPS_PROXY, and its localhost is the workspace's own."
       : 'The sandbox has no network: this machine allows it no proxy, so sandbox.hosts does not apply.';
     return { hint: `${limit} If more is needed, retry with access "network".`, lacked: 'network' };
+  }
+  if (lacksFolders) {
+    const hint =
+      'Unasked, it writes only to the workspace and $TMPDIR. For sandbox.write, retry with access "network".';
+    return { hint, lacked: 'network' };
   }
   return confinement === 'read'
     ? { hint: 'The sandbox is read-only. To change the workspace, retry with access "write".', lacked: 'write' }
@@ -77,6 +84,10 @@ export function report(
     EMPTIED.test(output)
       ? 'That folder is a mount: it is empty now, but cannot be removed. Go on without the rm.'
       : hint,
+    plan.intent.contained &&
+      exit !== 0 &&
+      LACKS_CREDENTIALS.test(output) &&
+      'It needed no approval, and so had none of the user\'s credentials. To ask for them, retry with access "network".',
     plan.confinement !== 'full' &&
       FULL.test(output) &&
       '/tmp, /var/tmp and /dev/shm are in memory, and each holds half of sandbox.megabytes. $TMPDIR is on disk.',

@@ -6,8 +6,8 @@ import type { RunHandle } from '../../../runtime/index.ts';
 import { scratchOfChat } from '../../../settings/home.ts';
 import { Git, type GitEnvironment, gitOn, withoutHeadings } from '../../../tools/checkout/git.ts';
 import { findOrigin } from '../../../tools/checkout/origin.ts';
-import { snapshot } from '../../../tools/checkout/snapshot.ts';
-import type { Source } from '../../../tools/checkout/types.ts';
+import { snapshotOf } from '../../../tools/checkout/save.ts';
+import type { Checkout, Source } from '../../../tools/checkout/types.ts';
 import { read } from '../../../tools/files/read.ts';
 import { denies } from '../../../tools/rules.ts';
 
@@ -55,6 +55,8 @@ async function privateSource(run: RunHandle, repository: string): Promise<Source
 }
 
 async function findSource(run: RunHandle): Promise<Source> {
+  const stored = run.chat.store.checkouts.get<Checkout>(run.launch.checkout);
+  if (stored) return stored.checkout;
   const own = scratchFor(run, PRIVATE);
   // The agent may have run `git init` since, and the first tree is not there.
   if (existsSync(own)) return privateSource(run, own);
@@ -66,7 +68,7 @@ async function findSource(run: RunHandle): Promise<Source> {
 
 /** The workspace's present files as a git tree. The user's index and branches are not touched. */
 export const treeNow = (run: RunHandle): Promise<string> =>
-  run.working(async () => (await snapshot(gitEnvironment(run), await findSource(run), [])).tree);
+  run.working(async () => (await snapshotOf(gitEnvironment(run), await findSource(run))).tree);
 
 /**
  * `git gc` drops what no ref reaches, and a ref would outlast a goal that is given up. So the first tree is copied to the
