@@ -40,7 +40,7 @@ export function startTree({ command, args, env, cwd }) {
   });
   const members = new Set([child.pid]);
   let seen = new Set();
-  const tree = { started, rssMb: 0, peakRssMb: 0, cpuS: 0, wallS: null, exit: null, output: '' };
+  const tree = { pid: child.pid, started, rssMb: 0, peakRssMb: 0, cpuS: 0, wallS: null, exit: null, output: '' };
   for (const pipe of [child.stdout, child.stderr])
     pipe.on('data', (data) => {
       tree.output = (tree.output + data).slice(-4000);

@@ -6,6 +6,7 @@ import { messageOf } from '../protocol/errors.ts';
 import { Host, type Services } from '../runtime/index.ts';
 import { loadSettings } from '../settings/index.ts';
 import { beforeSuspension } from '../time/suspension.ts';
+import { finishChores } from '../tools/chores.ts';
 import { markOf } from '../tools/process-mark.ts';
 import { requireFrom } from './add-ons.ts';
 import { chatLifecycle } from './chats.ts';
@@ -84,6 +85,7 @@ export function createApp(options: AppOptions): App {
       await host.close();
       await Promise.allSettled(applying);
       await pools.close();
+      await finishChores();
       store.db.flush(); // The last commit may end a turn whose trace is still to be sent.
       await tracesSent();
       store.close();

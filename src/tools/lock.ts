@@ -10,3 +10,17 @@ export async function withLock<T>(key: string, work: () => Promise<T>): Promise<
     if (queues.get(key) === turn) queues.delete(key);
   }
 }
+
+const nextTurns = new Map<string, Promise<unknown>>();
+
+/** For work that only looks. A turn that is under way may have missed a change, so all who ask meanwhile share the next. */
+export function shareNextTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+  const turn =
+    (nextTurns.get(key) as Promise<T> | undefined) ??
+    withLock(key, () => {
+      nextTurns.delete(key);
+      return work();
+    });
+  nextTurns.set(key, turn);
+  return turn;
+}

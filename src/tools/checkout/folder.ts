@@ -1,24 +1,16 @@
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { uniqueName } from '../local/files.ts';
+import { readFile, writeWhole } from '../local/files.ts';
 import { within } from '../local/paths.ts';
+import { discard, ownedName, takeAway } from '../local/temp.ts';
 import { LastingSandbox } from '../sandbox/lasting.ts';
 import { overlayStatus } from '../sandbox/probe.ts';
 import { bringExtras, type Extras } from './extras.ts';
 import type { GitEnvironment } from './git.ts';
+import type { Kind } from './idle.ts';
 import { giveRepository } from './own-repository.ts';
+import { keepSpare, placeFiles, recycle } from './reuse.ts';
 import type { Snapshot } from './snapshot.ts';
-import { checkOutFiles } from './sparse.ts';
 import { type Checkout, isCheckout, type Source } from './types.ts';
 
 /** Beside the working files, out of the agent's reach. It is written last, so it also says that they are complete. */
@@ -37,6 +29,23 @@ export function saveExtras(checkout: Checkout, extras: Extras): void {
   renameSync(`${extrasFile(checkout)}.new`, extrasFile(checkout));
 }
 
+/** What a folder says of itself, to a process that finds it after its chat is gone. */
+interface Label {
+  checkout: Checkout;
+  /** An `ownedName` of the process that built it. */
+  builder: string;
+  /** Set if its files are to be used again. */
+  kind?: Kind;
+}
+
+/** Undefined for a folder of an earlier release. */
+export function readLabel(folder: string): Label | undefined {
+  return JSON.parse(readFile(join(folder, 'label.json'))?.toString() || 'null') ?? undefined;
+}
+
+const writeLabel = (label: Label): void =>
+  writeWhole(join(dirname(label.checkout.index), 'label.json'), Buffer.from(JSON.stringify(label)));
+
 /** Whether its commands can see it at the project's own path. One that is cut from another checkout does as that does. */
 async function takesProjectsPath(host: GitEnvironment, { parent, top }: Checkout, sandbox: boolean): Promise<boolean> {
   if (isCheckout(parent)) return Boolean(extrasOf(parent)?.overlays);
@@ -53,10 +62,11 @@ export async function build(
   sandbox: boolean,
 ): Promise<Extras> {
   const { top, root, index, parent } = checkout;
-  await erase(checkout);
+  await erase(host, checkout);
+  const label = { checkout, builder: ownedName() };
   mkdirSync(dirname(index), { recursive: true, mode: 0o700 });
-  mkdirSync(top, { recursive: true });
-  await checkOutFiles(host, checkout, commit);
+  writeLabel(label);
+  const kind = await placeFiles(host, checkout, commit);
   mkdirSync(root, { recursive: true });
   const atProjectsPath = await takesProjectsPath(host, checkout, sandbox);
   await giveRepository(host, checkout, commit, atProjectsPath);
@@ -66,32 +76,20 @@ export async function build(
   const extras = await bringExtras({ top: parent.top, ignored, nested, extras: extrasOf(parent) }, top, layers);
   const excluded = extras.nested.map((name) => `\n/${name.replace(/[*?[\\]/g, '\\$&')}/\n`);
   writeFileSync(join(top, '.git/info/exclude'), excluded.join(''), { flag: 'a' });
+  if (kind) {
+    writeLabel({ ...label, kind });
+    keepSpare(host, checkout, kind, commit);
+  }
   saveExtras(checkout, extras);
   return extras;
 }
 
-/** Some tools, such as Go's, leave read-only folders, which not even their owner can empty. */
-function unlock(folder: string): void {
-  try {
-    chmodSync(folder, 0o700);
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      if (entry.isDirectory()) unlock(join(folder, entry.name));
-    }
-  } catch {
-    // It has gone meanwhile, or the removal will say what is wrong.
-  }
-}
-
 /** By a rename first, so that a crash cannot leave half a checkout to be saved as though files had been deleted. */
-export async function erase({ index, top }: Checkout): Promise<void> {
-  await LastingSandbox.closeCheckout(top);
-  const folder = dirname(index);
-  if (!existsSync(folder)) return;
-  const trash = `${folder}.removed-${uniqueName()}`;
-  renameSync(folder, trash);
-  const remove = () => rm(trash, { recursive: true, force: true });
-  await remove().catch(() => {
-    unlock(trash);
-    return remove();
-  });
+export async function erase(host: GitEnvironment, checkout: Checkout): Promise<void> {
+  await LastingSandbox.closeCheckout(checkout.top);
+  const folder = dirname(checkout.index);
+  const kind = readLabel(folder)?.kind;
+  if (!kind) return discard(host.home, folder);
+  const used = takeAway(host.home, folder);
+  if (used) recycle(host, checkout, kind, used);
 }

@@ -1,13 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { UserError } from '../../protocol/errors.ts';
 import { concatPaced } from '../../time/pace.ts';
 import { killAfter } from '../local/deadline.ts';
 import { findProgram } from '../local/programs.ts';
+import { tempFolder } from '../local/temp.ts';
 import type { LocalOptions } from '../local/workspace.ts';
 
 export type GitEnvironment = Pick<LocalOptions, 'home' | 'env' | 'redactor'>;
@@ -41,15 +40,20 @@ export class Git {
     readonly cwd: string,
     private readonly variables: Record<string, string> = {},
     private readonly maxBytes = Infinity,
+    private readonly signal?: AbortSignal,
   ) {}
 
   with(variables: Record<string, string>): Git {
-    return new Git(this.host, this.cwd, { ...this.variables, ...variables }, this.maxBytes);
+    return new Git(this.host, this.cwd, { ...this.variables, ...variables }, this.maxBytes, this.signal);
   }
 
   /** Keeps only about this much of the output. */
   upTo(maxBytes: number): Git {
-    return new Git(this.host, this.cwd, this.variables, maxBytes);
+    return new Git(this.host, this.cwd, this.variables, maxBytes, this.signal);
+  }
+
+  until(signal: AbortSignal): Git {
+    return new Git(this.host, this.cwd, this.variables, this.maxBytes, signal);
   }
 
   /** Leaves the exit code to the caller. */
@@ -65,6 +69,7 @@ export class Git {
     );
     const child = spawn(program, [...SETTINGS, ...args], {
       cwd: this.cwd,
+      signal: this.signal,
       env: { ...Object.fromEntries(inherited), ...FIXED, ...this.variables },
     });
     killAfter(child, DEADLINE_MS);
@@ -107,8 +112,7 @@ export const gitOn = (host: GitEnvironment, repository: string, folder: string):
 
 /** A folder that no agent can reach, for as long as the work takes. */
 export async function withTempFolder<T>({ home }: GitEnvironment, work: (folder: string) => Promise<T>): Promise<T> {
-  mkdirSync(join(home, 'tmp'), { recursive: true });
-  const folder = mkdtempSync(join(home, 'tmp/git-'));
+  const folder = tempFolder(home);
   try {
     return await work(folder);
   } finally {

@@ -69,7 +69,7 @@ export class Checkouts {
       await backUpStart(this.host, checkout, checkout.base);
       return checkout;
     } catch (error) {
-      await erase(checkout);
+      await erase(this.host, checkout);
       throw error;
     }
   }
@@ -105,7 +105,7 @@ export class Checkouts {
       if (saved.unsaved.length === 0) saved.unsaved = await leftOut(this.host, checkout, saved.commit, written);
       if (saved.unsaved.length > 0) return saved;
       markKept(this.host, checkout, saved.commit);
-      await erase(checkout);
+      await erase(this.host, checkout);
       return saved;
     });
   }

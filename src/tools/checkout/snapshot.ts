@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { resolveLinks, within } from '../local/paths.ts';
+import { shareNextTurn } from '../lock.ts';
 import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
 import type { Source } from './types.ts';
 
@@ -42,13 +43,28 @@ export async function ignoredAmong(git: Git, names: string[]): Promise<string[]>
     .map((name) => name.slice(2));
 }
 
-async function ignoredIn(git: Git): Promise<string[]> {
-  const listed = await git.list(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
-  if (listed.length === 0) return [];
-  // The list also has folders that merely hold nothing but ignored files.
-  const names = await ignoredAmong(git, listed.map(withoutSlash));
-  const all = new Set(names);
-  return names.filter((name) => ![...name.matchAll(/\//g)].some(({ index }) => all.has(name.slice(0, index))));
+type Status = Record<'removed' | 'changed' | 'untracked' | 'ignored', string[]>;
+
+/** One pass over the folder. Each line has two letters: how the index differs from HEAD, and the file from the index. */
+async function readStatus(git: Git): Promise<Status> {
+  const status: Status = { removed: [], changed: [], untracked: [], ignored: [] };
+  const options = ['--untracked-files=all', '--ignored=matching', '--ignore-submodules=all', '--no-renames'];
+  for (const line of await git.list(['status', '--porcelain', '-z', ...options])) {
+    const name = line.slice(3);
+    if (line.startsWith('??')) status.untracked.push(name);
+    else if (line.startsWith('!!')) status.ignored.push(withoutSlash(name));
+    // In a conflict the letters are of the two sides, and the file may well be there.
+    else if (line[1] === 'D' && !line.startsWith('UD') && !line.startsWith('DD')) status.removed.push(name);
+    else if (line[1] !== ' ') status.changed.push(name);
+  }
+  return status;
+}
+
+/** The entries that `git status` passes over. */
+async function readUnusualEntries(git: Git): Promise<{ overlooked: string[]; submodules: string[] }> {
+  const entries = `\0${await git.run(['ls-files', '-z', '-v', '--stage'])}`;
+  const named = (pattern: RegExp): string[] => [...entries.matchAll(pattern)].map(([, name = '']) => name);
+  return { overlooked: named(/\0[hsS] [^\t]*\t([^\0]*)/g), submodules: named(/\0. 160000[^\t]*\t([^\0]*)/g) };
 }
 
 async function addFiles(git: Git, names: string[], reads = READS): Promise<void> {
@@ -65,7 +81,12 @@ async function addFiles(git: Git, names: string[], reads = READS): Promise<void>
  * Writes a folder's present files to the repository as a tree, leaving out what is under `skip`.
  * It is made of plumbing because `git add` would run git, with its config, inside nested repositories.
  */
-export function snapshot(host: GitEnvironment, { top, repository, index }: Source, skip: string[]): Promise<Snapshot> {
+export function snapshot(host: GitEnvironment, source: Source, skip: string[]): Promise<Snapshot> {
+  const key = JSON.stringify(['snapshot', host.home, source.top, source.repository, source.index, skip]);
+  return shareNextTurn(key, () => takeSnapshot(host, source, skip));
+}
+
+function takeSnapshot(host: GitEnvironment, { top, repository, index }: Source, skip: string[]): Promise<Snapshot> {
   return withTempFolder(host, async (temp) => {
     copyIndex(index, join(temp, 'index'));
     const git = gitOn(host, repository, top).with({ GIT_INDEX_FILE: join(temp, 'index') });
@@ -73,30 +94,22 @@ export function snapshot(host: GitEnvironment, { top, repository, index }: Sourc
     const wanted = (name: string) =>
       !skip.some((folder) => within(folder, name)) && (within(home, top) || !within(home, join(top, name)));
 
-    const [entries, untracked, ignored] = await Promise.all([
-      git.list(['ls-files', '-z', '-v', '--stage']),
-      git.list(['ls-files', '-z', '--others', '--exclude-standard']),
-      ignoredIn(git),
-    ]);
-    const named = (pattern: RegExp) =>
-      entries.filter((entry) => pattern.test(entry)).map((entry) => entry.slice(entry.indexOf('\t') + 1));
+    const [status, unusual] = await Promise.all([readStatus(git), readUnusualEntries(git)]);
     // Changes that the user has told git to overlook are still part of what they see.
-    const overlooked = named(/^[hsS]/).filter((name) => existsSync(join(top, name)));
+    const overlooked = unusual.overlooked.filter((name) => existsSync(join(top, name)));
     await git.feed(['update-index', '--no-assume-unchanged'], overlooked);
     await git.feed(['update-index', '--no-skip-worktree'], overlooked);
+    const { removed, changed, untracked, ignored } = overlooked.length > 0 ? await readStatus(git) : status;
 
-    const changes = await git.list(['diff-files', '-z', '--name-status', '--no-renames', '--ignore-submodules=all']);
-    const changed = (deleted: boolean) =>
-      changes.filter((_, at) => at % 2 === 1 && (changes[at - 1] === 'D') === deleted);
-    const files = untracked.filter((name) => !name.endsWith('/') && wanted(name));
-    await git.feed(['update-index', '--force-remove'], changed(true));
-    await addFiles(git, [...changed(false), ...files]);
+    const files = [...changed, ...untracked.filter((name) => !name.endsWith('/') && wanted(name))];
+    await git.feed(['update-index', '--force-remove'], removed);
+    await addFiles(git, files);
     const repositories = untracked.filter((name) => name.endsWith('/')).map(withoutSlash);
     return {
       tree: await git.run(['write-tree']),
-      nested: [...named(/^. 160000/), ...repositories].filter(wanted),
+      nested: [...unusual.submodules, ...repositories].filter(wanted),
       ignored: ignored.filter(wanted),
-      garbled: [...changed(false), ...files].filter((name) => name.includes('\uFFFD') && !existsSync(join(top, name))),
+      garbled: files.filter((name) => name.includes('\uFFFD') && !existsSync(join(top, name))),
     };
   });
 }

@@ -9,7 +9,7 @@ import { type Checkout, userSource } from './types.ts';
 import { statsAt } from './versions.ts';
 
 /** Turning it off leaves the patterns behind. */
-async function isSparse(host: GitEnvironment, checkout: Checkout): Promise<boolean> {
+export async function isSparse(host: GitEnvironment, checkout: Checkout): Promise<boolean> {
   if (!existsSync(join(worktreeFolder(checkout), 'info/sparse-checkout'))) return false;
   const setting = (await readConfig(host, checkout)).findLast(({ key }) => key === 'core.sparsecheckout');
   return setting !== undefined && /^(true|yes|on|1)$/i.test(setting.value ?? 'true');

@@ -1,11 +1,12 @@
 // What this machine allows. Each is tried once, since a program that is installed may still not work.
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { awakeTimeout } from '../../time/awake.ts';
 import { findProgram } from '../local/programs.ts';
+import { tempFolder } from '../local/temp.ts';
 import type { SandboxStatus } from '../workspace.ts';
 import { BASE } from './bubblewrap.ts';
 import { findPrograms, Namespace, type Programs } from './namespace.ts';
@@ -95,8 +96,7 @@ export async function overlayStatus(env: NodeJS.ProcessEnv, home: string, root?:
   const status = await namespaceStatus(env, root);
   if (!programs || !status.available) return status;
   async function mount(namespace: Namespace): Promise<void> {
-    mkdirSync(join(home, 'tmp'), { recursive: true });
-    const state = mkdtempSync(join(home, 'tmp/overlay-'));
+    const state = tempFolder(home);
     const path = join(state, 'empty');
     mkdirSync(path);
     await mountOverlay(namespace, { path, lower: [path], state }, { volatile: true }).finally(() =>

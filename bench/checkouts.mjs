@@ -1,0 +1,183 @@
+// Private checkouts of large repositories, through the real command, beside `git worktree add`. Linux. Build first, then:
+//   node bench/checkouts.mjs [--only further|writers|stop] [--writers N] [--keep FOLDER] [--bin OTHER/dist/coppice.cjs]
+// With --keep, the generated repositories stay in that folder and are used again.
+import assert from 'node:assert';
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { cpus, loadavg, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { startModelServer } from '../tests/support/model-server.mjs';
+import { startTree } from './agents/process-tree.mjs';
+import { BIN } from './home.mjs';
+
+const text = { type: 'string' };
+const options = { only: text, keep: text, bin: text, writers: text };
+const { only, keep, bin = BIN, writers: count = 100 } = parseArgs({ options }).values;
+const base = keep ? resolve(keep) : mkdtempSync(join(tmpdir(), 'coppice-bench-'));
+const env = { PATH: process.env.PATH, HOME: base, COPPICE_FIND_LOCAL: '0' };
+const REPEATS = 3;
+/** A real model takes longer than this over a step. */
+const THINKING_MS = 10_000;
+
+const git = (cwd, args, input) => execFileSync('git', args, { cwd, env, input, encoding: 'utf8' });
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const bash = (command) => ({ toolCalls: [{ name: 'bash', input: { command } }] });
+const delegate = (prompt) => ({ name: 'delegate', input: { description: prompt, prompt, isolation: 'checkout' } });
+
+/** Packed, with 20 small files to a folder. */
+async function repository(files) {
+  const cwd = join(base, `project-${files}`);
+  if (existsSync(cwd)) return cwd;
+  git(base, ['init', '-q', '-b', 'main', cwd]);
+  const blobs = Array.from({ length: files }, (_, n) => {
+    const name = `part${Math.floor(n / 2000)}/module${Math.floor(n / 20)}/file${n}.ts`;
+    return `M 100644 inline ${name}\ndata <<END\nexport const value = ${n};\nEND\n`;
+  });
+  const commit = 'commit refs/heads/main\ncommitter Bench <bench@example.com> 1 +0000\ndata 0\n';
+  git(cwd, ['fast-import', '--quiet'], commit + blobs.join(''));
+  git(cwd, ['reset', '-q', '--hard']);
+  await sleep(1000);
+  git(cwd, ['status']);
+  return cwd;
+}
+
+const changeTenFiles = (cwd) =>
+  execFileSync('sh', ['-c', 'for file in part0/module1/file2?.ts; do date +%N > $file; done'], { cwd });
+
+/** Of a process and the children that it has reaped, in milliseconds. */
+function cpuTime(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ');
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + ticks * 10, 0);
+}
+
+/** Gives a function that tells what has been spent since. */
+function stopwatch(pid) {
+  const start = { wall: performance.now(), cpu: cpuTime(pid) };
+  return () => ({ wall: performance.now() - start.wall, cpu: cpuTime(pid) - start.cpu });
+}
+
+function report(name, runs) {
+  const cells = ['wall', 'cpu'].map((measure) => Math.round(median(runs.map((run) => run[measure]))));
+  console.log(`| ${name} | ${cells.join(' | ')} |`);
+}
+
+/** One `coppice run`, in a new home. `reply` gets an agent's task, its results so far, and the process tree. */
+async function run(cwd, reply) {
+  const home = mkdtempSync(join(base, 'home-'));
+  const server = await startModelServer({
+    script: ({ messages, toolResults }) => reply(messages[0].text, toolResults, tree),
+  });
+  const tree = startTree({
+    command: process.execPath,
+    args: [
+      bin,
+      'run',
+      '--model',
+      'custom/mock',
+      '--permissions',
+      'workspace',
+      '--set',
+      'budget.askAboveTokens=1000000000',
+      'LEAD',
+    ],
+    cwd,
+    env: { ...env, COPPICE_HOME: home, CUSTOM_BASE_URL: `${server.origin}/v1` },
+  });
+  await tree.exited;
+  tree.ended = performance.now();
+  await server.close();
+  rmSync(home, { recursive: true, force: true });
+  const refs = git(cwd, ['for-each-ref', '--format=%(refname)', 'refs/coppice']).split('\n').filter(Boolean);
+  tree.saved = refs.filter((ref) => git(cwd, ['ls-tree', ref, 'renamed'])).length;
+  git(cwd, ['update-ref', '--stdin'], refs.map((ref) => `delete ${ref}\n`).join(''));
+  return tree;
+}
+
+/** The rename is the system call, which an overlay would refuse. */
+const RENAME = 'git mv part0/module0 renamed';
+
+/** From the reply that delegates until the result of the agent's first command has reached the model. */
+async function further() {
+  const cwd = await repository(100_000);
+  const worktrees = [];
+  for (let round = 0; round < REPEATS; round++) {
+    const spent = stopwatch(process.pid);
+    git(cwd, ['worktree', 'add', '-q', '--detach', join(base, 'worktree')]);
+    worktrees.push(spent());
+    git(cwd, ['worktree', 'remove', '--force', join(base, 'worktree')]);
+  }
+  report('`git worktree add`, 100,000 files', worktrees);
+
+  // The second starts while the first still works. The others each start after one has ended.
+  const times = [];
+  let spent;
+  let onStarted;
+  const secondStarted = new Promise((resolve) => {
+    onStarted = resolve;
+  });
+  const tree = await run(cwd, async (task, results, { pid }) => {
+    if (task.includes('LEAD')) {
+      if (times.length >= 2 + REPEATS) return { text: 'Done.' };
+      if (results.length > 0) await sleep(THINKING_MS * (results.length === 1 ? 2 : 1));
+      changeTenFiles(cwd);
+      spent = stopwatch(pid);
+      const call = delegate(`WRITER ${results.length}`);
+      return { toolCalls: [{ ...call, input: { ...call.input, background: results.length === 0 } }] };
+    }
+    if (results.length === 0) return bash('true');
+    if (results.length > 1) return { text: 'Renamed.' };
+    times.push(spent());
+    if (task.includes('WRITER 0')) await secondStarted;
+    else onStarted();
+    return bash(RENAME);
+  });
+  assert.deepEqual([tree.exit, tree.saved], [0, 2 + REPEATS], tree.output);
+  report("Until the first isolated agent's first command has run", times.slice(0, 1));
+  report('A further one, while the first is at work', times.slice(1, 2));
+  report('A further one, after another has ended', times.slice(2));
+}
+
+async function writers() {
+  const tree = await run(await repository(20_000), (task, results) => {
+    if (results.length > 0) return { text: 'Done.' };
+    if (task.includes('WRITER')) return bash(RENAME);
+    return { toolCalls: Array.from({ length: count }, (_, n) => delegate(`WRITER ${n}`)) };
+  });
+  assert.deepEqual([tree.exit, tree.saved], [0, Number(count)], tree.output);
+  report(`${count} isolated writers, 20,000 files`, [{ wall: tree.wallS * 1000, cpu: tree.cpuS * 1000 }]);
+}
+
+/** From SIGINT until the process has exited, with each agent's work saved. */
+async function stop() {
+  const cwd = await repository(20_000);
+  const runs = [];
+  while (runs.length < REPEATS) {
+    let atWork = 0;
+    let stopped;
+    const tree = await run(cwd, (task, results, { pid, interrupt }) => {
+      if (task.includes('LEAD')) return { toolCalls: Array.from({ length: 8 }, (_, n) => delegate(`WRITER ${n}`)) };
+      if (results.length === 0) return bash(RENAME);
+      if (++atWork === 8) {
+        setTimeout(() => {
+          stopped = { at: performance.now(), cpu: cpuTime(pid) };
+          interrupt();
+        }, 500);
+      }
+      return bash('sleep 600');
+    });
+    assert.deepEqual([tree.exit, tree.saved], [130, 8], tree.output);
+    runs.push({ wall: tree.ended - stopped.at, cpu: tree.cpuS * 1000 - stopped.cpu });
+  }
+  report('Stop with 8 such checkouts', runs);
+}
+
+try {
+  console.log('| | Wall, ms | CPU, ms |\n|---|--:|--:|');
+  for (const [name, measure] of Object.entries({ further, writers, stop }))
+    if (name === (only ?? name)) await measure();
+  console.log(`\n${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}, Node ${process.version}`);
+} finally {
+  if (!keep) rmSync(base, { recursive: true, force: true });
+}

@@ -1,0 +1,103 @@
+// Where a checkout's tracked files come from, and where they go when it ends.
+import { mkdirSync, renameSync, statSync, utimesSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startChore } from '../chores.ts';
+import { statOf } from '../local/paths.ts';
+import { discard } from '../local/temp.ts';
+import type { Git, GitEnvironment } from './git.ts';
+import { addIdleCopy, hasIdleCopy, type Kind, kindFor, takeIdleCopy } from './idle.ts';
+import { usersGit } from './origin.ts';
+import { scrub } from './scrub.ts';
+import { checkOutFiles, isSparse } from './sparse.ts';
+import type { Checkout } from './types.ts';
+
+/** The index of about a thousand files. Fewer are written anew as fast as they are cleaned. */
+const WORTH_REUSING = 80_000;
+/** An agent that is still at work after this long may get company. */
+const SPARE_AFTER_MS = 1000;
+/** File times come from a clock that lags by up to this much. */
+const TICK_MS = 20;
+
+const isWorthReusing = (index: string): boolean => (statOf(index)?.size ?? 0) >= WORTH_REUSING;
+
+const gitOnCopy = (host: GitEnvironment, checkout: Checkout, copy: string): Git =>
+  usersGit(host, checkout, join(copy, 'files')).with({ GIT_INDEX_FILE: join(copy, 'index') });
+
+/**
+ * Git reads a file again, each time that it looks, while the index is from the same second as the file. Nobody writes to
+ * new files before the next second has begun, so their index can be dated then.
+ */
+async function outwaitSecond(index: string): Promise<void> {
+  const next = Math.floor(statSync(index).mtimeMs / 1000) + 1;
+  await sleep(Math.min(1000, Math.max(0, next * 1000 - Date.now())) + TICK_MS);
+  utimesSync(index, next, next);
+}
+
+async function update(git: Git, commit: string): Promise<void> {
+  const names = await git.list(['diff-index', '--cached', '-z', '--name-only', '--no-renames', commit]);
+  if (names.some((name) => /(^|\/)\.gitattributes$/.test(name)))
+    throw new Error('Any file may now be written otherwise.');
+  if (names.length > 0) await git.run(['read-tree', '-m', '-u', commit]);
+}
+
+async function reuse(host: GitEnvironment, checkout: Checkout, kind: Kind, commit: string): Promise<boolean> {
+  const { top, index } = checkout;
+  const copy = await takeIdleCopy(host.home, kind);
+  if (!copy) return false;
+  try {
+    await update(gitOnCopy(host, checkout, copy), commit);
+    renameSync(join(copy, 'index'), index);
+    renameSync(join(copy, 'files'), top);
+    return true;
+  } catch {
+    return false;
+  } finally {
+    startChore(() => discard(host.home, copy));
+  }
+}
+
+/** Writes a commit's files and their index, or brings an idle copy up to date. Gives their kind if they are worth keeping. */
+export async function placeFiles(host: GitEnvironment, checkout: Checkout, commit: string): Promise<Kind | undefined> {
+  const { top, index, parent } = checkout;
+  mkdirSync(dirname(top), { recursive: true });
+  const isReusable = isWorthReusing(parent.index) && !(await isSparse(host, checkout));
+  const kind = isReusable ? await kindFor(host, checkout) : undefined;
+  if (kind && (await reuse(host, checkout, kind, commit))) return kind;
+  mkdirSync(top, { recursive: true });
+  await checkOutFiles(host, checkout, commit);
+  if (kind) await outwaitSecond(index);
+  return kind;
+}
+
+/** By key. Each new checkout puts it off, so that a spare is written only once those that start together have theirs. */
+const spareTimers = new Map<string, NodeJS.Timeout>();
+
+/** Sees to it that a further agent finds an idle copy while this checkout is in use. */
+export function keepSpare(host: GitEnvironment, checkout: Checkout, kind: Kind, commit: string): void {
+  function addSpare(): void {
+    spareTimers.delete(kind.key);
+    if (!statOf(checkout.top) || hasIdleCopy(host.home, kind)) return;
+    addIdleCopy(host.home, kind, async (copy, closing) => {
+      mkdirSync(join(copy, 'files'));
+      await gitOnCopy(host, checkout, copy).until(closing).run(['read-tree', '--reset', '-u', commit]);
+      await outwaitSecond(join(copy, 'index'));
+    });
+  }
+  clearTimeout(spareTimers.get(kind.key));
+  spareTimers.set(kind.key, setTimeout(addSpare, SPARE_AFTER_MS).unref());
+}
+
+/** Makes an idle copy of a saved checkout whose folder was moved to `used`, and deletes the rest, in the background. */
+export function recycle(host: GitEnvironment, checkout: Checkout, kind: Kind, used: string): void {
+  const { top, index } = checkout;
+  addIdleCopy(host.home, kind, async (copy) => {
+    try {
+      const builtAt = statSync(join(used, 'index')).ctimeMs;
+      renameSync(join(used, 'index'), join(copy, 'index'));
+      await scrub(gitOnCopy(host, checkout, copy), join(used, relative(dirname(index), top)), builtAt);
+    } finally {
+      startChore(() => discard(host.home, used));
+    }
+  });
+}
