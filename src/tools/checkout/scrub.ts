@@ -1,12 +1,15 @@
 // Puts a used checkout's files back as they were built, so that nothing of its agent reaches the next.
-import { type Dirent, lstatSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { lstatSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { giveWay } from '../../time/pace.ts';
 import { uniqueName } from '../local/files.ts';
 import type { Git } from './git.ts';
+import { statsAt } from './versions.ts';
 
 /** Git compares whole seconds, so it misses a change of mode or links in the second in which it wrote the file. */
-const BLIND_MS = 2000;
+const BLIND_MS = 1100;
+/** More names might not fit on a command line. */
+const MOST_NAMED = 200;
 
 /** The user may have told git to look less closely. */
 const STRICT = ['core.trustctime=true', 'core.checkStat=default', 'core.preloadIndex=false'].flatMap((setting) => [
@@ -14,55 +17,65 @@ const STRICT = ['core.trustctime=true', 'core.checkStat=default', 'core.preloadI
   setting,
 ]);
 
-/** The files that git wrote, and the folders that lead to them. */
-async function listBuilt(git: Git): Promise<{ files: Set<string>; folders: Set<string> }> {
-  const files = new Set<string>();
-  const folders = new Set<string>();
-  for (const [count, entry] of (await git.list(['ls-files', '-z', '-t'])).entries()) {
-    if (count % 1000 === 0) await giveWay();
-    if (!entry.startsWith('H')) continue;
-    const name = entry.slice(2);
-    files.add(name);
-    for (let end = name.lastIndexOf('/'); end > 0; end = name.lastIndexOf('/', end - 1)) {
-      if (folders.has(name.slice(0, end))) break;
-      folders.add(name.slice(0, end));
+/** The folders of a tree, each before those in it. */
+async function listFolders(git: Git, tree: string): Promise<Set<string>> {
+  const names = await git.list(['ls-tree', '-r', '-d', '-z', '--name-only', tree]);
+  if (names.some((name) => name.includes('\uFFFD'))) throw new Error('A name is not UTF-8, and cannot be looked up.');
+  return new Set(names);
+}
+
+/** A `sound` folder is still there as git made it. A `suspect` one is sound, but its entries must be looked at. */
+async function inspectFolders(top: string, folders: Set<string>, mode: number, builtAt: number) {
+  const sound = new Set(['.']);
+  const suspect = new Set<string>();
+  // No entry comes or goes without a change to its folder, or to one above it that was renamed.
+  const changed = new Set<string>();
+  for (const name of folders) {
+    await giveWay();
+    const parent = dirname(name);
+    if (!sound.has(parent)) continue;
+    const stats = statsAt(`${top}/${name}`);
+    if (stats?.mode !== mode) {
+      if (parent !== '.') suspect.add(parent);
+      continue;
     }
+    sound.add(name);
+    if (stats.ctimeMs >= builtAt || changed.has(parent)) changed.add(name);
+    if (changed.has(name) || stats.mtimeMs > builtAt - BLIND_MS) suspect.add(name);
   }
-  return { files, folders };
+  return { sound, suspect };
+}
+
+/** What a tree has directly in these folders, and at its top. */
+async function listEntries(git: Git, tree: string, folders: string[]): Promise<Set<string>> {
+  const only = folders.length > MOST_NAMED ? ['-r', tree] : [tree, '--', '.', ...folders.map((name) => `${name}/`)];
+  return new Set(await git.with({ GIT_LITERAL_PATHSPECS: '1' }).list(['ls-tree', '-t', '-z', '--name-only', ...only]));
 }
 
 /**
- * Moves what git wrote in `used` to the new folder in which `git` works, and leaves all else under `used`. `git clean`
+ * Moves what git wrote in `used` to the new folder in which `git` works, and leaves all else in or beside `used`. `git clean`
  * would spare a `.git`, a pipe and a folder's mode, and would take as long as a dependency folder is large. Since the top
  * folder is new, a process that still has the old one open or mounted cannot write to the next agent's files.
  */
 export async function scrub(git: Git, used: string, builtAt: number): Promise<void> {
   const top = git.cwd;
-  const { files, folders } = await listBuilt(git);
-  const strays = join(used, uniqueName());
   mkdirSync(top);
-  const folderMode = lstatSync(top).mode;
+  const tree = await git.run(['write-tree']);
+  const folders = await listFolders(git, tree);
 
-  function belongs(entry: Dirent, path: string, name: string, isRecent: boolean): boolean {
-    if (entry.isDirectory()) return folders.has(name) && lstatSync(path).mode === folderMode;
-    return files.has(name) && !(isRecent && lstatSync(path).ctimeMs >= builtAt);
+  const { sound, suspect } = await inspectFolders(used, folders, lstatSync(top).mode, builtAt);
+  const built = await listEntries(git, tree, [...suspect]);
+  function belongs(name: string): boolean {
+    if (folders.has(name)) return sound.has(name);
+    const stats = built.has(name) ? lstatSync(`${used}/${name}`) : undefined;
+    return stats !== undefined && !stats.isDirectory() && stats.ctimeMs < builtAt;
   }
-
-  const queue: string[] = [];
-  for (const entry of readdirSync(used, { withFileTypes: true })) {
-    if (!belongs(entry, join(used, entry.name), entry.name, true)) continue;
-    renameSync(join(used, entry.name), join(top, entry.name));
-    if (entry.isDirectory()) queue.push(entry.name);
-  }
-  let count = 0;
-  for (const folder of queue) {
+  for (const folder of suspect) {
     await giveWay();
-    const isRecent = lstatSync(`${top}/${folder}`).mtimeMs > builtAt - BLIND_MS;
-    for (const entry of readdirSync(`${top}/${folder}`, { withFileTypes: true })) {
-      const name = `${folder}/${entry.name}`;
-      if (!belongs(entry, `${top}/${name}`, name, isRecent)) renameSync(`${top}/${name}`, `${strays}-${count++}`);
-      else if (entry.isDirectory()) queue.push(name);
+    for (const name of readdirSync(`${used}/${folder}`).map((entry) => `${folder}/${entry}`)) {
+      if (!belongs(name)) renameSync(`${used}/${name}`, `${used}-${uniqueName()}`);
     }
   }
-  await git.run([...STRICT, 'read-tree', '--reset', '-u', await git.run(['write-tree'])]);
+  for (const name of readdirSync(used).filter(belongs)) renameSync(`${used}/${name}`, `${top}/${name}`);
+  await git.run([...STRICT, 'read-tree', '--reset', '-u', tree]);
 }

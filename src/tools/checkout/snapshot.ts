@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import { resolveLinks, within } from '../local/paths.ts';
+import { resolveLinks, statOf, within } from '../local/paths.ts';
 import { shareNextTurn } from '../lock.ts';
 import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
 import type { Source } from './types.ts';
@@ -9,6 +9,7 @@ import type { Source } from './types.ts';
 /** What git says of a file that is written, cut or removed as it reads it, such as a running program's database. */
 const UNSTABLE = /unstable object source|short read|open\(.*No such file/;
 const READS = 5;
+const MOST_KNOWN = 64;
 
 export interface Snapshot {
   tree: string;
@@ -61,10 +62,25 @@ async function readStatus(git: Git): Promise<Status> {
 }
 
 /** The entries that `git status` passes over. */
-async function readUnusualEntries(git: Git): Promise<{ overlooked: string[]; submodules: string[] }> {
+interface Unusual {
+  overlooked: string[];
+  submodules: string[];
+}
+
+async function readUnusualEntries(git: Git): Promise<Unusual> {
   const entries = `\0${await git.run(['ls-files', '-z', '-v', '--stage'])}`;
   const named = (pattern: RegExp): string[] => [...entries.matchAll(pattern)].map(([, name = '']) => name);
   return { overlooked: named(/\0[hsS] [^\t]*\t([^\0]*)/g), submodules: named(/\0. 160000[^\t]*\t([^\0]*)/g) };
+}
+
+/** By an index's path, inode, size and time. Git replaces an index whole, so these tell whether it has changed. */
+const knownUnusual = new Map<string, Unusual>();
+
+async function unusualEntries(git: Git, version: string): Promise<Unusual> {
+  const unusual = knownUnusual.get(version) ?? (await readUnusualEntries(git));
+  if (knownUnusual.size >= MOST_KNOWN) knownUnusual.clear();
+  knownUnusual.set(version, unusual);
+  return unusual;
 }
 
 async function addFiles(git: Git, names: string[], reads = READS): Promise<void> {
@@ -88,13 +104,15 @@ export function snapshot(host: GitEnvironment, source: Source, skip: string[]): 
 
 function takeSnapshot(host: GitEnvironment, { top, repository, index }: Source, skip: string[]): Promise<Snapshot> {
   return withTempFolder(host, async (temp) => {
+    const stats = statOf(index);
+    const version = [index, stats?.ino, stats?.size, stats?.ctimeMs].join();
     copyIndex(index, join(temp, 'index'));
     const git = gitOn(host, repository, top).with({ GIT_INDEX_FILE: join(temp, 'index') });
     const home = resolveLinks(host.home);
     const wanted = (name: string) =>
       !skip.some((folder) => within(folder, name)) && (within(home, top) || !within(home, join(top, name)));
 
-    const [status, unusual] = await Promise.all([readStatus(git), readUnusualEntries(git)]);
+    const [status, unusual] = await Promise.all([readStatus(git), unusualEntries(git, version)]);
     // Changes that the user has told git to overlook are still part of what they see.
     const overlooked = unusual.overlooked.filter((name) => existsSync(join(top, name)));
     await git.feed(['update-index', '--no-assume-unchanged'], overlooked);
