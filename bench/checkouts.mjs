@@ -2,8 +2,8 @@
 //   node bench/checkouts.mjs [--only further|writers|stop] [--writers N] [--keep FOLDER] [--bin OTHER/dist/coppice.cjs]
 // With --keep, the generated repositories stay in that folder and are used again.
 import assert from 'node:assert';
-import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { execFileSync, spawn } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -17,6 +17,8 @@ const options = { only: text, keep: text, bin: text, writers: text };
 const { only, keep, bin = BIN, writers: count = 100 } = parseArgs({ options }).values;
 const base = keep ? resolve(keep) : mkdtempSync(join(tmpdir(), 'coppice-bench-'));
 const env = { PATH: process.env.PATH, HOME: base, COPPICE_FIND_LOCAL: '0' };
+/** Deleted only at the end, since a disk is slow for a while after so many files have gone. */
+const homes = mkdtempSync(join(base, 'homes-'));
 const REPEATS = 3;
 /** A real model takes longer than this over a step. */
 const THINKING_MS = 10_000;
@@ -65,7 +67,7 @@ function report(name, runs) {
 
 /** One `coppice run`, in a new home. `reply` gets an agent's task, its results so far, and the process tree. */
 async function run(cwd, reply) {
-  const home = mkdtempSync(join(base, 'home-'));
+  const home = mkdtempSync(join(homes, 'home-'));
   const server = await startModelServer({
     script: ({ messages, toolResults }) => reply(messages[0].text, toolResults, tree),
   });
@@ -88,7 +90,6 @@ async function run(cwd, reply) {
   await tree.exited;
   tree.ended = performance.now();
   await server.close();
-  rmSync(home, { recursive: true, force: true });
   const refs = git(cwd, ['for-each-ref', '--format=%(refname)', 'refs/coppice']).split('\n').filter(Boolean);
   tree.saved = refs.filter((ref) => git(cwd, ['ls-tree', ref, 'renamed'])).length;
   git(cwd, ['update-ref', '--stdin'], refs.map((ref) => `delete ${ref}\n`).join(''));
@@ -179,5 +180,5 @@ try {
     if (name === (only ?? name)) await measure();
   console.log(`\n${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}, Node ${process.version}`);
 } finally {
-  if (!keep) rmSync(base, { recursive: true, force: true });
+  spawn('rm', ['-rf', keep ? homes : base], { detached: true, stdio: 'ignore' }).unref();
 }

@@ -55,6 +55,7 @@ export function createApp(options: AppOptions): App {
 
   const app: App = {
     home,
+    env,
     store,
     models,
     redactor,

@@ -29,6 +29,7 @@ export interface AppOptions {
 /** Coppice, wired together. Expected failures are UserErrors; a disk that cannot be written is a StoreError. */
 export interface App {
   home: string;
+  env: NodeJS.ProcessEnv;
   /** For reading, in `store.db.snapshot`, and for its events. Chats change only through the methods below. */
   store: Store;
   models: Models;

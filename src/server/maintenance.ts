@@ -1,9 +1,11 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY_MS, sweep } from '../app/sweep.ts';
+import { sweepCopies } from '../app/sweep-copies.ts';
 import type { App } from '../app/types.ts';
 import { globalFile } from '../settings/home.ts';
 import { SearchIndex } from '../store/search.ts';
+import { startChore } from '../tools/chores.ts';
 import { indexBatch } from '../traces/indexer.ts';
 
 const SWEEP_AFTER_MS = 5000;
@@ -66,6 +68,7 @@ export class Maintenance {
     this.#sweeping = new AbortController();
     const { signal } = this.#sweeping;
     sweep(this.app, this.index, signal).catch((error) => signal.aborted || this.#report('The sweep')(error));
+    startChore(() => sweepCopies(this.app).catch(this.#report('The sweep of copies')));
   }
 
   close(): void {

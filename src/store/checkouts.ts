@@ -36,6 +36,13 @@ export class Checkouts {
     return owner ? this.#select<Checkout>('owner = ?', owner)[0] : undefined;
   }
 
+  withIndex<Checkout>(index: string): { chatId: string; checkout: Checkout } | undefined {
+    const sql = "SELECT owner, chat_id AS chatId FROM checkouts WHERE body ->> 'index' = ?";
+    const [row] = this.db.all<{ owner: string; chatId: string }>(sql, index);
+    const stored = this.get<Checkout>(row?.owner);
+    return row && stored && { chatId: row.chatId, checkout: stored.checkout };
+  }
+
   /** The newest first, so each comes before the one that it was cut from. */
   inChat<Checkout>(chatId: string): StoredCheckout<Checkout>[] {
     return this.#select('chat_id = ? ORDER BY rowid DESC', chatId);

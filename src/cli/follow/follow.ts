@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { isatty } from 'node:tty';
 import type { App } from '../../app/types.ts';
 import { ChatFeed } from '../../app/watch/chat.ts';
@@ -54,6 +56,10 @@ async function settleAll(app: App, chatId: string, guard: (chatId: string) => vo
 }
 
 async function sweepIfDue(app: App): Promise<void> {
+  if (['tmp', 'checkouts', 'caches', 'packages'].some((name) => existsSync(join(app.home, name)))) {
+    const { sweepCopies } = await import('../../app/sweep-copies.ts');
+    await sweepCopies(app).catch((error) => say(`Old copies could not be removed: ${messageOf(error)}`));
+  }
   if (!mayHoldExpired(app.store)) return;
   const { sweepAfterRun } = await import('../../app/sweep-after-run.ts');
   await sweepAfterRun(app).catch((error) => say(`Old tool output could not be removed: ${messageOf(error)}`));

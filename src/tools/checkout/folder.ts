@@ -8,13 +8,15 @@ import { overlayStatus } from '../sandbox/probe.ts';
 import { bringExtras, type Extras } from './extras.ts';
 import type { GitEnvironment } from './git.ts';
 import type { Kind } from './idle.ts';
-import { giveRepository } from './own-repository.ts';
+import { builtFrom, giveRepository } from './own-repository.ts';
 import { keepSpare, placeFiles, recycle } from './reuse.ts';
 import type { Snapshot } from './snapshot.ts';
 import { type Checkout, isCheckout, type Source } from './types.ts';
 
 /** Beside the working files, out of the agent's reach. It is written last, so it also says that they are complete. */
 const extrasFile = ({ index }: Checkout): string => join(dirname(index), 'extras.json');
+
+export const isBuilt = (folder: string): boolean => existsSync(join(folder, 'extras.json'));
 
 export const builtAt = (checkout: Checkout): number => statSync(extrasFile(checkout)).mtimeMs;
 
@@ -90,6 +92,7 @@ export async function erase(host: GitEnvironment, checkout: Checkout): Promise<v
   const folder = dirname(checkout.index);
   const kind = readLabel(folder)?.kind;
   if (!kind) return discard(host.home, folder);
+  const commit = builtFrom(checkout);
   const used = takeAway(host.home, folder);
-  if (used) recycle(host, checkout, kind, used);
+  if (used) recycle(host, checkout, kind, used, commit);
 }

@@ -1,25 +1,18 @@
 // Copies of a repository's files that wait in COPPICE_HOME/idle, since bringing one up to date costs a fraction of
 // writing it. Each holds `files`, the `index` that matches them exactly, and a label. It is only ever changed elsewhere.
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startChore } from '../chores.ts';
-import { readFile, uniqueName } from '../local/files.ts';
+import { uniqueName } from '../local/files.ts';
 import { ageInMs, DAY_MS, discard, diskUsage, namesIn, takeAway, tempFolder } from '../local/temp.ts';
 import { markOf, readMark } from '../process-mark.ts';
 import type { ProcessMark } from '../workspace.ts';
-import type { GitEnvironment } from './git.ts';
-import { readConfig } from './own-config.ts';
-import type { Checkout } from './types.ts';
 
 /** Below the shortest retention. */
-const LONGEST_IDLE_MS = 3 * DAY_MS;
+export const LONGEST_IDLE_MS = 3 * DAY_MS;
 const MOST_OF_A_KIND = 8;
 const MOST_BYTES = 4 * 2 ** 30;
 const SHARE_OF_FREE_DISK = 0.1;
-
-/** These decide what git makes of a blob as it writes it. */
-const CONVERSIONS = /^(core\.(autocrlf|eol|symlinks|filemode|attributesfile)$|filter\.|lfs\.)/;
 
 interface Label {
   repository: string;
@@ -40,14 +33,6 @@ const labelOf = (copy: string): string => join(copy, 'label.json');
 /** By key, the copies that this process is preparing and that nobody waits for yet. */
 const arriving = new Map<string, Set<Promise<void>>>();
 const sizes = new Map<string, Promise<number>>();
-
-export async function kindFor(host: GitEnvironment, checkout: Checkout): Promise<Kind> {
-  const { repository } = checkout;
-  const conversions = (await readConfig(host, checkout)).filter(({ key }) => CONVERSIONS.test(key));
-  const hash = createHash('sha256').update(JSON.stringify([host.home, repository, conversions]));
-  hash.update(readFile(join(repository, 'info/attributes')) ?? '');
-  return { repository, key: hash.digest('hex').slice(0, 16) };
-}
 
 /** Undefined for one that must not be used any more, or that another process has just taken. */
 function readLabel(copy: string): Label | undefined {

@@ -97,13 +97,14 @@ export class Checkouts {
 
   /**
    * Saves it, then deletes its folder unless something is `unsaved`. End its commands and its own checkouts' first.
-   * What file tools have `written` is work even in a folder that is named like build output.
+   * What file tools have `written` is work even in a folder that is named like build output. `isUnused` is asked
+   * after the save, by a caller that does not hold its chat.
    */
-  remove(checkout: Checkout, written: string[] = []): Promise<Saved> {
+  remove(checkout: Checkout, written: string[] = [], isUnused = () => true): Promise<Saved> {
     return withLock(checkout.ref, async () => {
       const saved = await save(this.host, checkout);
       if (saved.unsaved.length === 0) saved.unsaved = await leftOut(this.host, checkout, saved.commit, written);
-      if (saved.unsaved.length > 0) return saved;
+      if (saved.unsaved.length > 0 || !isUnused()) return saved;
       markKept(this.host, checkout, saved.commit);
       await erase(this.host, checkout);
       return saved;

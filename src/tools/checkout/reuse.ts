@@ -1,13 +1,16 @@
 // Where a checkout's tracked files come from, and where they go when it ends.
+import { createHash } from 'node:crypto';
 import { mkdirSync, renameSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startChore } from '../chores.ts';
+import { readFile } from '../local/files.ts';
 import { statOf } from '../local/paths.ts';
 import { discard } from '../local/temp.ts';
 import type { Git, GitEnvironment } from './git.ts';
-import { addIdleCopy, hasIdleCopy, type Kind, kindFor, takeIdleCopy } from './idle.ts';
+import { addIdleCopy, hasIdleCopy, type Kind, takeIdleCopy } from './idle.ts';
 import { usersGit } from './origin.ts';
+import { readConfig } from './own-config.ts';
 import { scrub } from './scrub.ts';
 import { checkOutFiles, isSparse } from './sparse.ts';
 import type { Checkout } from './types.ts';
@@ -18,6 +21,17 @@ const WORTH_REUSING = 80_000;
 const SPARE_AFTER_MS = 1000;
 /** File times come from a clock that lags by up to this much. */
 const TICK_MS = 20;
+
+/** These decide what git makes of a blob as it writes it. */
+const CONVERSIONS = /^(core\.(autocrlf|eol|symlinks|filemode|attributesfile)$|filter\.|lfs\.)/;
+
+async function kindFor(host: GitEnvironment, checkout: Checkout): Promise<Kind> {
+  const { repository } = checkout;
+  const conversions = (await readConfig(host, checkout)).filter(({ key }) => CONVERSIONS.test(key));
+  const hash = createHash('sha256').update(JSON.stringify([host.home, repository, conversions]));
+  hash.update(readFile(join(repository, 'info/attributes')) ?? '');
+  return { repository, key: hash.digest('hex').slice(0, 16) };
+}
 
 const isWorthReusing = (index: string): boolean => (statOf(index)?.size ?? 0) >= WORTH_REUSING;
 
@@ -88,14 +102,14 @@ export function keepSpare(host: GitEnvironment, checkout: Checkout, kind: Kind, 
   spareTimers.set(kind.key, setTimeout(addSpare, SPARE_AFTER_MS).unref());
 }
 
-/** Makes an idle copy of a saved checkout whose folder was moved to `used`, and deletes the rest, in the background. */
-export function recycle(host: GitEnvironment, checkout: Checkout, kind: Kind, used: string): void {
+/** In the background, makes an idle copy of a checkout that was built from `commit` and moved to `used`, and deletes the rest. */
+export function recycle(host: GitEnvironment, checkout: Checkout, kind: Kind, used: string, commit: string): void {
   const { top, index } = checkout;
   addIdleCopy(host.home, kind, async (copy) => {
     try {
       const builtAt = statSync(join(used, 'index')).ctimeMs;
       renameSync(join(used, 'index'), join(copy, 'index'));
-      await scrub(gitOnCopy(host, checkout, copy), join(used, relative(dirname(index), top)), builtAt);
+      await scrub(gitOnCopy(host, checkout, copy), join(used, relative(dirname(index), top)), commit, builtAt);
     } finally {
       startChore(() => discard(host.home, used));
     }

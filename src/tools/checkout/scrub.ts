@@ -57,10 +57,9 @@ async function listEntries(git: Git, tree: string, folders: string[]): Promise<S
  * would spare a `.git`, a pipe and a folder's mode, and would take as long as a dependency folder is large. Since the top
  * folder is new, a process that still has the old one open or mounted cannot write to the next agent's files.
  */
-export async function scrub(git: Git, used: string, builtAt: number): Promise<void> {
+export async function scrub(git: Git, used: string, tree: string, builtAt: number): Promise<void> {
   const top = git.cwd;
   mkdirSync(top);
-  const tree = await git.run(['write-tree']);
   const folders = await listFolders(git, tree);
 
   const { sound, suspect } = await inspectFolders(used, folders, lstatSync(top).mode, builtAt);

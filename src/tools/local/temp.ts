@@ -1,5 +1,5 @@
 // COPPICE_HOME/tmp. Each entry is named after the process that made it, so what a kill leaves behind can be told apart.
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,6 +13,7 @@ export const DAY_MS = 86_400_000;
 const WAIT_MS = 100;
 /** Some tools, such as Go's, leave read-only folders, which not even their owner can empty. */
 const DELETE = 'rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; }';
+const SYSTEM = { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' };
 const REMOVED = '.removed-';
 
 let self: string | undefined;
@@ -64,12 +65,18 @@ export function takeAway(home: string, path: string): string | undefined {
 
 export const wasTakenAway = (name: string): boolean => name.includes(REMOVED);
 
+/** Runs a script on a path, which it has as `$1`. */
+export const runDetached = (script: string, path: string): ChildProcess =>
+  spawn('/bin/sh', ['-c', script, 'sh', path], { cwd: '/', env: SYSTEM, detached: true, stdio: 'ignore' }).on(
+    'error',
+    () => {},
+  );
+
 /** Takes a folder away at once, and leaves the deleting to a process that may outlive this one. */
 export async function discard(home: string, path: string): Promise<void> {
   const trash = takeAway(home, path);
   if (!trash) return;
-  const env = { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' };
-  const deleter = spawn('/bin/sh', ['-c', DELETE, 'sh', trash], { cwd: '/', env, detached: true, stdio: 'ignore' });
+  const deleter = runDetached(DELETE, trash);
   await Promise.race([once(deleter, 'exit').catch(() => {}), sleep(WAIT_MS, undefined, { ref: false })]);
   deleter.unref();
 }
@@ -84,7 +91,7 @@ export async function sweepTemp(home: string): Promise<void> {
 
 /** In bytes. Zero for what has gone meanwhile. */
 export async function diskUsage(folder: string): Promise<number> {
-  const du = spawn('du', ['-sk', folder], { cwd: '/', env: {}, stdio: ['ignore', 'pipe', 'ignore'] });
+  const du = spawn('du', ['-sk', folder], { cwd: '/', env: SYSTEM, stdio: ['ignore', 'pipe', 'ignore'] });
   const [output] = await Promise.all([du.stdout.toArray(), once(du, 'close')]);
   return (Number.parseInt(output.join(''), 10) || 0) * 1024;
 }

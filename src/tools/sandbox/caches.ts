@@ -5,6 +5,7 @@ import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isFolder, resolveLinks, within } from '../local/paths.ts';
 import type { Layout } from '../local/zones.ts';
+import { markUsed } from './cache-limits.ts';
 import { type Namespace, quote } from './namespace.ts';
 import { mountOverlay } from './overlay.ts';
 
@@ -45,6 +46,11 @@ const shortHash = (text: string): string => createHash('sha256').update(text).di
 /** Where a workspace keeps its caches. A checkout's go with it. */
 const cacheFolder = ({ home, root, checkout }: Layout): string =>
   checkout?.state ? join(checkout.state, 'caches') : join(home, 'caches', shortHash(root));
+
+/** Spares a folder's caches the sweep. */
+export function keepCaches(layout: Layout): void {
+  if (!layout.checkout?.state) markUsed(cacheFolder(layout), layout.root);
+}
 
 /** The user's caches that exist, by variable or by name. */
 function usersCaches({ userHome, home, root }: Layout, env: NodeJS.ProcessEnv): Map<string, string> {

@@ -1,7 +1,7 @@
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { isFolder } from '../local/paths.ts';
 import type { Layout } from '../local/zones.ts';
-import { type Caches, openCaches } from './caches.ts';
+import { type Caches, keepCaches, openCaches } from './caches.ts';
 import { findPrograms, Namespace, quote } from './namespace.ts';
 import { mountOverlay } from './overlay.ts';
 import { namespaceStatus } from './probe.ts';
@@ -73,6 +73,7 @@ export class LastingSandbox {
 
   /** Only a command that may write waits for them. */
   caches(): Promise<Caches> {
+    keepCaches(this.layout);
     this.#caches ??= openCaches(this.layout, this.env, this.namespace);
     return this.#caches;
   }

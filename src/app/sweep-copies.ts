@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import { LONGEST_IDLE_MS, trimIdleCopies } from '../tools/checkout/idle.ts';
+import type { Claim } from '../tools/checkout/leftovers.ts';
+import type { Checkout } from '../tools/checkout/types.ts';
+import { namesIn, sweepTemp } from '../tools/local/temp.ts';
+import { trimCaches } from '../tools/sandbox/cache-limits.ts';
+import type { App } from './types.ts';
+
+function findClaim({ store }: App, folder: string): Claim | undefined {
+  const found = store.checkouts.withIndex<Checkout>(join(folder, 'index'));
+  if (!found) return undefined;
+  const { chatId, checkout } = found;
+  return {
+    checkout,
+    written: () => store.files.writtenIn(checkout.top),
+    isIdle() {
+      const chat = store.chats.get(chatId);
+      return !chat || (!chat.holder && Date.now() - chat.updatedAt > LONGEST_IDLE_MS);
+    },
+  };
+}
+
+/** Frees the disk of what kills have left, and of copies and caches that are over their limits. */
+export async function sweepCopies(app: App): Promise<void> {
+  const { home, env, redactor, settings, onError } = app;
+  await sweepTemp(home);
+  await trimIdleCopies(home);
+  await trimCaches(home);
+  if (namesIn(join(home, 'checkouts')).length === 0) return;
+  const { Checkouts } = await import('../tools/checkout/index.ts');
+  const { sweepCheckouts } = await import('../tools/checkout/leftovers.ts');
+  const host = { home, env, redactor };
+  await sweepCheckouts(host, new Checkouts(host, settings()), (folder) => findClaim(app, folder), onError);
+}
