@@ -1,5 +1,5 @@
 // An answer or a click binds to the very thing that the user saw.
-import { existsSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withGit } from '../safety/support.ts';
@@ -142,6 +142,22 @@ describeBrowser('a double click acts once', () => {
 });
 
 describeBrowser('a change', () => {
+  test("that adds lines where the user did can be merged beside the user's", async () => {
+    const CHILD = [call('bash', { command: 'echo agent >> list' }), 'Did.'];
+    const agents = { ROOT: [delegate('CHILD', { isolation: 'checkout' }), 'Done.'], CHILD };
+    const bench = withGit(await startWorkbench({ agents, files: { list: 'first\n' } }));
+    const chat = await bench.startChat('ROOT', { permissions: 'workspace' });
+    const page = await openPage(bench.link(`/chats/${chat.id}`));
+    await shows(transcript(page), 'Done.');
+    appendFileSync(join(bench.workspace, 'list'), 'user\n');
+    const view = await openViewer(page, 'CHILD');
+    await view.getByRole('tab', { name: 'Changes' }).click();
+    await button(view, 'Merge').click();
+    await button(view, 'Merge, keeping both additions').click();
+    await button(view, 'Undo').waitFor();
+    expect(bench.read('list')).toBe('first\nuser\nagent\n');
+  });
+
   test('shows all that it removes, in the request and in the transcript', async () => {
     const agents = { ROOT: [call('read', { path: 'a.txt' }), write('a.txt'), 'Done.'] };
     const { page } = await openChat({
