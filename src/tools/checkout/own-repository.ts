@@ -38,7 +38,7 @@ function write(path: string, text: string): void {
 /** A link stays a link, since its target may be closed to commands. One into the project leads to the checkout's files. */
 function copySetUp(checkout: Checkout, from: string, to: string): void {
   const stats = statsAt(from);
-  if (!stats || from.endsWith('.sample') || statsAt(to)?.isSymbolicLink()) return;
+  if (!stats || !fs.existsSync(from) || from.endsWith('.sample') || statsAt(to)?.isSymbolicLink()) return;
   if (stats.isDirectory()) {
     fs.mkdirSync(to, { recursive: true });
     for (const name of fs.readdirSync(from)) copySetUp(checkout, join(from, name), join(to, name));

@@ -8,6 +8,7 @@ import { extrasOf, saveExtras } from './folder.ts';
 import { type GitEnvironment, gitOn } from './git.ts';
 import { findOrigin } from './origin.ts';
 import { alternatesFile, writeAlternates } from './own-repository.ts';
+import { keptCommit } from './saved-ref.ts';
 import { type Checkout, isCheckout, type Source, userSource } from './types.ts';
 import { leavesOf, statsAt } from './versions.ts';
 
@@ -26,8 +27,11 @@ async function findNewOrigin(
 ): Promise<Source> {
   const old = userSource(checkout);
   const stayed = { ...old, root, top: old.top === old.root ? root : old.top };
-  const hasWork = async ({ repository }: Source): Promise<boolean> =>
-    (await gitOn(host, repository, repository).attempt(['rev-parse', '--verify', checkout.ref])).exit === 0;
+  const hasWork = async ({ repository }: Source): Promise<boolean> => {
+    const names = `${checkout.ref}\n${keptCommit(host, checkout) ?? ''}\n`;
+    const { output } = await gitOn(host, repository, repository).attempt(['cat-file', '--batch-check'], names);
+    return output.includes(' commit ');
+  };
   // Trust matters only once this is known to be the same repository, whose git filters would then run.
   const found = await findOrigin(host, root, true).catch(() => undefined);
   if (!found || !(await hasWork(found))) return stayed;
