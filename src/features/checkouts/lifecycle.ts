@@ -112,7 +112,7 @@ export async function setUpCheckout(run: RunHandle): Promise<void> {
 async function saveStep(run: RunHandle, only?: string[]): Promise<void> {
   const checkout = storedCheckout(run)?.checkout;
   if (!checkout || run.isEnding || run.chat.isHalted) return;
-  const saved: Promise<unknown> = only ? git(run).saveFiles(checkout, only) : git(run).save(checkout);
+  const saved = only ? git(run).saveFiles(checkout, only) : git(run).saveStep(checkout);
   await run.raceWithAbort(saved.catch(() => {})); // The save at its ending reports what is wrong.
 }
 

@@ -35,6 +35,8 @@ import { undoEdits } from './undo.ts';
 export { noteCommand } from './restores.ts';
 export type { Applied, Checkout, FileEdit, MergeOptions } from './types.ts';
 
+const STEP_BYTES = 8 << 20;
+
 /** Private copies of a workspace for writers, and the ways to bring work in and take it back. */
 export class Checkouts {
   /** `beforeWrites` is called as a `Journal`'s is, in each merge and undo. */
@@ -88,6 +90,11 @@ export class Checkouts {
   /** Commits its present files, with the agent's own commits and stash, to its ref. Safe at any time. */
   save(checkout: Checkout): Promise<Saved> {
     return withLock(checkout.ref, () => save(this.host, checkout));
+  }
+
+  /** As `save`, but large files wait in the folder: a later step may well delete them, and git would keep them for weeks. */
+  async saveStep(checkout: Checkout): Promise<void> {
+    await withLock(checkout.ref, () => save(this.host, checkout, STEP_BYTES));
   }
 
   /** Commits only these files, named from its workspace, at a cost that does not grow with the repository. */

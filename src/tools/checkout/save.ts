@@ -16,12 +16,12 @@ const STALE_LOCK_MS = 60_000;
 const MESSAGE = 'Work in a private checkout';
 
 /** What was lent to a checkout stays out of its work, even if the agent rewrites .gitignore. */
-export function snapshotOf(host: GitEnvironment, source: Source): Promise<Snapshot> {
+export function snapshotOf(host: GitEnvironment, source: Source, maxBytes?: number): Promise<Snapshot> {
   const extras = extrasOf(source);
   if (!extras || !isCheckout(source)) return snapshot(host, source, []);
   const since = builtAt(source);
   const lent = extras.brought.filter((name) => isDependency(name) || !changedSince(join(source.top, name), since));
-  return snapshot(host, source, [...extras.nested, ...lent]);
+  return snapshot(host, source, [...extras.nested, ...lent], maxBytes);
 }
 
 /** The commit of its saved work. If the ref has been deleted, one that it had. */
@@ -58,7 +58,8 @@ async function newCommits(git: Git, checkout: Checkout, history: History, kept: 
   return history.tips.filter((id) => found.includes(id));
 }
 
-export async function save(host: GitEnvironment, checkout: Checkout): Promise<Saved> {
+/** With `maxBytes`, the largest changes may stay in the folder alone, until a save without it. */
+export async function save(host: GitEnvironment, checkout: Checkout, maxBytes?: number): Promise<Saved> {
   const extras = extrasOf(checkout);
   if (!extras) return { commit: await savedCommit(host, checkout), unsaved: [] };
   const git = gitOn(host, checkout.repository, checkout.repository);
@@ -67,7 +68,7 @@ export async function save(host: GitEnvironment, checkout: Checkout): Promise<Sa
   const kept = tip ? (recorded ?? tip.commit) : await findLostCommit(git, checkout, true);
   if (kept !== recorded) markKept(host, checkout, kept);
 
-  const { tree, nested, ignored, garbled = [] } = await snapshotOf(host, checkout);
+  const { tree, nested, ignored, garbled = [] } = await snapshotOf(host, checkout, maxBytes);
   const isWork = (name: string) =>
     !isRemade(name) && (!extras.brought.includes(name) || changedSince(join(checkout.top, name), builtAt(checkout)));
   const unsaved = [
@@ -85,7 +86,8 @@ export async function save(host: GitEnvironment, checkout: Checkout): Promise<Sa
   }
   const work = await ownWork(git, checkout, { files: tree, last: tip?.commit ?? kept, kept, history });
   const commit = await commitWork(git, work, [kept, ...commits], tip);
-  if (commit !== tip?.commit && !(await moveRef(git, checkout, commit, tip?.commit))) return save(host, checkout);
+  if (commit !== tip?.commit && !(await moveRef(git, checkout, commit, tip?.commit)))
+    return save(host, checkout, maxBytes);
   const notInHead = await unreached(git, commits, history?.head ? [history.head] : []);
   const setAside = commits.filter((id) => notInHead.includes(id));
   return setAside.length > 0 ? { commit, unsaved, setAside } : { commit, unsaved };

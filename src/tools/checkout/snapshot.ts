@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
+import { mapPaced } from '../../time/pace.ts';
 import { resolveLinks, statOf, within } from '../local/paths.ts';
 import { shareNextTurn } from '../lock.ts';
 import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
@@ -83,6 +84,17 @@ async function unusualEntries(git: Git, version: string): Promise<Unusual> {
   return unusual;
 }
 
+async function smallestWithin(top: string, names: string[], maxBytes: number): Promise<string[]> {
+  const files = await mapPaced(names, (name) => ({ name, size: statOf(join(top, name))?.size ?? 0 }));
+  const chosen: string[] = [];
+  let bytes = 0;
+  for (const { name, size } of files.sort((a, b) => a.size - b.size)) {
+    bytes += size;
+    if (bytes <= maxBytes) chosen.push(name);
+  }
+  return chosen;
+}
+
 async function addFiles(git: Git, names: string[], reads = READS): Promise<void> {
   try {
     await git.feed(['update-index', '--add', '--remove', '--replace'], names);
@@ -94,15 +106,20 @@ async function addFiles(git: Git, names: string[], reads = READS): Promise<void>
 }
 
 /**
- * Writes a folder's present files to the repository as a tree, leaving out what is under `skip`.
+ * Writes a folder's present files to the repository as a tree, leaving out what is under `skip`, and changes past `maxBytes`.
  * It is made of plumbing because `git add` would run git, with its config, inside nested repositories.
  */
-export function snapshot(host: GitEnvironment, source: Source, skip: string[]): Promise<Snapshot> {
-  const key = JSON.stringify(['snapshot', host.home, source.top, source.repository, source.index, skip]);
-  return shareNextTurn(key, () => takeSnapshot(host, source, skip));
+export function snapshot(host: GitEnvironment, source: Source, skip: string[], maxBytes?: number): Promise<Snapshot> {
+  const key = JSON.stringify(['snapshot', host.home, source.top, source.repository, source.index, skip, maxBytes]);
+  return shareNextTurn(key, () => takeSnapshot(host, source, skip, maxBytes));
 }
 
-function takeSnapshot(host: GitEnvironment, { top, repository, index }: Source, skip: string[]): Promise<Snapshot> {
+function takeSnapshot(
+  host: GitEnvironment,
+  { top, repository, index }: Source,
+  skip: string[],
+  maxBytes?: number,
+): Promise<Snapshot> {
   return withTempFolder(host, async (temp) => {
     const stats = statOf(index);
     const version = [index, stats?.ino, stats?.size, stats?.ctimeMs].join();
@@ -121,7 +138,7 @@ function takeSnapshot(host: GitEnvironment, { top, repository, index }: Source, 
 
     const files = [...changed, ...untracked.filter((name) => !name.endsWith('/') && wanted(name))];
     await git.feed(['update-index', '--force-remove'], removed);
-    await addFiles(git, files);
+    await addFiles(git, maxBytes ? await smallestWithin(top, files, maxBytes) : files);
     const repositories = untracked.filter((name) => name.endsWith('/')).map(withoutSlash);
     return {
       tree: await git.run(['write-tree']),
