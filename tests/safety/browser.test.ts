@@ -47,6 +47,28 @@ describeSizes('safety', (size) => {
     expect(bench.git('status', '--short')).toBe('');
   });
 
+  test('a new chat can have a private checkout, which its Changes tab merges', async () => {
+    const agents = { ROOT: [...KID, 'Done.'] };
+    const bench = withGit(await startWorkbench({ files: { 'src/greet.js': CODE }, agents }));
+    const page = await openPage(bench.link('/'), { size });
+    const place = page.getByRole('button', { name: /Where it works/ });
+    await place.click();
+    await page.getByRole('menuitemradio', { name: /Private checkout/ }).click();
+    await page.reload();
+    await shows(place, 'Private checkout');
+    await page.getByRole('textbox').fill('ROOT');
+    await page.getByRole('button', { name: 'Send' }).click();
+    await shows(page.getByRole('tabpanel'), 'Done.');
+    await page.getByRole('tab', { name: 'Changes' }).click();
+    const changes = page.getByRole('tabpanel', { name: 'Changes' });
+    await shows(changes, /2 files changed\s+not merged/);
+    expect(bench.git('status', '--short')).toBe('');
+    await expectAccessible(page);
+    await page.getByRole('button', { name: 'Merge', exact: true }).click();
+    await shows(changes.getByRole('status'), /changed\s+merged/);
+    expect(bench.read('src/greet.js')).toContain('Welcome');
+  });
+
   test("the Changes tab undoes edits in a shared folder, and lists a command's apart", async () => {
     const { bench, press, changes } = await openChanges({}, [...KID, bash('echo x > made.txt')]);
     await shows(changes.getByRole('region', { name: 'Unattributed' }), 'made.txt');
