@@ -13,10 +13,12 @@ import type { Pools } from '../features/pools/index.ts';
 import { printedCalls } from '../features/printed-calls/index.ts';
 import { resultCheck } from '../features/result-check/index.ts';
 import { resultSchema } from '../features/result-schema/index.ts';
+import { trust } from '../features/trust/index.ts';
 import type { Feature } from '../runtime/index.ts';
 
 /** Every feature, in the order in which the runtime asks them. `chats` is the app, for those that start chats. */
 export const createFeatures = (pools: Pools, chats: () => Chats): Feature[] => [
+  trust,
   chain,
   pools,
   checkouts,

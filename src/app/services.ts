@@ -6,7 +6,7 @@ import { editList, type Overrides, type Settings } from '../protocol/settings.ts
 import type { Feature, RuntimeTool, Services } from '../runtime/index.ts';
 import { projectFile } from '../settings/home.ts';
 import { coppiceHome, loadSettings, saveSetting } from '../settings/index.ts';
-import { readSettingsFile } from '../settings/load.ts';
+import { readSettingsFile } from '../settings/read.ts';
 import { localWorkspace } from '../tools/index.ts';
 import { Redactor } from '../tools/secrets/redactor.ts';
 import { withEngines } from './engines.ts';
@@ -58,5 +58,5 @@ function withTools({ agents, problems }: Definitions, added: RuntimeTool[]): Def
 
 function allowInProject(home: string, folder: string, rules: string[]): void {
   const own = readSettingsFile(projectFile(folder))?.values.allow;
-  saveSetting({ home, folder }, 'project', 'allow', editList(own, { add: rules }));
+  saveSetting({ home, folder }, 'project', 'allow', editList(own, { add: rules }), { add: rules });
 }

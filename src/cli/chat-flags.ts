@@ -1,8 +1,10 @@
 import type { App } from '../app/types.ts';
 import { UserError } from '../protocol/errors.ts';
+import { describeHeldBack } from '../protocol/format.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
 import { parseOverrides, trustFolder } from '../settings/index.ts';
 import { findUnknownNames } from '../settings/names.ts';
+import { commandLine } from './invocation.ts';
 import { say } from './output.ts';
 
 /** The flags that decide a chat's settings. */
@@ -14,6 +16,7 @@ export interface ChatFlags {
   allow?: string[];
   set?: string[];
   trust?: boolean;
+  json?: boolean;
   checkout?: boolean;
   swarm?: boolean;
   plan?: boolean;
@@ -47,12 +50,18 @@ export async function checkNames(app: App, folder: string, set: Overrides, old: 
   }
 }
 
-export function mentionIgnored({ ignored }: Settings, fix: string): void {
-  if (!ignored.length) return;
+export function mentionIgnored({ trusted, ignored }: Settings, fix: string): void {
+  if (trusted || !ignored.length) return;
   say(`This folder is not trusted, so its settings for ${ignored.join(', ')} are ignored. To use them, ${fix}.`);
 }
 
-export function applyTrustFlag(app: App, folder: string, { trust }: ChatFlags): void {
+export const describeUnaccepted = ({ heldBack }: Settings): string =>
+  `${describeHeldBack(heldBack)} Check the file, then run \`${commandLine('config', 'accept')}\`.`;
+
+export function applyTrustFlag(app: App, folder: string, { trust, json }: ChatFlags): void {
   if (trust) trustFolder(app.home, folder);
-  mentionIgnored(app.settings(folder), 'add --trust');
+  const settings = app.settings(folder);
+  mentionIgnored(settings, 'add --trust');
+  // Without --json, the chat's own note says so in the same place.
+  if (json && settings.heldBack.length) say(describeUnaccepted(settings));
 }

@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path';
 import type { Definition, Definitions, Problem } from '../protocol/definition.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { staysInside } from '../settings/files.ts';
-import { isTrusted } from '../settings/index.ts';
+import { isTrusted, trustsFile } from '../settings/trust.ts';
 import { BUILT_IN } from './built-in.ts';
 import { DefinitionError } from './fields.ts';
 import { projectLevels } from './find.ts';
@@ -56,7 +56,9 @@ export async function loadDefinitions({ folder, home, userHome }: Locations): Pr
       const message = `Not loaded: the name "${name}" is taken by ${winner.source}.`;
       problems.push({ source, line: nameLine ?? 1, message });
     } else {
-      agents.set(name, { ...definition, scope });
+      const needsTrust = scope === 'project' && definition.model && isTrusted(home, folder);
+      const hasChanged = needsTrust && !trustsFile(home, folder, source);
+      agents.set(name, { ...definition, scope, ...(hasChanged && { changedSinceTrust: true }) });
       problems.push(...own);
     }
   }

@@ -20,6 +20,8 @@ export interface Definition {
   readOnly: boolean;
   /** `provider/id`, a bare id, a display name, an alias such as `haiku`, or `inherit`. */
   model?: string;
+  /** Its file is not as it was when the user trusted the folder, so its `model` is not the user's choice. */
+  changedSinceTrust?: boolean;
   /** What to try, in order, when `model` cannot be used. */
   fallbackModels?: string[];
   thinking?: Effort | 'inherit';

@@ -70,6 +70,9 @@ export function standingOf({ files, checkout, canMerge, canUndo }: AgentChanges)
   return files.some(({ skipped }) => skipped) ? 'partly merged' : 'merged';
 }
 
+export const describeHeldBack = (keys: string[]): string =>
+  `This folder's .coppice/settings.json has changed, and the change to ${keys.join(', ')} is ignored, since you have not trusted it.`;
+
 export function formatEstimate({ usd, unpricedTokens }: FanOut): string {
   const unpriced = `${formatTokens(Math.round(unpricedTokens))} tokens at an unknown price`;
   return unpricedTokens === 0 ? formatUsd(usd) : usd === 0 ? unpriced : `${formatUsd(usd)} and ${unpriced}`;

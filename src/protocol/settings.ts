@@ -100,8 +100,10 @@ export interface Settings {
   keys(): SettingKey[];
   /** Whether the user trusts the folder, so that its own files may widen access or pick a provider. */
   trusted: boolean;
-  /** Project values that were left out because the folder is not trusted. */
+  /** Project values that were left out because the user has not trusted them. */
   ignored: SettingKey[];
+  /** Keys that stay as they were until the user accepts a change to the project's file, which would widen them. */
+  heldBack: SettingKey[];
 }
 
 /** Consent is bound to the address: `NAME@URL`, or a bare name for a provider whose address no setting has changed. */

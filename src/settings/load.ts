@@ -1,69 +1,63 @@
-import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Overrides, Scope, SettingKey, Settings, SettingValues } from '../protocol/settings.ts';
-import { cachedReader, realPath } from './files.ts';
-import { globalFile, projectFile } from './home.ts';
-import { type JsonObject, parseJsonObject } from './json.ts';
-import { checkOverrides, combine, refuseChatOnly } from './overrides.ts';
+import { globalFile } from './home.ts';
+import { isSame, type Values, withinTrust, withRestriction } from './narrowing.ts';
+import { combine } from './overrides.ts';
+import { readProjectValues, readSettingsFile } from './read.ts';
 import { SCHEMA, settingAt } from './schema.ts';
-import { isTrusted } from './trust.ts';
+import { acceptedIn } from './trust.ts';
 
 export interface SettingsLocation {
   home: string;
   folder?: string;
 }
 
-const readCached = cachedReader((text) => {
-  const tree = parseJsonObject(text, '{"subagents.depth": 1}');
-  const values = checkOverrides(tree);
-  for (const key of Object.keys(values)) refuseChatOnly(key);
-  return { text, tree, values };
-});
-
-export function readSettingsFile(path: string): { text: string; tree: JsonObject; values: Overrides } | undefined {
-  try {
-    return readCached(path);
-  } catch (error) {
-    throw new UserError(`${path}: ${messageOf(error)}`);
-  }
-}
-
-/** True in the user's home folder, where `.coppice` holds the global settings. */
-export const projectIsGlobal = (home: string, folder: string): boolean =>
-  realPath(projectFile(folder)) === realPath(globalFile(home));
-
-/** Whether a folder that is not trusted may lay `value` over `current`. */
-export const onlyNarrows = (key: string, value: unknown, current: unknown): boolean =>
-  JSON.stringify(value) === JSON.stringify(current) || !!settingAt(key)?.narrows?.(value, current);
-
 const DEFAULT_KEYS = Object.keys(SCHEMA).filter((key) => SCHEMA[key]?.default !== undefined);
+
+type ProjectScope = Pick<Settings, 'trusted' | 'ignored' | 'heldBack'> & { values: Values };
+
+const NO_PROJECT: ProjectScope = { values: {}, trusted: false, ignored: [], heldBack: [] };
+
+/** The values of the folder that are in force, over what it inherits, and the keys where its file says otherwise. */
+function projectScope(home: string, folder: string, inheritedAt: (key: string) => unknown): ProjectScope {
+  const file: Values = readProjectValues(home, folder);
+  const { restrictions, trust } = acceptedIn(home, folder);
+  const scope: ProjectScope = { values: {}, trusted: trust !== undefined, ignored: [], heldBack: [] };
+  for (const key of Object.keys({ ...file, ...trust?.settings, ...restrictions }) as SettingKey[]) {
+    const stated = file[key];
+    const inherited = inheritedAt(key);
+    const candidates = { stated, inherited, trusted: trust?.settings[key], restriction: restrictions[key] };
+    const allowed = withinTrust(key, candidates, scope.trusted);
+    const value = withRestriction(key, allowed, candidates);
+    const effect = (each: unknown): unknown =>
+      each === undefined ? inherited : combine(settingAt(key), inherited, each);
+    const isCut = !isSame(effect(allowed), effect(stated));
+    if (isCut && stated !== undefined) scope.ignored.push(key);
+    if ((trust && isCut) || !isSame(effect(value), effect(allowed))) scope.heldBack.push(key);
+    scope.values[key] = value;
+  }
+  return scope;
+}
 
 /** Resolves default < global < project < chat. Cheap enough to call before every tool call. */
 export function loadSettings({ home, folder, chat }: SettingsLocation & { chat?: Overrides }): Settings {
   const set = new Map<string, { value: unknown; scope: Scope }>();
   const get = (key: string): unknown => set.get(key)?.value ?? SCHEMA[key]?.default;
-  const trusted = folder !== undefined && isTrusted(home, folder);
-  const ignored: string[] = [];
 
-  const apply = (scope: Scope, values: Overrides = {}): void => {
+  const apply = (scope: Scope, values: Values = {}): void => {
     for (const [key, value] of Object.entries(values)) {
-      if (value === undefined) continue;
-      if (scope === 'project' && !trusted && !onlyNarrows(key, value, get(key))) ignored.push(key);
-      else set.set(key, { value: combine(settingAt(key), get(key), value), scope });
+      if (value !== undefined) set.set(key, { value: combine(settingAt(key), get(key), value), scope });
     }
   };
   apply('global', readSettingsFile(globalFile(home))?.values);
-  if (folder !== undefined) {
-    const project = readSettingsFile(projectFile(folder));
-    if (project && !projectIsGlobal(home, folder)) apply('project', project.values);
-  }
+  const { values, ...standing } = folder === undefined ? NO_PROJECT : projectScope(home, folder, get);
+  apply('project', values);
   apply('chat', chat);
 
   return {
     get: <Key extends SettingKey>(key: Key) => get(key) as SettingValues[Key],
     source: (key) => set.get(key)?.scope ?? 'default',
     keys: () => [...new Set([...DEFAULT_KEYS, ...set.keys()])] as SettingKey[],
-    trusted,
-    ignored: ignored as SettingKey[],
+    ...standing,
   };
 }
 
@@ -73,4 +67,5 @@ export const DEFAULT_SETTINGS: Settings = {
   keys: () => DEFAULT_KEYS as SettingKey[],
   trusted: false,
   ignored: [],
+  heldBack: [],
 };

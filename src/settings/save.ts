@@ -1,13 +1,15 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, UserError } from '../protocol/errors.ts';
-import type { SettingKey } from '../protocol/settings.ts';
+import type { ListEdit, SettingKey } from '../protocol/settings.ts';
 import { realPath, replaceFile, statOf, staysInside } from './files.ts';
 import { globalFile, projectFile } from './home.ts';
 import { setJsonValue } from './json-edit.ts';
-import { loadSettings, onlyNarrows, projectIsGlobal, readSettingsFile, type SettingsLocation } from './load.ts';
+import { loadSettings, type SettingsLocation } from './load.ts';
+import { onlyNarrows } from './narrowing.ts';
 import { checkOverrides, knownSetting, leaves, refuseChatOnly } from './overrides.ts';
-import { isTrusted } from './trust.ts';
+import { projectIsGlobal, readSettingsFile } from './read.ts';
+import { acceptedIn, acceptSetting, settingsPlace } from './trust.ts';
 
 /** The project's file, provided that `value` would take effect there. */
 function projectTarget({ home, folder }: SettingsLocation, key: string, value: unknown): string {
@@ -17,25 +19,41 @@ function projectTarget({ home, folder }: SettingsLocation, key: string, value: u
   if (projectIsGlobal(home, folder)) {
     throw new UserError(`${path} holds your global settings, so this folder has none of its own. Save it globally.`);
   }
-  if (isTrusted(home, folder)) return path;
+  const { trust } = acceptedIn(home, folder);
+  if (trust?.place === settingsPlace(folder)) return path;
   const needsTrust = (why: string): UserError =>
     new UserError(
       `Not saved: ${why}. Trust ${folder} first, in its project settings or with --trust, or save the setting globally.`,
     );
   const escapes = (link: string): boolean => !!statOf(link) && !staysInside(folder, link);
   if (escapes(path) || escapes(dirname(path))) throw needsTrust(`${path} links outside the folder`);
-  if (value !== undefined && !onlyNarrows(key, value, loadSettings({ home }).get(key as SettingKey))) {
+  if (!trust && value !== undefined && !onlyNarrows(key, value, loadSettings({ home }).get(key as SettingKey))) {
     throw needsTrust(`this value of "${key}" takes effect only in a trusted folder`);
   }
   return path;
 }
 
-/** Sets one key, or removes it when `value` is undefined. Comments and layout stay. A file with a mistake in it is left as it is. */
-export function saveSetting(place: SettingsLocation, scope: 'global' | 'project', key: string, value: unknown): void {
+/**
+ * Sets one key, or removes it when `value` is undefined. A project's value is in force from then on, and nothing else
+ * that has changed in its file is. Where the user only added or removed items of a list, pass that `edit`.
+ */
+export function saveSetting(
+  place: SettingsLocation,
+  scope: 'global' | 'project',
+  key: string,
+  value: unknown,
+  edit?: ListEdit,
+): void {
   knownSetting(key);
   refuseChatOnly(key);
   const checked = checkOverrides({ [key]: value })[key as SettingKey];
   const path = scope === 'global' ? globalFile(place.home) : projectTarget(place, key, checked);
+  writeValue(path, scope, key, checked);
+  if (scope === 'project') acceptSetting(place.home, place.folder as string, key, checked, edit);
+}
+
+/** Comments and layout stay. A file with a mistake in it is left as it is. */
+function writeValue(path: string, scope: 'global' | 'project', key: string, checked: unknown): void {
   if (checked === undefined && !readSettingsFile(path)) return;
   try {
     // The global file may hold a webhook's secret; a project's is meant to be shared.

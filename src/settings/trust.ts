@@ -1,30 +1,144 @@
+// What the user has accepted of a folder's own files. It is kept in Coppice's home, out of every agent's reach.
+import { hash } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { cachedReader, realPath, statOf } from './files.ts';
-import { mcpFiles } from './home.ts';
+import { basename, dirname, join, relative } from 'node:path';
+import { UserError } from '../protocol/errors.ts';
+import { editList, type ListEdit } from '../protocol/settings.ts';
+import { cachedReader, realPath, replaceFile, statOf } from './files.ts';
+import { mcpFiles, projectFile } from './home.ts';
+import { isRestriction, isSame, tighten, type Values } from './narrowing.ts';
+import { readProjectValues } from './read.ts';
+import { settingAt } from './schema.ts';
 
-/** One file for each folder, so that processes never overwrite each other's decisions. */
+interface Trust {
+  since: number;
+  /** Where the settings file was, after symlinks resolve. */
+  place: string;
+  settings: Values;
+  /** The hash of each other file that it covers, by its path from the folder. */
+  files: Record<string, string | undefined>;
+}
+
+interface Accepted {
+  /** The narrowest values that the settings file has held while agents could change it. They need no trust. */
+  restrictions: Values;
+  trust?: Trust;
+}
+
+/** Each folder has files of its own, so that processes never overwrite each other's decisions. */
 const marker = (home: string, folder: string): string => join(home, 'trusted', realPath(folder), '.trusted');
+const readRecord = cachedReader((text): Accepted => JSON.parse(text));
+const hashFile = cachedReader((text) => hash('sha256', text));
 
 /** Trust covers this very folder: a repository cloned inside it needs its own. */
 export const isTrusted = (home: string, folder: string): boolean => statOf(marker(home, folder))?.isFile() ?? false;
 
-/** Agents can write `.mcp.json`, and it starts programs. So trust covers it only as it was. */
-const readText = cachedReader((text) => text);
-const serversMarker = (home: string, folder: string): string => `${marker(home, folder)}.mcp`;
-
-export function trustsServers(home: string, folder: string): boolean {
-  return readText(serversMarker(home, folder)) === readText(mcpFiles(home, folder)[1]);
+/** Where a save would write, even while the file is missing. */
+export function settingsPlace(folder: string): string {
+  const path = projectFile(realPath(folder));
+  return realPath(join(realPath(dirname(path)), basename(path)));
 }
 
-export function trustFolder(home: string, folder: string, trusted = true): void {
-  rmSync(serversMarker(home, folder), { force: true });
-  if (trusted) {
-    mkdirSync(dirname(marker(home, folder)), { recursive: true, mode: 0o700 });
-    writeFileSync(marker(home, folder), '');
-    const servers = readText(mcpFiles(home, folder)[1]);
-    if (servers) writeFileSync(serversMarker(home, folder), servers, { mode: 0o600 });
-  } else {
-    rmSync(marker(home, folder), { force: true });
+function update(home: string, folder: string, change: (old: Accepted) => Accepted): Accepted {
+  const path = `${marker(home, folder)}.json`;
+  let record: Accepted = { restrictions: {} };
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  replaceFile(path, 0o600, () => {
+    record = change(readRecord(path) ?? record);
+    return JSON.stringify(record);
+  });
+  return record;
+}
+
+/** A file with a mistake in it is refused wherever settings are loaded, so here it only counts as empty. */
+function readableValues(home: string, folder: string): Values {
+  try {
+    return readProjectValues(home, folder);
+  } catch (error) {
+    if (error instanceof UserError) return {};
+    throw error;
   }
+}
+
+/** What cannot be read is not covered. Whoever wants the file says what is wrong with it. */
+function hashIfReadable(path: string): string | undefined {
+  try {
+    return hashFile(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** `sharedServers` stands for the folder's `.mcp.json`. */
+function asItIsNow(home: string, folder: string, sharedServers = mcpFiles(home, folder)[1]): Accepted {
+  const [, shared, own] = mcpFiles(home, folder);
+  const settings = readableValues(home, folder);
+  const files = {
+    [relative(folder, shared)]: hashIfReadable(sharedServers),
+    [relative(folder, own)]: hashIfReadable(own),
+  };
+  const trust = { since: Date.now(), place: settingsPlace(folder), settings, files };
+  return { restrictions: tighten({}, settings), trust };
+}
+
+export function acceptedIn(home: string, folder: string): Accepted {
+  const path = marker(home, folder);
+  const record = readRecord(`${path}.json`);
+  if (!statOf(path)?.isFile()) return { restrictions: record?.restrictions ?? {} };
+  if (record?.trust) return record;
+  // Earlier releases kept only the marker, and a copy of `.mcp.json`. A settings file that is broken throws first.
+  readProjectValues(home, folder);
+  return update(home, folder, (old) => (old.trust ? old : asItIsNow(home, folder, `${path}.mcp`)));
+}
+
+/** Accepts the folder's files as they now are, with trust or without. */
+export function trustFolder(home: string, folder: string, trusted = true): void {
+  const path = marker(home, folder);
+  // A marker with no trust on record would read as an earlier release's.
+  if (!trusted) rmSync(path, { force: true });
+  update(home, folder, () => (trusted ? asItIsNow(home, folder) : { restrictions: {} }));
+  if (trusted) writeFileSync(path, '');
+  rmSync(`${path}.mcp`, { force: true });
+}
+
+/** Whether the folder is trusted, with this file as it now is. */
+export function trustsFile(home: string, folder: string, path: string): boolean {
+  const { trust } = acceptedIn(home, folder);
+  if (!trust) return false;
+  const name = relative(folder, path);
+  const now = hashIfReadable(path);
+  if (trust.files[name]) return trust.files[name] === now;
+  // A definition is hashed when it is first loaded, if it has not changed by then. No program can set a ctime back.
+  const isAsTrusted = !mcpFiles(home, folder).includes(path) && (statOf(path)?.ctimeMs ?? Infinity) < trust.since + 1;
+  if (!isAsTrusted) return false;
+  update(home, folder, (old) => ({
+    ...old,
+    trust: old.trust && { ...old.trust, files: { [name]: now, ...old.trust.files } },
+  }));
+  return true;
+}
+
+/** Call before an agent may write in the folder: its restrictions then outlast the file that states them. */
+export function keepRestrictions(home: string, folder: string): void {
+  const values = readableValues(home, folder);
+  if (Object.keys(values).length === 0) return;
+  const { restrictions } = acceptedIn(home, folder);
+  if (isSame(tighten(restrictions, values), restrictions)) return;
+  update(home, folder, (old) => ({ ...old, restrictions: tighten(old.restrictions, values) }));
+}
+
+/** Accepts the user's own change to one setting. An `edit` accepts only its items, whatever else the list holds. */
+export function acceptSetting(home: string, folder: string, key: string, value: unknown, edit?: ListEdit): void {
+  function changed(values: Values): unknown {
+    if (!edit) return value;
+    const list = editList(values[key] as string[] | undefined, edit);
+    return list.length > 0 || (value !== undefined && !settingAt(key)?.addsUp) ? list : undefined;
+  }
+  update(home, folder, ({ restrictions, trust }) => {
+    const restriction = changed(restrictions);
+    return {
+      restrictions: { ...restrictions, [key]: isRestriction(key, restriction) ? restriction : undefined },
+      trust: trust && { ...trust, settings: { ...trust.settings, [key]: changed(trust.settings) } },
+    };
+  });
 }

@@ -24,6 +24,7 @@ export const settingsOf = (values = {}) => ({
   source: () => 'global',
   trusted: true,
   ignored: [],
+  heldBack: [],
 });
 
 export const user = (text) => ({ role: 'user', parts: [{ kind: 'text', text }] });

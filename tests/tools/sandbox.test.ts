@@ -113,7 +113,7 @@ test("a command cannot read credentials, Coppice's home, denied paths or other p
   expect((await call('read', { path: '~/.npmrc' })).text).toBe('1\tregistry');
 });
 
-test("a command can use git, but not change its hooks or config, or Coppice's project files", async () => {
+test("a command can use git, but not change its hooks or config", async () => {
   const w = world({ a: 'one', '.gitignore': 'libs\n' });
   w.commitAll();
   w.git('init', '-q', 'libs/inner');
@@ -124,7 +124,6 @@ test("a command can use git, but not change its hooks or config, or Coppice's pr
     'git config alias.x y',
     'mv .git moved',
     'git -C libs/inner config alias.x y',
-    'mkdir -p .coppice && echo {} > .coppice/settings.json',
   ]) {
     expect(await bash(command)).toMatchObject({ error: true, text: expect.stringMatching(/access "full"/) });
   }
@@ -134,8 +133,6 @@ test("a command can use git, but not change its hooks or config, or Coppice's pr
   const work = 'touch b && git stash -uq && git clean -fdq && git stash pop -q && git add -A && git commit -qm b';
   expect((await bash(work)).ran.exit).toBe(0);
   expect(w.git('ls-files')).toBe('.gitignore\na\nb');
-  put(w.root, { '.coppice/settings.json': '{}' });
-  expect((await bash('echo x > .coppice/settings.json')).error).toBe(true);
 });
 
 test('a command reaches a loopback server only with network access', async () => {

@@ -109,7 +109,7 @@ function Start({ folder }: { folder: string }) {
           Try the demo
         </Button>
       </div>
-      {settings && <TrustNotice folder={folder} ignored={settings.ignored} />}
+      {settings && <TrustNotice folder={folder} settings={settings} />}
     </div>
   );
 }

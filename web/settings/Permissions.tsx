@@ -32,7 +32,7 @@ interface RulesProps {
 }
 
 function Rules({ name, title, about, example, field = `New ${name} rule`, action = 'Add rule' }: RulesProps) {
-  const { own, inherited, ignored, edit } = useListSetting(name);
+  const { value, own, inherited, ignored, edit } = useListSetting(name);
   const [typed, setTyped] = useState('');
   const { run, error, clear } = useAttempt();
 
@@ -55,7 +55,7 @@ function Rules({ name, title, about, example, field = `New ${name} rule`, action
       {[...new Set(own)].map((rule) => (
         <div key={rule} className={`${RULE} pr-2.5`}>
           <code className={RULE_TEXT}>{rule}</code>
-          {ignored && <span className="text-xs text-attention">Ignored until trusted</span>}
+          {ignored && !value?.includes(rule) && <span className="text-xs text-attention">Ignored until trusted</span>}
           <IconButton guarded label={`Remove ${rule}`} onClick={() => run(() => edit({ remove: [rule] }))}>
             <X />
           </IconButton>

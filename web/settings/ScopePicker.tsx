@@ -1,5 +1,6 @@
 import { Folder, Globe, MessageSquare } from 'lucide-react';
 import { useState } from 'react';
+import { describeHeldBack } from '../../src/protocol/format.ts';
 import { trustFolder, useChat, useChats, useProjects } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { Select } from '../ui/Select.tsx';
@@ -36,8 +37,16 @@ export function ScopePicker({ place, onChange }: { place: Place; onChange(place:
 }
 
 export function TrustNotice() {
-  const { scope, folder, trusted, ignored } = useEditor().view;
-  if (scope !== 'project' || !folder || trusted) return null;
+  const { scope, folder, trusted, ignored, heldBack } = useEditor().view;
+  if (scope !== 'project' || !folder) return null;
+  if (heldBack.length > 0) {
+    return (
+      <Notice action={<Button onClick={() => trustFolder(folder, trusted).catch(showError)}>Accept changes</Button>}>
+        {describeHeldBack(heldBack)}
+      </Notice>
+    );
+  }
+  if (trusted) return null;
   return (
     <Notice action={<Button onClick={() => trustFolder(folder).catch(showError)}>Trust this folder</Button>}>
       Until you trust this folder, its settings can only tighten the global ones.

@@ -4,13 +4,14 @@ import { withoutCredentials } from '../../settings/credentials.ts';
 import {
   coppiceHome,
   describeSetting,
+  isTrusted,
   loadSettings,
   parseOverrides,
   saveSetting,
   trustFolder,
 } from '../../settings/index.ts';
 import { findUnknownNames } from '../../settings/names.ts';
-import { mentionIgnored } from '../chat-flags.ts';
+import { describeUnaccepted, mentionIgnored } from '../chat-flags.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, print, printJson, say } from '../output.ts';
 import { printTable } from '../text/columns.ts';
@@ -21,6 +22,7 @@ const shown = (value: unknown): string => (typeof value === 'string' ? value : (
 function load(folder: string): Settings {
   const settings = loadSettings(settingsLocation(folder));
   mentionIgnored(settings, `run \`${commandLine('config', 'trust')}\``);
+  if (settings.heldBack.length) say(describeUnaccepted(settings));
   return settings;
 }
 
@@ -96,5 +98,13 @@ function save(folder: string, key: string, value: unknown, { project }: WriteOpt
 export function trust(folder: string, { revoke }: { revoke?: boolean }): number {
   trustFolder(coppiceHome(process.env), folder, !revoke);
   say(`${folder} is ${revoke ? 'not trusted' : 'trusted'}.`);
+  return EXIT.ok;
+}
+
+export function accept(folder: string): number {
+  const home = coppiceHome(process.env);
+  const trusted = isTrusted(home, folder);
+  trustFolder(home, folder, trusted);
+  say(`${folder} is accepted as it now is, and is still ${trusted ? 'trusted' : 'not trusted'}.`);
   return EXIT.ok;
 }

@@ -8,6 +8,7 @@ import { describeWorker } from '../../protocol/workers.ts';
 import { coppiceHome } from '../../settings/home.ts';
 import { findUnknownNames } from '../../settings/names.ts';
 import { overlayStatus, sandboxStatus } from '../../tools/sandbox/probe.ts';
+import { describeUnaccepted } from '../chat-flags.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, printJson } from '../output.ts';
 import { printTable } from '../text/columns.ts';
@@ -70,7 +71,10 @@ async function checkApp(app: App, folder: string): Promise<Check[]> {
   for (const problem of await findUnknownNames(app, folder)) {
     warnings.push({ name: 'setting', status: 'warning', detail: describeProblem(problem) });
   }
-  if (settings.ignored.length) {
+  if (settings.heldBack.length) {
+    warnings.unshift({ name: 'trust', status: 'warning', detail: describeUnaccepted(settings) });
+  }
+  if (settings.ignored.length && !settings.trusted) {
     const detail = `${settings.ignored.join(', ')} ignored until you run \`${commandLine('config', 'trust')}\``;
     warnings.unshift({ name: 'trust', status: 'warning', detail });
   }

@@ -57,4 +57,8 @@ function declareConfig(config: Command): void {
     .description("let this folder's own settings widen access, raise limits and pick a provider")
     .option('--revoke', 'stop trusting it')
     .action(lazyAction(code, 'trust'));
+  config
+    .command('accept')
+    .description("put changes to this folder's own settings in force, with its trust as it is")
+    .action(lazyAction(code, 'accept'));
 }

@@ -6,6 +6,7 @@ import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import { type RunHandle, requireFolder, type Services } from '../../runtime/index.ts';
 import { scratchOfChat } from '../../settings/home.ts';
+import { keepRestrictions } from '../../settings/trust.ts';
 import type { StoredCheckout } from '../../store/checkouts.ts';
 import { StoreError } from '../../store/database.ts';
 import type { Edit, ListedEdit } from '../../store/files.ts';
@@ -229,6 +230,7 @@ class Changes {
     return withLock(`changes ${this.agent.chatId}`, async () => {
       this.#requireFolder();
       this.#checkIdle();
+      keepRestrictions(this.services.home, this.folder);
       const { changed, conflicts } = await this.#retryWhileBusy(apply);
       await this.#store.db.committed();
       return {

@@ -7,7 +7,7 @@ import { messageOf, UserError } from '../../protocol/errors.ts';
 import { cachedReader } from '../../settings/files.ts';
 import { mcpFiles } from '../../settings/home.ts';
 import { isJsonObject, parseJsonObject } from '../../settings/json.ts';
-import { isTrusted, trustsServers } from '../../settings/trust.ts';
+import { isTrusted, trustsFile } from '../../settings/trust.ts';
 
 const MAX_SERVERS = 100;
 
@@ -121,7 +121,7 @@ const toolPrefix = (given: string): string =>
 
 /** A file's servers as it has them, if they may be used. */
 function entriesIn(source: string, { home, folder }: Place): [name: string, entry: unknown][] {
-  const [global, shared] = mcpFiles(home, folder);
+  const [global] = mcpFiles(home, folder);
   const tree = readTree(source);
   if (!tree || Object.keys(tree).length === 0) return [];
   if (source !== global && !isTrusted(home, folder)) {
@@ -129,7 +129,7 @@ function entriesIn(source: string, { home, folder }: Place): [name: string, entr
       'Its servers are left out, since the folder is not trusted. Check them, then trust it in its project settings or with --trust.',
     );
   }
-  if (source === shared && !trustsServers(home, folder)) {
+  if (source !== global && !trustsFile(home, folder, source)) {
     throw new UserError(
       'It has changed since you trusted the folder. Check it, then trust the folder again, in its project settings or with --trust.',
     );

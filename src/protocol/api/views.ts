@@ -86,8 +86,10 @@ export interface SettingsView {
   scope: Exclude<Scope, 'default'>;
   folder?: string;
   trusted: boolean;
-  /** Project values that are left out because the folder is not trusted. */
+  /** Project values that are left out because the user has not trusted them. */
   ignored: string[];
+  /** Keys that stay as they were, although the project's file has changed. */
+  heldBack: string[];
   /** Every key that has a default or a value. */
   values: Record<string, SettingView>;
 }

@@ -79,13 +79,16 @@ function pickModel(
     const note = request && `${request} was asked for, but the user has pinned this role's model.`;
     return use(override, settings.source(key), true, note);
   }
+  const { scope, changedSinceTrust } = definition;
+  const isTrusted = scope !== 'project' || (settings.trusted && !changedSinceTrust);
+  const changed = changedSinceTrust ? ' Its file has changed since the folder was trusted.' : '';
   let note: string | undefined;
   for (const name of definition.model && !task.fork ? [definition.model, ...(definition.fallbackModels ?? [])] : []) {
     try {
-      return use(name, 'definition', definition.scope !== 'project' || settings.trusted, note);
+      return use(name, 'definition', isTrusted, note);
     } catch (error) {
       if (!(error instanceof UnusableModel)) throw error;
-      note ??= `The definition's model, ${name}, cannot be used (${error.why}), so it runs on another.`;
+      note ??= `The definition's model, ${name}, cannot be used (${error.why}), so it runs on another.${changed}`;
     }
   }
   return use('inherit', 'parent', true, note);

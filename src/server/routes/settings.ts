@@ -7,7 +7,7 @@ import { withoutCredentials } from '../../settings/credentials.ts';
 import { globalFile, projectFile } from '../../settings/home.ts';
 import { checkOverrides, saveSetting } from '../../settings/index.ts';
 import { editLists } from '../../settings/lists.ts';
-import { projectIsGlobal, readSettingsFile } from '../../settings/load.ts';
+import { projectIsGlobal, readSettingsFile } from '../../settings/read.ts';
 import { firstMaskIn } from '../../tools/secrets/masks.ts';
 import type { Site } from '../context.ts';
 import type { Handlers } from '../router.ts';
@@ -63,7 +63,8 @@ export function settingsRoutes(site: Site) {
       { ...sourced(settings, key), own: withoutCredentials(own[key]), inherited: sourced(broader, key) },
     ]);
     const values = { ...Object.fromEntries(entries), ...(agent && keptChoices(agent, settings, broader, own)) };
-    return { scope, folder, trusted: settings.trusted, ignored: settings.ignored, values };
+    const { trusted, ignored, heldBack } = settings;
+    return { scope, folder, trusted, ignored, heldBack, values };
   }
 
   return {
@@ -79,7 +80,7 @@ export function settingsRoutes(site: Site) {
       if (place.chat) return app.command(place.chat.id, { type: 'configure', set: values, unset }, key);
       const changes = [...unset.map((name) => [name, undefined] as const), ...Object.entries(values)];
       for (const [name, value] of changes)
-        saveSetting({ home: app.home, folder: place.folder }, place.scope, name, value);
+        saveSetting({ home: app.home, folder: place.folder }, place.scope, name, value, body.lists?.[name]);
     },
     'POST /settings/webhook-test': ({ query }) => {
       const { folder, chat } = resolveTarget(site, query);

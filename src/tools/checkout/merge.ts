@@ -3,7 +3,6 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import { giveWay, mapPaced } from '../../time/pace.ts';
 import { movedPath } from '../local/paths.ts';
-import { OWN_FILES } from '../local/zones.ts';
 import { applyAll, type Write } from './apply.ts';
 import { type GitEnvironment, gitOn, withTempFolder } from './git.ts';
 import { readChangedFrom } from './own-work.ts';
@@ -11,6 +10,8 @@ import { hiddenFiles } from './sparse.ts';
 import { threeWay } from './three-way.ts';
 import type { Applied, Checkout, Conflict, Journal, MergeOptions } from './types.ts';
 import { loadVersion, MAX_MERGE_MIB, statsAt } from './versions.ts';
+
+const IN_GIT_FOLDER = /(^|\/)\.git(\/|$)/i;
 
 export const DIFF_TREE = ['diff-tree', '--no-renames', '--ignore-submodules=all'];
 
@@ -129,8 +130,8 @@ export async function planMerge(
     const before = await loadVersion(path);
     if (!before && base && wanted) hidden ??= await hiddenInParent(host, checkout, commits[0]);
     const now = !before && hidden?.has(path) ? base : before;
-    const after = OWN_FILES.test(relative(checkout.parent.top, path))
-      ? "agents may not change Coppice's project files"
+    const after = IN_GIT_FOLDER.test(relative(checkout.parent.top, path))
+      ? "agents may not change git's own files"
       : await threeWay(host, now, base, wanted, keepBoth);
     if (typeof after === 'string') conflicts.push({ path, reason: after });
     else writes.push({ path, before, after });

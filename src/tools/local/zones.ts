@@ -125,7 +125,7 @@ export class Zones {
       ...this.#at('secret', [home, '/proc', ...CREDENTIALS.map((name) => `~/${name}`)]),
     ];
     // Any of these may be a link, which must not open the folder that it leads to.
-    const own = this.#at('guarded', ['.coppice', '.git/hooks', '.git/config', '~/.gitconfig', '~/.config/git']);
+    const own = this.#at('guarded', ['.git/hooks', '.git/config', '~/.gitconfig', '~/.config/git']);
     own.push(...this.#at('guarded', includedConfigs(root, this.layout.userHome)));
     return [...regions, ...own.filter(({ path }) => this.zoneOf(path, regions) !== 'secret')];
   }

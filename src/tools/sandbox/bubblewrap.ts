@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { resolveLinks, statOf, within } from '../local/paths.ts';
 import type { Zones } from '../local/zones.ts';
@@ -16,40 +16,14 @@ function hostSockets(): string[] {
   return [...paths].filter((path) => statOf(path)?.isSocket()).map((path) => resolveLinks(path));
 }
 
-const users = new Map<string, number>();
-
-/** Only what exists can be mounted over, so an empty folder stands in for a missing one while commands run. */
-function standIn(path: string): (() => void) | undefined {
-  try {
-    if (!existsSync(path)) mkdirSync(path);
-    else if (readdirSync(path).length > 0) return undefined;
-  } catch {
-    return undefined;
-  }
-  users.set(path, (users.get(path) ?? 0) + 1);
-  return () => {
-    const left = (users.get(path) ?? 1) - 1;
-    users.set(path, left);
-    if (left > 0) return;
-    users.delete(path);
-    try {
-      rmdirSync(path);
-    } catch {
-      // The user has put something in it.
-    }
-  };
-}
-
-/** An empty file to show for a hidden one, and a folder that git neither lists nor tries to clean away. */
-function blanks(home: string): { file: string; folder: string } {
+/** An empty file to show for a hidden one. */
+function blankFile(home: string): string {
   const file = join(home, 'sandbox/empty');
-  const folder = join(home, 'sandbox/ignored');
   if (!existsSync(file)) {
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, '.gitignore'), '*\n');
+    mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, '');
   }
-  return { file, folder };
+  return file;
 }
 
 /** What a command still needs from the private folders: programs, name lookup, git's objects, the workspace's surroundings. */
@@ -78,7 +52,7 @@ function mounts(grants: Grant[], zones: Zones): string[] {
     else if (access === 'read') args.push('--ro-bind-try', source, path);
     else if (shown) args.push('--ro-bind', shown, path);
     // Tools stumble over a settings file that they cannot open, but in the workspace an empty one might be committed.
-    else if (!stats.isDirectory()) args.push('--ro-bind', within(root, source) ? '/dev/null' : blanks(home).file, path);
+    else if (!stats.isDirectory()) args.push('--ro-bind', within(root, source) ? '/dev/null' : blankFile(home), path);
     else {
       args.push('--tmpfs', path);
       last.push('--remount-ro', path);
@@ -93,8 +67,8 @@ export function bubblewrap(
   zones: Zones,
   env: NodeJS.ProcessEnv,
   loopback: boolean,
-): { args: string[]; grants: Grant[]; release?: () => void } {
-  const { root, home } = zones.layout;
+): { args: string[]; grants: Grant[] } {
+  const { root } = zones.layout;
   const given = asCommandsSee(policy.grants, zones);
   const start = ['--chdir', zones.apparent(root)];
   if (policy.scope === 'everything') {
@@ -106,16 +80,12 @@ export function bubblewrap(
     return !hidden && !grantAt(path, given);
   });
   const grants = [...needed.map((path): Grant => ({ path, access: 'read' })), ...given];
-  const own = join(root, '.coppice');
-  const exposed = grantAt(root, policy.grants)?.access === 'write' && grantAt(own, policy.grants)?.access === 'read';
-  const release = exposed ? standIn(own) : undefined;
   const size = policy.tmpBytes ? ['--size', String(policy.tmpBytes)] : [];
   const args = [
     ...BASE,
     ...(loopback || policy.scope === 'network' ? ['--share-net'] : []),
     ...[...emptied, ...(size.length > 0 ? ['/dev/shm'] : [])].flatMap((path) => [...size, '--tmpfs', path]),
     ...mounts(grants, zones),
-    ...(release ? ['--ro-bind', blanks(home).folder, zones.apparent(own)] : []),
   ];
   for (const socket of hostSockets()) {
     const grant = grantAt(socket, grants);
@@ -125,5 +95,5 @@ export function bubblewrap(
       : !emptied.some((folder) => within(folder, socket));
     if (visible) args.push('--ro-bind', '/dev/null', socket);
   }
-  return { args: [...args, ...start], grants, release };
+  return { args: [...args, ...start], grants };
 }

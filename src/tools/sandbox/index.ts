@@ -121,7 +121,7 @@ function confine(
   if (onMac) return { argv: [program, ...seatbelt(policy)], release: leave };
 
   const loopback = Boolean(namespace) && policy.scope === 'loopback';
-  const { args, grants, release } = bubblewrap(policy, zones, env, loopback);
+  const { args, grants } = bubblewrap(policy, zones, env, loopback);
   let stopWatching: (() => void) | undefined;
   return {
     argv: [...(namespace?.enter({ loopback }) ?? []), program, ...args],
@@ -137,7 +137,6 @@ function confine(
     },
     release() {
       stopWatching?.();
-      release?.();
       leave();
     },
   };

@@ -1,0 +1,38 @@
+import { describeHeldBack } from '../../protocol/format.ts';
+import type { Feature } from '../../runtime/index.ts';
+import { keepRestrictions } from '../../settings/trust.ts';
+
+/** Agents can write the folder's settings file. This keeps its restrictions first, and says what is not in force. */
+export const trust: Feature = {
+  attach(run) {
+    const { chat } = run;
+    let said = '';
+
+    function sayHeldBack(): void {
+      if (run.parent || chat.isHalted) return;
+      const { heldBack } = chat.settings();
+      if (heldBack.join() === said) return;
+      said = heldBack.join();
+      if (!said) return;
+      const text = `${describeHeldBack(heldBack)} Check the file, then accept it in the project's settings or with \`coppice config accept\`.`;
+      run.append({ kind: 'note', text, warns: true });
+    }
+
+    return {
+      start() {
+        if (!run.parent) keepRestrictions(chat.services.home, chat.folder);
+        sayHeldBack();
+        return undefined;
+      },
+      beforeCall({ effect }) {
+        if (effect !== 'read') keepRestrictions(chat.services.home, chat.folder);
+        return undefined;
+      },
+      afterStep: sayHeldBack,
+      end(verdict) {
+        sayHeldBack();
+        return verdict;
+      },
+    };
+  },
+};
