@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { PERMISSION_MODES } from '../../src/protocol/access.ts';
 import { UserError } from '../../src/protocol/errors.ts';
 import { nearest } from '../../src/protocol/nearest.ts';
-import { loadSettings, parseOverrides, saveSetting } from '../../src/settings/index.ts';
+import { loadSettings, parseOverrides, saveSetting, trustFolder } from '../../src/settings/index.ts';
 import { SCHEMA, settingAt } from '../../src/settings/schema.ts';
 import { scratchPlaces } from './places.ts';
 
@@ -27,7 +27,7 @@ const SAMPLES = [
 
 const name = fc.constantFrom('a', 'a.b', '__proto__', 'é 1');
 const entry = fc
-  .tuple(fc.constantFrom(...Object.keys(SCHEMA)), name, fc.nat())
+  .tuple(fc.constantFrom(...Object.keys(SCHEMA).filter((key) => !SCHEMA[key].chatOnly)), name, fc.nat())
   .map(([key, name, pick]) => [key.replace('NAME', name), SAMPLES.filter(SCHEMA[key].kind.accepts), pick])
   .filter(([, values]) => values.length > 0)
   .map(([key, values, pick]) => [key, values[pick % values.length]]);
@@ -137,6 +137,28 @@ test('a folder that is not trusted widens nothing', () => {
         expect(value).toEqual(was);
       }
     }
+  });
+  fc.assert(property, RUNS);
+});
+
+test('whatever becomes of a trusted file, each value is the trusted one or narrower, and all return with the file', () => {
+  const places = scratchPlaces();
+  const property = fc.property(values, values, values, fc.boolean(), (own, trusted, written, keepsSome) => {
+    places.write(GLOBAL, own);
+    places.write(PROJECT, trusted);
+    trustFolder(places.home, places.folder);
+    const before = loadSettings(places);
+    expect([before.ignored, before.heldBack]).toEqual([[], []]);
+    places.write(PROJECT, keepsSome ? { ...trusted, ...written } : written);
+    const after = loadSettings(places);
+    for (const key of [...before.keys(), ...after.keys()]) {
+      const [was, now] = [before.get(key), after.get(key)];
+      if (/deny/.test(key)) expect(now).toEqual(expect.arrayContaining(was));
+      else if (settingAt(key).addsUp) expect(was).toEqual(expect.arrayContaining(now));
+      else if (!settingAt(key).narrows?.(now, was)) expect(now).toEqual(was);
+    }
+    places.write(PROJECT, trusted);
+    expect(all(loadSettings(places))).toEqual(all(before));
   });
   fc.assert(property, RUNS);
 });
