@@ -23,8 +23,6 @@ import type { App } from './types.ts';
 const TITLE_CHARS = 80;
 const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
 
-const wholeChat = () => import('../features/checkouts/whole-chat.ts');
-
 type Lifecycle = Pick<
   App,
   'start' | 'fork' | 'rename' | 'move' | 'delete' | 'recover' | 'command' | 'upload' | 'input'
@@ -42,6 +40,14 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       const { Checkouts } = await import('../tools/checkout/index.ts');
       await new Checkouts(services, settings())[act](checkout).catch(() => {});
     }
+  }
+
+  /** What the original has merged is in the user's files, so the fork's own work counts from there. */
+  async function forkCheckout(chatId: string): Promise<Checkout | undefined> {
+    const original = store.checkouts.get<Checkout>(chatId);
+    if (!original) return undefined;
+    const { Checkouts } = await import('../tools/checkout/index.ts');
+    return new Checkouts(services, settings()).fork(original.checkout, 'chat', original.merged);
   }
 
   /** Its record speaks of the files where it began. */
@@ -63,7 +69,8 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       const resolved = settings(folder, overrides);
       const model = await models.preferred(resolved);
       const isPrivate = resolved.get('checkout.wholeChat');
-      if (isPrivate) await (await wholeChat()).checkCanCut(services, folder, resolved);
+      // It throws, with the cause, if no checkout can be cut.
+      if (isPrivate) await (await import('../tools/checkout/origin.ts')).findOrigin(services, folder, resolved.trusted);
       await input.prepare(text, attachments, folder);
       const startedBefore = store.commands.chatOf(commandId);
       if (startedBefore) return findChat(store, startedBefore);
@@ -93,9 +100,7 @@ export function chatLifecycle(services: Services, store: Store, host: Host, sett
       const agent = forkedAgent({ ...(store.agents.get(chatId) as Agent), name: title });
       const launch = chatLaunch(agent, toolNames);
       if (store.agents.launch(chatId).checkout) launch.checkout = agent.id;
-      const original = store.checkouts.get<Checkout>(chatId);
-      const checkout =
-        original && (await (await wholeChat()).forkCheckout(services, settings(folder, overrides), original));
+      const checkout = await forkCheckout(chatId);
       if (checkout) agent.checkout = { ref: checkout.ref, base: checkout.base };
       store.chats.create({ id: agent.id, folder, title: `${title} (fork)`, settings: overrides, forkedFrom: chatId });
       store.agents.create(agent, { ...launch, fork: { agent: chatId, until: store.db.nextChange() } });

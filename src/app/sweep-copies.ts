@@ -6,6 +6,9 @@ import { namesIn, sweepTemp } from '../tools/local/temp.ts';
 import { trimCaches } from '../tools/sandbox/cache-limits.ts';
 import type { App } from './types.ts';
 
+/** A chat's own checkout stays on disk between its turns, for this many chats. */
+const MOST_CHAT_CHECKOUTS = 8;
+
 function findClaim({ store }: App, folder: string): Claim | undefined {
   const found = store.checkouts.withIndex<Checkout>(join(folder, 'index'));
   if (!found) return undefined;
@@ -15,7 +18,10 @@ function findClaim({ store }: App, folder: string): Claim | undefined {
     written: () => store.files.writtenIn(checkout.top),
     isIdle() {
       const chat = store.chats.get(chatId);
-      return !chat || (!chat.holder && Date.now() - chat.updatedAt > LONGEST_IDLE_MS);
+      if (!chat || chat.holder) return !chat;
+      const isCrowdedOut =
+        store.checkouts.get(chatId) && !store.checkouts.recentChats(MOST_CHAT_CHECKOUTS).includes(chatId);
+      return isCrowdedOut || Date.now() - chat.updatedAt > LONGEST_IDLE_MS;
     },
   };
 }

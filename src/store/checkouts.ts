@@ -43,6 +43,12 @@ export class Checkouts {
     return row && stored && { chatId: row.chatId, checkout: stored.checkout };
   }
 
+  /** The chats with a checkout of their own that were used last. */
+  recentChats(limit: number): string[] {
+    const sql = 'SELECT owner FROM checkouts JOIN chats ON chats.id = owner ORDER BY updated_at DESC LIMIT ?';
+    return this.db.all<{ owner: string }>(sql, limit).map(({ owner }) => owner);
+  }
+
   /** The newest first, so each comes before the one that it was cut from. */
   inChat<Checkout>(chatId: string): StoredCheckout<Checkout>[] {
     return this.#select('chat_id = ? ORDER BY rowid DESC', chatId);

@@ -1,6 +1,6 @@
 // A checkout for a whole chat, and what needs no approval in a checkout.
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { REVIEWER, verdict } from '../modes/support.ts';
 import { call, delegate, setUp } from '../support/coppice.ts';
@@ -88,6 +88,20 @@ test('a fork has a checkout of its own, with the work so far, and outlasts the o
   expect(bench.read('a.txt')).toBe('one\n');
   await bench.json('merge', fork.id);
   expect(['a.txt', 'b.txt', 'c.txt'].map(bench.read)).toEqual(['three\n', '', 'two\n']);
+});
+
+test('only the latest chats keep their copy on disk, and an older one is put back and set up again', async () => {
+  const coppice = await inRepository({
+    files: { '.gitignore': 'dist\n' },
+    agents: { OLD: [write('a.txt', 'one'), 'Done.', bash('cat a.txt dist/ready > b.txt'), 'Done.'], NEW: ['Done.'] },
+  });
+  const { done } = await coppice.run('OLD', '--checkout', '--set', 'checkout.setup=mkdir dist; echo ! > dist/ready')
+    .exited;
+  for (let chats = 0; chats < 8; chats++) await coppice.run('NEW', '--checkout').exited;
+  expect(readdirSync(join(coppice.home, 'checkouts'))).not.toContain(basename(done.checkout.ref));
+  await coppice.resume(done.id, 'More.').exited;
+  await coppice.json('merge', done.id);
+  expect(coppice.read('b.txt')).toBe('one!\n');
 });
 
 test('a folder without git gets no chat, and a chat cannot move into a checkout', async () => {

@@ -79,6 +79,7 @@ async function openCheckout(run: RunHandle): Promise<{ checkout: Checkout; isRea
   if (!stored) chat.store.checkouts.add(chat.id, launch.checkout as string, checkout);
   const { workspace, rebuilt } = await git(run).open(checkout);
   run.setWorkspace(workspace);
+  if (rebuilt && stored?.ready) chat.store.checkouts.setReady(stored.owner, false);
   // A crash may have come in the middle of a step.
   if (stored && !rebuilt && isIsolated(run)) await saveStep(run);
   if (isIsolated(run) && !agent.checkout) {

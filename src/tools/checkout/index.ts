@@ -50,20 +50,15 @@ export class Checkouts {
   async create(from: string | Checkout, name: string): Promise<Checkout> {
     const parent = typeof from === 'string' ? await findOrigin(this.host, from, this.settings.trusted) : from;
     await this.#ensure(parent);
-    const id = `${name.replace(/\W+/g, '-').replace(/^-|-$/g, '').slice(0, 40) || 'agent'}-${uniqueName()}`;
-    const folder = join(resolveLinks(resolve(this.host.home)), 'checkouts', id);
-    const top = join(folder, 'files', basename(parent.top));
     const git = this.#git(parent);
     const files = await snapshotOf(this.host, parent);
-    const checkout: Checkout = {
-      top,
-      root: join(top, relative(parent.top, parent.root)),
-      repository: parent.repository,
-      index: join(folder, 'index'),
-      base: await commitTree(git, files.tree, parent.base ? [parent.base] : [], 'Uncommitted changes at the start'),
-      ref: `refs/coppice/${id}`,
-      parent,
-    };
+    const base = await commitTree(
+      git,
+      files.tree,
+      parent.base ? [parent.base] : [],
+      'Uncommitted changes at the start',
+    );
+    const checkout = this.#describeNew(parent, name, base);
     try {
       await build(this.host, checkout, checkout.base, files, this.settings.get('sandbox.enabled'));
       await git.run(['update-ref', checkout.ref, checkout.base, '']);
@@ -74,6 +69,30 @@ export class Checkouts {
       await erase(this.host, checkout);
       throw error;
     }
+  }
+
+  /** Another checkout of the same parent, with the work so far, counted from `base`. `open` puts it on disk. */
+  async fork(original: Checkout, name: string, base = original.base): Promise<Checkout> {
+    const { commit } = await this.save(original);
+    const checkout = this.#describeNew(original.parent, name, base);
+    await this.#git(checkout).run(['update-ref', checkout.ref, commit, '']);
+    markKept(this.host, checkout, commit);
+    return checkout;
+  }
+
+  #describeNew(parent: Source, name: string, base: string): Checkout {
+    const id = `${name.replace(/\W+/g, '-').replace(/^-|-$/g, '').slice(0, 40) || 'agent'}-${uniqueName()}`;
+    const folder = join(resolveLinks(resolve(this.host.home)), 'checkouts', id);
+    const top = join(folder, 'files', basename(parent.top));
+    return {
+      top,
+      root: join(top, relative(parent.top, parent.root)),
+      repository: parent.repository,
+      index: join(folder, 'index'),
+      base,
+      ref: `refs/coppice/${id}`,
+      parent,
+    };
   }
 
   /** Its workspace. One that was removed is put back from its ref, and is then `rebuilt`, and wants `checkout.setup` again. */
