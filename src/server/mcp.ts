@@ -92,7 +92,9 @@ export class McpService {
   }
 
   async #say(text: string): Promise<void> {
-    const { folder, settings } = this.options;
+    const { folder } = this.options;
+    // The client is the chat's own agent, and it works in the folder itself.
+    const settings = { ...this.options.settings, 'checkout.wholeChat': false };
     const earlier = this.#chatId?.catch(() => undefined);
     this.#chatId = Promise.resolve(earlier).then(async (chatId) => {
       if (!chatId || !this.app.store.chats.get(chatId)) {
