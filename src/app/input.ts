@@ -54,16 +54,16 @@ export class Input {
     if (command.type === 'configure') this.checkSettings(command.set, place);
     if (command.type === 'answer') return this.#redactorAt(place).maskData(command, 'user');
     if (command.type !== 'message') return command;
-    const attachments = command.attachments?.map((id) => this.#attachment(id, place));
-    return { ...command, text: this.text(command.text, place), attachments };
+    for (const id of command.attachments ?? []) this.#maskUpload(id, place);
+    return { ...command, text: this.text(command.text, place) };
   }
 
   /** An upload names no folder, so the folder's secrets are masked in it when a message takes it up. */
-  #attachment(id: string, place?: Place): string {
+  #maskUpload(id: string, place?: Place): void {
     const upload = this.files.attachment(id);
-    if (!upload) return id;
+    if (!upload) return;
     const masked = this.file(upload.name, upload.mediaType, upload.content, place);
-    return masked.equals(upload.content) ? id : this.files.upload(upload.name, upload.mediaType, masked).id;
+    if (!masked.equals(upload.content)) this.files.rewriteUpload(id, masked);
   }
 
   /** A chat's settings are stored and shown with it, and a masked value would no longer work. */

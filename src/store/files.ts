@@ -110,6 +110,14 @@ export class Files {
     return { id, name, mediaType, size: content.length };
   }
 
+  /** Replaces an upload's content, and overwrites the old one on disk. */
+  rewriteUpload(id: string, content: Buffer): void {
+    const old = this.db.get<{ blob: string }>('SELECT blob FROM attachments WHERE id = ?', id);
+    this.db.get('PRAGMA secure_delete = ON');
+    this.db.run('UPDATE attachments SET blob = ? WHERE id = ?', this.#blob(content), id);
+    this.db.run('DELETE FROM blobs WHERE hash IN (SELECT hash FROM unused_blobs WHERE hash = ?)', old?.blob);
+  }
+
   claim(id: string, chatId: string): void {
     this.db.run('UPDATE attachments SET chat_id = ? WHERE id = ? AND chat_id IS NULL', chatId, id);
   }
