@@ -1,3 +1,5 @@
+import { watch } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { delegate, setUp } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
@@ -39,4 +41,33 @@ test('the API gives a diff of megabytes whole, with each secret in it masked', a
   const [{ patch }] = (await bench.api(`GET /agents/${kid.id}/changes`)).files;
   const added = patch.trimEnd().split('\n').slice(6);
   expect([added.length, ...new Set(added)]).toEqual([100_000, `+${line.replace(secret, '[redacted:DEPLOY_TOKEN]')}`]);
+});
+
+test('a merge or an undo that is killed midway can be finished, or taken back', async () => {
+  const names = Array.from({ length: 400 }, (_, n) => `many/${n}.txt`);
+  const agents = {
+    ROOT: [delegate('KID', ISOLATED), 'Done.'],
+    KID: [bash('for file in many/*; do echo new > $file; done'), 'Changed.'],
+  };
+  const coppice = withGit(await setUp({ files: Object.fromEntries(names.map((name) => [name, 'old\n'])), agents }));
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  const [{ id }] = (await coppice.show()).children;
+  const contents = () => [...new Set(names.map((name) => coppice.read(name)))].sort();
+
+  async function killMidway(command) {
+    const run = coppice.start([command, id]);
+    const watcher = watch(join(coppice.workspace, 'many'), (_, name) => name.endsWith('.txt') && run.signal('SIGKILL'));
+    await run.exited;
+    watcher.close();
+  }
+
+  for (const [killed, next, content] of [
+    ['merge', 'undo', 'old\n'],
+    ['merge', 'merge', 'new\n'],
+    ['undo', 'undo', 'old\n'],
+  ]) {
+    await killMidway(killed);
+    expect((await coppice.json(next, id)).conflicts).toEqual([]);
+    expect(contents()).toEqual([content]);
+  }
 });
