@@ -137,6 +137,18 @@ test('a secret of the workspace that an engine prints is not stored', async () =
   expect((await coppice.go().exited).result).toBe('It is [redacted:API_TOKEN].');
 });
 
+test('an engine may not write a mask over a secret', async () => {
+  const coppice = await withAgent(async ({ request, say }) => {
+    const rawInput = { path: '.env', content: 'API_TOKEN=[redacted:API_TOKEN]' };
+    const toolCall = { toolCallId: 'c', title: 'Write', kind: 'edit', rawInput, locations: [{ path: '.env' }] };
+    const options = ['allow_once', 'reject_once'].map((kind) => ({ optionId: kind, name: kind, kind }));
+    const { outcome } = await request('session/request_permission', { sessionId: 'top', toolCall, options });
+    say('top', outcome.optionId);
+  });
+  coppice.write('.env', 'API_TOKEN=hidden-in-file-1');
+  expect((await coppice.go().exited).result).toBe('reject_once');
+});
+
 test('a message may have spaces between its parts', async () => {
   const coppice = await withAgent(async () => {
     const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: 'Spaced.' } };
