@@ -107,11 +107,12 @@ export class Toolbox implements ToolsHandle {
     const execute = async (): Promise<Result> => {
       if (!tool.waits) await run.raceWithAbort(Promise.all(folders.map((folder) => redactor.scan(folder))));
       signal.throwIfAborted();
+      const readOnly = prepared.intent.effect === 'read';
       if (tool.changes) {
-        run.append({ kind: 'start', call: origin.call, ...(prepared.intent.effect === 'read' && { readOnly: true }) });
+        run.append({ kind: 'start', call: origin.call, ...(readOnly && { readOnly }) });
         await run.committed();
       }
-      if (!writesBlindly) return prepared.execute();
+      if (!writesBlindly || readOnly) return prepared.execute();
       // It may write a file of secrets and print them in one go.
       return prepared.execute().finally(() => redactor.rescan(run.workspace.root));
     };

@@ -12,8 +12,8 @@ export const MAX_SECRET_FILE_BYTES = 1 << 20;
 const SLICE_MS = 4;
 /** A file system's clock is coarse. What changed this lately could change again and keep its time. */
 const SETTLING_MS = 2000;
-/** A scan counts as recent for this many times as long as it took, up to a limit. */
-const RECENT = { factor: 4, maxMs: 250 };
+/** A scan counts as recent for this many times as long as it worked, up to a limit. */
+const RECENT = { factor: 20, maxMs: 2000 };
 
 interface Listing {
   stamp: number | undefined;
@@ -55,6 +55,7 @@ export class FolderScan {
   #queued: Promise<void> | undefined;
   #recentUntil = 0;
   #sliceEnd = 0;
+  #slices = 0;
   readonly #above: string[];
 
   constructor(
@@ -86,10 +87,10 @@ export class FolderScan {
   }
 
   async #walk(): Promise<void> {
-    const began = performance.now();
     const listings = new Map<string, Listing>();
     const folders = [this.root, ...this.#above];
-    this.#sliceEnd = began + SLICE_MS;
+    this.#slices = 0;
+    this.#sliceEnd = performance.now() + SLICE_MS;
     for (const folder of folders) {
       const stats = statOf(folder);
       if (!stats) continue;
@@ -106,7 +107,8 @@ export class FolderScan {
     }
     this.#listings = listings;
     const ended = performance.now();
-    this.#recentUntil = ended + Math.min((ended - began) * RECENT.factor, RECENT.maxMs);
+    const workedMs = (this.#slices + 1) * SLICE_MS - (this.#sliceEnd - ended);
+    this.#recentUntil = ended + Math.min(workedMs * RECENT.factor, RECENT.maxMs);
   }
 
   get #isSliceOver(): boolean {
@@ -114,6 +116,7 @@ export class FolderScan {
   }
 
   async #pause(): Promise<void> {
+    this.#slices++;
     await nextTurn();
     this.#sliceEnd = performance.now() + SLICE_MS;
   }
