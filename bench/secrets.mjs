@@ -34,7 +34,9 @@ try {
   const { Redactor } = await import(file);
 
   const values = Array.from({ length: 200 }, () => randomBytes(24).toString('base64url'));
-  const redactor = Redactor.create(Object.fromEntries(values.map((value, n) => [`SERVICE${n}_TOKEN`, value])));
+  const variables = values.map((value, n) => [`SERVICE${n}_TOKEN`, value]);
+  const redactor = Redactor.create(Object.fromEntries(variables));
+  const withFew = Redactor.create(Object.fromEntries(variables.slice(0, 10)));
   const source = readFileSync(file, 'utf8').repeat(10).slice(0, 50_000);
   const text = Buffer.from(values.map((value) => source + value).join('\n')).toString();
 
@@ -47,6 +49,7 @@ try {
 
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
   console.table({
+    'masking 10 MB, 10 secrets': await measure(() => withFew.mask(text)),
     'masking 10 MB, 200 secrets': await measure(() => redactor.mask(text)),
     'first scan of 100,000 files in 10,000 folders': await measure(() => redactor.scan(root)),
     'a later scan': await measure(() => redactor.rescan(root)),

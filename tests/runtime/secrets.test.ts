@@ -60,6 +60,29 @@ test('a secret is masked though the command that prints it has only just written
   expect(results(coppice)).toEqual(['[redacted:NEW_TOKEN]']);
 });
 
+test("a short secret is masked when a command echoes it, and so are those in git's history", async () => {
+  const steps = [
+    '. ./.env; echo "It is $DB_PASSWORD."; grep DB_PASSWORD .env | cut -d= -f2',
+    'git show HEAD~1:.env',
+    'git log -p',
+    'ls; cat .env.example',
+  ];
+  const coppice = await setUp({
+    files: { '.env': 'PORT=1\nOLD_PASS=hidden&1\n', '.env.example': 'SMTP_PASS=mailpit\n', 'shop/a.txt': '' },
+    agents: { ROOT: [...steps.map((step) => bash(step)), 'Done.'] },
+  });
+  const commit = 'git add -A && git -c user.name=T -c user.email=t@example.com commit -qm Change';
+  const script = `git init -q && ${commit} && echo DB_PASSWORD=shop > .env && ${commit}`;
+  execFileSync('sh', ['-c', script], { cwd: coppice.workspace, env: coppice.env });
+  await coppice.run('ROOT', ...FULL).exited;
+  const [echoed, old, log, listed] = lastOf(coppice, 'ROOT').toolResults.map(({ text }) => text);
+  expect(echoed).toBe('It is [redacted:DB_PASSWORD].\n[redacted:DB_PASSWORD]');
+  expect(old).toBe('PORT=1\nOLD_PASS=[redacted:OLD_PASS]');
+  expect(log).toContain('-OLD_PASS=[redacted:OLD_PASS]\n+DB_PASSWORD=[redacted:DB_PASSWORD]');
+  expect(listed).toBe('shop\nSMTP_PASS=mailpit');
+  expect(sent(coppice) + stored(coppice)).not.toContain('hidden');
+});
+
 test("a checkout's own secrets are masked, in its record and in its diff", async () => {
   const fetch = bash('echo "NEW_TOKEN=hidden-$((6 * 7))" > new.env; cut -d= -f2 new.env');
   const coppice = await setUp({
@@ -105,6 +128,7 @@ test('a message, an attachment and the preview of an edit are masked', async () 
   for (const text of ['ROOT [redacted:API_TOKEN]', 'Logged [redacted:API_TOKEN]', 'SMTP_PASS=[redacted:SMTP_PASS]'])
     expect(heard(lastOf(coppice, 'ROOT'))).toContain(text);
   expect(sent(coppice) + JSON.stringify([approval, live.chat()])).not.toContain('hidden');
+  expect(live.store.files.attachment(uploads[0].id).content.toString()).toBe('Logged [redacted:API_TOKEN]');
 });
 
 test("an upload is stored without the project's secrets, before any chat has begun", async () => {

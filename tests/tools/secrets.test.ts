@@ -75,6 +75,44 @@ describe('variables', () => {
     const source = "import postgres from 'postgres'; DB_USER=postgres DB_PASSWORD=postgresql";
     expect(redactor.mask(source)).toBe(source);
   });
+
+  test.each([
+    'MYSQL_ROOT_PASSWORD: hunter2',
+    'could not connect to postgresql+psycopg://app:hunter2@db/app',
+    "{ user: 'app', password: 'hunter2' }",
+    '"DB_PASSWORD"=>"hunter2"',
+    '[DB_PASSWORD] => hunter2',
+  ])('a short value is masked where a program prints it as a password: %s', (text) => {
+    const masked = text.replace('hunter2', '[redacted:DB_PASSWORD]');
+    expect(Redactor.create({ DB_PASSWORD: 'hunter2' }).mask(text)).toBe(masked);
+  });
+
+  test('short and stock values leave source and fixtures readable', () => {
+    const redactor = Redactor.create({ A_PASS: 'password', B_PASS: 'password123', C_PASS: 'shop', D_PASS: 'ab' });
+    const source = "self.password = password; login('password123'); token = shop.token; key = shop(); cd shop; abc";
+    expect(redactor.mask(source)).toBe(source);
+    expect(redactor.mask('B_PASS=password123 D_PASS=ab')).toBe('B_PASS=[redacted:B_PASS] D_PASS=[redacted:D_PASS]');
+  });
+
+  test('two short secrets with one value keep their own names', () => {
+    const masked = Redactor.create({ A_PASS: 'hunter2', B_PASS: 'hunter2' }).mask('A_PASS=hunter2 B_PASS=hunter2');
+    expect(masked).toBe('A_PASS=[redacted:A_PASS] B_PASS=[redacted:B_PASS]');
+  });
+
+  test.each([`pa$w0rd"x'\\''y`, `pa\\$w0rd\\"x'y`, `pa$w0rd"x''y`, `pa$$w0rd"x'y`])(
+    'a value is masked as a shell, YAML or Compose quotes it: %s',
+    (quoted) => expect(Redactor.create({ A_PASS: `pa$w0rd"x'y` }).mask(quoted)).toBe('[redacted:A_PASS]'),
+  );
+
+  test.each([
+    `host=db user=app password=${VALUE}`,
+    `app:${VALUE}@tcp(db:3306)/app`,
+    `-Xmx1g -Ddb.password=${VALUE}`,
+    `Password=${VALUE};Server=db`,
+    `{"user":"app","password":"${VALUE}"}`,
+  ])('a variable that holds several settings gives up its password: %s', (value) => {
+    expect(Redactor.create({ CONNECTION: value }).mask(`<${VALUE}>`)).toMatch(/^<\[redacted:[\w.]+\]>$/);
+  });
 });
 
 describe('files', () => {
@@ -107,6 +145,14 @@ describe('files', () => {
   test.each([
     ['.env.example', 'DB_PASSWORD=postgres\nJWT_SECRET=my-super-secret-123\nURL=postgres://user:password@db'],
     ['.env', '# API key: get it from the dashboard\nPORT=3000'],
+    ['.env', 'STORAGE_KEY=userSettings'],
+    ['.envrc', 'A_TOKEN=$my_token_2\nC_KEY="$HOME/.keys/c"\nD_TOKEN=op://vault/item/field'],
+    ['chart/secret.yaml', 'existingSecret: postgresql-credentials\ntoken: !Ref DeployToken'],
+    ['secrets/Vault.java', 'String password = request.getPassword();'],
+    [
+      'pem.js',
+      "const START = '-----BEGIN PRIVATE KEY-----';\nfunction parsePrivateKeyFromPemEncodedStringWithOptions() {}",
+    ],
     ['locales/fr/auth.json', '{"password": "Votre mot de passe"}'],
     ['src/secrets.ts', 'const password = form.password1;\nconst SECRET_KEY=settings.SECRET_KEY;'],
   ])('%s stays readable (%#)', (path, content) => {
@@ -137,6 +183,14 @@ describe('files', () => {
   test('a diff is masked by what each version held', () => {
     const patch = '--- a/.env\n+++ b/.env\n@@ -1,2 +1,2 @@\n-DB_PASS=old\n+DB_PASS=new\n PORT=1\n';
     expect(Redactor.create({}).maskPatch('.env', patch)).toBe(patch.replace(/old|new/g, '[redacted:DB_PASS]'));
+  });
+
+  test('a diff masks the lines of a key whose heading lies above its hunk, and leaves hashes and paths', () => {
+    const tail = ['MIIEdummy0123456'.repeat(4), 'dummyMIIE6543210'.repeat(4), 'dummyAg==', '-----END PRIVATE KEY-----'];
+    const others = `+${'0a1b'.repeat(16)}\n+src/main/java/com/example/oauth2/TokenEndpoint\n`;
+    const patch = `@@ -20,4 +20,6 @@\n${tail.map((line) => `   ${line}\n`).join('')}${others}`;
+    const masked = Redactor.create({}).maskPatch('values.yaml', patch);
+    expect(masked).toBe(`@@ -20,4 +20,6 @@\n${'   [redacted:key]\n'.repeat(3)}   ${tail[3]}\n${others}`);
   });
 
   test('a scan finds files at any depth, behind links and above a subfolder, and those that appear or change', async () => {

@@ -10,7 +10,7 @@ export function masked(body: EntryBody, redactor: Redactor): EntryBody {
       const { text, ran, diff, changed = '' } = body;
       return {
         ...body,
-        text: redactor.mask(text),
+        text: ran ? redactor.maskOutput(ran.command, redactor.mask(text)) : redactor.mask(text),
         ...(ran && { ran: redactor.maskData(ran, 'model') }),
         ...(diff && { diff: { ...diff, patch: redactor.maskPatch(changed, diff.patch) } }),
       };

@@ -2,7 +2,6 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPatch } from 'diff';
 import { type ChangedFile, countLines, type Preview, patchLines } from '../../protocol/changes.ts';
 import type { FileEdit } from '../checkout/types.ts';
-import { maskKeyLines } from '../secrets/shapes.ts';
 import type { Outcome } from '../types.ts';
 import { contentHash, decode } from './text.ts';
 
@@ -36,8 +35,7 @@ function diffFile(path: string, before: Buffer | null, after: Buffer | null, max
   const found = structuredPatch(path, path, oldText, newText, undefined, undefined, options);
   const hunks = found?.hunks ?? [wholeReplacement(oldText, newText)];
   const names = { oldFileName: `a/${path}`, newFileName: `b/${path}`, oldHeader: undefined, newHeader: undefined };
-  const patch = formatPatch({ ...names, hunks }, FILE_HEADERS_ONLY);
-  return { path, change, patch: maskKeyLines(patch, [oldText, newText]) };
+  return { path, change, patch: formatPatch({ ...names, hunks }, FILE_HEADERS_ONLY) };
 }
 
 /** Once the patches have filled their room, the other files are only named. */

@@ -6,7 +6,7 @@ const SECRET_WORD =
 const PLACE_WORD = /^(?:file|path|dir|url|uri|endpoint|host|domain|sock|arn|issuer|audience|name)$/;
 const PUBLIC_WORD = /^(?:public|publishable|site)$/;
 /** `PRIMARY_KEY` may be a column or a storage account's key, and `MAX_TOKEN` is a count. */
-const DOUBTFUL_WORD = /^(?:primary|foreign|sort|partition|cache|config|routing|webhook|max|min|num)$/;
+const DOUBTFUL_WORD = /^(?:primary|foreign|sort|partition|cache|storage|object|config|routing|webhook|max|min|num)$/;
 
 /** `likely` is for a name such as `API_KEY_2`, or a bare `key`, which needs a telling value too. */
 function judgeName(name: string): 'secret' | 'likely' | undefined {
@@ -20,6 +20,7 @@ function judgeName(name: string): 'secret' | 'likely' | undefined {
   if (words[at] === 'key' && words.some((word) => PUBLIC_WORD.test(word))) return undefined;
   const isDoubtful =
     name === 'key' ||
+    words[0] === 'existing' || // Helm's `existingSecret` names one.
     (/^(?:key|token|webhook)$/.test(words[at] ?? '') && words.some((word) => DOUBTFUL_WORD.test(word)));
   return at === words.length - 1 && !isDoubtful ? 'secret' : 'likely';
 }
@@ -27,7 +28,8 @@ function judgeName(name: string): 'secret' | 'likely' | undefined {
 export const mayNameSecret = (name: string): boolean => judgeName(name) !== undefined;
 
 const SWITCH = /^(?:true|false|yes|no|on|off|none|null|0|1)$/i;
-const REFERENCE = /^(?:\$[A-Z_]+|\$[{(].*|\{\{.*|<.*>|%\w+%|\[redacted:.*|\[provider key\])$/;
+const REFERENCE =
+  /^(?:\$[A-Z_]+(?:\/.*)?|\$[a-z]+_\w+|\$[{(].*|op:\/\/.*|![A-Z][a-z]+ .*|\{\{.*|<.*>|%\w+%|\[redacted:.*|\[provider key\])$/;
 /** A secret in base64 may begin with a slash too, but then it has no dot, and has capitals from the start. */
 const PATH =
   /^(?:~|\.{1,2})\/|^\/(?:(?:[a-z][a-z\d_-]*|Users|Volumes)(?:\/|$)|.*\.)|^[\w./-]+\.(?:json|pem|key|p12|txt)$/;
@@ -39,9 +41,16 @@ export function isLiteral(value: string): boolean {
   return value !== '' && !isPlaceholder && !SWITCH.test(value) && !REFERENCE.test(value) && !PATH.test(value);
 }
 
+const STOCK =
+  /^(?:(?:postgres|mysql|redis|password|pass|secret|admin|root|test|dev|local|example|guest|user|app|key|token|string)[-_]?)+$|^(?:password|admin|test)1234?$/i;
+
+/** Whether it is a default that tutorials and fixtures share. It is too common in code to be taken for a password there. */
+export const isStock = (value: string): boolean => value.length < 16 && STOCK.test(value);
+
 /** Whether the value is unlikely to turn up by chance, and so can be masked wherever it stands. */
 export function isDistinctive(value: string): boolean {
   if (/^\d+$/.test(value)) return value.length >= 12;
+  if (isStock(value)) return false;
   const isWordlike = /^(?:[A-Z]?[a-z]*(?:[-_ .][A-Z]?[a-z]+)*|[A-Z_]+)$/.test(value.slice(0, 16));
   return value.length >= (isWordlike ? 16 : 8);
 }

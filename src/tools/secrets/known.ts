@@ -1,59 +1,84 @@
-import { isDistinctive } from './classify.ts';
-import { KEY_MASK, maskFor, type Span } from './masks.ts';
+import { isDistinctive, isStock, mayNameSecret } from './classify.ts';
+import { KEY_MASK, maskFor, type Span, spanAt } from './masks.ts';
 import type { Secret } from './sources.ts';
 
 /** What a match is replaced with. All the needles of one value share it. */
-type Label = { mask: string; names: string[] };
+type Label = Pick<Span, 'mask'> & { names: string[] };
 
-/** A literal to look for: a secret itself, or the start of a short secret's definition. */
+/** A literal to look for: one spelling of a secret. */
 interface Needle {
   text: string;
   label: Label;
-  /** For a definition: the secret that must follow, what must follow that, and whether `=` or `:` comes first. */
-  defines?: { value: string; after: string; isAssigned: boolean };
+  /** Set for a short secret, which counts only where it is used as one. */
+  short?: Secret;
 }
 
-/** Needles are indexed by this many of their first characters. */
-const INDEXED_CHARS = 3;
+/** Needles are looked up by this many of their first characters. */
+const START_CHARS = 3;
 /** A shorter start of a secret says little more than whose it is. */
 const TELLING_CHARS = 16;
 /** Where a text or a line ends, or where `clip` or ripgrep has cut one. */
 const CUT = /$|[\r\n…]| \[\.\.\. /y;
-const ASSIGNS = /\\?["']?[ \t]*[=:][ \t]*(?:\\?["'`])?/y;
+/** These two look back from the start of a value. */
+const NAME_BEFORE = /(?<=([\w.-]{1,100})\\?["'\]]?[ \t]{0,40}(?:=>|[=:])[ \t]{0,40}(?:\\?["'`])?)/y;
+const URL_USER_BEFORE = /(?<=:\/\/[^\s:/@]{0,100}:)/y;
+/** What shows that a value is only the start of a longer word, or of an expression. */
+const GOES_ON = /[\w(-]|\.\w/y;
 
-const hashAt = (text: string, at: number): number =>
-  ((text.charCodeAt(at) << 10) ^ (text.charCodeAt(at + 1) << 5) ^ text.charCodeAt(at + 2)) & 0xffff;
-
-function lengthOfMatch(pattern: RegExp, text: string, at: number): number | undefined {
+function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
-  return pattern.exec(text)?.[0].length;
+  return pattern.exec(text);
 }
 
-/** The value as it is, and as JSON and URLs write it. A command's output is read byte by byte, as Latin-1. */
+const anyOf = (literals: Iterable<string>): string =>
+  Array.from(literals, (literal) => literal.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+
+/** The value as it is, and as programs print it. A command's output is read byte by byte, as Latin-1. */
 function spellings(value: string): Set<string> {
   const bytes = (encoding: BufferEncoding): string => Buffer.from(value, encoding).toString('latin1');
-  const json = JSON.stringify(value).slice(1, -1);
-  const decoded = new URLSearchParams(`=${value.replace(/[+&]/g, encodeURIComponent)}`).get('') ?? value;
-  return new Set([value, json, encodeURIComponent(value.toWellFormed()), decoded, bytes('utf8'), bytes('utf16le')]);
+  return new Set([
+    value,
+    JSON.stringify(value).slice(1, -1),
+    encodeURIComponent(value.toWellFormed()),
+    new URLSearchParams(`=${value.replace(/[+&]/g, encodeURIComponent)}`).get('') ?? value,
+    value.replaceAll("'", "'\\''"), // The shell's `set`
+    value.replace(/["$\\`]/g, '\\$&'), // The shell's `export -p`
+    value.replaceAll("'", "''"), // YAML and SQL
+    value.replaceAll('$', () => '$$'), // Docker Compose
+    bytes('utf8'),
+    bytes('utf16le'),
+  ]);
 }
 
-function matchSecret(text: string, start: number, needle: Needle): Span | undefined {
+/** Finds a long secret whole, or cut off after enough of it to tell. */
+function matchLong(text: string, start: number, { text: needle, label }: Needle): Span | undefined {
   let length = 0;
-  while (length < needle.text.length && text[start + length] === needle.text[length]) length++;
-  const end = start + length;
-  const isFound =
-    length === needle.text.length || (length >= TELLING_CHARS && lengthOfMatch(CUT, text, end) !== undefined);
-  return isFound ? { start, end, ...needle.label } : undefined;
+  while (length < needle.length && text[start + length] === needle[length]) length++;
+  const isFound = length === needle.length || (length >= TELLING_CHARS && matchAt(CUT, text, start + length));
+  return isFound ? { start, end: start + length, ...label } : undefined;
 }
 
-function matchDefinition(text: string, at: number, { text: opening, label, defines }: Needle): Span | undefined {
-  if (!defines || !text.startsWith(opening, at)) return undefined;
-  const gap = defines.isAssigned ? lengthOfMatch(ASSIGNS, text, at + opening.length) : 0;
-  if (gap === undefined) return undefined;
-  const start = at + opening.length + gap;
-  const end = start + defines.value.length;
-  const goesOn = /[\w-]/.test(text[end] ?? '');
-  return !goesOn && text.startsWith(defines.value + defines.after, start) ? { start, end, ...label } : undefined;
+/** Finds a short secret in its own definition, under another secret's name, or as a URL's password. */
+function matchShort(text: string, start: number, { text: needle, label }: Needle, secret: Secret): Span | undefined {
+  const { name, value, between } = secret;
+  const end = start + needle.length;
+  if (!text.startsWith(needle, start) || matchAt(GOES_ON, text, end)) return undefined;
+  const [, nameBefore = ''] = matchAt(NAME_BEFORE, text, start) ?? [];
+  const isDefinition = between
+    ? text.endsWith(between[0], start) && text.startsWith(between[1], end)
+    : nameBefore.endsWith(name);
+  if (isDefinition) return { start, end, ...label };
+  const isPassword = mayNameSecret(nameBefore) || (text[end] === '@' && matchAt(URL_USER_BEFORE, text, start));
+  return isPassword && !isStock(value) ? { start, end, ...label, isGuess: true } : undefined;
+}
+
+/** Finds a short secret in the output of a command that names it: alone on a line, or as any word if `$NAME` expands it. */
+export function findEchoes({ name, value, between }: Secret, command: string, output: string): Span[] {
+  if (between || !command.includes(name)) return [];
+  const isExpanded = command.includes(`$${name}`) || command.includes(`\${${name}`);
+  const [before, after] = isExpanded && !isStock(value) ? ['(?<![\\w/-])', '(?![\\w/-])'] : ['^', '$'];
+  const matches = [...output.matchAll(new RegExp(`${before}${anyOf([value])}${after}`, 'gm'))];
+  return matches.map(({ index }) => spanAt(index, value, name));
 }
 
 /**
@@ -62,15 +87,19 @@ function matchDefinition(text: string, at: number, { text: opening, label, defin
  */
 export class KnownSecrets {
   readonly #labels = new Map<string, Label>();
-  readonly #definitions = new Set<string>();
-  readonly #needles: Needle[] = [];
-  readonly #byHash = new Map<number, Needle[]>();
-  /** Rules out nearly every position without a look at the map. */
-  readonly #hasHash = new Uint8Array(0x10000);
+  readonly #short = new Map<string, Secret>();
+  readonly #byStart = new Map<string, Needle[]>();
+  /** Matches the keys of `#byStart`, longest first. */
+  #starts: RegExp | undefined;
 
   /** Those that are masked wherever they stand. */
   values(): string[] {
     return [...this.#labels.keys()];
+  }
+
+  /** Those that are masked only where they are used as secrets. */
+  shortOnes(): Secret[] {
+    return [...this.#short.values()];
   }
 
   addKey(key: string): void {
@@ -79,23 +108,18 @@ export class KnownSecrets {
     label.names.length = 0;
   }
 
-  add({ name, value, line, between }: Secret): void {
+  add(secret: Secret): void {
+    const { name, value, line, between } = secret;
     if (isDistinctive(value)) {
       const label = this.#labelFor(value, maskFor(name, line));
       if (label.mask !== KEY_MASK && !label.names.includes(name)) label.names.push(name);
       return;
     }
     const id = JSON.stringify([name, value, between]);
-    if (this.#definitions.has(id)) return;
-    this.#definitions.add(id);
-    const [opening, after] = between ?? [name, ''];
+    if (this.#short.has(id)) return;
+    this.#short.set(id, secret);
     const label = { mask: maskFor(name), names: [name] };
-    for (const spelled of spellings(value)) {
-      const defines = { value: spelled, after, isAssigned: !between };
-      // A name of two letters is too short for the index, and so takes its sign along.
-      if (opening.length >= INDEXED_CHARS) this.#index({ text: opening, label, defines });
-      else this.#index({ text: `${opening}=`, label, defines: { ...defines, isAssigned: false } });
-    }
+    for (const text of spellings(value)) this.#index({ text, label, short: secret });
   }
 
   #labelFor(value: string, mask: string): Label {
@@ -108,37 +132,40 @@ export class KnownSecrets {
   }
 
   #index(needle: Needle): void {
-    const hash = hashAt(needle.text, 0);
-    this.#needles.push(needle);
-    this.#byHash.set(hash, [...(this.#byHash.get(hash) ?? []), needle]);
-    this.#hasHash[hash] = 1;
+    const start = needle.text.slice(0, START_CHARS);
+    this.#byStart.set(start, [...(this.#byStart.get(start) ?? []), needle]);
+    this.#starts = undefined;
   }
 
-  /** With `definitions`, short secrets are found too, where they are defined. The spans may overlap. */
-  find(text: string, definitions: boolean): Span[] {
+  /** With `withShort`, short secrets are found too. The spans may overlap. */
+  find(text: string, withShort: boolean): Span[] {
     const spans: Span[] = [];
-    if (this.#needles.length === 0) return spans;
-    const hasHash = this.#hasHash;
-    for (let at = 0; at + INDEXED_CHARS <= text.length; at++) {
-      const hash = hashAt(text, at);
-      if (!hasHash[hash]) continue;
-      for (const needle of this.#byHash.get(hash) ?? []) {
-        const span = needle.defines ? definitions && matchDefinition(text, at, needle) : matchSecret(text, at, needle);
-        if (span) spans.push(span);
+    if (this.#byStart.size === 0) return spans;
+    this.#starts ??= new RegExp(anyOf([...this.#byStart.keys()].sort().reverse()), 'g');
+    for (let match = matchAt(this.#starts, text, 0); match; match = matchAt(this.#starts, text, match.index + 1)) {
+      const { 0: opening, index: start } = match;
+      for (let length = opening.length; length > 0; length--) {
+        for (const needle of this.#byStart.get(opening.slice(0, length)) ?? []) {
+          const { short } = needle;
+          const span = short ? withShort && matchShort(text, start, needle, short) : matchLong(text, start, needle);
+          if (span) spans.push(span);
+        }
       }
     }
     return spans;
   }
 
-  /** How much of the end of the text could be the start of a secret. */
+  /** How much of the end of the text could be the start of a long secret. */
   openLength(text: string): number {
     let longest = 0;
-    for (const { text: secret, defines } of this.#needles) {
-      if (defines) continue;
-      const first = secret.charAt(0);
-      let at = text.indexOf(first, text.length - secret.length + 1);
-      while (at >= 0 && !secret.startsWith(text.slice(at))) at = text.indexOf(first, at + 1);
-      if (at >= 0) longest = Math.max(longest, text.length - at);
+    for (const needles of this.#byStart.values()) {
+      for (const { text: secret, short } of needles) {
+        if (short) continue;
+        const first = secret.charAt(0);
+        let at = text.indexOf(first, text.length - secret.length + 1);
+        while (at >= 0 && !secret.startsWith(text.slice(at))) at = text.indexOf(first, at + 1);
+        if (at >= 0) longest = Math.max(longest, text.length - at);
+      }
     }
     return longest;
   }

@@ -23,13 +23,20 @@ export interface Span {
   mask: string;
   /** The names by which the user can reveal it. A key has none. */
   names: readonly string[];
+  /** Set where another secret with the same value has the better claim to name the mask. */
+  isGuess?: boolean;
+}
+
+export function spanAt(start: number, value: string, name: string): Span {
+  return { start, end: start + value.length, mask: maskFor(name), names: [name] };
 }
 
 /** The spans in order, none overlapping another. Of two that are alike, the first in the list is kept. */
 export function disjoint(spans: Span[]): Span[] {
   const kept: Span[] = [];
   let done = 0;
-  for (const span of spans.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+  const rank = ({ isGuess }: Span): number => (isGuess ? 1 : 0);
+  for (const span of spans.toSorted((a, b) => a.start - b.start || b.end - a.end || rank(a) - rank(b))) {
     if (span.end <= done) continue;
     kept.push({ ...span, start: Math.max(span.start, done) });
     done = span.end;

@@ -3,10 +3,10 @@ import { decode } from '../files/text.ts';
 import { isDistinctive } from './classify.ts';
 import { FolderScan, MAX_SECRET_FILE_BYTES } from './folder-scan.ts';
 import { isRealKey, serviceKeysIn, withoutKeys } from './keys.ts';
-import { KnownSecrets } from './known.ts';
+import { findEchoes, KnownSecrets } from './known.ts';
 import { applyMasks, disjoint, type Span } from './masks.ts';
-import { findByShape, findProviderTokens, openShapeLength } from './shapes.ts';
-import { isSecretFile, secretsInFile, secretsInVariables } from './sources.ts';
+import { findByShape, findKeyBodies, findProviderTokens, openShapeLength } from './shapes.ts';
+import { isSecretFile, secretsInFile, secretsInVariables, secretsPrinted } from './sources.ts';
 
 /**
  * Who wrote a text, which decides how much of it is masked. Each adds to the one before.
@@ -143,6 +143,10 @@ export class Redactor {
   find(text: string, author: Author = 'tool'): Span[] {
     const found = this.#known().find(text, author !== 'model');
     const shaped = author === 'tool' ? findByShape(text) : [];
+    return this.#unrevealed(found, shaped);
+  }
+
+  #unrevealed(found: Span[], shaped: Span[]): Span[] {
     if (found.length + shaped.length === 0) return found;
     const revealed = this.revealed();
     const isHidden = ({ names }: Span): boolean => !names.some((name) => revealed.includes(name));
@@ -152,6 +156,15 @@ export class Redactor {
 
   mask(text: string, author: Author = 'tool'): string {
     return applyMasks(text, this.find(text, author));
+  }
+
+  /** Masks what only the command tells to be a secret: a short one that it echoes, and old or foreign files. */
+  maskOutput(command: string, output: string): string {
+    const printed = new KnownSecrets();
+    for (const secret of secretsPrinted(command, output)) printed.add(secret);
+    const echoed = this.shared.known.shortOnes().flatMap((secret) => findEchoes(secret, command, output));
+    const keys = /^@@ /m.test(output) ? findKeyBodies(output) : [];
+    return applyMasks(output, this.#unrevealed([...printed.find(output, true), ...echoed], keys));
   }
 
   /** A copy of JSON data, with each of its strings masked. */
@@ -199,16 +212,15 @@ export class Redactor {
   }
 
   #findInPatch(patch: string): Span[] {
-    return [...this.find(patch), ...findProviderTokens(patch)];
+    return [...this.find(patch), ...findProviderTokens(patch), ...findKeyBodies(patch)];
   }
 
   #learnFromPatch(path: string, patch: string): void {
-    if (isSecretFile(path)) {
-      const hunks = patch.slice(patch.indexOf('\n@@') + 1).split('\n');
-      for (const sign of ['-', '+']) {
-        const version = hunks.filter((line) => line[0] === sign || line[0] === ' ').map((line) => line.slice(1));
-        this.learn(path, Buffer.from(version.join('\n')));
-      }
+    if (!isSecretFile(path)) return;
+    const hunks = patch.slice(patch.indexOf('\n@@') + 1).split('\n');
+    for (const sign of ['-', '+']) {
+      const version = hunks.filter((line) => line[0] === sign || line[0] === ' ').map((line) => line.slice(1));
+      this.learn(path, Buffer.from(version.join('\n')));
     }
   }
 }

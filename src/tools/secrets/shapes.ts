@@ -1,26 +1,27 @@
 // Finds secrets that Coppice has not met, such as those in git's history or in another folder, by how they are
 // written. Source code passes through here, so each shape asks for a value that a machine made up.
 import { isSecret, looksGenerated, mayNameSecret } from './classify.ts';
-import { maskFor, type Span } from './masks.ts';
+import { maskFor, type Span, spanAt } from './masks.ts';
 
 const KEY_START = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----/g;
 /** It begins neither with a diff's plus sign nor with the `n` of an escaped line break. */
 const KEY_LINE = /(?<!\\)[A-Za-z\d][A-Za-z\d+/]{39,}={0,2}/g;
 const MAX_KEY_CHARS = 16_000;
 
+/** Code that parses keys has their heading too, and then long names and paths. Those lack a digit or a capital. */
+const isBase64 = (line: string): boolean => /[\d+=]/.test(line) && /[A-Z]/.test(line);
+
 /** The lines of each private key in the text, also where line numbers or escapes stand between them. */
 export function privateKeyLines(text: string): { start: number; end: number; line: number }[] {
+  if (!text.includes('PRIVATE KEY')) return [];
   return [...text.matchAll(KEY_START)].flatMap(({ 0: heading, index }) => {
     const from = index + heading.length;
     const [body = ''] = text.slice(from, from + MAX_KEY_CHARS).split('-----', 1);
-    return [...body.matchAll(KEY_LINE)].map(({ 0: line, index: at }, count) => {
+    const lines = [...body.matchAll(KEY_LINE)].filter(([line]) => isBase64(line));
+    return lines.map(({ 0: line, index: at }, count) => {
       return { start: from + at, end: from + at + line.length, line: count + 1 };
     });
   });
-}
-
-function spanAt(start: number, value: string, name: string): Span {
-  return { start, end: start + value.length, mask: maskFor(name), names: [name] };
 }
 
 function variables(text: string): Span[] {
@@ -53,16 +54,21 @@ const privateKeys = (text: string): Span[] =>
     return { start, end, mask: maskFor('private_key', line), names: ['private_key'] };
   });
 
-/** An excerpt may lack the heading by which a private key is known, so its lines are looked for in the whole texts. */
-export function maskKeyLines(excerpt: string, texts: string[]): string {
-  const masks = new Map<string, string>();
-  for (const text of texts) {
-    for (const { start, end, mask } of privateKeys(text)) masks.set(text.slice(start, end), mask);
-  }
-  return masks.size > 0 ? excerpt.replace(KEY_LINE, (line) => masks.get(line) ?? line) : excerpt;
-}
+/** Base64 alone on a line of a diff: as wide as keys are wrapped, or the last before a key's end. */
+const BODY_LINE =
+  /^([-+ ][ \t]*["'`]?)([A-Za-z\d+/]{64,76}|[A-Za-z\d+/]{1,76}={0,2}(?=.{0,8}\r?\n.{0,80}-----END [A-Z ]{0,20}PRIVATE))(?:\\n)?["'`]?[ +,]{0,4}\r?$/gm;
 
-export const findByShape = (text: string): Span[] => [...variables(text), ...urlPasswords(text), ...privateKeys(text)];
+/** A hunk may begin below the heading by which a private key is known. */
+export const findKeyBodies = (patch: string): Span[] =>
+  [...patch.matchAll(BODY_LINE)].flatMap(({ 1: before = '', 2: line = '', index }) =>
+    isBase64(line) && /[a-z]/.test(line) ? spanAt(index + before.length, line, 'key') : [],
+  );
+
+export const findByShape = (text: string): Span[] => [
+  ...(text.includes('=') ? variables(text) : []),
+  ...(text.includes('://') ? urlPasswords(text) : []),
+  ...privateKeys(text),
+];
 
 const MAX_OPEN_CHARS = 1000;
 

@@ -28,7 +28,7 @@ const CREDENTIAL_PATH = /\/\.(?:git|kube|aws|docker)\/config(?:\.json)?$|\/(?:\.
 /** An `auth.json` here holds the word for "password" in some language. */
 const TRANSLATIONS = /\/(?:locales?|i18n|lang|translations|messages)\/(?:[^/]+\/)?[^/.][^/]*$/;
 const EXAMPLE = /[._-](?:example|sample|template|tmpl|dist)(?:\.|$)/i;
-const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|md)$/;
+const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|scala|cs|swift|c|cpp|h|ex|tf|vue|svelte|html|css|md)$/;
 
 const SECRET_FILE = new RegExp(
   [DOTENV, NETRC, KEY_FILE, ...CREDENTIAL_FILES].map(({ source }) => source).join('|'),
@@ -69,8 +69,23 @@ function embeddedIn(name: string, text: string): Secret[] {
   return secrets;
 }
 
+/** An option, a field of libpq's or a key of JSON, as in `-Ddb.password=…`. */
+const OPTION = /(?:^|[\s{,])(?:-D|--|")?([A-Za-z][\w.-]{0,60})(?:=|": ?")([^\s;"']+)/g;
+/** Go's address of a MySQL server. */
+const MYSQL_DSN = /^([^\s:/@]+:)(\S+)@(?:tcp|unix)\(/g;
+
+/** The secrets of a variable that holds several settings. */
+function optionsIn(text: string): Secret[] {
+  const options = [...text.matchAll(OPTION)].flatMap(([, option = '', value = '']) => named(option, value));
+  return [...options, ...passwordsAfter(MYSQL_DSN, text)];
+}
+
 export const secretsInVariables = (variables: NodeJS.Dict<string>): Secret[] =>
-  Object.entries(variables).flatMap(([name, value = '']) => [...named(name, value), ...embeddedIn(name, value)]);
+  Object.entries(variables).flatMap(([name, value = '']) => [
+    ...named(name, value),
+    ...embeddedIn(name, value),
+    ...optionsIn(value),
+  ]);
 
 const ASSIGNMENT = /(?<![\w.?&;-])([A-Za-z_][\w.-]{0,100})["']?[ \t]*[=:](?!\/\/)[ \t]*/g;
 const VALUE = /"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s"'{[|>#].*?)(?=\s#|$)/y;
@@ -124,4 +139,17 @@ export function secretsInFile(path: string, text: string): Secret[] {
     ...privateKeyLines(text).map(({ start, end, line }) => ({ name, value: text.slice(start, end), line })),
   ];
   return EXAMPLE.test(name) ? secrets.filter(({ value }) => looksGenerated(value)) : secrets;
+}
+
+const DOTENV_LINE = /(?<=^[-+ ]?)(?:export )?[A-Z][A-Z\d_]*=.*/gm;
+const DIFF_HEADING = /(?<=^diff --git a\/)\S+/gm;
+
+/**
+ * What a command printed of dotenv files that no scan reaches, as `git show HEAD~9:.env`, `git log -p` or
+ * `cat ../other/.env` do. The command or a diff's heading must name such a file.
+ */
+export function secretsPrinted(command: string, output: string): Secret[] {
+  const paths = [...command.split(/[\s'":;|&<>()]+/), ...(output.match(DIFF_HEADING) ?? [])];
+  const namesDotenv = paths.some((path) => DOTENV.test(basename(path)) && isSecretFile(path) && !EXAMPLE.test(path));
+  return namesDotenv ? secretsInFile('.env', (output.match(DOTENV_LINE) ?? []).join('\n')) : [];
 }
