@@ -83,6 +83,18 @@ test("a short secret is masked when a command echoes it, and so are those in git
   expect(sent(coppice) + stored(coppice)).not.toContain('hidden');
 });
 
+test('a short secret that a command echoes stays out of its log and its saved output', async () => {
+  const steps = [
+    call('bash', { command: 'echo $DB_PASSWORD; sleep 600', background: true }),
+    bash('until grep -h . $TMPDIR/background-*.log; do sleep 0.05; done'),
+    bash('seq 9000; echo $DB_PASSWORD; seq 9000'),
+  ];
+  const coppice = await setUp({ env: { DB_PASSWORD: 'hidden7' }, agents: { ROOT: [...steps, 'Done.'] } });
+  await coppice.run('ROOT', ...FULL).exited;
+  expect(results(coppice)).toContain('[redacted:DB_PASSWORD]');
+  expect(sent(coppice) + stored(coppice)).not.toContain('hidden');
+});
+
 test("a checkout's own secrets are masked, in its record and in its diff", async () => {
   const fetch = bash('echo "NEW_TOKEN=hidden-$((6 * 7))" > new.env; cut -d= -f2 new.env');
   const coppice = await setUp({

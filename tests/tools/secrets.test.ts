@@ -193,6 +193,17 @@ describe('files', () => {
     expect(masked).toBe(`@@ -20,4 +20,6 @@\n${'   [redacted:key]\n'.repeat(3)}   ${tail[3]}\n${others}`);
   });
 
+  test.each([
+    ['cat ~/.npmrc', `//registry.example.com/:_authToken=${VALUE}`],
+    ['cat "$HOME/.aws/credentials"', `[default]\naws_secret_access_key = ${VALUE}`],
+    ['head ~/.config/gh/hosts.yml', `github.com:\n    oauth_token: ${VALUE}`],
+    ['cat ../other/.env', `API_TOKEN=${VALUE}`],
+  ])('a file outside the workspace is masked in the result of %s', (command, output) => {
+    const redactor = Redactor.create({});
+    expect(redactor.maskOutput(command, output).replace(/\[redacted:\w+\]/, '*')).toBe(output.replace(VALUE, '*'));
+    expect(redactor.maskOutput('grep -r secret docs', output)).toBe(output);
+  });
+
   test('a scan finds files at any depth, behind links and above a subfolder, and those that appear or change', async () => {
     const { base, root, commitAll } = world({
       '.env': 'TOP_TOKEN=dummy-top-1',

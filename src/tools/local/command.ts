@@ -52,6 +52,7 @@ export async function start(
     scratch,
     redactor.revealing(() => request.revealed ?? []),
     request.background,
+    request.command,
   );
   const sandbox = await wrap(request.confinement, zones, reach, env);
   const own = { PWD: root, TMPDIR: scratch, [tagVariable(tag)]: '1' };

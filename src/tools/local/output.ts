@@ -40,6 +40,7 @@ export class Output {
     private readonly folder: string,
     private readonly redactor: Redactor,
     background: boolean,
+    private readonly command = '',
   ) {
     this.path = join(folder, `${background ? 'background' : 'output'}-${uniqueName()}.log`);
     if (background) this.#fd = openSync(this.path, 'wx', 0o600);
@@ -48,7 +49,7 @@ export class Output {
   add(chunk: Buffer): void {
     const { masked, held } = this.redactor.maskPiece(this.#held + chunk.toString('latin1'));
     this.#held = held;
-    this.#take(Buffer.from(masked, 'latin1'));
+    this.#take(Buffer.from(this.redactor.maskOutput(this.command, masked), 'latin1'));
   }
 
   /** Closes the file, with a last line for whoever reads it there, and gives the preview. */

@@ -24,7 +24,8 @@ const CREDENTIAL_FILES = [
   /\.tf(?:vars|vars\.json|state)$|(?:service.?account.*|adminsdk.*|[._-]key|-[\da-f]{12})\.json$/i,
 ];
 /** Files that only their folder gives away. */
-const CREDENTIAL_PATH = /\/\.(?:git|kube|aws|docker)\/config(?:\.json)?$|\/(?:\.ssh|\.?secrets)\/[^/]+$/;
+const CREDENTIAL_PATH =
+  /\/\.(?:git|kube|aws|docker)\/config(?:\.json)?$|\/gh\/hosts\.yml$|\/(?:\.ssh|\.?secrets)\/[^/]+$/;
 /** An `auth.json` here holds the word for "password" in some language. */
 const TRANSLATIONS = /\/(?:locales?|i18n|lang|translations|messages)\/(?:[^/]+\/)?[^/.][^/]*$/;
 const EXAMPLE = /[._-](?:example|sample|template|tmpl|dist)(?:\.|$)/i;
@@ -143,13 +144,18 @@ export function secretsInFile(path: string, text: string): Secret[] {
 
 const DOTENV_LINE = /(?<=^[-+ ]?)(?:export )?[A-Z][A-Z\d_]*=.*/gm;
 const DIFF_HEADING = /(?<=^diff --git a\/)\S+/gm;
+const OUTSIDE = /^(?:~|\$HOME|\.\.)\//;
 
 /**
- * What a command printed of dotenv files that no scan reaches, as `git show HEAD~9:.env`, `git log -p` or
- * `cat ../other/.env` do. The command or a diff's heading must name such a file.
+ * What a command printed of files that no scan reaches, as `git show HEAD~9:.env`, `git log -p` or `cat ~/.npmrc` do.
+ * The command or a diff's heading must name such a file.
  */
 export function secretsPrinted(command: string, output: string): Secret[] {
-  const paths = [...command.split(/[\s'":;|&<>()]+/), ...(output.match(DIFF_HEADING) ?? [])];
-  const namesDotenv = paths.some((path) => DOTENV.test(basename(path)) && isSecretFile(path) && !EXAMPLE.test(path));
-  return namesDotenv ? secretsInFile('.env', (output.match(DOTENV_LINE) ?? []).join('\n')) : [];
+  const words = [...command.split(/[\s'":;|&<>()]+/), ...(output.match(DIFF_HEADING) ?? [])];
+  const paths = [...new Set(words)].filter((path) => isSecretFile(path) && !EXAMPLE.test(path));
+  return paths.flatMap((path) => {
+    // Source code may follow in the same output, so only lines in a dotenv file's own form count.
+    if (DOTENV.test(basename(path))) return secretsInFile(path, (output.match(DOTENV_LINE) ?? []).join('\n'));
+    return OUTSIDE.test(path) ? secretsInFile(path, output) : [];
+  });
 }
