@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPools } from '../features/pools/index.ts';
 import type { ChangeOutcome } from '../protocol/changes.ts';
@@ -25,8 +25,9 @@ export function createApp(options: AppOptions): App {
   const services: Services = createServices(options, () => features, { onDelta, onError });
   const { home, env, models, redactor, definitions } = services;
   const store = openStore(env);
-  // Earlier releases kept hashes of keys and passwords here.
-  rmSync(join(home, 'key-prints'), { recursive: true, force: true });
+  // Earlier releases kept hashes of keys and passwords here. It looks first, since removing loads a module of Node's.
+  const keyPrints = join(home, 'key-prints');
+  if (existsSync(keyPrints)) rmSync(keyPrints, { recursive: true, force: true });
   const settings: App['settings'] = (folder, chat) => loadSettings({ home, folder, chat });
   const pools = createPools(services, () => requireFrom(home, 'temporal'));
   const features = [...createFeatures(pools, () => app), ...(options.features ?? [])];

@@ -10,7 +10,7 @@ const SILENCE_MS = 3 * PULSE_MS;
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** `performance` would load a dozen modules at start-up. */
-const steadyNow = (): number => process.uptime() * 1000;
+export const steadyNow = (): number => process.uptime() * 1000;
 
 const wakeListeners = new Set<() => void>();
 let pulse: NodeJS.Timeout | undefined;

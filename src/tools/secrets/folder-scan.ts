@@ -1,7 +1,7 @@
-import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { type Dirent, promises, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { steadyNow } from '../../time/awake.ts';
 import { isSecretFile } from './sources.ts';
 
 /** Dependencies hold other people's examples, and most of a project's folders. */
@@ -68,7 +68,7 @@ export class FolderScan {
   /** Joins the scan under way, or makes do with one that has only just ended. */
   async recent(): Promise<void> {
     if (this.#running) await this.#running;
-    else if (performance.now() >= this.#recentUntil) await this.fresh();
+    else if (steadyNow() >= this.#recentUntil) await this.fresh();
   }
 
   /** A scan that begins after this call. Those who ask meanwhile share it. */
@@ -90,7 +90,7 @@ export class FolderScan {
     const listings = new Map<string, Listing>();
     const folders = [this.root, ...this.#above];
     this.#slices = 0;
-    this.#sliceEnd = performance.now() + SLICE_MS;
+    this.#sliceEnd = steadyNow() + SLICE_MS;
     for (const folder of folders) {
       const stats = statOf(folder);
       if (!stats) continue;
@@ -106,19 +106,19 @@ export class FolderScan {
       if (this.#isSliceOver) await this.#pause();
     }
     this.#listings = listings;
-    const ended = performance.now();
+    const ended = steadyNow();
     const workedMs = (this.#slices + 1) * SLICE_MS - (this.#sliceEnd - ended);
     this.#recentUntil = ended + Math.min(workedMs * RECENT.factor, RECENT.maxMs);
   }
 
   get #isSliceOver(): boolean {
-    return performance.now() > this.#sliceEnd;
+    return steadyNow() > this.#sliceEnd;
   }
 
   async #pause(): Promise<void> {
     this.#slices++;
     await nextTurn();
-    this.#sliceEnd = performance.now() + SLICE_MS;
+    this.#sliceEnd = steadyNow() + SLICE_MS;
   }
 
   async #list(folder: string, stats: Stats): Promise<Listing> {
@@ -147,6 +147,7 @@ export class FolderScan {
 const LARGE_FOLDER_BYTES = 64 << 10;
 
 async function entriesOf(folder: string, { size }: Stats): Promise<Dirent[]> {
-  if (size > LARGE_FOLDER_BYTES) return readdir(folder, { withFileTypes: true }).catch(() => []);
+  // Named so, the promises API is loaded only when it is needed.
+  if (size > LARGE_FOLDER_BYTES) return promises.readdir(folder, { withFileTypes: true }).catch(() => []);
   return attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
