@@ -55,7 +55,7 @@ export async function start(
   if (!bash || !cat) throw new UserError('Commands need bash and cat, and one of them is not on PATH.');
   const tag = uniqueName();
   const outputRedactor = redactor.revealing(() => request.revealed ?? []);
-  const output = new Output(scratch, outputRedactor, request.background);
+  const output = new Output(scratch, outputRedactor, request.background, request.command);
   const sandbox = await wrap(request, zones, reach, env);
   const missed: MissedHost[] = [];
   const networkRules: NetworkRules | undefined = judge && {

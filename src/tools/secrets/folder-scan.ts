@@ -1,7 +1,7 @@
-import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { type Dirent, promises, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { steadyNow } from '../../time/awake.ts';
 import { isSecretFile } from './sources.ts';
 
 /** Dependencies hold other people's examples, and most of a project's folders. */
@@ -12,8 +12,8 @@ export const MAX_SECRET_FILE_BYTES = 1 << 20;
 const SLICE_MS = 4;
 /** A file system's clock is coarse. What changed this lately could change again and keep its time. */
 const SETTLING_MS = 2000;
-/** A scan counts as recent for this many times as long as it took, up to a limit. */
-const RECENT = { factor: 4, maxMs: 250 };
+/** A scan counts as recent for this many times as long as it worked, up to a limit. */
+const RECENT = { factor: 20, maxMs: 2000 };
 
 interface Listing {
   stamp: number | undefined;
@@ -55,6 +55,7 @@ export class FolderScan {
   #queued: Promise<void> | undefined;
   #recentUntil = 0;
   #sliceEnd = 0;
+  #slices = 0;
   readonly #above: string[];
 
   constructor(
@@ -67,7 +68,7 @@ export class FolderScan {
   /** Joins the scan under way, or makes do with one that has only just ended. */
   async recent(): Promise<void> {
     if (this.#running) await this.#running;
-    else if (performance.now() >= this.#recentUntil) await this.fresh();
+    else if (steadyNow() >= this.#recentUntil) await this.fresh();
   }
 
   /** A scan that begins after this call. Those who ask meanwhile share it. */
@@ -86,10 +87,10 @@ export class FolderScan {
   }
 
   async #walk(): Promise<void> {
-    const began = performance.now();
     const listings = new Map<string, Listing>();
     const folders = [this.root, ...this.#above];
-    this.#sliceEnd = began + SLICE_MS;
+    this.#slices = 0;
+    this.#sliceEnd = steadyNow() + SLICE_MS;
     for (const folder of folders) {
       const stats = statOf(folder);
       if (!stats) continue;
@@ -105,17 +106,19 @@ export class FolderScan {
       if (this.#isSliceOver) await this.#pause();
     }
     this.#listings = listings;
-    const ended = performance.now();
-    this.#recentUntil = ended + Math.min((ended - began) * RECENT.factor, RECENT.maxMs);
+    const ended = steadyNow();
+    const workedMs = (this.#slices + 1) * SLICE_MS - (this.#sliceEnd - ended);
+    this.#recentUntil = ended + Math.min(workedMs * RECENT.factor, RECENT.maxMs);
   }
 
   get #isSliceOver(): boolean {
-    return performance.now() > this.#sliceEnd;
+    return steadyNow() > this.#sliceEnd;
   }
 
   async #pause(): Promise<void> {
+    this.#slices++;
     await nextTurn();
-    this.#sliceEnd = performance.now() + SLICE_MS;
+    this.#sliceEnd = steadyNow() + SLICE_MS;
   }
 
   async #list(folder: string, stats: Stats): Promise<Listing> {
@@ -144,6 +147,7 @@ export class FolderScan {
 const LARGE_FOLDER_BYTES = 64 << 10;
 
 async function entriesOf(folder: string, { size }: Stats): Promise<Dirent[]> {
-  if (size > LARGE_FOLDER_BYTES) return readdir(folder, { withFileTypes: true }).catch(() => []);
+  // Named so, the promises API is loaded only when it is needed.
+  if (size > LARGE_FOLDER_BYTES) return promises.readdir(folder, { withFileTypes: true }).catch(() => []);
   return attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }

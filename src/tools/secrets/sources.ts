@@ -24,11 +24,12 @@ const CREDENTIAL_FILES = [
   /\.tf(?:vars|vars\.json|state)$|(?:service.?account.*|adminsdk.*|[._-]key|-[\da-f]{12})\.json$/i,
 ];
 /** Files that only their folder gives away. */
-const CREDENTIAL_PATH = /\/\.(?:git|kube|aws|docker)\/config(?:\.json)?$|\/(?:\.ssh|\.?secrets)\/[^/]+$/;
+const CREDENTIAL_PATH =
+  /\/\.(?:git|kube|aws|docker)\/config(?:\.json)?$|\/gh\/hosts\.yml$|\/(?:\.ssh|\.?secrets)\/[^/]+$/;
 /** An `auth.json` here holds the word for "password" in some language. */
 const TRANSLATIONS = /\/(?:locales?|i18n|lang|translations|messages)\/(?:[^/]+\/)?[^/.][^/]*$/;
 const EXAMPLE = /[._-](?:example|sample|template|tmpl|dist)(?:\.|$)/i;
-const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|md)$/;
+const SOURCE_CODE = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|scala|cs|swift|c|cpp|h|ex|tf|vue|svelte|html|css|md)$/;
 
 const SECRET_FILE = new RegExp(
   [DOTENV, NETRC, KEY_FILE, ...CREDENTIAL_FILES].map(({ source }) => source).join('|'),
@@ -69,8 +70,23 @@ function embeddedIn(name: string, text: string): Secret[] {
   return secrets;
 }
 
+/** An option, a field of libpq's or a key of JSON, as in `-Ddb.password=…`. */
+const OPTION = /(?:^|[\s{,])(?:-D|--|")?([A-Za-z][\w.-]{0,60})(?:=|": ?")([^\s;"']+)/g;
+/** Go's address of a MySQL server. */
+const MYSQL_DSN = /^([^\s:/@]+:)(\S+)@(?:tcp|unix)\(/g;
+
+/** The secrets of a variable that holds several settings. */
+function optionsIn(text: string): Secret[] {
+  const options = [...text.matchAll(OPTION)].flatMap(([, option = '', value = '']) => named(option, value));
+  return [...options, ...passwordsAfter(MYSQL_DSN, text)];
+}
+
 export const secretsInVariables = (variables: NodeJS.Dict<string>): Secret[] =>
-  Object.entries(variables).flatMap(([name, value = '']) => [...named(name, value), ...embeddedIn(name, value)]);
+  Object.entries(variables).flatMap(([name, value = '']) => [
+    ...named(name, value),
+    ...embeddedIn(name, value),
+    ...optionsIn(value),
+  ]);
 
 /** The variables that hold no secret, and those that are `revealed`. */
 export function withoutSecrets(variables: NodeJS.Dict<string>, revealed: string[] = []): NodeJS.Dict<string> {
@@ -130,4 +146,22 @@ export function secretsInFile(path: string, text: string): Secret[] {
     ...privateKeyLines(text).map(({ start, end, line }) => ({ name, value: text.slice(start, end), line })),
   ];
   return EXAMPLE.test(name) ? secrets.filter(({ value }) => looksGenerated(value)) : secrets;
+}
+
+const DOTENV_LINE = /(?<=^[-+ ]?)(?:export )?[A-Z][A-Z\d_]*=.*/gm;
+const DIFF_HEADING = /(?<=^diff --git a\/)\S+/gm;
+const OUTSIDE = /^(?:~|\$HOME|\.\.)\//;
+
+/**
+ * What a command printed of files that no scan reaches, as `git show HEAD~9:.env`, `git log -p` or `cat ~/.npmrc` do.
+ * The command or a diff's heading must name such a file.
+ */
+export function secretsPrinted(command: string, output: string): Secret[] {
+  const words = [...command.split(/[\s'":;|&<>()]+/), ...(output.match(DIFF_HEADING) ?? [])];
+  const paths = [...new Set(words)].filter((path) => isSecretFile(path) && !EXAMPLE.test(path));
+  return paths.flatMap((path) => {
+    // Source code may follow in the same output, so only lines in a dotenv file's own form count.
+    if (DOTENV.test(basename(path))) return secretsInFile(path, (output.match(DOTENV_LINE) ?? []).join('\n'));
+    return OUTSIDE.test(path) ? secretsInFile(path, output) : [];
+  });
 }
