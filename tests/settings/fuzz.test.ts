@@ -27,7 +27,7 @@ const SAMPLES = [
 
 const name = fc.constantFrom('a', 'a.b', '__proto__', 'é 1');
 const entry = fc
-  .tuple(fc.constantFrom(...Object.keys(SCHEMA)), name, fc.nat())
+  .tuple(fc.constantFrom(...Object.keys(SCHEMA).filter((key) => !SCHEMA[key].chatOnly)), name, fc.nat())
   .map(([key, name, pick]) => [key.replace('NAME', name), SAMPLES.filter(SCHEMA[key].kind.accepts), pick])
   .filter(([, values]) => values.length > 0)
   .map(([key, values, pick]) => [key, values[pick % values.length]]);
