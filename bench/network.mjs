@@ -19,7 +19,12 @@ const bundled = [];
 
 async function load(source) {
   const file = join(base, `code/${bundled.push(source)}.mjs`);
-  await build({ input: source, platform: 'node', external: ['@vscode/ripgrep'], output: { file, codeSplitting: false } });
+  await build({
+    input: source,
+    platform: 'node',
+    external: ['@vscode/ripgrep'],
+    output: { file, codeSplitting: false },
+  });
   return import(file);
 }
 

@@ -155,7 +155,7 @@ test('a question can still be answered after Ctrl-Z', async () => {
 test('a allows such calls for the rest of the chat', async () => {
   const coppice = await setUp({ agents: { ROOT: [touch('one')[0], ...touch('two')] } });
   const terminal = await inTerminal(coppice, 'ROOT');
-  await terminal.shows(/a: allow bash\(touch \*\) for this chat\s+Allow\?/);
+  await terminal.shows(/a: allow bash\(touch \*\) for this chat · p: for the project\s+Allow\?/);
   await terminal.type('a', 'Enter');
   await terminal.shows(/exit 0$/);
   expect([exists(coppice, 'one'), exists(coppice, 'two')]).toEqual([true, true]);
@@ -194,4 +194,21 @@ test('an edited plan past the limit is refused and kept, and the plan is asked a
   await terminal.shows(/Approve\?/);
   await terminal.type('e', 'Enter');
   await terminal.shows(/More than 10 MB[\s\S]*Your edit is in[\s\S]*│ 1\. Write a\.\n.*\n {2}Approve\?/);
+});
+
+test('p keeps an answer for the project, and asks again where the folder is not trusted', async () => {
+  const agents = { ROOT: touch('made') };
+  const untrusted = await inTerminal(await setUp({ agents }), 'ROOT');
+  await untrusted.shows(/Allow\? \[y\/n\/a\]$/);
+  await untrusted.type('p', 'Enter');
+  await untrusted.shows(/Not saved.*Allow\? \[y\/n\/a\]$/s);
+  await untrusted.type('y', 'Enter');
+  await untrusted.shows(/exit 0$/);
+
+  const coppice = await setUp({ agents });
+  const trusted = await inTerminal(coppice, '--trust', 'ROOT');
+  await trusted.shows(/Allow\? \[y\/n\/a\]$/);
+  await trusted.type('p', 'Enter');
+  await trusted.shows(/exit 0$/);
+  expect(coppice.read('.coppice/settings.json')).toContain('bash(touch');
 });

@@ -185,3 +185,17 @@ test('with no lasting sandbox there is no proxy, and the result says so', async 
     /sandbox\.hosts does not apply.*access "network"/,
   );
 });
+
+test("npm and pip ask the user's own registries, with no token", async () => {
+  const { port, requests } = await startHost();
+  const w = world();
+  put(w.user, {
+    '.npmrc': `registry=http://127.0.0.1:${port}/\n//127.0.0.1:${port}/:_authToken=a1b2c3d4e5f6a7b8\n`,
+    '.config/pip/pip.conf': `[global]\nindex-url = http://me:a1b2c3d4e5f6a7b8@127.0.0.1:${port}/simple\n`,
+  });
+  await agentWith([`127.0.0.1:${port}`], { w }).output('npm view shop; python3 -m pip download --no-cache-dir shop');
+  expect(requests.map(({ url, headers }) => [url, headers.authorization])).toEqual([
+    ['/shop', undefined],
+    ['/simple/shop/', undefined],
+  ]);
+});

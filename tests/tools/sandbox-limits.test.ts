@@ -137,6 +137,19 @@ describe("the user's registries", () => {
     expect((await bash('npm config get registry --no-update-notifier')).text).toBe('https://npm.test/');
   });
 
+  test('have no tokens for work that runs unasked in a private checkout', async () => {
+    const w = world({ a: '' });
+    put(w.user, FILES);
+    w.commitAll();
+    const checkouts = new Checkouts(w.host, w.agent('root').context.settings);
+    const { workspace } = await checkouts.open(await checkouts.create(w.root, 'ash'));
+    const settings = { 'sandbox.read': ['~/.npmrc', '~/.yarnrc.yml'] };
+    const count = async (mode) =>
+      (await w.agent('ash', { mode, workspace, settings }).bash(`cat ~/.npmrc ~/.yarnrc.yml | grep -c ${TOKEN}; true`))
+        .text;
+    expect([await count('ask'), await count('workspace')]).toEqual(['0', '6']);
+  });
+
   test('have their tokens through sandbox.read, and are closed by sandbox.denyRead', async () => {
     expect((await agent({ 'sandbox.read': ['~/.npmrc'] }).bash('grep -c _authToken ~/.npmrc')).text).toBe('1');
     expect((await agent({ 'sandbox.denyRead': ['~/.npmrc'] }).bash('wc -c < ~/.npmrc')).text).toBe('0');

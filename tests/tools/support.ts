@@ -16,6 +16,7 @@ const DEFAULTS = {
   'sandbox.enabled': true,
   'sandbox.network': false,
   'sandbox.read': [],
+  'sandbox.write': [],
   'sandbox.denyRead': [],
 };
 

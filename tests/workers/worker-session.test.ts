@@ -10,6 +10,7 @@ import { Task } from '../../src/features/pools/worker/task.ts';
 import { WorkerSession } from '../../src/features/pools/worker-session.ts';
 import { remoteWorkspace } from '../../src/features/pools/workspace.ts';
 import { Redactor } from '../../src/tools/secrets/redactor.ts';
+import { startHost } from '../network/support.ts';
 
 /** Both ends of one link, with real git and no Temporal. */
 async function linked(text = 'old\n') {
@@ -63,6 +64,23 @@ test("a command's change to a file that was just edited survives the edit's chec
   await workspace.replace(join(top, 'a.txt'), Buffer.from('old\n'), Buffer.from('edited\n'));
   await checkpoint();
   expect(fs.readFileSync(join(top, 'a.txt'), 'utf8')).toBe('edited\nappended\n');
+});
+
+test("a command's hosts are judged by Coppice, and reached from the worker", async () => {
+  const { home, session, task } = await linked();
+  const { port } = await startHost();
+  session.cluster = {
+    start: async (_, { args: [, id] }) => ({ result: () => task.command(id, new AbortController().signal) }),
+  };
+  const command = `curl -s 127.0.0.1:${port}; curl -sf https://other.invalid`;
+  const request = { command, confinement: 'write', hosts: ['127.0.0.1'], seconds: 30, background: false };
+  const reach = { scratch: join(home.scratch, 'ash'), read: [], denyRead: [], deny: [] };
+  const judge = async ({ hostname }) => (hostname === '127.0.0.1' ? undefined : { why: 'the user said no' });
+  const running = await session.commands.start(request, reach, new AbortController().signal, judge);
+  expect(await running.result).toMatchObject({
+    output: 'Hello from 127.0.0.1\n',
+    missed: [{ host: 'other.invalid', why: 'the user said no' }],
+  });
 });
 
 test('a file whose name is not UTF-8 is kept on the worker, and named', async () => {

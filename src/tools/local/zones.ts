@@ -14,6 +14,10 @@ const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentia
   .codex/auth.json .gemini/oauth_creds.json .coppice .mozilla .config/google-chrome .config/chromium .bash_history
   .zsh_history .config/temporalio Library/Keychains Library/Cookies`.split(/\s+/);
 
+/** Package managers' settings there, whose tokens a command sees only through `sandbox.read`. */
+export const REGISTRY_FILES =
+  '.npmrc .yarnrc .yarnrc.yml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .cargo/config.toml'.split(' ');
+
 export const OWN_FILES = /(^|\/)\.(git|coppice)(\/|$)/i;
 const MAX_PATH = 4096;
 
@@ -182,7 +186,8 @@ export class Zones {
 
   /** The same rules, with no more folders to write and no credentials to read. */
   contained(reach: PathRules): PathRules {
-    const regions = this.regions({ ...reach, read: [] });
+    const withTokens = this.#at('secret', reach.read.length > 0 ? REGISTRY_FILES.map((name) => `~/${name}`) : []);
+    const regions = [...this.regions({ ...reach, read: [] }), ...withTokens];
     const read = reach.read.filter((path) => this.zoneOf(this.resolve(path), regions) !== 'secret');
     return { ...reach, read, write: [] };
   }

@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { join } from 'node:path';
 import { uniqueName } from '../local/files.ts';
 import { within } from '../local/paths.ts';
-import type { Zones } from '../local/zones.ts';
+import { REGISTRY_FILES, type Zones } from '../local/zones.ts';
 import { looksGenerated } from '../secrets/classify.ts';
 import type { PathRules } from '../workspace.ts';
 import type { Grant } from './grant.ts';
@@ -32,10 +32,6 @@ function harmlessLines(text: string): string {
 
 const withoutCredentials = (text: string): string => text.replace(/^\s*[#;].*/gm, '').replace(CREDENTIAL, '$1""');
 
-/** Under the user's home folder. */
-const FILES =
-  '.npmrc .yarnrc .yarnrc.yml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .cargo/config.toml'.split(' ');
-
 /** The copy is kept where no command can put a link in its place. */
 function storeCopy(text: string, home: string): string {
   const folder = join(home, 'sandbox/registries');
@@ -60,7 +56,7 @@ function readText(path: string): string | undefined {
 export function registryGrants(zones: Zones, reach: PathRules): Grant[] {
   const { root, home, userHome } = zones.layout;
   // Seatbelt cannot show a copy, and only npm is told where its own is.
-  const present = (onMac ? ['.npmrc'] : FILES).filter((name) => existsSync(join(userHome, name)));
+  const present = (onMac ? ['.npmrc'] : REGISTRY_FILES).filter((name) => existsSync(join(userHome, name)));
   if (present.length === 0) return [];
   const opened = reach.read.map((path) => zones.resolve(path));
   const denied = [...reach.denyRead.map((path) => zones.resolve(path)), ...deniedPaths(reach, 'read', zones)];
