@@ -1,7 +1,8 @@
 // A checkout for a whole chat, and what needs no approval in a checkout.
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { withAgent } from '../engines/fake-acp.ts';
 import { REVIEWER, verdict } from '../modes/support.ts';
 import { call, delegate, setUp } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
@@ -102,6 +103,46 @@ test('only the latest chats keep their copy on disk, and an older one is put bac
   await coppice.resume(done.id, 'More.').exited;
   await coppice.json('merge', done.id);
   expect(coppice.read('b.txt')).toBe('one!\n');
+});
+
+test('in the workbench, a background command outlasts the turn and a merge', async () => {
+  const waiter = bash('until [ -e go ]; do sleep 0.05; done; touch seen', { background: true });
+  const ROOT = [waiter, write('a.txt', ''), 'Done.', bash('touch go; until [ -e seen ]; do sleep 0.05; done'), 'Done.'];
+  const bench = withGit(await startWorkbench({ agents: { ROOT } }));
+  const { id } = await bench.startChat('ROOT', { 'checkout.wholeChat': true });
+  await bench.until(id, 'completed');
+  expect((await bench.api(`POST /agents/${id}/merge`)).changed).toEqual(['a.txt']);
+  await bench.cli('send', id, 'More.');
+  await bench.until(id, 'completed');
+  expect(await changed(bench, id)).toEqual(['a.txt', 'go', 'seen']);
+});
+
+test('it follows a folder that has moved', async () => {
+  const coppice = await inRepository({
+    agents: { ROOT: [write('a.txt', 'one'), 'Done.', bash('cp a.txt b.txt'), 'Done.'] },
+  });
+  const { id } = (await coppice.run('ROOT', '--checkout').exited).done;
+  const cwd = join(coppice.root, 'moved');
+  renameSync(coppice.workspace, cwd);
+  for (const args of [
+    ['move', id],
+    ['run', '--resume', id, 'More.'],
+    ['merge', id],
+  ]) {
+    const { code, stderr } = await coppice.start(args, { cwd }).exited;
+    expect(code, stderr).toBe(0);
+  }
+  expect(coppice.read(join(cwd, 'b.txt'))).toBe('one');
+});
+
+test("an outside engine works in the chat's checkout", async () => {
+  const turn = async ({ say }) => {
+    process.getBuiltinModule('node:fs').writeFileSync('a.txt', 'one');
+    say('top', 'Done.');
+  };
+  const coppice = await withAgent(turn, {}, inRepository);
+  const { done } = await coppice.go('--checkout').exited;
+  expect([await changed(coppice, done.id), coppice.has('a.txt')]).toEqual([['a.txt'], false]);
 });
 
 test('a folder without git gets no chat, and a chat cannot move into a checkout', async () => {

@@ -275,6 +275,7 @@ describe('an isolated sub-agent', () => {
 
 describe('checkout.setup', () => {
   const agents = { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [bash('cat dist/ready'), 'Looked.'] };
+  const UNSANDBOXED = ['--set', 'sandbox.enabled=false'];
   const command = 'mkdir dist && echo prepared > dist/ready';
   const files = { '.gitignore': 'dist\n', '.coppice/settings.json': JSON.stringify({ checkout: { setup: command } }) };
 
@@ -294,7 +295,16 @@ describe('checkout.setup', () => {
       files,
       agents: { ...agents, KID: [delegate('HELPER'), 'Led.'], HELPER: [held.step, 'Looked.'] },
     });
-    const first = coppice.run('ROOT', '--trust', '--set', 'subagents.parallel=1', ATTENDED);
+    const first = coppice.run(
+      'ROOT',
+      '--trust',
+      '--set',
+      'subagents.parallel=1',
+      ...UNSANDBOXED,
+      '--allow',
+      'bash(cat *)',
+      ATTENDED,
+    );
     await coppice.cli('approve', (await asked(first, 'tool')).id);
     await held.reached;
     first.signal('SIGINT');
@@ -305,9 +315,9 @@ describe('checkout.setup', () => {
     expect(heard(coppice, 'HELPER')).toContain('prepared');
   });
 
-  test('passes the gate, and the start fails without it', async () => {
+  test('asks where there is no sandbox, and the start fails without it', async () => {
     const coppice = await inRepository({ agents, files });
-    const run = coppice.run('ROOT', '--trust', ATTENDED);
+    const run = coppice.run('ROOT', '--trust', ...UNSANDBOXED, ATTENDED);
     const { id, question } = await asked(run, 'tool');
     expect(question.intent.subject).toBe(command);
     await coppice.cli('deny', id);
