@@ -88,7 +88,7 @@ test.each([
   const { id } = await asked(run, 'tool');
   expect(visits).toBe(0);
   // Reversed, so that it is the sandbox that keeps a key out and not the masking of output.
-  expect(heard(coppice, 'KID')).toMatch(/=HTAP[\s\S]*ran[\s\S]*The sandbox has no network/);
+  expect(heard(coppice, 'KID')).toMatch(/=HTAP[\s\S]*ran[\s\S]*retry with access "network"/);
   expect(heard(coppice, 'KID')).not.toContain('YRANAC');
   await coppice.cli('approve', id);
   await run.exited;

@@ -207,7 +207,7 @@ test("an isolated sub-agent's set-up, edits, commands and check ask nothing; its
 
 test('unasked work has no credentials and no network, and asking gives them', async () => {
   const look = () =>
-    `echo "token:\${DEPLOY_TOKEN:+set} file:$(wc -c < ~/.aws/config)"; (: < /dev/tcp/127.0.0.1/${new URL(coppice.server.origin).port}) && echo online`;
+    `echo "variable:\${DEPLOY_TOKEN:+set} file:$(wc -c < ~/.aws/config)"; (: < /dev/tcp/127.0.0.1/${new URL(coppice.server.origin).port}) && echo online`;
   const coppice = await inRepository({
     env: { DEPLOY_TOKEN: 'dummy-deploy-1234567890' },
     agents: { ROOT: [() => bash(look()), () => bash(look(), { access: 'network' }), 'Done.'] },
@@ -217,11 +217,11 @@ test('unasked work has no credentials and no network, and asking gives them', as
   const settings = ['--set', 'sandbox.network=true', '--set', 'sandbox.read=["~/.aws"]'];
   const run = coppice.run('ROOT', '--checkout', ...settings, ATTENDED);
   const { id } = await asked(run, 'tool');
-  expect(heard(coppice, 'ROOT')).toMatch(/^token: file:$/m);
+  expect(heard(coppice, 'ROOT')).toMatch(/^variable: file:$/m);
   expect(heard(coppice, 'ROOT')).not.toMatch(/^online/m);
   await coppice.cli('approve', id);
   await run.exited;
-  expect(heard(coppice, 'ROOT')).toMatch(/file:5\nonline/);
+  expect(heard(coppice, 'ROOT')).toMatch(/variable:set file:5\nonline/);
 });
 
 test('sandbox.write opens nothing unasked, to a command or to a file tool', async () => {

@@ -123,7 +123,7 @@ describe('an isolated sub-agent', () => {
     },
   );
 
-  test("is sent back to its copy when it uses the original folder's paths, in any mode", async () => {
+  test("reaches its own copy when it uses the original folder's paths, in any mode", async () => {
     const there = (name) => join(coppice.workspace, name);
     const coppice = await inRepository({
       files: { 'a.txt': 'a' },
@@ -133,7 +133,7 @@ describe('an isolated sub-agent', () => {
       },
     });
     await coppice.run('ROOT', '--permissions', 'full').exited;
-    expect(heard(coppice, 'KID')).toMatch(/private copy. Use new.txt.*private copy. Use a.txt/s);
+    expect((await coppice.json('diff', 'alder')).files.map(({ path }) => path)).toEqual(['new.txt']);
     expect(coppice.has('new.txt')).toBe(false);
   });
 

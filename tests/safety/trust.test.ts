@@ -123,7 +123,8 @@ test('a folder that an earlier release trusted stays trusted, as it is when it i
 
 test("a definition's model counts as the user's choice only while its file is as it was trusted", async () => {
   const places = scratchPlaces();
-  const define = (model) => places.write('project/.coppice/agents/a.md', `---\ndescription: A\nmodel: ${model}\n---\nGo.`);
+  const define = (model) =>
+    places.write('project/.coppice/agents/a.md', `---\ndescription: A\nmodel: ${model}\n---\nGo.`);
   const hasChanged = async () => (await loadDefinitions(places)).agents.at(-1).changedSinceTrust ?? false;
   define('one/model');
   trustFolder(places.home, places.folder);
