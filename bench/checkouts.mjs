@@ -3,7 +3,7 @@
 // With --keep, the generated repositories stay in that folder and are used again.
 import assert from 'node:assert';
 import { execFileSync, spawn } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -20,13 +20,16 @@ const env = { PATH: process.env.PATH, HOME: base, COPPICE_FIND_LOCAL: '0' };
 /** Deleted only at the end, since a disk is slow for a while after so many files have gone. */
 const homes = mkdtempSync(join(base, 'homes-'));
 const REPEATS = 3;
-/** A real model takes longer than this over a step. */
+/** The parent's pause before each further agent, in which work in the background can end. */
 const THINKING_MS = 10_000;
 
 const git = (cwd, args, input) => execFileSync('git', args, { cwd, env, input, encoding: 'utf8' });
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const bash = (command) => ({ toolCalls: [{ name: 'bash', input: { command } }] });
-const delegate = (prompt) => ({ name: 'delegate', input: { description: prompt, prompt, isolation: 'checkout' } });
+const delegate = (prompt, more) => ({
+  name: 'delegate',
+  input: { description: prompt, prompt, isolation: 'checkout', ...more },
+});
 
 /** Packed, with 20 small files to a folder. */
 async function repository(files) {
@@ -87,6 +90,7 @@ async function run(cwd, reply) {
     cwd,
     env: { ...env, COPPICE_HOME: home, CUSTOM_BASE_URL: `${server.origin}/v1` },
   });
+  tree.home = home;
   await tree.exited;
   tree.ended = performance.now();
   await server.close();
@@ -99,7 +103,14 @@ async function run(cwd, reply) {
 /** The rename is the system call, which an overlay would refuse. */
 const RENAME = 'git mv part0/module0 renamed';
 
-/** From the reply that delegates until the result of the agent's first command has reached the model. */
+/** Resolves once a command has made this file in its checkout. */
+async function appears(home, name) {
+  const all = join(home, 'checkouts');
+  const has = (id) => existsSync(join(all, id, 'files/project-100000', name));
+  while (!existsSync(all) || !readdirSync(all).some(has)) await sleep(10);
+}
+
+/** From the reply that delegates until the agent's first command runs. */
 async function further() {
   const cwd = await repository(100_000);
   const worktrees = [];
@@ -113,29 +124,24 @@ async function further() {
 
   // The second starts while the first still works. The others each start after one has ended.
   const times = [];
-  let spent;
-  let onStarted;
-  const secondStarted = new Promise((resolve) => {
-    onStarted = resolve;
-  });
-  const tree = await run(cwd, async (task, results, { pid }) => {
-    if (task.includes('LEAD')) {
-      if (times.length >= 2 + REPEATS) return { text: 'Done.' };
-      if (results.length > 0) await sleep(THINKING_MS * (results.length === 1 ? 2 : 1));
-      changeTenFiles(cwd);
-      spent = stopwatch(pid);
-      const call = delegate(`WRITER ${results.length}`);
-      return { toolCalls: [{ ...call, input: { ...call.input, background: results.length === 0 } }] };
+  let started;
+  const tree = await run(cwd, async (task, results, { pid, home }) => {
+    if (task.includes('WRITER')) {
+      const number = /WRITER (\d+)/.exec(task)[1];
+      if (results.length === 0) return bash(`touch started-${number}; sleep 0.1; ${RENAME}`);
+      while (times.length < 2) await sleep(100);
+      return { text: 'Renamed.' };
     }
-    if (results.length === 0) return bash('true');
-    if (results.length > 1) return { text: 'Renamed.' };
-    times.push(spent());
-    if (task.includes('WRITER 0')) await secondStarted;
-    else onStarted();
-    return bash(RENAME);
+    await started;
+    if (times.length === 2 + REPEATS) return { text: 'Done.' };
+    if (results.length > 0) await sleep(THINKING_MS);
+    changeTenFiles(cwd);
+    const spent = stopwatch(pid);
+    started = appears(home, `started-${results.length}`).then(() => times.push(spent()));
+    return { toolCalls: [delegate(`WRITER ${results.length}`, { background: results.length === 0 })] };
   });
   assert.deepEqual([tree.exit, tree.saved], [0, 2 + REPEATS], tree.output);
-  report("Until the first isolated agent's first command has run", times.slice(0, 1));
+  report("Until the first isolated agent's first command", times.slice(0, 1));
   report('A further one, while the first is at work', times.slice(1, 2));
   report('A further one, after another has ended', times.slice(2));
 }

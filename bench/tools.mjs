@@ -72,7 +72,9 @@ try {
   const commands = { full: [], 'read-only': [], workspace: [] };
   for (let round = 0; round < 100; round++) {
     for (const [mode, times] of Object.entries(commands)) {
-      const { error, text } = await timed(times, () => bash.run({ command: 'true' }, { ...context, mode }));
+      const { error, text } = await timed(times, async () =>
+        (await bash.prepare({ command: 'true' }, { ...context, mode })).execute(),
+      );
       if (error) throw new Error(text);
     }
   }

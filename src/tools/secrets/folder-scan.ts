@@ -15,11 +15,15 @@ const SETTLING_MS = 2000;
 /** A scan counts as recent for this many times as long as it worked, up to a limit. */
 const RECENT = { factor: 20, maxMs: 2000 };
 
+/** Its entries are names, which still hold when the scanned folder has moved. */
 interface Listing {
   stamp: number | undefined;
   folders: string[];
   files: string[];
 }
+
+/** By inode and place under the scanned folder. A private checkout's files come back at a new path for each agent. */
+const listedAnywhere = new Map<string, Listing>();
 
 /** Whatever cannot be read is passed over: no agent can read it either. */
 function attempt<Value>(read: () => Value): Value | undefined {
@@ -95,14 +99,14 @@ export class FolderScan {
       const stats = statOf(folder);
       if (!stats) continue;
       const known = this.#listings.get(folder);
-      const listing = known?.stamp === stats.ctimeMs ? known : await this.#list(folder, stats);
+      const listing = known?.stamp === stats.ctimeMs ? known : await this.#listOnce(folder, stats);
       listings.set(folder, listing);
       for (const file of listing.files) {
-        this.#read(file);
+        this.#read(`${folder}/${file}`);
         if (this.#isSliceOver) await this.#pause();
       }
       const inside = this.#above.includes(folder) ? [] : listing.folders;
-      for (const inner of inside) if (folders.length < MAX_FOLDERS) folders.push(inner);
+      for (const inner of inside) if (folders.length < MAX_FOLDERS) folders.push(`${folder}/${inner}`);
       if (this.#isSliceOver) await this.#pause();
     }
     this.#listings = listings;
@@ -121,14 +125,24 @@ export class FolderScan {
     this.#sliceEnd = steadyNow() + SLICE_MS;
   }
 
+  async #listOnce(folder: string, stats: Stats): Promise<Listing> {
+    const key = `${stats.dev}:${stats.ino}:${folder.slice(dirname(this.root).length)}`;
+    const known = listedAnywhere.get(key);
+    if (known?.stamp === stats.ctimeMs) return known;
+    const listing = await this.#list(folder, stats);
+    if (listedAnywhere.size >= MAX_FOLDERS) listedAnywhere.clear();
+    listedAnywhere.set(key, listing);
+    return listing;
+  }
+
   async #list(folder: string, stats: Stats): Promise<Listing> {
     const listing: Listing = { stamp: settledStamp(stats), folders: [], files: [] };
     for (const entry of await entriesOf(folder, stats)) {
       const path = `${folder}/${entry.name}`;
       if (!entry.isDirectory()) {
-        if (isSecretFile(path, entry.name)) listing.files.push(path);
-      } else if (entry.name === '.git') listing.files.push(`${path}/config`);
-      else if (!SKIPPED.has(entry.name)) listing.folders.push(path);
+        if (isSecretFile(path, entry.name)) listing.files.push(entry.name);
+      } else if (entry.name === '.git') listing.files.push('.git/config');
+      else if (!SKIPPED.has(entry.name)) listing.folders.push(entry.name);
       if (this.#isSliceOver) await this.#pause();
     }
     return listing;
