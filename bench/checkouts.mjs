@@ -3,13 +3,13 @@
 // With --keep, the generated repositories stay in that folder and are used again.
 import assert from 'node:assert';
 import { execFileSync, spawn } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { startModelServer } from '../tests/support/model-server.mjs';
-import { startTree } from './agents/process-tree.mjs';
+import { cpuTime, startTree, stopwatch } from './agents/process-tree.mjs';
 import { BIN } from './home.mjs';
 
 const text = { type: 'string' };
@@ -50,18 +50,6 @@ async function repository(files) {
 
 const changeTenFiles = (cwd) =>
   execFileSync('sh', ['-c', 'for file in part0/module1/file2?.ts; do date +%N > $file; done'], { cwd });
-
-/** Of a process and the children that it has reaped, in milliseconds. */
-function cpuTime(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ');
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + ticks * 10, 0);
-}
-
-/** Gives a function that tells what has been spent since. */
-function stopwatch(pid) {
-  const start = { wall: performance.now(), cpu: cpuTime(pid) };
-  return () => ({ wall: performance.now() - start.wall, cpu: cpuTime(pid) - start.cpu });
-}
 
 function report(name, runs) {
   const cells = ['wall', 'cpu'].map((measure) => Math.round(median(runs.map((run) => run[measure]))));

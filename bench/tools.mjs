@@ -1,9 +1,10 @@
-// Measures what the sandbox adds to a command, and how long a private checkout takes. Run: node bench/tools.mjs
+// Measures what the sandbox adds to a command. Linux. Run: node bench/tools.mjs
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'rolldown';
+import { stopwatch } from './agents/process-tree.mjs';
 
 const base = mkdtempSync(join(tmpdir(), 'coppice-bench-'));
 const [root, home] = [join(base, 'project'), join(base, 'home')];
@@ -21,20 +22,22 @@ function fill(folder, folders, files) {
 }
 
 async function timed(times, work) {
-  const start = performance.now();
+  const spent = stopwatch(process.pid);
   const result = await work();
-  times.push(performance.now() - start);
+  times.push(spent());
   return result;
 }
 
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
-const row = (times) => ({ 'median ms': +median(times).toFixed(1), 'worst ms': +Math.max(...times).toFixed(1) });
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const row = (times) => ({
+  'median wall, ms': +median(times.map(({ wall }) => wall)).toFixed(1),
+  'mean CPU, ms': +(times.reduce((sum, { cpu }) => sum + cpu, 0) / times.length).toFixed(1),
+});
 
 try {
   await build({
     input: {
       tools: 'src/tools/index.ts',
-      checkouts: 'src/tools/checkout/index.ts',
       redactor: 'src/tools/secrets/redactor.ts',
     },
     platform: 'node',
@@ -44,12 +47,11 @@ try {
   const { localWorkspace, sandboxStatus, workTools } = await import(join(base, 'code/tools.mjs'));
   const { Redactor } = await import(join(base, 'code/redactor.mjs'));
   const host = { home, env, redactor: Redactor.create(env) };
-  const { Checkouts } = await import(join(base, 'code/checkouts.mjs'));
   const { available, advice } = await sandboxStatus(env);
   if (!available) throw new Error(advice);
 
-  fill(join(root, 'src'), 200, 50);
-  fill(join(root, 'node_modules'), 500, 20);
+  fill(join(root, 'src'), 200, 2);
+  fill(join(root, 'node_modules'), 50, 2);
   writeFileSync(join(root, '.gitignore'), 'node_modules/\n');
   const git = (...args) =>
     execFileSync('git', ['-c', 'user.name=Bench', '-c', 'user.email=bench@localhost', ...args], { cwd: root, env });
@@ -79,21 +81,11 @@ try {
     }
   }
 
-  const checkouts = new Checkouts(host, settings);
-  const [created, saved] = [[], []];
-  for (let round = 0; round < 7; round++) {
-    const checkout = await timed(created, () => checkouts.create(root, 'bench'));
-    writeFileSync(join(checkout.root, 'src/part1/0.js'), 'work\n');
-    await timed(saved, () => checkouts.save(checkout));
-  }
-
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
   console.table({
     'command, no sandbox': row(commands.full),
     'command, read-only sandbox': row(commands['read-only']),
     'command, writable sandbox': row(commands.workspace),
-    'checkout of 10,000 files': row(created),
-    'saving it': row(saved),
   });
 } finally {
   rmSync(base, { recursive: true, force: true });

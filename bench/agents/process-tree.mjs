@@ -28,6 +28,18 @@ function stat(pid) {
   };
 }
 
+/** Of a process and the children that it has reaped, in milliseconds. */
+export function cpuTime(pid) {
+  const { cpu, reapedCpu } = stat(pid);
+  return (cpu + reapedCpu) * 1000;
+}
+
+/** Gives a function that tells what has been spent since. */
+export function stopwatch(pid) {
+  const start = { wall: performance.now(), cpu: cpuTime(pid) };
+  return () => ({ wall: performance.now() - start.wall, cpu: cpuTime(pid) - start.cpu });
+}
+
 /** One tree at a time: final CPU is read from the time this process has reaped. */
 export function startTree({ command, args, env, cwd }) {
   const reapedBefore = stat('self').reapedCpu;

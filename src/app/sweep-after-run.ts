@@ -2,7 +2,8 @@ import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { globalFile } from '../settings/home.ts';
 import { SEARCH_FILE, SearchIndex } from '../store/search.ts';
-import { DAY_MS, sweep } from './sweep.ts';
+import { DAY_MS } from '../time/day.ts';
+import { sweep } from './sweep.ts';
 import type { App } from './types.ts';
 
 const AT_MOST_MS = 1000;

@@ -4,9 +4,9 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { scratchOfAgent } from '../settings/home.ts';
 import { exchangesBefore, hasEnded, neededUpTo, removeExchange, subAgentsAfter } from '../store/retention.ts';
 import type { SearchIndex } from '../store/search.ts';
+import { DAY_MS } from '../time/day.ts';
 import type { App } from './types.ts';
 
-export const DAY_MS = 86_400_000;
 const BATCH = 50;
 /** Long output of a command, and a result that did not fit the window. All else in a scratch folder is the agent's work. */
 const SPILLED = /^((output|background)-\w+\.log|entry-\d+\.txt)$/;

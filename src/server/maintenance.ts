@@ -1,10 +1,11 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DAY_MS, sweep } from '../app/sweep.ts';
+import { sweep } from '../app/sweep.ts';
 import { sweepCopies } from '../app/sweep-copies.ts';
 import type { App } from '../app/types.ts';
 import { globalFile } from '../settings/home.ts';
 import { SearchIndex } from '../store/search.ts';
+import { DAY_MS } from '../time/day.ts';
 import { startChore } from '../tools/chores.ts';
 import { indexBatch } from '../traces/indexer.ts';
 

@@ -1,10 +1,11 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { DAY_MS } from '../../src/time/day.ts';
 import { trimIdleCopies } from '../../src/tools/checkout/idle.ts';
 import { Checkouts } from '../../src/tools/checkout/index.ts';
 import { finishChores } from '../../src/tools/chores.ts';
-import { DAY_MS, namesIn } from '../../src/tools/local/temp.ts';
+import { namesIn } from '../../src/tools/local/temp.ts';
 import { markUsed, trimCaches } from '../../src/tools/sandbox/cache-limits.ts';
 import { put, world } from './support.ts';
 

@@ -2,9 +2,10 @@
 // writing it. Each holds `files`, the `index` that matches them exactly, and a label. It is only ever changed elsewhere.
 import { existsSync, mkdirSync, readFileSync, renameSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DAY_MS } from '../../time/day.ts';
 import { startChore } from '../chores.ts';
 import { uniqueName } from '../local/files.ts';
-import { ageInMs, DAY_MS, discard, diskUsage, namesIn, takeAway, tempFolder } from '../local/temp.ts';
+import { ageInMs, discard, diskUsage, namesIn, takeAway, tempFolder } from '../local/temp.ts';
 import { markOf, readMark } from '../process-mark.ts';
 import type { ProcessMark } from '../workspace.ts';
 

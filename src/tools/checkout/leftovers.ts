@@ -1,9 +1,10 @@
 // The folders in COPPICE_HOME/checkouts that a kill, or the end of a chat or repository, has left behind.
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { DAY_MS } from '../../time/day.ts';
 import { giveWay } from '../../time/pace.ts';
 import { resolveLinks } from '../local/paths.ts';
-import { ageInMs, DAY_MS, discard, isAbandoned, namesIn, wasTakenAway } from '../local/temp.ts';
+import { ageInMs, discard, isAbandoned, namesIn, wasTakenAway } from '../local/temp.ts';
 import { changedSince } from './extras.ts';
 import { builtAt, extrasOf, isBuilt, readLabel } from './folder.ts';
 import type { GitEnvironment } from './git.ts';

@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { DAY_MS } from '../../time/day.ts';
 import { isAlive, markOf } from '../process-mark.ts';
 import { uniqueName } from './files.ts';
 import { statOf } from './paths.ts';
 
-export const DAY_MS = 86_400_000;
 /** Long enough for a small folder to be gone. */
 const WAIT_MS = 100;
 /** Some tools, such as Go's, leave read-only folders, which not even their owner can empty. */

@@ -1,8 +1,9 @@
 // Bounds the caches that folders keep in COPPICE_HOME/caches, in age and in size.
 import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DAY_MS } from '../../time/day.ts';
 import { readFile } from '../local/files.ts';
-import { ageInMs, DAY_MS, discard, namesIn, runDetached } from '../local/temp.ts';
+import { ageInMs, discard, namesIn, runDetached } from '../local/temp.ts';
 
 const LONGEST_IDLE_MS = 30 * DAY_MS;
 const MOST_BYTES = 10 * 2 ** 30;
