@@ -22,7 +22,7 @@ const FILES = {
 function repository() {
   const w = world(FILES);
   w.commitAll();
-  put(w.root, { '.env': 'TOKEN=private' });
+  put(w.root, { '.env': 'ignored ' });
   onTestFinished(finishChores);
   const checkouts = new Checkouts(w.host, w.agent().context.settings);
   const idle = () => namesIn(join(w.home, 'idle')).map((name) => join(w.home, 'idle', name));

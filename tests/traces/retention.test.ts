@@ -2,7 +2,6 @@ import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createApp } from '../../src/app/app.ts';
-import {} from '../../src/app/sweep.ts';
 import { Maintenance } from '../../src/server/maintenance.ts';
 import { SearchIndex } from '../../src/store/search.ts';
 import { Store } from '../../src/store/store.ts';

@@ -35,7 +35,7 @@ export function isAbandoned(path: string, name: string): boolean {
 }
 
 /** A path that no agent can reach, and at which there is nothing yet. */
-export function tempPath(home: string): string {
+function tempPath(home: string): string {
   mkdirSync(join(home, 'tmp'), { recursive: true, mode: 0o700 });
   return join(home, 'tmp', ownedName());
 }
