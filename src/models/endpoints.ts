@@ -93,7 +93,12 @@ export const endpointKey = ({ name, baseUrl }: Endpoint): string => `${name} ${b
 
 export const addressSetting = ({ name, urlSource }: Endpoint): string => urlSource ?? `providers.${name}.baseUrl`;
 
-export function parseBaseUrl(endpoint: Endpoint): URL {
-  if (/^https?:\/\//i.test(endpoint.baseUrl) && URL.canParse(endpoint.baseUrl)) return new URL(endpoint.baseUrl);
+export function checkBaseUrl(endpoint: Endpoint): void {
+  if (/^https?:\/\//i.test(endpoint.baseUrl) && URL.canParse(endpoint.baseUrl)) return;
   throw new UserError(`${addressSetting(endpoint)} is not a web address. Write it like http://127.0.0.1:8080/v1.`);
+}
+
+export function parseBaseUrl(endpoint: Endpoint): URL {
+  checkBaseUrl(endpoint);
+  return new URL(endpoint.baseUrl);
 }

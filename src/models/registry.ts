@@ -2,7 +2,7 @@ import { UserError } from '../protocol/errors.ts';
 import type { Model, Provider } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
 import { catalogueIds, findInCatalogue, type ModelInfo } from './catalogue.ts';
-import { type Endpoint, type Endpoints, endpointKey, isUsable, parseBaseUrl } from './endpoints.ts';
+import { checkBaseUrl, type Endpoint, type Endpoints, endpointKey, isUsable } from './endpoints.ts';
 import { FREE, pricing } from './prices.ts';
 import type { ListedModel } from './wires/wire.ts';
 
@@ -74,7 +74,10 @@ export class ModelRegistry {
   /** Throws unless requests can be made to the provider. */
   usable(name: string, settings: Settings): Endpoint {
     const endpoint = this.endpoints.get(name, settings);
-    if (isUsable(endpoint) && parseBaseUrl(endpoint)) return endpoint;
+    if (isUsable(endpoint)) {
+      checkBaseUrl(endpoint);
+      return endpoint;
+    }
     const { kind, label, keyVariables, urlVariables } = endpoint.preset;
     const variable = kind === 'hosted' ? keyVariables.at(-1) : urlVariables[0];
     const cause = variable

@@ -1,5 +1,4 @@
 // What the user has accepted of a folder's own files. It is kept in Coppice's home, out of every agent's reach.
-import { hash } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { UserError } from '../protocol/errors.ts';
@@ -28,7 +27,8 @@ interface Accepted {
 /** Each folder has files of its own, so that processes never overwrite each other's decisions. */
 const marker = (home: string, folder: string): string => join(home, 'trusted', realPath(folder), '.trusted');
 const readRecord = cachedReader((text): Accepted => JSON.parse(text));
-const hashFile = cachedReader((text) => hash('sha256', text));
+// Loaded on first use, since most folders have no file to hash.
+const hashFile = cachedReader((text) => process.getBuiltinModule('node:crypto').hash('sha256', text));
 
 /** Trust covers this very folder: a repository cloned inside it needs its own. */
 export const isTrusted = (home: string, folder: string): boolean => statOf(marker(home, folder))?.isFile() ?? false;

@@ -28,7 +28,7 @@ export const trust: Feature = {
         if (effect !== 'read') keepRestrictions(chat.services.home, chat.folder);
         return undefined;
       },
-      afterStep: sayHeldBack,
+      afterStep: run.parent ? undefined : sayHeldBack,
       end(verdict) {
         sayHeldBack();
         return verdict;

@@ -5,6 +5,7 @@ import { toolSpec, withArgumentDescriptions } from '../calls/tool-spec.ts';
 import { estimateTextTokens } from '../record/render.ts';
 import type { ChatHandle, RuntimeTool } from '../seam/handles.ts';
 
+type Descriptions = Record<string, string | false>;
 type SizedPrefix = Prefix & { tokens: number };
 
 export function readPrefix(store: Tables, id: string): SizedPrefix {
@@ -16,6 +17,7 @@ export function readPrefix(store: Tables, id: string): SizedPrefix {
 export class Prefixes {
   readonly #byId = new Map<string, SizedPrefix>();
   readonly #idByContent = new Map<string, string>();
+  readonly #describedThisTick = new Map<RuntimeTool, { roles: Definition[]; descriptions: Descriptions }>();
 
   constructor(private readonly chat: ChatHandle) {}
 
@@ -23,6 +25,17 @@ export class Prefixes {
     const prefix = this.#byId.get(id) ?? readPrefix(this.chat.store, id);
     this.#byId.set(id, prefix);
     return prefix;
+  }
+
+  /** Listing the models is slow, and one reply may start a thousand sub-agents. */
+  #describeArguments(tool: RuntimeTool, roles: Definition[]): Descriptions | undefined {
+    if (!tool.describeArguments) return undefined;
+    const known = this.#describedThisTick.get(tool);
+    if (known?.roles === roles) return known.descriptions;
+    const descriptions = tool.describeArguments(this.chat, roles);
+    this.#describedThisTick.set(tool, { roles, descriptions });
+    setImmediate(() => this.#describedThisTick.delete(tool));
+    return descriptions;
   }
 
   /** Stores the prefix for these prompts and tools, and returns its id. */
@@ -36,7 +49,7 @@ export class Prefixes {
     ]
       .filter(Boolean)
       .join('\n\n');
-    const descriptions = tools.map((tool) => tool.describeArguments?.(chat, roles));
+    const descriptions = tools.map((tool) => this.#describeArguments(tool, roles));
     const content = JSON.stringify([system, tools.map(({ name }) => name), descriptions]);
     let id = this.#idByContent.get(content);
     if (!id) {
