@@ -126,7 +126,7 @@ test('no output is lost to a SIGTERM that comes as soon as the command has begun
 
 test('a longer timeout is advised only where there is one', () => {
   const plan = { intent: { subject: 'make' }, confinement: 'full' };
-  const after = (seconds) => report({ exit: null, timedOut: true, output: '' }, plan, seconds, 'full').text;
+  const after = (seconds) => report({ exit: null, timedOut: true, output: '' }, plan, { seconds }, 'full').text;
   expect(after(120)).toContain('Give a longer timeout');
   expect(after(MAX_SECONDS)).toContain('Ended after 3600 s. No command may take longer.');
 });
