@@ -6,8 +6,8 @@ import { uniqueName } from '../local/files.ts';
 import type { Git } from './git.ts';
 import { statsAt } from './versions.ts';
 
-/** Git compares whole seconds, so it misses a change of mode or links in the second in which it wrote the file. */
-const BLIND_MS = 1100;
+/** A file is finished a little after its folder has changed. */
+const WRITING_MS = 50;
 /** More names might not fit on a command line. */
 const MOST_NAMED = 200;
 
@@ -30,6 +30,8 @@ async function inspectFolders(top: string, folders: Set<string>, mode: number, b
   const suspect = new Set<string>();
   // No entry comes or goes without a change to its folder, or to one above it that was renamed.
   const changed = new Set<string>();
+  // Git compares whole seconds, so it misses a change of mode or links in the second in which it wrote the file.
+  const blindSince = Math.floor(builtAt / 1000) * 1000 - WRITING_MS;
   for (const name of folders) {
     await giveWay();
     const parent = dirname(name);
@@ -41,7 +43,7 @@ async function inspectFolders(top: string, folders: Set<string>, mode: number, b
     }
     sound.add(name);
     if (stats.ctimeMs >= builtAt || changed.has(parent)) changed.add(name);
-    if (changed.has(name) || stats.mtimeMs > builtAt - BLIND_MS) suspect.add(name);
+    if (changed.has(name) || stats.mtimeMs > blindSince) suspect.add(name);
   }
   return { sound, suspect };
 }
