@@ -31,19 +31,20 @@ export const ADD_ONS = {
 
 export type AddOnName = keyof typeof ADD_ONS;
 
-const folderOf = (home: string, name: AddOnName): string => join(home, 'add-ons', name);
-const manifestOf = (name: AddOnName): string => JSON.stringify({ private: true, dependencies: ADD_ONS[name].packages });
+const addOnFolder = (home: string, name: AddOnName): string => join(home, 'add-ons', name);
+const addOnManifest = (name: AddOnName): string =>
+  JSON.stringify({ private: true, dependencies: ADD_ONS[name].packages });
 
 /** Whether it is there at the pinned versions. */
 export function isInstalled(home: string, name: AddOnName): boolean {
-  const manifest = join(folderOf(home, name), 'package.json');
-  return existsSync(manifest) && readFileSync(manifest, 'utf8').trim() === manifestOf(name);
+  const manifest = join(addOnFolder(home, name), 'package.json');
+  return existsSync(manifest) && readFileSync(manifest, 'utf8').trim() === addOnManifest(name);
 }
 
 /** A `require` that finds the add-on's packages. Throws, naming the command that installs it, if it is missing. */
 export function requireFrom(home: string, name: AddOnName): NodeJS.Require {
   if (!isInstalled(home, name)) throw new NotInstalled(`The ${name} add-on is not installed. Run: coppice add ${name}`);
-  return createRequire(join(folderOf(home, name), 'package.json'));
+  return createRequire(join(addOnFolder(home, name), 'package.json'));
 }
 
 /** An install that a signal ends leaves its draft, which can be hundreds of megabytes. */
@@ -58,13 +59,13 @@ function removeAbandoned(addOns: string): void {
 /** Installs beside the folder and then moves in, so that a failed or stopped install leaves the old one as it was. */
 export async function install(home: string, name: AddOnName): Promise<void> {
   const { spawnSync } = await import('node:child_process');
-  const folder = folderOf(home, name);
+  const folder = addOnFolder(home, name);
   const draft = `${folder}.part-${process.pid}`;
   mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
   removeAbandoned(dirname(folder));
   try {
     mkdirSync(draft, { mode: 0o700 });
-    writeFileSync(join(draft, 'package.json'), manifestOf(name));
+    writeFileSync(join(draft, 'package.json'), addOnManifest(name));
     const flags = ['--prefix', draft, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
     const { status, error } = spawnSync('npm', ['install', ...flags], { cwd: draft, stdio: ['ignore', 2, 2] });
     if (error) throw new UserError(`Adding ${name} needs npm, which could not be run: ${error.message}`);

@@ -95,7 +95,9 @@ export class Relay implements Engine {
       signal.throwIfAborted();
       const call = recordCall(run, tool, input);
       onRecorded(call.id);
-      cancel = () => void run.children.inOrder(() => run.chat.unlessHalted(() => this.#cancel(run, call)));
+      cancel = () => {
+        run.children.inOrder(() => run.chat.unlessHalted(() => this.#cancel(run, call)));
+      };
       signal.addEventListener('abort', cancel);
       const result = await runCall(run, call);
       if (!result) return resolve(STOPPED);

@@ -25,7 +25,7 @@ export interface MessagesUsage {
   cache_creation_input_tokens?: number | null;
 }
 
-export const tokensOf = (usage: MessagesUsage): Tokens => ({
+export const toTokens = (usage: MessagesUsage): Tokens => ({
   inputTokens: usage.input_tokens ?? 0,
   outputTokens: usage.output_tokens ?? 0,
   cacheReadTokens: usage.cache_read_input_tokens ?? 0,
@@ -42,5 +42,5 @@ export const tokensWithin = (input = 0, output = 0, cacheRead = 0, cacheWrite = 
 
 export type Content = string | { type: string; text?: string }[] | null | undefined;
 
-export const textOf = (content: Content): string =>
+export const contentText = (content: Content): string =>
   typeof content === 'string' ? content : (content ?? []).map(({ type, text }) => text ?? `[${type}]`).join('\n');

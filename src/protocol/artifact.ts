@@ -1,6 +1,6 @@
 // An artifact is the input of a `chart` or `table` call. The tool and the browser both read it here.
 import { UserError } from './errors.ts';
-import { argumentsOf } from './format.ts';
+import { readArguments } from './format.ts';
 
 type Json = Record<string, unknown>;
 
@@ -26,7 +26,7 @@ const PARTS = ['layer', 'concat', 'hconcat', 'vconcat', 'spec'];
 const isObject = (value: unknown): value is Json => !!value && typeof value === 'object' && !Array.isArray(value);
 
 /** Models sometimes send a list or an object as a string of JSON. */
-const unwrapped = (value: unknown): unknown => (typeof value === 'string' ? argumentsOf(value) : value);
+const unwrapped = (value: unknown): unknown => (typeof value === 'string' ? readArguments(value) : value);
 
 /** Gathers the inline rows, and refuses whatever else could bring data in. */
 function rowsIn(node: unknown, parent = '', depth = 0): Json[] {
@@ -66,7 +66,7 @@ function checkView(view: Json, columns: string[] | undefined): void {
   }
 }
 
-function chartOf(spec: unknown): Omit<Artifact, 'title'> {
+function parseChart(spec: unknown): Omit<Artifact, 'title'> {
   if (!isObject(spec)) throw new UserError('"spec" must be a Vega-Lite specification.');
   const data = rowsIn(spec);
   if (data.length === 0) throw new UserError('The chart has no data. Put its rows in "data.values".');
@@ -78,7 +78,7 @@ function chartOf(spec: unknown): Omit<Artifact, 'title'> {
   return { spec, columns, rows: data.map((row) => columns.map((column) => row[column])) };
 }
 
-function tableOf(columns: unknown, rows: unknown): Table {
+function parseTable(columns: unknown, rows: unknown): Table {
   if (!Array.isArray(columns) || !Array.isArray(rows)) throw new UserError('"columns" and "rows" must be lists.');
   const odd = rows.findIndex((row) => !Array.isArray(row) || row.length !== columns.length);
   if (odd >= 0) throw new UserError(`Row ${odd + 1} must be a list of ${columns.length} values, one for each column.`);
@@ -88,7 +88,7 @@ function tableOf(columns: unknown, rows: unknown): Table {
 /** Throws what the model should mend. */
 export function readArtifact(tool: string, input: string): Artifact {
   if (input.length > MAX_CHARS) throw new UserError(`A ${tool} may have ${MAX_CHARS} characters. Aggregate first.`);
-  const { title, spec, columns, rows } = argumentsOf(input);
-  const content = tool === 'chart' ? chartOf(unwrapped(spec)) : tableOf(unwrapped(columns), unwrapped(rows));
+  const { title, spec, columns, rows } = readArguments(input);
+  const content = tool === 'chart' ? parseChart(unwrapped(spec)) : parseTable(unwrapped(columns), unwrapped(rows));
   return { title: String(title ?? ''), ...content };
 }

@@ -71,7 +71,7 @@ export interface ShownRow {
 
 export const rowsWanted = ({ limit = Infinity, total }: CsvJob): number => Math.min(limit, total);
 export const rowsDone = ({ completed, failed }: CsvJob): number => completed + failed;
-export const fieldsOf = ({ schema }: CsvOptions): string[] => Object.keys(Object(schema?.properties));
+export const resultFields = ({ schema }: CsvOptions): string[] => Object.keys(Object(schema?.properties));
 
 export const formatCount = (count: number): string => count.toLocaleString('en');
 export const formatRows = (count: number): string => `${formatCount(count)} row${count === 1 ? '' : 's'}`;

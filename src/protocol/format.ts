@@ -62,7 +62,7 @@ export function formatTopUp({ owner = 'This turn', spent, topUp, raise }: Budget
 }
 
 /** Where an agent's work stands, unless it simply stands in a shared folder. */
-export function standingOf({ files, checkout, canMerge, canUndo }: AgentChanges): string | undefined {
+export function describeMergeState({ files, checkout, canMerge, canUndo }: AgentChanges): string | undefined {
   if (files.length === 0) return undefined;
   if (!checkout) return canUndo ? undefined : 'undone';
   if (canMerge) return canUndo ? 'partly merged' : 'not merged';
@@ -101,7 +101,7 @@ export function clip(text: string, max: number): string {
 }
 
 /** The end of a text, from the start of a word: half a path or key could no longer be told for one, and filtered. */
-export function tailOf(text: string, max: number): string {
+export function clipStart(text: string, max: number): string {
   if (text.length <= max) return text;
   const tail = text.slice(-max - 1);
   return tail.slice(Math.max(tail.search(/\s\s*\S/), 0) + 1);
@@ -111,7 +111,7 @@ export function tailOf(text: string, max: number): string {
 export const withoutFence = (text: string): string => /^```\w*[^\S\n]*\n([\s\S]*)```$/.exec(text)?.[1]?.trim() ?? text;
 
 /** A call's arguments, or none where they are not a JSON object. */
-export function argumentsOf(input: string): Record<string, unknown> {
+export function readArguments(input: string): Record<string, unknown> {
   try {
     const value: unknown = JSON.parse(input);
     return typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
@@ -122,7 +122,7 @@ export function argumentsOf(input: string): Record<string, unknown> {
 
 /** A call as a verb and its target, such as `Read` and `index.ts`. */
 export function describeCall(tool: string, input: string): { verb: string; target: string } {
-  const { command, pattern, path, description, question, id, tasks, chain, ...rest } = argumentsOf(input);
+  const { command, pattern, path, description, question, id, tasks, chain, ...rest } = readArguments(input);
   const groups = Array.isArray(rest.group_by) && rest.group_by.length > 0 && `by ${rest.group_by.join(', ')}`;
   const logs = [rest.source, rest.filter, rest.where, groups, rest.stat].flat().filter(Boolean).join(' · ');
   const others = [rest.title, rest.url, rest.query, rest.code, rest.tool, logs];

@@ -88,11 +88,11 @@ export const isPartial = (usage: Usage): boolean => usage.atLeast ?? !isReported
 
 export type Cost = Pick<Usage, 'costUsd' | 'knownUsd' | 'estimated'>;
 
-const knownUsdOf = ({ costUsd, knownUsd = 0 }: Cost): number => costUsd ?? knownUsd;
+const knownCost = ({ costUsd, knownUsd = 0 }: Cost): number => costUsd ?? knownUsd;
 
 /** An unknown price leaves the total unknown, and takes nothing from what is known. */
 export function addCost(a: Cost, b: Cost): Cost {
-  const usd = knownUsdOf(a) + knownUsdOf(b);
+  const usd = knownCost(a) + knownCost(b);
   const cost: Cost = { costUsd: a.costUsd === null || b.costUsd === null ? null : usd };
   if (cost.costUsd === null && usd > 0) cost.knownUsd = usd;
   if (a.estimated || b.estimated) cost.estimated = true;

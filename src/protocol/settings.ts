@@ -109,10 +109,10 @@ export interface Settings {
 /** Consent is bound to the address: `NAME@URL`, or a bare name for a provider whose address no setting has changed. */
 export function isChecked({ name, baseUrl, engine }: Provider, settings: Settings): boolean {
   const allowed = settings.get('otherProviders.allowed');
-  const addressOf = (engine && ENGINES[name as EngineName].provider) || name;
+  const addressOwner = (engine && ENGINES[name as EngineName].provider) || name;
   return (
     allowed.includes(`${name}@${baseUrl}`) ||
-    (allowed.includes(name) && !settings.get(`providers.${addressOf}.baseUrl`))
+    (allowed.includes(name) && !settings.get(`providers.${addressOwner}.baseUrl`))
   );
 }
 

@@ -17,8 +17,16 @@ export class Agents {
     this.db.run(
       `INSERT INTO agents (id, chat_id, parent_id, call, nickname, unlisted, state, change, summary, launch)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[agent.id, agent.chatId, agent.parentId, agent.call, agent.nickname, agent.unlisted ? 1 : 0, agent.state],
-      ...[this.db.nextChange(), JSON.stringify(agent), JSON.stringify(launch)],
+      agent.id,
+      agent.chatId,
+      agent.parentId,
+      agent.call,
+      agent.nickname,
+      agent.unlisted ? 1 : 0,
+      agent.state,
+      this.db.nextChange(),
+      JSON.stringify(agent),
+      JSON.stringify(launch),
     );
     this.onSaved(agent);
   }

@@ -2,7 +2,7 @@ import { isLive, type State } from '../protocol/agent.ts';
 import { type Chat, NEW_TURN, type Starter, type Turn } from '../protocol/chat.ts';
 import type { Overrides } from '../protocol/settings.ts';
 import type { Connection } from './database.ts';
-import { holderOf, type IsAlive, type LeaseRow } from './leases.ts';
+import { type IsAlive, type LeaseRow, liveHolder } from './leases.ts';
 
 interface Row extends LeaseRow {
   id: string;
@@ -32,7 +32,7 @@ export class Chats {
   ) {}
 
   #toChat = (row: Row): Chat => {
-    const holder = holderOf(row, this.isAlive);
+    const holder = liveHolder(row, this.isAlive);
     const state = row.state ?? 'not_started';
     return {
       id: row.id,
@@ -100,8 +100,16 @@ export class Chats {
     this.db.run(
       `INSERT INTO chats (id, folder, title, settings, turn, forked_from, starter, created_at, updated_at, change)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[chat.id, chat.folder, chat.title, JSON.stringify(chat.settings), JSON.stringify(NEW_TURN)],
-      ...[chat.forkedFrom ?? null, chat.starter ? JSON.stringify(chat.starter) : null, now, now, this.db.nextChange()],
+      chat.id,
+      chat.folder,
+      chat.title,
+      JSON.stringify(chat.settings),
+      JSON.stringify(NEW_TURN),
+      chat.forkedFrom ?? null,
+      chat.starter ? JSON.stringify(chat.starter) : null,
+      now,
+      now,
+      this.db.nextChange(),
     );
   }
 

@@ -18,7 +18,7 @@ export interface LeaseRow {
   renewed_at: number;
 }
 
-export function holderOf(row: LeaseRow, isAlive: IsAlive): (Holder & { reachable: boolean }) | undefined {
+export function liveHolder(row: LeaseRow, isAlive: IsAlive): (Holder & { reachable: boolean }) | undefined {
   const holder = row.holder ? (JSON.parse(row.holder) as Holder) : undefined;
   return holder && isAlive(holder) ? { ...holder, reachable: Date.now() - row.renewed_at < EXPIRY_MS } : undefined;
 }
@@ -81,7 +81,7 @@ export class Leases {
     const row = this.db.get<LeaseRow & { fence: number }>(sql, chatId);
     const mine = JSON.stringify(me);
     if (!row) return undefined;
-    const other = row.holder === mine ? undefined : holderOf(row, this.isAlive);
+    const other = row.holder === mine ? undefined : liveHolder(row, this.isAlive);
     if (other && (other.reachable || !replacesFrozen)) return undefined;
     this.db.run(
       'UPDATE chats SET holder = ?, renewed_at = ?, fence = fence + 1, change = ? WHERE id = ?',
@@ -98,7 +98,7 @@ export class Leases {
     type Row = LeaseRow & { id: string; holder: string; recoveries: number };
     return this.db
       .all<Row>('SELECT id, holder, renewed_at, recoveries FROM chats WHERE holder IS NOT NULL')
-      .filter((row) => !holderOf(row, this.isAlive))
+      .filter((row) => !liveHolder(row, this.isAlive))
       .map(({ id, holder, renewed_at, recoveries }) => {
         return { chatId: id, kind: (JSON.parse(holder) as Holder).kind, aliveAt: renewed_at, recoveries };
       });

@@ -8,7 +8,7 @@ export type Mark =
   | Omit<EntryOf<'message'>, 'text' | 'reports'>
   | Omit<EntryOf<'ending'>, 'result' | 'facts'>;
 
-export function marksOf(db: Connection, agentId: string): Mark[] {
+export function listMarks(db: Connection, agentId: string): Mark[] {
   const sql = `SELECT id, kind, at, json_remove(body, '$.text', '$.reports', '$.result', '$.facts', '$.opaque') AS body
     FROM entries WHERE agent_id = ? AND kind IN ('step', 'start', 'call', 'result', 'message', 'ending') ORDER BY id`;
   return db
@@ -17,7 +17,7 @@ export function marksOf(db: Connection, agentId: string): Mark[] {
 }
 
 /** The files that changed while its commands ran, as each of its runs noted them. */
-export function unattributedOf(
+export function storedUnattributed(
   db: Connection,
   agentId: string,
 ): NonNullable<EntryOf<'ending'>['facts']['unattributed']> {

@@ -68,7 +68,7 @@ export class Records {
 
   report(endingId: number): Report {
     const ending = this.get(endingId) as EntryOf<'ending'>;
-    return reportOf(this.agents.get(ending.agentId) as Agent, ending);
+    return toReport(this.agents.get(ending.agentId) as Agent, ending);
   }
 
   /** An agent's own entries, oldest first. */
@@ -140,7 +140,7 @@ export class Records {
   }
 }
 
-export function reportOf({ id, name, nickname }: Agent, ending: EntryOf<'ending'>): Report {
+export function toReport({ id, name, nickname }: Agent, ending: EntryOf<'ending'>): Report {
   const { state, reason, detail, result, facts } = ending;
   return { id: ending.id, agent: { id, name, nickname }, state, reason, detail, result, facts };
 }

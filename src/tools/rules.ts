@@ -85,13 +85,15 @@ function allowsCommand(pattern: string, part: string): boolean {
   return pattern === '*' || (granted >= needed && matchesText(allowed, command));
 }
 
-const partsOf = (intent: Intent): string[] => (intent.parts?.length ? intent.parts : [intent.subject]);
+const intentParts = (intent: Intent): string[] => (intent.parts?.length ? intent.parts : [intent.subject]);
 
 /** Whether the rules together cover every part of the call. */
 export function allows(rules: string[], intent: Intent): boolean {
   const patterns = patternsFor(rules, intent.tool);
   const matches = FILE_TOOLS.has(intent.tool) ? allowsPath : intent.tool === 'bash' ? allowsCommand : matchesText;
-  return partsOf(intent).every((part) => patterns.some((pattern) => pattern === undefined || matches(pattern, part)));
+  return intentParts(intent).every((part) =>
+    patterns.some((pattern) => pattern === undefined || matches(pattern, part)),
+  );
 }
 
 /** Whether any rule names any part of the call, in any of its spellings. */
@@ -99,6 +101,7 @@ export function denies(rules: string[], intent: Intent): boolean {
   const matches = FILE_TOOLS.has(intent.tool) ? deniesPath : matchesText;
   return patternsFor(rules, intent.tool).some(
     (pattern) =>
-      pattern === undefined || [...partsOf(intent), ...(intent.aliases ?? [])].some((part) => matches(pattern, part)),
+      pattern === undefined ||
+      [...intentParts(intent), ...(intent.aliases ?? [])].some((part) => matches(pattern, part)),
   );
 }

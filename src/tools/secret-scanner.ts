@@ -11,7 +11,7 @@ const FRAGMENT = 12;
 const SHORT_CHARS = 40;
 
 /** A secret as it is, and as URLs, JSON and base64 write it. */
-function spellingsOf(secret: string): string[] {
+function listSpellings(secret: string): string[] {
   const json = JSON.stringify(secret).slice(1, -1);
   // In base64, the spelling depends on how many bytes come before it.
   const base64 = [0, 1, 2].map((skip) => Buffer.from(secret).subarray(skip).toString('base64'));
@@ -20,7 +20,7 @@ function spellingsOf(secret: string): string[] {
 
 function knownFinder(secrets: string[]): Finder {
   const fragments = new Set<string>();
-  for (const form of secrets.filter(({ length }) => length >= FRAGMENT).flatMap(spellingsOf)) {
+  for (const form of secrets.filter(({ length }) => length >= FRAGMENT).flatMap(listSpellings)) {
     for (let at = 0; at + FRAGMENT <= form.length; at++) fragments.add(form.slice(at, at + FRAGMENT));
   }
   // A cheap test of two characters rules out nearly every position.

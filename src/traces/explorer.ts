@@ -13,7 +13,7 @@ const parseSearch = (search: string): string[] =>
   (search.replace(/\p{Cc}/gu, ' ').match(/"[^"]*"|[^\s"]+/g) ?? []).filter((phrase) => /[\p{L}\p{N}]/u.test(phrase));
 
 /** The pieces around the longest match: a phrase rather than a word, and a rare word rather than "the". */
-function excerptOf(pieces: string[]): string[] {
+function toExcerpt(pieces: string[]): string[] {
   const lengths = pieces.map((piece, at) => (at % 2 ? piece.length : 0));
   const longest = lengths.indexOf(lengths.reduce((a, b) => Math.max(a, b)));
   const from = Math.max(0, pieces.slice(0, longest).join('').length - AROUND.before);
@@ -35,7 +35,7 @@ function toHit(store: Store, index: SearchIndex, found: Found, phrases: string[]
   if (!chat) return undefined;
   const entry = found.entry ? store.records.get(found.entry) : undefined;
   if (!entry) return { agent, chatTitle: chat.title };
-  const pieces = excerptOf(index.mark(searchable(entry, agent.id), phrases));
+  const pieces = toExcerpt(index.mark(searchable(entry, agent.id), phrases));
   return { agent, chatTitle: chat.title, match: { entry: entry.id, kind: entry.kind, pieces } };
 }
 

@@ -1,6 +1,6 @@
 // Keeps the search index in step with the records, a small batch at a time.
 import type { Agent } from '../protocol/agent.ts';
-import { argumentsOf } from '../protocol/format.ts';
+import { readArguments } from '../protocol/format.ts';
 import { NO_USAGE } from '../protocol/model.ts';
 import type { Entry } from '../protocol/record.ts';
 import type { Carried, SearchIndex } from '../store/search.ts';
@@ -17,7 +17,7 @@ const stringsIn = (value: unknown): string[] =>
  */
 export function searchable(entry: Entry, agentId = entry.agentId): string {
   if (entry.removed) return '';
-  if (entry.kind === 'call') return [entry.tool, ...stringsIn(argumentsOf(entry.input))].join(' ');
+  if (entry.kind === 'call') return [entry.tool, ...stringsIn(readArguments(entry.input))].join(' ');
   if (entry.kind === 'ending') return entry.detail ?? '';
   const reports = (entry.agentId !== agentId && 'reports' in entry && entry.reports) || [];
   return ['text' in entry ? entry.text : '', ...reports.map(({ result }) => result)].join('\n');
@@ -29,7 +29,7 @@ interface Searchable {
 }
 
 /** As many of the first entries as one batch has room for. */
-function batchOf(entries: Entry[], agentId?: string): Searchable[] {
+function toSearchables(entries: Entry[], agentId?: string): Searchable[] {
   const batch: Searchable[] = [];
   let chars = 0;
   for (const entry of entries) {
@@ -41,14 +41,14 @@ function batchOf(entries: Entry[], agentId?: string): Searchable[] {
   return batch;
 }
 
-const outcomeOf = ({ state }: Agent): string =>
+const describeOutcome = ({ state }: Agent): string =>
   state === 'completed' || state === 'failed' || state === 'stopped' ? state : 'unfinished';
 
 /** Brings the agent's row up to date, or drops it if the agent is not to be found by a search. */
 function saveAgent(store: Store, index: SearchIndex, id: string): { number: number; agent: Agent } | undefined {
   const agent = store.agents.get(id);
   const chat = agent && !agent.untraced && agent.state !== 'not_started' && store.chats.get(agent.chatId);
-  if (chat) return { number: index.saveAgent(agent, chat.folder, outcomeOf(agent)), agent };
+  if (chat) return { number: index.saveAgent(agent, chat.folder, describeOutcome(agent)), agent };
   index.dropAgent(id);
   return undefined;
 }
@@ -66,7 +66,7 @@ function dropDeleted(store: Store, index: SearchIndex): boolean {
 /** Returns the change number that it has reached. */
 function addEntries(store: Store, index: SearchIndex, change: number): number {
   const entries = store.records.after(index.progress, BATCH.entries);
-  const batch = batchOf(entries);
+  const batch = toSearchables(entries);
   const byAgent = new Map<string, Searchable[]>(batch.map(({ entry }) => [entry.agentId, []]));
   for (const item of batch) byAgent.get(item.entry.agentId)?.push(item);
   const saved = [...byAgent.keys()].flatMap((id) => saveAgent(store, index, id) ?? []);
@@ -96,7 +96,7 @@ function addForks(store: Store, index: SearchIndex, upTo: number): void {
 function addCarried(store: Store, index: SearchIndex, { agent, id, source, until }: Carried): void {
   const page = { before: until + 1, limit: BATCH.entries, tail: true };
   const entries = store.agents.get(source)?.untraced ? [] : store.records.page(source, page);
-  const batch = batchOf(entries.reverse(), id).reverse();
+  const batch = toSearchables(entries.reverse(), id).reverse();
   for (const { entry, text } of batch) if (text) index.addText(agent, entry.id, text);
   if (batch[0]) {
     index.advanceFork(agent, { source, until: batch[0].entry.id - 1 });

@@ -81,7 +81,7 @@ function modelCall({ id, model, usage, finish, sent, purpose, startedAt, at }: E
   };
 }
 
-function operationsOf(run: TracedRun, parent?: string): Operation[] {
+function listOperations(run: TracedRun, parent?: string): Operation[] {
   const { agent, start, end, ending, steps, tools, children } = run;
   if (agent.untraced) return [];
   const key = runKey(run);
@@ -103,7 +103,7 @@ function operationsOf(run: TracedRun, parent?: string): Operation[] {
   return [
     { key, parent, operation: 'invoke_agent', subject: agent.role, start, end, error, attributes },
     ...[...steps.map(modelCall), ...toolCalls].map((each) => ({ ...each, key: `${key}/${each.key}`, parent: key })),
-    ...children.flatMap((child) => operationsOf(child, key)),
+    ...children.flatMap((child) => listOperations(child, key)),
   ];
 }
 
@@ -133,7 +133,7 @@ export async function otlpSpans(turns: TracedRun[], secrets: string[], agentId?:
   const spans: object[] = [];
   for (const turn of turns) {
     const tops = agentId ? flatten(turn).filter(({ agent }) => agent.id === agentId) : [turn];
-    for (const operation of tops.flatMap((run) => operationsOf(run))) {
+    for (const operation of tops.flatMap((run) => listOperations(run))) {
       spans.push(toSpan(turn, operation, mask));
       await giveWay();
     }

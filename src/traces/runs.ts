@@ -2,7 +2,7 @@
 import { type Agent, isLive } from '../protocol/agent.ts';
 import type { EntryOf } from '../protocol/record.ts';
 import type { ApprovalWait } from '../store/approvals.ts';
-import { type Mark, marksOf } from '../store/marks.ts';
+import { listMarks, type Mark } from '../store/marks.ts';
 import type { Store } from '../store/store.ts';
 
 interface ToolUse {
@@ -80,7 +80,7 @@ export function readTurns(store: Store, chatId: string): TracedRun[] {
   const byAgent = new Map<string | null, TracedRun[]>();
   const waits = new Map(store.approvals.waitsIn(chatId).map((wait) => [wait.call, wait]));
   for (const agent of store.agents.inChat(chatId).sort((a, b) => a.depth - b.depth)) {
-    const runs = splitIntoRuns(agent, marksOf(store.db, agent.id));
+    const runs = splitIntoRuns(agent, listMarks(store.db, agent.id));
     const above = byAgent.get(agent.parentId) ?? [];
     for (const run of runs) {
       startAfterApprovals(run, waits);

@@ -76,17 +76,17 @@ export function buildTimeline(store: Store, chatId: string, wanted: { turn?: num
   const spans = new Map((shown ? flatten(shown) : []).map((run) => [run, laneSpans(run)]));
   if (shown) markCritical(shown, spans);
 
-  function lanesOf(runs: TracedRun[]): Lane[] {
+  function buildLanes(runs: TracedRun[]): Lane[] {
     const byAgent = new Map<string, TracedRun[]>();
     for (const run of runs) byAgent.set(run.agent.id, [...(byAgent.get(run.agent.id) ?? []), run]);
     return [...byAgent].flatMap(([id, own]) => {
       const work = own.flatMap((run) => spans.get(run) ?? []);
-      return [buildLane(id, own, work), ...lanesOf(own.flatMap((run) => run.children))];
+      return [buildLane(id, own, work), ...buildLanes(own.flatMap((run) => run.children))];
     });
   }
   return {
     turns: turns.map(({ start, end }) => ({ start, end })),
     turn: shown?.index ?? 0,
-    lanes: lanesOf(shown ? [shown] : []),
+    lanes: buildLanes(shown ? [shown] : []),
   };
 }

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { viewOf } from '../../src/protocol/chart/view.ts';
-import { quantitiesOf } from '../../web/artifacts/quantities.ts';
+import { createView } from '../../src/protocol/chart/view.ts';
+import { parseQuantities } from '../../web/artifacts/quantities.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -14,20 +14,20 @@ test.each([
   [['999 €', '1 200 €', '1 200,5 €']],
   [['-2', '1e-3', '5']],
 ])('%j sort by size', (cells) => {
-  const sizes = quantitiesOf([...cells, '', 'n/a']);
+  const sizes = parseQuantities([...cells, '', 'n/a']);
   expect([...sizes.keys()].reverse().sort((a, b) => sizes.get(a) - sizes.get(b))).toEqual(cells);
 });
 
 test.each([[['1.2.3', '1.10.0']], [['10.0.0.1']], [['2026-03-14']], [['3 kg', '2 miles']], [['1', 'two']]])(
   '%j are text',
-  (cells) => expect(quantitiesOf(cells)).toBeUndefined(),
+  (cells) => expect(parseQuantities(cells)).toBeUndefined(),
 );
 
 async function drawnIn(zone, times, x) {
   vi.stubEnv('TZ', zone);
   const encoding = { x: { field: 't', type: 'temporal', ...x }, y: { field: 'n', type: 'quantitative' } };
   const spec = { data: { values: times.map((t) => ({ t, n: 1 })) }, mark: 'bar', encoding };
-  const svg = await viewOf(spec, expect.unreachable).toSVG();
+  const svg = await createView(spec, expect.unreachable).toSVG();
   return svg.replace(/clip\d+/g, '');
 }
 

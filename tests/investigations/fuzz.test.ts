@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { entryJoiner } from '../../src/features/investigation/logs/joiner.ts';
-import { queryOf } from '../../src/features/investigation/logs/query.ts';
+import { parseQuery } from '../../src/features/investigation/logs/query.ts';
 import { Scan } from '../../src/features/investigation/logs/scan.ts';
 import { Clock, parseMoment, showTime } from '../../src/features/investigation/logs/time.ts';
 import { loadConfigs } from '../../src/features/mcp/config.ts';
@@ -16,7 +16,7 @@ const NOW = Date.parse('2026-06-01');
 const two = (max) => fc.nat(max).map((value) => String(value).padStart(2, '0'));
 
 function answer(lines, call) {
-  const [scan, clock] = [new Scan(queryOf(call, NOW), ['a']), new Clock(undefined, NOW)];
+  const [scan, clock] = [new Scan(parseQuery(call, NOW), ['a']), new Clock(undefined, NOW)];
   const entries = entryJoiner(clock, (entry) => scan.add('a', entry, clock));
   for (const line of lines) entries.add(line);
   entries.end();
@@ -83,7 +83,7 @@ describe('logs', () => {
         fc.subarray(Object.entries(all), { maxLength: Math.min(2, Object.keys(all).length) }).map(Object.fromEntries),
       );
     const property = fc.property(call, (given) => {
-      const query = orRefusal(() => queryOf(given, NOW));
+      const query = orRefusal(() => parseQuery(given, NOW));
       if (!query) return;
       for (const time of [query.from, query.to]) showTime(time ?? 0);
       expect(answer([`${TIMES[0]} ERROR a ms=5`], given)).not.toMatch(/NaN|Infinity|undefined/);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readArtifact } from '../../src/protocol/artifact.ts';
 import { OPTIONAL_TOOLS } from '../../src/protocol/definition.ts';
-import { csvOf } from '../../web/artifacts/csv.ts';
+import { toCsv } from '../../web/artifacts/csv.ts';
 import { call, delegate, setUp } from '../support/coppice.ts';
 import { completes, definition, resultsOf, toolsOf } from './support.ts';
 
@@ -71,7 +71,7 @@ test("a chart's data may hold any names, and a table's rows must be whole", () =
 
 test('no text in a CSV becomes a formula, and numbers stay numbers', () => {
   const cells = ['=1+1', ' @SUM(A1)', '+a', '-a', 'a;=1+1', -5, '-1.5', 'a,"b"', 'a\n- b', null];
-  expect(csvOf({ columns: ['=x', 'n'], rows: cells.map((cell) => [cell, 1]) }).split(',1\r\n')).toEqual([
+  expect(toCsv({ columns: ['=x', 'n'], rows: cells.map((cell) => [cell, 1]) }).split(',1\r\n')).toEqual([
     ...["\uFEFF'=x,n\r\n'=1+1", "' @SUM(A1)", "'+a", "'-a", "a;'=1+1", '-5', '-1.5', '"a,""b"""', '"a\n- b"', ''],
     '',
   ]);

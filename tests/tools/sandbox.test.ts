@@ -113,7 +113,7 @@ test("a command cannot read credentials, Coppice's home, denied paths or other p
   expect((await call('read', { path: '~/.npmrc' })).text).toBe('1\tregistry');
 });
 
-test("a command can use git, but not change its hooks or config", async () => {
+test('a command can use git, but not change its hooks or config', async () => {
   const w = world({ a: 'one', '.gitignore': 'libs\n' });
   w.commitAll();
   w.git('init', '-q', 'libs/inner');

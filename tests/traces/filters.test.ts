@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { tailOf } from '../../src/protocol/format.ts';
+import { clipStart } from '../../src/protocol/format.ts';
 import { filtered } from '../../src/server/shares/filter.ts';
 import { pathFilter } from '../../src/server/shares/paths.ts';
 import { instantMasker, loadMasker } from '../../src/tools/secret-scanner.ts';
@@ -45,7 +45,7 @@ test("a project in another user's home does not give that user's name away", () 
 
 test('the end of a long error never begins inside a path', () => {
   const text = 'No /home/ada/clients/a.txt or /home/ada/clients/b.txt';
-  for (let max = 23; max <= text.length; max++) expect(shorten(tailOf(text, max))).toMatch(/^[^/]*b\.txt$/);
+  for (let max = 23; max <= text.length; max++) expect(shorten(clipStart(text, max))).toMatch(/^[^/]*b\.txt$/);
 });
 
 test('a share can keep paths inside the project, or all of them', () => {

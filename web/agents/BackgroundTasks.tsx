@@ -17,7 +17,7 @@ import { Stop, StopButton } from './controls.tsx';
 import { AgentLink } from './links.tsx';
 import { Ports } from './Ports.tsx';
 import { Progress } from './progress.tsx';
-import { statusOf } from './status.ts';
+import { agentStatus } from './status.ts';
 
 const QUIET_MS = 10 * 60_000;
 const ROW = 'flex h-8 items-center gap-2 pr-1.5 pl-3 pointer-coarse:h-11';
@@ -29,7 +29,7 @@ function Quiet({ since }: { since: number }) {
 
 const AgentTask = memo(({ agent }: { agent: Agent }) => (
   <div className={ROW}>
-    <Glyph name={statusOf(agent).glyph} label={statusOf(agent).word} />
+    <Glyph name={agentStatus(agent).glyph} label={agentStatus(agent).word} />
     <AgentLink agent={agent} opens="viewer" className="max-w-1/2 shrink-0 truncate font-medium hover:underline">
       {agent.name}
     </AgentLink>

@@ -19,7 +19,7 @@ import { Stop } from './controls.tsx';
 import { StateWord, WorkingTime } from './facts.tsx';
 import { AgentLink } from './links.tsx';
 import { Doing } from './progress.tsx';
-import { costOf, dotted, explain, statusOf, tokensOf } from './status.ts';
+import { agentStatus, costLabel, dotted, explain, tokensLabel } from './status.ts';
 
 const shown = createStore(false);
 const widened = createPreference('panel.wide', false);
@@ -34,7 +34,7 @@ const Card = memo(({ agent, place }: { agent: Agent; place?: number }) => {
     <article aria-label={agent.name} className="mx-3 mb-2 rounded-lg border bg-raised">
       <div className="relative rounded-[inherit] px-3 pt-1.5 pb-2.5 hover:bg-hover">
         <div className="flex min-h-7 items-center gap-2">
-          <Glyph name={statusOf(agent).glyph} />
+          <Glyph name={agentStatus(agent).glyph} />
           <AgentLink agent={agent} opens="viewer" className="truncate font-medium after:absolute after:inset-0">
             {agent.name}
           </AgentLink>
@@ -58,8 +58,8 @@ const Card = memo(({ agent, place }: { agent: Agent; place?: number }) => {
           <p className="truncate tabular-nums">
             <WorkingTime agent={agent} /> ·{' '}
             {dotted(
-              tokensOf(agent.usage),
-              costOf(agent.usage),
+              tokensLabel(agent.usage),
+              costLabel(agent.usage),
               showsSteps(agent.engine) && plural(agent.toolCalls, 'tool use'),
             )}
           </p>

@@ -12,7 +12,7 @@ import { Glyph } from '../ui/Glyph.tsx';
 import { WorkingTime } from './facts.tsx';
 import { AgentLink, useViewer } from './links.tsx';
 import { pathTo } from './pathTo.ts';
-import { dotted, kindLabel, statusOf, tokensOf } from './status.ts';
+import { agentStatus, dotted, kindLabel, tokensLabel } from './status.ts';
 
 interface BranchProps {
   id: string;
@@ -28,7 +28,7 @@ const Branch = memo(({ id, path, setListed }: BranchProps) => {
   const viewer = useViewer();
   const [open, setOpen] = useState(path.split(' ').includes(id));
   if (!agent) return null;
-  const { glyph, word } = statusOf(agent);
+  const { glyph, word } = agentStatus(agent);
   const close = (): void => setListed(false);
   const view = (): void => {
     close();
@@ -73,7 +73,7 @@ const Branch = memo(({ id, path, setListed }: BranchProps) => {
         <span className="ml-2.5 min-w-0 flex-1">
           <span className="block truncate font-medium">{agent.name}</span>
           <span className="block truncate text-xs text-muted">
-            {dotted(word, kindLabel(agent), tokensOf(agent.usage))} · <WorkingTime agent={agent} />
+            {dotted(word, kindLabel(agent), tokensLabel(agent.usage))} · <WorkingTime agent={agent} />
           </span>
         </span>
         <span
@@ -116,7 +116,7 @@ function countAgents(agents: Agent[]): [number: number, doing: string] {
 }
 
 function statusDot(agents: Agent[]): [standing: string, colour: string] {
-  if (agents.some((agent) => statusOf(agent).glyph === 'attention')) return ['Needs you', 'bg-signal'];
+  if (agents.some((agent) => agentStatus(agent).glyph === 'attention')) return ['Needs you', 'bg-signal'];
   if (agents.some(({ state }) => isLive(state))) return ['Ongoing', 'bg-running'];
   return agents.every(({ state }) => state === 'completed') ? ['Done', 'bg-success'] : ['Idle', 'bg-muted'];
 }

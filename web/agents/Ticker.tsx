@@ -5,11 +5,11 @@ import { Button } from '../ui/Button.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
 import { Glyph } from '../ui/Glyph.tsx';
 import { openPanel } from './Panel.tsx';
-import { dotted, statusOf } from './status.ts';
+import { agentStatus, dotted } from './status.ts';
 
 export function Ticker({ chatId }: { chatId: string }) {
   const live = useAgents(chatId).filter((agent) => agent.parentId && isLive(agent.state));
-  const asking = live.filter((agent) => statusOf(agent).glyph === 'attention').length;
+  const asking = live.filter((agent) => agentStatus(agent).glyph === 'attention').length;
   const queued = live.filter((agent) => agent.state === 'queued').length;
   const working = live.length - asking - queued;
   return (

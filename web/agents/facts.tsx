@@ -7,7 +7,7 @@ import { useAgents } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { useNow } from '../ui/useNow.ts';
-import { costOf, dotted, explain, formatCached, MODEL_SOURCES, statusOf, tokensOf } from './status.ts';
+import { agentStatus, costLabel, dotted, explain, formatCached, MODEL_SOURCES, tokensLabel } from './status.ts';
 
 export function WorkingTime({ agent }: { agent: Agent }) {
   const running = agent.state === 'running';
@@ -17,7 +17,7 @@ export function WorkingTime({ agent }: { agent: Agent }) {
 }
 
 export function StateWord({ agent }: { agent: Agent }) {
-  const { glyph, word } = statusOf(agent);
+  const { glyph, word } = agentStatus(agent);
   return (
     <span
       className={cx(
@@ -59,7 +59,7 @@ function Subtree({ agent }: { agent: Agent }) {
     usages.push(each.usage);
   }
   const usage = usages.reduce(addUsage);
-  const spent = dotted(formatSpentTokens(usages), costOf(usage), formatCached(usage));
+  const spent = dotted(formatSpentTokens(usages), costLabel(usage), formatCached(usage));
   const line = dotted(
     ids.size > 1 && spent && `With ${plural(ids.size - 1, 'sub-agent')}: ${spent}`,
     agent.budget && `Budget: ${formatBudget(agent.budget)}`,
@@ -69,7 +69,7 @@ function Subtree({ agent }: { agent: Agent }) {
 
 /** How a sub-agent stands, under its name in the viewer and on its page. */
 export function AgentStats({ agent }: { agent: Agent }) {
-  const { glyph, word } = statusOf(agent);
+  const { glyph, word } = agentStatus(agent);
   const why = explain(agent);
   return (
     <div className="flex flex-col gap-1.5 text-xs text-muted">
@@ -82,8 +82,8 @@ export function AgentStats({ agent }: { agent: Agent }) {
           {dotted(
             agent.background && 'in the background',
             agent.engine?.cut && 'record cut at its limit',
-            tokensOf(agent.usage),
-            costOf(agent.usage),
+            tokensLabel(agent.usage),
+            costLabel(agent.usage),
             formatCached(agent.usage),
             showsSteps(agent.engine) && plural(agent.toolCalls, 'tool use'),
           )}{' '}

@@ -21,7 +21,7 @@ const STATES: Record<State, Status> = {
   unknown: { glyph: 'unknown', word: 'Unknown' },
 };
 
-export const statusOf = ({ state, reason }: Pick<Agent, 'state' | 'reason'>): Status =>
+export const agentStatus = ({ state, reason }: Pick<Agent, 'state' | 'reason'>): Status =>
   state === 'waiting' && reason === 'approval' ? { glyph: 'attention', word: 'Needs approval' } : STATES[state];
 
 const WAITS: Record<WaitReason, string> = {
@@ -86,8 +86,8 @@ export const kindLabel = (agent: Agent): string =>
   agent.state === 'unknown' ? 'unknown kind' : agent.continuable ? 'continuable' : 'one-shot';
 
 export const shortModel = (ref: string): string => ref.slice(ref.indexOf('/') + 1);
-export const tokensOf = (usage: Usage): string | undefined => formatSpentTokens([usage]);
-export const costOf = (usage: Usage): string | undefined => formatCost(usage);
+export const tokensLabel = (usage: Usage): string | undefined => formatSpentTokens([usage]);
+export const costLabel = (usage: Usage): string | undefined => formatCost(usage);
 
 export const formatCached = (usage: Usage): string | undefined => formatCacheHits(usage)?.concat(' cached');
 

@@ -1,7 +1,7 @@
 import { TriangleAlert } from 'lucide-react';
 import { type ChangedFile, countLines, patchLines } from '../../src/protocol/changes.ts';
 import type { Question } from '../../src/protocol/chat.ts';
-import { argumentsOf } from '../../src/protocol/format.ts';
+import { readArguments } from '../../src/protocol/format.ts';
 import { FileDiffs } from '../changes/FileDiff.tsx';
 import { Diff, Patch, requestedEdit } from '../record/Diff.tsx';
 import { DiffCounts } from '../ui/DiffLines.tsx';
@@ -32,7 +32,7 @@ function RequestedEdit({ intent, input, changes }: Call) {
         <p className="text-attention">It replaces the whole file, which is binary or too large to compare.</p>
       )}
       <Diff edit={{ before: escapeHiddenLines(edit.before), after: escapeHiddenLines(edit.after) }} />
-      {argumentsOf(input).all === true && <p className="text-soft">It replaces every occurrence in the file.</p>}
+      {readArguments(input).all === true && <p className="text-soft">It replaces every occurrence in the file.</p>}
     </>
   );
 }

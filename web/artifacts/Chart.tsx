@@ -19,7 +19,9 @@ export function Chart({ title, spec, picture }: Props) {
     const element = host.current;
     if (!element || !scheme) return;
     let current = true;
-    const fail = (thrown: unknown): undefined => void (current && setError(messageOf(thrown)));
+    const fail = (thrown: unknown): undefined => {
+      if (current) setError(messageOf(thrown));
+    };
     const drawing = import('./draw.ts')
       .then(({ draw }) => (current ? draw(element, spec, fail) : undefined))
       .catch(fail);

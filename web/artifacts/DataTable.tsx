@@ -4,7 +4,7 @@ import type { Table } from '../../src/protocol/artifact.ts';
 import { cellText } from '../../src/protocol/spreadsheet.ts';
 import { Button } from '../ui/Button.tsx';
 import { cx } from '../ui/cx.ts';
-import { quantitiesOf } from './quantities.ts';
+import { parseQuantities } from './quantities.ts';
 
 const PAGE_ROWS = 200;
 const collator = new Intl.Collator(undefined, { numeric: true });
@@ -14,7 +14,7 @@ export function DataTable({ table, label }: { table: Table; label: string }) {
   const [shown, setShown] = useState(PAGE_ROWS);
   const { rows, columns } = useMemo(() => {
     const rows = table.rows.map((row, id) => ({ id, cells: row.map(cellText) }));
-    const sizesIn = (id: number) => quantitiesOf(rows.map(({ cells }) => cells[id] ?? ''));
+    const sizesIn = (id: number) => parseQuantities(rows.map(({ cells }) => cells[id] ?? ''));
     return { rows, columns: table.columns.map((name, id) => ({ id, name, sizes: sizesIn(id) })) };
   }, [table]);
   const sorted = useMemo(() => {

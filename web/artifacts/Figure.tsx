@@ -4,7 +4,7 @@ import { type Artifact, readArtifact } from '../../src/protocol/artifact.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { download } from '../ui/download.ts';
 import { Chart } from './Chart.tsx';
-import { csvOf } from './csv.ts';
+import { toCsv } from './csv.ts';
 import { DataTable } from './DataTable.tsx';
 
 const fileName = (title: string): string =>
@@ -30,7 +30,7 @@ export function Figure({ tool, input }: { tool: string; input: string }) {
   const { title, spec } = artifact;
   const formats = {
     ...(spec && { svg: () => picture.current?.(), json: () => JSON.stringify(spec, null, 2) }),
-    csv: () => csvOf(artifact),
+    csv: () => toCsv(artifact),
   };
   return (
     <figure aria-label={title} className="my-1.5 overflow-hidden rounded-lg border">

@@ -1,5 +1,5 @@
 import type { Config } from 'vega-lite';
-import { viewOf } from '../../src/protocol/chart/view.ts';
+import { createView } from '../../src/protocol/chart/view.ts';
 
 const HEIGHT = 260;
 const ROW = 24;
@@ -7,7 +7,7 @@ const ROW = 24;
 const COLOURS = ['#2f9e72', '#4c84e8', '#e08a1e', '#d65a8f', '#8d6be0', '#38a9c4', '#a3a32b', '#8a8f98'];
 
 /** The page's colours as plain values, which a downloaded SVG needs too. */
-function configOf(element: HTMLElement): Config {
+function themeConfig(element: HTMLElement): Config {
   const colour = (token: string): string => {
     element.style.color = `var(--${token})`;
     return getComputedStyle(element).color;
@@ -45,7 +45,7 @@ export async function draw(element: HTMLElement, spec: Record<string, unknown>, 
   // Categories down the side get a row each, however few or many they are.
   const [height, type] = y?.type === 'nominal' || y?.type === 'ordinal' ? [{ step: ROW }, 'fit-x'] : [HEIGHT, 'fit'];
   const size = fits && { width: element.clientWidth, height, autosize: { type, contains: 'padding' } };
-  const view = viewOf({ ...spec, ...size }, onError, configOf(element))
+  const view = createView({ ...spec, ...size }, onError, themeConfig(element))
     .renderer('svg')
     .initialize(element)
     .hover();

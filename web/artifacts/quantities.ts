@@ -23,17 +23,17 @@ interface Figure {
   unit: string;
 }
 
-function figureOf(cell: string): Figure | undefined {
+function parseFigure(cell: string): Figure | undefined {
   const [, before, , after, digits, unit = ''] = FIGURE.exec(cell) ?? [];
   return digits ? { negative: /[-−]/.test(`${before}${after}`), digits, unit } : undefined;
 }
 
 /** The size of each different cell that has a value, or nothing unless all of them are figures of one kind. */
-export function quantitiesOf(column: string[]): Map<string, number> | undefined {
+export function parseQuantities(column: string[]): Map<string, number> | undefined {
   const cells = [...new Set(column)].filter((cell) => !NO_VALUE.test(cell.trim()));
   if (cells.length === 0) return undefined;
   if (cells.every(isNumeric)) return new Map(cells.map((cell) => [cell, Number(cell)]));
-  const figures = cells.map((cell) => figureOf(cell.trim()));
+  const figures = cells.map((cell) => parseFigure(cell.trim()));
   if (!figures.every((figure) => figure !== undefined)) return undefined;
 
   const notation = NOTATIONS.find(({ shape }) => figures.every(({ digits }) => shape.test(digits)));

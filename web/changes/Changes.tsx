@@ -2,7 +2,7 @@ import { FileDiff as FileDiffIcon, GitMerge, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { type AgentChanges, type ChangeOutcome, canKeepBoth } from '../../src/protocol/changes.ts';
-import { plural, standingOf } from '../../src/protocol/format.ts';
+import { describeMergeState, plural } from '../../src/protocol/format.ts';
 import { useControllable } from '../agents/useControllable.ts';
 import { call, refresh, useAgents, useQuery } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
@@ -69,7 +69,7 @@ export function Changes({ agent }: { agent: Agent }) {
     run(async () => setConflicts((await action().finally(refresh)).conflicts));
   const merge = (keep?: 'both'): void => apply(() => call('POST /agents/:id/merge', { id, query: { commit, keep } }));
   const undo = (): void => apply(() => call('POST /agents/:id/undo', { id }));
-  const standing = standingOf(data);
+  const standing = describeMergeState(data);
   return (
     <div className="min-h-0 flex-1 overflow-y-auto">
       <div className="mx-auto flex max-w-196 flex-col gap-3 p-4">

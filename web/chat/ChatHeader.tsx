@@ -7,7 +7,7 @@ import { addUsage, NO_USAGE } from '../../src/protocol/model.ts';
 import { useResumeAction } from '../agents/controls.tsx';
 import { AgentLink, agentUrl } from '../agents/links.tsx';
 import { Switcher } from '../agents/Switcher.tsx';
-import { costOf, dotted, formatCached } from '../agents/status.ts';
+import { costLabel, dotted, formatCached } from '../agents/status.ts';
 import { useAgent, useAgents } from '../data/index.ts';
 import { ActionButton } from '../keyboard/ActionButton.tsx';
 import { useAction } from '../keyboard/actions.ts';
@@ -28,7 +28,7 @@ function Spend({ chatId }: { chatId: string }) {
         title="This chat and all its sub-agents"
         className="shrink-0 px-2 text-xs text-muted tabular-nums @max-4xl:hidden"
       >
-        {dotted(formatSpentTokens(usages), costOf(usage), formatCached(usage))}
+        {dotted(formatSpentTokens(usages), costLabel(usage), formatCached(usage))}
       </span>
     )
   );

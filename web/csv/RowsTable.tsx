@@ -1,4 +1,4 @@
-import { type CsvJob, fieldsOf, type RowState, type ShownRow } from '../../src/protocol/csv.ts';
+import { type CsvJob, type RowState, resultFields, type ShownRow } from '../../src/protocol/csv.ts';
 import { AgentLink } from '../agents/links.tsx';
 import { Glyph, type GlyphName } from '../ui/Glyph.tsx';
 
@@ -16,7 +16,7 @@ const CELL = 'max-w-56 truncate px-3 text-left';
 export function RowsTable({ job, rows, live }: { job: CsvJob; rows: ShownRow[]; live: boolean }) {
   const key = job.idColumn === undefined ? [] : [job.columns.indexOf(job.idColumn)];
   const inputs = [...new Set([...key, ...job.columns.keys()])].slice(0, INPUT_COLUMNS);
-  const fields = fieldsOf(job).length > 0 ? fieldsOf(job) : ['result'];
+  const fields = resultFields(job).length > 0 ? resultFields(job) : ['result'];
   if (rows.length === 0) return <p className="px-3 py-4 text-center text-muted">No such rows</p>;
   return (
     <div className="max-h-[32dvh] overflow-auto">

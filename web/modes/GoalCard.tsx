@@ -21,7 +21,7 @@ const PHASES: Record<GoalProgress['phase'], [GlyphName, string]> = {
 };
 
 /** A run that ends in mid-round leaves the phase as it was, so the agent says how the goal stands. */
-function standingOf({ state }: Agent, phase: GoalProgress['phase']): [GlyphName, string] {
+function goalStatus({ state }: Agent, phase: GoalProgress['phase']): [GlyphName, string] {
   if (PHASES[phase][0] !== 'running' || isLive(state)) return PHASES[phase];
   if (state === 'failed') return ['failed', 'Failed'];
   return state === 'interrupted' ? ['attention', 'Interrupted'] : ['stopped', 'Paused'];
@@ -66,7 +66,7 @@ export function GoalCard({ agent, progress }: { agent: Agent; progress: GoalProg
   const { phase, round, rounds, checks, reason, tests } = progress;
   const [busy, run] = useBusy();
   const live = isLive(agent.state);
-  const [glyph, word] = standingOf(agent, phase);
+  const [glyph, word] = goalStatus(agent, phase);
   const isOfLastRound = phase === 'working' && (reason || checks.some(({ output }) => output));
   const running = live && phase === 'checking' ? checks.findIndex(({ passed }) => passed === undefined) : -1;
   const toggle = (): void => run(() => sendCommand(agent.id, { type: live ? 'stop' : 'resume', agent: agent.id }));

@@ -9,7 +9,7 @@ import { Sources } from './Sources.tsx';
 export function ResearchCard({ agent, progress: { phase, sources } }: { agent: Agent; progress: ResearchProgress }) {
   const [open, setOpen] = useState(false);
   const at = RESEARCH_PHASES.indexOf(phase);
-  function markOf(index: number): [GlyphName, string] {
+  function threadGlyph(index: number): [GlyphName, string] {
     if (index < at || phase === 'report') return ['done', 'Done'];
     if (index > at) return ['queued', 'To come'];
     return isLive(agent.state) ? ['running', 'Under way'] : ['stopped', 'Not finished'];
@@ -24,7 +24,7 @@ export function ResearchCard({ agent, progress: { phase, sources } }: { agent: A
               aria-current={index === at ? 'step' : undefined}
               className="flex items-center gap-1.5 text-muted capitalize aria-[current]:font-medium aria-[current]:text-fg"
             >
-              <Glyph name={markOf(index)[0]} label={markOf(index)[1]} />
+              <Glyph name={threadGlyph(index)[0]} label={threadGlyph(index)[1]} />
               {name}
             </li>
           ))}

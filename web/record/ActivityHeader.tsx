@@ -1,6 +1,6 @@
 import { isLive } from '../../src/protocol/agent.ts';
 import { plural } from '../../src/protocol/format.ts';
-import { dotted, statusOf } from '../agents/status.ts';
+import { agentStatus, dotted } from '../agents/status.ts';
 import { useAgent, useAgents } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
 import { useFold } from '../ui/folds.ts';
@@ -33,9 +33,9 @@ export function ActivityHeader({ fold, steps }: { fold: string; steps: Step[] })
     if (result?.denied) return 'denied';
     if (result) return result.error ? 'failed' : 'done';
     if (over || !owner || !isLive(owner.state)) return 'stopped';
-    return statusOf(owner).glyph === 'attention' ? 'attention' : 'running';
+    return agentStatus(owner).glyph === 'attention' ? 'attention' : 'running';
   };
-  const glyphs = [...calls.map(outcome), ...agents.map((agent) => statusOf(agent).glyph)];
+  const glyphs = [...calls.map(outcome), ...agents.map((agent) => agentStatus(agent).glyph)];
   return (
     <button
       type="button"

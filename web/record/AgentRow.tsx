@@ -5,7 +5,7 @@ import { StateWord, WorkingTime } from '../agents/facts.tsx';
 import { AgentLink } from '../agents/links.tsx';
 import { pathTo } from '../agents/pathTo.ts';
 import { Progress } from '../agents/progress.tsx';
-import { costOf, dotted, explain, shortModel, statusOf, tokensOf } from '../agents/status.ts';
+import { agentStatus, costLabel, dotted, explain, shortModel, tokensLabel } from '../agents/status.ts';
 import { useIsInherited } from '../agents/useControllable.ts';
 import { useAgent, useAgents, useApprovals } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
@@ -32,7 +32,7 @@ export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Ag
   if (!agent) return <div className="h-12" />;
   const live = isLive(agent.state);
   const ran = !live && agent.state !== 'not_started';
-  const spent = ran && dotted(tokensOf(agent.usage), costOf(agent.usage));
+  const spent = ran && dotted(tokensLabel(agent.usage), costLabel(agent.usage));
   return (
     <article aria-label={agent.name}>
       <div className="relative flex h-12 items-center gap-2 px-3 hover:bg-hover">
@@ -45,7 +45,7 @@ export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Ag
         />
         <div className="pointer-events-none min-w-0 flex-1">
           <div className="flex items-center gap-2">
-            <Glyph name={statusOf(agent).glyph} />
+            <Glyph name={agentStatus(agent).glyph} />
             <AgentLink
               agent={agent}
               opens="viewer"

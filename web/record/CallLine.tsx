@@ -16,7 +16,7 @@ import {
 } from 'lucide-react';
 import { memo } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
-import { argumentsOf, describeCall, formatDuration } from '../../src/protocol/format.ts';
+import { describeCall, formatDuration, readArguments } from '../../src/protocol/format.ts';
 import type { Entry, Removal } from '../../src/protocol/record.ts';
 import { type ShownEntry, useAgent, useApprovals, useEntry } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
@@ -70,7 +70,7 @@ function Input({ call, result }: Pick<Step, 'call' | 'result'>) {
   const { whole, error } = useWhole(call, !result?.diff);
   const edit = editInInput(whole, result);
   const hasDiff = Boolean(edit || result?.diff);
-  const args = Object.entries(argumentsOf(whole.input));
+  const args = Object.entries(readArguments(whole.input));
   const named = args.filter(([name]) => !hasDiff || !['old', 'new', 'content'].includes(name));
   const text = named
     .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value, null, 2)}`)

@@ -1,7 +1,7 @@
 import { diffLines } from 'diff';
 import { useMemo } from 'react';
 import { countLines, patchLines } from '../../src/protocol/changes.ts';
-import { argumentsOf } from '../../src/protocol/format.ts';
+import { readArguments } from '../../src/protocol/format.ts';
 import { DiffCounts, DiffLines } from '../ui/DiffLines.tsx';
 import { Well } from '../ui/Well.tsx';
 
@@ -13,7 +13,7 @@ interface Edit {
 /** The change that a file tool's call asks for. For a `write`, it lacks whatever the file held. */
 export function requestedEdit(tool: string, input: string): Edit | undefined {
   if (tool !== 'edit' && tool !== 'write') return undefined;
-  const args = argumentsOf(input);
+  const args = readArguments(input);
   const before = tool === 'edit' ? args.old : '';
   const after = tool === 'edit' ? args.new : args.content;
   return typeof before === 'string' && typeof after === 'string' ? { before, after } : undefined;

@@ -3,7 +3,7 @@ import { memo } from 'react';
 import { clip } from '../../src/protocol/format.ts';
 import type { Source } from '../../src/protocol/modes.ts';
 import { Resume } from '../agents/controls.tsx';
-import { dotted, explain, formatFacts, statusOf } from '../agents/status.ts';
+import { agentStatus, dotted, explain, formatFacts } from '../agents/status.ts';
 import { fetchEntry, type ShownEntry, useAgent } from '../data/index.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
 import { Report } from '../modes/Report.tsx';
@@ -62,7 +62,7 @@ function Check({ note, output }: { note: Shown<'note'>; output: Shown<'result'> 
 
 function Ending({ entry, resumable }: { entry: Shown<'ending'>; resumable: boolean }) {
   const agent = useAgent(entry.agentId);
-  const { glyph, word } = statusOf(entry);
+  const { glyph, word } = agentStatus(entry);
   const why = explain(entry);
   // A sub-agent's header already tells why it failed.
   const loud = entry.state === 'failed' && resumable;

@@ -2,7 +2,7 @@ import { Check, Clock, CornerDownRight, FileText, Info } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { Attachment, Mail, Report } from '../../src/protocol/record.ts';
 import { AgentLink } from '../agents/links.tsx';
-import { statusOf } from '../agents/status.ts';
+import { agentStatus } from '../agents/status.ts';
 import { fetchFile, useAgent } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { cx } from '../ui/cx.ts';
@@ -56,7 +56,7 @@ function Reported({ report }: { report: Report }) {
       ) : (
         report.agent.name
       )}
-      <span className="shrink-0 text-xs">{statusOf(report).word}</span>
+      <span className="shrink-0 text-xs">{agentStatus(report).word}</span>
     </p>
   );
 }

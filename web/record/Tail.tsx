@@ -1,7 +1,7 @@
 import { useDeferredValue } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { Resume, Stop } from '../agents/controls.tsx';
-import { dotted, explain, statusOf } from '../agents/status.ts';
+import { agentStatus, dotted, explain } from '../agents/status.ts';
 import { TakeBack } from '../composer/TakeBack.tsx';
 import { useDraft, useQueuedMail } from '../data/index.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
@@ -13,7 +13,7 @@ const THOUGHT_TAIL = 1200;
 function Doing({ agent, words }: { agent: Agent; words: string }) {
   return (
     <p className="flex min-h-7.5 min-w-0 flex-1 items-center gap-2 wrap-anywhere text-muted">
-      <Glyph name={statusOf(agent).glyph} />
+      <Glyph name={agentStatus(agent).glyph} />
       {words}
     </p>
   );

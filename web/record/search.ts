@@ -16,7 +16,7 @@ export function searchableText(row: Row): string {
 }
 
 /** The row that shows an entry, or else the last before it, and the folds that hide the entry there. */
-function placeOf(id: number, items: Item[], agentId: string): { key: string; folds: string[] } {
+function locateEntry(id: number, items: Item[], agentId: string): { key: string; folds: string[] } {
   let key = HEAD;
   for (const item of items) {
     const card = item.kind === 'activity' ? [`activity:${item.steps[0]?.call.id}`] : [];
@@ -51,7 +51,7 @@ export function useLinkedMatch(
     if (load && !loading && !error && entries.length > 0) load();
   }, [load, loading, error, entries]);
 
-  const place = id && status === 'ready' && !load ? placeOf(id, items, agentId) : undefined;
+  const place = id && status === 'ready' && !load ? locateEntry(id, items, agentId) : undefined;
   const hiding = place?.folds.join(' ');
   useEffect(() => {
     if (hiding)

@@ -4,7 +4,7 @@ import { useState } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
 import { formatUnanswered, formatUsd } from '../../src/protocol/format.ts';
 import type { RoutineRun, RoutineWithRuns } from '../../src/protocol/routines.ts';
-import { dotted, type Status, statusOf } from '../agents/status.ts';
+import { agentStatus, dotted, type Status } from '../agents/status.ts';
 import { call } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button, GuardedButton, IconButton } from '../ui/Button.tsx';
@@ -19,7 +19,7 @@ const RUNS_AT_FIRST = 3;
 const statusOfRun = (run: RoutineRun): Status =>
   run.state === 'completed' && run.unanswered > 0
     ? { glyph: 'attention', word: formatUnanswered(run.unanswered) }
-    : statusOf(run);
+    : agentStatus(run);
 
 function History({ runs }: Pick<RoutineWithRuns, 'runs'>) {
   const [all, setAll] = useState(false);

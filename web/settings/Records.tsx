@@ -6,10 +6,10 @@ const KEPT = [
   { value: 'always', label: 'Always' },
 ];
 
-const daysOf = (value: unknown): number => Number(value) || Infinity;
+const toDays = (value: unknown): number => Number(value) || Infinity;
 
 const loss = (from: unknown, to: unknown): string | undefined =>
-  daysOf(to) < daysOf(from)
+  toDays(to) < toDays(from)
     ? `Tool inputs and results that are older than ${to} days are removed now, for good.`
     : undefined;
 

@@ -1,5 +1,5 @@
 // Stands in for data/client.ts in the share build: it answers from the snapshot, and sends nothing.
-import { recordOf, snapshot } from './snapshot.ts';
+import { findRecord, snapshot } from './snapshot.ts';
 
 export class ApiError extends Error {}
 
@@ -9,9 +9,9 @@ export const isOffline = (): boolean => false;
 export const newKey = (): string => '';
 
 const ANSWERS: Record<string, (id: string) => unknown> = {
-  'GET /agents/:id': (id) => recordOf(id) && { ...recordOf(id)?.details, agent: recordOf(id)?.agent },
+  'GET /agents/:id': (id) => findRecord(id) && { ...findRecord(id)?.details, agent: findRecord(id)?.agent },
   'GET /agents/:id/record': (id) => ({
-    entries: recordOf(id)?.entries ?? [],
+    entries: findRecord(id)?.entries ?? [],
     more: false,
     chats: [snapshot.getState()?.id],
   }),

@@ -11,7 +11,7 @@ const embedded: { chat: SharedChat; updates?: string } = JSON.parse(
 /** Null once the link has been revoked. */
 export const snapshot = createStore<SharedChat | null>(embedded.chat);
 
-export const recordOf = (id: string) => snapshot.getState()?.records.find(({ agent }) => agent.id === id);
+export const findRecord = (id: string) => snapshot.getState()?.records.find(({ agent }) => agent.id === id);
 
 /** A link follows its chat for as long as that runs. A file stays as it was written. */
 export async function follow(): Promise<void> {

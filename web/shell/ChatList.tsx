@@ -3,7 +3,7 @@ import { Ellipsis, Plus, SlidersHorizontal } from 'lucide-react';
 import { memo, useState } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
-import { statusOf } from '../agents/status.ts';
+import { agentStatus } from '../agents/status.ts';
 import { ChatMenuItems } from '../chat/ChatMenu.tsx';
 import { StarterMark } from '../chat/StarterMark.tsx';
 import { loadOlderChats, useChats, useSession } from '../data/index.ts';
@@ -27,7 +27,7 @@ function Mark({ chat }: { chat: Chat }) {
   if (chat.asking > 0) return <Glyph name="attention" label="Needs approval" />;
   if (isLive(chat.state)) return <Glyph name="running" label="Running" />;
   if (chat.state === 'failed' || chat.state === 'interrupted')
-    return <Glyph name={statusOf(chat).glyph} label={statusOf(chat).word} />;
+    return <Glyph name={agentStatus(chat).glyph} label={agentStatus(chat).word} />;
   return (
     <span className="grid size-3.5 shrink-0 place-items-center">
       {fresh ? (

@@ -2,7 +2,7 @@ import { useNavigate, useParams } from '@tanstack/react-router';
 import { useEffect, useEffectEvent, useRef } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
-import { statusOf } from '../agents/status.ts';
+import { agentStatus } from '../agents/status.ts';
 import { describeQuestion } from '../approvals/questions.tsx';
 import { useApprovals, useChats } from '../data/index.ts';
 import { useAction } from '../keyboard/actions.ts';
@@ -50,7 +50,7 @@ export function useAttention(): void {
     if (!last) return;
     for (const chat of chats) {
       const ended = last.live.has(chat.id) && !isLive(chat.state) && chat.state !== 'stopped';
-      if (ended && notify(chat, statusOf(chat).word, chat.id))
+      if (ended && notify(chat, agentStatus(chat).word, chat.id))
         unseen.setState([...new Set([...unseen.getState(), chat.id])]);
     }
     for (const { id, chatId, path, question } of approvals.filter(({ id }) => !last.asked.has(id))) {

@@ -1,6 +1,6 @@
 import { type PointerEvent, useState } from 'react';
 import { useWide } from '../ui/useWide.ts';
-import { percentOf, type Range, ticksOf } from './time.ts';
+import { axisTicks, type Range, toPercent } from './time.ts';
 
 /** A shorter drag, as a share of the axis, is a slip of the hand. */
 const LEAST_DRAG = 0.02;
@@ -28,12 +28,12 @@ export function Axis({ range, origin, onZoom }: { range: Range; origin: number; 
       }
       onLostPointerCapture={() => setDrag(undefined)}
     >
-      {ticksOf(range, origin, wide ? 8 : 4)
-        .filter(({ time }) => percentOf(time, range) < (wide ? 93 : 80))
+      {axisTicks(range, origin, wide ? 8 : 4)
+        .filter(({ time }) => toPercent(time, range) < (wide ? 93 : 80))
         .map(({ time, label }) => (
           <span
             key={time}
-            style={{ left: `${percentOf(time, range)}%` }}
+            style={{ left: `${toPercent(time, range)}%` }}
             className="absolute top-2 bottom-0 border-l border-line-strong pl-1 leading-3 whitespace-nowrap"
           >
             {label}
@@ -41,7 +41,7 @@ export function Axis({ range, origin, onZoom }: { range: Range; origin: number; 
         ))}
       {picked && (
         <span
-          style={{ left: `${percentOf(picked.start, range)}%`, right: `${100 - percentOf(picked.end, range)}%` }}
+          style={{ left: `${toPercent(picked.start, range)}%`, right: `${100 - toPercent(picked.end, range)}%` }}
           className="absolute inset-y-0 border-x border-accent bg-accent/15"
         />
       )}

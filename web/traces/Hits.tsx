@@ -5,7 +5,7 @@ import type { Input } from '../../src/protocol/api/routes.ts';
 import type { TraceHit } from '../../src/protocol/api/traces.ts';
 import { WorkingTime } from '../agents/facts.tsx';
 import { agentUrl } from '../agents/links.tsx';
-import { costOf, dotted, shortModel, statusOf } from '../agents/status.ts';
+import { agentStatus, costLabel, dotted, shortModel } from '../agents/status.ts';
 import { useQuery } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatMoment } from '../ui/format.ts';
@@ -15,7 +15,7 @@ import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
 const CATCH_UP_MS = 1000;
 
 function Hit({ hit: { agent, chatTitle, match } }: { hit: TraceHit }) {
-  const { glyph, word } = statusOf(agent);
+  const { glyph, word } = agentStatus(agent);
   const [mark] = match?.pieces.filter((_, index) => index % 2).sort((a, b) => b.length - a.length) ?? [];
   return (
     <Link
@@ -35,7 +35,7 @@ function Hit({ hit: { agent, chatTitle, match } }: { hit: TraceHit }) {
           <span className="ml-auto shrink-0 text-xs text-muted tabular-nums">{formatMoment(agent.activeAt)}</span>
         </span>
         <span className="truncate text-xs text-muted">
-          {dotted(agent.role, shortModel(agent.model), costOf(agent.usage))} · <WorkingTime agent={agent} />
+          {dotted(agent.role, shortModel(agent.model), costLabel(agent.usage))} · <WorkingTime agent={agent} />
         </span>
         {match && (
           <span className="line-clamp-2 wrap-anywhere text-soft">

@@ -2,11 +2,11 @@ import { memo, type PointerEvent } from 'react';
 import type { Lane, Span } from '../../src/protocol/api/traces.ts';
 import { formatCost } from '../../src/protocol/format.ts';
 import { AgentLink } from '../agents/links.tsx';
-import { statusOf } from '../agents/status.ts';
+import { agentStatus } from '../agents/status.ts';
 import { useAgent } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
-import { formatMs, percentOf, type Range } from './time.ts';
+import { formatMs, type Range, toPercent } from './time.ts';
 
 export const COLUMNS =
   'grid grid-cols-[9rem_minmax(0,1fr)] items-center gap-x-3 px-4 @2xl:grid-cols-[14rem_minmax(0,1fr)_3.5rem_3rem]';
@@ -19,8 +19,8 @@ const GAP = 0.15;
 function outline(stretches: Range[], range: Range, top: number, height: number): string {
   const shown = stretches.filter(({ start, end }) => end >= range.start && start <= range.end);
   const bars = shown.map(({ start, end }) => {
-    const left = Math.min(percentOf(start, range), 100 - LEAST);
-    return `M${left} ${top}h${Math.max(LEAST, percentOf(end, range) - left - GAP)}v${height}H${left}z`;
+    const left = Math.min(toPercent(start, range), 100 - LEAST);
+    return `M${left} ${top}h${Math.max(LEAST, toPercent(end, range) - left - GAP)}v${height}H${left}z`;
   });
   return bars.join('');
 }
@@ -30,7 +30,7 @@ function Bars({ runs, work, range }: { runs: Range[]; work: Span[]; range: Range
     const { left, width } = currentTarget.getBoundingClientRect();
     const at = ((clientX - left) / width) * 100;
     const span = work.findLast(
-      ({ start, end }) => percentOf(start, range) <= at && at <= percentOf(end, range) + LEAST,
+      ({ start, end }) => toPercent(start, range) <= at && at <= toPercent(end, range) + LEAST,
     );
     currentTarget.title = span ? `${span.label} · ${formatMs(span.end - span.start)}` : '';
   }
@@ -52,7 +52,7 @@ function Bars({ runs, work, range }: { runs: Range[]; work: Span[]; range: Range
 export const LaneRow = memo(({ lane, range, selected }: { lane: Lane; range: Range; selected: boolean }) => {
   const agent = useAgent(lane.agentId);
   if (!agent) return <div className="h-8 pointer-coarse:h-11" />;
-  const { glyph, word } = statusOf(agent);
+  const { glyph, word } = agentStatus(agent);
   const work = lane.spans.filter(({ kind }) => kind !== 'wait');
   return (
     <AgentLink

@@ -22,7 +22,7 @@ interface BodyProps {
   onCloseFind(): void;
 }
 
-const textOf = ({ text }: { key: string; text: string }): string => text;
+const pieceText = ({ text }: { key: string; text: string }): string => text;
 
 function Body({ request: { host, model, wire, path, body, exact }, finding, onCloseFind }: BodyProps) {
   const lines = useMemo(
@@ -47,7 +47,7 @@ function Body({ request: { host, model, wire, path, body, exact }, finding, onCl
       )}
       <div className="relative flex min-h-0 flex-1 flex-col">
         {finding && (
-          <Find label="Find in request" rows={lines} textOf={textOf} onFound={setFound} onClose={onCloseFind} />
+          <Find label="Find in request" rows={lines} textOf={pieceText} onFound={setFound} onClose={onCloseFind} />
         )}
         <VList
           ref={list}

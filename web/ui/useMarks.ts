@@ -10,7 +10,7 @@ export interface Match {
 const SETTLE_MS = 500;
 
 /** Each place where the words stand, whatever their case and the space between them. */
-function rangesOf(text: string, within: Element): Range[] {
+function findRanges(text: string, within: Element): Range[] {
   const words = text
     .trim()
     .split(/\s+/)
@@ -21,14 +21,14 @@ function rangesOf(text: string, within: Element): Range[] {
     nodes.push({ node: walker.currentNode, start: shown.length });
     shown += walker.currentNode.nodeValue;
   }
-  const placeOf = (offset: number): [Node, number] => {
+  const nodeAt = (offset: number): [Node, number] => {
     const { node = within, start = 0 } = nodes.findLast(({ start }) => start <= offset) ?? {};
     return [node, offset - start];
   };
   return [...shown.matchAll(new RegExp(words.join('\\s*'), 'gi'))].slice(0, 1000).map(({ 0: match, index }) => {
     const range = new Range();
-    range.setStart(...placeOf(index));
-    range.setEnd(...placeOf(index + match.length));
+    range.setStart(...nodeAt(index));
+    range.setEnd(...nodeAt(index + match.length));
     return range;
   });
 }
@@ -67,7 +67,7 @@ export function useMarks({ key, text = '' }: Partial<Match> = {}): RefCallback<H
       }
       const mark = (): void => {
         unmark();
-        ranges = rangesOf(text, element);
+        ranges = findRanges(text, element);
         for (const range of ranges) highlight.add(range);
         settle();
       };

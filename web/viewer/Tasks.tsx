@@ -2,7 +2,7 @@ import { memo, useEffect, useRef } from 'react';
 import type { Agent } from '../../src/protocol/agent.ts';
 import { StateWord } from '../agents/facts.tsx';
 import { AgentLink } from '../agents/links.tsx';
-import { statusOf } from '../agents/status.ts';
+import { agentStatus } from '../agents/status.ts';
 import { useAgents } from '../data/index.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 
@@ -13,7 +13,7 @@ const Task = memo(({ task, index, current }: { task: Agent; index: number; curre
     aria-current={current}
     className="flex h-7 items-center gap-2 rounded-md px-2.5 text-soft hover:bg-hover aria-[current=true]:bg-active aria-[current=true]:text-fg pointer-coarse:h-9"
   >
-    <Glyph name={statusOf(task).glyph} />
+    <Glyph name={agentStatus(task).glyph} />
     <span className="text-xs text-muted tabular-nums">{index + 1}</span>
     <span className="flex-1 truncate">{task.name}</span>
     <StateWord agent={task} />

@@ -31,14 +31,15 @@ function previewInput(input: string): string | undefined {
   }
 }
 
-function sizeOf(entry: Entry): number | undefined {
+function entrySize(entry: Entry): number | undefined {
   if (entry.removed) return entry.removed.size;
   if (entry.kind === 'call') return Buffer.byteLength(entry.input);
   return entry.kind === 'result' ? Buffer.byteLength(entry.text) : undefined;
 }
 
 /** Changes an entry that was just read, as copies cost much of a page's time. Signatures are of no use to a reader. */
-export const fullEntry = (entry: Entry): ShownEntry => Object.assign(entry, { opaque: undefined, size: sizeOf(entry) });
+export const fullEntry = (entry: Entry): ShownEntry =>
+  Object.assign(entry, { opaque: undefined, size: entrySize(entry) });
 
 function shortened(entry: Entry): ShownEntry {
   const shown = fullEntry(entry);

@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty';
 import { canKeepBoth } from '../../protocol/changes.ts';
-import { plural, standingOf } from '../../protocol/format.ts';
+import { describeMergeState, plural } from '../../protocol/format.ts';
 import { findAgent } from '../find.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, escapeControls, printJson, say } from '../output.ts';
@@ -24,7 +24,7 @@ export function diff(folder: string, id: string, { json }: Options): Promise<num
     const patch = files.map((file) => file.patch).join('');
     process.stdout.write(isatty(1) ? escapeControls(patch) : patch);
     for (const file of files) if (!file.patch) say(`Left out, since the diff is too large: ${file.path}`);
-    const standing = standingOf(changes);
+    const standing = describeMergeState(changes);
     say(`${agentLabel(agent)} changed ${plural(files.length, 'file')}${standing ? `: ${standing}` : ''}.`);
     for (const file of files) if (file.skipped) say(`Skipped, not merged: ${file.path}`);
     if (checkout) say(describeCheckout({ ...agent, checkout }) ?? '');

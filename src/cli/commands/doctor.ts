@@ -34,7 +34,7 @@ async function check(
   }
 }
 
-function versionOf(program: string, fix: string): string {
+function programVersion(program: string, fix: string): string {
   try {
     const printed = execFileSync(program, ['--version'], { encoding: 'utf8', timeout: 10_000, stdio: 'pipe' });
     return /\d+\.\d+[\d.]*/.exec(printed)?.[0] ?? 'found';
@@ -109,10 +109,10 @@ async function checkWorkers(app: App, settings: Settings): Promise<Check[]> {
 export async function doctor(folder: string, { json }: { json?: boolean }): Promise<number> {
   const programs = await Promise.all([
     check('node', () => process.versions.node),
-    check('bash', () => versionOf('bash', 'Install it, so that agents can run commands.')),
-    check('ripgrep', async () => versionOf((await import('@vscode/ripgrep')).rgPath, 'Install Coppice again.')),
+    check('bash', () => programVersion('bash', 'Install it, so that agents can run commands.')),
+    check('ripgrep', async () => programVersion((await import('@vscode/ripgrep')).rgPath, 'Install Coppice again.')),
     check('sandbox', checkSandbox, 'warning'),
-    check('git', () => versionOf('git', 'Install it to work in repositories.'), 'warning'),
+    check('git', () => programVersion('git', 'Install it to work in repositories.'), 'warning'),
   ]);
   const rest = await withApp({ attended: false }, (app) => checkApp(app, folder)).catch((error): Check[] => [
     { name: 'data', status: 'failed', detail: messageOf(error) },

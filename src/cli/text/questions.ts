@@ -1,6 +1,6 @@
 import { type ChangedFile, countLines, patchLines } from '../../protocol/changes.ts';
 import type { Answer, Approval, Consent } from '../../protocol/chat.ts';
-import { argumentsOf, clip, formatEstimate, formatPrice, formatTopUp, plural } from '../../protocol/format.ts';
+import { clip, formatEstimate, formatPrice, formatTopUp, plural, readArguments } from '../../protocol/format.ts';
 import { commandLine } from '../invocation.ts';
 import { escapeControls, oneLine } from '../output.ts';
 
@@ -90,7 +90,7 @@ export function describeQuestion(approval: Approval): string[] {
   const { tool, subject, warning } = question.intent;
   const { changes = [] } = question;
   const showsInput = (tool === 'write' || tool === 'edit') && !changes[0]?.patch;
-  const input = showsInput ? argumentsOf(question.input) : {};
+  const input = showsInput ? readArguments(question.input) : {};
   return [
     `${describeAsker(approval)} asks to ${tool === 'network' ? 'reach this host' : `use ${oneLine(tool)}`}:`,
     ...marked('│', subject),

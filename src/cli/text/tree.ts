@@ -70,9 +70,9 @@ const cell = (text: string, width: number): string => truncate(escapeControls(cl
 
 /** A line for each agent, in aligned columns: name, state, the figures that fit, and the latest step. */
 export function formatRows(rows: Branch[], width: number, paint: Paint): string[] {
-  const titleOf = (agent: Agent): string => (agent.parentId ? `${agent.nickname}: ${agent.name}` : agent.name);
+  const agentTitle = (agent: Agent): string => (agent.parentId ? `${agent.nickname}: ${agent.name}` : agent.name);
   const nameWidth = Math.min(
-    widest(rows.map(({ agent, stem }) => stem + titleOf(agent))),
+    widest(rows.map(({ agent, stem }) => stem + agentTitle(agent))),
     Math.max(12, Math.floor(width * 0.3)),
   );
   const stateWidth = widest(['completed', ...rows.map(({ agent }) => describeState(agent))]);
@@ -90,7 +90,7 @@ export function formatRows(rows: Branch[], width: number, paint: Paint): string[
   return rows.map(({ agent, stem }) => {
     const [glyph, style] = needsUser(agent) ? (['◆', 'yellow'] as const) : MARKS[agent.state];
     const titleWidth = Math.max(2, nameWidth - stem.length);
-    const title = pad(cell(titleOf(agent), titleWidth), titleWidth);
+    const title = pad(cell(agentTitle(agent), titleWidth), titleWidth);
     const state = paint(style, describeState(agent).padEnd(stateWidth));
     const figures = columns.map((column) => ` ${(column.of(agent) ?? '-').padStart(column.width)}`).join('');
     const step = room > 8 ? cell(describeStep(agent), room - 3) : '';

@@ -1,5 +1,5 @@
 import type { SessionNotification } from '@agentclientprotocol/sdk';
-import { textOf } from '../translate.ts';
+import { contentText } from '../translate.ts';
 import type { Emit, End, Open } from '../types.ts';
 import { openAcp, spawnConfigured } from './driver.ts';
 
@@ -22,7 +22,7 @@ function extensionFor(emit: Emit) {
     if (method === 'session/update' && params.update.sessionUpdate === 'tool_call_update') {
       const { toolCallId: id, status, content } = params.update;
       if (status !== 'completed' && status !== 'failed') return undefined;
-      const result = textOf(content?.flatMap((part) => (part.type === 'content' ? [part.content] : [])));
+      const result = contentText(content?.flatMap((part) => (part.type === 'content' ? [part.content] : [])));
       if (tasks.has(id)) emit({ type: 'end', agent: id, state: status, result });
       else ends.set(id, { state: status, result });
     }

@@ -11,7 +11,7 @@ import { messageOf, UserError } from '../../protocol/errors.ts';
 import { fromRuntime } from '../../runtime/index.ts';
 import { type Handler, Rpc } from '../rpc.ts';
 import type { Driver, DriverContext, Emit, End, EngineCall, Open } from '../types.ts';
-import { AcpMapper, endOf } from './mapper.ts';
+import { AcpMapper, toEnd } from './mapper.ts';
 
 /** An agent's own turn may begin before the answer to the last prompt has come, so only the last to end counts. */
 export class OpenTurns {
@@ -33,7 +33,7 @@ export class OpenTurns {
 interface Dialect {
   /** Sees every message first. */
   extension?: Handler;
-  callOf?(call: ToolCallUpdate): EngineCall;
+  toCall?(call: ToolCallUpdate): EngineCall;
   inert?: string[];
   stop?(rpc: Rpc, child: string): Promise<unknown>;
   /** Given by one that begins turns by itself. */
@@ -70,7 +70,7 @@ export async function openAcp(
   child: ChildProcessWithoutNullStreams,
   dialect: Dialect = {},
 ): Promise<Driver> {
-  const mapper = new AcpMapper(host.emit, dialect.callOf);
+  const mapper = new AcpMapper(host.emit, dialect.toCall);
   /** A session that is being loaded replays what the record already has. */
   let isLive = false;
 
@@ -123,7 +123,7 @@ export async function openAcp(
       isLive = true;
       turns.begin();
       const end = await rpc.request<PromptResponse>('session/prompt', { sessionId, prompt }).then(
-        ({ stopReason }) => endOf(stopReason),
+        ({ stopReason }) => toEnd(stopReason),
         (error) => ({ state: 'failed', detail: messageOf(error) }) as const,
       );
       turns.end(end);

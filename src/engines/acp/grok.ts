@@ -1,10 +1,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { type MessagesUsage, type ToolNames, tokensOf, translate } from '../translate.ts';
+import { type MessagesUsage, type ToolNames, toTokens, translate } from '../translate.ts';
 import type { DriverContext, Emit, EngineCall, Open } from '../types.ts';
 import { OpenTurns, openAcp } from './driver.ts';
-import { endOf } from './mapper.ts';
+import { toEnd } from './mapper.ts';
 import { withoutMentions } from './mentions.ts';
 
 const FILE = { path: 'file_path' };
@@ -41,7 +41,7 @@ interface Update {
   usage?: MessagesUsage;
 }
 
-const nameOf = ({ _meta, title }: Pick<ToolCallUpdate, '_meta' | 'title'>): string =>
+const toolName = ({ _meta, title }: Pick<ToolCallUpdate, '_meta' | 'title'>): string =>
   (_meta?.['x.ai/tool'] as { name?: string } | undefined)?.name ?? title ?? 'tool';
 
 /** Grok's own notifications, which carry its sub-agents, usage and unprompted turns. */
@@ -58,7 +58,7 @@ function extensionFor(emit: Emit, turns: OpenTurns) {
       turns.begin();
       emit({ type: 'pending', more: false });
     }
-    if (update?.sessionUpdate === 'tool_call' && nameOf(update) === 'spawn_subagent') {
+    if (update?.sessionUpdate === 'tool_call' && toolName(update) === 'spawn_subagent') {
       const { description, background = true } = update.rawInput ?? {};
       spawns.push({ id: update.toolCallId, description, background });
     } else if (update?.sessionUpdate === 'subagent_spawned') {
@@ -77,17 +77,17 @@ function extensionFor(emit: Emit, turns: OpenTurns) {
           ...(status === 'cancelled' ? { state: 'stopped' } : { state: 'failed', detail }),
         });
     } else if (update?.sessionUpdate === 'response_completed' && update.usage) {
-      emit({ type: 'usage', agent, tokens: tokensOf(update.usage) });
+      emit({ type: 'usage', agent, tokens: toTokens(update.usage) });
     } else if (update?.sessionUpdate === 'turn_completed' && unprompted.has(update.prompt_id)) {
-      turns.end(endOf(update.stop_reason));
+      turns.end(toEnd(update.stop_reason));
     }
   };
 }
 
-const callOf = (call: ToolCallUpdate): EngineCall => translate(TOOLS, call.toolCallId, nameOf(call), call.rawInput);
+const toCall = (call: ToolCallUpdate): EngineCall => translate(TOOLS, call.toolCallId, toolName(call), call.rawInput);
 
 /** Its launcher unpacks the program on first use, and would keep to an older one that is already there. */
-function programOf({ require, stateFolder }: DriverContext): [string, ...string[]] {
+function findProgram({ require, stateFolder }: DriverContext): [string, ...string[]] {
   const manifest = require.resolve('@xai-official/grok/package.json');
   const unpacked = join(stateFolder, 'bin', `grok-${require(manifest).version}`);
   if (existsSync(unpacked)) return [unpacked];
@@ -98,7 +98,7 @@ function programOf({ require, stateFolder }: DriverContext): [string, ...string[
 export const openGrok: Open = async (host) => {
   const { key, baseUrl, urlSource } = host.endpoint('xai');
   host.stateFile('config.toml', CONFIG);
-  const [program, ...args] = programOf(host);
+  const [program, ...args] = findProgram(host);
   const child = host.spawn(program, [...args, '--permission-mode', 'default', 'agent', '--no-leader', 'stdio'], {
     ...Object.fromEntries(OFF),
     GROK_HOME: host.stateFolder,
@@ -111,7 +111,7 @@ export const openGrok: Open = async (host) => {
   const turns = new OpenTurns(host.emit);
   return openAcp(host, child, {
     extension: extensionFor(host.emit, turns),
-    callOf,
+    toCall,
     inert: INERT,
     turns,
     // A leading slash would make it one of Grok's own commands.

@@ -1,10 +1,10 @@
 import type { ContentBlock, SessionNotification, SubagentUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { textOf } from '../translate.ts';
+import { contentText } from '../translate.ts';
 import type { Emit, End, EngineCall } from '../types.ts';
 
 const KINDS: Record<string, string> = { read: 'read', edit: 'edit', delete: 'edit', move: 'edit', execute: 'bash' };
 
-export function endOf(stopReason: unknown): End {
+export function toEnd(stopReason: unknown): End {
   if (stopReason === 'end_turn') return { state: 'completed' };
   if (stopReason === 'cancelled') return { state: 'stopped' };
   if (!stopReason) return { state: 'unknown', detail: 'Its engine did not say why it ended.' };
@@ -25,7 +25,7 @@ function standardCall({ toolCallId: id, kind, name, title, rawInput, locations }
   return { id, tool: KINDS[kind ?? ''] ?? name ?? kind ?? 'tool', input };
 }
 
-const chunkText = (content: ContentBlock): string => textOf([content]);
+const chunkText = (content: ContentBlock): string => contentText([content]);
 
 /** The protocol's standard updates, sub-agents included. */
 export class AcpMapper {
@@ -35,12 +35,12 @@ export class AcpMapper {
 
   constructor(
     private readonly emit: Emit,
-    private readonly callOf: (call: ToolCallUpdate) => EngineCall = standardCall,
+    private readonly toCall: (call: ToolCallUpdate) => EngineCall = standardCall,
   ) {}
 
   /** The call that a permission request is about, which may itself give only an id. */
   describe(update: ToolCallUpdate): EngineCall {
-    return this.callOf(this.#merged(update));
+    return this.toCall(this.#merged(update));
   }
 
   #merged(update: ToolCallUpdate): ToolCallUpdate {
@@ -62,7 +62,7 @@ export class AcpMapper {
         break;
       case 'session_message':
         if (update.recipientSessionId === agent && update.content)
-          emit({ type: 'brief', agent, text: textOf(update.content) });
+          emit({ type: 'brief', agent, text: contentText(update.content) });
         break;
       case 'tool_call':
       case 'tool_call_update':
@@ -80,7 +80,7 @@ export class AcpMapper {
     this.#open.set(id, call);
     // A call is often announced before its arguments have streamed in.
     const isKnown = status === 'in_progress' || isOver || Object.keys(rawInput ?? {}).length > 0;
-    if (call.title !== undefined && isKnown) this.emit({ type: 'call', agent, ...this.callOf(call) });
+    if (call.title !== undefined && isKnown) this.emit({ type: 'call', agent, ...this.toCall(call) });
     if (!isOver) return;
     this.#open.delete(id);
     const parts = content?.map((part) => (part.type === 'content' ? chunkText(part.content) : `[${part.type}]`));
@@ -103,6 +103,6 @@ export class AcpMapper {
     this.emit({ type: 'stoppable', agent: id, stoppable: child.stoppable ?? false });
     if (state?.state !== 'idle' || (!known && !state.stopReason)) return;
     child.live = false;
-    this.emit({ type: 'end', agent: id, ...endOf(state.stopReason) });
+    this.emit({ type: 'end', agent: id, ...toEnd(state.stopReason) });
   }
 }

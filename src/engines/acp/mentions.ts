@@ -6,7 +6,7 @@ const LONGEST_NAME = 255;
 /** An `@` with the spaces and quotes after it, and then as much of a word as a path can be. */
 const MENTION = /@[\s@!"'`]*(?=(\S{1,4096}))/g;
 
-function statsOf(path: string): Stats | undefined {
+function tryStat(path: string): Stats | undefined {
   try {
     return statSync(path, { throwIfNoEntry: false });
   } catch {
@@ -21,7 +21,7 @@ function startsWithFile(word: string, folder: string): boolean {
   let nameStart = 0;
   for (const { 0: next, index } of path.matchAll(/[^\w-]|$/g)) {
     if (index - nameStart > LONGEST_NAME) return false;
-    const stats = statsOf(base + path.slice(0, index) || '/');
+    const stats = tryStat(base + path.slice(0, index) || '/');
     if (stats?.isFile()) return true;
     if (next !== '/') continue;
     if (!stats?.isDirectory()) return false;

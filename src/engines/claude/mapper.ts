@@ -3,7 +3,7 @@ import type {
   BetaContentBlockParam,
   BetaRawMessageStreamEvent,
 } from '@anthropic-ai/sdk/resources/beta';
-import { type MessagesUsage, type ToolNames, textOf, tokensOf, translate } from '../translate.ts';
+import { contentText, type MessagesUsage, type ToolNames, toTokens, translate } from '../translate.ts';
 import type { Emit } from '../types.ts';
 
 const FILE = { path: 'file_path' };
@@ -71,7 +71,7 @@ export class ClaudeMapper {
     if (message.type === 'user' && Array.isArray(message.message.content)) {
       for (const block of message.message.content) {
         if (block.type !== 'tool_result') continue;
-        emit({ type: 'result', agent, id: block.tool_use_id, text: textOf(block.content), error: block.is_error });
+        emit({ type: 'result', agent, id: block.tool_use_id, text: contentText(block.content), error: block.is_error });
       }
     }
     if (message.type !== 'result') return;
@@ -80,7 +80,7 @@ export class ClaudeMapper {
       const rest = outputTokens - (this.charged[model] ?? 0);
       this.charged[model] = outputTokens;
       if (rest > 0 && this.#children.size > 0)
-        emit({ type: 'usage', unowned: true, model, tokens: tokensOf({ output_tokens: rest }) });
+        emit({ type: 'usage', unowned: true, model, tokens: toTokens({ output_tokens: rest }) });
     }
     const reason = this.#error === 'billing_error' ? 'out_of_funds' : 'error';
     if (message.is_error)
@@ -129,7 +129,7 @@ export class ClaudeMapper {
     if (event.type !== 'message_delta' || !this.#call) return;
     const { model, usage } = this.#call;
     const updates = Object.entries(event.usage).filter(([, count]) => count !== null);
-    const tokens = tokensOf({ ...usage, ...Object.fromEntries(updates) });
+    const tokens = toTokens({ ...usage, ...Object.fromEntries(updates) });
     this.charged[model] = (this.charged[model] ?? 0) + tokens.outputTokens;
     this.emit({ type: 'usage', model, tokens });
   }
@@ -140,7 +140,7 @@ export class ClaudeMapper {
       this.#children.set(agent, id);
       emit({ type: 'model', agent, id: model });
       // Its output count is a placeholder.
-      emit({ type: 'usage', agent, model, tokens: { ...tokensOf(usage), outputTokens: 0, atLeast: true } });
+      emit({ type: 'usage', agent, model, tokens: { ...toTokens(usage), outputTokens: 0, atLeast: true } });
     }
     for (const block of content) {
       if (block.type === 'text') emit({ type: 'block', agent, kind: 'text', text: block.text });

@@ -8,7 +8,8 @@ type Sessions = Anthropic['beta']['sessions'];
 type Outgoing = Parameters<Sessions['events']['send']>[1]['events'][number];
 
 async function createSession(sessions: Sessions, { settings, model }: DriverContext): Promise<string> {
-  const [agent, environment] = [model ?? settings.get('claudeCloud.agent'), settings.get('claudeCloud.environment')];
+  const agent = model ?? settings.get('claudeCloud.agent');
+  const environment = settings.get('claudeCloud.environment');
   if (!agent || !environment) {
     throw new UserError('Set claudeCloud.agent and claudeCloud.environment to the ids in your Claude Console.');
   }

@@ -1,5 +1,5 @@
 import type { BetaManagedAgentsStreamSessionEvents } from '@anthropic-ai/sdk/resources/beta/sessions/events';
-import { textOf, tokensOf } from '../translate.ts';
+import { contentText, toTokens } from '../translate.ts';
 import type { Emit, End, Request } from '../types.ts';
 
 export type SessionEvent = BetaManagedAgentsStreamSessionEvents;
@@ -25,10 +25,10 @@ export class CloudMapper {
       case 'agent.thread_message_sent':
         // What a sub-agent sends to its parent is its report.
         if (agent || event.type === 'agent.message')
-          emit({ type: 'block', agent, kind: 'text', text: textOf(event.content) });
+          emit({ type: 'block', agent, kind: 'text', text: contentText(event.content) });
         break;
       case 'agent.thread_message_received':
-        emit({ type: 'brief', agent, text: textOf(event.content) });
+        emit({ type: 'brief', agent, text: contentText(event.content) });
         break;
       case 'agent.tool_use':
       case 'agent.mcp_tool_use': {
@@ -46,11 +46,11 @@ export class CloudMapper {
       case 'agent.tool_result':
       case 'agent.mcp_tool_result': {
         const id = 'tool_use_id' in event ? event.tool_use_id : event.mcp_tool_use_id;
-        emit({ type: 'result', agent, id, text: textOf(event.content), error: event.is_error ?? false });
+        emit({ type: 'result', agent, id, text: contentText(event.content), error: event.is_error ?? false });
         break;
       }
       case 'span.model_request_end':
-        emit({ type: 'usage', agent, tokens: tokensOf(event.model_usage) });
+        emit({ type: 'usage', agent, tokens: toTokens(event.model_usage) });
         break;
       case 'session.error':
         this.#error = event.error;

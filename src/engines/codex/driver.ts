@@ -18,9 +18,9 @@ const KEY_VARIABLE = 'ENGINE_API_KEY';
 /** How soon a sub-agent that waits can see that one beneath it was stopped. Codex allows an hour. */
 const LONGEST_WAIT_MS = 120_000;
 
-const inputOf = (text: string) => [{ type: 'text', text, text_elements: [] }];
+const toInput = (text: string) => [{ type: 'text', text, text_elements: [] }];
 
-function configOf({ endpoint, depth, mode, folder }: DriverContext): string[] {
+function buildConfig({ endpoint, depth, mode, folder }: DriverContext): string[] {
   const { key, baseUrl } = endpoint('openai');
   if (key && credentialsIn(baseUrl).length > 0) {
     throw new UserError(
@@ -48,7 +48,7 @@ export const openCodex: Open = async (host) => {
   const args = [
     program,
     'app-server',
-    ...[...configOf(host), ...sandboxConfig(host, join(program, '../../..'))].flatMap((setting) => ['-c', setting]),
+    ...[...buildConfig(host), ...sandboxConfig(host, join(program, '../../..'))].flatMap((setting) => ['-c', setting]),
   ];
   const env = { CODEX_HOME: host.stateFolder, [KEY_VARIABLE]: host.endpoint('openai').key };
   const mapper = new CodexMapper(host.emit);
@@ -90,21 +90,22 @@ export const openCodex: Open = async (host) => {
   host.emit({ type: 'model', id: model });
   host.emit({ type: 'session', id: thread.id });
   const interrupt = async (threadId: string) =>
-    rpc.request('turn/interrupt', { threadId, turnId: await mapper.turnOf(threadId) });
+    rpc.request('turn/interrupt', { threadId, turnId: await mapper.awaitTurn(threadId) });
 
   /** On Codex's newest models a stop does not end the parent's wait, and only the top agent can be told of it. */
   async function stop(child: string): Promise<void> {
     await interrupt(child);
-    const [path, expectedTurnId] = [mapper.paths.get(child), mapper.turns.get(thread.id)];
+    const path = mapper.paths.get(child);
+    const expectedTurnId = mapper.turns.get(thread.id);
     if (!path || !expectedTurnId) return;
-    const input = inputOf(fromRuntime(`The sub-agent ${path} has been stopped.`));
+    const input = toInput(fromRuntime(`The sub-agent ${path} has been stopped.`));
     await rpc.request('turn/steer', { threadId: thread.id, expectedTurnId, input }).catch(() => {}); // The turn is over.
   }
 
   return {
     remembers: Boolean(host.session),
     wakes: false,
-    send: (text) => rpc.request('turn/start', { threadId: thread.id, effort: host.effort, input: inputOf(text) }),
+    send: (text) => rpc.request('turn/start', { threadId: thread.id, effort: host.effort, input: toInput(text) }),
     interrupt: async () => mapper.turns.has(thread.id) && interrupt(thread.id),
     stop,
     close: () => rpc.close(),

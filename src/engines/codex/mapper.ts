@@ -52,7 +52,7 @@ const COLLABORATION: Record<string, string> = {
 export const unwrapped = (command: string): string =>
   /^\/(?:usr\/)?bin\/(?:ba|z)?sh -l?c ('[^']*'|[\w./-]+)$/.exec(command)?.[1]?.replaceAll("'", '') ?? command;
 
-function callOf(item: Item): EngineCall | undefined {
+function toCall(item: Item): EngineCall | undefined {
   const { id } = item;
   if (item.type === 'commandExecution') return { id, tool: 'bash', input: { command: unwrapped(item.command) } };
   if (item.type === 'mcpToolCall') return { id, tool: `${item.server}_${item.tool}`, input: item.arguments };
@@ -65,7 +65,7 @@ function callOf(item: Item): EngineCall | undefined {
   return { id, tool: 'edit', input: { path: paths[0], paths, diff: item.changes.map(({ diff }) => diff).join('\n') } };
 }
 
-function endOf({ status, error }: Notification['turn']): End {
+function toEnd({ status, error }: Notification['turn']): End {
   if (status === 'completed') return { state: 'completed' };
   if (status === 'interrupted') return { state: 'stopped' };
   const isFunds = /(usage|Spend)LimitExceeded/.test(String(error?.codexErrorInfo));
@@ -87,7 +87,7 @@ export class CodexMapper {
   constructor(private readonly emit: Emit) {}
 
   /** A sub-agent may be announced before its turn has begun. */
-  async turnOf(thread: string): Promise<string> {
+  async awaitTurn(thread: string): Promise<string> {
     return this.turns.get(thread) ?? (await once(this.#starts, thread))[0];
   }
 
@@ -108,7 +108,7 @@ export class CodexMapper {
     } else if (method === 'turn/completed') {
       this.turns.delete(agent);
       this.#ended.add(agent);
-      emit({ type: 'end', agent, ...endOf(turn) });
+      emit({ type: 'end', agent, ...toEnd(turn) });
     } else if (method === 'thread/tokenUsage/updated') {
       const { last, total } = tokenUsage;
       // Codex repeats its last count when a thread is resumed, and at times within a turn.
@@ -126,7 +126,7 @@ export class CodexMapper {
 
   #item(agent: string, item: Item, isOver: boolean): void {
     const { emit } = this;
-    const call = callOf(item);
+    const call = toCall(item);
     if (call && (isOver || item.type !== 'webSearch')) {
       this.calls.set(call.id, call);
       emit({ type: 'call', agent, ...call });

@@ -7,7 +7,7 @@ import type { DriverContext } from '../types.ts';
 /** Coppice's own sandbox hides these too, and Codex brings its own /dev. */
 const HIDDEN = ['/dev', '/proc', '/run', '/tmp'];
 
-function entriesOf(folder: string): Dirent[] {
+function listEntries(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {
@@ -22,7 +22,7 @@ function entriesOf(folder: string): Dirent[] {
 function around({ path, access }: Grant, closed: string[]): Grant[] {
   if (closed.includes(path)) return [];
   if (!closed.some((each) => within(path, each))) return [{ path, access }];
-  return entriesOf(path)
+  return listEntries(path)
     .filter((entry) => entry.isFile() || entry.isDirectory())
     .flatMap(({ name }) => around({ path: join(path, name), access }, closed));
 }

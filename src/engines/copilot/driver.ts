@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { isUsable } from '../../models/endpoints.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { DriverContext, Open } from '../types.ts';
-import { CopilotMapper, callOf, type SessionEvent } from './mapper.ts';
+import { CopilotMapper, type SessionEvent, toCall } from './mapper.ts';
 
 interface Session {
   sessionId: string;
@@ -29,7 +29,7 @@ const INERT = ['read_bash', 'stop_bash', 'list_bash', 'read_agent', 'list_agents
 const EXCLUDED = ['run_dynamic_workflow', 'dynamic_workflows_manage', 'write_agent', 'sql', 'skill'];
 
 /** `PROVIDER/ID` runs on the user's own key for that provider. A bare id runs on their GitHub sign-in. */
-function modelOf(host: DriverContext): { model?: string; provider?: object } {
+function chooseModel(host: DriverContext): { model?: string; provider?: object } {
   const [name = '', ...id] = host.model?.split('/') ?? [];
   if (id.length === 0) return { model: host.model };
   const endpoint = host.endpoint(name);
@@ -54,7 +54,7 @@ function startThrough(client: Client, [program, ...args]: string[]): void {
 }
 
 export const openCopilot: Open = async (host) => {
-  const { model, provider } = modelOf(host);
+  const { model, provider } = chooseModel(host);
   const quiet = {
     COPILOT_TELEMETRY_DISABLED: 'true',
     COPILOT_AUTO_UPDATE: 'false',
@@ -97,7 +97,7 @@ export const openCopilot: Open = async (host) => {
     async onPermissionRequest(permission: Permission) {
       host.heard({ permission });
       const { kind, toolCallId: id = kind, toolName = kind, toolArgs = permission } = permission;
-      const feedback = await host.permit({ ...callOf(id, toolName, toolArgs), inert: INERT.includes(toolName) });
+      const feedback = await host.permit({ ...toCall(id, toolName, toolArgs), inert: INERT.includes(toolName) });
       return feedback ? { kind: 'reject', feedback } : { kind: 'approve-once' };
     },
     onEvent(event: SessionEvent) {

@@ -27,7 +27,7 @@ export interface SessionEvent {
 }
 
 /** A call under Coppice's names. Its searches take `paths`, one or many, and any `path` must still be judged. */
-export function callOf(id: string, name: string, given: unknown) {
+export function toCall(id: string, name: string, given: unknown) {
   const call = translate(TOOLS, id, name, given);
   const { path, paths } = call.input;
   if (call.tool === 'grep' || call.tool === 'glob') Object.assign(call.input, { path: paths, paths: path });
@@ -72,7 +72,7 @@ export class CopilotMapper {
         this.#flushUsage(agent);
         break;
       case 'tool.execution_start':
-        emit({ type: 'call', agent, ...callOf(data.toolCallId, data.toolName, data.arguments) });
+        emit({ type: 'call', agent, ...toCall(data.toolCallId, data.toolName, data.arguments) });
         break;
       case 'tool.execution_complete': {
         const text = data.result?.content ?? error ?? '';

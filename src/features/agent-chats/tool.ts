@@ -74,7 +74,8 @@ async function start(chats: Chats, { text = '', title }: Input, context: CallCon
 async function message(chats: Chats, { chat: id, text = '' }: Input, context: CallContext): Promise<string> {
   const { run } = context;
   const chat = find(run, id);
-  const [mine, its] = [run.access(), run.chat.services.settings(chat.folder, chat.settings)];
+  const mine = run.access();
+  const its = run.chat.services.settings(chat.folder, chat.settings);
   const isWider =
     narrowest(mine.mode, its.get('permissions')) !== its.get('permissions') ||
     its.get('allow').some((rule) => !mine.allow.includes(rule)) ||

@@ -10,7 +10,7 @@ import { keepRestrictions } from '../../settings/trust.ts';
 import type { StoredCheckout } from '../../store/checkouts.ts';
 import { StoreError } from '../../store/database.ts';
 import type { Edit, ListedEdit } from '../../store/files.ts';
-import { unattributedOf } from '../../store/marks.ts';
+import { storedUnattributed } from '../../store/marks.ts';
 import type { Tables } from '../../store/store.ts';
 import { giveWay, mapPaced } from '../../time/pace.ts';
 import {
@@ -118,7 +118,7 @@ class Changes {
     // In a checkout, its owner's diff has all that commands did.
     const agents = this.#parents || this.#own ? [] : this.#sharing(this.agent);
     const seen = [
-      ...agents.flatMap(({ id }) => unattributedOf(this.#store.db, id)),
+      ...agents.flatMap(({ id }) => storedUnattributed(this.#store.db, id)),
       ...(await this.changedByCommands(agents)),
     ];
     const unattributed = [...new Map(seen.map((file) => [file.path, file])).values()];

@@ -49,7 +49,8 @@ async function textDiff(host: GitEnvironment, from: string, to: string, before: 
 }
 
 async function unified(host: GitEnvironment, name: string, { before, after }: FileEdit): Promise<string> {
-  const [from, to] = [before ? `a/${name}` : '/dev/null', after ? `b/${name}` : '/dev/null'];
+  const from = before ? `a/${name}` : '/dev/null';
+  const to = after ? `b/${name}` : '/dev/null';
   const isText = !before?.includes(0) && !after?.includes(0);
   const body = isText && (await textDiff(host, from, to, before ?? NO_CONTENT, after ?? NO_CONTENT));
   const mode = !before ? 'new file mode 100644\n' : !after ? 'deleted file mode 100644\n' : '';

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Agent } from '../../protocol/agent.ts';
 import type { AgentChanges } from '../../protocol/changes.ts';
-import { marksOf } from '../../store/marks.ts';
+import { listMarks } from '../../store/marks.ts';
 import type { Tables } from '../../store/store.ts';
 import { giveWay } from '../../time/pace.ts';
 import { statsAt } from '../../tools/checkout/versions.ts';
@@ -16,7 +16,7 @@ type Span = [from: number, to: number];
 /** When the agent's commands were running. One that has no end on record ran until the agent's own. */
 function commandSpans(store: Tables, agent: Agent): Span[] {
   if (agent.toolCalls === 0 || store.agents.launch(agent.id).access?.mode === 'read-only') return [];
-  const entries = marksOf(store.db, agent.id);
+  const entries = listMarks(store.db, agent.id);
   const others = new Set(entries.flatMap((entry) => (entry.kind === 'call' && entry.tool !== 'bash' ? entry.id : [])));
   const ends = new Map(
     entries.flatMap((entry) => (entry.kind === 'result' && entry.ran?.exit !== null ? [[entry.call, entry.at]] : [])),

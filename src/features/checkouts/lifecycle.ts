@@ -1,6 +1,6 @@
 // A run's time in a private checkout: entering it, saving each step, and leaving it.
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import { clip, tailOf } from '../../protocol/format.ts';
+import { clip, clipStart } from '../../protocol/format.ts';
 import { type RunHandle, type RunHooks, runCommand, type Verdict } from '../../runtime/index.ts';
 import { newId } from '../../store/database.ts';
 import { type Checkout, Checkouts, noteCommand } from '../../tools/checkout/index.ts';
@@ -104,7 +104,7 @@ export async function setUpCheckout(run: RunHandle): Promise<void> {
         (refusal) => ({ text: messageOf(refusal), error: true }),
       ),
     );
-    if (error) throw new UserError(`checkout.setup did not pass: ${clip(tailOf(text, 1000), 1000)}`);
+    if (error) throw new UserError(`checkout.setup did not pass: ${clip(clipStart(text, 1000), 1000)}`);
   }
   chat.store.checkouts.setReady(launch.checkout as string, true);
 }

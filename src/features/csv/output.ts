@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, lstatSync, realpathSync, renameSync,
 import { rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, parse } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
-import { type CsvJob, fieldsOf, formatRows, type ShownRow } from '../../protocol/csv.ts';
+import { type CsvJob, formatRows, resultFields, type ShownRow } from '../../protocol/csv.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { EntryOf } from '../../protocol/record.ts';
 import { cellText, inertCell } from '../../protocol/spreadsheet.ts';
@@ -30,7 +30,7 @@ export function distinct(names: string[]): string[] {
 export function shownRow(store: Tables, job: CsvJob, { number, state, worker, ending, cells }: StoredRow): ShownRow {
   const ended = ending && state !== 'running' ? (store.records.get(ending) as EntryOf<'ending'>) : undefined;
   const result = ended?.state === 'completed' ? ended.result.trim() : '';
-  const fields = fieldsOf(job);
+  const fields = resultFields(job);
   const values = fields.length > 0 && result ? new Map(Object.entries(Object(JSON.parse(result)))) : undefined;
   const results = fields.length > 0 ? fields.map((field) => cellText(values?.get(field))) : [result];
   const cause =
@@ -50,7 +50,7 @@ function outputDelimiter({ input, output, delimiter = ',' }: CsvJob): string {
 /** The output as it stands, a page of rows at a time. Unless the job is `live`, no row is running. */
 export function* outputText(store: Tables, job: CsvJob, live = false): Generator<string> {
   const { columns } = job;
-  const fields = fieldsOf(job);
+  const fields = resultFields(job);
   const added = distinct([...columns, 'status', ...(fields.length > 0 ? fields : ['result']), 'error']).slice(
     columns.length,
   );

@@ -57,7 +57,8 @@ export class Progress {
 
   summary(): string {
     const { run, job } = this;
-    const [left, spent] = [job.total - rowsDone(job), formatSpend(run.agent.usage)];
+    const left = job.total - rowsDone(job);
+    const spent = formatSpend(run.agent.usage);
     const near = relative(run.workspace.root, job.output);
     const isTrial = left > 0 && rowsDone(job) >= rowsWanted(job);
     const tell = (order: string, flag: string): string =>

@@ -1,12 +1,12 @@
 // A worker thread, built as dist/chart-trial.cjs. It draws a chart, and posts the first error, or null.
 import { parentPort, workerData } from 'node:worker_threads';
-import { viewOf } from '../../protocol/chart/view.ts';
+import { createView } from '../../protocol/chart/view.ts';
 import { messageOf } from '../../protocol/errors.ts';
 
 const fail = (error: unknown): void => parentPort?.postMessage(messageOf(error));
 
 async function draw(): Promise<void> {
-  await viewOf(workerData, fail).toSVG();
+  await createView(workerData, fail).toSVG();
   parentPort?.postMessage(null);
 }
 

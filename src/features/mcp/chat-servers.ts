@@ -8,7 +8,7 @@ import { mcpTools } from './tools.ts';
 /** A problem that is still there is told again once this many entries have passed. */
 const RETELL_AFTER = 200;
 
-const callerOf = ({ run }: CallContext): Holder => ({
+const toHolder = ({ run }: CallContext): Holder => ({
   named: run.parent ? (run.launch.mcp ?? []) : undefined,
   deny: run.access().deny,
 });
@@ -44,7 +44,7 @@ class ChatServers {
     redactor.addKeys(secrets);
     this.#servers.configure(servers);
     const failures = await this.#servers.learn();
-    return { tools: mcpTools(this.#servers, callerOf) as RuntimeTool[], problems: [...problems, ...failures] };
+    return { tools: mcpTools(this.#servers, toHolder) as RuntimeTool[], problems: [...problems, ...failures] };
   }
 
   /** Every tool can be called, since each checks for itself who holds it. Only those that fit are listed. */

@@ -17,14 +17,14 @@ const until = (signal: AbortSignal) => ({ signal, timeout: LONGEST_TIMER_MS });
 
 type Content = Awaited<ReturnType<Client['callTool']>>['content'][number];
 
-function textOf(part: Content): string {
+function partText(part: Content): string {
   if (part.type === 'text') return part.text;
   if (part.type === 'resource_link') return `${part.name}: ${part.uri}`;
   if (part.type !== 'resource') return `[${part.mimeType} content, which cannot be shown.]`;
   return 'text' in part.resource ? part.resource.text : `[Binary resource ${part.resource.uri}]`;
 }
 
-function transportOf({ name, address }: ServerConfig, host: McpHost, onTooLong: () => void) {
+function createTransport({ name, address }: ServerConfig, host: McpHost, onTooLong: () => void) {
   if ('command' in address) {
     const program = { ...address, env: host.environment(address.env), enter: host.enter };
     return new ProcessTransport(program, (process) => host.track({ ...process, command: `MCP server ${name}` }));
@@ -43,7 +43,7 @@ export async function connect(
 ): Promise<Connection> {
   let isTooLong = false;
   // Closing fails the calls under way at once. A stream that merely breaks leaves them to time out.
-  const transport = transportOf(config, host, () => {
+  const transport = createTransport(config, host, () => {
     isTooLong = true;
     void transport.close();
   });
@@ -112,7 +112,8 @@ export async function connect(
           if (error?.status === 404 || error?.status === 400) await client.close();
           throw explained(error);
         });
-      const text = result.content.map(textOf).join('\n') || JSON.stringify(result.structuredContent) || '[No output.]';
+      const text =
+        result.content.map(partText).join('\n') || JSON.stringify(result.structuredContent) || '[No output.]';
       return { text, error: result.isError === true };
     },
     close: () => client.close(),

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import { tailOf } from '../../protocol/format.ts';
+import { clipStart } from '../../protocol/format.ts';
 import { writeWhole } from '../../tools/local/files.ts';
 import type { Outcome, ToolContext } from '../../tools/types.ts';
 import type { Workspace } from '../../tools/workspace.ts';
@@ -80,7 +80,7 @@ export class Server {
 
   #failure(what: string, error: unknown): UserError {
     return new UserError(
-      `The MCP server ${this.config.name} ${what}: ${tailOf(this.host.redact(messageOf(error)), 1000)}`,
+      `The MCP server ${this.config.name} ${what}: ${clipStart(this.host.redact(messageOf(error)), 1000)}`,
     );
   }
 

@@ -23,7 +23,7 @@ export interface Listed {
   server: Server;
 }
 
-function listedOf(server: Server): Listed[] {
+function listTools(server: Server): Listed[] {
   return (server.tools ?? []).map((info) => {
     const whole = `mcp__${server.config.name}__${info.name}`;
     const safe = whole.replace(/[^\w-]/g, '_');
@@ -73,7 +73,7 @@ export class Servers {
   }
 
   all(): Listed[] {
-    return this.#servers.flatMap(listedOf);
+    return this.#servers.flatMap(listTools);
   }
 
   /** The tools that go into an agent's prompt: those named one by one, then whole servers, smallest first. */

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
-import { tailOf } from '../../protocol/format.ts';
+import { clipStart } from '../../protocol/format.ts';
 import { uniqueName } from '../../tools/local/files.ts';
 import { guard } from '../../tools/local/guard.ts';
 import { endProcesses, tagVariable } from '../../tools/local/processes.ts';
@@ -57,7 +57,7 @@ export class ProcessTransport implements Transport {
     const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MIB << 20 });
     this.#input = child.stdin.on('error', () => {});
     child.stderr.setEncoding('utf8').on('data', (text) => {
-      this.complaint = tailOf(this.complaint + text, STDERR_CHARS);
+      this.complaint = clipStart(this.complaint + text, STDERR_CHARS);
     });
     child.stdout.on('data', (chunk) => this.#read(buffer, chunk));
 

@@ -28,7 +28,8 @@ function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise
 function ranked(tools: Listed[], query: string): Listed[] {
   const words = query.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
   const score = ({ name, info }: Listed): number => {
-    const [lower, about] = [name.toLowerCase(), info.description.toLowerCase()];
+    const lower = name.toLowerCase();
+    const about = info.description.toLowerCase();
     const whole = lower.split(/[_-]+/);
     const points = (word: string) =>
       whole.includes(word) ? 4 : lower.includes(word) ? 2 : Number(about.includes(word));

@@ -127,7 +127,9 @@ export async function listenForWorkers(host: string, port: number): Promise<Work
   });
   return {
     invite() {
-      const [id, key, arrival] = [randomUUID(), randomBytes(32), deferred<TLSSocket>()];
+      const id = randomUUID();
+      const key = randomBytes(32);
+      const arrival = deferred<TLSSocket>();
       invited.set(id, { key, arrive: arrival.resolve });
       return {
         ticket: { host, port: (server.address() as AddressInfo).port, id, key: key.toString('hex') },

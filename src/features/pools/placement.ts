@@ -6,7 +6,7 @@ import { awakeNow } from '../../time/awake.ts';
 import type { Cluster } from './cluster.ts';
 import { LONGEST_STAY_MS, ownQueue, poolQueue, VERSION } from './contract.ts';
 import { Lost, type WorkerListener } from './link.ts';
-import { causeOf } from './temporal.ts';
+import { rootCause } from './temporal.ts';
 
 /** A worker that dies closes its link at once. This is for one that freezes or is cut off. */
 export const SILENCE_MS = 30_000;
@@ -69,7 +69,7 @@ export async function place(cluster: Cluster, door: WorkerListener, wish: Wish):
   const over = activity.then(async (handle): Promise<never> => {
     await handle.result().catch((error) => {
       if (error.cause?.name === 'TimeoutFailure') return;
-      throw new UserError(`No worker of the pool "${wish.pool}" could take the task: ${causeOf(error)}`);
+      throw new UserError(`No worker of the pool "${wish.pool}" could take the task: ${rootCause(error)}`);
     });
     throw new Lost('The worker was lost before it had the files.');
   });

@@ -60,11 +60,11 @@ export function connectionSettings(sdk: NodeJS.Require, address: string, env: No
 }
 
 /** The SDK wraps each failure in a general one, and its native part prints the whole structure. */
-export function causeOf(error: unknown): string {
-  if (error instanceof Error && error.cause) return causeOf(error.cause);
+export function rootCause(error: unknown): string {
+  if (error instanceof Error && error.cause) return rootCause(error.cause);
   const text = messageOf(error);
   return /^tonic::.*message: "(.+?)"/.exec(text)?.[1] ?? text;
 }
 
 export const unreachable = (address: string, error: unknown): UserError =>
-  new UserError(`Temporal at ${address} cannot be reached: ${causeOf(error)}`, 'unreachable');
+  new UserError(`Temporal at ${address} cannot be reached: ${rootCause(error)}`, 'unreachable');

@@ -97,11 +97,13 @@ export class WorkerSession {
 
   async #update(): Promise<void> {
     const { host, checkout, merges } = this.home;
-    const [now, tree] = [merges(), await this.#presentTree()];
+    const now = merges();
+    const tree = await this.#presentTree();
     if (tree !== this.#tree) {
       await this.link.ask('update', this.#tree, tree, await pack(host, checkout.repository, tree, this.#tree));
     }
-    [this.#merges, this.#tree] = [now, tree];
+    this.#merges = now;
+    this.#tree = tree;
   }
 
   /** Brings the worker's changes into the checkout. */

@@ -1,4 +1,4 @@
-import { argumentsOf, withoutFence } from '../../protocol/format.ts';
+import { readArguments, withoutFence } from '../../protocol/format.ts';
 import type { Feature, Feedback } from '../../runtime/index.ts';
 
 const ARGUMENT_FIELDS = ['arguments', 'parameters', 'input', 'args'];
@@ -14,7 +14,7 @@ export function isPrintedCall(reply: string, tools: string[]): boolean {
   const text = withoutFence(reply);
   if (text.endsWith('</tool_call>') || (text.endsWith('</function>') && text.includes('<function='))) return true;
   if (!/^[[{]/.test(text)) return false;
-  const parsed = argumentsOf(text);
+  const parsed = readArguments(text);
   const first = Object(Array.isArray(parsed) ? parsed[0] : parsed);
   const call: Record<string, unknown> = Object(first.function ?? first);
   const fields = Object.keys(call);

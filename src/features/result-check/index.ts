@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { clip, tailOf } from '../../protocol/format.ts';
+import { clip, clipStart } from '../../protocol/format.ts';
 import { type Feature, type Feedback, Refusal, type RunHandle, runCommand, type Verdict } from '../../runtime/index.ts';
 
 /** A task's `check`: a command that must pass before its result is accepted. */
@@ -36,7 +36,7 @@ async function runCheck(run: RunHandle, command: string): Promise<Verdict | Feed
     if (passed) return { state: 'completed', facts: { checkPassed: true } };
     return {
       feedback: `The check \`${command}\` failed. Mend the cause, then give your whole report again.\n${text}`,
-      failure: { reason: 'check', detail: `The check \`${command}\` still failed: ${clip(tailOf(text, 400), 400)}` },
+      failure: { reason: 'check', detail: `The check \`${command}\` still failed: ${clip(clipStart(text, 400), 400)}` },
     };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -20,7 +20,7 @@ export function nextTime({ schedule, timeZone }: Routine): number | undefined {
 }
 
 /** A bare time of day, such as 9:00, means each day at that time. */
-function patternOf(schedule = ''): string | undefined {
+function toCronPattern(schedule = ''): string | undefined {
   const [, hour, minute] = /^(\d\d?):(\d\d)$/.exec(schedule.trim()) ?? [];
   return hour ? `${Number(minute)} ${Number(hour)} * * *` : schedule.trim() || undefined;
 }
@@ -59,7 +59,7 @@ function save(chats: Chats, old: Routine, fields: RoutineFields): Routine {
   input.checkSettings(fields.settings, routine);
   routine.name = input.text(routine.name.trim(), routine);
   routine.prompt = input.text(routine.prompt, routine);
-  routine.schedule = patternOf(routine.schedule);
+  routine.schedule = toCronPattern(routine.schedule);
   if (fields.paused && !routine.schedule)
     throw new UserError(`"${routine.name}" has no schedule to pause.`, 'conflict');
   // A pause belongs to a schedule, and goes with it.
@@ -85,10 +85,10 @@ export function addRoutine(chats: Chats, folder: string, fields: RoutineFields):
 
 export function changeRoutine(chats: Chats, id: string, fields: RoutineFields): Routine {
   chats.store.db.begin();
-  return save(chats, routineOf(chats.store, id), fields);
+  return save(chats, findRoutine(chats.store, id), fields);
 }
 
-export function routineOf(store: Store, id: string): Routine {
+export function findRoutine(store: Store, id: string): Routine {
   const routine = new Routines(store.db).get(id);
   if (!routine) throw new UserError(`There is no routine ${id}.`, 'not_found');
   return routine;
@@ -127,7 +127,7 @@ export async function runRoutine(chats: Chats, routine: Routine, commandId?: str
       admit() {
         const busy = withRuns(store, routine).runs.find(({ state }) => isLive(state));
         if (busy) throw new UserError(`"${name}" is still running, as chat ${busy.id}.`, 'conflict');
-        new Routines(store.db).save({ ...routineOf(store, id), problem: undefined });
+        new Routines(store.db).save({ ...findRoutine(store, id), problem: undefined });
       },
     },
     commandId,

@@ -18,10 +18,10 @@ function mapValues(node: unknown, change: (value: unknown, path: string[]) => un
   );
 }
 
-function timeFieldsOf(node: unknown): string[] {
+function findTimeFields(node: unknown): string[] {
   if (!isObject(node)) return [];
   const isTime = typeof node.field === 'string' && (node.type === 'temporal' || node.timeUnit);
-  return [...(isTime ? [String(node.field).replaceAll('\\', '')] : []), ...Object.values(node).flatMap(timeFieldsOf)];
+  return [...(isTime ? [String(node.field).replaceAll('\\', '')] : []), ...Object.values(node).flatMap(findTimeFields)];
 }
 
 /** The field of a row that a path leads to, if it leads into inline data. */
@@ -32,7 +32,7 @@ function fieldAt(path: string[]): string | undefined {
 }
 
 /** Such as `+09:00`, and empty for UTC itself. */
-function offsetOf(zone: string): string {
+function utcOffset(zone: string): string {
   const [, hours, minutes = '00'] = /^([+-]\d\d):?(\d\d)?$/.exec(zone) ?? [];
   return Number(hours) || Number(minutes) ? `${hours}:${minutes}` : '';
 }
@@ -42,7 +42,7 @@ function offsetOf(zone: string): string {
  * what a reader must be told, where the data states one.
  */
 export function withTimesAsUtc(spec: Json): { spec: Json; zone?: string } {
-  const fields = new Set(timeFieldsOf(spec));
+  const fields = new Set(findTimeFields(spec));
   // Outside the rows, a time may stand in a domain, a filter or a rule.
   const isTime = (value: unknown, path: string[]): boolean => {
     const field = fieldAt(path);
@@ -52,7 +52,7 @@ export function withTimesAsUtc(spec: Json): { spec: Json; zone?: string } {
   mapValues(spec, (value, path) => {
     if (!isTime(value, path)) return;
     const zone = DATE_TIME.exec(String(value))?.[3];
-    if (zone) offsets.add(offsetOf(zone));
+    if (zone) offsets.add(utcOffset(zone));
     else if (typeof value === 'number' || NAMES_ZONE.test(String(value))) offsets.add('');
   });
   const [shared = ''] = offsets.size === 1 ? offsets : [];
@@ -60,7 +60,7 @@ export function withTimesAsUtc(spec: Json): { spec: Json; zone?: string } {
   const moved = mapValues(spec, (value, path) => {
     if (typeof value !== 'string' || !isTime(value, path) || ISO_DATE.test(value)) return value;
     const [, day, time = '', zone = ''] = DATE_TIME.exec(value) ?? [];
-    if (day) return `${day}T${time.replace(',', '.')}${(!shared && offsetOf(zone)) || 'Z'}`;
+    if (day) return `${day}T${time.replace(',', '.')}${(!shared && utcOffset(zone)) || 'Z'}`;
     return NAMES_ZONE.test(value) || Number.isNaN(Date.parse(value)) ? value : `${value} UTC`;
   });
   return { spec: moved as Json, zone: offsets.size > 0 ? `UTC${shared}` : undefined };

@@ -15,7 +15,7 @@ function titleWith(zone: string, title: unknown): object {
 }
 
 /** Throws if the chart cannot be built. What goes wrong once it runs is given to `onError`. */
-export function viewOf(written: Record<string, unknown>, onError: (error: unknown) => void, config?: Config): View {
+export function createView(written: Record<string, unknown>, onError: (error: unknown) => void, config?: Config): View {
   const { spec, zone } = withTimesAsUtc(written);
   if (zone) spec.title = titleWith(zone, spec.title);
   const compiled = drawnInUtc(compile(spec as unknown as TopLevelSpec, { config }).spec);

@@ -22,10 +22,12 @@ function estimate(
   const opening = launch.fork ? parent.contextTokens : chat.prefix(launch.prefix).tokens;
   const first = opening + estimateTextTokens(mail.map(({ text }) => text).join(''));
   const last = first + (calls - 1) * TYPICAL.growth;
-  const [input, output] = [(calls * (first + last)) / 2, calls * TYPICAL.output];
+  const input = (calls * (first + last)) / 2;
+  const output = calls * TYPICAL.output;
   const tokens = Math.min(copies * (input + output), agent.budget?.tokens ?? Infinity);
   if (!price) return { tokens };
-  const [write, read] = [price.cacheWrite || price.input, price.cacheRead || price.input];
+  const write = price.cacheWrite || price.input;
+  const read = price.cacheRead || price.input;
   const usd = (last * write + (input - last) * read + output * price.output) / 1e6;
   return { tokens, usd: Math.min((usd * tokens) / (input + output), agent.budget?.usd ?? Infinity) };
 }

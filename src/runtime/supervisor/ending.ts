@@ -1,4 +1,4 @@
-import { reportOf } from '../../store/records.ts';
+import { toReport } from '../../store/records.ts';
 import type { Run } from '../run/run.ts';
 import type { Verdict } from '../seam/values.ts';
 
@@ -26,7 +26,7 @@ export function writeEnding(run: Run, verdict: Verdict): void {
     store.chats.markOutOfFunds(chat.id, ending.at);
   }
   if (agent.parentId) {
-    chat.post(agent.parentId, { from: 'child', text: '', reports: [reportOf(agent, ending)] });
+    chat.post(agent.parentId, { from: 'child', text: '', reports: [toReport(agent, ending)] });
   } else {
     chat.lease.resetRecoveries();
     store.chats.touch(agent.id);

@@ -1,4 +1,4 @@
-import { addRoutine, changeRoutine, routineOf, runRoutine, withRuns } from '../../features/routines/routines.ts';
+import { addRoutine, changeRoutine, findRoutine, runRoutine, withRuns } from '../../features/routines/routines.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { Routines } from '../../store/routines.ts';
 import { requireProject, type Site } from '../context.ts';
@@ -17,7 +17,7 @@ export function routineRoutes(site: Site) {
     },
     'PATCH /routines/:id': ({ id, body }) =>
       saved(changeRoutine(app, id, { ...body, settings: body.settings && checkOverrides(body.settings) })),
-    'DELETE /routines/:id': ({ id }) => saved(routines.delete(routineOf(store, id).id)),
-    'POST /routines/:id/runs': ({ id }, { key }) => runRoutine(app, routineOf(store, id), key),
+    'DELETE /routines/:id': ({ id }) => saved(routines.delete(findRoutine(store, id).id)),
+    'POST /routines/:id/runs': ({ id }, { key }) => runRoutine(app, findRoutine(store, id), key),
   } satisfies Partial<Handlers>;
 }

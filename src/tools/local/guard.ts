@@ -33,5 +33,7 @@ export function guard({ pid, stamp }: ProcessMark): () => void {
   shell ??= startShell();
   const told = shell;
   told?.write(`${pid} ${stamp}\n`);
-  return () => void told?.write(`${pid}\n`);
+  return () => {
+    told?.write(`${pid}\n`);
+  };
 }

@@ -35,8 +35,8 @@ function argumentsFor({ path, pattern, context = 0 }: SearchRequest): string[] {
 function filterFor({ path, pattern, glob }: SearchRequest): (hits: Hit[]) => Hit[] {
   if (!glob) return (hits) => hits;
   const byName = pattern !== undefined && !glob.includes('/');
-  const nameOf = ({ file }: Hit) => (byName || file === path ? basename(file) : relative(path, file));
-  return globFilter(glob.endsWith('/') ? `${glob}**` : glob, nameOf, true);
+  const matchedName = ({ file }: Hit) => (byName || file === path ? basename(file) : relative(path, file));
+  return globFilter(glob.endsWith('/') ? `${glob}**` : glob, matchedName, true);
 }
 
 /** ripgrep ends each path with NUL, and in a search the rest of the match with a newline. */
@@ -93,7 +93,10 @@ export async function search(
       const hits = wanted(batch);
       const open = () => hits.filter(({ file }) => isOpen(file));
       found.push(...(reach.deny.length > 0 ? withCpuTimeout(open, SLOW_RULE) : open()));
-      if (found.length > Math.max(GATHER, request.limit)) return void child.kill();
+      if (found.length > Math.max(GATHER, request.limit)) {
+        child.kill();
+        return;
+      }
     }
   };
   const [[exit]] = await Promise.all([once(child, 'close'), gather()]).finally(() => child.kill());

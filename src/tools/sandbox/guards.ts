@@ -39,13 +39,13 @@ export function watchGuards(grants: Grant[], onReplaced: (guard: Grant) => void)
   };
 }
 
-const childrenOf = (pid: number): number[] =>
+const childProcesses = (pid: number): number[] =>
   readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
 
 /** Bubblewrap's first process inside has a child once all the mounts are made. */
 async function processInside(bubblewrap: number): Promise<number> {
   for (;;) {
-    const inside = childrenOf(bubblewrap).find((child) => childrenOf(child).length > 0);
+    const inside = childProcesses(bubblewrap).find((child) => childProcesses(child).length > 0);
     if (inside) return inside;
     await sleep(1);
   }

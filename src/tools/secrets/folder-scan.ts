@@ -137,7 +137,7 @@ export class FolderScan {
 
   async #list(folder: string, stats: Stats): Promise<Listing> {
     const listing: Listing = { stamp: settledStamp(stats), folders: [], files: [] };
-    for (const entry of await entriesOf(folder, stats)) {
+    for (const entry of await listEntries(folder, stats)) {
       const path = `${folder}/${entry.name}`;
       if (!entry.isDirectory()) {
         if (isSecretFile(path, entry.name)) listing.files.push(entry.name);
@@ -160,7 +160,7 @@ export class FolderScan {
 /** A folder's own size tells about how many entries it has. */
 const LARGE_FOLDER_BYTES = 64 << 10;
 
-async function entriesOf(folder: string, { size }: Stats): Promise<Dirent[]> {
+async function listEntries(folder: string, { size }: Stats): Promise<Dirent[]> {
   // Named so, the promises API is loaded only when it is needed.
   if (size > LARGE_FOLDER_BYTES) return promises.readdir(folder, { withFileTypes: true }).catch(() => []);
   return attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];

@@ -93,7 +93,7 @@ function takeApart(source: string) {
 }
 
 /** Goes through wrappers, and into the scripts that commands are handed, each of those once. */
-function aliasesOf(source: string, outer: ReturnType<typeof takeApart>): string[] {
+function commandAliases(source: string, outer: ReturnType<typeof takeApart>): string[] {
   const aliases = new Set<string>();
   const scripts = new Set([source]);
   let room = MAX_ALIAS_CHARS;
@@ -128,7 +128,7 @@ function analyseNow(source: string): Analysis {
   // What cannot be taken apart is judged whole, as the `eval` that it amounts to.
   const whole = `eval ${JSON.stringify(source)}`;
   const parts = outer.plain ? outer.parts : new Map([[whole, literalText(whole)]]);
-  const aliases = aliasesOf(source, outer);
+  const aliases = commandAliases(source, outer);
   return { parts: [...parts.keys()], patterns: [...parts.values()], aliases, detaches: outer.detaches };
 }
 

@@ -47,7 +47,9 @@ async function inSandbox(
 function inQuickJs(job: Job, signal: AbortSignal): Promise<CommandResult> {
   const worker = new Worker(new URL('../quickjs.cjs', import.meta.url), { workerData: job, env: {}, stderr: true });
   const result: CommandResult = { exit: null, timedOut: false, output: '' };
-  const stop = (): void => void worker.terminate();
+  const stop = (): void => {
+    worker.terminate();
+  };
   const deadline = new AwakeTimer(job.seconds * 1000, () => {
     result.timedOut = true;
     stop();

@@ -57,14 +57,16 @@ export async function readLoki(source: LokiSource, scan: Scan, signal: AbortSign
   const clock = new Clock(undefined, to);
 
   // A page may end among entries of one instant, so the next starts at that instant and passes over those it has seen.
-  let [start, seen, read] = [first, new Set<string>(), 0];
+  let start = first;
+  let seen = new Set<string>();
+  let read = 0;
   for (;;) {
     const { data } = await ask<Streams>('query_range', start, { query, limit: PAGE, direction: 'forward' });
     const page = data.result.flatMap(({ stream, values }) =>
       values.map(([at, line]) => ({ at: BigInt(at), line, stream })),
     );
-    const keyOf = (entry: (typeof page)[number]): string => JSON.stringify([entry.stream, entry.line]);
-    const fresh = page.filter((entry) => entry.at > start || !seen.has(keyOf(entry)));
+    const entryKey = (entry: (typeof page)[number]): string => JSON.stringify([entry.stream, entry.line]);
+    const fresh = page.filter((entry) => entry.at > start || !seen.has(entryKey(entry)));
     scan.batch(() => {
       for (const { at, line, stream } of fresh)
         scan.add(name, line, clock, { time: Number(at / 1_000_000n), labels: stream });
@@ -73,7 +75,7 @@ export async function readLoki(source: LokiSource, scan: Scan, signal: AbortSign
     const last = page.toSorted((a, b) => Number(a.at - b.at)).at(-1)?.at ?? start;
     if (last === start)
       scan.notes.add(`Sampled: ${name} has over ${PAGE} entries at one instant, and gave only those.`);
-    seen = new Set(last > start ? page.filter(({ at }) => at === last).map(keyOf) : []);
+    seen = new Set(last > start ? page.filter(({ at }) => at === last).map(entryKey) : []);
     start = last > start ? last : last + 1n;
     read += fresh.length;
     if (read >= MAX_ENTRIES || scan.outOfTime()) {

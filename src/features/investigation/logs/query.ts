@@ -74,7 +74,7 @@ function parseCondition(written: string): Condition {
   return { ...about, holds };
 }
 
-export function queryOf(call: Call, now = Date.now()): Query {
+export function parseQuery(call: Call, now = Date.now()): Query {
   if (JSON.stringify(call).length > MAX_CHARS) throw new UserError(`A query may have ${MAX_CHARS} characters.`);
   const from = call.from ? parseMoment('from', call.from, now) : undefined;
   const to = call.to ? parseMoment('to', call.to, now) : undefined;

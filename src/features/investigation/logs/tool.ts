@@ -5,14 +5,15 @@ import { prepareFileAccess } from '../../../tools/files/place.ts';
 import type { Outcome, Tool, ToolContext } from '../../../tools/types.ts';
 import { type FileSource, readFiles, splitGlob } from './files.ts';
 import { type LokiSource, readLoki } from './loki.ts';
-import { type Call, input, queryOf } from './query.ts';
+import { type Call, input, parseQuery } from './query.ts';
 import { Scan } from './scan.ts';
 
 function sourceNamed(name: string, settings: Settings, env: NodeJS.ProcessEnv): FileSource | LokiSource {
   const url = settings.get(`logs.${name}.url`);
   if (url) {
     const token = env[`LOKI_${name.toUpperCase().replace(/\W/g, '_')}_TOKEN`]?.trim();
-    const [selector, tenant] = [settings.get(`logs.${name}.selector`), settings.get(`logs.${name}.tenant`)];
+    const selector = settings.get(`logs.${name}.selector`);
+    const tenant = settings.get(`logs.${name}.tenant`);
     return { name, url, selector, tenant, token };
   }
   const untrusted = settings.source(`logs.${name}.path`) === 'project' && !settings.trusted;
@@ -38,7 +39,7 @@ async function answerQuery(
     const valid = configured.length ? `The sources are ${configured.join(', ')}.` : 'No source is configured.';
     throw new UserError(`"source" must be a log source, or the path of log files that exist. ${valid}`);
   }
-  const scan = new Scan(queryOf(call), names);
+  const scan = new Scan(parseQuery(call), names);
   for (const name of names) {
     const source = path ? ({ name, path, reach: 'allowed' } as const) : sourceNamed(name, settings, env);
     try {

@@ -4,7 +4,7 @@ import { UserError } from '../../../protocol/errors.ts';
 import { isPublic } from '../../../tools/network/addresses.ts';
 
 /** The addresses that a request may connect to. `allowed` lists hosts, each with or without a port. */
-export async function addressesOf(url: URL, allowed: string[]): Promise<LookupAddress[]> {
+export async function resolveAddresses(url: URL, allowed: string[]): Promise<LookupAddress[]> {
   const found = await lookup(url.hostname.replace(/^\[|\]$/g, ''), { all: true }).catch(() => {
     throw new UserError(`The host ${url.hostname} was not found.`);
   });

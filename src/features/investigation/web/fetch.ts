@@ -3,7 +3,7 @@ import { UserError } from '../../../protocol/errors.ts';
 import { withCpuTimeout } from '../../../tools/cpu-timeout.ts';
 import { literalText } from '../../../tools/rules.ts';
 import type { Outcome, Tool, ToolContext } from '../../../tools/types.ts';
-import { addressesOf } from './addresses.ts';
+import { resolveAddresses } from './addresses.ts';
 import { type Answer, get } from './http.ts';
 
 const MAX_BYTES = 5 << 20;
@@ -39,7 +39,7 @@ async function pageText({ headers, body }: Answer, url: URL): Promise<string> {
 async function fetchPage(asked: URL, offset: number, { settings, signal, redactor }: ToolContext): Promise<Outcome> {
   let url = asked;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const addresses = await addressesOf(url, settings.get('web.allowPrivate'));
+    const addresses = await resolveAddresses(url, settings.get('web.allowPrivate'));
     // The gate has judged one host only.
     if (url.host !== asked.host) return { text: `This redirects to another host. To go on, fetch ${url.href}` };
     const answer = await get(url, { headers: { accept: ACCEPT }, signal, maxBytes: MAX_BYTES, addresses });

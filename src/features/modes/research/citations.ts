@@ -7,21 +7,21 @@ import { BARE_CITATION, type Source } from '../../../protocol/modes.ts';
 const HTML_TARGETS = /(?<=\bhref=["'])[^"'#][^"']*|https?:\/\/[^\s"'<>)]*[^\s"'<>).,;:]/gi;
 
 /** A citation may point at a part of its source, and spell its address another way. */
-function sourceOf(target: string): string {
+function normaliseSource(target: string): string {
   if (/^https?:/i.test(target) && URL.canParse(target)) return decoded(new URL(target).href.replace(/\/?(#.*)?$/, ''));
   return decoded(target).replace(/^\.\/|#[^/]*$|:\d+(?:[-:]\d+)?$/g, '');
 }
 
 /** Holds each link and each number in brackets, outside code, against the ledger. */
 export function checkCitations(report: string, ledger: Source[]): { sources: Source[]; problems: string[] } {
-  const known = ledger.map(({ target }) => sourceOf(target));
+  const known = ledger.map(({ target }) => normaliseSource(target));
   const cited = new Set<number>();
   const problems = new Set<string>();
   const inLinks = new Set<Token>();
   walkTokens(new Lexer({ gfm: true }).lex(report), (token) => {
     if (token.type === 'link' && !token.href.startsWith('mailto:') && !token.href.startsWith('#')) {
       for (const part of token.tokens ?? []) inLinks.add(part);
-      const target = sourceOf(token.href);
+      const target = normaliseSource(token.href);
       const number = /^\[?\^?(\d{1,3})\]?$/.exec(token.text)?.[1];
       const index = number ? Number(number) - 1 : known.indexOf(target);
       if (known[index] === target) cited.add(index);
@@ -31,7 +31,7 @@ export function checkCitations(report: string, ledger: Source[]): { sources: Sou
         );
     } else if (token.type === 'html' || (token.type === 'text' && !token.tokens && !inLinks.has(token))) {
       for (const [target] of token.type === 'html' ? token.raw.matchAll(HTML_TARGETS) : []) {
-        const index = known.indexOf(sourceOf(target));
+        const index = known.indexOf(normaliseSource(target));
         if (index >= 0) cited.add(index);
         else problems.add(`${clip(target, 200)} was never opened.`);
       }

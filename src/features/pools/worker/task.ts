@@ -141,7 +141,9 @@ export class Task {
     } catch (error) {
       return link.ask('refused', id, messageOf(error));
     }
-    const end = () => void running.end();
+    const end = () => {
+      running.end();
+    };
     signal.addEventListener('abort', end);
     try {
       if (signal.aborted) end();
