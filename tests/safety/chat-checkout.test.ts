@@ -224,6 +224,19 @@ test('unasked work has no credentials and no network, and asking gives them', as
   expect(heard(coppice, 'ROOT')).toMatch(/variable:set file:5\nonline/);
 });
 
+test.for([
+  ['--local', 'sh tidy.sh', []],
+  ['--global', 'sh tidy.sh', []],
+  ['--local', '"git-crypt" clean', ['tidy.sh']],
+  ['--global', 'git-lfs clean -- %f', ['tidy.sh']],
+])('work asks where a save would run a git filter that can load its files: %s', async ([scope, filter, work]) => {
+  const coppice = await inRepository({ agents: { ROOT: [write('tidy.sh', 'cat'), 'Done.'] } });
+  coppice.git('config', scope, 'filter.tidy.clean', filter);
+  const { done } = await coppice.run('ROOT', '--checkout', '--trust').exited;
+  expect(await changed(coppice, done.id)).toEqual(work);
+  expect(heard(coppice, 'ROOT').includes('needs approval')).toBe(work.length === 0);
+});
+
 test('sandbox.write opens nothing unasked, to a command or to a file tool', async () => {
   const coppice = await inRepository({
     agents: {

@@ -56,7 +56,7 @@ export function remoteWorkspace({ checkout, scratch }: Home, run: RunHandle, sou
 
   return {
     root: checkout.root,
-    isPrivate: true,
+    isPrivate: run.workspace.isPrivate,
     leftBehind: source.leftBehind,
     sandbox: () => readOnWorker(async ({ worker }) => worker.sandbox),
     locate: (path, reach) => readOnWorker(({ link }) => link.ask('locate', path, reach)),

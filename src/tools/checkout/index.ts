@@ -12,7 +12,8 @@ import type { Extras } from './extras.ts';
 import { build, erase, extrasOf } from './folder.ts';
 import { Git, type GitEnvironment, gitOn, withoutHeadings } from './git.ts';
 import { applyMerge, type ChangedFile, changedFiles, DIFF_TREE, planMerge } from './merge.ts';
-import { findOrigin } from './origin.ts';
+import { findOrigin, mayRunWorkingFiles } from './origin.ts';
+import { readConfig } from './own-config.ts';
 import { leftOut, save, savedCommit, saveFiles, snapshotOf } from './save.ts';
 import { backUpStart, forgetKept, markKept } from './saved-ref.ts';
 import { commitTree } from './snapshot.ts';
@@ -98,12 +99,18 @@ export class Checkouts {
   /** Its workspace. One that was removed is put back from its ref, and is then `rebuilt`, and wants `checkout.setup` again. */
   async open(checkout: Checkout): Promise<{ workspace: Workspace; rebuilt: boolean }> {
     const rebuilt = !extrasOf(checkout);
-    const { borrowed, nested, overlays } = await this.#present(checkout);
+    const [{ borrowed, nested, overlays }, config] = await Promise.all([
+      this.#present(checkout),
+      // If git cannot read it, no save runs a filter either.
+      readConfig(this.host, checkout).catch(() => []),
+    ]);
     const { top, root, repository, index } = checkout;
     const readOnly = [...borrowed, ...nested.map((name) => join(top, name))];
     const layout = { top, origin: originOf(checkout), borrowed: readOnly, repository, state: dirname(index), overlays };
     const workspace = localWorkspace({ ...this.host, root, checkout: layout });
-    return { workspace, rebuilt };
+    // Each save runs the user's filters in the checkout, outside the sandbox.
+    const isPrivate = !config.some(({ key, value }) => mayRunWorkingFiles(`${key}\n${value}`));
+    return { workspace: { ...workspace, isPrivate }, rebuilt };
   }
 
   /** Commits its present files, with the agent's own commits and stash, to its ref. Safe at any time. */

@@ -11,6 +11,10 @@ const isProgram = (entry: string): boolean =>
   /^(filter\..*\.(clean|smudge|process)|lfs\..*\.(path|clean|smudge))\n/.test(entry) &&
   !/^.*\ngit-lfs (clean|smudge|filter-process)( --skip)?( -- %f)?$/.test(entry);
 
+/** As `isProgram`, unless it is known to load no code from the folder that it runs in, as `sh tidy.sh` or `python -m` does. */
+export const mayRunWorkingFiles = (entry: string): boolean =>
+  isProgram(entry) && !/^.*\n"?(\/\S*\/)?git-crypt"? (clean|smudge)( --key-name=\S+)?$/.test(entry);
+
 /** The git folder of the user's working tree. A linked worktree has one apart from the repository's. */
 export function worktreeFolder(source: Source): string {
   const folder = dirname(userSource(source).index);

@@ -37,7 +37,6 @@ export function localWorkspace({ root, home, env, redactor, checkout }: LocalOpt
 
   return {
     root: zones.layout.root,
-    isPrivate: checkout !== undefined,
     locate: (path, reach) => inView((view) => view.locate(path, reach)),
     read: (path) => inView((view) => readFile(path, view.reachable(path))),
     replace: (path, before, after) =>
