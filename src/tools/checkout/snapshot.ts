@@ -1,9 +1,10 @@
 import { copyFileSync, existsSync, statSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { mapPaced } from '../../time/pace.ts';
 import { resolveLinks, statOf, within } from '../local/paths.ts';
 import { shareNextTurn } from '../lock.ts';
+import { isRemade } from './extras.ts';
 import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
 import type { Source } from './types.ts';
 
@@ -60,6 +61,19 @@ async function readStatus(git: Git): Promise<Status> {
     else if (line[1] !== ' ') status.changed.push(name);
   }
   return status;
+}
+
+/** Tools such as venv and pytest put a `.gitignore` in their own folder. Git then names its entries, and not the folder. */
+async function withWholeFolders(git: Git, { ignored, untracked }: Status): Promise<string[]> {
+  const folders = ignored
+    .filter((name) => name.endsWith('/.gitignore'))
+    .map(dirname)
+    .filter(isRemade);
+  if (folders.length === 0) return ignored;
+  const tracked = await git.with({ GIT_LITERAL_PATHSPECS: '1' }).list(['ls-files', '-z', '--', ...folders]);
+  const notIgnored = [...tracked, ...untracked];
+  const whole = folders.filter((folder) => !notIgnored.some((name) => within(folder, name)));
+  return [...new Set(ignored.map((name) => whole.find((folder) => within(folder, name)) ?? name))];
 }
 
 /** The entries that `git status` passes over. */
@@ -134,7 +148,8 @@ function takeSnapshot(
     const overlooked = unusual.overlooked.filter((name) => existsSync(join(top, name)));
     await git.feed(['update-index', '--no-assume-unchanged'], overlooked);
     await git.feed(['update-index', '--no-skip-worktree'], overlooked);
-    const { removed, changed, untracked, ignored } = overlooked.length > 0 ? await readStatus(git) : status;
+    const present = overlooked.length > 0 ? await readStatus(git) : status;
+    const { removed, changed, untracked } = present;
 
     const files = [...changed, ...untracked.filter((name) => !name.endsWith('/') && wanted(name))];
     await git.feed(['update-index', '--force-remove'], removed);
@@ -143,7 +158,7 @@ function takeSnapshot(
     return {
       tree: await git.run(['write-tree']),
       nested: [...unusual.submodules, ...repositories].filter(wanted),
-      ignored: ignored.filter(wanted),
+      ignored: (await withWholeFolders(git, present)).filter(wanted),
       garbled: files.filter((name) => name.includes('\uFFFD') && !existsSync(join(top, name))),
     };
   });
