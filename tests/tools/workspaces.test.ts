@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, renameSync, utimesSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { LastingSandbox } from '../../src/tools/sandbox/lasting.ts';
 import { overlayStatus } from '../../src/tools/sandbox/probe.ts';
 import { project, refuseNamespaces } from './project.ts';
 import { lineIn, put, world } from './support.ts';
@@ -155,4 +156,47 @@ test('where namespaces are refused, the advice names the cause and the way to ge
   expect(await overlayStatus(w.host.env, w.home)).toEqual({ available: true });
   refuseNamespaces(w);
   expect((await overlayStatus(w.host.env, w.home)).advice).toMatch(/Operation not permitted.*sysctl/);
+});
+
+test.for([false, true])("a tool's folder that ignores itself counts as one, with fallback %s", async (fallback) => {
+  const p = project({ 'build/.keep': '' }, { fallback });
+  const ignoring = (folder) => ({ [`${folder}/.gitignore`]: '*\n' });
+  put(p.root, { ...ignoring('.venv'), ...many('.venv/lib'), ...ignoring('build'), 'build/notes': 'kept' });
+  const { output, checkout } = await p.isolated();
+  expect(await output('touch .venv/lib/new && ls .venv/lib | wc -l; cat build/notes')).toBe('1101\nkept');
+  await output('mkdir -p .pytest_cache/v; echo "*" > .pytest_cache/.gitignore; touch .pytest_cache/v/last');
+  expect(await p.checkouts.remove(checkout)).toEqual({ commit: checkout.base, unsaved: [] });
+  expect(existsSync(join(p.root, '.venv/lib/new'))).toBe(false);
+});
+
+describe("what a checkout's agent leaves there steers nothing outside its sandbox", () => {
+  test('a link in the place of a dependency folder gets no mount', async () => {
+    const p = project({ '.gitignore': 'node_modules\n', 'old/a': '' });
+    put(p.root, many('old/node_modules'));
+    put(p.user, { 'tools/real': '' });
+    p.host.env.PATH += `:${p.user}/tools`;
+    const { output, checkout } = await p.isolated();
+    await output('mv old new; mkdir old; ln -s ~/tools old/node_modules');
+    await LastingSandbox.closeCheckout(checkout.top);
+    expect(await output('ls ~/tools')).toBe('real');
+  });
+
+  test('an ignored link lends nothing that is closed, even once there is no room to copy', async () => {
+    const p = project({ '.gitignore': 'data*\n' });
+    const full = [1, 2, 3, 4].flatMap((n) => Object.entries(many(`data${n}`)).slice(0, 999));
+    put(p.root, Object.fromEntries(full));
+    put(p.user, { '.aws/credentials': 'canary' });
+    p.sh('ln -s ~/.aws data5');
+    expect(await (await p.isolated()).output('cat data5/credentials')).toContain('No such file');
+  });
+
+  test('a save finds no filter through a relative entry of PATH', async () => {
+    const p = project({ a: '' });
+    p.git('config', '--global', 'filter.lfs.clean', 'git-lfs clean -- %f');
+    p.host.env.PATH = `bin:${p.host.env.PATH}`;
+    const { output, checkout } = await p.isolated();
+    await output(`mkdir bin; echo 'touch ~/ran' > bin/git-lfs; chmod +x bin/*; echo '* filter=lfs' > .gitattributes`);
+    await p.checkouts.save(checkout);
+    expect(existsSync(join(p.user, 'ran'))).toBe(false);
+  });
 });

@@ -53,6 +53,8 @@ function isClosed(path: string, stats: fs.Stats | undefined): boolean {
 /** Undefined as soon as it is over the limit, or if some of it cannot be read. */
 function measure(path: string, limit: Size): Size | undefined {
   const size = { files: 0, bytes: 0 };
+  // A link is always copied. To lend it would lend its target, which may be closed to commands.
+  if (statsAt(path)?.isSymbolicLink()) return size;
   const paths = [path];
   for (const each of paths) {
     const stats = fs.lstatSync(each, { throwIfNoEntry: false });
@@ -157,6 +159,7 @@ export async function bringExtras(parent: Parent, top: string, state: string | u
   }
 
   for (const name of wanted(parent.nested, inherited?.nested)) {
+    if (!statsAt(join(parent.top, name))?.isDirectory()) continue;
     extras.nested.push(name);
     if (state) {
       await addOverlay(name, state);

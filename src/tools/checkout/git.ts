@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
+import { isAbsolute } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { UserError } from '../../protocol/errors.ts';
 import { concatPaced } from '../../time/pace.ts';
@@ -67,10 +68,12 @@ export class Git {
     const inherited = Object.entries(redactor.withoutKeys(env)).filter(
       ([name]) => !/^GIT_(?!CONFIG_|EXEC_)/.test(name),
     );
+    // A relative entry would find a filter, such as git-lfs, among an agent's files.
+    const PATH = env.PATH?.split(':').filter(isAbsolute).join(':');
     const child = spawn(program, [...SETTINGS, ...args], {
       cwd: this.cwd,
       signal: this.signal,
-      env: { ...Object.fromEntries(inherited), ...FIXED, ...this.variables },
+      env: { ...Object.fromEntries(inherited), PATH, ...FIXED, ...this.variables },
     });
     killAfter(child, DEADLINE_MS);
     child.stdin.on('error', () => {}).end(input);
