@@ -52,6 +52,15 @@ describe("a checkout at the project's path", () => {
     expect([await output('cat src/a'), p.text('src/a')]).toEqual(['two', 'one\n']);
   });
 
+  test("stays on disk for a file tool's edit of a big dependency, and says where that is", async () => {
+    const p = project({ '.gitignore': 'vendor/\n' });
+    put(p.root, many('vendor'));
+    const { call, checkout } = await p.isolated();
+    await call('write', { path: 'vendor/patch.php', content: 'mended' });
+    const { unsaved } = await p.checkouts.remove(checkout, [join(checkout.top, 'vendor/patch.php')]);
+    expect(readFileSync(/^vendor\/patch.php, .* at (.*)/.exec(unsaved.join())[1], 'utf8')).toBe('mended');
+  });
+
   test('has big dependencies to itself, and hands them on as they are', async () => {
     const p = project({ '.gitignore': 'node_modules/\n' });
     put(p.root, { ...many('node_modules/big'), 'node_modules/dep/index.js': 'old\n', 'node_modules/gone': '' });

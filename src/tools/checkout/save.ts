@@ -1,7 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
-import { statOf, within } from '../local/paths.ts';
+import { movedPath, statOf, within } from '../local/paths.ts';
+import { changesIn } from '../sandbox/overlay.ts';
 import { changedSince, isDependency, isRemade } from './extras.ts';
 import { builtAt, extrasOf } from './folder.ts';
 import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
@@ -120,12 +121,19 @@ export async function saveFiles(host: GitEnvironment, checkout: Checkout, files:
 /** Those of the files that are on disk but not in the commit, in words. */
 export async function leftOut(
   host: GitEnvironment,
-  { repository, top }: Checkout,
+  checkout: Checkout,
   commit: string,
   paths: string[],
 ): Promise<string[]> {
+  const { repository, top } = checkout;
+  const inOverlays = (extrasOf(checkout)?.overlays ?? []).flatMap((overlay) =>
+    paths.flatMap((path) => {
+      const stored = movedPath(path, overlay.path, changesIn(overlay));
+      return stored && statOf(stored)?.isFile() ? `${relative(top, path)}, which git ignores and is at ${stored}` : [];
+    }),
+  );
   const names = paths.filter((path) => existsSync(path)).map((path) => relative(top, path));
-  if (names.length === 0) return [];
+  if (names.length === 0) return inOverlays;
   const saved = new Set(await gitOn(host, repository, repository).list(['ls-tree', '-r', '-z', '--name-only', commit]));
-  return names.filter((name) => !saved.has(name)).map((name) => `${name}, which git ignores`);
+  return [...inOverlays, ...names.filter((name) => !saved.has(name)).map((name) => `${name}, which git ignores`)];
 }
