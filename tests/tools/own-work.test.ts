@@ -194,3 +194,17 @@ describe('saved steps', () => {
     expect(fs.readdirSync(join(p.home, 'kept'))).toEqual([]);
   });
 });
+
+test.for([
+  ['deleted', ''],
+  ['deleted and pruned', 'git reflog expire --expire=now --all; git gc -q --prune=now'],
+])("a branch that the user has since %s is not the agent's, and strands nothing", async ([, prune]) => {
+  const p = project({ a: 'one\n', mine: 'old\n' });
+  p.sh('git switch -qc idea; touch idea; git add idea; git commit -qm idea; git switch -q -; echo new > mine');
+  const { output, checkout } = await p.isolated();
+  p.sh(`git branch -qD idea; ${prune}`);
+  await output('git switch -q --detach HEAD~; echo two > a; git commit -qam two');
+  expect(await p.checkouts.save(checkout)).toEqual({ commit: expect.any(String), unsaved: [] });
+  await p.merge(checkout);
+  expect([p.text('a'), p.text('mine')]).toEqual(['two\n', 'new\n']);
+});

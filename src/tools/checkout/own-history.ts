@@ -1,4 +1,5 @@
 // What an agent has done with its checkout's own repository.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readFile } from '../local/files.ts';
 import type { Git } from './git.ts';
@@ -14,7 +15,7 @@ interface Move {
 export interface History {
   /** Undefined on a branch that has no commit yet. */
   head?: string;
-  /** The commits of its head, branches and stash. */
+  /** The commits of its head, its stash and the branches that it has made or moved. */
   tips: string[];
   /** By the ref's full name. */
   refs: Map<string, string>;
@@ -45,7 +46,9 @@ function readReflog({ top }: Checkout, ref: string): Move[] {
 export async function readHistory(git: Git, checkout: Checkout): Promise<History> {
   const listed = await git.run(['ls-remote', join(checkout.top, '.git')]);
   const refs = new Map([...listed.matchAll(/^(\w+)\t(.*)$/gm)].map(([, id = '', name = '']) => [name, id]));
-  const branches = [...refs].filter(([name]) => name === 'HEAD' || name.startsWith('refs/heads/'));
+  // A branch with no reflog is a copy that the agent never moved. The user may have deleted or rewritten theirs since.
+  const isOwn = (name: string) => name.startsWith('refs/heads/') && existsSync(join(checkout.top, '.git/logs', name));
+  const branches = [...refs].filter(([name]) => name === 'HEAD' || isOwn(name));
   const stashed = readReflog(checkout, 'refs/stash').map(({ to }) => to);
   const tips = [...new Set([...branches.map(([, id]) => id), ...stashed])];
   return { head: refs.get('HEAD'), tips, refs, moves: readReflog(checkout, 'HEAD') };
