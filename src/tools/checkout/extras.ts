@@ -2,7 +2,7 @@
 import * as fs from 'node:fs';
 import { copyFile, lstat, mkdir, readdir, readlink, symlink, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { isFolder, resolveLinks, within } from '../local/paths.ts';
+import { isFolder, isLinkFree, within } from '../local/paths.ts';
 import { changesIn } from '../sandbox/overlay.ts';
 import type { Overlay } from '../workspace.ts';
 import { rewritePaths } from './rewrite-paths.ts';
@@ -129,7 +129,7 @@ export async function bringExtras(parent: Parent, top: string, state: string | u
 
   // The checkout's files are an agent's work, and a link among them must not steer a copy elsewhere.
   const isStraight = (name: string): boolean =>
-    [parent.top, top].every((each) => resolveLinks(dirname(join(each, name))) === dirname(join(each, name)));
+    [parent.top, top].every((each) => isLinkFree(dirname(join(each, name))));
   const wanted = (names: string[], more: string[] = []): string[] =>
     [...new Set([...names, ...more])].filter((name) => isStraight(name) && statsAt(join(parent.top, name)));
 

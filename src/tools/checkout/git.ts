@@ -35,6 +35,9 @@ const FIXED = {
 /** Git heads a hunk with the first 80 bytes of an earlier line. A secret that is cut there could no longer be masked. */
 export const withoutHeadings = (patch: string): string => patch.replace(/(\n@@ [-+\d, ]+ @@) [^\n]*/g, '$1');
 
+/** As git reads a string in its config and in a stream of commands. */
+export const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+
 export class Git {
   constructor(
     readonly host: GitEnvironment,

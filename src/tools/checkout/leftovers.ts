@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { DAY_MS } from '../../time/day.ts';
 import { giveWay } from '../../time/pace.ts';
-import { resolveLinks } from '../local/paths.ts';
+import { isLinkFree, resolveLinks } from '../local/paths.ts';
 import { ageInMs, discard, isAbandoned, namesIn, wasTakenAway } from '../local/temp.ts';
 import { changedSince } from './extras.ts';
 import { builtAt, extrasOf, isBuilt, readLabel } from './folder.ts';
@@ -37,8 +37,8 @@ async function isUntouched(checkout: Checkout): Promise<boolean> {
 /** A folder that stays only for its unsaved work needs no copy of the user's `.env`. */
 async function dropBrought({ home }: GitEnvironment, checkout: Checkout): Promise<void> {
   for (const path of (extrasOf(checkout)?.brought ?? []).map((name) => join(checkout.top, name))) {
-    const isStraight = resolveLinks(dirname(path)) === dirname(path);
-    if (isStraight && statsAt(path)?.isFile() && !changedSince(path, builtAt(checkout))) await discard(home, path);
+    if (statsAt(path)?.isFile() && isLinkFree(path) && !changedSince(path, builtAt(checkout)))
+      await discard(home, path);
   }
 }
 

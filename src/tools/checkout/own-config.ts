@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { movedPath, withFolderReplaced } from '../local/paths.ts';
 import { repositoryView } from '../local/zones.ts';
-import type { GitEnvironment } from './git.ts';
+import { type GitEnvironment, quoted } from './git.ts';
 import { usersGit, worktreeFolder } from './origin.ts';
 import { type Checkout, originOf } from './types.ts';
 
@@ -33,8 +33,6 @@ export async function readConfig(host: GitEnvironment, checkout: Checkout): Prom
     return [{ file: resolve(origin.slice('file:'.length)), key, value }];
   });
 }
-
-const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
 function toText(settings: Setting[]): string {
   let heading = '';

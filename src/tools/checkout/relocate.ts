@@ -2,7 +2,7 @@
 import { readlinkSync, symlinkSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { giveWay } from '../../time/pace.ts';
-import { movedPath, resolveLinks } from '../local/paths.ts';
+import { isLinkFree, movedPath } from '../local/paths.ts';
 import { LastingSandbox } from '../sandbox/lasting.ts';
 import { extrasOf, saveExtras } from './folder.ts';
 import { type GitEnvironment, gitOn } from './git.ts';
@@ -44,7 +44,7 @@ function withOrigin(checkout: Checkout, origin: Source): Checkout {
 }
 
 /** A checkout's files are an agent's work, and a link among them must not steer a write elsewhere. */
-const isStraight = (path: string): boolean => statsAt(path) !== undefined && resolveLinks(path) === path;
+const isStraight = (path: string): boolean => statsAt(path) !== undefined && isLinkFree(path);
 
 /** One that is on disk borrows objects and dependencies from the user's folder, by their paths. */
 async function mendOnDisk({ checkout, move }: Relocation): Promise<void> {

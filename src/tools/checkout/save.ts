@@ -5,7 +5,7 @@ import { movedPath, statOf, within } from '../local/paths.ts';
 import { changesIn } from '../sandbox/overlay.ts';
 import { changedSince, isDependency, isRemade } from './extras.ts';
 import { builtAt, extrasOf } from './folder.ts';
-import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
+import { type Git, type GitEnvironment, gitOn, quoted, withTempFolder } from './git.ts';
 import { fetchCommits, type History, readHistory, unreached } from './own-history.ts';
 import { ownWork, trailers, type Work } from './own-work.ts';
 import { findLostCommit, keptCommit, markKept, readTip, type Tip } from './saved-ref.ts';
@@ -93,8 +93,6 @@ export async function save(host: GitEnvironment, checkout: Checkout, maxBytes?: 
   const setAside = commits.filter((id) => notInHead.includes(id));
   return setAside.length > 0 ? { commit, unsaved, setAside } : { commit, unsaved };
 }
-
-const quoted = (name: string): string => `"${name.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
 /** Adds files to the ref's last commit. Unlike an index, fast-import reads only the folders on their way. */
 export async function saveFiles(host: GitEnvironment, checkout: Checkout, files: string[]): Promise<void> {

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { UserError } from '../../protocol/errors.ts';
 import { MAX_FILE_MIB } from '../workspace.ts';
-import { resolveLinks } from './paths.ts';
+import { isLinkFree } from './paths.ts';
 
 // These calls are synchronous: for files of this size that costs less than the thread pool,
 // and nothing in this process can come between a check and its write.
@@ -63,7 +63,7 @@ export function writeWhole(path: string, content: Buffer, written?: string): voi
 }
 
 export function replaceFile(path: string, before: Buffer | null, after: Buffer | null, at = path): boolean {
-  if (resolveLinks(path) !== path || !sameBytes(readFile(path, at), before)) return false;
+  if (!isLinkFree(path) || !sameBytes(readFile(path, at), before)) return false;
   try {
     if (after) writeWhole(at, after);
     else fs.rmSync(at, { force: true });

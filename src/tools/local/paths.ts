@@ -58,3 +58,6 @@ export function resolveLinks(path: string, links = { followed: 0 }): string {
   if (++links.followed > MAX_LINKS) throw new UserError(`${path} is a loop of symbolic links.`);
   return resolveLinks(isAbsolute(target) ? target : `${folder}/${target}`, links);
 }
+
+/** Whether an absolute path leads to itself. An agent can put a link anywhere in its files, to steer what Coppice does there. */
+export const isLinkFree = (path: string): boolean => resolveLinks(path) === path;

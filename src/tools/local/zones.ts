@@ -4,7 +4,7 @@ import { UserError } from '../../protocol/errors.ts';
 import type { Namespace } from '../sandbox/namespace.ts';
 import type { CheckoutLayout, PathRules, ResolvedPath, Zone } from '../workspace.ts';
 import { includedConfigs } from './git-folders.ts';
-import { isFolder, linkTarget, MAX_LINKS, movedPath, resolveLinks, within } from './paths.ts';
+import { isFolder, isLinkFree, linkTarget, MAX_LINKS, movedPath, resolveLinks, within } from './paths.ts';
 
 /** Under the user's home folder. */
 const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc .pypirc .pgpass .vault-token
@@ -121,7 +121,7 @@ export class Zones {
 
   #fixedRegions(): Region[] {
     const { root, home, checkout } = this.layout;
-    const copied = checkout ? [checkout.top, ...checkout.borrowed.filter((path) => resolveLinks(path) === path)] : [];
+    const copied = checkout ? [checkout.top, ...checkout.borrowed.filter(isLinkFree)] : [];
     const regions = [
       ...this.#at('guarded', copied),
       ...this.#at('workspace', [root]),

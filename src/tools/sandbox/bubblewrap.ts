@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { resolveLinks, statOf, within } from '../local/paths.ts';
+import { isLinkFree, resolveLinks, statOf, within } from '../local/paths.ts';
 import type { Zones } from '../local/zones.ts';
 import type { Grant } from './grant.ts';
 import { asCommandsSee, grantAt, type Policy } from './policy.ts';
@@ -74,7 +74,7 @@ export function bubblewrap(
   if (policy.scope === 'everything') {
     return { args: ['--dev-bind', '/', '/', ...mounts(given, zones), ...start], grants: given };
   }
-  const emptied = PRIVATE.filter((folder) => existsSync(folder) && resolveLinks(folder) === folder);
+  const emptied = PRIVATE.filter((folder) => existsSync(folder) && isLinkFree(folder));
   const needed = stillNeeded(zones, env, emptied).filter((path) => {
     const hidden = grantAt(resolveLinks(path), given)?.access === 'none';
     return !hidden && !grantAt(path, given);

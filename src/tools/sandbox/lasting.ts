@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '../../protocol/errors.ts';
-import { isFolder, resolveLinks } from '../local/paths.ts';
+import { isFolder, isLinkFree } from '../local/paths.ts';
 import type { Layout } from '../local/zones.ts';
 import { type Caches, keepCaches, openCaches } from './caches.ts';
 import { findPrograms, Namespace, quote } from './namespace.ts';
@@ -61,7 +61,7 @@ export class LastingSandbox {
     this.namespace = namespace;
     for (const overlay of checkout?.overlays ?? []) {
       // The agent may have moved it and left a link, which would put the mount on any folder of the machine.
-      if (resolveLinks(overlay.path) !== overlay.path) continue;
+      if (!isLinkFree(overlay.path)) continue;
       const [source = ''] = overlay.lower;
       // The user may have deleted it since, and the checkout then has an empty one.
       if (!isFolder(overlay.path)) {

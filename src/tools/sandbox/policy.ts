@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { resolveLinks, within } from '../local/paths.ts';
+import { isLinkFree, within } from '../local/paths.ts';
 import { repositoryView, type Zones } from '../local/zones.ts';
 import { patternsFor } from '../rules.ts';
 import type { CommandRequest, PathRules, Zone } from '../workspace.ts';
@@ -101,7 +101,7 @@ export function policyFor(
   const git = gitGrants(zones.layout, writes).filter(({ path }) => !grantAt(path, unwritable));
   // A link must not turn one of these into a way in to a closed folder.
   const more = [...git, ...(writes ? unwritable : [])].filter(
-    ({ path }) => resolveLinks(path) === path && zones.zoneOf(path, regions) !== 'secret',
+    ({ path }) => isLinkFree(path) && zones.zoneOf(path, regions) !== 'secret',
   );
   // A cache opens nothing that the user has denied.
   const isDenied = (path: string): boolean => zones.zoneOf(path, regions) === 'secret' && !within(home, path);
