@@ -32,6 +32,17 @@ describe("a check never tests the user's code in place of the checkout's", () =>
     expect(await output(`git log --format=%s; cat ${p.root}/a`)).toMatch(/^Start\n.*No such file/);
   });
 
+  test.for([false, true])('build folders and environments count by any name, with fallback %s', async (fallback) => {
+    const p = project({ '.gitignore': 'debug/\n' }, { fallback });
+    put(p.root, { ...many('debug'), 'debug/CMakeCache.txt': '' });
+    put(p.root, { ...many('py312/lib'), 'py312/pyvenv.cfg': '', 'py312/.gitignore': '*' });
+    const ash = await p.isolated('ash');
+    const oak = await p.isolated('oak', { from: ash.checkout });
+    for (const { output } of [ash, oak]) {
+      expect(await output('mkdir debug && touch py312/lib/new && ls py312/lib | wc -l')).toBe('1101');
+    }
+  });
+
   test("the user's build output is never up to date", async () => {
     const p = project({ '.gitignore': 'build/\n', source: 'new', Makefile: 'build/out: source\n\tcp source $@\n' });
     put(p.root, { 'build/out': 'old' });

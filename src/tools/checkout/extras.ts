@@ -28,6 +28,13 @@ export const isDependency = (name: string): boolean => DEPENDENCIES.test(basenam
 export const isRemade = (name: string): boolean =>
   [DEPENDENCIES, CACHES, BUILT].some((kind) => kind.test(basename(name)));
 
+/** A virtual environment or a build folder can have any name, but its tool leaves a mark in it. */
+function classify(name: string, layers: string[]): 'dependency' | 'built' | 'other' {
+  const has = (mark: string): boolean => layers.some((folder) => fs.existsSync(join(folder, mark)));
+  if (isDependency(name) || has('pyvenv.cfg')) return 'dependency';
+  return BUILT.test(basename(name)) || ['CMakeCache.txt', 'build.ninja', 'CACHEDIR.TAG'].some(has) ? 'built' : 'other';
+}
+
 interface Size {
   files: number;
   bytes: number;
@@ -137,12 +144,12 @@ export async function bringExtras(parent: Parent, top: string, state: string | u
     const source = join(parent.top, name);
     const target = join(top, name);
     if (CACHES.test(basename(name)) || statsAt(target) || isClosed(source, statsAt(source))) continue;
-    const limit = isDependency(name)
-      ? ONE
-      : { files: Math.min(ONE.files, room.files), bytes: Math.min(ONE.bytes, room.bytes) };
+    const kind = classify(name, [source, ...(parentsOverlay(name)?.lower ?? [])]);
+    const limit =
+      kind === 'dependency' ? ONE : { files: Math.min(ONE.files, room.files), bytes: Math.min(ONE.bytes, room.bytes) };
     const size = parentsOverlay(name) ? undefined : measure(source, limit);
-    const isLent = !size && state && !isRemade(name) && extras.borrowed.length < MOST_LENT;
-    if (!size && !isDependency(name) && !isLent) continue;
+    const isLent = !size && state && kind === 'other' && extras.borrowed.length < MOST_LENT;
+    if (!size && kind !== 'dependency' && !isLent) continue;
     await mkdir(dirname(target), { recursive: true });
     extras.brought.push(name);
     if (!size && state) {
@@ -150,11 +157,11 @@ export async function bringExtras(parent: Parent, top: string, state: string | u
       if (isLent || !isFolder(source)) extras.borrowed.push(target);
       continue;
     }
-    if (size && !isDependency(name)) {
+    if (size && kind !== 'dependency') {
       room.files -= size.files;
       room.bytes -= size.bytes;
     }
-    await copy(source, target, parent.top, BUILT.test(basename(name)));
+    await copy(source, target, parent.top, kind === 'built');
     if (statsAt(target)?.isSymbolicLink() === false) copied.push(target);
   }
 

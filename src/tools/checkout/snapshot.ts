@@ -4,7 +4,6 @@ import { messageOf, UserError } from '../../protocol/errors.ts';
 import { mapPaced } from '../../time/pace.ts';
 import { resolveLinks, statOf, within } from '../local/paths.ts';
 import { shareNextTurn } from '../lock.ts';
-import { isRemade } from './extras.ts';
 import { type Git, type GitEnvironment, gitOn, withTempFolder } from './git.ts';
 import type { Source } from './types.ts';
 
@@ -64,11 +63,8 @@ async function readStatus(git: Git): Promise<Status> {
 }
 
 /** Tools such as venv and pytest put a `.gitignore` in their own folder. Git then names its entries, and not the folder. */
-async function withWholeFolders(git: Git, { ignored, untracked }: Status): Promise<string[]> {
-  const folders = ignored
-    .filter((name) => name.endsWith('/.gitignore'))
-    .map(dirname)
-    .filter(isRemade);
+async function withWholeFolders(git: Git, ignored: string[], untracked: string[]): Promise<string[]> {
+  const folders = ignored.filter((name) => name.endsWith('/.gitignore')).map(dirname);
   if (folders.length === 0) return ignored;
   const tracked = await git.with({ GIT_LITERAL_PATHSPECS: '1' }).list(['ls-files', '-z', '--', ...folders]);
   const notIgnored = [...tracked, ...untracked];
@@ -148,8 +144,7 @@ function takeSnapshot(
     const overlooked = unusual.overlooked.filter((name) => existsSync(join(top, name)));
     await git.feed(['update-index', '--no-assume-unchanged'], overlooked);
     await git.feed(['update-index', '--no-skip-worktree'], overlooked);
-    const present = overlooked.length > 0 ? await readStatus(git) : status;
-    const { removed, changed, untracked } = present;
+    const { removed, changed, untracked, ignored } = overlooked.length > 0 ? await readStatus(git) : status;
 
     const files = [...changed, ...untracked.filter((name) => !name.endsWith('/') && wanted(name))];
     await git.feed(['update-index', '--force-remove'], removed);
@@ -158,7 +153,7 @@ function takeSnapshot(
     return {
       tree: await git.run(['write-tree']),
       nested: [...unusual.submodules, ...repositories].filter(wanted),
-      ignored: (await withWholeFolders(git, present)).filter(wanted),
+      ignored: await withWholeFolders(git, ignored.filter(wanted), untracked),
       garbled: files.filter((name) => name.includes('\uFFFD') && !existsSync(join(top, name))),
     };
   });
