@@ -120,6 +120,8 @@ export async function start(
     deadline.cancel();
     stopWatching?.();
     const ended = ending !== undefined;
+    // The kernel ends all in bubblewrap's process namespace with it, which spares a search of every process.
+    if (sandbox.endsWithCoppice) ending ??= Promise.resolve();
     await endAll();
     release?.();
     pass?.close();
