@@ -31,6 +31,9 @@ export type FailReason =
 export type StopReason = 'user' | 'parent' | 'ancestor';
 export type Reason = WaitReason | FailReason | StopReason;
 
+/** Access only narrows, so an agent that was launched read-only stays so. */
+export const neverWrites = ({ access }: Launch): boolean => access?.mode === 'read-only';
+
 export const isLive = (state: State): state is LiveState =>
   state === 'queued' || state === 'running' || state === 'waiting';
 

@@ -1,7 +1,5 @@
+import { neverWrites } from '../../protocol/agent.ts';
 import { type Feature, listFiles, type RunHandle, type Verdict } from '../../runtime/index.ts';
-
-const ranCommandsThatMayWrite = ({ parent, launch, state }: RunHandle): boolean =>
-  parent !== undefined && launch.access?.mode !== 'read-only' && state.facts.commands > 0;
 
 async function withChangedFiles(run: RunHandle, verdict: Verdict): Promise<Verdict> {
   const unattributed = await (await import('./changes.ts')).listUnattributed(run);
@@ -11,9 +9,9 @@ async function withChangedFiles(run: RunHandle, verdict: Verdict): Promise<Verdi
 /** What agents change in a shared folder. File tools keep their own edits; what commands changed is looked for here. */
 export const changes: Feature = {
   attach(run) {
-    if (run.launch.checkout) return undefined;
+    if (!run.parent || run.launch.checkout || neverWrites(run.launch)) return undefined;
     return {
-      end: (verdict) => (ranCommandsThatMayWrite(run) ? withChangedFiles(run, verdict) : verdict),
+      end: (verdict) => (run.state.facts.commands > 0 ? withChangedFiles(run, verdict) : verdict),
     };
   },
 

@@ -1,3 +1,4 @@
+import { neverWrites } from '../../protocol/agent.ts';
 import type { Feature } from '../../runtime/index.ts';
 import { Editors } from './editors.ts';
 import { rewritesWorkingTree } from './git-commands.ts';
@@ -5,6 +6,7 @@ import { rewritesWorkingTree } from './git-commands.ts';
 /** Keeps agents that share a folder from undoing each other's work unseen, whichever chat and process they are in. */
 export const collisions: Feature = {
   attach(run) {
+    if (neverWrites(run.launch)) return undefined;
     let editors: Editors | undefined;
     return {
       beforeCall: (intent) =>

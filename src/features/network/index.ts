@@ -1,9 +1,11 @@
+import { neverWrites } from '../../protocol/agent.ts';
 import type { Feature } from '../../runtime/index.ts';
 import type { HostGate } from '../../tools/types.ts';
 
 /** Judges the hosts that sandboxed commands connect to, and asks the user about new ones. */
 export const network: Feature = {
   attach(run) {
+    if (neverWrites(run.launch)) return undefined;
     const allowedLate = new Set<string>();
     return {
       hostGate(command) {

@@ -1,3 +1,4 @@
+import { neverWrites } from '../../protocol/agent.ts';
 import { describeHeldBack } from '../../protocol/format.ts';
 import type { Feature } from '../../runtime/index.ts';
 import { keepRestrictions } from '../../settings/trust.ts';
@@ -5,6 +6,7 @@ import { keepRestrictions } from '../../settings/trust.ts';
 /** Agents can write the folder's settings file. This keeps its restrictions first, and says what is not in force. */
 export const trust: Feature = {
   attach(run) {
+    if (neverWrites(run.launch)) return undefined;
     const { chat } = run;
     let said = '';
 

@@ -19,13 +19,14 @@ interface Delegation {
 /** Starts the tasks under a call or a durable step, waits for those in the foreground, and gives their reports. */
 export async function delegateTasks(context: CallContext, delegation: Delegation): Promise<Result> {
   const { run } = context;
-  let plans: ChildPlan[] = [];
+  let modelNotes: ChildPlan['note'][] = [];
   const started = await run.children.start(context, async () => {
-    plans = await planTasks(context, delegation);
+    const plans = await planTasks(context, delegation);
+    modelNotes = plans.map(({ note }) => note);
     return plans;
   });
   const notes = started.flatMap(({ nickname, model }, index) => {
-    const note = plans[index]?.note;
+    const note = modelNotes[index];
     return note ? `${nickname} runs on ${model}. ${note}` : [];
   });
   const result = await awaitChildren(context, started);
