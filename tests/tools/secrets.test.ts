@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -9,8 +9,9 @@ import { put, world } from './support.ts';
 /** It has no shape that gives it away, so only a redactor that has learned it masks it. */
 const VALUE = 'dummy-value-42';
 const GENERATED = 'dummyA1b2C3d4E5f6G7h8';
-const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 1024 });
-const PEM = privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
+/** It has a key's shape, and is the same in every run. */
+const KEY_LINES = Array.from({ length: 14 }, (_, line) => hash('sha384', `line ${line}`, 'base64'));
+const PEM = ['-----BEGIN PRIVATE KEY-----', ...KEY_LINES, '-----END PRIVATE KEY-----', ''].join('\n');
 
 function knowing(path, content) {
   const redactor = Redactor.create({});

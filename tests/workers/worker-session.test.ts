@@ -60,7 +60,7 @@ test("a command's change to a file that was just edited survives the edit's chec
     fs.appendFileSync(join(remote, 'a.txt'), 'appended\n');
     return checkpoint();
   };
-  const workspace = remoteWorkspace(home, undefined, { session: async () => session });
+  const workspace = remoteWorkspace(home, { workspace: {} }, { session: async () => session });
   await workspace.replace(join(top, 'a.txt'), Buffer.from('old\n'), Buffer.from('edited\n'));
   await checkpoint();
   expect(fs.readFileSync(join(top, 'a.txt'), 'utf8')).toBe('edited\nappended\n');
@@ -138,7 +138,7 @@ test("an edit does not follow a worker's link out of the local checkout", async 
   fs.symlinkSync(outside, join(remote, 'link'));
   const ask = session.link.ask.bind(session.link);
   session.link.ask = async (name, ...args) => name === 'replace' || ask(name, ...args);
-  await remoteWorkspace(home, undefined, { session: async () => session }).replace(
+  await remoteWorkspace(home, { workspace: {} }, { session: async () => session }).replace(
     join(top, 'link/x'),
     null,
     Buffer.from('x'),

@@ -1,6 +1,6 @@
 import { neverWrites } from '../../protocol/agent.ts';
 import { describeHeldBack } from '../../protocol/format.ts';
-import type { Feature } from '../../runtime/index.ts';
+import type { Feature, RunHooks } from '../../runtime/index.ts';
 import { keepRestrictions } from '../../settings/trust.ts';
 
 /** Agents can write the folder's settings file. This keeps its restrictions first, and says what is not in force. */
@@ -8,10 +8,16 @@ export const trust: Feature = {
   attach(run) {
     if (neverWrites(run.launch)) return undefined;
     const { chat } = run;
-    let said = '';
+    const keep = (): void => keepRestrictions(chat.services.home, chat.folder);
+    const beforeCall: RunHooks['beforeCall'] = ({ effect }) => {
+      if (effect !== 'read') keep();
+      return undefined;
+    };
+    if (run.parent) return { beforeCall };
 
+    let said = '';
     function sayHeldBack(): void {
-      if (run.parent || chat.isHalted) return;
+      if (chat.isHalted) return;
       const { heldBack } = chat.settings();
       if (heldBack.join() === said) return;
       said = heldBack.join();
@@ -22,15 +28,12 @@ export const trust: Feature = {
 
     return {
       start() {
-        if (!run.parent) keepRestrictions(chat.services.home, chat.folder);
+        keep();
         sayHeldBack();
         return undefined;
       },
-      beforeCall({ effect }) {
-        if (effect !== 'read') keepRestrictions(chat.services.home, chat.folder);
-        return undefined;
-      },
-      afterStep: run.parent ? undefined : sayHeldBack,
+      beforeCall,
+      afterStep: sayHeldBack,
       end(verdict) {
         sayHeldBack();
         return verdict;
