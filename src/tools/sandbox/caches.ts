@@ -5,8 +5,9 @@ import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isFolder, resolveLinks, within } from '../local/paths.ts';
 import type { Layout } from '../local/zones.ts';
+import { quote } from '../shell/quote.ts';
 import { markUsed } from './cache-limits.ts';
-import { type Namespace, quote } from './namespace.ts';
+import type { Namespace } from './namespace.ts';
 import { mountOverlay } from './overlay.ts';
 
 /** The variable that moves each cache, and its usual place in the user's home. */

@@ -4,8 +4,9 @@ import { type FSWatcher, readFileSync, watch } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { statOf } from '../local/paths.ts';
+import { quote } from '../shell/quote.ts';
 import type { Grant } from './grant.ts';
-import { type Namespace, quote } from './namespace.ts';
+import type { Namespace } from './namespace.ts';
 import { grantAt } from './policy.ts';
 
 const WIDTH = { none: 0, read: 1, write: 2 };

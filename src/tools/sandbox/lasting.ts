@@ -1,8 +1,9 @@
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { isFolder, isLinkFree } from '../local/paths.ts';
 import type { Layout } from '../local/zones.ts';
+import { quote } from '../shell/quote.ts';
 import { type Caches, keepCaches, openCaches } from './caches.ts';
-import { findPrograms, Namespace, quote } from './namespace.ts';
+import { findPrograms, Namespace } from './namespace.ts';
 import { mountOverlay } from './overlay.ts';
 import { namespaceStatus } from './probe.ts';
 

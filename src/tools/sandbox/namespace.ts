@@ -22,8 +22,6 @@ export function findPrograms(env: NodeJS.ProcessEnv, root?: string): Programs | 
   return bwrap && nsenter && mount ? { bwrap, nsenter, mount } : undefined;
 }
 
-export const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-
 /**
  * Linux namespaces that outlast one command: a private loopback, and private mounts. A shell holds them open, and runs
  * what Coppice writes to it with the right to mount. It confines nothing: each command joins it, and then starts a

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
+import { quote } from '../shell/quote.ts';
 import type { Overlay } from '../workspace.ts';
-import { type Namespace, quote } from './namespace.ts';
+import type { Namespace } from './namespace.ts';
 
 export const changesIn = ({ state }: Pick<Overlay, 'state'>): string => join(state, 'upper');
 

@@ -1,7 +1,8 @@
-import { type Dirent, promises, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { type Dirent, promises, readdirSync, readFileSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { steadyNow } from '../../time/awake.ts';
+import { statOf } from '../local/paths.ts';
 import { isSecretFile } from './sources.ts';
 
 /** Dependencies hold other people's examples, and most of a project's folders. */
@@ -34,7 +35,6 @@ function attempt<Value>(read: () => Value): Value | undefined {
   }
 }
 
-const statOf = (path: string): Stats | undefined => attempt(() => statSync(path, { throwIfNoEntry: false }));
 const settledStamp = ({ ctimeMs }: Stats): number | undefined =>
   Date.now() - ctimeMs > SETTLING_MS ? ctimeMs : undefined;
 

@@ -5,6 +5,7 @@ import { UserError } from '../../../protocol/errors.ts';
 import { AwakeTimer } from '../../../time/awake.ts';
 import { pathRules } from '../../../tools/path-rules.ts';
 import { runToEnd } from '../../../tools/shell/bash.ts';
+import { quote } from '../../../tools/shell/quote.ts';
 import type { Outcome, Tool, ToolContext } from '../../../tools/types.ts';
 import type { CommandResult } from '../../../tools/workspace.ts';
 
@@ -30,7 +31,7 @@ async function inSandbox(
   context: ToolContext,
 ): Promise<CommandResult> {
   // A worker may have its Node elsewhere.
-  const node = `"$(command -v '${process.execPath.replaceAll("'", "'\\''")}' || echo node)"`;
+  const node = `"$(command -v ${quote(process.execPath)} || echo node)"`;
   const program = python ? 'python3 -u' : `${node} --max-old-space-size=${megabytes}`;
   const reserved = python ? '' : `$(${node} -p '${RESERVED_KB}' 2>/dev/null | tail -n 1)`;
   const end = `END_${randomUUID()}`;
