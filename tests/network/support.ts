@@ -25,7 +25,7 @@ export async function startHost() {
   return { server, port: await listen(server), requests };
 }
 
-/** A command that serves this text on port 3000 of the loopback that it is in. */
+/** Serves this text on port 3000 of its loopback. The sandbox may hide the file that NODE_OPTIONS preloads. */
 export const devServer = (page, host = '127.0.0.1') =>
-  `node -e "http.createServer((_, r) => r.end('${page}')).listen(3000, '${host}')"`;
+  `env -u NODE_OPTIONS node -e "http.createServer((_, r) => r.end('${page}')).listen(3000, '${host}')"`;
 export const AWAIT_DEV_SERVER = 'until curl -s --noproxy "*" localhost:3000; do sleep 0.05; done';
