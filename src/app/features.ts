@@ -1,6 +1,5 @@
 import { agentChats } from '../features/agent-chats/index.ts';
 import { attachments } from '../features/attachments/index.ts';
-import { chain } from '../features/chain/index.ts';
 import type { Chats } from '../features/chats.ts';
 import { checkouts } from '../features/checkouts/index.ts';
 import { collisions } from '../features/collisions/index.ts';
@@ -40,7 +39,6 @@ export const createFeatures = (pools: Pools, chats: () => Chats): Feature[] => [
   instructions,
   rewind,
   permissionRules,
-  chain,
   pools,
   checkouts,
   history,

@@ -28,6 +28,10 @@ export const checkouts: Feature = {
     preamble.push(ISOLATED);
   },
 
+  followUp({ earlier, carried }) {
+    if (earlier.checkout) carried.push('checkout');
+  },
+
   tools: ({ role }) => (!role || role.tools.includes(mergeAgent.name) ? [mergeAgent] : undefined),
 
   attach: (run) =>

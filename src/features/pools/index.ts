@@ -56,6 +56,10 @@ export function createPools(environment: GitEnvironment, sdk: () => NodeJS.Requi
       agent.worker = { pool };
     },
 
+    followUp({ earlier: { worker }, agent }) {
+      if (worker) agent.worker = { pool: worker.pool };
+    },
+
     attach(run) {
       const { pool } = run.launch;
       return pool ? { start: () => enter(run, pool) } : undefined;

@@ -22,11 +22,14 @@ function send({ run }: CallContext, child: Agent, mail: Mail[]): Result {
 }
 
 /** A completed one-shot stays as it is, and a new sub-agent goes on from it. */
-async function followUp(context: CallContext, child: Agent, mail: Mail[]): Promise<Result> {
+async function followUp(features: Feature[], context: CallContext, child: Agent, mail: Mail[]): Promise<Result> {
   if (!canBeFollowedUp(child)) throw new UserError(`${describeChild(child)} takes no follow-ups. Delegate a new task.`);
-  const [next] = await context.run.children.start(context, async () => [planFollowUp(context, child, mail)]);
-  const carried = child.checkout ? 'record and checkout' : 'record';
-  return { text: `${next?.nickname} goes on from ${child.nickname}'s ${carried}. Its result will come by itself.` };
+  const plan = planFollowUp(context, child, mail);
+  const carried = ['record'];
+  for (const feature of features) feature.followUp?.({ earlier: child, agent: plan.agent, carried });
+  const [next] = await context.run.children.start(context, async () => [plan]);
+  const from = `${child.nickname}'s ${carried.join(' and ')}`;
+  return { text: `${next?.nickname} goes on from ${from}. Its result will come by itself.` };
 }
 
 /** The `message_agent` tool, with the options of a task that these features let a parent change. */
@@ -55,7 +58,7 @@ export function messageAgentTool(features: Feature[]): RuntimeTool {
           }),
         );
       const mail: Mail[] = [{ from: 'parent', text: message }, ...changes];
-      return takesMessages(child) ? send(context, child, mail) : followUp(context, child, mail);
+      return takesMessages(child) ? send(context, child, mail) : followUp(features, context, child, mail);
     },
   });
 }

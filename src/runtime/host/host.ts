@@ -10,6 +10,7 @@ import { awakeNow, onWake } from '../../time/awake.ts';
 import { workTools } from '../../tools/index.ts';
 import { ToolSources } from '../calls/tool-sources.ts';
 import type { Runtime } from '../chat/session.ts';
+import { chain } from '../delegation/chain.ts';
 import { delegateTool } from '../delegation/delegate.ts';
 import { messageAgentTool } from '../delegation/message-agent.ts';
 import { ask } from '../delegation/questions.ts';
@@ -53,7 +54,8 @@ function createRuntime({ services, store, features, tools, engines }: HostOption
   return {
     services,
     store,
-    features,
+    // A step of a chain waits for its turn before any feature gets it ready.
+    features: [chain, ...features],
     engines: Object.assign({}, ...features.map((feature) => feature.engines), engines),
     tools: new ToolSources(fixed, features),
     renderer: new Renderer(features),

@@ -8,9 +8,9 @@ import { forkedAgent } from './new-agent.ts';
 /** Another vendor's agent keeps its conversation to itself, so nobody else can go on from it. */
 export const canBeFollowedUp = ({ state, engine }: Agent): boolean => state === 'completed' && !engine;
 
-/** A new sub-agent with all that a completed one had: its record, its cached prefix, its access and its checkout. */
+/** A new sub-agent with all that a completed one had: its record, its cached prefix and its access. */
 export function planFollowUp({ run: { chat }, call }: CallContext, earlier: Agent, mail: Mail[]): ChildPlan {
-  const { chatId, parentId, depth, role, speed, budget, worker } = earlier;
+  const { chatId, parentId, depth, role, speed, budget } = earlier;
   const until = earlier.ending ?? 0;
   const changed = chat.store.records
     .history(earlier.id, until)
@@ -20,7 +20,6 @@ export function planFollowUp({ run: { chat }, call }: CallContext, earlier: Agen
     agent: {
       ...forkedAgent(earlier),
       ...{ chatId, parentId, depth, role, speed, call },
-      ...(worker && { worker: { pool: worker.pool } }),
       budget: budget && unspent({ usd: budget.usd, tokens: budget.tokens }),
       background: true,
       continuable: false,

@@ -1,5 +1,6 @@
 import type { ZodMiniType } from 'zod/mini';
 import type { Intent } from '../../protocol/access.ts';
+import type { Agent } from '../../protocol/agent.ts';
 import type { LeaveReason } from '../../protocol/chat.ts';
 import type { Definition } from '../../protocol/definition.ts';
 import type { Model } from '../../protocol/model.ts';
@@ -28,6 +29,8 @@ export interface Feature {
   taskOptions?: Record<string, TaskOption>;
   /** Adds to what is frozen for a sub-agent. Throws a UserError to refuse the task. */
   plan?(draft: ChildDraft): void;
+  /** Carries its part of a completed sub-agent over to the new one that goes on from it. */
+  followUp?(draft: FollowUpDraft): void;
   /** The tools that it gives this holder. */
   tools?(holder: ToolHolder): MaybePromise<RuntimeTool[]> | undefined;
   /** The `/NAME`s that it gives users. It is asked only when a client completes a name, or a message begins with one. */
@@ -139,6 +142,14 @@ interface ChildDraft extends Pick<ChildPlan, 'agent' | 'launch'> {
   system: string[];
   /** What the runtime tells it ahead of its task. */
   preamble: string[];
+}
+
+/** A follow-up while it is being planned. It has the `earlier` sub-agent's launch. Features change the rest in place. */
+interface FollowUpDraft {
+  earlier: Readonly<Agent>;
+  agent: Agent;
+  /** A word for each thing that it takes over, as its parent is told. */
+  carried: string[];
 }
 
 /** Who is asking for tools: a chat's own agent, a role that is about to be started, or a sub-agent at work. */

@@ -1,4 +1,6 @@
-import type { Feature, RunHandle, Verdict } from '../../runtime/index.ts';
+import type { Feature } from '../seam/feature.ts';
+import type { RunHandle } from '../seam/handles.ts';
+import type { Verdict } from '../seam/values.ts';
 
 /** A step of a chain waits for the one before it, and gets that result in place of `{previous}`. */
 export const chain: Feature = {
