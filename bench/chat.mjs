@@ -1,5 +1,5 @@
 // node bench/chat.mjs [start,keys,resume] [--repeat N] [--agents N] [--steps N] [--peers FOLDER] [--peer-node FILE]
-// Times `coppice chat` in a pseudo-terminal, beside pi and Claude Code. Needs Linux. docs/chat.md has the method.
+// Times `coppice chat` in a pseudo-terminal, beside pi and Claude Code. Needs Linux. docs/performance.md has the method.
 import { execFile, fork, spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';

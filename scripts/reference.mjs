@@ -63,7 +63,7 @@ export async function commandsPage() {
     '# Commands and flags',
     NOTICE,
     '`coppice help COMMAND` prints the same in a terminal. Every command takes `-C DIR`, to work in another folder.\n' +
-      '[The command line](cli.md) explains prompts, approvals, exit codes and JSON output.',
+      '[The command line](../cli.md) explains prompts, approvals, exit codes and JSON output.',
     ...groups.flatMap(([heading, commands]) => [
       `## ${heading}`,
       ...commands.flatMap(leaves).flatMap((command) => describeCommand(command, run)),
@@ -77,7 +77,7 @@ export function apiPage() {
     '# API routes',
     NOTICE,
     'These are the JSON routes under `/api`. `GET /api/openapi.json` has the schema of each request and response, and also the\n' +
-      'uploads and downloads. [The server](server.md#the-api) explains signing in, errors and the live stream.',
+      'uploads and downloads. [The server](../server.md#the-api) explains signing in, errors and the live stream.',
     table(
       ['Route', 'What it gives or does'],
       groups.flatMap(([, routes]) => routes.map(([name, { about }]) => [code(name), about])),

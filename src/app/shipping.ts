@@ -9,7 +9,7 @@ import type {
 } from '../protocol/ship.ts';
 import type { AppParts } from './parts.ts';
 
-/** Commits, pushes and pull requests, for the user alone: no agent has a tool that leads here. See `docs/ship.md`. */
+/** Commits, pushes and pull requests, for the user alone: no agent has a tool that leads here. See `docs/review.md`. */
 export interface Shipping {
   status(chatId: string): Promise<ShipStatus>;
   branch(chatId: string, request: Reviewed & { name: string }): Promise<void>;

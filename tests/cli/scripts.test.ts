@@ -1,8 +1,9 @@
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { programFor } from '../../src/cli/usage/program.ts';
+import { exampleIn } from '../docs/examples.ts';
 import { bash, heard, inRepository, write } from '../safety/support.ts';
 import { BIN, call, delegate, setUp } from '../support/coppice.ts';
 
@@ -74,7 +75,7 @@ test('--schema prints only JSON that matches, and a later turn can lift it', asy
 });
 
 test("the docs' CI job passes a clean change, and fails one with a finding", async () => {
-  const [, yaml] = /```yaml\n(.*?)```/s.exec(readFileSync(new URL('../../docs/ci.md', import.meta.url), 'utf8'));
+  const yaml = exampleIn('cli', 'Review in CI');
   const { run: script } = parse(yaml).jobs.review.steps.at(-1);
   const verdict = (...findings) => JSON.stringify({ findings });
   const coppice = await inRepository({

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 
 const ROOT = join(import.meta.dirname, '../..');
 const pagesIn = (folder) => readdirSync(folder).flatMap((name) => (name.endsWith('.md') ? join(folder, name) : []));
-const DOCS = pagesIn(join(ROOT, 'docs'));
+const DOCS = ['docs', 'docs/reference'].flatMap((folder) => pagesIn(join(ROOT, folder)));
 
 function tokensOf(page, type) {
   const found = [];

@@ -4,6 +4,7 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readTable } from '../../src/features/csv/read.ts';
+import { exampleIn } from '../docs/examples.ts';
 import { ATTENDED, heard, asked as question, WRITABLE } from '../safety/support.ts';
 import { BIN, call, hold, setUp } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
@@ -324,10 +325,11 @@ test("the manual's examples run as written", async () => {
     },
   });
   const alias = `set -e; coppice() { "${process.execPath}" "${BIN}" "$@"; }`;
-  for (const page of ['csv-jobs', 'routines', 'agent-chats']) {
-    const [, example] = /```sh\n(.*?)```/s.exec(
-      readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8'),
-    );
+  for (const example of [
+    exampleIn('modes', 'CSV jobs'),
+    exampleIn('modes', 'Routines'),
+    exampleIn('sub-agents', 'Agent chats'),
+  ]) {
     const { code, stderr } = await coppice.start([`${alias}\n${example}`], { command: ['sh', '-c'] }).exited;
     expect(code, stderr).toBe(0);
   }

@@ -1,14 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { exampleIn } from '../docs/examples.ts';
 import { heard, inRepository, write } from '../safety/support.ts';
 import { BIN, call } from '../support/coppice.ts';
 import { REVIEWER, threads, verdict } from './support.ts';
-
-const examplesIn = (page) =>
-  [...readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8').matchAll(/```sh\n(.*?)```/gs)].map(
-    ([, command]) => command,
-  );
 
 test("the manual's examples run as written, in a folder inside a repository", async () => {
   const coppice = await inRepository({
@@ -25,7 +20,8 @@ test("the manual's examples run as written, in a folder inside a repository", as
   });
   const alias = `coppice() { "${process.execPath}" "${BIN}" "$@"; }`;
   const codes = [];
-  for (const example of ['modes', 'goal', 'research'].flatMap(examplesIn)) {
+  for (const mode of ['Swarm', 'Plan', 'Goal', 'Deep research']) {
+    const example = exampleIn('modes', mode);
     const options = { command: ['sh', '-c'], cwd: join(coppice.workspace, 'app') };
     codes.push((await coppice.start([`${alias}\n${example}`], options).exited).code);
   }

@@ -14,7 +14,7 @@ export async function acp(folder: string, flags: ChatFlags): Promise<number> {
   const settings = await chatSettings(folder, flags);
   checkRounds(flags, settings);
   if (inTerminal())
-    say('This speaks the Agent Client Protocol on stdio, and is for an editor to start. See docs/editors.md.');
+    say('This speaks the Agent Client Protocol on stdio, and is for an editor to start. See docs/embedding.md.');
   // One lost promise must not end a day's work.
   process.on('unhandledRejection', (error) => say(`Unexpected error: ${errorMessage(error)}`));
   return withApp({ attended: true, showsProcesses: true }, async (app) => {
