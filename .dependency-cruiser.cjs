@@ -1,10 +1,11 @@
 /** The folders of src/, from the top down. Each may import only those after it. */
 const LAYERS = [
+  'features',
   'cli',
   'server',
   'app',
   'traces',
-  'features',
+  'history',
   'engines',
   'runtime',
   'tools',
@@ -32,31 +33,17 @@ const RUNTIME_LAYERS = [
   'record',
 ];
 
-/** The features that can be deleted with their line in src/app/features.ts. docs/architecture.md names the same. */
-const SELF_CONTAINED = [
-  'agent-chats',
-  'collisions',
-  'commands',
-  'compact',
-  'instructions',
-  'modes',
-  'network',
-  'permission-rules',
-  'printed-calls',
-  'result-check',
-  'result-schema',
-  'save-workflow',
-  'setup',
-  'situation',
-  'trust',
-];
+/** The features that cannot work without another, and so may import it. docs/architecture.md names the same. */
+const NEEDS = { compare: 'checkouts', pools: 'checkouts' };
+
+const FEATURE_LIST = '^src/app/features.ts$';
 
 const within = (parent, folders) => `^${parent}/(${folders.join('|')})/`;
 
 const importsOnlyDown = (parent, layers, scope) =>
   layers.map((layer, index) => ({
     name: `${layer}-imports-only-down`,
-    from: { path: within(parent, [layer]) },
+    from: { path: within(parent, [layer]), pathNot: FEATURE_LIST },
     to: { path: scope, pathNot: within(parent, layers.slice(index)) },
   }));
 
@@ -71,11 +58,31 @@ module.exports = {
       from: { pathNot: '^src/runtime/' },
       to: { path: '^src/runtime/', pathNot: '^src/runtime/index.ts$' },
     },
-    ...SELF_CONTAINED.map((feature) => ({
-      name: `${feature}-is-self-contained`,
-      from: { path: '^src/', pathNot: [within('src/features', [feature]), '^src/app/features.ts$'] },
-      to: { path: within('src/features', [feature]) },
+    {
+      name: 'the-list-imports-only-features',
+      from: { path: FEATURE_LIST },
+      to: { pathNot: ['^src/features/[^/]+/index.ts$', '^src/app/types.ts$'] },
+    },
+    {
+      name: 'no-feature-imports-another',
+      from: { path: '^src/features/([^/]+)/', pathNot: within('src/features', Object.keys(NEEDS)) },
+      to: { path: '^src/features/', pathNot: '^src/features/$1/' },
+    },
+    ...Object.entries(NEEDS).map(([feature, needed]) => ({
+      name: `${feature}-needs-only-${needed}`,
+      from: { path: within('src/features', [feature]) },
+      to: { path: '^src/features/', pathNot: within('src/features', [feature, needed]) },
     })),
+    {
+      name: 'only-routes-import-the-server',
+      from: { path: '^src/features/', pathNot: '/routes.ts$' },
+      to: { path: '^src/server/' },
+    },
+    {
+      name: 'only-commands-import-the-cli',
+      from: { path: '^src/features/', pathNot: '/cli/' },
+      to: { path: '^src/cli/' },
+    },
     { name: 'web-imports-only-protocol', from: { path: '^web/' }, to: { path: '^src/', pathNot: '^src/protocol/' } },
     { name: 'protocol-runs-in-a-browser', from: { path: '^src/protocol/' }, to: { dependencyTypes: ['core'] } },
   ].map((rule) => ({ severity: 'error', ...rule })),

@@ -11,7 +11,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { lighterTerminal } from './lighter-terminal.mjs';
 import { wasmModules } from './wasm-modules.mjs';
@@ -61,23 +61,19 @@ function licenceNotices(chunks) {
 // In chunks, so that a command loads only what it needs.
 await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
   const { build } = await import('rolldown');
+  const { importGlobPlugin } = await import('rolldown/experimental');
+  const threads = filesIn('src').filter((file) => file.endsWith('-worker.ts'));
   for (const folder of ['dist/chunks', 'dist/.cache']) rmSync(folder, { recursive: true, force: true });
   const { output } = await build({
     input: {
       coppice: 'src/cli/bin.ts',
       library: 'src/app/library/index.ts',
-      quickjs: 'src/features/investigation/code/quickjs.ts',
-      'workflow-worker': 'src/features/workflows/sandbox/worker.ts',
-      'chart-trial': 'src/features/investigation/chart-trial.ts',
-      'workbook-worker': 'src/features/csv/workbook-worker.ts',
-      'share-worker': 'src/server/shares/worker.ts',
-      'trace-worker': 'src/app/trace-worker.ts',
-      'pdf-worker': 'src/tools/media/pdf-worker.ts',
       reaper: 'src/tools/local/reaper.ts',
+      ...Object.fromEntries(threads.map((file) => [basename(file, '.ts'), file])),
     },
     platform: 'node',
     external: ['better-sqlite3', '@vscode/ripgrep', 'sharp'],
-    plugins: [withoutSubprocesses, lighterTerminal, wasmModules],
+    plugins: [importGlobPlugin(), withoutSubprocesses, lighterTerminal, wasmModules],
     resolve: {
       alias: {
         // Its main file is UMD, whose own imports a bundler cannot follow.

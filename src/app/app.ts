@@ -1,27 +1,20 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { createPools } from '../features/pools/index.ts';
 import { errorMessage } from '../protocol/errors.ts';
 import { Host, listCommands, type Services } from '../runtime/index.ts';
 import { loadSettings } from '../settings/index.ts';
 import { beforeSuspension } from '../time/suspension.ts';
 import { finishChores } from '../tools/chores.ts';
 import { markProcess } from '../tools/process-mark.ts';
-import { requireFrom } from './add-ons.ts';
 import { chatLifecycle } from './chats.ts';
 import { outsideEngines } from './engines.ts';
 import { exportTraces } from './export-traces.ts';
 import { createFeatures } from './features.ts';
-import { changeMethods, rewindMethods, stepMethods } from './history.ts';
 import { Input } from './input.ts';
 import { openStore } from './open-store.ts';
-import type { AppParts } from './parts.ts';
-import { reviewing } from './reviewing.ts';
 import { createServices } from './services.ts';
-import { shipping } from './shipping.ts';
-import type { App, AppOptions } from './types.ts';
+import type { App, AppOptions, CoreApp } from './types.ts';
 import { UnderWay } from './under-way.ts';
-import { uploadMethods } from './uploads.ts';
 
 export function createApp(options: AppOptions): App {
   const { onError = (error, about) => console.error(`${about}: ${errorMessage(error)}`) } = options;
@@ -37,8 +30,7 @@ export function createApp(options: AppOptions): App {
   if (existsSync(keyPrints)) rmSync(keyPrints, { recursive: true, force: true });
   const settings: App['settings'] = (folder, chat) => loadSettings({ home, folder, chat });
   const input = new Input(services, store.files, settings);
-  const pools = createPools(services, () => requireFrom(home, 'temporal'));
-  const features = [...createFeatures(pools, () => app), ...(options.features ?? [])];
+  const features = [...createFeatures(() => app), ...(options.features ?? [])];
   const host = new Host({
     services,
     store,
@@ -47,20 +39,13 @@ export function createApp(options: AppOptions): App {
     engines: { ...outsideEngines(home, env), ...options.engines },
     holder: { ...markProcess(process.pid), kind: options.kind },
   });
-  const parts: AppParts = {
-    services,
-    store,
-    host,
-    command: (...args) => app.command(...args),
-    tasks: new UnderWay(),
-    writes: new UnderWay(),
-  };
+  const [tasks, writes] = [new UnderWay(), new UnderWay()];
 
   // A process that is stopped with the write lock holds up every other.
   const ignoreSuspension = beforeSuspension(() => store.db.unlock());
   const tracesSent = exportTraces({ home, store, settings, redactor, onError }, env);
 
-  const app: App = {
+  const core: CoreApp = {
     home,
     env,
     store,
@@ -69,19 +54,14 @@ export function createApp(options: AppOptions): App {
     settings,
     definitions,
     survey: services.survey,
+    services,
     features,
     renderer: host.renderer,
     input,
-    ...chatLifecycle(parts, input, settings),
-    ...uploadMethods(parts, input),
-    ...changeMethods(parts),
-    ...stepMethods(parts),
-    ...rewindMethods(parts),
-    review: reviewing(parts),
-    ship: shipping(parts),
+    tasks,
+    writes,
+    ...chatLifecycle({ services, store, host }, input, settings),
     onError,
-    workers: pools.workers,
-    checkPools: pools.check,
     holds: (chatId) => host.isRunning(chatId),
     leave: (reason, chatIds) => host.leave(reason, chatIds),
     settled: (chatId) => host.settled(chatId),
@@ -101,10 +81,10 @@ export function createApp(options: AppOptions): App {
     },
 
     async close() {
-      await parts.tasks.close();
+      await tasks.close();
       await host.close();
-      await parts.writes.close();
-      await pools.close();
+      await writes.close();
+      for (const feature of features) await feature.close?.();
       await finishChores();
       store.db.flush(); // The last commit may end a turn whose trace is still to be sent.
       await tracesSent();
@@ -112,5 +92,7 @@ export function createApp(options: AppOptions): App {
       ignoreSuspension();
     },
   };
+  const app = core as App;
+  for (const feature of features) Object.assign(app, feature.methods?.(app, host));
   return app;
 }

@@ -9,8 +9,7 @@ import type { Checkout } from '../tools/checkout/index.ts';
 import { requireWorkspace } from '../tools/local/paths.ts';
 import { refuseFrozenChanges } from './frozen-settings.ts';
 import type { Input } from './input.ts';
-import type { AppParts } from './parts.ts';
-import type { App } from './types.ts';
+import type { App, AppParts } from './types.ts';
 
 const TITLE_CHARS = 80;
 const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
@@ -109,7 +108,7 @@ export function chatLifecycle(parts: AppParts, input: Input, settings: App['sett
       await host.settled(chatId);
       await host.endProcesses(chatId);
       await eachCheckout(chatId, 'discard');
-      const forgetHistory = (await import('../features/history/sweep.ts')).planForgetting(home, store, chatId);
+      const forgetHistory = (await import('../history/sweep.ts')).planForgetting(home, store, chatId);
       store.chats.delete(chatId);
       await store.db.committed();
       await forgetHistory();

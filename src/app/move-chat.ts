@@ -9,7 +9,7 @@ import { awakeNow } from '../time/awake.ts';
 import { relocate } from '../tools/checkout/relocate.ts';
 import type { Checkout } from '../tools/checkout/types.ts';
 import { movedPath, requireWorkspace } from '../tools/local/paths.ts';
-import type { AppParts } from './parts.ts';
+import type { AppParts } from './types.ts';
 
 /** For the chat's processes to end, by force if need be. */
 const RELEASE_MS = 10_000;

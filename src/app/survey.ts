@@ -3,7 +3,7 @@ import type { SetupItem } from '../protocol/setup.ts';
 import type { Feature, Services, SurveyRequest } from '../runtime/index.ts';
 import { projectFile } from '../settings/home.ts';
 import { DEFAULT_SETTINGS } from '../settings/load.ts';
-import { locate } from '../setup/places.ts';
+import { locate, type Place } from '../setup/places.ts';
 
 /** It may have held a guard, so it counts as one. */
 const unreadable = (name: string, source: string, error: unknown): SetupItem => {
@@ -23,7 +23,10 @@ export async function survey(
   } catch (error) {
     items.push(unreadable('settings', projectFile(folder), error));
   }
-  const request = { ...locate(services, folder), services, settings: settings ?? DEFAULT_SETTINGS, brief, forTrust };
+  const where = locate(services, folder);
+  const frontMatter = async (files: Place[]): Promise<SetupItem[]> =>
+    (await Promise.all(features.map((feature) => feature.surveyFrontMatter?.(where, files) ?? []))).flat();
+  const request = { ...where, services, settings: settings ?? DEFAULT_SETTINGS, brief, forTrust, frontMatter };
   for (const feature of features) {
     try {
       if (feature.survey) items.push(...((await feature.survey(request)) ?? []));

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { trimHistory } from '../features/history/sweep.ts';
+import { trimHistory } from '../history/sweep.ts';
 import { LONGEST_IDLE_MS, trimIdleCopies } from '../tools/checkout/idle.ts';
 import type { Claim } from '../tools/checkout/leftovers.ts';
 import type { Checkout } from '../tools/checkout/types.ts';

@@ -1,7 +1,7 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { expireHistory } from '../features/history/sweep.ts';
+import { expireHistory } from '../history/sweep.ts';
 import { scratchOfAgent } from '../settings/home.ts';
 import { exchangesBefore, hasEnded, neededUpTo, removeExchange, subAgentsAfter } from '../store/retention.ts';
 import type { SearchIndex } from '../store/search.ts';

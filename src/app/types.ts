@@ -1,9 +1,9 @@
-import type { NewChat } from '../features/chats.ts';
 import type { Models } from '../models/types.ts';
 import type { Bisection, BisectOptions, BisectRequest } from '../protocol/bisect.ts';
 import type { Blame } from '../protocol/blame.ts';
 import type { AgentChanges, ChangeOutcome, Choice, MergeConflict, Standing } from '../protocol/changes.ts';
-import type { Chat, Command, LeaveReason } from '../protocol/chat.ts';
+import type { Chat, Command, LeaveReason, Sender, Starter } from '../protocol/chat.ts';
+import type { CsvOptions } from '../protocol/csv.ts';
 import type { Definitions } from '../protocol/definition.ts';
 import type { Attachment, Draft } from '../protocol/record.ts';
 import type { AgentHistory, RetryRequest, RewindOutcome, RewindRequest } from '../protocol/rewind.ts';
@@ -11,12 +11,12 @@ import type { Overrides, Settings } from '../protocol/settings.ts';
 import type { SlashCommandInfo } from '../protocol/slash-commands.ts';
 import type { StepDetails } from '../protocol/step-details.ts';
 import type { WorkerInfo } from '../protocol/workers.ts';
-import type { Engine, Feature, Renderer, RuntimeTool, Services } from '../runtime/index.ts';
+import type { Engine, Feature, Host, Renderer, RuntimeTool, Services } from '../runtime/index.ts';
 import type { Store } from '../store/store.ts';
 import type { Redactor } from '../tools/secrets/redactor.ts';
+import type { Source } from '../tools/tables/bytes.ts';
 import type { Input } from './input.ts';
-import type { Reviewing } from './reviewing.ts';
-import type { Shipping } from './shipping.ts';
+import type { UnderWay } from './under-way.ts';
 
 export interface AppOptions {
   env: NodeJS.ProcessEnv;
@@ -30,19 +30,47 @@ export interface AppOptions {
   tools?: RuntimeTool[];
   engines?: Record<string, Engine>;
   /** More features, after Coppice's own. */
-  features?: Feature[];
+  features?: AppFeature[];
   /** Hears of each error that no caller gets. `about` says what failed. By default, it is one line on stderr. */
   onError?(error: unknown, about: string): void;
 }
 
+/** A feature, with what it does outside of runs. */
+export interface AppFeature extends Feature {
+  /** Its share of the app's methods. Each loads its code when it is first called. */
+  methods?(app: App, host: Host): Partial<FeatureMethods>;
+  /** The credentials in a folder's set-up, which a share of a chat must not show. */
+  secretsIn?(app: App, folder: string): Promise<string[]>;
+  /** Starts what it does for as long as a server runs, and gives the function that stops it. */
+  serve?(app: App): Promise<() => void>;
+  /** Called once every run has ended, before the store closes. */
+  close?(): Promise<void>;
+}
+
+export interface NewChat {
+  folder: string;
+  text: string;
+  attachments?: string[];
+  settings?: Overrides;
+  engine?: string;
+  /** For a caller that has stored something under it already. */
+  id?: string;
+  title?: string;
+  starter?: Starter;
+  sender?: Sender;
+  /** Throws to refuse. No process can write between this and the chat's start. */
+  admit?(): void;
+}
+
 /** Coppice, wired together. Expected failures are UserErrors; a disk that cannot be written is a StoreError. */
-export interface App {
+export interface App extends FeatureMethods {
   home: string;
   env: NodeJS.ProcessEnv;
   /** For reading, in `store.db.snapshot`, and for its events. Chats change only through the methods below. */
   store: Store;
   models: Models;
-  features: Feature[];
+  services: Services;
+  features: AppFeature[];
   renderer: Renderer;
   onError: NonNullable<AppOptions['onError']>;
   redactor: Redactor;
@@ -53,16 +81,13 @@ export interface App {
   /** The `/NAME`s that a message in this folder may begin with. */
   slashCommands(folder: string): Promise<SlashCommandInfo[]>;
   survey: Services['survey'];
-  /** Those that answer now; none unless Temporal is set. */
-  workers(settings: Settings): Promise<WorkerInfo[]>;
-  checkPools(folder: string, settings: Settings): Promise<void>;
+  /** Work that runs programs or sends commands. The host closes only after it. */
+  tasks: UnderWay;
+  /** Writes to the user's files. The store closes only after them. */
+  writes: UnderWay;
 
   /** A new chat with its first message, running in this process. A repeated `commandId` returns the same chat. */
   start(chat: NewChat, commandId?: string): Promise<Chat>;
-  /** Stores an image, a PDF or UTF-8 text, for a message to attach. */
-  upload(name: string, mediaType: string, content: Buffer): Promise<Attachment>;
-  /** The same for a user's file of any kind. Throws a UserError for one that cannot be attached. */
-  attach(name: string, content: Buffer, folder: string): Promise<Attachment>;
   /** A new, idle chat that carries this one's history and settings. */
   fork(chatId: string): Promise<Chat>;
   rename(chatId: string, title: string): Promise<void>;
@@ -85,6 +110,36 @@ export interface App {
   /** Resolves once no agent of the chat is live in this process. Rejects if its writes were cut off. */
   settled(chatId: string): Promise<void>;
 
+  /** What an agent that runs in this process is writing now, with no secret in it. */
+  draft(agentId: string): Draft | undefined;
+  /** How many characters there are of the call that an agent in this process is writing. */
+  writtenSoFar(chatId: string, agentId: string): number;
+  /** The end of what a command that an agent awaits in this process has printed, with no secret in it. */
+  printedSoFar(chatId: string, agentId: string, command: string): string | undefined;
+  /** Tells when the draft of any agent in this process has grown. Returns a function that unsubscribes. */
+  onDelta(listener: (agentId: string) => void): () => void;
+
+  /** Resumes what a server was running when it died, in the last ten minutes and at most three times. */
+  recover(): Promise<void>;
+  /** Ends this process's commands and closes the store. Runs that are still live become `interrupted`. */
+  close(): Promise<void>;
+}
+
+export interface CsvOrder extends CsvOptions {
+  source: Source;
+  output: string;
+}
+
+/**
+ * What the library, the terminal and other features ask of a feature without importing it. Like a route in
+ * `protocol/api/`, a method is declared here and is missing once its feature is removed.
+ */
+interface FeatureMethods {
+  /** Stores an image, a PDF or UTF-8 text, for a message to attach. */
+  upload(name: string, mediaType: string, content: Buffer): Promise<Attachment>;
+  /** The same for a user's file of any kind. Throws a UserError for one that cannot be attached. */
+  attach(name: string, content: Buffer, folder: string): Promise<Attachment>;
+
   /** What an agent and those beneath it have changed. */
   changes(agentId: string): Promise<AgentChanges>;
   /** Brings the work of an agent's private checkout into its parent's files. */
@@ -99,8 +154,6 @@ export interface App {
   merges(agentId: string): Promise<Record<string, Standing>>;
   /** Takes its edits, or its merge, back out of its parent's files. */
   undo(agentId: string): Promise<ChangeOutcome>;
-  review: Reviewing;
-  ship: Shipping;
 
   /** An agent's turns and steps, with the files of each. */
   history(agentId: string): Promise<AgentHistory>;
@@ -117,17 +170,20 @@ export interface App {
   /** Who wrote each line of a file. */
   blame(folder: string, file: string): Promise<Blame>;
 
-  /** What an agent that runs in this process is writing now, with no secret in it. */
-  draft(agentId: string): Draft | undefined;
-  /** How many characters there are of the call that an agent in this process is writing. */
-  writtenSoFar(chatId: string, agentId: string): number;
-  /** The end of what a command that an agent awaits in this process has printed, with no secret in it. */
-  printedSoFar(chatId: string, agentId: string, command: string): string | undefined;
-  /** Tells when the draft of any agent in this process has grown. Returns a function that unsubscribes. */
-  onDelta(listener: (agentId: string) => void): () => void;
+  /** Prepares a chat that is one CSV job, with its first message as the instruction. Gives the function that starts it. */
+  prepareCsvJob(chat: NewChat, order: CsvOrder): Promise<(commandId?: string) => Promise<Chat>>;
+  /** Those that answer now; none unless Temporal is set. */
+  workers(settings: Settings): Promise<WorkerInfo[]>;
+  /** Throws, with the cause, unless sub-agents of this folder can be put on the pool. */
+  checkPool(pool: string, folder: string, settings: Settings): Promise<void>;
+}
 
-  /** Resumes what a server was running when it died, in the last ten minutes and at most three times. */
-  recover(): Promise<void>;
-  /** Ends this process's commands and closes the store. Runs that are still live become `interrupted`. */
-  close(): Promise<void>;
+/** The app before the features have added their methods. */
+export type CoreApp = Omit<App, keyof FeatureMethods>;
+
+/** What the app's own methods are built from. */
+export interface AppParts {
+  services: Services;
+  store: Store;
+  host: Host;
 }

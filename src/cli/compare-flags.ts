@@ -1,5 +1,4 @@
-import type { App } from '../app/types.ts';
-import type { NewChat } from '../features/chats.ts';
+import type { App, NewChat } from '../app/types.ts';
 import { type CompareRequest, compareMessage, modelsOf } from '../protocol/compare.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { Model } from '../protocol/model.ts';

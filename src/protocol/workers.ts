@@ -1,3 +1,4 @@
+import type { Settings } from './settings.ts';
 /** A `coppice worker` process, as it describes itself. */
 export interface WorkerInfo {
   /** Differs for each process. */
@@ -24,3 +25,10 @@ export const describeWorker = ({ pools, tasks, capacity, version }: WorkerInfo):
   `Pool ${pools.join(', ')}; ${tasks} of ${capacity * pools.length} places taken; version ${version}`;
 
 export const placeOfWork = ({ pool, name }: OnWorker): string => (name ? `${name} (pool ${pool})` : `pool ${pool}`);
+
+const ABOUT_POOL =
+  'Runs it, isolated, on another machine of this pool of workers. The pool is "default" unless the user names another.';
+
+/** Where there are no workers, no request pays for the argument. */
+export const describePool = (settings: Settings): string | false =>
+  settings.get('workers.temporal') ? ABOUT_POOL : false;

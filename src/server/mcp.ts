@@ -3,7 +3,7 @@ import { Server, type ServerContext, type Tool } from '@modelcontextprotocol/ser
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { App } from '../app/types.ts';
 import type { Relay } from '../engines/relay.ts';
-import { mergeAgent } from '../features/checkouts/merge-agent.ts';
+import { mergeAgent } from '../history/merge-agent.ts';
 import { type Agent, isLive } from '../protocol/agent.ts';
 import { DELEGATION_TOOLS } from '../protocol/definition.ts';
 import { errorMessage, UserError } from '../protocol/errors.ts';

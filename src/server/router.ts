@@ -6,6 +6,7 @@ import { UserError } from '../protocol/errors.ts';
 import type { Identity } from './access/credentials.ts';
 import type { Guarded } from './access/guard.ts';
 import { readJson, requireType } from './body.ts';
+import type { Site } from './context.ts';
 import { pacedJson } from './paced-json.ts';
 
 interface Caller extends Identity {
@@ -21,6 +22,9 @@ export type Handlers = {
     caller: Caller,
   ) => Output<Name> extends undefined ? unknown : Output<Name> | Promise<Output<Name>>;
 };
+
+/** What a feature's `routes.ts` exports as `routes`. It adds uploads and downloads, which are not JSON, to `api` itself. */
+export type FeatureRoutes = (site: Site, api: Hono<Guarded>) => Partial<Handlers>;
 
 const KEPT_ANSWERS = 1000;
 const { localeError } = english();
@@ -45,7 +49,7 @@ async function readInput(c: Context, { query, body }: Route): Promise<object> {
 }
 
 /** Serves each route of the table with its handler, which gets checked input. */
-export function mountRoutes(api: Hono<Guarded>, handlers: Handlers): void {
+export function mountRoutes(api: Hono<Guarded>, handlers: Partial<Handlers>): void {
   // Starts and commands keep their keys in the database. This covers the rest, such as a fork.
   const answers = new Map<string, Promise<unknown>>();
   function once(id: string, act: () => Promise<unknown>): Promise<unknown> {
@@ -59,7 +63,8 @@ export function mountRoutes(api: Hono<Guarded>, handlers: Handlers): void {
 
   for (const [name, route] of Object.entries<Route>(ROUTES)) {
     const [method = '', path = ''] = name.split(' ');
-    const handle = handlers[name as RouteName] as (input: object, caller: Caller) => unknown;
+    const handle = handlers[name as RouteName] as ((input: object, caller: Caller) => unknown) | undefined;
+    if (!handle) continue; // Its feature has been removed.
     api.on(method, path, async (c) => {
       const input = await readInput(c, route);
       const key = (method !== 'GET' && c.req.header('idempotency-key')) || undefined;

@@ -18,23 +18,15 @@ import { errorResponse } from './errors.ts';
 import { logFailures, type ServerLog } from './log.ts';
 import { Maintenance } from './maintenance.ts';
 import { Previews } from './previews/previews.ts';
-import { mountRoutes } from './router.ts';
+import { type FeatureRoutes, mountRoutes } from './router.ts';
 import { agentRoutes } from './routes/agents.ts';
-import { attachmentRoutes } from './routes/attachments.ts';
 import { chatRoutes } from './routes/chats.ts';
-import { csvDownload, csvRoutes } from './routes/csv.ts';
 import { definitionRoutes } from './routes/definitions.ts';
 import { deviceRoutes } from './routes/devices.ts';
-import { mcpRoutes } from './routes/mcp.ts';
-import { memoryRoutes } from './routes/memory.ts';
 import { portRoutes } from './routes/ports.ts';
 import { projectRoutes } from './routes/projects.ts';
 import { providerRoutes } from './routes/providers.ts';
-import { reviewRoutes } from './routes/review.ts';
-import { rewindRoutes } from './routes/rewind.ts';
-import { routineRoutes } from './routes/routines.ts';
 import { settingsRoutes } from './routes/settings.ts';
-import { shipRoutes } from './routes/ship.ts';
 import { traceRoutes } from './routes/traces.ts';
 import { Links } from './shares/links.ts';
 import { exportRoute, sharedPages, shareRoutes } from './shares/routes.ts';
@@ -52,6 +44,8 @@ interface ServerOptions {
   log: ServerLog;
 }
 
+const FEATURE_ROUTES = import.meta.glob<FeatureRoutes>('../features/*/routes.ts', { eager: true, import: 'routes' });
+
 const SUBSCRIPTION_BYTES = 256 * 1024;
 /** Longer than clients and proxies keep an idle connection, so that none is closed under a request. */
 const KEEP_ALIVE_MS = 10 * 60_000;
@@ -67,28 +61,20 @@ function apiRoutes(site: Site, sockets: Sockets, links: Links, previews: Preview
   // On loopback, compressing takes longer than sending.
   if (site.addresses.remote) api.use(compress());
   api.get('/openapi.json', async (c) => c.json(await (await import('./openapi.ts')).openApiDocument(site.built)));
-  api.route('/attachments', attachmentRoutes(site));
   api.route('/', exportRoute(site));
-  api.route('/', csvDownload(site));
   api.post('/chats/:id/commands', (_, next) => next().then(() => sockets.hurry()));
   mountRoutes(api, {
-    ...csvRoutes(site),
-    ...routineRoutes(site),
     ...traceRoutes(site),
     ...shareRoutes(site, links),
     ...chatRoutes(site),
     ...agentRoutes(site),
-    ...reviewRoutes(site),
-    ...shipRoutes(site),
-    ...rewindRoutes(site),
     ...portRoutes(site, previews),
     ...projectRoutes(site),
     ...settingsRoutes(site),
     ...providerRoutes(site),
-    ...mcpRoutes(site),
     ...definitionRoutes(site),
-    ...memoryRoutes(site),
     ...deviceRoutes(site),
+    ...Object.assign({}, ...Object.values(FEATURE_ROUTES).map((routes) => routes(site, api))),
   });
   return api.all('*', (c) => {
     throw new UserError(`There is no route ${c.req.method} ${c.req.path}. See /api/openapi.json.`, 'not_found');

@@ -1,7 +1,7 @@
 // Tables as spreadsheets save them, from the folder or attached, and where their results go.
 import { encode } from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { readTable } from '../../src/features/csv/read.ts';
+import { readTable } from '../../src/tools/tables/read.ts';
 import { hold, setUp } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
 import { numbered, rowOf, workbook } from './csv-support.ts';

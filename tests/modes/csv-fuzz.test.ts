@@ -1,12 +1,12 @@
 import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { countLines } from '../../src/features/csv/count.ts';
-import { detectLayout } from '../../src/features/csv/layout.ts';
 import { distinct } from '../../src/features/csv/output.ts';
-import { readTable } from '../../src/features/csv/read.ts';
 import { UserError } from '../../src/protocol/errors.ts';
 import { inertCell } from '../../src/protocol/spreadsheet.ts';
+import { countLines } from '../../src/tools/tables/count.ts';
+import { detectLayout } from '../../src/tools/tables/layout.ts';
+import { readTable } from '../../src/tools/tables/read.ts';
 import { repeated, seeded } from '../server/fuzzing.ts';
 
 async function read(content, headerless = false) {

@@ -3,7 +3,7 @@ import { existsSync, linkSync, readdirSync, readFileSync, symlinkSync } from 'no
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readTable } from '../../src/features/csv/read.ts';
+import { readTable } from '../../src/tools/tables/read.ts';
 import { exampleIn } from '../docs/examples.ts';
 import { ATTENDED, heard, asked as question, WRITABLE } from '../safety/support.ts';
 import { BIN, call, hold, setUp } from '../support/coppice.ts';

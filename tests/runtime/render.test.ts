@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { changes } from '../../src/features/changes/index.ts';
 import { checkouts } from '../../src/features/checkouts/index.ts';
-import { history } from '../../src/features/history/index.ts';
 import { isPrintedCall } from '../../src/features/printed-calls/index.ts';
 import { chatPrompt, subAgentPrompt } from '../../src/runtime/record/prompts.ts';
 import { escapeImpersonation, escapeTags, excerpt, Renderer } from '../../src/runtime/record/render.ts';
@@ -12,7 +12,7 @@ function saw(facts) {
     result: 'Done.',
     facts: { modelCalls: 2, toolCalls: 1, commands: 1, filesChanged: [], steered: [], ...facts },
   };
-  return /saw="(.*?)"/.exec(new Renderer([checkouts, history]).report(report))?.[1];
+  return /saw="(.*?)"/.exec(new Renderer([checkouts, changes]).report(report))?.[1];
 }
 
 test('every agent is told the day on which its chat began', () => {

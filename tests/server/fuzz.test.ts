@@ -101,6 +101,16 @@ test('every route answers any input with success or a clear refusal', async () =
   expect([...faults].map((fault) => fault.join(': ').replaceAll(/x{20,}/g, 'x…'))).toEqual([]);
 });
 
+test('every route of the table has a handler', async () => {
+  const bench = await startWorkbench({ script: () => 'Done.' });
+  // With this type, a route that would change anything refuses first.
+  const headers = { 'content-type': 'text/plain' };
+  for (const name of Object.keys(ROUTES)) {
+    const { json } = await bench.request(name.replace(' ', ' /api').replaceAll(/:\w+/g, 'x'), { headers });
+    expect(json?.error?.message ?? '').not.toContain('There is no route');
+  }
+});
+
 test('a body of great depth or length gets an answer too', async () => {
   const { bench, real } = await startFilled();
   const deep = `${'{"properties":'.repeat(100_000)}1${'}'.repeat(100_000)}`;

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { addPlugins } from '../../src/features/plugins/install.ts';
+import { addPlugins } from '../../src/app/plugins/install.ts';
 import { trustFolder } from '../../src/settings/index.ts';
 import { pluginPlaces } from '../../src/setup/plugins.ts';
 import { scratchPlaces } from '../settings/places.ts';

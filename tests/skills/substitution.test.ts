@@ -1,12 +1,14 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are other tools' placeholders
+
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { substitution } from '../../src/features/prompt-files/arguments.ts';
-import { describe, fieldText, parseDocument } from '../../src/features/prompt-files/document.ts';
-import { commandsIn, mentionedPaths, shellWriter } from '../../src/features/prompt-files/inline.ts';
-import { readRules } from '../../src/features/prompt-files/rules.ts';
 import { fitListing } from '../../src/features/skills/listing.ts';
+import { substitution } from '../../src/features/skills/prompt-files/arguments.ts';
+import { describe, fieldText, parseDocument } from '../../src/features/skills/prompt-files/document.ts';
+import { commandsIn, shellWriter } from '../../src/features/skills/prompt-files/inline.ts';
+import { readRules } from '../../src/features/skills/prompt-files/rules.ts';
 import { estimateTextTokens } from '../../src/runtime/index.ts';
+import { mentionedPaths } from '../../src/setup/prompt-text.ts';
 
 const given = (text) => ({
   text,

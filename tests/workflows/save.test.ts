@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { draftScript } from '../../src/features/save-workflow/script.ts';
+import { draftScript } from '../../src/features/workflows/save/script.ts';
 import { parseScript } from '../../src/features/workflows/script.ts';
 import { parseSaveRequest } from '../../src/protocol/save-workflow.ts';
 import { call, setUp } from '../support/coppice.ts';

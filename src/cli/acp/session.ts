@@ -9,12 +9,12 @@ import type {
 import type { App } from '../../app/types.ts';
 import { ChatFeed } from '../../app/watch/chat.ts';
 import { Watch } from '../../app/watch/watch.ts';
-import { lentServers } from '../../features/mcp/lent.ts';
 import { type Agent, busyWith, isLive } from '../../protocol/agent.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import type { ChatUpdate } from '../../protocol/events.ts';
 import type { Overrides } from '../../protocol/settings.ts';
+import { lentServers } from '../../setup/lent-servers.ts';
 import { describeEnding } from '../follow/outcome.ts';
 import { stopReasonOf } from './agents.ts';
 import type { Editor } from './editor.ts';

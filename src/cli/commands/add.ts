@@ -1,6 +1,6 @@
 import { ADD_ONS, type AddOnName, install, isInstalled } from '../../app/add-ons.ts';
-import { addPlugins, removePlugin } from '../../features/plugins/install.ts';
-import { isPluginSource } from '../../features/plugins/sources.ts';
+import { addPlugins, removePlugin } from '../../app/plugins/install.ts';
+import { isPluginSource } from '../../app/plugins/sources.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { coppiceHome } from '../../settings/home.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { cp, lstat, mkdir, mkdtemp, readdir, realpath, rename, rm } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
-import { mirrorsFolder } from '../../features/history/snapshots/mirror.ts';
+import { mirrorsFolder } from '../../history/snapshots/mirror.ts';
 import { errorMessage, UserError } from '../../protocol/errors.ts';
 import { coppiceHome } from '../../settings/home.ts';
 import { copyDatabase } from '../../store/backup.ts';

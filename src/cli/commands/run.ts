@@ -13,12 +13,12 @@ import {
   withRules,
 } from '../chat-flags.ts';
 import { type CompareFlags, checkModels, compareFromFlags, comparingChat } from '../compare-flags.ts';
+import type { CsvFlags } from '../csv-flags.ts';
 import { findResumed } from '../find.ts';
 import { type FollowOptions, follow, inTerminal, isAttended } from '../follow/follow.ts';
 import { readMessage } from '../input.ts';
 import { commandLine } from '../invocation.ts';
 import { withApp } from '../with-app.ts';
-import type { CsvFlags } from './csv.ts';
 
 interface RunOptions extends ChatFlags, FollowOptions, CompareFlags, CsvFlags {
   resume?: string | true;
@@ -51,7 +51,7 @@ export async function run(folder: string, words: string[], options: RunOptions):
     if (attachments && options.csv) throw new UserError('A CSV job takes no attachment. Name the file in the prompt.');
     const chat = { folder, text, attachments, settings };
     const start = hasCsvFlags(options)
-      ? await (await import('./csv.ts')).prepare(app, chat, options)
+      ? await (await import('../csv-flags.ts')).prepare(app, chat, options)
       : () => app.start(compare ? comparingChat(app, chat, compare) : chat);
     return follow(app, options, { begin: async () => (await start()).id });
   });
@@ -74,7 +74,7 @@ async function resume(app: App, here: string, words: string[], set: Overrides, o
   if (isForAnswer && agent.parentId)
     throw new UserError('A sub-agent keeps its role and schema. Give --resume without them.');
   const isForJob = hasCsvFlags(options) || (isForAnswer && app.store.agents.launch(agent.id).engine === 'csv');
-  const order = isForJob && (await import('./csv.ts')).orderFor(app, agent, options);
+  const order = isForJob && (await import('../csv-flags.ts')).orderFor(app, agent, options);
   return follow(app, options, {
     agent,
     async begin() {

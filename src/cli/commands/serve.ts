@@ -3,7 +3,6 @@ import { dirname } from 'node:path';
 import { version } from '../../../package.json';
 import { giveTrust } from '../../app/trust.ts';
 import type { App } from '../../app/types.ts';
-import { runOnSchedule } from '../../features/routines/clock.ts';
 import { DEFAULT_PORTS } from '../../protocol/api/views.ts';
 import { ServerLog } from '../../server/log.ts';
 import { startServer } from '../../server/server.ts';
@@ -37,9 +36,9 @@ async function serveUntilSignal(app: App, folder: string, options: ServeOptions,
     if (addresses.exposed) console.error('Other machines can reach this port, and plain HTTP is not encrypted.');
     // Other users of the machine can read a command line, so it gets a code that works once.
     if (open) openBrowser(`${addresses.local}/?token=${credentials.invite('owner').code}`);
-    const stopRoutines = runOnSchedule(app, log.error);
+    const stops = await Promise.all(app.features.map((feature) => feature.serve?.(app)));
     log.info(`Stopping on ${await ended}.`);
-    stopRoutines();
+    for (const stop of stops) stop?.();
     return EXIT.ok;
   } finally {
     close();

@@ -1,7 +1,15 @@
 import { type Command, Option } from 'commander';
-import { ATTACH_FLAG, deltasFlag, EVENTS_FLAG, JSON_FLAG, lazyAction, WAIT_FLAG, wholeNumber } from './flags.ts';
-
-export const AGENT = "an agent's id, or its nickname in the folder's latest chat";
+import {
+  AGENT,
+  AGENT_OR_LATEST,
+  ATTACH_FLAG,
+  deltasFlag,
+  EVENTS_FLAG,
+  JSON_FLAG,
+  lazyAction,
+  WAIT_FLAG,
+  wholeNumber,
+} from './flags.ts';
 
 /** The commands that read, steer and answer a chat, from any terminal. */
 export function declareChats(program: Command): void {
@@ -16,7 +24,7 @@ export function declareChats(program: Command): void {
   program
     .command('show')
     .description('show an agent with its sub-agents, approvals and result')
-    .argument('[id]', `${AGENT}; by default that chat`)
+    .argument(...AGENT_OR_LATEST)
     .option('--transcript', 'print its whole conversation, with every call and result')
     .option(...JSON_FLAG)
     .action(lazyAction(() => import('../commands/show.ts'), 'show'));
@@ -24,7 +32,7 @@ export function declareChats(program: Command): void {
   program
     .command('trace')
     .description("print an agent's runs, with all beneath them, as OTLP JSON")
-    .argument('[id]', `${AGENT}; by default that chat`)
+    .argument(...AGENT_OR_LATEST)
     .option('--send', 'post them to traces.endpoint')
     .action(lazyAction(() => import('../commands/trace.ts'), 'trace'));
 
@@ -92,23 +100,4 @@ export function declareChats(program: Command): void {
     .argument('<approval>', "the question's id")
     .argument('<text...>', 'your answer')
     .action(lazyAction(answers, 'answer'));
-
-  program
-    .command('compare')
-    .description('show how the attempts of a comparison stand')
-    .argument('[id]', `${AGENT}; by default that chat`)
-    .option('--diff', 'print their diffs side by side')
-    .option(...JSON_FLAG)
-    .action(lazyAction(() => import('../commands/compare.ts'), 'compare'));
-
-  for (const [name, about] of [
-    ['diff', 'print what an agent and its sub-agents have changed'],
-    ['merge', "merge an agent's private checkout into its parent's files"],
-    ['undo', "take back an agent's edits or its merge, and keep everyone else's"],
-  ] as const) {
-    const command = program.command(name).description(about).argument('<id>', AGENT);
-    if (name === 'diff') command.option('--step <number>', 'only what this step changed', wholeNumber(1, 1e9));
-    if (name === 'merge') command.option('--keep-both', 'where both have added lines at the same place, keep both');
-    command.option(...JSON_FLAG).action(lazyAction(() => import('../commands/changes.ts'), name));
-  }
 }

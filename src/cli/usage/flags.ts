@@ -5,6 +5,15 @@ import { clip } from '../../protocol/format.ts';
 import { EFFORTS } from '../../protocol/model.ts';
 import { workingFolder } from '../invocation.ts';
 
+/** What a feature's `cli/usage.ts` exports as `usage`. `--help` loads it, so it imports its commands' code lazily. */
+export interface FeatureUsage {
+  /** The command that its own precede in `--help`. Features are added in alphabetical order, and by default at the end. */
+  before?: string;
+  declare(program: Command): void;
+}
+
+export const AGENT = "an agent's id, or its nickname in the folder's latest chat";
+export const AGENT_OR_LATEST = ['[id]', `${AGENT}; by default that chat`] as const;
 export const JSON_FLAG = ['--json', 'print JSON'] as const;
 export const EVENTS_FLAG = ['--json', 'print one JSON event a line, in place of the tree and the answer'] as const;
 export const deltasFlag = (): Option =>

@@ -3,7 +3,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import { lazyAction } from './flags.ts';
 
-function commandAt(parent: Command, [name, ...rest]: string[]): Command {
+export function commandAt(parent: Command, [name, ...rest]: string[]): Command {
   if (name === undefined) return parent;
   const command = parent.commands.find((each) => each.name() === name);
   if (command) return commandAt(command, rest);

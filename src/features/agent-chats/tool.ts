@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
+import type { App } from '../../app/types.ts';
 import { narrowest } from '../../protocol/access.ts';
 import { isLive } from '../../protocol/agent.ts';
 import type { Chat, Sender } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Overrides } from '../../protocol/settings.ts';
 import type { CallContext, Result, RunHandle, RuntimeTool } from '../../runtime/index.ts';
-import type { Chats } from '../chats.ts';
 import { readChat } from './read.ts';
 
 const MOST_AT_WORK = 4;
@@ -50,10 +50,10 @@ function settingsFor(run: RunHandle): Overrides {
   return { ...settings, mode: 'chat', model: run.agent.model, permissions: run.access().mode };
 }
 
-async function start(chats: Chats, { text = '', title }: Input, context: CallContext): Promise<string> {
+async function start(app: App, { text = '', title }: Input, context: CallContext): Promise<string> {
   const { run } = context;
   const { id, folder, title: name } = run.chat.info;
-  const chat = await chats.start(
+  const chat = await app.start(
     {
       folder,
       text,
@@ -71,7 +71,7 @@ async function start(chats: Chats, { text = '', title }: Input, context: CallCon
   return `Started the chat ${chat.id}.`;
 }
 
-async function message(chats: Chats, { chat: id, text = '' }: Input, context: CallContext): Promise<string> {
+async function message(app: App, { chat: id, text = '' }: Input, context: CallContext): Promise<string> {
   const { run } = context;
   const chat = find(run, id);
   const mine = run.access();
@@ -85,24 +85,24 @@ async function message(chats: Chats, { chat: id, text = '' }: Input, context: Ca
       .some((rule) => !its.get('ask').includes(rule)) ||
     mine.deny.some((rule) => !its.get('deny').includes(rule));
   if (isWider) throw new UserError('Not sent: that chat now has wider access than you. Start a new one.');
-  if (!chats.store.commands.outcome(commandId(context))) admitChat(run, chat.id);
-  await chats.command(chat.id, { type: 'message', agent: chat.id, text, ...senderFor(run) }, commandId(context));
+  if (!app.store.commands.outcome(commandId(context))) admitChat(run, chat.id);
+  await app.command(chat.id, { type: 'message', agent: chat.id, text, ...senderFor(run) }, commandId(context));
   return 'Sent.';
 }
 
-async function act(chats: Chats, call: Input, context: CallContext): Promise<Result> {
+async function act(app: App, call: Input, context: CallContext): Promise<Result> {
   const { run } = context;
   // Nothing here can be taken back, so it waits until the reply stands. Calls keep their order.
   const text = await run.children.inOrder(async () => {
     await context.replyEnded;
     context.signal.throwIfAborted();
-    if (call.action === 'start') return start(chats, call, context);
-    return call.action === 'message' ? message(chats, call, context) : list(run);
+    if (call.action === 'start') return start(app, call, context);
+    return call.action === 'message' ? message(app, call, context) : list(run);
   });
-  return call.action === 'read' ? readChat(chats, run, find(run, call.chat).id) : { text };
+  return call.action === 'read' ? readChat(app, run, find(run, call.chat).id) : { text };
 }
 
-export function agentChatTool(chats: Chats): RuntimeTool {
+export function agentChatTool(app: App): RuntimeTool {
   const tool: RuntimeTool<Input> = {
     name: 'agent_chat',
     description: `Separate chats, which the user sees in the sidebar and can carry on. For a part of your own task, delegate instead. start: a new one that knows only text. message: send it text. read: wait for it to finish, and get its answer. At most ${MOST_AT_WORK} work at once.`,
@@ -115,7 +115,7 @@ export function agentChatTool(chats: Chats): RuntimeTool {
       const effect = action === 'start' || action === 'message' ? 'look' : 'read';
       return {
         intent: { tool: 'agent_chat', effect, subject: text ? `${action}: ${text}` : action, rules: ['agent_chat'] },
-        execute: () => act(chats, call, context),
+        execute: () => act(app, call, context),
       };
     },
   };

@@ -20,7 +20,7 @@ export async function identify(name: string, bytes: Buffer): Promise<Media | und
     return { name, mediaType, content: Buffer.from(decoder.decode(bytes)) };
   }
   if (TABLE_FILE.test(name))
-    return { ...(await (await import('../csv/upload.ts')).tableAsUtf8(name, bytes)), mediaType };
+    return { ...(await (await import('../../tools/tables/as-utf8.ts')).tableAsUtf8(name, bytes)), mediaType };
   const file = decode(bytes);
   return file?.encoding.startsWith('utf16') ? { name, mediaType, content: Buffer.from(file.text) } : undefined;
 }

@@ -1,7 +1,13 @@
-import { BUILT_IN, type Feature } from '../../runtime/index.ts';
+import type { AppFeature } from '../../app/types.ts';
+import { BUILT_IN } from '../../runtime/index.ts';
 
 /** Readies a message's images and PDFs for the model, and attaches the files that it names as `@path`. */
-export const attachments: Feature = {
+export const attachments: AppFeature = {
+  methods: (app) => ({
+    upload: async (...file) => (await import('./upload.ts')).upload(app, ...file),
+    attach: async (...file) => (await import('./upload.ts')).attach(app, ...file),
+  }),
+
   prepareMessage(message, run, key) {
     const hasMedia = message.attachments?.some(({ mediaType }) => mediaType !== 'text/plain');
     // Other vendors' agents open files themselves.

@@ -2,11 +2,11 @@ import { resolve } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import type { Attachment } from '../../protocol/record.ts';
 import type { RunHandle, RuntimeTool } from '../../runtime/index.ts';
+import { mentionedPaths } from '../../setup/prompt-text.ts';
 import { read } from '../../tools/files/read.ts';
 import { glob } from '../../tools/files/search.ts';
 import { tryStat } from '../../tools/local/paths.ts';
 import { pathRules } from '../../tools/path-rules.ts';
-import { mentionedPaths } from '../prompt-files/inline.ts';
 
 const MAX_ATTACHED = 20;
 /** A pasted log may have any number of words that begin with `@`. */

@@ -1,5 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { type History, openHistory } from '../../history/history.ts';
+import { learnSecrets } from '../../history/learn-secrets.ts';
+import { describeStep, type StepWork, workBySteps } from '../../history/steps.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import {
   BISECT_SECONDS,
@@ -14,9 +17,6 @@ import { scratchOfAgent } from '../../settings/home.ts';
 import type { Tables } from '../../store/store.ts';
 import type { Checkout } from '../../tools/checkout/index.ts';
 import { within } from '../../tools/local/paths.ts';
-import { type History, openHistory } from '../history/history.ts';
-import { learnSecrets } from '../history/learn-secrets.ts';
-import { describeStep, type StepWork, workBySteps } from '../history/steps.ts';
 import { findFirstFailure } from './search.ts';
 import { TestBed } from './test-bed.ts';
 import { haveSameContents, Timeline } from './timeline.ts';

@@ -1,15 +1,14 @@
 import { relative, resolve } from 'node:path';
+import { authorDescriber } from '../../history/author.ts';
+import { learnSecrets } from '../../history/learn-secrets.ts';
+import { carry, splitLines } from '../../history/lines.ts';
+import { replay } from '../../history/replay.ts';
 import type { Author, Blame } from '../../protocol/blame.ts';
 import { UserError } from '../../protocol/errors.ts';
-import type { RecordedTurn } from '../../protocol/steps.ts';
 import type { Services } from '../../runtime/index.ts';
-import type { ListedEdit } from '../../store/files.ts';
 import type { Tables } from '../../store/store.ts';
 import { decode } from '../../tools/files/text.ts';
 import { resolveLinks, within } from '../../tools/local/paths.ts';
-import { learnSecrets } from '../history/learn-secrets.ts';
-import { carry, splitLines } from './lines.ts';
-import { replay } from './replay.ts';
 
 /** For each line of a file in a folder, the agent, step and prompt that wrote it, in any chat. */
 export async function blame(services: Services, store: Tables, folder: string, file: string): Promise<Blame> {
@@ -41,29 +40,4 @@ export async function blame(services: Services, store: Tables, folder: string, f
     return { line: index + 1, text: line, author: entry.index };
   });
   return { path: relative(root, path), lines, authors: [...authors.values()].map(({ author }) => author) };
-}
-
-/** It reads each agent's record once. */
-export function authorDescriber(store: Tables): (edit: ListedEdit) => Author {
-  const records = new Map<string, RecordedTurn[]>();
-  return ({ id, call, agentId, via, uncertain }) => {
-    const agent = store.agents.get(agentId);
-    const turns = records.get(agentId) ?? (agent ? store.records.turns(agent) : []);
-    records.set(agentId, turns);
-    const turn = turns.findLast(({ message }) => message.id <= (call ?? id));
-    // A merge's call is the parent's, and an edit of an earlier release has none.
-    const isAbandoned = call !== undefined && via !== 'merge' && !turn?.entries.some((entry) => entry.id === call);
-    const step = via === 'merge' || isAbandoned ? undefined : turn?.steps.findLast((each) => each.id <= (call ?? id));
-    return {
-      chat: agent?.chatId ?? '',
-      agent: agentId,
-      nickname: agent?.nickname ?? agentId,
-      step: step?.number ?? null,
-      turn: isAbandoned ? null : (turn?.number ?? null),
-      prompt: isAbandoned ? '' : (turn?.message.typed ?? turn?.message.text ?? ''),
-      via,
-      at: (call === undefined ? step?.entries[0] : store.records.get(call))?.at ?? null,
-      ...(uncertain && { uncertain: true as const }),
-    };
-  };
 }

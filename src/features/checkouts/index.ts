@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
+import { mergeAgent } from '../../history/merge-agent.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { childAccess, type Feature, type RunHandle } from '../../runtime/index.ts';
-import { mergeAgent } from './merge-agent.ts';
 
 const ISOLATED =
   "You work in a private copy of the workspace, which your parent will merge. Use relative paths. Outside daemons, such as Docker's, see the original.";

@@ -1,4 +1,6 @@
 // Starts one attempt for each model, waits for them all, and answers with the table.
+
+import { openChanges } from '../../history/changes.ts';
 import { parseCompare } from '../../protocol/compare.ts';
 import type { Definition } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -19,7 +21,6 @@ import {
 } from '../../runtime/index.ts';
 import { findOrigin } from '../../tools/checkout/origin.ts';
 import { hasReadOnlyChildren } from '../checkouts/index.ts';
-import { openChanges } from '../history/changes.ts';
 import { STEP_SUFFIX } from './afterwards.ts';
 import { describeOutcome, readAttempts } from './table.ts';
 

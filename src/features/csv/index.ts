@@ -1,5 +1,5 @@
-import type { Feature, RunHandle } from '../../runtime/index.ts';
-import type { Pools } from '../pools/index.ts';
+import type { App, AppFeature } from '../../app/types.ts';
+import type { RunHandle } from '../../runtime/index.ts';
 
 /** Once offered, the tool stays, so that the chat keeps its cached prefix. */
 function speaksOfTables({ chat, inbox, state }: RunHandle): boolean {
@@ -9,8 +9,11 @@ function speaksOfTables({ chat, inbox, state }: RunHandle): boolean {
 }
 
 /** A sub-agent for each row of a table. The job is itself an agent, on an engine that calls no model. */
-export const csvJobs = (pools: Pick<Pools, 'check'>): Feature => ({
+export const csvJobs = (app: () => App): AppFeature => ({
   tools: ({ run, role }) =>
-    run && !role && speaksOfTables(run) ? import('./tool.ts').then(({ csvJobTool }) => [csvJobTool(pools)]) : undefined,
+    run && !role && speaksOfTables(run) ? import('./tool.ts').then(({ csvJobTool }) => [csvJobTool(app())]) : undefined,
   engines: { csv: { run: async (run) => (await import('./engine.ts')).runJob(run) } },
+  methods: (app) => ({
+    prepareCsvJob: async (chat, order) => (await import('./prepare.ts')).prepareJobChat(app, chat, order),
+  }),
 });

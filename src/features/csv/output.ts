@@ -9,7 +9,7 @@ import { cellText, inertCell } from '../../protocol/spreadsheet.ts';
 import { CsvJobs, type StoredRow } from '../../store/csv-jobs.ts';
 import { newId } from '../../store/database.ts';
 import type { Tables } from '../../store/store.ts';
-import { GUESS_IN_NAME } from './decode.ts';
+import { GUESS_IN_NAME } from '../../tools/tables/decode.ts';
 
 const PAGE_ROWS = 200;
 export const UNANSWERED = 'It needed an approval that nobody was there to give.';

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import type { App, CsvOrder, NewChat } from '../../app/types.ts';
 import type { CsvJob, CsvOptions } from '../../protocol/csv.ts';
 import type { Definition } from '../../protocol/definition.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -10,18 +11,10 @@ import { newId } from '../../store/database.ts';
 import type { Tables } from '../../store/store.ts';
 import { DAY_MS } from '../../time/day.ts';
 import { checkSchema } from '../../tools/json-schema.ts';
-import type { Chats, NewChat } from '../chats.ts';
-import { checkPool } from '../pools/index.ts';
-import type { Source } from './bytes.ts';
-import { GUESS_IN_NAME } from './decode.ts';
-import { IF_HEADERLESS } from './layout.ts';
+import { GUESS_IN_NAME } from '../../tools/tables/decode.ts';
+import { IF_HEADERLESS } from '../../tools/tables/layout.ts';
+import { checkCounts, readTable, type Table } from '../../tools/tables/read.ts';
 import { checkOutput } from './output.ts';
-import { checkCounts, readTable, type Table } from './read.ts';
-
-export interface Order extends CsvOptions {
-  source: Source;
-  output: string;
-}
 
 const TOTALS = /^((grand )?totals?|sum):?$/i;
 
@@ -87,23 +80,22 @@ function remarkOn(
 
 /** Refuses a role that does not exist, or a pool that cannot be used. A pool with no worker yet is waited for. */
 export async function checkWorkers(
+  app: App,
   { agent = 'general', pool }: CsvOptions,
   roles: Definition[],
+  folder: string,
   settings: Settings,
-  checkPools: () => Promise<void>,
 ): Promise<void> {
   const role = findRole(agent, roles);
   const wanted = pool ?? role.pool;
-  if (!wanted) return;
-  checkPool(wanted, settings);
-  await checkPools();
+  if (wanted) await app.checkPool(wanted, folder, settings);
 }
 
 /** Checks the order and copies its rows into the store, so that the job needs the file no more. */
 export async function prepareJob(
   store: Tables,
   ids: Pick<CsvJob, 'id' | 'chatId'>,
-  { source, output: wanted, ...options }: Order,
+  { source, output: wanted, ...options }: CsvOrder,
   signal?: AbortSignal,
 ): Promise<CsvJob> {
   const jobs = new CsvJobs(store.db);
@@ -145,18 +137,17 @@ export async function prepareJob(
   return job;
 }
 
-/** Prepares a chat that is one job, with its first message as the instruction. Gives the function that starts it. */
-export async function prepareJobChat(chats: Chats, chat: NewChat, order: Order) {
-  const { agents } = await chats.definitions(chat.folder);
-  const settings = chats.settings(chat.folder, chat.settings);
-  await checkWorkers(order, agents, settings, () => chats.checkPools(chat.folder, settings));
+export async function prepareJobChat(app: App, chat: NewChat, order: CsvOrder) {
+  const { agents } = await app.definitions(chat.folder);
+  const settings = app.settings(chat.folder, chat.settings);
+  await checkWorkers(app, order, agents, chat.folder, settings);
   const id = newId();
-  await prepareJob(chats.store, { id, chatId: id }, order);
+  await prepareJob(app.store, { id, chatId: id }, order);
   return (commandId?: string) =>
-    chats
+    app
       .start({ ...chat, id, engine: 'csv', settings: { ...chat.settings, mode: 'chat' } }, commandId)
       .catch((error) => {
-        if (error instanceof UserError) new CsvJobs(chats.store.db).delete(id);
+        if (error instanceof UserError) new CsvJobs(app.store.db).delete(id);
         throw error;
       });
 }

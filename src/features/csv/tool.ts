@@ -1,10 +1,11 @@
 import * as z from 'zod/mini';
+import type { App } from '../../app/types.ts';
 import { PARALLEL } from '../../protocol/csv.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
+import { describePool } from '../../protocol/workers.ts';
 import { awaitChildren, type CallContext, type ChildPlan, type RuntimeTool } from '../../runtime/index.ts';
 import { prepareFileAccess, resolvePath } from '../../tools/files/place.ts';
-import { describePool, type Pools } from '../pools/index.ts';
 import { checkWorkers, prepareJob } from './prepare.ts';
 
 const text = z.optional(z.string());
@@ -27,20 +28,14 @@ const DESCRIPTION =
   'Run a sub-agent on each row of a CSV file, and write the rows with their results to a new file, out. Each gets the instruction as written, then its row as JSON. schema: a JSON Schema whose properties become columns. headerless: the first row is data too. limit: a trial on the first rows.';
 
 /** Checks the call, stores its rows, and plans the agent that will run the job. */
-async function planJob(
-  call: Input,
-  output: string,
-  pools: Pick<Pools, 'check'>,
-  context: CallContext,
-): Promise<ChildPlan> {
+async function planJob(call: Input, output: string, app: App, context: CallContext): Promise<ChildPlan> {
   const { run, signal } = context;
   const { chat } = run;
   const { csv, out: _, instruction, id_column: idColumn, budget, ...options } = call;
   const source = await resolvePath(csv, 'read', context);
   if (!source.inside) throw new UserError(`${source.shown} is outside the workspace. Copy it in first.`);
   const { agents: roles } = await chat.services.definitions(chat.folder);
-  const settings = chat.settings();
-  await checkWorkers(options, roles, settings, () => pools.check(chat.folder, settings));
+  await checkWorkers(app, options, roles, chat.folder, chat.settings());
   const role = call.agent ?? 'general';
   // Only the rows go to a role's pool.
   const plan = await run.children.planner(
@@ -55,7 +50,7 @@ async function planJob(
   return { ...job, launch: { ...job.launch, engine: 'csv' } };
 }
 
-export function csvJobTool(pools: Pick<Pools, 'check'>): RuntimeTool {
+export function csvJobTool(app: App): RuntimeTool {
   const tool: RuntimeTool<Input> = {
     name: 'csv_job',
     description: DESCRIPTION,
@@ -72,7 +67,7 @@ export function csvJobTool(pools: Pick<Pools, 'check'>): RuntimeTool {
         async execute() {
           await context.replyEnded; // The same reply may have written the file.
           const job = await run.children.start(context, async () => [
-            await planJob(call, (await confirm()).path, pools, context),
+            await planJob(call, (await confirm()).path, app, context),
           ]);
           return awaitChildren(context, job);
         },

@@ -1,10 +1,12 @@
 // Where hooks may be. This is all that a folder without any pays for.
+
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { decode, statIfExists } from '../../settings/files.ts';
-import { trustedCopy, trustedFiles } from '../../settings/trust.ts';
+import { statIfExists } from '../../settings/files.ts';
+import { trustedFiles } from '../../settings/trust.ts';
 import { findPlaces, type Locations, type Place, type SetupTool } from '../../setup/places.ts';
 import { pluginPlaces } from '../../setup/plugins.ts';
+import { HOOKS_KEY, hadOwnHooks } from '../../setup/prompt-text.ts';
 import { readText } from '../../setup/read.ts';
 import type { HookFile } from './hook.ts';
 
@@ -59,16 +61,8 @@ export async function findHookFiles(where: Locations): Promise<HookFile[]> {
   ];
 }
 
-const FRONT_MATTER_KEY = /^\s*\[*hooks\s*[:.\]]/m;
-
-/** Whether the file of an agent or a skill had hooks of its own when the user trusted it. */
-export function hadOwnHooks({ home, folder }: Locations, path: string): boolean {
-  const copy = trustedCopy(home, folder, path);
-  return copy !== undefined && FRONT_MATTER_KEY.test(decode(copy));
-}
-
 export const mayHaveOwnHooks = (where: Locations, path: string): boolean =>
-  mayHoldHooks(path, FRONT_MATTER_KEY) || hadOwnHooks(where, path);
+  mayHoldHooks(path, HOOKS_KEY) || hadOwnHooks(where, path);
 
 /** A skill or a command, as a file of hooks. */
 export async function promptHookFile(

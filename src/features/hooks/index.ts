@@ -1,6 +1,6 @@
 import type { Feature, RunHandle, RunHooks } from '../../runtime/index.ts';
 import type { Events } from './events.ts';
-import { findHookFiles } from './files.ts';
+import { findHookFiles, promptHookFile } from './files.ts';
 import { hooksInForce, load, loadRole, roleFiles } from './in-force.ts';
 
 const LATER_EVENTS = [
@@ -45,6 +45,11 @@ export const hooks: Feature = {
 
   async survey(where) {
     const files = [...(await findHookFiles(where)), ...(await roleFiles(where, where.services))];
+    return (await load(files, where)).items;
+  },
+
+  async surveyFrontMatter(where, prompts) {
+    const files = await Promise.all(prompts.map((place) => promptHookFile(where, place.path, place)));
     return (await load(files, where)).items;
   },
 };

@@ -11,7 +11,7 @@ const TRIAL = { seconds: 30, megabytes: 512 };
 
 /** In a thread of its own, since a chart's transforms can take any time and memory. */
 async function checkDrawable(spec: object, signal: AbortSignal): Promise<void> {
-  const worker = new Worker(new URL('../chart-trial.cjs', import.meta.url), {
+  const worker = new Worker(new URL('../chart-worker.cjs', import.meta.url), {
     workerData: spec,
     env: {},
     stdout: true,

@@ -1,9 +1,9 @@
 import type { Definition } from '../../protocol/definition.ts';
 import type { CallContext, ChatHandle, RuntimeTool, ToolHolder } from '../../runtime/index.ts';
+import { lentServers } from '../../setup/lent-servers.ts';
 import { describeMistakeIn, type Found, findServers, serversOfRole } from './config/load.ts';
 import { isSubAgent, namedBy } from './holder.ts';
 import { hostFor, locationsFor } from './host.ts';
-import { lentServers } from './lent.ts';
 import { type Holder, type Listed, Servers } from './servers.ts';
 import { mcpTools } from './tools.ts';
 import type { McpHost } from './types.ts';

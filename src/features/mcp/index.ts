@@ -1,9 +1,10 @@
+import type { AppFeature } from '../../app/types.ts';
 import type { Definition } from '../../protocol/definition.ts';
-import type { ChatHandle, Feature, RuntimeTool, ToolHolder } from '../../runtime/index.ts';
+import type { ChatHandle, RuntimeTool, ToolHolder } from '../../runtime/index.ts';
+import { lentServers } from '../../setup/lent-servers.ts';
 import { locate } from '../../setup/places.ts';
 import { mcpPlaces } from './config/places.ts';
 import { isSubAgent, namedBy } from './holder.ts';
-import { lentServers } from './lent.ts';
 import { signInSecrets } from './oauth/sign-ins.ts';
 
 /** Once a chat has had an MCP file it stays true, so that servers are closed when the file goes. */
@@ -29,8 +30,11 @@ async function toolsFor(holder: ToolHolder): Promise<RuntimeTool[]> {
 }
 
 /** Tools from other programs, by the Model Context Protocol. A chat's servers serve its whole tree. */
-export const mcp: Feature = {
+export const mcp: AppFeature = {
   secrets: signInSecrets,
+
+  secretsIn: async (app, folder) =>
+    (await (await import('./survey.ts')).findEveryServer(app, folder)).flatMap(({ keys = [] }) => keys),
 
   plan({ parent, role, launch }) {
     if (usesMcp.get(parent.chat)) launch.mcp = namedBy(role);

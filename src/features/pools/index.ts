@@ -1,21 +1,15 @@
 import * as z from 'zod/mini';
+import { requireFrom } from '../../app/add-ons.ts';
+import type { App, AppFeature } from '../../app/types.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import type { Settings } from '../../protocol/settings.ts';
-import { POOL_NAME, POOL_NAME_RULE, type WorkerInfo } from '../../protocol/workers.ts';
-import type { Feature, RunHandle } from '../../runtime/index.ts';
-import type { GitEnvironment } from '../../tools/checkout/git.ts';
+import { describePool, POOL_NAME, POOL_NAME_RULE } from '../../protocol/workers.ts';
+import type { RunHandle } from '../../runtime/index.ts';
 import { hasReadOnlyChildren } from '../checkouts/index.ts';
 import type { TemporalPools } from './pools.ts';
 
-const ABOUT_POOL =
-  'Runs it, isolated, on another machine of this pool of workers. The pool is "default" unless the user names another.';
-
-/** Where there are no workers, no request pays for the argument. */
-export const describePool = (settings: Settings): string | false =>
-  settings.get('workers.temporal') ? ABOUT_POOL : false;
-
-export function checkPool(pool: string, settings: Settings, engine?: string): void {
+function checkPool(pool: string, settings: Settings, engine?: string): void {
   if (!settings.get('workers.temporal')) {
     throw new UserError(`There is no pool "${clip(pool, 64)}": the user has not set workers.temporal.`);
   }
@@ -23,19 +17,12 @@ export function checkPool(pool: string, settings: Settings, engine?: string): vo
   if (engine) throw new UserError(`The ${engine} engine runs its own tools here, so it cannot work on a pool.`);
 }
 
-export interface Pools extends Feature {
-  /** Throws, with the cause, unless sub-agents of this folder can be put on a pool. */
-  check(folder: string, settings: Settings): Promise<void>;
-  /** Those that answer now; none unless Temporal is set. */
-  workers(settings: Settings): Promise<WorkerInfo[]>;
-  close(): Promise<void>;
-}
-
 /** A task's `pool`: its private checkout is served by a worker on another machine. It must come before `checkouts`. */
-export function createPools(environment: GitEnvironment, sdk: () => NodeJS.Require): Pools {
+export function pools(app: () => App): AppFeature {
+  const sdk = () => requireFrom(app().home, 'temporal');
   let loaded: Promise<TemporalPools> | undefined;
   const load = (): Promise<TemporalPools> => {
-    loaded ??= import('./pools.ts').then(({ TemporalPools }) => new TemporalPools(environment, sdk));
+    loaded ??= import('./pools.ts').then(({ TemporalPools }) => new TemporalPools(app().services, sdk));
     return loaded;
   };
   const enter = async (run: RunHandle, pool: string): Promise<void> => (await load()).enter(run, pool);
@@ -65,8 +52,14 @@ export function createPools(environment: GitEnvironment, sdk: () => NodeJS.Requi
       return pool ? { start: () => enter(run, pool) } : undefined;
     },
 
-    check: async (folder, settings) => (await load()).check(folder, settings),
-    workers: async (settings) => (settings.get('workers.temporal') ? (await load()).workers(settings) : []),
+    methods: () => ({
+      async checkPool(pool, folder, settings) {
+        checkPool(pool, settings);
+        await (await load()).check(folder, settings);
+      },
+      workers: async (settings) => (settings.get('workers.temporal') ? (await load()).workers(settings) : []),
+    }),
+
     close: async () => (await loaded)?.close(),
   };
 }

@@ -1,10 +1,11 @@
 // Which edit added each line of a change, and which removed each.
+
+import type { FileChange } from '../../history/file-change.ts';
+import { takesBack } from '../../history/history.ts';
+import { linesOf, mergedFrom, replay } from '../../history/replay.ts';
 import type { ListedEdit } from '../../store/files.ts';
 import type { Tables } from '../../store/store.ts';
 import { giveWay } from '../../time/pace.ts';
-import { linesOf, mergedFrom, replay } from '../blame/replay.ts';
-import { takesBack } from '../history/history.ts';
-import type { FileChange } from './file-change.ts';
 
 interface Writers {
   /** By its index in the file after the change. */

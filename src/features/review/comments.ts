@@ -1,4 +1,8 @@
 // Comments on lines. Each keeps the version and the lines that it was made on, and is followed from there.
+
+import { carry } from '../../history/lines.ts';
+import { linesOf } from '../../history/replay.ts';
+import type { ChatReview } from '../../history/review.ts';
 import { takesMessages } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
 import {
@@ -9,10 +13,7 @@ import {
   type StoredComment,
 } from '../../protocol/review.ts';
 import { mapPaced } from '../../time/pace.ts';
-import { carry } from '../blame/lines.ts';
-import { linesOf } from '../blame/replay.ts';
 import { findWriters } from './authors.ts';
-import type { ChatReview } from './review.ts';
 
 export async function addComment(
   review: ChatReview,

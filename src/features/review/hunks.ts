@@ -1,14 +1,14 @@
 // One file's change as hunks, and the file without one of them.
 import { extname } from 'node:path';
 import { parsePatch } from 'diff';
+import { authorDescriber } from '../../history/author.ts';
+import type { FileChange, Sides } from '../../history/file-change.ts';
+import { textDiff } from '../../history/patch.ts';
 import { type Hunk, lengthOn, type ReviewedDiff } from '../../protocol/review.ts';
 import type { Services } from '../../runtime/index.ts';
 import { MAX_PATCH } from '../../tools/checkout/types.ts';
 import { decode, encode, type TextFile } from '../../tools/files/text.ts';
-import { authorDescriber } from '../blame/blame.ts';
-import { textDiff } from '../history/patch.ts';
 import { findWriters } from './authors.ts';
-import type { FileChange, Sides } from './file-change.ts';
 
 type BareHunk = Omit<Hunk, 'authors'>;
 

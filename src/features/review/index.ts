@@ -1,7 +1,7 @@
 import { REVIEW_COMMAND } from '../../protocol/review.ts';
 import type { Feature } from '../../runtime/index.ts';
 
-/** The one part of a review that needs a run. The app calls the rest directly. */
+/** Comments on a chat's changes, and reverts of them. Only `/review` needs a run: `routes.ts` has the rest. */
 export const review: Feature = {
   commands: () => [
     {

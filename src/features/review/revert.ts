@@ -1,12 +1,13 @@
 // The user takes back one file or one hunk. It is an edit like any other, so diffs, undos and rewinds count with it.
+
+import type { FileChange } from '../../history/file-change.ts';
+import { stretches } from '../../history/patch.ts';
+import type { ChatReview } from '../../history/review.ts';
 import type { ChangeOutcome } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { RevertOutcome, RevertRequest } from '../../protocol/review.ts';
 import type { FileEdit } from '../../tools/checkout/index.ts';
-import { stretches } from '../history/patch.ts';
-import type { FileChange } from './file-change.ts';
 import { exactHunks, withoutHunk } from './hunks.ts';
-import type { ChatReview } from './review.ts';
 
 /** A command that is running would be credited with the write. */
 function checkIdle({ isWorking }: ChatReview): void {

@@ -1,11 +1,12 @@
 // Has the `review` role read a chat's changes, and keeps its findings as comments on their lines.
+
+import { type ChatReview, openReview } from '../../history/review.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import { COMMENT_CHARS, type Hunk } from '../../protocol/review.ts';
 import { type CommandAnswer, type CommandUse, delegateTasks, excerpt } from '../../runtime/index.ts';
 import { addComment } from './comments.ts';
 import { numbered, readDiff } from './hunks.ts';
-import { type ChatReview, openReview } from './review.ts';
 
 const NAMES_CHARS = 20_000;
 

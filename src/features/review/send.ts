@@ -1,8 +1,8 @@
+import type { ChatReview } from '../../history/review.ts';
 import { fenced } from '../../protocol/format.ts';
 import { describeLines, type LineComment, type SendRequest, whereNow } from '../../protocol/review.ts';
 import { withLock } from '../../tools/lock.ts';
 import { listComments } from './comments.ts';
-import type { ChatReview } from './review.ts';
 
 const QUOTED_LINES = 40;
 const QUOTED_CHARS = 500;

@@ -1,4 +1,6 @@
 // The files' part of a rewind. It is marked as open while it writes, so that what a kill leaves half done is rolled back.
+
+import { type History, openHistory } from '../../history/history.ts';
 import type { ChangeOutcome } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Rewind } from '../../protocol/record.ts';
@@ -6,7 +8,6 @@ import type { RunHandle } from '../../runtime/index.ts';
 import { type OpenRewind, OpenRewinds } from '../../store/open-rewinds.ts';
 import type { Tables } from '../../store/store.ts';
 import { isAlive, markProcess } from '../../tools/process-mark.ts';
-import { type History, openHistory } from '../history/history.ts';
 import type { Plan } from './plan.ts';
 
 export type FileRecord = Pick<Rewind, 'files' | 'effects'>;

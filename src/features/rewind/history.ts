@@ -1,3 +1,4 @@
+import { openHistory } from '../../history/history.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import { clip, describeCall } from '../../protocol/format.ts';
 import type { Entry } from '../../protocol/record.ts';
@@ -5,7 +6,6 @@ import type { AgentHistory, StepSummary, TurnSummary } from '../../protocol/rewi
 import { type RecordedTurn, type Step, turnsOf } from '../../protocol/steps.ts';
 import type { Services } from '../../runtime/index.ts';
 import type { Tables } from '../../store/store.ts';
-import { openHistory } from '../history/history.ts';
 import { Causes } from './causes.ts';
 import { lastRewind } from './plan.ts';
 

@@ -1,4 +1,6 @@
 // What a rewind, or the undoing of one, has to do. Nothing here changes anything.
+
+import type { History, Work } from '../../history/history.ts';
 import { type Agent, isLive } from '../../protocol/agent.ts';
 import type { Command } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -8,7 +10,6 @@ import { lastRewindIn, opensTurn } from '../../protocol/steps.ts';
 import { BUILT_IN, checkStands } from '../../runtime/index.ts';
 import type { RewindEntry } from '../../store/records.ts';
 import type { Tables } from '../../store/store.ts';
-import type { History, Work } from '../history/history.ts';
 import { Causes } from './causes.ts';
 import { findPoint, nameOf, type Point, startOf } from './point.ts';
 

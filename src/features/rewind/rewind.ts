@@ -1,5 +1,6 @@
 // Carries out a rewind: stops the agents, puts the files back, and has the runtime take the records back.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type History, openHistory, type TakeBackPreview } from '../../history/history.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import type { Command } from '../../protocol/chat.ts';
 import { compareMessage, modelsOf } from '../../protocol/compare.ts';
@@ -10,7 +11,6 @@ import { OpenRewinds } from '../../store/open-rewinds.ts';
 import type { Store } from '../../store/store.ts';
 import { awakeNow } from '../../time/awake.ts';
 import { withLock } from '../../tools/lock.ts';
-import { type History, openHistory, type TakeBackPreview } from '../history/history.ts';
 import { type FileRecord, rewindFiles, rollBackCutRewind } from './files.ts';
 import { noticesOf } from './notices.ts';
 import { isWorking, NOTHING, type Plan, planRewind, planUndo } from './plan.ts';

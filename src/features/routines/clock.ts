@@ -1,14 +1,14 @@
+import type { App } from '../../app/types.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { Routines } from '../../store/routines.ts';
-import type { Chats } from '../chats.ts';
 import { nextTime, runRoutine } from './routines.ts';
 
 /** One long timer would miss a routine that another process saves, a changed clock and a machine's sleep. */
 const TICK_MS = 1000;
 
 /** Runs routines as they fall due, until the function that it returns is called. */
-export function runOnSchedule(chats: Chats, onError: (error: unknown, about: string) => void): () => void {
-  const { db } = chats.store;
+export function runOnSchedule(app: App): () => void {
+  const { db } = app.store;
   const routines = new Routines(db);
 
   async function tick(): Promise<void> {
@@ -18,7 +18,7 @@ export function runOnSchedule(chats: Chats, onError: (error: unknown, about: str
     const due = routines.due(Date.now());
     for (const routine of due) routines.save({ ...routine, nextAt: nextTime(routine) });
     for (const routine of due) {
-      await runRoutine(chats, routine).catch((error) => {
+      await runRoutine(app, routine).catch((error) => {
         db.begin();
         const now = routines.get(routine.id);
         if (now) routines.save({ ...now, problem: `The last run that was due did not start: ${errorMessage(error)}` });
@@ -26,7 +26,7 @@ export function runOnSchedule(chats: Chats, onError: (error: unknown, about: str
     }
   }
 
-  const report = (error: unknown): void => onError(error, 'Routines could not be run');
+  const report = (error: unknown): void => app.onError(error, 'Routines could not be run');
   const timer = setInterval(() => tick().catch(report), TICK_MS);
   return () => clearInterval(timer);
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Cron } from 'croner';
+import type { App } from '../../app/types.ts';
 import { isLive } from '../../protocol/agent.ts';
 import type { Chat } from '../../protocol/chat.ts';
 import { errorMessage, UserError } from '../../protocol/errors.ts';
@@ -7,7 +8,6 @@ import type { Routine, RoutineFields, RoutineWithRuns } from '../../protocol/rou
 import { newId } from '../../store/database.ts';
 import { Routines } from '../../store/routines.ts';
 import type { Store } from '../../store/store.ts';
-import type { Chats } from '../chats.ts';
 
 const NAME_CHARS = 80;
 const PROMPT_CHARS = 100_000;
@@ -44,15 +44,15 @@ function checkSchedule(routine: Routine): void {
 }
 
 /** The mode may be the routine's own, or come from the folder's settings. */
-function checkMode(chats: Chats, { folder, settings }: Routine): void {
-  if (chats.settings(folder, settings).get('mode') === 'plan')
+function checkMode(app: App, { folder, settings }: Routine): void {
+  if (app.settings(folder, settings).get('mode') === 'plan')
     throw new UserError(
       'A routine cannot run in Plan mode, since nobody is there to approve a plan. Give it another mode.',
     );
 }
 
-function save(chats: Chats, old: Routine, fields: RoutineFields): Routine {
-  const { store, input } = chats;
+function save(app: App, old: Routine, fields: RoutineFields): Routine {
+  const { store, input } = app;
   const routines = new Routines(store.db);
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
   const routine: Routine = { ...old, ...given };
@@ -71,21 +71,21 @@ function save(chats: Chats, old: Routine, fields: RoutineFields): Routine {
     throw new UserError(`This folder has a routine named "${name}" already.`, 'conflict');
   }
   checkSchedule(routine);
-  if (fields.settings) checkMode(chats, routine);
+  if (fields.settings) checkMode(app, routine);
   routine.nextAt = routine.paused ? undefined : nextTime(routine);
   routines.save(routine);
   return routine;
 }
 
-export function addRoutine(chats: Chats, folder: string, fields: RoutineFields): Routine {
+export function addRoutine(app: App, folder: string, fields: RoutineFields): Routine {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  chats.store.db.begin();
-  return save(chats, { id: newId(), folder, name: '', prompt: '', timeZone, settings: {}, paused: false }, fields);
+  app.store.db.begin();
+  return save(app, { id: newId(), folder, name: '', prompt: '', timeZone, settings: {}, paused: false }, fields);
 }
 
-export function changeRoutine(chats: Chats, id: string, fields: RoutineFields): Routine {
-  chats.store.db.begin();
-  return save(chats, findRoutine(chats.store, id), fields);
+export function changeRoutine(app: App, id: string, fields: RoutineFields): Routine {
+  app.store.db.begin();
+  return save(app, findRoutine(app.store, id), fields);
 }
 
 export function findRoutine(store: Store, id: string): Routine {
@@ -102,21 +102,21 @@ export const withRuns = (store: Store, routine: Routine, limit = RUNS_SHOWN): Ro
 });
 
 /** Gives up the runs that died with their process, which a restart would otherwise take up beside the next. */
-export async function stopCutRuns(chats: Chats, routine: Routine): Promise<void> {
-  for (const { id } of withRuns(chats.store, routine).runs.filter(({ state }) => state === 'interrupted')) {
-    await chats.command(id, { type: 'stop', agent: id });
-    await chats.settled(id);
+export async function stopCutRuns(app: App, routine: Routine): Promise<void> {
+  for (const { id } of withRuns(app.store, routine).runs.filter(({ state }) => state === 'interrupted')) {
+    await app.command(id, { type: 'stop', agent: id });
+    await app.settled(id);
   }
 }
 
 /** Starts a run, unless one is under way in any process. */
-export async function runRoutine(chats: Chats, routine: Routine, commandId?: string): Promise<Chat> {
-  const { store } = chats;
+export async function runRoutine(app: App, routine: Routine, commandId?: string): Promise<Chat> {
+  const { store } = app;
   const { id, name, folder, prompt, settings } = routine;
   if (!existsSync(folder)) throw new UserError(`The folder ${folder} is gone.`);
-  checkMode(chats, routine);
-  await stopCutRuns(chats, routine);
-  return chats.start(
+  checkMode(app, routine);
+  await stopCutRuns(app, routine);
+  return app.start(
     {
       folder,
       text: prompt,

@@ -1,6 +1,7 @@
 import { awaitingTrust, countKinds, describeGuard, isWeakGuard, type SetupItem } from '../../protocol/setup.ts';
 import type { Feature } from '../../runtime/index.ts';
 import { projectFile } from '../../settings/home.ts';
+import { pluginStores } from '../../setup/plugins.ts';
 
 const GUARDS_NAMED = 5;
 
@@ -17,7 +18,7 @@ function warnings(items: SetupItem[], folder: string): string[] {
     : texts;
 }
 
-/** Says before the work starts what of the user's set-up is not in force, and lists the agent files among it. */
+/** Says before the work starts what of the user's set-up is not in force, and lists the plugins and agent files among it. */
 export const setup: Feature = {
   attach(run) {
     if (run.parent) return undefined;
@@ -30,5 +31,10 @@ export const setup: Feature = {
     };
   },
 
-  survey: async (survey) => (survey.brief ? undefined : (await import('./agents.ts')).surveyAgents(survey)),
+  async survey(survey) {
+    const stores = pluginStores(survey);
+    if (survey.brief && stores.length === 0) return undefined;
+    const plugins = await (await import('./plugins.ts')).surveyPlugins(survey, stores);
+    return survey.brief ? plugins : [...plugins, ...(await (await import('./agents.ts')).surveyAgents(survey))];
+  },
 };

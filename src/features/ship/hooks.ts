@@ -1,11 +1,11 @@
 // Hooks run with all of the user's access, so a change to them is an agent's way out of the sandbox.
 import { readdirSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
+import type { FileChange } from '../../history/file-change.ts';
 import { worktreeFolder } from '../../tools/checkout/origin.ts';
 import { readFile } from '../../tools/local/files.ts';
 import { configured } from '../../tools/local/git-folders.ts';
 import { isFolder, resolveLinks, tryStat, within } from '../../tools/local/paths.ts';
-import type { FileChange } from '../review/file-change.ts';
 import type { Repository } from './repository.ts';
 
 /** The files from which husky, pre-commit, lefthook, lint-staged and their like take the commands that they run. */

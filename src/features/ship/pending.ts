@@ -1,6 +1,8 @@
 // The reviewed changes that are not committed yet, each carried over to the committed file without anyone else's edits.
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { FileChange } from '../../history/file-change.ts';
+import type { ChatReview } from '../../history/review.ts';
 import type { ShippableFile, ShipStatus } from '../../protocol/ship.ts';
 import { giveWay } from '../../time/pace.ts';
 import { ignoredAmong } from '../../tools/checkout/snapshot.ts';
@@ -11,8 +13,6 @@ import { within } from '../../tools/local/paths.ts';
 import type { Redactor } from '../../tools/secrets/redactor.ts';
 import { loadSecretlint } from '../../tools/secrets/scanner.ts';
 import { findProviderTokens } from '../../tools/secrets/shapes.ts';
-import { FileChange } from '../review/file-change.ts';
-import type { ChatReview } from '../review/review.ts';
 import type { Repository, Tip } from './repository.ts';
 import { readVersions } from './trees.ts';
 

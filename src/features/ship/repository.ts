@@ -1,10 +1,11 @@
 // The user's repository, and the branch in it that a chat ships to.
+
+import type { ChatReview } from '../../history/review.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { SHOWN_COMMITS } from '../../protocol/ship.ts';
 import type { Git } from '../../tools/checkout/git.ts';
 import { findOrigin, usersGit } from '../../tools/checkout/origin.ts';
 import { type Source, userSource } from '../../tools/checkout/types.ts';
-import type { ChatReview } from '../review/review.ts';
 import { Ledger } from './ledger.ts';
 import { Programs } from './programs.ts';
 

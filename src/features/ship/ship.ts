@@ -1,3 +1,5 @@
+import type { FileChange } from '../../history/file-change.ts';
+import { openReview } from '../../history/review.ts';
 import type { Command } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type {
@@ -12,9 +14,6 @@ import { listFiles, type Services } from '../../runtime/index.ts';
 import type { Tables } from '../../store/store.ts';
 import { withLock } from '../../tools/lock.ts';
 import { loadMasker } from '../../tools/secrets/scanner.ts';
-import { requireAgent } from '../history/steps.ts';
-import type { FileChange } from '../review/file-change.ts';
-import { openReview } from '../review/review.ts';
 import { commitFiles } from './commit.ts';
 import { draftBranch, draftMessage, draftPullRequest } from './drafts.ts';
 import { writeFeedback } from './feedback.ts';
@@ -50,7 +49,7 @@ export class Ship {
     ]);
     const notKept = history.notKept(await history.work(chatId)).filter(({ kind }) => !HARMLESS_GAPS.includes(kind));
     const edits = files.flatMap(({ change }) => change.edits.map(({ id }) => id));
-    const turns = store.records.turns(requireAgent(store, chatId));
+    const turns = store.records.turns(store.agents.require(chatId));
     const mask = await loadMasker([]);
     const message = draftMessage(turns, edits, (text) => mask(services.redactor.mask(text)));
     return {

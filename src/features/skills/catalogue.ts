@@ -4,10 +4,10 @@ import type { RunHandle } from '../../runtime/index.ts';
 import { realPath } from '../../settings/files.ts';
 import { type Locations, locate, type Place } from '../../setup/places.ts';
 import { allows, denies, patternsFor } from '../../tools/rules.ts';
-import type { Found } from '../prompt-files/prompt-file.ts';
 import { findSkills, type Skill } from './find.ts';
 import { inWorkspace, nestedPlaces } from './in-play.ts';
 import { skillPlaces } from './places.ts';
+import type { Found } from './prompt-files/prompt-file.ts';
 
 export const skillIntent = (name: string, args = ''): Intent => ({
   tool: 'skill',

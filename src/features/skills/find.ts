@@ -6,9 +6,9 @@ import { isJsonObject } from '../../settings/json.ts';
 import { claudeSetting } from '../../setup/claude-settings.ts';
 import type { Locations, Place } from '../../setup/places.ts';
 import { readText } from '../../setup/read.ts';
-import { describe, fieldText, valueLines } from '../prompt-files/document.ts';
-import { type Found, needsConsent, type Origin, type PromptFile, readPlaces } from '../prompt-files/prompt-file.ts';
 import { readOpening } from './opening.ts';
+import { describe, fieldText, valueLines } from './prompt-files/document.ts';
+import { type Found, needsConsent, type Origin, type PromptFile, readPlaces } from './prompt-files/prompt-file.ts';
 
 export interface Skill extends PromptFile {
   /** For the listing. Blank where only its name may be shown. */

@@ -1,10 +1,11 @@
 import { SKILL_TOOL } from '../../protocol/definition.ts';
 import type { ChatHandle, Feature, RunHandle, RunHooks, ToolHolder } from '../../runtime/index.ts';
 import { locate } from '../../setup/places.ts';
-import type { Found } from '../prompt-files/prompt-file.ts';
+import { commands } from './commands/index.ts';
 import type { Skill } from './find.ts';
 import { inWorkspace, nestedPlaces } from './in-play.ts';
 import { skillPlaces } from './places.ts';
+import type { Found } from './prompt-files/prompt-file.ts';
 
 /** Read at the start of each of the chat's own runs, for its whole tree. */
 const catalogues = new WeakMap<ChatHandle, Skill[]>();
@@ -60,7 +61,7 @@ function hooksFor(run: RunHandle): RunHooks {
 }
 
 /** Folders with a `SKILL.md`. The model is shown their names, and loads one when it needs it; the user runs one as `/NAME`. */
-export const skills: Feature = {
+const skillFolders: Feature = {
   attach: (run) =>
     run.parent && catalogues.has(run.chat) ? hooksFor(run) : readCatalogue(run.chat).then(() => hooksFor(run)),
 
@@ -78,7 +79,7 @@ export const skills: Feature = {
     const { currentSkills } = await import('./catalogue.ts');
     const { files, problems } = await currentSkills(locate(place.services, place.folder), place.typed?.run);
     const offered = { files: files.filter(({ isCommand }) => isCommand), problems };
-    return (await import('../prompt-files/slash-commands.ts')).slashCommandsOf(offered, place);
+    return (await import('./prompt-files/slash-commands.ts')).slashCommandsOf(offered, place);
   },
 
   async survey(survey) {
@@ -89,3 +90,6 @@ export const skills: Feature = {
     return (await import('./survey.ts')).surveySkills(survey, found);
   },
 };
+
+/** A skill takes a name before a saved command does. `prompt-files/` reads and expands both. */
+export const skills: Feature[] = [skillFolders, commands];

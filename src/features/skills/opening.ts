@@ -1,7 +1,7 @@
 // A listing needs only each skill's front matter, and decoding their whole text would double the time that it takes.
 import { closeSync, openSync, readSync } from 'node:fs';
 import { cachedLoader, decode } from '../../settings/files.ts';
-import { type PromptDocument, parseDocument, readDocument } from '../prompt-files/document.ts';
+import { type PromptDocument, parseDocument, readDocument } from './prompt-files/document.ts';
 
 const FENCE = Buffer.from('\n---\n');
 /** What begins a command, and what only `decode` reads rightly. */

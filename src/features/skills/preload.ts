@@ -1,10 +1,10 @@
 import { UserError } from '../../protocol/errors.ts';
 import type { RunHandle } from '../../runtime/index.ts';
 import { denies } from '../../tools/rules.ts';
-import { expandFile } from '../prompt-files/expand.ts';
-import { findByName } from '../prompt-files/prompt-file.ts';
 import { skillIntent } from './catalogue.ts';
 import type { Skill } from './find.ts';
+import { expandFile } from './prompt-files/expand.ts';
+import { findByName } from './prompt-files/prompt-file.ts';
 
 /** Gives a sub-agent the whole text of the skills that its role names. One that cannot be had is skipped, with a note. */
 export async function preload(run: RunHandle, catalogue: Skill[], names: string[]): Promise<void> {

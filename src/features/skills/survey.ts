@@ -1,10 +1,10 @@
 import type { SetupItem } from '../../protocol/setup.ts';
 import { estimateTextTokens, type Survey } from '../../runtime/index.ts';
-import type { Found } from '../prompt-files/prompt-file.ts';
-import { surveyFile, surveyHooks } from '../prompt-files/survey.ts';
 import { usableSkills } from './catalogue.ts';
 import type { Skill } from './find.ts';
 import { fitListing } from './listing.ts';
+import type { Found } from './prompt-files/prompt-file.ts';
+import { surveyFile, surveyHooks } from './prompt-files/survey.ts';
 
 /** Stands in where no model is set up. */
 const USUAL_WINDOW = 200_000;

@@ -5,11 +5,11 @@ import { UserError } from '../../protocol/errors.ts';
 import { nearest } from '../../protocol/nearest.ts';
 import type { CallContext, Result, RunHandle, RuntimeTool, ToolHolder } from '../../runtime/index.ts';
 import { locate } from '../../setup/places.ts';
-import { fieldText } from '../prompt-files/document.ts';
-import { findByName } from '../prompt-files/prompt-file.ts';
 import { currentSkills, skillIntent, usableSkills } from './catalogue.ts';
 import type { Skill } from './find.ts';
 import { fitListing, searchSkills } from './listing.ts';
+import { fieldText } from './prompt-files/document.ts';
+import { findByName } from './prompt-files/prompt-file.ts';
 
 const input = z.object({ name: z.string(), arguments: z.optional(z.string()) });
 type Input = z.infer<typeof input>;
@@ -31,8 +31,8 @@ async function findSkill(run: RunHandle, name: string): Promise<Skill> {
 async function load(skill: Skill, args: string, context: CallContext): Promise<Result> {
   const { run, call } = context;
   const [{ expandFile }, { delegateFile, runsInSubAgent }] = await Promise.all([
-    import('../prompt-files/expand.ts'),
-    import('../prompt-files/sub-agent.ts'),
+    import('./prompt-files/expand.ts'),
+    import('./prompt-files/sub-agent.ts'),
   ]);
   // Its commands may have side effects, which wait until the reply stands.
   await run.raceWithAbort(context.replyEnded);

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { WORKFLOW } from '../../protocol/workflows.ts';
-import type { Feature, RuntimeTool } from '../../runtime/index.ts';
+import { SAVE_WORKFLOW, WORKFLOW } from '../../protocol/workflows.ts';
+import type { Feature, RuntimeTool, SlashCommand } from '../../runtime/index.ts';
 import type { WorkflowCall } from './tool.ts';
 import { describeUnfinished } from './unfinished.ts';
 
@@ -19,11 +19,20 @@ const tool: RuntimeTool<WorkflowCall> = {
   prepare: async (call, context) => (await import('./tool.ts')).prepareCall(call, context),
 };
 
+/** Every client's "Save as workflow" sends this. */
+const saveCommand: SlashCommand = {
+  name: SAVE_WORKFLOW,
+  description: "Save this chat's last fan-out as a workflow in the project",
+  hint: 'NAME [argument="text that it replaces" …]',
+  source: 'built-in',
+  answer: async (use) => (await import('./save/save.ts')).save(use),
+};
+
 /** Scripts that drive sub-agents. A run of one is itself an agent, on an engine that calls no model. */
 export const workflows: Feature = {
   tools: ({ chat, role }) => (!role && chat.settings().get('subagents.depth') > 0 ? [tool as RuntimeTool] : undefined),
 
-  commands: async (place) => (await import('./commands.ts')).workflowCommands(place),
+  commands: async (place) => [saveCommand, ...(await (await import('./commands.ts')).workflowCommands(place))],
 
   attach: (run) => run.state.openCommand && { beforeMessage: () => describeUnfinished(run) },
 

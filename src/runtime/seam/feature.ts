@@ -7,7 +7,7 @@ import type { Model } from '../../protocol/model.ts';
 import type { Mail, QueuedMail } from '../../protocol/record.ts';
 import type { Overrides, Settings } from '../../protocol/settings.ts';
 import type { SetupItem } from '../../protocol/setup.ts';
-import type { Locations } from '../../setup/places.ts';
+import type { Locations, Place } from '../../setup/places.ts';
 import type { DescribeReport } from '../record/render.ts';
 import type { CallContext, ChatHandle, RunHandle, RuntimeTool } from './handles.ts';
 import type { Services } from './services.ts';
@@ -46,6 +46,8 @@ export interface Feature {
   engines?: Record<string, Engine>;
   /** What it finds of the user's set-up for a folder, in force or not. It runs nothing, and reports a broken file as an item. */
   survey?(survey: Survey): MaybePromise<SetupItem[] | undefined>;
+  /** The same for what it reads in the front matter of files that another feature has found. */
+  surveyFrontMatter?(where: Locations, files: Place[]): Promise<SetupItem[]>;
 }
 
 export interface Survey extends Locations {
@@ -55,6 +57,8 @@ export interface Survey extends Locations {
   brief: boolean;
   /** Only items that have `needsTrust` or `covers` are wanted. */
   forTrust?: boolean;
+  /** Asks each feature's `surveyFrontMatter`. */
+  frontMatter(files: Place[]): Promise<SetupItem[]>;
 }
 
 /** What a feature does in one run. An error in a hook fails that call or that run, and nothing else. */

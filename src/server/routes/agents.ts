@@ -1,15 +1,14 @@
 import { fullEntry, readPage } from '../../app/watch/pages.ts';
 import type { AgentDetails } from '../../protocol/api/views.ts';
 import { contextParts } from '../../traces/context-parts.ts';
-import { requireProject, type Site } from '../context.ts';
+import type { Site } from '../context.ts';
 import { orNotFound } from '../errors.ts';
 import type { Handlers } from '../router.ts';
 
 /** Only notes and epochs can come ahead of an agent's task. */
 const OPENING_ENTRIES = 20;
 
-export function agentRoutes(site: Site) {
-  const { app } = site;
+export function agentRoutes({ app }: Site) {
   const { store } = app;
 
   function details(id: string): AgentDetails {
@@ -26,15 +25,6 @@ export function agentRoutes(site: Site) {
     'GET /agents/:id/record': ({ id, query }) =>
       store.db.snapshot(() => readPage(store, store.agents.require(id), query)),
     'GET /agents/:id/context': ({ id }) => store.db.snapshot(() => contextParts(app, store.agents.require(id))),
-    'GET /agents/:id/changes': ({ id }) => app.changes(id),
-    'POST /agents/:id/merge': ({ id, query }) => app.merge(id, query.commit, { keepBoth: query.keep === 'both' }),
-    'GET /agents/:id/conflicts': ({ id }) => app.conflicts(id),
-    'POST /agents/:id/conflicts/settle': ({ id, body: { commit, choices } }) => app.merge(id, commit, { choices }),
-    'GET /agents/:id/merges': ({ id }) => app.merges(store.agents.require(id).id),
-    'POST /agents/:id/undo': ({ id }) => app.undo(id),
-    'GET /agents/:id/step': ({ id, query }) => app.step(id, query),
-    'POST /agents/:id/bisect': ({ id, body }, { signal }) => app.bisect(id, body, { signal: signal() }),
-    'GET /blame': ({ query }) => app.blame(requireProject(site, query.folder), query.file),
     'GET /entries/:id': ({ id }) =>
       store.db.snapshot(() => fullEntry(orNotFound(store.records.get(Number(id)), `entry ${id}`))),
   } satisfies Partial<Handlers>;

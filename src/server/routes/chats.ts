@@ -1,10 +1,8 @@
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { readOverview } from '../../features/overview/overview.ts';
 import { type JobLog, PAGE_CHATS } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
-import { startOfToday } from '../../protocol/overview.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { requireChat, requireProject, type Site } from '../context.ts';
 import { orNotFound } from '../errors.ts';
@@ -40,7 +38,6 @@ export function chatRoutes(site: Site) {
         { ...body, folder: requireProject(site, body.folder), settings: checkOverrides(body.settings ?? {}) },
         key,
       ),
-    'POST /chats/demo': async () => app.start(await (await import('../../app/demo.ts')).prepareDemo(app)),
     'GET /chats/:id': ({ id }) => store.db.snapshot(() => requireChat(site, id)),
     'PATCH /chats/:id': ({ id, body }) => app.rename(known(id), body.title),
     'POST /chats/:id/move': async ({ id, body }, caller) =>
@@ -65,7 +62,6 @@ export function chatRoutes(site: Site) {
       const log = await readLogTail(path);
       return { ...log, text: app.redactor.mask(log.text) };
     },
-    'GET /overview': ({ query }) => readOverview(app, query.since ?? startOfToday()),
     'GET /approvals': () => store.db.snapshot(() => store.approvals.pending()),
   } satisfies Partial<Handlers>;
 }

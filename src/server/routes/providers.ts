@@ -1,4 +1,3 @@
-import { version } from '../../../package.json';
 import { isSendable } from '../../models/keys.ts';
 import type { ProviderView } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -30,7 +29,6 @@ export function providerRoutes(site: Site) {
   }
 
   return {
-    'GET /workers': async () => ({ version, workers: await app.workers(app.settings()) }),
     'GET /models': async ({ query }) => {
       const settings = settingsIn(query.folder);
       await discoverModels(settings);

@@ -19,16 +19,11 @@ const KEEP_MS = 30_000;
 
 /** Every secret that the server knows for this chat. */
 async function knownSecrets({ app, credentials }: Site, chat: Chat): Promise<string[]> {
-  const servers = await (await import('../../features/mcp/survey.ts')).findEveryServer(app, chat.folder);
+  const inSetup = await Promise.all(app.features.map((feature) => feature.secretsIn?.(app, chat.folder) ?? []));
   const settings = app.settings(chat.folder, chat.settings);
   app.models.providers(settings); // The keys of providers that only this chat's settings name become known.
   const webhook = settings.get('notify.webhook');
-  return [
-    ...app.redactor.values(),
-    ...servers.flatMap(({ keys = [] }) => keys),
-    credentials.token,
-    ...(webhook?.match(/[\w-]{20,}/g) ?? []),
-  ];
+  return [...app.redactor.values(), ...inSetup.flat(), credentials.token, ...(webhook?.match(/[\w-]{20,}/g) ?? [])];
 }
 
 /** Reads and filters a chat in a thread of its own, since one entry may have megabytes and the scan takes seconds. */

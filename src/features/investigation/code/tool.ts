@@ -46,7 +46,11 @@ async function inSandbox(
 
 /** In a thread of its own, so that an endless loop holds up no other agent. */
 function inQuickJs(job: Job, signal: AbortSignal): Promise<CommandResult> {
-  const worker = new Worker(new URL('../quickjs.cjs', import.meta.url), { workerData: job, env: {}, stderr: true });
+  const worker = new Worker(new URL('../quickjs-worker.cjs', import.meta.url), {
+    workerData: job,
+    env: {},
+    stderr: true,
+  });
   const result: CommandResult = { exit: null, timedOut: false, output: '' };
   const stop = (): void => {
     worker.terminate();

@@ -1,5 +1,6 @@
 // What has been done to the files since a goal began, as the history has it.
 import { join } from 'node:path';
+import { type History, openHistory, type Work } from '../../../history/history.ts';
 import { UserError } from '../../../protocol/errors.ts';
 import { plural } from '../../../protocol/format.ts';
 import { listFiles, type RunHandle } from '../../../runtime/index.ts';
@@ -7,7 +8,6 @@ import type { ListedEdit } from '../../../store/files.ts';
 import { editsByPath } from '../../../tools/checkout/undo.ts';
 import { read } from '../../../tools/files/read.ts';
 import { denies } from '../../../tools/rules.ts';
-import { type History, openHistory, type Work } from '../../history/history.ts';
 import { taskEntries } from '../progress.ts';
 
 const MOST_DIFFED = 500;

@@ -1,4 +1,6 @@
 // The steps that a workflow takes itself, through the gate: a command, a merge, and a question to the user.
+
+import { mergeAgent } from '../../../history/merge-agent.ts';
 import type { Intent } from '../../../protocol/access.ts';
 import type { Agent } from '../../../protocol/agent.ts';
 import { isAllowed } from '../../../protocol/chat.ts';
@@ -15,7 +17,6 @@ import {
   runCommand,
 } from '../../../runtime/index.ts';
 import { withLock } from '../../../tools/lock.ts';
-import { mergeAgent } from '../../checkouts/merge-agent.ts';
 import type { Outcome, Request } from '../sandbox/messages.ts';
 import type { Keys } from './keys.ts';
 import { OPTIONS, readOptions } from './options.ts';

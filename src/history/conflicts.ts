@@ -1,0 +1,73 @@
+// A merge's conflicts as the user sees them: both sides, and who wrote the one that is in the way.
+import type { ConflictRegion, MergeConflict } from '../protocol/changes.ts';
+import type { Services } from '../runtime/index.ts';
+import type { ListedEdit } from '../store/files.ts';
+import type { Tables } from '../store/store.ts';
+import { findMarkers } from '../tools/checkout/markers.ts';
+import { type Clash, versionName } from '../tools/checkout/merge.ts';
+import { mergeWithMarkers } from '../tools/checkout/three-way.ts';
+import { MAX_PATCH } from '../tools/checkout/types.ts';
+import type { Version } from '../tools/checkout/versions.ts';
+import { decode } from '../tools/files/text.ts';
+import { sameBytes } from '../tools/local/files.ts';
+import { carry, splitLines } from './lines.ts';
+import { replay } from './replay.ts';
+
+const CONTEXT_LINES = 3;
+
+const linesIn = (content: Buffer | undefined): string[] =>
+  splitLines((content && content.length <= MAX_PATCH && decode(content)?.text) || '');
+
+const isText = (version: Version): version is NonNullable<Version> =>
+  Boolean(version && version.kind !== 'link' && version.content.length <= MAX_PATCH && !version.content.includes(0));
+
+function regionsIn(exact: string[], shown: string[]): ConflictRegion[] {
+  const markers = findMarkers(exact);
+  return markers.map(([start, base, middle, end], index) => ({
+    above: shown.slice(Math.max(start - CONTEXT_LINES, (markers[index - 1]?.[3] ?? -1) + 1), start),
+    ours: shown.slice(start + 1, base),
+    theirs: shown.slice(middle + 1, end),
+  }));
+}
+
+/** The edits that wrote these lines of the parent's file. Where none did, the one that left it as it is. */
+async function editsInTheWay(store: Tables, { path, now }: Clash, lines: string[]): Promise<ListedEdit[]> {
+  if (lines.length > 0) {
+    const wanted = new Set(lines.filter((line) => /\w/.test(line)));
+    const blamed = carry(await replay(store, path), linesIn(now?.content));
+    return blamed.lines.flatMap((line, index) => (wanted.has(line) && blamed.authors[index]) || []);
+  }
+  const last = store.files.ofPath(path).at(-1);
+  return last && sameBytes(await store.files.content(last.after), now?.content ?? null) ? [last] : [];
+}
+
+export async function describeClash(
+  services: Services,
+  store: Tables,
+  clash: Clash,
+): Promise<Omit<MergeConflict, 'path'>> {
+  const { path, reason, now, base, wanted } = clash;
+  const { redactor } = services;
+  for (const version of [now, base, wanted]) redactor.learn(path, version?.content ?? null);
+  const isByLine = isText(now) && isText(base) && isText(wanted);
+  let regions: ConflictRegion[];
+  if (isByLine) {
+    const lines = linesIn((await mergeWithMarkers(services, now.content, base.content, wanted.content)).output);
+    regions = regionsIn(lines, await redactor.maskLines(lines));
+  } else {
+    const shown = (version: Version): Promise<string[]> => redactor.maskLines(linesIn(version?.content));
+    const [ours, theirs] = [await shown(now), await shown(wanted)];
+    regions = ours.length + theirs.length > 0 ? [{ above: [], ours, theirs }] : [];
+  }
+  const edits = await editsInTheWay(store, clash, isByLine ? regions.flatMap(({ ours }) => ours) : []);
+  const others = [...new Set(edits.map(({ agentId }) => agentId))]
+    .flatMap((id) => store.agents.get(id) ?? [])
+    .map(({ id, chatId, nickname }) => ({ chat: chatId, agent: id, nickname }));
+  return {
+    reason,
+    regions,
+    others,
+    version: versionName(now),
+    sides: isByLine ? ['ours', 'theirs', 'both'] : ['ours', 'theirs'],
+  };
+}
