@@ -63,7 +63,7 @@ export async function commandsPage() {
     '# Commands and flags',
     NOTICE,
     '`coppice help COMMAND` prints the same in a terminal. Every command takes `-C DIR`, to work in another folder.\n' +
-      '[The command line](../cli.md) explains prompts, approvals, exit codes and JSON output.',
+      '[Scripts and CI](../cli.md) explains prompts, exit codes and JSON output.',
     ...groups.flatMap(([heading, commands]) => [
       `## ${heading}`,
       ...commands.flatMap(leaves).flatMap((command) => describeCommand(command, run)),
