@@ -18,6 +18,6 @@ if (problem) {
   process.exit(1);
 }
 void import('./code-cache.ts').then(({ cacheCompiledCode }) => {
-  cacheCompiledCode(import.meta.dirname);
+  cacheCompiledCode(import.meta.dirname, process.argv[2]);
   return import('./main.ts');
 });

@@ -18,10 +18,14 @@ function save(script: Script, path: string): void {
   }
 }
 
-/** Caches the chunks of the program in this folder. The cache lives beside them, and not where others can write. */
-export function cacheCompiledCode(folder: string): void {
+/**
+ * Caches the chunks of the program in this folder. The cache lives beside them, and not where others can write. It holds
+ * only the functions that were called, so each command has its own, from the first time that it succeeds.
+ */
+export function cacheCompiledCode(folder: string, command = ''): void {
+  const kept = join(folder, '.cache', /^[a-z]+$/.test(command) ? command : '');
   const uncached = new Map<string, Script>();
-  process.once('exit', () => uncached.forEach(save));
+  process.once('exit', (code) => code === 0 && uncached.forEach(save));
   const chunks = join(folder, 'chunks');
   const requireUsually = createRequire(`${chunks}/`);
   const { cache, extensions } = requireUsually;
@@ -29,7 +33,7 @@ export function cacheCompiledCode(folder: string): void {
   function run(module: NodeJS.Module, name: string): void {
     const filename = `${chunks}${sep}${name}`;
     const source = readFileSync(filename);
-    const path = `${folder}/.cache/${name}-${crc32(source)}-${process.version}`;
+    const path = `${kept}/${name}-${crc32(source)}-${process.version}`;
     const cachedData = existsSync(path) ? readFileSync(path) : undefined;
     const script = new Script(wrap(source.toString()), { filename, cachedData });
     if (!cachedData || script.cachedDataRejected) uncached.set(path, script);

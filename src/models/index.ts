@@ -6,7 +6,7 @@ import { type Endpoint, Endpoints, type Environment, endpointKey } from './endpo
 import { SavedKeys } from './keys.ts';
 import type { WireName } from './presets.ts';
 import { DEMO, ModelRegistry, modelKey } from './registry.ts';
-import { createReplier, encode, wireTarget } from './reply.ts';
+import { createReplier, encodeAsText, wireTarget } from './reply.ts';
 import { Schedulers } from './scheduler.ts';
 import type { Models } from './types.ts';
 import { loadWire } from './wires/index.ts';
@@ -131,7 +131,7 @@ export function createModels({ home, env }: { home: string; env: Environment }):
       const wire = await loadWire(endpoint.wire);
       return {
         model,
-        encode: (request, without) => encode(wire, request, wireTarget(registry, endpoint, model.id, without)),
+        encode: (request, without) => encodeAsText(wire, request, wireTarget(registry, endpoint, model.id, without)),
       };
     },
     async search(model, query, settings, signal, asker) {

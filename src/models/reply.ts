@@ -1,5 +1,4 @@
 import type { ClientRequest } from 'node:http';
-import { crc32 } from 'node:zlib';
 import { errorMessage } from '../protocol/errors.ts';
 import { NO_USAGE, type Usage } from '../protocol/model.ts';
 import type { Settings } from '../protocol/settings.ts';
@@ -13,6 +12,7 @@ import { outgrownQuota } from './quota.ts';
 import { refusedPart } from './refusals.ts';
 import { type ModelRegistry, modelKey } from './registry.ts';
 import { ReplyBuilder } from './reply-builder.ts';
+import { requestBytes } from './request-bytes.ts';
 import { type Caller, type Scheduler, type Schedulers, wait } from './scheduler.ts';
 import type { FailureKind, ModelRequest, Models, Reply, ReplyListener } from './types.ts';
 import { measureUsage } from './usage.ts';
@@ -56,12 +56,17 @@ export const wireTarget = (
   without,
 });
 
-export function encode(wire: Wire, request: ModelRequest, target: Target): ReturnType<Wire['encode']> {
+function encode(wire: Wire, request: ModelRequest, target: Target): ReturnType<Wire['encode']> {
   const blind = target.info?.images === false;
   return wire.encode(blind ? { ...request, messages: request.messages.map(withoutImages) } : request, target);
 }
 
-/** Apart from the attempt, so that nothing holds the body while the reply streams. */
+export function encodeAsText(wire: Wire, request: ModelRequest, target: Target): { path: string; body: string } {
+  const { path, body } = encode(wire, request, target);
+  return { path, body: body.join(',') };
+}
+
+/** Apart from the attempt, so that nothing holds a small body while the reply streams. */
 function post(
   send: Send,
   wire: Wire,
@@ -69,18 +74,18 @@ function post(
   target: Target,
 ): { sent: ClientRequest; chars: number; crc: number } {
   const { path, body, headers } = encode(wire, request, target);
-  // Given the string, the request and the checksum would each encode it.
-  const bytes = Buffer.from(body);
-  return { sent: send(path, bytes, headers), chars: body.length, crc: crc32(bytes) };
+  const { bytes, crc } = requestBytes(body, request.messages);
+  const chars = body.reduce((sum, piece) => sum + piece.length, body.length - 1);
+  return { sent: send(path, bytes, headers), chars, crc };
 }
 
 /** The optional field that the error speaks of, if the request holds it. */
 function refusedField(failure: ProviderError, wire: Wire, request: ModelRequest, target: Target): string | undefined {
   // An error about a signature speaks of thinking too.
   if (failure.kind !== 'bad_request' || refusedPart(failure, request)?.kind === 'reasoning') return undefined;
-  const { body } = encode(wire, request, target);
+  const { body } = encodeAsText(wire, request, target);
   const isHeld = (field: string) =>
-    encode(wire, request, { ...target, without: [...target.without, field] }).body !== body;
+    encodeAsText(wire, request, { ...target, without: [...target.without, field] }).body !== body;
   return Object.entries(wire.optional).find(([field, sign]) => sign.test(failure.body) && isHeld(field))?.[0];
 }
 

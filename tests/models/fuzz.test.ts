@@ -203,9 +203,9 @@ describe.each([anthropic, chat, responses, gemini, ollama])('the $name reader', 
       // Whatever was read has to go back in the next request.
       const messages = [user('Hello'), { role: 'assistant', blocks: whole.blocks }, resultsFor(whole.blocks)];
       const request = { model: { id: 'm', efforts: [] }, prefix: PREFIX, messages, maxOutput: 100 };
-      expect(JSON.parse(wire.encode(request, { provider: 'custom', baseUrl: '', without: [] }).body)).toBeTypeOf(
-        'object',
-      );
+      expect(
+        JSON.parse(wire.encode(request, { provider: 'custom', baseUrl: '', without: [] }).body.join(',')),
+      ).toBeTypeOf('object');
     });
     fc.assert(property, { ...RUNS, numRuns: Math.max(RUNS.numRuns, 400) });
   });

@@ -1,6 +1,7 @@
 import type { Block, Effort } from '../../protocol/model.ts';
 import { isJsonObject } from '../../settings/json.ts';
 import type { ModelRequest, Part, Prefix, ToolResult } from '../types.ts';
+import type { Body } from './wire.ts';
 
 /** JSON without lone surrogates, which providers refuse. */
 export function json(value: unknown): string {
@@ -25,12 +26,13 @@ export function memoize<Key extends object>(encode: (key: Key) => string): (key:
 export const inner = (value: object): string => json(value).slice(1, -1);
 
 /** A request body: `options`, the encoded `members`, and a list of the encoded `items`. Empty pieces are left out. */
-export function requestBody(options: object, members: string, list: string, items: string[]): string {
+export function requestBody(options: object, members: string, list: string, items: string[]): Body {
   const pieces = items.filter(Boolean);
-  // The brackets join the first and the last piece, so that a long conversation is copied only once.
-  pieces[0] = `{${[inner(options), members].filter(Boolean).join(',')},"${list}":[${pieces[0] ?? ''}`;
+  pieces[0] = `"${list}":[${pieces[0] ?? ''}`;
+  pieces.unshift(...[inner(options), members].filter(Boolean));
+  pieces[0] = `{${pieces[0]}`;
   pieces[pieces.length - 1] += ']}';
-  return pieces.join(',');
+  return pieces;
 }
 
 /** The options without the named fields, at any depth. */

@@ -11,6 +11,9 @@ export interface Target {
   without: readonly string[];
 }
 
+/** A request's JSON, in pieces that commas join. A long conversation is never copied into one string. */
+export type Body = readonly string[];
+
 /** One HTTP protocol: a request goes in, and events come out. It knows nothing of sockets, waits or retries. */
 export interface Wire {
   /** Server-sent events, or one JSON object a line. */
@@ -21,7 +24,7 @@ export interface Wire {
   headers(key: string | undefined): Record<string, string>;
   /** The fields that a request can do without, each with how an error speaks of it. The narrowest come first. */
   optional: Record<string, RegExp>;
-  encode(request: ModelRequest, target: Target): { path: string; body: string; headers?: Record<string, string> };
+  encode(request: ModelRequest, target: Target): { path: string; body: Body; headers?: Record<string, string> };
   /** Returns the function that takes each event of one response. It throws a ProviderError for an error in the stream. */
   reader(builder: ReplyBuilder): (data: string) => void;
 }
