@@ -1,5 +1,7 @@
-// End hooks where a chat outlasts its turns: in the terminal and in an editor.
+// When a session of hooks ends: in the terminal, in an editor and in the library.
+
 import { expect, onTestFinished, test } from 'vitest';
+import { createCoppice } from '../../src/app/library/index.ts';
 import { openStore } from '../../src/app/open-store.ts';
 import { readTurns } from '../../src/traces/runs.ts';
 import { openEditor } from '../acp/editor.ts';
@@ -66,6 +68,17 @@ test('they run as an editor closes a session, and as it quits', async () => {
   const store = openStore(coppice.env);
   onTestFinished(() => store.close());
   expect(readTurns(store, sessionId).map(({ steps }) => steps.length)).toEqual([1, 1]);
+});
+
+test('where each turn ends a session, the next turn starts one', async () => {
+  const coppice = await withHooks({ files: LOGGING, agents: { ROOT: ['First.', 'Second.'] } });
+  await coppice.cli('config', 'trust');
+  const library = createCoppice({ folder: coppice.workspace, env: coppice.env });
+  onTestFinished(() => library.close());
+  const first = await library.run('ROOT', { model: coppice.model, permissions: 'workspace' });
+  await first.done;
+  await (await library.resume(first.id, 'More.')).done;
+  expect(logged(coppice)).toEqual(['startup', 'end: other', 'resume', 'end: other']);
 });
 
 test('a message that comes while one runs is answered after it, and a slow one does not trap the user', async () => {

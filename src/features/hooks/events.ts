@@ -12,8 +12,8 @@ import { hooksInForce, loadPrompts } from './in-force.ts';
 import { type Answered, nameHook, objections, Runner, reasonsOf } from './runner.ts';
 import { isOnEngine, ToolEvents } from './tool-events.ts';
 
-/** The chats whose start hooks this process has run. */
-const started = new Set<string>();
+/** The chats for which this process has run `SessionStart`, and whose session has not ended since. */
+const openSessions = new Set<string>();
 
 /** In Claude Code's words. */
 const END_REASONS: Record<LeaveReason, string> = {
@@ -69,14 +69,14 @@ export class Events implements RunHooks {
     const answers = await this.#runner.fire({ event: 'UserPromptSubmit', key: String(id), fields: { prompt } });
     const refusals = objections(answers);
     if (refusals.length > 0) throw new UserError(`A hook refused it: ${reasonsOf(refusals)}`);
-    started.add(this.run.chat.id);
+    openSessions.add(this.run.chat.id);
     return this.#contextOf([...opening, ...answers]);
   }
 
-  /** With a chat's first message, and the first that this process takes it up with, so that what they say is stored with it. */
+  /** With the first message of each session, so that what they say is stored with it. */
   async #startSession(message: number): Promise<Answered[]> {
     const { parent, chat, state } = this.run;
-    if (parent || started.has(chat.id)) return [];
+    if (parent || openSessions.has(chat.id)) return [];
     const source = state.lastStep ? 'resume' : 'startup';
     const key = state.lastStep ? `${source} ${message}` : source;
     return this.#runner.fire({ event: 'SessionStart', key, subject: source, fields: { source } });
@@ -141,9 +141,12 @@ export class Events implements RunHooks {
 
   async end(verdict: Verdict): Promise<Verdict> {
     const { parent, chat, signal } = this.run;
+    // With no user to go on, a session is over when its turn is.
+    const endsSession = !parent && !chat.keepsProcesses;
+    if (endsSession) openSessions.delete(chat.id);
     try {
-      // With no user to go on, a session is over when its turn is. After a stop, nothing more may start.
-      if (!parent && !chat.keepsProcesses && !signal.aborted) await this.#endSession('other');
+      // After a stop, nothing more may start.
+      if (endsSession && !signal.aborted) await this.#endSession('other');
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
@@ -154,7 +157,7 @@ export class Events implements RunHooks {
 
   async leave(reason: LeaveReason): Promise<void> {
     const { chat } = this.run;
-    started.delete(chat.id);
+    openSessions.delete(chat.id);
     if (chat.keepsProcesses) await this.#endSession(END_REASONS[reason]);
   }
 
