@@ -7,7 +7,7 @@ import { type Applied, BUSY, type FileEdit } from '../tools/checkout/types.ts';
 const ATTEMPTS = 16;
 
 /** On whose account edits are made. */
-export type Author = Pick<Edit, 'agentId' | 'call' | 'via'>;
+type Account = Pick<Edit, 'agentId' | 'call' | 'via'>;
 
 /** Puts the writes of a merge, an undo or a rewind on record before they are made. */
 export class Journal {
@@ -19,13 +19,13 @@ export class Journal {
     private readonly chatId: string,
   ) {}
 
-  async keep(edits: FileEdit[], author: Author): Promise<void> {
+  async keep(edits: FileEdit[], account: Account): Promise<void> {
     const { files, db } = this.store;
     const commits = new Set<Promise<void>>();
     for (const edit of edits) {
       await giveWay();
       await files.stageEdit(edit);
-      this.#kept.push(files.keepEdit(this.chatId, { ...edit, ...author }));
+      this.#kept.push(files.keepEdit(this.chatId, { ...edit, ...account }));
       commits.add(db.committed());
     }
     await Promise.all(commits);

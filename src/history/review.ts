@@ -10,7 +10,7 @@ import type { Checkout } from '../tools/checkout/index.ts';
 import { editsByPath } from '../tools/checkout/undo.ts';
 import { resolveLinks } from '../tools/local/paths.ts';
 import { FileChange } from './file-change.ts';
-import { type History, openHistory, takesBack } from './history.ts';
+import { type History, openHistory, takesBack, type Work } from './history.ts';
 
 const PROMPT_CHARS = 80;
 
@@ -43,14 +43,21 @@ export class ChatReview {
     return this.store.agents.unfinished(this.chatId).some(({ state }) => isLive(state));
   }
 
+  requireIdle(): void {
+    if (this.isWorking) throw new UserError('The chat is still working. Wait for it, or stop it first.', 'conflict');
+  }
+
+  /** Every edit of the files that the work has touched. With the writes of undos and rewinds, what they took back cancels out. */
+  editsOfFiles(work: Work): ListedEdit[] {
+    const paths = new Set(work.edits.map(({ path }) => path));
+    return this.store.files.inChat(this.chatId).filter(({ path }) => paths.has(path));
+  }
+
   /** It reads no file, so that a thousand are listed at once. */
   async list(range: EditRange): Promise<Review> {
-    const { store, history, chatId } = this;
-    const { isWorking } = this;
+    const { store, history, chatId, isWorking } = this;
     const work = await history.work(chatId);
-    const paths = new Set(work.edits.map(({ path }) => path));
-    // With the writes of undos and rewinds, what they took back cancels out.
-    const edits = store.files.inChat(chatId).filter(({ path }) => paths.has(path));
+    const edits = this.editsOfFiles(work);
     const seen = store.reviews.seen(chatId);
     const files: ReviewedFile[] = [];
     for (const [absolute, own] of editsByPath(edits.filter(inRange(range)))) {

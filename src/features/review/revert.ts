@@ -9,11 +9,6 @@ import type { RevertOutcome, RevertRequest } from '../../protocol/review.ts';
 import type { FileEdit } from '../../tools/checkout/index.ts';
 import { exactHunks, withoutHunk } from './hunks.ts';
 
-/** A command that is running would be credited with the write. */
-function checkIdle({ isWorking }: ChatReview): void {
-  if (isWorking) throw new UserError('The chat is still working. Wait for it, or stop it first.', 'conflict');
-}
-
 /** The edits whose undoing is the revert. */
 async function editsToUndo(file: FileChange, index: number | undefined): Promise<FileEdit[]> {
   const { services, store } = file.sources;
@@ -33,7 +28,7 @@ export async function revert(review: ChatReview, { path, hunk, ...range }: Rever
   const file = review.file(path, range);
   const edits = await editsToUndo(file, hunk);
   const outcome = await history.apply(async () => {
-    checkIdle(review);
+    review.requireIdle(); // A command that is running would be credited with the write.
     if (checkout) await history.checkouts.open(checkout);
     const keep = (written: FileEdit[]) => history.journal.keep(written, { agentId: chatId, via: 'revert' });
     const applied = await history.checkouts.undo(edits, keep);
@@ -45,7 +40,7 @@ export async function revert(review: ChatReview, { path, hunk, ...range }: Rever
 
 export function undoRevert(review: ChatReview, id: number): Promise<ChangeOutcome> {
   const { history, store, chatId } = review;
-  checkIdle(review);
+  review.requireIdle();
   const edits = store.files.edits(chatId, chatId, 'revert').filter((edit) => edit.id === id && !edit.undone);
   if (edits.length === 0) throw new UserError('There is no such revert, or it is undone already.', 'not_found');
   return history.takeBack({ edits, gaps: [] }, { agentId: chatId, via: 'undo' });

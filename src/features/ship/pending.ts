@@ -30,9 +30,7 @@ export interface PendingFile {
 
 /** Every file that the chat has written, even where it has since put the file back as it was. */
 export async function readChanges(review: ChatReview): Promise<FileChange[]> {
-  const { history, store, chatId } = review;
-  const paths = new Set((await history.work(chatId)).edits.map(({ path }) => path));
-  const edits = store.files.inChat(chatId).filter(({ path }) => paths.has(path));
+  const edits = review.editsOfFiles(await review.history.work(review.chatId));
   const changes = [...editsByPath(edits)].map(([absolute, own]) => new FileChange(review, absolute, own));
   return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
 }

@@ -129,8 +129,7 @@ export class Ship {
   #act<Result>({ upTo, acceptHooks }: Reviewed, act: (changes: FileChange[]) => Promise<Result>): Promise<Result> {
     const { repository } = this;
     return withLock(`ship ${repository.source.repository}`, async () => {
-      if (repository.review.isWorking)
-        throw new UserError('The chat is still working. Wait for it, or stop it first.', 'conflict');
+      repository.review.requireIdle();
       const changes = await readChanges(repository.review);
       if (lastEdit(changes) !== upTo)
         throw new UserError('The chat’s changes are no longer those that you reviewed. Look again.', 'conflict');
