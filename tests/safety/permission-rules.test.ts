@@ -46,6 +46,83 @@ test('git does not take the files of a denied folder for deleted', async () => {
   expect(heard(coppice, 'ROOT')).not.toMatch(/marmalade|D\tvault/);
 });
 
+test.for([
+  ['the folder', {}],
+  ['a checkout', ISOLATED],
+])('in %s, git prints no version of a denied file, and works as though it were unchanged', async ([, isolation]) => {
+  const coppice = await inRepository({
+    files: {
+      [FILE]: permissions({ deny: ['Read(./secrets/**)', 'Read(.env.*)', 'Read(*.{key,pem})'] }),
+      '.gitattributes': '* diff=markdown\n',
+      'secrets/deep/a b.txt': 'marmalade',
+      '.env.example': 'marmalade',
+      'old/.env.gone': 'marmalade',
+      'odd [1].key': 'marmalade',
+      'open.txt': 'first\n',
+    },
+    agents: {
+      ROOT: [delegate('KID', isolation), 'Done.'],
+      KID: [
+        bash('git log -p; git show HEAD~; git grep marma HEAD~'),
+        bash(
+          'echo second > open.txt; git status -s; git diff HEAD~ && git stash -q && git stash pop -q && echo popped',
+        ),
+        bash('git add -A && git commit -qam b && git show --name-status --format=tformat:made | tr -d "\\n"; echo .'),
+        'Done.',
+      ],
+    },
+  });
+  coppice.git('rm', '-rq', 'old');
+  coppice.git('commit', '-qm', 'Drop it');
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  const told = heard(coppice, 'KID');
+  expect(told).toMatch(/\+first.*\n M open.txt\ndiff.*\+second\npopped.*madeM\topen.txt\./s);
+  expect(told).not.toMatch(/marmalade|M \.env/);
+  expect([coppice.git('status', '-s'), coppice.read('.env.example')]).toEqual(['', 'marmalade']);
+});
+
+test("the user's own change to a denied file stays out of an agent's diff and commit, and stays a change", async () => {
+  const coppice = await inRepository({
+    files: { [FILE]: permissions({ deny: ['Read(*.private)'] }), 'a.private': 'marmalade 1', 'open.txt': 'a' },
+    agents: { ROOT: [bash('echo b > open.txt; git diff; git commit -qam b; git status -s; cat *'), 'Done.'] },
+  });
+  coppice.write('a.private', 'marmalade 2');
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect(heard(coppice, 'ROOT')).not.toContain('marmalade');
+  expect(coppice.git('show', '--name-only', '--format=')).toBe('open.txt');
+  expect(coppice.git('status', '-s')).toBe(' M a.private');
+});
+
+test.for(['Read(/vault/**)', 'Read(*.txt)'])("under %s, a script's own git commits no deletion", async (rule) => {
+  const coppice = await inRepository({
+    files: {
+      [FILE]: permissions({ deny: [rule] }),
+      'vault/b.txt': 'marmalade',
+      'release.sh': 'echo 2 > version; git commit -qam Release',
+      version: '1',
+    },
+    agents: { ROOT: [bash('sh release.sh'), bash('git status && sh release.sh'), 'Done.'] },
+  });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect(heard(coppice, 'ROOT').match(/Begin the command with `git status &&`/g)).toHaveLength(1);
+  expect(coppice.git('diff', '--name-status', 'HEAD~')).toBe('M\tversion');
+  expect(coppice.git('log', '--format=%s')).toBe('Release\nFirst');
+});
+
+test("a denied folder that git does not track leaves a script's git alone", async () => {
+  const coppice = await inRepository({
+    files: {
+      [FILE]: permissions({ deny: ['Read(/vault/**)'] }),
+      '.gitignore': 'vault',
+      'vault/b.txt': 'marmalade',
+      'release.sh': 'git commit -q --allow-empty -m Release',
+    },
+    agents: { ROOT: [bash('sh release.sh'), 'Done.'] },
+  });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect(coppice.git('log', '--format=%s')).toBe('Release\nFirst');
+});
+
 test('a denied edit with wildcards binds commands: scripts in the sandbox, and plain writes anywhere', async () => {
   const coppice = await inRepository({
     files: {

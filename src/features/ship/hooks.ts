@@ -39,7 +39,7 @@ export async function findEditedHooks(repository: Repository, changes: FileChang
     .map((path) => ((tryStat(path)?.size ?? 0) > SCRIPT_BYTES ? '' : readFile(path)))
     .join('\n');
   const named = new Set(scripts.match(/[\w.@-]+/g));
-  const configs = configured({ common: source.repository, own: worktreeFolder(source) }, source.top).files;
+  const configs = configured({ top: source.top, common: source.repository, own: worktreeFolder(source) }).files;
 
   function isHook({ absolute }: FileChange): boolean {
     const name = relative(filesTop, absolute);

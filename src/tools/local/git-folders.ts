@@ -4,6 +4,8 @@ import { dirname, join, resolve } from 'node:path';
 import { isFolder, resolveLinks, tryStat, within } from './paths.ts';
 
 export interface GitFolders {
+  /** The top of the working tree. */
+  top: string;
   /** Has the objects, refs, config and hooks. */
   common: string;
   /** Has the head and the index. Only a linked worktree has one apart. */
@@ -36,16 +38,16 @@ function followGitFile(top: string): GitFolders | undefined {
   const isLinked = pathFrom(own, textAt(join(own, 'gitdir'))) === join(top, '.git');
   const common = dirname(dirname(own));
   const isInRepository = dirname(own) === join(common, 'worktrees') && existsSync(join(common, 'HEAD'));
-  if (isLinked && isInRepository && !within(top, own)) return { common, own };
+  if (isLinked && isInRepository && !within(top, own)) return { top, common, own };
   const isSubmodule = valuesNamed('worktree', textAt(join(own, 'config'))).some((path) => pathFrom(own, path) === top);
-  return isSubmodule ? { common: own, own } : undefined;
+  return isSubmodule ? { top, common: own, own } : undefined;
 }
 
 /** A repository above the workspace that spans the user's home holds their settings, and is none of the project's. */
 export function findGitFolders(root: string, userHome: string): GitFolders | undefined {
   for (let top = root; top === root || !within(top, userHome); top = dirname(top)) {
     const git = join(top, '.git');
-    if (isFolder(git) && (top === root || existsSync(join(git, 'HEAD')))) return { common: git, own: git };
+    if (isFolder(git) && (top === root || existsSync(join(git, 'HEAD')))) return { top, common: git, own: git };
     if (tryStat(git)?.isFile()) return followGitFile(top);
     if (top === '/') break;
   }
@@ -53,7 +55,7 @@ export function findGitFolders(root: string, userHome: string): GitFolders | und
 }
 
 /** What a repository's config says of where git will look for settings and hooks, whether or not anything is there. */
-export function configured({ common, own }: GitFolders, top: string): { files: string[]; hooks: string[] } {
+export function configured({ top, common, own }: GitFolders): { files: string[]; hooks: string[] } {
   const files = new Set([join(common, 'config')]);
   const hooks = [join(common, 'hooks')];
   for (const file of files) {
@@ -70,7 +72,7 @@ export function configured({ common, own }: GitFolders, top: string): { files: s
 /** The config files among a workspace's own files, such as a tracked `.gitconfig` that its repository includes. */
 export function includedConfigs(root: string, userHome: string): string[] {
   const folders = findGitFolders(root, userHome);
-  return folders ? configured(folders, root).files.filter((path) => within(root, path) && !isFolder(path)) : [];
+  return folders ? configured(folders).files.filter((path) => within(root, path) && !isFolder(path)) : [];
 }
 
 /** Where git logs its runs in a checkout. */

@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isLinkFree, resolveLinks, tryStat, within } from '../local/paths.ts';
 import type { Zones } from '../local/zones.ts';
 import type { Grant } from './grant.ts';
 import { foldersToMirror, showEntries } from './mirrors.ts';
 import { asCommandsSee, grantAt, outermostFirst, type Policy } from './policy.ts';
+import { fileWithText } from './stand-ins.ts';
 
 export const BASE = '--ro-bind / / --dev /dev --proc /proc --unshare-all --cap-drop ALL --die-with-parent'.split(' ');
 
@@ -15,16 +16,6 @@ const PRIVATE = ['/tmp', '/var/tmp', '/run'];
 function hostSockets(): string[] {
   const paths = new Set(readFileSync('/proc/net/unix', 'utf8').match(/(?<=\d )\/.*$/gm));
   return [...paths].filter((path) => tryStat(path)?.isSocket()).map((path) => resolveLinks(path));
-}
-
-/** An empty file to show for a hidden one. */
-function blankFile(home: string): string {
-  const file = join(home, 'sandbox/empty');
-  if (!existsSync(file)) {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, '');
-  }
-  return file;
 }
 
 /** What a command still needs from the private folders: programs, name lookup, git's objects, the workspace's surroundings. */
@@ -42,7 +33,7 @@ function stillNeeded(zones: Zones, env: NodeJS.ProcessEnv, folders: string[]): s
   ]);
 }
 
-function mounts(grants: Grant[], zones: Zones, { runsGit }: Policy): string[] {
+function mounts(grants: Grant[], zones: Zones): string[] {
   const { root, home } = zones.layout;
   const args: string[] = [];
   const last: string[] = [];
@@ -57,12 +48,10 @@ function mounts(grants: Grant[], zones: Zones, { runsGit }: Policy): string[] {
     else if (access === 'read') args.push('--ro-bind-try', source, path);
     else if (shown) args.push('--ro-bind', shown, path);
     // Tools stumble over a settings file that they cannot open, but in the workspace an empty one might be committed.
-    else if (!stats.isDirectory()) args.push('--ro-bind', within(root, source) ? '/dev/null' : blankFile(home), path);
+    else if (!stats.isDirectory())
+      args.push('--ro-bind', within(root, source) ? '/dev/null' : fileWithText(home, ''), path);
     else {
-      // Git takes the files of an empty folder for deleted, and commits that. It leaves alone what it may not look up.
-      const holdsGrant = grants.some((other) => other.path !== path && within(path, other.path));
-      const isShut = runsGit && within(root, source) && !holdsGrant;
-      args.push(...(isShut ? ['--perms', '0444'] : []), '--tmpfs', path);
+      args.push('--tmpfs', path);
       last.push('--remount-ro', path);
     }
   }
@@ -89,7 +78,7 @@ export function bubblewrap(
   const given = asCommandsSee(policy.grants, zones);
   const start = ['--chdir', zones.apparent(root)];
   if (policy.scope === 'everything') {
-    return { args: ['--dev-bind', '/', '/', ...mounts(given, zones, policy), ...start], grants: given };
+    return { args: ['--dev-bind', '/', '/', ...mounts(given, zones), ...start], grants: given };
   }
   const emptied = PRIVATE.filter((folder) => existsSync(folder) && isLinkFree(folder));
   const needed = stillNeeded(zones, env, emptied).filter((path) => {
@@ -103,7 +92,7 @@ export function bubblewrap(
     ...BASE,
     ...(loopback || policy.scope === 'network' ? ['--share-net'] : []),
     ...[...emptied, ...(size.length > 0 ? ['/dev/shm'] : [])].flatMap((path) => [...size, '--tmpfs', path]),
-    ...mounts(grants, zones, policy),
+    ...mounts(grants, zones),
   ];
   for (const socket of hostSockets()) {
     const grant = grantAt(socket, grants);

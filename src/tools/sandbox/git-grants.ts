@@ -11,7 +11,7 @@ const MAX_FOLDERS = 500;
 const FIXED = ['config.worktree', 'modules', 'worktrees', 'crypt', 'objects/info/alternates'];
 const FIXED_IN_WORKTREE = ['commondir', 'gitdir', 'config.worktree', 'modules'];
 
-const gitFolders = ({ root, userHome, checkout }: Layout): GitFolders | undefined =>
+export const gitFolders = ({ root, userHome, checkout }: Layout): GitFolders | undefined =>
   findGitFolders(checkout?.top ?? root, userHome);
 
 function subfolders(folder: string): string[] {
@@ -31,7 +31,7 @@ function nestedRepositories(root: string): string[] {
 
 /** Only what exists can be made read-only, and to git an empty config file or hooks folder is the same as none. */
 function settingsAndHooks(folders: GitFolders): string[] {
-  const { files, hooks } = configured(folders, dirname(folders.common));
+  const { files, hooks } = configured({ ...folders, top: dirname(folders.common) });
   const inside = [...files, ...hooks].filter((path) => within(folders.common, path) && path !== folders.common);
   for (const path of inside.filter((each) => !existsSync(each))) {
     try {

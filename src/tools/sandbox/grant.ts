@@ -3,7 +3,7 @@ export interface Grant {
   access: 'none' | 'read' | 'write';
   /** What is shown at the path, if that is not the path's own file. */
   source?: string;
-  /** What is shown in place of a closed file, if not an empty one. */
+  /** What is shown in place of a closed file or folder, if not an empty one. */
   shown?: string;
   /** Set on a folder that keeps the entries which it has as the command starts. */
   isMirror?: boolean;

@@ -8,6 +8,7 @@ import type { CommandRequest, Confinement, Entrance, PathRules } from '../worksp
 import { bubblewrap } from './bubblewrap.ts';
 import { type Caches, ownBuildFolders, readersCaches } from './caches.ts';
 import { configFile, lendConfig, vetConfig } from './checkout-config.ts';
+import { type GitShield, shieldFromGit } from './denied-in-git.ts';
 import { watchCommonDir } from './git-grants.ts';
 import type { Grant } from './grant.ts';
 import { restoreGuard, watchGuards } from './guards.ts';
@@ -36,6 +37,8 @@ export interface Wrapping {
   loopback?: Namespace;
   /** Takes its writes to the workspace. To be closed once it has ended. */
   throwaway?: ThrowawayLayer;
+  /** As in `CommandResult`. */
+  hindersGit?: boolean;
 }
 
 /** For a checkout at a path of its own: variables such as PATH and VIRTUAL_ENV must not lead to the user's copy. */
@@ -94,18 +97,22 @@ export async function wrap(
     if (!program) throw new UserError('The sandbox is not available, so the command did not run.');
     const caches = await cachesFor(confinement, sandbox, zones, reach);
     const view = zones.through(sandbox.namespace);
-    const policy = confinement === 'full' ? checkoutPolicy(view) : policyFor(request, view, reach, caches.folders);
-    if (confinement !== 'full') {
-      policy.grants = outermostFirst([...policy.grants, ...registryGrants(view, reach)]);
-      policy.mirrors = request.background;
-      policy.runsGit = /\bgit\s/.test(request.command ?? '');
-      // Half, so that a command that fills one gets an error that it can handle, before it is ended for its memory.
-      if (request.megabytes && (await boundsFolders(program))) policy.tmpBytes = (request.megabytes * 2 ** 20) / 2;
-    }
     const programs = confinement === 'read' ? undefined : sandbox.removable?.programs;
+    const policy = confinement === 'full' ? checkoutPolicy(view) : policyFor(request, view, reach, caches.folders);
+    let shield: GitShield | undefined;
     if (confinement !== 'full') {
       const helpers = [...redirected.folders, ...(programs ? [programs] : [])];
-      policy.grants = outermostFirst([...policy.grants, ...helpers.map((path): Grant => ({ path, access: 'read' }))]);
+      const grants = outermostFirst([
+        ...policy.grants,
+        ...registryGrants(view, reach),
+        ...helpers.map((path): Grant => ({ path, access: 'read' })),
+      ]);
+      // Seatbelt cannot show one file in place of another, and lets git see that a closed one is unchanged.
+      if (!onMac) shield = await shieldFromGit(grants, { command: request.command, deny: reach.deny }, layout, env);
+      policy.grants = shield?.grants ?? grants;
+      policy.mirrors = request.background;
+      // Half, so that a command that fills one gets an error that it can handle, before it is ended for its memory.
+      if (request.megabytes && (await boundsFolders(program))) policy.tmpBytes = (request.megabytes * 2 ** 20) / 2;
     }
     const returnConfig = mayWriteConfig(request, sandbox) ? openConfig(policy, layout) : undefined;
     if (request.discardsWrites && sandbox.namespace)
@@ -114,10 +121,12 @@ export async function wrap(
     return {
       ...wrapping,
       throwaway,
+      hindersGit: shield?.hindersGit,
       env: {
         ...variables,
         ...caches.variables,
         ...npmrcVariable(policy),
+        ...shield?.variables,
         ...(programs && { PATH: `${programs}:${env.PATH}` }),
       },
       release() {

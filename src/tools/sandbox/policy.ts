@@ -17,8 +17,6 @@ export interface Policy {
   tmpBytes?: number;
   /** Whether folders with closed files are mirrored. That takes a mount for each entry, and so slows the start. */
   mirrors?: boolean;
-  /** Whether closed folders in the workspace refuse a look-up. Git needs that, but pytest and the like stop at it. */
-  runsGit?: boolean;
 }
 
 /** Only what exists can be mounted. */

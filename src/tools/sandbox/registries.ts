@@ -1,9 +1,7 @@
 // Package managers keep a registry's address and its token in one file. Were it hidden, they would quietly install
 // from the public registry. So commands see a copy with the addresses and without the tokens.
-import { hash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { uniqueName } from '../local/files.ts';
 import { within } from '../local/paths.ts';
 import { REGISTRY_FILES, type Zones } from '../local/zones.ts';
 import { looksGenerated } from '../secrets/classify.ts';
@@ -11,6 +9,7 @@ import type { PathRules } from '../workspace.ts';
 import type { Grant } from './grant.ts';
 import { deniedPaths } from './policy.ts';
 import { onMac } from './probe.ts';
+import { fileWithText } from './stand-ins.ts';
 
 /** Any value in an .npmrc may be a secret, but for these. */
 const HARMLESS_IN_NPMRC = /^\s*(?:(?:@[\w.-]+:)?registry\s*=|cafile\s*=|[a-z][a-z-]*\s*=\s*(?:true|false|\d{1,5})\s*$)/;
@@ -31,18 +30,6 @@ function harmlessLines(text: string): string {
 }
 
 const withBlankedTokens = (text: string): string => text.replace(/^\s*[#;].*/gm, '').replace(CREDENTIAL, '$1""');
-
-/** The copy is kept where no command can put a link in its place. */
-function storeCopy(text: string, home: string): string {
-  const folder = join(home, 'sandbox/registries');
-  const path = join(folder, hash('sha256', text).slice(0, 16));
-  if (existsSync(path)) return path;
-  mkdirSync(folder, { recursive: true });
-  const draft = join(folder, uniqueName());
-  writeFileSync(draft, text);
-  renameSync(draft, path);
-  return path;
-}
 
 function readText(path: string): string | undefined {
   try {
@@ -67,6 +54,6 @@ export function registryGrants(zones: Zones, reach: PathRules): Grant[] {
     const text = readText(path);
     if (text === undefined) return [];
     const copy = withBareAddresses(name === '.npmrc' ? harmlessLines(text) : withBlankedTokens(text));
-    return [{ path, access: 'none', shown: storeCopy(copy, home) }];
+    return [{ path, access: 'none', shown: fileWithText(home, copy) }];
   });
 }

@@ -1,3 +1,5 @@
+import type { CommandResult } from '../workspace.ts';
+
 const HINTS: [RegExp, string][] = [
   [
     /gpg failed to sign|unable to sign the tag|(Couldn't (load|find)|Load key|ssh-keygen|1Password)[\s\S]*failed to write commit object/,
@@ -9,5 +11,12 @@ const HINTS: [RegExp, string][] = [
   ],
 ];
 
+const TRIPPED_ON_DENIED = /\.lock'?: Read-only file system|unsupported file type|can only add regular files/;
+const NAME_GIT =
+  'A deny rule hides files that git tracks, so git works only in a command that names it. Begin the command with `git status &&`.';
+
 /** Git does not say that the sandbox was in its way, and may even exit with 0. */
-export const gitHint = (output: string): string | undefined => HINTS.find(([sign]) => sign.test(output))?.[1];
+export function gitHint({ output, hindersGit }: CommandResult): string | undefined {
+  if (hindersGit && TRIPPED_ON_DENIED.test(output)) return NAME_GIT;
+  return HINTS.find(([sign]) => sign.test(output))?.[1];
+}

@@ -58,11 +58,12 @@ function describeDiscardedCaches({ discarded }: CommandResult): string | undefin
 
 /** The retry to offer, if the output looks as though the sandbox was in the way. */
 function sandboxHint(
-  { exit, output, missed }: CommandResult,
+  result: CommandResult,
   { confinement, lacksFolders, readOnly }: CommandPlan,
   mode: PermissionMode,
 ): Hint | undefined {
-  const ofGit = confinement !== 'full' && confinement !== 'read' && gitHint(output);
+  const { exit, output, missed } = result;
+  const ofGit = confinement !== 'full' && confinement !== 'read' && gitHint(result);
   if (ofGit) return { hint: ofGit };
   const offline = exit !== 0 && confinement !== 'network' && !missed?.length && OFFLINE.test(output);
   if (confinement === 'full' || !(offline || READ_ONLY.test(output) || (exit !== 0 && REFUSED.test(output)))) return;

@@ -1,0 +1,145 @@
+// Git has copies of the tracked files that the sandbox closes, and takes a closed one for changed or deleted. So it is
+// told to print none of them, and is shown them as unchanged.
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { promisify } from 'node:util';
+import { quoted } from '../checkout/git.ts';
+import { Recent } from '../checkout/recent.ts';
+import { readFile } from '../local/files.ts';
+import type { GitFolders } from '../local/git-folders.ts';
+import { isFolder, isLinkFree, tryStat, within } from '../local/paths.ts';
+import { findProgram } from '../local/programs.ts';
+import type { Layout } from '../local/zones.ts';
+import { patternsFor } from '../rules.ts';
+import { quote } from '../shell/quote.ts';
+import { gitFolders } from './git-grants.ts';
+import type { Grant } from './grant.ts';
+import { grantAt, outermostFirst } from './policy.ts';
+import { blankedTree, fileWithText } from './stand-ins.ts';
+
+export interface GitShield {
+  grants: Grant[];
+  variables: Record<string, string>;
+  /** A git that the command starts without naming it will fail. */
+  hindersGit?: boolean;
+}
+
+/** Whatever a stand-in holds, git takes it for the version that the index has. */
+const FILTER = ['clean=git cat-file blob :0:%f', 'smudge=cat', 'required=true'].map((setting) =>
+  quote(`filter.coppice-hidden.${setting}`),
+);
+const FILTERED = 'filter=coppice-hidden -text -ident !working-tree-encoding';
+
+/** By the version of an index and the names that were looked for. */
+const knownTracked = new Recent<string[]>(16);
+
+/** The files under these names that git tracks. A checkout's own repository is never consulted. */
+async function listTracked({ top, own }: GitFolders, names: string[], layout: Layout, env: NodeJS.ProcessEnv) {
+  const index = join(layout.checkout?.state ?? own, 'index');
+  const stats = tryStat(index);
+  const git = findProgram('git', env, layout.root);
+  if (names.length === 0 || !stats || !git) return [];
+  const key = JSON.stringify([index, stats.ino, stats.ctimeMs, names]);
+  const known = knownTracked.get(key);
+  if (known) return known;
+  const args = ['-c', 'core.fsmonitor=false', '--literal-pathspecs', 'ls-files', '-z', '--', ...names];
+  const variables = { GIT_DIR: layout.checkout?.repository ?? own, GIT_WORK_TREE: top, GIT_INDEX_FILE: index };
+  const listing = promisify(execFile)(git, args, { cwd: top, env: variables, maxBuffer: Infinity });
+  // A repository that git cannot read here is of no use to it in the sandbox either.
+  const { stdout } = await listing.catch(() => ({ stdout: '' }));
+  const tracked = stdout.split('\0').slice(0, -1);
+  knownTracked.set(key, tracked);
+  return tracked;
+}
+
+/** A path as a pattern of git's that matches only it. */
+const exactly = (top: string, path: string): string => `/${relative(top, path).replace(/[*?[\\]/g, '\\$&')}`;
+
+/** The rules as patterns of git's, for the files that are only in its history by now. */
+function deniedPatterns(deny: string[], top: string, root: string): string[] {
+  return patternsFor(deny, 'read').flatMap((pattern = '**') => {
+    if (/^[/~]|^$/.test(pattern)) return [];
+    const isAtAnyDepth = !/\/./.test(pattern);
+    return join(exactly(top, root), isAtAnyDepth ? '**' : '', pattern).replace(/\/$/, '');
+  });
+}
+
+/** Shows the repository's attributes with these lines after them. They outrank those of every `.gitattributes`. */
+function attributesGrant({ common }: GitFolders, lines: string[], grants: Grant[], home: string): Grant | undefined {
+  const path = join(common, 'info/attributes');
+  if (!isLinkFree(path) || grantAt(path, grants)?.access === 'none') return undefined;
+  try {
+    // Only what exists can be mounted over, and to git an empty file is the same as none.
+    mkdirSync(dirname(path), { recursive: true });
+    if (!existsSync(path)) writeFileSync(path, '', { flag: 'a' });
+    return { path, access: 'none', shown: fileWithText(home, [readFile(path), ...lines, ''].join('\n')) };
+  } catch {
+    return undefined; // The repository is read-only.
+  }
+}
+
+/** Attribute lines for a pattern, and for all that is beneath what it matches. */
+const withAttributes = (pattern: string, attributes: string): string[] =>
+  [pattern, `${pattern}/**`].map((each) => `${quoted(each)} ${attributes}`);
+
+/**
+ * Stand-ins could pass for the files with other programs, so only a command that names git gets them. In any other, git
+ * fails rather than commit a deletion.
+ */
+export async function shieldFromGit(
+  given: Grant[],
+  { command = '', deny }: { command?: string; deny: string[] },
+  layout: Layout,
+  env: NodeJS.ProcessEnv,
+): Promise<GitShield> {
+  const repository = gitFolders(layout);
+  if (!repository) return { grants: given, variables: {} };
+  const { top, common, own } = repository;
+  const isInGit = (path: string): boolean => within(common, path) || within(own, path);
+  const closed = given
+    .filter(({ path, access, shown }) => access === 'none' && !shown && within(top, path) && !isInGit(path))
+    .map(({ path }) => path);
+  const unprinted = [...deniedPatterns(deny, top, layout.root), ...closed.map((path) => exactly(top, path))];
+  if (unprinted.length === 0) return { grants: given, variables: {} };
+
+  const isOutermost = (path: string): boolean => grantAt(dirname(path), given)?.access !== 'none';
+  const names = closed
+    .filter((path) => path !== top && isOutermost(path) && existsSync(path))
+    .map((path) => relative(top, path));
+  const trackedFiles = await listTracked(repository, names, layout, env);
+  const tracked = names
+    .filter((name) => trackedFiles.some((file) => within(name, file)))
+    .map((name) => join(top, name));
+
+  const namesGit = /\bgit\s/.test(command);
+  // Nothing can be mounted inside a stand-in.
+  const holdsOpenPath = (folder: string) => given.some(({ path, access }) => access !== 'none' && within(folder, path));
+  const wanted = namesGit ? tracked.filter((path) => !holdsOpenPath(path)) : [];
+  const lines = [
+    ...unprinted.flatMap((pattern) => withAttributes(pattern, '-diff')),
+    ...wanted.flatMap((path) => withAttributes(exactly(top, path), FILTERED)),
+  ];
+  const attributes = attributesGrant(repository, lines, given, layout.home);
+  const blanked = attributes ? wanted : [];
+  // Git takes a file whose size or mode has changed for modified, whatever a filter says.
+  const tree = blanked.length > 0 ? blankedTree(layout.home, top, trackedFiles) : '';
+  const hasEmptiedFolder = tracked.some((path) => !blanked.includes(path) && isFolder(path));
+
+  function adjust(grant: Grant): Grant[] {
+    const { path, access } = grant;
+    if (blanked.includes(path)) {
+      const shown = join(tree, relative(top, path));
+      return [existsSync(shown) ? { ...grant, shown } : grant];
+    }
+    if (blanked.some((folder) => within(folder, path))) return [];
+    // Git refuses a device, where it would commit an empty file.
+    if (tracked.includes(path) && !isFolder(path)) return [{ ...grant, shown: '/dev/null' }];
+    return [hasEmptiedFolder && access === 'write' && isInGit(path) ? { ...grant, access: 'read' } : grant];
+  }
+  return {
+    grants: outermostFirst([...given.flatMap(adjust), ...(attributes ? [attributes] : [])]),
+    variables: tree ? { GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS, ...FILTER].join(' ').trim() } : {},
+    hindersGit: !namesGit && tracked.length > 0,
+  };
+}
