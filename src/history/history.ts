@@ -169,7 +169,7 @@ export class History {
       const { edits, places, unmerged, others } = await this.#prepare(work);
       const keep = (written: FileEdit[]) => this.journal.keep(written, { agentId, call, via });
       const applied = await withFoldersRestored(
-        standing(work.gaps),
+        { edits: standing(work.edits), gaps: standing(work.gaps) },
         () => this.checkouts.undo(edits, keep, others),
         (folder) => gaps.add(this.chat.id, { ...folder, agentId, call, isReversal: true }),
       );

@@ -1,6 +1,9 @@
-// Edits are of files. The folders that commands made, removed or gave another mode are taken back here.
+// Edits are of files. The folders that were made for them, and those that commands made, removed or gave another mode, are
+// taken back here.
 import { chmodSync, mkdirSync, rmdirSync } from 'node:fs';
-import type { Finding } from '../store/gaps.ts';
+import { dirname } from 'node:path';
+import type { ListedEdit } from '../store/files.ts';
+import type { Finding, Gap } from '../store/gaps.ts';
 import type { Applied } from '../tools/checkout/types.ts';
 import { statsInPlace } from '../tools/checkout/versions.ts';
 import { isLinkFree } from '../tools/local/paths.ts';
@@ -26,18 +29,34 @@ function putFolder(path: string, mode: number | undefined): void {
   }
 }
 
+/** The folders that were made for new files. Their modes are not on record, so any counts as the one that they were given. */
+function foldersMadeFor(edits: ListedEdit[]): Pick<Gap, 'id' | 'path' | 'modes'>[] {
+  const made = new Map<string, number>();
+  for (const { id, path, newFolders = 0 } of edits) {
+    let folder = path;
+    for (let count = 0; count < newFolders; count++) {
+      folder = dirname(folder);
+      if (!made.has(folder)) made.set(folder, id);
+    }
+  }
+  return [...made].map(([path, id]) => ({ id, path, modes: { after: modeAt(path) } }));
+}
+
 /**
  * Takes the folders' changes back around the writing of the files, unless that ends in conflicts. `onChange` hears of each
  * change that was made.
  */
 export async function withFoldersRestored(
-  gaps: Finding[],
+  { edits, gaps }: { edits: ListedEdit[]; gaps: Gap[] },
   write: () => Promise<Applied>,
-  onChange: (change: Finding) => void,
+  onChange?: (change: Finding) => void,
 ): Promise<Applied> {
   const modes = new Map<string, { first?: number; last?: number }>();
-  for (const gap of gaps.filter(({ kind }) => kind === 'folder'))
-    modes.set(gap.path, { ...(modes.get(gap.path) ?? { first: gap.modes?.before }), last: gap.modes?.after });
+  const changes = [...foldersMadeFor(edits), ...gaps.filter(({ kind }) => kind === 'folder')];
+  for (const change of changes.sort((a, b) => a.id - b.id)) {
+    const earlier = modes.get(change.path) ?? { first: change.modes?.before };
+    modes.set(change.path, { ...earlier, last: change.modes?.after });
+  }
 
   const innermostFirst = [...modes]
     .sort(([a], [b]) => a.length - b.length)
@@ -60,7 +79,8 @@ export async function withFoldersRestored(
     for (const { path, first, found, isAsLeft, isOpened } of innermostFirst) {
       if (isWritten ? isAsLeft : isOpened) putFolder(path, isWritten ? first : found);
       const after = modeAt(path);
-      if (isWritten && after !== found) onChange({ kind: 'folder', path, reason: '', modes: { before: found, after } });
+      if (isWritten && after !== found)
+        onChange?.({ kind: 'folder', path, reason: '', modes: { before: found, after } });
     }
   }
 }

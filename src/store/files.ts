@@ -17,6 +17,8 @@ export interface Edit {
   after: Buffer | null;
   kinds?: { before?: Kind; after?: Kind };
   modes?: { before?: number; after?: number };
+  /** How many of the folders above a new file were made for it. */
+  newFolders?: number;
   via: Via;
   /** It was found after a command, and may be what the user or another agent saved meanwhile. */
   uncertain?: boolean;
@@ -29,19 +31,27 @@ export interface ListedEdit extends Omit<Edit, 'before' | 'after'> {
   after: string | null;
 }
 
-type Row = Omit<ListedEdit, 'kinds' | 'modes'> & Record<'kinds' | 'modes', string | null>;
+type Row = Omit<ListedEdit, 'kinds' | 'modes' | 'newFolders'> & Record<'kinds' | 'modes', string | null>;
 
 const SELECT_EDITS =
   'SELECT id, agent_id AS agentId, call, path, kinds, modes, via, uncertain, undone, before, after FROM edits';
 
-const toEdit = (row: Row): ListedEdit => ({
-  ...row,
-  call: row.call ?? undefined,
-  kinds: row.kinds ? JSON.parse(row.kinds) : undefined,
-  modes: row.modes ? JSON.parse(row.modes) : undefined,
-  uncertain: Boolean(row.uncertain),
-  undone: Boolean(row.undone),
-});
+/** It holds what an edit did beside the file's content and kind. */
+const modesColumn = ({ modes, newFolders }: Pick<Edit, 'modes' | 'newFolders'>): string | null =>
+  modes || newFolders ? JSON.stringify({ ...modes, newFolders }) : null;
+
+function toEdit(row: Row): ListedEdit {
+  const { newFolders, ...modes } = JSON.parse(row.modes ?? '{}');
+  return {
+    ...row,
+    call: row.call ?? undefined,
+    kinds: row.kinds ? JSON.parse(row.kinds) : undefined,
+    modes: Object.keys(modes).length > 0 ? modes : undefined,
+    newFolders,
+    uncertain: Boolean(row.uncertain),
+    undone: Boolean(row.undone),
+  };
+}
 
 /** File versions and attachments. */
 export class Files {
@@ -73,7 +83,7 @@ export class Files {
       this.#blob(edit.before),
       this.#blob(edit.after),
       JSON.stringify(edit.kinds) ?? null,
-      JSON.stringify(edit.modes) ?? null,
+      modesColumn(edit),
       edit.via,
       Number(edit.uncertain ?? false),
       Date.now(),

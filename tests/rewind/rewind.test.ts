@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { deferred } from '../../src/protocol/deferred.ts';
 import { readTurns } from '../../src/traces/runs.ts';
@@ -37,6 +39,15 @@ describe('a chat', () => {
       [2, ['a.txt', 'b.txt']],
     ]);
     expect(history.abandoned.map(({ turns }) => turns.map(({ text }) => text))).toEqual([['SECOND', 'THIRD']]);
+  });
+
+  test('loses the folders that were made for its files, and gets them back when the rewind is undone', async () => {
+    const chat = await chatAfter(['FIRST'], { FIRST: [write('new/deep/a.txt', 'a'), 'Wrote a.'] });
+    const folder = join(chat.app.store.chats.get(chat.id).folder, 'new');
+    await chat.app.rewind(chat.id, { turn: 1 });
+    expect(existsSync(folder)).toBe(false);
+    await chat.app.undoRewind(chat.id);
+    expect(existsSync(join(folder, 'deep/a.txt'))).toBe(true);
   });
 
   test('goes back to its first turn, and to nothing', async () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parsePatch } from 'diff';
 import { describe, expect, test } from 'vitest';
@@ -8,6 +8,36 @@ import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { ATTENDED, asked, bash, edit, heard, ISOLATED, inRepository, WRITABLE, write } from './support.ts';
 
 const LINES = 'one\n2\n3\n4\n5\n6\n7\n8\nnine\n';
+
+test.for([
+  ['a file tool', {}],
+  ['a merge', ISOLATED],
+])("undo removes the folders that %s made, but none of the user's", async ([, isolation]) => {
+  const paths = ['new/deep/a.txt', 'new/b.txt', 'empty/inner/c.txt', 'used/d.txt'];
+  const coppice = await inRepository({
+    agents: { ROOT: [delegate('KID', isolation), 'Done.'], KID: [...paths.map((path) => write(path, 'x')), 'Made.'] },
+  });
+  mkdirSync(join(coppice.workspace, 'empty'));
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  if (isolation.isolation) await coppice.cli('merge', 'alder');
+  coppice.write('used/mine.txt', 'mine');
+  expect((await coppice.json('undo', 'alder')).changed).toEqual(paths.toSorted());
+  expect(['new', 'empty', 'empty/inner', 'used/mine.txt'].filter(coppice.has)).toEqual(['empty', 'used/mine.txt']);
+});
+
+test('undo removes folders that a file tool and a command made in turn', async () => {
+  const steps = [
+    bash('mkdir a'),
+    write('a/b/one.txt', 'x'),
+    bash('mkdir a/b/c'),
+    write('d/two.txt', 'x'),
+    bash('rm -r d'),
+  ];
+  const coppice = await inRepository({ agents: { ROOT: [delegate('KID'), 'Done.'], KID: [...steps, 'Made.'] } });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  await coppice.cli('undo', 'alder');
+  expect(['a', 'd'].filter(coppice.has)).toEqual([]);
+});
 
 describe('in a shared folder', () => {
   async function afterTwoWriters() {

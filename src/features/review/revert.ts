@@ -2,6 +2,7 @@
 
 import type { FileChange } from '../../history/file-change.ts';
 import { stretches } from '../../history/patch.ts';
+import { withFoldersRestored } from '../../history/restore-folders.ts';
 import type { ChatReview } from '../../history/review.ts';
 import type { ChangeOutcome } from '../../protocol/changes.ts';
 import { UserError } from '../../protocol/errors.ts';
@@ -31,7 +32,8 @@ export async function revert(review: ChatReview, { path, hunk, ...range }: Rever
     review.requireIdle(); // A command that is running would be credited with the write.
     if (checkout) await history.checkouts.open(checkout);
     const keep = (written: FileEdit[]) => history.journal.keep(written, { agentId: chatId, via: 'revert' });
-    const applied = await history.checkouts.undo(edits, keep);
+    const work = { edits: file.edits, gaps: [] };
+    const applied = await withFoldersRestored(work, () => history.checkouts.undo(edits, keep));
     if (checkout) await history.checkouts.saveStep(checkout);
     return applied;
   });

@@ -1,3 +1,4 @@
+import { countMissingFolders } from '../../tools/local/paths.ts';
 import type { FileLedger } from '../../tools/types.ts';
 import type { RunHandle } from '../seam/handles.ts';
 
@@ -15,7 +16,8 @@ export const fileLedger = (run: RunHandle, call: number): FileLedger => ({
     return { by: writer.parentId ? `${writer.nickname} (${writer.name})` : "a chat's own agent", content: edit.after };
   },
   keep(path, before, after) {
-    run.chat.store.files.keepEdit(run.chat.id, { agentId: run.agent.id, call, path, before, after, via: 'tool' });
+    const edit = { path, before, after, newFolders: countMissingFolders(path) };
+    run.chat.store.files.keepEdit(run.chat.id, { ...edit, agentId: run.agent.id, call, via: 'tool' });
     return run.committed();
   },
 });

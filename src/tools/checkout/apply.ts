@@ -3,6 +3,7 @@
 import { rmSync } from 'node:fs';
 import { errorMessage } from '../../protocol/errors.ts';
 import { giveWay, mapPaced } from '../../time/pace.ts';
+import { countMissingFolders } from '../local/paths.ts';
 import type { GitEnvironment } from './git.ts';
 import { threeWay } from './three-way.ts';
 import { type Applied, BUSY, type Conflict, type FileEdit, type Journal } from './types.ts';
@@ -66,6 +67,11 @@ export function toEdit({ path, before, after }: Write): FileEdit {
 export const toEdits = (writes: Write[]): FileEdit[] =>
   writes.filter(({ before, after }) => !sameVersion(before, after)).map(toEdit);
 
+function withNewFolders(write: Write): FileEdit {
+  const newFolders = write.before ? 0 : countMissingFolders(write.path);
+  return newFolders > 0 ? { ...toEdit(write), newFolders } : toEdit(write);
+}
+
 function inBatches(writes: Write[]): Write[][] {
   const batches: Write[][] = [];
   let bytes = 0;
@@ -128,7 +134,7 @@ export async function applyAll(
   let conflicts = [...found, ...(await mapPaced(batches, (batch) => obstacles(batch, deleted))).flat()];
   if (conflicts.length > 0 || writes.length === 0) return { changed: [], conflicts };
 
-  await journal.keep(writes.map(toEdit));
+  await journal.keep(await mapPaced(writes, withNewFolders));
   const begun: Write[] = [];
   for (const batch of batches) {
     const drafts = await mapPaced(batch, ({ path, after }) => writeDraft(path, after));

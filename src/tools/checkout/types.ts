@@ -39,6 +39,8 @@ export interface FileEdit {
   kinds?: { before?: Kind; after?: Kind };
   /** Permission bits, where they are known. */
   modes?: { before?: number; after?: number };
+  /** How many of the folders above a new file were made for it. */
+  newFolders?: number;
 }
 
 /** Stores the edits that are about to be written. Nothing is written until it has returned, or if it throws. */

@@ -46,6 +46,13 @@ export function canList(folder: string): boolean {
 
 export const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
+/** How many folders must be made before a file can be written at this path. */
+export function countMissingFolders(path: string): number {
+  let count = 0;
+  for (let folder = dirname(path); !isFolder(folder); folder = dirname(folder)) count++;
+  return count;
+}
+
 export function requireWorkspace(root: string): void {
   if (!isFolder(root)) throw new UserError(`The workspace ${root} no longer exists.`, 'not_found');
 }
