@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { trimHistory } from '../history/sweep.ts';
+import { DAY_MS } from '../time/day.ts';
 import { LONGEST_IDLE_MS, trimIdleCopies } from '../tools/checkout/idle.ts';
-import type { Claim } from '../tools/checkout/leftovers.ts';
+import type { Claim, Owners } from '../tools/checkout/leftovers.ts';
 import type { Checkout } from '../tools/checkout/types.ts';
 import { namesIn, sweepTemp } from '../tools/local/temp.ts';
 import { trimCaches } from '../tools/sandbox/cache-limits.ts';
@@ -27,6 +28,13 @@ function findClaim({ store }: App, folder: string): Claim | undefined {
   };
 }
 
+function expiredBefore({ store, settings }: App, folder: string): number | undefined {
+  const chatId = store.checkouts.withIndex(join(folder, 'index'))?.chatId;
+  const chat = chatId ? store.chats.get(chatId) : undefined;
+  const days = settings(chat?.folder, chat?.settings).get('retention.days');
+  return days === 'always' ? undefined : Date.now() - Number(days) * DAY_MS;
+}
+
 /** Frees the disk of what kills have left, and of copies and caches that are over their limits. */
 export async function sweepCopies(app: App): Promise<void> {
   const { home, env, redactor, settings, onError } = app;
@@ -38,5 +46,9 @@ export async function sweepCopies(app: App): Promise<void> {
   const { Checkouts } = await import('../tools/checkout/index.ts');
   const { sweepCheckouts } = await import('../tools/checkout/leftovers.ts');
   const host = { home, env, redactor };
-  await sweepCheckouts(host, new Checkouts(host, settings()), (folder) => findClaim(app, folder), onError);
+  const owners: Owners = {
+    findClaim: (folder) => findClaim(app, folder),
+    expiredBefore: (folder) => expiredBefore(app, folder),
+  };
+  await sweepCheckouts(host, new Checkouts(host, settings()), owners, onError);
 }

@@ -6,7 +6,7 @@ import { DAY_MS } from '../../src/time/day.ts';
 import { namesIn } from '../../src/tools/local/temp.ts';
 import { delegate } from '../support/coppice.ts';
 import { put } from '../tools/support.ts';
-import { bash, ISOLATED, inRepository, WRITABLE } from './support.ts';
+import { bash, ISOLATED, inRepository, WRITABLE, write } from './support.ts';
 
 const MANY = Object.fromEntries(Array.from({ length: 1200 }, (_, n) => [`many/file${n}`, '']));
 
@@ -69,6 +69,25 @@ test("one whose chat is gone stays for what git cannot save, without the user's 
   const names = left(`checkouts/${left('checkouts')[0]}/files/workspace`);
   expect([names.includes('notes.log'), names.includes('.env'), work()]).toEqual([true, false, 'work']);
   expect(coppice.read('.env')).toBe('TOKEN=private');
+});
+
+test.for([
+  ['goes once what a command made is past its retention', bash('mkdir out; echo x > out/app'), 90, 0],
+  ['stays while retention is off', bash('mkdir out; echo x > out/app'), 'always', 1],
+  ['stays for what a file tool wrote', write('out/plan.md', 'x'), 90, 1],
+])('a checkout with ignored files %s', async ([, step, retention, count]) => {
+  const coppice = await inRepository({
+    files: { '.gitignore': 'out\n' },
+    agents: { ROOT: [delegate('KID', ISOLATED), 'Done.'], KID: [step, 'Made.'], LATER: ['Hello.'] },
+  });
+  await coppice.run('ROOT', ...WRITABLE, '--set', `retention.days=${retention}`).exited;
+  async function leftAfter(days) {
+    put(coppice.root, { 'later.cjs': `const { now } = Date; Date.now = () => now() + ${days * DAY_MS};` });
+    const env = { NODE_OPTIONS: `--require ${join(coppice.root, 'later.cjs')}` };
+    await coppice.start(['run', '--model', coppice.model, 'LATER'], { env }).exited;
+    return namesIn(join(coppice.home, 'checkouts')).length;
+  }
+  expect([await leftAfter(89), await leftAfter(91)]).toEqual([1, count]);
 });
 
 test.each([

@@ -139,7 +139,7 @@ describe("a checkout at the project's path", () => {
     put(p.root, many('vendor'));
     const { call, checkout } = await p.isolated();
     await call('write', { path: 'vendor/patch.php', content: 'mended' });
-    const { unsaved } = await p.checkouts.remove(checkout, [join(checkout.top, 'vendor/patch.php')]);
+    const { unsaved } = await p.checkouts.remove(checkout, { written: [join(checkout.top, 'vendor/patch.php')] });
     expect(readFileSync(/^vendor\/patch.php, .* at (.*)/.exec(unsaved.join())[1], 'utf8')).toBe('mended');
   });
 

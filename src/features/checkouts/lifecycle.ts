@@ -146,7 +146,7 @@ async function leaveCheckout(run: RunHandle, verdict: Verdict): Promise<Verdict>
       unsaved,
       setAside = [],
       putBack = [],
-    } = await (isNeeded ? git(run).save(checkout) : git(run).remove(checkout, written));
+    } = await (isNeeded ? git(run).save(checkout) : git(run).remove(checkout, { written }));
     if (unsaved.length > 0) notes.push(`Its ref lacks ${clip(unsaved.join('; '), 300)}. See ${checkout.top}.`);
     if (setAside.length > 0) {
       const commits = clip(setAside.map((id) => id.slice(0, 10)).join(', '), 300);

@@ -37,6 +37,15 @@ export type { Applied, Checkout, FileEdit, MergeOptions } from './types.ts';
 
 const STEP_BYTES = 8 << 20;
 
+export interface RemoveOptions {
+  /** The files that file tools wrote. They are work even in a folder that is named like build output. */
+  written?: string[];
+  /** Other ignored files are no longer work if they have not changed since this time. */
+  expiredBefore?: number;
+  /** Asked after the save, by a caller that does not hold its chat. */
+  isUnused?(): boolean;
+}
+
 /** Private copies of a workspace for writers, and the ways to bring work in and take it back. */
 export class Checkouts {
   /** `beforeWrites` is called as a `Journal`'s is, in each merge and undo. */
@@ -127,7 +136,7 @@ export class Checkouts {
 
   /** As `save`, but large files wait in the folder: a later step may well delete them, and git would keep them for weeks. */
   async saveStep(checkout: Checkout): Promise<void> {
-    await withLock(checkout.ref, () => save(this.host, checkout, STEP_BYTES));
+    await withLock(checkout.ref, () => save(this.host, checkout, { maxBytes: STEP_BYTES }));
   }
 
   /** Commits only these files, named from its workspace, at a cost that does not grow with the repository. */
@@ -135,14 +144,13 @@ export class Checkouts {
     await withLock(checkout.ref, () => saveFiles(this.host, checkout, files).catch(() => save(this.host, checkout)));
   }
 
-  /**
-   * Saves it, then deletes its folder unless something is `unsaved`. End its commands and its own checkouts' first.
-   * What file tools have `written` is work even in a folder that is named like build output. `isUnused` is asked
-   * after the save, by a caller that does not hold its chat.
-   */
-  remove(checkout: Checkout, written: string[] = [], isUnused = () => true): Promise<Saved> {
+  /** Saves it, then deletes its folder unless something is `unsaved`. End its commands and its own checkouts' first. */
+  remove(
+    checkout: Checkout,
+    { written = [], expiredBefore, isUnused = () => true }: RemoveOptions = {},
+  ): Promise<Saved> {
     return withLock(checkout.ref, async () => {
-      const saved = await save(this.host, checkout);
+      const saved = await save(this.host, checkout, { expiredBefore });
       if (saved.unsaved.length === 0) saved.unsaved = await leftOut(this.host, checkout, saved.commit, written);
       if (saved.unsaved.length > 0 || !isUnused()) return saved;
       markKept(this.host, checkout, saved.commit);
@@ -152,8 +160,9 @@ export class Checkouts {
   }
 
   /** Removes it for good: from then on only its ref leads to its work. */
-  async discard(checkout: Checkout): Promise<void> {
-    if (!readExtras(checkout) || (await this.remove(checkout)).unsaved.length === 0) forgetKept(this.host, checkout);
+  async discard(checkout: Checkout, options?: RemoveOptions): Promise<void> {
+    const isGone = !readExtras(checkout) || (await this.remove(checkout, options)).unsaved.length === 0;
+    if (isGone) forgetKept(this.host, checkout);
   }
 
   /** Deletes one that holds nobody's work, with its ref. */

@@ -22,6 +22,12 @@ export interface Claim {
   isIdle(): boolean;
 }
 
+export interface Owners {
+  findClaim(folder: string): Claim | undefined;
+  /** The time before which what commands left in a folder is past its retention. Undefined if it is kept for good. */
+  expiredBefore(folder: string): number | undefined;
+}
+
 /** Whether it has no file but those that it started with. */
 async function isUntouched(checkout: Checkout): Promise<boolean> {
   if (builtFrom(checkout) !== checkout.base) return false;
@@ -42,18 +48,13 @@ async function dropBrought({ home }: GitEnvironment, checkout: Checkout): Promis
   }
 }
 
-async function sweepFolder(
-  host: GitEnvironment,
-  checkouts: Checkouts,
-  folder: string,
-  findClaim: (folder: string) => Claim | undefined,
-): Promise<void> {
+async function sweepFolder(host: GitEnvironment, checkouts: Checkouts, folder: string, owners: Owners): Promise<void> {
   if (wasTakenAway(basename(folder))) return isAbandoned(folder, folder) ? discard(host.home, folder) : undefined;
   const label = readLabel(folder);
   const hasLostBuilder = isAbandoned(folder, label?.builder ?? '');
   if (!isBuilt(folder)) return hasLostBuilder ? discard(host.home, folder) : undefined;
 
-  const claim = findClaim(folder);
+  const claim = owners.findClaim(folder);
   const checkout = (claim ?? label)?.checkout;
   const isUnused = claim?.isIdle ?? (() => hasLostBuilder);
   // One that had to stay is looked at again once a day.
@@ -62,7 +63,8 @@ async function sweepFolder(
   if (!existsSync(checkout.repository)) {
     if ((await isUntouched(checkout)) && isUnused()) await discard(host.home, folder);
   } else {
-    await (claim ? checkouts.remove(checkout, claim.written(), isUnused) : checkouts.discard(checkout)).catch(() => {});
+    const options = { written: claim?.written(), expiredBefore: owners.expiredBefore(folder), isUnused };
+    await (claim ? checkouts.remove(checkout, options) : checkouts.discard(checkout, options)).catch(() => {});
   }
   if (!isBuilt(folder)) return;
   if (!claim) await dropBrought(host, checkout);
@@ -73,11 +75,11 @@ async function sweepFolder(
 export async function sweepCheckouts(
   host: GitEnvironment,
   checkouts: Checkouts,
-  findClaim: (folder: string) => Claim | undefined,
+  owners: Owners,
   onError: (error: unknown, about: string) => void,
 ): Promise<void> {
   const all = join(resolveLinks(resolve(host.home)), 'checkouts');
   for (const folder of namesIn(all).map((name) => join(all, name))) {
-    await sweepFolder(host, checkouts, folder, findClaim).catch((error) => onError(error, `The sweep skips ${folder}`));
+    await sweepFolder(host, checkouts, folder, owners).catch((error) => onError(error, `The sweep skips ${folder}`));
   }
 }

@@ -65,8 +65,15 @@ async function newCommits(git: Git, checkout: Checkout, history: History, kept: 
   return history.tips.filter((id) => found.includes(id));
 }
 
-/** With `maxBytes`, the largest changes may stay in the folder alone, until a save without it. */
-export async function save(host: GitEnvironment, checkout: Checkout, maxBytes?: number): Promise<Saved> {
+interface SaveOptions {
+  /** The largest changes may then stay in the folder alone, until a save without it. */
+  maxBytes?: number;
+  /** An ignored file that has not changed since this time no longer counts as work. */
+  expiredBefore?: number;
+}
+
+export async function save(host: GitEnvironment, checkout: Checkout, options: SaveOptions = {}): Promise<Saved> {
+  const { maxBytes, expiredBefore } = options;
   const extras = readExtras(checkout);
   if (!extras) return { commit: await savedCommit(host, checkout), unsaved: [] };
   const git = gitOn(host, checkout.repository, checkout.repository);
@@ -82,8 +89,10 @@ export async function save(host: GitEnvironment, checkout: Checkout, maxBytes?: 
     ignored,
     garbled = [],
   } = await snapshotSource(host, checkout, { maxBytes, savedTree: tip?.tree });
-  const isWork = (name: string) =>
-    !isRemade(name) && (!extras.brought.includes(name) || changedSince(join(checkout.top, name), builtAt(checkout)));
+  const isWork = (name: string): boolean => {
+    const since = Math.max(extras.brought.includes(name) ? builtAt(checkout) : 0, expiredBefore ?? 0);
+    return !isRemade(name) && (since === 0 || changedSince(join(checkout.top, name), since));
+  };
   const unsaved = [
     ...nested.map((name) => `the repository ${name}`),
     ...garbled.map((name) => `${name}, whose name is not UTF-8`),
@@ -100,7 +109,7 @@ export async function save(host: GitEnvironment, checkout: Checkout, maxBytes?: 
   const work = await ownWork(git, checkout, { files: tree, readAt, last: tip?.commit ?? kept, kept, history });
   const commit = await commitWork(git, work, [kept, ...commits], tip);
   if (commit !== tip?.commit && !(await moveRef(git, checkout, commit, tip?.commit)))
-    return save(host, checkout, maxBytes);
+    return save(host, checkout, options);
   const notInHead = await unreached(git, commits, history?.head ? [history.head] : []);
   const setAside = commits.filter((id) => notInHead.includes(id));
   return {
