@@ -37,6 +37,8 @@ export class Endpoints {
   /** The local servers that were found at their former address. */
   readonly older = new Set<string>();
   private readonly keyCommands = new Map<string, KeyCommand>();
+  private readonly registered = new WeakMap<Settings, string[]>();
+  private readonly anthropicHeaders: Record<string, string>;
 
   constructor(
     private readonly env: Environment,
@@ -44,7 +46,8 @@ export class Endpoints {
   ) {
     const urlVariables = [...PRESETS.values()].flatMap((preset) => preset.urlVariables);
     this.credentials = new Set(urlVariables.flatMap((variable) => credentialsIn(this.read(variable))));
-    for (const secret of credentialsIn(this.anthropicHeaders())) this.credentials.add(secret);
+    this.anthropicHeaders = this.readAnthropicHeaders();
+    for (const secret of credentialsIn(this.anthropicHeaders)) this.credentials.add(secret);
   }
 
   all(settings: Settings): Endpoint[] {
@@ -53,11 +56,15 @@ export class Endpoints {
 
   /** The endpoints that the settings name. Their keys are secrets from now on, whether or not they are used. */
   register(settings: Settings): string[] {
-    const named = settings.keys().flatMap((key) => /^providers\.(.+)\.baseUrl$/.exec(key)?.[1] ?? []);
+    const known = this.registered.get(settings);
+    if (known) return known;
+    const keys = settings.keys().filter((key) => key.startsWith('providers.'));
+    const named = keys.flatMap((key) => /^providers\.(.+)\.baseUrl$/.exec(key)?.[1] ?? []);
     for (const variable of named.flatMap((name) => customPreset(name).keyVariables)) this.keyVariables.add(variable);
-    const holders = settings.keys().filter((key) => /^providers\..+\.(baseUrl|headers)$/.test(key));
+    const holders = keys.filter((key) => /^providers\..+\.(baseUrl|headers)$/.test(key));
     for (const secret of holders.flatMap((key) => credentialsIn(settings.get(key as SettingKey))))
       this.credentials.add(secret);
+    this.registered.set(settings, named);
     return named;
   }
 
@@ -79,7 +86,7 @@ export class Endpoints {
     const configured = settings.get(setting);
     const urlVariable = preset.urlVariables.find((variable) => this.read(variable));
     const headers = {
-      ...(name === 'anthropic' && this.anthropicHeaders()),
+      ...(name === 'anthropic' && this.anthropicHeaders),
       ...settings.get(`providers.${name}.headers`),
     };
     return {
@@ -110,7 +117,7 @@ export class Endpoints {
   }
 
   /** As in Anthropic's SDK, the token goes beside any key, and a line that is no header is passed over. */
-  private anthropicHeaders(): Record<string, string> {
+  private readAnthropicHeaders(): Record<string, string> {
     const token = this.read(AUTH_TOKEN);
     const custom = Object.entries(parseHeaders(this.read('ANTHROPIC_CUSTOM_HEADERS'))).filter(([name]) => name);
     return { ...(token && { authorization: `Bearer ${token}` }), ...Object.fromEntries(custom) };

@@ -20,6 +20,18 @@ export interface Tokens {
   cacheWrite?: number;
 }
 
+const answered = new WeakMap<Message[], { ids: Set<string>; messages: number }>();
+
+/** The ids of the calls in a conversation. It only grows, so each message is looked at once. */
+function answeredCalls(history: Message[]): Set<string> {
+  const { ids, messages } = answered.get(history) ?? { ids: new Set<string>(), messages: 0 };
+  for (const message of history.slice(messages)) {
+    if (message.role === 'tool') for (const { callId } of message.results) ids.add(callId);
+  }
+  answered.set(history, { ids, messages: history.length });
+  return ids;
+}
+
 /** A reply as it is being written. Wires fill it in; it tells the listener and keeps the counts. */
 export class ReplyBuilder {
   /** Set by the wire once the provider has said that the reply is over. */
@@ -133,7 +145,6 @@ export class ReplyBuilder {
   }
 
   private isFree(id: string): boolean {
-    const answers = (message: Message) => message.role === 'tool' && message.results.some((it) => it.callId === id);
-    return PORTABLE_ID.test(id) && !this.callIds.has(id) && !this.history.some(answers);
+    return PORTABLE_ID.test(id) && !this.callIds.has(id) && !answeredCalls(this.history).has(id);
   }
 }

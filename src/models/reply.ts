@@ -16,6 +16,7 @@ import { requestBytes } from './request-bytes.ts';
 import { type Caller, type Scheduler, type Schedulers, wait } from './scheduler.ts';
 import type { FailureKind, ModelRequest, Models, Reply, ReplyListener } from './types.ts';
 import { measureUsage } from './usage.ts';
+import { memoizeEach } from './wires/encoding.ts';
 import { loadWire } from './wires/index.ts';
 import type { Target, Wire } from './wires/wire.ts';
 
@@ -56,9 +57,11 @@ export const wireTarget = (
   without,
 });
 
+const withImagesNoted = memoizeEach(withoutImages);
+
 function encode(wire: Wire, request: ModelRequest, target: Target): ReturnType<Wire['encode']> {
   const blind = target.info?.images === false;
-  return wire.encode(blind ? { ...request, messages: request.messages.map(withoutImages) } : request, target);
+  return wire.encode(blind ? { ...request, messages: withImagesNoted(request.messages) } : request, target);
 }
 
 export function encodeAsText(wire: Wire, request: ModelRequest, target: Target): { path: string; body: string } {

@@ -48,6 +48,7 @@ export interface ModelRequest {
   effort?: Effort;
   speed: Speed;
   prefix: Prefix;
+  /** Work on it is kept by the array's identity, so a later request may add to this array but not change it. */
   messages: Message[];
   /** At most the model's own limit, and small enough to fit the window beside the input. */
   maxOutput: number;

@@ -1,4 +1,4 @@
-import type { Feature, RunHandle, RunHooks } from '../../runtime/index.ts';
+import type { Feature, RunHandle, RunHooks, Verdict } from '../../runtime/index.ts';
 import type { Events } from './events.ts';
 import { findHookFiles, promptHookFile } from './files.ts';
 import { hooksInForce, load, loadRole, roleFiles } from './in-force.ts';
@@ -20,19 +20,33 @@ const openEvents = async (run: RunHandle, lacksGuard?: string): Promise<Events> 
 const hasUsedHooks = (run: RunHandle | undefined): boolean =>
   run !== undefined && (run.state.loaded.withHooks.size > 0 || hasUsedHooks(run.parent));
 
-/** For a run with no hooks so far. The runtime finds no member here, and so pays nothing, until a skill brings some. */
-function untilUsed(run: RunHandle): RunHooks {
-  let events: Promise<Events> | undefined;
-  const members: RunHooks = { end: (verdict) => events?.then((each) => each.end(verdict)) ?? verdict };
-  for (const name of LATER_EVENTS) {
-    async function forward(...args: unknown[]): Promise<unknown> {
-      events ??= openEvents(run);
-      const opened = await events;
-      return Reflect.apply(opened[name] as () => unknown, opened, args);
-    }
-    Object.defineProperty(members, name, { get: () => (hasUsedHooks(run) ? forward : undefined) });
+/**
+ * For a run with no hooks so far. The runtime finds no member here but `end`, and so pays nothing, until a skill brings
+ * some. The members are on the prototype, since a thousand runs may each hold one of these.
+ */
+class UntilUsed implements RunHooks {
+  #events: Promise<Events> | undefined;
+
+  constructor(private readonly run: RunHandle) {}
+
+  end(verdict: Verdict): Verdict | Promise<Verdict> {
+    return this.#events?.then((events) => events.end(verdict)) ?? verdict;
   }
-  return members;
+
+  static {
+    for (const name of LATER_EVENTS) {
+      async function forward(this: UntilUsed, ...args: unknown[]): Promise<unknown> {
+        this.#events ??= openEvents(this.run);
+        const events = await this.#events;
+        return Reflect.apply(events[name] as () => unknown, events, args);
+      }
+      Object.defineProperty(UntilUsed.prototype, name, {
+        get(this: UntilUsed) {
+          return hasUsedHooks(this.run) ? forward : undefined;
+        },
+      });
+    }
+  }
 }
 
 /** Runs the user's and the project's hooks, in the formats of Claude Code, Codex, Cursor, Copilot and Gemini CLI. */
@@ -40,7 +54,7 @@ export const hooks: Feature = {
   async attach(run) {
     const lacksGuard = (await loadRole(run)).items.find(({ guard, active }) => guard && !active)?.reason;
     const hasHooks = (await hooksInForce(run, false)).length > 0;
-    return hasHooks || lacksGuard ? openEvents(run, lacksGuard) : untilUsed(run);
+    return hasHooks || lacksGuard ? openEvents(run, lacksGuard) : new UntilUsed(run);
   },
 
   async survey(where) {

@@ -10,6 +10,7 @@ import {
   isBlank,
   json,
   memoize,
+  memoizeEach,
   nonBlankParts,
   omit,
   parseArguments,
@@ -68,7 +69,7 @@ function encodeContent(message: Message): object[] {
   }));
 }
 
-const encodeMessage = memoize((message: Message) => {
+const encodeMessages = memoizeEach((message: Message) => {
   const content = encodeContent(message);
   return content.length ? json({ role: message.role === 'assistant' ? 'assistant' : 'user', content }) : '';
 });
@@ -105,7 +106,7 @@ function encodePrefix({ model, prefix }: ModelRequest, { without }: Target): str
  * reply with ten calls outruns. The second mark is also where a fork finds its parent's entry.
  */
 function withBreakpoints(messages: Message[]): string[] {
-  const encoded = messages.map(encodeMessage);
+  const encoded = [...encodeMessages(messages)];
   const previous = messages.findLastIndex(({ role }) => role === 'assistant') - 1;
   for (const index of [previous, messages.length - 1]) {
     const text = encoded[index];
@@ -208,7 +209,7 @@ export const anthropic: Wire = {
       speed,
       ...thinkingOptions(request, target),
     };
-    const history = without.includes('cache_control') ? messages.map(encodeMessage) : withBreakpoints(messages);
+    const history = without.includes('cache_control') ? encodeMessages(messages) : withBreakpoints(messages);
     return {
       path: onVertex ? `/models/${encodeURIComponent(model.id).replace('%40', '@')}:streamRawPredict` : '/messages',
       body: requestBody(omit(options, without), encodePrefix(request, target), 'messages', history),

@@ -1,6 +1,6 @@
 import type { Block, Effort } from '../../protocol/model.ts';
 import { isJsonObject } from '../../settings/json.ts';
-import type { ModelRequest, Part, Prefix, ToolResult } from '../types.ts';
+import type { Message, ModelRequest, Part, Prefix, ToolResult } from '../types.ts';
 import type { Body } from './wire.ts';
 
 /** JSON without lone surrogates, which providers refuse. */
@@ -10,7 +10,7 @@ export function json(value: unknown): string {
   return JSON.stringify(value, (_, each) => (typeof each === 'string' ? each.toWellFormed() : each));
 }
 
-/** Keeps each result for as long as its argument lives, so that a request encodes only what is new in it. */
+/** Keeps each result for as long as its argument lives. */
 export function memoize<Key extends object>(encode: (key: Key) => string): (key: Key) => string {
   const encoded = new WeakMap<Key, string>();
   return (key) => {
@@ -19,6 +19,17 @@ export function memoize<Key extends object>(encode: (key: Key) => string): (key:
     const text = encode(key);
     encoded.set(key, text);
     return text;
+  };
+}
+
+/** Maps a conversation. It only grows, so a request converts only what is new in it. The result grows along with it. */
+export function memoizeEach<Value>(convert: (message: Message) => Value): (messages: Message[]) => Value[] {
+  const converted = new WeakMap<Message[], Value[]>();
+  return (messages) => {
+    const values = converted.get(messages) ?? [];
+    for (const message of messages.slice(values.length)) values.push(convert(message));
+    converted.set(messages, values);
+    return values;
   };
 }
 

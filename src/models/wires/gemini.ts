@@ -11,6 +11,7 @@ import {
   joinText,
   json,
   memoize,
+  memoizeEach,
   nonBlankParts,
   omit,
   parseArguments,
@@ -55,7 +56,7 @@ function partsFor(message: Message): object[] {
   return [...responses, ...imagesIn(message.results).map(encodePart)];
 }
 
-const encodeMessage = memoize((message: Message) => {
+const encodeMessages = memoizeEach((message: Message) => {
   const parts = partsFor(message);
   return parts.length ? json({ role: message.role === 'assistant' ? 'model' : 'user', parts }) : '';
 });
@@ -141,7 +142,7 @@ export const gemini: Wire = {
         omit(options, target.without),
         encodePrefix(request.prefix),
         'contents',
-        request.messages.map(encodeMessage),
+        encodeMessages(request.messages),
       ),
     };
   },

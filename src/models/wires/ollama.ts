@@ -9,7 +9,7 @@ import {
   isBlank,
   joinText,
   json,
-  memoize,
+  memoizeEach,
   orEmpty,
   parseArguments,
   requestBody,
@@ -38,7 +38,7 @@ function userMessage(parts: Part[]): object {
   return { role: 'user', content, images: images.length ? images : undefined };
 }
 
-const encodeMessage = memoize((message: Message) => {
+const encodeMessages = memoizeEach((message: Message) => {
   if (message.role === 'user') return json(userMessage(message.parts));
   if (message.role === 'tool') {
     const results = message.results.map((result) => ({
@@ -105,7 +105,7 @@ export const ollama: Wire = {
       shift: false,
       options: { num_ctx: model.contextWindow, num_predict: maxOutput },
     };
-    const history = [systemMessage(prefix), ...messages.map(encodeMessage)];
+    const history = [systemMessage(prefix), ...encodeMessages(messages)];
     return { path: '/chat', body: requestBody(options, functionTools(prefix), 'messages', history) };
   },
   reader,

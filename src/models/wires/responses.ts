@@ -12,6 +12,7 @@ import {
   isBlank,
   json,
   memoize,
+  memoizeEach,
   nonBlankParts,
   omit,
   parseObject,
@@ -53,7 +54,7 @@ function encodeBlock(block: Block, linked: boolean): object {
   return { type: 'message', role: 'assistant', id, status: 'completed', content, phase };
 }
 
-const encodeMessage = memoize((message: Message) => {
+const encodeMessages = memoizeEach((message: Message) => {
   if (message.role === 'user') return json({ role: 'user', content: nonBlankParts(message.parts).map(encodePart) });
   if (message.role === 'tool')
     return inner(
@@ -189,7 +190,7 @@ export const responses: Wire = {
     const listed = info?.prices[0]?.price;
     const marked = provider === 'openai' && listed && listed.cacheWrite > listed.input;
     const system = marked && !without.includes('prompt_cache_breakpoint') ? markedSystem : plainSystem;
-    const input = [system(prefix), ...messages.map(encodeMessage)];
+    const input = [system(prefix), ...encodeMessages(messages)];
     return { path: '/responses', body: requestBody(omit(options, without), encodeTools(prefix), 'input', input) };
   },
   reader,
