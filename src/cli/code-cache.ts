@@ -8,6 +8,9 @@ import { crc32 } from 'node:zlib';
 
 const SIBLING = /^\.\/([^/]+\.cjs)$/;
 
+/** Above 128 a signal has ended it, as Ctrl-C ends a server. */
+const hasFailed = (exitCode: number): boolean => exitCode > 0 && exitCode <= 128;
+
 function save(script: Script, path: string): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
@@ -20,12 +23,12 @@ function save(script: Script, path: string): void {
 
 /**
  * Caches the chunks of the program in this folder. The cache lives beside them, and not where others can write. It holds
- * only the functions that were called, so each command has its own, from the first time that it succeeds.
+ * only the functions that were called, so each command has its own, from the first time that it does not fail.
  */
 export function cacheCompiledCode(folder: string, command = ''): void {
   const kept = join(folder, '.cache', /^[a-z]+$/.test(command) ? command : '');
   const uncached = new Map<string, Script>();
-  process.once('exit', (code) => code === 0 && uncached.forEach(save));
+  process.once('exit', (code) => hasFailed(code) || uncached.forEach(save));
   const chunks = join(folder, 'chunks');
   const requireUsually = createRequire(`${chunks}/`);
   const { cache, extensions } = requireUsually;
