@@ -6,7 +6,7 @@ import { useControllable } from '../agents/useControllable.ts';
 import { useAgents, useQuery } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { GuardedButton } from '../ui/Button.tsx';
-import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
+import { Empty, NotLoaded } from '../ui/States.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 import { apply, type Refusal } from './apply.ts';
 import { FileDiffs } from './FileDiff.tsx';
@@ -28,8 +28,7 @@ export function Changes({ agent }: { agent: Agent }) {
   const isUndone = useStanding(agent) === 'undone';
   const [busy, run] = useBusy();
   const controllable = useControllable(agent);
-  if (!data)
-    return error ? <LoadFailed title="Its changes could not be loaded" error={error} onRetry={retry} /> : <Loading />;
+  if (!data) return <NotLoaded title="Its changes could not be loaded" error={error} onRetry={retry} />;
 
   const { files, notKept, checkout, commit, canMerge, canUndo } = data;
   if (files.length + notKept.length === 0 && !canUndo) {

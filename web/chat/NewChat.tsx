@@ -13,7 +13,7 @@ import { FolderNotices } from '../trust/TrustNotice.tsx';
 import { Button } from '../ui/Button.tsx';
 import { useFormDraft } from '../ui/formDraft.ts';
 import { Select } from '../ui/Select.tsx';
-import { LoadFailed, Loading } from '../ui/States.tsx';
+import { LoadFailed, NotLoaded } from '../ui/States.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 import { FirstRun } from './FirstRun.tsx';
 import { ProjectPicker } from './ProjectPicker.tsx';
@@ -66,11 +66,7 @@ function Start({ folder }: { folder: string }) {
   }
 
   if (!models.data)
-    return models.error ? (
-      <LoadFailed title="This project could not be opened" error={models.error} onRetry={models.retry} />
-    ) : (
-      <Loading />
-    );
+    return <NotLoaded title="This project could not be opened" error={models.error} onRetry={models.retry} />;
   if (!models.data.preferred) return <FirstRun busy={busy} onDemo={tryDemo} />;
   return (
     <div className="m-auto flex w-full max-w-180 flex-col gap-3 px-2 md:px-4 md:pb-[14dvh]">

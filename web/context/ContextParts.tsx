@@ -4,7 +4,7 @@ import { formatTokens } from '../../src/protocol/format.ts';
 import { sendCommand, useQuery } from '../data/index.ts';
 import { GuardedButton } from '../ui/Button.tsx';
 import { cx } from '../ui/cx.ts';
-import { LoadFailed, Loading } from '../ui/States.tsx';
+import { NotLoaded } from '../ui/States.tsx';
 import { useBusy } from '../ui/useBusy.ts';
 
 function Bar({ percent, colour }: { percent: number; colour: string }) {
@@ -46,8 +46,7 @@ export function ContextParts({ agent, onCompact }: { agent: Agent; onCompact(): 
         <Bar percent={contextPercent(agent)} colour={isNearlyFull(agent) ? 'bg-signal' : 'bg-accent'} />
       </div>
       {data && <Parts parts={data} whole={contextTokens} />}
-      {!data &&
-        (error ? <LoadFailed title="Its parts could not be loaded" error={error} onRetry={retry} /> : <Loading />)}
+      {!data && <NotLoaded title="Its parts could not be loaded" error={error} onRetry={retry} />}
       <div className="flex items-center gap-3 border-t pt-3">
         <p className="flex-1 text-xs text-muted">Parts are estimates. A full window is compacted for you.</p>
         {!agent.parentId && (

@@ -4,7 +4,7 @@ import { type Need, type Spending, startOfToday } from '../../src/protocol/overv
 import { call, useChats, useQuery } from '../data/index.ts';
 import { walkWithArrows } from '../keyboard/arrows.ts';
 import { TopBar } from '../shell/TopBar.tsx';
-import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
+import { Empty, NotLoaded } from '../ui/States.tsx';
 import { Row } from './Row.tsx';
 
 const GROUPS: [Need, string][] = [
@@ -53,8 +53,7 @@ export function OverviewPage() {
         {data && <Today spent={data.spent} />}
       </TopBar>
       <div className="flex flex-1 flex-col overflow-y-auto">
-        {!data &&
-          (error ? <LoadFailed title="Your chats could not be loaded" error={error} onRetry={retry} /> : <Loading />)}
+        {!data && <NotLoaded title="Your chats could not be loaded" error={error} onRetry={retry} />}
         {data?.rows.length === 0 && (
           <Empty icon={<Inbox />} title="Nothing needs you">
             Questions, failures, changes to review and running chats of all projects show here.

@@ -6,7 +6,7 @@ import type { Chat } from '../../src/protocol/chat.ts';
 import { NotKeptList } from '../changes/NotKeptList.tsx';
 import { useAgents } from '../data/index.ts';
 import { Sheet } from '../ui/Dialog.tsx';
-import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
+import { Empty, NotLoaded } from '../ui/States.tsx';
 import { createStore } from '../ui/store.ts';
 import { CommentActions } from './CommentActions.tsx';
 import { FileSection } from './FileSection.tsx';
@@ -30,8 +30,7 @@ export function Review({ chat }: { chat: Chat }) {
   const list = useRef<VListHandle>(null);
   const [current] = useState(() => createStore(0));
   const [isTreeOpen, setTreeOpen] = useState(false);
-  if (!review)
-    return error ? <LoadFailed title="The changes could not be loaded" error={error} onRetry={retry} /> : <Loading />;
+  if (!review) return <NotLoaded title="The changes could not be loaded" error={error} onRetry={retry} />;
 
   const { files, notKept } = review;
   function goTo(index: number): void {

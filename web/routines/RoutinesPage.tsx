@@ -4,7 +4,7 @@ import type { Routine } from '../../src/protocol/routines.ts';
 import { useChats, useQuery } from '../data/index.ts';
 import { TopBar } from '../shell/TopBar.tsx';
 import { Button } from '../ui/Button.tsx';
-import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
+import { Empty, NotLoaded } from '../ui/States.tsx';
 import { RoutineCard } from './RoutineCard.tsx';
 import { RoutineForm } from './RoutineForm.tsx';
 
@@ -26,8 +26,7 @@ export function RoutinesPage() {
         </Button>
       </TopBar>
       <div className="flex flex-1 flex-col overflow-y-auto">
-        {!data &&
-          (error ? <LoadFailed title="Routines could not be loaded" error={error} onRetry={retry} /> : <Loading />)}
+        {!data && <NotLoaded title="Routines could not be loaded" error={error} onRetry={retry} />}
         {data?.length === 0 && (
           <Empty icon={<CalendarClock />} title="No routines yet">
             Save a prompt, and run it by hand or on a schedule.

@@ -67,7 +67,6 @@ export function DefinitionRow({ definition, models }: { definition: DefinitionVi
           <span className="text-muted">Effective:</span> {describe(effective)}
         </p>
         {model.value && (
-          // biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders an input.
           <label className="flex items-center gap-2 pointer-coarse:min-h-11 @xl:w-56">
             <Checkbox checked={Boolean(pinned.value)} onCheckedChange={pin} />
             Pinned, whatever a task asks for

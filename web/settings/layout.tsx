@@ -4,18 +4,14 @@ import { errorMessage } from '../../src/protocol/errors.ts';
 import type { Loaded } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
 import { cx } from '../ui/cx.ts';
-import { LoadFailed, Loading } from '../ui/States.tsx';
+import { NotLoaded } from '../ui/States.tsx';
 
 export const CARD = 'divide-y rounded-lg border bg-raised';
 
 export function Fetched<Data>(props: { what: string; from: Loaded<Data>; children(data: Data): ReactNode }) {
   const { data, error, retry } = props.from;
   if (data === undefined) {
-    return error ? (
-      <LoadFailed title={`The ${props.what} could not be loaded`} error={error} onRetry={retry} />
-    ) : (
-      <Loading />
-    );
+    return <NotLoaded title={`The ${props.what} could not be loaded`} error={error} onRetry={retry} />;
   }
   // What the user is typing stays when a later read fails.
   return (

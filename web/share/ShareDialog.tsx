@@ -73,7 +73,6 @@ export function ShareDialog({ chat: { id }, onClose }: { chat: Chat; onClose(): 
           />
         )}
       </Field>
-      {/* biome-ignore lint/a11y/noLabelWithoutControl: the control is inside */}
       <label className="flex items-center gap-2">
         <Checkbox checked={images} onCheckedChange={(checked) => change({ paths, images: checked })} />
         Show images, in which no secret can be masked

@@ -30,7 +30,6 @@ interface Props {
 export function Choice({ checked, onChange, detail, children }: Props) {
   return (
     <div className="px-2.5 py-1 wrap-anywhere">
-      {/* biome-ignore lint/a11y/noLabelWithoutControl: the checkbox has an input inside */}
       <label className="relative flex items-center gap-2 pointer-coarse:min-h-9">
         <Checkbox checked={checked} onCheckedChange={onChange} />
         <span className="flex min-w-0 flex-wrap items-center gap-x-2">{children}</span>

@@ -45,7 +45,6 @@ function Form({ name, draft, busy, onOpen }: FormProps) {
         {(control) => <Input {...control} {...text('base')} placeholder="The default branch" autoCapitalize="none" />}
       </Field>
       <div className="flex items-center justify-between gap-2">
-        {/* biome-ignore lint/a11y/noLabelWithoutControl: the checkbox has an input inside */}
         <label className="relative flex items-center gap-2 pointer-coarse:min-h-11">
           <Checkbox checked={values.isDraft} onCheckedChange={(isDraft) => change({ isDraft })} />
           As a draft

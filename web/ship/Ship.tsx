@@ -2,7 +2,7 @@ import { useState } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
 import { useAgent, useAgents, useQuery } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
-import { LoadFailed, Loading } from '../ui/States.tsx';
+import { NotLoaded } from '../ui/States.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
 import { BranchStep } from './BranchStep.tsx';
 import { CommitStep } from './CommitStep.tsx';
@@ -18,7 +18,7 @@ export function Ship({ chatId, upTo, onClose }: { chatId: string; upTo: number; 
   const version = `${isWorking} ${useAgent(chatId)?.ending} ${upTo}`;
   const { data: status, error, retry } = useQuery('GET /chats/:id/ship', { id: chatId }, { version });
   const [acceptHooks, setAcceptHooks] = useState(false);
-  if (!status) return error ? <LoadFailed title="This cannot be shipped" error={error} onRetry={retry} /> : <Loading />;
+  if (!status) return <NotLoaded title="This cannot be shipped" error={error} onRetry={retry} />;
 
   const isOutdated = status.upTo > upTo;
   const isHeld = isWorking || isOutdated || (status.hooks.length > 0 && !acceptHooks);
@@ -43,7 +43,6 @@ export function Ship({ chatId, upTo, onClose }: { chatId: string; upTo: number; 
             your access, outside the sandbox.
           </p>
           <p className="font-mono text-xs wrap-anywhere">{status.hooks.join(', ')}</p>
-          {/* biome-ignore lint/a11y/noLabelWithoutControl: the checkbox has an input inside */}
           <label className="flex items-center gap-2 pointer-coarse:min-h-11">
             <Checkbox checked={acceptHooks} onCheckedChange={setAcceptHooks} />I have read these changes
           </label>

@@ -7,7 +7,7 @@ import { useAgent, useQuery } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatMoment } from '../ui/format.ts';
 import { Select } from '../ui/Select.tsx';
-import { Empty, LoadFailed, Loading } from '../ui/States.tsx';
+import { Empty, NotLoaded } from '../ui/States.tsx';
 import { Axis } from './Axis.tsx';
 import { LaneDetail } from './LaneDetail.tsx';
 import { COLUMNS, LaneRow } from './LaneRow.tsx';
@@ -110,8 +110,7 @@ export function Timeline({ chatId, selected }: { chatId: string; selected: strin
     setSeen(selected);
     if (!data?.lanes.some(({ agentId }) => agentId === selected)) setWanted({ agent: selected });
   }
-  if (!data)
-    return error ? <LoadFailed title="The timeline could not be loaded" error={error} onRetry={retry} /> : <Loading />;
+  if (!data) return <NotLoaded title="The timeline could not be loaded" error={error} onRetry={retry} />;
   if (data.lanes.length === 0) return <Empty icon={<ChartNoAxesGantt />} title="Nothing has run in this chat yet" />;
   return <Turn key={data.turn} data={data} selected={selected} onTurn={(turn) => setWanted({ turn })} />;
 }

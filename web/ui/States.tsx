@@ -27,7 +27,13 @@ export function Loading({ label = 'Loading…' }: { label?: string }) {
   );
 }
 
-export function LoadFailed({ title, error, onRetry }: { title: string; error: unknown; onRetry(): void }) {
+interface FailureProps {
+  title: string;
+  error: unknown;
+  onRetry(): void;
+}
+
+export function LoadFailed({ title, error, onRetry }: FailureProps) {
   return (
     <div role="alert" className="m-auto">
       <Empty icon={<CircleAlert />} title={title}>
@@ -38,4 +44,9 @@ export function LoadFailed({ title, error, onRetry }: { title: string; error: un
       </Empty>
     </div>
   );
+}
+
+/** Stands in for what has not arrived: a spinner, or why it failed. `title` heads the failure. */
+export function NotLoaded(props: FailureProps) {
+  return props.error ? <LoadFailed {...props} /> : <Loading />;
 }

@@ -1,5 +1,5 @@
 import { type ComponentType, type ReactNode, useEffect, useState } from 'react';
-import { LoadFailed, Loading } from './States.tsx';
+import { NotLoaded } from './States.tsx';
 import { createStore, useStore } from './store.ts';
 
 /**
@@ -17,10 +17,8 @@ export function onDemand<Props extends object>(load: () => Promise<ComponentType
     }, []);
     if (Component) return <Component {...props} />;
     // A browser remembers a failed import until the page is loaded again.
-    return error ? (
-      <LoadFailed title="This part of the page could not be loaded" error={error} onRetry={() => location.reload()} />
-    ) : (
-      <Loading />
+    return (
+      <NotLoaded title="This part of the page could not be loaded" error={error} onRetry={() => location.reload()} />
     );
   };
 }

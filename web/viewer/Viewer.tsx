@@ -16,7 +16,7 @@ import { buttonClass, IconButton } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
 import { Sheet } from '../ui/Dialog.tsx';
 import { READ_ONLY } from '../ui/readOnly.ts';
-import { LoadFailed, Loading } from '../ui/States.tsx';
+import { NotLoaded } from '../ui/States.tsx';
 import { Tooltip } from '../ui/Tooltip.tsx';
 import { Tasks, useTasks } from './Tasks.tsx';
 
@@ -45,7 +45,7 @@ function CopyCallOutput({ agent }: { agent: Agent }) {
 
 function Missing({ id }: { id: string }) {
   const { error, retry } = useAgentDetails(id);
-  return error ? <LoadFailed title="This sub-agent could not be loaded" error={error} onRetry={retry} /> : <Loading />;
+  return <NotLoaded title="This sub-agent could not be loaded" error={error} onRetry={retry} />;
 }
 
 function Footer({ agent }: { agent: Agent }) {

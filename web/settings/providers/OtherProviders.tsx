@@ -38,7 +38,6 @@ function Checklist({ providers }: { providers: ProviderView[] }) {
         const checked = allowed.includes(provider.consent) || (provider.allowed && allowed.includes(provider.name));
         const disabled = !provider.connected && !checked;
         return (
-          // biome-ignore lint/a11y/noLabelWithoutControl: Checkbox renders an input.
           <label key={provider.name} className="flex min-h-9 items-center gap-3 px-4 py-1 pointer-coarse:min-h-12">
             <Checkbox checked={checked} disabled={disabled} onCheckedChange={(on) => check(provider, on)} />
             <span className="flex min-w-0 flex-1 flex-col gap-x-4 wrap-anywhere @xl:flex-row @xl:items-baseline">
