@@ -4,7 +4,7 @@ import { flushSync } from 'react-dom';
 import { VList } from 'virtua';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
 import { showsSteps } from '../../src/protocol/engines.ts';
-import { dotted, plural } from '../../src/protocol/format.ts';
+import { dotted, formatCost, plural } from '../../src/protocol/format.ts';
 import { AnswerForm } from '../approvals/AnswerForm.tsx';
 import { useAgents, useApprovals } from '../data/index.ts';
 import { useAction } from '../keyboard/actions.ts';
@@ -19,7 +19,7 @@ import { Stop } from './controls.tsx';
 import { StateWord, WorkingTime } from './facts.tsx';
 import { AgentLink } from './links.tsx';
 import { Doing } from './progress.tsx';
-import { agentStatus, costLabel, explain, tokensLabel } from './status.ts';
+import { agentStatus, explain, tokensLabel } from './status.ts';
 
 const shown = createStore(false);
 const widened = createPreference('panel.wide', false);
@@ -59,7 +59,7 @@ const Card = memo(({ agent, place }: { agent: Agent; place?: number }) => {
             <WorkingTime agent={agent} /> ·{' '}
             {dotted(
               tokensLabel(agent.usage),
-              costLabel(agent.usage),
+              formatCost(agent.usage),
               showsSteps(agent.engine) && plural(agent.toolCalls, 'tool use'),
             )}
           </p>

@@ -9,9 +9,9 @@ import { Button, buttonClass } from '../ui/Button.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
+import { pathTo } from './ancestry.ts';
 import { WorkingTime } from './facts.tsx';
 import { AgentLink, useViewer } from './links.tsx';
-import { pathTo } from './pathTo.ts';
 import { agentStatus, kindLabel, tokensLabel } from './status.ts';
 
 interface BranchProps {

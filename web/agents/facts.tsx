@@ -1,14 +1,22 @@
 import { type Agent, isLive, workingTime } from '../../src/protocol/agent.ts';
 import { contextPercent, formatFill, isNearlyFull } from '../../src/protocol/context.ts';
 import { cannotStopOne, showsSteps } from '../../src/protocol/engines.ts';
-import { dotted, formatBudget, formatDuration, formatSpentTokens, plural } from '../../src/protocol/format.ts';
+import {
+  dotted,
+  formatBudget,
+  formatCost,
+  formatDuration,
+  formatSpentTokens,
+  plural,
+} from '../../src/protocol/format.ts';
 import { addUsage } from '../../src/protocol/model.ts';
 import { placeOfWork } from '../../src/protocol/workers.ts';
 import { useAgents } from '../data/index.ts';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
 import { useNow } from '../ui/useNow.ts';
-import { agentStatus, costLabel, explain, formatCached, MODEL_SOURCES, tokensLabel } from './status.ts';
+import { descendantsOf } from './ancestry.ts';
+import { agentStatus, explain, formatCached, MODEL_SOURCES, tokensLabel } from './status.ts';
 
 export function WorkingTime({ agent }: { agent: Agent }) {
   const running = agent.state === 'running';
@@ -48,18 +56,12 @@ function ContextMeter({ agent }: { agent: Agent }) {
 
 /** What it has spent together with those beneath it, and its budget. */
 function Subtree({ agent }: { agent: Agent }) {
-  const agents = useAgents(agent.chatId);
-  const ids = new Set<string | null>([agent.id]);
-  const usages = [agent.usage];
-  for (const each of agents) {
-    if (!ids.has(each.parentId)) continue;
-    ids.add(each.id);
-    usages.push(each.usage);
-  }
+  const descendants = descendantsOf(agent, useAgents(agent.chatId));
+  const usages = [agent, ...descendants].map(({ usage }) => usage);
   const usage = usages.reduce(addUsage);
-  const spent = dotted(formatSpentTokens(usages), costLabel(usage), formatCached(usage));
+  const spent = dotted(formatSpentTokens(usages), formatCost(usage), formatCached(usage));
   const line = dotted(
-    ids.size > 1 && spent && `With ${plural(ids.size - 1, 'sub-agent')}: ${spent}`,
+    descendants.length > 0 && spent && `With ${plural(descendants.length, 'sub-agent')}: ${spent}`,
     agent.budget && `Budget: ${formatBudget(agent.budget)}`,
   );
   return line && <p className="short:hidden">{line}</p>;
@@ -81,7 +83,7 @@ export function AgentStats({ agent }: { agent: Agent }) {
             agent.background && 'in the background',
             agent.engine?.cut && 'record cut at its limit',
             tokensLabel(agent.usage),
-            costLabel(agent.usage),
+            formatCost(agent.usage),
             formatCached(agent.usage),
             showsSteps(agent.engine) && plural(agent.toolCalls, 'tool use'),
           )}{' '}

@@ -1,5 +1,5 @@
 import type { Agent, FailReason, ModelSource, State, WaitReason } from '../../src/protocol/agent.ts';
-import { formatCacheHits, formatCost, formatSpentTokens } from '../../src/protocol/format.ts';
+import { formatCacheHits, formatSpentTokens } from '../../src/protocol/format.ts';
 import type { Usage } from '../../src/protocol/model.ts';
 import type { GlyphName } from '../ui/Glyph.tsx';
 
@@ -88,6 +88,5 @@ export const kindLabel = (agent: Agent): string =>
 
 export const shortModel = (ref: string): string => ref.slice(ref.indexOf('/') + 1);
 export const tokensLabel = (usage: Usage): string | undefined => formatSpentTokens([usage]);
-export const costLabel = (usage: Usage): string | undefined => formatCost(usage);
 
 export const formatCached = (usage: Usage): string | undefined => formatCacheHits(usage)?.concat(' cached');

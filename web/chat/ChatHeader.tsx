@@ -2,21 +2,21 @@ import { useRouter } from '@tanstack/react-router';
 import { ArrowLeft, Ellipsis, Network } from 'lucide-react';
 import type { Agent } from '../../src/protocol/agent.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
-import { dotted, formatSpentTokens } from '../../src/protocol/format.ts';
+import { dotted, formatCost, formatSpentTokens } from '../../src/protocol/format.ts';
 import { addUsage, NO_USAGE } from '../../src/protocol/model.ts';
 import { useResumeAction } from '../agents/controls.tsx';
 import { AgentLink, agentUrl } from '../agents/links.tsx';
 import { Switcher } from '../agents/Switcher.tsx';
-import { costLabel, formatCached } from '../agents/status.ts';
+import { formatCached } from '../agents/status.ts';
 import { useAgent, useAgents } from '../data/index.ts';
 import { ActionButton } from '../keyboard/ActionButton.tsx';
 import { useAction } from '../keyboard/actions.ts';
 import { TopBar } from '../shell/TopBar.tsx';
-import { ChatTabs } from '../traces/ChatTabs.tsx';
 import { Badge } from '../ui/Badge.tsx';
 import { IconButton } from '../ui/Button.tsx';
 import { Menu } from '../ui/Menu.tsx';
 import { ChatMenuItems, useChatCommands } from './ChatMenu.tsx';
+import { ChatTabs } from './ChatTabs.tsx';
 import { StarterLink } from './StarterMark.tsx';
 
 function Spend({ chatId }: { chatId: string }) {
@@ -28,7 +28,7 @@ function Spend({ chatId }: { chatId: string }) {
         title="This chat and all its sub-agents"
         className="shrink-0 px-2 text-xs text-muted tabular-nums @max-4xl:hidden"
       >
-        {dotted(formatSpentTokens(usages), costLabel(usage), formatCached(usage))}
+        {dotted(formatSpentTokens(usages), formatCost(usage), formatCached(usage))}
       </span>
     )
   );

@@ -1,10 +1,10 @@
 import { Columns3 } from 'lucide-react';
 import { useState } from 'react';
-import { plural } from '../../src/protocol/format.ts';
+import { formatCost, plural } from '../../src/protocol/format.ts';
 import { Stop } from '../agents/controls.tsx';
 import { StateWord, WorkingTime } from '../agents/facts.tsx';
 import { AgentLink } from '../agents/links.tsx';
-import { agentStatus, costLabel, explain, shortModel, tokensLabel } from '../agents/status.ts';
+import { agentStatus, explain, shortModel, tokensLabel } from '../agents/status.ts';
 import type { OnRefusal, Refusal } from '../changes/apply.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
@@ -40,7 +40,7 @@ function AttemptRow({ id, hasCheck, onRefusal }: { id: string; hasCheck: boolean
           {files.length > 0 && <DiffCounts added={attempt.added} removed={attempt.removed} />}
         </span>
       </td>
-      <td className="text-xs">{costLabel(usage) ?? tokensLabel(usage) ?? '–'}</td>
+      <td className="text-xs">{formatCost(usage) ?? tokensLabel(usage) ?? '–'}</td>
       <td className="text-xs">
         <WorkingTime agent={agent} />
       </td>

@@ -8,7 +8,7 @@ import { AttachmentChip } from '../record/Attachments.tsx';
 import { IconButton } from '../ui/Button.tsx';
 import { cx } from '../ui/cx.ts';
 import { Glyph } from '../ui/Glyph.tsx';
-import { isTouch } from '../ui/useWide.ts';
+import { isTouch } from '../ui/isTouch.ts';
 import { useMentions } from './useMentions.tsx';
 import { type Delivery, useMessage } from './useMessage.ts';
 import { useSlashCommands } from './useSlashCommands.tsx';

@@ -10,14 +10,14 @@ import { Input } from '../ui/Input.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
 
 const FIELDS = {
-  csv: ['CSV file or .xlsx', 'Name or attach it', 'col-span-3'],
-  out: ['Output file', 'NAME-results.csv', 'col-span-3'],
-  idColumn: ['ID column', 'None', 'col-span-2'],
-  limit: ['Trial rows', 'All', 'col-span-2'],
-  parallel: ['At once', String(PARALLEL.usual), 'col-span-2'],
-  budget: ['Budget in $', 'As set', 'col-span-2'],
-  schema: ['Result schema', 'JSON Schema', 'col-span-4'],
-  pool: ['Pool', 'This machine', 'col-span-2'],
+  csv: { label: 'CSV file or .xlsx', placeholder: 'Name or attach it', width: 'col-span-3' },
+  out: { label: 'Output file', placeholder: 'NAME-results.csv', width: 'col-span-3' },
+  idColumn: { label: 'ID column', placeholder: 'None', width: 'col-span-2' },
+  limit: { label: 'Trial rows', placeholder: 'All', width: 'col-span-2' },
+  parallel: { label: 'At once', placeholder: String(PARALLEL.usual), width: 'col-span-2' },
+  budget: { label: 'Budget in $', placeholder: 'As set', width: 'col-span-2' },
+  schema: { label: 'Result schema', placeholder: 'JSON Schema', width: 'col-span-4' },
+  pool: { label: 'Pool', placeholder: 'This machine', width: 'col-span-2' },
 } as const;
 type Name = keyof typeof FIELDS;
 
@@ -34,7 +34,7 @@ export function startCsvJob(
     const text = typed(name);
     if (!text) return undefined;
     if (Number(text) > 0) return Number(text);
-    throw new UserError(`"${FIELDS[name][0]}" must be a number above 0.`);
+    throw new UserError(`"${FIELDS[name].label}" must be a number above 0.`);
   }
   const { folder, text, attachments, settings } = chat;
   if (attachments.length > 1) throw new UserError('Attach only the CSV file.');
@@ -108,14 +108,14 @@ export function CsvFields(props: Props) {
   return (
     <div className="grid grid-cols-6 gap-2 border-b px-3.5 py-2.5">
       {names.map((name) => (
-        <div key={name} className={cx('flex min-w-0 flex-col gap-1', FIELDS[name][2])}>
+        <div key={name} className={cx('flex min-w-0 flex-col gap-1', FIELDS[name].width)}>
           <label htmlFor={id + name} className="text-xs text-soft">
-            {FIELDS[name][0]}
+            {FIELDS[name].label}
           </label>
           <Input
             id={id + name}
             list={name === 'csv' ? id : undefined}
-            placeholder={FIELDS[name][1]}
+            placeholder={FIELDS[name].placeholder}
             spellCheck={false}
             autoCapitalize="off"
             value={value[name] ?? ''}

@@ -1,4 +1,4 @@
-import { isTouch } from '../ui/useWide.ts';
+import { isTouch } from '../ui/isTouch.ts';
 import { runAction } from './actions.ts';
 
 function refocus(ancestors: HTMLElement[]): void {

@@ -9,10 +9,10 @@ import { Sources } from './Sources.tsx';
 export function ResearchCard({ agent, progress: { phase, sources } }: { agent: Agent; progress: ResearchProgress }) {
   const [open, setOpen] = useState(false);
   const at = RESEARCH_PHASES.indexOf(phase);
-  function threadGlyph(index: number): [GlyphName, string] {
-    if (index < at || phase === 'report') return ['done', 'Done'];
-    if (index > at) return ['queued', 'To come'];
-    return isLive(agent.state) ? ['running', 'Under way'] : ['stopped', 'Not finished'];
+  function glyphOf(index: number): { name: GlyphName; label: string } {
+    if (index < at || phase === 'report') return { name: 'done', label: 'Done' };
+    if (index > at) return { name: 'queued', label: 'To come' };
+    return isLive(agent.state) ? { name: 'running', label: 'Under way' } : { name: 'stopped', label: 'Not finished' };
   }
   return (
     <>
@@ -24,7 +24,7 @@ export function ResearchCard({ agent, progress: { phase, sources } }: { agent: A
               aria-current={index === at ? 'step' : undefined}
               className="flex items-center gap-1.5 text-muted capitalize aria-[current]:font-medium aria-[current]:text-fg"
             >
-              <Glyph name={threadGlyph(index)[0]} label={threadGlyph(index)[1]} />
+              <Glyph {...glyphOf(index)} />
               {name}
             </li>
           ))}

@@ -1,12 +1,12 @@
 import { memo, type ReactNode } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
-import { dotted } from '../../src/protocol/format.ts';
+import { dotted, formatCost } from '../../src/protocol/format.ts';
+import { pathTo } from '../agents/ancestry.ts';
 import { Resume, Stop } from '../agents/controls.tsx';
 import { StateWord, WorkingTime } from '../agents/facts.tsx';
 import { AgentLink } from '../agents/links.tsx';
-import { pathTo } from '../agents/pathTo.ts';
 import { Progress } from '../agents/progress.tsx';
-import { agentStatus, costLabel, explain, shortModel, tokensLabel } from '../agents/status.ts';
+import { agentStatus, explain, shortModel, tokensLabel } from '../agents/status.ts';
 import { useIsInherited } from '../agents/useControllable.ts';
 import { StandingBadge } from '../changes/StandingBadge.tsx';
 import { useAgent, useAgents, useApprovals } from '../data/index.ts';
@@ -35,7 +35,7 @@ export const AgentRow = memo(({ id, unfolded }: { id: string; unfolded(agent: Ag
   if (!agent) return <div className="h-12" />;
   const live = isLive(agent.state);
   const ran = !live && agent.state !== 'not_started';
-  const spent = ran && dotted(tokensLabel(agent.usage), costLabel(agent.usage));
+  const spent = ran && dotted(tokensLabel(agent.usage), formatCost(agent.usage));
   return (
     <article aria-label={agent.name}>
       <div className="relative flex h-12 items-center gap-2 px-3 hover:bg-hover">

@@ -191,10 +191,11 @@ const isSettled = (line: Line): boolean =>
 export function layOutRows(items: Item[], folds: ReadonlyMap<string, boolean>, latest: number): Row[] {
   const drawn = new Set<number>();
   /** A resumed sub-agent reports its earlier charts again. */
-  const artifacts = (entry?: ShownEntry): Row[] =>
-    (entry ? artifactsIn(entry) : [])
-      .filter((call) => !drawn.has(call) && drawn.add(call))
-      .map((call) => ({ kind: 'artifact', call, key: `artifact:${call}` }));
+  const artifacts = (entry?: ShownEntry): Row[] => {
+    const calls = [...new Set(entry && artifactsIn(entry))].filter((call) => !drawn.has(call));
+    for (const call of calls) drawn.add(call);
+    return calls.map((call) => ({ kind: 'artifact', call, key: `artifact:${call}` }));
+  };
   const rowsOf = (item: Item): Row[] => {
     if (item.kind === 'rewind') return [{ ...item, key: `entry:${item.marker.entry.id}` }];
     if (item.kind !== 'activity') {

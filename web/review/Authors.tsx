@@ -10,11 +10,8 @@ const nameOf = ({ agent, chat, nickname }: Author): string => (agent === chat ? 
 
 function Reasoning({ author: { agent, chat, step, turn, prompt } }: { author: Author }) {
   const { data, error } = useQuery('GET /agents/:id/step', step ? { id: agent, query: { step } } : undefined);
-  const missing = step
-    ? data
-      ? 'It gave no reasons.'
-      : 'Loading…'
-    : 'The record does not tell which step wrote this.';
+  const noReasons = data ? 'It gave no reasons.' : 'Loading…';
+  const missing = step ? noReasons : 'The record does not tell which step wrote this.';
   return (
     <section aria-label="Reasoning" className="flex flex-col gap-1.5 border-t px-3 py-2 wrap-anywhere">
       {prompt && (

@@ -24,7 +24,8 @@ export function splitAtRewinds(entries: ShownEntry[], agentId: string): { stands
   const undoable = lastRewindIn(rewinds.filter((entry) => entry.agentId === agentId));
   const markers = rewinds.toReversed().flatMap((entry, age) => {
     const before = standing(entries.filter(({ id }) => id < entry.id));
-    const left = before.filter((each) => !placed.has(each) && placed.add(each));
+    const left = before.filter((each) => !placed.has(each));
+    for (const each of left) placed.add(each);
     const abandoned = left.filter((each) => !(each.kind === 'ending' && each.rewound));
     const canUndo = entry === undoable;
     const isShown = abandoned.length > 0 || age === 0 || canUndo || entry.to === undefined;

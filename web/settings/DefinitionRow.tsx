@@ -7,8 +7,9 @@ import { Facts } from '../ui/Facts.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
 import { Checkbox } from '../ui/Switch.tsx';
 import { CHOICE, OverriddenBadge } from './controls.tsx';
-import { Fault, Fold, Row, useAttempt } from './layout.tsx';
+import { Fault, Fold, Row } from './layout.tsx';
 import { useEditor, useSetting } from './scope.tsx';
+import { useOutcome } from './useOutcome.ts';
 
 const ORIGINS = { 'built-in': 'Built-in', global: 'Global', project: 'Project' };
 const PARENT = { value: 'inherit', label: 'Parent model', hint: 'Whatever the agent that starts it runs on' };
@@ -39,7 +40,7 @@ export function DefinitionRow({ definition, models }: { definition: DefinitionVi
   const isGlobal = useEditor().view.scope === 'global';
   const model = useSetting(`agents.${name}.model`);
   const pinned = useSetting(`agents.${name}.pinned`);
-  const { run, error } = useAttempt();
+  const { run, error } = useOutcome();
   const none = {
     value: '',
     label: isGlobal ? 'Use agent definition' : 'Inherited',

@@ -1,13 +1,15 @@
 import { Blocks } from 'lucide-react';
 import { type FormEvent, useEffect, useState } from 'react';
 import { MCP_STATE_NAMES, type McpServerView, type McpSignIn } from '../../src/protocol/api/mcp.ts';
+import { dotted, plural } from '../../src/protocol/format.ts';
 import { call, useQuery } from '../data/index.ts';
 import { Badge } from '../ui/Badge.tsx';
 import { Button, buttonClass } from '../ui/Button.tsx';
 import { Input } from '../ui/Input.tsx';
 import { Empty } from '../ui/States.tsx';
-import { Fault, Fetched, Group, Row, useAttempt } from './layout.tsx';
+import { Fault, Fetched, Group, Row } from './layout.tsx';
 import { useEditor } from './scope.tsx';
+import { useOutcome } from './useOutcome.ts';
 
 const POLL_MS = 500;
 const TONES = {
@@ -20,23 +22,23 @@ const TONES = {
 } as const;
 
 const counted = (count: number | undefined, what: string): string | undefined =>
-  count ? `${count} ${what}${count === 1 ? '' : 's'}` : undefined;
+  count ? plural(count, what) : undefined;
 
 function SigningIn({ signIn: { id, url }, onEnd }: { signIn: McpSignIn; onEnd(failure?: string): void }) {
   const { data } = useQuery('GET /mcp/sign-ins/:id', { id }, { pollMs: POLL_MS });
   const [address, setAddress] = useState('');
-  const attempt = useAttempt();
+  const outcome = useOutcome();
   useEffect(() => {
     if (data && data.state !== 'waiting') onEnd(data.failure);
   }, [data, onEnd]);
 
   function paste(event: FormEvent): void {
     event.preventDefault();
-    void attempt.run(() => call('POST /mcp/sign-ins/:id/address', { id, body: { address } }));
+    void outcome.run(() => call('POST /mcp/sign-ins/:id/address', { id, body: { address } }));
   }
 
   function cancel(): void {
-    void attempt.run(() => call('DELETE /mcp/sign-ins/:id', { id }).finally(onEnd));
+    void outcome.run(() => call('DELETE /mcp/sign-ins/:id', { id }).finally(onEnd));
   }
 
   return (
@@ -65,7 +67,7 @@ function SigningIn({ signIn: { id, url }, onEnd }: { signIn: McpSignIn; onEnd(fa
           Finish
         </Button>
       </form>
-      <Fault>{attempt.error}</Fault>
+      <Fault>{outcome.error}</Fault>
     </div>
   );
 }
@@ -75,10 +77,10 @@ function ServerRow({ server, onChange }: { server: McpServerView; onChange(): vo
   const target = { name, query: { folder: useEditor().view.folder } };
   const [signIn, setSignIn] = useState<McpSignIn>();
   const [failure, setFailure] = useState<string>();
-  const attempt = useAttempt();
+  const outcome = useOutcome();
   const act = (work: () => Promise<unknown>) => () => {
     setFailure(undefined);
-    void attempt.run(() => work().finally(onChange));
+    void outcome.run(() => work().finally(onChange));
   };
   const check = act(() => call('POST /mcp/servers/:name/check', target));
   const begin = act(async () => setSignIn(await call('POST /mcp/servers/:name/sign-in', target)));
@@ -102,24 +104,24 @@ function ServerRow({ server, onChange }: { server: McpServerView; onChange(): vo
       label={name}
       wide
       badge={<Badge tone={TONES[state]}>{MCP_STATE_NAMES[state]}</Badge>}
-      about={[...facts, source].filter(Boolean).join(' · ')}
+      about={dotted(...facts, source)}
       below={
         <>
           {state !== 'needs_sign_in' && reason && <p className="text-xs text-soft wrap-anywhere">{reason}</p>}
           {signIn && <SigningIn signIn={signIn} onEnd={end} />}
-          <Fault>{attempt.error ?? failure}</Fault>
+          <Fault>{outcome.error ?? failure}</Fault>
         </>
       }
     >
       {state !== 'off' && state !== 'needs_trust' && !signIn && (
         <>
-          <Button disabled={attempt.busy} onClick={check}>
+          <Button disabled={outcome.busy} onClick={check}>
             Check
           </Button>
           {(offersSignIn || signedIn) && (
             <Button
               variant={state === 'needs_sign_in' ? 'primary' : 'secondary'}
-              disabled={attempt.busy}
+              disabled={outcome.busy}
               onClick={offersSignIn ? begin : signOut}
             >
               {offersSignIn ? 'Sign in' : 'Sign out'}

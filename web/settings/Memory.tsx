@@ -6,14 +6,15 @@ import { Button, GuardedButton } from '../ui/Button.tsx';
 import { Dialog, DialogActions } from '../ui/Dialog.tsx';
 import { Textarea } from '../ui/Input.tsx';
 import { SwitchSetting } from './controls.tsx';
-import { Fault, Fetched, Group, Row, useAttempt } from './layout.tsx';
+import { Fault, Fetched, Group, Row } from './layout.tsx';
 import { useEditor } from './scope.tsx';
+import { useOutcome } from './useOutcome.ts';
 
 const NEW_INDEX: Note = { name: MEMORY_INDEX, source: '', text: '', imported: false };
 
 function NoteEditor({ note, save, onClose }: { note: Note; save(text: string): Promise<void>; onClose(): void }) {
   const [text, setText] = useState(note.text);
-  const { run, busy, error } = useAttempt();
+  const { run, busy, error } = useOutcome();
   const saveAs = (value: string) => run(() => save(value).then(onClose));
   return (
     <Dialog open onClose={onClose} title={note.name} description={note.imported ? note.source : undefined}>

@@ -6,8 +6,9 @@ import { Badge } from '../ui/Badge.tsx';
 import { Button } from '../ui/Button.tsx';
 import { useStore } from '../ui/store.ts';
 import { UrlSetting } from './controls.tsx';
-import { Fault, Group, Row, useAttempt } from './layout.tsx';
+import { Fault, Group, Row } from './layout.tsx';
 import { useEditor, useSetting } from './scope.tsx';
+import { useOutcome } from './useOutcome.ts';
 
 const ABOUT = {
   default: 'Shown while Coppice is open in a tab that you are not looking at.',
@@ -32,7 +33,7 @@ function BrowserNotifications() {
 
 function WebhookTest() {
   const { place } = useEditor();
-  const { run, busy, error } = useAttempt();
+  const { run, busy, error } = useOutcome();
   const [sent, setSent] = useState(false);
   async function send(): Promise<void> {
     setSent(false);

@@ -6,8 +6,9 @@ import { Button, IconButton } from '../ui/Button.tsx';
 import { Input } from '../ui/Input.tsx';
 import { showError } from '../ui/Toasts.tsx';
 import { ChoiceSetting, SwitchSetting } from './controls.tsx';
-import { Fault, Group, Row, useAttempt } from './layout.tsx';
+import { Fault, Group, Row } from './layout.tsx';
 import { useEditor, useListSetting } from './scope.tsx';
+import { useOutcome } from './useOutcome.ts';
 
 const ACCESS = [
   { value: 'inherit', label: "The parent's" },
@@ -39,7 +40,7 @@ interface RulesProps {
 function Rules({ name, title, about, example, field = `New ${name} rule`, action = 'Add rule' }: RulesProps) {
   const { value, own, inherited, ignored, edit } = useListSetting(name);
   const [typed, setTyped] = useState('');
-  const { run, error, clear } = useAttempt();
+  const { run, error, clear } = useOutcome();
 
   function add(event: FormEvent): void {
     event.preventDefault();

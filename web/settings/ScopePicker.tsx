@@ -35,7 +35,7 @@ export function ScopePicker({ place, onChange }: { place: Place; onChange(place:
   );
 }
 
-export function TrustNotice() {
+export function IgnoredSettingsNotice() {
   const { scope, folder, trusted, ignored, heldBack } = useEditor().view;
   if (scope !== 'project' || !folder) return null;
   if (heldBack.length > 0) {

@@ -23,7 +23,7 @@ import { Memory } from './Memory.tsx';
 import { Notifications } from './Notifications.tsx';
 import { Permissions } from './Permissions.tsx';
 import { Providers } from './providers/Providers.tsx';
-import { ScopePicker, TrustNotice } from './ScopePicker.tsx';
+import { IgnoredSettingsNotice, ScopePicker } from './ScopePicker.tsx';
 import { Setup } from './Setup.tsx';
 import { type Place, ScopeEditor } from './scope.tsx';
 import { Workers } from './Workers.tsx';
@@ -97,7 +97,7 @@ export function SettingsPage() {
               <Devices />
             ) : (
               <ScopeEditor key={JSON.stringify(place)} place={place}>
-                {Body !== Setup && <TrustNotice />}
+                {Body !== Setup && <IgnoredSettingsNotice />}
                 <Body />
               </ScopeEditor>
             )}

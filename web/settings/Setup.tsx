@@ -1,6 +1,6 @@
 import { PackageOpen } from 'lucide-react';
 import { useState } from 'react';
-import { formatTokens } from '../../src/protocol/format.ts';
+import { dotted, formatTokens } from '../../src/protocol/format.ts';
 import {
   byKind,
   countInForce,
@@ -35,7 +35,7 @@ function ItemRow({ item, folder }: { item: SetupItem; folder: string }) {
     <Row
       label={nameBesideGrants(item)}
       badge={badge && <Badge tone={tone}>{badge}</Badge>}
-      about={[source !== name && source, when].filter(Boolean).join(' · ')}
+      about={dotted(source !== name && source, when)}
       below={
         <>
           {grants && grants !== name && (

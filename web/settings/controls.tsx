@@ -7,8 +7,9 @@ import { Confirm } from '../ui/Dialog.tsx';
 import { Input } from '../ui/Input.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
 import { Switch } from '../ui/Switch.tsx';
-import { Fault, Row, useAttempt } from './layout.tsx';
+import { Fault, Row } from './layout.tsx';
 import { type Setting, SOURCE_NAMES, useSetting } from './scope.tsx';
+import { useOutcome } from './useOutcome.ts';
 
 const TEXT_BUTTON =
   'relative rounded-sm font-medium text-accent before:absolute before:-inset-y-1 before:inset-x-0 hover:underline focus-visible:outline-offset-2 pointer-coarse:before:-inset-y-3.5';
@@ -77,7 +78,7 @@ interface TypedProps extends Props {
 function TypedSetting({ name, show, read, input, ...row }: TypedProps) {
   const setting: Setting<unknown> = useSetting(name);
   const [typed, setTyped] = useState<string>();
-  const { run, error, clear } = useAttempt();
+  const { run, error, clear } = useOutcome();
   const shown = setting.value === undefined ? '' : show(setting.value);
 
   function discard(): void {
@@ -163,7 +164,7 @@ interface ChoiceProps extends Props {
 /** The option with an empty value stands for no value. */
 export function ChoiceSetting({ name, options, loss, ...row }: ChoiceProps) {
   const setting: Setting<unknown> = useSetting(name);
-  const { run, error } = useAttempt();
+  const { run, error } = useOutcome();
   const [asked, setAsked] = useState<{ value?: string; warning: string }>();
   const save = (value?: string) => run(() => setting.save(value || undefined));
   const show = (value: unknown) => options.find((option) => option.value === String(value))?.label ?? String(value);
@@ -197,7 +198,7 @@ export function ChoiceSetting({ name, options, loss, ...row }: ChoiceProps) {
 
 export function SwitchSetting({ name, ...row }: Props) {
   const setting: Setting<unknown> = useSetting(name);
-  const { run, error } = useAttempt();
+  const { run, error } = useOutcome();
   const save = (on: boolean) => run(() => setting.save(on === Boolean(setting.inherited.value) ? undefined : on));
   return (
     <Row {...row} below={<Fault>{error}</Fault>}>

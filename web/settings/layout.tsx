@@ -1,6 +1,5 @@
 import { CircleAlert } from 'lucide-react';
 import { type ReactNode, useId, useState } from 'react';
-import { errorMessage } from '../../src/protocol/errors.ts';
 import type { Loaded } from '../data/index.ts';
 import { Chevron } from '../ui/Chevron.tsx';
 import { cx } from '../ui/cx.ts';
@@ -115,21 +114,6 @@ export function Fold({ label, className, children }: { label: string; className?
       {open && children}
     </details>
   );
-}
-
-/** Runs what a control does, and keeps whether that is under way and why it failed. */
-export function useAttempt() {
-  const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
-  async function run(act: () => Promise<unknown>): Promise<void> {
-    setState({ busy: true });
-    try {
-      await act();
-      setState({});
-    } catch (error) {
-      setState({ error: errorMessage(error) });
-    }
-  }
-  return { ...state, run, clear: () => setState({}) };
 }
 
 export function ShowMore({ count, onClick }: { count: number; onClick(): void }) {

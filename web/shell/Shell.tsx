@@ -2,7 +2,7 @@ import { Outlet, useNavigate, useParams, useRouter } from '@tanstack/react-route
 import { useEffect } from 'react';
 import { createPortal } from 'react-dom';
 import { BisectDialog } from '../bisect/BisectButton.tsx';
-import { ChatDialogs } from '../chat/ChatMenu.tsx';
+import { ChatDialogs } from '../chat/ChatDialogs.tsx';
 import { useChats, useConnection } from '../data/index.ts';
 import { onShortcut, useAction } from '../keyboard/actions.ts';
 import { keepFocus } from '../keyboard/keepFocus.ts';

@@ -8,8 +8,8 @@ import { Input } from '../ui/Input.tsx';
 import { type Option, Select } from '../ui/Select.tsx';
 import { Hits } from './Hits.tsx';
 import { Stats } from './Stats.tsx';
+import { DAY_MS } from './time.ts';
 
-const DAY_MS = 86_400_000;
 const PERIODS = [
   { value: '1', label: 'Last 24 hours' },
   { value: '7', label: 'Last 7 days' },

@@ -3,10 +3,10 @@ import { SearchX } from 'lucide-react';
 import { useState } from 'react';
 import type { Input } from '../../src/protocol/api/routes.ts';
 import type { TraceHit } from '../../src/protocol/api/traces.ts';
-import { dotted } from '../../src/protocol/format.ts';
+import { dotted, formatCost } from '../../src/protocol/format.ts';
 import { WorkingTime } from '../agents/facts.tsx';
 import { agentUrl } from '../agents/links.tsx';
-import { agentStatus, costLabel, shortModel } from '../agents/status.ts';
+import { agentStatus, shortModel } from '../agents/status.ts';
 import { useQuery } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatMoment } from '../ui/format.ts';
@@ -36,7 +36,7 @@ function Hit({ hit: { agent, chatTitle, match } }: { hit: TraceHit }) {
           <span className="ml-auto shrink-0 text-xs text-muted tabular-nums">{formatMoment(agent.activeAt)}</span>
         </span>
         <span className="truncate text-xs text-muted">
-          {dotted(agent.role, shortModel(agent.model), costLabel(agent.usage))} · <WorkingTime agent={agent} />
+          {dotted(agent.role, shortModel(agent.model), formatCost(agent.usage))} · <WorkingTime agent={agent} />
         </span>
         {match && (
           <span className="line-clamp-2 wrap-anywhere text-soft">

@@ -16,11 +16,12 @@ export const KINDS: Record<Span['kind'], { label: string; swatch: string }> = {
 };
 
 const SECOND_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400];
+export const DAY_MS = 86_400_000;
 const STEPS_MS = [1, 2, 5, 10, 20, 50, 100, 200, 500, ...SECOND_STEPS.map((seconds) => seconds * 1000)];
 
 /** At most about `most` round times after `origin` that fall in the range. */
 export function axisTicks({ start, end }: Range, origin: number, most: number): { time: number; label: string }[] {
-  const step = STEPS_MS.find((ms) => ms * most >= end - start) ?? Math.ceil((end - start) / most / 864e5) * 864e5;
+  const step = STEPS_MS.find((ms) => ms * most >= end - start) ?? Math.ceil((end - start) / most / DAY_MS) * DAY_MS;
   const ticks = [];
   for (let offset = Math.ceil((start - origin) / step) * step; origin + offset < end; offset += step) {
     const label = step < 1000 || offset < 60_000 ? `${offset / 1000}s` : formatDuration(offset).replace(/ 0[ms]$/, '');

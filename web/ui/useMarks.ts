@@ -1,4 +1,5 @@
 import { type RefCallback, useMemo } from 'react';
+import { escapeRegExp } from '../../src/protocol/format.ts';
 
 /** The row in which a search has found this text. */
 export interface Match {
@@ -11,10 +12,7 @@ const SETTLE_MS = 500;
 
 /** Each place where the words stand, whatever their case and the space between them. */
 function findRanges(text: string, within: Element): Range[] {
-  const words = text
-    .trim()
-    .split(/\s+/)
-    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const words = text.trim().split(/\s+/).map(escapeRegExp);
   const nodes: { node: Node; start: number }[] = [];
   let shown = '';
   for (const walker = document.createTreeWalker(within, NodeFilter.SHOW_TEXT); walker.nextNode(); ) {

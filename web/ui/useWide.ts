@@ -4,6 +4,3 @@ const wide = createMedia('(min-width: 64rem)');
 
 /** Whether there is room for the sidebar and the panel beside the chat. Without it they are sheets. */
 export const useWide = (): boolean => useStore(wide);
-
-/** On a touch screen, focusing a text box raises the keyboard, and Enter means a new line. */
-export const isTouch = (): boolean => matchMedia('(pointer: coarse)').matches;

@@ -1,13 +1,14 @@
 import { RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Agent, isLive } from '../../src/protocol/agent.ts';
-import { dotted, formatSpentTokens, plural } from '../../src/protocol/format.ts';
+import { dotted, formatCost, formatSpentTokens, plural } from '../../src/protocol/format.ts';
 import { addUsage, NO_USAGE } from '../../src/protocol/model.ts';
 import { failedSteps, retryCommands } from '../../src/protocol/workflow-progress.ts';
 import { phasesOf } from '../../src/protocol/workflows.ts';
+import { descendantsOf } from '../agents/ancestry.ts';
 import { Resume, Stop } from '../agents/controls.tsx';
 import { AgentLink } from '../agents/links.tsx';
-import { agentStatus, costLabel, explain } from '../agents/status.ts';
+import { agentStatus, explain } from '../agents/status.ts';
 import { useControllable } from '../agents/useControllable.ts';
 import { sendCommand, useAgents } from '../data/index.ts';
 import { GuardedButton } from '../ui/Button.tsx';
@@ -31,12 +32,6 @@ function RetryFailed({ workflow, failed }: { workflow: Agent; failed: Agent[] })
   );
 }
 
-/** Parents come before their children. */
-function beneath(top: Agent, agents: Agent[]): Agent[] {
-  const ids = new Set<string | null>([top.id]);
-  return agents.filter(({ id, parentId }) => ids.has(parentId) && ids.add(id));
-}
-
 interface Props {
   workflow: Agent;
   /** It stands in an Activity card, which has a frame already. */
@@ -46,7 +41,7 @@ interface Props {
 
 /** A run of a workflow, in the place of its agent's row. */
 export function Workflow({ workflow, inCard, unfolded }: Props) {
-  const all = beneath(workflow, useAgents(workflow.chatId));
+  const all = descendantsOf(workflow, useAgents(workflow.chatId));
   const steps = all.filter(({ parentId, abandoned }) => parentId === workflow.id && abandoned === workflow.abandoned);
   const failed = failedSteps(workflow, steps);
   const usages = all.map(({ usage }) => usage);
@@ -72,7 +67,7 @@ export function Workflow({ workflow, inCard, unfolded }: Props) {
             {dotted(
               'Workflow',
               plural(steps.length, 'agent'),
-              costLabel(usages.reduce(addUsage, NO_USAGE)),
+              formatCost(usages.reduce(addUsage, NO_USAGE)),
               formatSpentTokens(usages),
             )}
           </p>

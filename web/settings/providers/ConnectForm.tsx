@@ -5,7 +5,8 @@ import { Button } from '../../ui/Button.tsx';
 import { DialogActions } from '../../ui/Dialog.tsx';
 import { Field, Input } from '../../ui/Input.tsx';
 import { Select } from '../../ui/Select.tsx';
-import { Fault, Fold, useAttempt } from '../layout.tsx';
+import { Fault, Fold } from '../layout.tsx';
+import { useOutcome } from '../useOutcome.ts';
 import { type Connection, saveConnection } from './connect.ts';
 
 const WIRES = [
@@ -41,7 +42,7 @@ export function ConnectForm({ provider, onConnected }: Props) {
     key: '',
     wire: '',
   });
-  const { run, busy, error, clear } = useAttempt();
+  const { run, busy, error, clear } = useOutcome();
   const custom = provider?.custom ?? true;
   const hosted = !custom && provider?.payer === 'key';
   const name = typed.name.trim();

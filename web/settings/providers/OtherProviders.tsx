@@ -4,8 +4,9 @@ import { plural } from '../../../src/protocol/format.ts';
 import { useChats, useSession, useSettings } from '../../data/index.ts';
 import { Checkbox } from '../../ui/Switch.tsx';
 import { NumberSetting, SwitchSetting } from '../controls.tsx';
-import { Fault, Group, ShowMore, useAttempt } from '../layout.tsx';
+import { Fault, Group, ShowMore } from '../layout.tsx';
 import { useListSetting, useSetting } from '../scope.tsx';
+import { useOutcome } from '../useOutcome.ts';
 import { consentsTo } from './connect.ts';
 
 const FIRST_SHOWN = 4;
@@ -21,7 +22,7 @@ function noteOn(provider: ProviderView, checked: boolean, allowed: string[]): st
 
 function Checklist({ providers }: { providers: ProviderView[] }) {
   const { value: allowed, edit } = useListSetting('otherProviders.allowed');
-  const { run, error } = useAttempt();
+  const { run, error } = useOutcome();
   const [all, setAll] = useState(false);
   // Rows keep their place while the list is open, so that none moves under the pointer.
   const [first] = useState(() => providers.filter((provider) => provider.allowed).map(({ name }) => name));

@@ -10,8 +10,9 @@ import { Confirm } from '../../ui/Dialog.tsx';
 import { Menu, MenuItem } from '../../ui/Menu.tsx';
 import { type Option, Select } from '../../ui/Select.tsx';
 import { NumberSetting, PriceSetting } from '../controls.tsx';
-import { CARD, Fault, Fold, Row, useAttempt } from '../layout.tsx';
+import { CARD, Fault, Fold, Row } from '../layout.tsx';
 import { useEditor, useSetting } from '../scope.tsx';
+import { useOutcome } from '../useOutcome.ts';
 import { disconnect } from './connect.ts';
 
 const SPEEDS: Option<Speed>[] = [
@@ -80,7 +81,7 @@ function ModelTable({ label, models }: { label: string; models: Model[] }) {
 function SubagentLine({ provider: { name, label }, models }: { provider: ProviderView; models: Model[] }) {
   const effort = useSetting(`providers.${name}.subagentEffort`);
   const speed = useSetting(`providers.${name}.subagentSpeed`);
-  const { run, error } = useAttempt();
+  const { run, error } = useOutcome();
   const offered = EFFORTS.filter(
     (level) => level === effort.value || models.some(({ efforts }) => efforts.includes(level)),
   );
@@ -128,7 +129,7 @@ export function ProviderCard({
   onEdit(): void;
 }) {
   const { name, label, baseUrl, key, keyVariable, payer } = provider;
-  const { run, busy, error } = useAttempt();
+  const { run, busy, error } = useOutcome();
   const [answered, setAnswered] = useState<number>();
   const [leaving, setLeaving] = useState(false);
   const hasSaved = useSetting(`providers.${name}.baseUrl`).own !== undefined || key === 'saved';
