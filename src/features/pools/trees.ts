@@ -16,7 +16,7 @@ const isObjectId = (text: unknown): text is string => /^([0-9a-f]{40}|[0-9a-f]{6
 
 /** A tree's objects, without those of another that the receiver has. */
 export async function pack(host: GitEnvironment, repository: string, tree: string, known?: string): Promise<Buffer> {
-  const git = gitOn(host, repository, repository);
+  const git = gitOn(host, repository);
   const isShared = isObjectId(known) && (await git.attempt(['cat-file', '-e', known])).exit === 0;
   const wanted = isShared ? `${tree}\n^${known}\n` : `${tree}\n`;
   const { exit, output, complaint } = await git.attempt(['pack-objects', '--revs', '--stdout', '--quiet'], wanted);
@@ -25,11 +25,11 @@ export async function pack(host: GitEnvironment, repository: string, tree: strin
 }
 
 export async function holds(host: GitEnvironment, repository: string, tree: string, name: string): Promise<boolean> {
-  return (await gitOn(host, repository, repository).attempt(['cat-file', '-e', `${tree}:${name}`])).exit === 0;
+  return (await gitOn(host, repository).attempt(['cat-file', '-e', `${tree}:${name}`])).exit === 0;
 }
 
 export async function unpack(host: GitEnvironment, repository: string, objects: Buffer): Promise<void> {
-  await gitOn(host, repository, repository).run(['unpack-objects', '-q'], objects);
+  await gitOn(host, repository).run(['unpack-objects', '-q'], objects);
 }
 
 /**
@@ -45,7 +45,7 @@ export function accept(
 ): Promise<void> {
   return withTempFolder(host, async (temp) => {
     if (!isObjectId(to)) throw new UserError('That is not a tree.');
-    const git = gitOn(host, repository, repository);
+    const git = gitOn(host, repository);
     // Unlike unpacking, indexing refuses a pack whose deltas lean on objects outside it.
     await git.run(['index-pack', '--stdin', join(temp, 'sent.pack')], objects);
     const [index] = await Promise.all([
@@ -105,7 +105,7 @@ export async function refuseKeys(
   keys: string[],
 ): Promise<void> {
   if (keys.length === 0) return;
-  const git = gitOn(host, repository, repository);
+  const git = gitOn(host, repository);
   const { exit, output } = await git.attempt(['grep', '-l', '-z', '-F', '-f', '-', tree], keys.join('\n'));
   if (exit !== 0 && exit !== 1)
     throw new UserError('The files could not be searched for provider keys, so none is sent.');

@@ -1,13 +1,13 @@
 // What is known of a checkout's files without a look at them.
 import { dirname } from 'node:path';
 import { ageInMs } from '../local/temp.ts';
+import { Recent } from '../recent.ts';
 import { unusedMark } from '../sandbox/unused.ts';
 import { readLabel } from './folder.ts';
 import { type Git, type GitEnvironment, withTempFolder } from './git.ts';
 import { usersGit } from './origin.ts';
 import { readConfig } from './own-config.ts';
 import { builtFrom, filesWrittenAt } from './own-repository.ts';
-import { Recent } from './recent.ts';
 import { isAttributes } from './scrub.ts';
 import { isFile, treeAndSubmoduleChanges } from './tree-changes.ts';
 import type { Checkout } from './types.ts';

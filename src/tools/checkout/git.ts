@@ -129,8 +129,11 @@ export class Git {
   }
 }
 
-/** The user's repository, turned on a folder. A checkout's own `.git`, with its config and hooks, is never consulted. */
-export const gitOn = (host: GitEnvironment, repository: string, folder: string): Git =>
+/**
+ * The user's repository, with `folder` as its work tree, if the work needs one. A checkout's own `.git`, with its config
+ * and hooks, is never consulted.
+ */
+export const gitOn = (host: GitEnvironment, repository: string, folder = repository): Git =>
   new Git(host, folder, { GIT_DIR: repository, GIT_COMMON_DIR: repository, GIT_WORK_TREE: folder });
 
 /** A folder that no agent can reach, for as long as the work takes. */

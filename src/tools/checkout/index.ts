@@ -243,7 +243,7 @@ export class Checkouts {
   }
 
   #git({ repository }: Source): Git {
-    return gitOn(this.host, repository, repository);
+    return gitOn(this.host, repository);
   }
 
   async #ensure(source: Source): Promise<void> {

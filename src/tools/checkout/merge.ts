@@ -28,7 +28,7 @@ export async function changedFiles(
   from: string,
   to: string,
 ): Promise<ChangedFile[]> {
-  const git = gitOn(host, repository, repository);
+  const git = gitOn(host, repository);
   const fields = await git.list([...DIFF_TREE, '-r', '-z', '--name-status', from, to]);
   return fields.flatMap((status, at): ChangedFile[] => {
     const change = status === 'A' ? 'added' : status === 'D' ? 'deleted' : 'modified';
@@ -110,7 +110,7 @@ async function changesToMerge(
 ): Promise<Write[]> {
   const [changes, changedFrom] = await Promise.all([
     changesBetween(host, checkout, [since, commit], only),
-    readChangedFrom(gitOn(host, checkout.repository, checkout.repository), since, commit),
+    readChangedFrom(gitOn(host, checkout.repository), since, commit),
   ]);
   const bases = new Map([...changedFrom].map(([name, from]) => [pathInParent(checkout, name), from]));
   const paths = new Set(changes.map(({ path }) => path));

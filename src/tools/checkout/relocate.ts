@@ -29,7 +29,7 @@ async function findNewOrigin(
   const stayed = { ...old, root, top: old.top === old.root ? root : old.top };
   const hasWork = async ({ repository }: Source): Promise<boolean> => {
     const names = `${checkout.ref}\n${keptCommit(host, checkout) ?? ''}\n`;
-    const { output } = await gitOn(host, repository, repository).attempt(['cat-file', '--batch-check'], names);
+    const { output } = await gitOn(host, repository).attempt(['cat-file', '--batch-check'], names);
     return output.includes(' commit ');
   };
   // Trust matters only once this is known to be the same repository, whose git filters would then run.

@@ -30,7 +30,7 @@ export function snapshotSource(host: GitEnvironment, source: Source, options: Sn
 
 /** The commit of its saved work. If the ref has been deleted, one that it had. */
 export async function savedCommit(host: GitEnvironment, checkout: Checkout): Promise<string> {
-  const git = gitOn(host, checkout.repository, checkout.repository);
+  const git = gitOn(host, checkout.repository);
   return (await readTip(git, checkout))?.commit ?? findLostCommit(git, checkout, false);
 }
 
@@ -76,7 +76,7 @@ export async function save(host: GitEnvironment, checkout: Checkout, options: Sa
   const { maxBytes, expiredBefore } = options;
   const extras = readExtras(checkout);
   if (!extras) return { commit: await savedCommit(host, checkout), unsaved: [] };
-  const git = gitOn(host, checkout.repository, checkout.repository);
+  const git = gitOn(host, checkout.repository);
   const tip = await readTip(git, checkout);
   const recorded = keptCommit(host, checkout);
   const kept = tip ? (recorded ?? tip.commit) : await findLostCommit(git, checkout, true);
@@ -158,6 +158,6 @@ export async function leftOut(
   );
   const names = paths.filter((path) => existsSync(path)).map((path) => relative(top, path));
   if (names.length === 0) return inOverlays;
-  const saved = new Set(await gitOn(host, repository, repository).list(['ls-tree', '-r', '-z', '--name-only', commit]));
+  const saved = new Set(await gitOn(host, repository).list(['ls-tree', '-r', '-z', '--name-only', commit]));
   return [...inOverlays, ...names.filter((name) => !saved.has(name)).map((name) => `${name}, which git ignores`)];
 }

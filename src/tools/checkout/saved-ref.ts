@@ -5,9 +5,9 @@ import { basename, dirname, join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import { readFile, writeWhole } from '../local/files.ts';
 import { tryStat } from '../local/paths.ts';
+import { Recent } from '../recent.ts';
 import { type Git, type GitEnvironment, gitOn } from './git.ts';
 import { builtFrom } from './own-repository.ts';
-import { Recent } from './recent.ts';
 import { type Checkout, userSource } from './types.ts';
 
 export interface Tip {
@@ -69,7 +69,7 @@ export async function backUpStart(host: GitEnvironment, checkout: Checkout, comm
   if (commit === base) return;
   fs.mkdirSync(join(folder, 'info'), { recursive: true });
   fs.writeFileSync(join(folder, 'info/alternates'), `${join(checkout.repository, 'objects')}\n`);
-  const git = gitOn(host, checkout.repository, checkout.repository).with({ GIT_OBJECT_DIRECTORY: folder });
+  const git = gitOn(host, checkout.repository).with({ GIT_OBJECT_DIRECTORY: folder });
   const pack = ['pack-objects', '--revs', '--quiet', '--window=0', '--compression=1', join(folder, 'pack-start')];
   // The checkout works without it.
   await git.attempt(pack, base ? `${commit}\n^${base}\n` : `${commit}\n`);

@@ -3,8 +3,8 @@ import { lstatSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { giveWay } from '../../time/pace.ts';
 import { uniqueName } from '../local/files.ts';
+import { Recent } from '../recent.ts';
 import type { Git } from './git.ts';
-import { Recent } from './recent.ts';
 import { statsAt } from './versions.ts';
 
 /** A file is finished a little after its folder has changed. */

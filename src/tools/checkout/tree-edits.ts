@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Git, withTempFolder } from './git.ts';
 import { threeWay } from './three-way.ts';
-import type { Entry, TreeChange } from './tree-changes.ts';
+import { type Entry, isFile, type TreeChange } from './tree-changes.ts';
 
 export function withEntries(git: Git, tree: string, entries: Map<string, Entry>): Promise<string> {
   return withTempFolder(git.host, async (temp) => {
@@ -18,7 +18,7 @@ export async function combine(git: Git, { before, after }: TreeChange, other: En
   if (other.id === after.id) return other.mode === before.mode ? after : other;
   if (other.id === before.id && other.mode === before.mode) return after;
   const entries = [other, before, after];
-  if (!entries.every(({ mode }) => mode.startsWith('100'))) return undefined;
+  if (!entries.every(isFile)) return undefined;
   const blobs = await Promise.all(entries.map(({ id }) => git.attempt(['cat-file', 'blob', id])));
   if (blobs.some(({ exit }) => exit !== 0)) return undefined;
   const [now = null, base = null, wanted = null] = blobs.map(({ output }) => ({

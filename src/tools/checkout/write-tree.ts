@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { errorMessage, UserError } from '../../protocol/errors.ts';
 import { type Git, quoted } from './git.ts';
 import type { Status } from './status.ts';
+import { isAbsent } from './tree-changes.ts';
 import { blockerOf, statsAt } from './versions.ts';
 
 /** What git says of a file that is written, cut or removed as it reads it, such as a running program's database. */
@@ -15,7 +16,6 @@ export const MOST_AMENDED = 500;
 /** The new trees are loose objects, written as lightly as `write-tree` does it. */
 const IMPORT = ['-c', 'core.fsync=none', '-c', 'fastimport.unpackLimit=1000000', 'fast-import', '--quiet', '--done'];
 const NEVER_WRITTEN = 'refs/coppice-tree';
-const NO_FILE = '000000';
 
 async function addFiles(git: Git, names: string[], options: string[] = [], reads = READS): Promise<void> {
   try {
@@ -39,7 +39,7 @@ export async function writeTree(git: Git, { removed }: Status, files: string[]):
 
 /** The same tree, from the head's and an empty index, at a cost that does not grow with the repository. */
 export async function amendTree(git: Git, { head, indexed, removed }: Status, files: string[]): Promise<string> {
-  const present = [...indexed].filter(([, { mode }]) => mode !== NO_FILE);
+  const present = [...indexed].filter(([, entry]) => !isAbsent(entry));
   const entries = new Map(present.map(([name, { mode, id }]) => [name, `${mode} ${id}`]));
   // A file's old entry can decide its mode and its line endings.
   const old = files.flatMap((name) => {

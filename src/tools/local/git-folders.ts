@@ -1,7 +1,7 @@
 // Where git keeps a workspace's repository, found without starting git.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { isFolder, resolveLinks, tryStat, within } from './paths.ts';
+import { isFolder, resolveLinks, tryReadText, tryStat, within } from './paths.ts';
 
 export interface GitFolders {
   /** The top of the working tree. */
@@ -15,13 +15,7 @@ export interface GitFolders {
 const MAX_CONFIG_FILES = 20;
 const INCLUDE_SECTIONS = /^[ \t]*\[include.*(\r?\n(?![ \t]*\[).*)*/gim;
 
-function textAt(path: string): string {
-  try {
-    return tryStat(path)?.isFile() ? readFileSync(path, 'utf8') : '';
-  } catch {
-    return '';
-  }
-}
+const textAt = (path: string): string => tryReadText(path) ?? '';
 
 const pathFrom = (folder: string, path: string): string => resolveLinks(resolve(folder, path.trim()));
 

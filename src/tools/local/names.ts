@@ -1,7 +1,7 @@
 // macOS decomposes accents and puts a narrow space into a screenshot's name. A model can neither see nor type that.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { canList } from './paths.ts';
+import { entriesIn } from './paths.ts';
 
 /** Whether a name that looks the same could be spelt otherwise. */
 export const hasLookalikes = (name: string): boolean => /[^!-~]/.test(name);
@@ -14,7 +14,7 @@ export function spelledAsOnDisk(path: string): string {
   if (!hasLookalikes(path) || existsSync(path)) return path;
   const folder = spelledAsOnDisk(dirname(path));
   const name = basename(path);
-  const names = hasLookalikes(name) && canList(folder) ? readdirSync(folder) : [];
+  const names = hasLookalikes(name) ? entriesIn(folder).map((entry) => entry.name) : [];
   const [only = name, ...others] = names.filter((each) => plainName(each) === plainName(name));
   return join(folder, others.length > 0 ? name : only);
 }

@@ -1,8 +1,11 @@
 import {
   accessSync,
   constants,
+  type Dirent,
   existsSync,
   lstatSync,
+  readdirSync,
+  readFileSync,
   readlinkSync,
   realpathSync,
   type Stats,
@@ -41,6 +44,24 @@ export function canList(folder: string): boolean {
     return isFolder(folder);
   } catch {
     return false;
+  }
+}
+
+/** None for a folder that cannot be listed. */
+export function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** Follows links. Undefined for whatever cannot be read, and for a pipe, which would wait for a writer. */
+export function tryReadText(path: string): string | undefined {
+  try {
+    return tryStat(path)?.isFile() ? readFileSync(path, 'utf8') : undefined;
+  } catch {
+    return undefined;
   }
 }
 

@@ -51,15 +51,9 @@ export function localWorkspace({ root, home, env, redactor, checkout }: LocalOpt
     async start(request, reach, judge) {
       const { start } = await import('./command.ts');
       const withPlugins = await withPluginPrograms({ folder: checkout?.origin ?? root, home, env });
-      if (!request.contained) return start(request, zones, reach, withPlugins, redactor, judge);
-      return start(
-        request,
-        zones,
-        zones.contained(reach),
-        withoutSecrets(withPlugins, request.revealed),
-        redactor,
-        judge,
-      );
+      const allowed = request.contained ? zones.contained(reach) : reach;
+      const variables = request.contained ? withoutSecrets(withPlugins, request.revealed) : withPlugins;
+      return start(request, zones, allowed, variables, redactor, judge);
     },
     checkout,
     enter: checkout && (async () => (await import('../sandbox/index.ts')).enter(zones, env)),

@@ -1,8 +1,5 @@
-// Many have Cargo build all their projects in one folder. Checkouts have the same path, so each would find another's
-// build up to date there.
-import { readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { tryStat, within } from '../local/paths.ts';
+import { tryReadText, within } from '../local/paths.ts';
 
 /** Cargo's settings for where it builds, each with its variables, of which the first wins. */
 const SETTINGS = {
@@ -17,11 +14,8 @@ function readConfigs(project: string, cargoHome: string): { from: string; text: 
   const folders = [...andAbove(project).map((folder) => join(folder, '.cargo')), cargoHome];
   const files = folders.flatMap((folder) => [join(folder, 'config'), join(folder, 'config.toml')]);
   return files.flatMap((file) => {
-    try {
-      return tryStat(file)?.isFile() ? { from: dirname(dirname(file)), text: readFileSync(file, 'utf8') } : [];
-    } catch {
-      return []; // Cargo cannot read it either.
-    }
+    const text = tryReadText(file);
+    return text === undefined ? [] : { from: dirname(dirname(file)), text };
   });
 }
 
@@ -32,13 +26,10 @@ export function sharedBuildVariables(top: string, root: string, userHome: string
     const line = new RegExp(`^\\s*(?:build\\.)?${key}\\s*=\\s*["']([^"']+)`, 'm');
     const [place] = [
       ...variables.flatMap((name) => (env[name] ? { from: root, path: env[name] } : [])),
-      ...configs.flatMap(
-        ({ from, text }) =>
-          line
-            .exec(text)
-            ?.slice(1)
-            .map((path) => ({ from, path })) ?? [],
-      ),
+      ...configs.flatMap(({ from, text }) => {
+        const path = line.exec(text)?.[1];
+        return path ? { from, path } : [];
+      }),
     ];
     if (!place || place.path.startsWith('{workspace-root}')) return [];
     return place.path.startsWith('{') || !within(top, resolve(place.from, place.path)) ? variables[0] : [];

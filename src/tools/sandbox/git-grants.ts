@@ -1,8 +1,8 @@
 // Commits work in the workspace's repository, wherever that is. What makes git run a program later stays as it is.
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { configured, findGitFolders, type GitFolders } from '../local/git-folders.ts';
-import { movedPath, within } from '../local/paths.ts';
+import { entriesIn, movedPath, within } from '../local/paths.ts';
 import { type Layout, repositoryView } from '../local/zones.ts';
 import type { Grant } from './grant.ts';
 
@@ -15,13 +15,9 @@ export const gitFolders = ({ root, userHome, checkout }: Layout): GitFolders | u
   findGitFolders(checkout?.top ?? root, userHome);
 
 function subfolders(folder: string): string[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name))
-      .map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
+  return entriesIn(folder)
+    .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name))
+    .map(({ name }) => join(folder, name));
 }
 
 function nestedRepositories(root: string): string[] {

@@ -1,12 +1,11 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
-import { traceFile } from '../local/git-folders.ts';
 import { isLinkFree, withFolderReplaced } from '../local/paths.ts';
 import type { Layout, Zones } from '../local/zones.ts';
 import type { CommandRequest, Confinement, Entrance, PathRules } from '../workspace.ts';
 import { bubblewrap } from './bubblewrap.ts';
-import { type Caches, ownBuildFolders, readersCaches } from './caches.ts';
+import { type Caches, readersCaches } from './caches.ts';
 import { configFile, lendConfig, vetConfig } from './checkout-config.ts';
 import { type GitShield, shieldFromGit } from './denied-in-git.ts';
 import { watchCommonDir } from './git-grants.ts';
@@ -16,11 +15,12 @@ import { LastingSandbox } from './lasting.ts';
 import type { Namespace } from './namespace.ts';
 import { checkoutPolicy, grantAt, outermostFirst, type Policy, policyFor } from './policy.ts';
 import { boundsFolders, findSandbox, onMac, sandboxStatus } from './probe.ts';
-import { redirects, refuseUsersFolder } from './redirects.ts';
 import { registryGrants } from './registries.ts';
 import { seatbelt } from './seatbelt.ts';
 import type { ThrowawayLayer } from './throwaway.ts';
 import { unusedMark } from './unused.ts';
+import { refuseUsersFolder } from './users-folder.ts';
+import { npmrcVariable, workspaceVariables } from './variables.ts';
 
 /** How to start a program in a workspace. */
 export interface Wrapping {
@@ -41,27 +41,6 @@ export interface Wrapping {
   hindersGit?: boolean;
 }
 
-/** For a checkout at a path of its own: variables such as PATH and VIRTUAL_ENV must not lead to the user's copy. */
-function relocatedVariables({ checkout }: Layout, env: NodeJS.ProcessEnv): Record<string, string> {
-  if (!checkout || checkout.overlays) return {};
-  const named = Object.entries(env).filter(([name, value]) => name !== 'HOME' && value?.includes(checkout.origin));
-  return Object.fromEntries(
-    named.map(([name, value = '']) => [name, withFolderReplaced(value, checkout.origin, checkout.top)]),
-  );
-}
-
-/** A save learns from this log whether git has put older versions of files in place. */
-function traceVariables(zones: Zones): Record<string, string> {
-  const { checkout } = zones.layout;
-  return checkout ? { GIT_TRACE2: traceFile(zones.apparent(checkout.top)), GIT_TRACE2_BRIEF: '1' } : {};
-}
-
-/** Seatbelt cannot show one file in place of another, so there npm is told where the copy of its settings is. */
-function npmrcVariable({ grants }: Policy): Record<string, string> {
-  const shown = onMac && grants.find(({ path }) => path.endsWith('npmrc'))?.shown;
-  return shown ? { npm_config_userconfig: shown } : {};
-}
-
 export async function wrap(
   request: Pick<CommandRequest, 'confinement' | 'offline' | 'megabytes'> &
     Partial<Pick<CommandRequest, 'command' | 'background' | 'discardsWrites'>>,
@@ -71,24 +50,16 @@ export async function wrap(
 ): Promise<Wrapping> {
   const { confinement } = request;
   const { layout } = zones;
-  const relocated = relocatedVariables(layout, env);
-  const redirected = redirects(layout.checkout, { ...env, ...relocated });
-  const variables: Record<string, string> = {
-    ...relocated,
-    ...redirected.variables,
-    ...ownBuildFolders(layout, env),
-    ...traceVariables(zones),
-    PWD: zones.apparent(layout.root),
-  };
-  if (confinement === 'full' && !layout.checkout) return { argv: [], env: variables };
-  if (confinement !== 'read' && layout.checkout?.state) rmSync(unusedMark(layout.checkout.state), { force: true });
+  const { checkout } = layout;
+  const { variables, folders } = workspaceVariables(zones, env);
+  if (confinement === 'full' && !checkout) return { argv: [], env: variables };
+  if (confinement !== 'read' && checkout?.state) rmSync(unusedMark(checkout.state), { force: true });
 
   const sandbox = await LastingSandbox.join(layout, env);
   let throwaway: ThrowawayLayer | undefined;
   try {
-    const program =
-      (sandbox.namespace || (await sandboxStatus(env, layout.root)).available) && findSandbox(env, layout.root);
-    const { checkout } = layout;
+    const isAvailable = sandbox.namespace !== undefined || (await sandboxStatus(env, layout.root)).available;
+    const program = isAvailable && findSandbox(env, layout.root);
     if (checkout && confinement === 'full') vetConfig(checkout);
     if (!program && checkout && confinement === 'full') {
       refuseUsersFolder(request.command ?? '', checkout, layout, variables.PATH);
@@ -101,7 +72,7 @@ export async function wrap(
     const policy = confinement === 'full' ? checkoutPolicy(view) : policyFor(request, view, reach, caches.folders);
     let shield: GitShield | undefined;
     if (confinement !== 'full') {
-      const helpers = [...redirected.folders, ...(programs ? [programs] : [])];
+      const helpers = programs ? [...folders, programs] : folders;
       const grants = outermostFirst([
         ...policy.grants,
         ...registryGrants(view, reach),

@@ -2,7 +2,7 @@
 // folder in memory, with a mount for each entry that the real one has now.
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { canList, isFolder, linkTarget, tryStat, within } from '../local/paths.ts';
+import { canList, entriesIn, isFolder, linkTarget, tryStat, within } from '../local/paths.ts';
 import type { Grant } from './grant.ts';
 
 /** Bubblewrap takes only so many arguments. */
@@ -10,7 +10,7 @@ const MOST_ENTRIES = 300;
 
 /** Bubblewrap's arguments that show a folder's entries at their own paths. */
 export function showEntries(folder: string, bind: '--dev-bind-try' | '--ro-bind-try', except: string[] = []): string[] {
-  const paths = (canList(folder) ? readdirSync(folder) : []).map((name) => join(folder, name));
+  const paths = entriesIn(folder).map(({ name }) => join(folder, name));
   return paths
     .filter((path) => !except.includes(path))
     .flatMap((path) => {

@@ -1,11 +1,8 @@
 // A checkout at a path of its own is unknown to what is installed outside the project. So the ways that lead to the
 // user's folder are bent to the checkout. Otherwise a check would fail or, with no sandbox, pass on the user's code.
-import { existsSync, mkdirSync, readdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
-import { UserError } from '../../protocol/errors.ts';
-import { readFile } from '../local/files.ts';
-import { canList, movedPath, resolveLinks, withFolderReplaced, within } from '../local/paths.ts';
-import type { Layout } from '../local/zones.ts';
+import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { entriesIn, movedPath, within } from '../local/paths.ts';
 import type { CheckoutLayout } from '../workspace.ts';
 
 /** Python runs this as it starts, in any environment, once that environment's editable installs are in place. */
@@ -65,8 +62,8 @@ except ImportError:
 /** Programs in PATH that are links into the user's folder, as `npm link` makes them, each with the checkout's own file. */
 function linkedPrograms({ origin, top }: CheckoutLayout, PATH: string): Map<string, string> {
   const first = new Map<string, string | undefined>();
-  for (const folder of PATH.split(':').filter((each) => isAbsolute(each) && canList(each))) {
-    for (const entry of readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !first.has(name))) {
+  for (const folder of PATH.split(':').filter(isAbsolute)) {
+    for (const entry of entriesIn(folder).filter(({ name }) => !first.has(name))) {
       const path = join(folder, entry.name);
       const target = entry.isSymbolicLink() && existsSync(path) ? realpathSync.native(path) : top;
       first.set(entry.name, within(top, target) ? undefined : movedPath(target, origin, top));
@@ -81,7 +78,8 @@ export function redirects(
   env: NodeJS.ProcessEnv,
 ): { variables: Record<string, string>; folders: string[] } {
   if (!checkout?.state || checkout.overlays) return { variables: {}, folders: [] };
-  const [python, programs] = [join(checkout.state, 'python'), join(checkout.state, 'linked-programs')];
+  const python = join(checkout.state, 'python');
+  const programs = join(checkout.state, 'linked-programs');
   if (!existsSync(python)) {
     for (const folder of [programs, python]) mkdirSync(folder, { recursive: true });
     writeFileSync(join(python, 'sitecustomize.py'), sitecustomize(checkout));
@@ -89,59 +87,4 @@ export function redirects(
   }
   const PYTHONPATH = [python, env.PYTHONPATH].filter(Boolean).join(':');
   return { variables: { PYTHONPATH, PATH: `${programs}:${env.PATH}` }, folders: [python, programs] };
-}
-
-/** The ways in which a command starts Python without the PYTHONPATH that it was given. */
-const DROPS_PYTHONPATH = [
-  /\bPYTHONPATH=(?!\S*\$\{?PYTHONPATH\b)/,
-  /(\bunset|-u) +PYTHONPATH\b|\benv +-i\b/,
-  /\bpython[\d.]*(?: +-[a-zA-Z]+)* +-[a-zA-Z]*[IE]/,
-];
-
-const namesIn = (folder: string): string[] => (canList(folder) ? readdirSync(folder) : []);
-
-/** The files by which the environment at this prefix finds what is installed as editable. */
-function editableFiles(prefix: string): string[] {
-  const sites = namesIn(join(prefix, 'lib'))
-    .filter((name) => name.startsWith('python'))
-    .flatMap((name) => ['site-packages', 'dist-packages'].map((site) => join(prefix, 'lib', name, site)));
-  const isEditable = (name: string): boolean => /\.pth$|^_.*editable.*\.py$/.test(name);
-  return sites.flatMap((site) =>
-    namesIn(site)
-      .filter(isEditable)
-      .map((name) => join(site, name)),
-  );
-}
-
-/** An environment in PATH or in the command that has the user's folder installed. */
-function findUsersInstall(command: string, { origin, top }: CheckoutLayout, PATH: string): string | undefined {
-  const folders = [...PATH.split(':'), ...(command.match(/\/[^\s'"=:;]*\/bin(?=\/)/g) ?? [])];
-  const leadsThere = (file: string): boolean => namesFolder(String(readFile(resolveLinks(file)) ?? ''), origin);
-  return folders
-    .filter(isAbsolute)
-    .map(dirname)
-    .find((prefix) => !within(top, prefix) && editableFiles(prefix).some(leadsThere));
-}
-
-const namesFolder = (text: string, folder: string): boolean => withFolderReplaced(text, folder, '') !== text;
-
-/** With no sandbox nothing can close the user's folder, so a command that would lead there is not run. */
-export function refuseUsersFolder(
-  command: string,
-  checkout: CheckoutLayout,
-  { home, userHome }: Layout,
-  PATH = '',
-): void {
-  const { origin, top } = checkout;
-  const expanded = command.replace(/(?<![\w/])(~|\$HOME|\$\{HOME\})(?=\/)/g, () => userHome);
-  // Coppice's home may lie inside the project.
-  if (namesFolder(expanded.replaceAll(within(origin, home) ? home : top, ''), origin)) {
-    throw new UserError(`Not run: ${origin} is the user's folder, and has none of your changes. Use relative paths.`);
-  }
-  const install = DROPS_PYTHONPATH.some((way) => way.test(command)) && findUsersInstall(expanded, checkout, PATH);
-  if (install) {
-    throw new UserError(
-      `Not run: Python in ${install} would import the user's copy of the project. Only PYTHONPATH leads it to yours, so keep that, as in PYTHONPATH=src:$PYTHONPATH, and leave out -I and -E.`,
-    );
-  }
 }

@@ -1,8 +1,8 @@
 // Package managers keep a registry's address and its token in one file. Were it hidden, they would quietly install
 // from the public registry. So commands see a copy with the addresses and without the tokens.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { within } from '../local/paths.ts';
+import { tryReadText, within } from '../local/paths.ts';
 import { REGISTRY_FILES, type Zones } from '../local/zones.ts';
 import { looksGenerated } from '../secrets/classify.ts';
 import type { PathRules } from '../workspace.ts';
@@ -31,14 +31,6 @@ function harmlessLines(text: string): string {
 
 const withBlankedTokens = (text: string): string => text.replace(/^\s*[#;].*/gm, '').replace(CREDENTIAL, '$1""');
 
-function readText(path: string): string | undefined {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return undefined;
-  }
-}
-
 /** A grant for each such file that the user has neither opened with `sandbox.read` nor denied. */
 export function registryGrants(zones: Zones, reach: PathRules): Grant[] {
   const { root, home, userHome } = zones.layout;
@@ -51,7 +43,7 @@ export function registryGrants(zones: Zones, reach: PathRules): Grant[] {
     const path = zones.resolve(`~/${name}`);
     // In the workspace, a copy might be committed in the file's place.
     if (within(root, path) || opened.includes(path) || denied.some((folder) => within(folder, path))) return [];
-    const text = readText(path);
+    const text = tryReadText(path);
     if (text === undefined) return [];
     const copy = withBareAddresses(name === '.npmrc' ? harmlessLines(text) : withBlankedTokens(text));
     return [{ path, access: 'none', shown: fileWithText(home, copy) }];

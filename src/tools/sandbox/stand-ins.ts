@@ -2,10 +2,10 @@
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readlinkSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Recent } from '../checkout/recent.ts';
 import { statsAt } from '../checkout/versions.ts';
 import { writeWhole } from '../local/files.ts';
 import { tempFolder } from '../local/temp.ts';
+import { Recent } from '../recent.ts';
 
 const NOTICE = '# A deny rule hides this file.';
 /** The rest of a larger file is a hole that takes no room. */

@@ -81,7 +81,7 @@ export function cacheTree(
       await new Git(host, path).run(['init', '--quiet', '--bare', '--template=', `--object-format=${format}`]);
     }
     const repository = fs.realpathSync(path);
-    const git = gitOn(host, repository, repository);
+    const git = gitOn(host, repository);
     const cached = (await git.run(['for-each-ref', '--format=%(objectname)', CACHED])) || undefined;
     if (cached === tree) return repository;
     await git.run(['index-pack', '--stdin'], await fetch(cached));

@@ -136,7 +136,7 @@ export class Task {
     const { machine } = this;
     const { tree } = opening;
     const repository = await cacheTree(machine, opening.repository, tree, (cached) => this.link.ask('files', cached));
-    const base = await commitTree(gitOn(machine, repository, repository), tree, [], 'The files at the start');
+    const base = await commitTree(gitOn(machine, repository), tree, [], 'The files at the start');
     const top = join(this.#folder, 'checkout/files', basename(opening.top));
     const root = join(top, relative(opening.top, opening.root));
     const state = join(this.#folder, 'checkout');

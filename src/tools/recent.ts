@@ -1,4 +1,4 @@
-/** A map that forgets its oldest entries, for answers that would each cost a git process. */
+/** A map that forgets its oldest entries. */
 export class Recent<Value> extends Map<string, Value> {
   constructor(private readonly most: number) {
     super();
