@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { errorMessage, UserError } from '../protocol/errors.ts';
 import { endsRun } from '../protocol/record.ts';
 import type { Store } from '../store/store.ts';
+import { instantMasker } from '../tools/secrets/outgoing.ts';
 import { Redactor } from '../tools/secrets/redactor.ts';
-import { instantMasker } from '../tools/secrets/scanner.ts';
 
 /** A file past this size replaces the one older file that is kept. */
 const FILE_BYTES = 2 * 1024 * 1024;

@@ -7,7 +7,7 @@ import { addUsage, NO_USAGE, totalTokens, type Usage } from '../protocol/model.t
 import type { EntryOf } from '../protocol/record.ts';
 import type { Store } from '../store/store.ts';
 import { giveWay } from '../time/pace.ts';
-import { loadMasker, type Masker } from '../tools/secrets/scanner.ts';
+import { loadMasker, type Masker } from '../tools/secrets/outgoing.ts';
 import { flatten, readTurns, type TracedRun } from './runs.ts';
 
 type Attributes = Record<string, string | number | boolean | string[] | null | undefined>;

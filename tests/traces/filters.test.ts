@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { clipStart } from '../../src/protocol/format.ts';
 import { filtered } from '../../src/server/shares/filter.ts';
 import { pathFilter } from '../../src/server/shares/paths.ts';
-import { instantMasker, loadMasker } from '../../src/tools/secrets/scanner.ts';
+import { instantMasker, loadMasker } from '../../src/tools/secrets/outgoing.ts';
 import { repeated, seeded } from '../server/fuzzing.ts';
 
 const HOST = { workspace: '/home/ada/my work/shop', userHome: '/home/ada', folders: ['/app'], tops: ['data'] };

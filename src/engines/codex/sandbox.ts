@@ -1,19 +1,11 @@
-import { type Dirent, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { within } from '../../tools/local/paths.ts';
+import { entriesIn, within } from '../../tools/local/paths.ts';
 import type { Grant } from '../../tools/sandbox/grant.ts';
 import type { DriverContext } from '../types.ts';
 
 /** Coppice's own sandbox hides these too, and Codex brings its own /dev. */
 const HIDDEN = ['/dev', '/proc', '/run', '/tmp'];
-
-function listEntries(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return []; // What cannot be listed stays closed.
-  }
-}
 
 /**
  * The grant, without the closed paths beneath it. Codex has `deny` rules, but with any of them it keeps even an approved
@@ -22,7 +14,7 @@ function listEntries(folder: string): Dirent[] {
 function around({ path, access }: Grant, closed: string[]): Grant[] {
   if (closed.includes(path)) return [];
   if (!closed.some((each) => within(path, each))) return [{ path, access }];
-  return listEntries(path)
+  return entriesIn(path)
     .filter((entry) => entry.isFile() || entry.isDirectory())
     .flatMap(({ name }) => around({ path: join(path, name), access }, closed));
 }

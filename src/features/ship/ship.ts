@@ -13,7 +13,7 @@ import type {
 import { listFiles, type Services } from '../../runtime/index.ts';
 import type { Tables } from '../../store/store.ts';
 import { withLock } from '../../tools/lock.ts';
-import { loadMasker } from '../../tools/secrets/scanner.ts';
+import { loadMasker } from '../../tools/secrets/outgoing.ts';
 import { commitFiles } from './commit.ts';
 import { draftBranch, draftMessage, draftPullRequest } from './drafts.ts';
 import { writeFeedback } from './feedback.ts';

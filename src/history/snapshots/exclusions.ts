@@ -1,8 +1,9 @@
 // What a snapshot leaves out.
-import { existsSync, readdirSync, type Stats } from 'node:fs';
+import { existsSync, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { isRemade } from '../../tools/checkout/extras.ts';
 import { statsAt } from '../../tools/checkout/versions.ts';
+import { entriesIn } from '../../tools/local/paths.ts';
 import { MAX_FILE_MIB } from '../../tools/workspace.ts';
 import type { GitView } from './git-view.ts';
 import type { Held } from './mirror.ts';
@@ -36,7 +37,7 @@ export function hasManyEntries(folder: string): boolean {
   const folders = [folder];
   let count = 0;
   for (const each of folders) {
-    for (const entry of readableEntries(each)) {
+    for (const entry of entriesIn(each)) {
       if (++count > LIMITS.ignoredEntries) return true;
       if (entry.isDirectory()) folders.push(join(each, entry.name));
     }
@@ -44,17 +45,9 @@ export function hasManyEntries(folder: string): boolean {
   return false;
 }
 
-function readableEntries(folder: string) {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
 /** For a folder that is left out: it differs after most changes in it, and costs little. */
 export function shallowStamp(folder: string, stats: Stats): string {
-  const names = readableEntries(folder).slice(0, ENTRIES_STAMPED);
+  const names = entriesIn(folder).slice(0, ENTRIES_STAMPED);
   const times = names.map(({ name }) => statsAt(`${folder}/${name}`)?.ctimeMs ?? 0);
   return String(Math.max(stats.ctimeMs, ...times));
 }

@@ -1,5 +1,5 @@
 import type { PathMode } from '../../protocol/api/shares.ts';
-import { isSecretName, loadMasker, SECRET_MASK } from '../../tools/secrets/scanner.ts';
+import { isSecretName, loadMasker, SECRET_MASK } from '../../tools/secrets/outgoing.ts';
 import { type HostPaths, pathFilter } from './paths.ts';
 
 export type Filter = (text: string) => string;

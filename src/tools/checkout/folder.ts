@@ -8,7 +8,7 @@ import { overlayStatus } from '../sandbox/probe.ts';
 import { unusedMark } from '../sandbox/unused.ts';
 import { bringExtras, type Extras } from './extras.ts';
 import type { GitEnvironment } from './git.ts';
-import type { Kind } from './idle.ts';
+import type { CopyKind } from './idle.ts';
 import { builtFrom, giveRepository } from './own-repository.ts';
 import { keepSpare, placeFiles, recycle } from './reuse.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -38,12 +38,13 @@ interface Label {
   /** An `ownedName` of the process that built it. */
   builder: string;
   /** Set if its files are to be used again. */
-  kind?: Kind;
+  kind?: CopyKind;
 }
 
 /** Undefined for a folder of an earlier release. */
 export function readLabel(folder: string): Label | undefined {
-  return JSON.parse(readFile(join(folder, 'label.json'))?.toString() || 'null') ?? undefined;
+  const text = readFile(join(folder, 'label.json'))?.toString();
+  return text ? JSON.parse(text) : undefined;
 }
 
 const writeLabel = (label: Label): void =>

@@ -22,7 +22,7 @@ interface IdleLabel {
   maker: ProcessMark;
 }
 
-export interface Kind {
+export interface CopyKind {
   repository: string;
   /** Copies with the same key can stand in for each other. */
   key: string;
@@ -47,18 +47,18 @@ function labelIfUsable(copy: string): IdleLabel | undefined {
 }
 
 /** The newest first. Its name begins with its key and its time. */
-const listIdleCopies = (home: string, { key }: Kind): string[] =>
+const listIdleCopies = (home: string, { key }: CopyKind): string[] =>
   namesIn(idleIn(home))
     .filter((name) => name.startsWith(key))
     .sort()
     .reverse()
     .map((name) => join(idleIn(home), name));
 
-export const hasIdleCopy = (home: string, kind: Kind): boolean =>
+export const hasIdleCopy = (home: string, kind: CopyKind): boolean =>
   Boolean(arriving.get(kind.key)?.size) || listIdleCopies(home, kind).length > 0;
 
 /** Gives its folder, which is then the caller's. It waits for one that is being prepared, which is sooner than a new one. */
-export async function takeIdleCopy(home: string, kind: Kind): Promise<string | undefined> {
+export async function takeIdleCopy(home: string, kind: CopyKind): Promise<string | undefined> {
   for (const copy of listIdleCopies(home, kind)) {
     const label = labelIfUsable(copy);
     const taken = label && takeAway(home, copy);
@@ -74,7 +74,7 @@ export async function takeIdleCopy(home: string, kind: Kind): Promise<string | u
 /** Adds a copy in the background. `prepare` fills an empty folder. */
 export function addIdleCopy(
   home: string,
-  kind: Kind,
+  kind: CopyKind,
   prepare: (copy: string, closing: AbortSignal) => Promise<void>,
 ): void {
   const { repository, key } = kind;

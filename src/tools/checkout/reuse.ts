@@ -9,7 +9,7 @@ import { readFile } from '../local/files.ts';
 import { tryStat } from '../local/paths.ts';
 import { discard } from '../local/temp.ts';
 import type { Git, GitEnvironment } from './git.ts';
-import { addIdleCopy, hasIdleCopy, type Kind, takeIdleCopy } from './idle.ts';
+import { addIdleCopy, type CopyKind, hasIdleCopy, takeIdleCopy } from './idle.ts';
 import { isLargeIndex } from './index-file.ts';
 import { usersGit } from './origin.ts';
 import { readConfig } from './own-config.ts';
@@ -34,7 +34,7 @@ function usersAttributes({ env }: GitEnvironment, setting: string | undefined): 
   );
 }
 
-async function kindFor(host: GitEnvironment, checkout: Checkout): Promise<Kind> {
+async function kindFor(host: GitEnvironment, checkout: Checkout): Promise<CopyKind> {
   const { repository } = checkout;
   const conversions = (await readConfig(host, checkout)).filter(({ key }) => CONVERSIONS.test(key));
   const hash = createHash('sha256').update(JSON.stringify([host.home, repository, conversions]));
@@ -75,7 +75,7 @@ async function update(git: Git, from: string, commit: string): Promise<void> {
     .run(['-c', 'core.preloadIndex=false', ...checkOut], changes.map(([name]) => name).join('\0'));
 }
 
-async function reuse(host: GitEnvironment, checkout: Checkout, kind: Kind, commit: string): Promise<boolean> {
+async function reuse(host: GitEnvironment, checkout: Checkout, kind: CopyKind, commit: string): Promise<boolean> {
   const { top, index } = checkout;
   const copy = await takeIdleCopy(host.home, kind);
   if (!copy) return false;
@@ -93,7 +93,11 @@ async function reuse(host: GitEnvironment, checkout: Checkout, kind: Kind, commi
 }
 
 /** Writes a commit's files and their index, or brings an idle copy up to date. Gives their kind if they are worth keeping. */
-export async function placeFiles(host: GitEnvironment, checkout: Checkout, commit: string): Promise<Kind | undefined> {
+export async function placeFiles(
+  host: GitEnvironment,
+  checkout: Checkout,
+  commit: string,
+): Promise<CopyKind | undefined> {
   const { top, index, parent } = checkout;
   mkdirSync(dirname(top), { recursive: true });
   const isReusable = isLargeIndex(parent.index) && !(await isSparse(host, checkout));
@@ -109,7 +113,7 @@ export async function placeFiles(host: GitEnvironment, checkout: Checkout, commi
 const spareTimers = new Map<string, NodeJS.Timeout>();
 
 /** Sees to it that a further agent finds an idle copy while this checkout is in use. */
-export function keepSpare(host: GitEnvironment, checkout: Checkout, kind: Kind, commit: string): void {
+export function keepSpare(host: GitEnvironment, checkout: Checkout, kind: CopyKind, commit: string): void {
   function addSpare(): void {
     spareTimers.delete(kind.key);
     if (!tryStat(checkout.top) || hasIdleCopy(host.home, kind)) return;
@@ -125,7 +129,7 @@ export function keepSpare(host: GitEnvironment, checkout: Checkout, kind: Kind, 
 }
 
 /** In the background, makes an idle copy of a checkout that was built from `commit` and moved to `used`, and deletes the rest. */
-export function recycle(host: GitEnvironment, checkout: Checkout, kind: Kind, used: string, commit: string): void {
+export function recycle(host: GitEnvironment, checkout: Checkout, kind: CopyKind, used: string, commit: string): void {
   const { top, index } = checkout;
   addIdleCopy(host.home, kind, async (copy) => {
     try {

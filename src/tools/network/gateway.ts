@@ -24,6 +24,7 @@ export class Gateway {
   async admit(rules: NetworkRules, findPerl: () => string | undefined): Promise<Pass | undefined> {
     const earlier = this.#listener;
     if (!earlier || !(await earlier).isOpen()) {
+      // Another command may have opened it again meanwhile.
       if (this.#listener === earlier) this.#listener = this.#listen(findPerl());
       if (!(await this.#listener)?.isOpen()) return undefined;
     }

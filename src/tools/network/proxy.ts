@@ -9,7 +9,7 @@ import type { Namespace } from '../sandbox/namespace.ts';
 import { Dialer } from './dialer.ts';
 import { listeningSockets } from './listening.ts';
 import { LOOPBACK_NAMES, type Pass } from './pass.ts';
-import { Refused, type Route, routeOut } from './routes.ts';
+import { Refused, routeOut, type WayOut } from './routes.ts';
 import { splice } from './splice.ts';
 
 /** The proxy's own answer, in place of the host's. */
@@ -43,7 +43,7 @@ function headersToPassOn({ rawHeaders }: IncomingMessage): string[] {
   return rawHeaders.filter((_, index) => !FOR_THIS_HOP.test(rawHeaders[index - (index % 2)] ?? ''));
 }
 
-async function tunnelThrough({ socket, upstream }: Route, { hostname, port }: Destination): Promise<Socket> {
+async function tunnelThrough({ socket, upstream }: WayOut, { hostname, port }: Destination): Promise<Socket> {
   if (!upstream) return socket;
   const path = `${hostname}:${port}`;
   const headers = { ...upstream, host: path };
@@ -67,7 +67,7 @@ export function createProxy(namespace: Namespace, passes: ReadonlyMap<string, Pa
     { headers }: IncomingMessage,
     destination: Destination,
     scheme: 'http' | 'https',
-    prepare: (route: Route) => Opened | Promise<Opened>,
+    prepare: (route: WayOut) => Opened | Promise<Opened>,
   ): Promise<Opened> {
     const credentials = Buffer.from(headers['proxy-authorization']?.split(' ')[1] ?? '', 'base64').toString();
     const pass = passes.get(credentials.split(':')[1] ?? '');

@@ -19,7 +19,7 @@ export class Refused extends Error {
   }
 }
 
-export interface Route {
+export interface WayOut {
   socket: Socket;
   /** Set if the socket leads to the user's own proxy: the headers that it needs. */
   upstream?: Record<string, string>;
@@ -51,7 +51,7 @@ async function connected(socket: Socket, { signal }: Pass): Promise<Socket> {
   return socket.setTimeout(0);
 }
 
-async function throughUpstream(proxy: URL, pass: Pass): Promise<Route> {
+async function throughUpstream(proxy: URL, pass: Pass): Promise<WayOut> {
   const host = unbracketed(proxy.hostname);
   const socket =
     proxy.protocol === 'https:'
@@ -65,7 +65,7 @@ async function throughUpstream(proxy: URL, pass: Pass): Promise<Route> {
 }
 
 /** Throws `Refused`, or the reason why it cannot connect. */
-export async function routeOut(destination: Destination, scheme: 'http' | 'https', pass: Pass): Promise<Route> {
+export async function routeOut(destination: Destination, scheme: 'http' | 'https', pass: Pass): Promise<WayOut> {
   const { hostname, port } = destination;
   const host = unbracketed(hostname);
   const isLocalByName = hostname === 'localhost' || (isIP(host) !== 0 && isLocal(host));

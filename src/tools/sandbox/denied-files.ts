@@ -5,6 +5,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { matchesGlob } from '../globs.ts';
 import { tryStat, within } from '../local/paths.ts';
 import type { Zones } from '../local/zones.ts';
+import { Recent } from '../recent.ts';
 import { denies, patternsFor } from '../rules.ts';
 
 /** Each costs a mount. */
@@ -27,12 +28,10 @@ interface Listing {
 }
 
 /** By the names that are wanted, then by folder. A folder that has not changed then costs one stat. */
-const listings = new Map<string, Map<string, Listing>>();
-const SETS_KEPT = 8;
+const listings = new Recent<Map<string, Listing>>(8);
 
 function listingsFor(names: string[]): Map<string, Listing> {
   const key = names.join('\0');
-  if (!listings.has(key) && listings.size >= SETS_KEPT) listings.clear();
   const known = listings.get(key) ?? new Map();
   if (known.size > MAX_FOLDERS) known.clear();
   listings.set(key, known);

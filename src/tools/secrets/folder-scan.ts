@@ -1,8 +1,9 @@
-import { type Dirent, promises, readdirSync, readFileSync, type Stats } from 'node:fs';
+import { type Dirent, promises, readFileSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { steadyNow } from '../../time/awake.ts';
-import { tryStat } from '../local/paths.ts';
+import { entriesIn, tryStat } from '../local/paths.ts';
+import { Recent } from '../recent.ts';
 import { isSecretFile } from './sources.ts';
 
 /** Dependencies hold other people's examples, and most of a project's folders. */
@@ -164,13 +165,12 @@ class FolderScan {
 /** The scans of the folders that were last asked for. They outlast every chat, so `onFile` must hold on to none. */
 export class FolderScans {
   /** In the order of their last use. */
-  readonly #scans = new Map<string, FolderScan>();
+  readonly #scans = new Recent<FolderScan>(MAX_SCANS);
 
   constructor(private readonly onFile: OnFile) {}
 
   of(folder: string): FolderScan {
     const scan = this.#scans.get(folder) ?? this.#begin(folder);
-    this.#scans.delete(folder);
     this.#scans.set(folder, scan);
     return scan;
   }
@@ -178,8 +178,6 @@ export class FolderScans {
   #begin(folder: string): FolderScan {
     // Each private checkout has a new path, and is gone once its agent has ended.
     for (const root of this.#scans.keys()) if (!tryStat(root)) this.#scans.delete(root);
-    const [oldest = ''] = this.#scans.keys();
-    if (this.#scans.size >= MAX_SCANS) this.#scans.delete(oldest);
     return new FolderScan(folder, this.onFile);
   }
 }
@@ -190,5 +188,5 @@ const LARGE_FOLDER_BYTES = 64 << 10;
 async function listEntries(folder: string, { size }: Stats): Promise<Dirent[]> {
   // Named so, the promises API is loaded only when it is needed.
   if (size > LARGE_FOLDER_BYTES) return promises.readdir(folder, { withFileTypes: true }).catch(() => []);
-  return attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entriesIn(folder);
 }
