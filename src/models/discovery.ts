@@ -50,21 +50,21 @@ function traitsOf({ capabilities }: Entry): Partial<ListedModel> {
 }
 
 function toListed(entry: Entry): ListedModel {
-  const { context_length, context_window, max_context_length, max_input_tokens, max_model_len, inputTokenLimit } =
-    entry;
-  const windows = [
-    context_length,
-    context_window,
-    max_context_length,
-    max_input_tokens,
-    max_model_len,
-    inputTokenLimit,
-  ];
-  const contextWindow = [...windows, entry.meta?.n_ctx].find(tokenCount);
-  const { max_tokens, max_completion_tokens, outputTokenLimit, top_provider } = entry;
-  const maxOutput = [max_tokens, max_completion_tokens, outputTokenLimit, top_provider?.max_completion_tokens].find(
-    tokenCount,
-  );
+  const contextWindow = [
+    entry.context_length,
+    entry.context_window,
+    entry.max_context_length,
+    entry.max_input_tokens,
+    entry.max_model_len,
+    entry.inputTokenLimit,
+    entry.meta?.n_ctx,
+  ].find(tokenCount);
+  const maxOutput = [
+    entry.max_tokens,
+    entry.max_completion_tokens,
+    entry.outputTokenLimit,
+    entry.top_provider?.max_completion_tokens,
+  ].find(tokenCount);
   return {
     id: entry.id ?? (entry.name ?? '').replace(/^models\//, ''),
     ...(contextWindow && { contextWindow }),

@@ -35,7 +35,7 @@ export class Endpoints {
   /** What addresses and headers carry in place of a key. */
   private readonly credentials: Set<string>;
   /** The local servers that were found at their former address. */
-  readonly older = new Set<string>();
+  readonly atFormerUrl = new Set<string>();
   private readonly keyCommands = new Map<string, KeyCommand>();
   private readonly registered = new WeakMap<Settings, string[]>();
   private readonly anthropicHeaders: Record<string, string>;
@@ -93,7 +93,8 @@ export class Endpoints {
       name,
       preset,
       wire: settings.get(`providers.${name}.wire`) ?? preset.wire,
-      baseUrl: configured || this.address(urlVariable) || (this.older.has(name) && preset.formerUrl) || preset.baseUrl,
+      baseUrl:
+        configured || this.address(urlVariable) || (this.atFormerUrl.has(name) && preset.formerUrl) || preset.baseUrl,
       urlSource: configured ? setting : urlVariable,
       ...this.keyOf(name, preset, settings),
       headers: Object.fromEntries(Object.entries(headers).map(([header, value]) => [header.toLowerCase(), value])),

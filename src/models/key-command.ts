@@ -7,11 +7,18 @@ import { isSendable } from './keys.ts';
 const KEPT_MS = 5 * 60_000;
 const TIMEOUT_SECONDS = 60;
 
+interface Run {
+  key: Promise<string>;
+  until: number;
+  /** Set once it has printed. */
+  value?: string;
+}
+
 /** A command of the user's that prints a short-lived key. All requests share one run of it. */
 export class KeyCommand {
   /** Every key so far, since an earlier one may still be valid. */
   readonly printed = new Set<string>();
-  #latest?: { key: Promise<string>; until: number; value?: string };
+  #latest?: Run;
 
   constructor(
     private readonly setting: string,
@@ -21,11 +28,15 @@ export class KeyCommand {
 
   key(): Promise<string> {
     if (this.#latest && Date.now() < this.#latest.until) return this.#latest.key;
-    const latest = { key: this.#run(), until: Date.now() + KEPT_MS };
+    const latest: Run = { key: this.#run(), until: Date.now() + KEPT_MS };
     this.#latest = latest;
     latest.key.then(
-      (value) => Object.assign(latest, { value }),
-      () => Object.assign(latest, { until: 0 }),
+      (value) => {
+        latest.value = value;
+      },
+      () => {
+        latest.until = 0;
+      },
     );
     return latest.key;
   }

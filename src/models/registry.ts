@@ -28,7 +28,7 @@ export const modelKey = (endpoint: Endpoint, id: string): string => `${endpointK
 /** Which providers and models there are, and what a name means. */
 export class ModelRegistry {
   private readonly discovered = new Map<string, ListedModel[]>();
-  /** What local servers have said of their models' windows, by `keyOf`. */
+  /** What local servers have said of their models' windows, by `modelKey`. */
   readonly windows = new Map<string, number>();
 
   constructor(private readonly endpoints: Endpoints) {}
