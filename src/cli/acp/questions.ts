@@ -99,7 +99,7 @@ export class Questions {
     const { app, editor, chat } = this;
     this.#isAsking = true;
     // So that the requests of one commit are all known.
-    await undefined;
+    await Promise.resolve();
     // A Map's iterator also visits what is added meanwhile, and skips what is deleted.
     for (const [id, { approval, gone }] of this.#open) {
       try {

@@ -42,15 +42,21 @@ const OFFER: InitializeResponse = {
 /** An editor shows an error's message, where the SDK would put only "Internal error". */
 function toRequestError(error: unknown): RequestError {
   if (error instanceof RequestError) return error;
-  const ofUser =
-    error instanceof UserError && (error.code === 'not_found' ? ERROR_CODES.notFound : ERROR_CODES.invalidParams);
-  return new RequestError(ofUser || ERROR_CODES.internal, errorMessage(error));
+  if (!(error instanceof UserError)) return new RequestError(ERROR_CODES.internal, errorMessage(error));
+  const code = error.code === 'not_found' ? ERROR_CODES.notFound : ERROR_CODES.invalidParams;
+  return new RequestError(code, errorMessage(error));
 }
 
-const handler =
-  <Params, Response>(handle: (params: Params, signal: AbortSignal) => Promise<Response>) =>
-  ({ params, signal }: { params: Params; signal: AbortSignal }): Promise<Response> =>
-    handle(params, signal).catch((error) => Promise.reject(toRequestError(error)));
+/** A request's handler, whose errors reach the editor with their messages. */
+function handler<Params, Response>(handle: (params: Params, signal: AbortSignal) => Promise<Response>) {
+  return async ({ params, signal }: { params: Params; signal: AbortSignal }): Promise<Response> => {
+    try {
+      return await handle(params, signal);
+    } catch (error) {
+      throw toRequestError(error);
+    }
+  };
+}
 
 function folderAt(cwd: string): string {
   if (!isAbsolute(cwd) || !isFolder(cwd)) throw new UserError(`${cwd} is not the absolute path of a folder.`);

@@ -64,6 +64,11 @@ export class Session {
     return this.app.store.agents.get(this.id);
   }
 
+  get #isWorking(): boolean {
+    const root = this.#root;
+    return root !== undefined && isLive(root.state);
+  }
+
   async open({ mcpServers = [], replay }: { mcpServers?: McpServer[]; replay: boolean }): Promise<LoadSessionResponse> {
     const { app, editor, id } = this;
     this.#options = await this.#readOptions();
@@ -134,20 +139,20 @@ export class Session {
   async #send(blocks: ContentBlock[]): Promise<void> {
     const { app, id, folder } = this;
     const message = await toMessage(app, folder, blocks);
-    this.#transcript.unheard++;
+    this.#transcript.pendingPrompts++;
     try {
       if (this.#chat) return await app.command(id, { type: 'message', agent: id, ...message });
       const { title } = await app.start({ id, folder, title: this.#title, settings: this.#overrides, ...message });
       this.editor.send(id, { sessionUpdate: 'session_info_update', title });
     } catch (error) {
-      this.#transcript.unheard--;
+      this.#transcript.pendingPrompts--;
       throw error;
     }
   }
 
   async #settled(): Promise<undefined> {
     await this.app.settled(this.id);
-    while (isLive(this.#root?.state ?? 'stopped')) await sleep(POLL_MS);
+    while (this.#isWorking) await sleep(POLL_MS);
   }
 
   /** Resolves once the editor has all that has happened. A turn may also have changed a picker, as an approved plan does. */
@@ -166,7 +171,7 @@ export class Session {
   cancel(): Promise<void> {
     for (const prompt of this.#prompts) prompt.isCancelled = true;
     return this.#inOrder(async () => {
-      if (isLive(this.#root?.state ?? 'stopped')) await this.app.command(this.id, { type: 'stop', agent: this.id });
+      if (this.#isWorking) await this.app.command(this.id, { type: 'stop', agent: this.id });
     });
   }
 

@@ -11,7 +11,7 @@ const CHUNKS = { text: 'agent_message_chunk', thought: 'agent_thought_chunk' } a
 
 export class Transcript {
   /** How many of the editor's own prompts have yet to show in the record. It has shown those itself. */
-  unheard = 0;
+  pendingPrompts = 0;
   readonly agents: Agents;
   /** The calls and durable steps that the editor shows as under way. */
   readonly #open = new Map<number, EntryOf<'call' | 'note'>>();
@@ -31,7 +31,7 @@ export class Transcript {
     const { store } = this;
     this.#open.clear();
     this.#afterText.clear();
-    this.unheard = 0;
+    this.pendingPrompts = 0;
     const agents = this.agents.startAfresh();
     // What a fork carries was written by another chat's agent.
     const entries = agents.flatMap((agent) =>
@@ -84,16 +84,32 @@ export class Transcript {
   #tell(entry: Entry): void {
     const { agentId } = entry;
     if (isBackground(entry)) return;
-    if (entry.kind === 'message') this.agents.tellWorking(agentId);
-    if (entry.kind === 'message') this.#message(entry);
-    else if (entry.kind === 'text') this.#afterText.add(agentId);
-    else if (entry.kind === 'call') this.#call(entry);
-    else if (entry.kind === 'result') this.#result(entry);
-    else if (entry.kind === 'child') this.agents.tellWorking(entry.agent);
-    else if (entry.kind === 'note') this.#note(entry);
-    else if (entry.kind === 'ending') this.#end(agentId, entry);
-    else if (entry.kind === 'start' && this.isOpen(entry.call))
-      this.#update(agentId, { toolCallId: String(entry.call), status: 'in_progress' });
+    switch (entry.kind) {
+      case 'message':
+        this.agents.tellWorking(agentId);
+        this.#message(entry);
+        break;
+      case 'text':
+        this.#afterText.add(agentId);
+        break;
+      case 'call':
+        this.#call(entry);
+        break;
+      case 'start':
+        if (this.isOpen(entry.call)) this.#update(agentId, { toolCallId: String(entry.call), status: 'in_progress' });
+        break;
+      case 'result':
+        this.#result(entry);
+        break;
+      case 'child':
+        this.agents.tellWorking(entry.agent);
+        break;
+      case 'note':
+        this.#note(entry);
+        break;
+      case 'ending':
+        this.#end(agentId, entry);
+    }
   }
 
   #message({ id, agentId, from, text, typed = text, attachments = [] }: EntryOf<'message'>): void {
@@ -104,10 +120,10 @@ export class Transcript {
     if (parentId && from === 'parent') {
       const between = { senderSessionId: this.agents.sessionOf(parentId), recipientSessionId: agentId };
       this.#send(agentId, { sessionUpdate: 'session_message', messageId, ...between, content: [content] });
-    } else if (parentId || this.unheard === 0) {
+    } else if (parentId || this.pendingPrompts === 0) {
       this.#send(agentId, { sessionUpdate: 'user_message_chunk', messageId, content });
     } else {
-      this.unheard--;
+      this.pendingPrompts--;
       this.#afterText.delete(agentId);
     }
   }
@@ -163,6 +179,6 @@ export class Transcript {
     }
     if (agentId !== this.chat.id) this.agents.tellEnded(agentId, ending);
     // A prompt that a hook refused never shows.
-    else this.unheard = this.store.records.letters(agentId).filter(({ from }) => from === 'user').length;
+    else this.pendingPrompts = this.store.records.letters(agentId).filter(({ from }) => from === 'user').length;
   }
 }
