@@ -136,3 +136,14 @@ test('masks secrets, says what no line shows, and reverts in a checkout of its o
   expect(paths(await bench.list())).toEqual(['dos.txt']);
   expect(paths(await bench.api(`GET /agents/${bench.id}/changes`))).toEqual(['dos.txt']);
 });
+
+test('reverting a new file removes the folders that were made for it, and undoing that brings them back', async () => {
+  const bench = await afterFirstTurn({
+    files: { 'a.txt': 'a' },
+    agents: { ROOT: [write('new/deep/b.txt', 'b'), 'Done.'] },
+  });
+  const { edit } = await revert(bench, 'new/deep/b.txt');
+  expect(existsSync(join(bench.workspace, 'new'))).toBe(false);
+  await bench.api(`POST ${bench.base}/revert/undo`, { edit });
+  expect(bench.read('new/deep/b.txt')).toBe('b');
+});

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { applyAll } from '../../src/tools/checkout/apply.ts';
 import { gitOn } from '../../src/tools/checkout/git.ts';
 import { copyIndex } from '../../src/tools/checkout/index-file.ts';
 import { readStatus } from '../../src/tools/checkout/status.ts';
@@ -55,4 +56,16 @@ test('a status with a conflict names no head to amend', async () => {
     head: undefined,
     changed: ['a'],
   });
+});
+
+test('a merge that meets a conflict midway leaves none of its files or folders', async () => {
+  const w = world(FILES);
+  const before = readdirSync(w.root);
+  const names = [...Array.from({ length: 40 }, (_, n) => `new/deep/${n}`), 'late'];
+  const after = { content: Buffer.from('x'), kind: 'file' as const };
+  const writes = names.map((name) => ({ path: join(w.root, name), before: null, after }));
+  const journal = { keep: async () => {}, beforeWrites: () => writeFileSync(join(w.root, 'late'), "the user's") };
+  const { conflicts } = await applyAll(w.host, writes, [], journal);
+  expect(conflicts).toMatchObject([{ path: join(w.root, 'late') }]);
+  expect(readdirSync(w.root).sort()).toEqual([...before, 'late'].sort());
 });

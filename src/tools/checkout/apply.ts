@@ -1,6 +1,7 @@
 // Writes the files of a merge or an undo: all of them, or none.
 
-import { rmSync } from 'node:fs';
+import { rmdirSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { errorMessage } from '../../protocol/errors.ts';
 import { giveWay, mapPaced } from '../../time/pace.ts';
 import { countMissingFolders } from '../local/paths.ts';
@@ -118,6 +119,18 @@ async function rollBack(host: GitEnvironment, writes: Write[], journal: Journal)
   }
 }
 
+function removeNewFolders({ path, newFolders = 0 }: FileEdit): void {
+  let folder = path;
+  for (let count = 0; count < newFolders; count++) {
+    folder = dirname(folder);
+    try {
+      if (!blockerOf(folder)) rmdirSync(folder);
+    } catch {
+      // It is gone already, or somebody's files are in it.
+    }
+  }
+}
+
 /** Other work goes on between batches, so a file that changes meanwhile undoes the batches before it. */
 export async function applyAll(
   host: GitEnvironment,
@@ -134,7 +147,8 @@ export async function applyAll(
   let conflicts = [...found, ...(await mapPaced(batches, (batch) => obstacles(batch, deleted))).flat()];
   if (conflicts.length > 0 || writes.length === 0) return { changed: [], conflicts };
 
-  await journal.keep(await mapPaced(writes, withNewFolders));
+  const edits = await mapPaced(writes, withNewFolders);
+  await journal.keep(edits);
   const begun: Write[] = [];
   for (const batch of batches) {
     const drafts = await mapPaced(batch, ({ path, after }) => writeDraft(path, after));
@@ -146,6 +160,7 @@ export async function applyAll(
     }
     if (conflicts.length === 0) continue;
     await rollBack(host, begun, journal);
+    await mapPaced(edits.slice(0, begun.length), removeNewFolders);
     return { changed: [], conflicts };
   }
   return { changed: writes.map(({ path }) => path).sort(), conflicts };
