@@ -34,7 +34,8 @@ const itemFor = (hook: Hook): SetupItem => ({
   ...(hook.file.isPrompt && { when: 'once its skill or command is used' }),
 });
 
-const identity = ({ scripts: _, ...hook }: Hook): string => JSON.stringify(hook);
+/** All that its file says of it. */
+const wording = ({ scripts: _, ...hook }: Hook): string => JSON.stringify(hook);
 
 /** A project's hook as it was trusted, and what the user must know of it. */
 function asTrusted(hook: Hook, { home, folder }: Locations): { inForce?: Hook; change?: string } {
@@ -71,15 +72,13 @@ function describeScripts(hook: Hook, folder: string): Pick<SetupItem, 'grants' |
 
 function underTrust(stated: Hook[], trusted: Hook[], where: Locations): Loaded {
   const loaded: Loaded = { hooks: [], items: [] };
-  const [isStated, isTrusted] = [stated, trusted].map((hooks) => new Set(hooks.map(identity))) as [
-    Set<string>,
-    Set<string>,
-  ];
-  for (const hook of [...stated, ...trusted.filter((each) => !isStated.has(identity(each)))]) {
-    const { inForce, change } = isTrusted.has(identity(hook)) ? asTrusted(hook, where) : { change: WAITS };
+  const statedNow = new Set(stated.map(wording));
+  const trustedThen = new Set(trusted.map(wording));
+  for (const hook of [...stated, ...trusted.filter((each) => !statedNow.has(wording(each)))]) {
+    const { inForce, change } = trustedThen.has(wording(hook)) ? asTrusted(hook, where) : { change: WAITS };
     const item = { ...itemFor(hook), active: Boolean(inForce) };
     if (inForce) loaded.hooks.push(inForce);
-    if (isStated.has(identity(hook))) {
+    if (statedNow.has(wording(hook))) {
       loaded.items.push({
         ...item,
         ...describeScripts(hook, where.folder),
