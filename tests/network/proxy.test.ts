@@ -96,6 +96,9 @@ test("the workspace's own server comes before a listed one on the user's machine
   const { output } = agentWith(['localhost']);
   await output(devServer('own'), { background: true });
   expect(await output(`${AWAIT_DEV_SERVER}; curl -s localhost:3000; curl -sp localhost:3000`)).toBe('ownownown');
+  for (const host of ['[localhost]', '[127.0.0.1]', '[::1]']) {
+    expect(await output(`curl -s --request-target 'http://${host}:3000/' localhost:3000`)).toBe('own');
+  }
 });
 
 test("a host that is down is named, and a background command's log names it", async () => {

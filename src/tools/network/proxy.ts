@@ -33,7 +33,8 @@ const FOR_THIS_HOP = /^(proxy-.*|connection|keep-alive|host|expect)$/i;
 const statusFor = (error: unknown): number => (error instanceof Rejection ? error.status : 502);
 
 function destinationIn(authority: string, usualPort?: number): Destination {
-  const { hostname, port = usualPort } = parseHost(authority) ?? {};
+  // Some clients put any host in brackets, as if it were IPv6, and reach it that way with no proxy.
+  const { hostname, port = usualPort } = parseHost(authority.replace(/^\[([^:\]]+)\]/, '$1')) ?? {};
   if (!hostname || !port || hostname.includes('*')) throw new Rejection(400, 'That is no host and port.');
   return { hostname, port };
 }

@@ -22,7 +22,7 @@ function leaveRunning(running: RunningCommand, { confinement }: CommandPlan, con
   const isPrivate = confinement === 'read' || confinement === 'write';
   const ports = isPrivate ? ' Commands with access "network" or "full" do not reach its ports.' : '';
   return {
-    text: `Started. It runs until you finish or call \`kill ${mark.pid}\`.${ports} Output: ${log}`,
+    text: `Started. It runs until you finish, or run the command \`kill ${mark.pid}\`.${ports} Output: ${log}`,
     ran: { command, exit: null },
   };
 }
