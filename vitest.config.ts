@@ -33,6 +33,8 @@ export default defineConfig({
       plugins: [wasmModules],
       test: {
         name,
+        // Unit tests run the product in their own process. The others start it anew, so their files can share one.
+        isolate: name === 'unit',
         server: { deps: { inline: ['chardetng-wasm'] } },
         include: files.filter((file) => projectOf(file) === name).map((file) => `tests/${file}`),
         // The limits only catch hangs: tests drive real processes on machines that may be busy.

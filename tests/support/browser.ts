@@ -9,8 +9,8 @@
 //   });
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { afterAll, describe, expect, onTestFinished } from 'vitest';
-import { BROWSER_PATH, launchBrowser, NO_BROWSER } from './chromium.mjs';
+import { describe, expect, onTestFinished } from 'vitest';
+import { LIGHTEST_PATH, launchBrowser, NO_BROWSER } from './chromium.mjs';
 import { startWorkbench } from './server.ts';
 
 const require = createRequire(import.meta.url);
@@ -36,14 +36,25 @@ const UNUSED_FEATURES = [
   'OptimizationHints',
   'PreconnectToSearch',
 ];
+const FLAGS = [
+  `--disable-features=${UNUSED_FEATURES.join(',')}`,
+  // A test's page is gone before optimised code would pay for its compiling.
+  '--js-flags=--no-maglev --no-turbofan',
+];
 /** It only catches hangs. */
 const PATIENCE_MS = 30_000;
 
-const skipped = !BROWSER_PATH && process.env.CI !== 'true';
+const skipped = !LIGHTEST_PATH && process.env.CI !== 'true';
 if (skipped) process.stderr.write(`Skipping browser tests. ${NO_BROWSER}\n`);
 
+/** One for all the files that this worker runs. */
 let browser: ReturnType<typeof launchBrowser> | undefined;
-afterAll(async () => (await browser)?.close());
+
+function launch() {
+  // Vitest ends a worker with this signal, and Playwright removes its browser and its files on an exit.
+  process.once('SIGTERM', () => process.exit());
+  return launchBrowser({ executablePath: LIGHTEST_PATH, args: FLAGS, handleSIGTERM: false });
+}
 
 /** A suite that needs a browser. Without one it is skipped, or with CI=true it fails. */
 export const describeBrowser = describe.skipIf(skipped);
@@ -58,7 +69,7 @@ export function describeSizes(name, suite) {
  * content policy. The rest are Playwright's options.
  */
 export async function openPage(url, { size = 'desktop', init, expectsBlocked, ...options } = {}) {
-  browser ??= launchBrowser([`--disable-features=${UNUSED_FEATURES.join(',')}`]);
+  browser ??= launch();
   const permissions = ['clipboard-read', 'clipboard-write'];
   const context = await (await browser).newContext({
     ...SIZES[size],

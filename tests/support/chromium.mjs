@@ -5,12 +5,16 @@ import { chromium } from 'playwright-core';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
 const ON_MAC = ['Google Chrome', 'Chromium'].map((name) => `/Applications/${name}.app/Contents/MacOS/${name}`);
-const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
+const SHELL_NAMES = ['chromium-headless-shell', 'chrome-headless-shell'];
+const onPath = (names) =>
+  (process.env.PATH ?? '').split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
 
-export const BROWSER_PATH = process.env.CHROME_PATH || [...onPath, ...ON_MAC].find(existsSync);
+export const BROWSER_PATH = process.env.CHROME_PATH || [...onPath(NAMES), ...ON_MAC].find(existsSync);
+/** The headless shell is the same engine without the browser's own windows, which cost much for each profile. */
+export const LIGHTEST_PATH = process.env.CHROME_PATH || (onPath(SHELL_NAMES).find(existsSync) ?? BROWSER_PATH);
 export const NO_BROWSER = 'No Chrome or Chromium was found. Install one, or set CHROME_PATH to its program.';
 
-export function launchBrowser(args = []) {
-  if (!BROWSER_PATH) throw new Error(NO_BROWSER);
-  return chromium.launch({ executablePath: BROWSER_PATH, args });
+export function launchBrowser({ executablePath = BROWSER_PATH, ...options } = {}) {
+  if (!executablePath) throw new Error(NO_BROWSER);
+  return chromium.launch({ executablePath, ...options });
 }

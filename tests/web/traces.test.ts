@@ -100,10 +100,12 @@ describeSizes('traces', (size) => {
 
   test('a hit opens on its match, deep in a long result on an earlier page of the record', async () => {
     const filler = (count) => 'Nothing to see.\n'.repeat(count);
-    const globs = Array.from({ length: 1100 }, (_, n) => call('glob', { pattern: `${n}.txt` }).toolCalls[0]);
+    const names = Array.from({ length: 1100 }, (_, n) => `${n}.txt`);
+    const reads = names.flatMap((path) => call('read', { path }).toolCalls);
+    const log = `${filler(600)}Two Zebras crossed.\n${filler(600)}`;
     const bench = await startWorkbench({
-      files: { 'a.log': `${filler(600)}Two Zebras crossed.\n${filler(600)}` },
-      agents: { ROOT: ['Hello.', call('read', { path: 'a.log' }), { toolCalls: globs }, 'Done.'] },
+      files: { 'a.log': log, ...Object.fromEntries(names.map((name) => [name, name])) },
+      agents: { ROOT: ['Hello.', call('read', { path: 'a.log' }), { toolCalls: reads }, 'Done.'] },
     });
     const id = await finish(bench, 'ROOT');
     await bench.command(id, { type: 'message', agent: id, text: 'More' });
