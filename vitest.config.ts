@@ -33,7 +33,7 @@ export default defineConfig({
       plugins: [wasmModules],
       test: {
         name,
-        // Unit tests run the product in their own process. The others start it anew, so their files can share one.
+        // Loading the app or Playwright costs more than many a file's tests. Unit tests mock modules and fake clocks.
         isolate: name === 'unit',
         server: { deps: { inline: ['chardetng-wasm'] } },
         include: files.filter((file) => projectOf(file) === name).map((file) => `tests/${file}`),

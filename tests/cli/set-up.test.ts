@@ -17,6 +17,11 @@ function checkOut(coppice) {
   return { clone, npmStart: (...args) => coppice.start(args, { command }) };
 }
 
+/** Without the code cache, which other tests are writing. */
+function copyBuild(folder) {
+  cpSync(join(BIN, '..'), join(folder, 'dist'), { recursive: true, filter: (path) => !/(web|\.cache)$/.test(path) });
+}
+
 test('npm start builds when the sources have changed, off stdout, and works where it was typed', async () => {
   const coppice = await setUp({ agents: { ROOT: ['Yes.'] } });
   const { clone, npmStart } = checkOut(coppice);
@@ -54,10 +59,7 @@ test.each([
       'pretend.cjs': `Object.defineProperty(process.versions, 'node', { value: '${node}' });`,
     },
   });
-  cpSync(join(BIN, '..'), join(coppice.workspace, 'dist'), {
-    recursive: true,
-    filter: (path) => !path.endsWith('web'),
-  });
+  copyBuild(coppice.workspace);
   const command = [process.execPath, '--require', './pretend.cjs', 'dist/coppice.cjs'];
   expect(await coppice.start(['list'], { command }).exited).toMatchObject({
     code: 1,
@@ -68,7 +70,9 @@ test.each([
 test('a signal to npm start stops the run, which says how to resume through npm', async () => {
   const held = hold();
   const coppice = await setUp({ agents: { ROOT: [held.reply] } });
-  const run = checkOut(coppice).npmStart('run', '--model', coppice.model, 'ROOT');
+  const { clone, npmStart } = checkOut(coppice);
+  copyBuild(clone);
+  const run = npmStart('run', '--model', coppice.model, 'ROOT');
   await held.reached;
   run.signal('SIGTERM');
   await run.printed(/Stopped\. To go on: npm start -- run --resume \w+/);
