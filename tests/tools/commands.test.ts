@@ -96,6 +96,13 @@ test('a key is masked in output, also when it arrives in two pieces', async () =
   expect(text).toBe('[provider key] sk-');
 });
 
+test('a command has no colours unless it asks for them', async () => {
+  const ash = world().agent();
+  const hasColours = `${process.execPath} -p 'String(tty.WriteStream.prototype.hasColors())'`;
+  expect((await ash.bash(hasColours)).text).toBe('false');
+  expect((await ash.bash(`FORCE_COLOR=1 ${hasColours}`)).text).toBe('true');
+});
+
 test('reaping a stored mark ends a command and the children that left its group', async () => {
   const w = world();
   await w.agent().bash(`(setsid sh -c 'echo $$ > pid; exec sleep 600' &); sleep 600`, { background: true });

@@ -30,10 +30,9 @@ const RELAY = `trap '' TERM; exec > >(exec "$0" 2>&-) 2>&1; trap - TERM; exec "$
 /** How long the output may stay open after every process that could be found has ended. */
 const DRAIN_MS = 500;
 
-/** Nobody is there to page through output or to answer a prompt. */
+/** Nobody is there to page through output or to answer a prompt. `NO_COLOR` would break a project's tests of its colours. */
 const UNATTENDED = {
   TERM: 'dumb',
-  NO_COLOR: '1',
   PAGER: 'cat',
   GIT_PAGER: 'cat',
   GIT_EDITOR: 'true',
