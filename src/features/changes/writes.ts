@@ -1,7 +1,7 @@
 // A run's programs, each between a snapshot before it and one after.
 import { join } from 'node:path';
+import { noteEnd, watchSpan } from '../../history/snapshots/crash-time.ts';
 import { findRepository, GitView, type Place } from '../../history/snapshots/git-view.ts';
-import { noteEnd, watchSpan } from '../../history/snapshots/last-breath.ts';
 import { Mirror, mirrorFolder } from '../../history/snapshots/mirror.ts';
 import { failure, prepareMirror, type Seen, snapshot, type Unkept } from '../../history/snapshots/snapshot.ts';
 import type { Intent } from '../../protocol/access.ts';

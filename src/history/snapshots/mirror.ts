@@ -162,8 +162,8 @@ export class Mirror {
 
   /** With the folder itself. */
   unlistedUnder(name: string): string[] {
-    const sql =
-      "SELECT name FROM folders WHERE (name = $name OR name BETWEEN $name || '/' AND $name || '0') AND listing IS NULL";
+    const isBeneath = "name > $name || '/' AND name < $name || '0'"; // 0 sorts just after the slash.
+    const sql = `SELECT name FROM folders WHERE (name = $name OR ${isBeneath}) AND listing IS NULL`;
     return this.#sql(sql).pluck().all({ name }) as string[];
   }
 

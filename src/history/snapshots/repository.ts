@@ -153,7 +153,7 @@ export class RepositoryWatch {
     const tips = [...former, ...Object.entries(refs).flatMap(([ref, commit]) => (isUsers(ref) ? commit : []))];
     const walk = gitOn(this.host, common, top).attempt(['rev-list', '--quiet', '--stdin'], `${tips.join('\n')}\n`);
     const isLost = tips.length > 0 && (await walk).exit !== 0;
-    if (isLost) former.length = 0;
+    if (isLost) former.length = 0; // They would be found lost again at each later snapshot.
     return isLost;
   }
 
