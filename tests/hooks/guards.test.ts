@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { withAgent } from '../engines/fake-acp.ts';
 import { bash, heard, ISOLATED, WRITABLE, write } from '../safety/support.ts';
-import { delegate } from '../support/coppice.ts';
+import { call, delegate } from '../support/coppice.ts';
 import { claudeHooks, GUARD, notes, RUN_GUARD, SETTINGS, withHooks } from './support.ts';
 
 const TRUSTED = ['--trust', ...WRITABLE];
@@ -102,14 +102,18 @@ test('a guard that cannot run or overruns says so, and blocks only if it asks to
       [SETTINGS]: claudeHooks({
         'PreToolUse Write': ['./mistyped.sh', { command: 'sleep 60', timeout: 0.2 }],
         'PreToolUse Bash': { command: 'exit 1', onFailure: 'block' },
+        'PreToolUse Edit': { command: 'echo "{permission: deny}"', failClosed: true },
       }),
     },
-    agents: { ROOT: [write('a', ''), bash('touch b'), 'Done.'] },
+    agents: {
+      ROOT: [write('a', 'one'), bash('touch b'), call('edit', { path: 'a', old: 'one', new: 'two' }), 'Done.'],
+    },
   });
   const said = notes(await coppice.run('ROOT', ...TRUSTED).exited).join('\n');
   expect(said).toMatch(/mistyped.sh` failed, so it guarded nothing this time. It exited with 127/);
   expect(said).toMatch(/sleep 60` failed, so it guarded nothing this time. It was ended at its limit of 0.2 s/);
-  expect([coppice.has('a'), coppice.has('b')]).toEqual([true, false]);
+  expect(said).toMatch(/objects: It failed. Its output begins with "{", but is not valid JSON/);
+  expect([coppice.read('a'), coppice.has('b')]).toEqual(['one', false]);
 });
 
 test("what a hook leaves running may finish, but neither holds the agent nor costs the hook's answer", async () => {

@@ -5,6 +5,7 @@ import { createCoppice } from '../../src/app/library/index.ts';
 import { openStore } from '../../src/app/open-store.ts';
 import { readTurns } from '../../src/traces/runs.ts';
 import { openEditor } from '../acp/editor.ts';
+import { lastOf } from '../runtime/driving.ts';
 import { WRITABLE, write } from '../safety/support.ts';
 import { hold } from '../support/coppice.ts';
 import { openTerminal } from '../support/terminal.ts';
@@ -68,6 +69,22 @@ test('they run as an editor closes a session, and as it quits', async () => {
   const store = openStore(coppice.env);
   onTestFinished(() => store.close());
   expect(readTurns(store, sessionId).map(({ steps }) => steps.length)).toEqual([1, 1]);
+});
+
+test('a rewind of the message that opened a session does not lose what its hooks said', async () => {
+  const coppice = await withHooks({
+    files: { [SETTINGS]: claudeHooks({ SessionStart: 'echo on-branch' }) },
+    agents: { ROOT: ['First.', 'Second.'], OTHER: ['Anew.'] },
+  });
+  const terminal = await chat(coppice, 'ROOT');
+  await terminal.shows(/First\.\n\n✓/);
+  await terminal.enter('More.');
+  await terminal.shows(/Second\.\n\n✓/);
+  expect(JSON.stringify(lastOf(coppice, 'ROOT').messages).match(/on-branch/g)).toHaveLength(1);
+  await coppice.cli('rewind', '--turn', '1');
+  await terminal.enter('OTHER');
+  await terminal.shows(/Anew\.\n\n✓/);
+  expect(JSON.stringify(lastOf(coppice, 'OTHER').messages).match(/on-branch/g)).toHaveLength(1);
 });
 
 test('where each turn ends a session, the next turn starts one', async () => {

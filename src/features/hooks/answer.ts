@@ -104,8 +104,9 @@ function fromStdout(stdout: string, hook: Hook, exit: number): Answer {
   }
 }
 
-function failed(hook: Hook, failure: string, { timedOut }: Ran): Answer {
-  const blocks = hook.blocksOn === 'error or timeout' || (hook.blocksOn === 'error' && !timedOut);
+function failed(hook: Hook, failure: string, { exit, timedOut }: Ran): Answer {
+  const isError = exit !== 0 && !timedOut;
+  const blocks = hook.blocksOn === 'any failure' || (hook.blocksOn === 'error' && isError);
   return blocks ? { failure, decision: 'block', reason: `It failed. ${failure}` } : { failure };
 }
 
@@ -121,7 +122,7 @@ export function readAnswer(hook: Hook, ran: Ran): Answer {
     return { ...answer, decision: 'block', reason };
   }
   if (answer.decision === 'block') return answer;
-  if (exit === 0) return failure ? { failure } : answer;
+  if (exit === 0) return failure ? failed(hook, failure, ran) : answer;
   const why = `It exited with ${exit}${stderr ? `: ${clip(stderr, 300)}` : '.'}`;
   return { ...answer, ...(answer.decision === 'allow' && { decision: undefined }), ...failed(hook, why, ran) };
 }

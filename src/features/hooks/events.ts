@@ -7,13 +7,17 @@ import type { QueuedMail } from '../../protocol/record.ts';
 import { describeGuard, isWeakGuard } from '../../protocol/setup.ts';
 import { parseSlashCommand } from '../../protocol/slash-commands.ts';
 import { Failure, type Feedback, type RunHandle, type RunHooks, type Verdict } from '../../runtime/index.ts';
+import { Recent } from '../../tools/recent.ts';
 import { isGuard } from './hook.ts';
 import { hooksInForce, loadPrompts } from './in-force.ts';
 import { type Answered, nameHook, objections, Runner, reasonsOf } from './runner.ts';
 import { isOnEngine, ToolEvents } from './tool-events.ts';
 
-/** The chats for which this process has run `SessionStart`, and whose session has not ended since. */
-const openSessions = new Set<string>();
+/**
+ * The chats for which this process has run `SessionStart`, and whose session has not ended since, each with its last step
+ * before that. A chat in the browser has no end, so the oldest are forgotten, and begin a new session if they go on.
+ */
+const openSessions = new Recent<number>(1000);
 
 /** In Claude Code's words. */
 const END_REASONS: Record<LeaveReason, string> = {
@@ -26,6 +30,7 @@ const END_REASONS: Record<LeaveReason, string> = {
 export class Events implements RunHooks {
   readonly #runner: Runner;
   readonly #calls: ToolEvents;
+  #hasOpenedSession = false;
 
   constructor(
     private readonly run: RunHandle,
@@ -65,18 +70,28 @@ export class Events implements RunHooks {
   }
 
   async beforeMessage({ id, text: prompt }: Readonly<QueuedMail>): Promise<string | undefined> {
-    const opening = await this.#startSession(id);
+    const opensSession = !this.run.parent && !this.#isInSession();
+    const opening = opensSession ? await this.#startSession(id) : [];
     const answers = await this.#runner.fire({ event: 'UserPromptSubmit', key: String(id), fields: { prompt } });
     const refusals = objections(answers);
     if (refusals.length > 0) throw new UserError(`A hook refused it: ${reasonsOf(refusals)}`);
-    openSessions.add(this.run.chat.id);
+    if (opensSession) {
+      this.#hasOpenedSession = true;
+      openSessions.set(this.run.chat.id, this.run.state.lastStep?.id ?? 0);
+    }
     return this.#contextOf([...opening, ...answers]);
   }
 
+  /** A rewind to before a session's first step abandons what its hooks said, so they must say it again. */
+  #isInSession(): boolean {
+    const { chat, state } = this.run;
+    const openedAfter = openSessions.get(chat.id) ?? Infinity;
+    return this.#hasOpenedSession || (state.lastStep?.id ?? 0) > openedAfter;
+  }
+
   /** With the first message of each session, so that what they say is stored with it. */
-  async #startSession(message: number): Promise<Answered[]> {
-    const { parent, chat, state } = this.run;
-    if (parent || openSessions.has(chat.id)) return [];
+  #startSession(message: number): Promise<Answered[]> {
+    const { state } = this.run;
     const source = state.lastStep ? 'resume' : 'startup';
     const key = state.lastStep ? `${source} ${message}` : source;
     return this.#runner.fire({ event: 'SessionStart', key, subject: source, fields: { source } });

@@ -62,8 +62,8 @@ export interface Hook {
   inOrder: boolean;
   /** It is dropped once it has passed. */
   once?: true;
-  /** Which of its failures block what it judges. */
-  blocksOn?: 'error' | 'error or timeout';
+  /** Which of its failures block what it judges. A timeout, or an answer that cannot be read, is no `error`. */
+  blocksOn?: 'error' | 'any failure';
   /** How often in one run it may send the agent back to work. */
   maxBlocks: number;
   /** Only a project's hook has any. */

@@ -25,6 +25,8 @@ const CURSOR_BLOCKS = 5;
 /** Events that other products have, and that judge nothing which Coppice's agents do. Any other may be a mistyped guard. */
 const HARMLESS_EVENTS =
   /^(session_?end|setup|after|post|error|stopFailure|permissionDenied|teammate|task|elicitation|config|worktree|instructions|cwd|file|directory|message|interrupt|notification|workspace|beforeTab)/i;
+/** Keys that stand beside the events: Codex's and Gemini CLI's switches and state, and comments such as `//` or `_note`. */
+const NOT_AN_EVENT = /^(state|enabled|disabled|notifications|\W.*|_.*)$/;
 
 interface Skipped {
   name: string;
@@ -106,8 +108,13 @@ function secondsOf({ timeoutSec, timeout }: JsonObject, format: FormatName, even
 }
 
 function blocksOn({ failClosed, onFailure }: JsonObject, format: FormatName, event: HookEvent): Hook['blocksOn'] {
-  if (isOn(failClosed) || onFailure === 'block') return 'error or timeout';
+  if (isOn(failClosed) || onFailure === 'block') return 'any failure';
   return format === 'copilot' && event === 'PreToolUse' ? 'error' : undefined;
+}
+
+function maxBlocksOf({ loop_limit }: JsonObject, format: FormatName): number {
+  const usual = format === 'cursor' ? CURSOR_BLOCKS : MAX_BLOCKS;
+  return Math.min(positive(loop_limit) ?? usual, MAX_BLOCKS);
 }
 
 const variablesIn = (env: unknown): Record<string, string> =>
@@ -171,18 +178,12 @@ export async function parseHooks(file: HookFile, text: string, where: Locations)
       inOrder: FORMATS[format].inOrder ?? isOn(handler.sequential),
       once: (file.isPrompt && isOn(handler.once)) || undefined,
       blocksOn: blocksOn(handler, format, event),
-      maxBlocks: Math.min(
-        positive(handler.loop_limit) ?? (format === 'cursor' ? CURSOR_BLOCKS : MAX_BLOCKS),
-        MAX_BLOCKS,
-      ),
+      maxBlocks: maxBlocksOf(handler, format),
       scripts: [],
     };
   }
 
-  // Codex and Gemini keep switches and state beside the events.
-  const events = Object.entries(byEvent).filter(
-    ([name]) => !/^(state|enabled|disabled|notifications|\W.*|_.*)$/.test(name),
-  );
+  const events = Object.entries(byEvent).filter(([name]) => !NOT_AN_EVENT.test(name));
   for (const [eventName, listed] of events) {
     const known = Object.hasOwn(FORMATS[format].events, eventName) ? FORMATS[format].events[eventName] : undefined;
     const event = typeof known === 'object' ? known.event : known;
