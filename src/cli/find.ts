@@ -7,11 +7,15 @@ import { commandLine } from './invocation.ts';
 
 const RECENT_CHATS = 200;
 
+/** What a routine or an agent has started meanwhile is not the chat that the user means. */
+export function latestChat(store: Store, folder: string): Chat | undefined {
+  const recent = store.chats.list({ folder, limit: RECENT_CHATS });
+  return recent.find(({ starter }) => !starter) ?? recent[0];
+}
+
 /** The agent with this id, or with this nickname in the folder's latest chat. With no name, that chat's own agent. */
 export function findAgent(store: Store, folder: string, name?: string): { agent: Agent; chat: Chat } {
-  // What a routine or an agent has started meanwhile is not the chat that the user means.
-  const recent = store.chats.list({ folder, limit: RECENT_CHATS });
-  const latest = recent.find(({ starter }) => !starter) ?? recent[0];
+  const latest = latestChat(store, folder);
   const id = name ?? latest?.id;
   if (id === undefined) {
     throw new UserError(`There is no chat in ${folder} yet. Start one with: ${commandLine('run', 'your task')}`);

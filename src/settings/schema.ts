@@ -76,7 +76,7 @@ export const SCHEMA: Record<string, Setting> = {
   },
   deny: { kind: rules, default: [], addsUp: true, narrows: () => true, about: 'Tool calls that never run' },
 
-  role: { kind: text, chatOnly: true, about: "The definition whose role the chat's own agent takes" },
+  role: { kind: text, chatOnly: true, about: "The role that the chat's own agent takes" },
   resultSchema: { kind: schemaText, chatOnly: true, about: "A JSON Schema that the chat's answers must match" },
   mode: { kind: oneOf(CHAT_MODES), default: 'chat', about: 'How the chat goes about its task' },
   'goal.verify': { kind: commands, default: [], about: 'The commands that must pass before a goal is met' },
@@ -197,7 +197,7 @@ export const SCHEMA: Record<string, Setting> = {
   'claudeCloud.agent': { kind: text, about: 'The id of the Managed Agent that the claude-cloud engine runs' },
   'claudeCloud.environment': { kind: text, about: 'The id of the environment that it runs in' },
 
-  'agents.NAME.model': { kind: text, about: "The model for this definition; inherit means the parent's" },
+  'agents.NAME.model': { kind: text, about: "The model for this role; inherit means the parent's" },
   'agents.NAME.pinned': { kind: flag, about: 'Whether that model also beats the one that a task asks for' },
 
   'models.NAME.price': {

@@ -145,6 +145,14 @@ test('every command, at any depth, has help of its own', async () => {
   expect(await cli('help', 'routine', 'ad')).toMatchObject({ code: 2, stderr: expect.stringContaining('add, edit') });
 });
 
+test('nicknames are completed from the chat that commands take them from, and not from a later routine', async () => {
+  const coppice = await setUp({ agents: { ROOT: [delegate('KID'), 'Done.'], KID: ['Did it.'], NIGHTLY: ['Done.'] } });
+  await coppice.run('ROOT').exited;
+  await coppice.cli('routine', 'add', 'nightly', 'NIGHTLY', '--model', coppice.model);
+  expect((await coppice.cli('routine', 'run', 'nightly')).stdout).toBe('Done.\n');
+  expect((await coppice.cli('complete', '--', 'merge', 'alde')).stdout).toMatch(/^alder\t/);
+});
+
 test('bash completes commands, flags, choices, roles and ids', async () => {
   const coppice = await setUp({ agents: { ROOT: ['Done.'] } });
   const { done } = await coppice.run('ROOT').exited;

@@ -25,7 +25,7 @@ test("follows lines over chats, commands, renames and the user's edits", async (
   await coppice.run('SECOND', ...WRITABLE).exited;
   coppice.write('b.txt', `mine too\r\n${coppice.read('b.txt')}`);
   expect(await written(coppice, 'b.txt')).toEqual(['3 ONE: step 2 of FIRST', '9 SEVEN: step 1 of SECOND']);
-  expect((await coppice.cli('blame', 'b.txt')).stdout).toMatch(/step 2 3 {2}ONE\n[\s\S]*step 1 +turn 1 .* SECOND/);
+  expect((await coppice.cli('blame', 'b.txt')).stdout).toMatch(/step 2 {2}3 {2}ONE\n[\s\S]*step 1 +turn 1 .* SECOND/);
   expect((await coppice.cli('blame', 'a.txt')).stderr).toContain('There is no file a.txt');
 });
 

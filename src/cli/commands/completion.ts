@@ -3,6 +3,7 @@ import type { Argument, Command, Option } from 'commander';
 import { loadDefinitions } from '../../definitions/index.ts';
 import { coppiceHome } from '../../settings/index.ts';
 import { SCHEMA } from '../../settings/schema.ts';
+import { latestChat } from '../find.ts';
 import { workingFolder } from '../invocation.ts';
 import { EXIT, oneLine } from '../output.ts';
 import { describeSubject } from '../text/questions.ts';
@@ -115,7 +116,8 @@ async function valuesFor(place: Option | Argument, folder: string): Promise<Cand
     case 'resume':
       return withStore((store) => {
         const chats = store.chats.list({ folder, limit: RECENT_CHATS });
-        const agents = chats[0] ? store.agents.inChat(chats[0].id).filter(({ parentId }) => parentId) : [];
+        const latest = latestChat(store, folder);
+        const agents = latest ? store.agents.inChat(latest.id).filter(({ parentId }) => parentId) : [];
         return [
           ...chats.map(({ id, title }): Candidate => [id, title]),
           ...agents.map(({ nickname, name }): Candidate => [nickname, name]),

@@ -9,7 +9,7 @@ export function declareSetUp(program: Command): void {
 
   program
     .command('agents')
-    .description('list the definitions that sub-agents can take')
+    .description('list the roles that sub-agents can take')
     .option(...JSON_FLAG)
     .action(lazyAction(() => import('../commands/agents.ts'), 'agents'));
 

@@ -21,7 +21,8 @@ export function blame(folder: string, file: string, { json }: { json?: boolean }
     const width = widest(labels);
     const digits = String(lines.length).length;
     const rows = lines.map(
-      ({ line, text, author }) => `${pad(labels[author ?? -1] ?? '', width)} ${String(line).padStart(digits)}  ${text}`,
+      ({ line, text, author }) =>
+        `${pad(labels[author ?? -1] ?? '', width)}  ${String(line).padStart(digits)}  ${text}`,
     );
     print(`${rows.join('\n')}\n\n${authors.length === 0 ? 'No agent wrote any of these lines.' : ''}`);
     const legend = authors.map((author) => [
