@@ -1,4 +1,4 @@
-// node examples/library.mjs "which of our services is unhealthy?" [MODEL]
+// node examples/library.mjs [PROMPT] [MODEL]
 import { createCoppice } from 'coppice';
 
 const health = {
@@ -8,7 +8,7 @@ const health = {
   run: ({ service }) => (service === 'billing' ? 'unhealthy: 40% of requests time out' : 'healthy'),
 };
 
-const [prompt, model] = process.argv.slice(2);
+const [prompt = 'Is the billing service healthy?', model] = process.argv.slice(2);
 const coppice = createCoppice({ tools: [health], answersApprovals: true });
 const run = await coppice.run(prompt, model ? { model } : {});
 process.once('SIGINT', () => run.stop());

@@ -180,6 +180,11 @@ test('a tool with an unknown effect is refused, and data from a tool reaches the
   );
 });
 
+test('a run with no prompt is refused with the cause', async () => {
+  const { run } = await open({});
+  await expect(run(undefined)).rejects.toThrow('needs the prompt as text');
+});
+
 test("a tree's usage is marked as a lower bound where an engine reports none", async () => {
   const bench = await withAgent(async ({ say }) => void say('top', 'Looked.'), {
     files: { '../home/agents/outside.md': '---\nname: outside\ndescription: Another\nmodel: acp/fake\n---\nLook.' },

@@ -32,6 +32,7 @@ export const createCoppice: typeof Library.createCoppice = (options = {}) => {
   }
   return {
     async run(text, settings = {}, files) {
+      if (typeof text !== 'string') throw new UserError('run() needs the prompt as text.');
       const cursor = now();
       const { id } = await app.start({
         folder,
