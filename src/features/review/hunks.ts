@@ -44,7 +44,8 @@ export function* numbered({
   newStart,
   lines,
 }: BareHunk): Generator<{ sign: string; old: number; now: number }> {
-  let [old, now] = [oldStart - 1, newStart - 1];
+  let old = oldStart - 1;
+  let now = newStart - 1;
   for (const line of lines) {
     const sign = line.charAt(0);
     yield { sign, old, now };

@@ -95,7 +95,11 @@ export async function requireWorkflow(where: Locations, name: string): Promise<W
 }
 
 export const toSetupItem = ({ name, source, scope, problem }: WorkflowFile): SetupItem => ({
-  ...{ kind: 'workflow', name, source, active: !problem, reason: problem },
+  kind: 'workflow',
+  name,
+  source,
+  active: !problem,
+  reason: problem,
   // Trust makes the models that it names the user's choice.
   ...(scope === 'project' && !problem && { covers: [source] }),
 });

@@ -116,7 +116,10 @@ export class Pass {
   async #begin(request: Request, id: number, follows: number): Promise<void> {
     if (id > MOST_STEPS) throw new Failure('call_limit', `It reached the limit of ${MOST_STEPS} steps.`);
     if (request.kind === 'agent') return this.#agent(request, id);
-    if (request.kind === 'workflow') return void this.#settled.push({ id, order: 0, ...(await this.#load(request)) });
+    if (request.kind === 'workflow') {
+      this.#settled.push({ id, order: 0, ...(await this.#load(request)) });
+      return;
+    }
     if (request.kind === 'run') return this.#follow(id, this.#effects.command(request, follows));
     if (request.kind === 'ask') return this.#follow(id, this.#effects.ask(request));
     const agent = this.agents.forMerge(request.text);

@@ -19,7 +19,12 @@ export function planFollowUp({ run: { chat }, call }: CallContext, earlier: Agen
   return {
     agent: {
       ...forkedAgent(earlier),
-      ...{ chatId, parentId, depth, role, speed, call },
+      chatId,
+      parentId,
+      depth,
+      role,
+      speed,
+      call,
       budget: budget && unspent({ usd: budget.usd, tokens: budget.tokens }),
       background: true,
       continuable: false,

@@ -13,6 +13,7 @@ export const hasImages = (entry: Incoming): boolean => attachmentsForModel(entry
 export const isClearable = (entry: EntryOf<'result'>): boolean =>
   !entry.reports && !entry.loaded && !entry.rendered && (entry.text.length > LONG_RESULT_CHARS || hasImages(entry));
 
+/** What a record's epochs have left out. `Context` passes each entry through it on the way to the model. */
 export class Omissions {
   readonly tools: string[];
   readonly #images: Set<number>;

@@ -99,7 +99,10 @@ export async function readPlaces<File extends PromptFile>(places: Place[], kind:
 }
 
 export const nameIsTaken = ({ kind, name, source }: PromptFile, winner: PromptFile): SetupItem => ({
-  ...{ kind, name, source, active: false },
+  kind,
+  name,
+  source,
+  active: false,
   reason: `The name is taken by ${winner.source}.`,
 });
 

@@ -23,7 +23,9 @@ async function answerBySubAgent(file: PromptFile, { run, args, key }: CommandUse
 
 /** The name of a broken file must not go to the model as plain text. */
 const refusing = (name: string, { source, reason }: SetupItem): SlashCommand => ({
-  ...{ name, source, description: '' },
+  name,
+  source,
+  description: '',
   expand: () => Promise.reject(new UserError(`${source} could not be loaded. ${reason}`)),
 });
 

@@ -13,7 +13,9 @@ export function guest(send: (json: string) => void, start: string, main: Body) {
   const { args, outputTokens: total }: Start = JSON.parse(start);
   const { stringify, parse } = JSON;
   const waiting = new Map<number, { resolve(value: unknown): void; reject(error: Error): void; error?: Error }>();
-  let [lastId, lines, spent] = [0, 0, 0];
+  let lastId = 0;
+  let lines = 0;
+  let spent = 0;
   let currentPhase: string | undefined;
 
   const post = (message: Request | Pick<Turn, 'result' | 'error'>): void => send(stringify(message));

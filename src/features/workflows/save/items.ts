@@ -49,12 +49,12 @@ export function findRepetition(tasks: SavedTask[]): Repetition | undefined {
   const start = sharedLength(prompts);
   const rests = prompts.map((words) => words.slice(start));
   const end = sharedLength(rests.map((words) => words.toReversed()));
-  const [head, tail] = [prompts[0]?.slice(0, start), end > 0 ? rests[0]?.slice(-end) : []].map((words) =>
-    words?.join(''),
-  );
+  const [first = []] = prompts;
+  const head = first.slice(0, start).join('');
+  const tail = first.slice(first.length - end).join('');
   const firstWords = rests.map(([word = '']) => word);
   const middles = rests.map((words) => words.slice(0, words.length - end).join(''));
-  const sharesMost = `${head}${tail}`.length >= Math.min(...middles.map(({ length }) => length));
+  const sharesMost = head.length + tail.length >= Math.min(...middles.map(({ length }) => length));
   return (
     // One word that may come up several times, such as a path, or else one phrase.
     repetitionOf(tasks, firstWords, (prompt, pattern) => prompt.replace(pattern, ITEM)) ??

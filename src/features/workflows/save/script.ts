@@ -16,6 +16,14 @@ export interface Draft {
   cautions: string[];
 }
 
+/** The expression for those of a stage's results whose tasks had a private checkout. */
+function isolatedIn({ tasks }: Stage, results: string): string {
+  const isolated = tasks.flatMap(({ options }, index) => (options.isolation ? index : []));
+  if (isolated.length === tasks.length) return results;
+  return `${results}.filter((_, index) => ${literal(isolated)}.includes(index))`;
+}
+
+/** Writes the stages in order, and keeps the labels and lists that they have used. */
 class ScriptWriter {
   readonly texts: Texts;
   /** The lists that stages repeat a task over, by the name of their argument. */
@@ -26,30 +34,29 @@ class ScriptWriter {
     this.texts = new Texts(values);
   }
 
-  stage({ tasks, isChain }: Stage, number: number, title: string): string {
+  stage(stage: Stage, number: number, title: string): string {
     const name = `stage${number}`;
-    const isMerged = tasks.some((task) => task.isMerged);
-    const areAllIsolated = tasks.every(({ options }) => options.isolation);
-    const repetition = isChain ? undefined : findRepetition(tasks);
-    const calls = repetition
-      ? [this.#call({ ...repetition.template, label: this.#itemLabel(repetition.items, number) })]
-      : tasks.map((task) => this.#call({ ...task, label: this.#uniqueLabel(task.label) }, isChain));
-    const work = repetition
-      ? `Promise.all(\n${indent([`${this.#listOf(repetition.items)}.map((item) => ${calls[0]})`])})`
-      : isChain
-        ? `chain([\n${indent(calls.map((call) => `(previous) => ${call}`))}])`
-        : `Promise.all([\n${indent(calls)}])`;
-    const isolated = tasks.flatMap(({ options }, index) => (options.isolation ? index : []));
-    return [
-      number > 1 &&
+    const lines = [`phase(${literal(title)});`, `const ${name} = await ${this.#work(stage, number)};`];
+    if (number > 1) {
+      lines.unshift(
         `// The chat's agent wrote these prompts after it had read the results above. \${report(stage${number - 1})} gives fresh ones.`,
-      `phase(${literal(title)});`,
-      `const ${name} = await ${work};`,
-      isMerged &&
-        `await mergeAll(${areAllIsolated ? name : `${name}.filter((_, index) => ${literal(isolated)}.includes(index))`});`,
-    ]
-      .filter(Boolean)
-      .join('\n');
+      );
+    }
+    if (stage.tasks.some(({ isMerged }) => isMerged)) lines.push(`await mergeAll(${isolatedIn(stage, name)});`);
+    return lines.join('\n');
+  }
+
+  /** The expression that runs a stage's tasks. */
+  #work({ tasks, isChain }: Stage, number: number): string {
+    const repetition = isChain ? undefined : findRepetition(tasks);
+    if (repetition) {
+      const { template, items } = repetition;
+      const call = this.#call({ ...template, label: this.#itemLabel(items, number) });
+      return `Promise.all(\n${indent([`${this.#listOf(items)}.map((item) => ${call})`])})`;
+    }
+    const calls = tasks.map((task) => this.#call({ ...task, label: this.#uniqueLabel(task.label) }, isChain));
+    if (isChain) return `chain([\n${indent(calls.map((call) => `(previous) => ${call}`))}])`;
+    return `Promise.all([\n${indent(calls)}])`;
   }
 
   #call({ label, prompt, options: { check, ...options } }: SavedTask, inChain = false): string {
@@ -113,15 +120,15 @@ function titleOf({ tasks }: Stage, number: number): string {
 function cautionsAbout(stages: Stage[]): string[] {
   const tasks = stages.flatMap((stage) => stage.tasks);
   const lacking = tasks.flatMap(({ lacks }) => lacks ?? []);
-  return [
-    ...(tasks.some(({ options }) => options.model)
-      ? ["Another provider's model is used only once you have trusted the folder with this file."]
-      : []),
-    ...(stages.length > 1
-      ? ['The prompts after the first stage were written with its results in view. Edit them if they quote those.']
-      : []),
-    ...[...new Set(lacking)].map((what) => `A task had ${what}, which a workflow's agent does not get.`),
-  ];
+  const cautions: string[] = [];
+  if (tasks.some(({ options }) => options.model))
+    cautions.push("Another provider's model is used only once you have trusted the folder with this file.");
+  if (stages.length > 1)
+    cautions.push(
+      'The prompts after the first stage were written with its results in view. Edit them if they quote those.',
+    );
+  for (const what of new Set(lacking)) cautions.push(`A task had ${what}, which a workflow's agent does not get.`);
+  return cautions;
 }
 
 /** A workflow that starts the same tasks in the same order, and answers with their results. */

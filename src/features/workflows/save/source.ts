@@ -8,8 +8,8 @@ export const indent = (lines: string[]): string => lines.map((line) => `  ${line
 
 /** On one line if that fits, else with a line for each part. */
 function enclose(open: string, parts: string[], close: string): string {
-  const line = open === '{' ? `{ ${parts.join(', ')} }` : `${open}${parts.join(', ')}${close}`;
   if (parts.length === 0) return open + close;
+  const line = open === '{' ? `{ ${parts.join(', ')} }` : `${open}${parts.join(', ')}${close}`;
   // A string keeps its line breaks as escapes, so every break here is layout.
   return line.length <= LINE_CHARS && !line.includes('\n')
     ? line
@@ -57,8 +57,9 @@ export class Texts {
     const parts = pieces.map((piece, index) => {
       if (index % 2 === 0) return piece.replace(/[\\`]|\$(?=\{)/g, '\\$&').replaceAll('\r', '\\r');
       const name = byValue.get(piece);
-      if (name) this.used.add(name);
-      return `\${${name ? `input.${name}` : piece === ITEM ? 'item' : 'previous'}}`;
+      if (!name) return `\${${piece === ITEM ? 'item' : 'previous'}}`;
+      this.used.add(name);
+      return `\${input.${name}}`;
     });
     return `\`${parts.join('')}\``;
   }
