@@ -9,7 +9,7 @@ const SHELL_NAMES = ['chromium-headless-shell', 'chrome-headless-shell'];
 const onPath = (names) =>
   (process.env.PATH ?? '').split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
 
-export const BROWSER_PATH = process.env.CHROME_PATH || [...onPath(NAMES), ...ON_MAC].find(existsSync);
+const BROWSER_PATH = process.env.CHROME_PATH || [...onPath(NAMES), ...ON_MAC].find(existsSync);
 /** The headless shell is the same engine without the browser's own windows, which cost much for each profile. */
 export const LIGHTEST_PATH = process.env.CHROME_PATH || (onPath(SHELL_NAMES).find(existsSync) ?? BROWSER_PATH);
 export const NO_BROWSER = 'No Chrome or Chromium was found. Install one, or set CHROME_PATH to its program.';
