@@ -125,8 +125,8 @@ export interface CommandResult {
   missed?: MissedHost[];
   /** What it wrote under `discardsWrites`. */
   discarded?: DiscardedWrites;
-  /** A deny rule hid tracked files from it, so that a git which it started without naming it could not work. */
-  hindersGit?: boolean;
+  /** The tracked files and folders that a deny rule closed to it, and that git could not take for unchanged. */
+  hiddenFromGit?: string[];
   /** All of the output, or its head and tail with the name of the file that has more. */
   output: string;
 }

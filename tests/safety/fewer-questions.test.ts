@@ -71,14 +71,20 @@ test('in ask mode, a command that writes only caches succeeds, and they are thro
   for (const [script, named] of [
     ['mkdir -p .cache/a; echo 1 > .cache/a/b; cat .cache/a/b', '.cache/'],
     ['mkdir results; touch results/a', 'results/'],
-    ['mkdir -p node_modules/.vite src/node_modules/.cache; touch node_modules/.vite/a', 'node_modules/.vite/a'],
-    ['mkdir -p node_modules/.cache/a; cd node_modules/.cache/a; touch 1f 2e 3d 4c', 'node_modules/.cache/a/'],
-    ['touch node_modules/dep/tmp.tsbuildinfo', 'node_modules/dep/tmp.tsbuildinfo'],
     ['rm -r dist; mkdir dist; echo new > dist/a.js', 'dist/a.js'],
-    ['mkdir src/__pycache__; touch config.tmp.mjs; rm config.tmp.mjs; : 3<> dev.db', 'src/__pycache__/'],
   ]) {
     const { text, ran, lacked } = await program(script);
     expect([ran.exit, lacked, text]).toEqual([0, undefined, expect.stringContaining(`to ${named} was thrown away`)]);
+  }
+  // A tool's own cache is spoken of only after a failure.
+  for (const [script, named] of [
+    ['mkdir -p node_modules/.vite src/node_modules/.cache; touch node_modules/.vite/a', 'node_modules/.vite/a'],
+    ['mkdir -p node_modules/.cache/a; cd node_modules/.cache/a; touch 1f 2e 3d 4c', 'node_modules/.cache/a/'],
+    ['touch node_modules/dep/tmp.tsbuildinfo', 'node_modules/dep/tmp.tsbuildinfo'],
+    ['mkdir src/__pycache__; touch config.tmp.mjs; rm config.tmp.mjs; : 3<> dev.db', 'src/__pycache__/'],
+  ]) {
+    expect(await program(script)).toMatchObject({ text: '[No output.]', lacked: undefined });
+    expect((await program(`${script}; false`)).text).toContain(`to ${named} was thrown away`);
   }
   expect((await bash('mkdir .cache && echo kept > .cache/a && cat .cache/a')).text).toMatch(/^kept\n/);
   expect(await program('git status --short; exit 3')).toMatchObject({ text: '[Exit code 3.]', lacked: undefined });

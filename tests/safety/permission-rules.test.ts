@@ -64,9 +64,8 @@ test.for([
       ROOT: [delegate('KID', isolation), 'Done.'],
       KID: [
         bash('git log -p; git show HEAD~; git grep marma HEAD~'),
-        bash(
-          'echo second > open.txt; git status -s; git diff HEAD~ && git stash -q && git stash pop -q && echo popped',
-        ),
+        bash('echo second > open.txt'),
+        bash('git status -s; git diff HEAD~ && git stash -q && git stash pop -q && echo popped'),
         bash('git add -A && git commit -qam b && git show --name-status --format=tformat:made | tr -d "\\n"; echo .'),
         'Done.',
       ],
@@ -84,7 +83,7 @@ test.for([
 test("the user's own change to a denied file stays out of an agent's diff and commit, and stays a change", async () => {
   const coppice = await inRepository({
     files: { [FILE]: permissions({ deny: ['Read(*.private)'] }), 'a.private': 'marmalade 1', 'open.txt': 'a' },
-    agents: { ROOT: [bash('echo b > open.txt; git diff; git commit -qam b; git status -s; cat *'), 'Done.'] },
+    agents: { ROOT: [bash('echo b > open.txt'), bash('git diff; git commit -qam b; git status -s; cat *'), 'Done.'] },
   });
   coppice.write('a.private', 'marmalade 2');
   await coppice.run('ROOT', ...WRITABLE).exited;
@@ -101,10 +100,10 @@ test.for(['Read(/vault/**)', 'Read(*.txt)'])("under %s, a script's own git commi
       'release.sh': 'echo 2 > version; git commit -qam Release',
       version: '1',
     },
-    agents: { ROOT: [bash('sh release.sh'), bash('git status && sh release.sh'), 'Done.'] },
+    agents: { ROOT: [bash('sh release.sh'), bash('git commit -qam Release'), 'Done.'] },
   });
   await coppice.run('ROOT', ...WRITABLE).exited;
-  expect(heard(coppice, 'ROOT').match(/Begin the command with `git status &&`/g)).toHaveLength(1);
+  expect(heard(coppice, 'ROOT').match(/A deny rule hides vault/g)).toHaveLength(1);
   expect(coppice.git('diff', '--name-status', 'HEAD~')).toBe('M\tversion');
   expect(coppice.git('log', '--format=%s')).toBe('Release\nFirst');
 });

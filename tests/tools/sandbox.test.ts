@@ -189,6 +189,11 @@ test('one command can restart a server, and a signal that cannot reach it is not
   );
   const early = await bash(`node -e "require('net').connect(3000, '127.0.0.1')"`);
   expect(early.text).toMatch(/Still running: .* it may not listen yet/);
+  const retrying = 'curl -sS --noproxy localhost --retry 2 --retry-delay 1 --retry-connrefused localhost:3000';
+  expect((await bash(`${retrying} | cat`)).text).toContain('it may not listen yet');
+  const serve = `node -e "require('http').createServer((_, r) => r.end('up', process.exit)).listen(3000)"`;
+  const late = `${retrying.replace('2', '20')} 2>&1 | { read -r refusal; echo "$refusal"; ${serve}; tail -n 1; }`;
+  expect((await bash(late)).text).toMatch(/Failed to connect.*\nup$/);
   expect((await intent('bash', { command: `kill ${second}; touch a`, access: 'write' })).effect).toBe('change');
   expect((await bash(`kill ${second} ${third} && echo next`)).text).toBe('Ended: sleep 601\nEnded: sleep 602\nnext');
 });

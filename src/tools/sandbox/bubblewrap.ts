@@ -38,7 +38,7 @@ function mounts(grants: Grant[], zones: Zones): string[] {
   const args: string[] = [];
   const last: string[] = [];
   const closed = grants.filter(({ access }) => access === 'none').map(({ path }) => path);
-  for (const { path, access, source = path, shown, isMirror } of grants) {
+  for (const { path, access, source = path, shown, isMirror, isShut } of grants) {
     const stats = tryStat(zones.reachable(source));
     if (!stats) continue;
     if (isMirror) {
@@ -51,7 +51,7 @@ function mounts(grants: Grant[], zones: Zones): string[] {
     else if (!stats.isDirectory())
       args.push('--ro-bind', within(root, source) ? '/dev/null' : fileWithText(home, ''), path);
     else {
-      args.push('--tmpfs', path);
+      args.push(...(isShut ? ['--perms', '0444'] : []), '--tmpfs', path);
       last.push('--remount-ro', path);
     }
   }

@@ -16,3 +16,6 @@ export function isCacheName(path: string): boolean {
 
 /** Such as `__pycache__` or `.pytest_cache`, which many projects do not trouble to ignore. */
 export const isSureCache = (path: string): boolean => /(^|\/)(__pycache__|\.\w+cache)(\/|$)/.test(path);
+
+/** A cache that only its tool reads, and does as well without. */
+export const isToolsOwn = (path: string): boolean => isSureCache(path) || IN_DEPENDENCIES.test(path);

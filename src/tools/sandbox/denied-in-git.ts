@@ -1,10 +1,11 @@
 // Git has copies of the tracked files that the sandbox closes, and takes a closed one for changed or deleted. So it is
-// told to print none of them, and is shown them as unchanged.
+// told to print none of them, and where that is safe, is shown them as unchanged.
 import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { quoted } from '../checkout/git.ts';
+import { statsAt } from '../checkout/versions.ts';
 import { readFile } from '../local/files.ts';
 import type { GitFolders } from '../local/git-folders.ts';
 import { isFolder, isLinkFree, tryStat, within } from '../local/paths.ts';
@@ -21,8 +22,8 @@ import { blankedTree, fileWithText } from './stand-ins.ts';
 export interface GitShield {
   grants: Grant[];
   variables: Record<string, string>;
-  /** A git that the command starts without naming it will fail. */
-  hindersGit?: boolean;
+  /** As in `CommandResult`. */
+  hiddenFromGit?: string[];
 }
 
 /** Whatever a stand-in holds, git takes it for the version that the index has. */
@@ -35,11 +36,10 @@ const FILTERED = 'filter=coppice-hidden -text -ident !working-tree-encoding';
 const knownTracked = new Recent<string[]>(16);
 
 /** The files under these names that git tracks. A checkout's own repository is never consulted. */
-async function listTracked({ top, own }: GitFolders, names: string[], layout: Layout, env: NodeJS.ProcessEnv) {
+async function listTracked(git: string, { top, own }: GitFolders, names: string[], layout: Layout) {
   const index = join(layout.checkout?.state ?? own, 'index');
   const stats = tryStat(index);
-  const git = findProgram('git', env, layout.root);
-  if (names.length === 0 || !stats || !git) return [];
+  if (names.length === 0 || !stats) return [];
   const key = JSON.stringify([index, stats.ino, stats.ctimeMs, names]);
   const known = knownTracked.get(key);
   if (known) return known;
@@ -83,10 +83,7 @@ function attributesGrant({ common }: GitFolders, lines: string[], grants: Grant[
 const withAttributes = (pattern: string, attributes: string): string[] =>
   [pattern, `${pattern}/**`].map((each) => `${quoted(each)} ${attributes}`);
 
-/**
- * Stand-ins could pass for the files with other programs, so only a command that names git gets them. In any other, git
- * fails rather than commit a deletion.
- */
+/** Only plain git gets stand-ins. In any other command, git fails rather than commit a change to a closed file. */
 export async function shieldFromGit(
   given: Grant[],
   { command = '', deny }: { command?: string; deny: string[] },
@@ -101,21 +98,26 @@ export async function shieldFromGit(
     .filter(({ path, access, shown }) => access === 'none' && !shown && within(top, path) && !isInGit(path))
     .map(({ path }) => path);
   const unprinted = [...deniedPatterns(deny, top, layout.root), ...closed.map((path) => exactly(top, path))];
-  if (unprinted.length === 0) return { grants: given, variables: {} };
+  const git = unprinted.length > 0 && findProgram('git', env, layout.root);
+  if (!git) return { grants: given, variables: {} };
 
   const isOutermost = (path: string): boolean => grantAt(dirname(path), given)?.access !== 'none';
   const names = closed
     .filter((path) => path !== top && isOutermost(path) && existsSync(path))
     .map((path) => relative(top, path));
-  const trackedFiles = await listTracked(repository, names, layout, env);
+  const trackedFiles = await listTracked(git, repository, names, layout);
   const tracked = names
     .filter((name) => trackedFiles.some((file) => within(name, file)))
     .map((name) => join(top, name));
 
   const namesGit = /\bgit\s/.test(command);
-  // Nothing can be mounted inside a stand-in.
+  const isPlain =
+    namesGit && names.length > 0 && (await (await import('./plain-git.ts')).isPlainGit(command, git, top, env));
+  // Nothing can be mounted inside a stand-in, or a folder that is shut.
   const holdsOpenPath = (folder: string) => given.some(({ path, access }) => access !== 'none' && within(folder, path));
-  const wanted = namesGit ? tracked.filter((path) => !holdsOpenPath(path)) : [];
+  const missing = isPlain ? trackedFiles.map((file) => join(top, file)).filter((path) => !statsAt(path)) : [];
+  const canStandIn = (path: string): boolean => !holdsOpenPath(path) && !missing.some((file) => within(path, file));
+  const wanted = isPlain ? tracked.filter(canStandIn) : [];
   const lines = [
     ...unprinted.flatMap((pattern) => withAttributes(pattern, '-diff')),
     ...wanted.flatMap((path) => withAttributes(exactly(top, path), FILTERED)),
@@ -124,7 +126,12 @@ export async function shieldFromGit(
   const blanked = attributes ? wanted : [];
   // Git takes a file whose size or mode has changed for modified, whatever a filter says.
   const tree = blanked.length > 0 ? blankedTree(layout.home, top, trackedFiles) : '';
-  const hasEmptiedFolder = tracked.some((path) => !blanked.includes(path) && isFolder(path));
+  const hidden = tracked.filter((path) => !blanked.includes(path));
+  // Git takes the files of an empty folder for deleted. It leaves a shut one alone, but pytest and the like stop at that.
+  // Another branch may track a folder that this one does not.
+  const exposed = isPlain ? hidden : names.map((name) => join(top, name));
+  const shut = namesGit ? exposed.filter((path) => isFolder(path) && !holdsOpenPath(path)) : [];
+  const hasEmptiedFolder = hidden.some((path) => isFolder(path) && !shut.includes(path));
 
   function adjust(grant: Grant): Grant[] {
     const { path, access } = grant;
@@ -132,7 +139,8 @@ export async function shieldFromGit(
       const shown = join(tree, relative(top, path));
       return [existsSync(shown) ? { ...grant, shown } : grant];
     }
-    if (blanked.some((folder) => within(folder, path))) return [];
+    if (shut.includes(path)) return [{ ...grant, isShut: true }];
+    if ([...blanked, ...shut].some((folder) => within(folder, path))) return [];
     // Git refuses a device, where it would commit an empty file.
     if (tracked.includes(path) && !isFolder(path)) return [{ ...grant, shown: '/dev/null' }];
     return [hasEmptiedFolder && access === 'write' && isInGit(path) ? { ...grant, access: 'read' } : grant];
@@ -140,6 +148,6 @@ export async function shieldFromGit(
   return {
     grants: outermostFirst([...given.flatMap(adjust), ...(attributes ? [attributes] : [])]),
     variables: tree ? { GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS, ...FILTER].join(' ').trim() } : {},
-    hindersGit: !namesGit && tracked.length > 0,
+    hiddenFromGit: hidden.length > 0 ? hidden.map((path) => relative(layout.root, path)) : undefined,
   };
 }

@@ -5,6 +5,8 @@ export interface Grant {
   source?: string;
   /** What is shown in place of a closed file or folder, if not an empty one. */
   shown?: string;
+  /** Set on a closed folder that refuses a look-up, rather than seem empty. */
+  isShut?: boolean;
   /** Set on a folder that keeps the entries which it has as the command starts. */
   isMirror?: boolean;
 }

@@ -38,7 +38,7 @@ export interface Wrapping {
   /** Takes its writes to the workspace. To be closed once it has ended. */
   throwaway?: ThrowawayLayer;
   /** As in `CommandResult`. */
-  hindersGit?: boolean;
+  hiddenFromGit?: string[];
 }
 
 export async function wrap(
@@ -92,7 +92,7 @@ export async function wrap(
     return {
       ...wrapping,
       throwaway,
-      hindersGit: shield?.hindersGit,
+      hiddenFromGit: shield?.hiddenFromGit,
       env: {
         ...variables,
         ...caches.variables,

@@ -1,12 +1,12 @@
 // An agent's background commands. One sandbox cannot signal another, so `kill ID` is carried out from here.
 import { clip } from '../../protocol/format.ts';
 import type { ToolContext } from '../types.ts';
-import type { RunningCommand } from '../workspace.ts';
+import type { CommandResult, RunningCommand } from '../workspace.ts';
 
 const LEADING_KILL =
   /^\s*kill (?:-(?:9|15|TERM|KILL|INT) )?(\d+(?: \d+)*)(?: 2> ?\/dev\/null)?(?: \|\| true)? *(?:$|;|&&|\n)/;
 const SIGNALS = /(?:^|[\s;&|(])(?:p?kill|killall|fuser -k)(?:\s|$)/;
-const NOT_LISTENING = /(?:ECONNREFUSED|failed to connect to) (?:localhost|127\.0\.0\.1|::1)/i;
+const NOT_LISTENING = /(?:ECONNREFUSED|failed to connect to) (?:localhost|127\.0\.0\.1|::1)/gi;
 
 /** Each with its owner's scratch folder. */
 const backgrounds = new Map<RunningCommand, string>();
@@ -43,13 +43,20 @@ export function leadingKill(command: string, context: ToolContext): Kill | undef
   };
 }
 
+/** Whether a connection was refused for good. Curl tells of each refusal, and gives up after one more than its retries. */
+function wasRefused(command: string, { exit, output }: CommandResult): boolean {
+  const goesOn = exit === 0 && /--retry-(connrefused|all-errors)/.test(command);
+  const retries = goesOn ? Number(/--retry[ =](\d+)/.exec(command)?.[1] ?? 0) : 0;
+  return (output.match(NOT_LISTENING)?.length ?? 0) > retries;
+}
+
 /** What a sandboxed command's output would hide: that its signals reached none of them, or that it came too early for one. */
-export function backgroundHint(command: string, output: string, context: ToolContext): string | undefined {
+export function backgroundHint(command: string, result: CommandResult, context: ToolContext): string | undefined {
   const own = ownedBy(context);
   if (own.length === 0) return undefined;
   const list = own.map((running) => `${running.mark.pid} (${clip(running.command, 60)})`).join(', ');
   if (SIGNALS.test(command))
     return `Still running: ${list}. Only a command that begins with kill and that id ends one.`;
-  if (!NOT_LISTENING.test(output)) return undefined;
+  if (!wasRefused(command, result)) return undefined;
   return `Still running: ${list}. If that is the server, it may not listen yet, or on another port: wait, or read its output.`;
 }

@@ -55,8 +55,7 @@ async function runPlan(
   if (!background || signal.aborted) {
     const result = await runToEnd(running, context).finally(() => unanswered);
     const missed = result.missed?.concat((await unanswered) ?? []);
-    const aboutBackground =
-      plan.confinement === 'full' ? undefined : backgroundHint(request.command, result.output, context);
+    const aboutBackground = plan.confinement === 'full' ? undefined : backgroundHint(request.command, result, context);
     return report(
       { ...result, missed },
       { ...plan, readOnly: context.readOnly?.(), aboutBackground },

@@ -1,4 +1,6 @@
+import { basename } from 'node:path';
 import type { CommandResult } from '../workspace.ts';
+import type { CommandPlan } from './plan.ts';
 
 const HINTS: [RegExp, string][] = [
   [
@@ -11,12 +13,24 @@ const HINTS: [RegExp, string][] = [
   ],
 ];
 
-const TRIPPED_ON_DENIED = /\.lock'?: Read-only file system|unsupported file type|can only add regular files/;
-const NAME_GIT =
-  'A deny rule hides files that git tracks, so git works only in a command that names it. Begin the command with `git status &&`.';
+const TRIPPED_ON_DENIED = /\.lock'?: Read-only file system|cannot (rebase|pull with rebase): You have unstaged/;
+const SPEAKS_OF_FILE = /^(error|fatal|warning): |^[ M][MT] |^M?\t|: Permission denied$/;
+
+/** Git takes a closed file for changed, or stops at it. A model that believed it might discard the user's real change. */
+function deniedHint({ output, hiddenFromGit = [] }: CommandResult, command: string): string | undefined {
+  if (hiddenFromGit.length === 0) return undefined;
+  const lines = output.split('\n').filter((line) => SPEAKS_OF_FILE.test(line));
+  const isNamedIn = (line: string) => (path: string) => line.includes(basename(path));
+  const named = lines.flatMap((line) => hiddenFromGit.find(isNamedIn(line)) ?? []).at(-1);
+  const isOfGit = /\bgit\s/.test(command) || /^fatal: /m.test(output);
+  if (!(named && isOfGit) && !TRIPPED_ON_DENIED.test(output)) return undefined;
+  return `A deny rule hides ${named ?? hiddenFromGit[0]}, so git may wrongly call it changed. Git's status, diff, add, stash and commit pass over it in a command with no other program, not even a pre-commit hook. Else name the files to work on, or retry with access "full".`;
+}
 
 /** Git does not say that the sandbox was in its way, and may even exit with 0. */
-export function gitHint({ output, hindersGit }: CommandResult): string | undefined {
-  if (hindersGit && TRIPPED_ON_DENIED.test(output)) return NAME_GIT;
-  return HINTS.find(([sign]) => sign.test(output))?.[1];
+export function gitHint(result: CommandResult, { confinement, intent }: CommandPlan): string | undefined {
+  if (confinement === 'full') return undefined;
+  const isReadOnly = confinement === 'read';
+  if (isReadOnly && /Read-only file system/.test(result.output)) return undefined;
+  return HINTS.find(([sign]) => !isReadOnly && sign.test(result.output))?.[1] ?? deniedHint(result, intent.subject);
 }

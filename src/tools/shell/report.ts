@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import type { PermissionMode } from '../../protocol/access.ts';
+import { isToolsOwn } from '../sandbox/cache-names.ts';
 import type { Outcome } from '../types.ts';
 import type { CommandRequest, CommandResult, MissedHost } from '../workspace.ts';
 import { gitHint } from './git-hints.ts';
@@ -51,19 +52,19 @@ function byFolder(paths: string[]): string[] {
   return [...named.values()];
 }
 
-function describeDiscardedCaches({ discarded }: CommandResult): string | undefined {
+/** A build's output or a report may be what the command was for. A tool's own cache matters only to a failure. */
+function describeDiscardedCaches({ exit, discarded }: CommandResult): string | undefined {
   if (!discarded || discarded.others.length > 0) return undefined;
-  return `What it wrote to ${listPaths(byFolder(discarded.caches))} was thrown away. Only access "write" keeps it.`;
+  const missed = discarded.caches.filter((path) => exit !== 0 || !isToolsOwn(path));
+  if (missed.length === 0) return undefined;
+  return `What it wrote to ${listPaths(byFolder(missed))} was thrown away. Only access "write" keeps it.`;
 }
 
 /** The retry to offer, if the output looks as though the sandbox was in the way. */
-function sandboxHint(
-  result: CommandResult,
-  { confinement, lacksFolders, readOnly }: CommandPlan,
-  mode: PermissionMode,
-): Hint | undefined {
+function sandboxHint(result: CommandResult, plan: CommandPlan, mode: PermissionMode): Hint | undefined {
+  const { confinement, lacksFolders, readOnly } = plan;
   const { exit, output, missed } = result;
-  const ofGit = confinement !== 'full' && confinement !== 'read' && gitHint(result);
+  const ofGit = gitHint(result, plan);
   if (ofGit) return { hint: ofGit };
   const offline = exit !== 0 && confinement !== 'network' && !missed?.length && OFFLINE.test(output);
   if (confinement === 'full' || !(offline || READ_ONLY.test(output) || (exit !== 0 && REFUSED.test(output)))) return;

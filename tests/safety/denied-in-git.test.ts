@@ -1,0 +1,145 @@
+// Ordinary git work around tracked files that a deny rule closes: it works or it fails, but commits nothing false.
+import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { delegate } from '../support/coppice.ts';
+import { bash, heard, ISOLATED, inRepository, WRITABLE, write } from './support.ts';
+
+const SECRET = 'marmalade, and enough of it to hold a notice\n';
+const RULES = { file: 'Read(*.private)', folder: 'Read(/vault/**)' };
+const settings = (...deny) => JSON.stringify({ permissions: { deny } });
+const commands = (...texts) => [
+  write('new.txt', 'new'),
+  bash('echo b > open.txt'),
+  ...texts.map((t) => bash(t)),
+  'Done.',
+];
+
+/** The branch `other` has changed the denied file, and added to the denied folder. */
+async function project(agents, deny = Object.values(RULES)) {
+  const files = { '.claude/settings.json': settings(...deny), 'a.private': SECRET, 'vault/b': SECRET, 'open.txt': 'a' };
+  const coppice = await inRepository({ files, agents });
+  coppice.git('checkout', '-qb', 'other');
+  coppice.write('a.private', 'marmalade, rotated');
+  coppice.write('vault/c', 'marmalade');
+  coppice.write('also.txt', 'other');
+  coppice.git('add', '-A');
+  coppice.git('commit', '-qm', 'Other');
+  coppice.git('checkout', '-q', 'main');
+  return coppice;
+}
+
+function expectNothingFalse({ git }) {
+  expect(git('log', '--all', '--format=%s', '-S', 'deny rule hides')).toBe('');
+  expect(git('log', '--all', '--format=%s', '--', 'a.private', 'vault').split('\n').sort()).toEqual(['First', 'Other']);
+}
+
+test.for([
+  'cp a.private copy; cp -r vault copies; git add copy*; git add copies; git commit -qm x',
+  'cat a.private vault/b > built; git add built; git commit -qm x',
+  'git status -s && env -u GIT_CONFIG_PARAMETERS git commit -qam x',
+  'git mv a.private moved; git mv vault moved; git commit -qm x',
+])('no stand-in is committed by: %s', async (command) => {
+  const coppice = await project({ ROOT: commands(command) });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expectNothingFalse(coppice);
+});
+
+test('a pre-commit hook is shown no stand-in, and the agent is told how to commit', async () => {
+  const coppice = await project({ ROOT: commands('git add -A && git commit -qm x', 'git add -A', 'git commit -qm x') });
+  coppice.write('.git/hooks/pre-commit', '#!/bin/sh\ncat a.private vault/b > built; git add built');
+  chmodSync(join(coppice.workspace, '.git/hooks/pre-commit'), 0o755);
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expectNothingFalse(coppice);
+  expect(heard(coppice, 'ROOT')).toContain('A deny rule hides a.private');
+  expect(coppice.git('show', '--name-only', '--format=')).toBe('built\nnew.txt\nopen.txt');
+});
+
+test.for(Object.keys(RULES).flatMap((kind) => ['checkout', 'merge', 'rebase'].map((verb) => [verb, kind])))(
+  'a %s that would change a denied %s is refused whole',
+  async ([verb, kind]) => {
+    const coppice = await project({ ROOT: [bash(`git ${verb} other`), bash('git commit -qam x'), 'Done.'] }, [
+      RULES[kind],
+    ]);
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    expectNothingFalse(coppice);
+    expect(heard(coppice, 'ROOT')).toMatch(/A deny rule hides .* access "full"/);
+    expect([coppice.git('status', '-sb'), coppice.git('log', '--format=%s')]).toEqual(['## main', 'First']);
+  },
+);
+
+test('a branch with the same denied files can be checked out and merged', async () => {
+  const steps = ['git checkout -qb mine && git add -A && git commit -qm x', 'git checkout -q main && git merge mine'];
+  const coppice = await project({ ROOT: commands(...steps) });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect([coppice.git('status', '-sb'), coppice.git('log', '--format=%s')]).toEqual(['## main', 'x\nFirst']);
+});
+
+test.for(['staged', 'unstaged'])("the user's %s changes outlast a stash, a commit and a hard reset", async (state) => {
+  const steps = ['git stash', 'git stash pop', 'git commit -qm x open.txt', 'git reset --hard', 'git add -A'];
+  const coppice = await project({ ROOT: commands(...steps) });
+  coppice.write('a.private', 'mine');
+  coppice.write('vault/b', 'mine');
+  if (state === 'staged') coppice.git('add', '-u');
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expectNothingFalse(coppice);
+  expect(['a.private', 'vault/b', 'open.txt'].map(coppice.read)).toEqual(['mine', 'mine', 'b\n']);
+  expect(coppice.git('diff', '--name-only', 'HEAD')).toBe('a.private\nnew.txt\nvault/b');
+});
+
+test("a stash of the user's that changes a denied file is kept when it cannot be applied", async () => {
+  const coppice = await project({ ROOT: [bash('git stash pop'), 'Done.'] });
+  coppice.write('a.private', 'mine');
+  coppice.git('stash', '-q');
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect(coppice.git('show', 'stash:a.private')).toBe('mine');
+});
+
+test('a file that is missing from a denied folder is not committed as deleted', async () => {
+  const coppice = await project({ ROOT: commands('git add -A; git commit -qam x') });
+  rmSync(join(coppice.workspace, 'vault/b'));
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expectNothingFalse(coppice);
+  expect(coppice.git('show', '--name-only', '--format=')).toBe('new.txt\nopen.txt');
+});
+
+test.for(['a linked worktree', 'a sub-folder'])('in %s, a commit passes over denied files', async (place) => {
+  const coppice = await project({ ROOT: commands('git add -A && git commit -qm x') });
+  const cwd = place === 'a sub-folder' ? join(coppice.workspace, 'app') : join(coppice.root, 'linked');
+  if (place === 'a sub-folder') {
+    coppice.write('app/.claude/settings.json', settings(RULES.file));
+    coppice.write('app/b.private', SECRET);
+    coppice.git('add', '-A');
+    coppice.git('commit', '-qm', 'App');
+  } else coppice.git('worktree', 'add', '-q', cwd);
+  await coppice.start(['run', '--model', coppice.model, ...WRITABLE, 'ROOT'], { cwd }).exited;
+  expectNothingFalse(coppice);
+  expect(coppice.git('-C', cwd, 'show', '--relative', '--name-only', '--format=')).toBe('new.txt\nopen.txt');
+});
+
+test("a checkout's saved work has no change to a denied file", async () => {
+  const coppice = await project({
+    ROOT: [delegate('KID', ISOLATED), 'Done.'],
+    KID: commands(
+      'git add -A && git commit -qm x',
+      'git merge --no-edit other',
+      'git checkout other',
+      'git commit -am y',
+    ),
+  });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expectNothingFalse(coppice);
+  const ref = coppice.git('for-each-ref', '--format=%(refname)', 'refs/coppice');
+  expect(coppice.git('diff', '--name-only', 'main', ref)).toBe('new.txt\nopen.txt');
+});
+
+test('with no deny rule, git is left as it is', async () => {
+  const coppice = await project({ ROOT: commands('git commit -qam x; echo "[$GIT_CONFIG_PARAMETERS]"') }, []);
+  coppice.write('.env', 'A=1');
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect(heard(coppice, 'ROOT')).toContain('[]');
+  expect([coppice.has('.git/info/attributes'), existsSync(join(coppice.home, 'sandbox/stand-ins'))]).toEqual([
+    false,
+    false,
+  ]);
+});
