@@ -28,8 +28,11 @@ function findClaim({ store }: App, folder: string): Claim | undefined {
   };
 }
 
+/** Retention is for sub-agents. The user works in a chat's own checkout too, and keeps files such as `.env` there. */
 function expiredBefore({ store, settings }: App, folder: string): number | undefined {
-  const chatId = store.checkouts.withIndex(join(folder, 'index'))?.chatId;
+  const index = join(folder, 'index');
+  const chatId = store.checkouts.withIndex(index)?.chatId;
+  if (store.checkouts.get<Checkout>(chatId)?.checkout.index === index) return undefined;
   const chat = chatId ? store.chats.get(chatId) : undefined;
   const days = settings(chat?.folder, chat?.settings).get('retention.days');
   return days === 'always' ? undefined : Date.now() - Number(days) * DAY_MS;

@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { DAY_MS } from '../../src/time/day.ts';
@@ -71,6 +71,12 @@ test("one whose chat is gone stays for what git cannot save, without the user's 
   expect(coppice.read('.env')).toBe('TOKEN=private');
 });
 
+function sweepAfter(coppice, days) {
+  put(coppice.root, { 'later.cjs': `const { now } = Date; Date.now = () => now() + ${days * DAY_MS};` });
+  const env = { NODE_OPTIONS: `--require ${join(coppice.root, 'later.cjs')}` };
+  return coppice.start(['run', '--model', coppice.model, 'LATER'], { env }).exited;
+}
+
 test.for([
   ['goes once what a command made is past its retention', bash('mkdir out; echo x > out/app'), 90, 0],
   ['stays while retention is off', bash('mkdir out; echo x > out/app'), 'always', 1],
@@ -82,12 +88,23 @@ test.for([
   });
   await coppice.run('ROOT', ...WRITABLE, '--set', `retention.days=${retention}`).exited;
   async function leftAfter(days) {
-    put(coppice.root, { 'later.cjs': `const { now } = Date; Date.now = () => now() + ${days * DAY_MS};` });
-    const env = { NODE_OPTIONS: `--require ${join(coppice.root, 'later.cjs')}` };
-    await coppice.start(['run', '--model', coppice.model, 'LATER'], { env }).exited;
+    await sweepAfter(coppice, days);
     return namesIn(join(coppice.home, 'checkouts')).length;
   }
   expect([await leftAfter(89), await leftAfter(91)]).toEqual([1, count]);
+});
+
+test("a chat's own checkout keeps the ignored files that its user put there, however old", async () => {
+  const coppice = await inRepository({
+    files: { '.gitignore': '.env\n' },
+    agents: { ROOT: [write('a.txt', 'a'), 'Done.'], LATER: ['Hello.'] },
+  });
+  await coppice.run('ROOT', ...WRITABLE, '--checkout').exited;
+  const all = join(coppice.home, 'checkouts');
+  const top = join(all, dirname(fs.readdirSync(all, { recursive: true }).find((path) => path.endsWith('/a.txt'))));
+  put(top, { '.env': 'TOKEN=mine' });
+  await sweepAfter(coppice, 91);
+  expect(coppice.read(join(top, '.env'))).toBe('TOKEN=mine');
 });
 
 test.each([
