@@ -46,8 +46,11 @@ test.for([
 });
 
 test('a pre-commit hook is shown no stand-in, and the agent is told how to commit', async () => {
-  const coppice = await project({ ROOT: commands('git add -A && git commit -qm x', 'git add -A', 'git commit -qm x') });
-  coppice.write('.git/hooks/pre-commit', '#!/bin/sh\ncat a.private vault/b > built; git add built');
+  const coppice = await project(
+    { ROOT: commands('git add -A && git commit -qm x', 'git add -A', 'git commit -qm x') },
+    [RULES.file],
+  );
+  coppice.write('.git/hooks/pre-commit', '#!/bin/sh\ncat a.private > built; git add built');
   chmodSync(join(coppice.workspace, '.git/hooks/pre-commit'), 0o755);
   await coppice.run('ROOT', ...WRITABLE).exited;
   expectNothingFalse(coppice);
@@ -67,6 +70,29 @@ test.for(Object.keys(RULES).flatMap((kind) => ['checkout', 'merge', 'rebase'].ma
     expect([coppice.git('status', '-sb'), coppice.git('log', '--format=%s')]).toEqual(['## main', 'First']);
   },
 );
+
+test.for(
+  Object.keys(RULES).flatMap((kind) =>
+    ['git stash && sh -c : && git stash pop', 'git commit -m x'].map((c) => [c, kind]),
+  ),
+)('`%s` leaves no work stranded in a stash under a denied %s', async ([command, kind]) => {
+  const coppice = await project({ ROOT: commands('git add new.txt', command) }, [RULES[kind]]);
+  // As lint-staged does when a task fails.
+  const restore = 'git reset --hard && git stash apply --index && git stash drop';
+  coppice.write('.git/hooks/pre-commit', `#!/bin/sh\ngit stash store "$(git stash create)" && ${restore}; exit 1`);
+  chmodSync(join(coppice.workspace, '.git/hooks/pre-commit'), 0o755);
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect([coppice.git('status', '-s'), coppice.git('stash', 'list')]).toEqual(['A  new.txt\n M open.txt', '']);
+  expect(heard(coppice, 'ROOT')).toContain('A deny rule hides');
+});
+
+test('a pre-push hook builds nothing from a stand-in', async () => {
+  const coppice = await project({ ROOT: commands('git push . main:copy') });
+  coppice.write('.git/hooks/pre-push', '#!/bin/sh\ncat a.private > built; true');
+  chmodSync(join(coppice.workspace, '.git/hooks/pre-push'), 0o755);
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect([coppice.read('built'), coppice.git('log', '--format=%s', 'copy')]).toEqual(['', 'First']);
+});
 
 test('a branch with the same denied files can be checked out and merged', async () => {
   const steps = ['git checkout -qb mine && git add -A && git commit -qm x', 'git checkout -q main && git merge mine'];

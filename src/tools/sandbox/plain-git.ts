@@ -17,8 +17,8 @@ const STAYS_ON_COMMIT = [
 ];
 const WRITES_NOTHING = /^(cd|cat|head|tail|wc|grep|cut|tr|ls|echo|printf|pwd|true)( |$)/;
 
-async function hasPreCommitHook(git: string, top: string, env: NodeJS.ProcessEnv): Promise<boolean> {
-  const asking = promisify(execFile)(git, ['rev-parse', '--git-path', 'hooks/pre-commit'], { cwd: top, env });
+async function hasHook(name: string, git: string, top: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+  const asking = promisify(execFile)(git, ['rev-parse', '--git-path', `hooks/${name}`], { cwd: top, env });
   return asking.then(
     ({ stdout }) => existsSync(resolve(top, stdout.trimEnd())),
     () => true,
@@ -31,5 +31,9 @@ export async function isPlainGit(command: string, git: string, top: string, env:
     .parts.filter((part) => !WRITES_NOTHING.test(part))
     .map((part) => GIT.exec(part)?.[1] ?? '');
   if (!actions.every((action) => STAYS_ON_COMMIT.some((pattern) => pattern.test(action)))) return false;
-  return !(actions.some((action) => action.startsWith('commit')) && (await hasPreCommitHook(git, top, env)));
+  for (const verb of ['commit', 'push']) {
+    if (actions.some((action) => action.startsWith(verb)) && (await hasHook(`pre-${verb}`, git, top, env)))
+      return false;
+  }
+  return true;
 }
