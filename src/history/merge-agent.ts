@@ -11,16 +11,22 @@ import { denies } from '../tools/rules.ts';
 
 const LISTED_CHARS = 2000;
 
-function describeMerge({ changed, conflicts }: ChangeOutcome, { ref, base }: NonNullable<Agent['checkout']>): Result {
+/** What follows a list of conflicts. */
+type Advise = (conflicts: ChangeOutcome['conflicts'], checkout: NonNullable<Agent['checkout']>) => string;
+
+const adviseModel: Advise = (conflicts, { ref, base }) => {
+  const both = canKeepBoth(conflicts) ? 'To keep both additions, yours first, call again with keepBoth. ' : '';
+  return `${both}To merge the rest, call again with these paths in skip. Then make their changes with edit, from: git diff ${base.slice(0, 10)} ${ref} -- PATH`;
+};
+
+function describeMerge({ changed, conflicts }: ChangeOutcome, advice: string): Result {
   if (conflicts.length === 0) {
     const text =
       changed.length > 0 ? `Merged ${plural(changed.length, 'file')}: ${changed.join(', ')}` : 'Nothing new to merge.';
     return { text: clip(text, LISTED_CHARS), merged: changed };
   }
   const list = clip(conflicts.map(({ path, reason }) => `${path} (${reason})`).join(', '), LISTED_CHARS);
-  const advice = `To merge the rest, call again with these paths in skip. Then make their changes with edit, from: git diff ${base.slice(0, 10)} ${ref} -- PATH`;
-  const both = canKeepBoth(conflicts) ? 'To keep both additions, yours first, call again with keepBoth. ' : '';
-  return { text: `Nothing was changed. Conflicts: ${list}. ${both}${advice}`, error: true };
+  return { text: `Nothing was changed. Conflicts: ${list}. ${advice}`.trim(), error: true };
 }
 
 interface Input {
@@ -38,7 +44,12 @@ interface Merge {
   execute(): Promise<Result>;
 }
 
-async function prepareMerge(child: Agent, { skip, keepBoth }: Input, { run, call }: CallContext): Promise<Merge> {
+async function prepareMerge(
+  child: Agent,
+  { skip, keepBoth }: Input,
+  { run, call }: CallContext,
+  advise: Advise,
+): Promise<Merge> {
   const { nickname, checkout } = child;
   if (!checkout) throw new UserError(`${nickname} has no private checkout, so there is nothing to merge.`);
   const { openChanges } = await import('./changes.ts');
@@ -52,15 +63,16 @@ async function prepareMerge(child: Agent, { skip, keepBoth }: Input, { run, call
     const isDenied = denies(deny, { tool: 'edit', effect: 'change', subject: path, rules: [] });
     if (isDenied) throw new UserError(`Refused: a deny rule covers ${path}. Do not work around it.`);
   }
+  const describe = (outcome: ChangeOutcome): Result => describeMerge(outcome, advise(outcome.conflicts, checkout));
   return {
     nickname,
     paths,
     async preview() {
       const { conflicts, ...preview } = await changes().previewMerge({ skip, keepBoth });
-      if (conflicts.length > 0) throw new UserError(describeMerge({ changed: [], conflicts }, checkout).text);
+      if (conflicts.length > 0) throw new UserError(describe({ changed: [], conflicts }).text);
       return preview;
     },
-    execute: async () => describeMerge(await changes().merge({ skip, keepBoth, reviewed: commit, call }), checkout),
+    execute: async () => describe(await changes().merge({ skip, keepBoth, reviewed: commit, call })),
   };
 }
 
@@ -94,7 +106,7 @@ function together(merges: Merge[], signal: AbortSignal): Pick<Merge, 'preview' |
 
 const failure = (cause: unknown): Result => ({ text: errorMessage(cause), error: true });
 
-const tool: RuntimeTool<Input> = {
+const mergeTool = (advise: Advise): RuntimeTool<Input> => ({
   name: 'merge_agent',
   description:
     "Merge an isolated sub-agent's work into your files. Merge several in one call, with commas in id. A conflict changes nothing; skip leaves files out. preview only shows its diff.",
@@ -122,7 +134,7 @@ const tool: RuntimeTool<Input> = {
       };
     }
     const merges: Merge[] = [];
-    for (const child of children) merges.push(await prepareMerge(child, input, context));
+    for (const child of children) merges.push(await prepareMerge(child, input, context, advise));
     const subject = merges
       .map(({ nickname, paths }) => `${nickname}: ${clip(paths.join(', '), LISTED_CHARS)}`)
       .join('\n');
@@ -134,6 +146,8 @@ const tool: RuntimeTool<Input> = {
       execute,
     };
   },
-};
+});
 
-export const mergeAgent = tool as RuntimeTool;
+export const mergeAgent = mergeTool(adviseModel) as RuntimeTool;
+/** For a caller that is no model, and so takes no advice. */
+export const plainMerge = mergeTool(() => '');

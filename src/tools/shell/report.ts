@@ -7,6 +7,16 @@ import { gitHint } from './git-hints.ts';
 import type { CommandPlan } from './plan.ts';
 
 export const MAX_SECONDS = 3600;
+export const NO_OUTPUT = '[No output.]';
+
+const describeExit = (exit: number): string => `Exit code ${exit}.`;
+
+/** A report without the remarks that say only how the command ended, for a text that takes its output in. */
+export function printedBy({ text, ran }: Pick<Outcome, 'text' | 'ran'>): string {
+  const remark = `[${describeExit(ran?.exit ?? 0)}]`;
+  if (ran?.exit && text.endsWith(remark)) return text.slice(0, -remark.length).trimEnd();
+  return text === NO_OUTPUT ? '' : text;
+}
 
 const READ_ONLY = /read-only file system|EROFS/i;
 const REFUSED = /permission denied|not permitted|EACCES|EPERM|resource busy|^bwrap: |docker\.sock/im;
@@ -114,7 +124,7 @@ export function report(
   const notes = [
     timedOut && `Ended after ${seconds} s. ${wayOut}`,
     !timedOut && exit === null && (outOfMemory ? describeMemoryLimit(megabytes) : 'Ended before it finished.'),
-    exit !== null && exit !== 0 && `Exit code ${exit}.`,
+    exit !== null && exit !== 0 && describeExit(exit),
     ...missed.map(describeMissed),
     describeDiscardedCaches(result),
     plan.aboutBackground,
@@ -136,5 +146,5 @@ export function report(
       '/tmp is emptied after each command. Use $TMPDIR.',
   ].filter(Boolean);
   const text = [output.trimEnd(), notes.length > 0 && `[${notes.join(' ')}]`].filter(Boolean).join('\n');
-  return { text: text || '[No output.]', error: exit !== 0, ran: { command, exit }, lacked };
+  return { text: text || NO_OUTPUT, error: exit !== 0, ran: { command, exit }, lacked };
 }

@@ -1,4 +1,5 @@
 // Turns a prompt file and its arguments into what a model reads. Each command and each file passes the gate.
+
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { listItems } from '../../../definitions/tool-lists.ts';
 import { UserError } from '../../../protocol/errors.ts';
@@ -18,6 +19,7 @@ import { hadOwnHooks, mentionedPaths } from '../../../setup/prompt-text.ts';
 import { prepareFileAccess } from '../../../tools/files/place.ts';
 import { read } from '../../../tools/files/read.ts';
 import { glob } from '../../../tools/files/search.ts';
+import { printedBy } from '../../../tools/shell/report.ts';
 import { substitution } from './arguments.ts';
 import { valueLines } from './document.ts';
 import { shellWriter, splitAtCommands } from './inline.ts';
@@ -127,7 +129,7 @@ class Expander {
       runCommand(command, context, { seconds: COMMAND_SECONDS }),
     );
     const foundNothing = ran?.exit === 1 && SEARCH.test(command);
-    if (!error || foundNothing) return text.replace(/\n?\[(No output|Exit code 1)\.\]$/, '');
+    if (!error || foundNothing) return printedBy({ text, ran });
     // The other tools hand a failure to the model.
     if (this.file.dialect !== 'claude') return text;
     throw new UserError(

@@ -1,6 +1,6 @@
 // The steps that a workflow takes itself, through the gate: a command, a merge, and a question to the user.
 
-import { mergeAgent } from '../../../history/merge-agent.ts';
+import { plainMerge } from '../../../history/merge-agent.ts';
 import type { Intent } from '../../../protocol/access.ts';
 import type { Agent } from '../../../protocol/agent.ts';
 import { isAllowed } from '../../../protocol/chat.ts';
@@ -17,6 +17,7 @@ import {
   runCommand,
 } from '../../../runtime/index.ts';
 import { withLock } from '../../../tools/lock.ts';
+import { NO_OUTPUT } from '../../../tools/shell/report.ts';
 import type { Outcome, Request } from '../sandbox/messages.ts';
 import type { Keys } from './keys.ts';
 import { OPTIONS, readOptions } from './options.ts';
@@ -84,7 +85,7 @@ export class Effects {
       toValue: ({ text, ran, error }) => {
         if (!ran)
           this.run.warnOnce(`The script was told that this command's outcome is unknown: ${clip(command, 200)}`);
-        return { ok: !error, exit: ran?.exit ?? null, output: text === '[No output.]' ? '' : text };
+        return { ok: !error, exit: ran?.exit ?? null, output: text === NO_OUTPUT ? '' : text };
       },
     });
   }
@@ -100,7 +101,7 @@ export class Effects {
       follows,
       inTurn: (start) => withLock(`merge into ${run.agent.id}`, start),
       work: (context) =>
-        run.tools.run(mergeAgent, { id: agent.id, ...options }, context).catch((error) => {
+        run.tools.run(plainMerge, { id: agent.id, ...options }, context).catch((error) => {
           // Where the user would be asked, conflicts are found first.
           if (error instanceof UserError && !(error instanceof Refusal)) return { text: error.message, error: true };
           throw error;
@@ -108,7 +109,7 @@ export class Effects {
       toValue: ({ text, error, merged = [] }) => ({
         ok: !error,
         files: merged,
-        output: text.replace(/ To (keep both|merge the rest)\b.*/s, ''),
+        output: text,
       }),
     });
   }
