@@ -101,6 +101,14 @@ test("the workspace's own server comes before a listed one on the user's machine
   }
 });
 
+test("with a local port listed, a client may wait for the workspace's own server at the same address", async () => {
+  const { output } = agentWith([`127.0.0.1:${(await startHost()).port}`]);
+  const early = await output(`curl -s -o /dev/null -w '%{http_code} ' 127.0.0.1:3000`);
+  expect(early).toMatch(/^502\n.*nothing in the workspace listened there yet/);
+  await output(devServer('own'), { background: true });
+  expect(await output('curl -sf --retry 30 --retry-delay 1 127.0.0.1:3000')).toMatch(/^own/);
+});
+
 test("a host that is down is named, and a background command's log names it", async () => {
   const w = world();
   const { output } = agentWith(['gone.invalid'], { w });

@@ -74,7 +74,8 @@ export function createProxy(namespace: Namespace, passes: ReadonlyMap<string, Pa
     const pass = passes.get(credentials.split(':')[1] ?? '');
     if (!pass) throw new Rejection(407, 'Use the proxy as HTTPS_PROXY names it, with its password.');
     const { hostname, port } = destination;
-    const own = LOOPBACK_NAMES.includes(hostname) && listeningSockets(namespace.pid).find((each) => each.port === port);
+    const isLoopback = LOOPBACK_NAMES.includes(hostname);
+    const own = isLoopback && listeningSockets(namespace.pid).find((each) => each.port === port);
     try {
       return await prepare(
         own ? { socket: await dialer.connect(own.address, port) } : await routeOut(destination, scheme, pass),
@@ -82,8 +83,14 @@ export function createProxy(namespace: Namespace, passes: ReadonlyMap<string, Pa
     } catch (error) {
       const host = formatHost(destination);
       const refusal = error instanceof Refused ? error.refusal : { why: errorMessage(error) || 'it does not answer' };
-      pass.miss({ host, ...refusal });
-      throw new Rejection(error instanceof Refused ? 403 : 502, `The sandbox did not reach ${host}: ${refusal.why}.`);
+      // The workspace's own server may be starting, and clients try again after a 502.
+      const isEarly = isLoopback && !own;
+      const why = isEarly
+        ? `nothing in the workspace listened there yet, and on the user's machine ${refusal.why}`
+        : refusal.why;
+      pass.miss({ host, ...refusal, why });
+      const status = error instanceof Refused && !isEarly ? 403 : 502;
+      throw new Rejection(status, `The sandbox did not reach ${host}: ${why}.`);
     }
   }
 
