@@ -41,7 +41,8 @@ test.each([
       return step ? 'More.' : { thinking: 'Split it.', toolCalls: tasks };
     },
   });
-  const id = await finish(bench, 'ROOT', { model, thinking: 'high' });
+  // So long that each request is written over the one before it.
+  const id = await finish(bench, `ROOT ${'Lång 😀 '.repeat(7000)}`, { model, thinking: 'high' });
   bench.write('AGENTS.md', 'New instructions, so a new prefix.');
   const fork = await bench.api(`POST /chats/${id}/fork`, {});
   for (const chat of [id, fork.id]) {
@@ -50,6 +51,7 @@ test.each([
     await bench.until(chat, 'completed');
   }
   const steps = await expectRebuilt(bench, id, fork.id);
+  expect(Buffer.byteLength(bench.requests[0].raw)).toBeGreaterThan(2 ** 16);
   expect(steps.map(({ finish }) => finish)).toContain('broken');
 });
 
