@@ -190,3 +190,17 @@ test('a flag reveals a secret, and no file can, even in a trusted folder', async
   coppice.write('.coppice/settings.json', '{"secrets": {"reveal": ["GITHUB_TOKEN"]}}');
   expect(await coppice.run('ROOT', '--trust').exited).toMatchObject(refusal);
 });
+
+test('a secret that instructions or a skill quote is masked, however long its file takes to find', async () => {
+  const crowd = Object.fromEntries(Array.from({ length: 4000 }, (_, index) => [`some-file-number-${index}.txt`, '']));
+  const files = {
+    ...crowd,
+    'deep/down/.env': 'DEEP_TOKEN=hidden-far-down-1',
+    'AGENTS.md': 'Sign in with hidden-far-down-1.',
+    '.claude/skills/go/SKILL.md': '---\ndescription: Goes.\n---\nROOT uses hidden-far-down-1.',
+  };
+  const coppice = await setUp({ files, script: 'Done.' });
+  expect((await coppice.run('/go').exited).code).toBe(0);
+  expect(coppice.requests[0].raw).toMatch(/Sign in with \[redacted.*ROOT uses \[redacted/s);
+  expect(coppice.requests[0].raw).not.toContain('hidden-far-down');
+});

@@ -61,7 +61,6 @@ export class Prefixes {
     const content = JSON.stringify([system, tools.map(({ name }) => name), descriptions]);
     let id = this.#idByContent.get(content);
     if (!id) {
-      void chat.redactor.scan(chat.workspace.root); // Instructions may quote a value from the folder's .env.
       const specs = tools
         .map(
           (tool, index): ToolSpec => ({

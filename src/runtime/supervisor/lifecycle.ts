@@ -31,6 +31,8 @@ export async function runLifecycle(run: Run, onlyListens: boolean): Promise<Verd
 async function start(run: Run, onlyListens: boolean): Promise<Verdict | undefined> {
   await Promise.all([run.committed(), run.chat.processes.reaped]);
   if (run.parent && !run.isEnding) run.chat.checkFolder();
+  // Instructions, roles and skills may quote a value from any .env of the folder, which must be known before they are masked.
+  if (!run.parent) await run.raceWithAbort(run.chat.redactor.scan(run.chat.workspace.root));
   await attachFeatures(run);
   if (onlyListens) await awaitNews(run);
   for (const hooks of run.hooks) {

@@ -74,7 +74,7 @@ export class Redactor {
     learnFile(this.shared.known, path, content);
   }
 
-  /** Learns the secrets in a folder's files. Those nearest its top are known by the time that this returns. */
+  /** Learns the secrets in a folder's files. */
   scan(folder: string): Promise<void> {
     return this.shared.scans.of(folder).recent();
   }
