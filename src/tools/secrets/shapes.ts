@@ -6,6 +6,9 @@ import { maskFor, type Span, spanAt } from './masks.ts';
 const KEY_START = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----/g;
 /** It begins neither with a diff's plus sign nor with the `n` of an escaped line break. */
 const KEY_LINE = /(?<!\\)[A-Za-z\d][A-Za-z\d+/]{39,}={0,2}/g;
+/** The last line may be short. Only line numbers, quotes and escapes stand between it and the lines on either side. */
+const LAST_KEY_LINE =
+  /((?:\\[rn]|[^A-Za-z]){0,20}?(?:\\n|[\s"'`:+-]))([A-Za-z\d][A-Za-z\d+/]{7,38}={0,2})(?:\\[rn]|[^A-Za-z]){0,20}-----END/y;
 const MAX_KEY_CHARS = 16_000;
 
 /** Code that parses keys has their heading too, and then long names and paths. Those lack a digit or a capital. */
@@ -18,10 +21,16 @@ export function privateKeyLines(text: string): { start: number; end: number; lin
     const from = index + heading.length;
     const [body = ''] = text.slice(from, from + MAX_KEY_CHARS).split('-----', 1);
     const lines = [...body.matchAll(KEY_LINE)].filter(([line]) => isBase64(line));
-    return lines.map(({ 0: line, index: at }, count) => {
-      return { start: from + at, end: from + at + line.length, line: count + 1 };
-    });
+    const whole = lines.map(({ 0: line, index: at }) => ({ start: from + at, end: from + at + line.length }));
+    return [...whole, ...shortLastLine(text, whole.at(-1)?.end)].map((span, count) => ({ ...span, line: count + 1 }));
   });
+}
+
+function shortLastLine(text: string, after: number | undefined): { start: number; end: number }[] {
+  if (after === undefined) return [];
+  LAST_KEY_LINE.lastIndex = after;
+  const [, gap = '', line] = LAST_KEY_LINE.exec(text) ?? [];
+  return line ? [{ start: after + gap.length, end: after + gap.length + line.length }] : [];
 }
 
 function variables(text: string): Span[] {
