@@ -220,7 +220,7 @@ export type EntryBody =
       saw?: SeenFile;
       changed?: string;
       created?: true;
-      /** What it did to a file that was there, where its input does not tell. */
+      /** What it did to a file that was there, unless that is binary or too large to compare. */
       diff?: LineCounts & { patch: string };
       merged?: string[];
       artifact?: true;

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -203,4 +204,25 @@ test('a secret that instructions or a skill quote is masked, however long its fi
   expect((await coppice.run('/go').exited).code).toBe(0);
   expect(coppice.requests[0].raw).toMatch(/Sign in with \[redacted.*ROOT uses \[redacted/s);
   expect(coppice.requests[0].raw).not.toContain('hidden-far-down');
+});
+
+test("an edit's result and recorded diff have none of the secrets on the lines around it", async () => {
+  const body = [...['a', 'b', 'c'].map((seed) => hash('sha384', seed, 'base64')), 'yWcb786OGsHRaIbr7G9RAzk='];
+  const pem = `${['-----BEGIN PRIVATE', 'KEY-----'].join(' ')}\n${body.join('\n')}\n-----END PRIVATE KEY-----\n`;
+  const password = 'vN8rQ2xLk4TzW7pYs9Bd';
+  const coppice = await setUp({
+    files: { 'key.js': `const key = \`${pem}\`;\nconst port = 1;\n`, '.env': `DB_PASSWORD=${password}\nPORT=1\n` },
+    agents: {
+      ROOT: [
+        call('edit', { path: 'key.js', old: 'port = 1', new: 'port = 2' }),
+        call('edit', { path: '.env', old: 'PORT=1', new: 'PORT=2' }),
+        'Done.',
+      ],
+    },
+  });
+  await coppice.run('ROOT', ...FULL).exited;
+  const { store } = openApp(coppice);
+  const record = JSON.stringify(store.records.page(store.chats.list()[0].id));
+  expect(record).toContain('+const port = 2');
+  for (const secret of [password, ...body]) expect(record).not.toContain(secret);
 });

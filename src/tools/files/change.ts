@@ -13,8 +13,6 @@ interface Change {
   summary: string;
   /** Follows that, and is also told if nothing had to be written. */
   note?: string;
-  /** Whether the call's input shows all that it took out and put in. */
-  isShownByInput?: boolean;
   /** The only parts of the new text that the agent knows. */
   parts?: Span[];
 }
@@ -70,7 +68,7 @@ async function writeChange<Call>(
 ): Promise<Outcome> {
   const { workspace, files } = context;
   const { path, shown } = place;
-  const { before, after, summary, note = '', isShownByInput, parts } = await makeChange(call, make, place, context);
+  const { before, after, summary, note = '', parts } = await makeChange(call, make, place, context);
   const text = summary + note;
   const saw = { path, stamp: contentHash(after), ...(parts && { parts }) };
   if (before?.equals(after)) return { text: `${shown} already has this content.${note}`, saw };
@@ -79,9 +77,7 @@ async function writeChange<Call>(
   if (!(await workspace.replace(path, before, after))) throw stale(place, await workspace.read(path), files);
   const outcome = place.zone === 'scratch' ? { text, saw } : { text, saw, changed: shown };
   if (!before) return { ...outcome, created: true };
-  return isShownByInput
-    ? outcome
-    : { ...outcome, diff: (await import('./diff.ts')).diffForRecord(shown, before, after) };
+  return { ...outcome, diff: (await import('./diff.ts')).diffForRecord(shown, before, after) };
 }
 
 /** The one way that a file tool writes: from a fresh read, and after both versions have been kept. */

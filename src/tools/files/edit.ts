@@ -130,7 +130,7 @@ export const edit: Tool<z.infer<typeof input>> = {
     const tooSlow = `${shown} repeats itself too much to find old in it. Use a command.`;
     const { text, splices } =
       file.text.length <= SMALL ? replace() : withCpuTimeout(replace, tooSlow, MATCHING_SECONDS);
-    const change = { after: encode(text, file), isShownByInput: !call.all, parts: parts && moveParts(parts, splices) };
+    const change = { after: encode(text, file), parts: parts && moveParts(parts, splices) };
     if (splices.length > 1) {
       if (parts?.length === 0) throw target.unread();
       return { ...change, summary: `Edited ${shown} in ${plural(splices.length, 'place')}.` };
