@@ -19,13 +19,15 @@ function split(content: Buffer): Buffer[] {
   return Array.from({ length: count }, (_, index) => content.subarray(index * PART_BYTES, (index + 1) * PART_BYTES));
 }
 
+export const blobHash = (content: Buffer): string => newHash().update(content).digest('base64url');
+
 /** Contents by their hash. Equal content is stored once, and a trigger drops it with its last use. */
 export class Blobs {
   constructor(private readonly db: Connection) {}
 
   /** Returns its hash. A row that names the hash must follow in the same tick. */
   put(content: Buffer): string {
-    const hash = stagedHashes.get(content) ?? newHash().update(content).digest('base64url');
+    const hash = stagedHashes.get(content) ?? blobHash(content);
     this.db.begin();
     if (this.db.get('SELECT 1 FROM blobs WHERE hash = ?', hash)) return hash;
     const [first, ...rest] = split(content);

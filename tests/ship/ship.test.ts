@@ -226,6 +226,31 @@ test('a refused push or a missing gh loses nothing, and feedback reaches the age
   expect(told).not.toContain('Not for the model');
 });
 
+test('what was committed with git in mid-chat is neither a conflict nor the subject of the next commit', async () => {
+  const bench = await withRemote({
+    files: { 'a.txt': 'one\n' },
+    agents: {
+      ROOT: [
+        ...edit('a.txt', 'one', 'two'),
+        write('b.txt', 'new\n'),
+        'Done.',
+        ...edit('a.txt', 'two', 'three'),
+        write('b.txt', 'newer\n'),
+        'Done.',
+      ],
+    },
+  });
+  const chat = await bench.chat('ROOT');
+  bench.git('add', '-A');
+  bench.git('commit', '-qm', 'By hand');
+  await chat.turn('Count on');
+  const { drafts, files } = await chat.status();
+  expect(files).toEqual(['a.txt', 'b.txt'].map((path) => ({ path, change: 'modified' })));
+  expect(drafts.message).toBe('Count on');
+  await chat.act('commit');
+  expect([shown(bench, 'HEAD:a.txt'), shown(bench, 'HEAD:b.txt')]).toEqual(['three\n', 'newer\n']);
+});
+
 test('a token that the user told the chat is in no draft, and code that gains it is not ticked', async () => {
   const token = ['ghp', 'aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3zA5'].join('_');
   const bench = await withRemote({

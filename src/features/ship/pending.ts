@@ -4,6 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { FileChange } from '../../history/file-change.ts';
 import type { ChatReview } from '../../history/review.ts';
 import type { ShippableFile, ShipStatus } from '../../protocol/ship.ts';
+import { blobHash } from '../../store/blobs.ts';
 import { giveWay } from '../../time/pace.ts';
 import { ignoredAmong } from '../../tools/checkout/snapshot.ts';
 import { threeWay } from '../../tools/checkout/three-way.ts';
@@ -44,6 +45,15 @@ export async function carry(change: FileChange, onto: Version): Promise<{ versio
   if (sameVersion(base, wanted)) return { version: onto, mixed: false };
   const merged = await threeWay(change.sources.services, onto, base, wanted);
   return typeof merged === 'string' ? { version: wanted, mixed: true } : { version: merged, mixed };
+}
+
+/** Leaves out the edits that were committed with git itself, which the ledger does not know. */
+function sinceCommitted(change: FileChange, committed: Version): FileChange {
+  const hash = committed && blobHash(committed.content);
+  const { sources, absolute, edits, first } = change;
+  if (first.before === hash) return change;
+  const from = edits.findLastIndex(({ before }, index) => before === hash || edits[index - 1]?.after === hash);
+  return from > 0 ? new FileChange(sources, absolute, edits.slice(from)) : change;
 }
 
 function whyNotInRepository(top: string, absolute: string): string | undefined {
@@ -92,10 +102,11 @@ export async function findPending(
   await redactor.scan(review.history.chat.folder);
   const countSecrets = await loadSecretCounter(redactor);
   const files: PendingFile[] = [];
-  for (const [name, change] of unshipped) {
+  for (const [name, unrecorded] of unshipped) {
     await giveWay();
-    const { path, absolute, edits } = change;
     const old = committed.get(name) ?? null;
+    const change = sinceCommitted(unrecorded, old);
+    const { path, absolute, edits } = change;
     // Somebody has committed the file since, or thrown the change away.
     if (isAt(absolute, old)) continue;
     if (ignored.has(name)) {
