@@ -1,6 +1,16 @@
 import { expect, test } from 'vitest';
+import { deferred } from '../../src/protocol/deferred.ts';
 import { edit, heard, write } from '../safety/support.ts';
-import { describeSizes, eventually, expectAccessible, focused, gone, openPage, shows } from '../support/browser.ts';
+import {
+  describeBrowser,
+  describeSizes,
+  eventually,
+  expectAccessible,
+  focused,
+  gone,
+  openPage,
+  shows,
+} from '../support/browser.ts';
 import { delegate } from '../support/coppice.ts';
 import { button, link } from '../web/parts.ts';
 import { afterFirstTurn, numbered } from './support.ts';
@@ -120,5 +130,24 @@ describeSizes('comments on lines', (size) => {
     await gone(comment('lines 5–6'));
     await link(page, 'Conversation').click();
     await shows(page.getByText('other.txt:1: A caller breaks.'));
+  });
+});
+
+describeBrowser('a file that is edited while it is read', () => {
+  test('stays on show until its new diff has come', async () => {
+    const bench = await afterFirstTurn({
+      files: { 'a.txt': 'one\n' },
+      agents: { ROOT: [...edit('a.txt', 'one', 'second'), 'Done.', ...edit('a.txt', 'second', 'third'), 'Done.'] },
+    });
+    const page = await openPage(bench.link(`/chats/${bench.id}?tab=changes`));
+    const file = page.getByRole('region', { name: 'a.txt' });
+    await shows(file, 'second');
+    const asked = deferred();
+    await page.route('**/review/diff*', (route) => asked.resolve(route));
+    await bench.turn('Go on');
+    const held = await asked.promise;
+    expect(await file.innerText()).toContain('second');
+    await held.continue();
+    await shows(file, 'third');
   });
 });

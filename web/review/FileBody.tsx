@@ -14,7 +14,7 @@ import { type Commented, ThreadsContext, useThreads } from './useThreads.tsx';
 
 const MORE_LINES = 20;
 
-interface Props extends Commented {
+export interface Props extends Commented {
   diff: ReviewedDiff;
   onRevert?(hunk: number): void;
 }

@@ -10,7 +10,7 @@ import { GuardedButton } from '../ui/Button.tsx';
 import { Chevron } from '../ui/Chevron.tsx';
 import { DiffCounts } from '../ui/DiffLines.tsx';
 import { LoadFailed } from '../ui/States.tsx';
-import { FileBody } from './FileBody.tsx';
+import { type Props as BodyProps, FileBody } from './FileBody.tsx';
 import type { OnRevert } from './revert.tsx';
 
 interface Props {
@@ -32,7 +32,12 @@ export const FileSection = memo(({ chatId, file, comments, after, onSeen, onReve
   const seen = ticked ?? file.seen;
   const open = toggled?.edit === edit ? toggled.open : !seen;
   const query = { path, after, upTo: edit };
-  const { data: diff, error, retry } = useQuery('GET /chats/:id/review/diff', open ? { id: chatId, query } : undefined);
+  const { data, error, retry } = useQuery('GET /chats/:id/review/diff', open ? { id: chatId, query } : undefined);
+  // After an edit the last diff stays until the next has come, or the reader would lose their place.
+  const [loaded, setLoaded] = useState<Pick<BodyProps, 'diff' | 'query' | 'version'>>();
+  if (data && data !== loaded?.diff) setLoaded({ diff: data, query, version: file.version });
+  const shown = open && (data || !error) ? loaded : undefined;
+  const diff = shown?.diff;
   const section = useRef<HTMLElement>(null);
   // Folded from far down, it would leave the reader in the middle of some later file.
   const keepInView = () => section.current?.firstElementChild?.scrollIntoView({ block: 'nearest' });
@@ -79,14 +84,12 @@ export const FileSection = memo(({ chatId, file, comments, after, onSeen, onReve
           Seen
         </label>
       </header>
-      {open && diff && (
+      {shown && (
         <FileBody
+          {...shown}
           chatId={chatId}
-          query={query}
-          version={file.version}
           comments={comments}
-          diff={diff}
-          onRevert={onRevert && ((hunk) => onRevert({ ...query, hunk }))}
+          onRevert={onRevert && data && ((hunk) => onRevert({ ...query, hunk }))}
         />
       )}
       {open && !diff && (
