@@ -1,4 +1,4 @@
-import { test } from 'vitest';
+import { expect, test } from 'vitest';
 import { claudeHooks } from '../hooks/support.ts';
 import { describeBrowser, expectAccessible, openPage, shows } from '../support/browser.ts';
 import { call } from '../support/coppice.ts';
@@ -6,7 +6,7 @@ import { startWorkbench } from '../support/server.ts';
 import { button, send, transcript } from './parts.ts';
 
 describeBrowser('hooks', () => {
-  test('each run is a line among the calls, with what it printed', async () => {
+  test('each run that objects or prints is a line among the calls', async () => {
     const bench = await startWorkbench({
       files: {
         '../user/.claude/settings.json': claudeHooks({
@@ -33,6 +33,7 @@ describeBrowser('hooks', () => {
     await shows(button(page, /^PreToolUse hook echo Not on main.*objected/));
     await button(page, /^PreToolUse hook echo "Looked/).click();
     await shows(transcript(page), 'Looked at 42 rules.');
+    expect(await button(page, /^PreToolUse hook true/).count()).toBe(0);
     await expectAccessible(page);
   });
 });

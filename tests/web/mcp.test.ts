@@ -1,12 +1,20 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { resultsOf } from '../investigations/support.ts';
-import { config, wikiService } from '../mcp/support.ts';
+import { config, WIKI, wikiService } from '../mcp/support.ts';
 import { describeBrowser, expectAccessible, openPage, shows } from '../support/browser.ts';
 import { call } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
 
 describeBrowser('MCP servers', () => {
+  test('a question shows the arguments of the call', async () => {
+    const bench = await startWorkbench({ agents: { ROOT: [call('mcp__wiki__load', { page: 'Payroll' }), 'Done.'] } });
+    bench.write(join(bench.home, 'mcp.json'), config({ wiki: { command: process.execPath, args: [WIKI] } }));
+    const { id } = await bench.startChat('ROOT');
+    const page = await openPage(bench.link(`/chats/${id}`));
+    await shows(page.getByLabel('Arguments'), 'page: Payroll');
+  });
+
   test('the browser signs in, here or from another machine, and an open chat then has the tools', async () => {
     const wiki = await wikiService({ oauth: true });
     const bench = await startWorkbench({ agents: { ROOT: ['No tools.', call('mcp__wiki__whoami', {}), 'Done.'] } });

@@ -87,3 +87,16 @@ test('an ending never says that no file changed where one did during its command
     '1 tool call · 1 command · 1 file changed during commands',
   );
 });
+
+test("a call's time leaves out its wait for an approval, and for the command before it", () => {
+  const command = { ...call, tool: 'bash' };
+  const entries = record(
+    command,
+    call,
+    { kind: 'start', call: 1, at: 20 },
+    result(1, { at: 65 }),
+    result(2, { at: 66 }),
+  );
+  const [{ steps }] = groupEntries(entries);
+  expect(steps.map(({ result, beganAt }) => result.at - beganAt)).toEqual([45, 1]);
+});

@@ -1,4 +1,5 @@
 import { TriangleAlert } from 'lucide-react';
+import { argumentsToApprove } from '../../src/protocol/arguments.ts';
 import { type ChangedFile, countLines, patchLines } from '../../src/protocol/changes.ts';
 import type { Question } from '../../src/protocol/chat.ts';
 import { requestedEdit } from '../../src/protocol/edits.ts';
@@ -43,12 +44,14 @@ export function ToolCall(call: Call) {
   const files = call.changes?.map(escapeFile) ?? [];
   const isFileTool = intent.tool === 'write' || intent.tool === 'edit';
   const patch = isFileTool && files[0]?.patch;
+  const args = argumentsToApprove(call);
   return (
     <>
       <div className="flex items-center gap-2 *:first:flex-1">
         <Well label="Request">{escapeHidden(intent.subject)}</Well>
         {patch && <DiffCounts {...countLines(patchLines(patch))} />}
       </div>
+      {args && <Well label="Arguments">{escapeHidden(args)}</Well>}
       {patch ? <Patch patch={patch} /> : isFileTool ? <RequestedEdit {...call} /> : <FileDiffs files={files} />}
       {intent.warning && (
         <p className="flex gap-2 text-attention">

@@ -16,6 +16,7 @@ import {
 } from 'lucide-react';
 import { memo } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
+import { listArguments } from '../../src/protocol/arguments.ts';
 import { editInInput } from '../../src/protocol/edits.ts';
 import { describeCall, formatDuration, formatOutput, readArguments } from '../../src/protocol/format.ts';
 import type { Entry, Removal } from '../../src/protocol/record.ts';
@@ -71,9 +72,7 @@ function Input({ call, result }: Pick<Step, 'call' | 'result'>) {
   const hasDiff = Boolean(edit || result?.diff);
   const args = Object.entries(readArguments(whole.input));
   const named = args.filter(([name]) => !hasDiff || !['old', 'new', 'content'].includes(name));
-  const text = named
-    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value, null, 2)}`)
-    .join('\n');
+  const text = listArguments(named);
   return (
     <>
       {hasDiff ? (
@@ -130,35 +129,39 @@ function Pending({ call, over }: Pick<Step, 'call' | 'over'>) {
   return asking ? <Glyph name="attention" label="Needs approval" /> : <Glyph name="running" label="Running" />;
 }
 
-export const CallLine = memo(({ call, result, over, showEdit }: Omit<Step, 'agents'> & { showEdit: boolean }) => {
-  const { verb, target } = describeCall(call.tool, call.input);
-  const Icon = ICONS.find(([pattern]) => pattern.test(call.tool))?.[1] ?? Wrench;
-  const edit = result?.error || call.removed ? undefined : editInInput(call, result);
-  const failure = result?.denied ? <Glyph name="denied" label="Denied" /> : <Glyph name="failed" label="Failed" />;
-  const took = result ? result.at - call.at : 0;
-  return (
-    <Line
-      fold={`entry:${call.id}`}
-      open={showEdit && edit !== undefined && call.tool === 'edit'}
-      icon={!result ? <Pending call={call} over={over} /> : result.error ? failure : <Icon />}
-      summary={
-        <>
-          <span className="max-w-1/2 shrink-0 truncate text-soft">{verb}</span>
-          <span className="flex-1 truncate font-mono text-xs">{target}</span>
-          {result?.diff ? <DiffCounts {...result.diff} /> : edit && !call.cut && <DiffStat edit={edit} />}
-          {Boolean(result?.ran?.exit) && <span className="shrink-0 text-xs text-danger">exit {result?.ran?.exit}</span>}
-          {took >= 1000 && <span className="shrink-0 text-xs tabular-nums">{formatDuration(took)}</span>}
-        </>
-      }
-    >
-      {call.removed ? <Removed what="Input" removal={call.removed} /> : <Input call={call} result={result} />}
-      {result?.removed && !result.reports?.length ? (
-        <Removed what={result.error ? 'Error' : 'Result'} removal={result.removed} />
-      ) : (
-        result && !((edit || result.diff) && showEdit) && <Output result={result} />
-      )}
-      {!result && over && <p className="text-xs text-muted">The run ended before this call returned.</p>}
-      <StepActions entry={call.id} />
-    </Line>
-  );
-});
+export const CallLine = memo(
+  ({ call, result, beganAt, over, showEdit }: Omit<Step, 'agents' | 'hasStarted'> & { showEdit: boolean }) => {
+    const { verb, target } = describeCall(call.tool, call.input);
+    const Icon = ICONS.find(([pattern]) => pattern.test(call.tool))?.[1] ?? Wrench;
+    const edit = result?.error || call.removed ? undefined : editInInput(call, result);
+    const failure = result?.denied ? <Glyph name="denied" label="Denied" /> : <Glyph name="failed" label="Failed" />;
+    const took = result ? result.at - beganAt : 0;
+    return (
+      <Line
+        fold={`entry:${call.id}`}
+        open={showEdit && edit !== undefined && call.tool === 'edit'}
+        icon={!result ? <Pending call={call} over={over} /> : result.error ? failure : <Icon />}
+        summary={
+          <>
+            <span className="max-w-1/2 shrink-0 truncate text-soft">{verb}</span>
+            <span className="flex-1 truncate font-mono text-xs">{target}</span>
+            {result?.diff ? <DiffCounts {...result.diff} /> : edit && !call.cut && <DiffStat edit={edit} />}
+            {Boolean(result?.ran?.exit) && (
+              <span className="shrink-0 text-xs text-danger">exit {result?.ran?.exit}</span>
+            )}
+            {took >= 1000 && <span className="shrink-0 text-xs tabular-nums">{formatDuration(took)}</span>}
+          </>
+        }
+      >
+        {call.removed ? <Removed what="Input" removal={call.removed} /> : <Input call={call} result={result} />}
+        {result?.removed && !result.reports?.length ? (
+          <Removed what={result.error ? 'Error' : 'Result'} removal={result.removed} />
+        ) : (
+          result && !((edit || result.diff) && showEdit) && <Output result={result} />
+        )}
+        {!result && over && <p className="text-xs text-muted">The run ended before this call returned.</p>}
+        <StepActions entry={call.id} />
+      </Line>
+    );
+  },
+);

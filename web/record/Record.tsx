@@ -72,7 +72,15 @@ function rowContent(row: Row, agent: Agent): ReactNode {
     case 'earlier':
       return <Earlier fold={row.key} count={row.count} />;
     case 'step':
-      return <CallLine call={row.step.call} result={row.step.result} over={row.step.over} showEdit={!agent.parentId} />;
+      return (
+        <CallLine
+          call={row.step.call}
+          result={row.step.result}
+          beganAt={row.step.beganAt}
+          over={row.step.over}
+          showEdit={!agent.parentId}
+        />
+      );
     case 'artifact':
       return <ArtifactRow call={row.call} />;
     case 'agent':

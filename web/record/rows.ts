@@ -9,6 +9,9 @@ export type Shown<Kind extends ShownEntry['kind']> = Extract<ShownEntry, { kind:
 export interface Step {
   call: Shown<'call'>;
   result?: Shown<'result'>;
+  /** When its wait for an approval, or for the calls before it, was over. */
+  beganAt: number;
+  hasStarted?: true;
   /** The sub-agents that it started. */
   agents: string[];
   /** Its run has ended, so no result is on the way. */
@@ -45,6 +48,11 @@ export type Row = (Item | { kind: 'earlier'; count: number } | { kind: 'artifact
     card?: { first: boolean; last: boolean };
   };
 
+/** A read has no `start` entry, so its time counts from the end of the call that it waited for. */
+function endWaits(later: Step[], at: number): void {
+  for (const step of later) if (!step.hasStarted && !step.result) step.beganAt = at;
+}
+
 /** Pairs calls with their results and children, and drops the bookkeeping. */
 function pairCalls(entries: ShownEntry[]): Line[] {
   const lines: Line[] = [];
@@ -57,7 +65,7 @@ function pairCalls(entries: ShownEntry[]): Line[] {
   for (const entry of entries) {
     switch (entry.kind) {
       case 'call': {
-        const step = { call: entry, agents: [], over: false };
+        const step = { call: entry, beganAt: entry.at, agents: [], over: false };
         steps.set(entry.id, step);
         unfinished.push(step);
         lines.push({ kind: 'step', step });
@@ -70,6 +78,7 @@ function pairCalls(entries: ShownEntry[]): Line[] {
           ? lines.findLast((line) => line.kind === 'entry' && line.entry.id === entry.call)
           : lines.at(-1);
         isTableNext = comparisons.has(entry.call) && !entry.unfinished;
+        if (step?.hasStarted) endWaits(unfinished.slice(unfinished.lastIndexOf(step) + 1), entry.at);
         if (step) step.result = entry;
         else if (note?.kind === 'entry' && note.entry.id === entry.call && !entry.reports) note.output = entry;
         break;
@@ -101,7 +110,11 @@ function pairCalls(entries: ShownEntry[]): Line[] {
         else if (!isOnlyForCard(entry)) lines.push(line);
         break;
       }
-      case 'start':
+      case 'start': {
+        const step = steps.get(entry.call);
+        if (step) Object.assign(step, { beganAt: entry.at, hasStarted: true });
+        break;
+      }
       case 'fit':
       case 'rewind':
         break;
@@ -115,8 +128,12 @@ function pairCalls(entries: ShownEntry[]): Line[] {
         isTableNext = false;
     }
   }
-  return lines;
+  return lines.filter((line) => !isSilentHook(line));
 }
+
+/** A formatter and a guard on every edit would otherwise outnumber the calls. */
+const isSilentHook = (line: Line): boolean =>
+  line.kind === 'entry' && line.output?.hook?.outcome === 'passed' && !line.output.text.trim();
 
 const isText = (line: Line): line is EntryLine => line.kind === 'entry' && line.entry.kind === 'text';
 

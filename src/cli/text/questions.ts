@@ -1,3 +1,4 @@
+import { argumentsToApprove } from '../../protocol/arguments.ts';
 import { type ChangedFile, countLines, patchLines } from '../../protocol/changes.ts';
 import type { Answer, Approval, Consent } from '../../protocol/chat.ts';
 import { clip, formatEstimate, formatPrice, formatTopUp, plural, readArguments } from '../../protocol/format.ts';
@@ -95,9 +96,11 @@ export function describeQuestion(
   const { changes = [] } = question;
   const showsInput = (tool === 'write' || tool === 'edit') && !changes[0]?.patch;
   const input = showsInput ? readArguments(question.input) : {};
+  const args = argumentsToApprove(question);
   return [
     `${describeAsker(approval)} asks to ${tool === 'network' ? 'reach this host' : `use ${oneLine(tool)}`}:`,
     ...(changes.length === 1 && changes[0]?.path === subject ? [] : marked('│', subject)),
+    ...(args ? marked('│', args) : []),
     ...changes.flatMap((file) => describeChange(file)),
     ...preview('-', input.old),
     ...preview('+', input.new ?? input.content),
