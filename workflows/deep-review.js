@@ -50,7 +50,8 @@ if (findings.length > 1) {
 phase('Verify');
 const verdicts = await pipeline(findings, (finding) =>
   agent(
-    `A review of ${target} claims this fault:
+    `Under review: ${target}.
+A reviewer claims this fault:
 ${JSON.stringify(finding)}
 Try to refute it. Follow the code, its callers and its tests. It is real only if you can show how it comes about.`,
     { label: finding.title, agentType: 'review', effort: 'inherit', schema: VERDICT },
