@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { config, WIKI } from '../mcp/support.ts';
 import { inRepository, write } from '../safety/support.ts';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { openTerminal } from '../support/terminal.ts';
@@ -364,4 +365,76 @@ test('a turn ends with the work that is not merged, and the model hears of a mer
   await terminal.enter('And now?');
   await terminal.shows(/Noted\.\n\n✓/);
   expect(heard(coppice)).toContain('The user merged the work of alder (WRITER), which changed made.txt.');
+});
+
+test('/setup trusts a new MCP server, whose question shows the arguments, and /permissions has every rule', async () => {
+  const coppice = await setUp({
+    files: { '.claude/settings.json': JSON.stringify({ permissions: { deny: ['Bash(npm publish:*)'] } }) },
+    agents: { ROOT: [call('mcp__wiki__load', { page: 'Home\n\x1b[2J' }), 'Left alone.'] },
+  });
+  const terminal = await chat(coppice);
+  await terminal.shows(READY);
+  await terminal.enter('/permissions');
+  await terminal.shows(/\.claude\/settings\.json: deny Bash\(npm publish:\*\)[\s\S]*Esc cancels/);
+  await terminal.type('Escape');
+  await terminal.shows(READY);
+
+  writeFileSync(join(coppice.workspace, '.mcp.json'), config({ wiki: { command: process.execPath, args: [WIKI] } }));
+  await terminal.enter('/mcp');
+  await terminal.shows(/needs trust +wiki[\s\S]*→ Not now/);
+  await terminal.type('Down', 'Enter');
+  await terminal.shows(/They are trusted/);
+  await terminal.enter('ROOT');
+  await terminal.shows(/│ load on wiki\n +│ page: Home\n +│ \\u001b\[2J\n[\s\S]*Allow\?/);
+  await terminal.enter('n that page is out of date, so look at the one about deployments instead');
+  await terminal.shows(/⊘ wiki: load.*\n.*\n.*deployments instead\n\nLeft alone/);
+});
+
+test('an edit shows whole numbered lines, a waiting call has no time, and a background command says that it failed', async () => {
+  const until = (file) => `until [ -e ${file} ]; do sleep 0.05; done`;
+  const calls = [call('bash', { command: until('go') }), call('read', { path: 'a.txt' })];
+  const coppice = await setUp({
+    files: { 'a.txt': 'first\nlet size = 10;\nlast\n' },
+    agents: {
+      ROOT: [
+        call('edit', { path: 'a.txt', old: '10', new: '20' }),
+        call('bash', { command: `${until('crash')}; exit 3`, background: true }),
+        { toolCalls: calls.flatMap(({ toolCalls }) => toolCalls) },
+        'Over.',
+      ],
+    },
+  });
+  const terminal = await chat(coppice, '--permissions', 'workspace', 'ROOT');
+  await terminal.shows(/1 {3}first\n +- let size = 10;\n +2 \+ let size = 20;\n +3 {3}last/);
+  await terminal.shows(/○ Run until.* · [\d.]+s\n○ Read a\.txt\n/);
+  writeFileSync(join(coppice.workspace, 'go'), '');
+  await terminal.shows(/Over\.\n\n✓/);
+  writeFileSync(join(coppice.workspace, 'crash'), '');
+  await terminal.shows(/! The background command `until .*` exited with code 3/);
+});
+
+test('/merge with no name offers the work that waits, and a conflict says how to go on', async () => {
+  const tasks = ['LEFT', 'RIGHT'].map((name) => ({ description: name, prompt: name }));
+  const change = (text) => [call('edit', { path: 'a.txt', old: 'alpha', new: text }), 'Changed it.'];
+  const coppice = await inRepository({
+    files: { 'a.txt': 'alpha\n' },
+    agents: {
+      ROOT: [call('delegate', { tasks, isolation: 'checkout' }), 'Left for you.'],
+      LEFT: change('left'),
+      RIGHT: change('right'),
+    },
+  });
+  const terminal = await chat(coppice, 'ROOT');
+  await terminal.shows(/Not merged: the work of alder, birch/);
+  await terminal.enter('/merge');
+  await terminal.shows(/Whose work\?\n→ alder \(LEFT\)\n +birch \(RIGHT\)/);
+  await terminal.type('Enter');
+  await terminal.shows(/→ Merge 1 file/);
+  await terminal.type('Enter');
+  await terminal.shows(/Merged the work of alder/);
+  await terminal.enter('/merge');
+  await terminal.shows(/Merge the work of birch/);
+  await terminal.type('Enter');
+  await terminal.shows(/1 conflict\.\n.*\n +Ask the agent to merge birch/);
+  expect(coppice.read('a.txt')).toBe('left\n');
 });

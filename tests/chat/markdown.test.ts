@@ -46,3 +46,13 @@ test.each([
 ])('%s', (_, text, lines) => {
   expect(renderMarkdown(text, 20)).toEqual(lines);
 });
+
+test('a table whose words would be broken becomes a list', () => {
+  const table = '| Attempt | Model | State |\n|---|---|--:|\n| cherry | anthropic/claude-sonnet | a \\| b |';
+  expect(renderMarkdown(table, 60)[0]).toMatch(/^┌/);
+  expect(renderMarkdown(table, 36)).toEqual([
+    '- Attempt: cherry',
+    '  Model: anthropic/claude-sonnet',
+    '  State: a | b',
+  ]);
+});

@@ -15,6 +15,7 @@ import { Questions } from './questions.ts';
 import { type LiveFrame, Screen } from './screen.ts';
 import { describeTitle, renderActivity, renderStatus } from './status.ts';
 import { accent, bold, dim, fitLine, hanging, paint, SPIN_MS } from './theme.ts';
+import { renderExit } from './transcript/entries.ts';
 import { Folds, Transcript } from './transcript/transcript.ts';
 import { renderTree } from './tree.ts';
 import type { Ui } from './ui.ts';
@@ -54,6 +55,7 @@ export class ChatScreen implements Ui {
   ) {
     this.conversation = new Conversation(app, folder, settings, {
       record: (update) => this.transcript.update(update),
+      exited: (job) => this.screen.print(renderExit(job, this.screen.width)),
       changed: () => this.#changed(),
     });
     this.transcript = this.#own = this.#newTranscript();

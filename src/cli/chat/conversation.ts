@@ -18,6 +18,8 @@ const RECENT_ENTRIES = 150;
 
 export interface Listener {
   record(update: RecordUpdate): void;
+  /** A background command of the open chat has exited by itself. */
+  exited(job: Job): void;
   /** Anything may have changed. */
   changed(): void;
 }
@@ -169,8 +171,8 @@ export class Conversation {
     if (chat && JSON.stringify(chat.settings) !== JSON.stringify(before)) this.#readSettings();
     for (const agent of agents) this.agents.set(agent.id, forRow(this.app.store, agent));
     for (const job of jobs) {
-      if (job.endedAt) this.jobs.delete(job.id);
-      else this.jobs.set(job.id, job);
+      if (!job.endedAt) this.jobs.set(job.id, job);
+      else if (this.jobs.delete(job.id) && typeof job.exit === 'number') this.listener.exited(job);
     }
   }
 

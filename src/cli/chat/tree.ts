@@ -1,8 +1,10 @@
 // The live tree beneath the message box, and the dialog that picks an agent from it.
 import { matchesKey } from '@earendil-works/pi-tui';
 import { type Agent, isLive } from '../../protocol/agent.ts';
+import { dotted } from '../../protocol/format.ts';
+import { describeSpend } from '../text/agents.ts';
 import { phaseLines } from '../text/phases.ts';
-import { branches, formatRows, mostUrgent, summarizeTree } from '../text/tree.ts';
+import { branches, countStates, formatRows, mostUrgent } from '../text/tree.ts';
 import type { Conversation } from './conversation.ts';
 import { type DialogMaker, framed } from './input/dialogs.ts';
 import { accent, dim, fitLine, paint } from './theme.ts';
@@ -31,13 +33,12 @@ export function renderTree(
   const phases = phaseLines(present, [...agents.values()], width, paint).slice(-Math.floor(height / 2));
   const room = height - bars.length - phases.length;
   const shown = mostUrgent(new Map(present.map((agent) => [agent.id, agent])), Math.max(2, room));
-  const [count] = summarizeTree(present).split(' · ');
   return [
     '',
     ...formatRows(subAgentRows(root, shown), width, paint),
     ...bars.map(({ detail = '' }) => fitLine(detail, width)),
     ...phases,
-    dim(fitLine(`${count} · ↓ to pick one`, width)),
+    dim(fitLine(`${countStates(present)} · ↓ to pick one`, width)),
   ];
 }
 
@@ -75,7 +76,8 @@ export const treePicker =
         const first = Math.max(0, Math.min(place - Math.floor(room / 2), all.length - room));
         const lines = formatRows(all.slice(first, first + room), width - 2, paint);
         const marked = lines.map((line, index) => `${first + index === place ? accent('→') : ' '} ${line}`);
-        const title = summarizeTree([...conversation.agents.values()].filter(({ abandoned }) => !abandoned));
+        const standing = [...conversation.agents.values()].filter(({ abandoned }) => !abandoned);
+        const title = dotted(countStates(standing), ...describeSpend(standing.slice(1)));
         return framed(
           title,
           [...marked, ...phases],

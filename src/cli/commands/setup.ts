@@ -1,54 +1,14 @@
-import { homedir } from 'node:os';
-import { formatTokens } from '../../protocol/format.ts';
-import {
-  awaitingTrust,
-  byKind,
-  countInForce,
-  countKinds,
-  gather,
-  type SetupItem,
-  setupState,
-  shownSource,
-  totalTokens,
-} from '../../protocol/setup.ts';
+import { awaitingTrust, countKinds } from '../../protocol/setup.ts';
 import { commandLine } from '../invocation.ts';
-import { EXIT, oneLine, type Paint, painterFor, print, printJson } from '../output.ts';
-import { pad, widest } from '../text/columns.ts';
+import { EXIT, painterFor, printJson } from '../output.ts';
+import { listSetup } from '../text/setup-list.ts';
 import { withApp } from '../with-app.ts';
-
-const STYLES = { 'in force': 'green', 'needs trust': 'yellow', off: 'red' } as const;
-const STATE_WIDTH = widest(Object.keys(STYLES));
-const MAX_NAME_WIDTH = 40;
-
-function describeGroup(title: string, items: SetupItem[], folder: string, paint: Paint): string[] {
-  const width = Math.min(MAX_NAME_WIDTH, widest(items.map(({ name }) => oneLine(name))));
-  const detail = (text: string): string => `${' '.repeat(STATE_WIDTH + 6)}${oneLine(text)}`;
-  function describe(item: SetupItem): string[] {
-    const { name, tokens, when, grants, needsTrust } = item;
-    const state = setupState(item);
-    const source = shownSource(item.source, folder).replace(`${homedir()}/`, '~/');
-    const facts = [source !== name && source, tokens && `${formatTokens(tokens)} tokens`, when].filter(Boolean);
-    const columns = [paint(STYLES[state], pad(state, STATE_WIDTH)), pad(oneLine(name), width)];
-    const line = `  ${columns.join('  ')}  ${paint('dim', oneLine(facts.join(' · ')))}`.trimEnd();
-    return needsTrust && grants && grants !== name ? [line, detail(grants)] : [line];
-  }
-  // A reason that holds for several things in one file is given once, after them.
-  const lines = gather(items, ({ source, reason }) => `${source} ${reason}`).flatMap(([, alike]) => [
-    ...alike.flatMap(describe),
-    ...(alike[0]?.reason ? [detail(alike[0].reason)] : []),
-  ]);
-  return [paint('bold', title), ...lines, ''];
-}
 
 export async function setup(folder: string, { json }: { json?: boolean }): Promise<number> {
   const items = await withApp({ attended: false }, (app) => app.survey(folder));
   if (json) printJson({ items: items.map((item) => ({ ...item, reason: item.reason ?? null })) });
-  else if (items.length === 0)
-    print('No instructions, rules, skills, commands, hooks, agents, servers or plugins were found.');
   else {
-    const paint = painterFor(process.stdout);
-    const lines = byKind(items).flatMap((group) => describeGroup(group.title, group.items, folder, paint));
-    lines.push(`${countInForce(items)}, adding about ${formatTokens(totalTokens(items))} tokens to each request.`);
+    const lines = listSetup(items, folder, painterFor(process.stdout));
     const waiting = awaitingTrust(items);
     const how = `Check them, then run \`${commandLine('config', 'trust')}\`.`;
     if (waiting.length > 0) lines.push(`Waiting for your trust: ${countKinds(waiting)}. ${how}`);

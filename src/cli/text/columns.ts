@@ -11,10 +11,12 @@ export const widest = (texts: string[]): number => texts.reduce((most, text) => 
 
 export const pad = (text: string, width: number): string => text + ' '.repeat(Math.max(0, width - displayWidth(text)));
 
-export function truncate(text: string, width: number): string {
+export function truncate(text: string, width: number, limit = width): string {
   if (text.length <= width && NARROW.test(text)) return text;
-  const { index, ellipsed } = measure(text, { limit: width, ellipsis: '…' });
-  return text.slice(0, index).toWellFormed() + (ellipsed ? '…' : '');
+  const { index, ellipsed } = measure(text, { limit, ellipsis: '…' });
+  const cut = text.slice(0, index).toWellFormed() + (ellipsed ? '…' : '');
+  // After a character that is not Latin, the library can cut too late.
+  return displayWidth(cut) > width && limit > 1 ? truncate(text, width, limit - 1) : cut;
 }
 
 export function printTable(rows: string[][]): void {

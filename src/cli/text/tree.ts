@@ -33,16 +33,18 @@ export function markOf({ state }: Pick<Agent, 'state'>, paint: Paint): string {
   return paint(style, glyph);
 }
 
-/** The whole tree in a line, such as `3 sub-agents: 2 running, 1 completed · 12k tokens · $0.04`. */
-export function summarizeTree(agents: Agent[]): string {
+/** Those below the first, as in `3 sub-agents: 2 running, 1 completed`. */
+export function countStates(agents: Agent[]): string {
   const children = agents.slice(1);
   const counts = Object.keys(MARKS).flatMap((state) => {
     const count = children.filter((agent) => agent.state === state).length;
     return count ? [`${count} ${spaced(state)}`] : [];
   });
-  const tally = children.length ? [`${plural(children.length, 'sub-agent')}: ${counts.join(', ')}`] : [];
-  return [...tally, ...describeSpend(agents)].join(' · ');
+  return children.length ? `${plural(children.length, 'sub-agent')}: ${counts.join(', ')}` : '';
 }
+
+/** The whole tree in a line: its states, and all that it has spent. */
+export const summarizeTree = (agents: Agent[]): string => dotted(countStates(agents), ...describeSpend(agents));
 
 export function byParent(agents: Agent[]): Map<string | null, Agent[]> {
   const children = new Map<string | null, Agent[]>();

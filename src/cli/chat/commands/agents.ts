@@ -32,8 +32,12 @@ export async function retry(ui: Ui, name: string): Promise<void> {
   const { conversation } = ui;
   const agent = agentNamed(ui, name);
   const failed = agent.phases ? failedSteps(agent, conversation.agents.values()) : [];
-  if (failed.length === 0) return conversation.command({ type: 'resume', agent: agent.id });
-  for (const command of retryCommands(agent, failed)) await conversation.command(command);
+  const askedAt = Date.now();
+  if (failed.length === 0) await conversation.command({ type: 'resume', agent: agent.id });
+  else for (const command of retryCommands(agent, failed)) await conversation.command(command);
+  // No message opens this run, so its record does not say when it began.
+  const { followed } = conversation;
+  if (followed && isLive(followed.state)) ui.transcript.beganAt ??= askedAt;
 }
 
 export async function diff(ui: Ui, name: string): Promise<void> {
@@ -46,14 +50,36 @@ export async function diff(ui: Ui, name: string): Promise<void> {
   if (others) ui.note(`Changed by someone while its commands ran: ${others}`);
 }
 
-const describeConflicts = ({ conflicts }: ChangeOutcome): string =>
+const describeConflicts = ({ conflicts }: ChangeOutcome, { nickname }: Agent): string =>
   [
     `Nothing was changed: ${plural(conflicts.length, 'conflict')}.`,
     ...conflicts.map(({ path, reason }) => `${path}: ${reason}`),
+    `Ask the agent to merge ${nickname} and resolve this, or see the work with /diff ${nickname}.`,
   ].join('\n');
 
-export async function merge(ui: Ui, name: string): Promise<void> {
+async function unmerged({ app }: Ui, chatId: string, agents: Agent[]): Promise<Agent[]> {
+  const standings = await app.merges(chatId);
+  return agents.filter(({ id }) => standings[id] === 'not merged');
+}
+
+/** With no name, it is the followed agent if that has a checkout, and else one whose work waits. */
+async function agentToMerge(ui: Ui, name: string): Promise<Agent | undefined> {
   const agent = agentNamed(ui, name);
+  if (name || agent.checkout) return agent;
+  const waiting = await unmerged(ui, agent.chatId, [...ui.conversation.agents.values()]);
+  if (waiting.length === 0) throw new UserError('No work waits in a private checkout.');
+  if (waiting.length === 1) return waiting[0];
+  return ui.ask(
+    picker(
+      'Whose work?',
+      waiting.map((value) => ({ value, label: agentLabel(value) })),
+    ),
+  );
+}
+
+export async function merge(ui: Ui, name: string): Promise<void> {
+  const agent = await agentToMerge(ui, name);
+  if (!agent) return;
   const { files, checkout, canMerge, commit } = await ui.app.changes(agent.id);
   if (!checkout) throw new UserError(`${label(agent)} has no private checkout, so its changes are in place already.`);
   if (!canMerge) throw new UserError(`${label(agent)} has nothing left to merge.`);
@@ -71,7 +97,7 @@ export async function merge(ui: Ui, name: string): Promise<void> {
   if (canKeepBoth(outcome.conflicts) && (await confirm('Both have added lines at the same place', 'Keep both'))) {
     outcome = await ui.app.merge(agent.id, commit, { keepBoth: true });
   }
-  if (outcome.conflicts.length > 0) throw new UserError(describeConflicts(outcome));
+  if (outcome.conflicts.length > 0) throw new UserError(describeConflicts(outcome, agent));
   ui.note(`Merged the work of ${agentLabel(agent)}: ${outcome.changed.join(', ') || 'no file changed'}.`);
 }
 
@@ -80,8 +106,7 @@ export async function sayUnmerged(ui: Ui, since: number): Promise<void> {
   const { chat, agents } = ui.conversation;
   const isolated = [...agents.values()].filter(({ checkout, endedAt = 0 }) => checkout && endedAt >= since);
   if (!chat || isolated.length === 0) return;
-  const standings = await ui.app.merges(chat.id);
-  const names = isolated.filter(({ id }) => standings[id] === 'not merged').map(({ nickname }) => nickname);
+  const names = (await unmerged(ui, chat.id, isolated)).map(({ nickname }) => nickname);
   if (names.length > 0)
     ui.note(
       `Not merged: the work of ${clip(names.join(', '), 200)}. /diff NAME shows it, and /merge NAME brings it in.`,

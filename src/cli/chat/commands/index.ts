@@ -99,6 +99,12 @@ export const BUILT_INS: BuiltIn[] = [
     run: lazy(goingBack, 'rewind'),
   },
   {
+    name: 'setup',
+    aliases: ['mcp', 'hooks', 'skills', 'trust'],
+    description: 'List the instructions, skills, hooks and MCP servers, and trust new ones',
+    run: lazy(() => import('./setup.ts'), 'setup'),
+  },
+  {
     name: 'stop',
     hint: '[name]',
     description: 'Stop a sub-agent, or everything',

@@ -3,6 +3,7 @@ import { UserError } from '../../../protocol/errors.ts';
 import { clip, dotted, formatTokens } from '../../../protocol/format.ts';
 import type { Model } from '../../../protocol/model.ts';
 import { CHAT_MODE_HINTS, CHAT_MODES } from '../../../protocol/modes.ts';
+import { gather, shownSource } from '../../../protocol/setup.ts';
 import { modelDiscovery } from '../../../server/model-discovery.ts';
 import { lineInput, picker } from '../input/dialogs.ts';
 import type { Ui } from '../ui.ts';
@@ -68,12 +69,20 @@ export async function thinking(ui: Ui, typed: string): Promise<void> {
   ui.note(`Thinking is ${level}.`);
 }
 
-export async function permissions(ui: Ui, typed: string): Promise<void> {
-  const { settings } = ui.conversation;
-  const rules = (['allow', 'ask', 'deny'] as const).flatMap((key) => {
+/** Coppice's own, and then those of other tools' files, as they are written there. */
+async function rulesInForce({ app, conversation: { settings, folder } }: Ui): Promise<string[]> {
+  const own = (['allow', 'ask', 'deny'] as const).flatMap((key) => {
     return settings.get(key).length > 0 ? `${key}: ${settings.get(key).join(', ')}` : [];
   });
-  if (!typed && rules.length > 0) ui.note(rules.join('\n'));
+  const found = (await app.survey(folder)).filter(({ kind, active }) => kind === 'permission' && active);
+  const byFile = gather(found, ({ source }) => shownSource(source, folder));
+  return [...own, ...byFile.map(([file, items]) => `${file}: ${items.map(({ name }) => name).join(', ')}`)];
+}
+
+export async function permissions(ui: Ui, typed: string): Promise<void> {
+  const { settings } = ui.conversation;
+  const rules = typed ? [] : await rulesInForce(ui);
+  if (rules.length > 0) ui.note(rules.join('\n'));
   const current = settings.get('permissions');
   const chosen = await choose(ui, typed, {
     title: 'Permissions',

@@ -30,6 +30,13 @@ export const framed = (title: string, lines: string[], keys: string, width: numb
   dim(fitLine(keys, width)),
 ];
 
+/** Those that hold each typed word come first, since scattered letters can score higher than a word does. */
+export function narrowed<Each extends { label: string }>(choices: Each[], typed: string): Each[] {
+  const words = typed.toLowerCase().split(/\s+/);
+  const holdsWords = ({ label }: Each): number => Number(words.every((word) => label.toLowerCase().includes(word)));
+  return fuzzyFilter(choices, typed, ({ label }) => label).toSorted((a, b) => holdsWords(b) - holdsWords(a));
+}
+
 /** A list to choose from, which typing narrows. */
 export const picker =
   <Value>(title: string, choices: Choice<Value>[]): DialogMaker<Value> =>
@@ -60,7 +67,7 @@ export const picker =
         if (move) selected = (selected + (move === 'up' ? matches.length - 1 : 1)) % (matches.length || 1);
         else if (!matchesKey(data, 'enter')) {
           filter.handleInput(data);
-          matches = fuzzyFilter(choices, filter.getValue(), ({ label }) => label);
+          matches = narrowed(choices, filter.getValue());
           selected = 0;
         } else if (chosen) done(chosen.value);
       },

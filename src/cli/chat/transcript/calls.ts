@@ -1,4 +1,5 @@
 // How a tool call looks: a line that names it, and as much of its outcome as is worth a glance.
+import { wrapTextWithAnsi } from '@earendil-works/pi-tui';
 import { patchLines } from '../../../protocol/changes.ts';
 import { editInInput, editLines } from '../../../protocol/edits.ts';
 import { describeCall, dotted, formatDuration, formatOutput, plural, readArguments } from '../../../protocol/format.ts';
@@ -14,7 +15,8 @@ type Call = EntryOf<'call'>;
 type Result = EntryOf<'result'>;
 
 const SHOWN = { output: 4, reports: 8 };
-const DIFF_SHOWN: Limits = { lines: 24, stretch: 16, characters: { changed: 200, same: 40 } };
+const LONGEST_ERROR = 2000;
+const DIFF_SHOWN: Limits = { lines: 30, stretch: 16, characters: { changed: 200, same: 40 } };
 /** What these give is for the model, and its size says enough. */
 const QUIET_TOOLS = /^(read|grep|glob|skill|web_fetch|web_search)$/;
 
@@ -55,8 +57,13 @@ const quoted = (lines: string[], width: number): string[] =>
   lines.map((line) => dim(`  │ ${truncate(line.replaceAll('\t', '  '), width - 4)}`.trimEnd()));
 
 /** A command's last lines say how it went. Of anything else, the first say what it is. */
-export function foldOutput({ text, ran }: Pick<Result, 'text' | 'ran'>, width: number): Folded {
-  const all = text.trim() ? outputLines({ text, ran }) : [];
+export function foldOutput({ text, ran, error }: Pick<Result, 'text' | 'ran' | 'error'>, width: number): Folded {
+  const given = text.trim() ? outputLines({ text, ran }) : [];
+  // An error is a sentence whose end, such as the user's reason for a denial, matters as much as its start.
+  const isSentence = error && given.length <= SHOWN.output && text.length <= LONGEST_ERROR;
+  const all = isSentence
+    ? given.flatMap((line) => wrapTextWithAnsi(line.replaceAll('\t', '  '), Math.max(1, width - 4)))
+    : given;
   const kept = all.length <= SHOWN.output + 1 ? all : ran ? all.slice(-SHOWN.output) : all.slice(0, SHOWN.output);
   const lines = quoted(kept, width);
   const rest = all.length > kept.length ? [more(all.length - kept.length, 'line')] : [];

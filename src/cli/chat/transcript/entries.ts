@@ -1,5 +1,6 @@
 // How the entries look that are neither a reply's text nor a call.
-import { dotted, formatDuration, formatFacts, plural } from '../../../protocol/format.ts';
+import type { Job } from '../../../protocol/chat.ts';
+import { clip, dotted, formatDuration, formatFacts, plural } from '../../../protocol/format.ts';
 import type { EntryOf, Mail, Rewind } from '../../../protocol/record.ts';
 import { describePoint } from '../../../protocol/rewind.ts';
 import { describeEnding } from '../../follow/outcome.ts';
@@ -47,6 +48,13 @@ export function renderEnding(ending: EntryOf<'ending'>, tookMs: number | undefin
   }
   const took = tookMs === undefined ? '' : ` in ${formatDuration(tookMs)}`;
   return hanging(mark, dotted(`Done${took}`, facts.toolCalls > 0 && formatFacts(facts, true)), width, 'dim');
+}
+
+export function renderExit({ command, exit, log }: Job, width: number): string[] {
+  const text = `The background command \`${clip(command, 80)}\` exited with code ${exit}.`;
+  return exit
+    ? hanging(paint('yellow', '!'), `${text} Its output is in ${log}`, width, 'yellow')
+    : hanging(dim('·'), text, width, 'dim');
 }
 
 export function renderRewind(action: Rewind): string[] {

@@ -2,6 +2,7 @@ import { Markdown, type MarkdownTheme, setCapabilities } from '@earendil-works/p
 import { escapeControls } from '../../output.ts';
 import { accent, bold, dim, paint, painted, safeLines } from '../theme.ts';
 import { codePainter } from './code.ts';
+import { listWideTables } from './tables.ts';
 
 /** Longer than any paragraph or table. The parser's time can grow with the square of its input. */
 const LONGEST_BLOCK = 20_000;
@@ -31,7 +32,8 @@ const THEME: MarkdownTheme = {
 function renderProse(source: string, width: number): string[] {
   if (source.length > LONGEST_BLOCK) return safeLines(source);
   try {
-    return new Markdown(escapeControls(source.trimEnd()), 0, 0, THEME).render(width).map((line) => line.trimEnd());
+    const text = listWideTables(escapeControls(source.trimEnd()), width);
+    return new Markdown(text, 0, 0, THEME).render(width).map((line) => line.trimEnd());
   } catch {
     return safeLines(source); // It is nested deeper than the stack.
   }

@@ -39,7 +39,7 @@ export class Transcript {
   lastText = '';
   /** The inputs of the calls whose change a question has shown. */
   readonly reviewed = new Set<string>();
-  readonly #calls = new Map<number, EntryOf<'call'>>();
+  readonly #calls = new Map<number, EntryOf<'call'> & { hasStarted?: true }>();
   #lastKind: Entry['kind'] | undefined;
   #draft: Draft | null = null;
   #text = new MarkdownStream();
@@ -74,8 +74,10 @@ export class Transcript {
     if (this.#draft)
       return spaced(hanging(' ', this.#draft.text.slice(-width * LIVE.thought), width, 'dim').slice(-LIVE.thought));
     const calls = showsCalls ? [...this.#calls.values()] : [];
-    const lines = calls.slice(0, LIVE.calls).flatMap((call) => {
-      const waited = Date.now() - call.at;
+    const lines = calls.slice(0, LIVE.calls).flatMap((call, place) => {
+      // A call that waits for its turn, or for the end of the reply, must not look as if it ran.
+      const runs = call.hasStarted || (place === 0 && this.#lastKind !== 'call');
+      const waited = runs ? Date.now() - call.at : 0;
       const { command } = readArguments(call.input);
       // What ends at once would only flicker.
       const output = waited >= OUTPUT_AFTER_MS && typeof command === 'string' && printedBy(command);
@@ -93,6 +95,7 @@ export class Transcript {
       case 'message':
         if (isBackground(entry)) break;
         if (isLongMessage(entry)) this.folds.add(() => safeLines(entry.typed ?? entry.text));
+        if (entry.reports?.length) this.folds.add(() => outputLines(entry));
         this.#print(renderMessage(entry, width), entry.from !== 'user' && entry.from !== 'parent');
         break;
       case 'text':
@@ -112,7 +115,7 @@ export class Transcript {
       case 'start': {
         // Its time counts from here, without the wait for an approval or for the calls before it.
         const call = this.#calls.get(entry.call);
-        if (call) this.#calls.set(call.id, { ...call, at: entry.at });
+        if (call) this.#calls.set(call.id, { ...call, at: entry.at, hasStarted: true });
         break;
       }
       case 'result':
@@ -153,9 +156,17 @@ export class Transcript {
     this.folds.add(() => hanging(dim('·'), text, this.screen.width, 'dim'));
   }
 
+  /** A read has no `start` entry, so its time counts from the end of the call that it waited for. */
+  #endWaits({ call: ended, at }: EntryOf<'result'>): void {
+    for (const call of this.#calls.values()) {
+      if (call.id > ended && !call.hasStarted) this.#calls.set(call.id, { ...call, at });
+    }
+  }
+
   #result(result: EntryOf<'result'>): void {
     const { screen, records } = this;
     const opener = this.#calls.get(result.call) ?? records.get(result.call);
+    if (this.#calls.get(result.call)?.hasStarted) this.#endWaits(result);
     this.#calls.delete(result.call);
     // The stream cuts what is long, but a command's end and a file's count of lines are in the whole.
     const whole = <Read extends Entry>(entry: Read): Read =>

@@ -1,0 +1,30 @@
+import { giveTrust, readSetup } from '../../../app/trust.ts';
+import { awaitingTrust, TRUST_MEANS } from '../../../protocol/setup.ts';
+import { listGrants } from '../../text/setup.ts';
+import { listSetup } from '../../text/setup-list.ts';
+import { picker } from '../input/dialogs.ts';
+import { hanging, paint } from '../theme.ts';
+import type { Ui } from '../ui.ts';
+
+/** Lists the set-up, and asks about whatever has come to wait for trust since the chat began. */
+export async function setup(ui: Ui): Promise<void> {
+  const { app, screen } = ui;
+  const { folder } = ui.conversation;
+  screen.print(listSetup(await app.survey(folder), folder, paint));
+  const { items, version } = await readSetup(app, folder, { forTrust: true });
+  const waiting = awaitingTrust(items);
+  if (waiting.length === 0) return;
+  screen.print([
+    `${paint('yellow', '◆')} ${paint('bold', 'These wait for your trust')}`,
+    ...listGrants(waiting, folder),
+    ...hanging(' ', TRUST_MEANS, screen.width, 'dim'),
+  ]);
+  // A stray Enter must not trust a folder.
+  const choices = [
+    { value: false, label: 'Not now' },
+    { value: true, label: 'Trust them' },
+  ];
+  if (!(await ui.ask(picker('Trust them?', choices)))) return;
+  await giveTrust(app, folder, version);
+  ui.note('They are trusted, and apply from your next message.');
+}

@@ -1,0 +1,9 @@
+import { expect, test } from 'vitest';
+import { narrowed } from '../../src/cli/chat/input/dialogs.ts';
+
+test('a choice that holds the typed words comes before one that only has their letters', () => {
+  const choices = ['anthropic/claude-sonnet-5-6', 'anthropic/claude-opus-5-6'].map((label) => ({ label }));
+  expect(narrowed(choices, 'opus 5-6')[0]).toBe(choices[1]);
+  expect(narrowed(choices, 'snt')).toEqual([choices[0]]);
+  expect(narrowed(choices, '')).toEqual(choices);
+});
