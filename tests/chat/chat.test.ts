@@ -296,7 +296,7 @@ test('half an answer to a question that was settled elsewhere does not count for
   await terminal.shows(/No longer asked: it was denied\.[\s\S]*Tab answers it.*\n─+\n› y\n/);
   await terminal.type('Tab');
   await terminal.enter('a');
-  await terminal.shows(/It was approved for the chat\.[\s\S]*Over\.[\s\S]*› y\n/);
+  await terminal.shows(/It was approved for the chat\. It now allows [\s\S]*Over\.[\s\S]*› y\n/);
   expect(['one', 'two'].filter((name) => existsSync(join(coppice.workspace, name)))).toEqual([
     first === 'one' ? 'two' : 'one',
   ]);
@@ -432,9 +432,44 @@ test('/merge with no name offers the work that waits, and a conflict says how to
   await terminal.shows(/→ Merge 1 file/);
   await terminal.type('Enter');
   await terminal.shows(/Merged the work of alder/);
+  await terminal.type('C-t');
+  await terminal.shows(/alder: LEFT.* {2}merged.*\n.*birch: RIGHT.* {2}not merged/);
+  await terminal.type('Escape');
+  await terminal.shows(READY);
   await terminal.enter('/merge');
   await terminal.shows(/Merge the work of birch/);
   await terminal.type('Enter');
   await terminal.shows(/1 conflict\.\n.*\n +Ask the agent to merge birch/);
   expect(coppice.read('a.txt')).toBe('left\n');
+});
+
+test('finished sub-agents fold into a line, a chat out of sight says when it ends, and /continue is timed', async () => {
+  const [first, second] = [hold('First.'), hold('Second.')];
+  const coppice = await setUp({ agents: { ROOT: [delegate('CHILD'), first.reply, second.reply], CHILD: ['Did it.'] } });
+  const terminal = await chat(coppice, 'ROOT');
+  await first.reached;
+  await terminal.shows(/% context.*\n1 sub-agent: 1 completed · ↓ to pick one$/);
+  await terminal.type('Escape');
+  await terminal.shows(/■ Stopped/);
+  await terminal.enter('/continue');
+  await second.reached;
+  await terminal.shows(/Working · \d+s/);
+  await terminal.enter('/new');
+  await terminal.shows(/A new chat/);
+  second.release();
+  await terminal.shows(/"ROOT" has finished\. \/resume/);
+});
+
+test('@ offers a role, and the reading of an @ file shows after the message that names it', async () => {
+  const coppice = await setUp({
+    files: { 'a.txt': 'alpha\n', '.claude/agents/x.md': '---\nname: porter\ndescription: Ports code\n---\nPort it.' },
+    agents: { ROOT: ['Seen.'] },
+  });
+  const terminal = await chat(coppice);
+  await terminal.shows(READY);
+  await terminal.type('ROOT @port');
+  await terminal.shows(/→ porter +Ports code/);
+  await terminal.type('Tab');
+  await terminal.enter('on @a.txt please');
+  await terminal.shows(/› ROOT @porter on @a\.txt please\n\n· Read a\.txt\n\nSeen\./);
 });

@@ -1,6 +1,7 @@
 import { matchesKey } from '@earendil-works/pi-tui';
 import type { App } from '../../app/types.ts';
 import { type Agent, isLive } from '../../protocol/agent.ts';
+import type { Chat } from '../../protocol/chat.ts';
 import { deferred } from '../../protocol/deferred.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import type { Overrides } from '../../protocol/settings.ts';
@@ -41,6 +42,7 @@ export class ChatScreen implements Ui {
   readonly #cleanUps: (() => void)[] = [];
   /** What still runs for the chats that the user has turned away from, such as their end hooks. */
   readonly #partings: Promise<void>[] = [];
+  readonly #outOfSight = new Set<string>();
   #dialog: (Dialog & { cancel(): void }) | undefined;
   /** The chat's own transcript, while a sub-agent's is on show. */
   #own: Transcript;
@@ -126,8 +128,7 @@ export class ChatScreen implements Ui {
 
   open(chatId?: string): void {
     const { conversation } = this;
-    if (conversation.isWorking)
-      this.note(`"${conversation.chat?.title}" goes on until you leave. /resume turns back to it.`);
+    if (conversation.chat && conversation.isWorking) this.#leaveAtWork(conversation.chat);
     else if (conversation.chat && conversation.chat.id !== chatId)
       this.#partings.push(this.app.leave(chatId ? 'resume' : 'new', [conversation.chat.id]));
     conversation.open(chatId);
@@ -147,6 +148,21 @@ export class ChatScreen implements Ui {
     this.transcript = agent.parentId ? this.#newTranscript() : this.#own;
     if (agent.parentId) this.#replay(agent);
     else this.conversation.follow(agent.id, this.#own.cursor);
+  }
+
+  /** Says that a chat goes on out of sight, and later how it ended. */
+  #leaveAtWork({ id, title }: Chat): void {
+    const { app, conversation } = this;
+    this.note(`"${title}" goes on until you leave. /resume turns back to it.`);
+    if (!app.holds(id) || this.#outOfSight.has(id)) return;
+    this.#outOfSight.add(id);
+    this.attempt(async () => {
+      await app.settled(id).finally(() => this.#outOfSight.delete(id));
+      const root = !this.#isLeaving && conversation.chat?.id !== id && app.store.agents.get(id);
+      if (!root) return;
+      this.note(`"${title}" has ${root.state === 'completed' ? 'finished' : root.state}. /resume turns back to it.`);
+      this.screen.signal(BELL);
+    });
   }
 
   #newTranscript(): Transcript {

@@ -3,7 +3,7 @@ import { clip, dotted } from '../../protocol/format.ts';
 import type { Entry } from '../../protocol/record.ts';
 import { BELL } from '../escapes.ts';
 import { describeOthers, type Form, formFor } from '../text/answers.ts';
-import { describeAnswer, describeAsker, describeQuestion, describeSubject } from '../text/questions.ts';
+import { allowRules, describeAnswer, describeAsker, describeQuestion, describeSubject } from '../text/questions.ts';
 import { picker } from './input/dialogs.ts';
 import { Field } from './input/field.ts';
 import { bold, dim, fitLine, hanging, paint, painted, paintSigned } from './theme.ts';
@@ -56,7 +56,9 @@ export class Questions {
     if (gone) {
       const answer = this.ui.app.store.approvals.get(gone.id)?.answer;
       this.#close();
-      this.ui.note(`No longer asked${answer ? `: ${describeAnswer(answer)}` : ''}.`);
+      // A stop says so itself.
+      if (answer?.verdict !== 'withdrawn')
+        this.ui.note(`No longer asked${answer ? `: ${describeAnswer(answer)}` : ''}.`);
     }
     if (this.#asked || this.#isBusy || approvals.size === 0) return;
     this.#isBusy = true;
@@ -190,12 +192,15 @@ export class Questions {
   }
 
   /** A plan, and a call of the followed agent, show their own outcome. */
-  #acknowledge({ question, agentId }: Approval, answer: Answer): void {
+  #acknowledge(approval: Approval, answer: Answer): void {
+    const { question, agentId } = approval;
     const isOwnCall =
       (question.kind === 'tool' || question.kind === 'question') && agentId === this.ui.conversation.followed?.id;
     if (question.kind === 'plan' || (isOwnCall && (answer.verdict === 'once' || answer.verdict === 'deny'))) return;
     const words = answer.reason ?? (question.kind === 'question' ? answer.reply : undefined);
-    this.ui.note(words ? `You answered: ${words}` : `${describeAnswer(answer).replace(/^it/, 'It')}.`);
+    const rules = ['chat', 'project'].includes(answer.verdict) ? (answer.rules ?? allowRules(approval)) : [];
+    const kept = rules.length > 0 ? ` It now allows ${rules.join(', ')}.` : '';
+    this.ui.note(words ? `You answered: ${words}` : `${describeAnswer(answer).replace(/^it/, 'It')}.${kept}`);
   }
 }
 

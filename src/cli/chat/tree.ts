@@ -30,6 +30,9 @@ export function renderTree(
   // Their progress stands for all the agents that are not listed.
   const bars = present.filter(({ parentId, hasUnlisted, reason }) => parentId && hasUnlisted && reason === 'children');
   if (present.length < 2) return [];
+  const count = dim(fitLine(`${countStates(present)} · ↓ to pick one`, width));
+  // Their reports are in the transcript, and the rest of the turn may be long.
+  if (!present.some(({ parentId, state }) => parentId && isLive(state))) return [count];
   const phases = phaseLines(present, [...agents.values()], width, paint).slice(-Math.floor(height / 2));
   const room = height - bars.length - phases.length;
   const shown = mostUrgent(new Map(present.map((agent) => [agent.id, agent])), Math.max(2, room));
@@ -38,7 +41,7 @@ export function renderTree(
     ...formatRows(subAgentRows(root, shown), width, paint),
     ...bars.map(({ detail = '' }) => fitLine(detail, width)),
     ...phases,
-    dim(fitLine(`${countStates(present)} · ↓ to pick one`, width)),
+    count,
   ];
 }
 
@@ -46,6 +49,8 @@ export function renderTree(
 export const treePicker =
   (
     conversation: Conversation,
+    /** Whether each private checkout is merged, by its agent. */
+    standings: Record<string, string>,
     act: (action: TreeAction, agent: Agent) => void,
     type: (data: string) => void,
   ): DialogMaker<void> =>
@@ -59,6 +64,10 @@ export const treePicker =
           )
         : [];
     };
+    const withStanding = ({ agent, stem }: { agent: Agent; stem: string }) => ({
+      agent: isLive(agent.state) ? agent : { ...agent, latest: dotted(standings[agent.id], agent.latest) },
+      stem,
+    });
     let selected = (rows().find(({ agent }) => isLive(agent.state)) ?? rows().at(-1))?.agent.id;
     const placeIn = (all: { agent: Agent }[]): number =>
       Math.max(
@@ -74,7 +83,7 @@ export const treePicker =
         const phases = phaseLines(workflows, [...conversation.agents.values()], width, paint).slice(-PHASE_ROWS);
         const room = Math.max(1, Math.min(height - 6 - phases.length, Math.ceil(height / 2)));
         const first = Math.max(0, Math.min(place - Math.floor(room / 2), all.length - room));
-        const lines = formatRows(all.slice(first, first + room), width - 2, paint);
+        const lines = formatRows(all.slice(first, first + room).map(withStanding), width - 2, paint);
         const marked = lines.map((line, index) => `${first + index === place ? accent('→') : ' '} ${line}`);
         const standing = [...conversation.agents.values()].filter(({ abandoned }) => !abandoned);
         const title = dotted(countStates(standing), ...describeSpend(standing.slice(1)));

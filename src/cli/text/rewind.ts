@@ -6,7 +6,7 @@ import { agentLabel } from './agents.ts';
 
 const FILES_LISTED = 50;
 const CHANGES = { added: 'restored', deleted: 'removed ', modified: 'changed ' };
-const UNCERTAIN = " (may include someone else's save during a command)";
+const UNCERTAIN = "* A command changed it, so this may include someone else's save during that command.";
 const SUBJECTS = { files: 'the files of ', conversation: 'the conversation of ' };
 
 /** What a rewind did or would do, a line each. */
@@ -25,8 +25,9 @@ export function describeRewind(outcome: RewindOutcome, agent: Agent): string[] {
     `${verb} ${subject}${point}${count}.`,
     ...files
       .slice(0, FILES_LISTED)
-      .map(({ path, change, uncertain }) => `  ${CHANGES[change]}  ${oneLine(path)}${uncertain ? UNCERTAIN : ''}`),
+      .map(({ path, change, uncertain }) => `  ${CHANGES[change]}  ${oneLine(path)}${uncertain ? ' *' : ''}`),
     files.length > FILES_LISTED && `  and ${files.length - FILES_LISTED} more`,
+    files.slice(0, FILES_LISTED).some(({ uncertain }) => uncertain) && `  ${UNCERTAIN}`,
     abandoned && `${done ? 'Abandoned' : 'Would abandon'} ${abandoned}.`,
     stops.length > 0 && `${done ? 'Stopped' : 'Would stop'} ${stops.join(', ')}.`,
     ...warnings.map(oneLine),

@@ -121,5 +121,8 @@ export async function agents(ui: Ui, name: string): Promise<void> {
   if (name) return read(ui, name);
   if (ui.conversation.agents.size < 2) return ui.note('This chat has no sub-agents yet.');
   const act = (action: TreeAction, { id }: Agent): void => ui.attempt(() => ACTIONS[action](ui, id));
-  await ui.ask(treePicker(ui.conversation, act, (data) => ui.message.handleKey(data)));
+  // The list must take keys at once, and finding out what is merged asks git.
+  const standings = {};
+  ui.attempt(async () => Object.assign(standings, await ui.app.merges(ui.conversation.started().id)));
+  await ui.ask(treePicker(ui.conversation, standings, act, (data) => ui.message.handleKey(data)));
 }

@@ -40,7 +40,9 @@ async function pickPoint(ui: Ui, agent: Agent): Promise<RewindPoint | undefined>
 
 /** Prints what would happen. Ctrl-O then shows the diff. */
 function preview(ui: Ui, outcome: RewindOutcome, agent: Agent): void {
-  ui.note(describeRewind(outcome, agent).join('\n'));
+  // A chat may have been renamed since its agent was named.
+  const name = agent.parentId ? agent.name : ui.conversation.started().title;
+  ui.note(describeRewind(outcome, { ...agent, name }).join('\n'));
   if (outcome.files.length > 0) ui.folds.add(() => outcome.files.flatMap((file) => renderFile(file, ui.screen.width)));
 }
 

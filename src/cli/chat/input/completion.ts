@@ -1,5 +1,6 @@
 import type { AutocompleteItem, AutocompleteProvider } from '@earendil-works/pi-tui';
 import type { Agent } from '../../../protocol/agent.ts';
+import type { Definition } from '../../../protocol/definition.ts';
 import { dotted } from '../../../protocol/format.ts';
 import { completeSlashCommand, type SlashCommandInfo } from '../../../protocol/slash-commands.ts';
 import { oneLine } from '../../output.ts';
@@ -11,6 +12,8 @@ interface Sources {
   /** For a command's argument, where it has a list of them. */
   values(command: string): readonly string[] | undefined;
   agents(): Agent[];
+  /** What a new sub-agent can be. */
+  roles(): Promise<Definition[]>;
   files(search: string): Promise<string[]>;
 }
 
@@ -20,7 +23,7 @@ const item = (value: string, label: string, description = ''): AutocompleteItem 
   description: oneLine(description),
 });
 
-/** Suggests commands after a `/` that opens the message, and sub-agents and files after an `@`. The rest waits for Tab. */
+/** Suggests commands after a `/` that opens the message, and sub-agents, roles and files after an `@`. The rest waits for Tab. */
 export function completion(sources: Sources): AutocompleteProvider {
   async function commands(typed: string): Promise<AutocompleteItem[]> {
     const found = completeSlashCommand(await sources.commands(), typed);
@@ -38,10 +41,21 @@ export function completion(sources: Sources): AutocompleteProvider {
     return found.map(({ name, nickname }) => item(`@${nickname}`, nickname, name));
   }
 
+  async function roles(search: string): Promise<AutocompleteItem[]> {
+    const found = search ? (await sources.roles()).filter(({ name }) => name.startsWith(search)) : [];
+    return found.slice(0, MOST_AGENTS).map(({ name, description }) => item(`@${name}`, name, description));
+  }
+
+  /** The best file comes before any role, so that `@in` and Tab give `index.ts` rather than `investigate`. */
+  async function mentions(search: string): Promise<AutocompleteItem[]> {
+    const [paths, named] = await Promise.all([files(search, '@'), roles(search)]);
+    return [...agents(search), ...paths.slice(0, 1), ...named, ...paths.slice(1)];
+  }
+
   /** `lead` is what stands before the word in the message. */
   async function suggest(word: string, lead: string, isAskedFor?: boolean): Promise<AutocompleteItem[]> {
     if (!lead && word.startsWith('/')) return commands(word.slice(1));
-    if (word.startsWith('@')) return [...agents(word.slice(1)), ...(await files(word.slice(1), '@'))];
+    if (word.startsWith('@')) return mentions(word.slice(1));
     if (!isAskedFor) return [];
     const values = sources.values(/^\/(\S+) +$/.exec(lead)?.[1] ?? '');
     if (values) return values.filter((value) => value.includes(word.toLowerCase())).map((value) => item(value, value));

@@ -43,6 +43,7 @@ export class Composer {
         ],
         values: (name) => findBuiltIn(name)?.values?.(ui),
         agents: () => [...ui.conversation.agents.values()],
+        roles: async () => (await ui.app.definitions(ui.conversation.folder)).agents,
         async files(letters) {
           search ??= import('../../../server/file-search.ts').then(({ fileSearch }) => fileSearch());
           return (await search)(ui.conversation.folder, letters);

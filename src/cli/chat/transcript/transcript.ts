@@ -10,6 +10,7 @@ import { MarkdownStream } from './markdown.ts';
 
 const LIVE = { calls: 4, thought: 3 };
 const OUTPUT_AFTER_MS = 500;
+const PREPARING: Entry['kind'][] = ['note', 'start', 'result', 'epoch'];
 const FOLDS_KEPT = 100;
 /** One-line calls stand together, with no blank line between them. */
 const BRIEF = 'brief';
@@ -40,6 +41,7 @@ export class Transcript {
   /** The inputs of the calls whose change a question has shown. */
   readonly reviewed = new Set<string>();
   readonly #calls = new Map<number, EntryOf<'call'> & { hasStarted?: true }>();
+  readonly #early: Entry[] = [];
   #lastKind: Entry['kind'] | undefined;
   #draft: Draft | null = null;
   #text = new MarkdownStream();
@@ -51,12 +53,10 @@ export class Transcript {
   ) {}
 
   update({ entries, draft, delta, mail }: Omit<RecordUpdate, 'topic' | 'after'>): void {
-    for (const entry of entries) {
-      this.#add(entry);
-      this.#lastKind = entry.kind;
-    }
+    for (const entry of entries) this.#take(entry);
     this.cursor = entries.at(-1)?.id ?? this.cursor;
     if (mail) this.mail = mail;
+    if (!this.mail.some(({ from }) => from === 'user')) this.#addEarly();
     if (draft !== undefined) this.#draft = draft;
     if (delta && this.#draft) this.#draft = { ...this.#draft, text: this.#draft.text + delta };
     if (this.#draft?.kind === 'text') this.#write(this.#draft.text);
@@ -86,6 +86,23 @@ export class Transcript {
     });
     if (calls.length > LIVE.calls) lines.push(dim(`  … ${plural(calls.length - LIVE.calls, 'more call')}`));
     return spaced(lines, BRIEF);
+  }
+
+  /** What prepares a message, such as reading its `@` files, is recorded before it and belongs after it. */
+  #take(entry: Entry): void {
+    if (this.beganAt === undefined && this.#calls.size === 0 && PREPARING.includes(entry.kind)) {
+      this.#early.push(entry);
+      return;
+    }
+    const opensTurn = entry.kind === 'message' && entry.from === 'user';
+    if (!opensTurn) this.#addEarly();
+    this.#add(entry);
+    this.#addEarly();
+    this.#lastKind = entry.kind;
+  }
+
+  #addEarly(): void {
+    for (const entry of this.#early.splice(0)) this.#add(entry);
   }
 
   #add(entry: Entry): void {
