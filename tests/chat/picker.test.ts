@@ -1,9 +1,16 @@
 import { expect, test } from 'vitest';
-import { narrowed } from '../../src/cli/chat/input/dialogs.ts';
+import { narrowed, picker } from '../../src/cli/chat/input/dialogs.ts';
 
 test('a choice that holds the typed words comes before one that only has their letters', () => {
   const choices = ['anthropic/claude-sonnet-5-6', 'anthropic/claude-opus-5-6'].map((label) => ({ label }));
   expect(narrowed(choices, 'opus 5-6')[0]).toBe(choices[1]);
   expect(narrowed(choices, 'snt')).toEqual([choices[0]]);
   expect(narrowed(choices, '')).toEqual(choices);
+});
+
+test('a hint that is cut says so', () => {
+  const dialog = picker('Mode', [
+    { value: 1, label: 'workspace', hint: 'Changes this folder freely, and asks for the rest' },
+  ])(() => {});
+  expect(dialog.render(60, 20).join('\n')).toContain('Changes this folder freely, and asks for the…');
 });

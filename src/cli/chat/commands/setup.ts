@@ -1,16 +1,24 @@
+import { wrapTextWithAnsi } from '@earendil-works/pi-tui';
 import { giveTrust, readSetup } from '../../../app/trust.ts';
 import { awaitingTrust, TRUST_MEANS } from '../../../protocol/setup.ts';
 import { listGrants } from '../../text/setup.ts';
 import { listSetup } from '../../text/setup-list.ts';
 import { picker } from '../input/dialogs.ts';
-import { hanging, paint } from '../theme.ts';
+import { hanging, paint, paintedWidth } from '../theme.ts';
 import type { Ui } from '../ui.ts';
+
+const HANG = ' '.repeat(6);
+
+function wrapped(line: string, width: number): string[] {
+  if (paintedWidth(line) <= width) return [line];
+  return wrapTextWithAnsi(line, Math.max(1, width - HANG.length)).map((row, index) => (index ? HANG + row : row));
+}
 
 /** Lists the set-up, and asks about whatever has come to wait for trust since the chat began. */
 export async function setup(ui: Ui): Promise<void> {
   const { app, screen } = ui;
   const { folder } = ui.conversation;
-  screen.print(listSetup(await app.survey(folder), folder, paint));
+  screen.print(listSetup(await app.survey(folder), folder, paint).flatMap((line) => wrapped(line, screen.width)));
   const { items, version } = await readSetup(app, folder, { forTrust: true });
   const waiting = awaitingTrust(items);
   if (waiting.length === 0) return;

@@ -1,9 +1,11 @@
 // What takes the place of the message box for a moment.
 import { fuzzyFilter, Input, matchesKey, SelectList } from '@earendil-works/pi-tui';
-import { oneLine } from '../../output.ts';
+import { widest } from '../../text/columns.ts';
 import { accent, bold, dim, fitLine, LIST_THEME } from '../theme.ts';
 
 const MOST_ROWS = 10;
+/** Before the label, between it and the hint, and after that. */
+const LIST_MARGINS = 6;
 const LIST_KEYS = ['up', 'down'] as const;
 
 export interface Dialog {
@@ -49,13 +51,14 @@ export const picker =
     );
     return {
       render(width, height) {
-        const widest = choices.some(({ hint }) => hint) ? Math.floor(width * 0.6) : width;
-        const items = matches.map(({ label, hint = '', isCurrent }) => {
-          // The list itself would cut a label with no sign of it.
-          const shown = fitLine(isCurrent ? `${label} ✓` : label, widest - 4);
-          return { value: '', label: shown, description: oneLine(hint) };
+        const labelWidth = choices.some(({ hint }) => hint) ? Math.floor(width * 0.6) : width;
+        // The list itself would cut a label or a hint with no sign of it.
+        const labels = matches.map(({ label, isCurrent }) => fitLine(isCurrent ? `${label} ✓` : label, labelWidth - 4));
+        const hintWidth = width - widest(labels) - LIST_MARGINS;
+        const items = matches.map(({ hint = '' }, index) => {
+          return { value: '', label: labels[index] ?? '', description: fitLine(hint, hintWidth) };
         });
-        const layout = { minPrimaryColumnWidth: 1, maxPrimaryColumnWidth: widest };
+        const layout = { minPrimaryColumnWidth: 1, maxPrimaryColumnWidth: labelWidth };
         const list = new SelectList(items, Math.max(1, Math.min(MOST_ROWS, height - 7)), LIST_THEME, layout);
         list.setSelectedIndex(selected);
         const lines = [...(filter.getValue() ? filter.render(width) : []), ...list.render(width)];
