@@ -46,7 +46,8 @@ function Turn({ data, selected, onTurn }: { data: Data; selected: string; onTurn
   }, [at]);
   const options = turns.map((each, index) => ({
     value: String(index),
-    label: `Turn ${index + 1} of ${turns.length}`,
+    // Not "Turn": a steer opens a turn and a resume does not, so these are not the numbers that a rewind takes.
+    label: `Run ${index + 1} of ${turns.length}`,
     hint: `${formatMoment(each.start)} · ${formatMs(each.end - each.start)}`,
   }));
   return (
@@ -55,7 +56,7 @@ function Turn({ data, selected, onTurn }: { data: Data; selected: string; onTurn
         {turns.length > 1 ? (
           <Select
             quiet
-            label="Turn"
+            label="Run"
             className="-ml-2"
             value={String(turn)}
             options={options}

@@ -132,7 +132,9 @@ export function formatRows(rows: Branch[], width: number, paint: Paint): string[
     const titleWidth = Math.max(2, nameWidth - stem.length);
     const title = pad(cell(agentTitle(agent), titleWidth), titleWidth);
     const state = paint(style, describeState(agent).padEnd(stateWidth));
-    const figures = columns.map((column) => ` ${(column.of(agent) ?? '-').padStart(column.width)}`).join('');
+    // A workflow calls no model, and zeros would read as the cost of all its agents.
+    const figureIn = (column: (typeof columns)[number]): string => (agent.phases ? '' : (column.of(agent) ?? '-'));
+    const figures = columns.map((column) => ` ${figureIn(column).padStart(column.width)}`).join('');
     const step = room > 8 ? cell(dotted(agent.step?.phase, describeStep(agent)), room - 3) : '';
     return `${paint('dim', stem)}${paint(style, glyph)} ${title}  ${state}${paint('dim', figures)}  ${step}`.trimEnd();
   });
