@@ -31,6 +31,7 @@ test('a denied read binds a grandchild in a checkout: its reads, searches, write
   await coppice.run('ROOT', ...WRITABLE).exited;
   const told = heard(coppice, 'GRAND');
   expect(told.match(/a deny rule covers/g)).toHaveLength(4);
+  expect(told).toMatch(/a deny rule covers this call: bash\(touch/);
   expect(told.match(/marmalade \w+/g)).toEqual(['marmalade for', 'marmalade for']);
 });
 

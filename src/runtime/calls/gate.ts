@@ -73,12 +73,15 @@ function checkRules(run: RunHandle, intent: Intent): boolean {
   if (only.length > 0 && !allows(only, { ...intent, incidental: [] }))
     throw new Refusal(`Refused: your role allows only ${only.join(', ')}.`);
   // Inside the sandbox, what may not be read is closed to the command anyway, but for git's copy.
-  const readsDenied = mentionsClosedPath(
-    access.deny,
-    intent.effect === 'outside' ? intent : { ...intent, mentions: [] },
-  );
-  if (readsDenied || writesGuardedPath(access.deny, intent) || denies(access.deny, intent))
-    throw new Refusal('Refused: a deny rule covers this call. Do not work around it.');
+  const mentioning = intent.effect === 'outside' ? intent : { ...intent, mentions: [] };
+  const areCovering = (rules: string[]): boolean =>
+    mentionsClosedPath(rules, mentioning) || writesGuardedPath(rules, intent) || denies(rules, intent);
+  if (areCovering(access.deny)) {
+    const rule = access.deny.find((each) => areCovering([each]));
+    throw new Refusal(
+      `Refused: a deny rule covers this call${rule ? `: ${clip(rule, 200)}` : ''}. Do not work around it.`,
+    );
+  }
   const cell = TABLE[intent.effect][access.mode];
   if (cell === 'no') throw new Refusal('Refused: your access is read-only. Report what you would change instead.');
   return cell === 'yes' || Boolean(intent.contained) || allows(access.allow, intent);
