@@ -28,7 +28,9 @@ function save(script: Script, path: string): void {
 export function cacheCompiledCode(folder: string, command = ''): void {
   const kept = join(folder, '.cache', /^[a-z]+$/.test(command) ? command : '');
   const uncached = new Map<string, Script>();
-  process.once('exit', (code) => hasFailed(code) || uncached.forEach(save));
+  process.once('exit', (code) => {
+    if (!hasFailed(code)) uncached.forEach(save);
+  });
   const chunks = join(folder, 'chunks');
   const requireUsually = createRequire(`${chunks}/`);
   const { cache, extensions } = requireUsually;

@@ -1,12 +1,11 @@
 // Edits are of files. The folders that were made for them, and those that commands made, removed or gave another mode, are
 // taken back here.
 import { chmodSync, mkdirSync, rmdirSync } from 'node:fs';
-import { dirname } from 'node:path';
 import type { ListedEdit } from '../store/files.ts';
 import type { Finding, Gap } from '../store/gaps.ts';
 import type { Applied } from '../tools/checkout/types.ts';
 import { statsInPlace } from '../tools/checkout/versions.ts';
-import { isLinkFree } from '../tools/local/paths.ts';
+import { isLinkFree, nearestFolders } from '../tools/local/paths.ts';
 
 const OWNER = 0o700;
 
@@ -32,12 +31,8 @@ function putFolder(path: string, mode: number | undefined): void {
 /** The folders that were made for new files. Their modes are not on record, so any counts as the one that they were given. */
 function foldersMadeFor(edits: ListedEdit[]): Pick<Gap, 'id' | 'path' | 'modes'>[] {
   const made = new Map<string, number>();
-  for (const { id, path, newFolders = 0 } of edits) {
-    let folder = path;
-    for (let count = 0; count < newFolders; count++) {
-      folder = dirname(folder);
-      if (!made.has(folder)) made.set(folder, id);
-    }
+  for (const { id, path, newFolders } of edits) {
+    for (const folder of nearestFolders(path, newFolders)) if (!made.has(folder)) made.set(folder, id);
   }
   return [...made].map(([path, id]) => ({ id, path, modes: { after: modeAt(path) } }));
 }

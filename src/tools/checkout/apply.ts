@@ -1,10 +1,9 @@
 // Writes the files of a merge or an undo: all of them, or none.
 
 import { rmdirSync, rmSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { errorMessage } from '../../protocol/errors.ts';
 import { giveWay, mapPaced } from '../../time/pace.ts';
-import { countMissingFolders } from '../local/paths.ts';
+import { countMissingFolders, nearestFolders } from '../local/paths.ts';
 import type { GitEnvironment } from './git.ts';
 import { threeWay } from './three-way.ts';
 import { type Applied, BUSY, type Conflict, type FileEdit, type Journal } from './types.ts';
@@ -119,10 +118,8 @@ async function rollBack(host: GitEnvironment, writes: Write[], journal: Journal)
   }
 }
 
-function removeNewFolders({ path, newFolders = 0 }: FileEdit): void {
-  let folder = path;
-  for (let count = 0; count < newFolders; count++) {
-    folder = dirname(folder);
+function removeNewFolders({ path, newFolders }: FileEdit): void {
+  for (const folder of nearestFolders(path, newFolders)) {
     try {
       if (!blockerOf(folder)) rmdirSync(folder);
     } catch {

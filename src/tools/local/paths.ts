@@ -74,6 +74,10 @@ export function countMissingFolders(path: string): number {
   return count;
 }
 
+/** The folders that such a count stands for, innermost first. */
+export const nearestFolders = (path: string, count = 0): string[] =>
+  count > 0 ? [dirname(path), ...nearestFolders(dirname(path), count - 1)] : [];
+
 export function requireWorkspace(root: string): void {
   if (!isFolder(root)) throw new UserError(`The workspace ${root} no longer exists.`, 'not_found');
 }
