@@ -1,7 +1,7 @@
 import { AwakeTimer } from '../time/awake.ts';
 import { say } from './output.ts';
 
-const CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
+const CODES = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGTERM: 143 };
 /** Bounds the wait for whatever holds up the exit, such as a reader that takes nothing. */
 const DEADLINE_MS = 20_000;
 /** npm passes on a Ctrl-C that the terminal has sent to this process already. */

@@ -223,6 +223,17 @@ test('Escape interrupts, a background command outlasts turns, and a signal ends 
   expect(modes).toMatch(/ icanon .* echo /);
 });
 
+test('SIGQUIT restores the terminal too', async () => {
+  const coppice = await setUp({ script: 'Answered.' });
+  const terminal = await openTerminal(coppice, ['chat', '--model', coppice.model, 'hello']);
+  await terminal.shows(/Answered\./);
+  process.kill(Number(execFileSync('ps', ['-o', 'pid=', '--ppid', await terminal.state('pane_pid')])), 'SIGQUIT');
+  await terminal.shows(/exit 131$/);
+  expect(await terminal.state('cursor_flag')).toBe('1');
+  const modes = execFileSync('stty', ['-a', '-F', await terminal.state('pane_tty')], { encoding: 'utf8' });
+  expect(modes).toMatch(/ icanon .* echo /);
+});
+
 test('first use offers a provider, whose key is tried and never shown; with no terminal it points to run', async () => {
   const coppice = await setUp({ env: { ANTHROPIC_API_KEY: undefined }, script: 'Connected.' });
   const terminal = await openTerminal(coppice, ['chat', 'hello']);

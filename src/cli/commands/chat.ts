@@ -92,8 +92,8 @@ function leaveOnSignal(app: App, ui: ChatScreen): { code?: number } {
     exit.code = code;
     ui.leave();
   };
-  // Ctrl-C in a program that has been lent the terminal is meant for that program.
-  const isForAnother = (signal: string): boolean => signal === 'SIGINT' && ui.screen.isLent;
+  // Ctrl-C or Ctrl-\ in a program that has been lent the terminal is meant for that program.
+  const isForAnother = (signal: string): boolean => ['SIGINT', 'SIGQUIT'].includes(signal) && ui.screen.isLent;
   onSignal(leave, (code) => forceExit(app, [...ui.conversation.opened], code), isForAnother);
   process.stdin.on('error', () => ui.leave()).on('end', () => ui.leave());
   return exit;
