@@ -58,7 +58,18 @@ function schemaFault({ input_schema: schema = {} }, index) {
     return `${at}: JSON schema is invalid. It must match JSON Schema draft 2020-12`;
 }
 
-/** Only a PNG is measured. */
+/** Of a PNG or a JPEG. Other formats count as 0. */
+function longestSide(image) {
+  if (image.length >= 24 && image.toString('latin1', 1, 4) === 'PNG')
+    return Math.max(image.readUInt32BE(16), image.readUInt32BE(20));
+  if (image.toString('hex', 0, 2) !== 'ffd8') return 0;
+  for (let at = 2; at + 9 <= image.length; at += 2 + image.readUInt16BE(at + 2)) {
+    const startsFrame = [0xc0, 0xc1, 0xc2].includes(image[at + 1]);
+    if (startsFrame) return Math.max(image.readUInt16BE(at + 5), image.readUInt16BE(at + 7));
+  }
+  return 0;
+}
+
 function imageFault(messages) {
   const images = messages
     .flatMap(({ content }) => blocksOf(content))
@@ -67,9 +78,7 @@ function imageFault(messages) {
   if (images.length > 100) return `too much media: ${images.length} images > 100`;
   const most = images.length > 20 ? 2000 : 8000;
   for (const { source } of images) {
-    const head = Buffer.from(String(source.data).slice(0, 32), 'base64');
-    if (head.length < 24 || head.toString('latin1', 1, 4) !== 'PNG') continue;
-    if (Math.max(head.readUInt32BE(16), head.readUInt32BE(20)) > most)
+    if (longestSide(Buffer.from(String(source.data), 'base64')) > most)
       return `image.source.base64.data: At least one of the image dimensions exceed max allowed size: ${most} pixels`;
   }
 }
