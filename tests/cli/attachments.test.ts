@@ -51,3 +51,10 @@ test('read pages through a PDF, and pictures no page that holds a secret', async
   expect(String(single.raw)).toContain('read a.pdf with offset 2');
   expect(String(bad.raw)).toContain('bad.pdf is a damaged PDF');
 });
+
+test('the user is told of an attachment that was left out, as the model is', async () => {
+  const coppice = await setUp({ files: { 'bad.pdf': '%PDF-1.4 and no more' }, script: 'Done.' });
+  const { stderr } = await coppice.cli('run', '--model', coppice.model, '--attach', 'bad.pdf', '--', 'Look');
+  expect(stderr).toMatch(/An attachment was left out: .*bad\.pdf is a damaged PDF/);
+  expect(String(coppice.requests[0].raw)).toContain('bad.pdf is a damaged PDF');
+});

@@ -10,7 +10,8 @@ async function prepareUpload(upload: Attachment, run: RunHandle): Promise<Attach
   const file = upload.mediaType !== 'text/plain' && files.attachment(upload.id);
   if (!file) return [upload];
   const { showMedia } = await import('../../tools/media/show.ts');
-  const { text, media } = await showMedia(file, run.tools.context());
+  const { text, media, problem } = await showMedia(file, run.tools.context());
+  if (problem) run.warnOnce(`An attachment was left out: ${problem}`);
   return [keepText(run, upload.name, text), ...media.map((each) => files.keepMedia(run.chat.id, each))];
 }
 

@@ -19,10 +19,13 @@ async function showLoosePdf({ name, content }: Media, context: ToolContext) {
 }
 
 /** What a model gets of an image or a PDF that is no file of its workspace. One that cannot be read gives the cause. */
-export async function showMedia(file: Media, context: ToolContext): Promise<{ text: string; media: Media[] }> {
+export async function showMedia(
+  file: Media,
+  context: ToolContext,
+): Promise<{ text: string; media: Media[]; problem?: string }> {
   const shown = mediaTypeOf(file.content) === PDF ? showLoosePdf(file, context) : fitImage(file.name, file.content);
   return shown.catch((error) => {
-    if (error instanceof UserError) return { text: `[Left out: ${error.message}]`, media: [] };
+    if (error instanceof UserError) return { text: `[Left out: ${error.message}]`, media: [], problem: error.message };
     throw error;
   });
 }
