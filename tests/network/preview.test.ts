@@ -5,7 +5,7 @@ import { describeBrowser, describeSizes, expectAccessible, openPage, shows } fro
 import { delegate, hold } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
 import { button, send } from '../web/parts.ts';
-import { AWAIT_DEV_SERVER, devServer, startHost, VITE_SERVER } from './support.ts';
+import { AWAIT_DEV_SERVER, devServer, startHost, VITE_SERVER, VITE_SETTINGS } from './support.ts';
 
 describe("a preview's policy", () => {
   test.each([
@@ -81,7 +81,7 @@ describeBrowser('a preview of a Vite server', () => {
       files,
       agents: { ROOT: [...start, ...edit('main.js', 'Old', 'New'), 'Renamed.'] },
     });
-    const chat = await bench.startChat('ROOT', { permissions: 'workspace' });
+    const chat = await bench.startChat('ROOT', { permissions: 'workspace', ...VITE_SETTINGS });
     await bench.until(chat.id, 'completed');
     const page = await openPage(bench.link(`/chats/${chat.id}`));
     const connected = page.waitForEvent('console', (message) => message.text() === '[vite] connected.');

@@ -35,3 +35,5 @@ export const AWAIT_DEV_SERVER = 'until curl -s --noproxy "*" localhost:3000; do 
 const VITE = join(dirname(createRequire(import.meta.url).resolve('vite/package.json')), 'bin/vite.js');
 /** A real Vite server for the workspace, on port 3000. */
 export const VITE_SERVER = `node ${VITE} --port 3000`;
+/** The sandbox hides /tmp, where a clone and its packages may be. */
+export const VITE_SETTINGS = { 'sandbox.read': [join(VITE, '../../..')] };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { AWAIT_DEV_SERVER, VITE_SERVER } from '../network/support.ts';
+import { AWAIT_DEV_SERVER, VITE_SERVER, VITE_SETTINGS } from '../network/support.ts';
 import { bash, edit, heard } from '../safety/support.ts';
 import { describeSizes, eventually, expectAccessible, gone, openPage, shows } from '../support/browser.ts';
 import { button, link, viewer } from '../web/parts.ts';
@@ -37,7 +37,7 @@ describeSizes('from a task to a pull request', (size) => {
     bench.script('../origin.git/hooks/pre-receive', 'echo "Pushes are frozen"; exit 1');
     bench.put('main.js', main(0, '// My own note\n'));
     git('add', 'main.js');
-    const chat = await bench.chat('Set the price');
+    const chat = await bench.chat('Set the price', VITE_SETTINGS);
     const page = await openPage(bench.link(`/chats/${chat.id}`), { size });
 
     await link(page, 'Changes').click();
