@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -112,6 +112,23 @@ test("a command cannot read credentials, Coppice's home, denied paths or other p
   }
   expect((await call('read', { path: '~/.npmrc' })).text).toBe('1\tregistry');
 });
+
+test.for(['kit/bin', 'links', 'current/bin'])(
+  'a toolchain under /tmp has its libraries, from %s on PATH',
+  async (entry) => {
+    const top = mkdtempSync('/tmp/toolchain-');
+    onTestFinished(() => rmSync(top, { recursive: true }));
+    const program = '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/words"';
+    put(top, { 'kit/bin/greet': program, 'kit/lib/words': 'hello', 'links/.keep': '', 'notes/private': 'canary' });
+    chmodSync(join(top, 'kit/bin/greet'), 0o755);
+    symlinkSync('../kit/bin/greet', join(top, 'links/greet'));
+    symlinkSync('kit', join(top, 'current'));
+    const { bash } = world({}, { env: { PATH: `${join(top, entry)}:${process.env.PATH}` } }).agent('ash', {
+      mode: 'ask',
+    });
+    expect((await bash(`greet; grep -Rs canary ${top}; true`)).text).toBe('hello');
+  },
+);
 
 test('a command can use git, but not change its hooks or config', async () => {
   const w = world({ a: 'one', '.gitignore': 'libs\n' });

@@ -6,6 +6,7 @@ import type { Grant } from './grant.ts';
 import { foldersToMirror, showEntries } from './mirrors.ts';
 import { asCommandsSee, grantAt, outermostFirst, type Policy } from './policy.ts';
 import { fileWithText } from './stand-ins.ts';
+import { toolchainsIn } from './toolchains.ts';
 
 export const BASE = '--ro-bind / / --dev /dev --proc /proc --unshare-all --cap-drop ALL --die-with-parent'.split(' ');
 
@@ -22,13 +23,13 @@ function hostSockets(): string[] {
 function stillNeeded(zones: Zones, env: NodeJS.ProcessEnv, folders: string[]): string[] {
   const root = zones.apparent(zones.layout.root);
   const wanted = [
-    ...(env.PATH ?? '').split(':'),
     dirname(dirname(process.execPath)),
     resolveLinks('/etc/resolv.conf'),
     zones.layout.checkout?.repository ?? '',
   ];
   return folders.flatMap((folder) => [
     ...(within(folder, root) ? [join(folder, root.slice(folder.length).split('/')[1] ?? '')] : []),
+    ...toolchainsIn(folder, env.PATH),
     ...wanted.filter((path) => within(folder, path) && path !== folder),
   ]);
 }
