@@ -1,5 +1,5 @@
 // Ordinary git work around tracked files that a deny rule closes: it works or it fails, but commits nothing false.
-import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { delegate } from '../support/coppice.ts';
@@ -7,6 +7,9 @@ import { bash, heard, ISOLATED, inRepository, WRITABLE, write } from './support.
 
 const SECRET = 'marmalade, and enough of it to hold a notice\n';
 const RULES = { file: 'Read(*.private)', folder: 'Read(/vault/**)' };
+/** As lint-staged does when a task fails. */
+const RESETTING_HOOK = `#!/bin/sh
+  git stash store "$(git stash create)" && git reset --hard && git stash apply --index && git stash drop; exit 1`;
 const settings = (...deny) => JSON.stringify({ permissions: { deny } });
 const commands = (...texts) => [
   write('new.txt', 'new'),
@@ -27,6 +30,12 @@ async function project(agents, deny = Object.values(RULES)) {
   coppice.git('commit', '-qm', 'Other');
   coppice.git('checkout', '-q', 'main');
   return coppice;
+}
+
+/** Git looks inside a file that is no older than the index. */
+function age(coppice) {
+  for (const name of ['a.private', 'vault/b']) utimesSync(join(coppice.workspace, name), 1e9, 1e9);
+  coppice.git('status');
 }
 
 function expectNothingFalse({ git }) {
@@ -77,13 +86,72 @@ test.for(
   ),
 )('`%s` leaves no work stranded in a stash under a denied %s', async ([command, kind]) => {
   const coppice = await project({ ROOT: commands('git add new.txt', command) }, [RULES[kind]]);
-  // As lint-staged does when a task fails.
-  const restore = 'git reset --hard && git stash apply --index && git stash drop';
-  coppice.write('.git/hooks/pre-commit', `#!/bin/sh\ngit stash store "$(git stash create)" && ${restore}; exit 1`);
+  age(coppice);
+  coppice.write('.git/hooks/pre-commit', RESETTING_HOOK);
   chmodSync(join(coppice.workspace, '.git/hooks/pre-commit'), 0o755);
   await coppice.run('ROOT', ...WRITABLE).exited;
   expect([coppice.git('status', '-s'), coppice.git('stash', 'list')]).toEqual(['A  new.txt\n M open.txt', '']);
+});
+
+test("a hook that resets leaves no work stranded when the user has staged a denied file's change", async () => {
+  const coppice = await project({ ROOT: commands('git commit -m x') });
+  coppice.write('a.private', 'mine');
+  coppice.git('add', '-u');
+  age(coppice);
+  coppice.write('.git/hooks/pre-commit', RESETTING_HOOK);
+  chmodSync(join(coppice.workspace, '.git/hooks/pre-commit'), 0o755);
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect([coppice.read('open.txt'), coppice.git('stash', 'list')]).toEqual(['b\n', '']);
   expect(heard(coppice, 'ROOT')).toContain('A deny rule hides');
+});
+
+test.for(['the folder', 'the folder, after plain git'])(
+  'in %s, a hook can stash the unstaged changes',
+  async (when) => {
+    const first = when === 'the folder' ? [] : ['git status'];
+    const coppice = await project({ ROOT: commands(...first, 'git add new.txt && git commit -qm x') });
+    age(coppice);
+    // As pre-commit and lint-staged do, with a task that reads all it can.
+    const hook = `#!/bin/sh -e
+    git diff-index --binary "$(git write-tree)" > "$TMPDIR/patch"; git stash create; git checkout -- .
+    cat open.txt a.private vault/b > seen || true
+    git apply "$TMPDIR/patch"`;
+    coppice.write('.git/hooks/pre-commit', hook);
+    chmodSync(join(coppice.workspace, '.git/hooks/pre-commit'), 0o755);
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    expectNothingFalse(coppice);
+    expect(coppice.git('show', '--name-only', '--format=')).toBe('new.txt');
+    expect(['seen', 'open.txt', 'a.private'].map(coppice.read)).toEqual(['a', 'b\n', SECRET]);
+  },
+);
+
+/** `main` and `mine`, which is checked out, have each changed `open.txt`. */
+async function diverged(...steps) {
+  const coppice = await project({ ROOT: [...steps.map((step) => bash(step)), 'Done.'] });
+  coppice.git('branch', 'mine');
+  for (const branch of ['main', 'mine']) {
+    coppice.git('checkout', '-q', branch);
+    coppice.write('open.txt', branch);
+    coppice.git('commit', '-qam', branch);
+  }
+  age(coppice);
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expectNothingFalse(coppice);
+  return [coppice.git('status', '-sb'), coppice.git('log', '--format=%s')];
+}
+
+test('a rebase that leaves denied files alone goes through, past a conflict', async () => {
+  const steps = ['git rebase main', 'echo both > open.txt', 'git add -A && GIT_EDITOR=true git rebase --continue'];
+  expect(await diverged(...steps)).toEqual(['## mine', 'mine\nmain\nFirst']);
+});
+
+test.for([
+  ['git rebase main', 'git rebase --abort'],
+  ['git rebase other'],
+  ['git rebase --onto other main'],
+  ['git branch -f main other && git rebase main'],
+])('a rebase leaves no trace after %s', async (steps) => {
+  expect(await diverged(...steps)).toEqual(['## mine', 'mine\nFirst']);
 });
 
 test('a pre-push hook builds nothing from a stand-in', async () => {

@@ -17,7 +17,7 @@ import { quote } from '../shell/quote.ts';
 import { gitFolders } from './git-grants.ts';
 import type { Grant } from './grant.ts';
 import { grantAt, outermostFirst } from './policy.ts';
-import { blankedTree, fileWithText } from './stand-ins.ts';
+import { blankedTree, fileWithText, type StandIn } from './stand-ins.ts';
 
 export interface GitShield {
   grants: Grant[];
@@ -26,10 +26,13 @@ export interface GitShield {
   hiddenFromGit?: string[];
 }
 
-/** Whatever a stand-in holds, git takes it for the version that the index has. */
-const FILTER = ['clean=git cat-file blob :0:%f', 'smudge=cat', 'required=true'].map((setting) =>
-  quote(`filter.coppice-hidden.${setting}`),
-);
+/** What makes git take a stand-in for the version that the index has: a filter, or a look at its size and time alone. */
+const SETTINGS: Record<StandIn, string[]> = {
+  notice: ['clean=git cat-file blob :0:%f', 'smudge=cat', 'required=true'].map(
+    (each) => `filter.coppice-hidden.${each}`,
+  ),
+  sealed: ['core.checkStat=minimal', 'core.trustCtime=false'],
+};
 const FILTERED = 'filter=coppice-hidden -text -ident !working-tree-encoding';
 
 /** By the version of an index and the names that were looked for. */
@@ -111,27 +114,31 @@ export async function shieldFromGit(
     .map((name) => join(top, name));
 
   const namesGit = /\bgit\s/.test(command);
-  const isPlain =
-    namesGit && names.length > 0 && (await (await import('./plain-git.ts')).isPlainGit(command, git, top, env));
+  const asked = { ...repository, git, env, closed: names, isUsers: !layout.checkout };
+  const standIn =
+    namesGit && names.length > 0 ? await (await import('./plain-git.ts')).standInFor(command, asked) : undefined;
   // Nothing can be mounted inside a stand-in, or a folder that is shut.
   const holdsOpenPath = (folder: string) => given.some(({ path, access }) => access !== 'none' && within(folder, path));
-  const missing = isPlain ? trackedFiles.map((file) => join(top, file)).filter((path) => !statsAt(path)) : [];
+  const missing = standIn ? trackedFiles.map((file) => join(top, file)).filter((path) => !statsAt(path)) : [];
   const canStandIn = (path: string): boolean => !holdsOpenPath(path) && !missing.some((file) => within(path, file));
-  const wanted = isPlain ? tracked.filter(canStandIn) : [];
+  const wanted = standIn ? tracked.filter(canStandIn) : [];
   const lines = [
     ...unprinted.flatMap((pattern) => withAttributes(pattern, '-diff')),
-    ...wanted.flatMap((path) => withAttributes(exactly(top, path), FILTERED)),
+    ...(standIn === 'notice' ? wanted : []).flatMap((path) => withAttributes(exactly(top, path), FILTERED)),
   ];
   const attributes = attributesGrant(repository, lines, given, layout.home);
   const blanked = attributes ? wanted : [];
   // Git takes a file whose size or mode has changed for modified, whatever a filter says.
-  const tree = blanked.length > 0 ? blankedTree(layout.home, top, trackedFiles) : '';
+  const tree = standIn && blanked.length > 0 ? blankedTree(layout.home, top, trackedFiles, standIn) : '';
+  const settings = standIn && tree ? SETTINGS[standIn].map(quote) : [];
   const hidden = tracked.filter((path) => !blanked.includes(path));
   // Git takes the files of an empty folder for deleted. It leaves a shut one alone, but pytest and the like stop at that.
   // Another branch may track a folder that this one does not.
-  const exposed = isPlain ? hidden : names.map((name) => join(top, name));
+  const exposed = standIn === 'notice' ? hidden : names.map((name) => join(top, name));
   const shut = namesGit ? exposed.filter((path) => isFolder(path) && !holdsOpenPath(path)) : [];
   const hasEmptiedFolder = hidden.some((path) => isFolder(path) && !shut.includes(path));
+  // Git opens a file after all if it was written in the same second as the index, or has been changed since.
+  const doubtful = standIn === 'sealed' ? tracked : hidden;
 
   function adjust(grant: Grant): Grant[] {
     const { path, access } = grant;
@@ -147,7 +154,7 @@ export async function shieldFromGit(
   }
   return {
     grants: outermostFirst([...given.flatMap(adjust), ...(attributes ? [attributes] : [])]),
-    variables: tree ? { GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS, ...FILTER].join(' ').trim() } : {},
-    hiddenFromGit: hidden.length > 0 ? hidden.map((path) => relative(layout.root, path)) : undefined,
+    variables: tree ? { GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS, ...settings].join(' ').trim() } : {},
+    hiddenFromGit: doubtful.length > 0 ? doubtful.map((path) => relative(layout.root, path)) : undefined,
   };
 }

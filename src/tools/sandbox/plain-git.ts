@@ -2,38 +2,100 @@
 // lacks the filter. And a git that believes in one would begin to change branch, and fail halfway at the closed file.
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import type { GitFolders } from '../local/git-folders.ts';
+import { tryReadText } from '../local/paths.ts';
 import { analyse } from '../shell/parse.ts';
+import type { StandIn } from './stand-ins.ts';
 
 const WORD = `(?:"[^"]*"|'[^']*'|[^\\s"'])+`;
-const GIT = new RegExp(`^git(?: --no-pager| -C ${WORD}| -c user\\.${WORD})* (.*)`, 's');
+const GIT = new RegExp(
+  `^(?:GIT_EDITOR=true )?git(?: --no-pager| -C ${WORD}| -c user\\.${WORD}| -c core\\.editor=true)* (.*)`,
+  's',
+);
+const MOVES_NO_REF = /^(status|diff|log|show|grep|blame|ls-files|rev-parse|add)( |$)/;
 /** What git does without bringing another commit's files into the folder. */
 const STAYS_ON_COMMIT = [
-  /^(status|diff|log|show|grep|blame|ls-files|rev-parse|branch|tag|remote|fetch|push|add|commit)( |$)/,
+  MOVES_NO_REF,
+  /^(branch|tag|remote|fetch|push|commit)( |$)/,
   /^stash(?! branch)( |$)/,
   /^(checkout|switch)( -q)? -q?[bc] \S+$/,
   /^reset(?!.* --(hard|merge|keep))( |$)/s,
 ];
 const WRITES_NOTHING = /^(cd|cat|head|tail|wc|grep|cut|tr|ls|echo|printf|pwd|true)( |$)/;
+const REVISION = '[\\w@][\\w./~^@{}-]*';
+const REBASE = new RegExp(`^rebase(?: -q| --autostash| --autosquash)*(?: --onto (${REVISION}))?(?: (${REVISION}))?$`);
 
-async function hasHook(name: string, git: string, top: string, env: NodeJS.ProcessEnv): Promise<boolean> {
-  const asking = promisify(execFile)(git, ['rev-parse', '--git-path', `hooks/${name}`], { cwd: top, env });
-  return asking.then(
-    ({ stdout }) => existsSync(resolve(top, stdout.trimEnd())),
-    () => true,
-  );
+interface Repository extends GitFolders {
+  git: string;
+  env: NodeJS.ProcessEnv;
+  /** The closed paths, from its top. */
+  closed: string[];
+  /** A checkout's history is an agent's to configure, so it is not read outside the sandbox. */
+  isUsers: boolean;
 }
 
-/** Whether a command is git's everyday work, and runs no program of the project's. */
-export async function isPlainGit(command: string, git: string, top: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+/** Undefined if git fails. */
+const ask = ({ git, top, env }: Repository, ...args: string[]): Promise<string | undefined> =>
+  promisify(execFile)(git, args, { cwd: top, env }).then(
+    ({ stdout }) => stdout.trimEnd(),
+    () => undefined,
+  );
+
+async function runsHook(actions: string[], repository: Repository): Promise<boolean> {
+  for (const verb of ['commit', 'push']) {
+    if (!actions.some((action) => action.startsWith(verb))) continue;
+    const hook = await ask(repository, 'rev-parse', '--git-path', `hooks/pre-${verb}`);
+    if (hook === undefined || existsSync(resolve(repository.top, hook))) return true;
+  }
+  return false;
+}
+
+/** Besides HEAD, the commits between which a rebase moves. None for any other action. */
+function endsOfRebase(action: string, { own }: Repository): string[] {
+  if (/^rebase --(continue|skip|abort)$/.test(action)) {
+    return ['onto', 'orig-head'].flatMap((name) => tryReadText(join(own, 'rebase-merge', name))?.match(/^\w+/) ?? []);
+  }
+  const [isRebase, onto, upstream = '@{upstream}'] = REBASE.exec(action) ?? [];
+  return isRebase ? [upstream, onto ?? upstream] : [];
+}
+
+/** Whether an action is a rebase in which no commit changes a closed path. */
+async function rebasesPastClosed(action: string, repository: Repository): Promise<boolean> {
+  const ends = repository.isUsers ? endsOfRebase(action, repository) : [];
+  const changing = [...new Set(ends)].map((end) =>
+    ask(
+      repository,
+      '--literal-pathspecs',
+      'rev-list',
+      '-1',
+      '--full-history',
+      `HEAD...${end}`,
+      '--',
+      ...repository.closed,
+    ),
+  );
+  return ends.length > 0 && (await Promise.all(changing)).every((commit) => commit === '');
+}
+
+/** A hard reset would have to replace such a file, and would fail halfway. */
+async function hasStagedClosed(repository: Repository): Promise<boolean> {
+  const args = ['--literal-pathspecs', 'diff-index', '--cached', '--quiet', 'HEAD', '--', ...repository.closed];
+  return repository.isUsers && (await ask(repository, ...args)) === undefined;
+}
+
+/** Git's everyday work gets stand-ins. Where it may run a program of the project's, they cannot be opened. */
+export async function standInFor(command: string, repository: Repository): Promise<StandIn | undefined> {
   const actions = analyse(command)
     .parts.filter((part) => !WRITES_NOTHING.test(part))
     .map((part) => GIT.exec(part)?.[1] ?? '');
-  if (!actions.every((action) => STAYS_ON_COMMIT.some((pattern) => pattern.test(action)))) return false;
-  for (const verb of ['commit', 'push']) {
-    if (actions.some((action) => action.startsWith(verb)) && (await hasHook(`pre-${verb}`, git, top, env)))
-      return false;
+  const [moving, ...more] = actions.filter((action) => !STAYS_ON_COMMIT.some((pattern) => pattern.test(action)));
+  if (moving === undefined && !(await runsHook(actions, repository))) return 'notice';
+  if (moving !== undefined) {
+    // The history is judged as it is now, so nothing may change it first.
+    const isFirst = actions.find((action) => !MOVES_NO_REF.test(action)) === moving;
+    if (!isFirst || more.length > 0 || !(await rebasesPastClosed(moving, repository))) return undefined;
   }
-  return true;
+  return (await hasStagedClosed(repository)) ? undefined : 'sealed';
 }

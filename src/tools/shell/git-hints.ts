@@ -24,7 +24,7 @@ function deniedHint({ output, hiddenFromGit = [] }: CommandResult, command: stri
   const named = lines.flatMap((line) => hiddenFromGit.find(isNamedIn(line)) ?? []).at(-1);
   const isOfGit = /\bgit\s/.test(command) || /^fatal: /m.test(output);
   if (!(named && isOfGit) && !TRIPPED_ON_DENIED.test(output)) return undefined;
-  return `A deny rule hides ${named ?? hiddenFromGit[0]}, so git may wrongly call it changed. Git's status, diff, add, stash and commit pass over it in a command with no other program, not even a hook. Else name the files to work on, or retry with access "full".`;
+  return `A deny rule hides ${named ?? hiddenFromGit[0]}, so git may wrongly call it changed. Git's status, diff, add, stash and commit pass over it in a command with no other program, as does a rebase by itself that leaves it alone. Else name the files to work on, or retry with access "full".`;
 }
 
 /** Git does not say that the sandbox was in its way, and may even exit with 0. */
