@@ -114,6 +114,12 @@ export function clipStart(text: string, max: number): string {
 /** The text inside a code fence that wraps all of it, or else the text itself. */
 export const withoutFence = (text: string): string => /^```\w*[^\S\n]*\n([\s\S]*)```$/.exec(text)?.[1]?.trim() ?? text;
 
+/** The JSON of a reply: what stands in its one code fence, whatever is said around that, or else all of it. */
+export function jsonIn(reply: string): string {
+  const [, inside, ...after] = reply.split(/^```\w*[^\S\n]*$/m);
+  return inside !== undefined && after.length === 1 ? inside.trim() : withoutFence(reply);
+}
+
 /** A call's arguments, or none where they are not a JSON object. */
 export function readArguments(input: string): Record<string, unknown> {
   try {

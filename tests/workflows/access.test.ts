@@ -11,7 +11,6 @@ const made = ({ workspace }) => readdirSync(workspace).filter((name) => name.sta
 
 test.each([
   ['tools: Read, Grep', '/job', [], 'may not start sub-agents'],
-  ['tools: Read, Grep', '/compare claude-haiku-4-5 WRITE', [], 'may not start sub-agents'],
   ['tools: Read, Bash(git *), Task(explore)', '/job', [], 'your role allows only delegate(explore)'],
   ['tools: Read, Task', '/job', ['by-agent'], 'runs no commands'],
   ['permissionMode: plan', '/job', [], 'read-only'],

@@ -26,6 +26,7 @@ interface RunOptions extends ChatFlags, FollowOptions, CompareFlags, CsvFlags {
 }
 
 const CSV_FLAGS = /^(csv|out|headerless|idColumn|pool|parallel|limit|retryFailed|allRows)$/;
+const ANSWER_AGAIN = 'Give your answer again, as JSON.';
 const STDIN = /^(-|\/dev\/stdin|\/dev\/fd\/0)$/;
 const hasCsvFlags = (options: RunOptions): boolean => Object.keys(options).some((flag) => CSV_FLAGS.test(flag));
 const takesStdin = ({ csv, schema }: RunOptions): boolean => [csv, schema].some((file = '') => STDIN.test(file));
@@ -61,7 +62,6 @@ async function resume(app: App, here: string, words: string[], set: Overrides, o
   const { agent, chat, words: prompt } = findResumed(app.store, here, options.resume, words);
   const { text: typed, media } = await readMessage(prompt, takesStdin(options) ? 'ignored' : 'optional');
   const compare = compareFromFlags(options);
-  const text = compare ? compareMessage(compare, typed) : typed;
   if (chat.holder?.reachable) {
     const ways = `Steer it with \`${commandLine('send', agent.id, 'TEXT')}\`, or end it with \`${commandLine('stop', agent.id)}\`.`;
     throw new UserError(`Chat ${chat.id} is running in process ${chat.holder.pid}. ${ways}`, 'conflict');
@@ -74,6 +74,10 @@ async function resume(app: App, here: string, words: string[], set: Overrides, o
   if (isForAnswer && agent.parentId)
     throw new UserError('A sub-agent keeps its role and schema. Give --resume without them.');
   const isForJob = hasCsvFlags(options) || (isForAnswer && app.store.agents.launch(agent.id).engine === 'csv');
+  // The answer that it has given was never held to this schema.
+  const isUnchecked =
+    !isForJob && agent.state === 'completed' && set.resultSchema && set.resultSchema !== chat.settings.resultSchema;
+  const text = compare ? compareMessage(compare, typed) : typed || (isUnchecked && !attachments ? ANSWER_AGAIN : '');
   const order = isForJob && (await import('../csv-flags.ts')).orderFor(app, agent, options);
   return follow(app, options, {
     agent,

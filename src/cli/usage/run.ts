@@ -14,8 +14,6 @@ import {
 } from './flags.ts';
 
 const MODE_FLAGS = ['swarm', 'plan', 'verify', 'research', 'compare', 'csv'];
-/** These decide for themselves who works, and what the answer is. */
-const OWN_ANSWER = ['research', 'compare'];
 
 /** A way of working, of which a run has at most one. */
 function modeOption(flags: string, about: string): Option {
@@ -31,8 +29,8 @@ export const withSettingFlags = (command: Command): Command =>
     )
     .option('--budget <usd>', 'the most that it may spend, in dollars; 25 by default')
     .option('--checkout', 'work in a private copy of the folder, which you merge afterwards')
-    .addOption(new Option('--agent <name>', 'the role that it takes, such as review').conflicts(OWN_ANSWER))
-    .addOption(new Option('--schema <file or JSON>', 'a JSON Schema that the answer must match').conflicts(OWN_ANSWER))
+    .option('--agent <name>', 'the role that it takes, such as review')
+    .option('--schema <file or JSON>', 'a JSON Schema that the answer must match')
     .option(...TRUST_FLAG)
     .optionsGroup('Modes:')
     .addOption(modeOption('--swarm', 'delegate whenever the task splits'))

@@ -22,9 +22,10 @@ import {
 import { findOrigin } from '../../tools/checkout/origin.ts';
 import { hasReadOnlyChildren } from '../checkouts/index.ts';
 import { STEP_SUFFIX } from './afterwards.ts';
-import { describeOutcome, readAttempts } from './table.ts';
+import { describeOutcome, outcomeAsJson, readAttempts } from './table.ts';
 
-const ROLE = 'general';
+/** The attempts stand in for the agent, so they take the role that the user gave it. */
+const roleName = ({ launch }: RunHandle): string => launch.role?.name ?? 'general';
 
 export async function runComparison({ run, args, key }: CommandUse): Promise<CommandAnswer> {
   const { services, store } = run.chat;
@@ -36,16 +37,22 @@ export async function runComparison({ run, args, key }: CommandUse): Promise<Com
   );
 
   const attempts = await readAttempts(store, run.agent, call, (id) => openChanges(services, store, id).list());
-  const text = describeOutcome(attempts, reports);
+  const haveSchema = attempts.some(({ agent }) => store.agents.launch(agent.id).schema);
+  const text = (haveSchema ? outcomeAsJson : describeOutcome)(attempts, reports);
   if (attempts.some(({ agent }) => agent.state === 'completed')) return text;
   return { text, failure: new Failure(check ? 'not_met' : 'error', 'No attempt completed.') };
 }
 
 /** No model is there to answer an attempt's question, and an answer to one alone would not be fair. */
-async function rolesFor({ chat }: RunHandle): Promise<Definition[]> {
-  const { agents } = await chat.services.definitions(chat.folder);
-  const role = findRole(ROLE, agents);
-  return agents.map((each) => (each === role ? { ...role, tools: role.tools.filter((tool) => tool !== 'ask') } : each));
+async function rolesFor(run: RunHandle): Promise<Definition[]> {
+  const { agents } = await run.chat.services.definitions(run.chat.folder);
+  const frozen = run.launch.role;
+  const written = frozen ? agents.find(({ name }) => name === frozen.name) : findRole(roleName(run), agents);
+  const role = { ...written, ...frozen, delegable: true } as Definition;
+  return [
+    { ...role, tools: role.tools.filter((tool) => tool !== 'ask') },
+    ...agents.filter((each) => each !== written),
+  ];
 }
 
 async function planTasks(run: RunHandle, names: string[], task: string, check?: string): Promise<Task[]> {
@@ -53,13 +60,14 @@ async function planTasks(run: RunHandle, names: string[], task: string, check?: 
   const settings = chat.settings();
   if (agent.depth >= settings.get('subagents.depth'))
     throw new UserError('The attempts would be deeper than subagents.depth allows.');
-  if (!run.tools.find('delegate'))
+  if (run.parent && !run.tools.find('delegate'))
     throw new UserError(`The role ${agent.role} may not start sub-agents, so it cannot compare models.`);
   const models = names.map((name) => chat.services.models.resolve(name, settings, agent.model.split('/')[0]));
   const isIsolated = !hasReadOnlyChildren(run);
   // It throws, with the cause, if no checkout can be cut.
   if (isIsolated) await findOrigin(chat.services, chat.folder, settings.trusted);
   const { prompt, fork } = await briefFor(run, task);
+  const schema = !run.parent && settings.get('resultSchema');
   return models.map((model, index) => {
     const copy = models.slice(0, index + 1).filter(({ ref }) => ref === model.ref).length;
     return {
@@ -67,12 +75,16 @@ async function planTasks(run: RunHandle, names: string[], task: string, check?: 
       prompt,
       fork,
       attachments: fork || !state.openCommand ? undefined : attachmentsForModel(state.openCommand),
-      role: ROLE,
+      role: roleName(run),
       model: model.ref,
       isUsersChoice: true,
       thinking: run.parent ? agent.effort : settings.get('thinking'),
       budget: shareOfBudget(settings, model, models.length),
-      options: { isolation: isIsolated ? 'checkout' : undefined, check },
+      options: {
+        isolation: isIsolated ? 'checkout' : undefined,
+        check,
+        schema: schema ? JSON.parse(schema) : undefined,
+      },
     };
   });
 }

@@ -42,10 +42,25 @@ function toMarkdown([heading = [], ...rows]: string[][]): string {
   return [heading, widths.map((width) => '-'.repeat(width)), ...rows].map(line).join('\n');
 }
 
+const resultOf = ({ id }: Agent, reports: Report[]): string =>
+  reports.findLast(({ agent }) => agent.id === id)?.result.trim() ?? '';
+
+/** The chat's answer where the attempts had a schema. Each result stands as it was written, so no number is rounded. */
+export function outcomeAsJson(attempts: Attempt[], reports: Report[]): string {
+  const rows = attempts.map(({ agent, check }) => {
+    const { id, nickname, model, state, reason, detail } = agent;
+    const facts = JSON.stringify({ id, nickname, model, state, reason, detail, check });
+    const result = (state === 'completed' && resultOf(agent, reports)) || 'null';
+    return `${facts.slice(0, -1)},"result":${result}}`;
+  });
+  // The chat's model reads this later, and must find no tags in it.
+  return `[\n${rows.join(',\n')}\n]`.replaceAll('<', '\\u003c');
+}
+
 /** The chat's answer. Its model reads that as its own words later, so each attempt's are quoted and attributed. */
 export function describeOutcome(attempts: Attempt[], reports: Report[]): string {
   const said = attempts.flatMap(({ agent }) => {
-    const result = reports.findLast((report) => report.agent.id === agent.id)?.result.trim() ?? '';
+    const result = resultOf(agent, reports);
     const rest = result.length > REPORT_CHARS ? `… (\`coppice show ${agent.id}\` has it all)` : '';
     const why = agent.state === 'completed' ? '' : clip(agent.detail ?? '', REPORT_CHARS);
     const text = [why, result.slice(0, REPORT_CHARS).toWellFormed() + rest].filter(Boolean).join('\n\n');

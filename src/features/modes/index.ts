@@ -13,8 +13,8 @@ export const modes: Feature = {
   /** To the runtime, a chat that is being planned is simply a read-only one. */
   overrides: (settings) => (settings.get('mode') === 'plan' ? { permissions: 'read-only' } : undefined),
 
-  tools({ chat, role }) {
-    if (role || chat.settings().get('mode') !== 'research') return undefined;
+  tools({ chat, run }) {
+    if (!run || run.parent || chat.settings().get('mode') !== 'research') return undefined;
     return import('./research/research.ts').then(({ researchTool }) => [researchTool]);
   },
 

@@ -1,28 +1,6 @@
 import * as z from 'zod/mini';
-import type { Feature, RunHandle, RunHooks } from '../../runtime/index.ts';
-
-const instruction = (schema: object): string =>
-  `Your last message must be only a JSON value that matches this schema:\n${JSON.stringify(schema)}`;
-
-const reviewAgainst = async (reply: string, schema: object) =>
-  (await import('./review.ts')).reviewAgainstSchema(reply, schema);
-
-function forChat({ chat }: RunHandle, schema: object): RunHooks {
-  return {
-    beforeMessage: () => instruction(schema),
-    // A plan is for the user to read, and the answer comes after it.
-    review: (reply) => (chat.settings().get('mode') === 'plan' ? undefined : reviewAgainst(reply, schema)),
-    // A mode reviews after this, and may put other text in the result's place.
-    async end(verdict) {
-      if (verdict.state !== 'completed' || verdict.result === undefined) return verdict;
-      const review = await reviewAgainst(verdict.result.trim(), schema);
-      return {
-        ...verdict,
-        ...('feedback' in review ? { state: 'failed', reason: 'schema', detail: review.failure?.detail } : review),
-      };
-    },
-  };
-}
+import type { Feature } from '../../runtime/index.ts';
+import { instruction } from './instruction.ts';
 
 /** A task's `schema`, or a chat's `resultSchema`: its result must be JSON that matches. */
 export const resultSchema: Feature = {
@@ -38,8 +16,8 @@ export const resultSchema: Feature = {
 
   attach(run) {
     const { schema } = run.launch;
-    if (schema) return { review: (reply) => reviewAgainst(reply, schema) };
+    if (schema) return { review: async (reply) => (await import('./review.ts')).reviewAgainstSchema(reply, schema) };
     const ofChat = !run.parent && run.chat.settings().get('resultSchema');
-    return ofChat ? forChat(run, JSON.parse(ofChat)) : undefined;
+    return ofChat ? import('./chat.ts').then(({ forChat }) => forChat(run, JSON.parse(ofChat))) : undefined;
   },
 };

@@ -12,13 +12,24 @@ function normaliseSource(target: string): string {
   return decoded(target).replace(/^\.\/|#[^/]*$|:\d+(?:[-:]\d+)?$/g, '');
 }
 
-/** Holds each link and each number in brackets, outside code, against the ledger. */
-export function checkCitations(report: string, ledger: Source[]): { sources: Source[]; problems: string[] } {
+/** The strings of a JSON value, at any depth. */
+export function textsIn(json: string): string[] {
+  const texts: string[] = [];
+  JSON.parse(json, (_, value: unknown) => typeof value === 'string' && texts.push(value));
+  return texts;
+}
+
+/**
+ * Holds each link and each number in brackets, outside code, against the ledger. The texts of a JSON report need cite
+ * nothing, since its schema may leave no room for that.
+ */
+export function checkCitations(report: string | string[], ledger: Source[]): { sources: Source[]; problems: string[] } {
   const known = ledger.map(({ target }) => normaliseSource(target));
   const cited = new Set<number>();
   const problems = new Set<string>();
   const inLinks = new Set<Token>();
-  walkTokens(new Lexer({ gfm: true }).lex(report), (token) => {
+  const tokens = [report].flat().flatMap((text) => new Lexer({ gfm: true }).lex(text));
+  walkTokens(tokens, (token) => {
     if (token.type === 'link' && !token.href.startsWith('mailto:') && !token.href.startsWith('#')) {
       for (const part of token.tokens ?? []) inLinks.add(part);
       const target = normaliseSource(token.href);
@@ -43,7 +54,8 @@ export function checkCitations(report: string, ledger: Source[]): { sources: Sou
       }
     }
   });
-  if (ledger.length > 0 && cited.size + problems.size === 0) problems.add('It cites no source.');
+  const mustCite = typeof report === 'string' && ledger.length > 0;
+  if (mustCite && cited.size + problems.size === 0) problems.add('It cites no source.');
   const sources = ledger.map((source, index): Source => (cited.has(index) ? { ...source, cited: true } : source));
   return { sources, problems: [...problems] };
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
+import type { Definition } from '../../../protocol/definition.ts';
 import { UserError } from '../../../protocol/errors.ts';
-import { clip, plural } from '../../../protocol/format.ts';
+import { clip, jsonIn, plural } from '../../../protocol/format.ts';
 import type { ResearchProgress, Source } from '../../../protocol/modes.ts';
 import {
   type CallContext,
@@ -13,10 +14,12 @@ import {
   type Verdict,
 } from '../../../runtime/index.ts';
 import { latestProgress, leaveMode, recordProgress, reservedRole } from '../progress.ts';
-import { checkCitations } from './citations.ts';
+import { checkCitations, textsIn } from './citations.ts';
 import { openedSources, renderLedger } from './ledger.ts';
 
 const PROMPT = `Deep research mode: answer the user's question with a report. Plan two to five independent threads, and give them to the research tool in one call. Weigh what comes back, and call it again only for a gap that matters. Then end with a reply that is the whole report: the answer first, then the evidence, where sources disagree, and what is still unknown. Back each claim with a link copied from the ledger, such as [[1]](docs/a.md). Any other link, address or [number] outside backticks gets the report refused. Add no list of sources; the runtime does.`;
+
+const AS_JSON = `The user wants the report as JSON, by their schema. Its strings are held to the same rule, but need cite nothing.`;
 
 const RESEARCHER = reservedRole({
   name: 'researcher',
@@ -25,6 +28,14 @@ const RESEARCHER = reservedRole({
   prompt: `Research the one question that you were given, in the workspace and on the web; you cannot change anything. Search widely, then open the best sources with read or web_fetch: only what is opened may be cited, never a search hit. Prefer primary sources, and look for evidence against your answer. Report your findings briefly, each with the exact path or address that supports it, then what conflicts and what you could not find.`,
 });
 
+/** Researchers work for the agent, so they hold no tool that its role lacks. */
+function researcherFor({ launch, tools }: RunHandle): Definition {
+  if (!launch.role) return RESEARCHER;
+  const held = (names: string[] = []): string[] => names.filter((name) => tools.find(name));
+  return { ...RESEARCHER, tools: held(RESEARCHER.tools), inherits: held(RESEARCHER.inherits), only: launch.only };
+}
+
+const wantsJson = ({ chat }: RunHandle): boolean => Boolean(chat.settings().get('resultSchema'));
 const currentPhase = (run: RunHandle) => latestProgress<ResearchProgress>(run, 'research')?.progress.phase;
 const enter = (run: RunHandle, phase: ResearchProgress['phase'], sources: Source[], text: string) =>
   recordProgress(run, { mode: 'research', phase, sources }, text);
@@ -61,7 +72,7 @@ async function runThreads(threads: z.infer<typeof input>['threads'], context: Ca
     role: RESEARCHER.name,
     callModel: 'inherit',
   }));
-  const result = await delegateTasks(context, { tasks, roles: () => [RESEARCHER] });
+  const result = await delegateTasks(context, { tasks, roles: () => [researcherFor(run)] });
   const sources = openedSources(run);
   if (!result.unfinished) enter(run, 'synthesise', sources, `Synthesising, from ${plural(sources.length, 'source')}`);
   return { ...result, text: `${result.text}\nThe ledger:\n${renderLedger(sources)}`.trim() };
@@ -74,7 +85,8 @@ function reviewReport(run: RunHandle, report: string): Verdict | Feedback {
       failure: { reason: 'no_result', detail: 'The model started no research.' },
     };
   }
-  const { sources, problems } = checkCitations(report, openedSources(run));
+  const isJson = wantsJson(run);
+  const { sources, problems } = checkCitations(isJson ? textsIn(jsonIn(report)) : report, openedSources(run));
   if (problems.length > 0) {
     const found = clip(problems.join(' '), 2000);
     return {
@@ -85,12 +97,13 @@ function reviewReport(run: RunHandle, report: string): Verdict | Feedback {
   const cited = sources.flatMap(({ target, cited }, index) => (cited ? `- [${index + 1}] ${target}` : []));
   enter(run, 'report', sources, `The report cites ${cited.length} of ${plural(sources.length, 'opened source')}.`);
   leaveMode(run);
+  if (isJson) return { state: 'completed', result: report };
   const list = cited.join('\n') || 'None was opened, so nothing here is backed by one.';
   return { state: 'completed', result: `${report}\n\n## Sources\n\n${list}` };
 }
 
 export const research = (run: RunHandle): RunHooks => ({
-  prompt: () => PROMPT,
+  prompt: () => (wantsJson(run) ? `${PROMPT} ${AS_JSON}` : PROMPT),
   start() {
     if (!currentPhase(run)) enter(run, 'plan', [], 'Planning the research');
     return undefined;
