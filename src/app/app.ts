@@ -15,6 +15,7 @@ import { openStore } from './open-store.ts';
 import { createServices } from './services.ts';
 import type { App, AppOptions, CoreApp } from './types.ts';
 import { UnderWay } from './under-way.ts';
+import { Views } from './views.ts';
 
 export function createApp(options: AppOptions): App {
   const { onError = (error, about) => console.error(`${about}: ${errorMessage(error)}`) } = options;
@@ -23,13 +24,14 @@ export function createApp(options: AppOptions): App {
     for (const listener of deltaListeners) listener(agentId);
   };
   const services: Services = createServices(options, () => features, { onDelta, onError });
-  const { home, env, models, redactor, definitions } = services;
+  const { home, env, models, definitions } = services;
   const store = openStore(env);
   // Earlier releases kept hashes of keys and passwords here. It looks first, since removing loads a module of Node's.
   const keyPrints = join(home, 'key-prints');
   if (existsSync(keyPrints)) rmSync(keyPrints, { recursive: true, force: true });
   const settings: App['settings'] = (folder, chat) => loadSettings({ home, folder, chat });
-  const input = new Input(services, store.files, settings);
+  const input = new Input(services, store, settings);
+  const views = new Views(services);
   const features = [...createFeatures(() => app), ...(options.features ?? [])];
   const host = new Host({
     services,
@@ -43,14 +45,13 @@ export function createApp(options: AppOptions): App {
 
   // A process that is stopped with the write lock holds up every other.
   const ignoreSuspension = beforeSuspension(() => store.db.unlock());
-  const tracesSent = exportTraces({ home, store, settings, redactor, onError }, env);
+  const tracesSent = exportTraces({ home, store, settings, views, onError }, env);
 
   const core: CoreApp = {
     home,
     env,
     store,
     models,
-    redactor,
     settings,
     definitions,
     survey: services.survey,
@@ -58,6 +59,7 @@ export function createApp(options: AppOptions): App {
     features,
     renderer: host.renderer,
     input,
+    views,
     tasks,
     writes,
     ...chatLifecycle({ services, store, host }, input, settings),

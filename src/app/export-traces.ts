@@ -4,7 +4,7 @@ import type { App } from './types.ts';
 
 /** Posts each turn to `traces.endpoint` as it ends. Returns a function that waits for those on their way. */
 export function exportTraces(
-  { home, store, settings, redactor, onError }: Pick<App, 'home' | 'store' | 'settings' | 'redactor' | 'onError'>,
+  { home, store, settings, views, onError }: Pick<App, 'home' | 'store' | 'settings' | 'views' | 'onError'>,
   env: NodeJS.ProcessEnv,
 ) {
   let sending = Promise.resolve();
@@ -13,7 +13,7 @@ export function exportTraces(
     const endpoint = chat && settings(chat.folder, chat.settings).get('traces.endpoint');
     if (!endpoint) return;
     const { runTraceJob } = await import('./trace-jobs.ts');
-    const input = { ending: ending.id, endpoint, secrets: redactor.values(), env: { ...env } };
+    const input = { ending: ending.id, endpoint, secrets: views.secrets(), env: { ...env } };
     await runTraceJob({ home, store }, { name: 'export', chatId: chat.id, input });
   }
   store.on('commit', ({ entries }) => {

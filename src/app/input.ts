@@ -1,6 +1,8 @@
 // A secret that a user pastes, pipes or attaches would be stored, and sent to every provider that the chat uses.
+
 import type { Chat, Command } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
+import type { Attachment } from '../protocol/record.ts';
 import type { Overrides, Settings } from '../protocol/settings.ts';
 import type { Services } from '../runtime/index.ts';
 import type { Store } from '../store/store.ts';
@@ -17,7 +19,7 @@ export class Input {
 
   constructor(
     private readonly services: Services,
-    private readonly files: Store['files'],
+    private readonly store: Store,
     private readonly settings: (folder?: string, chat?: Overrides) => Settings,
   ) {}
 
@@ -42,8 +44,22 @@ export class Input {
     return this.#redactorAt(place).mask(text, 'user');
   }
 
-  /** The content of an upload: an image, a PDF, or UTF-8 text. */
-  file(name: string, mediaType: string, content: Buffer, place?: Place): Buffer {
+  /** Stores an image, a PDF or UTF-8 text, without the secrets of these folders. */
+  async upload(name: string, mediaType: string, content: Buffer, folders: string[]): Promise<Attachment> {
+    for (const folder of folders) await this.services.redactor.scan(folder);
+    const attachment = this.store.files.upload(this.text(name), mediaType, this.#file(name, mediaType, content));
+    await this.store.db.committed();
+    return attachment;
+  }
+
+  /** A command that the user ran, with its output. Some secrets are told only by the command that printed them. */
+  async ran(command: string, output: string, place: Place & { folder: string }): Promise<[string, string]> {
+    await this.services.redactor.rescan(place.folder);
+    const redactor = this.#redactorAt(place);
+    return [redactor.mask(command), redactor.maskOutput(command, output)];
+  }
+
+  #file(name: string, mediaType: string, content: Buffer, place?: Place): Buffer {
     if (mediaType.startsWith('image/') || mediaType === PDF) return content;
     const redactor = this.#redactorAt(place);
     redactor.learn(name, content);
@@ -61,10 +77,10 @@ export class Input {
 
   /** An upload names no folder, so the folder's secrets are masked in it when a message takes it up. */
   #maskUpload(id: string, place?: Place): void {
-    const upload = this.files.attachment(id);
+    const upload = this.store.files.attachment(id);
     if (!upload) return;
-    const masked = this.file(upload.name, upload.mediaType, upload.content, place);
-    if (!masked.equals(upload.content)) this.files.rewriteUpload(id, masked);
+    const masked = this.#file(upload.name, upload.mediaType, upload.content, place);
+    if (!masked.equals(upload.content)) this.store.files.rewriteUpload(id, masked);
   }
 
   /** A chat's settings are stored and shown with it, and a masked value would no longer work. */

@@ -4,6 +4,7 @@ import type { Feature, Services, SurveyRequest } from '../runtime/index.ts';
 import { projectFile } from '../settings/home.ts';
 import { DEFAULT_SETTINGS } from '../settings/load.ts';
 import { locate, type Place } from '../setup/places.ts';
+import { Views } from './views.ts';
 
 /** It may have held a guard, so it counts as one. */
 const unreadable = (name: string, source: string, error: unknown): SetupItem => {
@@ -34,11 +35,6 @@ export async function survey(
       items.push(unreadable('set-up', folder, error));
     }
   }
-  const mask = (text: string | undefined): string | undefined => text && services.redactor.mask(text);
-  return items.map((item) => ({
-    ...item,
-    name: mask(item.name) ?? '',
-    reason: mask(item.reason),
-    grants: mask(item.grants),
-  }));
+  const views = new Views(services);
+  return items.map((item) => views.setupItem(item));
 }

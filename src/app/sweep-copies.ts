@@ -40,7 +40,7 @@ function expiredBefore({ store, settings }: App, folder: string): number | undef
 
 /** Frees the disk of what kills have left, and of copies and caches that are over their limits. */
 export async function sweepCopies(app: App): Promise<void> {
-  const { home, env, redactor, settings, onError } = app;
+  const { home, services, settings, onError } = app;
   await sweepTemp(home);
   await trimIdleCopies(home);
   await trimCaches(home);
@@ -48,10 +48,9 @@ export async function sweepCopies(app: App): Promise<void> {
   if (namesIn(join(home, 'checkouts')).length === 0) return;
   const { Checkouts } = await import('../tools/checkout/index.ts');
   const { sweepCheckouts } = await import('../tools/checkout/leftovers.ts');
-  const host = { home, env, redactor };
   const owners: Owners = {
     findClaim: (folder) => findClaim(app, folder),
     expiredBefore: (folder) => expiredBefore(app, folder),
   };
-  await sweepCheckouts(host, new Checkouts(host, settings()), owners, onError);
+  await sweepCheckouts(services, new Checkouts(services, settings()), owners, onError);
 }

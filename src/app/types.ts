@@ -13,10 +13,10 @@ import type { StepDetails } from '../protocol/step-details.ts';
 import type { WorkerInfo } from '../protocol/workers.ts';
 import type { Engine, Feature, Host, Renderer, RuntimeTool, Services } from '../runtime/index.ts';
 import type { Store } from '../store/store.ts';
-import type { Redactor } from '../tools/secrets/redactor.ts';
 import type { Source } from '../tools/tables/bytes.ts';
 import type { Input } from './input.ts';
 import type { UnderWay } from './under-way.ts';
+import type { Views } from './views.ts';
 
 export interface AppOptions {
   env: NodeJS.ProcessEnv;
@@ -73,9 +73,10 @@ export interface App extends FeatureMethods {
   features: AppFeature[];
   renderer: Renderer;
   onError: NonNullable<AppOptions['onError']>;
-  redactor: Redactor;
   /** For what is stored apart from a chat. The methods below see to it themselves. */
   input: Input;
+  /** For what is shown or sent, and does not come from the record. */
+  views: Views;
   settings(folder?: string, chat?: Overrides): Settings;
   definitions(folder: string): Promise<Definitions>;
   /** The `/NAME`s that a message in this folder may begin with. */
@@ -135,9 +136,7 @@ export interface CsvOrder extends CsvOptions {
  * `protocol/api/`, a method is declared here and is missing once its feature is removed.
  */
 interface FeatureMethods {
-  /** Stores an image, a PDF or UTF-8 text, for a message to attach. */
-  upload(name: string, mediaType: string, content: Buffer): Promise<Attachment>;
-  /** The same for a user's file of any kind. Throws a UserError for one that cannot be attached. */
+  /** Stores a user's file, for a message to attach. Throws a UserError for one that cannot be attached. */
   attach(name: string, content: Buffer, folder: string): Promise<Attachment>;
 
   /** What an agent and those beneath it have changed. */

@@ -89,7 +89,7 @@ export class Connection {
     if (agent.engine) run.update({ engine: { ...agent.engine, charged } });
     const traceFile = outside.env.COPPICE_ENGINE_TRACE;
     const trace = (line: object): void => {
-      if (traceFile) appendFileSync(traceFile, `${run.chat.redactor.mask(JSON.stringify(line))}\n`, { mode: 0o600 });
+      if (traceFile) appendFileSync(traceFile, `${chat.store.masks.output(JSON.stringify(line))}\n`, { mode: 0o600 });
     };
     return {
       folder: entrance?.folder ?? run.workspace.root,

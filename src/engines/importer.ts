@@ -171,7 +171,7 @@ export class Importer {
     const given = parent.calls.get(child.call ?? '')?.input ?? {};
     const prompt = child.prompt || String(given.prompt ?? '');
     const title = child.name || String(given.description ?? '') || prompt || 'Sub-agent';
-    const name = clip(chat.redactor.mask(title), 80);
+    const name = clip(chat.store.masks.output(title), 80);
     const id = child.call ?? `start ${child.id} ${chat.store.db.change()}`;
     const call =
       parent.call({ id, tool: 'delegate', input: { description: name, prompt } }) ?? chat.store.db.nextChange();

@@ -10,7 +10,6 @@ import type { Checkout, Checkouts, FileEdit, MergeOptions } from '../tools/check
 import { diffFiles } from '../tools/files/diff.ts';
 import { describeClash } from './conflicts.ts';
 import { type History, openHistory, type Work } from './history.ts';
-import { learnSecrets } from './learn-secrets.ts';
 import { splitPatch } from './patch.ts';
 
 const canTakeBack = ({ edits, gaps }: Work): boolean =>
@@ -47,21 +46,19 @@ class Changes {
       this.#history.requireFolder();
       const { checkout, merged = checkout.base, skipped } = stored;
       const { files, patch, commit } = await this.#checkouts.diff(checkout);
-      const { redactor } = this.services;
-      await learnSecrets(this.services, this.store.files, this.#history.chat.folder, [this.#history.chat.id]);
       // A patch that was cut ends in half a file, and a line that says so.
       const parts = splitPatch(patch).filter((part) => !/\n\[Cut\. .*\]\n$/.test(part));
+      const exact = await mapPaced(files.entries(), ([index, { name, change }]) => {
+        const path = relative(checkout.root, join(checkout.top, name));
+        return { path, change, patch: parts[index] ?? '', skipped: skipped.includes(name) || undefined };
+      });
       return {
         commit,
         canUndo,
         notKept: [],
         unattributed: [],
         checkout: { ref: checkout.ref, base: checkout.base },
-        files: await mapPaced(files.entries(), async ([index, { name, change }]) => {
-          const path = relative(checkout.root, join(checkout.top, name));
-          const patch = await redactor.maskLargePatch(path, parts[index] ?? '');
-          return { path, change, patch, skipped: skipped.includes(name) || undefined };
-        }),
+        files: await (await this.#history.views()).patches(exact),
         canMerge: commit !== merged && (files.length > 0 || canUndo),
       };
     }
@@ -134,10 +131,11 @@ class Changes {
     const { checkout, merged } = this.#mergeable();
     this.#checkIdle();
     const { conflicts, clashes } = await this.#checkouts.previewMerge(checkout, merged);
-    await this.services.redactor.scan(this.#history.chat.folder);
+    if (conflicts.length === 0) return [];
+    const views = await this.#history.views();
     return mapPaced(conflicts, async ({ path, reason }) => {
       const clash = clashes.find((each) => each.path === path);
-      const sides = clash && (await describeClash(this.services, this.store, clash));
+      const sides = clash && (await describeClash(this.services, this.store, views, clash));
       return { path: this.#history.shown(path), reason, version: '', regions: [], others: [], sides: [], ...sides };
     });
   }

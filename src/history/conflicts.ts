@@ -1,4 +1,5 @@
 // A merge's conflicts as the user sees them: both sides, and who wrote the one that is in the way.
+
 import type { ConflictRegion, MergeConflict } from '../protocol/changes.ts';
 import type { Services } from '../runtime/index.ts';
 import type { ListedEdit } from '../store/files.ts';
@@ -12,6 +13,7 @@ import { decode } from '../tools/files/text.ts';
 import { sameBytes } from '../tools/local/files.ts';
 import { carry, splitLines } from './lines.ts';
 import { replay } from './replay.ts';
+import type { FileViews } from './views.ts';
 
 const CONTEXT_LINES = 3;
 
@@ -44,19 +46,18 @@ async function editsInTheWay(store: Tables, { path, now }: Clash, lines: string[
 export async function describeClash(
   services: Services,
   store: Tables,
+  views: FileViews,
   clash: Clash,
 ): Promise<Omit<MergeConflict, 'path'>> {
   const { path, reason, now, base, wanted } = clash;
-  const { redactor } = services;
-  for (const version of [now, base, wanted]) redactor.learn(path, version?.content ?? null);
+  const shown = (lines: string[]) => views.lines(lines, path, [now?.content, base?.content, wanted?.content]);
   const isByLine = isText(now) && isText(base) && isText(wanted);
   let regions: ConflictRegion[];
   if (isByLine) {
     const lines = linesIn((await mergeWithMarkers(services, now.content, base.content, wanted.content)).output);
-    regions = regionsIn(lines, await redactor.maskLines(lines));
+    regions = regionsIn(lines, await shown(lines));
   } else {
-    const shown = (version: Version): Promise<string[]> => redactor.maskLines(linesIn(version?.content));
-    const [ours, theirs] = [await shown(now), await shown(wanted)];
+    const [ours, theirs] = [await shown(linesIn(now?.content)), await shown(linesIn(wanted?.content))];
     regions = ours.length + theirs.length > 0 ? [{ above: [], ours, theirs }] : [];
   }
   const edits = await editsInTheWay(store, clash, isByLine ? regions.flatMap(({ ours }) => ours) : []);

@@ -85,11 +85,10 @@ export class FileChange {
     return { before: base?.content ?? null, after: await store.files.content(this.last.after), mixed };
   }
 
-  /** The lines of one of its versions, with secrets masked. */
-  async shownLines(content: Buffer | null): Promise<string[]> {
-    const { services, history } = this.sources;
-    await services.redactor.scan(history.chat.folder);
-    services.redactor.learn(this.absolute, content);
-    return services.redactor.maskLines(splitLines((content && decode(content)?.text) ?? ''));
+  /** The lines of each of these versions, with secrets masked. */
+  async shownLines(...versions: (Buffer | null)[]): Promise<string[][]> {
+    const views = await this.sources.history.views();
+    const linesIn = (content: Buffer | null): string[] => splitLines((content && decode(content)?.text) ?? '');
+    return Promise.all(versions.map((content) => views.lines(linesIn(content), this.absolute, versions)));
   }
 }

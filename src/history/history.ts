@@ -16,11 +16,11 @@ import { editsByPath, planUndo } from '../tools/checkout/undo.ts';
 import { resolveLinks, within } from '../tools/local/paths.ts';
 import { withLock } from '../tools/lock.ts';
 import { Journal } from './journal.ts';
-import { learnSecrets } from './learn-secrets.ts';
 import { diffEdits } from './patch.ts';
 import { withFoldersRestored } from './restore-folders.ts';
 import { restoreRepository } from './restore-repository.ts';
 import { failure, isAbandoned, snapshot } from './snapshots/snapshot.ts';
+import { FileViews } from './views.ts';
 
 /** A part of a chat's history, oldest first. What is `undone` in it is not taken back again. */
 export interface Work {
@@ -117,6 +117,10 @@ export class History {
   shown(path: string): string {
     const root = this.#checkoutWith(path)?.root ?? this.#folder;
     return within(root, path) ? relative(root, path) || '.' : path;
+  }
+
+  views(): Promise<FileViews> {
+    return FileViews.open(this.services, this.store.files, this.chat.folder, [this.chat.id]);
   }
 
   /** The edits as a patch for each file, with secrets masked. */
@@ -265,20 +269,11 @@ export class History {
     });
   }
 
-  /** Each version of a secret file is masked by its own contents, as well as by what is known now. */
   async #patches(edits: FileEdit[], sources: ListedEdit[]): Promise<ChangedFile[]> {
-    const { redactor } = this.services;
-    await learnSecrets(this.services, this.store.files, this.chat.folder, [this.chat.id]);
-    await mapPaced(edits, ({ path, before, after }) => {
-      redactor.learn(path, before);
-      redactor.learn(path, after);
-    });
     const uncertain = new Set(sources.flatMap((edit) => (edit.uncertain ? this.shown(edit.path) : [])));
-    return mapPaced(await diffEdits(this.services, edits, (path) => this.shown(path)), async (file) => ({
-      ...file,
-      patch: await redactor.maskLargePatch(file.path, file.patch),
-      ...(uncertain.has(file.path) && { uncertain: true as const }),
-    }));
+    const exact = await diffEdits(this.services, edits, (path) => this.shown(path));
+    const files = await (await this.views()).patches(exact, edits);
+    return files.map((file) => (uncertain.has(file.path) ? { ...file, uncertain: true } : file));
   }
 
   #checkoutWith(path: string): Checkout | undefined {

@@ -107,7 +107,7 @@ export async function startServer(app: App, options: ServerOptions): Promise<Sit
     maintenance: new Maintenance(app),
     log,
   };
-  log.secrets = () => [...app.redactor.values(), site.credentials.token];
+  log.secrets = () => [...app.views.secrets(), site.credentials.token];
   logFailures(app.store, log);
   const sockets = new Sockets(app);
   const links = new Links(site);

@@ -2,6 +2,7 @@ import { type Agent, isLive, type Launch } from '../protocol/agent.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { Chats } from './chats.ts';
 import type { Connection } from './database.ts';
+import type { Masks } from './masks.ts';
 
 const UNFINISHED = "state IN ('queued', 'running', 'waiting', 'interrupted')";
 
@@ -9,12 +10,14 @@ export class Agents {
   /** An agent may change many times in a tick, so it waits in `unsaved` and is written once. */
   constructor(
     private readonly db: Connection,
+    private readonly masks: Masks,
     private readonly chats: Chats,
     private readonly unsaved: Map<string, Agent>,
     private readonly onSaved: (agent: Agent) => void,
   ) {}
 
   create(agent: Agent, launch: Launch): void {
+    Object.assign(agent, this.masks.agent({ name: agent.name, ...(agent.step && { step: agent.step }) }));
     this.db.run(
       `INSERT INTO agents (id, chat_id, parent_id, call, nickname, unlisted, state, change, summary, launch)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
@@ -30,6 +33,11 @@ export class Agents {
       JSON.stringify(launch),
     );
     this.onSaved(agent);
+  }
+
+  /** Changes the agent in place, even if it then cannot be saved. */
+  update(agent: Agent, changes: Partial<Agent>): void {
+    this.save(Object.assign(agent, this.masks.agent(changes)));
   }
 
   save(agent: Agent): void {

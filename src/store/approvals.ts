@@ -1,6 +1,7 @@
 import type { Effect } from '../protocol/access.ts';
 import type { Answer, Approval, Chat } from '../protocol/chat.ts';
 import type { Connection } from './database.ts';
+import type { Masks } from './masks.ts';
 
 /** How long a tool call waited for the user. */
 export interface ApprovalWait {
@@ -13,6 +14,7 @@ export interface ApprovalWait {
 export class Approvals {
   constructor(
     private readonly db: Connection,
+    private readonly masks: Masks,
     private readonly onSaved: (approval: Approval) => void,
   ) {}
 
@@ -25,11 +27,19 @@ export class Approvals {
       .map(({ body, answer }) => ({ ...JSON.parse(body), ...(answer && { answer: JSON.parse(answer) }) }));
   }
 
-  /** `key` names the question, so that the same call finds it again after a restart. */
-  create(key: string, approval: Approval): void {
-    const values = [approval.id, approval.chatId, key, JSON.stringify(approval), this.db.nextChange()];
+  /** `key` names the question, so that the same call finds it again after a restart. Gives it as it is stored. */
+  create(key: string, given: Approval): Approval {
+    const approval = { ...given, question: this.masks.question(given.question) };
+    const values = [
+      approval.id,
+      approval.chatId,
+      this.masks.words(key),
+      JSON.stringify(approval),
+      this.db.nextChange(),
+    ];
     this.db.run('INSERT INTO approvals (id, chat_id, key, body, change) VALUES (?, ?, ?, ?, ?)', ...values);
     this.onSaved(approval);
+    return approval;
   }
 
   answer(approval: Approval, answer: Answer): void {

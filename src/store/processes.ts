@@ -1,5 +1,6 @@
 import type { Job } from '../protocol/chat.ts';
 import type { Connection } from './database.ts';
+import type { Masks } from './masks.ts';
 
 /** Enough to find a process again after a crash, and never a stranger that has reused its pid. */
 export interface ProcessMark {
@@ -9,11 +10,14 @@ export interface ProcessMark {
 
 /** Every running command, so that none outlives a crash unseen. Background ones stay listed as jobs. */
 export class Processes {
-  constructor(private readonly db: Connection) {}
+  constructor(
+    private readonly db: Connection,
+    private readonly masks: Masks,
+  ) {}
 
   add(chatId: string, mark: ProcessMark, job?: Omit<Job, 'id' | 'chatId'>): number {
     const id = this.db.nextChange();
-    const stored = job ? JSON.stringify({ id, chatId, ...job }) : null;
+    const stored = job ? JSON.stringify({ id, chatId, ...job, command: this.masks.output(job.command) }) : null;
     this.db.run('INSERT INTO processes VALUES (?, ?, ?, ?, ?)', id, chatId, JSON.stringify(mark), stored, id);
     return id;
   }

@@ -3,6 +3,7 @@ import type { Ending, Entry, EntryBody, EntryOf, Mail, QueuedMail, Report, Rewin
 import { type RecordedTurn, standing, turnsOf } from '../protocol/steps.ts';
 import type { Agents } from './agents.ts';
 import type { Connection } from './database.ts';
+import type { Masks } from './masks.ts';
 
 /** A result as the text entries that hold it, by id, with literal text between them. */
 export type ResultParts = (number | string)[];
@@ -32,6 +33,7 @@ const RECENT_CHATS = 20;
 export class Records {
   constructor(
     private readonly db: Connection,
+    private readonly masks: Masks,
     private readonly agents: Agents,
     private readonly onAppended: (entry: Entry) => void,
   ) {}
@@ -40,11 +42,13 @@ export class Records {
   append<Body extends EntryBody>(agentId: string, body: Body): Body & Entry {
     const reports = 'reports' in body ? body.reports?.map((report) => report.id) : undefined;
     for (const report of reports ?? []) this.withdrawReport(report);
-    return this.#insert(agentId, body, { reports });
+    return this.#insert(agentId, this.masks.entry(body), { reports });
   }
 
-  end(agentId: string, ending: Ending, parts: ResultParts): EntryOf<'ending'> {
-    return this.#insert(agentId, { kind: 'ending', ...ending }, { result: parts });
+  end(agentId: string, ending: Ending, given: ResultParts): EntryOf<'ending'> {
+    const parts = given.map((part) => (typeof part === 'string' ? this.masks.words(part) : part));
+    const result = parts.every((part, index) => part === given[index]) ? ending.result : this.resultText(parts);
+    return this.#insert(agentId, this.masks.entry({ kind: 'ending', ...ending, result }), { result: parts });
   }
 
   #insert<Body extends EntryBody>(agentId: string, body: Body, pointers: object): Body & Entry {
@@ -135,7 +139,8 @@ export class Records {
     return this.db.all<Row>(sql, chatId).map(this.#toEntry) as RewindEntry[];
   }
 
-  post(agentId: string, mail: Mail): QueuedMail {
+  post(agentId: string, given: Mail): QueuedMail {
+    const mail = this.masks.mail(given);
     const id = this.db.nextChange();
     const body = JSON.stringify({ ...mail, reports: undefined });
     this.db.run('INSERT INTO inbox VALUES (?, ?, ?, ?)', id, agentId, mail.reports?.[0]?.id ?? null, body);
@@ -167,7 +172,8 @@ export class Records {
   }
 
   /** Stores a system prompt and tool list, once for each chat, and returns its id. */
-  savePrefix(chatId: string, body: string): string {
+  savePrefix(chatId: string, prefix: object): string {
+    const body = JSON.stringify(this.masks.prefix(prefix));
     const known = this.db.get<{ id: number }>('SELECT id FROM prefixes WHERE chat_id = ? AND body = ?', chatId, body);
     const sql = 'INSERT INTO prefixes (chat_id, body) VALUES (?, ?)';
     return String(known?.id ?? this.db.run(sql, chatId, body).lastInsertRowid);

@@ -1,5 +1,7 @@
 import type { Via } from '../protocol/changes.ts';
+import { clip } from '../protocol/format.ts';
 import type { Connection } from './database.ts';
+import type { Masks } from './masks.ts';
 
 /** A stretch of time in which an agent's program may change a folder. It is on record until its changes are. */
 export interface Span {
@@ -9,7 +11,6 @@ export interface Span {
   agentId: string;
   call: number;
   via: Via;
-  /** With secrets masked. */
   command: string;
   begunAt: number;
   /** The change number of the snapshot that it starts from, once that has been taken. */
@@ -21,18 +22,27 @@ export interface Span {
   isOrphan: boolean;
 }
 
+const COMMAND_CHARS = 4000;
+
 export class Spans {
-  constructor(private readonly db: Connection) {}
+  constructor(
+    private readonly db: Connection,
+    private readonly masks: Masks,
+  ) {}
 
   open({ chatId, folder, ...body }: Omit<Span, 'id' | 'isOrphan'>): number {
     const id = this.db.nextChange();
     const sql = 'INSERT INTO spans SELECT ?, id, fence, ?, ? FROM chats WHERE id = ?';
-    this.db.run(sql, id, folder, JSON.stringify(body), chatId);
+    this.db.run(sql, id, folder, this.#toJson(body), chatId);
     return id;
   }
 
   update(id: number, changes: Partial<Span>): void {
-    this.db.run('UPDATE spans SET body = json_patch(body, ?) WHERE id = ?', JSON.stringify(changes), id);
+    this.db.run('UPDATE spans SET body = json_patch(body, ?) WHERE id = ?', this.#toJson(changes), id);
+  }
+
+  #toJson({ command, ...rest }: Partial<Span>): string {
+    return JSON.stringify({ ...rest, command: command && clip(this.masks.output(command), COMMAND_CHARS) });
   }
 
   close(id: number): void {

@@ -11,6 +11,7 @@ import { type Connection, Database, type StoreError } from './database.ts';
 import { Files } from './files.ts';
 import { Gaps } from './gaps.ts';
 import { type IsAlive, Leases } from './leases.ts';
+import { type Masks, NO_MASKS } from './masks.ts';
 import { Processes } from './processes.ts';
 import { Records } from './records.ts';
 import { Reviews } from './reviews.ts';
@@ -36,6 +37,8 @@ interface Events {
 /** The tables that hold chats and all that they do. */
 export interface Tables {
   db: Connection;
+  /** The tables apply these. Others need them only to cut a text, or to find again what they have stored. */
+  masks: Masks;
   chats: Chats;
   agents: Agents;
   records: Records;
@@ -56,6 +59,7 @@ const nothing = () => ({ agents: new Map<string, Agent>(), entries: [] as Entry[
 /** A home's database, which any number of processes may share. */
 export class Store extends EventEmitter<Events> implements Tables {
   readonly db: Database;
+  readonly masks = NO_MASKS;
   readonly chats: Chats;
   readonly leases: Leases;
   readonly agents: Agents;
@@ -87,7 +91,7 @@ export class Store extends EventEmitter<Events> implements Tables {
         this.emit('failure', error);
       },
     });
-    const tables = this.#tablesOver(this.db);
+    const tables = this.#tablesOver(this.db, NO_MASKS);
     this.chats = tables.chats;
     this.leases = new Leases(this.db, isAlive);
     this.agents = tables.agents;
@@ -102,14 +106,14 @@ export class Store extends EventEmitter<Events> implements Tables {
     this.reviews = tables.reviews;
   }
 
-  /** The same tables, where `fence` is called before every write and throws to refuse it. */
-  fencedBy(fence: () => void): Tables {
+  /** The same tables, where `fence` is called before every write and throws to refuse it, and texts pass `masks`. */
+  fencedBy(fence: () => void, masks: Masks): Tables {
     const { db } = this;
     const writable = (): Database => {
       fence();
       return db;
     };
-    return this.#tablesOver({
+    const fenced: Connection = {
       get: db.get.bind(db),
       all: db.all.bind(db),
       change: () => db.change(),
@@ -117,23 +121,27 @@ export class Store extends EventEmitter<Events> implements Tables {
       begin: () => writable().begin(),
       nextChange: () => writable().nextChange(),
       run: (sql, ...values) => writable().run(sql, ...values),
-    });
+    };
+    return this.#tablesOver(fenced, masks);
   }
 
-  #tablesOver(db: Connection): Tables {
+  #tablesOver(db: Connection, masks: Masks): Tables {
     const chats = new Chats(db, this.isAlive);
-    const agents = new Agents(db, chats, this.#unsavedAgents, (agent) => this.#written.agents.set(agent.id, agent));
+    const agents = new Agents(db, masks, chats, this.#unsavedAgents, (agent) =>
+      this.#written.agents.set(agent.id, agent),
+    );
     return {
       db,
+      masks,
       chats,
       agents,
-      records: new Records(db, agents, (entry) => this.#written.entries.push(entry)),
-      approvals: new Approvals(db, (approval) => this.#written.approvals.push(approval)),
+      records: new Records(db, masks, agents, (entry) => this.#written.entries.push(entry)),
+      approvals: new Approvals(db, masks, (approval) => this.#written.approvals.push(approval)),
       commands: new Commands(db),
-      processes: new Processes(db),
+      processes: new Processes(db, masks),
       files: new Files(db),
       gaps: new Gaps(db),
-      spans: new Spans(db),
+      spans: new Spans(db, masks),
       checkouts: new Checkouts(db),
       reviews: new Reviews(db),
     };

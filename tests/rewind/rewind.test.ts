@@ -148,7 +148,7 @@ describe('a chat', () => {
   test("reads the history before an edited message from the provider's cache, and keeps its attachments", async () => {
     const chat = await chatAfter([`FIRST ${'word '.repeat(8000)}`], ORDERS);
     const { app, id } = chat;
-    const upload = await app.upload('notes.txt', 'text/plain', Buffer.from('attached words'));
+    const upload = await app.input.upload('notes.txt', 'text/plain', Buffer.from('attached words'), []);
     await app.command(id, { type: 'message', agent: id, text: 'SECOND', attachments: [upload.id] });
     await app.settled(id);
     await app.retry(id, { turn: 2, text: 'OTHER' });

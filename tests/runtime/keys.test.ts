@@ -30,7 +30,7 @@ test('no key that a user or a tool brings is stored or sent', async () => {
   });
   coppice.write('../home/settings.json', JSON.stringify({ 'providers.mine.baseUrl': `${coppice.server.origin}/v1` }));
   const live = openApp(coppice, { tools: [leaky] });
-  const file = await live.app.upload(`${KEY}.env`, 'text/plain', Buffer.from(`Attached é ${KEY} ${OWN_KEY}`));
+  const file = await live.app.input.upload(`${KEY}.env`, 'text/plain', Buffer.from(`Attached é ${KEY} ${OWN_KEY}`), []);
   const settings = { model: coppice.model };
   const { id } = await live.app.start({
     folder: coppice.workspace,

@@ -128,8 +128,8 @@ test('a message, an attachment and the preview of an edit are masked', async () 
   });
   const live = openApp(coppice);
   const uploads = [
-    await live.app.upload('server.log', 'text/plain', Buffer.from('Logged hidden-in-file-1')),
-    await live.app.upload('other.env', 'text/plain', Buffer.from('SMTP_PASS=hidden')),
+    await live.app.input.upload('server.log', 'text/plain', Buffer.from('Logged hidden-in-file-1'), []),
+    await live.app.input.upload('other.env', 'text/plain', Buffer.from('SMTP_PASS=hidden'), []),
   ];
   const attachments = uploads.map(({ id }) => id);
   const settings = { model: coppice.model };

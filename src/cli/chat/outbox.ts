@@ -38,12 +38,9 @@ export class Outbox {
   encloseOutput(command: string, output: string): void {
     const store = async (): Promise<string> => {
       const { app, conversation } = this.ui;
-      await app.redactor.rescan(conversation.folder);
-      // Some secrets are told only by the command that printed them, which an attachment does not know.
-      const redactor = app.redactor.revealing(() => conversation.chat?.settings['secrets.reveal'] ?? []);
-      const masked = redactor.maskOutput(command, output);
-      const name = `Output of ${clip(redactor.mask(command), 60)}`;
-      return (await app.attach(name, Buffer.from(masked), conversation.folder)).id;
+      const { folder, chat } = conversation;
+      const [typed, printed] = await app.input.ran(command, output, { folder, settings: chat?.settings });
+      return (await app.attach(`Output of ${clip(typed, 60)}`, Buffer.from(printed), folder)).id;
     };
     this.enclosures.push({ label: command, store });
   }

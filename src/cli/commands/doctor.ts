@@ -150,7 +150,7 @@ export async function doctor(folder: string, flags: Flags): Promise<number> {
     check('git', () => programVersion('git', 'Install it to work in repositories.'), 'warning'),
   ]);
   const rest = await withApp({ attended: false }, async (app) =>
-    app.redactor.maskData(await checkApp(app, folder, flags), 'user'),
+    app.views.report(await checkApp(app, folder, flags)),
   ).catch((error): Check[] => [{ name: 'data', status: 'failed', detail: errorMessage(error) }]);
   const checks = [...programs, ...rest];
   if (flags.json) printJson({ checks });

@@ -4,8 +4,7 @@ import { BUILT_IN } from '../../runtime/index.ts';
 /** Readies a message's images and PDFs for the model, and attaches the files that it names as `@path`. */
 export const attachments: AppFeature = {
   methods: (app) => ({
-    upload: async (...file) => (await import('./upload.ts')).upload(app, ...file),
-    attach: async (...file) => (await import('./upload.ts')).attach(app, ...file),
+    attach: async (...file) => (await import('./attach.ts')).attach(app, ...file),
   }),
 
   prepareMessage(message, run, key) {

@@ -12,7 +12,7 @@ const SERVED_AS_IS = /^(image\/(?!svg)|application\/pdf$)/;
 const UNCLAIMED_MS = 7 * DAY_MS;
 
 export const routes: FeatureRoutes = (site, api) => {
-  const { store, upload, redactor } = site.app;
+  const { store, input } = site.app;
   store.files.dropUnclaimed(Date.now() - UNCLAIMED_MS);
   api.post('/attachments', async (c) => {
     requireType(c, 'application/octet-stream');
@@ -21,8 +21,7 @@ export const routes: FeatureRoutes = (site, api) => {
     if (!file) throw new HttpError(unknownKind(name), 'unsupported');
     // An upload names no folder, and is stored at once. So the secrets of the likeliest ones are learned first.
     const folders = file.mediaType !== 'text/plain' ? [] : projectFolders(site).slice(0, SCANNED_PROJECTS);
-    for (const folder of folders) await redactor.scan(folder);
-    return c.json(await upload(file.name, file.mediaType, file.content));
+    return c.json(await input.upload(file.name, file.mediaType, file.content, folders));
   });
   api.get('/attachments/:id', (c) => {
     const { name, mediaType, content } = orNotFound(store.files.attachment(c.req.param('id')), 'such attachment');

@@ -1,7 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { type History, openHistory } from '../../history/history.ts';
-import { learnSecrets } from '../../history/learn-secrets.ts';
 import { describeStep, type StepWork, workBySteps } from '../../history/steps.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import {
@@ -34,7 +33,7 @@ export async function bisect(services: Services, store: Tables, agentId: string,
     throw new UserError('No step of this agent changed a file, so there is nothing to bisect.');
   }
   // The check sees old versions of secret files, and may print them.
-  await learnSecrets(services, store.files, history.chat.folder, [agent.chatId]);
+  const views = await history.views();
   const own = store.checkouts.get<Checkout>(store.agents.launch(agentId).checkout)?.checkout;
   const { checkouts, chat } = history;
   const checkout = await (own ? checkouts.fork(own, 'bisect') : checkouts.create(chat.folder, 'bisect'));
@@ -44,7 +43,17 @@ export async function bisect(services: Services, store: Tables, agentId: string,
     const settings = services.settings(chat.folder, chat.settings);
     const source = (own ?? checkout.parent).top;
     const { signal } = options;
-    const bed = new TestBed({ services, settings, files: store.files, checkout, workspace, source, scratch, signal });
+    const bed = new TestBed({
+      services,
+      views,
+      settings,
+      files: store.files,
+      checkout,
+      workspace,
+      source,
+      scratch,
+      signal,
+    });
     const setup = settings.get('checkout.setup');
     const ready = setup ? await bed.run(setup, BISECT_SECONDS.most) : undefined;
     if (ready?.passed === false) throw new UserError(`checkout.setup did not pass: ${ready.output}`);

@@ -1,6 +1,7 @@
 import { rmdir } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { FileViews } from '../../history/views.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clipStart } from '../../protocol/format.ts';
 import { type Destination, isListed } from '../../protocol/hosts.ts';
@@ -21,6 +22,7 @@ const OUTPUT_CHARS = 4000;
 
 interface Parts {
   services: Services;
+  views: FileViews;
   settings: Settings;
   files: Files;
   checkout: Checkout;
@@ -73,7 +75,7 @@ export class TestBed {
 
   /** The user typed the command, but it runs an agent's code, so it gets the sandbox that the agent would. */
   async run(command: string, seconds: number): Promise<{ passed: boolean; output: string }> {
-    const { services, settings, workspace, scratch, signal } = this.parts;
+    const { views, settings, workspace, scratch, signal } = this.parts;
     const mode = settings.get('permissions') === 'full' ? 'full' : 'workspace';
     const { confinement } = await planCommand(command, 'write', { mode, settings, workspace });
     const hosts = settings.get('sandbox.hosts');
@@ -87,8 +89,7 @@ export class TestBed {
     if (signal.aborted) await end();
     const { exit, timedOut, output } = await running.result.finally(() => signal.removeEventListener('abort', end));
     signal.throwIfAborted();
-    const { redactor } = services;
-    const printed = clipStart(redactor.mask(redactor.maskOutput(command, output)).trimEnd(), OUTPUT_CHARS);
+    const printed = clipStart(views.output(output, command).trimEnd(), OUTPUT_CHARS);
     return { passed: exit === 0, output: timedOut ? `${printed}\n[Ended after ${seconds} s.]`.trim() : printed };
   }
 }

@@ -1,8 +1,8 @@
 import { relative, resolve } from 'node:path';
 import { authorDescriber } from '../../history/author.ts';
-import { learnSecrets } from '../../history/learn-secrets.ts';
 import { carry, splitLines } from '../../history/lines.ts';
 import { replay } from '../../history/replay.ts';
+import { FileViews } from '../../history/views.ts';
 import type { Author, Blame } from '../../protocol/blame.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Services } from '../../runtime/index.ts';
@@ -21,18 +21,14 @@ export async function blame(services: Services, store: Tables, folder: string, f
   if (text === undefined) throw new UserError(`${file} is not a text file.`);
 
   const exact = carry(await replay(store, path), splitLines(text));
-  const { redactor } = services;
   const writers = new Set(exact.authors.flatMap((edit) => edit?.agentId ?? []));
   const chats = new Set([...writers].flatMap((id) => store.agents.get(id)?.chatId ?? []));
-  await learnSecrets(services, store.files, folder, [...chats]);
-  redactor.learn(path, content);
-  const shown = splitLines(await redactor.maskLargePatch('', text));
-  // A mask may stand for several lines.
-  const { authors: edits } = shown.length === exact.lines.length ? exact : carry(exact, shown);
+  const views = await FileViews.open(services, store.files, folder, [...chats]);
+  const shown = await views.lines(exact.lines, path, [content]);
   const describe = authorDescriber(store);
   const authors = new Map<string, { index: number; author: Author }>();
   const lines = shown.map((line, index) => {
-    const edit = edits[index];
+    const edit = exact.authors[index];
     if (!edit) return { line: index + 1, text: line, author: null };
     const key = `${edit.agentId} ${edit.call ?? edit.id}`;
     const entry = authors.get(key) ?? { index: authors.size, author: describe(edit) };

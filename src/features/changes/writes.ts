@@ -7,7 +7,6 @@ import { failure, prepareMirror, type Seen, snapshot, type Unkept } from '../../
 import type { Intent } from '../../protocol/access.ts';
 import { isAllowed } from '../../protocol/chat.ts';
 import { errorMessage } from '../../protocol/errors.ts';
-import { clip } from '../../protocol/format.ts';
 import { listFiles, type OpenWrite, Refusal, type RunHandle, type Write } from '../../runtime/index.ts';
 import type { Span } from '../../store/spans.ts';
 import { Git } from '../../tools/checkout/git.ts';
@@ -17,7 +16,6 @@ import { within } from '../../tools/local/paths.ts';
 import { endangered, mayDestroy, onlyReads } from './danger.ts';
 import { fewEnough } from './protection.ts';
 
-const COMMAND_CHARS = 4000;
 const TOO_MANY =
   'This folder has more files that are too large to keep than can be made read-only. Undo could not bring them back.';
 
@@ -86,7 +84,7 @@ export class Writes {
     const { run } = this;
     const { chat, agent, workspace } = run;
     const fields = { chatId: chat.id, folder: workspace.root, agentId: agent.id, call, via, begunAt: Date.now() };
-    const id = chat.store.spans.open({ ...fields, command: this.#masked(command) });
+    const id = chat.store.spans.open({ ...fields, command });
     let seen: Seen;
     try {
       const taken = this.#snapshot();
@@ -112,10 +110,6 @@ export class Writes {
     // The model can go on meanwhile: whatever writes next, or reads the history, waits for this snapshot.
     const end = seen.isSlow && via === 'command' ? async () => void span.end() : span.end;
     return { ...span, end, readOnly: readOnly ?? [] };
-  }
-
-  #masked(command: string): string {
-    return clip(this.run.chat.redactor.mask(command), COMMAND_CHARS);
   }
 
   /** What of the user's is not kept, but for what they have just been asked about. Undefined if that is too much. */
@@ -173,7 +167,7 @@ export class Writes {
         // One that ends by itself was a job, and not a server beside which the user worked.
         exited.then((exit) => end({ background: exit === null })).catch(() => {});
       },
-      credit: (agentId, call, command) => settle({ agentId, call, command: this.#masked(command) }),
+      credit: (agentId, call, command) => settle({ agentId, call, command }),
     };
   }
 

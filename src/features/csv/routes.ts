@@ -3,13 +3,11 @@ import { Readable } from 'node:stream';
 import { isLive } from '../../protocol/agent.ts';
 import { type CsvJob, PAGE_ROWS } from '../../protocol/csv.ts';
 import { UserError } from '../../protocol/errors.ts';
-import { clip } from '../../protocol/format.ts';
 import { requireChat, requireProject, type Site } from '../../server/context.ts';
 import { orNotFound } from '../../server/errors.ts';
 import type { FeatureRoutes } from '../../server/router.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { CsvJobs } from '../../store/csv-jobs.ts';
-import { localWorkspace } from '../../tools/index.ts';
 import type { Source } from '../../tools/tables/bytes.ts';
 import { readTable, type Table } from '../../tools/tables/read.ts';
 import { defaultOutputName, freePath, outputText, shownRow } from './output.ts';
@@ -20,9 +18,9 @@ const PREVIEW_LINES = 20_000;
 const findJob = ({ app }: Site, id: string): CsvJob => orNotFound(new CsvJobs(app.store.db).get(id), `CSV job ${id}`);
 
 /** A request reaches only the folder's ordinary files. */
-async function pathIn({ app: { home, redactor } }: Site, root: string, path: string): Promise<string> {
-  const workspace = localWorkspace({ root, home, env: process.env, redactor });
-  const place = await workspace.locate(path, { scratch: home, read: [], denyRead: [], deny: [] });
+async function pathIn({ app }: Site, root: string, path: string): Promise<string> {
+  const workspace = app.services.workspace(root);
+  const place = await workspace.locate(path, { scratch: app.home, read: [], denyRead: [], deny: [] });
   if (place.zone === 'workspace') return place.path;
   throw new UserError(`${path} is not among the files of ${root}.`);
 }
@@ -39,7 +37,7 @@ async function checkFirstRows({ rows, close }: Table): Promise<void> {
 export const routes: FeatureRoutes = (site, api) => {
   const { app } = site;
   const { store } = app;
-  const shownCell = (cell: string): string => clip(app.redactor.mask(cell), CELL_CHARS);
+  const shownCell = (cell: string): string => app.views.line(cell, CELL_CHARS);
 
   async function findSource(folder: string, csv?: string, attachment?: string): Promise<Source> {
     if (!csv === !attachment) throw new UserError('Name one CSV file in the folder, or attach one.');

@@ -36,7 +36,7 @@ export async function prepareWorkers(run: RunHandle, job: CsvJob): Promise<Worke
     const quoted = data.replace(/<(?=\s*\/\s*row|\/?(?:coppice|result|question)\b)/gi, '\\u003c');
     const prompt = `${job.instruction}\n\n${ABOUT_THE_ROW}\n<row>\n${quoted}\n</row>`;
     return plan({
-      description: chat.redactor.mask(rowName(job, row), 'user'),
+      description: rowName(job, row),
       prompt,
       role,
       options: { schema: job.schema, pool: job.pool },

@@ -24,7 +24,7 @@ export async function prepareDemo(app: App): Promise<{ folder: string; text: str
     await mkdir(dirname(join(folder, path)), { recursive: true });
     await writeFile(join(folder, path), content);
   }
-  const git = new Git(app, folder);
+  const git = new Git(app.services, folder);
   await git.run(['init']);
   await git.run(['add', '--force', '.']);
   await git.run(['commit', '--no-gpg-sign', '--message', 'A shop with three bugs']);

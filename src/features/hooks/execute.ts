@@ -2,9 +2,8 @@
 import { relative } from 'node:path';
 import type { CallContext } from '../../runtime/index.ts';
 import { isContained } from '../../tools/contained.ts';
-import { pathRules } from '../../tools/path-rules.ts';
 import { onMac } from '../../tools/sandbox/probe.ts';
-import { runToEnd } from '../../tools/shell/bash.ts';
+import { runToEnd, startCommand } from '../../tools/shell/bash.ts';
 import { quote } from '../../tools/shell/quote.ts';
 import { describeMissed } from '../../tools/shell/report.ts';
 import type { CommandRequest, CommandResult, Confinement, Workspace } from '../../tools/workspace.ts';
@@ -130,10 +129,9 @@ export async function execute(
     seconds: hook.seconds,
     megabytes: settings.get('sandbox.megabytes'),
     background: false,
-    revealed: context.redactor.revealed(),
   };
   const gate = context.hostGate?.({ text: hook.command, background: hook.isAsync });
-  const running = await workspace.start(request, pathRules(context), gate?.judge);
+  const running = await startCommand(request, { ...context, workspace }, gate?.judge);
   const closed = running.exited.then((exit) => gate?.close(exit)).catch(() => {});
   return describeEnd(await runToEnd(running, context).finally(() => closed), hook);
 }

@@ -1,11 +1,10 @@
 // Runs the hooks that match an event. Each run is a durable step, so it is on record and a crash never repeats it.
 import { hash } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
 import { errorMessage } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import type { EntryOf, HookOutcome } from '../../protocol/record.ts';
 import type { CallContext, Result, RunHandle } from '../../runtime/index.ts';
-import { Output } from '../../tools/local/output.ts';
+import { bounded } from '../../tools/local/output.ts';
 import { looksGenerated } from '../../tools/secrets/classify.ts';
 import { type Answer, type Ran, readAnswer } from './answer.ts';
 import { execute, planHook } from './execute.ts';
@@ -82,12 +81,7 @@ export class Runner {
   /** What hooks have for the model. Much of it goes to a file, as a command's output does. */
   forModel(texts: (string | undefined)[]): string | undefined {
     const text = texts.filter(Boolean).join('\n');
-    if (!text) return undefined;
-    const { scratch, redactor } = this.run.tools.context();
-    mkdirSync(scratch, { recursive: true, mode: 0o700 });
-    const output = new Output(scratch, redactor, false);
-    output.add(Buffer.from(`From the user's hooks:\n${text}`));
-    return output.finish('');
+    return text ? bounded(`From the user's hooks:\n${text}`, this.run.tools.context()) : undefined;
   }
 
   /** The keys of the times that hooks have run for this event, in the agent's whole record. */

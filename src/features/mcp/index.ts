@@ -34,7 +34,7 @@ export const mcp: AppFeature = {
   secrets: signInSecrets,
 
   secretsIn: async (app, folder) =>
-    (await (await import('./survey.ts')).findEveryServer(app, folder)).flatMap(({ keys = [] }) => keys),
+    (await (await import('./survey.ts')).findEveryServer(app.services, folder)).flatMap(({ keys = [] }) => keys),
 
   plan({ parent, role, launch }) {
     if (usesMcp.get(parent.chat)) launch.mcp = namedBy(role);

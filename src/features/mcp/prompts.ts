@@ -47,7 +47,7 @@ const toCommand = (server: Server, prompt: PromptInfo): SlashCommand => ({
     const { text, media = [] } = await fetched;
     return {
       // The user did not write it, so whatever looks like a secret is masked.
-      text: [run.chat.redactor.mask(text), takesNone && args].filter(Boolean).join('\n\n'),
+      text: [run.chat.store.masks.output(text), takesNone && args].filter(Boolean).join('\n\n'),
       attachments: media.map(({ name, mediaType, content }) => run.chat.store.files.upload(name, mediaType, content)),
     };
   },

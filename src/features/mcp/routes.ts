@@ -20,14 +20,14 @@ export const routes: FeatureRoutes = (site) => {
     );
 
   return {
-    'GET /mcp/servers': async ({ query }) => (await import('./survey.ts')).viewServers(app, folderOf(query)),
+    'GET /mcp/servers': async ({ query }) => (await import('./survey.ts')).viewServers(app.services, folderOf(query)),
     'POST /mcp/servers/:name/check': async ({ name, query }) =>
-      (await manage()).checkServers(app, folderOf(query), name),
+      (await manage()).checkServers(app.services, folderOf(query), name),
     'POST /mcp/servers/:name/sign-in': async ({ name, query }) => {
       const folder = folderOf(query);
       const key = JSON.stringify([folder, name]);
       signIns.get(key)?.pending.cancel();
-      const pending = await (await manage()).signIn(app, folder, name);
+      const pending = await (await manage()).signIn(app.services, folder, name);
       const view: McpSignIn = { id: randomUUID(), url: pending.url, state: 'waiting' };
       signIns.set(key, { view, pending });
       pending.done.then(
@@ -37,7 +37,7 @@ export const routes: FeatureRoutes = (site) => {
       return view;
     },
     'DELETE /mcp/servers/:name/sign-in': async ({ name, query }) =>
-      (await manage()).signOut(app, folderOf(query), name),
+      (await manage()).signOut(app.services, folderOf(query), name),
     'GET /mcp/sign-ins/:id': ({ id }) => signInWith(id).view,
     'POST /mcp/sign-ins/:id/address': ({ id, body }) => signInWith(id).pending.paste(body.address),
     'DELETE /mcp/sign-ins/:id': ({ id }) => signInWith(id).pending.cancel(),

@@ -1,9 +1,8 @@
-import { mkdirSync } from 'node:fs';
 import * as z from 'zod/mini';
 import type { Intent } from '../../protocol/access.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
-import { Output } from '../../tools/local/output.ts';
+import { bounded } from '../../tools/local/output.ts';
 import type { Outcome, PreparedCall, Tool, ToolContext } from '../../tools/types.ts';
 import { type Holder, holds, type Listed, type Servers } from './servers.ts';
 
@@ -92,10 +91,7 @@ export function mcpTools<Context extends ToolContext>(
     const { text, ...outcome } = answer.media
       ? await (await import('../../tools/media/show.ts')).withMediaShown(answer, context)
       : answer;
-    mkdirSync(context.scratch, { recursive: true, mode: 0o700 });
-    const output = new Output(context.scratch, context.redactor, false);
-    output.add(Buffer.from(text));
-    return { ...outcome, text: output.finish('') };
+    return { ...outcome, text: bounded(text, context) };
   }
 
   const direct = ({ name, info }: Listed): Tool<Arguments, Context> => ({

@@ -68,7 +68,7 @@ export class CommandGate implements HostGate {
   async #ask(intent: Intent): Promise<HostRefusal | undefined> {
     const { run } = this;
     const host = intent.subject;
-    const warning = `Wanted by the command: ${clip(run.chat.redactor.mask(this.command.text, 'model'), 200)}`;
+    const warning = `Wanted by the command: ${clip(run.chat.store.masks.words(this.command.text), 200)}`;
     const question = { kind: 'tool', intent: { ...intent, warning }, input: JSON.stringify({ host }) } as const;
     this.#open.set(host, Date.now());
     try {
@@ -87,10 +87,7 @@ export class CommandGate implements HostGate {
     do {
       const answered = Promise.allSettled(this.#answers.values()).then(() => {});
       const [first = host] = this.#open.keys();
-      await this.run.pausing(
-        { reason: 'approval', detail: this.run.chat.redactor.mask(`network ${first}`, 'model') },
-        answered,
-      );
+      await this.run.pausing({ reason: 'approval', detail: `network ${first}` }, answered);
     } while (this.#open.size > 0);
     this.#paused = undefined;
   }

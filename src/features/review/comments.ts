@@ -25,9 +25,8 @@ export async function addComment(
     throw new UserError(`A chat holds at most ${MOST_COMMENTS} comments. Resolve some first.`, 'conflict');
   const file = review.file(path, range);
   const { before, after } = await file.sides();
-  // A secret that only the new version names may stand in the old one too.
-  review.services.redactor.learn(file.absolute, after);
-  const lines = await file.shownLines(side === 'old' ? before : after);
+  const [old = [], now = []] = await file.shownLines(before, after);
+  const lines = side === 'old' ? old : now;
   const place = { side, line, endLine };
   if (line < 1 || endLine < line || endLine > lines.length)
     throw new UserError(`${path} has no ${describeLines(place)}.`);

@@ -91,10 +91,7 @@ export async function readDiff(file: FileChange): Promise<ReviewedDiff> {
   const sides = await file.sides();
   const exact = await exactHunks(services, sides);
   if (!exact) return withoutLines(file, sides);
-  // A secret that only the new version names may stand in the old one too.
-  services.redactor.learn(file.absolute, sides.after);
-  const before = await file.shownLines(sides.before);
-  const after = await file.shownLines(sides.after);
+  const [before = [], after = []] = await file.shownLines(sides.before, sides.after);
   const writers = await findWriters(file);
   const describe = authorDescriber(store);
   const authors: ReviewedDiff['authors'] = [];

@@ -21,7 +21,8 @@ export const routes: FeatureRoutes = (site) => {
       (await import('./hunks.ts')).readDiff((await open(id)).file(query.path, query)),
     'GET /chats/:id/review/lines': async ({ id, query }) => {
       const file = (await open(id)).file(query.path, query);
-      return file.shownLines(await store.files.content(file.last.after));
+      const [lines = []] = await file.shownLines(await store.files.content(file.last.after));
+      return lines;
     },
     'PUT /chats/:id/review/seen': ({ id, body }) => {
       store.reviews.markSeen(known(id), body.path, body.version);

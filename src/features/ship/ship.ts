@@ -36,7 +36,7 @@ export class Ship {
 
   async status(): Promise<ShipStatus> {
     const { repository } = this;
-    const { services, store, history, chatId, isWorking } = repository.review;
+    const { store, history, chatId, isWorking } = repository.review;
     const [changes, tip] = await Promise.all([readChanges(repository.review), repository.tip()]);
     const { branch, head } = tip;
     const remote = await repository.remoteOf(branch);
@@ -50,8 +50,8 @@ export class Ship {
     const notKept = history.notKept(await history.work(chatId)).filter(({ kind }) => !HARMLESS_GAPS.includes(kind));
     const edits = files.flatMap(({ change }) => change.edits.map(({ id }) => id));
     const turns = store.records.turns(store.agents.require(chatId));
-    const mask = await loadMasker([]);
-    const message = draftMessage(turns, edits, (text) => mask(services.redactor.mask(text)));
+    const [views, mask] = [await history.views(), await loadMasker([])];
+    const message = draftMessage(turns, edits, (text) => mask(views.output(text)));
     return {
       upTo: lastEdit(changes),
       isWorking,
@@ -109,9 +109,8 @@ export class Ship {
 
   /** The message that brings these failed checks and comments to the chat's agent. */
   async feedbackMessage(ids: string[]): Promise<Command> {
-    const { services, store, history, chatId } = this.repository.review;
-    await services.redactor.scan(history.chat.folder);
-    const { text, name, content } = await writeFeedback(await this.#github(), services.redactor, ids);
+    const { store, history, chatId } = this.repository.review;
+    const { text, name, content } = await writeFeedback(await this.#github(), await history.views(), ids);
     const { id } = store.files.upload(name, 'text/plain', Buffer.from(content));
     return { type: 'message', agent: chatId, text, attachments: [id] };
   }

@@ -35,7 +35,7 @@ function planPass(run: RunHandle): PassPlan {
   const entries = chat.store.records.standing(agent.id);
   const sent = entries.flatMap((entry) => (entry.kind === 'message' && scriptInMessage(entry.text)) || []).at(-1);
   const script = sent ? parseScript(sent) : readScript(source ?? '');
-  run.update({ phases: chat.redactor.maskData(script.phases, 'model'), phasesBegun: [] });
+  run.update({ phases: script.phases, phasesBegun: [] });
   const isTrusted =
     origin === 'project' ? trustsFile(chat.services.home, chat.folder, source ?? '') : origin === 'user';
   // A message retries what has failed, and so does resuming after a failure, unless the user has retried one alone.

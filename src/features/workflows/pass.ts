@@ -186,7 +186,7 @@ export class Pass {
 
   #enterPhase(given: string): void {
     const { run } = this;
-    const title = run.chat.redactor.mask(given, 'model');
+    const title = run.chat.store.masks.words(given);
     this.#phaseNote(given);
     // Only an announced phase is shown without agents, so the list stays as short as that of `meta`.
     const earlier = run.agent.phasesBegun?.filter((each) => each !== title && run.agent.phases?.includes(each)) ?? [];
@@ -200,8 +200,9 @@ export class Pass {
 
   #noteOnce(givenKey: string, text: string): number {
     const { run } = this;
-    const key = run.state.steps.has(givenKey) ? givenKey : run.chat.redactor.mask(givenKey, 'user');
-    return run.state.steps.get(key)?.note ?? run.append({ kind: 'note', key, text }).id;
+    const note = { kind: 'note', key: givenKey, text } as const;
+    const { key } = run.state.steps.has(givenKey) ? note : run.chat.store.masks.entry(note);
+    return run.state.steps.get(key)?.note ?? run.append(note).id;
   }
 
   /** A command that has begun is let finish, so that it need not run again. What still waits for the user is taken back. */

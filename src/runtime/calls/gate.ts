@@ -55,11 +55,7 @@ export async function authorize<Prepared extends Judged>(request: GateRequest<Pr
     const preview = await prepared.preview?.();
     const key = [origin.call, intent.effect, intent.subject, ...(preview ? [preview.version] : [])].join(' ');
     if (key === approved) return prepared;
-    const changes = preview?.files.map((file) => ({
-      ...file,
-      patch: context.redactor.maskPatch(file.path, file.patch),
-    }));
-    const question = { kind: 'tool', intent, input: JSON.stringify(input), changes } as const;
+    const question = { kind: 'tool', intent, input: JSON.stringify(input), changes: preview?.files } as const;
     const answer = await run.chat.approvals.ask(run, key, question, clip(`${intent.tool} ${intent.subject}`, 200));
     if (!isAllowed(answer)) throw new Refusal(explainDenial(answer), answer);
     approved = key;

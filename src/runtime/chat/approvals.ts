@@ -26,32 +26,32 @@ export class Approvals {
   constructor(private readonly chat: ChatHandle) {}
 
   hasAnswerer(key: string): boolean {
-    const { attended, store, id } = this.chat;
-    return attended || isFromUser(store.approvals.latest(id, key)?.answer);
+    return this.chat.attended || isFromUser(this.#latest(key)?.answer);
   }
 
-  async ask(run: RunHandle, givenKey: string, question: Question, detail: string): Promise<Answer> {
+  #latest(key: string): Approval | undefined {
+    const { store, id } = this.chat;
+    return store.approvals.latest(id, store.masks.words(key));
+  }
+
+  async ask(run: RunHandle, key: string, question: Question, detail: string): Promise<Answer> {
     const { signal } = run;
     signal.throwIfAborted();
-    const { redactor } = this.chat;
-    const key = redactor.mask(givenKey, 'model');
-    const known = this.chat.store.approvals.latest(this.chat.id, key);
+    const known = this.#latest(key);
     if (isFromUser(known?.answer)) return known.answer;
-    const approval = known && !known.answer ? known : this.#create(run, key, redactor.maskData(question, 'model'));
+    const approval = known && !known.answer ? known : this.#create(run, key, question);
     if (!this.chat.attended) return this.#settle(approval, { verdict: 'unanswered' });
 
     const answered = this.#answerTo(approval, signal);
-    const answer = await run.waiting({ reason: 'approval', detail: redactor.mask(detail, 'model') }, answered);
+    const answer = await run.waiting({ reason: 'approval', detail }, answered);
     signal.throwIfAborted();
     return answer;
   }
 
   async askAside(run: RunHandle, topic: string, question: Question, signal: AbortSignal): Promise<Answer> {
     if (signal.aborted) return { verdict: 'withdrawn' };
-    const { redactor, store, id } = this.chat;
-    const key = redactor.mask(topic, 'model');
-    const known = store.approvals.latest(id, key);
-    const approval = known && !known.answer ? known : this.#create(run, key, redactor.maskData(question, 'model'));
+    const known = this.#latest(topic);
+    const approval = known && !known.answer ? known : this.#create(run, topic, question);
     return this.chat.attended ? this.#answerTo(approval, signal) : this.#settle(approval, { verdict: 'unanswered' });
   }
 
@@ -76,9 +76,8 @@ export class Approvals {
   #create(run: RunHandle, key: string, question: Question): Approval {
     const { id: agentId, chatId } = run.agent;
     const approval = { id: newId(), chatId, agentId, path: pathTo(run), question, createdAt: Date.now() };
-    this.chat.store.approvals.create(key, approval);
     this.chat.store.chats.touch(chatId);
-    return approval;
+    return this.chat.store.approvals.create(key, approval);
   }
 
   answer(id: string, answer: Answer): void {

@@ -29,8 +29,10 @@ export class Prefixes {
   /** Stores the same prefix without one of its tools, and returns its id. */
   withoutTool(id: string, tool: string): string {
     const { system, tools } = this.get(id);
-    const body = JSON.stringify({ system, tools: tools.filter(({ name }) => name !== tool) });
-    return this.chat.store.records.savePrefix(this.chat.id, body);
+    return this.chat.store.records.savePrefix(this.chat.id, {
+      system,
+      tools: tools.filter(({ name }) => name !== tool),
+    });
   }
 
   /** Listing the models is slow, and one reply may start a thousand sub-agents. */
@@ -69,8 +71,7 @@ export class Prefixes {
           }),
         )
         .sort((a, b) => Number(a.unshared ?? false) - Number(b.unshared ?? false));
-      const body = JSON.stringify(chat.redactor.maskData({ system, tools: specs }, 'user'));
-      id = chat.store.records.savePrefix(chat.id, body);
+      id = chat.store.records.savePrefix(chat.id, { system, tools: specs });
       this.#idByContent.set(content, id);
     }
     return id;

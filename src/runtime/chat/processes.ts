@@ -90,13 +90,12 @@ export class ProcessTracker {
     return process.end().catch(this.#report);
   }
 
-  /** For the command that the agent awaits. It is masked as its result will be. */
+  /** For the command that the agent awaits. */
   printedSoFar(agentId: string, command: string): string | undefined {
     const awaited = [...this.#running.values()].find(
       (each) => each.agentId === agentId && !each.process.log && each.process.command.trim() === command.trim(),
     );
-    const text = awaited?.process.printedSoFar?.();
-    return text && this.chat.redactor.mask(text);
+    return awaited?.process.printedSoFar?.();
   }
 
   endJob(id: number): void {

@@ -14,6 +14,7 @@ import type { Workspace } from '../../tools/workspace.ts';
 import { Budget } from '../budget/budget.ts';
 import { FanOuts } from '../budget/fan-out.ts';
 import type { ToolSources } from '../calls/tool-sources.ts';
+import { recordMasks } from '../record/masked.ts';
 import type { Renderer } from '../record/render.ts';
 import { Failure } from '../seam/errors.ts';
 import type { Engine, Feature } from '../seam/feature.ts';
@@ -87,10 +88,10 @@ export class Session implements ChatHandle {
     this.tools = tools;
     this.renderer = renderer;
     this.runs = owner.runs;
-    this.store = store.fencedBy(() => this.checkLease());
+    this.redactor = services.redactor.revealing(() => info.settings['secrets.reveal'] ?? []);
+    this.store = store.fencedBy(() => this.checkLease(), recordMasks(this.redactor));
     this.workspace = services.workspace(info.folder);
     this.#settings = new LastGood(store.db, () => services.settings(info.folder, info.settings));
-    this.redactor = services.redactor.revealing(() => info.settings['secrets.reveal'] ?? []);
     this.slots = new Slots(() => this.settings().get('subagents.parallel'));
     this.approvals = new Approvals(this);
     this.budget = new Budget(this);
@@ -203,10 +204,9 @@ export class Session implements ChatHandle {
     return this.#agentCount++ - 1;
   }
 
-  post(agentId: string, given: Mail): void {
+  post(agentId: string, mail: Mail): void {
     const agent = this.agent(agentId);
     if (!agent) return;
-    const mail = { ...given, text: this.redactor.mask(given.text, 'user') };
     const inbox = this.runs.get(agentId)?.inbox;
     if (inbox) inbox.add(mail);
     else this.store.records.post(agentId, mail);

@@ -119,7 +119,9 @@ export class Host {
   }
 
   printedSoFar(chatId: string, agentId: string, command: string): string | undefined {
-    return this.#held.get(chatId)?.session.processes.printedSoFar(agentId, command);
+    const session = this.#held.get(chatId)?.session;
+    const text = session?.processes.printedSoFar(agentId, command);
+    return text && session?.redactor.mask(text);
   }
 
   /** Carries out the command here if it can, before it first awaits, or else through the chat's holder. */

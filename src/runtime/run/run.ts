@@ -11,7 +11,7 @@ import { once } from '../calls/once.ts';
 import { Toolbox } from '../calls/toolbox.ts';
 import type { Session } from '../chat/session.ts';
 import { Inbox } from '../record/inbox.ts';
-import { masked } from '../record/masked.ts';
+import { LATEST_CHARS } from '../record/masked.ts';
 import { Notifier } from '../record/notifier.ts';
 import { RunState } from '../record/run-state.ts';
 import { Aborted, type AbortKind, type Failure } from '../seam/errors.ts';
@@ -22,8 +22,6 @@ import { Activity } from './activity.ts';
 import { Children, type Tree } from './children.ts';
 import { MailReader } from './mail.ts';
 import { reviewReply } from './review.ts';
-
-const LATEST_CHARS = 100;
 
 /**
  * One activation of an agent: its record, inbox, children and signal, whichever engine drives it. The Supervisor makes
@@ -88,15 +86,16 @@ export class Run implements RunHandle {
 
   append<Body extends EntryBody>(body: Body): Body & Entry {
     const { agent, state, chat } = this;
-    const entry = chat.store.records.append(agent.id, masked(body, chat.redactor) as Body);
-    this.update(rowChanges(agent, entry));
+    const entry = chat.store.records.append(agent.id, body);
+    chat.store.agents.save(Object.assign(agent, rowChanges(agent, entry)));
     state.add(entry);
     for (const listener of this.#listeners) listener(entry);
     return entry;
   }
 
   warnOnce(text: string): void {
-    if (!this.state.warnings.has(this.chat.redactor.mask(text))) this.append({ kind: 'note', text, warns: true });
+    const note = this.chat.store.masks.entry({ kind: 'note', text, warns: true });
+    if (!this.state.warnings.has(note.text)) this.append(note);
   }
 
   /** Calls the listener with each new entry, until the function that it returns is called. */
@@ -108,8 +107,7 @@ export class Run implements RunHandle {
   }
 
   update(changes: Partial<Agent>): void {
-    Object.assign(this.agent, changes);
-    this.chat.unlessHalted(() => this.chat.store.agents.save(this.agent));
+    this.chat.unlessHalted(() => this.chat.store.agents.update(this.agent, changes));
   }
 
   get draft(): Draft | undefined {

@@ -54,7 +54,7 @@ export interface RunHandle {
   access(): Access;
   setWorkspace(workspace: Workspace): void;
 
-  /** Adds to the record. The entry is masked first, and stored with this tick's commit. */
+  /** Adds to the record. The entry is stored with this tick's commit. */
   append<Body extends EntryBody>(body: Body): Body & Entry;
   /** Adds a warning for the user, unless the record has the same one already. */
   warnOnce(text: string): void;
@@ -114,7 +114,7 @@ export interface ChatHandle {
   readonly folder: string;
   readonly info: Readonly<Chat>;
   readonly services: Services;
-  /** Every write through it checks the lease, and throws a StoreError once this process has lost the chat. */
+  /** Every write through it is masked, checks the lease, and throws a StoreError once this process has lost the chat. */
   readonly store: Tables;
   /** Whether this process has lost the chat. It must then leave things as a crash would. */
   readonly isHalted: boolean;

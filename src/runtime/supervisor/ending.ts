@@ -17,12 +17,11 @@ export function writeEnding(run: Run, verdict: Verdict): void {
   // An interrupt cuts only the reply, so the chat's servers go on.
   const isStopped = state === 'stopped' && run.stopReason !== undefined;
   const endedJobs = agent.parentId || isStopped ? chat.processes.endWith(agent.id) : undefined;
-  const cause = [verdict.detail, endedJobs].filter(Boolean).join(' ');
-  const detail = cause ? chat.redactor.mask(cause) : undefined;
-  const { text, parts } = storedResult(run, verdict.result && chat.redactor.mask(verdict.result, 'model'));
+  const detail = [verdict.detail, endedJobs].filter(Boolean).join(' ') || undefined;
+  const { text, parts } = storedResult(run, verdict.result);
   const facts = { ...run.state.facts, ...verdict.facts };
   const ending = store.records.end(agent.id, { state, reason, detail, result: text, facts }, parts);
-  run.update({ state, reason, detail, until: undefined, endedAt: ending.at, ending: ending.id });
+  run.update({ state, reason, detail: ending.detail, until: undefined, endedAt: ending.at, ending: ending.id });
   if (reason === 'out_of_funds' && !chat.info.outOfFundsAt) {
     chat.info.outOfFundsAt = ending.at;
     store.chats.markOutOfFunds(chat.id, ending.at);

@@ -47,7 +47,7 @@ export class Supervisor implements Tree {
     const { store } = this.session;
     const parent = this.runs.get(parentId);
     store.agents.create(agent, launch);
-    for (const each of mail) store.records.post(agent.id, this.session.redactor.maskData(each, 'user'));
+    for (const each of mail) store.records.post(agent.id, each);
     const inherited = parent?.sideEffectsAllowed;
     const run = this.#create(agent, launch, parent, inherited ? Promise.all([inherited, replyEnded]) : replyEnded);
     if (requestStop) this.#stopRequests.set(run, requestStop);

@@ -1,7 +1,4 @@
-import { constants } from 'node:fs';
-import { open } from 'node:fs/promises';
-import { stripVTControlCharacters } from 'node:util';
-import { type JobLog, PAGE_CHATS } from '../../protocol/api/views.ts';
+import { PAGE_CHATS } from '../../protocol/api/views.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { checkOverrides } from '../../settings/index.ts';
 import { requireChat, requireProject, type Site } from '../context.ts';
@@ -10,22 +7,6 @@ import type { Handlers } from '../router.ts';
 import { openProject } from './projects.ts';
 
 const LOG_TAIL_BYTES = 32 * 1024;
-
-async function readLogTail(path: string): Promise<JobLog> {
-  // The command may have put a link or a pipe in its log's place.
-  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(() => {
-    throw new UserError(`The log ${path} is gone.`, 'not_found');
-  });
-  try {
-    const { size, mtimeMs } = await file.stat();
-    const position = Math.max(0, size - LOG_TAIL_BYTES);
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(size - position), { position });
-    const text = stripVTControlCharacters(buffer.toString('utf8', 0, bytesRead));
-    return { text: position ? text.replace(/^\uFFFD+/, '') : text, size, changedAt: Math.floor(mtimeMs) };
-  } finally {
-    await file.close();
-  }
-}
 
 export function chatRoutes(site: Site) {
   const { app } = site;
@@ -59,8 +40,7 @@ export function chatRoutes(site: Site) {
       const { agentId, log: path } = orNotFound(wanted, `job ${job} in this chat`);
       const worker = store.agents.get(agentId)?.worker;
       if (worker) throw new UserError(`Its log is ${path}, on the worker ${worker.name}.`, 'not_found');
-      const log = await readLogTail(path);
-      return { ...log, text: app.redactor.mask(log.text) };
+      return app.views.jobLog(path, LOG_TAIL_BYTES);
     },
     'GET /approvals': () => store.db.snapshot(() => store.approvals.pending()),
   } satisfies Partial<Handlers>;

@@ -68,7 +68,7 @@ export function settingsRoutes(site: Site) {
   }
 
   return {
-    'GET /settings': ({ query }) => app.redactor.maskData(view(resolveTarget(site, query)), 'model'),
+    'GET /settings': ({ query }) => app.views.settings(view(resolveTarget(site, query))),
     'PATCH /settings': async ({ query, body }, { key }) => {
       const place = resolveTarget(site, query);
       const edited = body.lists && editLists(ownValues(place), body.lists);

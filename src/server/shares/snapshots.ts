@@ -23,7 +23,7 @@ async function knownSecrets({ app, credentials }: Site, chat: Chat): Promise<str
   const settings = app.settings(chat.folder, chat.settings);
   app.models.providers(settings); // The keys of providers that only this chat's settings name become known.
   const webhook = settings.get('notify.webhook');
-  return [...app.redactor.values(), ...inSetup.flat(), credentials.token, ...(webhook?.match(/[\w-]{20,}/g) ?? [])];
+  return [...app.views.secrets(), ...inSetup.flat(), credentials.token, ...(webhook?.match(/[\w-]{20,}/g) ?? [])];
 }
 
 /** Reads and filters a chat in a thread of its own, since one entry may have megabytes and the scan takes seconds. */
@@ -31,7 +31,7 @@ export async function takeSnapshot(site: Site, chatId: string, { paths, images }
   const { app } = site;
   const { home, store } = app;
   const chat = requireChat(site, chatId);
-  await app.redactor.scan(chat.folder);
+  await app.views.learn(chat.folder);
   const folders = [home, tmpdir(), ...store.chats.folders()];
   const request: SnapshotRequest = {
     home,
@@ -69,7 +69,7 @@ export function pacedSnapshots(
 
   function fingerprint(chatId: string, change: number): string {
     const live = store.agents.unfinished(chatId).map(({ id, state }) => [state, app.draft(id)?.text.length]);
-    return JSON.stringify([change, live, app.redactor.values()]);
+    return JSON.stringify([change, live, app.views.secrets()]);
   }
 
   async function take(token: string, askedAt: number): Promise<Snapshot | undefined> {

@@ -1,7 +1,7 @@
 import { UserError } from '../../protocol/errors.ts';
 import type { SeenFile, Span } from '../../protocol/record.ts';
 import { withLock } from '../lock.ts';
-import type { Redactor } from '../secrets/redactor.ts';
+import { MaskedFile } from '../secrets/masked-file.ts';
 import type { FileLedger, Outcome, Tool, ToolContext } from '../types.ts';
 import type { ResolvedPath } from '../workspace.ts';
 import { isReadGuarded, prepareFileAccess } from './place.ts';
@@ -23,7 +23,8 @@ export interface Target {
   shown: string;
   /** The only parts of its text that the agent has been shown. Absent for all of it. */
   parts?: Span[];
-  redactor: Redactor;
+  /** A text of this file, as a model sees it. */
+  masked(text: string): MaskedFile;
   /** The refusal for a change that needs a read first. */
   unread(): UserError;
 }
@@ -55,7 +56,8 @@ async function makeChange<Call>(call: Call, make: Make<Call>, place: ResolvedPat
   // A change shows what is around it, and even its refusal tells what the file holds.
   if (parts?.length === 0 && isReadGuarded(place, context)) throw unread();
   redactor.learn(path, before);
-  const change = make(call, { before, shown, parts, redactor, unread });
+  const masked = (text: string): MaskedFile => new MaskedFile(shown, text, redactor);
+  const change = make(call, { before, shown, parts, masked, unread });
   checkSize(change.after.length);
   return { ...change, before };
 }

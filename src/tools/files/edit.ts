@@ -3,7 +3,7 @@ import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import type { Span } from '../../protocol/record.ts';
 import { withCpuTimeout } from '../cpu-timeout.ts';
-import { MaskedFile } from '../secrets/masked-file.ts';
+import type { MaskedFile } from '../secrets/masked-file.ts';
 import type { Tool } from '../types.ts';
 import { changingFile, type Target } from './change.ts';
 import { page } from './page.ts';
@@ -117,15 +117,15 @@ export const edit: Tool<z.infer<typeof input>> = {
     'Replace old with new in a file. old must match exactly, without line numbers, and only once unless all is set. No read is needed first, except with all.',
   input,
   ...changingFile('edit', (call, target) => {
-    const { before, shown, parts, redactor } = target;
+    const { before, shown, parts } = target;
     if (!before) throw new UserError(`${shown} does not exist. Create it with write.`, 'not_found');
     if (call.old === '') throw new UserError('old is empty. Give the text to replace, or use write.');
     const file = decode(before);
     if (!file) throw new UserError(`${shown} is a binary file, which edit cannot change.`);
     if (call.all && ENDING.test(call.old) && ENDING.test(call.new)) return convertEndings(file, call.new, target);
-    const masked = new MaskedFile(shown, file.text, redactor);
+    const masked = target.masked(file.text);
     // A model may quote what it wrote itself, though it is now shown masked.
-    const old = masked.text.includes(call.old) ? call.old : redactor.mask(call.old);
+    const old = masked.text.includes(call.old) ? call.old : target.masked(call.old).text;
     const replace = () => replaceIn(masked, { ...call, old }, shown);
     const tooSlow = `${shown} repeats itself too much to find old in it. Use a command.`;
     const { text, splices } =
@@ -138,7 +138,7 @@ export const edit: Tool<z.infer<typeof input>> = {
     const at = splices[0]?.start ?? 0;
     const line = lineAt(masked.text, at);
     const isRead = parts?.some(({ start, end }) => start <= at && at < end) ?? true;
-    const around = isRead ? '' : linesAround(redactor.mask(text), line, call.new);
+    const around = isRead ? '' : linesAround(target.masked(text).text, line, call.new);
     return { ...change, summary: `Edited ${shown} at line ${line}.${around}` };
   }),
 };

@@ -1,7 +1,6 @@
 import * as z from 'zod/mini';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
-import { MaskedFile } from '../secrets/masked-file.ts';
 import type { Tool } from '../types.ts';
 import { changingFile, type Target } from './change.ts';
 import { firstGap } from './page.ts';
@@ -29,9 +28,9 @@ export const write: Tool<z.infer<typeof input>> = {
     'Create a file (and its folders), or replace one that you have read. To change part of a file, use edit.',
   input,
   ...changingFile('write', (call, target) => {
-    const { before, shown, redactor } = target;
+    const { before, shown } = target;
     const file = before ? decode(before) : undefined;
-    const old = new MaskedFile(shown, file?.text ?? '', redactor);
+    const old = target.masked(file?.text ?? '');
     if (before?.length) requireAllRead(old.text, target);
     // A model that writes CRLF means it, while LF is what it writes whatever the file has.
     const keepsEndings = !call.content.includes('\r\n');

@@ -1,4 +1,4 @@
-import { closeSync, ftruncateSync, lstatSync, openSync, readdirSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, ftruncateSync, lstatSync, mkdirSync, openSync, readdirSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorMessage } from '../../protocol/errors.ts';
 import type { Redactor } from '../secrets/redactor.ts';
@@ -103,4 +103,12 @@ export class Output {
       this.#failure = errorMessage(error);
     }
   }
+}
+
+/** A text for a model, bounded as a command's output is: much of it goes to a file in the agent's scratch folder. */
+export function bounded(text: string, { scratch, redactor }: { scratch: string; redactor: Redactor }): string {
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
+  const output = new Output(scratch, redactor, false);
+  output.add(Buffer.from(text));
+  return output.finish('');
 }

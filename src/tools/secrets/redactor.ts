@@ -37,9 +37,9 @@ function learnFile(known: KnownSecrets, path: string, content: Buffer | null): v
 }
 
 /**
- * Knows the secrets of this process and masks them, at three boundaries: what users send (`app/input.ts`), what goes
- * on record, and so to a model (`runtime/record/masked.ts`), and views of what was kept exact. Other code needs it only
- * where a text is cut, or written to a file, before it reaches the record.
+ * Knows the secrets of this process and masks them, at three boundaries: what users send (`app/input.ts`), what a chat
+ * stores, and so sends to a model (`runtime/record/masked.ts`), and views of all else (`app/views.ts`, `history/views.ts`).
+ * Other code masks only a text that it cuts, or writes to a file. `tests/runtime/boundaries.test.ts` lists each such place.
  */
 export class Redactor {
   #hasReadKeys = false;

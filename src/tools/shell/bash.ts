@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { pathRules } from '../path-rules.ts';
 import type { Outcome, Tool, ToolContext } from '../types.ts';
-import type { CommandResult, RunningCommand } from '../workspace.ts';
+import type { CommandRequest, CommandResult, HostJudge, RunningCommand } from '../workspace.ts';
 import { addBackground, backgroundHint, leadingKill } from './backgrounds.ts';
 import type { CommandPlan } from './plan.ts';
 import { MAX_SECONDS, report } from './report.ts';
@@ -47,10 +47,9 @@ async function runPlan(
     seconds,
     megabytes: context.settings.get('sandbox.megabytes'),
     background,
-    revealed: context.redactor.revealed(),
   };
   const gate = context.hostGate?.({ text: request.command, background });
-  const running = await context.workspace.start(request, pathRules(context), gate?.judge);
+  const running = await startCommand(request, context, gate?.judge);
   const unanswered = running.exited.then((exit) => gate?.close(exit)).catch(() => undefined);
   if (!background || signal.aborted) {
     const result = await runToEnd(running, context).finally(() => unanswered);
@@ -74,6 +73,15 @@ async function putOnRecord(running: RunningCommand, { track }: ToolContext): Pro
     await running.end();
     throw error;
   }
+}
+
+/** Starts a command within the agent's reach. Its output is masked as it comes, but for what the user has revealed. */
+export function startCommand(
+  request: CommandRequest,
+  context: ToolContext,
+  judge?: HostJudge,
+): Promise<RunningCommand> {
+  return context.workspace.start({ ...request, revealed: context.redactor.revealed() }, pathRules(context), judge);
 }
 
 /** Waits for a command, and ends it if the call is stopped. */

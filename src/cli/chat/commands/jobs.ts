@@ -1,6 +1,3 @@
-import { createReadStream, statSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
-import { stripVTControlCharacters } from 'node:util';
 import type { Job } from '../../../protocol/chat.ts';
 import { clip, dotted, formatDuration } from '../../../protocol/format.ts';
 import { forwardPort, listeningPorts } from '../../../tools/network/ports.ts';
@@ -20,9 +17,9 @@ async function openPort(ui: Ui, mark: ProcessMark, port: number): Promise<void> 
 }
 
 async function printLog(ui: Ui, { log }: Job): Promise<void> {
-  const start = Math.max(0, statSync(log).size - LOG_BYTES);
-  const end = (await text(createReadStream(log, { start }))).replace(start ? /^.*/ : /^/, '');
-  ui.screen.print(safeLines(ui.app.redactor.mask(stripVTControlCharacters(end)).trim() || 'It has printed nothing.'));
+  const { text, size } = await ui.app.views.jobLog(log, LOG_BYTES);
+  const wholeLines = size > LOG_BYTES ? text.replace(/^.*/, '') : text;
+  ui.screen.print(safeLines(wholeLines.trim() || 'It has printed nothing.'));
 }
 
 export async function jobs(ui: Ui): Promise<void> {

@@ -3,8 +3,7 @@ import { Worker } from 'node:worker_threads';
 import * as z from 'zod/mini';
 import { UserError } from '../../../protocol/errors.ts';
 import { AwakeTimer } from '../../../time/awake.ts';
-import { pathRules } from '../../../tools/path-rules.ts';
-import { runToEnd } from '../../../tools/shell/bash.ts';
+import { runToEnd, startCommand } from '../../../tools/shell/bash.ts';
 import { quote } from '../../../tools/shell/quote.ts';
 import type { Outcome, Tool, ToolContext } from '../../../tools/types.ts';
 import type { CommandResult } from '../../../tools/workspace.ts';
@@ -37,10 +36,9 @@ async function inSandbox(
   const end = `END_${randomUUID()}`;
   const limits = `ulimit -c 0; ulimit -d $((${reserved} + ${megabytes * 1024})) 2>/dev/null`;
   const command = `${limits}; exec ${program} - <<'${end}'\n${code}\n${end}`;
-  const revealed = context.redactor.revealed();
-  const request = { command, confinement: 'read', offline: true, seconds, background: false, revealed } as const;
+  const request = { command, confinement: 'read', offline: true, seconds, background: false } as const;
   const allowed = context.settings.get('sandbox.megabytes');
-  const running = await context.workspace.start({ ...request, megabytes: allowed }, pathRules(context));
+  const running = await startCommand({ ...request, megabytes: allowed }, context);
   return runToEnd({ ...running, command: 'run_code' }, context);
 }
 

@@ -10,8 +10,8 @@ import { viewServers } from '../survey.ts';
 
 export async function list(folder: string, { json, check }: { json?: boolean; check?: boolean }): Promise<number> {
   const servers = await withApp({ attended: false }, async (app) => {
-    if (check) await checkServers(app, folder);
-    return viewServers(app, folder);
+    if (check) await checkServers(app.services, folder);
+    return viewServers(app.services, folder);
   });
   if (json) printJson({ servers });
   else if (servers.length === 0) print('No MCP servers are set up. Add them to .mcp.json.');
@@ -30,7 +30,7 @@ export async function list(folder: string, { json, check }: { json?: boolean; ch
 
 export const login = (folder: string, name: string, { open }: { open: boolean }): Promise<number> =>
   withApp({ attended: false }, async (app) => {
-    const pending = await signIn(app, folder, name);
+    const pending = await signIn(app.services, folder, name);
     print(`Sign in to ${name} at\n\n  ${pending.url}\n`);
     say('If your browser is on another machine, it ends at a page that does not load. Paste its address here.');
     if (open) openBrowser(pending.url);
@@ -42,7 +42,9 @@ export const login = (folder: string, name: string, { open }: { open: boolean })
       }
     });
     await pending.done.finally(() => input.close());
-    const server = (await viewServers(app, folder)).find((each) => each.name === name && each.signedIn !== undefined);
+    const server = (await viewServers(app.services, folder)).find(
+      (each) => each.name === name && each.signedIn !== undefined,
+    );
     print(`Signed in to ${name}.`);
     if (server?.state === 'ready') return EXIT.ok;
     say(server?.reason ?? '');
@@ -50,7 +52,7 @@ export const login = (folder: string, name: string, { open }: { open: boolean })
   });
 
 export async function logout(folder: string, name: string): Promise<number> {
-  await withApp({ attended: false }, (app) => signOut(app, folder, name));
+  await withApp({ attended: false }, (app) => signOut(app.services, folder, name));
   print(`Signed out of ${name}.`);
   return EXIT.ok;
 }

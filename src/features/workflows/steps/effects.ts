@@ -23,7 +23,6 @@ import type { Keys } from './keys.ts';
 import { OPTIONS, readOptions } from './options.ts';
 
 const NEEDS_APPROVAL = 'A step needs approval.';
-const LATEST_CHARS = 100;
 const WAS_CUT =
   'This command was cut off, and may have taken effect. Allow it to run it again, or deny it to go on without its result.';
 
@@ -165,7 +164,7 @@ export class Effects {
     const start = (): Promise<Recorded> => {
       run.signal.throwIfAborted();
       if (this.#isClosed) throw new UserError('The workflow has ended.');
-      run.update({ latest: clip(run.chat.redactor.mask(effect.text), LATEST_CHARS) });
+      run.update({ latest: effect.text });
       return run.once(key, { text: effect.text }, (context) => effect.work(context, wasCut).catch(recordRefusal));
     };
     return effect.inTurn(async () => start()).then(toOutcome);

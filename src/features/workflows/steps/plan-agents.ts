@@ -63,7 +63,7 @@ export class AgentPlanner {
       planned = plan({ ...task, model: undefined }, { origin });
       run.warnOnce(`The model ${task.model} cannot be used here, so its agents run on ${planned.agent.model}.`);
     }
-    planned.agent.step = run.chat.redactor.maskData(call.step, 'model');
+    planned.agent.step = call.step;
     return planned;
   }
 
@@ -85,7 +85,7 @@ export class AgentPlanner {
     const wanted = agentType.toLowerCase();
     const isDefined = this.#roles.some(({ name }) => name.toLowerCase() === wanted);
     return {
-      description: chat.redactor.mask(labelOf(call), 'model'),
+      description: labelOf(call),
       prompt: call.prompt,
       role: findRole((!isDefined && ROLE_NAMES[wanted]) || agentType, this.#roles).name,
       model,

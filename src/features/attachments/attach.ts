@@ -5,21 +5,9 @@ import { clip } from '../../protocol/format.ts';
 import type { Attachment } from '../../protocol/record.ts';
 import { identify, unknownKind } from './identify.ts';
 
-export async function upload(
-  { store, input }: App,
-  name: string,
-  mediaType: string,
-  content: Buffer,
-): Promise<Attachment> {
-  const attachment = store.files.upload(input.text(name), mediaType, input.file(name, mediaType, content));
-  await store.db.committed();
-  return attachment;
-}
-
 export async function attach(app: App, name: string, content: Buffer, folder: string): Promise<Attachment> {
   if (content.length > UPLOAD_BYTES) throw new UserError(uploadRefusal(name));
   const file = await identify(clip(name, 200), content);
   if (!file) throw new UserError(unknownKind(name));
-  await app.redactor.scan(folder);
-  return upload(app, file.name, file.mediaType, file.content);
+  return app.input.upload(file.name, file.mediaType, file.content, [folder]);
 }
