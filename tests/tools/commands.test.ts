@@ -45,6 +45,22 @@ describe.each(['full', 'workspace'])('in %s mode', (mode) => {
     expect(isAlive(w.processes[0].mark)).toBe(false);
   });
 
+  test('a stop lets Python finish its finally blocks, after the shell has gone, and runs no further command', async () => {
+    const script = `import subprocess, time
+try:
+    open('ready', 'w').write('\\n')
+    time.sleep(600)
+finally:
+    subprocess.run('sleep 0.2 && echo restored > work', shell=True)`;
+    const w = world({ 'hook.py': script, work: 'stashed' });
+    const ash = w.agent('ash', { mode });
+    const outcome = ash.bash('python3 hook.py; echo went on >> work');
+    await lineIn(join(w.root, 'ready'));
+    ash.stop.abort();
+    await outcome;
+    expect(w.text('work')).toBe('restored\n');
+  });
+
   test('nothing that a command started outlives it, even in a session of its own', async () => {
     const w = world();
     const ash = w.agent('ash', { mode });

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { awakeNow } from '../../time/awake.ts';
 import { fromPs, hasProc, inspect, type ProcessInfo, readMark } from '../process-mark.ts';
@@ -53,6 +53,23 @@ export function send(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
+/** Python runs its `finally` blocks only for SIGINT. In one of those, pre-commit puts back the user's unstaged changes. */
+function gentlestSignal(pid: number): NodeJS.Signals {
+  try {
+    const caught = /^SigCgt:\s*\w*(\w)$/m.exec(readFileSync(`/proc/${pid}/status`, 'latin1'))?.[1] ?? '0';
+    const catchesInterrupt = (Number.parseInt(caught, 16) & 0b10) !== 0;
+    return catchesInterrupt && /\/python[^/]*$/i.test(readlinkSync(`/proc/${pid}/exe`)) ? 'SIGINT' : 'SIGTERM';
+  } catch {
+    return 'SIGTERM';
+  }
+}
+
+/** Bubblewrap leaves with the command's shell, and that kills all inside it. So it stands still until they have ended. */
+function holdSandbox(pid: number, left: ProcessInfo[]): void {
+  const sandboxes = left.filter(({ name }) => name === 'bwrap');
+  if (sandboxes.some((each) => each.pid === pid)) send(pid, sandboxes.length > 1 ? 'SIGSTOP' : 'SIGCONT');
+}
+
 /**
  * Ends all of a command's processes, by force after a grace period.
  * `watched` says that this process started the command, and has seen its shell until just now.
@@ -65,13 +82,16 @@ export async function endProcesses(mark: ProcessMark, { watched }: { watched: bo
     const waited = awakeNow() - begun;
     const left = findProcesses(mark, watched, known);
     if (left.length === 0 || waited > GIVE_UP_MS) return;
-    for (const { pid, name, started } of left) {
+    holdSandbox(mark.pid, left);
+    // What a process starts once it has been asked is part of its cleaning up.
+    const cleaning = new Set(left.map(({ pid }) => pid).filter((pid) => asked.has(pid)));
+    for (const { pid, parent, name, started } of left) {
       known.set(pid, started);
       if (waited > GRACE_MS) send(pid, 'SIGKILL');
-      // Ending bubblewrap would kill all inside it at once, with no grace.
       else if (!asked.has(pid) && name !== 'bwrap') {
-        send(pid, 'SIGTERM');
         asked.add(pid);
+        if (cleaning.has(parent)) cleaning.add(pid);
+        else send(pid, gentlestSignal(pid));
       }
     }
     await sleep(pause);
