@@ -127,6 +127,8 @@ export interface CommandResult {
   discarded?: DiscardedWrites;
   /** The tracked files and folders that a deny rule closed to it, and that git could not take for unchanged. */
   hiddenFromGit?: string[];
+  /** The paths that a deny rule closed to it, or made read-only. */
+  denied?: string[];
   /** All of the output, or its head and tail with the name of the file that has more. */
   output: string;
 }
@@ -144,7 +146,7 @@ export interface StartedProcess {
   exited: Promise<number | null>;
   /** Its agent has killed it, and so needs no word of its end. */
   wasKilled?: boolean;
-  /** SIGTERM, then SIGKILL after a grace period. */
+  /** SIGTERM (SIGINT for Python), then SIGKILL after a grace period. */
   end(): Promise<void>;
 }
 

@@ -130,6 +130,18 @@ test.for(['kit/bin', 'links', 'current/bin'])(
   },
 );
 
+test.for([
+  ['cat .env', '.env'],
+  ['echo 2 > src/version.py', 'src/version.py'],
+  ['touch gen/new', 'gen'],
+])('a script that fails at `%s` is told of the deny rule, and offered no more access', async ([line, path]) => {
+  const w = world({ '.env': 'A=1', 'src/version.py': '1', 'gen/old': '', 'build.sh': line });
+  const deny = ['read(.env)', 'edit(src/version.py)', 'edit(gen/**)'];
+  const { text } = await w.agent('ash', { mode: 'workspace', settings: { deny } }).bash('sh build.sh');
+  expect(text).toContain(`A deny rule covers ${path}.`);
+  expect(text).not.toContain('access');
+});
+
 test('a command can use git, but not change its hooks or config', async () => {
   const w = world({ a: 'one', '.gitignore': 'libs\n' });
   w.commitAll();

@@ -140,8 +140,8 @@ export async function start(
     const cause = outOfMemory ? describeMemoryLimit(megabytes) : 'Ended.';
     const how = timedOut ? 'Timed out.' : exit === null ? cause : `Exit code ${exit}.`;
     const text = output.finish(request.background ? `\n[${how}]\n` : '');
-    const { hiddenFromGit } = sandbox;
-    return { exit, timedOut, outOfMemory, missed: pass && missed, discarded, hiddenFromGit, output: text };
+    const { hiddenFromGit, denied } = sandbox;
+    return { exit, timedOut, outOfMemory, missed: pass && missed, discarded, hiddenFromGit, denied, output: text };
   }
   const result = finish();
   return {

@@ -39,6 +39,7 @@ export interface Wrapping {
   throwaway?: ThrowawayLayer;
   /** As in `CommandResult`. */
   hiddenFromGit?: string[];
+  denied?: string[];
 }
 
 export async function wrap(
@@ -93,6 +94,7 @@ export async function wrap(
       ...wrapping,
       throwaway,
       hiddenFromGit: shield?.hiddenFromGit,
+      denied: policy.denied?.map((path) => zones.shown(path)),
       env: {
         ...variables,
         ...caches.variables,

@@ -17,6 +17,8 @@ export interface Policy {
   tmpBytes?: number;
   /** Whether folders with closed files are mirrored. That takes a mount for each entry, and so slows the start. */
   mirrors?: boolean;
+  /** The paths that deny rules close, or make read-only. */
+  denied?: string[];
 }
 
 /** Only what exists can be mounted. */
@@ -101,10 +103,8 @@ export function policyFor(
   const closed = { ...reach, denyRead: [...reach.denyRead, ...unreadable] };
   const regions = zones.regions(closed, { fresh: true });
   if (writes) for (const { path, zone } of regions) if (zone === 'writable') makeFolder(path);
-  const matched = writes ? findUnwritable(reach.deny, zones) : [];
-  const unwritable = [...deniedPaths(reach, 'write', zones), ...matched, ...(reach.readOnly ?? [])].map(
-    (path): Grant => ({ path, access: 'read' }),
-  );
+  const uneditable = [...deniedPaths(reach, 'write', zones), ...(writes ? findUnwritable(reach.deny, zones) : [])];
+  const unwritable = [...uneditable, ...(reach.readOnly ?? [])].map((path): Grant => ({ path, access: 'read' }));
   const git = gitGrants(zones.layout, writes).filter(({ path }) => !grantAt(path, unwritable));
   // A link must not turn one of these into a way in to a closed folder.
   const more = [...git, ...(writes ? unwritable : [])].filter(
@@ -119,7 +119,7 @@ export function policyFor(
     ...more,
   ];
   const scope = confinement === 'network' ? 'network' : offline ? 'offline' : 'loopback';
-  return { grants: pinned(outermostFirst(grants)), scope };
+  return { grants: pinned(outermostFirst(grants)), scope, denied: [...unreadable, ...uneditable] };
 }
 
 /** Moves a checkout's grants to the project's own path. That hides the user's repository, which so gets another. */

@@ -70,12 +70,22 @@ function describeDiscardedCaches({ exit, discarded }: CommandResult): string | u
   return `What it wrote to ${listPaths(byFolder(missed))} was thrown away. Only access "write" keeps it.`;
 }
 
+/** The denied path that an error in the output names. More access would only be a way around the rule. */
+function findDenied({ output, denied = [] }: CommandResult): string | undefined {
+  if (denied.length === 0) return undefined;
+  const errors = output.split('\n').filter((line) => READ_ONLY.test(line) || REFUSED.test(line));
+  const names = new Set(errors.flatMap((line) => line.split(/[\s/'"`‘’:]+/)));
+  return denied.find((path) => names.has(basename(path)));
+}
+
 /** The retry to offer, if the output looks as though the sandbox was in the way. */
 function sandboxHint(result: CommandResult, plan: CommandPlan, mode: PermissionMode): Hint | undefined {
   const { confinement, lacksFolders, readOnly } = plan;
   const { exit, output, missed } = result;
   const ofGit = gitHint(result, plan);
   if (ofGit) return { hint: ofGit };
+  const denied = findDenied(result);
+  if (denied) return { hint: `A deny rule covers ${denied}. Do not work around it.` };
   const offline = exit !== 0 && confinement !== 'network' && !missed?.length && OFFLINE.test(output);
   if (confinement === 'full' || !(offline || READ_ONLY.test(output) || (exit !== 0 && REFUSED.test(output)))) return;
   if (mode === 'read-only')
