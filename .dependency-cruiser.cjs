@@ -5,6 +5,7 @@ const LAYERS = [
   'server',
   'app',
   'traces',
+  'feature-kit',
   'history',
   'engines',
   'runtime',
@@ -32,9 +33,6 @@ const RUNTIME_LAYERS = [
   'seam',
   'record',
 ];
-
-/** The features that cannot work without another, and so may import it. docs/architecture.md names the same. */
-const NEEDS = { compare: 'checkouts', pools: 'checkouts' };
 
 const FEATURE_LIST = '^src/app/features.ts$';
 
@@ -65,14 +63,9 @@ module.exports = {
     },
     {
       name: 'no-feature-imports-another',
-      from: { path: '^src/features/([^/]+)/', pathNot: within('src/features', Object.keys(NEEDS)) },
+      from: { path: '^src/features/([^/]+)/' },
       to: { path: '^src/features/', pathNot: '^src/features/$1/' },
     },
-    ...Object.entries(NEEDS).map(([feature, needed]) => ({
-      name: `${feature}-needs-only-${needed}`,
-      from: { path: within('src/features', [feature]) },
-      to: { path: '^src/features/', pathNot: within('src/features', [feature, needed]) },
-    })),
     {
       name: 'only-routes-import-the-server',
       from: { path: '^src/features/', pathNot: '/routes.ts$' },

@@ -62,7 +62,6 @@ export function createApp(options: AppOptions): App {
     views,
     tasks,
     writes,
-    ...chatLifecycle({ services, store, host }, input, settings),
     onError,
     holds: (chatId) => host.isRunning(chatId),
     leave: (reason, chatIds) => host.leave(reason, chatIds),
@@ -95,6 +94,7 @@ export function createApp(options: AppOptions): App {
     },
   };
   const app = core as App;
+  Object.assign(app, chatLifecycle(app, host));
   for (const feature of features) Object.assign(app, feature.methods?.(app, host));
   return app;
 }

@@ -7,7 +7,9 @@ import { checkouts } from '../features/checkouts/index.ts';
 import { collisions } from '../features/collisions/index.ts';
 import { compact } from '../features/compact/index.ts';
 import { compare } from '../features/compare/index.ts';
+import { costEstimate } from '../features/cost-estimate/index.ts';
 import { csvJobs } from '../features/csv/index.ts';
+import { fallbackModels } from '../features/fallback-models/index.ts';
 import { hooks } from '../features/hooks/index.ts';
 import { instructions } from '../features/instructions/index.ts';
 import { investigation } from '../features/investigation/index.ts';
@@ -24,6 +26,7 @@ import { review } from '../features/review/index.ts';
 import { rewind } from '../features/rewind/index.ts';
 import { routines } from '../features/routines/index.ts';
 import { setup } from '../features/setup/index.ts';
+import { ship } from '../features/ship/index.ts';
 import { situation } from '../features/situation/index.ts';
 import { skills } from '../features/skills/index.ts';
 import { trust } from '../features/trust/index.ts';
@@ -43,6 +46,8 @@ export const createFeatures = (app: () => App): AppFeature[] => [
   situation,
   collisions,
   network,
+  costEstimate,
+  fallbackModels,
   printedCalls,
   resultSchema,
   resultCheck,
@@ -57,6 +62,7 @@ export const createFeatures = (app: () => App): AppFeature[] => [
   bisect,
   blame,
   routines,
+  ship,
   attachments,
   memory,
   mcp,

@@ -1,4 +1,5 @@
 import type { Models } from '../models/types.ts';
+import type { Agent, Launch } from '../protocol/agent.ts';
 import type { Bisection, BisectOptions, BisectRequest } from '../protocol/bisect.ts';
 import type { Blame } from '../protocol/blame.ts';
 import type { AgentChanges, ChangeOutcome, Choice, MergeConflict, Standing } from '../protocol/changes.ts';
@@ -39,12 +40,48 @@ export interface AppOptions {
 export interface AppFeature extends Feature {
   /** Its share of the app's methods. Each loads its code when it is first called. */
   methods?(app: App, host: Host): Partial<FeatureMethods>;
+  chats?: ChatHooks;
+  /** Frees the disk of what it has left in the home. It is called now and then, by any process. */
+  sweep?(app: App): Promise<void>;
   /** The credentials in a folder's set-up, which a share of a chat must not show. */
   secretsIn?(app: App, folder: string): Promise<string[]>;
   /** Starts what it does for as long as a server runs, and gives the function that stops it. */
   serve?(app: App): Promise<() => void>;
   /** Called once every run has ended, before the store closes. */
   close?(): Promise<void>;
+}
+
+/** What a feature does so that all it keeps for a chat follows that chat. Each may throw a UserError to refuse. */
+interface ChatHooks {
+  /** Every chat's start waits for this, so it begins with a cheap test. */
+  start?(app: App, draft: ChatDraft): Promise<undefined> | undefined;
+  fork?(app: App, originalId: string, draft: Pick<ChatDraft, 'agent' | 'launch'>): Promise<Writes>;
+  move?(app: App, move: ChatMove): Promise<Writes>;
+  /** Called before the chat's settings change. */
+  configure?(launch: Launch, change: Extract<Command, { type: 'configure' }>): void;
+  /** Called for a chat that a crash has left, and that is not resumed by itself. */
+  abandon?(app: App, chatId: string): Promise<void>;
+  /** Called once nothing of the chat runs, before its rows go. */
+  delete?(app: App, chatId: string): Promise<void>;
+}
+
+/** What a hook has to store. It is called in the transaction that stores the chat's own change. */
+export type Writes = (() => void) | undefined;
+
+/** A chat that is about to be stored. Features change `agent`, `launch` and `overrides`. */
+export interface ChatDraft {
+  folder: string;
+  settings: Settings;
+  overrides: Overrides;
+  agent: Agent;
+  launch: Launch;
+}
+
+export interface ChatMove {
+  chat: Chat;
+  folder: string;
+  /** Where a path now is. A feature that knows more may replace this. */
+  newPath(path: string): string;
 }
 
 export interface NewChat {
@@ -177,12 +214,7 @@ interface FeatureMethods {
   checkPool(pool: string, folder: string, settings: Settings): Promise<void>;
 }
 
-/** The app before the features have added their methods. */
-export type CoreApp = Omit<App, keyof FeatureMethods>;
+export type ChatLifecycle = Pick<App, 'start' | 'fork' | 'rename' | 'move' | 'delete' | 'recover' | 'command'>;
 
-/** What the app's own methods are built from. */
-export interface AppParts {
-  services: Services;
-  store: Store;
-  host: Host;
-}
+/** The app before it has the methods that are built on it. */
+export type CoreApp = Omit<App, keyof FeatureMethods | keyof ChatLifecycle>;

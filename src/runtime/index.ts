@@ -4,10 +4,20 @@
 
 export { Failure, Refusal } from './seam/errors.ts';
 export type { Engine, Feature, RunHooks, ScreenedCall, Screening, Survey, ToolHolder } from './seam/feature.ts';
-export type { CallContext, ChatHandle, RunHandle, RuntimeTool } from './seam/handles.ts';
+export type { CallContext, ChatHandle, PlannedChildren, RunHandle, RuntimeTool } from './seam/handles.ts';
 export type { Services, SurveyRequest } from './seam/services.ts';
 export type { CommandAnswer, CommandPlace, CommandUse, Expansion, SlashCommand } from './seam/slash-commands.ts';
-export type { ChildPlan, Feedback, OpenWrite, Result, Task, Verdict, Wait, Write } from './seam/values.ts';
+export type {
+  ChildPlan,
+  Feedback,
+  OpenWrite,
+  PlannedBatch,
+  Result,
+  Task,
+  Verdict,
+  Wait,
+  Write,
+} from './seam/values.ts';
 
 // For the app, which wires the runtime together.
 
@@ -21,7 +31,7 @@ export { listCommands } from './run/mail.ts';
 export { readPrefix } from './chat/prefixes.ts';
 export { summaryRequest } from './loop/window.ts';
 export { Context } from './record/context.ts';
-export { NUDGES } from './record/prompts.ts';
+export { NUDGES, reasonGiven } from './record/prompts.ts';
 export {
   escapeImpersonation,
   escapeTags,
@@ -36,7 +46,6 @@ export {
 
 export { childAccess } from './calls/access.ts';
 export { OUTCOME_UNKNOWN } from './calls/once.ts';
-export { runCommand } from './calls/run-command.ts';
 export { toolSpec, withArgumentDescriptions } from './calls/tool-spec.ts';
 export { requireFolder } from './chat/folder.ts';
 export { delegateTool, delegationIntent } from './delegation/delegate.ts';
@@ -48,3 +57,4 @@ export { offeredEffort, roleModel } from './launch/choose-model.ts';
 export { consentedModel, ownProvider, whyForbidden } from './launch/consent.ts';
 export { describeRoles, findRole } from './launch/roles.ts';
 export { compactNow } from './loop/compact-now.ts';
+export { RunState } from './record/run-state.ts';

@@ -24,9 +24,6 @@ export const mcpFiles = (home: string, folder: string): [string, string, string]
 /** What the history of files keeps beside the database. */
 export const historyFolder = (home: string): string => join(home, 'history');
 
-/** What a chat has committed for the user. */
-export const shippedFolder = (home: string, chatId: string): string => join(home, 'shipped', chatId);
-
 export const scratchOfChat = (home: string, chatId: string): string => join(home, 'scratch', chatId);
 
 export const scratchOfAgent = (home: string, chatId: string, agentId: string): string =>

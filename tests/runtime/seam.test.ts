@@ -32,6 +32,16 @@ test('the example of the architecture page works as it is printed', async () => 
   expect(heard(lastOf(coppice, 'ROOT')).match(/\S+ is not valid JSON:/g)).toEqual(['b.json is not valid JSON:']);
 });
 
+test('a task is refused if it has an option that no feature gives, as after that feature was removed', async () => {
+  const coppice = await setUp({ agents: { ROOT: [delegate('KID'), 'Done.'] } });
+  const needing = { plan: ({ options }) => Object.assign(options, { shelter: true }) };
+  const live = openApp(coppice, { features: [needing] });
+  await live.start();
+  await live.settled();
+  expect(heard(lastOf(coppice, 'ROOT'))).toContain('No feature gives tasks the option "shelter".');
+  expect(live.agents()).toHaveLength(1);
+});
+
 test.for([
   ['a file tool', write('made.txt', 'made')],
   ['a command', call('bash', { command: 'touch made.txt' })],

@@ -1,5 +1,6 @@
 // Starts one attempt for each model, waits for them all, and answers with the table.
 
+import { hasReadOnlyChildren } from '../../feature-kit/access.ts';
 import { openChanges } from '../../history/changes.ts';
 import { parseCompare } from '../../protocol/compare.ts';
 import type { Definition } from '../../protocol/definition.ts';
@@ -20,7 +21,6 @@ import {
   type Task,
 } from '../../runtime/index.ts';
 import { findOrigin } from '../../tools/checkout/origin.ts';
-import { hasReadOnlyChildren } from '../checkouts/index.ts';
 import { STEP_SUFFIX } from './afterwards.ts';
 import { describeOutcome, outcomeAsJson, readAttempts } from './table.ts';
 

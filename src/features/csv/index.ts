@@ -13,6 +13,14 @@ export const csvJobs = (app: () => App): AppFeature => ({
   tools: ({ run, role }) =>
     run && !role && speaksOfTables(run) ? import('./tool.ts').then(({ csvJobTool }) => [csvJobTool(app())]) : undefined,
   engines: { csv: { run: async (run) => (await import('./engine.ts')).runJob(run) } },
+  chats: {
+    move: async ({ store }, move) => {
+      const jobs = new (await import('../../store/csv-jobs.ts')).CsvJobs(store.db);
+      return () => {
+        for (const job of jobs.inChat(move.chat.id)) jobs.save({ ...job, output: move.newPath(job.output) });
+      };
+    },
+  },
   methods: (app) => ({
     prepareCsvJob: async (chat, order) => (await import('./prepare.ts')).prepareJobChat(app, chat, order),
   }),

@@ -52,7 +52,7 @@ export async function prepareWorkers(run: RunHandle, job: CsvJob): Promise<Worke
       const worker = planWorker(row);
       const batch = { ...worker, agent: { ...worker.agent, budget: run.agent.budget }, copies };
       // A restart finds the same question, and a job that is taken up again after a no gets a new one.
-      return children.confirmCost({ historyEnd: run.state.last?.id ?? 0, replyEnded: Promise.resolve() }, [batch]);
+      return children.confirm({ historyEnd: run.state.last?.id ?? 0, replyEnded: Promise.resolve(), plans: [batch] });
     },
   };
 }

@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
 import { requireFrom } from '../../app/add-ons.ts';
 import type { App, AppFeature } from '../../app/types.ts';
+import { hasReadOnlyChildren } from '../../feature-kit/access.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/format.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import { describePool, POOL_NAME, POOL_NAME_RULE } from '../../protocol/workers.ts';
 import type { RunHandle } from '../../runtime/index.ts';
-import { hasReadOnlyChildren } from '../checkouts/index.ts';
 import type { TemporalPools } from './pools.ts';
 
 function checkPool(pool: string, settings: Settings, engine?: string): void {

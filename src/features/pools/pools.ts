@@ -1,3 +1,4 @@
+import { enterCheckout, setUpCheckout } from '../../feature-kit/run-checkout.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Settings } from '../../protocol/settings.ts';
 import type { WorkerInfo } from '../../protocol/workers.ts';
@@ -6,7 +7,6 @@ import { scratchOfChat } from '../../settings/home.ts';
 import type { GitEnvironment } from '../../tools/checkout/git.ts';
 import { findOrigin } from '../../tools/checkout/origin.ts';
 import type { Checkout } from '../../tools/checkout/types.ts';
-import { enterCheckout, setUpCheckout } from '../checkouts/lifecycle.ts';
 import { Cluster } from './cluster.ts';
 import { Lost, listenForWorkers, type WorkerListener } from './link.ts';
 import { place } from './placement.ts';

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
+import { runCommand } from '../../feature-kit/run-command.ts';
 import { clip, clipStart } from '../../protocol/format.ts';
-import { type Feature, type Feedback, Refusal, type RunHandle, runCommand, type Verdict } from '../../runtime/index.ts';
+import { type Feature, type Feedback, Refusal, type RunHandle, type Verdict } from '../../runtime/index.ts';
 
 const WAIVED = 'none';
 

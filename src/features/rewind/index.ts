@@ -2,6 +2,7 @@ import type { AppFeature } from '../../app/types.ts';
 import type { Command } from '../../protocol/chat.ts';
 import { newId } from '../../store/database.ts';
 import { OpenRewinds } from '../../store/open-rewinds.ts';
+import { rewindRecords } from './records.ts';
 
 /** Takes an agent's files and conversation back to an earlier turn or step. That happens between runs. */
 export const rewind: AppFeature = {
@@ -19,6 +20,8 @@ export const rewind: AppFeature = {
       retry: (id, request) => tasks.add(load().then(({ retry }) => retry(parts, id, request))),
     };
   },
+
+  userCommands: { rewind: rewindRecords },
 
   /** No agent works on files that are half rewound. */
   attach(run) {

@@ -1,8 +1,8 @@
 // What a chat has shipped. Git has the commits, but not which of the chat's edits they hold.
 import { join } from 'node:path';
-import { shippedFolder } from '../../settings/home.ts';
 import type { Git } from '../../tools/checkout/git.ts';
 import { readFile, writeWhole } from '../../tools/local/files.ts';
+import { shippedFolder } from './folder.ts';
 
 /** This version of a file holds the chat's edits up to that one. A deleted file has a blob of zeros. */
 interface Shipped {

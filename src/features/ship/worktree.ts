@@ -2,10 +2,10 @@
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
-import { shippedFolder } from '../../settings/home.ts';
 import { DEPENDENCIES } from '../../tools/checkout/extras.ts';
 import { Git } from '../../tools/checkout/git.ts';
 import { isFolder, resolveLinks } from '../../tools/local/paths.ts';
+import { shippedFolder } from './folder.ts';
 import { hooksFolder } from './hooks.ts';
 import type { Repository } from './repository.ts';
 

@@ -12,7 +12,6 @@ import type { Store, Tables } from '../../store/store.ts';
 import type { Redactor } from '../../tools/secrets/redactor.ts';
 import type { Workspace } from '../../tools/workspace.ts';
 import { Budget } from '../budget/budget.ts';
-import { FanOuts } from '../budget/fan-out.ts';
 import type { ToolSources } from '../calls/tool-sources.ts';
 import { recordMasks } from '../record/masked.ts';
 import type { Renderer } from '../record/render.ts';
@@ -67,7 +66,6 @@ export class Session implements ChatHandle {
   readonly slots: Slots;
   readonly approvals: Approvals;
   readonly budget: Budget;
-  readonly fanOuts: FanOuts;
   readonly prefixes: Prefixes;
   readonly processes: ProcessTracker;
   readonly #settings: LastGood<Settings>;
@@ -95,7 +93,6 @@ export class Session implements ChatHandle {
     this.slots = new Slots(() => this.settings().get('subagents.parallel'));
     this.approvals = new Approvals(this);
     this.budget = new Budget(this);
-    this.fanOuts = new FanOuts(this);
     this.prefixes = new Prefixes(this);
     this.processes = new ProcessTracker(this, owner.onQuiet);
   }

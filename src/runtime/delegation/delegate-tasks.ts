@@ -51,7 +51,8 @@ async function planTasks(context: CallContext, delegation: Delegation): Promise<
       return []; // It starts nothing, and is refused when its turn comes.
     }
   };
-  await children.confirmCost(context, plans, () => laterTasks?.().flatMap(planLater) ?? []);
+  const { historyEnd, replyEnded } = context;
+  await children.confirm({ historyEnd, replyEnded, plans, rest: () => laterTasks?.().flatMap(planLater) ?? [] });
   return plans;
 }
 

@@ -10,18 +10,16 @@ import type { Session } from '../chat/session.ts';
 import { offeredEffort, subAgentEffort } from '../launch/choose-model.ts';
 import { providersNamed } from '../launch/consent.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
-import { rewind } from './rewind.ts';
 
 type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;
 
 const MESSAGE_LIMIT = 10_000_000;
 
-const HANDLERS: { [Type in Command['type']]: (supervisor: Supervisor, command: Of<Type>) => void } = {
+const HANDLERS: { [Type in Command['type']]?: (supervisor: Supervisor, command: Of<Type>) => void } = {
   message,
   withdraw,
   resume,
   configure,
-  rewind: ({ session }, command) => rewind(session, command),
   interrupt: ({ session, runs }, { agent }) => runs.get(find(session, agent).id)?.abortReply('interrupt'),
   stop: (supervisor, { agent }) => supervisor.stop(find(supervisor.session, agent).id, 'user'),
   kill(supervisor) {
@@ -35,13 +33,19 @@ const HANDLERS: { [Type in Command['type']]: (supervisor: Supervisor, command: O
   },
 };
 
-/** These start no work, so nothing may stand in their way. */
-const STOPS: Command['type'][] = ['rewind', 'withdraw', 'interrupt', 'stop', 'kill', 'end_job'];
+/** These can start work, which needs the user's settings. Nothing may stand in the way of the others. */
+const STARTS: Command['type'][] = ['message', 'resume', 'configure', 'answer'];
 
 /** Carries out a user's command, at once. It changes nothing if it throws a UserError. */
 export function executeCommand(supervisor: Supervisor, command: Command): void {
-  if (!STOPS.includes(command.type)) supervisor.session.checkSettings();
-  HANDLERS[command.type](supervisor, command as never);
+  const { session } = supervisor;
+  const { type } = command;
+  if (STARTS.includes(type)) session.checkSettings();
+  const own = HANDLERS[type];
+  const [added] = own ? [] : session.features.flatMap(({ userCommands }) => userCommands?.[type] ?? []);
+  if (own) own(supervisor, command as never);
+  else if (added) added(session, command as never);
+  else throw new UserError(`There is no command "${type}".`);
 }
 
 function find(session: Session, id: string): Agent {

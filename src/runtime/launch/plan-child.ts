@@ -9,6 +9,7 @@ import { childAccess } from '../calls/access.ts';
 import { offeredTools } from '../calls/tool-sources.ts';
 import type { Session } from '../chat/session.ts';
 import * as prompts from '../record/prompts.ts';
+import type { Feature } from '../seam/feature.ts';
 import type { CallOrigin, RunHandle, RuntimeTool } from '../seam/handles.ts';
 import type { ChildPlan, Task } from '../seam/values.ts';
 import { chooseModel } from './choose-model.ts';
@@ -70,6 +71,7 @@ export function planChild(session: Session, request: PlanRequest): ChildPlan {
   const preamble = task.fork ? [prompts.forked(`${task.role === 'general' ? '' : role.prompt} ${scope}`.trim())] : [];
   const draft = { parent, task, options: { ...task.options }, role, model, after, agent, launch, system, preamble };
   for (const feature of session.features) feature.plan?.(draft);
+  checkOptions(draft.options, session.features);
   if (!task.fork)
     launch.prefix = session.prefixes.save(system, model.engine ? [] : tools, roles, model.contextWindow, role);
 
@@ -79,6 +81,14 @@ export function planChild(session: Session, request: PlanRequest): ChildPlan {
   ];
   if (preamble.length > 0) mail.unshift({ from: 'runtime', text: preamble.join('\n\n'), brief: true });
   return { agent, launch, mail, note };
+}
+
+/** A task that asks for isolation, say, must not run without it because that feature was removed. */
+function checkOptions(options: Record<string, unknown>, features: Feature[]): void {
+  for (const name in options) {
+    if (options[name] && !features.some(({ taskOptions }) => taskOptions?.[name]))
+      throw new UserError(`No feature gives tasks the option "${name}".`);
+  }
 }
 
 function runLimits(role: Definition, settings: Settings, otherProvider: string | undefined): Launch['limits'] {

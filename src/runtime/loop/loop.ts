@@ -11,7 +11,6 @@ import { sendBack } from '../run/review.ts';
 import type { Run } from '../run/run.ts';
 import { Failure } from '../seam/errors.ts';
 import type { Verdict } from '../seam/values.ts';
-import { Fallback } from './fallback.ts';
 import { ModelFailure } from './model-call.ts';
 import { type Action, limitReached, nextAction, type Situation } from './next-action.ts';
 import { leaveOutRefused } from './refusals.ts';
@@ -41,10 +40,10 @@ export async function runLoop(run: Run): Promise<Verdict> {
 class Loop {
   context!: Context;
   #interrupted = false;
-  readonly #fallback: Fallback;
+  /** The agent's own model, and then each that has stood in for it. */
+  #tried: string[] = [];
 
   constructor(private readonly run: Run) {
-    this.#fallback = new Fallback(run);
     this.readContext();
   }
 
@@ -191,7 +190,10 @@ class Loop {
     const { run } = this;
     const { chat, agent } = run;
     const own = await consentedModel(run);
-    const model = await chat.services.models.measured(this.#fallback.model ?? own, chat.settings());
+    if (this.#tried[0] !== agent.model) this.#tried = [agent.model];
+    const standIn = this.#tried.length > 1 && this.#tried.at(-1);
+    const { models } = chat.services;
+    const model = await models.measured(standIn ? models.resolve(standIn, chat.settings()) : own, chat.settings());
     if (model.contextWindow !== agent.contextWindow) run.update({ contextWindow: model.contextWindow });
     const wanted = !agent.parentId && !agent.effort && model.ref === own.ref && chat.settings().get('thinking');
     if (wanted && model.efforts.length > 0) run.update({ effort: offeredEffort(model, wanted) });
@@ -202,7 +204,13 @@ class Loop {
   /** Changes the request or the model so that the next call may succeed, or else throws. */
   async #getRound(model: Model, failure: ReplyFailure): Promise<void> {
     const { run, context } = this;
-    if (leaveOutRefused(run, context, model, failure) || this.#fallback.advance(failure)) return;
+    if (leaveOutRefused(run, context, model, failure)) return;
+    for (const feature of run.chat.features) {
+      const standIn = feature.standIn && (await feature.standIn(run, failure, this.#tried));
+      if (!standIn) continue;
+      this.#tried.push(standIn);
+      return;
+    }
     if (failure.kind !== 'overflow') throw new ModelFailure(failure);
     await compactAll(run, context, model, new ModelFailure(failure));
   }

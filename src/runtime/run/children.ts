@@ -7,14 +7,14 @@ import { planChild } from '../launch/plan-child.ts';
 import { findRole } from '../launch/roles.ts';
 import type {
   CallContext,
-  CallOrigin,
   ChildrenHandle,
+  PlannedChildren,
   Planner,
   RunHandle,
   RuntimeTool,
   SpawnOptions,
 } from '../seam/handles.ts';
-import type { ChildPlan, PlannedBatch } from '../seam/values.ts';
+import type { ChildPlan } from '../seam/values.ts';
 import { nickname } from './nicknames.ts';
 
 /** The supervisor, as a run sees it. */
@@ -81,8 +81,11 @@ export class Children implements ChildrenHandle {
     this.session.saveTurn({ starts: this.session.info.turn.starts + count });
   }
 
-  confirmCost(origin: Omit<CallOrigin, 'call'>, plans: PlannedBatch[], rest = (): ChildPlan[] => []): Promise<void> {
-    return this.session.fanOuts.confirm(this.parent, origin, plans, rest);
+  async confirm(batch: PlannedChildren): Promise<void> {
+    for (const feature of this.session.features) {
+      const asking = feature.beforeChildren?.(this.parent, batch);
+      if (asking) await asking;
+    }
   }
 
   start({ call, signal, replyEnded }: CallContext, plan: () => Promise<ChildPlan[]>): Promise<Readonly<Agent>[]> {

@@ -1,7 +1,8 @@
 import type { ZodMiniType } from 'zod/mini';
+import type { ReplyFailure } from '../../models/types.ts';
 import type { Intent } from '../../protocol/access.ts';
 import type { Agent } from '../../protocol/agent.ts';
-import type { LeaveReason } from '../../protocol/chat.ts';
+import type { Command, LeaveReason } from '../../protocol/chat.ts';
 import type { Definition } from '../../protocol/definition.ts';
 import type { Model } from '../../protocol/model.ts';
 import type { Mail, QueuedMail } from '../../protocol/record.ts';
@@ -9,7 +10,7 @@ import type { Overrides, Settings } from '../../protocol/settings.ts';
 import type { SetupItem } from '../../protocol/setup.ts';
 import type { Locations, Place } from '../../setup/places.ts';
 import type { DescribeReport } from '../record/render.ts';
-import type { CallContext, ChatHandle, RunHandle, RuntimeTool } from './handles.ts';
+import type { CallContext, ChatHandle, PlannedChildren, RunHandle, RuntimeTool } from './handles.ts';
 import type { Services } from './services.ts';
 import type { CommandPlace, SlashCommand } from './slash-commands.ts';
 import type { ChildPlan, Feedback, OpenWrite, Result, Task, Verdict, Write } from './values.ts';
@@ -31,6 +32,12 @@ export interface Feature {
   plan?(draft: ChildDraft): void;
   /** Carries its part of a completed sub-agent over to the new one that goes on from it. */
   followUp?(draft: FollowUpDraft): void;
+  /** Called before planned sub-agents start. It may ask the user, and throws a UserError to refuse them. */
+  beforeChildren?(run: RunHandle, batch: PlannedChildren): Promise<void> | undefined;
+  /** Names a model to go on with, for the rest of this run, after a call has failed. `tried` begins with the agent's own. */
+  standIn?(run: RunHandle, failure: ReplyFailure, tried: string[]): Promise<string | undefined> | undefined;
+  /** Carries out a user's command that the core does not know, at once, in the process that holds the chat. */
+  userCommands?: { [Type in Command['type']]?: (chat: ChatHandle, command: Extract<Command, { type: Type }>) => void };
   /** The tools that it gives this holder. */
   tools?(holder: ToolHolder): MaybePromise<RuntimeTool[]> | undefined;
   /** The `/NAME`s that it gives users. It is asked only when a client completes a name, or a message begins with one. */
@@ -162,7 +169,7 @@ export interface ToolHolder {
   /** Absent for a role that is about to be started. */
   run?: RunHandle;
   /** Absent for a chat's own agent, unless it has taken one. For a sub-agent at work, `tools` are those frozen at its launch. */
-  role?: Pick<Definition, 'tools' | 'inherits' | 'memory' | 'mcpServers'> & Partial<Pick<Definition, 'only'>>;
+  role?: Pick<Definition, 'tools'> & Partial<Definition>;
   /** The deny rules that bind it. */
   deny: string[];
 }

@@ -261,6 +261,13 @@ export interface SpawnOptions {
   requestStop?(): void;
 }
 
+/** Sub-agents that one reply is about to start. */
+export interface PlannedChildren extends Omit<CallOrigin, 'call'> {
+  plans: PlannedBatch[];
+  /** Plans what the same reply starts later. */
+  rest?(): ChildPlan[];
+}
+
 /** A run's own sub-agents. */
 export interface ChildrenHandle {
   readonly live: ReadonlySet<RunHandle>;
@@ -272,8 +279,8 @@ export interface ChildrenHandle {
   checkRoom(count: number, atOnce?: number): void;
   /** The same, and counts them. */
   admit(count: number, atOnce?: number): void;
-  /** Asks about a large fan-out, and throws if the user declines. `rest` plans what the same reply starts later. */
-  confirmCost(origin: Omit<CallOrigin, 'call'>, plans: PlannedBatch[], rest?: () => ChildPlan[]): Promise<void>;
+  /** Puts them to each feature's `beforeChildren`, and throws if one refuses. */
+  confirm(batch: PlannedChildren): Promise<void>;
   /**
    * Starts the children of one call or durable step, which is their key. When that is taken up again, after a stop or
    * a crash, it finds the same children and `plan` is not called.

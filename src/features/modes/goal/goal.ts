@@ -1,14 +1,8 @@
 import { hash } from 'node:crypto';
+import { runCommand } from '../../../feature-kit/run-command.ts';
 import { clip, plural } from '../../../protocol/format.ts';
 import type { Check, GoalProgress } from '../../../protocol/modes.ts';
-import {
-  type Feedback,
-  Refusal,
-  type RunHandle,
-  type RunHooks,
-  runCommand,
-  type Verdict,
-} from '../../../runtime/index.ts';
+import { type Feedback, Refusal, type RunHandle, type RunHooks, type Verdict } from '../../../runtime/index.ts';
 import {
   hasUserMail,
   isUndisturbed,

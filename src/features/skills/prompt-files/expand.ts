@@ -2,17 +2,11 @@
 
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { listItems } from '../../../definitions/tool-lists.ts';
+import { runCommand } from '../../../feature-kit/run-command.ts';
 import { UserError } from '../../../protocol/errors.ts';
 import { clip } from '../../../protocol/format.ts';
 import type { Attachment, EntryOf, LoadedFile } from '../../../protocol/record.ts';
-import {
-  type CallContext,
-  type CommandUse,
-  type Expansion,
-  type Result,
-  type RuntimeTool,
-  runCommand,
-} from '../../../runtime/index.ts';
+import type { CallContext, CommandUse, Expansion, Result, RuntimeTool } from '../../../runtime/index.ts';
 import { statIfExists } from '../../../settings/files.ts';
 import { type Locations, locate, userHome } from '../../../setup/places.ts';
 import { hadOwnHooks, mentionedPaths } from '../../../setup/prompt-text.ts';

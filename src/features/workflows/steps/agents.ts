@@ -87,11 +87,9 @@ export class AgentSteps {
     const plans: ChildPlan[] = [];
     for (const step of steps) plans.push(await this.planner.plan(step));
     // A restart finds the same question, and a run that is resumed after a no gets a new one.
-    await children
-      .confirmCost({ historyEnd: state.last?.id ?? 0, replyEnded: Promise.resolve() }, plans)
-      .catch((error) => {
-        throw error instanceof UserError ? new Failure('declined', error.message) : error;
-      });
+    await children.confirm({ historyEnd: state.last?.id ?? 0, replyEnded: Promise.resolve(), plans }).catch((error) => {
+      throw error instanceof UserError ? new Failure('declined', error.message) : error;
+    });
     signal.throwIfAborted();
     children.admit(plans.length);
     for (const [index, plan] of plans.entries()) this.#follow(children.spawn(plan).agent, steps[index] as AgentStep);

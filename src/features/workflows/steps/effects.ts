@@ -1,5 +1,6 @@
 // The steps that a workflow takes itself, through the gate: a command, a merge, and a question to the user.
 
+import { runCommand } from '../../../feature-kit/run-command.ts';
 import { plainMerge } from '../../../history/merge-agent.ts';
 import type { Intent } from '../../../protocol/access.ts';
 import type { Agent } from '../../../protocol/agent.ts';
@@ -14,7 +15,6 @@ import {
   Refusal,
   type Result,
   type RunHandle,
-  runCommand,
 } from '../../../runtime/index.ts';
 import { withLock } from '../../../tools/lock.ts';
 import { NO_OUTPUT } from '../../../tools/shell/report.ts';

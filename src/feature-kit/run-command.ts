@@ -1,9 +1,7 @@
-import { UserError } from '../../protocol/errors.ts';
-import { KEY_MASK } from '../../tools/secrets/masks.ts';
-import { bash } from '../../tools/shell/bash.ts';
-import { Refusal } from '../seam/errors.ts';
-import type { CallContext } from '../seam/handles.ts';
-import type { Result } from '../seam/values.ts';
+import { UserError } from '../protocol/errors.ts';
+import { type CallContext, Refusal, type Result } from '../runtime/index.ts';
+import { KEY_MASK } from '../tools/secrets/masks.ts';
+import { bash } from '../tools/shell/bash.ts';
 
 const SECONDS = 900;
 

@@ -1,10 +1,15 @@
 import { type FanOut, isAllowed } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
-import { reasonGiven } from '../record/prompts.ts';
-import { estimateTextTokens } from '../record/render.ts';
-import type { CallOrigin, ChatHandle, RunHandle } from '../seam/handles.ts';
-import type { ChildPlan, PlannedBatch } from '../seam/values.ts';
+import type { Settings } from '../../protocol/settings.ts';
+import {
+  type ChatHandle,
+  estimateTextTokens,
+  type PlannedBatch,
+  type PlannedChildren,
+  type RunHandle,
+  reasonGiven,
+} from '../../runtime/index.ts';
 
 /** What a sub-agent is taken to do: this many model calls, each of which adds so many tokens to its context. */
 const TYPICAL = { calls: 10, growth: 3000, output: 500 };
@@ -48,46 +53,34 @@ function withPlans(before: FanOut, run: RunHandle, plans: PlannedBatch[]): FanOu
   return after;
 }
 
-/** Asks before a turn's sub-agents, counted since the user last agreed to some, pass the estimate that the user set. */
-export class FanOuts {
-  #unasked = nothing();
-  #turn = 0;
+/** For each chat, the sub-agents of a turn that have started since the user last agreed to some. */
+const unasked = new WeakMap<ChatHandle, { turn: number; fanOut: FanOut }>();
 
-  constructor(private readonly chat: ChatHandle) {}
+function isLarge({ usd, unpricedTokens }: FanOut, settings: Settings): boolean {
+  return usd > settings.get('budget.askAboveUsd') || unpricedTokens > settings.get('budget.askAboveTokens');
+}
 
-  /** Throws if the user declines. `restOfReply` plans the reply's later calls, so that one question covers them all. */
-  async confirm(
-    run: RunHandle,
-    { historyEnd, replyEnded }: Omit<CallOrigin, 'call'>,
-    plans: PlannedBatch[],
-    restOfReply: () => ChildPlan[],
-  ): Promise<void> {
-    const { info: chat, store, approvals } = this.chat;
-    const key = `fan-out ${run.agent.id} ${historyEnd}`;
-    if (!approvals.hasAnswerer(key) || !run.access().asks) return;
-    if (this.#turn !== chat.turn.startedAt) this.#unasked = nothing();
-    this.#turn = chat.turn.startedAt;
-
-    const asked = store.approvals.latest(chat.id, key);
-    const total = withPlans(this.#unasked, run, plans);
-    if (!asked && !this.#isLarge(total)) {
-      this.#unasked = total;
-      return;
-    }
-    await replyEnded;
-    const question = asked?.question ?? withPlans(this.#unasked, run, [...plans, ...restOfReply()]);
-    const answer = await approvals.ask(run, key, question, 'A large fan-out');
-    if (!isAllowed(answer)) {
-      const why = reasonGiven(answer);
-      throw new UserError(
-        `The user declined the cost, so ${plural(countAgents(plans), 'sub-agent')} did not start.${why}`,
-      );
-    }
-    this.#unasked = nothing();
+/** Throws if the user declines. One question covers the reply's later calls too. */
+export async function confirmCost(run: RunHandle, key: string, batch: PlannedChildren): Promise<void> {
+  const { chat } = run;
+  const { plans, rest, replyEnded } = batch;
+  const turn = chat.info.turn.startedAt;
+  const soFar = (): FanOut => {
+    const known = unasked.get(chat);
+    return known?.turn === turn ? known.fanOut : nothing();
+  };
+  const asked = chat.store.approvals.latest(chat.id, key);
+  const fanOut = withPlans(soFar(), run, plans);
+  if (!asked && !isLarge(fanOut, chat.settings())) {
+    unasked.set(chat, { turn, fanOut });
+    return;
   }
-
-  #isLarge({ usd, unpricedTokens }: FanOut): boolean {
-    const settings = this.chat.settings();
-    return usd > settings.get('budget.askAboveUsd') || unpricedTokens > settings.get('budget.askAboveTokens');
+  await replyEnded;
+  const question = asked?.question ?? withPlans(soFar(), run, [...plans, ...(rest?.() ?? [])]);
+  const answer = await chat.approvals.ask(run, key, question, 'A large fan-out');
+  if (!isAllowed(answer)) {
+    const count = plural(countAgents(plans), 'sub-agent');
+    throw new UserError(`The user declined the cost, so ${count} did not start.${reasonGiven(answer)}`);
   }
+  unasked.delete(chat);
 }
