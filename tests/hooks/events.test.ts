@@ -88,13 +88,35 @@ test("Codex's, Cursor's, Copilot's and Gemini's scripts get their own fields, an
   expect(coppice.has('a')).toBe(false);
 });
 
-test("an edit of a file that the agent's own hook has changed does not blame another agent", async () => {
+test('an agent is shown what a formatter did, and its next edits in the same reply go through', async () => {
+  const edit = (old, text) => ({ name: 'edit', input: { path: 'a', old, new: text } });
   const coppice = await withHooks({
-    files: { [SETTINGS]: claudeHooks({ 'PostToolUse Write': 'echo formatted >> "$CLAUDE_FILE_PATHS"' }) },
-    agents: { ROOT: [write('a', 'raw'), call('edit', { path: 'a', old: 'raw', new: 'done' }), 'Done.'] },
+    files: { [SETTINGS]: claudeHooks({ 'PostToolUse Edit|Write': 'sed -i "s/  */ /g" "$CLAUDE_FILE_PATHS"' }) },
+    agents: {
+      ROOT: [
+        write('a', 'one  1\ntwo\n'),
+        { toolCalls: [edit('one', 'un  '), edit('two', 'deux')] },
+        write('a', 'all'),
+        'Done.',
+      ],
+    },
   });
   await coppice.run('ROOT', ...TRUSTED).exited;
-  expect(heard(coppice, 'ROOT')).toContain('a was changed by a hook or a command of yours since you read it');
+  expect(heard(coppice, 'ROOT')).toMatch(/changed the file since:\n@@.*\n-one {2}1\n\+one 1\n/);
+  expect(heard(coppice, 'ROOT')).toMatch(/1\tun 1\n2\tdeux/);
+  expect(coppice.read('a')).toBe('all');
+});
+
+test('an agent cannot replace a file unread once a hook has changed much of it', async () => {
+  const coppice = await withHooks({
+    files: { [SETTINGS]: claudeHooks({ 'PostToolUse Write': 'seq 1000 >> "$CLAUDE_FILE_PATHS"' }) },
+    agents: {
+      ROOT: [write('a', 'raw\n'), write('a', ''), call('edit', { path: 'a', old: 'raw', new: 'done' }), 'Done.'],
+    },
+  });
+  await coppice.run('ROOT', ...TRUSTED).exited;
+  expect(heard(coppice, 'ROOT')).toMatch(/changed much of the file.*Read it/s);
+  expect(coppice.read('a')).toMatch(/^done\n1\n.*1000\n$/s);
 });
 
 test('what start, prompt and tool hooks say reaches the model, and a prompt hook can refuse', async () => {

@@ -19,7 +19,6 @@ import { callsIn, fromHookInput } from './tool-input.ts';
 
 const FILE_TOOLS = ['read', 'write', 'edit', 'grep', 'glob'];
 const ONLY_LOOKS = ['read', 'grep', 'glob', 'ask'];
-const FILE_CHANGED = 'A hook has changed the file since. Read it again before you edit it.';
 
 /** As an allow rule for the tool would not, a hook's "allow" never lets a command or an edit out of the workspace. */
 const mayBeAllowed = ({ intent }: ToolCall): boolean => intent.effect !== 'outside' || intent.tool.startsWith('mcp__');
@@ -96,8 +95,8 @@ export class ToolEvents {
 
   async afterCall({ id, result }: { id: number; result: Result }): Promise<Result | undefined> {
     try {
-      const { output = result.text, said } = await this.#afterResult(id, result);
-      return { ...result, text: [output, said].filter(Boolean).join('\n\n') };
+      const { output = result.text, said, saw } = await this.#afterResult(id, result);
+      return { ...result, ...(saw && { saw }), text: [output, said].filter(Boolean).join('\n\n') };
     } catch (error) {
       if (this.run.signal.aborted) return undefined;
       throw error;
@@ -117,8 +116,11 @@ export class ToolEvents {
     });
     const after = answers.length > 0 ? await readChanged() : before;
     const said = [context, ...answers.map((answer) => answer.context), reasonsOf(objections(answers))];
-    if (before && !after?.equals(before)) said.push(FILE_CHANGED);
-    return { output: answers.findLast(({ output }) => output !== undefined)?.output, said: this.runner.forModel(said) };
+    const output = answers.findLast((answer) => answer.output !== undefined)?.output;
+    if (!result.saw || !before || after?.equals(before)) return { output, said: this.runner.forModel(said) };
+    if (!after) return { output, said: this.runner.forModel([...said, 'A hook has removed the file since.']) };
+    const { note, saw } = (await import('./reformatted.ts')).afterReformatting(result.saw, before, after);
+    return { output, saw, said: this.runner.forModel([...said, note]) };
   }
 
   /** An outside engine runs its calls itself. Their results are taken from the record, before its next call and its last reply. */
