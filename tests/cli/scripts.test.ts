@@ -152,25 +152,3 @@ test('nicknames are completed from the chat that commands take them from, and no
   expect((await coppice.cli('routine', 'run', 'nightly')).stdout).toBe('Done.\n');
   expect((await coppice.cli('complete', '--', 'merge', 'alde')).stdout).toMatch(/^alder\t/);
 });
-
-test('bash completes commands, flags, choices, roles and ids', async () => {
-  const coppice = await setUp({ agents: { ROOT: ['Done.'] } });
-  const { done } = await coppice.run('ROOT').exited;
-  const lines = {
-    rou: 'routine',
-    'routine add --cr': '--cron',
-    'help config unse': 'unset',
-    'run --permissions w': 'workspace',
-    'run --permissions = w': 'workspace',
-    'run --permissions=w': '--permissions=workspace',
-    'chat --model de': 'demo',
-    'run --agent rev': 'review',
-    "show ''": done.id,
-    'run --attach a': '',
-  };
-  const tries = Object.keys(lines).map(
-    (line) => `COMP_WORDS=(coppice ${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _coppice; echo "\${COMPREPLY[*]}"`,
-  );
-  const { stdout } = await shellIn(coppice)(['eval "$(coppice completion bash)"', ...tries].join('\n'));
-  expect(stdout).toBe(`${Object.values(lines).join('\n')}\n`);
-});

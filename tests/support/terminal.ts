@@ -7,7 +7,7 @@ import { BIN } from './coppice.ts';
 
 let opened = 0;
 
-export async function openTerminal(coppice, args, { rows = 20 } = {}) {
+export async function openTerminal(coppice, args, { rows = 20, command = [process.execPath, BIN] } = {}) {
   const options = { cwd: coppice.workspace, env: { ...coppice.env, LANG: 'C.UTF-8' } };
   const socket = join(coppice.root, `tmux${opened++}`);
   const tmux = async (...words) =>
@@ -16,7 +16,7 @@ export async function openTerminal(coppice, args, { rows = 20 } = {}) {
   const job = 'set -m; "$@"; code=$?; [ $code != 148 ] || { echo back; fg >/dev/null; code=$?; }';
   const shell = ['sh', '-c', `trap : INT; seq "\${LINES_ABOVE:-0}"; ${job}; echo "exit $code"; exec cat`, 'sh'];
   const size = ['-x', coppice.env.COLUMNS ?? '100', '-y', String(rows)];
-  await tmux('new-session', '-d', ...size, ...shell, process.execPath, BIN, ...args);
+  await tmux('new-session', '-d', ...size, ...shell, ...command, ...args);
   // A program that is still saving its work would get in the way of the folder's removal.
   onTestFinished(async () => {
     const shellPid = (await tmux('display-message', '-p', '#{pane_pid}')).trim();

@@ -1,4 +1,5 @@
 // Shell completion. Each script hands the words so far to `coppice complete`, so the grammar is written only once.
+import { homedir } from 'node:os';
 import type { Argument, Command, Option } from 'commander';
 import { loadDefinitions } from '../../definitions/index.ts';
 import { coppiceHome } from '../../settings/index.ts';
@@ -12,26 +13,32 @@ import { withStore } from '../with-store.ts';
 /** Where nothing is printed, each shell completes file names. */
 const SCRIPTS = {
   bash: `_coppice() {
-  mapfile -t COMPREPLY < <(coppice complete -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null | cut -f1)
+  local word about
+  COMPREPLY=()
+  while IFS=$'\\t' read -r word about; do
+    COMPREPLY+=("$(printf %q "$word")")
+  done < <(coppice complete -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 }
 complete -o default -F _coppice coppice`,
   zsh: `#compdef coppice
 _coppice() {
   local -a found
   found=(\${(f)"$(coppice complete -- "\${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  found=("\${(@)found//\\\\/\\\\\\\\}")
   found=("\${(@)found//:/\\\\:}")
   found=("\${(@)found/$'\\t'/:}")
-  if (( $#found )); then _describe coppice found; else _files; fi
+  if (( $#found )); then _describe coppice found; else compset -P '--*='; _files; fi
 }
 if [[ $funcstack[1] == _coppice ]]; then _coppice; else compdef _coppice coppice; fi`,
   fish: `function __coppice
   set -l typed (commandline -ct)
-  coppice complete -- (commandline -opc)[2..] "$typed" 2>/dev/null; or __fish_complete_path "$typed"
+  set -g __coppice_found (coppice complete -- (commandline -opc)[2..] "$typed" 2>/dev/null)
 end
-complete -c coppice -f -a '(__coppice)'`,
+complete -c coppice -n __coppice -f -a '$__coppice_found'`,
 };
 
 const RECENT_CHATS = 30;
+const BASH_BREAK = /^[=:]+$/;
 
 type Candidate = [word: string, about?: string];
 
@@ -40,15 +47,35 @@ export function script(_folder: string, shell: keyof typeof SCRIPTS): number {
   return EXIT.ok;
 }
 
-/** `words` follow `coppice`, and the last is the one being typed. Exits with 1 if nothing fits. */
-export async function complete(folder: string, words: string[], _options: object, self: Command): Promise<number> {
-  // Bash splits `--flag=value` into three words. The other shells keep it whole, and replace it whole.
-  const [, flag = '', typed = ''] = /^(?:(--[\w-]+)?=)?(.*)/s.exec(words.at(-1) ?? '') ?? [];
-  const before = [...words.slice(0, -1), flag].filter((word) => word && word !== '=');
+/** Bash makes a word of each `=` and `:`, and replaces only what follows the last. The other shells keep a word whole. */
+function rejoined(pieces: string[]): { words: string[]; kept: number } {
+  const words: string[] = [];
+  let kept = 0;
+  for (const [index, piece] of pieces.entries()) {
+    const isBreak = BASH_BREAK.test(piece);
+    const start = isBreak || BASH_BREAK.test(pieces[index - 1] ?? '') ? (words.pop() ?? '') : '';
+    words.push(start + piece);
+    kept = start.length + (isBreak ? piece.length : 0);
+  }
+  return { words, kept };
+}
+
+/** A shell hands words over as they were typed. */
+const unquoted = (word: string): string =>
+  word
+    .replace(/^~(?=\/|$)/, homedir)
+    .replace(/\\(.)|'([^']*)'|"([^"]*)"|^['"]/g, (_, ...parts) => parts[0] ?? parts[1] ?? parts[2] ?? '');
+
+/** `pieces` follow `coppice`, and the last is the one being typed. Exits with 1 if nothing fits. */
+export async function complete(folder: string, pieces: string[], _options: object, self: Command): Promise<number> {
+  const { words, kept } = rejoined(pieces.map(unquoted));
+  const [, flag = '', typed = ''] = /^(?:(--[\w-]+)=)?(.*)/s.exec(words.at(-1) ?? '') ?? [];
+  const before = [...words.slice(0, -1), flag].filter(Boolean);
   const candidates = await candidatesFor(readWords(self.parent ?? self, before, folder), typed);
   const fitting = candidates.filter(([word]) => word.startsWith(typed));
   const prefix = flag && `${flag}=`;
-  for (const [word, about = ''] of fitting) process.stdout.write(`${prefix}${oneLine(word)}\t${oneLine(about)}\n`);
+  for (const [word, about = ''] of fitting)
+    process.stdout.write(`${oneLine(prefix + word).slice(kept)}\t${oneLine(about)}\n`);
   return fitting.length > 0 ? EXIT.ok : EXIT.failed;
 }
 
