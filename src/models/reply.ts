@@ -124,7 +124,11 @@ async function requestWithRetries(pending: PendingReply): Promise<Reply> {
       warmup?.settle(true);
     },
   };
-  if (warmup?.ready) await listener.pause({ reason: 'queue' }, wait(MAX_WARMUP_MS, signal, warmup.ready));
+  if (warmup?.ready)
+    await listener.pause(
+      { reason: 'queue', detail: 'Waiting for the prompt cache' },
+      wait(MAX_WARMUP_MS, signal, warmup.ready),
+    );
 
   const retryIn = scheduler.retries(endpoint);
   for (;;) {
@@ -168,7 +172,7 @@ async function requestWithRetries(pending: PendingReply): Promise<Reply> {
     } finally {
       scheduler.release(pending, permit, builder.finish === 'stop' && builder.callIds.size > 0 && !signal.aborted);
     }
-    if (backoff) await listener.pause({ reason: 'queue' }, wait(backoff, signal));
+    if (backoff) await listener.pause({ reason: 'queue', detail: 'Waiting to try again' }, wait(backoff, signal));
   }
 }
 

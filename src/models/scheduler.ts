@@ -1,4 +1,5 @@
 import { type Deferred, deferred } from '../protocol/deferred.ts';
+import { plural } from '../protocol/format.ts';
 import { type Endpoint, endpointKey } from './endpoints.ts';
 import { describeCause, type ErrorKind, type ProviderError } from './errors.ts';
 import type { ReplyListener } from './types.ts';
@@ -153,9 +154,15 @@ export class Scheduler {
 
   private async queue(caller: Caller): Promise<Permit | undefined> {
     const waiter: Waiter = { caller, ...deferred() };
+    const capacity = this.capacity(caller);
+    const cause = capacity === caller.limit() ? 'Waiting for the provider' : 'Slowed by a rate limit';
+    const detail = `${cause}: ${plural(capacity, 'request')} at a time`;
     this.waiters.add(waiter);
     try {
-      await caller.listener.pause({ reason: 'queue' }, wait(Number.POSITIVE_INFINITY, caller.signal, waiter.promise));
+      await caller.listener.pause(
+        { reason: 'queue', detail },
+        wait(Number.POSITIVE_INFINITY, caller.signal, waiter.promise),
+      );
       return waiter.permit;
     } catch (error) {
       if (waiter.permit) this.free();

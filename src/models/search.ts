@@ -47,7 +47,7 @@ async function scheduled(
     } finally {
       scheduler.release(caller, permit, false);
     }
-    if (backoff) await listener.pause({ reason: 'queue' }, wait(backoff, signal));
+    if (backoff) await listener.pause({ reason: 'queue', detail: 'Waiting to try again' }, wait(backoff, signal));
   }
 }
 

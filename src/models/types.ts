@@ -56,7 +56,7 @@ export interface ModelRequest {
   inputTokens?: number;
 }
 
-type Pause = { reason: 'queue' } | { reason: 'rate_limit'; until: number; detail: string };
+type Pause = { reason: 'queue'; detail: string } | { reason: 'rate_limit'; until: number; detail: string };
 
 export interface ReplyListener {
   /** An attempt's request has just left. */

@@ -111,6 +111,8 @@ export interface Agent {
   toolCalls: number;
   /** Its newest step, such as `Read index.ts`, or the end of its text. */
   latest: string;
+  /** What the runtime does for it just now in place of a step: a check, or a summary. See `currentStep`. */
+  doing?: string;
   contextTokens: number;
   contextWindow: number;
   createdAt: number;
@@ -155,6 +157,8 @@ export interface Agent {
   /** That another agent has edited the same file during this run. */
   warning?: string;
 }
+
+export const currentStep = ({ state, doing, latest }: Agent): string => (isLive(state) && doing) || latest;
 
 export const workingTime = (agent: Agent, now: number): number =>
   agent.workedMs + (agent.state === 'running' && agent.workingSince ? Math.max(0, now - agent.workingSince) : 0);

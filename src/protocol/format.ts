@@ -3,7 +3,7 @@ import { type AgentBudget, toppedUp } from './agent.ts';
 import type { AgentChanges } from './changes.ts';
 import type { BudgetQuestion, FanOut } from './chat.ts';
 import { type Cost, isPartial, isReported, type Price, totalTokens, type Usage } from './model.ts';
-import type { EntryOf, Facts } from './record.ts';
+import type { EntryOf, Facts, Mail } from './record.ts';
 
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
@@ -164,6 +164,13 @@ export const formatOutput = ({ text, reports = [] }: Pick<EntryOf<'result'>, 'te
     .filter(Boolean)
     .join('\n\n');
 
+/** Such as `Loaded AGENTS.md`, for a message that brings files of the user's set-up to the model. */
+export const describeLoaded = ({ loaded = [] }: Mail): string | undefined =>
+  loaded.length > 0 ? `Loaded ${loaded.map(({ name }) => name).join(', ')}` : undefined;
+
+/** A summary without the line and the tags that only a model needs. */
+export const notesIn = (summary: string): string => summary.replace(/^<coppice>.*\n|<\/?coppice>/g, '');
+
 /** Joins the facts that apply into one line. */
 export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
 
@@ -174,7 +181,7 @@ export const dotted = (...parts: (string | false | undefined)[]): string => part
 export function formatFacts({ toolCalls, filesChanged, commands, unattributed }: Facts, brief = false): string {
   const showsFiles = filesChanged.length > 0 || !(brief || unattributed);
   return dotted(
-    plural(toolCalls, 'tool call'),
+    (toolCalls > 0 || !brief) && plural(toolCalls, 'tool call'),
     showsFiles && `${plural(filesChanged.length, 'file')} changed`,
     (commands > 0 || !brief) && plural(commands, 'command'),
     unattributed && `${plural(unattributed.length, 'file')} changed during commands`,

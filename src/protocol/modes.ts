@@ -61,3 +61,11 @@ export interface ResearchProgress {
 
 /** Where a mode stands. It rides on a note in the chat's record, and the newest one holds. */
 export type Progress = PlanProgress | GoalProgress | ResearchProgress;
+
+/** The ledger, where a research report has just been accepted. */
+export const reportSources = (progress?: Progress): Source[] | undefined =>
+  progress?.mode === 'research' && progress.phase === 'report' ? progress.sources : undefined;
+
+/** A line for each source that is cited, such as `[2] docs/a.md`. */
+export const listCited = (sources: Source[]): string[] =>
+  sources.flatMap(({ target, cited }, index) => (cited ? `[${index + 1}] ${target}` : []));

@@ -164,6 +164,12 @@ export class Files {
     );
   }
 
+  /** What agents changed between two change numbers, with the merges that their calls made. */
+  byAgentsBetween(chatId: string, after: number, before: number): ListedEdit[] {
+    const isByAgent = "via IN ('tool', 'command', 'hook', 'engine') OR (via = 'merge' AND call IS NOT NULL)";
+    return this.#select(`chat_id = ? AND id > ? AND id < ? AND (${isByAgent}) ORDER BY id`, chatId, after, before);
+  }
+
   /** The undos and reverts after a change number, and what stands of the merges that no agent's call made. */
   byUserSince(chatId: string, change: number): ListedEdit[] {
     const isByUser = "via IN ('undo', 'revert') OR (via = 'merge' AND call IS NULL AND NOT undone)";

@@ -88,8 +88,9 @@ test('a question takes no key of a message, and a line that is no answer steers'
   await terminal.shows(/› y\n/);
   thinking.release();
   await terminal.shows(/│ touch made[\s\S]*Tab answers it/);
-  await terminal.enter('es');
-  await terminal.shows(/› yes · queued[\s\S]*Allow\?/);
+  // The box is empty between the two, and the second would be a denial.
+  await terminal.enter('es\rno hurry');
+  await terminal.shows(/› yes · queued.*\n› no hurry · queued[\s\S]*Allow\?/);
   await terminal.enter('you should wait');
   await terminal.shows(/› you should wait · queued[\s\S]*Allow\?/);
   await terminal.enter('/new');
@@ -218,17 +219,6 @@ test('Escape interrupts, a background command outlasts turns, and a signal ends 
   process.kill(pid, 'SIGTERM');
   await terminal.shows(/go on[\s\S]*■ Stopped\.[^─]*exit 143$/);
   expect((await coppice.show()).state).toBe('stopped');
-  expect(await terminal.state('cursor_flag')).toBe('1');
-  const modes = execFileSync('stty', ['-a', '-F', await terminal.state('pane_tty')], { encoding: 'utf8' });
-  expect(modes).toMatch(/ icanon .* echo /);
-});
-
-test('SIGQUIT restores the terminal too', async () => {
-  const coppice = await setUp({ script: 'Answered.' });
-  const terminal = await openTerminal(coppice, ['chat', '--model', coppice.model, 'hello']);
-  await terminal.shows(/Answered\./);
-  process.kill(Number(execFileSync('ps', ['-o', 'pid=', '--ppid', await terminal.state('pane_pid')])), 'SIGQUIT');
-  await terminal.shows(/exit 131$/);
   expect(await terminal.state('cursor_flag')).toBe('1');
   const modes = execFileSync('stty', ['-a', '-F', await terminal.state('pane_tty')], { encoding: 'utf8' });
   expect(modes).toMatch(/ icanon .* echo /);

@@ -42,7 +42,7 @@ test('a place that is kept for an agent who does not return goes to the next', a
   const replies = await many(2, (i) => ask({ agent: `agent ${i}` }));
   expect(replies.map(({ finish, pauses }) => [finish, pauses])).toEqual([
     ['stop', []],
-    ['stop', [{ reason: 'queue' }]],
+    ['stop', [{ reason: 'queue', detail: 'Waiting for the provider: 1 request at a time' }]],
   ]);
 });
 

@@ -1,4 +1,4 @@
-import type { Agent } from '../../src/protocol/agent.ts';
+import { type Agent, currentStep } from '../../src/protocol/agent.ts';
 import { plural } from '../../src/protocol/format.ts';
 import { useDraft } from '../data/index.ts';
 import { explain } from './status.ts';
@@ -19,7 +19,7 @@ function Writing({ agent: { id, usage } }: { agent: Agent }) {
 
 /** What it is doing or waiting for, or why it did not complete. Until it has stored a step, that is its draft. */
 export function Doing({ agent }: { agent: Agent }) {
-  return agent.state === 'running' ? agent.latest || <Writing agent={agent} /> : explain(agent);
+  return agent.state === 'running' ? currentStep(agent) || <Writing agent={agent} /> : explain(agent);
 }
 
 /** Such as `3 steps · Read index.ts`. */

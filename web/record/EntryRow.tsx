@@ -1,7 +1,7 @@
 import { Archive, Info, Lightbulb, RotateCcw } from 'lucide-react';
 import { memo } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
-import { clip, dotted, formatFacts } from '../../src/protocol/format.ts';
+import { clip, dotted, formatFacts, notesIn } from '../../src/protocol/format.ts';
 import type { Source } from '../../src/protocol/modes.ts';
 import { Resume } from '../agents/controls.tsx';
 import { agentStatus, explain } from '../agents/status.ts';
@@ -24,9 +24,6 @@ const ASIDES = {
   retried: [RotateCcw, 'Broke off'],
   summary: [Archive, 'History compacted'],
 } as const;
-
-/** A summary without the line and the tags that only a model needs. */
-const notesIn = (summary: string): string => summary.replace(/^<coppice>.*\n|<\/?coppice>/g, '');
 
 /** Text that is not part of the conversation, folded to its start. */
 function Aside({ id, kind, text }: { id: number; kind: keyof typeof ASIDES; text: string }) {

@@ -1,5 +1,6 @@
 import { Check, Clock, CornerDownRight, Info } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { describeLoaded } from '../../src/protocol/format.ts';
 import type { Mail, Report } from '../../src/protocol/record.ts';
 import { AgentLink } from '../agents/links.tsx';
 import { agentStatus } from '../agents/status.ts';
@@ -86,10 +87,7 @@ export function Message({ id, mail, receipt, action }: Props) {
             icon={<Info />}
             summary={
               <span className="flex-1 truncate">
-                {sender}:{' '}
-                {mail.loaded?.length
-                  ? `Loaded ${mail.loaded.map(({ name }) => name).join(', ')}`
-                  : mail.text.slice(0, 200)}
+                {sender}: {describeLoaded(mail) ?? mail.text.slice(0, 200)}
               </span>
             }
           >

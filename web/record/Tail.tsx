@@ -41,7 +41,7 @@ function Now({ agent, calling }: { agent: Agent; calling: boolean }) {
       </>
     );
   }
-  if (agent.state === 'running') return !calling && <Doing agent={agent} words="Working…" />;
+  if (agent.state === 'running') return !calling && <Doing agent={agent} words={`${agent.doing ?? 'Working'}…`} />;
   if (agent.state === 'interrupted' && !agent.parentId) {
     return (
       <div className="my-1 flex items-center gap-2 rounded-lg border border-attention/30 bg-attention/5 px-3 py-1">

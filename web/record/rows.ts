@@ -1,17 +1,15 @@
 // Turns a record's entries into the flat list of rows that a virtual list can show.
 import type { ShownEntry } from '../../src/protocol/api/views.ts';
-import type { Source } from '../../src/protocol/modes.ts';
+import { type TimedCall, timeCalls } from '../../src/protocol/call-times.ts';
+import { reportSources, type Source } from '../../src/protocol/modes.ts';
 import { artifactsIn, isBackground } from '../../src/protocol/record.ts';
 import { abandonedFold, type Marker } from '../rewind/markers.ts';
 
 export type Shown<Kind extends ShownEntry['kind']> = Extract<ShownEntry, { kind: Kind }>;
 
-export interface Step {
+export interface Step extends TimedCall {
   call: Shown<'call'>;
   result?: Shown<'result'>;
-  /** When its wait for an approval, or for the calls before it, was over. */
-  beganAt: number;
-  hasStarted?: true;
   /** The sub-agents that it started. */
   agents: string[];
   /** Its run has ended, so no result is on the way. */
@@ -48,11 +46,6 @@ export type Row = (Item | { kind: 'earlier'; count: number } | { kind: 'artifact
     card?: { first: boolean; last: boolean };
   };
 
-/** A read has no `start` entry, so its time counts from the end of the call that it waited for. */
-function endWaits(later: Step[], at: number): void {
-  for (const step of later) if (!step.hasStarted && !step.result) step.beganAt = at;
-}
-
 /** Pairs calls with their results and children, and drops the bookkeeping. */
 function pairCalls(entries: ShownEntry[]): Line[] {
   const lines: Line[] = [];
@@ -60,6 +53,7 @@ function pairCalls(entries: ShownEntry[]): Line[] {
   const comparisons = new Map<number, EntryLine>();
   let replyFrom = 0;
   let unfinished: Step[] = [];
+  const open = new Map<number, Step>();
   /** A comparison's answer is its table as text, which its own row shows live. */
   let isTableNext = false;
   for (const entry of entries) {
@@ -67,6 +61,7 @@ function pairCalls(entries: ShownEntry[]): Line[] {
       case 'call': {
         const step = { call: entry, beganAt: entry.at, agents: [], over: false };
         steps.set(entry.id, step);
+        open.set(entry.id, step);
         unfinished.push(step);
         lines.push({ kind: 'step', step });
         break;
@@ -78,7 +73,7 @@ function pairCalls(entries: ShownEntry[]): Line[] {
           ? lines.findLast((line) => line.kind === 'entry' && line.entry.id === entry.call)
           : lines.at(-1);
         isTableNext = comparisons.has(entry.call) && !entry.unfinished;
-        if (step?.hasStarted) endWaits(unfinished.slice(unfinished.lastIndexOf(step) + 1), entry.at);
+        timeCalls(open, entry);
         if (step) step.result = entry;
         else if (note?.kind === 'entry' && note.entry.id === entry.call && !entry.reports) note.output = entry;
         break;
@@ -102,19 +97,17 @@ function pairCalls(entries: ShownEntry[]): Line[] {
         break;
       }
       case 'note': {
-        const { progress } = entry;
-        const report = progress?.mode === 'research' && progress.phase === 'report' && lines.findLast(isText);
+        const sources = reportSources(entry.progress);
+        const report = sources && lines.findLast(isText);
         const line: EntryLine = { kind: 'entry', entry };
         if (entry.comparison) comparisons.set(entry.id, line);
-        if (report) report.sources = progress.sources;
+        if (report) report.sources = sources;
         else if (!isOnlyForCard(entry)) lines.push(line);
         break;
       }
-      case 'start': {
-        const step = steps.get(entry.call);
-        if (step) Object.assign(step, { beganAt: entry.at, hasStarted: true });
+      case 'start':
+        timeCalls(open, entry);
         break;
-      }
       case 'fit':
       case 'rewind':
         break;

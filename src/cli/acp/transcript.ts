@@ -1,6 +1,7 @@
 // A chat's records as session updates.
 import type { SessionUpdate, ToolCall, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ChatUpdate, Delta } from '../../protocol/events.ts';
+import { listCited, reportSources } from '../../protocol/modes.ts';
 import { type Entry, type EntryOf, isBackground } from '../../protocol/record.ts';
 import type { Store } from '../../store/store.ts';
 import { Agents, type Outcome } from './agents.ts';
@@ -158,10 +159,7 @@ export class Transcript {
     const { id, agentId, text, key, hook, warns, progress } = note;
     if (hook || !this.agents.hasSession(agentId)) return;
     if (!key) {
-      const isReport = progress?.mode === 'research' && progress.phase === 'report';
-      const cited = isReport
-        ? progress.sources.flatMap(({ target, cited }, index) => (cited ? `- [${index + 1}] ${target}` : []))
-        : [];
+      const cited = listCited(reportSources(progress) ?? []).map((line) => `- ${line}`);
       if (cited.length > 0) this.#stream({ agentId, block: 'text', offset: 0, text: cited.join('\n') });
       else this.editor.note(this.agents.sessionOf(agentId), text, warns);
       return;

@@ -70,6 +70,10 @@ export class ChatScreen implements Ui {
     return this.composer.field;
   }
 
+  get hasDialog(): boolean {
+    return this.#dialog !== undefined;
+  }
+
   /** Takes the terminal, and gives it back once the user leaves. */
   async run(begin: () => unknown): Promise<void> {
     this.screen.open({ frame: () => this.#frame(), key: (data) => this.attempt(() => this.#key(data)) });
@@ -113,7 +117,7 @@ export class ChatScreen implements Ui {
     return new Promise((resolve) => {
       const done = (value?: Value): void => {
         this.#dialog = undefined;
-        this.questions.offerFocus();
+        this.questions.focus.release();
         resolve(value);
       };
       this.#dialog = { ...make(done), cancel: () => done() };
@@ -123,7 +127,7 @@ export class ChatScreen implements Ui {
 
   submit(text: string): void {
     this.attempt(() => this.composer.submit(text));
-    this.questions.offerFocus();
+    this.questions.focus.release();
   }
 
   open(chatId?: string): void {
@@ -166,7 +170,7 @@ export class ChatScreen implements Ui {
   }
 
   #newTranscript(): Transcript {
-    return new Transcript(this.screen, this.app.store.records, this.folds);
+    return new Transcript(this.screen, this.app.store, this.folds);
   }
 
   #heading(title: string): void {
@@ -176,7 +180,7 @@ export class ChatScreen implements Ui {
   #replay(agent: Agent): void {
     const { entries, more, cursor } = this.conversation.recent(agent);
     if (more) this.note('Earlier steps are left out. /browser shows them all.');
-    this.transcript.update({ entries });
+    this.transcript.replay(entries, more);
     this.transcript.cursor = cursor;
     if (!isLive(agent.state)) this.transcript.beganAt = undefined;
     this.conversation.follow(agent.id, cursor);
@@ -220,6 +224,7 @@ export class ChatScreen implements Ui {
   #key(data: string): unknown {
     // A stop that hangs must not trap the user: from here on, Ctrl-C is the signal that it usually is.
     if (this.#isLeaving) return matchesKey(data, 'ctrl+c') && interrupt();
+    this.questions.focus.restart();
     if (!this.#dialog) return this.#keys.handle(data);
     return matchesKey(data, 'escape') || matchesKey(data, 'ctrl+c')
       ? this.#dialog.cancel()
@@ -230,8 +235,9 @@ export class ChatScreen implements Ui {
     const { conversation, screen, questions, transcript } = this;
     const { width, height } = screen;
     const { followed, isWorking } = conversation;
-    const box = this.#dialog?.render(width, height) ?? (questions.hasFocus ? [] : this.composer.render(width));
-    const input = [...questions.render(width, this.#dialog !== undefined), ...box];
+    const box =
+      this.#dialog?.render(width, height) ?? (questions.focus.isOnQuestion ? [] : this.composer.render(width));
+    const input = [...questions.render(width), ...box];
     const hasFooter = !this.#dialog && !this.message.isSuggesting;
     const status = this.#keys.hint ? dim(`  ${this.#keys.hint}`) : renderStatus(conversation, width);
     const treeRows = Math.min(TREE_ROWS, Math.floor(height / 3), height - input.length - OTHER_ROWS);

@@ -6,13 +6,12 @@ import { describeOthers, type Form, formFor } from '../text/answers.ts';
 import { allowRules, describeAnswer, describeAsker, describeQuestion, describeSubject } from '../text/questions.ts';
 import { picker } from './input/dialogs.ts';
 import { Field } from './input/field.ts';
+import { Focus } from './input/focus.ts';
 import { bold, dim, fitLine, hanging, paint, painted, paintSigned } from './theme.ts';
 import { type Limits, renderFile } from './transcript/diff.ts';
 import { renderMarkdown } from './transcript/markdown.ts';
 import type { Ui } from './ui.ts';
 
-/** Keys that come this soon were not meant for a question. Longer after one that went away in mid-answer. */
-const PAUSE_MS = { usual: 50, replaced: 1000 };
 const REASON = { entries: 40, characters: 600 };
 const DIFF_SHOWN: Limits = { lines: Infinity, stretch: 30, characters: { changed: 1000, same: 200 } };
 const MARK = paint('yellow', '◆');
@@ -30,19 +29,20 @@ function reasonIn(entries: Entry[]): string | undefined {
 }
 
 /**
- * Puts approvals to the user, one at a time. An answer has a field of its own, which takes the keys only while no
- * message is being written, and needs Enter. A line there that is no answer goes on as the message that it is.
+ * Puts approvals to the user, one at a time. An answer has a field of its own, which takes the keys when `Focus` says
+ * so, and needs Enter. A line there that is no answer goes on as the message that it is.
  */
 export class Questions {
   readonly field: Field;
-  /** Whether keys go to the answer. */
-  hasFocus = false;
+  readonly focus: Focus;
   #asked: { approval: Approval; form: Form; reply?: string } | undefined;
-  /** An answer is on its way, or the next question is about to show. */
+  /** An answer is on its way. */
   #isBusy = false;
 
   constructor(private readonly ui: Ui) {
     this.field = new Field(ui.screen, (line) => this.#take(line));
+    const isFree = (): boolean => this.isAsking && ui.message.isEmpty && !ui.hasDialog && !ui.screen.isLent;
+    this.focus = new Focus(isFree, ui.screen.redraw);
   }
 
   get isAsking(): boolean {
@@ -60,27 +60,24 @@ export class Questions {
       if (answer?.verdict !== 'withdrawn')
         this.ui.note(`No longer asked${answer ? `: ${describeAnswer(answer)}` : ''}.`);
     }
-    if (this.#asked || this.#isBusy || approvals.size === 0) return;
-    this.#isBusy = true;
-    setTimeout(() => this.#askNext(), gone ? PAUSE_MS.replaced : PAUSE_MS.usual);
-  }
-
-  /** Takes the keys, if that interrupts no message. */
-  offerFocus(): void {
-    this.hasFocus = this.isAsking && this.ui.message.isEmpty;
+    if (!this.#asked && !this.#isBusy) this.#askNext();
+    this.focus.update();
   }
 
   deny(): void {
     this.ui.attempt(() => this.#answer({ verdict: 'deny' }));
   }
 
-  render(width: number, isBehindDialog: boolean): string[] {
+  render(width: number): string[] {
     if (!this.#asked) return [];
     const { approval, form } = this.#asked;
     const asker = describeAsker(approval).split(' > ').at(-1);
     const title = `${MARK} ${bold(fitLine(`${this.#where(approval)}${asker}: ${describeSubject(approval)}`, width - 2))}`;
-    if (isBehindDialog) return [title, dim('Waits for you. Esc closes this, and turns to it.')];
-    if (!this.hasFocus) return [title, dim(fitLine('Waits for you. Tab answers it, and keeps your message.', width))];
+    if (this.ui.hasDialog) return [title, dim('Waits for you. Esc closes this, and turns to it.')];
+    // It is about to take the keys, and a Tab just then would give them back.
+    if (this.focus.isWaiting) return [title, dim('Waits for you.')];
+    if (!this.focus.isOnQuestion)
+      return [title, dim(fitLine('Waits for you. Tab answers it, and keeps your message.', width))];
     const choices = [...form.choices, ...describeOthers(approval, [...this.ui.conversation.approvals.values()])];
     const field = this.field.render(width, { prompt: paint('yellow', form.label), rule: painted('yellow') });
     return [title, ...field, ...packed(choices, width - 2).flatMap((line) => hanging(' ', line, width).slice(0, 2))];
@@ -95,12 +92,10 @@ export class Questions {
   #askNext(): void {
     const { conversation, screen, transcript } = this.ui;
     const [approval] = conversation.approvals.values();
-    this.#isBusy = false;
     if (!approval) return;
     this.#asked = { approval, form: formFor(approval) };
     if (approval.question.kind === 'tool') transcript.reviewed.add(approval.question.input);
     this.#show(approval);
-    this.offerFocus();
     screen.signal(BELL);
   }
 
@@ -132,7 +127,7 @@ export class Questions {
     if (!this.field.isEmpty) this.ui.message.restore(this.field.text);
     this.field.text = '';
     this.#asked = undefined;
-    this.hasFocus = false;
+    this.focus.release();
   }
 
   #take(line: string): void {

@@ -20,11 +20,11 @@ export function renderActivity(
   width: number,
 ): string[] {
   if (!followed || !isLive(followed.state)) return [];
-  const { state, reason, detail, until, parentId, hasUnlisted } = followed;
+  const { state, reason, detail, until, parentId, hasUnlisted, doing } = followed;
   const waits = reason === 'children' && !hasUnlisted ? 'Waiting for sub-agents' : (detail ?? describeState(followed));
-  const works = written >= LONG_CALL ? `Writing a call, ${formatTokens(written)} characters` : 'Working';
+  const works = written >= LONG_CALL ? `Writing a call, ${formatTokens(written)} characters` : (doing ?? 'Working');
   const line = dotted(
-    state === 'running' || (state === 'queued' && !parentId) ? works : waits,
+    state === 'running' || (state === 'queued' && !parentId && !detail) ? works : waits,
     until
       ? `${formatDuration(Math.max(0, until - Date.now()))} left`
       : beganAt !== undefined && `${formatDuration(Math.max(0, Date.now() - beganAt)).replace(/\.\d/, '')}`,

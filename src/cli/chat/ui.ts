@@ -16,6 +16,8 @@ export interface Ui {
   readonly folds: Folds;
   /** Where the user writes. */
   readonly message: Field;
+  /** Whether a dialog stands in its place. */
+  readonly hasDialog: boolean;
   /** Prints a word from Coppice itself. */
   note(text: string): void;
   /** Starts work that nothing waits for. Its failure is printed. */

@@ -1,4 +1,4 @@
-import type { Agent } from '../../protocol/agent.ts';
+import { type Agent, currentStep } from '../../protocol/agent.ts';
 import { clip, formatCacheHits, formatCost, formatSpentTokens } from '../../protocol/format.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../protocol/model.ts';
 import { placeOfWork } from '../../protocol/workers.ts';
@@ -15,7 +15,7 @@ export function describeState({ state, reason, abandoned }: Pick<Agent, 'state' 
 }
 
 /** Why it waits or failed, or else what it did last. */
-export const describeStep = ({ state, detail, latest }: Agent): string => (state !== 'running' && detail) || latest;
+export const describeStep = (agent: Agent): string => (agent.state !== 'running' && agent.detail) || currentStep(agent);
 
 export const describeCheckout = ({ parentId, nickname, checkout, worker }: Agent): string | undefined =>
   checkout &&

@@ -75,7 +75,7 @@ export async function callModel(run: Run, call: ModelCall): Promise<Reply> {
         // Begun afresh, the call must reserve again.
         if (totalTokens(usage) > 0 && !stands()) run.abortReply('restart');
       }),
-    pause: (pause, over) => run.pausing(pause.reason === 'rate_limit' ? pause : undefined, over),
+    pause: (pause, over) => run.pausing(pause, over),
   };
   // A fallback model may offer other levels.
   const effort = model.ref === agent.model ? agent.effort : offeredEffort(model, agent.effort);

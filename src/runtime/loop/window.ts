@@ -118,21 +118,23 @@ export async function compact(run: Run, context: Context, model: Model, keepFrom
   const whole = keepFrom === undefined || undefined;
   const { history, messages, inputTokens } = summaryRequest(context, model, whole);
   let notes = '';
-  const reply = await callModel(run, {
-    model,
-    messages,
-    whole,
-    purpose: 'compaction',
-    prefix: run.chat.prefix(context.prefixId),
-    inputTokens,
-    delta() {},
-    block(block) {
-      if (block.kind === 'text') notes += block.text;
-    },
-    attemptEnded(last) {
-      if (!last) notes = '';
-    },
-  });
+  const reply = await run.doing('Summarising the conversation', () =>
+    callModel(run, {
+      model,
+      messages,
+      whole,
+      purpose: 'compaction',
+      prefix: run.chat.prefix(context.prefixId),
+      inputTokens,
+      delta() {},
+      block(block) {
+        if (block.kind === 'text') notes += block.text;
+      },
+      attemptEnded(last) {
+        if (!last) notes = '';
+      },
+    }),
+  );
   run.signal.throwIfAborted();
   if (reply.failure?.kind === 'overflow' && history.length > 1)
     return compactAll(run, context, model, new ModelFailure(reply.failure));

@@ -1,7 +1,7 @@
 import type { Agent, LiveState } from '../../protocol/agent.ts';
 import { AwakeTimer, awakeNow } from '../../time/awake.ts';
 import type { Slots } from '../chat/slots.ts';
-import type { Wait } from '../seam/values.ts';
+import type { Queue, Wait } from '../seam/values.ts';
 
 interface Owner {
   agent: Readonly<Agent>;
@@ -54,11 +54,11 @@ export class Activity {
     }
   }
 
-  /** A wait in the middle of work. With no `wait` it is a queue, which keeps the slot but stops the clock. */
-  async pausing(wait: Wait | undefined, over: Promise<void>): Promise<void> {
-    if (!wait) this.#enter('queued');
+  /** A wait in the middle of work. */
+  async pausing(wait: Wait | Queue, over: Promise<void>): Promise<void> {
+    if (wait.reason === 'queue') this.#enter('queued', { detail: wait.detail });
     this.#busy--;
-    await (wait ? this.waiting(wait, over) : over).finally(() => this.#busy++);
+    await (wait.reason === 'queue' ? over : this.waiting(wait, over)).finally(() => this.#busy++);
     if (!this.owner.signal.aborted) await this.#admitted().catch(() => {});
   }
 
@@ -84,7 +84,7 @@ export class Activity {
     this.#enter('waiting', shown);
   }
 
-  #enter(state: LiveState, wait?: Wait): void {
+  #enter(state: LiveState, wait?: Partial<Wait>): void {
     const { agent } = this.owner;
     if (agent.state === state && agent.reason === wait?.reason && agent.until === wait?.until) return;
     if (state === 'running') this.#startClock();

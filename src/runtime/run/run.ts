@@ -17,7 +17,7 @@ import { RunState } from '../record/run-state.ts';
 import { Aborted, type AbortKind, type Failure } from '../seam/errors.ts';
 import type { RunHooks } from '../seam/feature.ts';
 import type { CallContext, Phase, RunHandle, StepNote } from '../seam/handles.ts';
-import type { Result, Verdict, Wait } from '../seam/values.ts';
+import type { Queue, Result, Verdict, Wait } from '../seam/values.ts';
 import { Activity } from './activity.ts';
 import { Children, type Tree } from './children.ts';
 import { MailReader } from './mail.ts';
@@ -63,6 +63,7 @@ export class Run implements RunHandle {
     readonly parent: Run | undefined,
     readonly sideEffectsAllowed: Promise<unknown> | undefined,
   ) {
+    agent.doing = undefined; // A crash may have left it.
     this.#workspace = chat.workspace;
     this.inbox = new Inbox(chat.store.records, this);
     this.tools = new Toolbox(this, chat.tools, this.hooks);
@@ -124,7 +125,14 @@ export class Run implements RunHandle {
   }
 
   once(key: string, note: StepNote, work: (context: CallContext) => Promise<Result>): Promise<EntryOf<'result'>> {
-    return once(this, key, note, work);
+    const step = () => once(this, key, note, work);
+    return note.check ? this.doing(note.text, step) : step();
+  }
+
+  /** Has its row say what this work is, for as long as it lasts. */
+  doing<Value>(what: string, work: () => Promise<Value>): Promise<Value> {
+    this.update({ doing: clip(this.chat.redactor.mask(what), LATEST_CHARS) });
+    return work().finally(() => this.update({ doing: undefined }));
   }
 
   readMail(): Promise<EntryOf<'message'>[]> {
@@ -166,7 +174,7 @@ export class Run implements RunHandle {
     return this.activity.waiting(wait, over);
   }
 
-  pausing(wait: Wait | undefined, over: Promise<void>): Promise<void> {
+  pausing(wait: Wait | Queue, over: Promise<void>): Promise<void> {
     return this.activity.pausing(wait, over);
   }
 

@@ -22,6 +22,7 @@ import type {
   OpenWrite,
   PlannedBatch,
   PlannedModelCall,
+  Queue,
   Reservation,
   Result,
   Task,
@@ -83,8 +84,8 @@ export interface RunHandle {
   acquireSlot(): Promise<void>;
   /** Gives up the slot and stops the clock, unless other work is under way. */
   waiting<Value>(wait: Wait, over: Promise<Value>): Promise<Value>;
-  /** A wait in the middle of `working`. With no `wait` it is a queue, which keeps the slot but stops the clock. */
-  pausing(wait: Wait | undefined, over: Promise<void>): Promise<void>;
+  /** A wait in the middle of `working`. */
+  pausing(wait: Wait | Queue, over: Promise<void>): Promise<void>;
   /** Resolves at the next mail, abort, change of phase or `notify`. */
   nextChange(): Promise<void>;
   notify(): void;

@@ -28,6 +28,12 @@ export interface Wait {
   until?: number;
 }
 
+/** A wait for its turn at the provider, which keeps the slot but stops the clock. */
+export interface Queue {
+  reason: 'queue';
+  detail: string;
+}
+
 /** A tool's outcome, with what only tools that know the runtime can give. */
 export type Result = Outcome &
   Pick<EntryOf<'result'>, 'denied' | 'hook' | 'reports' | 'merged' | 'rendered' | 'unfinished' | 'loaded'>;

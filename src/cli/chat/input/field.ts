@@ -1,5 +1,12 @@
-import { type AutocompleteProvider, Editor, matchesKey, type TUI } from '@earendil-works/pi-tui';
+import {
+  type AutocompleteProvider,
+  type AutocompleteSuggestions,
+  Editor,
+  matchesKey,
+  type TUI,
+} from '@earendil-works/pi-tui';
 import { escapeControls } from '../../output.ts';
+import { truncate, widest } from '../../text/columns.ts';
 import type { Screen } from '../screen.ts';
 import { dim, fitLine, LIST_THEME, paintedWidth } from '../theme.ts';
 
@@ -10,6 +17,8 @@ const TAB = '␉';
 /** The editor lays out all of its text for each key, so more is held as a paste, behind a mark. */
 const LONGEST_SHOWN = 20_000;
 const SUGGESTIONS_SHOWN = 8;
+/** How the library lays out a list: what it keeps free at the sides, and its column of labels with their gap. */
+const LIST = { margins: 4, gap: 2, labels: { least: 12, most: 32 } };
 
 interface Look {
   /** Stands before the first line. */
@@ -23,8 +32,11 @@ export class Field {
   readonly #editor: Editor;
   /** The text for which the open list of suggestions was made. */
   #suggestedFor: string | undefined;
+  /** The editor's, when it was last drawn. */
+  #width: number;
 
   constructor(screen: Screen, onSubmit: (text: string) => void) {
+    this.#width = screen.width;
     // This is all that an editor uses of the library's own screen.
     const host = {
       requestRender: screen.redraw,
@@ -76,7 +88,7 @@ export class Field {
         const text = lines.join('\n');
         const suggestions = await provider.getSuggestions(lines, ...rest);
         this.#suggestedFor = text;
-        return suggestions;
+        return suggestions && fitted(suggestions, this.#width);
       },
     });
   }
@@ -90,7 +102,8 @@ export class Field {
 
   render(width: number, { prompt, placeholder = '', rule = dim }: Look): string[] {
     const indent = paintedWidth(prompt) + 1;
-    const [top = '', ...rest] = this.#editor.render(Math.max(4, width - indent));
+    this.#width = Math.max(4, width - indent);
+    const [top = '', ...rest] = this.#editor.render(this.#width);
     const bottom = rest.findLastIndex((line) => line.startsWith('───'));
     const widened = (line = ''): string => rule(line + '─'.repeat(indent));
     const lines = rest
@@ -99,6 +112,19 @@ export class Field {
     if (this.isEmpty) lines[0] += dim(fitLine(placeholder, width - indent - 1));
     return [widened(top), ...lines, widened(rest[bottom]), ...rest.slice(bottom + 1).map((line) => line.trimEnd())];
   }
+}
+
+/** The list itself would cut a label or a description with no sign of it. */
+function fitted({ items, prefix }: AutocompleteSuggestions, width: number): AutocompleteSuggestions {
+  const { margins, gap, labels } = LIST;
+  const needed = prefix.startsWith('/') ? widest(items.map(({ label }) => label)) + gap : labels.most;
+  const column = Math.max(labels.least, Math.min(labels.most, needed));
+  const fit = ({ value, label, description }: (typeof items)[number]) => ({
+    value,
+    label: truncate(label, description ? column - gap : width - margins),
+    description: description && fitLine(description, width - margins - column),
+  });
+  return { items: items.map(fit), prefix };
 }
 
 const forEditor = (text: string): string => escapeControls(text).replaceAll('\t', TAB);

@@ -25,7 +25,7 @@ export class Keys {
   ) {}
 
   get #field(): Field {
-    return this.questions.hasFocus ? this.questions.field : this.composer.field;
+    return this.questions.focus.isOnQuestion ? this.questions.field : this.composer.field;
   }
 
   handle(data: string): unknown {
@@ -53,18 +53,14 @@ export class Keys {
         const now = CYCLED_MODES.indexOf(ui.conversation.settings.get('permissions'));
         return ui.conversation.configure({ permissions: CYCLED_MODES[(now + 1) % CYCLED_MODES.length] });
       },
-      ...(questions.isAsking && {
-        tab: () => {
-          questions.hasFocus = !questions.hasFocus;
-        },
-      }),
+      ...(questions.isAsking && { tab: () => questions.focus.toggle() }),
     };
   }
 
   #whenEmpty(): Partial<Record<KeyId, () => unknown>> {
     const { ui, questions } = this;
     const tree = ui.conversation.agents.size > 1 && { down: () => this.#run('agents') };
-    if (questions.hasFocus) return { ...tree, 'ctrl+d': () => questions.deny() };
+    if (questions.focus.isOnQuestion) return { ...tree, 'ctrl+d': () => questions.deny() };
     return { ...tree, 'ctrl+d': () => ui.leave(), up: () => this.#recall(), '?': () => this.#run('help') };
   }
 

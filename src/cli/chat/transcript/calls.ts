@@ -80,8 +80,8 @@ export const renderPrinting = (output: string, width: number): string[] =>
 const resultMark = ({ denied, error }: Result): string =>
   denied ? paint('yellow', '⊘') : error ? paint('red', '✗') : paint('green', '●');
 
-/** With `isReviewed`, the user has just read its diff in a question. */
-export function renderCall(call: Call, result: Result, width: number, isReviewed = false): Folded {
+/** With `isTold`, the user has just read its diff in a question, or why it was denied in a warning. */
+export function renderCall(call: Call, result: Result, width: number, isTold = false): Folded {
   if (result.reports?.length) return { lines: renderReports(result.reports, width), isFolded: true };
   const diff = diffOf(call, result);
   // A last line in brackets tells the model how to read on.
@@ -100,7 +100,7 @@ export function renderCall(call: Call, result: Result, width: number, isReviewed
     Boolean(result.ran?.exit) && `exit ${result.ran?.exit}`,
     took >= 1000 && !result.denied && formatDuration(took),
   );
-  const hidesAll = isQuiet || isJob || (diff && isReviewed);
+  const hidesAll = isQuiet || isJob || (isTold && (diff || result.denied));
   const body = hidesAll
     ? { lines: [], isFolded: true }
     : diff

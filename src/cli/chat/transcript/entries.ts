@@ -1,6 +1,8 @@
 // How the entries look that are neither a reply's text nor a call.
+import type { FailReason } from '../../../protocol/agent.ts';
 import type { Job } from '../../../protocol/chat.ts';
-import { clip, dotted, formatDuration, formatFacts, plural } from '../../../protocol/format.ts';
+import { clip, describeLoaded, dotted, formatDuration, formatFacts, plural } from '../../../protocol/format.ts';
+import { listCited, reportSources } from '../../../protocol/modes.ts';
 import type { EntryOf, Mail, Rewind } from '../../../protocol/record.ts';
 import { describePoint } from '../../../protocol/rewind.ts';
 import { describeEnding } from '../../follow/outcome.ts';
@@ -11,11 +13,25 @@ import { renderReports } from './calls.ts';
 /** A longer message is folded, so that a pasted log does not bury the conversation. */
 const MESSAGE = { lines: 20, characters: 4000 };
 
+/** Why a reply is followed by another. */
+const SENT_BACK: Partial<Record<FailReason, string>> = {
+  schema: 'Sent back, since it does not match the schema',
+  check: 'Sent back, since it failed a check',
+  no_result: 'Sent back, since it lacks a result',
+};
+
+/** The runtime's own words are for the model. What concerns the user has a note of its own, or is told here. */
+function describeNotice(mail: Mail): string | undefined {
+  const { from, text, asker, about, closing } = mail;
+  if (from !== 'runtime') return asker ? `${asker.nickname} asks: ${text}` : text;
+  return describeLoaded(mail) ?? (closing ? `Asked to sum up. ${closing}` : about && SENT_BACK[about]);
+}
+
 export const isLongMessage = ({ text, typed = text }: Mail): boolean =>
   typed.length > MESSAGE.characters || typed.split('\n').length > MESSAGE.lines;
 
 export function renderMessage(mail: Mail, width: number): string[] {
-  const { from, text, typed = text, attachments = [], reports = [], loaded = [], asker, brief } = mail;
+  const { from, text, typed = text, attachments = [], reports = [], brief } = mail;
   if (from === 'user' || from === 'parent') {
     const start = typed.slice(0, MESSAGE.characters).split('\n').slice(0, MESSAGE.lines).join('\n');
     return [
@@ -24,18 +40,14 @@ export function renderMessage(mail: Mail, width: number): string[] {
       ...attachments.map(({ name }) => dim(`  + ${fitLine(name, width - 4)}`)),
     ];
   }
-  const said = loaded.length > 0 ? `Loaded ${loaded.map(({ name }) => name).join(', ')}` : text;
-  const line = asker ? `${asker.nickname} asks: ${text}` : said;
+  const line = describeNotice(mail);
   return [...renderReports(reports, width), ...(line && !brief ? [dim(`· ${fitLine(line, width - 2)}`)] : [])];
 }
 
 export function renderNote({ text, warns, progress }: EntryOf<'note'>, width: number): string[] {
-  if (progress?.mode !== 'research' || progress.phase !== 'report') {
-    return warns ? hanging(paint('yellow', '!'), text, width, 'yellow') : hanging(dim('·'), text, width, 'dim');
-  }
-  return progress.sources.flatMap(({ target, cited }, index) =>
-    cited ? hanging(' ', `[${index + 1}] ${target}`, width, 'dim') : [],
-  );
+  const sources = reportSources(progress);
+  if (sources) return listCited(sources).flatMap((line) => hanging(' ', line, width, 'dim'));
+  return warns ? hanging(paint('yellow', '!'), text, width, 'yellow') : hanging(dim('·'), text, width, 'dim');
 }
 
 export function renderEnding(ending: EntryOf<'ending'>, tookMs: number | undefined, width: number): string[] {
@@ -47,7 +59,7 @@ export function renderEnding(ending: EntryOf<'ending'>, tookMs: number | undefin
     return hanging(mark, text, width, state === 'failed' ? 'red' : 'dim');
   }
   const took = tookMs === undefined ? '' : ` in ${formatDuration(tookMs)}`;
-  return hanging(mark, dotted(`Done${took}`, facts.toolCalls > 0 && formatFacts(facts, true)), width, 'dim');
+  return hanging(mark, dotted(`Done${took}`, formatFacts(facts, true)), width, 'dim');
 }
 
 export function renderExit({ command, exit, log }: Job, width: number): string[] {

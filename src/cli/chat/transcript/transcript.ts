@@ -1,5 +1,6 @@
 import type { RecordUpdate } from '../../../protocol/api/stream.ts';
-import { formatDuration, plural, readArguments } from '../../../protocol/format.ts';
+import { type TimedCall, timeCalls } from '../../../protocol/call-times.ts';
+import { formatDuration, notesIn, plural, readArguments } from '../../../protocol/format.ts';
 import { type Draft, type Entry, type EntryOf, isBackground, type QueuedMail } from '../../../protocol/record.ts';
 import type { Store } from '../../../store/store.ts';
 import type { Screen } from '../screen.ts';
@@ -7,6 +8,8 @@ import { dim, fitLine, hanging, safeLines } from '../theme.ts';
 import { callLine, foldOutput, outputLines, renderCall, renderPrinting, renderWholeCall } from './calls.ts';
 import { isLongMessage, renderEnding, renderMessage, renderNote, renderRewind } from './entries.ts';
 import { MarkdownStream } from './markdown.ts';
+import { Objections } from './objections.ts';
+import { Tally } from './tally.ts';
 
 const LIVE = { calls: 4, thought: 3 };
 const OUTPUT_AFTER_MS = 500;
@@ -40,7 +43,10 @@ export class Transcript {
   lastText = '';
   /** The inputs of the calls whose change a question has shown. */
   readonly reviewed = new Set<string>();
-  readonly #calls = new Map<number, EntryOf<'call'> & { hasStarted?: true }>();
+  readonly #calls = new Map<number, EntryOf<'call'> & TimedCall>();
+  readonly #objections = new Objections();
+  /** Absent while the start of the run is out of sight. */
+  #tally: Tally | undefined;
   readonly #early: Entry[] = [];
   #lastKind: Entry['kind'] | undefined;
   #draft: Draft | null = null;
@@ -48,9 +54,17 @@ export class Transcript {
 
   constructor(
     private readonly screen: Screen,
-    private readonly records: Store['records'],
+    private readonly store: Store,
     private readonly folds: Folds,
-  ) {}
+  ) {
+    this.#tally = new Tally(store);
+  }
+
+  /** Shows what is stored, which may begin in the middle of a run. */
+  replay(entries: Entry[], hasEarlier: boolean): void {
+    if (hasEarlier) this.#tally = undefined;
+    this.update({ entries });
+  }
 
   update({ entries, draft, delta, mail }: Omit<RecordUpdate, 'topic' | 'after'>): void {
     for (const entry of entries) this.#take(entry);
@@ -77,7 +91,7 @@ export class Transcript {
     const lines = calls.slice(0, LIVE.calls).flatMap((call, place) => {
       // A call that waits for its turn, or for the end of the reply, must not look as if it ran.
       const runs = call.hasStarted || (place === 0 && this.#lastKind !== 'call');
-      const waited = runs ? Date.now() - call.at : 0;
+      const waited = runs ? Date.now() - call.beganAt : 0;
       const { command } = readArguments(call.input);
       // What ends at once would only flicker.
       const output = waited >= OUTPUT_AFTER_MS && typeof command === 'string' && printedBy(command);
@@ -90,6 +104,7 @@ export class Transcript {
 
   /** What prepares a message, such as reading its `@` files, is recorded before it and belongs after it. */
   #take(entry: Entry): void {
+    this.#tally?.add(entry);
     if (this.beganAt === undefined && this.#calls.size === 0 && PREPARING.includes(entry.kind)) {
       this.#early.push(entry);
       return;
@@ -124,23 +139,20 @@ export class Transcript {
         this.#aside(`Thought: ${entry.text.slice(0, 1000).replaceAll('**', '')}`, entry.text);
         break;
       case 'epoch':
-        this.#aside('Summarised the conversation (Ctrl-O)', entry.summary ?? '');
+        this.#aside('Summarised the conversation (Ctrl-O)', notesIn(entry.summary ?? ''));
         break;
       case 'call':
-        this.#calls.set(entry.id, entry);
+        this.#calls.set(entry.id, { ...entry, beganAt: entry.at });
         break;
-      case 'start': {
-        // Its time counts from here, without the wait for an approval or for the calls before it.
-        const call = this.#calls.get(entry.call);
-        if (call) this.#calls.set(call.id, { ...call, at: entry.at, hasStarted: true });
+      case 'start':
+        timeCalls(this.#calls, entry);
         break;
-      }
       case 'result':
         this.#result(entry);
         break;
       case 'note':
         // A hook that passes is not worth a line. One that does not has a warning of its own.
-        if (!entry.hook) this.#print(renderNote(entry, width));
+        if (!entry.hook) this.#print(renderNote(this.#objections.once(entry), width));
         break;
       case 'step':
         if (entry.finish === 'broken' && this.#lastKind === 'text') this.#print([dim('· The reply broke off.')]);
@@ -150,11 +162,21 @@ export class Transcript {
         if (entry.action) this.screen.print(renderRewind(entry.action));
         break;
       case 'ending':
-        for (const call of this.#calls.values()) this.#print([callLine(dim('■'), call, width, 'no result')]);
-        this.#calls.clear();
-        if (!entry.rewound) this.screen.print(renderEnding(entry, this.beganAt && entry.at - this.beganAt, width));
-        this.beganAt = undefined;
+        this.#end(entry);
     }
+  }
+
+  #end(ending: EntryOf<'ending'>): void {
+    const { width } = this.screen;
+    for (const call of this.#calls.values()) this.#print([callLine(dim('■'), call, width, 'no result')]);
+    this.#calls.clear();
+    const facts = (ending.state === 'completed' && this.#tally?.factsAt(ending)) || ending.facts;
+    const detail = ending.detail && this.#objections.unsaid(ending.detail);
+    const tookMs = this.#tally && this.beganAt && ending.at - this.beganAt;
+    if (!ending.rewound) this.screen.print(renderEnding({ ...ending, facts, detail }, tookMs, width));
+    this.beganAt = undefined;
+    this.#tally = new Tally(this.store);
+    this.#objections.forget();
   }
 
   #print(lines: string[], mayBeBrief = true): void {
@@ -173,24 +195,20 @@ export class Transcript {
     this.folds.add(() => hanging(dim('·'), text, this.screen.width, 'dim'));
   }
 
-  /** A read has no `start` entry, so its time counts from the end of the call that it waited for. */
-  #endWaits({ call: ended, at }: EntryOf<'result'>): void {
-    for (const call of this.#calls.values()) {
-      if (call.id > ended && !call.hasStarted) this.#calls.set(call.id, { ...call, at });
-    }
-  }
-
   #result(result: EntryOf<'result'>): void {
-    const { screen, records } = this;
-    const opener = this.#calls.get(result.call) ?? records.get(result.call);
-    if (this.#calls.get(result.call)?.hasStarted) this.#endWaits(result);
-    this.#calls.delete(result.call);
+    const { screen } = this;
+    const { records } = this.store;
+    const open = this.#calls.get(result.call);
+    const opener = open ?? records.get(result.call);
+    timeCalls(this.#calls, result);
     // The stream cuts what is long, but a command's end and a file's count of lines are in the whole.
     const whole = <Read extends Entry>(entry: Read): Read =>
       ('cut' in entry && (records.get(entry.id) as Read | undefined)) || entry;
     if (opener?.kind === 'call') {
-      const call = { ...whole(opener), at: opener.at };
-      const { lines, isFolded } = renderCall(call, whole(result), screen.width, this.reviewed.delete(call.input));
+      const call = { ...whole(opener), at: open?.beganAt ?? opener.at };
+      const wasReviewed = this.reviewed.delete(call.input);
+      const isTold = result.denied ? this.#objections.unsaid(result.text) !== result.text : wasReviewed;
+      const { lines, isFolded } = renderCall(call, whole(result), screen.width, isTold);
       if (isFolded) this.folds.add(() => renderWholeCall(whole(opener), whole(result), screen.width));
       this.#print(lines);
     } else if (result.ran && !result.hook) {

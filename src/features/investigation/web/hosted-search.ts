@@ -16,7 +16,7 @@ export async function hostedSearch(query: string, { run, signal, replyEnded }: C
     const startedAt = Date.now();
     const answer = await chat.services.models.search(model, query, chat.settings(), signal, {
       agent: run.agent.id,
-      pause: (pause, over) => run.pausing(pause.reason === 'rate_limit' ? pause : undefined, over),
+      pause: (pause, over) => run.pausing(pause, over),
     });
     run.append({ kind: 'step', finish: 'stop', model: model.ref, usage: answer.usage, startedAt, purpose: 'search' });
     chat.budget.charge(run, answer.usage);

@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import type { Definition } from '../../../protocol/definition.ts';
 import { UserError } from '../../../protocol/errors.ts';
 import { clip, jsonIn, plural } from '../../../protocol/format.ts';
-import type { ResearchProgress, Source } from '../../../protocol/modes.ts';
+import { listCited, type ResearchProgress, type Source } from '../../../protocol/modes.ts';
 import {
   type CallContext,
   delegateTasks,
@@ -94,7 +94,7 @@ function reviewReport(run: RunHandle, report: string): Verdict | Feedback {
       failure: { reason: 'check', detail: `The report's citations do not hold. ${found}` },
     };
   }
-  const cited = sources.flatMap(({ target, cited }, index) => (cited ? `- [${index + 1}] ${target}` : []));
+  const cited = listCited(sources).map((line) => `- ${line}`);
   enter(run, 'report', sources, `The report cites ${cited.length} of ${plural(sources.length, 'opened source')}.`);
   leaveMode(run);
   if (isJson) return { state: 'completed', result: report };

@@ -1,0 +1,46 @@
+import type { Entry, EntryOf, Facts } from '../../../protocol/record.ts';
+import type { Store } from '../../../store/store.ts';
+import { editsByPath } from '../../../tools/checkout/undo.ts';
+import { branches } from '../../text/tree.ts';
+
+/** Counts what one run does. An ending's own facts run on over a stop, and lack the files of sub-agents. */
+export class Tally {
+  #firstId: number | undefined;
+  #toolCalls = 0;
+  #commands = 0;
+
+  constructor(private readonly store: Store) {}
+
+  add(entry: Entry): void {
+    this.#firstId ??= entry.id;
+    if (entry.kind === 'call') this.#toolCalls++;
+    if (entry.kind === 'result' && entry.ran && !entry.hook) this.#commands++;
+  }
+
+  factsAt(ending: EntryOf<'ending'>): Facts {
+    const counts = { toolCalls: this.#toolCalls, commands: this.#commands };
+    return { ...ending.facts, ...counts, filesChanged: this.#filesChanged(ending) };
+  }
+
+  /** By the agent and those beneath it. What is done in a checkout of their own counts once it is merged. */
+  #filesChanged({ id, agentId, facts }: EntryOf<'ending'>): string[] {
+    const { agents, files } = this.store;
+    const agent = agents.get(agentId);
+    if (!agent) return facts.filesChanged;
+    const edits = files.byAgentsBetween(agent.chatId, this.#firstId ?? id, id);
+    if (edits.length === 0) return [];
+    const { checkout } = agents.launch(agentId);
+    const alongside = branches(agent, agents.inChat(agent.chatId)).flatMap((each) =>
+      agents.launch(each.agent.id).checkout === checkout ? each.agent.id : [],
+    );
+    // A merge is on record for the agent whose work it brought in. A job's workers are not in the tree.
+    const counted = edits.filter(({ agentId: editor, via }) => {
+      if (via !== 'merge' && alongside.includes(editor)) return true;
+      const { parentId, unlisted, checkout: own } = agents.get(editor) ?? {};
+      return (via === 'merge' || (unlisted && !own)) && alongside.includes(parentId ?? '');
+    });
+    return [...editsByPath(counted)].flatMap(([path, own]) =>
+      own[0]?.before === null && own.at(-1)?.after === null ? [] : path,
+    );
+  }
+}
