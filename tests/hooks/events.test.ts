@@ -103,7 +103,7 @@ test('an agent is shown what a formatter did, and its next edits in the same rep
   });
   await coppice.run('ROOT', ...TRUSTED).exited;
   expect(heard(coppice, 'ROOT')).toMatch(/changed the file since:\n@@.*\n-one {2}1\n\+one 1\n/);
-  expect(heard(coppice, 'ROOT')).toMatch(/1\tun 1\n2\tdeux/);
+  expect(heard(coppice, 'ROOT')).toMatch(/Edited a at line 1.*\+un 1\n.*Edited a at line 2/s);
   expect(coppice.read('a')).toBe('all');
 });
 
