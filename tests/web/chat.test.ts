@@ -166,6 +166,24 @@ describeBrowser('a chat', () => {
     expect(await box(page).inputValue()).toBe('');
   });
 
+  test('takes a click though the transcript moves between press and release', async () => {
+    const agents = { ROOT: [delegate('KID'), 'Line.\n\n'.repeat(60)], KID: ['Done.'] };
+    const { page, bench, chat } = await openChat({ agents });
+    await bench.until(chat.id, 'completed');
+    await shows(transcript(page), 'Line.');
+    await transcript(page).press('Home');
+    await eventually(() => transcript(page).evaluate((box) => box.scrollTop)).toBe(0);
+    const steps = button(page, 'Steps of KID');
+    await steps.hover();
+    await page.mouse.down();
+    await transcript(page).evaluate(async (box) => {
+      box.scrollTop += 1;
+      await new Promise((resolve) => box.addEventListener('scroll', () => requestAnimationFrame(resolve)));
+    });
+    await page.mouse.up();
+    expect(await steps.getAttribute('aria-expanded')).toBe('true');
+  });
+
   test('shows why it failed, and goes on with Retry', async () => {
     const replies = [{ status: 401, body: { error: { message: 'Bad key' } } }, 'Recovered.'];
     const { page } = await openChat({ agents: { ROOT: () => replies.shift() } });
