@@ -1,6 +1,5 @@
 import type { Entry, EntryOf, Facts } from '../../../protocol/record.ts';
 import type { Store } from '../../../store/store.ts';
-import { editsByPath } from '../../../tools/checkout/undo.ts';
 import { branches } from '../../text/tree.ts';
 
 /** Counts what one run does. An ending's own facts run on over a stop, and lack the files of sub-agents. */
@@ -39,8 +38,9 @@ export class Tally {
       const { parentId, unlisted, checkout: own } = agents.get(editor) ?? {};
       return (via === 'merge' || (unlisted && !own)) && alongside.includes(parentId ?? '');
     });
-    return [...editsByPath(counted)].flatMap(([path, own]) =>
-      own[0]?.before === null && own.at(-1)?.after === null ? [] : path,
-    );
+    const first = new Map(counted.toReversed().map(({ path, before }) => [path, before]));
+    const last = new Map(counted.map(({ path, after }) => [path, after]));
+    // A file that has come and gone is no change.
+    return [...last].flatMap(([path, after]) => (after === null && first.get(path) === null ? [] : path));
   }
 }
