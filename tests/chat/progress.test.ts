@@ -103,6 +103,15 @@ test("what is meant for the model is not echoed, and each hook's objection is to
   expect(screen).not.toMatch(/last message must|work around/);
 });
 
+test('a steer moves a sub-agent to the background, which is said in a few words', async () => {
+  const held = hold();
+  const coppice = await setUp({ agents: { ROOT: [delegate('KID'), 'Heard.'], KID: [held.reply] } });
+  const terminal = await chat(coppice, 'ROOT');
+  await terminal.shows(/KID +running/);
+  await terminal.enter('by the way');
+  await terminal.shows(/● Delegate KID · moved to the background.*\n\n› by the way\n\nHeard\./);
+});
+
 test('a suggestion that is cut ends with an ellipsis', async () => {
   const name = `long-${'name-'.repeat(8)}end`;
   const command = `---\ndescription: ${'Many words. '.repeat(20)}\n---\nHello`;

@@ -97,10 +97,11 @@ export function renderCall(call: Call, result: Result, width: number, isTold = f
     diff && (result.diff ? `+${result.diff.added} -${result.diff.removed}` : describeCounts(diff)),
     isQuiet && plural(lineCount, 'line'),
     isJob && 'in the background, /jobs',
+    result.unfinished && 'moved to the background',
     Boolean(result.ran?.exit) && `exit ${result.ran?.exit}`,
     took >= 1000 && !result.denied && formatDuration(took),
   );
-  const hidesAll = isQuiet || isJob || (isTold && (diff || result.denied));
+  const hidesAll = isQuiet || isJob || result.unfinished || (isTold && (diff || result.denied));
   const body = hidesAll
     ? { lines: [], isFolded: true }
     : diff
