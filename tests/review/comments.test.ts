@@ -75,6 +75,15 @@ test('comments follow their lines, and go once to those who wrote them', async (
   expect(reworded.status).toBe(409);
 });
 
+test('a reviewer gets the whole of each request, also of a turn that changed nothing', async () => {
+  const requirements = `${'It must be so. '.repeat(20)}\nAnd never raise.`;
+  const bench = await afterFirstTurn({
+    agents: { 'Review these changes': ['{"comments": []}'], ROOT: ['Ready.', 'I see.', write('a.txt', 'a'), 'Done.'] },
+  });
+  for (const text of [requirements, 'Go ahead.', '/review-changes']) await bench.turn(text);
+  expect(heard(bench, 'Review these changes')).toContain(`${requirements}\n\nGo ahead.\n\n# Changes`);
+});
+
 describeSizes('comments on lines', (size) => {
   test('are written, joined by a reviewer, sent, and show when their lines have changed', async () => {
     const findings = [

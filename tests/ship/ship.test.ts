@@ -269,6 +269,8 @@ test.each([
   ['🙂', '', '🙂', 'changes'],
   ['/compare a/b,c/d --check "npm test" fix dates. Now.', 'x'.repeat(30), 'Fix dates', 'fix-dates'],
   ['/compare --check', '', '', 'changes'],
+  ['parse_size rounds up', '', 'parse_size rounds up', 'parse-size-rounds-up'],
+  ['useState() loops', '', 'useState() loops', 'usestate-loops'],
   ['/migrate to date-fns', 'x'.repeat(30), 'Migrate to date-fns', 'migrate-to-date-fns'],
   ['/fix-packages {"packages": []}', '', 'Fix packages', 'fix-packages'],
 ])('%j is drafted as a message and a branch', (text, reply, message, branch) => {

@@ -9,6 +9,7 @@ import { addComment } from './comments.ts';
 import { numbered, readDiff } from './hunks.ts';
 
 const NAMES_CHARS = 20_000;
+const REQUESTS_CHARS = 20_000;
 
 interface Finding {
   path: string;
@@ -50,11 +51,20 @@ async function describeChanges(review: ChatReview, paths: string[], room: number
   return parts.join('\n\n');
 }
 
+/** A turn that changed nothing counts too, since the requirements often come before the word to go ahead. */
+function describeRequests({ chat, agent }: CommandUse['run']): string {
+  const requests = chat.store.records
+    .turns(agent)
+    .map(({ message }) => message.typed ?? message.text)
+    .filter((text) => !text.startsWith('/review-changes'));
+  return excerpt(requests.join('\n\n'), REQUESTS_CHARS, 'cut');
+}
+
 export async function runReviewer({ run, args, key }: CommandUse): Promise<CommandAnswer> {
   if (run.parent) throw new UserError("Send this to the chat itself, since it reviews the whole chat's changes.");
   const { services, store, id, folder } = run.chat;
   const review = openReview(services, store, id);
-  const { files, turns } = await review.list({});
+  const { files } = await review.list({});
   if (files.length === 0) return 'This chat has no changes to review.';
   const {
     call,
@@ -64,7 +74,7 @@ export async function runReviewer({ run, args, key }: CommandUse): Promise<Comma
     const paths = files.map(({ path }) => path);
     const prompt = [
       'Review these changes. Give each finding as a comment, with its path and its line in the file as it is now. Lines are numbered so.',
-      `# They were asked for with\n${turns.map(({ prompt }) => prompt).join('\n')}`,
+      `# They were asked for with\n${describeRequests(run)}`,
       args && `# Look for\n${args}`,
       // About a third of the model's window.
       `# Changes\n${await describeChanges(review, paths, Math.min(run.agent.contextWindow, 300_000))}`,

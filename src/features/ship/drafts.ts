@@ -21,7 +21,9 @@ const closingWords = (turn: RecordedTurn): string =>
 function subjectOf(prompt: string): string {
   const [sentence = ''] = prompt.trim().split(/\n|(?<=[.?!])\s/);
   const order = sentence.replace(/^((can|could|would) you |please,? )+/i, '').replace(/[.?!:]+$/, '');
-  return clip(order.charAt(0).toUpperCase() + order.slice(1), SUBJECT_CHARS);
+  // A first word such as `parse_size` or `useState` is a name in the code.
+  const subject = order.replace(/^\p{Ll}(?=[\p{Ll}'-]*[,:]?( |$))/u, (first) => first.toUpperCase());
+  return clip(subject, SUBJECT_CHARS);
 }
 
 function taskOfComparison(args: string): string {
