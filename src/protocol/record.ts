@@ -240,6 +240,8 @@ export type EntryBody =
       /** The sub-agents that this step starts are attempts at one task. */
       comparison?: { check?: string };
       hook?: string;
+      /** The tool call that a hook ran for. */
+      forCall?: number;
       /** The command, if the step is a check of the agent's work. */
       check?: string;
       loaded?: LoadedFile[];

@@ -36,4 +36,20 @@ describeBrowser('hooks', () => {
     expect(await button(page, /^PreToolUse hook true/).count()).toBe(0);
     await expectAccessible(page);
   });
+
+  test("a hook's line and its objection stand beneath the call that it ran for", async () => {
+    const hooks = claudeHooks({ 'PostToolUse Write': 'echo Too $((1 + 1)) long. >&2; exit 2' });
+    const toolCalls = [
+      { name: 'write', input: { path: 'first.txt', content: '' } },
+      { name: 'bash', input: { command: 'echo last' } },
+    ];
+    const bench = await startWorkbench({
+      files: { '../user/.claude/settings.json': hooks },
+      agents: { ROOT: [{ toolCalls }, 'Over.'] },
+    });
+    const page = await openPage(bench.url);
+    await bench.cli('config', 'set', 'permissions', 'workspace');
+    await send(page, 'ROOT');
+    await shows(transcript(page), /first\.txt.*objected.*objects: Too 2 long.*echo last.*Over/s);
+  });
 });

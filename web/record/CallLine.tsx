@@ -24,6 +24,7 @@ import { type ShownEntry, useAgent, useApprovals, useEntry } from '../data/index
 import { StepActions } from '../rewind/actions.tsx';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
+import { cx } from '../ui/cx.ts';
 import { DiffCounts } from '../ui/DiffLines.tsx';
 import { useFold } from '../ui/folds.ts';
 import { formatBytes } from '../ui/format.ts';
@@ -50,6 +51,9 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^web_|^fetch$/, Globe],
 ];
 
+/** On a wide screen, the call's own line already shows such a path whole. */
+const SHORT_PATH_CHARS = 50;
+
 /** The entry as it stands until the whole of it has been fetched. */
 function useWhole<Cut extends ShownEntry>(entry: Cut, wanted: boolean): { whole: Cut; error?: string; retry(): void } {
   const { data, error, retry } = useEntry(entry.cut && wanted ? entry.id : undefined);
@@ -73,10 +77,13 @@ function Input({ call, result }: Pick<Step, 'call' | 'result'>) {
   const args = Object.entries(readArguments(whole.input));
   const named = args.filter(([name]) => !hasDiff || !['old', 'new', 'content'].includes(name));
   const text = listArguments(named);
+  const fitsSummary = named.length === 1 && text.length <= SHORT_PATH_CHARS;
   return (
     <>
       {hasDiff ? (
-        <p className="font-mono text-xs wrap-anywhere text-muted">{text.replace(/^path: /, '')}</p>
+        <p className={cx('font-mono text-xs wrap-anywhere text-muted', fitsSummary && 'lg:hidden')}>
+          {text.replace(/^path: /, '')}
+        </p>
       ) : (
         <Well label="Input">{args.length ? text : whole.input}</Well>
       )}

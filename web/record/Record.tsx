@@ -98,13 +98,14 @@ function framed(row: Row, agent: Agent): ReactElement {
       className={cx(
         card?.first && 'pt-1.5',
         card?.last && 'pb-1.5',
-        prose && 'py-1.5',
+        prose && !card && 'py-1.5',
         abandonedBy !== undefined && ABANDONED,
       )}
     >
       <div
         className={cx(
           card && 'overflow-hidden border-x',
+          prose && card && 'px-3 pb-1.5',
           card?.first && 'rounded-t-lg border-t',
           card?.last && 'rounded-b-lg',
           (card?.last || kind === 'activity') && 'border-b',

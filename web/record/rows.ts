@@ -145,17 +145,28 @@ function isOnlyForCard({ progress }: Shown<'note'>): boolean {
 
 const isThought = (item?: Item): item is Line => item?.kind === 'entry' && item.entry.kind === 'thought';
 
-const isToolHook = (line: Line): boolean =>
-  line.kind === 'entry' && line.entry.kind === 'note' && /ToolUse|Permission|Notification/.test(line.entry.hook ?? '');
+/** The call that a line shows, or that its hook ran for. */
+function callOf(line: Line): number | undefined {
+  if (line.kind === 'step') return line.step.call.id;
+  return line.kind === 'entry' && line.entry.kind === 'note' ? line.entry.forCall : undefined;
+}
+
+/** A reply's calls are all on record before their hooks, so each hook's line is moved up beneath its own. */
+function placeHook(line: Line, items: Item[]): boolean {
+  const call = callOf(line);
+  const activity = call === undefined ? undefined : items.findLast((item) => item.kind === 'activity');
+  if (!activity?.steps.some((step) => step.call.id === call)) return false;
+  const after = activity.lines.findLastIndex((each) => callOf(each) === call);
+  activity.lines.splice(after < 0 ? activity.lines.length : after + 1, 0, line);
+  return true;
+}
 
 /** Gathers consecutive calls, with their hooks and the thoughts between them, into activities. */
 export function groupEntries(entries: ShownEntry[]): Item[] {
   const items: Item[] = [];
   for (const line of pairCalls(entries)) {
     if (line.kind !== 'step') {
-      const last = items.at(-1);
-      if (isToolHook(line) && last?.kind === 'activity') last.lines.push(line);
-      else items.push(line);
+      if (!placeHook(line, items)) items.push(line);
       continue;
     }
     const at = items.findLastIndex((item) => !isThought(item));

@@ -121,7 +121,8 @@ export class Runner {
     const { run } = this;
     const key = this.#keyOf(hook, occurrence);
     const isNew = !run.state.steps.get(key)?.result;
-    const note = { text: `${hook.eventName} hook ${shortCommand(hook)}`, hook: hook.event };
+    const forCall = occurrence.call?.id || undefined;
+    const note = { text: `${hook.eventName} hook ${shortCommand(hook)}`, hook: hook.event, forCall };
     const result = await run.once(key, note, (context) => this.#work(hook, occurrence, context));
     const answer = result.hook
       ? readAnswer(hook, { ...result.hook, text: result.text })
@@ -129,7 +130,7 @@ export class Runner {
           failure: INTERRUPTED,
           ...(isGuard(hook) && { decision: 'block' as const, reason: `${INTERRUPTED} Try again.` }),
         };
-    if (isNew) this.#tellUser(hook, answer);
+    if (isNew) this.#tellUser(hook, answer, forCall);
     return { ...answer, hook };
   }
 
@@ -166,9 +167,9 @@ export class Runner {
     return { text, error: outcome !== 'passed', hook: { ...end, outcome } };
   }
 
-  #tellUser(hook: Hook, { decision, reason, failure, message }: Answer): void {
+  #tellUser(hook: Hook, { decision, reason, failure, message }: Answer, forCall?: number): void {
     const name = `The ${nameHook(hook)}`;
-    const note = (text: string, warns?: true) => this.run.append({ kind: 'note', text, warns });
+    const note = (text: string, warns?: true) => this.run.append({ kind: 'note', text, warns, forCall });
     if (decision === 'block') note(`${name} objects: ${clip(reason ?? 'It gave no reason.', 500)}`, true);
     else if (failure)
       note(`${name} failed${isGuard(hook) ? ', so it guarded nothing this time' : ''}. ${failure}`, true);
