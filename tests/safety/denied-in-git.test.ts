@@ -125,6 +125,17 @@ test.for(['the folder', 'the folder, after plain git'])(
   },
 );
 
+test('where the index does not vouch for a denied file, the way to a commit with a hook is told, and works', async () => {
+  const commit = 'git add -A && git commit -qm x';
+  const coppice = await project({ ROOT: commands(commit, 'git status', commit) }, [RULES.file]);
+  utimesSync(join(coppice.workspace, 'a.private'), 1e9, 1e9);
+  coppice.write('.git/hooks/pre-commit', '#!/bin/sh');
+  chmodSync(join(coppice.workspace, '.git/hooks/pre-commit'), 0o755);
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect(heard(coppice, 'ROOT').match(/Run git status by itself/g)).toHaveLength(1);
+  expect(coppice.git('show', '--name-only', '--format=')).toBe('new.txt\nopen.txt');
+});
+
 /** `main` and `mine`, which is checked out, have each changed `open.txt`. */
 async function diverged(...steps) {
   const coppice = await project({ ROOT: [...steps.map((step) => bash(step)), 'Done.'] });

@@ -14,6 +14,7 @@ const HINTS: [RegExp, string][] = [
 ];
 
 const TRIPPED_ON_DENIED = /\.lock'?: Read-only file system|cannot (rebase|pull with rebase): You have unstaged/;
+const OPENED_STAND_IN = /^error: open\(".*"\): Permission denied$/m;
 const SPEAKS_OF_FILE = /^(error|fatal|warning): |^[ M][MT] |^M?\t|: Permission denied$/;
 
 /** Git takes a closed file for changed, or stops at it. A model that believed it might discard the user's real change. */
@@ -24,7 +25,11 @@ function deniedHint({ output, hiddenFromGit = [] }: CommandResult, command: stri
   const named = lines.flatMap((line) => hiddenFromGit.find(isNamedIn(line)) ?? []).at(-1);
   const isOfGit = /\bgit\s/.test(command) || /^fatal: /m.test(output);
   if (!(named && isOfGit) && !TRIPPED_ON_DENIED.test(output)) return undefined;
-  return `A deny rule hides ${named ?? hiddenFromGit[0]}, so git may wrongly call it changed. Git's status, diff, add, stash and commit pass over it in a command with no other program, as does a rebase by itself that leaves it alone. Else name the files to work on, or retry with access "full".`;
+  // A fresh index does not vouch for the file yet, and plain git brings it up to date.
+  const remedy = OPENED_STAND_IN.test(output)
+    ? 'Run git status by itself, then try once more.'
+    : "Git's status, diff, add, stash and commit pass over it in a command with no other program, as does a rebase by itself that leaves it alone.";
+  return `A deny rule hides ${named ?? hiddenFromGit[0]}, so git may wrongly call it changed. ${remedy} Else name the files to work on, or retry with access "full".`;
 }
 
 /** Git does not say that the sandbox was in its way, and may even exit with 0. */
