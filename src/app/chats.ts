@@ -3,7 +3,9 @@ import type { Agent, Launch } from '../protocol/agent.ts';
 import type { Command } from '../protocol/chat.ts';
 import { UserError } from '../protocol/errors.ts';
 import { clip } from '../protocol/format.ts';
-import { chatAgent, chatLaunch, checkMessage, forkedAgent, type Host } from '../runtime/index.ts';
+import type { Model } from '../protocol/model.ts';
+import type { Settings } from '../protocol/settings.ts';
+import { BUILT_IN, checkMessage, forkedAgent, type Host, newAgent, offeredEffort } from '../runtime/index.ts';
 import { scratchOfChat } from '../settings/home.ts';
 import { newId } from '../store/database.ts';
 import { requireWorkspace } from '../tools/local/paths.ts';
@@ -11,6 +13,17 @@ import type { App, ChatLifecycle, Writes } from './types.ts';
 
 const TITLE_CHARS = 80;
 const RECOVERY = { withinMs: 10 * 60_000, attempts: 3 };
+
+/** A chat's own agent. */
+function chatAgent(name: string, model: Model, settings: Settings): Agent {
+  const effort = offeredEffort(model, settings.get('thinking'));
+  return { ...newAgent(model), name, effort, modelSource: settings.source('model') };
+}
+
+/** It has no prefix, since the loop makes one for each turn. */
+function chatLaunch({ engine }: Agent, tools: string[]): Launch {
+  return { engine: engine?.name ?? BUILT_IN, source: BUILT_IN, prefix: '', tools, only: [] };
+}
 
 /** The chat's tools and access were frozen at its start. */
 function refuseOtherRole(launch: Launch, { set, unset }: Extract<Command, { type: 'configure' }>): void {

@@ -10,6 +10,7 @@ import { compare } from '../features/compare/index.ts';
 import { costEstimate } from '../features/cost-estimate/index.ts';
 import { csvJobs } from '../features/csv/index.ts';
 import { fallbackModels } from '../features/fallback-models/index.ts';
+import { fundsConsent } from '../features/funds-consent/index.ts';
 import { hooks } from '../features/hooks/index.ts';
 import { instructions } from '../features/instructions/index.ts';
 import { investigation } from '../features/investigation/index.ts';
@@ -47,6 +48,7 @@ export const createFeatures = (app: () => App): AppFeature[] => [
   collisions,
   network,
   costEstimate,
+  fundsConsent,
   fallbackModels,
   printedCalls,
   resultSchema,

@@ -1,6 +1,6 @@
 import type { EngineName } from '../protocol/engines.ts';
 import type { Model } from '../protocol/model.ts';
-import { consentedModel, Failure, ownProvider, type RunHandle, type Verdict, whyForbidden } from '../runtime/index.ts';
+import { Failure, ownProvider, type RunHandle, type Verdict, whyForbidden } from '../runtime/index.ts';
 import { Connection, type Outside } from './connection.ts';
 import { NEVER_ENDED, nativeTranscripts } from './importer.ts';
 import { whyRefused } from './permission.ts';
@@ -9,7 +9,7 @@ import { Turns } from './turns.ts';
 export async function runOnEngine(run: RunHandle, name: EngineName, outside: Outside): Promise<Verdict> {
   if (run.agent.engine?.native) return followNative(run);
   run.resetReplySignal();
-  const model = await consentedModel(run);
+  const model = await run.model();
   const refusal = whyRefused(run, name) ?? whyKeyClosed(run, model);
   if (refusal) throw new Failure('declined', refusal);
   await run.raceWithAbort(run.sideEffectsAllowed);

@@ -197,3 +197,7 @@ export type Command =
       /** What a reset of `model` moves the chat to where no setting names one. */
       automaticModel?: string;
     };
+
+/** Whether both ask for the same consent. */
+export const sameScope = (a: Question, b: Question): boolean =>
+  a.kind === 'consent' && b.kind === 'consent' && JSON.stringify(a.scope) === JSON.stringify(b.scope);

@@ -23,7 +23,7 @@ export type {
 
 export { checkEngine, checkMessage, checkStands } from './host/commands.ts';
 export { Host } from './host/host.ts';
-export { BUILT_IN, chatAgent, chatLaunch, forkedAgent, newAgent } from './launch/new-agent.ts';
+export { BUILT_IN, forkedAgent, newAgent } from './launch/new-agent.ts';
 export { listCommands } from './run/mail.ts';
 
 // Text for a model, and requests rebuilt from the record.
@@ -54,7 +54,7 @@ export { messageAgentTool } from './delegation/message-agent.ts';
 export { findChild } from './delegation/roster.ts';
 export { subAgentTools } from './delegation/sub-agent-tools.ts';
 export { offeredEffort, roleModel } from './launch/choose-model.ts';
-export { consentedModel, ownProvider, whyForbidden } from './launch/consent.ts';
+export { ownProvider, whyForbidden } from './launch/consent.ts';
 export { describeRoles, findRole } from './launch/roles.ts';
 export { compactNow } from './loop/compact-now.ts';
 export { RunState } from './record/run-state.ts';

@@ -48,6 +48,7 @@ test('whatever a feature stores for a chat is masked, by whichever table', async
     run.warnOnce(text);
     run.warnOnce(text);
     run.update({ latest: `${'x'.repeat(90)} ${SECRET}`, phases: [text], phasesBegun: [text] });
+    seen.doing = await run.doing(text, async () => agent.doing);
     seen.latest = agent.latest;
     await run.waiting({ reason: 'children', detail: text }, run.committed());
     seen.detail = agent.detail;
@@ -75,7 +76,12 @@ test('whatever a feature stores for a chat is masked, by whichever table', async
 
   const masked = `Has ${MASK}`;
   expect(await live.settled()).toMatchObject({ state: 'completed', detail: masked, phases: [masked] });
-  expect(seen).toEqual({ latest: `${'x'.repeat(90)} [redacte…`, detail: masked, span: `${masked} again` });
+  expect(seen).toEqual({
+    latest: `${'x'.repeat(90)} [redacte…`,
+    doing: masked,
+    detail: masked,
+    span: `${masked} again`,
+  });
   expect(live.result('ROOT')).toBe(masked);
   expect(live.agent(masked).step.phase).toBe(masked);
   expect(live.store.processes.jobs(id)).toMatchObject([{ command: masked }]);

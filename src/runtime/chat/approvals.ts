@@ -1,13 +1,10 @@
 import { identicalTo } from '../../protocol/approvals.ts';
-import { type Answer, type Approval, isAllowed, type Question } from '../../protocol/chat.ts';
+import { type Answer, type Approval, isAllowed, type Question, sameScope } from '../../protocol/chat.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { ruleProblem } from '../../protocol/rules.ts';
 import { newId } from '../../store/database.ts';
 import { allows } from '../../tools/rules.ts';
 import type { ChatHandle, RunHandle } from '../seam/handles.ts';
-
-export const sameScope = (a: Question, b: Question): boolean =>
-  a.kind === 'consent' && b.kind === 'consent' && JSON.stringify(a.scope) === JSON.stringify(b.scope);
 
 const isFromUser = (answer: Answer | undefined): answer is Answer =>
   answer !== undefined && (isAllowed(answer) || answer.verdict === 'deny');

@@ -1,8 +1,6 @@
-import type { Agent, Launch } from '../../protocol/agent.ts';
+import type { Agent } from '../../protocol/agent.ts';
 import { type Model, NO_USAGE, UNREPORTED } from '../../protocol/model.ts';
-import type { Settings } from '../../protocol/settings.ts';
 import { newId } from '../../store/database.ts';
-import { offeredEffort } from './choose-model.ts';
 
 export const BUILT_IN = 'built-in';
 
@@ -38,18 +36,7 @@ export function newAgent(model: Pick<Model, 'ref' | 'contextWindow' | 'engine'>)
   };
 }
 
-/** A chat's own agent. */
-export function chatAgent(name: string, model: Model, settings: Settings): Agent {
-  const effort = offeredEffort(model, settings.get('thinking'));
-  return { ...newAgent(model), name, effort, modelSource: settings.source('model') };
-}
-
 /** An agent on the same model, which need not be within reach until the fork runs. */
 export function forkedAgent({ name, model, modelSource, effort, contextWindow, engine }: Agent): Agent {
   return { ...newAgent({ ref: model, contextWindow, engine: engine?.name }), name, effort, modelSource };
-}
-
-/** It has no prefix, since the loop makes one for each turn. */
-export function chatLaunch({ engine }: Agent, tools: string[]): Launch {
-  return { engine: engine?.name ?? BUILT_IN, source: BUILT_IN, prefix: '', tools, only: [] };
 }

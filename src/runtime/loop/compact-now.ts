@@ -1,4 +1,3 @@
-import { consentedModel } from '../launch/consent.ts';
 import { Context } from '../record/context.ts';
 import { Run } from '../run/run.ts';
 import type { RunHandle } from '../seam/handles.ts';
@@ -9,7 +8,7 @@ export async function compactNow(run: RunHandle): Promise<boolean> {
   const readContext = (): Context => new Context(run.chat, run.agent.id, run.prefixId);
   const context = readContext();
   if (!(run instanceof Run) || !context.messages.some(({ role }) => role === 'assistant')) return false;
-  await compact(run, context, await consentedModel(run), context.tail.entry);
+  await compact(run, context, await run.model(), context.tail.entry);
   run.update({ contextTokens: readContext().tokens() });
   return true;
 }

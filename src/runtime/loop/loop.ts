@@ -4,7 +4,6 @@ import { clip } from '../../protocol/format.ts';
 import { type Model, NO_USAGE } from '../../protocol/model.ts';
 import { dismissQuestions } from '../delegation/questions.ts';
 import { offeredEffort } from '../launch/choose-model.ts';
-import { consentedModel } from '../launch/consent.ts';
 import { Context } from '../record/context.ts';
 import { chatPrompt, closing, NUDGES } from '../record/prompts.ts';
 import { sendBack } from '../run/review.ts';
@@ -189,7 +188,7 @@ class Loop {
   async #model(): Promise<Model> {
     const { run } = this;
     const { chat, agent } = run;
-    const own = await consentedModel(run);
+    const own = await run.model();
     if (this.#tried[0] !== agent.model) this.#tried = [agent.model];
     const standIn = this.#tried.length > 1 && this.#tried.at(-1);
     const { models } = chat.services;

@@ -31,13 +31,14 @@ function maskQuestion(question: Question, redactor: Redactor): Question {
 
 /** Most changes are to states and counts, and pass as they are. */
 function maskRow(changes: Partial<Agent>, redactor: Redactor): Partial<Agent> {
-  const { name, latest, detail, step, phases, phasesBegun } = changes;
-  if (!(name || latest || detail || step || phases || phasesBegun)) return changes;
+  const { name, latest, doing, detail, step, phases, phasesBegun } = changes;
+  if (!(name || latest || doing || detail || step || phases || phasesBegun)) return changes;
   return {
     ...changes,
     ...((step || phases || phasesBegun) && redactor.maskData({ step, phases, phasesBegun }, 'model')),
     ...(detail && { detail: redactor.mask(detail, 'model') }),
     ...(name && { name: redactor.mask(name, 'user') }),
+    ...(doing && { doing: clip(redactor.mask(doing), LATEST_CHARS) }),
     ...(latest && { latest: clip(redactor.mask(latest), LATEST_CHARS) }),
   };
 }

@@ -3,6 +3,7 @@ import type { Access } from '../../protocol/access.ts';
 import type { Agent, Launch, StopReason } from '../../protocol/agent.ts';
 import { deferred } from '../../protocol/deferred.ts';
 import { clip, describeCall } from '../../protocol/format.ts';
+import type { Model } from '../../protocol/model.ts';
 import { addUsage } from '../../protocol/model.ts';
 import type { Draft, Entry, EntryBody, EntryOf } from '../../protocol/record.ts';
 import type { Workspace } from '../../tools/workspace.ts';
@@ -10,6 +11,7 @@ import { currentAccess } from '../calls/access.ts';
 import { once } from '../calls/once.ts';
 import { Toolbox } from '../calls/toolbox.ts';
 import type { Session } from '../chat/session.ts';
+import { consentedModel } from '../launch/consent.ts';
 import { Inbox } from '../record/inbox.ts';
 import { LATEST_CHARS } from '../record/masked.ts';
 import { Notifier } from '../record/notifier.ts';
@@ -131,13 +133,17 @@ export class Run implements RunHandle {
 
   /** Has its row say what this work is, for as long as it lasts. */
   doing<Value>(what: string, work: () => Promise<Value>): Promise<Value> {
-    this.update({ doing: clip(this.chat.redactor.mask(what), LATEST_CHARS) });
+    this.update({ doing: what });
     return work().finally(() => this.update({ doing: undefined }));
   }
 
   readMail(): Promise<EntryOf<'message'>[]> {
     this.#mailReader ??= new MailReader(this, this.hooks, this.chat.features);
     return this.#mailReader.read();
+  }
+
+  model(): Promise<Model> {
+    return consentedModel(this, this.hooks);
   }
 
   review(): Promise<Verdict | undefined> {

@@ -81,6 +81,8 @@ export interface RunHooks {
   beforeMessage?(message: Readonly<QueuedMail>): MaybePromise<string | undefined>;
   /** Called before each call of the model, by the built-in engine. */
   beforeStep?(): MaybePromise<void>;
+  /** Called before work goes to a model, on every engine. It may ask the user, or throw a Failure. */
+  beforeModel?(model: Model): Promise<void>;
   /** Called once for a call that no rule refuses, on every engine, before it is judged. It may throw a Refusal. */
   screenCall?(call: ScreenedCall, context: CallContext): MaybePromise<Screening | undefined>;
   /** Called at the gate, for every engine. It can make a call need the user's answer, or throw a Refusal. */

@@ -53,6 +53,8 @@ export interface RunHandle {
   readonly prefixId: string;
   /** The access taken at launch, intersected with the chat's access now. */
   access(): Access;
+  /** The agent's model, once it is sure that the next request may go there. Throws a Failure if it may not. */
+  model(): Promise<Model>;
   setWorkspace(workspace: Workspace): void;
 
   /** Adds to the record. The entry is stored with this tick's commit. */

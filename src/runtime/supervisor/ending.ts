@@ -8,6 +8,11 @@ function storedResult({ state: { replies }, agent }: Run, given: string | undefi
   return given === replies.last.text ? replies.last : { text: given, parts: [given] };
 }
 
+export const withDetail = (verdict: Verdict, sentence: string | undefined): Verdict => ({
+  ...verdict,
+  detail: [verdict.detail, sentence].filter(Boolean).join(' ') || undefined,
+});
+
 /** The ending and the parent's mail are written with no `await` between them, so they share a transaction. */
 export function writeEnding(run: Run, verdict: Verdict): void {
   const { chat, agent } = run;
@@ -17,7 +22,7 @@ export function writeEnding(run: Run, verdict: Verdict): void {
   // An interrupt cuts only the reply, so the chat's servers go on.
   const isStopped = state === 'stopped' && run.stopReason !== undefined;
   const endedJobs = agent.parentId || isStopped ? chat.processes.endWith(agent.id) : undefined;
-  const detail = [verdict.detail, endedJobs].filter(Boolean).join(' ') || undefined;
+  const { detail } = withDetail(verdict, endedJobs);
   const { text, parts } = storedResult(run, verdict.result);
   const facts = { ...run.state.facts, ...verdict.facts };
   const ending = store.records.end(agent.id, { state, reason, detail, result: text, facts }, parts);

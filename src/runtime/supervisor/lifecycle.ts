@@ -6,6 +6,7 @@ import { runLoop } from '../loop/loop.ts';
 import type { Run } from '../run/run.ts';
 import { Aborted, Failure } from '../seam/errors.ts';
 import type { Verdict } from '../seam/values.ts';
+import { withDetail } from './ending.ts';
 
 /**
  * Takes a run through its phases to its verdict. It never rejects: an error anywhere ends this run, with its cause.
@@ -101,8 +102,7 @@ export async function finalise(run: Run, reached: Verdict): Promise<Verdict> {
       if (hooks.end) verdict = await hooks.end(verdict);
     } catch (error) {
       reportIfUnexpected(run, error);
-      const detail = [verdict.detail, `Cleaning up after it failed: ${errorMessage(error)}`].filter(Boolean).join(' ');
-      verdict = { ...verdict, detail };
+      verdict = withDetail(verdict, `Cleaning up after it failed: ${errorMessage(error)}`);
     }
   }
   return verdict;
@@ -112,7 +112,7 @@ export async function finalise(run: Run, reached: Verdict): Promise<Verdict> {
 async function endProcesses({ chat, agent }: Run, verdict: Verdict): Promise<Verdict> {
   const endedJobs = chat.processes.endWith(agent.id);
   await chat.processes.endAll();
-  return endedJobs ? { ...verdict, detail: [verdict.detail, endedJobs].filter(Boolean).join(' ') } : verdict;
+  return withDetail(verdict, endedJobs);
 }
 
 function reportIfUnexpected({ chat, agent }: Run, error: unknown): void {

@@ -1,6 +1,6 @@
 import type { SearchAnswer } from '../../../models/types.ts';
 import { UserError } from '../../../protocol/errors.ts';
-import { type CallContext, consentedModel } from '../../../runtime/index.ts';
+import type { CallContext } from '../../../runtime/index.ts';
 
 /** About what a page of results adds to a request, and the most that a search may write. */
 const EXPECTED = { input: 15_000, maxOutput: 4096 };
@@ -9,7 +9,7 @@ const EXPECTED = { input: 15_000, maxOutput: 4096 };
 export async function hostedSearch(query: string, { run, signal, replyEnded }: CallContext): Promise<SearchAnswer> {
   const { chat } = run;
   await replyEnded;
-  const model = await consentedModel(run);
+  const model = await run.model();
   const reserved = await chat.budget.reserve(run, model, { ...EXPECTED, closing: true });
   if (typeof reserved === 'string') throw new UserError(reserved);
   try {
