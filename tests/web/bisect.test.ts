@@ -5,6 +5,8 @@ import { delegate } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
 import { button, openViewer, viewer } from './parts.ts';
 
+const COMMIT = 'git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm First';
+
 describeSizes('bisect', (size) => {
   test('leads from a failed check to the step that broke it, and each step shows its own diff', async () => {
     const breaking = { text: 'Shorter is better.', ...bash('echo broken > state.txt') };
@@ -15,8 +17,7 @@ describeSizes('bisect', (size) => {
         KID: [write('one.txt', '1\n'), breaking, 'Done.', 'Done.', 'Done.'],
       },
     });
-    const commit = 'git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm First';
-    await bench.start(['-c', commit], { command: ['sh'] }).exited;
+    await bench.start(['-c', COMMIT], { command: ['sh'] }).exited;
     const chat = await bench.startChat('ROOT', { permissions: 'workspace' });
     const page = await openPage(bench.link(`/chats/${chat.id}`), { size });
     await shows(page.getByText('It failed.'));
@@ -33,5 +34,22 @@ describeSizes('bisect', (size) => {
     await button(dialog, 'Retry from step 2').click();
     await shows(page.getByRole('dialog', { name: /^Retry \w+ from step 2/ }), '1 file will change');
     expect(bench.read('state.txt')).toBe('broken\n');
+  });
+
+  test("takes any command from a chat's menu", async () => {
+    const bench = await startWorkbench({
+      files: { 'state.txt': 'works\n' },
+      agents: { ROOT: [write('one.txt', '1\n'), bash('echo broken > state.txt'), 'Tidied.'] },
+    });
+    await bench.start(['-c', COMMIT], { command: ['sh'] }).exited;
+    const chat = await bench.startChat('ROOT', { permissions: 'workspace' });
+    const page = await openPage(bench.link(`/chats/${chat.id}`), { size });
+    await shows(page.getByText('Tidied.'));
+    await button(page, 'Chat actions').click();
+    await page.getByRole('menuitem', { name: 'Bisect a failure' }).click();
+    await page.getByRole('textbox', { name: 'Command that fails now' }).fill('grep works state.txt');
+    await expectAccessible(page);
+    await page.keyboard.press('Enter');
+    await shows(page.getByRole('dialog', { name: 'Bisect' }), 'Step 2 broke the check');
   });
 });

@@ -6,14 +6,16 @@ import { READ_ONLY } from '../ui/readOnly.ts';
 import { createStore, useStore } from '../ui/store.ts';
 import type { BisectAsk } from './Search.tsx';
 
-const Search = onDemand(async () => (await import('./Search.tsx')).Search);
+const Ask = onDemand(async () => (await import('./Ask.tsx')).Ask);
 
 /** The dialog stands outside the record, whose rows come and go as it scrolls. */
-const asked = createStore<BisectAsk | undefined>(undefined);
+const asked = createStore<{ agentId: string; check?: string } | undefined>(undefined);
+
+export const openBisect = (agentId: string): void => asked.setState({ agentId });
 
 export function BisectDialog(): ReactNode {
   const ask = useStore(asked);
-  return ask && <Search ask={ask} onClose={() => asked.setState(undefined)} />;
+  return ask && <Ask {...ask} onClose={() => asked.setState(undefined)} />;
 }
 
 /** Beside a check that has failed. */

@@ -1,6 +1,17 @@
 import { useNavigate } from '@tanstack/react-router';
-import { FolderInput, GitFork, Pencil, Power, Share2, SlidersHorizontal, Trash2, Workflow } from 'lucide-react';
+import {
+  FolderInput,
+  GitCompareArrows,
+  GitFork,
+  Pencil,
+  Power,
+  Share2,
+  SlidersHorizontal,
+  Trash2,
+  Workflow,
+} from 'lucide-react';
 import type { Chat } from '../../src/protocol/chat.ts';
+import { openBisect } from '../bisect/BisectButton.tsx';
 import { forkChat, sendCommand } from '../data/index.ts';
 import { ACTIONS, useAction } from '../keyboard/actions.ts';
 import { MenuItem, MenuSeparator } from '../ui/Menu.tsx';
@@ -14,6 +25,7 @@ function useChatActions(chat: Chat) {
     move: () => openDialog.setState({ to: 'move', chat }),
     share: () => openDialog.setState({ to: 'share', chat }),
     saveWorkflow: () => openDialog.setState({ to: 'workflow', chat }),
+    bisect: () => openBisect(chat.id),
     delete: () => openDialog.setState({ to: 'delete', chat }),
     fork: () =>
       forkChat(chat.id).then(({ id }) => navigate({ to: '/chats/$chatId', params: { chatId: id } }), showError),
@@ -29,6 +41,7 @@ export function useChatCommands(chat: Chat): void {
   useAction('move', actions.move);
   useAction('share', actions.share);
   useAction('fork', actions.fork);
+  useAction('bisect', actions.bisect);
   useAction('saveWorkflow', actions.saveWorkflow);
   useAction('kill', actions.kill);
   useAction('delete', actions.delete);
@@ -46,6 +59,9 @@ export function ChatMenuItems({ chat }: { chat: Chat }) {
       </MenuItem>
       <MenuItem icon={<GitFork />} onClick={actions.fork}>
         {ACTIONS.fork.label}
+      </MenuItem>
+      <MenuItem icon={<GitCompareArrows />} onClick={actions.bisect}>
+        {ACTIONS.bisect.label}
       </MenuItem>
       <MenuItem icon={<Workflow />} onClick={actions.saveWorkflow}>
         {ACTIONS.saveWorkflow.label}

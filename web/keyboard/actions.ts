@@ -27,6 +27,7 @@ export const ACTIONS = {
   move: { label: 'Change folder' },
   share: { label: 'Share chat' },
   fork: { label: 'Fork chat' },
+  bisect: { label: 'Bisect a failure' },
   saveWorkflow: { label: 'Save as workflow' },
   delete: { label: 'Delete chat' },
   sidebar: { label: 'Toggle sidebar', keys: 'mod+b' },
