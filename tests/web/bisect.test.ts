@@ -39,7 +39,7 @@ describeSizes('bisect', (size) => {
   test("takes any command from a chat's menu", async () => {
     const bench = await startWorkbench({
       files: { 'state.txt': 'works\n' },
-      agents: { ROOT: [write('one.txt', '1\n'), bash('echo broken > state.txt'), 'Tidied.'] },
+      agents: { ROOT: [write('one.txt', '1\n'), bash('seq 99 > state.txt'), 'Tidied.'] },
     });
     await bench.start(['-c', COMMIT], { command: ['sh'] }).exited;
     const chat = await bench.startChat('ROOT', { permissions: 'workspace' });
@@ -47,9 +47,11 @@ describeSizes('bisect', (size) => {
     await shows(page.getByText('Tidied.'));
     await button(page, 'Chat actions').click();
     await page.getByRole('menuitem', { name: 'Bisect a failure' }).click();
-    await page.getByRole('textbox', { name: 'Command that fails now' }).fill('grep works state.txt');
+    await page.getByRole('textbox', { name: 'Command that fails now' }).fill('seq 99; grep works state.txt');
     await expectAccessible(page);
     await page.keyboard.press('Enter');
     await shows(page.getByRole('dialog', { name: 'Bisect' }), 'Step 2 broke the check');
+    const { y, height } = await button(page, 'Retry from step 2').boundingBox();
+    expect(y + height).toBeLessThan(page.viewportSize().height);
   });
 });

@@ -55,7 +55,7 @@ interface DialogProps
 export function Dialog({ title, description, children, ...sheet }: DialogProps) {
   return (
     <Sheet place="center" {...sheet}>
-      <div className="flex flex-col gap-4 overflow-y-auto p-5">
+      <div className="flex scroll-pb-16 flex-col gap-4 overflow-y-auto p-5">
         <div className="pr-8">
           <Base.Title className="text-lg font-semibold wrap-anywhere">{title}</Base.Title>
           {description && <Base.Description className="mt-1 text-soft">{description}</Base.Description>}
@@ -69,9 +69,13 @@ export function Dialog({ title, description, children, ...sheet }: DialogProps) 
   );
 }
 
-/** A dialog's buttons, the main one last. */
+/** A dialog's buttons, the main one last. They stay in sight while a long dialog scrolls. */
 export function DialogActions({ children }: { children: ReactNode }) {
-  return <div className="flex flex-wrap justify-end gap-2 max-md:*:flex-1">{children}</div>;
+  return (
+    <div className="sticky -bottom-5 -mt-2 -mb-3 flex flex-wrap justify-end gap-2 bg-canvas pt-2 pb-3 max-md:*:flex-1">
+      {children}
+    </div>
+  );
 }
 
 interface ConfirmProps extends Pick<DialogProps, 'open' | 'title' | 'description'> {
