@@ -24,7 +24,6 @@ import { type ShownEntry, useAgent, useApprovals, useEntry } from '../data/index
 import { StepActions } from '../rewind/actions.tsx';
 import { Button } from '../ui/Button.tsx';
 import { CopyButton } from '../ui/CopyButton.tsx';
-import { cx } from '../ui/cx.ts';
 import { DiffCounts } from '../ui/DiffLines.tsx';
 import { useFold } from '../ui/folds.ts';
 import { formatBytes } from '../ui/format.ts';
@@ -51,9 +50,6 @@ const ICONS: [RegExp, LucideIcon][] = [
   [/^web_|^fetch$/, Globe],
 ];
 
-/** On a wide screen, the call's own line already shows such a path whole. */
-const SHORT_PATH_CHARS = 50;
-
 /** The entry as it stands until the whole of it has been fetched. */
 function useWhole<Cut extends ShownEntry>(entry: Cut, wanted: boolean): { whole: Cut; error?: string; retry(): void } {
   const { data, error, retry } = useEntry(entry.cut && wanted ? entry.id : undefined);
@@ -77,13 +73,14 @@ function Input({ call, result }: Pick<Step, 'call' | 'result'>) {
   const args = Object.entries(readArguments(whole.input));
   const named = args.filter(([name]) => !hasDiff || !['old', 'new', 'content'].includes(name));
   const text = listArguments(named);
-  const fitsSummary = named.length === 1 && text.length <= SHORT_PATH_CHARS;
+  const place = text.replace(/^path: /, '');
   return (
     <>
       {hasDiff ? (
-        <p className={cx('font-mono text-xs wrap-anywhere text-muted', fitsSummary && 'lg:hidden')}>
-          {text.replace(/^path: /, '')}
-        </p>
+        // The call's own line has only the file's name.
+        place !== describeCall(call.tool, call.input).target && (
+          <p className="font-mono text-xs wrap-anywhere text-muted">{place}</p>
+        )
       ) : (
         <Well label="Input">{args.length ? text : whole.input}</Well>
       )}
