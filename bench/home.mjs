@@ -48,7 +48,7 @@ function addEntries(home, { chats, agentsEach, entriesEach }) {
     db.prepare(`INSERT INTO agents (id, chat_id, parent_id, nickname, state, unlisted, change, summary, launch)
     VALUES (@id, @chatId, @parentId, @id, @state, 0, 0, ?, ?)`);
   const addEntry = db.prepare("INSERT INTO entries VALUES (?, ?, 'text', ?, ?)");
-  const addBlob = db.prepare('INSERT INTO blobs VALUES (?, ?)');
+  const addBlob = db.prepare('INSERT INTO blobs (hash, content) VALUES (?, ?)');
   const addEdit = db.prepare(`INSERT INTO edits (id, chat_id, agent_id, path, after, via)
     VALUES (?, @chatId, @id, '/elsewhere/' || @id, @id, 'tool')`);
   const addApproval = db.prepare(`INSERT INTO approvals VALUES (@id, @chatId, @id, ?, '{"verdict":"once"}', 0)`);

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { startTree } from '../agents/process-tree.mjs';
 import { BIN, withServer } from '../home.mjs';
 
-/** Each command but `worker`, which has a benchmark of its own. Memory is that of its whole process tree. */
+/** Each command whose cost may grow with the home. Memory is that of its whole process tree. */
 export async function commands(time, { site, chats }) {
   const { cwd, env } = site;
   async function coppice(...args) {
@@ -27,6 +27,7 @@ export async function commands(time, { site, chats }) {
     ...['--help', 'list', 'list --all --limit 100000', 'show CHAT', 'show CHAT --json', 'show CHILD', 'agents', 'add'],
     ...['doctor', 'diff CHAT', 'trace CHAT', 'config', 'config get permissions', 'config set subagents.depth 2'],
     ...['config unset subagents.depth', 'config trust --revoke', 'routine', 'run --model demo survey'],
+    ...['setup', 'history CHAT', 'show CHAT --transcript', 'blame a.txt'],
     ...['Hello', 'COMMAND', 'COMMANDS', 'CHECKOUT'].map((prompt) => `${run} ${prompt}`),
   ])
     await command(line);

@@ -1,4 +1,4 @@
-// Times every command, API route and screen on a small home and on a large one. Build first, then run:
+// Times the commands, API routes and screens on a small home and on a large one. Build first, then run:
 //   node bench/scale/main.mjs [--keep FOLDER] [--only commands|routes|screens] [--match TEXT]
 // With --keep, the generated homes stay in that folder and are used again.
 import { mkdtempSync, rmSync } from 'node:fs';

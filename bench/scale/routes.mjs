@@ -2,7 +2,11 @@ import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 
-/** Each route of the OpenAPI document. Where a route is about a chat, that is the widest one. */
+/** What these cost depends on a chat's changes, its programs or the set-up, and not on the size of the home. */
+const OF_FEATURES =
+  /\/(review|ship|rewind|retry|bisect|blame|step|conflicts|ports|forward|preview|demo|memory|mcp|stream)(\/|$)/;
+
+/** Each other route of the OpenAPI document. Where a route is about a chat, that is the widest one. */
 export async function routes(time, { site, api: { origin, request }, chats, provider }) {
   const { wide, settings } = chats;
   const timed = new Set();
@@ -26,12 +30,13 @@ export async function routes(time, { site, api: { origin, request }, chats, prov
   for (const path of [
     ...['/session', '/projects', '/projects/files?search=file99', '/chats', '/approvals', '/routines', '/workers'],
     ...['/traces', '/traces?search=w30', '/traces/stats', '/settings', '/definitions', '/models', '/providers'],
-    ...['/devices', '/openapi.json'],
+    ...['/devices', '/openapi.json', '/overview', '/setup', '/projects/commands'],
   ])
     await route(`GET ${path}`);
   for (const rest of ['', '/agents', '/jobs', '/timeline', '/share', '/export'])
     await route(`GET /chats/:id${rest}`, chat);
-  for (const rest of ['', '/record', '/changes']) await route(`GET /agents/:id${rest}`, chat);
+  for (const rest of ['', '/record', '/changes', '/context', '/history', '/merges'])
+    await route(`GET /agents/:id${rest}`, chat);
   const step = (await request(`/agents/${wide}/record`)).entries.findLast(({ kind }) => kind === 'step').id;
   for (const rest of ['', '/request']) await route(`GET /entries/:id${rest}`, () => step);
 
@@ -95,7 +100,7 @@ export async function routes(time, { site, api: { origin, request }, chats, prov
     ),
   );
   assert.deepEqual(
-    documented.filter((name) => !timed.has(name) && name !== 'GET /stream'),
+    documented.filter((name) => !timed.has(name) && !OF_FEATURES.test(name)),
     [],
   );
 }

@@ -17,6 +17,7 @@ export async function screens(time, { api: { link, request }, chats: { wide, chi
     timeline: [`/chats/${wide}?tab=timeline`, (page) => page.getByRole('group', { name: 'Lanes' }).getByText('Task 0')],
     'shared chat': [shared, answer],
     traces: ['/traces?search=w30', (page) => page.locator('mark')],
+    overview: ['/overview', (page) => page.getByText(/^Today/)],
     routines: ['/routines', heading('Routines')],
     ...Object.fromEntries(
       SETTINGS.map((name) => [`settings, ${name}`, [`/settings?section=${name.toLowerCase()}`, heading(name)]]),

@@ -1,7 +1,7 @@
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { call, setUp } from '../support/coppice.ts';
-import { pdf, picture } from '../support/pictures.ts';
+import { pdf, picture } from '../support/pictures.mjs';
 
 const imagesIn = ({ raw }) =>
   [...String(raw).matchAll(/"data":"([^"]+)"/g)].map(([, data]) => sharp(Buffer.from(data, 'base64')));

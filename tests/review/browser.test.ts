@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { bash, edit, write } from '../safety/support.ts';
 import { describeSizes, eventually, expectAccessible, gone, openPage, shows } from '../support/browser.ts';
 import { delegate } from '../support/coppice.ts';
-import { picture } from '../support/pictures.ts';
+import { picture } from '../support/pictures.mjs';
 import { button, choose, link } from '../web/parts.ts';
 import { afterFirstTurn } from './support.ts';
 

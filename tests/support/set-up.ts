@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
 import { answering, claudeHooks } from '../hooks/support.ts';
 import { call } from './coppice.ts';
-import { picture } from './pictures.ts';
+import { picture } from './pictures.mjs';
 
 const HOOK_ANSWER = { hookSpecificOutput: { hookEventName: 'PostToolUse', additionalContext: 'The hook ran.' } };
 

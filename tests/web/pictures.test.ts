@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { eventually, expectAccessible, openPage } from '../support/browser.ts';
 import { call } from '../support/coppice.ts';
-import { pdf, picture } from '../support/pictures.ts';
+import { pdf, picture } from '../support/pictures.mjs';
 import { startWorkbench } from '../support/server.ts';
 
 test("a record shows the model's pictures, and a share only once its owner says so", async () => {
