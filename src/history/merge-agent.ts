@@ -7,7 +7,7 @@ import { clip, plural } from '../protocol/format.ts';
 import { type CallContext, findChild, type Result, type RuntimeTool } from '../runtime/index.ts';
 import { giveWay } from '../time/pace.ts';
 import { isContained } from '../tools/contained.ts';
-import { denies } from '../tools/rules.ts';
+import { deniedPaths } from '../tools/rules.ts';
 
 const LISTED_CHARS = 2000;
 
@@ -57,11 +57,10 @@ async function prepareMerge(
   const changes = () => openChanges(run.chat.services, run.chat.store, child.id);
   const { paths: changed, commit } = await changes().checkoutFiles();
   const paths = changed.filter((path) => !skip?.includes(path));
-  const { deny } = run.access();
+  const isDenied = deniedPaths(run.access().deny, 'edit');
   for (const path of paths) {
     await giveWay();
-    const isDenied = denies(deny, { tool: 'edit', effect: 'change', subject: path, rules: [] });
-    if (isDenied) throw new UserError(`Refused: a deny rule covers ${path}. Do not work around it.`);
+    if (isDenied({ subject: path })) throw new UserError(`Refused: a deny rule covers ${path}. Do not work around it.`);
   }
   const describe = (outcome: ChangeOutcome): Result => describeMerge(outcome, advise(outcome.conflicts, checkout));
   return {

@@ -1,7 +1,7 @@
 import type { Agent } from '../protocol/agent.ts';
 import { clip } from '../protocol/format.ts';
 import type { Result, RunHandle } from '../runtime/index.ts';
-import { denies } from '../tools/rules.ts';
+import { deniedPaths } from '../tools/rules.ts';
 import { openChanges } from './changes.ts';
 
 const PAGE_CHARS = 30_000;
@@ -20,12 +20,12 @@ export async function previewWork(run: RunHandle, children: Agent[], skip: strin
 async function diffOf(run: RunHandle, child: Agent, skip: string[], room: number): Promise<string> {
   const { services, store } = run.chat;
   const { files } = await openChanges(services, store, child.id).list();
-  const closed = [...run.access().deny, ...run.chat.settings().get('ask')];
+  const isClosed = deniedPaths([...run.access().deny, ...run.chat.settings().get('ask')], 'read');
   let shown = '';
   const forLater: string[] = [];
   const withheld: string[] = [];
   for (const { path, patch } of files.filter((file) => !skip.includes(file.path))) {
-    if (!patch || denies(closed, { tool: 'read', effect: 'read', subject: path, rules: [] })) withheld.push(path);
+    if (!patch || isClosed({ subject: path })) withheld.push(path);
     else if (shown && shown.length + patch.length > room) forLater.push(path);
     else
       shown += patch.length > room ? `${patch.slice(0, room).toWellFormed()}\n[The rest of ${path} is cut.]\n` : patch;

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import type { Intent } from '../protocol/access.ts';
-import { matchesGlob } from './globs.ts';
+import { globMatcher, type Matcher } from './globs.ts';
 
 /** File tools that one rule covers together. */
 const COVERS: Record<string, string[]> = {
@@ -64,24 +64,25 @@ export const literalPath = (path: string): string => path.replace(/[*?[\]{}()!+@
 const expand = (pattern: string): string => pattern.replace(/^~(?=\/|$)/, homedir).replace(/^\.\/(?=.)|(?<=.)\/$/g, '');
 
 /** A pattern without wildcards names a file, or a folder with all that is in it. */
-function matchesPath(pattern: string, path: string): boolean {
-  if (pattern === '') return false;
+function pathMatcher(pattern: string): Matcher {
+  if (pattern === '') return () => false;
   const folder = pattern.replace(/(^|\/)\*\*$/, '') || (pattern === '**' ? '.' : '/');
-  if (/[*?{]/.test(folder.replace(/\\./gs, ''))) return matchesGlob(pattern, path);
+  if (/[*?{]/.test(folder.replace(/\\./gs, ''))) return globMatcher(pattern);
   const name = folder.replace(/\\(.)/gs, '$1');
-  return name === '.' ? !path.startsWith('/') : path === name || path.startsWith(name === '/' ? name : `${name}/`);
+  const inside = name === '/' ? name : `${name}/`;
+  return (path) => (name === '.' ? !path.startsWith('/') : path === name || path.startsWith(inside));
 }
 
 function allowsPath(pattern: string, path: string): boolean {
   const glob = expand(pattern);
-  return glob.startsWith('/') === path.startsWith('/') && matchesPath(glob, path);
+  return glob.startsWith('/') === path.startsWith('/') && pathMatcher(glob)(path);
 }
 
 /** As in .gitignore, a bare name counts at any depth, and a folder stands for all that is in it. */
-function deniesPath(pattern: string, path: string): boolean {
+function denyMatchers(pattern: string): Matcher[] {
   const glob = expand(pattern);
   const anywhere = /\/./.test(pattern) || glob.startsWith('/') ? glob : `**/${glob}`;
-  return [glob, anywhere, `${anywhere}/**`].some((each) => matchesPath(each, path));
+  return [...new Set([glob, anywhere, `${anywhere}/**`])].map(pathMatcher);
 }
 
 /** A command that needs more than the workspace says so before each part, and only a rule that says so too covers it. */
@@ -108,17 +109,31 @@ export function allows(rules: string[], intent: Intent): boolean {
   return needed.every((part) => patterns.some((pattern) => pattern === undefined || matches(pattern, part)));
 }
 
+type PathTest = (path: Pick<Intent, 'subject' | 'aliases'>) => boolean;
+
 /** A path in the workspace is matched from its root, or `tmp/**` would cover all of a project that lies in /tmp. */
-function namesPath(pattern: string, { subject, aliases = [] }: Pick<Intent, 'subject' | 'aliases'>): boolean {
-  const isItselfInFull = (alias: string): boolean =>
-    alias.startsWith('/') && (subject === '.' || alias.endsWith(`/${subject}`));
-  const others = /^[/~]/.test(pattern) ? aliases : aliases.filter((alias) => !isItselfInFull(alias));
-  return [subject, ...others].some((path) => deniesPath(pattern, path));
+function pathsNamedBy(patterns: (string | undefined)[]): PathTest {
+  const inFull: Matcher[] = [];
+  const fromRoot: Matcher[] = [];
+  for (const pattern of patterns.filter((each) => each !== undefined))
+    (/^[/~]/.test(pattern) ? inFull : fromRoot).push(...denyMatchers(pattern));
+  return ({ subject, aliases = [] }) => {
+    const isItselfInFull = (alias: string): boolean =>
+      alias.startsWith('/') && (subject === '.' || alias.endsWith(`/${subject}`));
+    const isNamed = (matchers: Matcher[], others: string[]): boolean =>
+      [subject, ...others].some((path) => matchers.some((matches) => matches(path)));
+    const otherNames = aliases.filter((alias) => !isItselfInFull(alias));
+    return isNamed(inFull, aliases) || isNamed(fromRoot, otherNames);
+  };
 }
 
-/** Whether a rule about reading names this path. */
-const closesPath = (rules: string[], path: Pick<Intent, 'subject' | 'aliases'>): boolean =>
-  patternsFor(rules, 'read').some((pattern) => pattern !== undefined && namesPath(pattern, path));
+/** What `denies` says of a file tool, for trying on many paths. */
+export function deniedPaths(rules: string[], tool: string): PathTest {
+  const patterns = patternsFor(rules, tool);
+  if (patterns.includes(undefined)) return () => true;
+  // An edit shows what is in a file.
+  return pathsNamedBy(tool === 'edit' || tool === 'write' ? [...patterns, ...patternsFor(rules, 'read')] : patterns);
+}
 
 const JOINT = /\|\|?|&&/;
 
@@ -132,21 +147,24 @@ function namesJoined(pattern: string, { subject }: Intent, parts: string[]): boo
 /** Whether any deny or ask rule names any part of the call, in any of its spellings. */
 export function denies(rules: string[], intent: Intent): boolean {
   const { tool, aliases = [] } = intent;
+  if (FILE_TOOLS.has(tool)) {
+    const isDenied = deniedPaths(rules, tool);
+    return intentParts(intent).some((subject) => isDenied({ subject, aliases }));
+  }
   const spellings = [...intentParts(intent), ...aliases];
   const matches = (pattern: string): boolean =>
-    FILE_TOOLS.has(tool)
-      ? intentParts(intent).some((subject) => namesPath(pattern, { subject, aliases }))
-      : spellings.some((part) => matchesText(pattern, part)) ||
-        (tool === 'bash' && namesJoined(pattern, intent, spellings));
-  if (patternsOf(rules, intent).some((pattern) => pattern === undefined || matches(pattern))) return true;
-  // An edit shows what is in a file.
-  return (tool === 'edit' || tool === 'write') && closesPath(rules, intent);
+    spellings.some((part) => matchesText(pattern, part)) ||
+    (tool === 'bash' && namesJoined(pattern, intent, spellings));
+  return patternsOf(rules, intent).some((pattern) => pattern === undefined || matches(pattern));
 }
+
+const namesAny = (rules: string[], tool: string, paths: string[]): boolean =>
+  paths.length > 0 && paths.map((subject) => ({ subject })).some(pathsNamedBy(patternsFor(rules, tool)));
 
 /** Whether a command names a path that a rule about reading covers. */
 export const mentionsClosedPath = (rules: string[], { mentions = [], fromGit = [] }: Intent): boolean =>
-  [...mentions, ...fromGit].some((subject) => closesPath(rules, { subject }));
+  namesAny(rules, 'read', [...mentions, ...fromGit]);
 
 /** Whether a command plainly changes a path that a rule about editing names. */
 export const writesGuardedPath = (rules: string[], { writes = [] }: Intent): boolean =>
-  writes.some((subject) => patternsFor(rules, 'write').some((pattern) => pattern && namesPath(pattern, { subject })));
+  namesAny(rules, 'write', writes);

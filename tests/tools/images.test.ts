@@ -3,7 +3,7 @@ import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { withoutImages } from '../../src/models/images.ts';
 import { fitImage } from '../../src/tools/media/image.ts';
-import { picture } from '../support/pictures.ts';
+import { picture } from '../support/pictures.mjs';
 
 const noise = () => sharp(randomBytes(1500 * 1500 * 3), { raw: { width: 1500, height: 1500, channels: 3 } });
 

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
+import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
+import { matchesGlob } from '../../src/tools/globs.ts';
 import { allows, denies } from '../../src/tools/rules.ts';
 import { world } from './support.ts';
 
@@ -181,4 +183,12 @@ test('a rule for a bare program does not cover a script for it, and deny rules s
   expect(denies(['bash(*DROP TABLE*)'], await sandboxed('psql <<EOF\nDROP TABLE a;\nEOF'))).toBe(true);
   expect(denies(['bash(git push *)'], await sandboxed('bash <<EOF\ngit push\nEOF'))).toBe(true);
   expect(denies(['bash(git push *)'], await sandboxed('cat > a.sh <<EOF\ngit push\nEOF'))).toBe(false);
+});
+
+test('a glob that is passed over for want of a word could not have matched', () => {
+  const made = (pieces) =>
+    fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 5 }).map((all) => all.join(''));
+  const globs = made(['a', 'b', '/', '*', '**/', '?', './', '{a,b}', '[ab]', '|', '+', '@(a|b)', '\\', '"']);
+  const agrees = (glob, path) => matchesGlob(glob, path) === picomatch(glob, { dot: true, nonegate: true })(path);
+  fc.assert(fc.property(globs, made(['a', 'b', '/', '.']), agrees), { seed: 1, numRuns: 5000 });
 });

@@ -71,7 +71,10 @@ export function ruleOverrides(where: Locations): Overrides | undefined {
   const all = [...stated, ...keptRules(where.home, where.folder)];
   if (all.length === 0) return undefined;
   const overrides: Partial<Record<Stated['setting'], string[]>> = {};
-  for (const { setting, rules } of all) overrides[setting] = [...(overrides[setting] ?? []), ...rules];
+  for (const { setting, rules } of all) {
+    overrides[setting] ??= [];
+    overrides[setting].push(...rules);
+  }
   return overrides;
 }
 

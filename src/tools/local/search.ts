@@ -3,7 +3,7 @@ import { basename, join, relative } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
 import { withCpuTimeout } from '../cpu-timeout.ts';
 import { globFilter } from '../globs.ts';
-import { denies } from '../rules.ts';
+import { deniedPaths } from '../rules.ts';
 import type { PathRules, SearchRequest, SearchResult } from '../workspace.ts';
 import { hasLookalikes, plainName } from './names.ts';
 import { isFolder, tryStat, within } from './paths.ts';
@@ -51,10 +51,9 @@ function checkRequest({ path, pattern = '' }: SearchRequest, zones: Zones): void
 function keeperFor(request: SearchRequest, zones: Zones, reach: PathRules): (hits: Hit[]) => Hit[] {
   const wanted = filterFor(request);
   const regions = zones.regions(reach).filter(({ path }) => within(path, request.path) || within(request.path, path));
-  const tool = request.pattern === undefined ? 'glob' : 'grep';
+  const isDenied = deniedPaths(reach.deny, request.pattern === undefined ? 'glob' : 'grep');
   const isOpen = ({ file }: Hit) =>
-    zones.findZone(file, regions) !== 'secret' &&
-    !denies(reach.deny, { tool, effect: 'read', subject: zones.shown(file), aliases: [file], rules: [] });
+    zones.findZone(file, regions) !== 'secret' && !isDenied({ subject: zones.shown(file), aliases: [file] });
   return (batch) => {
     const hits = wanted(batch);
     return reach.deny.length > 0 ? withCpuTimeout(() => hits.filter(isOpen), SLOW_RULE) : hits.filter(isOpen);

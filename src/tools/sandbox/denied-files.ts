@@ -2,11 +2,11 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../protocol/errors.ts';
-import { matchesGlob } from '../globs.ts';
+import { globMatcher } from '../globs.ts';
 import { tryStat, within } from '../local/paths.ts';
 import type { Zones } from '../local/zones.ts';
 import { Recent } from '../recent.ts';
-import { denies, patternsFor } from '../rules.ts';
+import { deniedPaths, patternsFor } from '../rules.ts';
 
 /** Each costs a mount. */
 const MAX_MATCHES = 1000;
@@ -45,10 +45,11 @@ function list(folder: string, names: string[], known: Map<string, Listing>): Lis
   if (last?.stamp === stats.ctimeMs) return last;
   try {
     const entries = readdirSync(folder, { withFileTypes: true });
+    const matchers = names.map(globMatcher);
     const listing = {
       stamp: stats.ctimeMs,
       folders: entries.filter((entry) => entry.isDirectory() && !NOT_ENTERED.has(entry.name)).map(({ name }) => name),
-      candidates: entries.map(({ name }) => name).filter((name) => names.some((glob) => matchesGlob(glob, name))),
+      candidates: entries.map(({ name }) => name).filter((name) => matchers.some((matches) => matches(name))),
     };
     if (Date.now() - stats.ctimeMs > SETTLE_MS) known.set(folder, listing);
     return listing;
@@ -87,8 +88,8 @@ function findDenied(tool: 'read' | 'write', deny: string[], zones: Zones, most: 
   if (searches.length === 0) return { paths: [], isWhole: true };
   const names = [...new Set(searches.map(({ name }) => name))].filter(Boolean);
   const known = listingsFor(names);
-  const isDenied = (path: string): boolean =>
-    denies(deny, { tool, effect: 'read', subject: zones.shown(path), aliases: [path], rules: [] });
+  const denied = deniedPaths(deny, tool);
+  const isDenied = (path: string): boolean => denied({ subject: zones.shown(path), aliases: [path] });
   const found = new Set<string>();
   const visited = new Map<string, number>();
   const isOverLimit = (): boolean => found.size > most || visited.size > MAX_FOLDERS;
