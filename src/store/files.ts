@@ -198,10 +198,17 @@ export class Files {
   }
 
   withContents(edits: ListedEdit[]): Promise<Edit[]> {
+    // What one edit leaves, the next one finds.
+    const loaded = new Map<string | null, Buffer | null>();
+    const load = async (hash: string | null): Promise<Buffer | null> => {
+      const content = loaded.get(hash) ?? (await this.content(hash));
+      loaded.set(hash, content);
+      return content;
+    };
     return mapPaced(edits, async (edit) => ({
       ...edit,
-      before: await this.content(edit.before),
-      after: await this.content(edit.after),
+      before: await load(edit.before),
+      after: await load(edit.after),
     }));
   }
 
