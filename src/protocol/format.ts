@@ -135,7 +135,8 @@ export function describeCall(tool: string, input: string): { verb: string; targe
   const { command, pattern, path, description, question, id, tasks, chain, ...rest } = readArguments(input);
   const groups = Array.isArray(rest.group_by) && rest.group_by.length > 0 && `by ${rest.group_by.join(', ')}`;
   const logs = [rest.source, rest.filter, rest.where, groups, rest.stat].flat().filter(Boolean).join(' · ');
-  const others = [rest.title, rest.url, rest.query, rest.code, rest.tool, rest.name, logs];
+  const note = rest.action && dotted(String(rest.action), String(rest.name ?? ''), String(rest.text ?? ''));
+  const others = [note, rest.title, rest.url, rest.query, rest.code, rest.tool, rest.name, logs];
   const many = [tasks, chain].find((list) => Array.isArray(list) && list.length > 0) as unknown[] | undefined;
   const file = typeof path === 'string' ? path.split('/').findLast(Boolean) : undefined;
   const target = [

@@ -157,6 +157,23 @@ describeBrowser('a change', () => {
     await shows(row(page, 'CHILD'), /Completed\s+merged/);
   });
 
+  test('in a checkout is marked as not merged while its parent still waits for another', async () => {
+    const [first, second] = [hold('Did.'), hold()];
+    const tasks = ['CHILD', 'SLOW'].map((name) => ({ description: name, prompt: name }));
+    const agents = {
+      ROOT: [call('delegate', { isolation: 'checkout', tasks })],
+      CHILD: [write('a.txt'), first.reply],
+      SLOW: [second.reply],
+    };
+    const bench = withGit(await startWorkbench({ agents, files: { 'b.txt': '' } }));
+    const chat = await bench.startChat('ROOT', { permissions: 'workspace' });
+    await Promise.all([first.reached, second.reached]);
+    const page = await openPage(bench.link(`/chats/${chat.id}`));
+    await shows(row(page, 'CHILD'), 'Running');
+    first.release();
+    await shows(row(page, 'CHILD'), /Completed\s+not merged/);
+  });
+
   test("that adds lines where the user did can be merged beside the user's", async () => {
     const CHILD = [call('bash', { command: 'echo agent >> list' }), 'Did.'];
     const agents = { ROOT: [delegate('CHILD', { isolation: 'checkout' }), 'Done.'], CHILD };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formatFacts } from '../../src/protocol/format.ts';
+import { describeCall, formatFacts } from '../../src/protocol/format.ts';
 import { groupEntries, layOutRows } from '../../web/record/rows.ts';
 
 /** Entries get ids from 1. */
@@ -99,4 +99,9 @@ test("a call's time leaves out its wait for an approval, and for the command bef
   );
   const [{ steps }] = groupEntries(entries);
   expect(steps.map(({ result, beganAt }) => result.at - beganAt)).toEqual([45, 1]);
+});
+
+test("a call's line shows what it saves to memory", () => {
+  const input = JSON.stringify({ action: 'add', name: 'habits.md', text: 'Use pnpm.' });
+  expect(describeCall('memory', input)).toEqual({ verb: 'Memory', target: 'add · habits.md · Use pnpm.' });
 });
