@@ -158,20 +158,23 @@ describeBrowser('a change', () => {
   });
 
   test('in a checkout is marked as not merged while its parent still waits for another', async () => {
-    const [first, second] = [hold('Did.'), hold()];
-    const tasks = ['CHILD', 'SLOW'].map((name) => ({ description: name, prompt: name }));
+    const held = [hold('Did.'), hold('Did.'), hold()];
+    const tasks = ['FIRST', 'SECOND', 'SLOW'].map((name) => ({ description: name, prompt: name }));
     const agents = {
       ROOT: [call('delegate', { isolation: 'checkout', tasks })],
-      CHILD: [write('a.txt'), first.reply],
-      SLOW: [second.reply],
+      FIRST: [write('a.txt'), held[0].reply],
+      SECOND: [write('c.txt'), held[1].reply],
+      SLOW: [held[2].reply],
     };
     const bench = withGit(await startWorkbench({ agents, files: { 'b.txt': '' } }));
     const chat = await bench.startChat('ROOT', { permissions: 'workspace' });
-    await Promise.all([first.reached, second.reached]);
+    await Promise.all(held.map(({ reached }) => reached));
     const page = await openPage(bench.link(`/chats/${chat.id}`));
-    await shows(row(page, 'CHILD'), 'Running');
-    first.release();
-    await shows(row(page, 'CHILD'), /Completed\s+not merged/);
+    for (const [index, name] of ['FIRST', 'SECOND'].entries()) {
+      await shows(row(page, name), 'Running');
+      held[index].release();
+      await shows(row(page, name), /Completed\s+not merged/);
+    }
   });
 
   test("that adds lines where the user did can be merged beside the user's", async () => {
