@@ -74,6 +74,8 @@ await whenChanged('CLI', ['src'], 'dist/coppice.cjs', async () => {
     platform: 'node',
     external: ['better-sqlite3', '@vscode/ripgrep', 'sharp'],
     plugins: [importGlobPlugin(), withoutSubprocesses, lighterTerminal, wasmModules],
+    // These build tables as they load, which only a command that uses them should pay for.
+    treeshake: { moduleSideEffects: [{ test: /jsonc-parser|@exodus.bytes.(?!encoding\.js)/, sideEffects: false }] },
     resolve: {
       alias: {
         // Its main file is UMD, whose own imports a bundler cannot follow.

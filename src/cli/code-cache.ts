@@ -1,12 +1,14 @@
 // Compiling is a quarter of a short command's CPU time, so compiled code is kept between runs. Node's own compile cache
 // needs Node 22, and leaves out the functions that are compiled only when they are first called.
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { createRequire, Module, wrap } from 'node:module';
+import { createRequire, Module } from 'node:module';
 import { basename, dirname, join, sep } from 'node:path';
 import { Script } from 'node:vm';
 import { crc32 } from 'node:zlib';
 
 const SIBLING = /^\.\/([^/]+\.cjs)$/;
+/** Makes a module's source a function. It is joined as bytes, which spares the heap a second copy of the text. */
+const [HEAD, TAIL] = [Buffer.from('(function (exports, require, module, __filename, __dirname) {'), Buffer.from('\n})')];
 
 /** Above 128 a signal has ended it, as Ctrl-C ends a server. */
 const hasFailed = (exitCode: number): boolean => exitCode > 0 && exitCode <= 128;
@@ -40,7 +42,7 @@ export function cacheCompiledCode(folder: string, command = ''): void {
     const source = readFileSync(filename);
     const path = `${kept}/${name}-${crc32(source)}-${process.version}`;
     const cachedData = existsSync(path) ? readFileSync(path) : undefined;
-    const script = new Script(wrap(source.toString()), { filename, cachedData });
+    const script = new Script(Buffer.concat([HEAD, source, TAIL]).toString(), { filename, cachedData });
     if (!cachedData || script.cachedDataRejected) uncached.set(path, script);
     script.runInThisContext()(module.exports, requireInChunk, module, filename, chunks);
   }

@@ -65,33 +65,37 @@ export function projectLevels(folder: string): string[] {
   return levels;
 }
 
-function* candidates(subPaths: SubPaths, scope: 'project' | 'personal'): Generator<[SetupTool, string]> {
-  for (const [tool, paths] of Object.entries(subPaths)) {
-    for (const path of (Array.isArray(paths) ? paths : paths[scope]) ?? []) yield [tool as SetupTool, path];
-  }
+/** The paths that exist of those given. Most users have few of the tools, so a missing folder is looked for once. */
+function existingIn(folder: string, paths: string[]): string[] {
+  const possible = existsSync(folder) ? paths : paths.filter((path) => path.startsWith('..'));
+  return possible.map((path) => join(folder, path)).filter((path) => existsSync(path));
+}
+
+function placesIn(
+  subPaths: SubPaths,
+  scope: 'project' | 'personal',
+  folderOf: (tool: SetupTool) => string,
+  level?: string,
+): Place[] {
+  return (Object.keys(subPaths) as SetupTool[]).flatMap((tool) => {
+    const given = subPaths[tool];
+    const paths = Array.isArray(given) ? given : given?.[scope];
+    if (!paths) return [];
+    const folder = folderOf(tool);
+    return existingIn(folder, paths).map((path) => ({ path, tool, scope, base: level ?? folder }));
+  });
 }
 
 /** What one folder of a project holds, in the order of `subPaths`. */
-export function placesInLevel(level: string, subPaths: SubPaths): Place[] {
-  return [...candidates(subPaths, 'project')]
-    .map(([tool, path]): Place => {
-      return { path: join(projectFolder(level, tool), path), tool, scope: 'project', base: level };
-    })
-    .filter(({ path }) => existsSync(path));
-}
+export const placesInLevel = (level: string, subPaths: SubPaths): Place[] =>
+  placesIn(subPaths, 'project', (tool) => projectFolder(level, tool), level);
 
-export function personalPlaces(where: Locations, subPaths: SubPaths): Place[] {
-  return [...candidates(subPaths, 'personal')]
-    .map(([tool, path]): Place => {
-      const base = personalFolder(where, tool);
-      return { path: join(base, path), tool, scope: 'personal', base };
-    })
-    .filter(({ path }) => existsSync(path));
-}
+export const personalPlaces = (where: Locations, subPaths: SubPaths): Place[] =>
+  placesIn(subPaths, 'personal', (tool) => personalFolder(where, tool));
 
 /**
  * The places that exist, in order of precedence: the nearest level of the project first, the user's own last, and
- * within each the order of `subPaths`. It costs one stat for each path and level.
+ * within each the order of `subPaths`.
  */
 export function findPlaces(where: Locations, subPaths: SubPaths): Place[] {
   const personal = personalPlaces(where, subPaths);

@@ -31,6 +31,9 @@ type Signed = { signature: string } | { redacted: string };
 const MIN_BUDGET = 1024;
 const BREAKPOINT = { cache_control: { type: 'ephemeral' } };
 const MARKED_END = `,${inner(BREAKPOINT)}}]}`;
+/** Most events are a piece of text with no escape in it, which this finds at a third of the cost of parsing them. */
+const PLAIN_TEXT_DELTA =
+  /^\{"type":"content_block_delta","index":\d+,"delta":\{"type":"text_delta","text":"([^"\\]*)"\} *\} *$/;
 const FINISHES = new Map<string, Finish>([
   ['end_turn', 'stop'],
   ['tool_use', 'stop'],
@@ -147,6 +150,8 @@ function reader(builder: ReplyBuilder): (data: string) => void {
 
   return (data) => {
     if (builder.finish) return;
+    const plain = PLAIN_TEXT_DELTA.exec(data)?.[1];
+    if (plain) return builder.write('text', plain);
     const event: Event = JSON.parse(data);
     if (event.type === 'content_block_delta') {
       const { delta } = event;

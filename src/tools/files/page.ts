@@ -36,8 +36,9 @@ export function page(text: string, first: number, limit = MAX_LINES, column = 1)
       const rest = to < end ? `[${end - to} more characters: offset ${count}, column ${to - start + 1}]` : '';
       lines.push(`${count}\t${text.slice(from, to).toWellFormed()}${rest}`);
       size += to - from + 6;
-      const earlier = parts.at(-1)?.end === from ? parts.pop() : undefined;
-      parts.push({ start: earlier?.start ?? from, end: rest ? to : next });
+      const earlier = parts.at(-1);
+      if (earlier?.end === from) earlier.end = rest ? to : next;
+      else parts.push({ start: from, end: rest ? to : next });
     }
     start = next;
   }

@@ -181,11 +181,13 @@ export class Zones {
       const twin = inRepository || this.#twinOf(path);
       if (twin && twin !== checkout?.top) denied.push({ path: twin, zone: 'secret' });
     }
-    const isDenied = (path: string) => denied.some((each) => within(each.path, path) && !within(each.path, root));
+    const hiding = denied.filter(({ path }) => !within(path, root));
+    const notHidden = (regions: Region[]): Region[] =>
+      hiding.reduce((left, folder) => left.filter(({ path }) => !within(folder.path, path)), regions);
     return [
-      ...known.filter(({ path }) => !isDenied(path)),
+      ...notHidden(known),
       ...opened,
-      ...setup.filter(({ path }) => !isDenied(path)),
+      ...notHidden(setup),
       { path: dirname(scratch), zone: within(home, scratch) ? 'guarded' : 'shared' },
       { path: scratch, zone: 'scratch' },
       ...denied,
