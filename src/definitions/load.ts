@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Definition, Definitions, Problem } from '../protocol/definition.ts';
 import { errorMessage } from '../protocol/errors.ts';
@@ -36,7 +37,7 @@ export async function loadDefinitions(where: Locations): Promise<Definitions> {
     for (const format of FORMATS) {
       const { tool } = format;
       const own = level ? projectFolder(level, tool) : personalFolder(where, tool);
-      for (const name of format.folders) {
+      for (const name of existsSync(own) ? format.folders : []) {
         const place: Place = { path: join(own, name), tool, scope: level ? 'project' : 'personal', base: level || own };
         found.push(...(await read(place, format)));
       }

@@ -22,6 +22,8 @@ export type SetupTool = keyof typeof TOOL_FOLDERS;
 /** The variables with which users move a tool's personal folder. */
 const MOVED_BY: Partial<Record<SetupTool, string>> = { claude: 'CLAUDE_CONFIG_DIR', codex: 'CODEX_HOME' };
 
+const BESIDE = '../';
+
 /** Whose set-up is meant. */
 export interface Locations {
   folder: string;
@@ -47,18 +49,21 @@ export const locate = ({ home, env }: Omit<Locations, 'folder'>, folder: string)
 
 export const userHome = ({ env }: Pick<Locations, 'env'>): string => env.HOME ?? homedir();
 
-export const projectFolder = (level: string, tool: SetupTool): string => join(level, TOOL_FOLDERS[tool].project);
+/** Rules are looked for before each call, and `join` would spend more on tidying a path than the system does on finding it. */
+const inside = (folder: string, name: string): string => (folder.endsWith('/') ? folder + name : `${folder}/${name}`);
+
+export const projectFolder = (level: string, tool: SetupTool): string => inside(level, TOOL_FOLDERS[tool].project);
 
 export function personalFolder(where: Omit<Locations, 'folder'>, tool: SetupTool): string {
   if (tool === 'coppice') return where.home;
   const variable = MOVED_BY[tool];
-  return (variable && where.env[variable]) || join(userHome(where), TOOL_FOLDERS[tool].personal);
+  return (variable && where.env[variable]) || inside(userHome(where), TOOL_FOLDERS[tool].personal);
 }
 
 /** The folder, then its parents up to the root of its git repository. Outside a repository, the folder alone. */
 export function projectLevels(folder: string): string[] {
   const levels = [folder];
-  for (let level = folder; !existsSync(join(level, '.git')); levels.push(level)) {
+  for (let level = folder; !existsSync(inside(level, '.git')); levels.push(level)) {
     if (level === dirname(level)) return [folder];
     level = dirname(level);
   }
@@ -67,8 +72,12 @@ export function projectLevels(folder: string): string[] {
 
 /** The paths that exist of those given. Most users have few of the tools, so a missing folder is looked for once. */
 function existingIn(folder: string, paths: string[]): string[] {
-  const possible = existsSync(folder) ? paths : paths.filter((path) => path.startsWith('..'));
-  return possible.map((path) => join(folder, path)).filter((path) => existsSync(path));
+  const hasFolder = existsSync(folder);
+  const exists = (path: string): boolean =>
+    path.startsWith(BESIDE)
+      ? existsSync(inside(dirname(folder), path.slice(BESIDE.length)))
+      : hasFolder && existsSync(inside(folder, path));
+  return paths.filter(exists).map((path) => join(folder, path));
 }
 
 function placesIn(
