@@ -1,4 +1,5 @@
 import type { Agent, ClientRequest, IncomingMessage } from 'node:http';
+import { urlToHttpOptions } from 'node:url';
 import { UserError } from '../protocol/errors.ts';
 import { isHeader, KEY_PLACEHOLDER } from '../settings/headers.ts';
 import { type Endpoint, isVertex, parseBaseUrl } from './endpoints.ts';
@@ -51,10 +52,18 @@ export async function connect(endpoint: Endpoint, wire: Wire): Promise<Send> {
   agents.set(base.origin, pending);
   const agent = await pending;
   const root = wire.root(base.pathname.replace(/\/+$/, ''), endpoint);
+  // Given the whole URL, each request and socket would keep copies of all its parts.
+  const { protocol, hostname, port, auth } = urlToHttpOptions(base);
+  const { search } = base;
+  const client = clientFor(base);
   return (path, body, headers) => {
-    const query = path.includes('?') ? base.search.replace('?', '&') : base.search;
+    const query = path.includes('?') ? search.replace('?', '&') : search;
     const betas = [fixed['anthropic-beta'], headers?.['anthropic-beta']].filter(Boolean).join(',');
-    const request = clientFor(base).request(base, {
+    const request = client.request({
+      protocol,
+      hostname,
+      port,
+      auth,
       agent,
       method: body === undefined ? 'GET' : 'POST',
       path: root + path + query,

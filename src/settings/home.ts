@@ -24,7 +24,7 @@ export const mcpFiles = (home: string, folder: string): [string, string, string]
 /** What the history of files keeps beside the database. */
 export const historyFolder = (home: string): string => join(home, 'history');
 
-export const scratchOfChat = (home: string, chatId: string): string => join(home, 'scratch', chatId);
+export const scratchOfChat = (home: string, chatId: string): string => `${home}/scratch/${chatId}`;
 
 export const scratchOfAgent = (home: string, chatId: string, agentId: string): string =>
-  join(scratchOfChat(home, chatId), agentId);
+  `${scratchOfChat(home, chatId)}/${agentId}`;

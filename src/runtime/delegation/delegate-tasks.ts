@@ -93,7 +93,7 @@ async function awaitForeground({ run, call }: CallContext, children: Readonly<Ag
     }
     if (run.signal.aborted) for (const { agent } of live) run.children.stop(agent.id, run.timedOut ? 'parent' : 'user');
     const ended = Promise.all(live.map((child) => child.ended));
-    const over = run.signal.aborted ? ended : run.raceWithAbort(Promise.race([ended, run.inbox.nextMessage()]));
+    const over = run.signal.aborted ? ended : run.raceWithAbort(ended, run.inbox.nextMessage());
     await run.waiting<unknown>({ reason: 'children' }, over);
   }
 }

@@ -32,6 +32,12 @@ export function newAgent(model: Pick<Model, 'ref' | 'contextWindow' | 'engine'>)
     contextWindow: model.contextWindow,
     workedMs: 0,
     workedMsBefore: 0,
+    // Were these added later, V8 would keep the agent as a hash table, at four times the size.
+    effort: undefined,
+    reason: undefined,
+    detail: undefined,
+    until: undefined,
+    workingSince: undefined,
     ...(model.engine && { engine: { name: model.engine }, usage: UNREPORTED }),
   };
 }

@@ -4,34 +4,34 @@ import { isSignOff } from './sign-off.ts';
 
 /** A text, and the entries that hold it. */
 interface Reply {
-  text: string;
-  parts: ResultParts;
+  readonly text: string;
+  readonly parts: ResultParts;
 }
 
 /** A reply of this length is taken for a report, and a shorter one only for a remark along the way. */
 const REPORT_CHARS = 500;
 const REMARK_CHARS = 30;
 
-const nothing = (): Reply => ({ text: '', parts: [] });
+const NOTHING: Reply = { text: '', parts: [] };
 const joined = (a: Reply, b: Reply, between = ''): Reply =>
   a.text && b.text ? { text: a.text + between + b.text, parts: [...a.parts, between, ...b.parts] } : a.text ? a : b;
 
 /** Works out an agent's result from all that it has said. */
 export class Replies {
   /** The newest whole reply, joined over the output limit. */
-  #last = nothing();
+  #last = NOTHING;
   /** Before that: the newest reply with any text, and the newest that is long enough to be a report. */
-  #earlier = nothing();
-  #report = nothing();
+  #earlier = NOTHING;
+  #report = NOTHING;
   /** Text of the model call under way, or of one that broke and has not been made again. */
-  #unfinished = nothing();
+  #unfinished = NOTHING;
   #broke = false;
   #continues = false;
   #hasCalls = false;
 
   add(entry: Entry): void {
     if (this.#broke && (entry.kind === 'text' || entry.kind === 'call' || (entry.kind === 'step' && !isCut(entry)))) {
-      this.#unfinished = nothing();
+      this.#unfinished = NOTHING;
       this.#broke = false;
     }
     if (entry.kind === 'text') this.#unfinished = joined(this.#unfinished, { text: entry.text, parts: [entry.id] });
@@ -42,14 +42,14 @@ export class Replies {
     if (!this.#continues) this.#retireLast();
     this.#last = joined(this.#last, this.#unfinished);
     this.#continues = (entry.finish === 'length' || entry.finish === 'paused') && !this.#hasCalls;
-    this.#unfinished = nothing();
+    this.#unfinished = NOTHING;
     this.#hasCalls = false;
   }
 
   #retireLast(): void {
     if (this.#last.text.trim()) this.#earlier = this.#last;
     if (this.#last.text.length > REPORT_CHARS) this.#report = this.#last;
-    this.#last = nothing();
+    this.#last = NOTHING;
   }
 
   get last(): Reply {

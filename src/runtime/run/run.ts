@@ -256,10 +256,9 @@ export class Run implements RunHandle {
     return this.#abortKind;
   }
 
-  async raceWithAbort(over: Promise<unknown> | undefined): Promise<void> {
-    if (this.signal.aborted)
-      over?.catch(() => {}); // Nobody waits for it now, so its failure must not be fatal.
-    else await Promise.race([over, this.#aborted.next()]);
+  raceWithAbort(...ends: (Promise<unknown> | undefined)[]): Promise<void> {
+    const aborted = this.signal.aborted ? undefined : this.#aborted.next();
+    return Promise.race([aborted, ...ends]) as Promise<void>;
   }
 }
 

@@ -105,8 +105,8 @@ export interface RunHandle {
   abortReply(kind: Exclude<AbortKind, 'stop'>): void;
   /** Lets the run go on with a fresh signal, and returns why the last one aborted. Throws if the run is ending. */
   resetReplySignal(): AbortKind | undefined;
-  /** Waits for something, but no longer than until `signal` aborts. */
-  raceWithAbort(over: Promise<unknown> | undefined): Promise<void>;
+  /** Waits for the first of these, but no longer than until `signal` aborts. */
+  raceWithAbort(...ends: (Promise<unknown> | undefined)[]): Promise<void>;
   /** Side effects wait for this: the end of the replies that started the run and its ancestors. */
   readonly sideEffectsAllowed: Promise<unknown> | undefined;
 }
