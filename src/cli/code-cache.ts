@@ -8,7 +8,10 @@ import { crc32 } from 'node:zlib';
 
 const SIBLING = /^\.\/([^/]+\.cjs)$/;
 /** Makes a module's source a function. It is joined as bytes, which spares the heap a second copy of the text. */
-const [HEAD, TAIL] = [Buffer.from('(function (exports, require, module, __filename, __dirname) {'), Buffer.from('\n})')];
+const [HEAD, TAIL] = [
+  Buffer.from('(function (exports, require, module, __filename, __dirname) {'),
+  Buffer.from('\n})'),
+];
 
 /** Above 128 a signal has ended it, as Ctrl-C ends a server. */
 const hasFailed = (exitCode: number): boolean => exitCode > 0 && exitCode <= 128;

@@ -190,8 +190,8 @@ export function createReplier(registry: ModelRegistry, schedulers: Schedulers): 
       const key = modelKey(endpoint, request.model.id);
       const target = wireTarget(registry, endpoint, request.model.id, refusedFields.get(key));
       const learn = (without: readonly string[]) => refusedFields.set(key, without);
-      const caller = { agent: request.agent, limit, listener, signal };
-      pending = { ...caller, request, endpoint, settings, scheduler, target, learn, warmup };
+      const { agent } = request;
+      pending = { agent, limit, listener, signal, request, endpoint, settings, scheduler, target, learn, warmup };
       return await requestWithRetries(pending);
     } catch (error) {
       if (signal.aborted) return STOPPED;

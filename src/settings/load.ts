@@ -56,7 +56,8 @@ export function loadSettings({ home, folder, chat }: SettingsLocation & { chat?:
   return {
     get: <Key extends SettingKey>(key: Key) => get(key) as SettingValues[Key],
     source: (key) => set.get(key)?.scope ?? 'default',
-    keys: () => [...DEFAULT_KEYS, ...[...set.keys()].filter((key) => SCHEMA[key]?.default === undefined)] as SettingKey[],
+    keys: () =>
+      [...DEFAULT_KEYS, ...[...set.keys()].filter((key) => SCHEMA[key]?.default === undefined)] as SettingKey[],
     ...standing,
   };
 }

@@ -6,13 +6,16 @@ import type { HostGate } from '../../tools/types.ts';
 export const network: Feature = {
   attach(run) {
     if (neverWrites(run.launch)) return undefined;
-    const allowedLate = new Set<string>();
+    let allowedLate: Set<string> | undefined;
     return {
       hostGate(command) {
         let gate: Promise<HostGate> | undefined;
         return {
           async judge(destination) {
-            gate ??= import('./command-gate.ts').then(({ CommandGate }) => new CommandGate(run, command, allowedLate));
+            gate ??= import('./command-gate.ts').then(({ CommandGate }) => {
+              allowedLate ??= new Set();
+              return new CommandGate(run, command, allowedLate);
+            });
             return (await gate).judge(destination);
           },
           close: async (exit) => (await gate)?.close(exit) ?? [],

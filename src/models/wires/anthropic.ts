@@ -31,7 +31,7 @@ type Signed = { signature: string } | { redacted: string };
 const MIN_BUDGET = 1024;
 const BREAKPOINT = { cache_control: { type: 'ephemeral' } };
 const MARKED_END = `,${inner(BREAKPOINT)}}]}`;
-/** Most events are a piece of text with no escape in it, which this finds at a third of the cost of parsing them. */
+/** Most events are a piece of text with no escape in it, which costs less to match than to parse. */
 const PLAIN_TEXT_DELTA =
   /^\{"type":"content_block_delta","index":\d+,"delta":\{"type":"text_delta","text":"([^"\\]*)"\} *\} *$/;
 const FINISHES = new Map<string, Finish>([

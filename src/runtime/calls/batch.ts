@@ -100,10 +100,10 @@ export class Batch implements CallBatch {
     const { input, ignored } = parseArguments(tool, call.input);
     const note = ignored.length > 0 ? `Ignored, since ${tool.name} has no such argument: ${ignored.join(', ')}.` : '';
     if (note && !hasChildren) run.append({ kind: 'note', text: note });
-    const result = hasChildren
-      ? await (await tool.prepare(input, run.tools.context(origin))).execute()
-      : await run.tools.run(tool, input, origin);
-    return note ? { ...result, text: `${result.text}\n${note}`.trim() } : result;
+    const running = hasChildren
+      ? (await tool.prepare(input, run.tools.context(origin))).execute()
+      : run.tools.run(tool, input, origin);
+    return note ? running.then((result) => ({ ...result, text: `${result.text}\n${note}`.trim() })) : running;
   }
 }
 

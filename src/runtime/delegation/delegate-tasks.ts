@@ -3,8 +3,10 @@ import type { Definition } from '../../protocol/definition.ts';
 import { isSteer, type Mail } from '../../protocol/record.ts';
 import { BUILT_IN } from '../launch/new-agent.ts';
 import { StaysOpen } from '../seam/errors.ts';
-import type { CallContext } from '../seam/handles.ts';
+import type { CallContext, RunHandle } from '../seam/handles.ts';
 import type { ChildPlan, Result, Task } from '../seam/values.ts';
+
+type Child = Pick<Agent, 'id'>;
 
 interface Delegation {
   tasks: Task[];
@@ -29,8 +31,7 @@ export async function delegateTasks(context: CallContext, delegation: Delegation
     const note = modelNotes[index];
     return note ? `${nickname} runs on ${model}. ${note}` : [];
   });
-  const result = await awaitChildren(context, started);
-  return { ...result, text: [...notes, result.text].join('\n').trim() };
+  return awaitChildren(context, started, notes);
 }
 
 async function planTasks(context: CallContext, delegation: Delegation): Promise<ChildPlan[]> {
@@ -57,13 +58,19 @@ async function planTasks(context: CallContext, delegation: Delegation): Promise<
 }
 
 /** Waits for those of a call's children that are in the foreground, and gives their reports. The others' come as mail. */
-export async function awaitChildren(context: CallContext, started: Pick<Agent, 'id'>[]): Promise<Result> {
+export function awaitChildren(context: CallContext, started: Child[], notes: string[] = []): Promise<Result> {
   const { run } = context;
-  const current = (): Readonly<Agent>[] => started.flatMap(({ id }) => run.chat.agent(id) ?? []);
-  const awaited = current().filter((child) => !child.background);
-  const cutShortFor = await awaitForeground(context, awaited);
+  const awaited = asTheyAreNow(run, started).filter((child) => !child.background);
+  return awaitForeground(context, awaited).then((cutShortFor) => {
+    const result = resultOf(run, asTheyAreNow(run, started), cutShortFor);
+    return { ...result, text: [...notes, result.text].join('\n').trim() };
+  });
+}
 
-  const children = current();
+const asTheyAreNow = ({ chat }: RunHandle, children: Child[]): Readonly<Agent>[] =>
+  children.flatMap(({ id }) => chat.agent(id) ?? []);
+
+function resultOf(run: RunHandle, children: Readonly<Agent>[], cutShortFor: Mail | undefined): Result {
   const foreground = children.filter((child) => !child.background);
   const reports = foreground.length > 0 ? run.inbox.claimReports(foreground) : undefined;
   const names = children.filter((child) => child.background).map(({ nickname, name }) => `${nickname} (${name})`);

@@ -92,8 +92,7 @@ class Loop {
         return undefined;
       case 'callModel':
         for (const hooks of run.hooks) if (hooks.beforeStep) await hooks.beforeStep();
-        await this.#callModel();
-        return undefined;
+        return this.#callModel();
       case 'waitForChildren':
         dismissQuestions(run);
         await run.waiting({ reason: 'children' }, run.nextChange());
@@ -156,7 +155,7 @@ class Loop {
   }
 
   /** Calls the model and runs its tools, unless the request must first be rebuilt or made to fit. */
-  async #callModel(): Promise<void> {
+  async #callModel(): Promise<undefined> {
     const { run } = this;
     const { chat, state } = run;
     chat.checkFolder();
@@ -201,7 +200,7 @@ class Loop {
   }
 
   /** Changes the request or the model so that the next call may succeed, or else throws. */
-  async #getRound(model: Model, failure: ReplyFailure): Promise<void> {
+  async #getRound(model: Model, failure: ReplyFailure): Promise<undefined> {
     const { run, context } = this;
     if (leaveOutRefused(run, context, model, failure)) return;
     for (const feature of run.chat.features) {

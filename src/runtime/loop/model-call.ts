@@ -59,10 +59,11 @@ export async function callModel(run: Run, call: ModelCall): Promise<Reply> {
     startedAt = Date.now();
   };
   const listener: ReplyListener = {
-    sent(facts) {
+    sent({ host, wire, crc, without }) {
       startedAt = Date.now(); // Until now it was waiting for the endpoint.
       const fast = request.speed === 'fast' || undefined;
-      if (!agent.untraced) sent = { ...facts, upTo, maxOutput, window: model.contextWindow, effort, fast, whole };
+      const window = model.contextWindow;
+      if (!agent.untraced) sent = { host, wire, crc, without, upTo, maxOutput, window, effort, fast, whole };
     },
     adapted: (note) => chat.unlessHalted(() => run.warnOnce(note)),
     delta: call.delta,

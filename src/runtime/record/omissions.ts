@@ -6,6 +6,10 @@ import { type ContextSource, type Incoming, overflowPath } from './messages.ts';
 const LONG_RESULT_CHARS = 1000;
 const IMAGE_REFUSED = '[An image was left out here: the provider refused it.]';
 
+/** Most records have no epoch, and each live agent has its own `Omissions`. */
+const NONE: ReadonlySet<number> = new Set();
+const setOf = (ids: number[]): ReadonlySet<number> => (ids.length > 0 ? new Set(ids) : NONE);
+
 const isImage = ({ mediaType }: Attachment): boolean => mediaType.startsWith('image/');
 export const hasImages = (entry: Incoming): boolean => attachmentsForModel(entry).some(isImage);
 
@@ -16,8 +20,8 @@ export const isClearable = (entry: EntryOf<'result'>): boolean =>
 /** What a record's epochs have left out. `Context` passes each entry through it on the way to the model. */
 export class Omissions {
   readonly tools: string[];
-  readonly #images: Set<number>;
-  readonly #cleared: Set<number>;
+  readonly #images: ReadonlySet<number>;
+  readonly #cleared: ReadonlySet<number>;
 
   constructor(
     private readonly source: ContextSource,
@@ -26,8 +30,8 @@ export class Omissions {
     // Another model may well take what one has refused.
     const refusals = epochs.flatMap(({ model, refused }) => (model === epochs.at(-1)?.model && refused) || []);
     this.tools = refusals.flatMap(({ tool }) => tool ?? []);
-    this.#images = new Set(refusals.flatMap(({ images = [] }) => images));
-    this.#cleared = new Set(epochs.flatMap(({ cleared = [] }) => cleared));
+    this.#images = setOf(refusals.flatMap(({ images = [] }) => images));
+    this.#cleared = setOf(epochs.flatMap(({ cleared = [] }) => cleared));
   }
 
   /** The entry as the model gets it. */
