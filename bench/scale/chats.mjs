@@ -15,8 +15,9 @@ const FIRST_REPLIES = {
 };
 
 export function script({ messages }) {
-  const last = messages.at(-1);
-  return (last.role === 'user' && FIRST_REPLIES[/\w*$/.exec(last.text)[0]]?.()) || { text: 'Done.' };
+  const unanswered = messages.slice(messages.findLastIndex(({ role }) => role !== 'user') + 1);
+  const cue = unanswered.flatMap(({ text }) => text.split(/\W/)).find((word) => Object.hasOwn(FIRST_REPLIES, word));
+  return cue ? FIRST_REPLIES[cue]() : { text: 'Done.' };
 }
 
 export async function chatsOn({ request }) {

@@ -41,7 +41,8 @@ export async function commands(time, { site, chats }) {
 
   writeFileSync(join(cwd, 'rows.csv'), `name,size\n${'ash,1\n'.repeat(10)}`);
   await command(`${run} --csv rows.csv --out ….csv Describe`, randomUUID);
-  const addRoutine = async (name = randomUUID()) => (await coppice('routine', 'add', name, 'Hello')) && name;
+  const addRoutine = async (name = randomUUID()) =>
+    (await coppice('routine', 'add', name, 'Hello', '--cron', '0 9 29 2 *')) && name;
   await command('routine add … Hello', randomUUID);
   for (const rest of ['edit … Again', 'run …', 'history …', 'pause …', 'resume …', 'remove …'])
     await command(`routine ${rest}`, addRoutine);

@@ -69,7 +69,7 @@ export async function routes(time, { site, api: { origin, request }, chats, prov
   for (const rest of ['', '/output'])
     await route(`GET /csv-jobs/:id${rest}`, async () => chats.settled(await post('/csv-jobs', await nextJob())));
 
-  const routine = () => ({ name: randomUUID(), prompt: 'Hello', settings });
+  const routine = () => ({ name: randomUUID(), prompt: 'Hello', schedule: '0 9 29 2 *', settings });
   const saved = () => post('/routines', routine());
   await route('POST /routines', none, routine);
   await route('PATCH /routines/:id', saved, { paused: true });
