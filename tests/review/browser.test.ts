@@ -1,6 +1,14 @@
 import { expect, test } from 'vitest';
 import { bash, edit, write } from '../safety/support.ts';
-import { describeSizes, eventually, expectAccessible, gone, openPage, shows } from '../support/browser.ts';
+import {
+  describeBrowser,
+  describeSizes,
+  eventually,
+  expectAccessible,
+  gone,
+  openPage,
+  shows,
+} from '../support/browser.ts';
 import { delegate } from '../support/coppice.ts';
 import { picture } from '../support/pictures.mjs';
 import { button, choose, link } from '../web/parts.ts';
@@ -67,5 +75,16 @@ describeSizes('the changes of a chat', (size) => {
     await shows(page.getByText('2 files', { exact: true }));
     await gone(prices);
     await expectAccessible(page);
+  });
+});
+
+describeBrowser('a hunk that many steps wrote', () => {
+  test('names the first few, and the rest on a click', async () => {
+    const steps = Array.from({ length: 8 }, (_, n) => bash(`echo ${n} >> list.txt`));
+    const bench = await afterFirstTurn({ files: { 'list.txt': 'List\n' }, agents: { ROOT: [...steps, 'Done.'] } });
+    const list = region(await openPage(bench.link(`/chats/${bench.id}?tab=changes`)), 'list.txt');
+    await shows(list, /step 6\s*2 more/);
+    await button(list, '2 more').click();
+    await shows(list, /step 7.*step 8/s);
   });
 });

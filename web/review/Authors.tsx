@@ -6,6 +6,8 @@ import { agentUrl } from '../agents/links.tsx';
 import { useQuery } from '../data/index.ts';
 import { Button } from '../ui/Button.tsx';
 
+const FIRST_SHOWN = 6;
+
 const nameOf = ({ agent, chat, nickname }: Author): string => (agent === chat ? 'Main agent' : nickname);
 
 function Reasoning({ author: { agent, chat, step, turn, prompt } }: { author: Author }) {
@@ -32,12 +34,14 @@ function Reasoning({ author: { agent, chat, step, turn, prompt } }: { author: Au
 /** The bar above a hunk: the steps that wrote it, each of which opens its reasoning. */
 export function Authors({ authors, start, end }: { authors: Author[]; start?: ReactNode; end?: ReactNode }) {
   const [open, setOpen] = useState<Author>();
+  const [showsAll, setShowsAll] = useState(false);
+  const shown = showsAll ? authors : authors.slice(0, FIRST_SHOWN);
   return (
     <div className="bg-hover">
       <div className="flex items-start px-1 py-0.5">
         <div className="flex min-w-0 flex-1 flex-wrap items-center">
           {start}
-          {authors.map((author) => (
+          {shown.map((author) => (
             <Button
               key={`${author.agent} ${author.step}`}
               variant="ghost"
@@ -50,6 +54,11 @@ export function Authors({ authors, start, end }: { authors: Author[]; start?: Re
               {dotted(nameOf(author), author.step !== null && `step ${author.step}`)}
             </Button>
           ))}
+          {shown.length < authors.length && (
+            <Button variant="ghost" size="sm" onClick={() => setShowsAll(true)}>
+              {`${authors.length - shown.length} more`}
+            </Button>
+          )}
           {authors.length === 0 && <span className="px-2 text-xs leading-6 text-muted">No agent on record</span>}
         </div>
         {end}
