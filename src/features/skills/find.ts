@@ -57,7 +57,9 @@ function readFile({ source, place, isLinked }: Origin): PromptFile {
   const name = plugin ? `${plugin.name}:${bare}` : bare;
   const dialect = plugin || OWN_DIALECT.includes(tool) ? 'claude' : 'plain';
   return {
-    ...document,
+    fields: document.fields,
+    body: document.body,
+    isOpening: document.isOpening,
     kind: 'skill',
     name,
     aliases: [bare, folder, declared, `skill:${bare}`],
@@ -75,15 +77,13 @@ export function findSkills(where: Locations, places: Place[]): Promise<Found<Ski
     const override = overrides.find((each) => Object.hasOwn(each, file.name))?.[file.name];
     // Of a link that the gate has yet to judge, the model learns only the name.
     const isUnjudged = file.isLinked && (needsConsent(where, file) || !/\/skill\.md$/i.test(realPath(file.source)));
-    return [
-      {
-        ...file,
-        description: override === 'name-only' || isUnjudged ? '' : describe(file),
-        hiddenBecause: whyHidden(file, override),
-        isCommand: override !== 'off' && !isNo(fieldText(file, 'user-invocable')),
-        paths: readGlobs(file),
-      },
-    ];
+    const skill = Object.assign(file, {
+      description: override === 'name-only' || isUnjudged ? '' : describe(file),
+      hiddenBecause: whyHidden(file, override),
+      isCommand: override !== 'off' && !isNo(fieldText(file, 'user-invocable')),
+      paths: readGlobs(file),
+    });
+    return [skill];
   }
   return readPlaces(places, {
     kind: 'skill',

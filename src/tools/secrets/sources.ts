@@ -40,8 +40,9 @@ const SECRET_FILE = new RegExp(
 );
 
 export function isSecretFile(path: string, name = basename(path)): boolean {
-  const isNamedSo = SECRET_FILE.test(name) || CREDENTIAL_PATH.test(path);
-  return isNamedSo && !SOURCE_CODE.test(name) && !TRANSLATIONS.test(path);
+  // Most files are source, which is the quickest to tell.
+  if (SOURCE_CODE.test(name)) return false;
+  return (SECRET_FILE.test(name) || CREDENTIAL_PATH.test(path)) && !TRANSLATIONS.test(path);
 }
 
 function named(name: string, written: string): Secret[] {

@@ -53,6 +53,7 @@ export function surveyFile(survey: Survey, file: PromptFile, own: Partial<SetupI
   const { kind, name, source } = file;
   try {
     const trust = trustOf(survey, file);
+    if (survey.brief && !trust.covers) return [];
     const reason = [own.reason, trust.reason, ...(survey.brief ? [] : caveats(survey, file))].filter(Boolean).join(' ');
     return [{ kind, name, source, active: true, ...own, ...trust, ...(reason && { reason }) }];
   } catch (error) {
