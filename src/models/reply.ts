@@ -77,8 +77,7 @@ function post(
   target: Target,
 ): { sent: ClientRequest; chars: number; crc: number } {
   const { path, body, headers } = encode(wire, request, target);
-  const { bytes, crc } = requestBytes(body, request.messages);
-  const chars = body.reduce((sum, piece) => sum + piece.length, body.length - 1);
+  const { bytes, chars, crc } = requestBytes(body, request.messages);
   return { sent: send(path, bytes, headers), chars, crc };
 }
 

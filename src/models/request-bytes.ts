@@ -9,8 +9,8 @@ const GROWTH = 1.25;
 interface Written {
   body: Body;
   buffer: Buffer;
-  /** The length and the checksum up to the end of each piece. */
-  marks: { end: number; crc: number }[];
+  /** The bytes, the characters and the checksum up to the end of each piece. */
+  marks: { end: number; chars: number; crc: number }[];
 }
 
 const lastWritten = new WeakMap<Message[], Written>();
@@ -24,17 +24,17 @@ function withRoom(buffer: Buffer | undefined, kept: number, size: number): Buffe
 }
 
 /**
- * A body's bytes and their checksum. A conversation's request mostly begins as its last one did, so only the rest is
+ * A body's bytes, their checksum and its length as text. A conversation's request mostly begins as its last one did, so only the rest is
  * encoded. That is written over the last request's bytes, which must no longer be in use.
  */
-export function requestBytes(body: Body, conversation: Message[]): { bytes: Buffer; crc: number } {
+export function requestBytes(body: Body, conversation: Message[]): { bytes: Buffer; chars: number; crc: number } {
   const last = lastWritten.get(conversation);
   const marks = last?.marks ?? [];
   let same = 0;
   while (same < body.length && body[same] === last?.body[same]) same++;
   marks.length = same;
 
-  let { end, crc } = marks.at(-1) ?? { end: 0, crc: 0 };
+  let { end, chars, crc } = marks.at(-1) ?? { end: 0, chars: 0, crc: 0 };
   const rest = body.slice(same);
   const size = rest.reduce((sum, piece) => sum + Buffer.byteLength(piece) + ','.length, end);
   const buffer = withRoom(last?.buffer, end, size);
@@ -43,8 +43,9 @@ export function requestBytes(body: Body, conversation: Message[]): { bytes: Buff
     if (start > 0) end += buffer.write(',', end);
     end += buffer.write(piece, end);
     crc = crc32(buffer.subarray(start, end), crc);
-    marks.push({ end, crc });
+    chars += piece.length + (start > 0 ? ','.length : 0);
+    marks.push({ end, chars, crc });
   }
   if (last || size >= WORTH_KEEPING) lastWritten.set(conversation, { body, buffer, marks });
-  return { bytes: buffer.subarray(0, end), crc };
+  return { bytes: buffer.subarray(0, end), chars, crc };
 }

@@ -74,7 +74,8 @@ export class Database {
   #prepare(sql: string): Sqlite.Statement {
     let statement = this.#statements.get(sql);
     if (!statement) {
-      statement = this.#sqlite.prepare(sql);
+      // SQLite parses and plans a statement again whenever a bare parameter that it could plan by is bound anew.
+      statement = this.#sqlite.prepare(sql.replaceAll('?', '+?'));
       this.#statements.set(sql, statement);
     }
     return statement;

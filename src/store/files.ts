@@ -173,7 +173,8 @@ export class Files {
   /** The undos and reverts after a change number, and what stands of the merges that no agent's call made. */
   byUserSince(chatId: string, change: number): ListedEdit[] {
     const isByUser = "via IN ('undo', 'revert') OR (via = 'merge' AND call IS NULL AND NOT undone)";
-    return this.#select(`chat_id = ? AND id > ? AND (${isByUser}) ORDER BY id`, chatId, change);
+    // The plus has SQLite look at the newer edits only, and not at all of the chat's.
+    return this.#select(`+chat_id = ? AND id > ? AND (${isByUser}) ORDER BY id`, chatId, change);
   }
 
   /** In every chat, oldest first. */

@@ -17,8 +17,9 @@ test('each request has exactly its own bytes and checksum, however it differs fr
       body = [...body.slice(0, kept), ...added];
       for (const sent of [body, body, body.slice(0, Math.max(1, kept))]) {
         const expected = Buffer.from(sent.join(','));
-        const { bytes, crc } = requestBytes(sent, conversation);
+        const { bytes, chars, crc } = requestBytes(sent, conversation);
         expect(bytes.equals(expected)).toBe(true);
+        expect(chars).toBe(sent.join(',').length);
         expect(crc).toBe(crc32(expected));
       }
     }

@@ -38,7 +38,7 @@ export const inner = (value: object): string => json(value).slice(1, -1);
 
 /** A request body: `options`, the encoded `members`, and a list of the encoded `items`. Empty pieces are left out. */
 export function requestBody(options: object, members: string, list: string, items: string[]): Body {
-  const pieces = items.filter(Boolean);
+  const pieces = items.includes('') ? items.filter(Boolean) : [...items];
   pieces[0] = `"${list}":[${pieces[0] ?? ''}`;
   pieces.unshift(...[inner(options), members].filter(Boolean));
   pieces[0] = `{${pieces[0]}`;
