@@ -74,6 +74,8 @@ export interface ToolContext {
   readOnly?(): string[] | undefined;
   /** Records a process, so that it is shown, ended with its agent and reaped after a crash. */
   track(process: StartedProcess): void;
+  /** Whether a background command lasts beyond this turn. */
+  keepsProcesses?: boolean;
   /** Without this, sandboxed commands reach no host. */
   hostGate?(command: GatedCommand): HostGate;
 }

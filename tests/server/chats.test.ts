@@ -272,3 +272,15 @@ describe('attachments', () => {
     }
   });
 });
+
+test("only a chat's own agent is told that its background command outlasts the turn", async () => {
+  const serve = call('bash', { command: 'sleep 600', background: true });
+  const bench = await startWorkbench({
+    agents: { ROOT: [serve, delegate('CHILD'), 'Done.'], CHILD: [serve, 'Done.'] },
+  });
+  const { id } = await bench.startChat('ROOT', { permissions: 'workspace' });
+  await bench.until(id, 'completed');
+  const told = (name) => bench.requestsOf(name)[1].toolResults[0].text;
+  expect(told('ROOT')).toContain('It runs after this turn too');
+  expect(told('CHILD')).toContain('It runs until you finish');
+});

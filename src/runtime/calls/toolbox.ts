@@ -97,6 +97,7 @@ export class Toolbox implements ToolsHandle {
         this.#writes.get(call)?.detach(process.exited);
         this.#writes.delete(call);
       },
+      keepsProcesses: !run.parent && chat.keepsProcesses,
       hostGate: this.hooks.find((each) => each.hostGate)?.hostGate,
     };
   }

@@ -21,8 +21,9 @@ function leaveRunning(running: RunningCommand, { confinement }: CommandPlan, con
   addBackground(running, context);
   const isPrivate = confinement === 'read' || confinement === 'write';
   const ports = isPrivate ? ' Commands with access "network" or "full" do not reach its ports.' : '';
+  const lasts = context.keepsProcesses ? 'after this turn too, for an hour or until you' : 'until you finish, or';
   return {
-    text: `Started. It runs until you finish, or run the command \`kill ${mark.pid}\`.${ports} Output: ${log}`,
+    text: `Started. It runs ${lasts} run the command \`kill ${mark.pid}\`.${ports} Output: ${log}`,
     ran: { command, exit: null },
   };
 }
