@@ -15,6 +15,8 @@ export interface ReviewedFile extends Pick<ChangedFile, 'path' | 'change' | 'unc
   edit: number;
   /** The user has marked this version as seen. */
   seen: boolean;
+  /** Git ignores it, and only commands have written it. */
+  isOutput?: true;
 }
 
 export interface Review {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { deferred } from '../../src/protocol/deferred.ts';
-import { edit, heard, write } from '../safety/support.ts';
+import { bash, edit, heard, write } from '../safety/support.ts';
 import {
   describeBrowser,
   describeSizes,
@@ -82,6 +82,32 @@ test('a reviewer gets the whole of each request, also of a turn that changed not
   });
   for (const text of [requirements, 'Go ahead.', '/review-changes']) await bench.turn(text);
   expect(heard(bench, 'Review these changes')).toContain(`${requirements}\n\nGo ahead.\n\n# Changes`);
+});
+
+test('a reviewer gets no diff of a file that a deny rule closes', async () => {
+  const agents = { 'Review these changes': ['{"comments": []}'], ROOT: [bash('sh make.sh'), 'Done.'] };
+  const files = { 'make.sh': 'echo marmalade > a.private; echo plain > b.txt' };
+  const bench = await afterFirstTurn({ files, agents }, { permissions: 'full', deny: ['read(*.private)'] });
+  await bench.turn('/review-changes');
+  expect(heard(bench, 'Review these changes').match(/marmalade|plain/g)).toEqual(['plain']);
+});
+
+describeBrowser('what a command wrote and git ignores', () => {
+  test('starts folded and goes to no reviewer, unlike an ignored file that was edited', async () => {
+    const report = bash('mkdir report; echo generated > report/index.html; echo source > a.txt');
+    const bench = await afterFirstTurn({
+      files: { '.gitignore': 'report\nlocal.ini\n' },
+      agents: { 'Review these changes': ['{"comments": []}'], ROOT: [report, write('local.ini', 'chosen'), 'Done.'] },
+    });
+    await bench.turn('/review-changes');
+    expect(heard(bench, 'Review these changes').match(/generated|source|chosen/g)).toEqual(['source', 'chosen']);
+    const page = await openPage(bench.link(`/chats/${bench.id}?tab=changes`));
+    await shows(page.getByRole('region', { name: 'Changes' }), /2 files · 1 ignored.*source.*chosen/s);
+    const header = button(page, /^report\/index.html added ignored by git/);
+    expect(await header.getAttribute('aria-expanded')).toBe('false');
+    await header.click();
+    await shows(page.getByText('generated'));
+  });
 });
 
 describeSizes('comments on lines', (size) => {

@@ -30,7 +30,7 @@ export const FileSection = memo(({ chatId, file, comments, after, onSeen, onReve
   const [ticked, setTicked] = useState<boolean>();
   const [toggled, setToggled] = useState<{ edit: number; open: boolean }>();
   const seen = ticked ?? file.seen;
-  const open = toggled?.edit === edit ? toggled.open : !seen;
+  const open = toggled?.edit === edit ? toggled.open : !seen && !file.isOutput;
   const query = { path, after, upTo: edit };
   const { data, error, retry } = useQuery('GET /chats/:id/review/diff', open ? { id: chatId, query } : undefined);
   // After an edit the last diff stays until the next has come, or the reader would lose their place.
@@ -64,7 +64,8 @@ export const FileSection = memo(({ chatId, file, comments, after, onSeen, onReve
           <span className="flex min-w-0 flex-wrap items-center gap-x-2">
             <span className="font-mono text-xs font-medium wrap-anywhere">{path}</span>
             {change !== 'modified' && <Badge>{change}</Badge>}
-            {(file.uncertain || diff?.mixed) && <UncertainBadge mixed={diff?.mixed} />}
+            {file.isOutput && <Badge>ignored by git</Badge>}
+            {((file.uncertain && !file.isOutput) || diff?.mixed) && <UncertainBadge mixed={diff?.mixed} />}
             {comments && <Badge>{plural(comments.length, 'comment')}</Badge>}
             {diff && <DiffCounts {...countLines(diff.hunks.flatMap(({ lines }) => lines))} />}
           </span>

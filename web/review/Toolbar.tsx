@@ -27,6 +27,7 @@ const scopesOf = ({ turns, lookedUpTo }: Review): Option[] => [
 export function Toolbar({ chat, review, scope, onScope, onFiles, children }: Props) {
   const { files } = review;
   const seen = files.filter((file) => file.seen).length;
+  const ignored = files.filter((file) => file.isOutput).length;
   const isSplit = useLayout() === 'split';
   return (
     <div className="flex shrink-0 flex-wrap items-center gap-x-1.5 gap-y-1 border-b px-2 py-1.5">
@@ -35,7 +36,11 @@ export function Toolbar({ chat, review, scope, onScope, onFiles, children }: Pro
       </IconButton>
       <Select quiet label="Changes of" value={scope} options={scopesOf(review)} onChange={onScope} />
       <p role="status" className="flex-1 text-xs whitespace-nowrap text-muted tabular-nums">
-        {dotted(plural(files.length, 'file'), seen > 0 && `${seen} seen`)}
+        {dotted(
+          plural(files.length - ignored, 'file'),
+          ignored > 0 && `${ignored} ignored`,
+          seen > 0 && `${seen} seen`,
+        )}
       </p>
       {children}
       <IconButton

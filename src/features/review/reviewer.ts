@@ -1,10 +1,12 @@
 // Has the `review` role read a chat's changes, and keeps its findings as comments on their lines.
 
+import { isReadable } from '../../history/readable.ts';
 import { type ChatReview, openReview } from '../../history/review.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/format.ts';
 import { COMMENT_CHARS, type Hunk } from '../../protocol/review.ts';
 import { type CommandAnswer, type CommandUse, delegateTasks, excerpt } from '../../runtime/index.ts';
+import { listWithOutput } from './build-output.ts';
 import { addComment } from './comments.ts';
 import { numbered, readDiff } from './hunks.ts';
 
@@ -64,14 +66,15 @@ export async function runReviewer({ run, args, key }: CommandUse): Promise<Comma
   if (run.parent) throw new UserError("Send this to the chat itself, since it reviews the whole chat's changes.");
   const { services, store, id, folder } = run.chat;
   const review = openReview(services, store, id);
-  const { files } = await review.list({});
+  const files = (await listWithOutput(review, {})).files.filter(({ isOutput }) => !isOutput);
   if (files.length === 0) return 'This chat has no changes to review.';
   const {
     call,
     text: outcome,
     reports = [],
   } = await run.once(`${key} review`, { text: 'Reviewing the changes' }, async (context) => {
-    const paths = files.map(({ path }) => path);
+    const paths: string[] = [];
+    for (const { path } of files) if (await isReadable(run, path)) paths.push(path);
     const prompt = [
       'Review these changes. Give each finding as a comment, with its path and its line in the file as it is now. Lines are numbered so.',
       `# They were asked for with\n${describeRequests(run)}`,

@@ -16,7 +16,8 @@ export const routes: FeatureRoutes = (site) => {
     return input.text(text, chat);
   }
   return {
-    'GET /chats/:id/review': async ({ id, query }) => (await open(id)).list(query),
+    'GET /chats/:id/review': async ({ id, query }) =>
+      (await import('./build-output.ts')).listWithOutput(await open(id), query),
     'GET /chats/:id/review/diff': async ({ id, query }) =>
       (await import('./hunks.ts')).readDiff((await open(id)).file(query.path, query)),
     'GET /chats/:id/review/lines': async ({ id, query }) => {
