@@ -51,6 +51,24 @@ test('masks a secret file', async () => {
   expect(await written(coppice, '.env')).toEqual(['2 PORT=80: step 1 of ROOT']);
 });
 
+test.for(['base64', 'hex'])('masks a secret that is wrapped over lines of %s, as a diff does', async (encoding) => {
+  const secret = 'q8Zr41mXw0PLk27vB-hT5nUe93YdsA6c';
+  const env = `# ${'Local only. '.repeat(2)}\nAPI_TOKEN=${secret}\n`;
+  const encode = encoding === 'hex' ? "od -An -v -tx1 .env | tr -d ' \\n' | fold -w 60" : 'base64 .env';
+  const coppice = await setUp({ files: { '.env': env }, agents: { ROOT: [bash(`${encode} > copy.txt`), 'Done.'] } });
+  const { done } = await coppice.run('ROOT', ...WRITABLE).exited;
+  const lastLine = coppice.read('copy.txt').trim().split('\n').at(-1);
+  expect(Buffer.from(lastLine, encoding).toString()).toContain(secret.slice(-8));
+  for (const view of [
+    ['blame', 'copy.txt'],
+    ['diff', done.id],
+  ]) {
+    const { stdout } = await coppice.cli(...view);
+    expect(stdout, view[0]).toContain(`[redacted:API_TOKEN.${encoding}]`);
+    expect(stdout, view[0]).not.toContain(lastLine.slice(0, 8));
+  }
+});
+
 test("a later view masks a provider's header, and a secret whose file was renamed", async () => {
   const coppice = await setUp({
     files: { 'key.txt': 'dummy-header-key-7\n' },

@@ -41,10 +41,10 @@ interface Line {
   text: string;
 }
 
-/** The word that begins here, and the lines onto which it is wrapped. */
-function blockAt(text: string, start: number): Line[] {
+/** The word that begins here, and the lines onto which it is wrapped, each after a margin of so many characters. */
+function blockAt(text: string, start: number, margin: number): Line[] {
   const lines: Line[] = [];
-  for (let at = start; ; at = LINE.lastIndex) {
+  for (let at = start; ; at = Math.min(LINE.lastIndex + margin, text.length)) {
     const [, word = '', lineEnd] = matchAt(LINE, text, at) ?? [];
     lines.push({ start: at, text: word });
     if (!lineEnd || word.length < WRAP_CHARS) return lines;
@@ -75,15 +75,19 @@ function findInBlock(lines: Line[], find: Finder): Span[] {
   return spans;
 }
 
-export function findEncoded(text: string, find: Finder): Span[] {
+export function findEncoded(text: string, find: Finder, margin = 0): Span[] {
   const found: Span[][] = [];
   for (let hit = matchAt(DENSE, text, 0); hit; hit = matchAt(DENSE, text, LINE.lastIndex)) {
     const start = hit.index - (matchAt(WORD_BEFORE, text, hit.index)?.[1]?.length ?? 0);
-    const spans = findInBlock(blockAt(text, start), find);
+    const spans = findInBlock(blockAt(text, start, margin), find);
     if (spans.length > 0) found.push(spans);
   }
   return found.flat();
 }
+
+/** The sign that begins each line of a diff is no part of the encoding, though `+` and `-` are digits of base64. */
+export const findEncodedInPatch = (patch: string, find: Finder): Span[] =>
+  findEncoded(patch.replace(/^[-+]/gm, ' '), find, 1);
 
 const fromHex = (hex: string): string => Buffer.from(hex.replaceAll(' ', ''), 'hex').toString('latin1');
 const CONTROLS: Record<string, string> = { n: '\n', r: '\r', t: '\t' };

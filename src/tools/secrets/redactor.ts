@@ -1,7 +1,7 @@
 import { giveWay } from '../../time/pace.ts';
 import { decode } from '../files/text.ts';
 import { isDistinctive } from './classify.ts';
-import { findDumped, findEncoded } from './encoded.ts';
+import { findDumped, findEncoded, findEncodedInPatch } from './encoded.ts';
 import { FolderScans, MAX_SECRET_FILE_BYTES } from './folder-scan.ts';
 import { isRealKey, serviceKeysIn, withoutKeys } from './keys.ts';
 import { findEchoes, KnownSecrets } from './known.ts';
@@ -227,7 +227,13 @@ export class Redactor {
   }
 
   #findInPatch(patch: string): Span[] {
-    return [...this.find(patch), ...findProviderTokens(patch), ...findKeyBodies(patch)];
+    const encoded = findEncodedInPatch(patch, (decoded) => this.#known().find(decoded, true));
+    return [
+      ...this.find(patch),
+      ...this.#unrevealed(encoded, []),
+      ...findProviderTokens(patch),
+      ...findKeyBodies(patch),
+    ];
   }
 
   #learnFromPatch(path: string, patch: string): void {
