@@ -209,6 +209,17 @@ describeBrowser('a change', () => {
     await shows(transcript(page).getByRole('group', { name: 'Diff' }), /-\s*last\s+\+\s*x/);
   });
 
+  test('from before a stop is not counted again in the line that ends the next run', async () => {
+    const held = hold();
+    const agents = { ROOT: [write('a.txt'), write('b.txt'), held.reply, write('c.txt'), 'Over.'] };
+    const { bench, chat, page } = await openChat({ agents, settings: { permissions: 'workspace' } });
+    await held.reached;
+    await bench.command(chat.id, { type: 'stop', agent: chat.id });
+    await shows(transcript(page), 'Stopped');
+    await send(page, 'Go on');
+    await shows(transcript(page), /Over\.\s+\w+ · 1 tool call · 1 file changed/);
+  });
+
   test('is shown as it now stands when its tab is opened again', async () => {
     const agents = {
       ROOT: [delegate('CHILD', { continuable: true }), 'Done.', 'Heard.'],

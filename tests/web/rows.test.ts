@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeCall, formatFacts } from '../../src/protocol/format.ts';
-import { groupEntries, layOutRows } from '../../web/record/rows.ts';
+import { groupEntries, groupWithRewinds, layOutRows } from '../../web/record/rows.ts';
 
 /** Entries get ids from 1. */
 const record = (...bodies) => bodies.map((body, index) => ({ id: index + 1, agentId: 'a', at: 0, ...body }));
@@ -86,6 +86,28 @@ test('an ending never says that no file changed where one did during its command
   expect(formatFacts({ ...facts, unattributed: [{ path: 'count.txt' }] })).toBe(
     '1 tool call · 1 command · 1 file changed during commands',
   );
+});
+
+test("an ending's line counts its own run, though its facts run on over a stop", () => {
+  const ending = (state, toolCalls, commands, filesChanged) => ({
+    kind: 'ending',
+    state,
+    facts: { toolCalls, commands, filesChanged },
+  });
+  const entries = record(
+    ...[call, result(1, { changed: 'a' }), call, result(3, { changed: 'b' }), call, result(5, { ran: {} })],
+    ending('stopped', 3, 1, ['a', 'b']),
+    ...[call, result(8, { changed: 'b' }), call, result(10, { ran: {} })],
+    ending('completed', 5, 2, ['a', 'b', 'by-command']),
+    ...[call, result(13, { ran: {} })],
+    ending('completed', 1, 1, ['a']),
+  );
+  const endings = groupWithRewinds(entries, []).filter(({ entry }) => entry?.kind === 'ending');
+  expect(endings.map(({ entry }) => formatFacts(entry.facts))).toEqual([
+    '3 tool calls · 2 files changed · 1 command',
+    '2 tool calls · 2 files changed · 1 command',
+    '1 tool call · 1 file changed · 1 command',
+  ]);
 });
 
 test("a call's time leaves out its wait for an approval, and for the command before it", () => {

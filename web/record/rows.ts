@@ -3,6 +3,7 @@ import type { ShownEntry } from '../../src/protocol/api/views.ts';
 import { type TimedCall, timeCalls } from '../../src/protocol/call-times.ts';
 import { reportSources, type Source } from '../../src/protocol/modes.ts';
 import { artifactsIn, isBackground } from '../../src/protocol/record.ts';
+import { RunCounter } from '../../src/protocol/run-counter.ts';
 import { abandonedFold, type Marker } from '../rewind/markers.ts';
 
 export type Shown<Kind extends ShownEntry['kind']> = Extract<ShownEntry, { kind: Kind }>;
@@ -185,15 +186,28 @@ export function groupEntries(entries: ShownEntry[]): Item[] {
   return items;
 }
 
-/** The same for what stands, with each rewind where it was made and what it abandoned beneath it. */
+/** Gives each ending the figures of its own run. The first keeps its own, since its run may begin before these entries. */
+function countRuns(entries: ShownEntry[]): ShownEntry[] {
+  let counter: RunCounter | undefined;
+  return entries.map((entry) => {
+    counter?.add(entry);
+    if (entry.kind !== 'ending') return entry;
+    const counted = counter ? { ...entry, facts: counter.factsAt(entry) } : entry;
+    counter = new RunCounter(entry);
+    return counted;
+  });
+}
+
+/** Groups what stands, with each rewind where it was made and what it abandoned beneath it. */
 export function groupWithRewinds(stands: ShownEntry[], markers: Marker[]): Item[] {
+  const counted = countRuns(stands);
   const between = (after = 0, before = Infinity): Item[] =>
-    groupEntries(stands.filter(({ id }) => id > after && id < before));
+    groupEntries(counted.filter(({ id }) => id > after && id < before));
   return [
     ...between(0, markers[0]?.entry.id),
     ...markers.flatMap((marker, index): Item[] => [
       { kind: 'rewind', marker },
-      ...groupEntries(marker.abandoned).map((item) => ({ ...item, abandonedBy: marker.entry.id })),
+      ...groupEntries(countRuns(marker.abandoned)).map((item) => ({ ...item, abandonedBy: marker.entry.id })),
       ...between(marker.entry.id, markers[index + 1]?.entry.id),
     ]),
   ];

@@ -9,7 +9,7 @@ import { callLine, foldOutput, outputLines, renderCall, renderPrinting, renderWh
 import { isLongMessage, renderEnding, renderMessage, renderNote, renderRewind } from './entries.ts';
 import { MarkdownStream } from './markdown.ts';
 import { Objections } from './objections.ts';
-import { Tally } from './tally.ts';
+import { RunFacts } from './run-facts.ts';
 
 const LIVE = { calls: 4, thought: 3 };
 const OUTPUT_AFTER_MS = 500;
@@ -46,7 +46,7 @@ export class Transcript {
   readonly #calls = new Map<number, EntryOf<'call'> & TimedCall>();
   readonly #objections = new Objections();
   /** Absent while the start of the run is out of sight. */
-  #tally: Tally | undefined;
+  #runFacts: RunFacts | undefined;
   readonly #early: Entry[] = [];
   #lastKind: Entry['kind'] | undefined;
   #draft: Draft | null = null;
@@ -57,12 +57,12 @@ export class Transcript {
     private readonly store: Store,
     private readonly folds: Folds,
   ) {
-    this.#tally = new Tally(store);
+    this.#runFacts = new RunFacts(store);
   }
 
   /** Shows what is stored, which may begin in the middle of a run. */
   replay(entries: Entry[], hasEarlier: boolean): void {
-    if (hasEarlier) this.#tally = undefined;
+    if (hasEarlier) this.#runFacts = undefined;
     this.update({ entries });
   }
 
@@ -104,7 +104,7 @@ export class Transcript {
 
   /** What prepares a message, such as reading its `@` files, is recorded before it and belongs after it. */
   #take(entry: Entry): void {
-    this.#tally?.add(entry);
+    this.#runFacts?.add(entry);
     if (this.beganAt === undefined && this.#calls.size === 0 && PREPARING.includes(entry.kind)) {
       this.#early.push(entry);
       return;
@@ -170,12 +170,12 @@ export class Transcript {
     const { width } = this.screen;
     for (const call of this.#calls.values()) this.#print([callLine(dim('■'), call, width, 'no result')]);
     this.#calls.clear();
-    const facts = (ending.state === 'completed' && this.#tally?.factsAt(ending)) || ending.facts;
+    const facts = (ending.state === 'completed' && this.#runFacts?.factsAt(ending)) || ending.facts;
     const detail = ending.detail && this.#objections.unsaid(ending.detail);
-    const tookMs = this.#tally && this.beganAt && ending.at - this.beganAt;
+    const tookMs = this.#runFacts && this.beganAt && ending.at - this.beganAt;
     if (!ending.rewound) this.screen.print(renderEnding({ ...ending, facts, detail }, tookMs, width));
     this.beganAt = undefined;
-    this.#tally = new Tally(this.store);
+    this.#runFacts = new RunFacts(this.store);
     this.#objections.forget();
   }
 

@@ -1,24 +1,22 @@
 import type { Entry, EntryOf, Facts } from '../../../protocol/record.ts';
+import { RunCounter } from '../../../protocol/run-counter.ts';
 import type { Store } from '../../../store/store.ts';
 import { branches } from '../../text/tree.ts';
 
-/** Counts what one run does. An ending's own facts run on over a stop, and lack the files of sub-agents. */
-export class Tally {
+/** Counts what one run does. Its files come from the history, which has those of sub-agents too. */
+export class RunFacts {
   #firstId: number | undefined;
-  #toolCalls = 0;
-  #commands = 0;
+  readonly #counter = new RunCounter();
 
   constructor(private readonly store: Store) {}
 
   add(entry: Entry): void {
     this.#firstId ??= entry.id;
-    if (entry.kind === 'call') this.#toolCalls++;
-    if (entry.kind === 'result' && entry.ran && !entry.hook) this.#commands++;
+    this.#counter.add(entry);
   }
 
   factsAt(ending: EntryOf<'ending'>): Facts {
-    const counts = { toolCalls: this.#toolCalls, commands: this.#commands };
-    return { ...ending.facts, ...counts, filesChanged: this.#filesChanged(ending) };
+    return { ...this.#counter.factsAt(ending), filesChanged: this.#filesChanged(ending) };
   }
 
   /** By the agent and those beneath it. What is done in a checkout of their own counts once it is merged. */
