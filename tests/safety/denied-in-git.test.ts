@@ -157,11 +157,27 @@ test('a rebase that leaves denied files alone goes through, past a conflict', as
 });
 
 test.for([
+  ['merge --no-ff -m Merged', 'Merged'],
+  ['cherry-pick -x', 'main'],
+])('git %s goes through too, past a conflict', async ([action, subject]) => {
+  const steps = [`git ${action} main`, 'echo both > open.txt', `git add -A && git ${action.split(' ')[0]} --continue`];
+  expect(await diverged(...steps)).toEqual(['## mine', expect.stringMatching(`^${subject}\n[^]*mine`)]);
+});
+
+test('a revert that leaves denied files alone goes through', async () => {
+  expect(await diverged('git revert --no-edit HEAD')).toEqual(['## mine', 'Revert "mine"\nmine\nFirst']);
+});
+
+test.for([
+  ['git merge main', 'git merge --abort'],
+  ['git merge other'],
+  ['git cherry-pick other'],
+  ['git cherry-pick main..other'],
   ['git rebase main', 'git rebase --abort'],
   ['git rebase other'],
   ['git rebase --onto other main'],
   ['git branch -f main other && git rebase main'],
-])('a rebase leaves no trace after %s', async (steps) => {
+])('nothing is left half done after %s', async (steps) => {
   expect(await diverged(...steps)).toEqual(['## mine', 'mine\nFirst']);
 });
 

@@ -24,8 +24,17 @@ const STAYS_ON_COMMIT = [
   /^reset(?!.* --(hard|merge|keep))( |$)/s,
 ];
 const WRITES_NOTHING = /^(cd|cat|head|tail|wc|grep|cut|tr|ls|echo|printf|pwd|true)( |$)/;
-const REVISION = '[\\w@][\\w./~^@{}-]*';
+const REVISION = '(?!\\S*\\.\\.)[\\w@][\\w./~^@{}-]*';
 const REBASE = new RegExp(`^rebase(?: -q| --autostash| --autosquash)*(?: --onto (${REVISION}))?(?: (${REVISION}))?$`);
+const OPTION = `-[qxn]|--(?:no-edit|no-ff|ff-only|no-commit|squash|autostash)|-m ${WORD}`;
+const BRINGS_COMMIT = new RegExp(`^(merge|cherry-pick|revert)(?: (?:${OPTION}))* (${REVISION})(?: (?:${OPTION}))*$`);
+/** Where git notes the commits of an action that a conflict has stopped. */
+const IN_PROGRESS = new Map([
+  ['rebase', ['rebase-merge/onto', 'rebase-merge/orig-head']],
+  ['merge', ['MERGE_HEAD']],
+  ['cherry-pick', ['CHERRY_PICK_HEAD']],
+  ['revert', ['REVERT_HEAD']],
+]);
 
 interface Repository extends GitFolders {
   git: string;
@@ -52,18 +61,24 @@ async function runsHook(actions: string[], repository: Repository): Promise<bool
   return false;
 }
 
-/** Besides HEAD, the commits between which a rebase moves. None for any other action. */
-function endsOfRebase(action: string, { own }: Repository): string[] {
-  if (/^rebase --(continue|skip|abort)$/.test(action)) {
-    return ['onto', 'orig-head'].flatMap((name) => tryReadText(join(own, 'rebase-merge', name))?.match(/^\w+/) ?? []);
+/** Besides HEAD, the commits between which an action moves. None for one that is not understood. */
+function endsOfMove(action: string, { own }: Repository): string[] {
+  const [, resumed = ''] = /^(\S+) --(?:continue|skip|abort)$/.exec(action) ?? [];
+  if (resumed) {
+    // The rest of a series of picks is not known.
+    const files = existsSync(join(own, 'sequencer')) ? [] : (IN_PROGRESS.get(resumed) ?? []);
+    return files.flatMap((name) => tryReadText(join(own, name))?.match(/^\w+/gm) ?? []);
   }
   const [isRebase, onto, upstream = '@{upstream}'] = REBASE.exec(action) ?? [];
-  return isRebase ? [upstream, onto ?? upstream] : [];
+  if (isRebase) return [upstream, onto ?? upstream];
+  const [, verb, commit] = BRINGS_COMMIT.exec(action) ?? [];
+  if (!commit) return [];
+  return verb === 'merge' ? [commit] : [commit, `${commit}^`];
 }
 
-/** Whether an action is a rebase in which no commit changes a closed path. */
-async function rebasesPastClosed(action: string, repository: Repository): Promise<boolean> {
-  const ends = repository.isUsers ? endsOfRebase(action, repository) : [];
+/** Whether an action moves among commits of which none changes a closed path. */
+async function movesPastClosed(action: string, repository: Repository): Promise<boolean> {
+  const ends = repository.isUsers ? endsOfMove(action, repository) : [];
   const changing = [...new Set(ends)].map((end) =>
     ask(
       repository,
@@ -95,7 +110,7 @@ export async function standInFor(command: string, repository: Repository): Promi
   if (moving !== undefined) {
     // The history is judged as it is now, so nothing may change it first.
     const isFirst = actions.find((action) => !MOVES_NO_REF.test(action)) === moving;
-    if (!isFirst || more.length > 0 || !(await rebasesPastClosed(moving, repository))) return undefined;
+    if (!isFirst || more.length > 0 || !(await movesPastClosed(moving, repository))) return undefined;
   }
   return (await hasStagedClosed(repository)) ? undefined : 'sealed';
 }

@@ -28,7 +28,7 @@ function deniedHint({ output, hiddenFromGit = [] }: CommandResult, command: stri
   // A fresh index does not vouch for the file yet, and plain git brings it up to date.
   const remedy = OPENED_STAND_IN.test(output)
     ? 'Run git status by itself, then try once more.'
-    : "Git's status, diff, add, stash and commit pass over it in a command with no other program, as does a rebase by itself that leaves it alone.";
+    : "Git's status, diff, add, stash and commit pass over it in a command with no other program, as does a merge, rebase or pick by itself that leaves it alone.";
   return `A deny rule hides ${named ?? hiddenFromGit[0]}, so git may wrongly call it changed. ${remedy} Else name the files to work on, or retry with access "full".`;
 }
 
