@@ -74,7 +74,7 @@ export function RewindDialog(): ReactNode {
 /** Shows what going back would do, and does it. */
 function GoBack({ ask }: { ask: RewindAsk }) {
   const { kind, agent, point } = ask;
-  const goesOn = kind === 'edit' || kind === 'retry';
+  const reruns = kind === 'edit' || kind === 'retry';
   const [scope, setScope] = useState<Scope>('both');
   const [model, setModel] = useState(agent.model);
   const { outcome, error, canGo, show } = usePreview(ask, scope);
@@ -88,7 +88,7 @@ function GoBack({ ask }: { ask: RewindAsk }) {
   async function goBack(): Promise<void> {
     const who = compare.chosen ? { compare: compare.request } : { model: model === agent.model ? undefined : model };
     const body = { ...point, ...who, text, keepFiles: scope !== 'both' };
-    const made = await (goesOn ? call('POST /agents/:id/retry', { id: agent.id, body }) : rewind(ask, scope, false));
+    const made = await (reruns ? call('POST /agents/:id/retry', { id: agent.id, body }) : rewind(ask, scope, false));
     if (!made.done) return show(made);
     // The message that was taken back is often wanted again, with a change.
     if (kind === 'rewind' && scope !== 'files' && made.message && !messageBox.current().text)
@@ -110,7 +110,7 @@ function GoBack({ ask }: { ask: RewindAsk }) {
   return (
     <Dialog open onClose={closeRewind} title={useTitle(ask, outcome)} className="md:w-160">
       <form className="flex flex-col gap-3" onSubmit={submit}>
-        {goesOn && (outcome || error) && (
+        {reruns && (outcome || error) && (
           <Field label={kind === 'edit' ? 'Message' : 'Note for the agent (optional)'}>
             {(control) => (
               <Textarea
@@ -130,18 +130,18 @@ function GoBack({ ask }: { ask: RewindAsk }) {
             <Select<Scope>
               label="Take back"
               value={scope}
-              options={goesOn ? SCOPES.slice(0, 2) : SCOPES}
+              options={reruns ? SCOPES.slice(0, 2) : SCOPES}
               onChange={setScope}
             />
-            {goesOn && !compare.chosen && <ModelPicker ask={ask} value={model} onChange={setModel} />}
-            {goesOn && (
+            {reruns && !compare.chosen && <ModelPicker ask={ask} value={model} onChange={setModel} />}
+            {reruns && (
               <Button variant="ghost" onClick={() => compare.choose(!compare.chosen)}>
                 {compare.chosen ? 'Use one model' : 'Compare models'}
               </Button>
             )}
           </div>
         )}
-        {goesOn && compare.chosen && <CompareFields form={compare} folder={folder} className="shrink-0" />}
+        {reruns && compare.chosen && <CompareFields form={compare} folder={folder} className="shrink-0" />}
         {outcome && <Preview outcome={outcome} />}
         {error && (
           <p role="alert" className="text-danger">

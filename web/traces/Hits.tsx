@@ -70,7 +70,7 @@ export function Hits({ query, above = 0 }: { query: Input<'GET /traces'>['query'
   const fresh = isPrevious ? undefined : data;
   const shown = above + data.hits.length;
   // A search that ran out of time with nothing found goes on by itself.
-  const goesOn = fresh?.next && (extended === JSON.stringify(query) || fresh.hits.length === 0);
+  const showsMore = fresh?.next && (extended === JSON.stringify(query) || fresh.hits.length === 0);
   return (
     <>
       {data.behind && !query.before && (
@@ -81,8 +81,8 @@ export function Hits({ query, above = 0 }: { query: Input<'GET /traces'>['query'
       {data.hits.map((hit) => (
         <Hit key={hit.agent.id} hit={hit} />
       ))}
-      {goesOn && <Hits query={{ ...query, before: fresh.next }} above={shown} />}
-      {!goesOn && data.next && (
+      {showsMore && <Hits query={{ ...query, before: fresh.next }} above={shown} />}
+      {!showsMore && data.next && (
         <Button className="mt-3 self-center" onClick={() => setExtended(JSON.stringify(query))}>
           Show older
         </Button>

@@ -30,7 +30,7 @@ export interface Parts {
 export function rewind(parts: Parts, agentId: string, request: RewindRequest): Promise<RewindOutcome> {
   return exclusively(parts, agentId, async (history, chatId) => {
     if (!request.dryRun) await rollBackCutRewind(parts.store, history, chatId);
-    return carryOut(parts, history, () => planRewind(parts.store, history, agentId, request), request);
+    return applyPlan(parts, history, () => planRewind(parts.store, history, agentId, request), request);
   });
 }
 
@@ -41,7 +41,7 @@ export function undoRewind(
 ): Promise<RewindOutcome> {
   return exclusively(parts, id, async (history, chatId) => {
     const cut = new OpenRewinds(parts.store.db).get(chatId);
-    if (!cut) return carryOut(parts, history, () => planUndo(parts.store, history, chatId), options);
+    if (!cut) return applyPlan(parts, history, () => planUndo(parts.store, history, chatId), options);
     // The latest rewind is one that a kill cut short, and to roll that back is to undo it.
     const { files } = await history.preview(history.reversal(cut.number));
     if (!options.dryRun) await rollBackCutRewind(parts.store, history, chatId);
@@ -87,7 +87,7 @@ export async function retry(parts: Parts, agentId: string, request: RetryRequest
   return outcome;
 }
 
-async function carryOut(
+async function applyPlan(
   parts: Parts,
   history: History,
   makePlan: () => Promise<Plan>,

@@ -23,7 +23,7 @@ export interface Kill {
   /** What follows it in the command, as the new start does in a restart. */
   rest: string;
   /** Says what it ended. */
-  carryOut(): Promise<string>;
+  execute(): Promise<string>;
 }
 
 /** The `kill` that a command begins with, if it names only the agent's own background commands. */
@@ -35,7 +35,7 @@ export function leadingKill(command: string, context: ToolContext): Kill | undef
   if (targets.length < ids.size) return undefined;
   return {
     rest: command.slice(kill.length).trim(),
-    async carryOut() {
+    async execute() {
       for (const target of targets) target.wasKilled = true;
       await Promise.all(targets.map((target) => target.end()));
       return targets.map((target) => `Ended: ${target.command}`).join('\n');
@@ -45,8 +45,8 @@ export function leadingKill(command: string, context: ToolContext): Kill | undef
 
 /** Whether a connection was refused for good. Curl tells of each refusal, and gives up after one more than its retries. */
 function wasRefused(command: string, { exit, output }: CommandResult): boolean {
-  const goesOn = exit === 0 && /--retry-(connrefused|all-errors)/.test(command);
-  const retries = goesOn ? Number(/--retry[ =](\d+)/.exec(command)?.[1] ?? 0) : 0;
+  const hasRetried = exit === 0 && /--retry-(connrefused|all-errors)/.test(command);
+  const retries = hasRetried ? Number(/--retry[ =](\d+)/.exec(command)?.[1] ?? 0) : 0;
   return (output.match(NOT_LISTENING)?.length ?? 0) > retries;
 }
 

@@ -109,7 +109,7 @@ export const bash: Tool<Input> = {
     return {
       intent: kill.rest ? plan.intent : { ...plan.intent, effect: 'read', warning: undefined },
       async execute() {
-        const ended = await kill.carryOut();
+        const ended = await kill.execute();
         if (!kill.rest) return { text: ended, ran: { command: call.command, exit: 0 } };
         const outcome = await runPlan({ ...plan, intent: { ...plan.intent, subject: kill.rest } }, call, context);
         return { ...outcome, text: `${ended}\n${outcome.text}` };

@@ -25,7 +25,8 @@ function coppice(folder: string, ...words: string[]): number {
 }
 
 /** Gives a reader time, and a way out. */
-const goesOn = async (): Promise<boolean> => !inTerminal() || (await askLine('\nPress Enter to go on. ')) !== undefined;
+const wantsMore = async (): Promise<boolean> =>
+  !inTerminal() || (await askLine('\nPress Enter to go on. ')) !== undefined;
 
 /** Each part gives an exit code, and any but 0 ends the demo. */
 const PARTS: ((folder: string) => Promise<number>)[] = [reviewOne, makeMistake, takeBack];
@@ -71,7 +72,7 @@ export async function demo(): Promise<number> {
     return { folder: chat.folder, code: await follow(app, {}, { begin: async () => (await app.start(chat)).id }) };
   });
   for (const part of PARTS) {
-    if (code || !(await goesOn())) break;
+    if (code || !(await wantsMore())) break;
     code = await part(folder);
   }
   return code;

@@ -21,7 +21,7 @@ const LASTING: string[] = [
 export const oauthFetch: Fetch = (url, init) => httpFetch()(url, { ...init, signal: awakeTimeout(REQUEST_MS) });
 
 /** A refresh token may work only once, and a second use may end the whole grant. So processes take turns. */
-async function inTurn<Value>(home: string, work: () => Promise<Value>): Promise<Value> {
+async function withSignInLock<Value>(home: string, work: () => Promise<Value>): Promise<Value> {
   const lock = `${signInsFile(home)}.renewing`;
   // A recursive `mkdir` gives nothing if the folder was there already.
   while (!mkdirSync(lock, { recursive: true })) {
@@ -57,7 +57,7 @@ async function renewed(grant: Grant): Promise<Grant | undefined> {
 
 /** The grant that replaces a stale one. Another call or process may have fetched it already. */
 export const refresh = (home: string, url: string, stale: Grant): Promise<Grant | undefined> =>
-  inTurn(home, async () => {
+  withSignInLock(home, async () => {
     const isStale = (grant: Grant | undefined): boolean => grant?.tokens.access_token === stale.tokens.access_token;
     const { grant } = signInAt(home, url);
     if (!grant || !isStale(grant)) return grant;

@@ -34,7 +34,7 @@ interface Effect {
   /** The newest outcome that the script had seen. If that came after the effect's last run, it runs again. */
   follows: number;
   /** Runs `start` once the effect's turn has come. */
-  inTurn(start: () => Promise<Recorded>): Promise<Recorded>;
+  schedule(start: () => Promise<Recorded>): Promise<Recorded>;
   /** With `wasCut`, a stop or a crash ended its last run after that had begun to take effect. */
   work(context: CallContext, wasCut: boolean): Promise<Result>;
   toValue(result: Recorded): unknown;
@@ -62,7 +62,7 @@ export class Effects {
       key: this.keys.next('run', command, options),
       text: `Running: ${command}`,
       follows,
-      inTurn: (start) => this.#whenFree(start),
+      schedule: (start) => this.#whenFree(start),
       async work(context, wasCut) {
         if (!context.run.tools.find('bash')) throw new Refusal('Refused: the role that started it runs no commands.');
         if (wasCut && !repeatable && !(await mayRepeat(command, context)))
@@ -98,7 +98,7 @@ export class Effects {
       key: this.keys.next('merge', agent.id, options),
       text: `Merging the work of ${agent.nickname} (${agent.name})`,
       follows,
-      inTurn: (start) => withLock(`merge into ${run.agent.id}`, start),
+      schedule: (start) => withLock(`merge into ${run.agent.id}`, start),
       work: (context) =>
         run.tools.run(plainMerge, { id: agent.id, ...options }, context).catch((error) => {
           // Where the user would be asked, conflicts are found first.
@@ -119,7 +119,7 @@ export class Effects {
       key: this.keys.next('ask', question),
       text: `Asking: ${question}`,
       follows: 0,
-      inTurn: (start) => start(),
+      schedule: (start) => start(),
       async work({ call }) {
         const asked = { kind: 'question', question } as const;
         const answer = await run.chat.approvals.ask(run, `question ${call}`, asked, 'A question');
@@ -167,7 +167,7 @@ export class Effects {
       run.update({ latest: effect.text });
       return run.once(key, { text: effect.text }, (context) => effect.work(context, wasCut).catch(recordRefusal));
     };
-    return effect.inTurn(async () => start()).then(toOutcome);
+    return effect.schedule(async () => start()).then(toOutcome);
   }
 
   /** Each run of an effect is a durable step of its own. Gives the newest, or the next if the newest no longer counts. */
