@@ -122,6 +122,16 @@ describe('in the sandbox', () => {
     }
   });
 
+  test.for([
+    ['a folder', 'git commit -q --allow-empty -m more; git push origin main'],
+    ['SSH', `GIT_SSH_COMMAND='echo "ssh: Could not resolve hostname" >&2; false' git push host:repo main`],
+    ['HTTPS', 'printf "protocol=https\\nhost=example.test\\n" | git credential fill'],
+  ])('a push over %s that the sandbox stops is pointed to the access that it takes', async ([, command]) => {
+    const p = project({ a: '' });
+    p.sh(UPSTREAM);
+    expect((await agentIn(p, p.root).bash(command)).text).toMatch(/Retry with access "full"\.\]$/);
+  });
+
   test('a branch whose upstream could not be saved says so', async () => {
     const p = project({ a: '' });
     p.sh(UPSTREAM);

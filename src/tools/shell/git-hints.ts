@@ -11,6 +11,14 @@ const HINTS: [RegExp, string][] = [
     /could not (write|lock) config file|unable to write upstream branch|update of config-file failed/i,
     'The sandbox keeps git\'s config read-only here, so that setting was not saved, whatever git says: a new branch has no upstream. Name the remote and the branch in later commands, or set it with access "full".',
   ],
+  [
+    /^fatal: could not read (Username|Password)|(^ssh: |\(publickey|^Host key verification failed)[\s\S]*^fatal: Could not read from remote/m,
+    'The sandbox hides the user\'s SSH keys and git credentials, and access "network" does not bring them. Retry with access "full".',
+  ],
+  [
+    /remote unpack failed: unable to create temporary object directory/,
+    'That remote is a folder outside the workspace, which the sandbox keeps read-only. Retry with access "full".',
+  ],
 ];
 
 const TRIPPED_ON_DENIED = /\.lock'?: Read-only file system|cannot (rebase|pull with rebase): You have unstaged/;
