@@ -113,7 +113,7 @@ test("a command cannot read credentials, Coppice's home, denied paths or other p
   expect((await call('read', { path: '~/.npmrc' })).text).toBe('1\tregistry');
 });
 
-test.for(['kit/bin', 'links', 'current/bin'])(
+test.for(['kit/bin', 'links', 'more-links', 'current/bin'])(
   'a toolchain under /tmp has its libraries, from %s on PATH',
   async (entry) => {
     const top = mkdtempSync('/tmp/toolchain-');
@@ -122,6 +122,8 @@ test.for(['kit/bin', 'links', 'current/bin'])(
     put(top, { 'kit/bin/greet': program, 'kit/lib/words': 'hello', 'links/.keep': '', 'notes/private': 'canary' });
     chmodSync(join(top, 'kit/bin/greet'), 0o755);
     symlinkSync('../kit/bin/greet', join(top, 'links/greet'));
+    mkdirSync(join(top, 'more-links'));
+    symlinkSync(join(top, 'links/greet'), join(top, 'more-links/greet'));
     symlinkSync('kit', join(top, 'current'));
     const { bash } = world({}, { env: { PATH: `${join(top, entry)}:${process.env.PATH}` } }).agent('ash', {
       mode: 'ask',
