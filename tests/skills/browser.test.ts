@@ -1,6 +1,15 @@
 import { expect, test } from 'vitest';
 import { heard } from '../runtime/driving.ts';
-import { describeSizes, eventually, expectAccessible, gone, openChat, openPage, shows } from '../support/browser.ts';
+import {
+  describeBrowser,
+  describeSizes,
+  eventually,
+  expectAccessible,
+  gone,
+  openChat,
+  openPage,
+  shows,
+} from '../support/browser.ts';
 import { startWorkbench } from '../support/server.ts';
 import { file } from './support.ts';
 
@@ -58,5 +67,26 @@ describeSizes('skills, commands and memory', (size) => {
     await chats.getByRole('button', { name: 'Edit' }).click();
     await page.getByRole('button', { name: 'Delete note' }).click();
     await notes().toEqual([]);
+  });
+});
+
+describeBrowser('a name that is typed in full', () => {
+  test('is sent by Enter, unless it needs arguments', async () => {
+    const { page } = await openChat({
+      files: {
+        '.claude/commands/tidy.md': file('description: Tidies', 'Tidy up.'),
+        '.claude/commands/fix.md': file('description: Fixes\nargument-hint: <bug>', 'Fix $ARGUMENTS'),
+      },
+      agents: { ROOT: ['Hello.', 'Tidied.'] },
+    });
+    const box = page.getByRole('textbox', { name: 'Message' });
+    await shows(page.getByText('Hello.'));
+    for (const name of ['/tidy', '/fix']) {
+      await box.pressSequentially(name);
+      await shows(page.getByRole('listbox', { name: 'Commands' }), name);
+      await box.press('Enter');
+      await shows(page.getByText('Tidied.'));
+    }
+    expect(await box.inputValue()).toBe('/fix ');
   });
 });

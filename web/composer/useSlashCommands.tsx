@@ -28,13 +28,15 @@ export function useSlashCommands({ text, caret, folder, insert }: Source) {
   const written = parseSlashCommand(text);
   const awaitsArguments = choices.length === 0 && !written?.args;
   const hint = awaitsArguments && commands.find(({ name }) => name === written?.name)?.hint;
+  // With the name typed in full, there is nothing to complete, unless it needs arguments.
+  const isReadyToSend = text === `/${keys.highlighted?.name}` && !keys.highlighted?.hint?.startsWith('<');
 
   return {
     input: choices.length > 0 ? keys.input : {},
     /** Returns whether the list used the key. */
     onKeyDown(event: KeyboardEvent): boolean {
       if (event.key === 'Escape' && choices.length > 0) setDismissed(true);
-      return keys.onKeyDown(event);
+      return !(event.key === 'Enter' && isReadyToSend) && keys.onKeyDown(event);
     },
     hint: hint && <p className="truncate px-3.5 font-mono text-xs text-muted">{hint}</p>,
     list: choices.length > 0 && (

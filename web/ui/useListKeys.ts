@@ -9,6 +9,7 @@ export function useListKeys<Item>(items: Item[], search: string | undefined, pic
     document.getElementById(`${id}-${active}`)?.scrollIntoView({ block: 'nearest' });
   }, [id, active]);
   return {
+    highlighted: items[active],
     list: { id, role: 'listbox' },
     input: {
       'aria-autocomplete': 'list' as const,
