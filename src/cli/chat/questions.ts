@@ -4,7 +4,7 @@ import type { Entry } from '../../protocol/record.ts';
 import { BELL } from '../escapes.ts';
 import { describeOthers, type Form, formFor } from '../text/answers.ts';
 import { allowRules, describeAnswer, describeAsker, describeQuestion, describeSubject } from '../text/questions.ts';
-import { picker } from './input/dialogs.ts';
+import { confirmation } from './input/dialogs.ts';
 import { Field } from './input/field.ts';
 import { Focus } from './input/focus.ts';
 import { bold, dim, fitLine, hanging, paint, painted, paintSigned } from './theme.ts';
@@ -163,7 +163,7 @@ export class Questions {
     ];
     return trustToKeepRules(this.ui.app, chatId, (explanation) => {
       this.ui.screen.print(explanation);
-      return this.ui.ask(picker('Trust this folder?', choices));
+      return this.ui.ask(confirmation('Trust this folder?', choices));
     });
   }
 

@@ -90,7 +90,7 @@ export const treePicker =
         return framed(
           title,
           [...marked, ...phases],
-          'Enter read, steer · s stop · r retry · d diff · m merge · Esc back',
+          'Enter open · s stop · r retry · d diff · m merge · Esc back',
           width,
         );
       },

@@ -4,7 +4,7 @@ import { UserError } from '../../../protocol/errors.ts';
 import { clip, describeMergeState, plural } from '../../../protocol/format.ts';
 import { failedSteps, retryCommands } from '../../../protocol/workflow-progress.ts';
 import { agentLabel } from '../../text/agents.ts';
-import { picker } from '../input/dialogs.ts';
+import { confirmation, picker } from '../input/dialogs.ts';
 import { renderFile } from '../transcript/diff.ts';
 import { type TreeAction, treePicker } from '../tree.ts';
 import type { Ui } from '../ui.ts';
@@ -85,7 +85,7 @@ export async function merge(ui: Ui, name: string): Promise<void> {
   if (!canMerge) throw new UserError(`${label(agent)} has nothing left to merge.`);
   const confirm = (title: string, yes: string, hint?: string) =>
     ui.ask(
-      picker(title, [
+      confirmation(title, [
         { value: true, label: yes, hint },
         { value: false, label: 'Cancel' },
       ]),

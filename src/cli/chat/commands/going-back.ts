@@ -3,7 +3,7 @@ import { UserError } from '../../../protocol/errors.ts';
 import { clip, plural } from '../../../protocol/format.ts';
 import type { RewindOptions, RewindOutcome, RewindPoint, StepSummary, TurnSummary } from '../../../protocol/rewind.ts';
 import { describeRewind } from '../../text/rewind.ts';
-import { type Choice, picker } from '../input/dialogs.ts';
+import { type Choice, confirmation, picker } from '../input/dialogs.ts';
 import { renderFile } from '../transcript/diff.ts';
 import type { Ui } from '../ui.ts';
 
@@ -54,7 +54,7 @@ function checkDone(ui: Ui, outcome: RewindOutcome, agent: Agent): void {
 
 const confirm = (ui: Ui, title: string): Promise<boolean | undefined> =>
   ui.ask(
-    picker(title, [
+    confirmation(title, [
       { value: true, label: 'Go ahead' },
       { value: false, label: 'Cancel' },
     ]),

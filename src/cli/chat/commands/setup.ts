@@ -3,7 +3,7 @@ import { giveTrust, readSetup } from '../../../app/trust.ts';
 import { awaitingTrust, TRUST_MEANS } from '../../../protocol/setup.ts';
 import { listGrants } from '../../text/setup.ts';
 import { listSetup } from '../../text/setup-list.ts';
-import { picker } from '../input/dialogs.ts';
+import { confirmation } from '../input/dialogs.ts';
 import { hanging, paint, paintedWidth } from '../theme.ts';
 import type { Ui } from '../ui.ts';
 
@@ -32,7 +32,7 @@ export async function setup(ui: Ui): Promise<void> {
     { value: false, label: 'Not now' },
     { value: true, label: 'Trust them' },
   ];
-  if (!(await ui.ask(picker('Trust them?', choices)))) return;
+  if (!(await ui.ask(confirmation('Trust them?', choices)))) return;
   await giveTrust(app, folder, version);
   ui.note('They are trusted, and apply from your next message.');
 }

@@ -41,7 +41,7 @@ export function narrowed<Each extends { label: string }>(choices: Each[], typed:
 
 /** A list to choose from, which typing narrows. */
 export const picker =
-  <Value>(title: string, choices: Choice<Value>[]): DialogMaker<Value> =>
+  <Value>(title: string, choices: Choice<Value>[], narrow = narrowed): DialogMaker<Value> =>
   (done) => {
     const filter = new Input();
     let matches = choices;
@@ -70,12 +70,18 @@ export const picker =
         if (move) selected = (selected + (move === 'up' ? matches.length - 1 : 1)) % (matches.length || 1);
         else if (!matchesKey(data, 'enter')) {
           filter.handleInput(data);
-          matches = narrowed(choices, filter.getValue());
+          matches = narrow(choices, filter.getValue());
           selected = 0;
         } else if (chosen) done(chosen.value);
       },
     };
   };
+
+/** A choice is typed by its start, since the letters of a message that was typed ahead may be scattered in one. */
+export const confirmation = (title: string, choices: Choice<boolean>[]): DialogMaker<boolean> =>
+  picker(title, choices, (all, typed) =>
+    all.filter(({ label }) => label.toLowerCase().startsWith(typed.toLowerCase())),
+  );
 
 /** One line of text. A secret is never drawn. */
 export const lineInput =
