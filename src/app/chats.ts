@@ -79,10 +79,18 @@ export function chatLifecycle(app: App, host: Host): ChatLifecycle {
       return store.chats.require(agent.id);
     },
 
-    async fork(chatId) {
-      const { folder, title, settings: overrides } = store.chats.require(chatId);
+    async fork(chatId, roleName) {
+      const { folder, title, settings: own } = store.chats.require(chatId);
+      const original = store.agents.launch(chatId);
+      if (original.role) refuseOtherRole(original, { type: 'configure', set: { role: roleName } });
       const agent = forkedAgent({ ...(store.agents.get(chatId) as Agent), name: title });
-      const { role, source, tools, only, limits } = store.agents.launch(chatId);
+      const taken =
+        roleName && !original.role
+          ? await (await import('./chat-role.ts')).chatRole(app, folder, { ...own, role: roleName }, roleName)
+          : undefined;
+      // The conversation keeps its model and thinking level.
+      const overrides = taken ? { ...own, role: roleName } : own;
+      const { role, source, tools, only, limits } = taken?.launch ?? original;
       const launch = { ...chatLaunch(agent, toolNames), ...(role && { role, source, tools, only, limits }) };
       if (role) agent.role = role.name;
       const writes: Writes[] = [];

@@ -126,8 +126,8 @@ export interface App extends FeatureMethods {
 
   /** A new chat with its first message, running in this process. A repeated `commandId` returns the same chat. */
   start(chat: NewChat, commandId?: string): Promise<Chat>;
-  /** A new, idle chat that carries this one's history and settings. */
-  fork(chatId: string): Promise<Chat>;
+  /** A new, idle chat that carries this one's history and settings. The fork of a chat with no role may take one. */
+  fork(chatId: string, role?: string): Promise<Chat>;
   rename(chatId: string, title: string): Promise<void>;
   /** Points a chat that is not working at the real path of a folder, as after its own was moved. Ends its processes. */
   move(chatId: string, folder: string): Promise<void>;

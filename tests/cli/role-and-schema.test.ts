@@ -80,7 +80,7 @@ test("a workflow's result stands if it matches, and else the role restates it", 
     '.coppice/workflows/fits.js': 'return { ok: false }',
     '.coppice/workflows/talks.js': "return 'Good.'",
   };
-  const coppice = await setUp({ files: { ...role('read, delegate'), ...workflows }, script });
+  const coppice = await setUp({ files: { ...role('read'), ...workflows }, script });
   expect(JSON.parse((await coppice.cli('run', '--trust', ...BOTH, '/fits')).stdout)).toEqual({ ok: false });
   expect(coppice.requests).toEqual([]);
   expect((await coppice.cli('run', ...BOTH, '/talks')).stdout).toBe(`${OK}\n`);
@@ -94,6 +94,30 @@ test('a schema that comes with --resume holds for the answer that was given, but
     expect(coppice.requests).toHaveLength(3);
   }
   expect((await coppice.cli('run', '--resume', '/compact')).stdout).toMatch(/^Compacted/);
+});
+
+test('a role that comes with --resume is taken by a fork, and the chat keeps its access', async () => {
+  const coppice = await setUp({ files: FILES, script });
+  const { done } = await coppice.run('Build it').exited;
+  for (const bad of [['judge'], ['jugde', 'Judge it']])
+    expect((await coppice.cli('run', '--resume', '--agent', ...bad)).code).toBe(2);
+  expect(await coppice.json('list')).toHaveLength(1);
+
+  const judged = await coppice.cli('run', '--resume', ...BOTH, 'Judge it');
+  expect(judged).toMatchObject({ code: 0, stdout: `${OK}\n`, stderr: expect.stringContaining(`--resume ${done.id}`) });
+  expect(toolsOf(coppice.requests.at(-1))).toEqual(['bash', 'read']);
+  expect(JSON.stringify(coppice.requests.at(-1).messages)).toContain('Build it');
+  expect((await coppice.cli('run', '--resume', '--agent', 'general', 'More')).stderr).toContain('has the role judge');
+
+  expect((await coppice.cli('run', '--resume', done.id, 'Go on')).stdout).toBe('Found.\n');
+  expect(toolsOf(coppice.requests.at(-1))).toContain('write');
+});
+
+test('a role that may not delegate follows a forking skill itself', async () => {
+  const skill = { '.claude/skills/audit/SKILL.md': '---\ndescription: Audits\ncontext: fork\n---\nAudit it.' };
+  const coppice = await setUp({ files: { ...FILES, ...skill }, script });
+  expect((await coppice.cli('run', '--trust', ...BOTH, '/audit')).stdout).toBe(`${OK}\n`);
+  expect((await coppice.show()).children).toEqual([]);
 });
 
 test('a job keeps its role and schema for the rows that it does later', async () => {

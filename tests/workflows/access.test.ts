@@ -10,7 +10,9 @@ const writing = ({ step }) => (step ? 'Done.' : call('bash', { command: 'touch b
 const made = ({ workspace }) => readdirSync(workspace).filter((name) => name.startsWith('by-'));
 
 test.each([
-  ['tools: Read, Grep', '/job', [], 'may not start sub-agents'],
+  ['tools: Read, Grep', '/job', [], 'runs no commands'],
+  ['tools: Read, Bash(git *)', '/job', [], 'your role allows only bash(git *)'],
+  ['tools: Read, Bash', '/job', ['by-agent', 'by-command'], 'Done.'],
   ['tools: Read, Bash(git *), Task(explore)', '/job', [], 'your role allows only delegate(explore)'],
   ['tools: Read, Task', '/job', ['by-agent'], 'runs no commands'],
   ['permissionMode: plan', '/job', [], 'read-only'],
@@ -26,6 +28,21 @@ test.each([
   const { stdout } = await coppice.run(message, ...FULL, '--trust', '--agent', 'narrow').exited;
   expect(stdout).toContain(why);
   expect(made(coppice)).toEqual(files);
+});
+
+test.each([
+  ['Read, Grep', 'Read, Write, Bash, Task', ['read']],
+  ['Read, Grep, Bash(git *)', 'Read, Bash(touch *)', ['read']],
+  ['Read, Bash(git *)', 'Grep, Bash(git *)', ['bash']],
+])('under a role with %j that may not delegate, an agent with %j holds %j', async (limit, own, held) => {
+  const role = (name, tools) => `---\nname: ${name}\ndescription: Some\ntools: ${tools}\n---\nWork.`;
+  const coppice = await withWorkflow("return [await agent('WRITE', { agentType: 'own', check: 'touch by-check' })]", {
+    script: writing,
+    files: { '.claude/agents/narrow.md': role('narrow', limit), '.claude/agents/own.md': role('own', own) },
+  });
+  expect((await coppice.run('/job', ...FULL, '--trust', '--agent', 'narrow').exited).code).toBe(0);
+  expect(coppice.requests[0].tools.map((tool) => tool.name ?? tool)).toEqual(held);
+  expect(made(coppice)).toEqual([]);
 });
 
 test.each([

@@ -13,6 +13,7 @@ import { findResumed } from '../find.ts';
 import { forceExit } from '../follow/stop-on-signal.ts';
 import { commandLine } from '../invocation.ts';
 import { EXIT, say } from '../output.ts';
+import { forkInRole, isNewRole } from '../resume-in-role.ts';
 import { onSignal } from '../signals.ts';
 import { sweepIfDue } from '../sweep-if-due.ts';
 import { withApp } from '../with-app.ts';
@@ -35,10 +36,11 @@ export async function chat(folder: string, words: string[], options: ChatOptions
   process.on('unhandledRejection', (error) => onError(error, 'Unexpected error'));
 
   return withApp({ attended: true, showsProcesses: true, onError }, async (app) => {
-    const resumed = options.resume === undefined ? undefined : findResumed(app.store, folder, options.resume, words);
-    const place = resumed?.chat.folder ?? folder;
+    const found = options.resume === undefined ? undefined : findResumed(app.store, folder, options.resume, words);
+    const place = found?.chat.folder ?? folder;
     await settleTrust(app, place, options, true);
-    await checkNames(app, place, settings, resumed?.chat.settings);
+    await checkNames(app, place, settings, found?.chat.settings);
+    const resumed = found && isNewRole(app, found, settings.role) ? await forkInRole(app, found, settings.role) : found;
     if (resumed && Object.keys(settings).length > 0) {
       await app.command(resumed.chat.id, { type: 'configure', set: withRules(resumed.chat.settings, settings) });
     }
@@ -52,7 +54,7 @@ export async function chat(folder: string, words: string[], options: ChatOptions
     const shown = place.startsWith(`${homedir()}/`) ? place.replace(homedir(), '~') : place;
     ui.screen.print([`${bold('Coppice')} ${dim(`${version} · ${fitLine(shown, ui.screen.width - 20)}`)}`]);
     await ui.run(async () => {
-      const text = (resumed?.words ?? words).join(' ').trim();
+      const text = (found?.words ?? words).join(' ').trim();
       if (resumed) {
         ui.open(resumed.chat.id);
         ui.follow(resumed.agent);

@@ -18,6 +18,7 @@ import { findResumed } from '../find.ts';
 import { type FollowOptions, follow, inTerminal, isAttended } from '../follow/follow.ts';
 import { readMessage } from '../input.ts';
 import { commandLine } from '../invocation.ts';
+import { forkInRole, isNewRole } from '../resume-in-role.ts';
 import { withApp } from '../with-app.ts';
 
 interface RunOptions extends ChatFlags, FollowOptions, CompareFlags, CsvFlags {
@@ -59,7 +60,8 @@ export async function run(folder: string, words: string[], options: RunOptions):
 }
 
 async function resume(app: App, here: string, words: string[], set: Overrides, options: RunOptions): Promise<number> {
-  const { agent, chat, words: prompt } = findResumed(app.store, here, options.resume, words);
+  const found = findResumed(app.store, here, options.resume, words);
+  const { agent, chat, words: prompt } = found;
   const { text: typed, media } = await readMessage(prompt, takesStdin(options) ? 'ignored' : 'optional');
   const compare = compareFromFlags(options);
   if (chat.holder?.reachable) {
@@ -79,17 +81,20 @@ async function resume(app: App, here: string, words: string[], set: Overrides, o
     !isForJob && agent.state === 'completed' && set.resultSchema && set.resultSchema !== chat.settings.resultSchema;
   const text = compare ? compareMessage(compare, typed) : typed || (isUnchecked && !attachments ? ANSWER_AGAIN : '');
   const order = isForJob && (await import('../csv-flags.ts')).orderFor(app, agent, options);
+  const takesRole = !isForJob && isNewRole(app, found, set.role);
+  if (takesRole && !text && !attachments) throw new UserError(`Give the role ${set.role} a prompt.`);
+  const target = takesRole ? await forkInRole(app, found, set.role) : found;
+  const [chatId, agentId] = [target.chat.id, target.agent.id];
   return follow(app, options, {
-    agent,
+    agent: target.agent,
     async begin() {
-      if (Object.keys(set).length)
-        await app.command(chat.id, { type: 'configure', set: withRules(chat.settings, set) });
+      if (Object.keys(set).length) await app.command(chatId, { type: 'configure', set: withRules(chat.settings, set) });
       // Both are posted before the job first looks, so a new instruction reaches every row.
       const messages = [...(text || attachments ? [{ text, attachments }] : []), ...(order ? [{ text: order }] : [])];
-      await Promise.all(messages.map((each) => app.command(chat.id, { type: 'message', agent: agent.id, ...each })));
+      await Promise.all(messages.map((each) => app.command(chatId, { type: 'message', agent: agentId, ...each })));
       if (messages.length === 0 && agent.state !== 'completed')
-        await app.command(chat.id, { type: 'resume', agent: agent.id });
-      return chat.id;
+        await app.command(chatId, { type: 'resume', agent: agentId });
+      return chatId;
     },
   });
 }

@@ -45,7 +45,7 @@ export async function startWorkflow(context: CallContext, { name, brief, ...work
   if (known) return known;
   if (run.agent.depth >= run.chat.settings().get('subagents.depth'))
     throw new UserError("The workflow's agents would be deeper than subagents.depth allows.");
-  if (!run.tools.find('delegate'))
+  if (run.parent && !run.tools.find('delegate'))
     throw new UserError(`The role ${run.agent.role} may not start sub-agents, so it cannot run a workflow.`);
   // The script's own steps are held to the role of whoever starts it.
   const role = { ...ROLE, tools: WORK_TOOLS.filter((tool) => run.tools.find(tool)), only: run.launch.only };

@@ -10,9 +10,8 @@ import { expandFile } from './expand.ts';
 import { type PromptFile, wantsSubAgent } from './prompt-file.ts';
 
 /** An agent that cannot delegate, or that was started for this very file, follows the text itself. */
-export function runsInSubAgent(file: PromptFile, { agent, parent, launch, chat, state }: RunHandle): boolean {
-  const mayDelegate =
-    agent.depth < chat.settings().get('subagents.depth') && (!parent || launch.tools.includes('delegate'));
+export function runsInSubAgent(file: PromptFile, { agent, parent, tools, chat, state }: RunHandle): boolean {
+  const mayDelegate = agent.depth < chat.settings().get('subagents.depth') && tools.find('delegate') !== undefined;
   return wantsSubAgent(file) && mayDelegate && !(parent && state.loaded.isInContext(file.source));
 }
 

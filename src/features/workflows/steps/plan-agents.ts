@@ -9,6 +9,7 @@ import { type ChildPlan, delegationIntent, findRole, type RunHandle, type Task }
 import { trustsFile } from '../../../settings/trust.ts';
 import { checkSchema } from '../../../tools/json-schema.ts';
 import type { AgentOptions } from './options.ts';
+import { withinRole } from './within-role.ts';
 
 export interface AgentCall {
   prompt: string;
@@ -73,15 +74,22 @@ export class AgentPlanner {
     this.#checkedSchemas.add(text);
   }
 
+  async #findRoles(): Promise<Definition[]> {
+    const { chat, parent } = this.run;
+    const { agents } = await chat.services.definitions(chat.folder);
+    // A role that may not delegate gains no tool through the workflow that the user runs under it.
+    const limit = parent?.tools.find('delegate') ? undefined : parent?.launch.role;
+    return agents.map((written) => {
+      const role = limit ? withinRole(written, limit) : written;
+      // A script cannot answer a question.
+      return { ...role, tools: role.tools.filter((tool) => tool !== 'ask') };
+    });
+  }
+
   async #task(call: AgentCall): Promise<Task> {
-    const { chat } = this.run;
     const { agentType = 'general', model, effort, budget, schema, check, pool, isolation } = call.options;
     if (schema) this.#checkOnce(schema);
-    // A script cannot answer a question.
-    this.#roles ??= (await chat.services.definitions(chat.folder)).agents.map((role) => ({
-      ...role,
-      tools: role.tools.filter((tool) => tool !== 'ask'),
-    }));
+    this.#roles ??= await this.#findRoles();
     const wanted = agentType.toLowerCase();
     const isDefined = this.#roles.some(({ name }) => name.toLowerCase() === wanted);
     return {
