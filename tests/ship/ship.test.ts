@@ -6,6 +6,7 @@ import { draftBranch, draftMessage } from '../../src/features/ship/drafts.ts';
 import { DRAFT_REQUEST } from '../../src/protocol/ship.ts';
 import { findProgram } from '../../src/tools/local/programs.ts';
 import { numbered } from '../review/support.ts';
+import { fileAppears } from '../runtime/driving.ts';
 import { bash, edit, heard, write } from '../safety/support.ts';
 import { serve } from '../support/server.ts';
 import { receiveFeedback, withRemote } from './support.ts';
@@ -286,4 +287,15 @@ test.each([
 test('a saved command is drafted in words, without its slash', () => {
   const turns = [{ message: { id: 1, typed: '/fix-issue dates are off', text: 'A long prompt.' }, steps: [] }];
   expect(draftMessage(turns, [2], String)).toBe('Fix issue dates are off');
+});
+
+test('a shutdown interrupts a hook as Ctrl-C would, so that it can put back what it has stashed', async () => {
+  const bench = await withRemote({ agents: { ROOT: [write('a.txt', 'a'), 'Done.'] } });
+  bench.script('.git/hooks/pre-commit', "trap 'echo > restored; exit 1' INT; echo > stashed; sleep 600");
+  const chat = await bench.chat('ROOT');
+  chat.act('commit').catch(() => {});
+  await fileAppears(bench, 'stashed');
+  bench.process.signal('SIGTERM');
+  await fileAppears(bench, 'restored');
+  expect(bench.git('log', '--format=%s')).toBe('First');
 });

@@ -64,7 +64,8 @@ export async function runCaptured({ screen, conversation }: Ui, command: string,
     }
   };
   const end = (): void => {
-    kill('SIGTERM');
+    // As Ctrl-C would in a shell. Tools such as pre-commit put back the files that they have stashed only for this one.
+    kill('SIGINT');
     setTimeout(() => {
       kill('SIGKILL');
       for (const stream of [child.stdout, child.stderr]) stream.destroy();

@@ -60,7 +60,8 @@ export class Programs {
     let interruption = '';
     function end(why: string): void {
       interruption = why;
-      if (child.pid && child.exitCode === null && !child.signalCode) process.kill(-child.pid);
+      // A hook such as pre-commit puts back the user's unstaged changes for this signal, and not for SIGTERM.
+      if (child.pid && child.exitCode === null && !child.signalCode) process.kill(-child.pid, 'SIGINT');
     }
     const minutes = DEADLINE_MINUTES[name];
     const deadline = new AwakeTimer(minutes * 60_000, () => end(`${name} was ended after ${minutes} min.`));
