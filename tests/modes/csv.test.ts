@@ -47,7 +47,7 @@ test("a job has its own parallelism and bound on starts, and its workers' spendi
   const { code, done, stdout } = await coppice.run('EACH', ...JOB, '--set', 'subagents.total=1').exited;
   expect([code, coppice.read('out.csv')]).toEqual([0, doubled(40)]);
   expect(done.usage).toMatchObject({ modelCalls: 40, outputTokens: 40 });
-  expect(stdout).toMatch(/Judging by the first 10, all 40 rows will cost about \S*\$/);
+  expect(stdout).toMatch(/Judging by the first 10, all 40 rows will cost (about|under) \S*\$/);
 });
 
 test.each([

@@ -21,7 +21,11 @@ export const describeAnswer = ({ verdict }: Answer): string => ANSWER_LABELS[ver
 export const allowRules = ({ question }: Approval): string[] => (question.kind === 'tool' ? question.intent.rules : []);
 
 export function describeSubject({ question }: Approval): string {
-  if (question.kind === 'tool') return `${question.intent.tool} ${clip(question.intent.subject, 200)}`;
+  if (question.kind === 'tool') {
+    const { tool, subject } = question.intent;
+    // The subject of an MCP call names its tool and server.
+    return tool.startsWith('mcp__') ? clip(subject, 200) : `${tool} ${clip(subject, 200)}`;
+  }
   if (question.kind === 'question') return clip(question.question, 200);
   if (question.kind === 'plan') return 'the plan';
   if (question.kind === 'fan-out') return plural(question.count, 'sub-agent');

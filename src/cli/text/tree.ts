@@ -110,7 +110,7 @@ export function formatRows(rows: Branch[], width: number, paint: Paint): string[
   const agentTitle = (agent: Agent): string => (agent.parentId ? `${agent.nickname}: ${agent.name}` : agent.name);
   const nameWidth = Math.min(
     widest(rows.map(({ agent, stem }) => stem + agentTitle(agent))),
-    Math.max(12, Math.floor(width * 0.3)),
+    Math.max(12, Math.floor(width * 0.3), Math.min(width - 70, 48)),
   );
   const stateWidth = widest(['completed', ...rows.map(({ agent }) => describeState(agent))]);
   // Four columns go to the glyph and the gap after the name.

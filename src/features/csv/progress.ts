@@ -81,7 +81,8 @@ export class Progress {
     const atOnce = job.parallel ?? 1;
     const rounds = Math.ceil(job.total / atOnce) / Math.ceil(Math.max(1, this.#settled) / atOnce);
     const time = this.#settled ? ` and take about ${formatDuration(rounds * (Date.now() - this.#began))}` : '';
-    return `Judging by the first ${formatCount(done)}, all ${formatRows(job.total)} will cost about ${formatSpend(run.agent.usage, job.total / done)}${time}.`;
+    const cost = `about ${formatSpend(run.agent.usage, job.total / done)}`.replace('about <', 'under ');
+    return `Judging by the first ${formatCount(done)}, all ${formatRows(job.total)} will cost ${cost}${time}.`;
   }
 
   #note(text: string): void {

@@ -1,13 +1,11 @@
 // What has been done to the files since a goal began, as the history has it.
 import { join } from 'node:path';
 import { type History, openHistory, type Work } from '../../../history/history.ts';
-import { UserError } from '../../../protocol/errors.ts';
+import { isReadable } from '../../../history/readable.ts';
 import { plural } from '../../../protocol/format.ts';
 import { listFiles, type RunHandle } from '../../../runtime/index.ts';
 import type { ListedEdit } from '../../../store/files.ts';
 import { editsByPath } from '../../../tools/checkout/undo.ts';
-import { read } from '../../../tools/files/read.ts';
-import { denies } from '../../../tools/rules.ts';
 import { taskEntries } from '../progress.ts';
 
 const MOST_DIFFED = 500;
@@ -42,16 +40,6 @@ export async function markOfFiles(run: RunHandle): Promise<string> {
   const own = (await workOfGoal(run)).edits.filter(({ call = 0 }) => !durableSteps.has(call));
   const files = changedFiles(historyOf(run), own);
   return JSON.stringify(files.map(([name, edits]) => [name, edits.at(-1)?.after, edits.at(-1)?.modes?.after]));
-}
-
-/** What no agent may read does not reach the reviewer in a diff either. */
-async function isReadable(run: RunHandle, path: string): Promise<boolean> {
-  try {
-    return !denies(run.access().deny, (await read.prepare({ path }, run.tools.context())).intent);
-  } catch (error) {
-    if (error instanceof UserError) return false;
-    throw error;
-  }
 }
 
 export async function changesOfGoal(run: RunHandle, commands: string[]): Promise<Changes> {
