@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { config, WIKI } from '../mcp/support.ts';
-import { inRepository, write } from '../safety/support.ts';
+import { bash, inRepository, write } from '../safety/support.ts';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { openTerminal } from '../support/terminal.ts';
 
@@ -473,4 +473,30 @@ test('@ offers a role, and the reading of an @ file shows after the message that
   await terminal.type('Tab');
   await terminal.enter('on @a.txt please');
   await terminal.shows(/› ROOT @porter on @a\.txt please\n\n· Read a\.txt\n\nSeen\./);
+});
+
+test('/bisect names the step that broke a command, and Esc stops a search', async () => {
+  const coppice = await inRepository({
+    files: { 'state.txt': 'works\n' },
+    agents: { ROOT: [write('one.txt', '1\n'), bash('echo broken > state.txt'), 'Tidied.'] },
+  });
+  const terminal = await chat(coppice, '--permissions', 'workspace', 'ROOT');
+  await terminal.shows(/Tidied\.\n\n✓ Done/);
+  await terminal.enter('/bisect sleep 600');
+  await terminal.shows(/Running the check/);
+  await terminal.type('Escape');
+  await terminal.shows(/The search was stopped/);
+  await terminal.enter('/bisect grep works state.txt');
+  await terminal.shows(/Step 2 broke the check.*- works.*\+ broken.*\/rewind step 2/s);
+  expect((await coppice.cli('diff')).stdout).toContain('+broken');
+});
+
+test('Esc interrupts a command of the user as Ctrl-C would, so that it can clean up', async () => {
+  const coppice = await setUp({ files: { 'hook.sh': "trap 'echo put back; exit' INT; echo stashed; sleep 600" } });
+  const terminal = await chat(coppice);
+  await terminal.shows(READY);
+  await terminal.enter('!sh hook.sh');
+  await terminal.shows(/stashed/);
+  await terminal.type('Escape');
+  await terminal.shows(/put back/);
 });

@@ -29,6 +29,12 @@ export const BUILT_INS: BuiltIn[] = [
     values: nicknames,
     run: lazy(agents, 'agents'),
   },
+  {
+    name: 'bisect',
+    hint: 'command',
+    description: 'Find the step that made a command fail',
+    run: lazy(() => import('./bisect.ts'), 'bisect'),
+  },
   { name: 'browser', description: 'Open this chat in the browser', run: lazy(() => import('./browser.ts'), 'browser') },
   {
     name: 'connect',

@@ -33,7 +33,7 @@ function printStep({ step, files, notKept }: StepDetails): void {
   sayNotKept('Not kept:', notKept);
 }
 
-export function diff(folder: string, id: string, { json, step }: Options): Promise<number> {
+export function diff(folder: string, id: string | undefined, { json, step }: Options): Promise<number> {
   return withApp({ attended: true }, async (app) => {
     const { agent } = findAgent(app.store, folder, id);
     if (step) {
