@@ -1,7 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { LONGEST_TIMER_MS } from '../../src/time/awake.ts';
 import { config, WIKI } from '../mcp/support.ts';
 import { bash, inRepository, write } from '../safety/support.ts';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
@@ -222,6 +223,25 @@ test('Escape interrupts, a background command outlasts turns, and a signal ends 
   expect(await terminal.state('cursor_flag')).toBe('1');
   const modes = execFileSync('stty', ['-a', '-F', await terminal.state('pane_tty')], { encoding: 'utf8' });
   expect(modes).toMatch(/ icanon .* echo /);
+});
+
+test('a background command has no time limit but the one that the user sets', async () => {
+  const notesTimers = `const start = setTimeout;
+    globalThis.setTimeout = (run, ms, ...rest) => {
+      if (ms >= 3600e3) require('fs').appendFileSync(__dirname + '/timers', ms + '\\n');
+      return start(run, ms, ...rest);
+    };`;
+  const coppice = await setUp({
+    files: { 'timers.cjs': notesTimers },
+    env: { NODE_OPTIONS: '--require ./timers.cjs' },
+    agents: { ROOT: [call('bash', { command: 'sleep 600', background: true }), 'Serving.', 'Ended.'] },
+  });
+  await (await chat(coppice, 'ROOT')).shows(/Serving\.[\s\S]*· 1 job/);
+  expect(new Set(coppice.read('timers').trim().split('\n').map(Number))).toEqual(new Set([LONGEST_TIMER_MS]));
+
+  const limited = await chat(coppice, '--set', 'background.hours=0.0003', 'ROOT');
+  await limited.shows(/Serving\./);
+  await vi.waitFor(async () => expect(await limited.screen()).not.toContain('1 job'), 30_000);
 });
 
 test('first use offers a provider, whose key is tried and never shown; with no terminal it points to run', async () => {

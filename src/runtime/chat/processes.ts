@@ -63,7 +63,7 @@ export class ProcessTracker {
     }
     const job = log && agentId ? { agentId, command, log, startedAt: Date.now() } : undefined;
     const id = chat.store.processes.add(chat.id, mark, job);
-    const deadline = job && new AwakeTimer(chat.settings().get('background.hours') * HOUR_MS, () => this.#end(process));
+    const deadline = job && new AwakeTimer(this.#hoursFor(job.agentId) * HOUR_MS, () => this.#end(process));
     const recordExit = (exit: number | null): void => {
       chat.store.processes.ended(id, exit);
       if (job && !process.wasKilled && chat.runs.get(job.agentId)?.isEnding === false)
@@ -78,6 +78,17 @@ export class ProcessTracker {
         this.onExit();
       });
     this.#running.set(id, { agentId, process, gone });
+  }
+
+  /** A terminal or an editor ends the chat's own jobs when the user leaves. A server is never left, so it needs the limit. */
+  #hoursFor(agentId: string): number {
+    const { chat } = this;
+    const settings = chat.settings();
+    const endsOnLeaving =
+      agentId === chat.id && chat.keepsProcesses && chat.store.chats.get(chat.id)?.holder?.kind === 'run';
+    return endsOnLeaving && settings.source('background.hours') === 'default'
+      ? Infinity
+      : settings.get('background.hours');
   }
 
   #tellOwner(agentId: string, command: string, log: string, exit: number | null): void {

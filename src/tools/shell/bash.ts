@@ -21,7 +21,7 @@ function leaveRunning(running: RunningCommand, { confinement }: CommandPlan, con
   addBackground(running, context);
   const isPrivate = confinement === 'read' || confinement === 'write';
   const ports = isPrivate ? ' Commands with access "network" or "full" do not reach its ports.' : '';
-  const lasts = context.keepsProcesses ? 'after this turn too, for an hour or until you' : 'until you finish, or';
+  const lasts = context.keepsProcesses ? 'after this turn too, until you' : 'until you finish, or';
   return {
     text: `Started. It runs ${lasts} run the command \`kill ${mark.pid}\`.${ports} Output: ${log}`,
     ran: { command, exit: null },
@@ -36,7 +36,9 @@ async function runPlan(
 ): Promise<Outcome> {
   const { signal } = context;
   signal.throwIfAborted();
-  const seconds = Math.min(timeout || (background ? MAX_SECONDS : DEFAULT_SECONDS), MAX_SECONDS);
+  // The user sees such a command, and may work beside it all day.
+  const most = background && context.keepsProcesses ? Infinity : MAX_SECONDS;
+  const seconds = Math.min(timeout || (background ? most : DEFAULT_SECONDS), most);
   const request = {
     command: plan.intent.subject,
     confinement: plan.confinement,
