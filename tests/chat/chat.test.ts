@@ -244,6 +244,14 @@ test('a background command has no time limit but the one that the user sets', as
   await vi.waitFor(async () => expect(await limited.screen()).not.toContain('1 job'), 30_000);
 });
 
+test('a resumed chat takes a role in a fork, which the status names', async () => {
+  const coppice = await setUp({ agents: { ROOT: ['Built.', 'Judged.'] } });
+  await coppice.run('ROOT').exited;
+  const terminal = await chat(coppice, '--agent', 'review', '--resume', 'Judge it');
+  await terminal.shows(/takes the role review[\s\S]*Built\.[\s\S]*Judged\.[\s\S]*· as review ·/);
+  expect(await coppice.show()).toMatchObject({ role: 'review' });
+});
+
 test('first use offers a provider, whose key is tried and never shown; with no terminal it points to run', async () => {
   const coppice = await setUp({ env: { ANTHROPIC_API_KEY: undefined }, script: 'Connected.' });
   const terminal = await openTerminal(coppice, ['chat', 'hello']);

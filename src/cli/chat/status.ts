@@ -36,11 +36,12 @@ export function renderActivity(
 /** Model, access and spending. What does not fit is left out from the end. */
 export function renderStatus(conversation: Conversation, width: number): string {
   const { followed, settings, agents, jobs } = conversation;
-  const [permissions, mode] = [settings.get('permissions'), settings.get('mode')];
+  const [permissions, mode, role] = [settings.get('permissions'), settings.get('mode'), settings.get('role')];
   const model = followed?.model ?? settings.get('model') ?? conversation.defaultModel;
   const effort = followed ? followed.effort : settings.get('thinking');
   const facts = [
     MODE_NAMES[permissions],
+    role && `as ${oneLine(role)}`,
     mode !== 'chat' && `${mode} mode`,
     model && oneLine(model.slice(model.indexOf('/') + 1)) + (effort && effort !== 'off' ? ` (${effort})` : ''),
     jobs.size > 0 && plural(jobs.size, 'job'),
