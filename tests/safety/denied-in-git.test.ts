@@ -189,6 +189,18 @@ test('a pre-push hook builds nothing from a stand-in', async () => {
   expect([coppice.read('built'), coppice.git('log', '--format=%s', 'copy')]).toEqual(['', 'First']);
 });
 
+test.for(['restore open.txt', 'restore .', 'checkout -- .'])(
+  'git %s and a commit can share a command',
+  async (undo) => {
+    const coppice = await project({ ROOT: commands(`git ${undo} && git add -A && git commit -qm x`) });
+    age(coppice);
+    await coppice.run('ROOT', ...WRITABLE).exited;
+    expectNothingFalse(coppice);
+    expect(coppice.git('show', '--name-only', '--format=')).toBe('new.txt');
+    expect(coppice.read('a.private')).toBe(SECRET);
+  },
+);
+
 test('a branch with the same denied files can be checked out and merged', async () => {
   const steps = ['git checkout -qb mine && git add -A && git commit -qm x', 'git checkout -q main && git merge mine'];
   const coppice = await project({ ROOT: commands(...steps) });

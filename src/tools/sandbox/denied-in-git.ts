@@ -26,13 +26,13 @@ export interface GitShield {
   hiddenFromGit?: string[];
 }
 
-/** What makes git take a stand-in for the version that the index has: a filter, or a look at its size and time alone. */
-const SETTINGS: Record<StandIn, string[]> = {
-  notice: ['clean=git cat-file blob :0:%f', 'smudge=cat', 'required=true'].map(
-    (each) => `filter.coppice-hidden.${each}`,
-  ),
-  sealed: ['core.checkStat=minimal', 'core.trustCtime=false'],
-};
+/** Git then takes a stand-in for unchanged by its size and time alone. */
+const BY_SIZE_AND_TIME = ['core.checkStat=minimal', 'core.trustCtime=false'];
+/** Whatever a stand-in holds, git takes it for the version that the index has. */
+const FILTER = ['clean=git cat-file blob :0:%f', 'smudge=cat', 'required=true'].map(
+  (each) => `filter.coppice-hidden.${each}`,
+);
+const SETTINGS: Record<StandIn, string[]> = { notice: [...BY_SIZE_AND_TIME, ...FILTER], sealed: BY_SIZE_AND_TIME };
 const FILTERED = 'filter=coppice-hidden -text -ident !working-tree-encoding';
 
 /** By the version of an index and the names that were looked for. */

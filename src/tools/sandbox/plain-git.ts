@@ -21,6 +21,7 @@ const STAYS_ON_COMMIT = [
   /^(branch|tag|remote|fetch|push|commit)( |$)/,
   /^stash(?! branch)( |$)/,
   /^(checkout|switch)( -q)? -q?[bc] \S+$/,
+  /^(restore(?!.* (-\w*s|--so))|checkout( -q)? --) /s,
   /^reset(?!.* --(hard|merge|keep))( |$)/s,
 ];
 const WRITES_NOTHING = /^(cd|cat|head|tail|wc|grep|cut|tr|ls|echo|printf|pwd|true)( |$)/;
