@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createApp } from '../../src/app/app.ts';
@@ -148,10 +148,11 @@ test('a backup of a home in use is a home of its own, in which the running chat 
   const { id } = await bench.startChat('ROOT');
   await held.reached;
   const copy = join(bench.root, 'backups', 'today');
+  for (const name of ['idle', 'caches']) mkdirSync(join(bench.home, name, 'some'), { recursive: true });
   expect((await bench.cli('backup', copy)).code).toBe(0);
   expect(statSync(copy).mode & 0o077).toBe(0);
   expect(withDatabase(join(copy, 'coppice.db'), (db) => db.pragma('integrity_check', { simple: true }))).toBe('ok');
-  expect(existsSync(join(copy, 'search.db'))).toBe(false);
+  expect(['search.db', 'idle', 'caches'].filter((name) => existsSync(join(copy, name)))).toEqual([]);
 
   const inCopy = (...args) => bench.start(args, { env: { COPPICE_HOME: copy } }).exited;
   expect((await inCopy('config', 'get', 'subagents.parallel')).stdout).toBe('3\n');

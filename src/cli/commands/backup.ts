@@ -9,6 +9,8 @@ import { SEARCH_FILE } from '../../store/search.ts';
 import { EXIT, print } from '../output.ts';
 
 const DATABASE = 'coppice.db';
+/** These are made anew, as the search index and the mirrors are, and may hold whole repositories. */
+const DISPOSABLE = ['idle', 'caches', 'tmp'];
 
 /** A file that a running agent removes meanwhile is skipped, and so are sockets and pipes. */
 async function copyTree(from: string, to: string, leftOut: string): Promise<void> {
@@ -40,9 +42,8 @@ export async function backup(folder: string, typed: string): Promise<number> {
   try {
     // The database goes first, so every file that it names is there to be copied.
     copyDatabase(join(home, DATABASE), join(partial, DATABASE));
-    // The search index and the mirrors are made anew.
     for (const name of await readdir(home)) {
-      if (!name.startsWith(DATABASE) && !name.startsWith(SEARCH_FILE))
+      if (!name.startsWith(DATABASE) && !name.startsWith(SEARCH_FILE) && !DISPOSABLE.includes(name))
         await copyTree(join(home, name), join(partial, name), mirrorsFolder(home));
     }
     await rename(partial, target);
