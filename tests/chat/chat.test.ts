@@ -528,3 +528,10 @@ test('Esc interrupts a command of the user as Ctrl-C would, so that it can clean
   await terminal.type('Escape');
   await terminal.shows(/put back/);
 });
+
+test('a long command that asks keeps its mark on each row, and wraps between words', async () => {
+  const command = `touch ${Array.from({ length: 30 }, (_, index) => `file-${index}`).join(' ')}`;
+  const coppice = await setUp({ agents: { ROOT: [call('bash', { command, access: 'write' })] } });
+  const terminal = await chat(coppice, 'ROOT');
+  await terminal.shows(/asks to use bash:\n {2}│ touch( file-\d+)+\n( {2}│( file-\d+)+\n)+ {2}It can change/);
+});

@@ -14,6 +14,7 @@ import type { Ui } from './ui.ts';
 
 const REASON = { entries: 40, characters: 600 };
 const DIFF_SHOWN: Limits = { lines: Infinity, stretch: 30, characters: { changed: 1000, same: 200 } };
+const QUOTED = '  │ ';
 const MARK = paint('yellow', '◆');
 
 /** What the agent said, or else thought, in the reply that made its newest call. */
@@ -112,7 +113,9 @@ export class Questions {
     const isElsewhere = question.kind === 'tool' && agentId !== conversation.followed?.id;
     const reason = isElsewhere && reasonIn(app.store.records.page(agentId, { limit: REASON.entries, tail: true }));
     const body =
-      question.kind === 'plan' ? ['', ...renderMarkdown(question.plan, screen.width)] : details.map(paintDetail);
+      question.kind === 'plan'
+        ? ['', ...renderMarkdown(question.plan, screen.width)]
+        : details.flatMap((line) => renderDetail(line, screen.width));
     screen.print([
       ...hanging(MARK, this.#where(approval) + asks, screen.width, 'bold'),
       ...(reason ? hanging(' ', `“${reason}”`, screen.width, 'italic') : []),
@@ -199,7 +202,11 @@ export class Questions {
   }
 }
 
-const paintDetail = (line: string): string => paintSigned(line, /^ {2}([-+@]) /.exec(line)?.[1] ?? '');
+/** Each row of a model's text keeps the mark, also where it wraps, so that none passes for Coppice's own. */
+function renderDetail(line: string, width: number): string[] {
+  if (!line.startsWith(QUOTED)) return [paintSigned(line, /^ {2}([-+@]) /.exec(line)?.[1] ?? '')];
+  return hanging(' ', line.slice(QUOTED.length), width - 2).map((row) => QUOTED + row.slice(2));
+}
 
 /** As many to a line as fit, so that none is cut in two. */
 function packed(choices: string[], width: number): string[] {
