@@ -48,7 +48,7 @@ const input = z.object({
 const gather: RuntimeTool<z.infer<typeof input>> = {
   name: 'research',
   description:
-    'Run up to five research threads in parallel, and get their findings with the ledger of sources. A researcher knows only its question, so make that complete.',
+    'Run up to five research threads in parallel, and get their findings with the ledger of sources. A researcher knows only its question, so make that complete. It reads files and web pages, and runs no commands.',
   input,
   changes: false,
   unshared: true,
