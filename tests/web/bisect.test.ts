@@ -24,6 +24,8 @@ describeSizes('bisect', (size) => {
     await openViewer(page, 'KID');
     const record = viewer(page, 'KID');
     await record.getByRole('button', { name: /echo broken/ }).click();
+    // Its task stands once, although a word on the check came before it.
+    expect(await record.getByText('From its parent', { exact: true }).count()).toBe(0);
     await button(record, 'Changes of this step').click();
     await shows(record.getByRole('region', { name: 'Changes of step 2' }), /state\.txt.*works.*broken/s);
 

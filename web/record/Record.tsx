@@ -5,7 +5,7 @@ import { plural } from '../../src/protocol/format.ts';
 import { AgentLink } from '../agents/links.tsx';
 import { ArtifactRow } from '../artifacts/ArtifactRow.tsx';
 import { Comparison } from '../compare/Comparison.tsx';
-import { useAgent, useRecord } from '../data/index.ts';
+import { type ShownEntry, useAgent, useRecord } from '../data/index.ts';
 import { RewindsAgent } from '../rewind/actions.tsx';
 import { splitAtRewinds } from '../rewind/markers.ts';
 import { RewindRow } from '../rewind/RewindRow.tsx';
@@ -138,7 +138,10 @@ export function Record({ agent, place, footer, bookmark }: Props) {
   const { entries, hasOlder } = record;
   const subAgent = agent.parentId !== null;
 
-  const task = subAgent && !hasOlder && entries.find(({ kind, agentId }) => kind === 'message' && agentId === agent.id);
+  // The runtime's preamble, as about a check, may come before it.
+  const isTask = (entry: ShownEntry) =>
+    entry.kind === 'message' && entry.agentId === agent.id && entry.from !== 'runtime';
+  const task = subAgent && !hasOlder && entries.find(isTask);
   const items = useMemo(() => {
     // A sub-agent's first message is its task, which the brief shows. Unfolded, so is its last text.
     const ending = place === 'row' && entries.at(-1);
@@ -148,6 +151,7 @@ export function Record({ agent, place, footer, bookmark }: Props) {
       stands.filter(
         (entry) =>
           entry !== task &&
+          !(task && entry.kind === 'message' && entry.agentId === agent.id && entry.id < task.id) &&
           !(entry.kind === 'text' && entry.text.trim() === result) &&
           !(result !== undefined && entry === ending),
       ),
