@@ -32,12 +32,17 @@ function regionsIn(exact: string[], shown: string[]): ConflictRegion[] {
   }));
 }
 
-/** The edits that wrote these lines of the parent's file. Where none did, the one that left it as it is. */
-async function editsInTheWay(store: Tables, { path, now }: Clash, lines: string[]): Promise<ListedEdit[]> {
-  if (lines.length > 0) {
-    const wanted = new Set(lines.filter((line) => /\w/.test(line)));
-    const blamed = carry(await replay(store, path), linesIn(now?.content));
-    return blamed.lines.flatMap((line, index) => (wanted.has(line) && blamed.authors[index]) || []);
+/** The edits that wrote these blocks of lines in the parent's file. Where none did, the one that left it as it is. */
+async function editsInTheWay(store: Tables, { path, now }: Clash, blocks: string[][]): Promise<ListedEdit[]> {
+  if (blocks.some((block) => block.length > 0)) {
+    const { lines, authors } = carry(await replay(store, path), linesIn(now?.content));
+    // A block is found whole, since a line such as `try:` also stands in what others wrote long ago.
+    const places = blocks.flatMap((block) =>
+      lines.flatMap((_, start) =>
+        block.every((line, offset) => line === lines[start + offset]) ? block.map((_, offset) => start + offset) : [],
+      ),
+    );
+    return places.flatMap((index) => (/\w/.test(lines[index] ?? '') && authors[index]) || []);
   }
   const last = store.files.ofPath(path).at(-1);
   return last && sameBytes(await store.files.content(last.after), now?.content ?? null) ? [last] : [];
@@ -53,14 +58,16 @@ export async function describeClash(
   const shown = (lines: string[]) => views.lines(lines, path, [now?.content, base?.content, wanted?.content]);
   const isByLine = isText(now) && isText(base) && isText(wanted);
   let regions: ConflictRegion[];
+  let blocks: string[][] = [];
   if (isByLine) {
     const lines = linesIn((await mergeWithMarkers(services, now.content, base.content, wanted.content)).output);
     regions = regionsIn(lines, await shown(lines));
+    blocks = regionsIn(lines, lines).map(({ ours }) => ours);
   } else {
     const [ours, theirs] = [await shown(linesIn(now?.content)), await shown(linesIn(wanted?.content))];
     regions = ours.length + theirs.length > 0 ? [{ above: [], ours, theirs }] : [];
   }
-  const edits = await editsInTheWay(store, clash, isByLine ? regions.flatMap(({ ours }) => ours) : []);
+  const edits = await editsInTheWay(store, clash, blocks);
   const others = [...new Set(edits.map(({ agentId }) => agentId))]
     .flatMap((id) => store.agents.get(id) ?? [])
     .map(({ id, chatId, nickname }) => ({ chat: chatId, agent: id, nickname }));

@@ -7,6 +7,21 @@ import { call, delegate } from '../support/coppice.ts';
 import { button, openViewer, row } from '../web/parts.ts';
 import { afterFirstTurn, numbered } from './support.ts';
 
+test('a conflict names who wrote its lines, and not who wrote the same text elsewhere', async () => {
+  const append = (name) => [bash(`printf '${name}\\ntry:\\n' >> a.py`), 'Done.'];
+  const bench = await afterFirstTurn({
+    files: { 'a.py': numbered(9) },
+    agents: {
+      ROOT: [bash("sed -i '1i try:' a.py"), delegate(['KID'], ISOLATED), delegate('SECOND'), 'Done.'],
+      KID: append('kid'),
+      SECOND: append('second'),
+    },
+  });
+  const { id } = await bench.until(bench.id, 'completed', 'KID');
+  const [{ others }] = await bench.api(`GET /agents/${id}/conflicts`);
+  expect(others.map(({ nickname }) => nickname)).toEqual(['birch']);
+});
+
 test('each kind of conflict is settled by a choice that holds only for what was shown, and is undone', async () => {
   const text = numbered(20);
   const files = {
