@@ -147,6 +147,16 @@ test("what the user saves in place in a chat's large checkout is not put down to
   expect(sh(checkoutOf(coppice), 'cat src/5/5.txt')).toBe('5\nmine\n');
 });
 
+test('a package that is installed into a virtual environment is named as not kept', async () => {
+  const packages = '.venv/lib/python3.12/site-packages';
+  const coppice = await inRepository({
+    files: { '.gitignore': '.venv', '.venv/pyvenv.cfg': '', [`${packages}/old.py`]: '' },
+    agents: { ROOT: [bash(`touch ${packages}/new.py`), 'Done.'] },
+  });
+  const { done } = await coppice.run('ROOT', ...WRITABLE).exited;
+  expect((await coppice.json('diff', done.id)).notKept).toMatchObject([{ path: '.venv', kind: 'generated' }]);
+});
+
 test('a move of HEAD is named, and a save during a command is marked', async () => {
   const commit = 'git -c user.name=A -c user.email=a@example.invalid commit -qam Mine';
   const coppice = await inRepository({

@@ -47,8 +47,13 @@ export function hasManyEntries(folder: string): boolean {
 
 /** For a folder that is left out: it differs after most changes in it, and costs little. */
 export function shallowStamp(folder: string, stats: Stats): string {
-  const names = entriesIn(folder).slice(0, ENTRIES_STAMPED);
-  const times = names.map(({ name }) => statsAt(`${folder}/${name}`)?.ctimeMs ?? 0);
+  const names = entriesIn(folder)
+    .slice(0, ENTRIES_STAMPED)
+    .map(({ name }) => name);
+  // A virtual environment's packages lie deeper.
+  const pythons = names.includes('pyvenv.cfg') ? entriesIn(`${folder}/lib`) : [];
+  const packages = pythons.map(({ name }) => `lib/${name}/site-packages`);
+  const times = [...names, ...packages].map((name) => statsAt(`${folder}/${name}`)?.ctimeMs ?? 0);
   return String(Math.max(stats.ctimeMs, ...times));
 }
 
