@@ -91,3 +91,14 @@ test("a later view masks a provider's header, and a secret whose file was rename
     expect(stdout, view[0]).toMatch(/DB_PASSWORD=\[redacted:DB_PASSWORD\]\n.*\[provider key\]/);
   }
 });
+
+test('tells apart sub-agents of two chats that have the same nickname', async () => {
+  const appends = (text) => [bash(`echo ${text} >> a.txt`), 'Done.'];
+  const agents = { FIRST: [delegate('ONE'), 'Done.'], SECOND: [delegate('TWO'), 'Done.'] };
+  const coppice = await setUp({ agents: { ...agents, ONE: appends('one'), TWO: appends('two') } });
+  const labels = async () => (await coppice.cli('blame', 'a.txt')).stdout.match(/^\w+(?= step 1 +\d )/gm);
+  await coppice.run('FIRST', ...WRITABLE).exited;
+  expect(await labels()).toEqual(['alder']);
+  await coppice.run('SECOND', ...WRITABLE).exited;
+  expect(new Set(await labels()).size).toBe(2);
+});

@@ -6,8 +6,11 @@ import { clip } from '../../../protocol/format.ts';
 
 const PROMPT_CHARS = 80;
 
-const label = ({ agent, chat, nickname, step, uncertain }: Author): string =>
-  `${agent === chat ? agent : oneLine(nickname)}${step ? ` step ${step}` : ''}${uncertain ? '?' : ''}`;
+/** Each chat has its own alder, so a nickname that several authors share gives way to the id. */
+function labelAmong(authors: Author[], { agent, chat, nickname, step, uncertain }: Author): string {
+  const isShared = authors.some((other) => other.nickname === nickname && other.agent !== agent);
+  return `${agent === chat || isShared ? agent : oneLine(nickname)}${step ? ` step ${step}` : ''}${uncertain ? '?' : ''}`;
+}
 
 export function blame(folder: string, file: string, { json }: { json?: boolean }): Promise<number> {
   return withApp({ attended: false }, async (app) => {
@@ -17,6 +20,7 @@ export function blame(folder: string, file: string, { json }: { json?: boolean }
       return EXIT.ok;
     }
     const { lines, authors } = found;
+    const label = (author: Author): string => labelAmong(authors, author);
     const labels = authors.map(label);
     const width = widest(labels);
     const digits = String(lines.length).length;
