@@ -201,6 +201,13 @@ test.for(['restore open.txt', 'restore .', 'checkout -- .'])(
   },
 );
 
+test("beside git's other questions, its status passes over denied files", async () => {
+  const asking = 'git status -s; git describe --always; git merge-base main other; git rev-list --count HEAD';
+  const coppice = await project({ ROOT: [bash(asking), 'Done.'] });
+  await coppice.run('ROOT', ...WRITABLE).exited;
+  expect(heard(coppice, 'ROOT')).toMatch(/^ROOT\n\w+\n\w+\n1$/);
+});
+
 test('a branch with the same denied files can be checked out and merged', async () => {
   const steps = ['git checkout -qb mine && git add -A && git commit -qm x', 'git checkout -q main && git merge mine'];
   const coppice = await project({ ROOT: commands(...steps) });

@@ -14,7 +14,8 @@ const GIT = new RegExp(
   `^(?:GIT_EDITOR=true )?git(?: --no-pager| -C ${WORD}| -c user\\.${WORD}| -c core\\.editor=true)* (.*)`,
   's',
 );
-const MOVES_NO_REF = /^(status|diff|log|show|grep|blame|ls-files|rev-parse|add)( |$)/;
+const MOVES_NO_REF =
+  /^(status|diff|log|show|grep|blame|ls-files|ls-tree|rev-parse|rev-list|merge-base|describe|shortlog|for-each-ref|check-ignore|add)( |$)/;
 /** What git does without bringing another commit's files into the folder. */
 const STAYS_ON_COMMIT = [
   MOVES_NO_REF,
