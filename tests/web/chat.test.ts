@@ -265,3 +265,16 @@ describeBrowser('a chat', () => {
     await shows((await openPage(bench.link('/chats/nothing'))).getByRole('main'), 'This chat does not exist');
   });
 });
+
+describeBrowser('the sidebar', () => {
+  test('brings the open chat into sight', async () => {
+    const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+    const oldest = await bench.startChat('ROOT oldest');
+    for (let count = 0; count < 12; count++) await bench.startChat('ROOT');
+    const page = await openPage(bench.url);
+    await page.setViewportSize({ width: 1200, height: 450 });
+    await page.goto(bench.link(`/chats/${oldest.id}`));
+    const link = page.getByRole('navigation', { name: 'Chats' }).getByRole('link', { name: /oldest/ });
+    await eventually(async () => (await link.boundingBox()).y).toBeLessThan(420);
+  });
+});

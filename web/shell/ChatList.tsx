@@ -1,6 +1,6 @@
 import { Link, useNavigate, useParams } from '@tanstack/react-router';
 import { Ellipsis, Plus, SlidersHorizontal } from 'lucide-react';
-import { memo, useState } from 'react';
+import { memo, useEffect, useRef, useState } from 'react';
 import { isLive } from '../../src/protocol/agent.ts';
 import type { Chat } from '../../src/protocol/chat.ts';
 import { agentStatus } from '../agents/status.ts';
@@ -39,28 +39,39 @@ function Mark({ chat }: { chat: Chat }) {
   );
 }
 
-const ChatRow = memo(({ chat }: { chat: Chat }) => (
-  <li className="group flex items-center rounded-md text-soft hover:bg-hover has-aria-[current]:bg-active has-aria-[current]:text-fg">
-    <Link
-      to="/chats/$chatId"
-      params={{ chatId: chat.id }}
-      className="flex h-7.5 min-w-0 flex-1 items-center gap-2 rounded-md pl-2 pointer-coarse:h-11"
+const ChatRow = memo(({ chat }: { chat: Chat }) => {
+  const row = useRef<HTMLLIElement>(null);
+  const isOpen = useParams({ strict: false, select: ({ chatId }) => chatId === chat.id });
+  // A day's chats in one project would leave those of the next out of sight.
+  useEffect(() => {
+    if (isOpen) row.current?.scrollIntoView({ block: 'nearest' });
+  }, [isOpen]);
+  return (
+    <li
+      ref={row}
+      className="group flex items-center rounded-md text-soft hover:bg-hover has-aria-[current]:bg-active has-aria-[current]:text-fg"
     >
-      <Mark chat={chat} />
-      <span className="truncate">{chat.title}</span>
-      {chat.starter && <StarterMark starter={chat.starter} />}
-    </Link>
-    <Menu
-      trigger={
-        <Button variant="ghost" size="icon" aria-label={`Actions for ${chat.title}`} className={ON_HOVER}>
-          <Ellipsis />
-        </Button>
-      }
-    >
-      <ChatMenuItems chat={chat} />
-    </Menu>
-  </li>
-));
+      <Link
+        to="/chats/$chatId"
+        params={{ chatId: chat.id }}
+        className="flex h-7.5 min-w-0 flex-1 items-center gap-2 rounded-md pl-2 pointer-coarse:h-11"
+      >
+        <Mark chat={chat} />
+        <span className="truncate">{chat.title}</span>
+        {chat.starter && <StarterMark starter={chat.starter} />}
+      </Link>
+      <Menu
+        trigger={
+          <Button variant="ghost" size="icon" aria-label={`Actions for ${chat.title}`} className={ON_HOVER}>
+            <Ellipsis />
+          </Button>
+        }
+      >
+        <ChatMenuItems chat={chat} />
+      </Menu>
+    </li>
+  );
+});
 
 function Project({ folder, chats }: { folder: string; chats: Chat[] }) {
   const [open, toggle] = useFold(`project:${folder}`, true);
