@@ -100,6 +100,7 @@ test("what is meant for the model is not echoed, and each hook's objection is to
   await terminal.enter('a secret');
   const screen = await terminal.shows(/Not sent: A hook refused it\.\n[\s\S]*✗ Failed/);
   expect(['calls', 'stops', 'prompts'].map((what) => count(screen, `No such ${what}`))).toEqual([1, 1, 1]);
+  expect(screen).toMatch(/stops\n {2}here\./);
   expect(screen).not.toMatch(/last message must|work around/);
 });
 

@@ -14,6 +14,15 @@ import { payloadFor } from './payload.ts';
 import { identity, selectHooks } from './select.ts';
 import { Transcript } from './transcript.ts';
 
+const SHOWN_REASON = { lines: 8, characters: 500 };
+
+/** A linter's or a compiler's message is read by its lines. */
+function startOf(reason: string): string {
+  const whole = reason.trim();
+  const start = whole.slice(0, SHOWN_REASON.characters).toWellFormed().split('\n', SHOWN_REASON.lines).join('\n');
+  return start.length < whole.length ? `${start.trimEnd()}…` : start;
+}
+
 export type Answered = Answer & { hook: Hook };
 
 const INTERRUPTED = 'Coppice was interrupted while it ran, so its answer is not known.';
@@ -170,7 +179,7 @@ export class Runner {
   #tellUser(hook: Hook, { decision, reason, failure, message }: Answer, forCall?: number): void {
     const name = `The ${nameHook(hook)}`;
     const note = (text: string, warns?: true) => this.run.append({ kind: 'note', text, warns, forCall });
-    if (decision === 'block') note(`${name} objects: ${clip(reason ?? 'It gave no reason.', 500)}`, true);
+    if (decision === 'block') note(`${name} objects: ${startOf(reason ?? 'It gave no reason.')}`, true);
     else if (failure)
       note(`${name} failed${isGuard(hook) ? ', so it guarded nothing this time' : ''}. ${failure}`, true);
     if (message && message !== reason) note(`${name} says: ${clip(message, 2000)}`);

@@ -1,7 +1,7 @@
 import { escapeRegExp } from '../../../protocol/format.ts';
 import type { EntryOf } from '../../../protocol/record.ts';
 
-const OBJECTION = /^The \S+ hook `.*?` objects: (.*?)(…?)$/;
+const OBJECTION = /^The \S+ hook `.*?` objects: (.*?)(…?)$/s;
 
 /** A hook's objection has a warning of its own. The refusal that it leads to gives the reason again, for the model. */
 export class Objections {
@@ -11,7 +11,7 @@ export class Objections {
   once(note: EntryOf<'note'>): EntryOf<'note'> {
     const [, reason, isCut] = (note.warns && OBJECTION.exec(note.text)) || [];
     if (!reason) return { ...note, text: this.unsaid(note.text) };
-    const words = escapeRegExp(reason).replaceAll(' ', '\\s+');
+    const words = escapeRegExp(reason).replace(/\s+/g, '\\s+');
     this.#reasons.push(new RegExp(`(?::\\s+|\\n\\s*)${words}${isCut ? '[^]*?' : ''}(?=\\s*(\\n|$))`));
     return note;
   }
