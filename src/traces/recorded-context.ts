@@ -11,7 +11,7 @@ export interface RecordSources {
 
 /** What an agent's model is shown, now or as of the entry `until`, whoever runs the chat. */
 export function recordedContext({ home, store, renderer }: RecordSources, agent: Agent, until = Infinity): Context {
-  const epoch = store.records.standing(agent.id, until).findLast((entry) => entry.kind === 'epoch');
+  const epoch = store.records.conversation(agent, until).findLast((entry) => entry.kind === 'epoch');
   const source = {
     store,
     renderer,

@@ -202,6 +202,18 @@ describe('records', () => {
     expect(entries.find(({ kind }) => kind === 'thought')).not.toHaveProperty('opaque');
   });
 
+  test("a fork's window is as full as its source's, before it has run", async () => {
+    const bench = await startWorkbench({ agents: { ROOT: ['Done.'] } });
+    const source = await finish(bench, 'ROOT');
+    const fork = (await bench.api(`POST /chats/${source}/fork`)).id;
+    const fill = async (id) => ({
+      tokens: (await bench.api(`GET /chats/${id}/agents`))[0].contextTokens,
+      parts: await bench.api(`GET /agents/${id}/context`),
+    });
+    expect((await fill(source)).tokens).toBeGreaterThan(0);
+    expect(await fill(fork)).toEqual(await fill(source));
+  });
+
   test('a fork shows the history that it carries, in pages either way, even once its source is deleted', async () => {
     const bench = await startWorkbench({ agents: { ROOT: ({ step }) => `Reply ${step}` } });
     const source = await finish(bench, 'ROOT');

@@ -42,7 +42,7 @@ export function newAgent(model: Pick<Model, 'ref' | 'contextWindow' | 'engine'>)
   };
 }
 
-/** An agent on the same model, which need not be within reach until the fork runs. */
-export function forkedAgent({ name, model, modelSource, effort, contextWindow, engine }: Agent): Agent {
-  return { ...newAgent({ ref: model, contextWindow, engine: engine?.name }), name, effort, modelSource };
+/** An agent with as full a window, on the same model, which need not be within reach until the fork runs. */
+export function forkedAgent({ name, model, modelSource, effort, contextTokens, contextWindow, engine }: Agent): Agent {
+  return { ...newAgent({ ref: model, contextWindow, engine: engine?.name }), name, effort, modelSource, contextTokens };
 }
