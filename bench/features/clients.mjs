@@ -11,31 +11,40 @@ const { createCoppice } = await import(new URL('../../dist/library.cjs', import.
 const PATIENCE_MS = 120_000;
 
 /** Gives the first text from `look` that matches. */
-async function until(look, pattern) {
+export async function until(look, pattern) {
   for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(10)) {
     const text = await look();
     if (pattern.test(text)) return text;
-    if (Date.now() > deadline) throw new Error(`${pattern} is not in: ${text.slice(-500)}`);
+    if (Date.now() > deadline) throw new Error(`${pattern} is not in: ${String(text).slice(-500)}`);
   }
 }
 
-/** `coppice chat` in a pseudo-terminal. */
-async function terminal(site, args) {
-  const words = [process.execPath, BIN, 'chat', ...args].map((word) => `'${word}'`).join(' ');
+/** Coppice in a pseudo-terminal. It `shows` what has come since the last keys. */
+function openTerminal(site, args) {
+  const words = [process.execPath, BIN, ...args].map((word) => `'${word}'`).join(' ');
   const line = `stty cols 120 rows 40; echo "pid $$."; exec ${words}`;
   const child = spawn('script', ['-qfec', line, '/dev/null'], { cwd: site.cwd, env: { ...site.env, TERM: 'xterm' } });
   const closed = once(child, 'close');
   let output = '';
+  let typedAt = 0;
   child.stdout.setEncoding('utf8').on('data', (text) => {
     output += stripVTControlCharacters(text);
   });
   site.leftovers.push(() => child.exitCode === null && process.kill(Number(/pid (\d+)/.exec(output)[1])) && closed);
-  return until(() => output, site.expected);
+  return {
+    closed,
+    shows: (pattern = site.expected) => until(() => output.slice(typedAt), pattern),
+    type(keys) {
+      typedAt = output.length;
+      site.startClock();
+      child.stdin.write(keys);
+    },
+  };
 }
 
 /** `coppice acp`, with the protocol's own client. A request gives the updates that came with it. */
-async function openEditor({ cwd, env }) {
-  const child = spawn(process.execPath, [BIN, 'acp'], { cwd, env, stdio: ['pipe', 'pipe', 'ignore'] });
+export async function openEditor({ cwd, env }, ...flags) {
+  const child = spawn(process.execPath, [BIN, 'acp', ...flags], { cwd, env, stdio: ['pipe', 'pipe', 'ignore'] });
   const closed = once(child, 'close');
   const updates = [];
   const { agent } = client({ name: 'bench' })
@@ -47,6 +56,7 @@ async function openEditor({ cwd, env }) {
       const answer = await agent.request(method, { cwd, mcpServers: [], ...params });
       return { ...answer, updates: updates.splice(0) };
     },
+    updates: (pattern) => until(() => JSON.stringify(updates), pattern),
     close: () => child.stdin.end() && closed,
   };
 }
@@ -55,7 +65,7 @@ export async function clientsOf(site, { request, link }, browser) {
   const { cwd, env } = site;
   const page = await browser?.newPage({ viewport: { width: 1360, height: 860 } });
 
-  const shown = () => until(() => page.evaluate(() => document.body.textContent), site.expected);
+  const shown = (pattern = site.expected) => until(() => page.evaluate(() => document.body.textContent), pattern);
   const library = createCoppice({ folder: cwd, env });
   const editor = await openEditor(site);
   const filled = (text) => text.replace(/\b(CHAT|FOLDER)\b/g, (word) => (word === 'CHAT' ? site.chatId : cwd));
@@ -64,19 +74,45 @@ export async function clientsOf(site, { request, link }, browser) {
     const [method, path] = filled(route).split(' ');
     return request(path, method, body ?? (method === 'GET' ? undefined : {}));
   }
+  const polled = (route, pattern = site.expected) => until(async () => JSON.stringify(await api(route)), pattern);
   async function settled(id) {
-    await until(async () => JSON.stringify(await api(`GET /chats/${id}`)), /"state":"(completed|failed)"/);
+    await polled(`GET /chats/${id}`, /"state":"(completed|failed)"/);
     return api(`GET /agents/${id}`);
+  }
+  const inTerminal = (...args) => openTerminal(site, args.map(filled));
+  /** Clicks these in turn, and starts the clock at each. */
+  async function click(...names) {
+    for (const name of names) {
+      const named = (role) => page.getByRole(role, { name, exact: true });
+      const control = named('button').or(named('link')).or(named('tab')).or(named('menuitem')).last();
+      await control.click({ trial: true });
+      site.startClock();
+      await control.dispatchEvent('click');
+    }
   }
 
   return {
     api,
+    polled,
     settled,
     library,
     page,
     shown,
     acp: editor.request,
-    terminal: (...args) => terminal(site, args.map(filled)),
+    acpUpdates: () => editor.updates(site.expected),
+    click,
+    inTerminal,
+    terminal: (...args) => inTerminal('chat', ...args).shows(),
+    /** Gives the terminal chat one of its own commands, and takes the first choice of a `dialog`. The time is from the last key. */
+    async command(line, dialog, end) {
+      const { shows, type } = inTerminal('chat', ...(site.chatId ? ['--resume', 'CHAT'] : []));
+      await shows(site.chatId ? /% context/ : /mock/);
+      type(`${line} `);
+      await shows(new RegExp(line));
+      type('\r');
+      if (dialog) await shows(dialog).then(() => type('\r'));
+      return shows(end);
+    },
     async cli(...args) {
       const options = { cwd, env, maxBuffer: 1 << 28, timeout: PATIENCE_MS };
       const running = promisify(execFile)(process.execPath, [BIN, ...args.map(filled)], options);
@@ -91,13 +127,7 @@ export async function clientsOf(site, { request, link }, browser) {
     /** Loads a page and clicks these in turn. The time is that of the last click, or with none, of the load. */
     async browse(path, ...names) {
       await page.goto(link(filled(path)));
-      for (const name of names) {
-        const named = (role) => page.getByRole(role, { name, exact: true });
-        const control = named('button').or(named('link')).last();
-        await control.click({ trial: true });
-        site.startClock();
-        await control.dispatchEvent('click');
-      }
+      await click(...names);
     },
     /** Sends a message from a page's box. The time starts once it has been typed. */
     async submit(path, text, file) {

@@ -5,6 +5,8 @@ import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { launchBrowser } from '../../tests/support/chromium.mjs';
 import { median } from '../agents/workloads.mjs';
+import { SHIPPING } from './shipping.mjs';
+import { signIn } from './sign-in.mjs';
 import { withSite } from './site.mjs';
 import { TURNS } from './turns.mjs';
 import { VIEWS } from './views.mjs';
@@ -61,7 +63,7 @@ async function measure(input, rows) {
 try {
   console.log(`| Median, ms | Small / large | ${through.map((name) => INTERFACES[name]).join(' | ')} |`);
   console.log(`|---|---|${'--:|'.repeat(through.length)}`);
-  for (const input of [...TURNS, ...VIEWS]) {
+  for (const input of [...TURNS, ...VIEWS, ...SHIPPING, signIn]) {
     const rows = input.rows.filter(({ name }) => new RegExp(values.match, 'i').test(name));
     if (rows.length > 0) await measure(input, rows);
   }

@@ -44,6 +44,7 @@ export async function withSite(input, size, browser, use) {
   const site = { size, base, home: join(base, '.coppice'), leftovers: [] };
   const model = await startModelServer({ script: scriptOf(input, site), strict: false });
   const env = { PATH: process.env.PATH, HOME: base, COPPICE_FIND_LOCAL: '0', CUSTOM_BASE_URL: `${model.origin}/v1` };
+  Object.assign(env, input.env?.(base));
   try {
     const cwd = await generateRepository(base, input.files?.(size) ?? 100, env);
     Object.assign(site, {
@@ -71,6 +72,7 @@ export async function withSite(input, size, browser, use) {
       } finally {
         await site.tidy();
         await close();
+        await input.close?.(site);
       }
     });
   } finally {

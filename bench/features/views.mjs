@@ -1,20 +1,11 @@
 // Features that show or change what chats have left behind. A row has a cell for each interface that has the feature.
+import assert from 'node:assert';
 import { range } from '../page.mjs';
+import { api, browser, chat, cli, library } from './cells.mjs';
+import { openEditor, until } from './clients.mjs';
 import { ANSWER, bash, call } from './site.mjs';
 import { SET_UP } from './turns.mjs';
 
-const cli = (line) => (site) => site.cli(...line.split(' '));
-const api = (route, body) => (site) => site.api(route, body);
-const library =
-  (method, ...args) =>
-  (site) =>
-    site.library[method](site.chatId, ...args);
-const browser =
-  (path, ...clicks) =>
-  async (site) => {
-    await site.browse(path, ...clicks);
-    return site.shown();
-  };
 const REWIND = 'Rewind to before this message';
 const CHECK = 'sh check.sh';
 const culprit = (steps) => Math.ceil(steps * 0.62);
@@ -61,9 +52,10 @@ const longChat = {
     },
     {
       name: "One step's diff",
-      shows: () => /Line 4 is new/,
+      shows: () => /Line 4 is new|again = 20/,
       cli: cli('diff CHAT --step 5'),
       api: api('GET /agents/CHAT/step?step=5'),
+      browser: browser('/chats/CHAT', /sed -i s\/value/, 'Changes of this step'),
       library: library('step', 5),
     },
     {
@@ -84,6 +76,7 @@ const longChat = {
       shows: () => /Rewound|"done":true/,
       after: api('POST /chats/CHAT/rewind/undo'),
       cli: cli('rewind --turn 2'),
+      chat: chat('/rewind 2', /What goes back/),
       api: api('POST /agents/CHAT/rewind', { turn: 2 }),
       browser: browser('/chats/CHAT', REWIND, 'Rewind'),
       library: library('rewind', { turn: 2 }),
@@ -93,7 +86,22 @@ const longChat = {
       shows: () => /Rewound|"done":true/,
       after: api('POST /chats/CHAT/rewind/undo'),
       cli: cli('rewind --turn 1'),
+      chat: chat('/rewind 1', /What goes back/),
       api: api('POST /agents/CHAT/rewind', { turn: 1 }),
+      async browser(site) {
+        await site.browse('/chats/CHAT');
+        const transcript = site.page.getByRole('region', { name: 'Transcript' });
+        await transcript.hover();
+        const first = transcript.locator('.group', { hasText: 'Go!' }).getByRole('button', { name: REWIND });
+        await until(async () => {
+          await site.page.mouse.wheel(0, -100_000);
+          await transcript.getByText('Load earlier entries').evaluateAll(([button]) => button?.click());
+          return first.count();
+        }, /1/);
+        await first.dispatchEvent('click');
+        await site.click('Rewind');
+        return site.shown();
+      },
       library: library('rewind', { turn: 1 }),
     },
     {
@@ -101,12 +109,22 @@ const longChat = {
       repeat: 1,
       shows: (steps) => new RegExp(`Step ${culprit(steps)} broke`),
       cli: (site) => site.cli('bisect', '--check', CHECK),
+      chat: chat(`/bisect ${CHECK}`),
       api: api('POST /agents/CHAT/bisect', { check: CHECK }),
+      async browser(site) {
+        await site.browse('/chats/CHAT');
+        await site.page.getByRole('button', { name: 'Chat actions' }).click();
+        await site.click('Bisect a failure');
+        await site.page.getByRole('textbox', { name: 'Command that fails now' }).fill(CHECK);
+        await site.click('Bisect');
+        return site.shown();
+      },
       library: library('bisect', { check: CHECK }),
     },
     {
       name: 'What fills the window',
       shows: () => /Prompt and tools/,
+      chat: chat('/context'),
       api: api('GET /agents/CHAT/context'),
       browser: browser('/chats/CHAT', /^Context:/),
     },
@@ -134,8 +152,10 @@ const longChat = {
   ],
 };
 
-const rename = (files) => bash(`git ls-files | head -${files} | xargs sed -i s/value/renamed/`);
-const inRepository = { sizes: [3, 2000], unit: 'changed files', files: (size) => 100 + 5 * size };
+export const rename = (files) => bash(`git ls-files | head -${files} | xargs sed -i s/value/renamed/`);
+export const inRepository = { sizes: [3, 2000], unit: 'changed files', files: (size) => 100 + 5 * size };
+
+const changedFiles = ({ git }) => git('diff', '--name-only').split('\n').length - 1;
 
 /** Each commit needs a chat whose changes are not committed yet. */
 async function changeAnew(site) {
@@ -145,7 +165,7 @@ async function changeAnew(site) {
 
 const wideChange = {
   ...inRepository,
-  plays: (files) => ({ Go: [rename(files)] }),
+  plays: (files) => ({ Go: [rename(files)], Delegate: [call('delegate', { prompt: 'Go!' })] }),
   async prepare(site) {
     site.git('tag', 'start');
     await site.start('Go!');
@@ -161,6 +181,7 @@ const wideChange = {
       name: "A chat's changes",
       shows: () => /renamed = 0/,
       cli: cli('diff CHAT'),
+      chat: (site) => site.command('/diff', undefined, /changed [\d,]+ files/),
       api: api('GET /agents/CHAT/changes'),
       browser: browser('/chats/CHAT', 'Changes'),
     },
@@ -189,8 +210,17 @@ const wideChange = {
       name: 'Undo',
       shows: () => /file0\.ts/,
       before: changeAnew,
+      after: (site) => assert.equal(changedFiles(site), 0),
       cli: cli('undo CHAT'),
       api: api('POST /agents/CHAT/undo'),
+      // The button is on a sub-agent's page.
+      async browser(site) {
+        site.git('reset', '-q', '--hard', 'start');
+        await site.start('Delegate!');
+        const { id } = (await site.api('GET /chats/CHAT/agents')).find(({ parentId }) => parentId);
+        await site.browse(`/chats/CHAT/agents/${id}`, 'Changes', 'Undo');
+        return site.shown(/files changed\s*undone/);
+      },
     },
   ],
 };
@@ -203,9 +233,19 @@ const wideCheckout = {
     {
       name: 'Merging a checkout',
       shows: () => /file0\.ts/,
-      after: api('POST /agents/CHAT/undo'),
+      async after(site) {
+        assert.equal(changedFiles(site), site.size);
+        await site.api('POST /agents/CHAT/undo');
+      },
       cli: cli('merge CHAT'),
+      chat: chat('/merge', /Enter chooses/, /Merged the work.*file0\.ts/s),
       api: api('POST /agents/CHAT/merge'),
+      async browser(site) {
+        await site.browse('/chats/CHAT');
+        await site.page.getByRole('tab', { name: 'Changes' }).click();
+        await site.click('Merge');
+        return site.shown(/files changed\s*merged/);
+      },
     },
   ],
 };
@@ -223,13 +263,21 @@ const setUp = {
       name: 'Listing the set-up',
       shows: () => /task-0/,
       cli: cli('setup'),
+      chat: chat('/setup'),
       api: api('GET /setup'),
       browser: browser('/settings?section=setup&folder=FOLDER'),
     },
     {
       name: 'Completing a command',
       shows: () => /do-1/,
+      async chat(site) {
+        const { shows, type } = site.inTerminal('chat');
+        await shows(/mock/);
+        type('/do');
+        return shows();
+      },
       api: api('GET /projects/commands'),
+      acp: (site) => site.acp('session/new').then(site.acpUpdates),
       async browser(site) {
         await site.browse('/');
         await site.page.getByRole('textbox', { name: 'Message' }).clear();
@@ -275,6 +323,16 @@ const routines = {
       shows: () => new RegExp(ANSWER),
       cli: cli('routine run daily1'),
       api: async (site) => site.settled((await site.api(`POST /routines/${site.routine.id}/runs`)).id),
+      async browser(site) {
+        await site.browse('/routines');
+        const card = site.page.getByRole('region', { name: 'daily0', exact: true });
+        const newest = () => card.getByRole('link').evaluateAll((runs) => runs[0]?.href.split('/').at(-1) ?? '');
+        await card.waitFor();
+        const earlier = await newest();
+        site.startClock();
+        await card.getByRole('button', { name: 'Run now' }).dispatchEvent('click');
+        return site.settled(await until(newest, new RegExp(`^(?!${earlier}$)`)));
+      },
     },
   ],
 };
@@ -289,11 +347,22 @@ const checkedAnswer = {
       name: 'An answer by a schema',
       shows: (size) => new RegExp(`id\\W+${size - 1}\\b`),
       cli: cli(`run --schema ${resultSchema} Go!`),
+      chat: (site) => site.terminal('--schema', resultSchema, 'Go!'),
       api: (site) => site.start('Go!', { settings: { resultSchema } }),
+      async acp(site) {
+        const { request, close } = await openEditor(site, '--schema', resultSchema);
+        site.leftovers.push(close);
+        site.startClock();
+        const { sessionId } = await request('session/new');
+        return request('session/prompt', { sessionId, prompt: [{ type: 'text', text: 'Go!' }] });
+      },
       library: async (site) => (await site.library.run('Go!', { resultSchema })).done,
     },
   ],
 };
+
+const ADDRESS = /http:\/\/(127\.0\.0\.1|localhost):\d+(?=\D)/;
+const pageIn = async (output) => (await fetch(ADDRESS.exec(output)[0])).text();
 
 /** The page says so once all of its scripts have loaded. */
 const preview = {
@@ -316,7 +385,29 @@ const preview = {
       name: "An agent's ports",
       shows: () => /3000/,
       cli: cli('ports'),
+      chat: chat('/jobs', undefined, /Open port 3000/),
       api: async (site) => site.api(`GET /chats/CHAT/jobs/${(await site.api('GET /chats/CHAT/jobs'))[0].id}/ports`),
+      async browser(site) {
+        await site.browse('/chats/CHAT');
+        return site.shown(/Preview\W*3000/);
+      },
+    },
+    {
+      name: 'Forwarding a port',
+      shows: () => /Loaded/,
+      cli: async (site) => pageIn(await site.inTerminal('forward', '3000').shows(ADDRESS)),
+      chat: async (site) => pageIn(await site.command('/jobs', /Open port 3000/, ADDRESS)),
+      async api(site) {
+        const [{ id }] = await site.api('GET /chats/CHAT/jobs');
+        return pageIn(`${(await site.api(`POST /chats/CHAT/jobs/${id}/forward`, { port: 3000 })).url}\n`);
+      },
+      async browser(site) {
+        const opened = site.page.context().waitForEvent('page');
+        await site.browse('/chats/CHAT', 'Open port 3000 in a tab');
+        const tab = await opened;
+        site.leftovers.push(() => tab.close());
+        return pageIn(tab.url());
+      },
     },
     {
       name: 'A preview',
