@@ -63,7 +63,7 @@ describe('rules', () => {
   });
 
   test.each([
-    [`${'*a'.repeat(12)}b`, 'a'.repeat(200), 'takes too long to match'],
+    [`${'*a'.repeat(12)}b`, `ab${'a'.repeat(200)}`, 'takes too long to match'],
     [filled('{a,', 60_000), 'a', 'is over 4096 characters'],
     [filled('*', 100_000), 'a', 'is over 4096 characters'],
   ])('a pattern that is slow or huge is refused (%#)', (pattern, path, why) => {
