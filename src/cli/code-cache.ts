@@ -13,6 +13,9 @@ const [HEAD, TAIL] = [
   Buffer.from('\n})'),
 ];
 
+/** V8 keeps a property's name in its old generation. Sources that outlived the young one would make it double in size. */
+const interned = (text: string): string => Object.keys({ [text]: 0 })[0] as string;
+
 /** Above 128 a signal has ended it, as Ctrl-C ends a server. */
 const hasFailed = (exitCode: number): boolean => exitCode > 0 && exitCode <= 128;
 
@@ -45,7 +48,7 @@ export function cacheCompiledCode(folder: string, command = ''): void {
     const source = readFileSync(filename);
     const path = `${kept}/${name}-${crc32(source)}-${process.version}`;
     const cachedData = existsSync(path) ? readFileSync(path) : undefined;
-    const script = new Script(Buffer.concat([HEAD, source, TAIL]).toString(), { filename, cachedData });
+    const script = new Script(interned(Buffer.concat([HEAD, source, TAIL]).toString()), { filename, cachedData });
     if (!cachedData || script.cachedDataRejected) uncached.set(path, script);
     script.runInThisContext()(module.exports, requireInChunk, module, filename, chunks);
   }
