@@ -9,16 +9,15 @@ import { type Clash, versionName } from '../tools/checkout/merge.ts';
 import { mergeWithMarkers } from '../tools/checkout/three-way.ts';
 import { MAX_PATCH } from '../tools/checkout/types.ts';
 import type { Version } from '../tools/checkout/versions.ts';
-import { decode } from '../tools/files/text.ts';
 import { sameBytes } from '../tools/local/files.ts';
-import { carry, splitLines } from './lines.ts';
+import { carry, linesIn } from './lines.ts';
 import { replay } from './replay.ts';
 import type { FileViews } from './views.ts';
 
 const CONTEXT_LINES = 3;
 
-const linesIn = (content: Buffer | undefined): string[] =>
-  splitLines((content && content.length <= MAX_PATCH && decode(content)?.text) || '');
+const boundedLines = (content: Buffer | undefined): string[] =>
+  content && content.length <= MAX_PATCH ? linesIn(content) : [];
 
 const isText = (version: Version): version is NonNullable<Version> =>
   Boolean(version && version.kind !== 'link' && version.content.length <= MAX_PATCH && !version.content.includes(0));
@@ -35,7 +34,7 @@ function regionsIn(exact: string[], shown: string[]): ConflictRegion[] {
 /** The edits that wrote these blocks of lines in the parent's file. Where none did, the one that left it as it is. */
 async function editsInTheWay(store: Tables, { path, now }: Clash, blocks: string[][]): Promise<ListedEdit[]> {
   if (blocks.some((block) => block.length > 0)) {
-    const { lines, authors } = carry(await replay(store, path), linesIn(now?.content));
+    const { lines, authors } = carry(await replay(store, path), boundedLines(now?.content));
     // A block is found whole, since a line such as `try:` also stands in what others wrote long ago.
     const places = blocks.flatMap((block) =>
       lines.flatMap((_, start) =>
@@ -60,11 +59,11 @@ export async function describeClash(
   let regions: ConflictRegion[];
   let blocks: string[][] = [];
   if (isByLine) {
-    const lines = linesIn((await mergeWithMarkers(services, now.content, base.content, wanted.content)).output);
+    const lines = boundedLines((await mergeWithMarkers(services, now.content, base.content, wanted.content)).output);
     regions = regionsIn(lines, await shown(lines));
     blocks = regionsIn(lines, lines).map(({ ours }) => ours);
   } else {
-    const [ours, theirs] = [await shown(linesIn(now?.content)), await shown(linesIn(wanted?.content))];
+    const [ours, theirs] = [await shown(boundedLines(now?.content)), await shown(boundedLines(wanted?.content))];
     regions = ours.length + theirs.length > 0 ? [{ above: [], ours, theirs }] : [];
   }
   const edits = await editsInTheWay(store, clash, blocks);

@@ -4,10 +4,9 @@ import type { ListedEdit } from '../store/files.ts';
 import type { Tables } from '../store/store.ts';
 import { threeWay } from '../tools/checkout/three-way.ts';
 import type { Version } from '../tools/checkout/versions.ts';
-import { decode } from '../tools/files/text.ts';
 import { sameBytes } from '../tools/local/files.ts';
 import { type History, takesBack } from './history.ts';
-import { splitLines } from './lines.ts';
+import { linesIn } from './lines.ts';
 
 export interface Sources {
   services: Services;
@@ -88,7 +87,6 @@ export class FileChange {
   /** The lines of each of these versions, with secrets masked. */
   async shownLines(...versions: (Buffer | null)[]): Promise<string[][]> {
     const views = await this.sources.history.views();
-    const linesIn = (content: Buffer | null): string[] => splitLines((content && decode(content)?.text) ?? '');
     return Promise.all(versions.map((content) => views.lines(linesIn(content), this.absolute, versions)));
   }
 }

@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff';
+import { decode } from '../tools/files/text.ts';
 
 /** Past this many changed lines a diff takes long, so lines are matched by their text alone. */
 const MOST_CHANGES = 2000;
@@ -10,6 +11,10 @@ export interface Annotated<Author> {
 }
 
 export const splitLines = (text: string): string[] => (text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/));
+
+/** None for a file that is missing, or is not text. */
+export const linesIn = (content: Buffer | null | undefined): string[] =>
+  splitLines((content && decode(content)?.text) ?? '');
 
 /** How many lines two versions share at their start, and how many more at their end. Most edits change little else. */
 export function sharedEnds(before: string[], after: string[]): { head: number; tail: number } {

@@ -3,17 +3,15 @@ import type { ListedEdit } from '../store/files.ts';
 import type { Tables } from '../store/store.ts';
 import { giveWay } from '../time/pace.ts';
 import type { Checkout } from '../tools/checkout/index.ts';
-import { decode } from '../tools/files/text.ts';
 import { takesBack } from './history.ts';
-import { type Annotated, carry, splitLines } from './lines.ts';
+import { type Annotated, carry, linesIn } from './lines.ts';
 
 type Version = Annotated<ListedEdit>;
 
 const NO_FILE: Version = { lines: [], authors: [] };
 
 export async function linesOf(store: Tables, hash: string | null): Promise<string[]> {
-  const content = await store.files.content(hash);
-  return splitLines((content && decode(content)?.text) ?? '');
+  return linesIn(await store.files.content(hash));
 }
 
 /** For a merge, the file in the checkout that it took. */
