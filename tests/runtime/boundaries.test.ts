@@ -6,18 +6,12 @@ import { markProcess } from '../../src/tools/process-mark.ts';
 import { afterFirstTurn } from '../review/support.ts';
 import { setUp } from '../support/coppice.ts';
 import { withWorkflow } from '../workflows/support.ts';
-import { bash, FULL, openApp } from './driving.ts';
+import { bash, FULL, openApp, storedBytes } from './driving.ts';
 
 const SRC = join(import.meta.dirname, '../../src');
 const SECRET = 'hidden-q7Zt59RwPc27';
 const files = { '.env': `API_TOKEN=${SECRET}\n` };
 const MASK = '[redacted:API_TOKEN]';
-
-const database = ({ home }) =>
-  readdirSync(home)
-    .filter((name) => name.includes('.db'))
-    .map((name) => readFileSync(join(home, name), 'latin1'))
-    .join('');
 
 test('outside the boundaries, only these files mask, each for its reason', () => {
   const boundaries = ['app/input.ts', 'runtime/record/masked.ts', 'app/views.ts', 'history/views.ts'];
@@ -86,9 +80,9 @@ test('whatever a feature stores for a chat is masked, by whichever table', async
   expect(live.agent(masked).step.phase).toBe(masked);
   expect(live.store.processes.jobs(id)).toMatchObject([{ command: masked }]);
   expect(live.store.records.page(id).filter(({ warns }) => warns)).toMatchObject([{ text: masked }]);
-  expect(commits.join() + database(coppice) + JSON.stringify(coppice.requests.map(({ body }) => body))).not.toContain(
-    'hidden-',
-  );
+  expect(
+    commits.join() + storedBytes(coppice) + JSON.stringify(coppice.requests.map(({ body }) => body)),
+  ).not.toContain('hidden-');
 });
 
 test("a secret in a workflow's phases, labels and commands is not stored, and its phase is noted once", async () => {

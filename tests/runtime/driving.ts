@@ -144,3 +144,10 @@ export async function stopInMidReply(live) {
   await live.command('stop', 'ROOT');
   await live.settled();
 }
+
+/** The home's databases with their logs, so also what was stored and then removed. */
+export const storedBytes = ({ home }) =>
+  readdirSync(home)
+    .filter((name) => name.includes('.db'))
+    .map((name) => readFileSync(join(home, name), 'latin1'))
+    .join('');

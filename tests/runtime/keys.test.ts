@@ -1,20 +1,11 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
 import { call, delegate, hold, setUp } from '../support/coppice.ts';
 import { startWorkbench } from '../support/server.ts';
-import { exists, FULL, heard, lastOf, openApp, stopInMidReply, write } from './driving.ts';
+import { exists, FULL, heard, lastOf, openApp, stopInMidReply, storedBytes, write } from './driving.ts';
 
 const KEY = 'dummy-key-for-tests';
 const OWN_KEY = 'dummy-key-of-my-endpoint';
-
-/** The database with its log, so also what was stored and then removed. */
-const storedBytes = ({ home }) =>
-  readdirSync(home)
-    .filter((name) => name.startsWith('coppice.db'))
-    .map((name) => readFileSync(join(home, name), 'latin1'))
-    .join('');
 
 test('no key that a user or a tool brings is stored or sent', async () => {
   const leaky = {
